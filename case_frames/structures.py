@@ -1,0 +1,52 @@
+"""What analysis finds in a document: words, mentions and case frames."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from case_frames.documents import Document
+
+
+class Word(NamedTuple):
+    """One word of the parse. White space is never a word."""
+
+    start: int
+    end: int
+    text: str  # As the parser saw it: a headline in capitals has its ordinary case back.
+    lemma: str  # In lower case.
+    pos: str  # Universal part of speech.
+    tag: str  # Penn Treebank tag.
+    dep: str
+    head: int  # An index into the document's words. The root of a sentence is its own head.
+    entity: str  # spaCy's entity type, or "".
+    begins_entity: bool
+    sentence: int
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A name, noun phrase, pronoun, amount, time or clause. No two have the same extent."""
+
+    start: int
+    end: int
+    head: int  # An index into the document's words.
+    kind: str  # "name", "nominal", "pronoun", "value" or "clause".
+    sorts: tuple[str, ...]  # Its most specific sorts, the best one first.
+    entity: int  # The index of the main mention of the same thing; its own, if it stands alone.
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    predicate: str
+    word: int  # The verb or the nominalisation.
+    tense: str  # "past", "present", "future" or "none".
+    polarity: str  # "positive" or "negative".
+    sorts: tuple[str, ...]
+    roles: tuple[tuple[str, int], ...]  # Role code and mention index. A role may repeat.
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    document: Document
+    words: tuple[Word, ...]
+    mentions: tuple[Mention, ...]
+    frames: tuple[Frame, ...]

@@ -1,0 +1,25 @@
+"""The `sortal` command. Each subcommand is one module that calls one public function."""
+
+from importlib import import_module
+
+import typer
+
+from ilp.cli.reporting import run
+
+COMMANDS = ["doctor", "sorts"]
+
+
+def application() -> typer.Typer:
+    app = typer.Typer(
+        help="Turn documents into sorted case frames, and learn readable Prolog rules from them.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    for name in COMMANDS:
+        app.command(name)(getattr(import_module(f"ilp.cli.{name}"), name))
+    return app
+
+
+def main() -> None:
+    run(application())

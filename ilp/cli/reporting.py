@@ -1,0 +1,83 @@
+"""Errors, warnings and progress on stderr, and the exit status that follows from them."""
+
+import sys
+import time
+import warnings
+from collections import Counter
+from collections.abc import Callable
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from prolog.errors import SkippedDocument, SortalError, SortalWarning
+from prolog.progress import listening
+
+FAILED = 1
+SKIPPED = 3  # Typer exits with 2 on a wrong command line.
+SECONDS_BETWEEN_LINES = 5
+
+
+def run(command: Callable[[], object]) -> None:
+    seen: Counter[type[Warning]] = Counter()
+
+    def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
+        seen[category] += 1
+        label = "skipped" if category is SkippedDocument else "warning"
+        print(f"{label}: {message}", file=sys.stderr)
+
+    status: int | str | None = 0
+    with warnings.catch_warnings(), ProgressDisplay() as display, listening(display.update):
+        warnings.simplefilter("always", SortalWarning)
+        warnings.showwarning = show
+        try:
+            command()
+        except SortalError as error:
+            print(f"error: {error}", file=sys.stderr)
+            status = FAILED
+        except SystemExit as stop:
+            status = stop.code
+    if seen[SkippedDocument] and not status:
+        print(f"Finished, with {seen[SkippedDocument]} skipped.", file=sys.stderr)
+        status = SKIPPED
+    sys.exit(status)
+
+
+class ProgressDisplay:
+    """A bar on a terminal while a stage runs; elsewhere, a line every few seconds."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True)
+        self._bar: Progress | None = None
+        self._last_line = time.monotonic()
+
+    def __enter__(self) -> "ProgressDisplay":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.stop()
+            self._bar = None
+
+    def update(self, stage: str, done: int, total: int) -> None:
+        if self._console.is_terminal:
+            self._draw(stage, done, total)
+        elif time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            print(f"{stage}: {done}/{total}", file=sys.stderr)
+
+    def _draw(self, stage: str, done: int, total: int) -> None:
+        if self._bar is None:
+            columns = TextColumn("{task.description}", markup=False), BarColumn()
+            self._bar = Progress(
+                *columns,
+                MofNCompleteColumn(),
+                TimeElapsedColumn(),
+                console=self._console,
+                transient=True,
+                redirect_stdout=False,
+            )
+            self._bar.add_task(stage)
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], description=stage, completed=done, total=total)
+        if done == total:
+            self.__exit__()

@@ -1,0 +1,51 @@
+"""Reading and replacing users' files."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+from prolog.errors import SortalError
+
+FilePath = str | os.PathLike[str]
+
+
+def read_text(path: FilePath) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows-1252, with `\\n` for every line end."""
+    from bs4 import UnicodeDammit
+
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise SortalError(f"cannot be read: {error.strerror}", path) from error
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
+    if text is None or "\0" in text:
+        raise SortalError("this is a binary file, not text", path, remedy="Save it as UTF-8 text.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` if the block ends without an error."""
+    target = Path(path).resolve()
+    scratch = target.with_name(f".{uuid4().hex}{target.suffix}")
+    try:
+        if target.exists() and not target.is_file():
+            raise SortalError("cannot be written: it is not a regular file", path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            if target.exists():
+                shutil.copymode(target, scratch)
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise SortalError(f"cannot be written: {error.strerror}", path) from error
+
+
+def write_text(path: FilePath, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")
