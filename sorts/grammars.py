@@ -1,0 +1,191 @@
+"""The one place where a ply lexer and parser are built.
+
+A language is a table of token patterns and some functions marked with `rule`:
+
+    @rule("sum : NUMBER", "sum : sum '+' NUMBER")
+    def _sum(p: Production) -> None:
+        p[0] = int(p[1]) if len(p) == 2 else p[1] + int(p[3])
+
+    SUMS = Grammar(tokens={"NUMBER": r"\\d+"}, literals="+", rules=[_sum])
+    SUMS.parse("1 + 2", file)
+
+A token's value is its text, and `p.lineno(i)` is the line on which symbol `i` starts.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any, NoReturn, TypeAlias
+
+from ply import lex, yacc
+
+from prolog.errors import Place, SortalError
+
+Production: TypeAlias = Any
+Token: TypeAlias = Any
+Action = Callable[[Production], None]
+
+MOST_PROBLEMS_SHOWN = 50
+LONGEST_QUOTATION = 40
+
+
+class Problems(SortalError):
+    """Several errors in one input, one to a line. The attributes are those of the first."""
+
+    def __init__(self, errors: Sequence[SortalError]) -> None:
+        first = errors[0]
+        super().__init__(first.cause, first.file, first.line, first.remedy)
+        self.errors = tuple(errors)
+        self.args = (self.errors,)
+
+    def __str__(self) -> str:
+        lines = [str(error) for error in self.errors[:MOST_PROBLEMS_SHOWN]]
+        if hidden := len(self.errors) - len(lines):
+            lines.append(f"... and {hidden} more")
+        return "\n".join(lines)
+
+
+def refuse(errors: Iterable[SortalError]) -> None:
+    """Raise all of the errors at once, in order of line, if there are any."""
+    if ordered := sorted(errors, key=lambda error: error.line or 0):
+        raise Problems(ordered)
+
+
+def rule(*productions: str) -> Callable[[Action], Action]:
+    """Mark a function as the action of some productions, each written `head : symbols`."""
+
+    def mark(action: Action) -> Action:
+        action.__doc__ = "\n".join(productions)
+        return action
+
+    return mark
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """A language. Its tables are built on first use, and never written to disk."""
+
+    tokens: Mapping[str, str]
+    """Token names to regular expressions, tried in this order and before the literals."""
+    rules: Sequence[Action]
+    """The head of the first rule is the start symbol."""
+    literals: str = ""
+    keywords: Mapping[str, str] = field(default_factory=dict)
+    """Texts to token names: a token with exactly that text is of that kind."""
+    ignore: str = r"\s+|%[^\n]*"
+    precedence: Sequence[tuple[str, ...]] = ()
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    """What messages call a token, where its name in lower case will not do."""
+    remedy: str | None = None
+    """Added to the message of a syntax error."""
+
+    def parse(self, text: str, file: Place = None) -> Any:
+        """The value of the start symbol. The first error is raised."""
+        return self._parse(list(self._scan(text)), file)
+
+    def parse_each(
+        self, text: str, file: Place = None, end: str = "."
+    ) -> tuple[list[Any], list[SortalError]]:
+        """Parse each stretch that closes with the token `end`: the values, and all the errors."""
+        values, errors = [], []
+        for tokens in _stretches(self._scan(text), end):
+            try:
+                values.append(self._parse(tokens, file))
+            except SortalError as error:
+                errors.append(error)
+        return values, errors
+
+    def conflicts(self) -> list[str]:
+        """What ply has to say against the grammar: conflicts, unused tokens and unused rules."""
+        complaints: list[str] = []
+
+        def note(message: str, *args: object) -> None:
+            complaints.append(message % args)
+
+        log = SimpleNamespace(warning=note, error=note, info=lambda *_: None, debug=lambda *_: None)
+        self._build_parser(debug=True, debuglog=yacc.NullLogger(), errorlog=log)
+        return complaints
+
+    def _scan(self, text: str) -> Iterator[Token]:
+        lexer = self._lexer.clone()
+        lexer.input(text.removeprefix("\ufeff"))
+        return iter(lexer)
+
+    def _parse(self, tokens: list[Token], file: Place) -> Any:
+        parser, pending = copy(self._parser), iter(tokens)
+
+        def fail(token: Token) -> NoReturn:
+            where = token or (tokens[-1] if tokens else None)
+            found = repr(token.value[:LONGEST_QUOTATION]) if token else "the end of the text"
+            expected = sorted(self._describe(kind) for kind in parser.action[parser.state])
+            cause = f"expected {' or '.join(expected)}, but found {found}"
+            raise SortalError(cause, file, where.lineno if where else 1, self.remedy)
+
+        parser.errorfunc = fail
+        source = SimpleNamespace(token=lambda: next(pending, None), lineno=1, lexpos=0)
+        return parser.parse(lexer=source, tracking=True)
+
+    def _describe(self, kind: str) -> str:
+        spellings = {name: repr(text) for text, name in self.keywords.items()}
+        known = {"$end": "the end of the text", **spellings, **self.descriptions}
+        return known.get(kind, repr(kind) if kind in self.literals else kind.lower())
+
+    @property
+    def _kinds(self) -> list[str]:
+        return list(dict.fromkeys([*self.tokens, *self.keywords.values()]))
+
+    @cached_property
+    def _lexer(self) -> Any:
+        # ply orders token functions by line, then by name. These all share a line.
+        literals = [(literal, re.escape(literal)) for literal in self.literals]
+        patterns = [(None, self.ignore), *self.tokens.items(), *literals, ("$stray", r"[\s\S]")]
+        actions = {
+            f"t_{number:03}": _token_action(kind, pattern, self.keywords)
+            for number, (kind, pattern) in enumerate(patterns)
+        }
+        module = _module(tokens=self._kinds, **actions)
+        lexer = lex.lex(module=module, reflags=re.UNICODE, errorlog=lex.NullLogger())
+        lexer.lexoptimize = True  # Lets a stray character through, for the parser to report.
+        return lexer
+
+    @cached_property
+    def _parser(self) -> Any:
+        return self._build_parser(debug=False, errorlog=yacc.NullLogger())
+
+    def _build_parser(self, **options: Any) -> Any:
+        module = _module(
+            tokens=self._kinds,
+            precedence=list(self.precedence),
+            start=str(self.rules[0].__doc__).split()[0],
+            p_error=lambda token: None,
+            **{f"p_{number:03}": action for number, action in enumerate(self.rules)},
+        )
+        return yacc.yacc(module=module, write_tables=False, tabmodule=f"{__name__}.none", **options)
+
+
+def _module(**contents: Any) -> SimpleNamespace:
+    return SimpleNamespace(__file__=__file__, **contents)
+
+
+def _token_action(kind: str | None, pattern: str, keywords: Mapping[str, str]) -> Any:
+    @lex.TOKEN(pattern)  # type: ignore[untyped-decorator]
+    def action(token: Token) -> Token:
+        token.lexer.lineno += token.value.count("\n")
+        token.type = keywords.get(token.value, kind)
+        return token if kind else None
+
+    return action
+
+
+def _stretches(tokens: Iterable[Token], end: str) -> Iterator[list[Token]]:
+    stretch = []
+    for token in tokens:
+        stretch.append(token)
+        if token.type == end:
+            yield stretch
+            stretch = []
+    if stretch:
+        yield stretch
