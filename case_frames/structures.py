@@ -5,6 +5,27 @@ from typing import NamedTuple
 
 from case_frames.documents import Document
 
+ROLES = {
+    "n1": "subject",
+    "n2": "object",
+    "n3": "second object",
+    "n4": "source",
+    "n5": "goal",
+    "n6": "purpose",
+    "n7": "result",
+    "n8": "locative",
+    "n9": "comitative",
+    "n10": "quotative",
+    "n11": "material",
+    "n12": "cause",
+    "n13": "instrument",
+    "n14": "means",
+    "tn1": "time",
+    "tn2": "starting time",
+    "tn3": "end time",
+    "quant": "amount",
+}
+
 
 class Word(NamedTuple):
     """One word of the parse. White space is never a word."""
@@ -42,6 +63,7 @@ class Frame:
     polarity: str  # "positive" or "negative".
     sorts: tuple[str, ...]
     roles: tuple[tuple[str, int], ...]  # Role code and mention index. A role may repeat.
+    asked: tuple[str, ...] = ()  # For each role, the sort that the entry asked for and got, or "".
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,3 +72,6 @@ class Analysis:
     words: tuple[Word, ...]
     mentions: tuple[Mention, ...]
     frames: tuple[Frame, ...]
+    # Noun-to-noun dependencies: governing mention, marker, dependent mention. The marker is a
+    # preposition, "possessor" or "modifier".
+    links: tuple[tuple[int, str, int], ...] = ()
