@@ -1,0 +1,172 @@
+"""From the statements of a `.sorts` file to a checked hierarchy."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise, product
+from typing import TYPE_CHECKING
+
+from prolog.errors import Place, SortalError
+from prolog.files import FilePath, read_text
+from sorts.grammars import MOST_PROBLEMS_SHOWN, refuse
+from sorts.hierarchy import Constant, Hierarchy, Sorts, unique
+from sorts.language import Members, Statement, Subsorts, format_name, read_statements
+from sorts.lexicon import FULL_NAME
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+MOST_CHARACTERS = 20_000_000
+MOST_PAIRS = 1_000_000
+MOST_LEVELS = 100
+MOST_SUGGESTIONS = 5
+
+
+def load_sorts(path: FilePath, base: Hierarchy | None = None) -> Hierarchy:
+    """The hierarchy of a `.sorts` file, by itself or on top of `base`, which stays as it is."""
+    return parse_sorts(read_text(path), path, base)
+
+
+def parse_sorts(text: str, file: Place = None, base: Hierarchy | None = None) -> Hierarchy:
+    """The hierarchy of a text in the `.sorts` language. One error lists all of its problems."""
+    from sorts.homonyms import homonyms
+
+    base = Hierarchy() if base is None else base
+    _check_size(len(text), MOST_CHARACTERS, "characters", file)
+    statements, errors = read_statements(text, file)
+    _check_size(sum(map(_pairs, statements)), MOST_PAIRS, "links and memberships", file)
+    subsorts = [statement for statement in statements if isinstance(statement, Subsorts)]
+    memberships = [statement for statement in statements if isinstance(statement, Members)]
+
+    written = _graph(subsorts)
+    cycles = _cut_cycles(written, file)
+    alone = [sort for statement in subsorts if not statement.parents for sort in statement.sorts]
+    hierarchy = _extend(_vacate(base, homonyms(written, alone, base)), written, memberships)
+    merged = _with_ancestors(written, hierarchy)
+    cycles += _cut_cycles(merged, file)
+    # A statement that could not be read may be the one that declares a sort.
+    errors = errors or list(_unknown_sorts(statements, hierarchy, file))
+    refuse([*errors, *cycles, *_too_deep(merged, file)])
+    return hierarchy
+
+
+def _pairs(statement: Statement) -> int:
+    if isinstance(statement, Members):
+        return len(statement.members) * len(statement.sorts)
+    return len(statement.sorts) * max(len(statement.parents), 1)
+
+
+def _check_size(size: int, limit: int, unit: str, file: Place) -> None:
+    if size > limit:
+        cause = f"this has {size:,} {unit}, and the limit is {limit:,}"
+        raise SortalError(cause, file, remedy="Leave out what the task does not need.")
+
+
+def _graph(statements: Sequence[Subsorts]) -> "nx.DiGraph[str]":
+    """Links from child to parent, between names as they are written, each with its line."""
+    import networkx as nx
+
+    graph: nx.DiGraph[str] = nx.DiGraph()
+    for statement in statements:
+        graph.add_nodes_from(statement.sorts)
+        graph.add_edges_from(product(statement.sorts, statement.parents), line=statement.line)
+    return graph
+
+
+def _vacate(base: Hierarchy, names: Sequence[str]) -> Hierarchy:
+    """`base`, with these WordNet sorts under their full names so that the bare ones are free."""
+    if not names:
+        return base
+    moved = {name: f"{name}.n.01" for name in names}
+
+    def rename(sorts: Sorts) -> Sorts:
+        return sorts if moved.keys().isdisjoint(sorts) else tuple(moved.get(s, s) for s in sorts)
+
+    return Hierarchy(
+        {moved.get(sort, sort): rename(parents) for sort, parents in base.links.items()},
+        {member: rename(sorts) for member, sorts in base.members.items()},
+        replace(base.lexicon, renamed={**base.lexicon.renamed, **moved}),
+        base.own_sorts,
+    )
+
+
+def _extend(base: Hierarchy, links: "nx.DiGraph[str]", memberships: Sequence[Members]) -> Hierarchy:
+    parents = dict(base.links.items())
+    for name in links:
+        sort = base.canonical(name)
+        parents[sort] = unique([*parents.get(sort, ()), *map(base.canonical, links[name])])
+    members: dict[Constant, list[str]] = {m: list(sorts) for m, sorts in base.members.items()}
+    for statement in memberships:
+        for member in statement.members:
+            members.setdefault(member, []).extend(map(base.canonical, statement.sorts))
+    return Hierarchy(
+        parents,
+        {member: unique(sorts) for member, sorts in members.items()},
+        base.lexicon,
+        [*base.own_sorts, *(name for name in links if name not in base)],
+    )
+
+
+def _with_ancestors(written: "nx.DiGraph[str]", hierarchy: Hierarchy) -> "nx.DiGraph[str]":
+    """The part of the hierarchy that users have written, and everything above it."""
+    sorts = list(unique([*map(hierarchy.canonical, written), *hierarchy.own_sorts]))
+    seen = set(sorts)
+    for sort in sorts:
+        sorts.extend(parent for parent in hierarchy.parents(sort) if parent not in seen)
+        seen.update(hierarchy.parents(sort))
+    graph = hierarchy.graph(sorts)
+    for child, parent, line in written.edges(data="line"):
+        graph.edges[hierarchy.canonical(child), hierarchy.canonical(parent)]["line"] = line
+    return graph
+
+
+def _cut_cycles(graph: "nx.DiGraph[str]", file: Place) -> list[SortalError]:
+    """Report one cycle of each tangle of sorts, at its last line, and remove the tangle's links."""
+    import networkx as nx
+
+    errors = []
+    for tangle in list(nx.strongly_connected_components(graph)):
+        inside = [(a, b) for a in sorted(tangle) for b in graph[a] if b in tangle]
+        if not inside:
+            continue
+        child, parent = max(inside, key=lambda link: graph.edges[link].get("line", 0))
+        cycle = [child, *nx.shortest_path(nx.DiGraph(inside), parent, child)]
+        lines = sorted({graph.edges[link].get("line", 0) for link in pairwise(cycle)} - {0})
+        path = " < ".join(map(format_name, cycle[:MOST_PROBLEMS_SHOWN]))
+        if len(cycle) > MOST_PROBLEMS_SHOWN:
+            path += " < ..."
+        cause = f"these sorts form a cycle: {path}"
+        errors.append(SortalError(cause, file, lines[-1], "Remove one of the links."))
+        graph.remove_edges_from(inside)
+    return errors
+
+
+def _too_deep(graph: "nx.DiGraph[str]", file: Place) -> Iterator[SortalError]:
+    import networkx as nx
+
+    levels = list(nx.topological_generations(graph.reverse(copy=False)))
+    if len(levels) > MOST_LEVELS:
+        sort = min(levels[MOST_LEVELS])
+        links: Mapping[str, Mapping[str, int]] = graph[sort]
+        line = next((link["line"] for link in links.values() if link), None)
+        cause = f"the hierarchy is more than {MOST_LEVELS} levels deep at {format_name(sort)}"
+        yield SortalError(cause, file, line, "Merge some of the levels.")
+
+
+def _unknown_sorts(
+    statements: Sequence[Statement], hierarchy: Hierarchy, file: Place
+) -> Iterator[SortalError]:
+    undeclared: dict[str, int] = {}
+    for statement in statements:
+        parents = statement.parents if isinstance(statement, Subsorts) else ()
+        for name in (*statement.sorts, *parents):
+            parts = FULL_NAME.fullmatch(name)
+            if parts and hierarchy.lexicon.words and not hierarchy.lexicon.sense(name):
+                remedy = f"`sortal sorts --word {format_name(parts['word'])}` lists the senses."
+                yield SortalError(f"WordNet has no sort {name}", file, statement.line, remedy)
+            elif name not in hierarchy:
+                undeclared.setdefault(name, statement.line)
+    for number, (name, line) in enumerate(undeclared.items()):
+        close = hierarchy.suggest(name) if number < MOST_SUGGESTIONS else None
+        spelt = format_name(name)
+        remedy = f"Declare it with `{spelt} < PARENT.` or `{spelt}.` {close or ''}".strip()
+        yield SortalError(f"the sort {spelt} is not declared", file, line, remedy)
