@@ -1,0 +1,37 @@
+"""The words of documents, with their tags, dependencies and entities."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from importlib import metadata
+
+from case_frames.cache import ParseCache
+from case_frames.documents import Document
+from case_frames.structures import Word
+from prolog.errors import SortalError
+from prolog.progress import track
+
+MODEL = "en_core_web_sm"
+PREPARATION = 1  # Raise this with any change that alters a parse: it is part of the cache's key.
+
+
+def model_version() -> str:
+    """The name and version of the language model, found without loading it."""
+    try:
+        return f"{MODEL}-{metadata.version(MODEL)}"
+    except metadata.PackageNotFoundError:
+        remedy = f"Run: python -m spacy download {MODEL}"
+        raise SortalError(f"the language model {MODEL} is not installed", remedy=remedy) from None
+
+
+def parse(documents: Sequence[Document]) -> list[tuple[Word, ...]]:
+    """The words of each document. They depend on nothing but its own text."""
+    with closing(ParseCache(f"{model_version()}/{PREPARATION}")) as cache:
+        parses = {text: cache.get(text) for text in dict.fromkeys(d.text for d in documents)}
+        missing = [text for text, words in parses.items() if words is None]
+        if missing:
+            from case_frames.spacy_parser import load_parser
+
+            for text in track(missing, "Parsing", len(missing)):
+                parses[text] = words = load_parser(MODEL).parse(text)
+                cache.put(text, words)
+    return [parses[document.text] or () for document in documents]

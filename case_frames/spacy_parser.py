@@ -1,0 +1,164 @@
+"""Prepared text through spaCy, and back to words of the original. Importing this is slow."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import spacy
+from spacy.lang.en.stop_words import STOP_WORDS
+from spacy.language import Language
+from spacy.tokens import Doc, Token
+
+from case_frames.structures import Word
+from case_frames.typography import Prepared, prepare
+from prolog.errors import SortalError
+
+BATCH_WORDS = 2000
+
+_OPENING, _CLOSING = frozenset("([{<"), frozenset(")]}>")
+
+
+class _Tokenised(NamedTuple):
+    passage: Prepared
+    doc: Doc
+    starts: list[int]  # Where each token of `doc` is in the passage.
+
+
+class Lexicon:
+    """The lemmatiser's lists of English words."""
+
+    def __init__(self, nlp: Language) -> None:
+        tables = nlp.get_pipe("lemmatizer").lookups  # type: ignore[attr-defined]
+        kinds = "noun", "verb", "adj", "adv"
+        self._lemmas = {k: frozenset(tables.get_table("lemma_index").get(k, ())) for k in kinds}
+        self._irregular = {k: tables.get_table("lemma_exc").get(k, {}) for k in kinds}
+        self._endings = {k: tables.get_table("lemma_rules").get(k, ()) for k in kinds}
+
+    def is_ordinary(self, word: str) -> bool:
+        if word in STOP_WORDS or len(word) < 3:
+            return word in STOP_WORDS
+        return any(word in self._lemmas[k] or self._is_inflected(word, k) for k in self._lemmas)
+
+    def is_function_word(self, word: str) -> bool:
+        return word in STOP_WORDS
+
+    def is_inflected_verb(self, word: str) -> bool:
+        return self._is_inflected(word, "verb")
+
+    def _is_inflected(self, word: str, kind: str) -> bool:
+        return word in self._irregular[kind] or any(
+            word.endswith(ending) and word.removesuffix(ending) + base in self._lemmas[kind]
+            for ending, base in self._endings[kind]
+        )
+
+
+class Parser:
+    def __init__(self, nlp: Language) -> None:
+        self._nlp = nlp
+        self._lexicon = Lexicon(nlp)
+
+    def parse(self, text: str) -> tuple[Word, ...]:
+        words: list[Word] = []
+        for batch in _batches(map(self._tokenise, prepare(text, self._lexicon))):
+            docs = self._nlp.pipe([item.doc for item in batch], batch_size=len(batch))
+            for item, doc in zip(batch, docs, strict=True):
+                sentence = words[-1].sentence + 1 if words else 0
+                words += _words(item._replace(doc=doc), len(words), sentence)
+        return tuple(words)
+
+    def _tokenise(self, passage: Prepared) -> _Tokenised:
+        letters = [" " if letter.isspace() else letter for letter in passage.text]
+        for start, end in passage.hidden:
+            letters[start:end] = " " * (end - start)
+        tokens = [t for t in self._nlp.tokenizer("".join(letters)) if not t.is_space]
+        spaces = [
+            after.idx > token.idx + len(token)
+            and (passage.text[after.idx - 1].isspace() or after.text[0].isalnum())
+            for token, after in pairwise(tokens)
+        ]
+        texts = [token.text for token in tokens]
+        doc = Doc(self._nlp.vocab, texts, [*spaces, False][: len(tokens)])
+        for copy, token in zip(doc, tokens, strict=True):
+            copy.norm_ = token.norm_
+        for after, spaced in enumerate(spaces, 1):
+            if not spaced:  # No sentence starts inside "Ada.Lovelace@example.org".
+                doc[after].is_sent_start = False
+        return _Tokenised(passage, doc, [token.idx for token in tokens])
+
+
+@cache
+def load_parser(model: str) -> Parser:
+    try:
+        return Parser(spacy.load(model, exclude=["senter"]))
+    except (OSError, ValueError) as error:
+        remedy = f"Run: python -m spacy download {model}"
+        cause = f"the language model {model} cannot be loaded"
+        raise SortalError(cause, remedy=remedy) from error
+
+
+def _batches(items: Iterable[_Tokenised]) -> Iterator[list[_Tokenised]]:
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += len(item.doc) + 4  # The network pads each passage.
+        if size >= BATCH_WORDS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _words(parsed: _Tokenised, first: int, sentence: int) -> list[Word]:
+    """The parsed and the hidden words of a passage, numbered from `first` and `sentence`."""
+    passage, doc, starts = parsed
+    order = sorted([*starts, *(start for start, _ in passage.hidden)])
+    index = {start: first + position for position, start in enumerate(order)}
+    seen = []
+    for token, start in zip(doc, starts, strict=True):
+        sentence += bool(token.i and token.is_sent_start)
+        seen.append(_word(token, passage.start + start, index[starts[token.head.i]], sentence))
+    hidden = []
+    for start, end in passage.hidden:
+        text = passage.text[start:end]
+        word = _unparsed(text, passage.start + start, first, sentence)
+        if seen:
+            after = bisect_left(starts, start)
+            leads = after == 0 or (after < len(seen) and text in _OPENING and starts[after] == end)
+            host = after if leads else after - 1
+            word = word._replace(head=index[starts[host]], sentence=seen[host].sentence)
+            if after < len(seen) and not seen[after].begins_entity:
+                word = word._replace(entity=seen[after].entity)
+        elif not hidden:
+            word = word._replace(dep="ROOT")
+        hidden.append(word)
+    return sorted(seen + hidden)
+
+
+def _word(token: Token, start: int, head: int, sentence: int) -> Word:
+    return Word(
+        start=start,
+        end=start + len(token),
+        text=token.text,
+        lemma=token.lemma_.lower(),
+        pos=token.pos_,
+        tag=token.tag_,
+        dep=token.dep_,
+        head=head,
+        entity=token.ent_type_,
+        begins_entity=token.ent_iob_ == "B",
+        sentence=sentence,
+    )
+
+
+def _unparsed(text: str, start: int, head: int, sentence: int) -> Word:
+    if text.isupper() and "@" not in text:
+        pos, tag, dep = "PROPN", "NNP", "appos"
+    elif any(map(str.isalnum, text)):
+        pos, tag, dep = "X", "ADD", "dep"
+    else:
+        tag = "-LRB-" if text in _OPENING else "-RRB-" if text in _CLOSING else "NFP"
+        pos, dep = "PUNCT", "punct"
+    end = start + len(text)
+    return Word(start, end, text, text.lower(), pos, tag, dep, head, "", False, sentence)
