@@ -1,7 +1,11 @@
 """One extraction is one row, whichever model made it and wherever it is stored."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+import reprlib
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from prolog.errors import Place, SortalError, warn
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -19,7 +23,9 @@ class Extraction(NamedTuple):
     rule: str
 
 
+FORMAT_VERSION = 1  # Of stored rows.
 COLUMNS: dict[str, type] = dict(Extraction.__annotations__)
+_KINDS = {str: "text", int: "a whole number from 0 to 2^63 - 1", float: "a finite number"}
 
 
 def as_table(rows: Iterable[Extraction]) -> "DataFrame":
@@ -27,3 +33,62 @@ def as_table(rows: Iterable[Extraction]) -> "DataFrame":
     from pandas import DataFrame
 
     return DataFrame(list(rows), columns=list(COLUMNS)).astype(COLUMNS)
+
+
+def as_rows(table: "DataFrame") -> list[Extraction]:
+    """The checked rows of a table that has the nine columns, in any order."""
+    columns = table.iloc[:, column_positions([str(name) for name in table.columns])]
+    return [checked_row(values) for values in columns.itertuples(index=False, name=None)]
+
+
+def check_version(version: object, file: Place, line: int | None = None) -> None:
+    if version != FORMAT_VERSION:
+        cause = (
+            f"these extractions have format version {version}, "
+            f"and this Sortal knows only version {FORMAT_VERSION}"
+        )
+        raise SortalError(cause, file, line, "Upgrade Sortal, or extract to a new file.")
+
+
+def column_name(heading: str) -> str:
+    return heading.strip().lower()
+
+
+def column_positions(
+    headings: Sequence[str], file: Place = None, line: int | None = None
+) -> list[int]:
+    """Where each of the nine columns is. Other columns get a warning."""
+    names = [column_name(heading) for heading in headings]
+    remedy = f"Extractions have the columns {', '.join(COLUMNS)}."
+    if missing := [name for name in COLUMNS if name not in names]:
+        raise SortalError(f"there is no column {', '.join(missing)}", file, line, remedy)
+    if repeated := [name for name in COLUMNS if names.count(name) > 1]:
+        raise SortalError(f"the column {repeated[0]} is there twice", file, line, remedy)
+    if others := [name for name in names if name and name not in COLUMNS]:
+        warn(f"left out the extra column {', '.join(others)}", file, line)
+    return [names.index(name) for name in COLUMNS]
+
+
+def checked_row(values: Sequence[Any], file: Place = None, line: int | None = None) -> Extraction:
+    """An extraction from nine values of unknown types."""
+    fields = []
+    for (column, kind), value in zip(COLUMNS.items(), values, strict=True):
+        if not _fits(value, kind):
+            cause = f"{column} must be {_KINDS[kind]}, not {reprlib.repr(value)}"
+            raise SortalError(cause, file, line, "Correct the value or remove the row.")
+        fields.append(kind(value))
+    row = Extraction(*fields)
+    if row.end < row.start:
+        cause = f"end ({row.end}) is before start ({row.start})"
+        raise SortalError(cause, file, line, "Correct the offsets or remove the row.")
+    return row
+
+
+def _fits(value: object, kind: type) -> bool:
+    if kind is str:
+        return isinstance(value, str)
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return False
+    if kind is int:
+        return 0 <= value < 2**63 and value == int(value)
+    return abs(value) <= sys.float_info.max
