@@ -1,7 +1,22 @@
-"""Whether each thing that Sortal needs is installed and works."""
+"""Whether each thing that Sortal needs is installed, found out by using it."""
 
 import platform
-from typing import NamedTuple
+import shlex
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import closing
+from typing import TYPE_CHECKING, NamedTuple
+
+from case_frames.cache import ParseCache, cache_folder
+from case_frames.parsing import MODEL, model_version
+from prolog import KnowledgeBase, installation
+from prolog.errors import SortalError, SortalWarning
+from prolog.swipl import REMEDY as PROLOG_REMEDY
+from sorts import WORDNET_VERSION, wordnet
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 class Check(NamedTuple):
@@ -11,5 +26,82 @@ class Check(NamedTuple):
     remedy: str = ""
 
 
-def check_installation() -> list[Check]:
-    return [Check("Python", True, platform.python_version())]
+def check_installation() -> "DataFrame":
+    """A row for each part: whether it works, what was found, and how to mend it if it does not."""
+    from pandas import DataFrame
+
+    return DataFrame(checks())
+
+
+def checks() -> list[Check]:
+    """The rows of `check_installation`. These can be had even when pandas is what is broken."""
+    python = f"{shlex.quote(sys.executable)} -m"
+    reinstall = f"Run: {python} pip install --force-reinstall"
+    # Never by name: Sortal is installed from its own source folder.
+    again = f"In Sortal's source folder, run: {python} pip install --force-reinstall ."
+    return [
+        _check("Python", _python, again),
+        _check("SWI-Prolog", _prolog, PROLOG_REMEDY),
+        _check("spaCy", _spacy, f"{reinstall} 'spacy>=3.8,<3.9'"),
+        _check("Language model", _model, f"Run: {python} spacy download {MODEL}"),
+        _check("WordNet", _wordnet, again),
+        _check("Cache", _cache, 'Run: export SORTAL_CACHE="$HOME/sortal-cache"'),
+    ]
+
+
+def _check(part: str, use: Callable[[], str], remedy: str) -> Check:
+    try:
+        return Check(part, True, use())
+    except SortalError as error:
+        return Check(part, False, str(SortalError(error.cause, error.file)), remedy)
+    except Exception as error:  # A broken library can raise anything, and the other checks go on.
+        return Check(part, False, f"{type(error).__name__}: {error}", remedy)
+
+
+def _python() -> str:
+    import pandas
+
+    return f"{platform.python_version()} with pandas {pandas.__version__}, at {sys.executable}"
+
+
+def _prolog() -> str:
+    found = installation()
+    with KnowledgeBase() as knowledge:
+        if not knowledge.holds("true") or knowledge.holds("fail"):
+            raise SortalError("it gives wrong answers", found.path)
+    return f"{found.version} at {found.path}, answers queries"
+
+
+def _spacy() -> str:
+    from spacy.about import __version__
+
+    return __version__
+
+
+def _model() -> str:
+    version = model_version()
+    from case_frames.spacy_parser import load_parser
+
+    # Not through `parse`, which would answer from the cache without loading the model.
+    words = load_parser(MODEL).parse("The cat chased a mouse.")
+    if [word.lemma for word in words if word.dep == "ROOT"] != ["chase"]:
+        raise SortalError(f"{version} cannot find the verb of a simple sentence")
+    return f"{version}, parses a sentence"
+
+
+def _wordnet() -> str:
+    hierarchy = wordnet()
+    if not hierarchy.subsumes("animal", "dog"):
+        raise SortalError("its hierarchy is damaged")
+    return f"{WORDNET_VERSION}, {len(hierarchy.links):,} sorts"
+
+
+def _cache() -> str:
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", SortalWarning)  # A cache that fails only warns.
+        try:
+            with closing(ParseCache("doctor")) as cache:
+                cache.put("", ())
+        except SortalWarning as warning:
+            raise SortalError(str(warning)) from warning
+    return f"{cache_folder()}, writable"

@@ -1,9 +1,17 @@
 """`sortal doctor`."""
 
+from prolog.errors import SortalError
+
 
 def doctor() -> None:
-    """Check the installation."""
-    from case_frames.installation import check_installation
+    """Check SWI-Prolog, the language model, WordNet and the cache, and name any remedy."""
+    from case_frames.installation import checks
 
-    for check in check_installation():
-        print(check.part, check.found)
+    results = checks()
+    width = max(len(check.part) for check in results)
+    for check in results:
+        print(f"{'ok' if check.ok else 'FAILED':8}{check.part:{width}}  {check.found}")
+        if not check.ok:
+            print(f"{'':{8 + width}}  {check.remedy}")
+    if failed := [check.part for check in results if not check.ok]:
+        raise SortalError(f"not working: {', '.join(failed)}")

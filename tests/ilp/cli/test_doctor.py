@@ -1,0 +1,55 @@
+import os
+import subprocess
+import sys
+
+from case_frames import parsing
+from case_frames.installation import check_installation
+
+
+def doctor(**environment):
+    command = [sys.executable, "-c", "from ilp.cli import main; main()", "doctor"]
+    return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
+
+
+def failures():
+    table = check_installation()
+    assert list(table.columns) == ["part", "ok", "found", "remedy"]
+    return {row.part: row for row in table[~table.ok].itertuples()}
+
+
+def test_a_working_installation_passes():
+    result = doctor()
+    assert (result.returncode, result.stderr) == (0, "")
+    assert [line.split()[0] for line in result.stdout.splitlines()] == ["ok"] * 6
+
+
+def test_without_swipl_it_fails_names_the_remedy_and_checks_the_rest(tmp_path):
+    result = doctor(PATH=str(tmp_path))
+    assert (result.returncode, result.stderr) == (1, "error: not working: SWI-Prolog\n")
+    assert "no swipl on PATH" in result.stdout
+    assert "install swi-prolog" in result.stdout
+
+
+def test_an_old_swipl_is_named(tmp_path, monkeypatch):
+    (tmp_path / "swipl").write_text("#!/bin/sh\necho 'PLVERSION=\"80402\";'\n")
+    (tmp_path / "swipl").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "8.4.2 is too old" in failures()["SWI-Prolog"].found
+
+
+def test_a_missing_model_names_the_download(monkeypatch):
+    monkeypatch.setattr(parsing, "MODEL", "absent_model")
+    assert "-m spacy download" in failures()["Language model"].remedy
+
+
+def test_a_library_that_cannot_be_imported_is_a_failure_and_not_a_crash(monkeypatch):
+    monkeypatch.setitem(sys.modules, "spacy.about", None)
+    assert "pip install" in failures()["spaCy"].remedy
+
+
+def test_a_cache_that_cannot_be_written_is_the_only_failure(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("SORTAL_CACHE", str(tmp_path / "file" / "cache"))
+    failed = failures()
+    assert list(failed) == ["Cache"]
+    assert "SORTAL_CACHE" in failed["Cache"].remedy
