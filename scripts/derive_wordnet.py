@@ -9,6 +9,7 @@ The database format is described in wndb(5WN). The same input gives the same byt
 import argparse
 import json
 import lzma
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,7 @@ DERIVATION = "+"
 # A noun nominalises a verb if one of its commonest senses is under one of these and links to it.
 HAPPENINGS = ["event", "process.n.06", "statement"]
 COMMON_SENSES = 3
+DOER = "causal_agent"
 
 Key = tuple[str, str]  # A part of speech and a byte offset.
 Index = dict[str, list[Key]]
@@ -74,14 +76,26 @@ def hypernyms(synsets: dict[Key, Synset], names: dict[Key, str]) -> "nx.DiGraph[
     return graph
 
 
-def derived_verbs(noun: str, senses: list[Key], synsets: dict[Key, Synset]) -> list[str]:
-    verbs = [
-        synsets[target].lemmas[verb - 1]
-        for sense in senses
-        for kind, target, source, verb in synsets[sense].pointers
-        if (kind, target[0]) == (DERIVATION, "v") and synsets[sense].lemmas[source - 1] == noun
+def derivations(keys: list[Key], synsets: dict[Key, Synset]) -> list[tuple[str, str]]:
+    """The (noun, verb) pairs that these synsets link."""
+    return [
+        (synsets[key].lemmas[noun - 1], synsets[target].lemmas[verb - 1])
+        for key in keys
+        for kind, target, noun, verb in synsets[key].pointers
+        if (kind, target[0]) == (DERIVATION, "v")
     ]
-    return list(dict.fromkeys(verbs))
+
+
+def consonants(word: str) -> str:
+    return re.sub(r"(.)\1+", r"\1", re.sub("[aeiou]", "", word))
+
+
+def derived_verbs(noun: str, senses: list[Key], synsets: dict[Key, Synset]) -> list[str]:
+    """WordNet misses some changes of vowel. `sale` reaches `sell` through its parent, `selling`."""
+    verbs = [verb for source, verb in derivations(senses, synsets) if source == noun]
+    above = [to for key in senses for kind, to, _, _ in synsets[key].pointers if kind in HYPERNYMS]
+    near = [verb for _, verb in derivations(senses + above, synsets)]
+    return list(dict.fromkeys(verbs or [v for v in near if consonants(v) == consonants(noun)]))
 
 
 def derive(folder: Path) -> dict[str, object]:
@@ -94,11 +108,13 @@ def derive(folder: Path) -> dict[str, object]:
     names = {key: name(key, synset, indexes[key[0]]) for key, synset in synsets.items()}
     graph = hypernyms(synsets, names)
     happenings = set(HAPPENINGS).union(*(nx.ancestors(graph, sort) for sort in HAPPENINGS))
+    doers = nx.ancestors(graph, DOER)
     verbs = {
         noun: derived_verbs(
             noun, [key for key in senses[:COMMON_SENSES] if names[key] in happenings], synsets
         )
         for noun, senses in indexes["n"].items()
+        if names[senses[0]] not in doers
     }
     return {
         "format": FORMAT,

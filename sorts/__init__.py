@@ -1,8 +1,10 @@
 """Sort hierarchies: the `.sorts` language, and WordNet as the default."""
 
+from sorts.drawing import draw
 from sorts.hierarchy import Constant, Hierarchy
 from sorts.lexicon import ENTITY_SORTS, word_key
 from sorts.loading import load_sorts, parse_sorts
+from sorts.parts import Part, format_tree, look_up, part_of
 from sorts.princeton import WORDNET_VERSION, verbs_of, wordnet
 
 __all__ = [
@@ -10,8 +12,13 @@ __all__ = [
     "WORDNET_VERSION",
     "Constant",
     "Hierarchy",
+    "Part",
+    "draw",
+    "format_tree",
     "load_sorts",
+    "look_up",
     "parse_sorts",
+    "part_of",
     "verbs_of",
     "word_key",
     "wordnet",

@@ -30,6 +30,7 @@ Action = Callable[[Production], None]
 
 MOST_PROBLEMS_SHOWN = 50
 LONGEST_QUOTATION = 40
+_STRAY = "$stray"
 
 
 class Problems(SortalError):
@@ -112,16 +113,16 @@ class Grammar:
     def _scan(self, text: str) -> Iterator[Token]:
         lexer = self._lexer.clone()
         lexer.input(text.removeprefix("\ufeff"))
-        return iter(lexer)
+        yield from lexer
 
     def _parse(self, tokens: list[Token], file: Place) -> Any:
         parser, pending = copy(self._parser), iter(tokens)
 
         def fail(token: Token) -> NoReturn:
             where = token or (tokens[-1] if tokens else None)
-            found = repr(token.value[:LONGEST_QUOTATION]) if token else "the end of the text"
-            expected = sorted(self._describe(kind) for kind in parser.action[parser.state])
-            cause = f"expected {' or '.join(expected)}, but found {found}"
+            kinds = [kind for kind in parser.action[parser.state] if _accepts(parser, kind)]
+            expected = " or ".join(sorted(map(self._describe, kinds)))
+            cause = f"expected {expected}, but found {_found(token)}"
             raise SortalError(cause, file, where.lineno if where else 1, self.remedy)
 
         parser.errorfunc = fail
@@ -141,7 +142,7 @@ class Grammar:
     def _lexer(self) -> Any:
         # ply orders token functions by line, then by name. These all share a line.
         literals = [(literal, re.escape(literal)) for literal in self.literals]
-        patterns = [(None, self.ignore), *self.tokens.items(), *literals, ("$stray", r"[\s\S]")]
+        patterns = [(None, self.ignore), *self.tokens.items(), *literals, (_STRAY, r"[\s\S]")]
         actions = {
             f"t_{number:03}": _token_action(kind, pattern, self.keywords)
             for number, (kind, pattern) in enumerate(patterns)
@@ -178,6 +179,24 @@ def _token_action(kind: str | None, pattern: str, keywords: Mapping[str, str]) -
         return token if kind else None
 
     return action
+
+
+def _accepts(parser: Any, kind: str) -> bool:
+    """Whether this token could come next. LALR tables alone list some that only come elsewhere."""
+    states = list(parser.statestack)
+    while (action := parser.action[states[-1]].get(kind)) is not None and action < 0:
+        production = parser.productions[-action]
+        del states[len(states) - production.len :]
+        states.append(parser.goto[states[-1]][production.name])
+    return action is not None
+
+
+def _found(token: Token) -> str:
+    if token is None:
+        return "the end of the text"
+    if token.type == _STRAY and token.value in "\"'“‘":
+        return f"a quotation mark, {token.value}, that is not closed"
+    return repr(token.value[:LONGEST_QUOTATION])
 
 
 def _stretches(tokens: Iterable[Token], end: str) -> Iterator[list[Token]]:

@@ -65,4 +65,6 @@ def _wrongly_below(
                 nearest[name] = {name}
             else:
                 wrong.add(name)
+        elif name in base and not base.lexicon.pos(name):  # An earlier file introduced it.
+            nearest[name].update(filter(base.lexicon.pos, base.closure(name)))
     return wrong

@@ -12,11 +12,11 @@ from sorts.hierarchy import Constant, Sorts
 
 LONGEST_NAME = 1000
 
-NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?(?![\w-])"
+NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?(?![\w-])"
 NAME = r"\w[\w\u0300-\u036f-]*(?:\.[nv]\.[0-9]+)?"
 QUOTED = "|".join(
-    rf"{opening}(?:[^{closing}\\\n]|\\.){{0,{2 * LONGEST_NAME}}}+{closing}"
-    for opening, closing in ['""', "''", "“”", "‘’"]
+    rf"(?<!\\){opening}(?:[^{opening}{closing}\\\n]|\\.)*+{closing}"
+    for opening, closing in zip("\"'“‘", "\"'”’", strict=True)
 )
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _UNESCAPES = {escape: character for character, escape in _ESCAPES.items()} | {"\\'": "'"}

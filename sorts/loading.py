@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise, product
+from itertools import product
 from typing import TYPE_CHECKING
 
 from prolog.errors import Place, SortalError
 from prolog.files import FilePath, read_text
-from sorts.grammars import MOST_PROBLEMS_SHOWN, refuse
+from sorts.grammars import refuse
 from sorts.hierarchy import Constant, Hierarchy, Sorts, unique
 from sorts.language import Members, Statement, Subsorts, format_name, read_statements
 from sorts.lexicon import FULL_NAME
@@ -19,6 +19,7 @@ MOST_CHARACTERS = 20_000_000
 MOST_PAIRS = 1_000_000
 MOST_LEVELS = 100
 MOST_SUGGESTIONS = 5
+LONGEST_CYCLE_SHOWN = 20
 
 
 def load_sorts(path: FilePath, base: Hierarchy | None = None) -> Hierarchy:
@@ -43,8 +44,7 @@ def parse_sorts(text: str, file: Place = None, base: Hierarchy | None = None) ->
     hierarchy = _extend(_vacate(base, homonyms(written, alone, base)), written, memberships)
     merged = _with_ancestors(written, hierarchy)
     cycles += _cut_cycles(merged, file)
-    # A statement that could not be read may be the one that declares a sort.
-    errors = errors or list(_unknown_sorts(statements, hierarchy, file))
+    errors += _unknown_sorts(statements, hierarchy, file)
     refuse([*errors, *cycles, *_too_deep(merged, file)])
     return hierarchy
 
@@ -114,8 +114,8 @@ def _with_ancestors(written: "nx.DiGraph[str]", hierarchy: Hierarchy) -> "nx.DiG
         sorts.extend(parent for parent in hierarchy.parents(sort) if parent not in seen)
         seen.update(hierarchy.parents(sort))
     graph = hierarchy.graph(sorts)
-    for child, parent, line in written.edges(data="line"):
-        graph.edges[hierarchy.canonical(child), hierarchy.canonical(parent)]["line"] = line
+    for child, parent, details in written.edges(data=True):
+        graph.add_edge(hierarchy.canonical(child), hierarchy.canonical(parent), **details)
     return graph
 
 
@@ -130,12 +130,12 @@ def _cut_cycles(graph: "nx.DiGraph[str]", file: Place) -> list[SortalError]:
             continue
         child, parent = max(inside, key=lambda link: graph.edges[link].get("line", 0))
         cycle = [child, *nx.shortest_path(nx.DiGraph(inside), parent, child)]
-        lines = sorted({graph.edges[link].get("line", 0) for link in pairwise(cycle)} - {0})
-        path = " < ".join(map(format_name, cycle[:MOST_PROBLEMS_SHOWN]))
-        if len(cycle) > MOST_PROBLEMS_SHOWN:
+        line = graph.edges[child, parent]["line"]
+        path = " < ".join(map(format_name, cycle[:LONGEST_CYCLE_SHOWN]))
+        if len(cycle) > LONGEST_CYCLE_SHOWN:
             path += " < ..."
         cause = f"these sorts form a cycle: {path}"
-        errors.append(SortalError(cause, file, lines[-1], "Remove one of the links."))
+        errors.append(SortalError(cause, file, line, "Remove one of the links."))
         graph.remove_edges_from(inside)
     return errors
 
@@ -161,7 +161,7 @@ def _unknown_sorts(
         for name in (*statement.sorts, *parents):
             parts = FULL_NAME.fullmatch(name)
             if parts and hierarchy.lexicon.words and not hierarchy.lexicon.sense(name):
-                remedy = f"`sortal sorts --word {format_name(parts['word'])}` lists the senses."
+                remedy = f"`sortal sorts --word {parts['word']}` lists the senses."
                 yield SortalError(f"WordNet has no sort {name}", file, statement.line, remedy)
             elif name not in hierarchy:
                 undeclared.setdefault(name, statement.line)
