@@ -5,16 +5,18 @@ of a slot is text. Names are read in lower case.
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from operator import itemgetter
 from typing import NamedTuple
 
 from case_frames.documents import Annotation, Document
 from prolog.errors import SortalError, suggestion, warn
 
 _TAG = re.compile(r"<(/?) {0,3}([^\W\d][\w.-]{0,99}) {0,3}>")
-_VISIBLE = re.compile(r"\S")
+_WORD = re.compile(r"\S+")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 
 
@@ -90,18 +92,18 @@ def without_tags(
 
 
 def _annotations(
-    pairs: Iterable[tuple[Tag, int, int]], text: str, tagged: Document
+    pairs: list[tuple[Tag, int, int]], text: str, tagged: Document
 ) -> tuple[Annotation, ...]:
     found: set[Annotation] = set()
     empty: dict[str, Tag] = {}
+    words = [match.span() for match in _WORD.finditer(text)] if pairs else []
     for tag, start, end in pairs:
-        first = _VISIBLE.search(text, start, end)
-        if first is None:
+        first = bisect_right(words, start, key=itemgetter(1))
+        last = bisect_left(words, end, key=itemgetter(0)) - 1
+        if start < end and first <= last:
+            found.add(Annotation(max(start, words[first][0]), min(end, words[last][1]), tag.name))
+        else:
             empty.setdefault(tag.name, tag)
-            continue
-        while text[end - 1].isspace():
-            end -= 1
-        found.add(Annotation(first.start(), end, tag.name))
     for tag in empty.values():
         warn(f"{tag} encloses no text, and is ignored", tagged.place, tagged.line_of(tag.start))
     return tuple(sorted(found))
@@ -126,7 +128,8 @@ def with_tags(document: Document) -> str:
     for rank, annotation in enumerate(nested):
         marks.append((annotation.start, 1, rank, f"<{annotation.slot}>"))
         marks.append((annotation.end, 0, -rank, f"</{annotation.slot}>"))
-    pieces, position = [], 0
+    pieces: list[str] = []
+    position = 0
     for offset, _, _, mark in sorted(marks):
         pieces += document.text[position:offset], mark
         position = offset

@@ -10,7 +10,7 @@ MAX_PASSAGE = 3000  # Characters. A longer paragraph is cut, at a full stop if i
 
 RULE = re.compile(r"[-=_*~^#+|<>/\\\u2500-\u259f]{3,}")
 
-_USUAL_WIDTH = 60
+_NARROW, _WIDE = 40, 60  # Bounds on the guess for a text that shows too little of its wrapping.
 _WIDEST_WRAP = 135
 _LINE = re.compile(r"^([^\S\n]*)(\S(?:[^\n]*\S)?)", re.M)
 _FIELD = re.compile(
@@ -91,7 +91,9 @@ def _wrap_width(lines: list[_Line]) -> float:
         for above, below in pairwise(lines)
         if below.text[0].islower() and " " in above.text and len(above.text) <= _WIDEST_WRAP
     ]
-    return median(lengths) if len(lengths) > 1 else _USUAL_WIDTH
+    if len(lengths) > 1:
+        return median(lengths)
+    return min(_WIDE, max(_NARROW, *(len(line.text) for line in lines)))
 
 
 def _breaks(first: _Line, above: _Line, below: _Line, width: float) -> bool:

@@ -11,7 +11,7 @@ from prolog.errors import SortalError
 from prolog.progress import track
 
 MODEL = "en_core_web_sm"
-PREPARATION = 1  # Raise this with any change that alters a parse: it is part of the cache's key.
+PREPARATION = 2  # Raise this with any change that alters a parse: it is part of the cache's key.
 
 
 def model_version() -> str:

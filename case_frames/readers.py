@@ -130,6 +130,9 @@ def _read_file(path: Path, name: str, format: str | None) -> Document:
         cause = f"has {size:,} bytes, and the limit for a document is {MAX_BYTES:,}"
         raise SortalError(cause, path, remedy="Split it into several files.")
     text = read_text(path)
+    if text.startswith(("%PDF-", "{\\rtf")):
+        cause = f"this is {'PDF' if text[0] == '%' else 'RTF'}, not plain text"
+        raise SortalError(cause, path, remedy="Save it as UTF-8 text.")
     if format is None and (markup := _markup(path, text)):
         remedy = "Use --format inline or --format plain to read it as text."
         raise SortalError(f"this is {markup}, for which there is no reader yet", path, None, remedy)

@@ -119,7 +119,7 @@ def _words(parsed: _Tokenised, first: int, sentence: int) -> list[Word]:
     for token, start in zip(doc, starts, strict=True):
         sentence += bool(token.i and token.is_sent_start)
         seen.append(_word(token, passage.start + start, index[starts[token.head.i]], sentence))
-    hidden = []
+    hidden: list[Word] = []
     for start, end in passage.hidden:
         text = passage.text[start:end]
         word = _unparsed(text, passage.start + start, first, sentence)

@@ -99,8 +99,8 @@ def _ordinary_case(text: str, passage: Passage, usage: Usage, lexicon: Lexicon) 
             spelling = word.capitalize()
         else:
             spelling = _as_used(words, index, usage, lexicon) or _guess(word, is_clause, lexicon)
-        if index == 0 and spelling.islower():
-            spelling = spelling.capitalize()
+        if index == 0 and not any(map(str.isalnum, original[: match.start()])):
+            spelling = spelling.capitalize() if spelling.islower() else spelling
         if len(spelling) == len(word):
             letters[match.start() : match.end()] = spelling
     return "".join(letters)
