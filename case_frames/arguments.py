@@ -1,0 +1,297 @@
+"""Predicates and their deep grammatical arguments: who does what, whatever the construction."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from case_frames.mentions import Phrases
+from case_frames.phrases import Phrase
+from case_frames.senses import EVENT, GROUP, PERSON, TIMES
+from case_frames.tree import MOST_CONJUNCTS
+from case_frames.valency import Valency
+
+MOST_HOSTS = 10
+RELATIVES = {"who", "whom", "which", "that"}
+_SUBJECT_CONTROL = {"promise", "offer", "vow", "threaten", "pledge", "guarantee"}
+
+
+class Argument(NamedTuple):
+    marker: str  # A grammatical function or a preposition.
+    filler: Phrase
+    host: Phrase | None = None  # The noun on which the parser hung it, if not on the verb.
+
+
+@dataclass(slots=True)
+class Predicate:
+    lemma: str
+    word: int
+    nominal: bool
+    arguments: list[Argument]
+    surface: list[Phrase]  # The subject as it stands, which is what other verbs may share.
+    passive: bool = False
+
+    def marked(self, marker: str) -> list[Phrase]:
+        return [argument.filler for argument in self.arguments if argument.marker == marker]
+
+
+def find_predicates(phrases: Phrases, valency: Valency) -> list[Predicate]:
+    return _Finder(phrases, valency).predicates()
+
+
+class _Finder:
+    """Works from the root down, so that a governor is known before what it controls."""
+
+    def __init__(self, phrases: Phrases, valency: Valency) -> None:
+        self.phrases, self.valency = phrases, valency
+        self.tree, self.words, self.senses = phrases.tree, phrases.tree.words, phrases.senses
+        self.found: dict[int, Predicate] = {}
+        self.objects: dict[int, list[Phrase]] = {}
+
+    def predicates(self) -> list[Predicate]:
+        for index in self.tree.top_down:
+            phrase = self.phrases.owner[index]
+            if not phrase and self._is_verb(index):
+                predicate = self._verb(index)
+            elif phrase and phrase.kind == "nominal" and (verb := self._verb_of(phrase)):
+                predicate = self._nominalisation(phrase, verb)
+            else:
+                continue
+            self.found[index] = predicate
+            self.objects[index] = predicate.marked("object")[:MOST_CONJUNCTS]
+        self._share_objects()
+        return [self.found[index] for index in sorted(self.found) if self.found[index].arguments]
+
+    def _is_verb(self, index: int) -> bool:
+        word = self.words[index]
+        if word.dep in ("aux", "auxpass", "prep", "compound") or word.tag == "MD":
+            return False
+        if word.dep == "amod" and word.tag == "VBG":  # "a holding company"
+            return False
+        return word.pos in ("VERB", "AUX") and word.text[-1].isalpha()
+
+    def _verb(self, verb: int) -> Predicate:
+        tree, lemma = self.tree, self.words[verb].lemma
+        if (particle := tree.child(verb, "prt")) is not None:
+            phrasal = f"{lemma}_{tree.lower[particle]}"
+            if phrasal in self.valency.verbs or self.senses.of_verb(phrasal):
+                lemma = phrasal
+        antecedent = self._antecedent(verb)
+        own = [argument for child in tree.below[verb] for argument in self._arguments(verb, child)]
+        relative = [
+            Argument(marker, antecedent if antecedent and self._is_relative(filler) else filler)
+            for marker, filler, _ in own
+        ]
+        surface = [filler for marker, filler, _ in relative if marker == "subject"]
+        arguments = [argument for argument in relative if argument.marker != "subject"]
+        if antecedent and surface and relative == own and self._has_gap(verb, arguments):
+            arguments.append(Argument("object", antecedent))
+        surface = surface or self._understood_subject(verb, antecedent, arguments)
+        passive = self._is_passive(verb)
+        function = "subject"
+        if passive:
+            has_object = any(marker == "object" for marker, *_ in arguments)
+            function = "indirect" if has_object else "object"
+            arguments = [self._demoted(argument) for argument in arguments]
+        arguments += self._low_attachments(arguments)
+        arguments[:0] = [Argument(function, filler) for filler in surface]
+        return Predicate(lemma, verb, False, arguments, surface[:MOST_CONJUNCTS], passive)
+
+    def _low_attachments(self, arguments: list[Argument]) -> list[Argument]:
+        """Prepositional phrases under the arguments, which the dictionary may claim for the verb."""
+        taken = {argument.marker for argument in arguments} | {"of"}
+        hosts = [argument.filler for argument in arguments[-MOST_HOSTS:]]
+        found = []
+        for host in islice(hosts, MOST_HOSTS):  # Grows as it is read.
+            if host.kind == "clause":
+                continue
+            for child in self.phrases.dependents(host)[:MOST_HOSTS]:
+                if self.words[child].dep == "prep" and child > host.head:
+                    marker, fillers = self.phrases.preposition(child)
+                    fillers = fillers[:MOST_CONJUNCTS]
+                    hosts += fillers
+                    if marker not in taken:
+                        found += [Argument(marker, filler, host) for filler in fillers]
+                elif self.words[child].dep in ("appos", "conj"):
+                    hosts += self.phrases.coordinated(child)[:1]
+        return found
+
+    def _demoted(self, argument: Argument) -> Argument:
+        """The by-phrase of a passive is its deep subject, unless it is a deadline or a method."""
+        marker, filler, _ = argument
+        if marker != "by" or filler.kind in ("clause", "value"):
+            return argument
+        timed = self.senses.under(filler.sorts, *TIMES)
+        return argument if timed else Argument("subject", filler)
+
+    def _arguments(self, verb: int, child: int) -> Iterator[Argument]:
+        tree, phrases, word = self.tree, self.phrases, self.words[child]
+        if word.dep in ("prep", "agent") or (word.dep == "dative" and word.pos == "ADP"):
+            yield from self._prepositional(child)
+        elif (marker := _FUNCTIONS.get(word.dep)) and phrases.owner[child]:
+            yield from (Argument(marker, filler) for filler in phrases.coordinated(child))
+        elif word.dep in ("acomp", "oprd", "attr"):
+            yield Argument("complement", phrases.clause(child))
+        elif word.dep in ("csubj", "csubjpass"):
+            yield Argument("subject", phrases.clause(child))
+        elif word.dep in ("ccomp", "xcomp", "advcl"):
+            mark = tree.word_at(tree.child(child, "mark"))
+            if word.dep == "ccomp":
+                marker = "clause"
+            elif self._is_infinitive(child):
+                marker = "infinitive"
+            else:
+                marker = mark or ("gerund" if word.dep == "xcomp" or child == verb + 1 else "")
+            if marker:
+                yield Argument(marker, phrases.owner[child] or phrases.clause(child))
+
+    def _prepositional(self, preposition: int) -> Iterator[Argument]:
+        """A prepositional phrase, and those that hang on it: "from Monday to Friday"."""
+        pending = [preposition]
+        while pending:
+            word = pending.pop()
+            marker, fillers = self.phrases.preposition(word)
+            yield from (Argument(marker, filler) for filler in fillers)
+            pending += self.tree.children(word, ("prep", "conj"))
+            if marker == "from" and fillers:
+                below = self.phrases.dependents(fillers[0]) if fillers[0].kind != "clause" else []
+                pending += [child for child in below if self.tree.lower[child] in ("to", "until")]
+
+    def _is_infinitive(self, verb: int) -> bool:
+        return self.tree.word_at(self.tree.child(verb, "aux")) == "to"
+
+    def _is_relative(self, phrase: Phrase) -> bool:
+        return phrase.kind == "pronoun" and self.tree.lower[phrase.head] in RELATIVES
+
+    def _is_passive(self, verb: int) -> bool:
+        tree, word = self.tree, self.words[verb]
+        if tree.child(verb, "auxpass", "nsubjpass", "agent") is not None:
+            return True
+        if word.tag != "VBN" or tree.child(verb, "aux", "nsubj", "dobj") is not None:
+            return False
+        if word.dep == "conj" and word.head in self.found:
+            return self.found[word.head].passive
+        return True
+
+    def _antecedent(self, verb: int) -> Phrase | None:
+        word = self.words[verb]
+        if word.dep in ("relcl", "acl", "amod"):
+            return self.phrases.owner[word.head]
+        return None
+
+    def _has_gap(self, verb: int, arguments: list[Argument]) -> bool:
+        """Whether a relative clause without a pronoun lacks its object: "the firm Acme bought"."""
+        if self.words[verb].dep != "relcl" or self.words[self.tree.first[verb]].tag[0] == "W":
+            return False
+        return not any(marker in ("object", "clause", "complement") for marker, *_ in arguments)
+
+    def _understood_subject(
+        self, verb: int, antecedent: Phrase | None, arguments: list[Argument]
+    ) -> list[Phrase]:
+        word = self.words[verb]
+        if word.head == verb:
+            return []
+        if antecedent:
+            if self._is_infinitive(verb) and not self._is_passive(verb):
+                return self._agent_of_noun(antecedent)
+            return [antecedent]
+        governor = word.head
+        for _ in range(2):  # Through "of buying" and "is likely to buy".
+            if governor not in self.found and not self.phrases.owner[governor]:
+                governor = self.words[governor].head
+        if noun := self.phrases.owner[governor]:
+            return self._agent_of_noun(noun) if word.dep != "conj" else self._subject_above(noun)
+        if not (above := self.found.get(governor)):
+            return []
+        if word.dep == "xcomp" and not above.passive and above.lemma not in _SUBJECT_CONTROL:
+            objects = self.objects[governor]
+            if objects and self._is_agent(objects[0]):
+                return objects
+        return above.surface
+
+    def _is_agent(self, phrase: Phrase) -> bool:
+        if phrase.kind in ("name", "pronoun"):
+            return True
+        return bool(self.senses.under(phrase.senses[:2], PERSON, GROUP))
+
+    def _agent_of_noun(self, noun: Phrase) -> list[Phrase]:
+        """Who is to act in "its offer to buy", or in "signed an agreement to buy"."""
+        if noun.kind == "name" and self.words[noun.head].head == noun.head:
+            return [noun]  # A headline: "Acme to buy Widget".
+        if (owner := self.tree.child(noun.head, "poss")) is not None:
+            return self.phrases.coordinated(owner)[:MOST_CONJUNCTS]
+        if (own := self.found.get(noun.head)) and own.surface:
+            return own.surface
+        if self._is_agent(noun) and self.words[noun.head].dep in ("dobj", "nsubj"):
+            return [noun]
+        return self._subject_above(noun)
+
+    def _subject_above(self, noun: Phrase) -> list[Phrase]:
+        """The subject of the nearest predicate over a noun."""
+        word = noun.head
+        for _ in range(6):
+            word = self.words[word].head
+            if (above := self.found.get(word)) and above.surface:
+                return [phrase for phrase in above.surface if phrase is not noun]
+        return []
+
+    def _verb_of(self, noun: Phrase) -> str | None:
+        lemma = self.words[noun.head].lemma
+        if lemma in self.valency.nouns:
+            return self.valency.nouns[lemma]
+        if self.senses.under(self.senses.of_noun(lemma)[:1], EVENT):
+            return next((v for v in self.senses.verbs_of(lemma) if v in self.valency.verbs), None)
+        return None
+
+    def _nominalisation(self, noun: Phrase, verb: str) -> Predicate:
+        arguments, owners = [], []
+        for child in self.tree.below[noun.head]:
+            dep = self.words[child].dep
+            if dep in ("prep", "agent"):
+                for marker, filler, _ in self._prepositional(child):
+                    if marker == "of":
+                        marker = "worth" if filler.kind == "value" else "object"
+                    arguments.append(self._demoted(Argument(marker, filler)))
+            elif dep == "poss":
+                owners += self.phrases.coordinated(child)
+            elif dep in ("acl", "relcl") and self._is_infinitive(child):
+                arguments.append(Argument("infinitive", self.phrases.clause(child)))
+        surface = [filler for marker, filler, _ in arguments if marker == "subject"]
+        if surface:  # "Widget's acquisition by Acme"
+            arguments += [Argument("object", owner) for owner in owners]
+        else:
+            surface = owners or self._supporting_subject(noun)
+            arguments[:0] = [Argument("subject", filler) for filler in surface]
+        arguments += self._low_attachments([a for a in arguments if a.marker != "subject"])
+        return Predicate(verb, noun.head, True, arguments, surface[:MOST_CONJUNCTS])
+
+    def _supporting_subject(self, noun: Phrase) -> list[Phrase]:
+        """Whoever completes an acquisition acquires; whoever approves one does not."""
+        word = self.words[noun.head]
+        governor = self.words[word.head].head if word.dep == "pobj" else word.head
+        above = self.found.get(governor)
+        if word.dep in ("dobj", "pobj") and above and above.lemma in self.valency.support:
+            return [] if above.passive else above.surface
+        return []
+
+    def _share_objects(self) -> None:
+        """In "bought and sold shares", the first verb has the object of the second."""
+        for index in sorted(self.found, reverse=True):
+            word = self.words[index]
+            before = self.found.get(word.head)
+            adjacent = word.dep == "conj" and 0 < index - word.head <= 2
+            if adjacent and before and not before.nominal and not self.objects[word.head]:
+                self.objects[word.head] = self.objects[index]
+                before.arguments += [Argument("object", filler) for filler in self.objects[index]]
+
+
+_FUNCTIONS = {
+    "nsubj": "subject",
+    "nsubjpass": "subject",
+    "dobj": "object",
+    "dative": "indirect",
+    "attr": "complement",
+    "oprd": "complement",
+    "npadvmod": "adverbial",
+    "advmod": "adverbial",
+}

@@ -1,0 +1,45 @@
+"""Mentions while they are being worked out."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+
+class Evidence(IntEnum):
+    """How firmly a phrase's sort is known."""
+
+    NONE = 0
+    GUESSED = 1  # By the entity recogniser, or as the commonest sense.
+    MARKED = 2  # By a title, a legal form, a description or a verb's restriction.
+    DECLARED = 3  # By the user.
+
+
+@dataclass(slots=True, eq=False)
+class Phrase:
+    first: int
+    last: int  # Inclusive. Both index the document's words.
+    head: int
+    kind: str
+    senses: tuple[str, ...] = ()  # Alternatives, the likeliest first.
+    evidence: Evidence = Evidence.NONE
+    declared: tuple[str, ...] = ()
+    core: tuple[str, ...] = ()  # A name's words in lower case, without titles or legal form.
+    form: str = ""  # A name's legal form.
+    same_as: "Phrase | None" = None
+
+    @property
+    def main(self) -> "Phrase":
+        """The phrase that stands for this one's entity."""
+        main = self
+        while main.same_as:
+            main = main.same_as
+        phrase = self
+        while phrase.same_as:
+            phrase.same_as, phrase = main, phrase.same_as
+        return main
+
+    @property
+    def sorts(self) -> tuple[str, ...]:
+        return self.declared + self.senses[:1]
+
+    def settle(self, sense: str) -> None:
+        self.senses, self.evidence = (sense,), max(self.evidence, Evidence.MARKED)

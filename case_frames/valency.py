@@ -1,0 +1,215 @@
+"""The valency dictionary: which case role each argument of a verb has. See docs/case-frames.md."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from case_frames.markers import MARKERS
+from case_frames.structures import ROLES
+from case_frames.verbnet import translate_verbnet
+from prolog.errors import Place, SortalError, suggestion
+from prolog.files import FilePath, read_text
+from sorts import Hierarchy, wordnet
+from sorts.grammars import Grammar, Production, refuse, rule
+
+VERSION = "1"
+ANY_VERB = "*"
+
+
+class Case(NamedTuple):
+    """An argument with one of these markers has this role, if it is of one of these sorts."""
+
+    role: str
+    markers: tuple[str, ...]
+    sorts: tuple[str, ...]
+
+
+class Reading(NamedTuple):
+    sense: str | None
+    cases: tuple[Case, ...]
+
+
+Readings = tuple[Reading, ...]
+
+
+@dataclass(frozen=True)
+class Valency:
+    """Readings come in layers, one for each file. The user's is the first."""
+
+    verbs: Mapping[str, tuple[Readings, ...]] = field(default_factory=dict)
+    sorts: Mapping[str, tuple[Readings, ...]] = field(default_factory=dict)
+    nouns: Mapping[str, str] = field(default_factory=dict)
+    support: frozenset[str] = frozenset()
+    unions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+
+@cache
+def english() -> Valency:
+    """The general English dictionary that ships with Sortal."""
+    path = Path(__file__).parent / "data" / "english.valency"
+    return parse_valency(read_text(path), wordnet(), path)
+
+
+def valency_source(path: FilePath) -> str:
+    """The text of a valency file, or the translation of a folder of VerbNet classes."""
+    return translate_verbnet(Path(path)) if Path(path).is_dir() else read_text(path)
+
+
+def parse_valency(
+    text: str, hierarchy: Hierarchy, file: Place = None, base: Valency | None = None
+) -> Valency:
+    """Read a dictionary, whose entries extend those of `base` and win over them."""
+    base = base or Valency()
+    statements, errors = LANGUAGE.parse_each(text, file)
+    builder = _Builder(hierarchy, file, errors, dict(base.unions))
+    for statement in statements:
+        builder.add(statement)
+    refuse(errors)
+    return Valency(
+        _layered(builder.verbs, base.verbs),
+        _layered(builder.sorts, base.sorts),
+        {**base.nouns, **builder.nouns},
+        base.support | builder.support,
+        builder.unions,
+    )
+
+
+def _layered(
+    new: Mapping[str, list[Reading]], old: Mapping[str, tuple[Readings, ...]]
+) -> dict[str, tuple[Readings, ...]]:
+    return {**old, **{key: (tuple(readings), *old.get(key, ())) for key, readings in new.items()}}
+
+
+class _Name(NamedTuple):
+    text: str
+    line: int
+
+
+class _Statement(NamedTuple):
+    kind: str
+    subjects: list[_Name]
+    values: list[_Name]
+    cases: list[tuple[_Name, list[_Name], list[_Name]]]
+
+
+@dataclass
+class _Builder:
+    hierarchy: Hierarchy
+    file: Place
+    errors: list[SortalError]
+    unions: dict[str, tuple[str, ...]]
+    verbs: dict[str, list[Reading]] = field(default_factory=dict)
+    sorts: dict[str, list[Reading]] = field(default_factory=dict)
+    nouns: dict[str, str] = field(default_factory=dict)
+    support: set[str] = field(default_factory=set)
+
+    def add(self, statement: _Statement) -> None:
+        kind, subjects, values, written = statement
+        words = [name.text.lower().replace(" ", "_") for name in subjects]
+        cases = tuple(self._case(*case) for case in written)
+        if kind == "verbs":
+            reading = Reading(next(self._sorts(values), None), cases)
+            for verb in words:
+                self.verbs.setdefault(verb, []).append(reading)
+        elif kind == "sorts":
+            for sort in self._sorts(subjects) if subjects else [ANY_VERB]:
+                self.sorts.setdefault(sort, []).append(Reading(None, cases))
+        elif kind == "nouns":
+            self.nouns.update(dict.fromkeys(words, values[0].text.lower().replace(" ", "_")))
+        elif kind == "union":
+            self.unions[subjects[0].text] = tuple(dict.fromkeys(self._sorts(values)))
+        elif self._known(subjects[0], "declaration", ("support", "version")) == "support":
+            self.support.update(name.text.lower().replace(" ", "_") for name in values)
+        elif words == ["version"] and [name.text for name in values] != [VERSION]:
+            cause = f"this is version {values[0].text} of the valency format, not {VERSION}"
+            self._complain(cause, values[0], "Upgrade Sortal.")
+
+    def _case(self, role: _Name, markers: list[_Name], sorts: list[_Name]) -> Case:
+        return Case(
+            self._known(role, "role", ROLES),
+            tuple(self._known(marker, "marker", MARKERS) for marker in markers),
+            tuple(self._sorts(sorts)),
+        )
+
+    def _known(self, name: _Name, what: str, known: Iterable[str]) -> str:
+        text = name.text.lower().replace(" ", "_")
+        if text not in known:
+            remedy = suggestion(text, known) or f"Use one of {', '.join(sorted(known))}."
+            self._complain(f"{name.text} is not a {what}", name, remedy)
+        return text
+
+    def _sorts(self, names: list[_Name]) -> Iterator[str]:
+        for name in names:
+            if name.text in self.unions:
+                yield from self.unions[name.text]
+            elif name.text in self.hierarchy:
+                yield self.hierarchy.canonical(name.text)
+            else:
+                self._complain(f"{name.text} is not a sort", name, self._nearest_sort(name.text))
+
+    def _nearest_sort(self, text: str) -> str:
+        near = suggestion(text, self.unions) or self.hierarchy.suggest(text)
+        return near or "Declare it in a .sorts file."
+
+    def _complain(self, cause: str, name: _Name, remedy: str) -> None:
+        self.errors.append(SortalError(cause, self.file, name.line, remedy))
+
+
+@rule("statement : names ':' cases '.'", "statement : names '(' name ')' ':' cases '.'")
+def _verbs(p: Production) -> None:
+    p[0] = _Statement("verbs", p[1], [p[3]] if len(p) == 8 else [], p[len(p) - 2])
+
+
+@rule("statement : '<' names '>' ':' cases '.'", "statement : '*' ':' cases '.'")
+def _verb_sorts(p: Production) -> None:
+    p[0] = _Statement("sorts", p[2] if len(p) == 7 else [], [], p[len(p) - 2])
+
+
+@rule("statement : names ARROW name '.'")
+def _nouns(p: Production) -> None:
+    p[0] = _Statement("nouns", p[1], [p[3]], [])
+
+
+@rule("statement : name '=' choices '.'")
+def _union(p: Production) -> None:
+    p[0] = _Statement("union", [p[1]], p[3], [])
+
+
+@rule("statement : name names '.'")
+def _declaration(p: Production) -> None:
+    p[0] = _Statement("declaration", [p[1]], p[2], [])
+
+
+@rule("case : name choices", "case : name choices '(' choices ')'")
+def _case(p: Production) -> None:
+    p[0] = (p[1], p[2], p[4] if len(p) == 6 else [])
+
+
+@rule(
+    *("names : name", "names : names ',' name"),
+    *("choices : name", "choices : choices '|' name"),
+    *("cases : case", "cases : cases ',' case"),
+)
+def _list(p: Production) -> None:
+    p[0] = p[1] if len(p) == 4 else []
+    p[0].append(p[len(p) - 1])
+
+
+@rule("name : NAME", "name : QUOTED")
+def _name(p: Production) -> None:
+    p[0] = _Name(p[1].strip('"'), p.lineno(1))
+
+
+LANGUAGE = Grammar(
+    tokens={
+        "ARROW": "->",
+        "NAME": r"\w(?:[\w']|-(?!>))*(?:\.[nv]\.\d+)?",
+        "QUOTED": r'"[^"\n]+"',
+    },
+    literals=".,:|()<>*=",
+    rules=[_verbs, _verb_sorts, _nouns, _union, _declaration, _case, _list, _name],
+    descriptions={"ARROW": "'->'", "NAME": "a name", "QUOTED": "a quoted name"},
+    remedy="An entry looks like this: carry: n1 subject(person), n2 object, n5 to|into(location).",
+)
