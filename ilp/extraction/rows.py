@@ -78,6 +78,9 @@ def checked_row(values: Sequence[Any], file: Place = None, line: int | None = No
             raise SortalError(cause, file, line, "Correct the value or remove the row.")
         fields.append(kind(value))
     row = Extraction(*fields)
+    if not row.slot:
+        remedy = "Name the slot, or remove the row if it is a total or a note."
+        raise SortalError("the slot is empty", file, line, remedy)
     if row.end < row.start:
         cause = f"end ({row.end}) is before start ({row.start})"
         raise SortalError(cause, file, line, "Correct the offsets or remove the row.")

@@ -25,7 +25,8 @@ texts = st.lists(st.sampled_from(AWKWARD) | st.characters(codec="utf-8"), max_si
 whole = st.integers(0, 2**63 - 1)
 rows = st.builds(
     Extraction,
-    **dict.fromkeys(["document", "template", "slot", "text", "rule"], texts),
+    **dict.fromkeys(["document", "template", "text", "rule"], texts),
+    slot=texts.filter(bool),
     record=whole,
     start=st.integers(0, 99),
     end=st.integers(99, 2**63 - 1),
@@ -159,6 +160,7 @@ def test_an_added_column_is_left_out_with_a_warning(tmp_path):
         ("a.csv", HEADER + LINE.replace(",9,", ",1.000,"), ":2: end must be a whole number"),
         ("a.csv", HEADER + LINE.replace(",0,", ",10,"), r":2: end \(9\) is before start"),
         ("a.csv", HEADER + LINE.replace("Café Noir", '"a\nb"') + '"' + LINE, ":4: .* not CSV"),
+        ("a.csv", HEADER + LINE + "Total,,1,,,0,9,0.93,", ":3: the slot is empty"),
         ("a.jsonl", "\n{oops", ":2: this line is not JSON"),
         ("a.jsonl", "[1]", ":1: this line is not a JSON object"),
         pytest.param("a.jsonl", "[" * 100_000, ":1: this line is not JSON", id="deep"),
