@@ -66,6 +66,10 @@ class Hierarchy:
         """The spelling that answers use: `person` for `person.n.01`. Other names come back."""
         return name if name in self._parents else self.lexicon.sense(name) or name
 
+    def from_wordnet(self, sort: str) -> str:
+        """The name here of a sort of `wordnet()`: `bank.n.01` if a user's file took `bank`."""
+        return self.lexicon.renamed.get(sort, sort)
+
     def suggest(self, name: str) -> str | None:
         """A remedy for a name that is not a sort."""
         key = word_key(name)

@@ -68,7 +68,7 @@ def test_a_file_means_what_its_author_means():
     assert not sorts.subsumes("slope", "bank") and not sorts.subsumes("person", "bank")
     assert not sorts.subsumes("organization", "riverbank")
     assert not sorts.subsumes("agent", "drug")
-    assert sorts.parents("riverbank") == ("bank.n.01",)
+    assert sorts.parents("riverbank") == (sorts.from_wordnet("bank"),) == ("bank.n.01",)
     assert sorts.senses("Bank", "n")[:2] == ("bank", "bank.n.01")
     assert sorts.senses("time warner", "n") == ("organization",)
 
