@@ -27,15 +27,28 @@ declare(Name, Arity) :-
     refuse(Message).
 declare(Name, Arity) :-
     functor(Head, Name, Arity),
-    (   current_predicate(user:Name/Arity),
-        predicate_property(user:Head, imported_from(Module)),
-        module_property(Module, class(library))
+    (   imported(Name, Arity, _, library)
     ->  redefine_system_predicate(user:Head)  % Unlike abolish/1, it leaves the library whole.
     ;   true
     ),
     dynamic(user:Name/Arity),
     multifile(user:Name/Arity),
     assertz(declared(Name, Arity)).
+
+% A definition in `user` would hide the clauses that the program's own module exports.
+extend(Name, Arity) :-
+    (   imported(Name, Arity, Module, user)
+    ->  format(atom(Message), '~q/~d belongs to the module ~q, so nothing can be added to it here',
+               [Name, Arity, Module]),
+        refuse(Message)
+    ;   declare(Name, Arity)
+    ).
+
+imported(Name, Arity, Module, Class) :-
+    current_predicate(user:Name/Arity),
+    functor(Head, Name, Arity),
+    predicate_property(user:Head, imported_from(Module)),
+    module_property(Module, class(Class)).
 
 reserved(Name, Arity) :-
     current_predicate(system:Name/Arity),
@@ -74,7 +87,7 @@ add_clauses(Clauses) :-
 
 add_clause(Clause) :-
     (   clause_predicate(Clause, Name, Arity)
-    ->  declare(Name, Arity)
+    ->  extend(Name, Arity)
     ;   true
     ),
     (   subsumes_term((_ --> _), Clause)
@@ -86,7 +99,7 @@ add_clause(Clause) :-
 %!  add_facts(+Name, +Arity, +Rows) is det.
 
 add_facts(Name, Arity, Rows) :-
-    declare(Name, Arity),
+    extend(Name, Arity),
     forall('$member'(Row, Rows), add_row(Name, Row)),
     abolish_all_tables.
 

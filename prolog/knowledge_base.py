@@ -88,8 +88,7 @@ class KnowledgeBase:
 
     def retract(self, pattern: Term | Clause, /, **parameters: Term) -> int:
         """Remove every clause that unifies, and count them. A head alone matches any body."""
-        term = pattern.term if isinstance(pattern, Clause) else pattern
-        request = compound("retract", _source(term), _equations(parameters))
+        request = compound("retract", _source(_term(pattern)), _equations(parameters))
         removed: int = self._session.change([self._request(encode(request))])
         return removed
 
@@ -109,7 +108,8 @@ class KnowledgeBase:
 
     def holds(self, goal: Term, /, **options: Any) -> bool:
         """Whether the goal has a proof. It takes the options of `query`."""
-        return bool(self._solve(goal, **options | {"first": 1})[1])
+        options["first"] = 1
+        return bool(self._solve(goal, **options)[1])
 
     def solve_each(
         self,
@@ -169,20 +169,18 @@ class KnowledgeBase:
         return Request(self.limits.around(text), self.limits.seconds)
 
     def _file_request(self, path: FilePath, limits: Limits) -> Request:
-        return _load_request("load", read_text(path), Path(path).absolute(), path, limits)
+        return _load_request("load", read_text(path), Path(path).resolve(), path, limits)
 
     def _text_request(self, how: str, text: str, file: Place, limits: Limits) -> Request:
         source = Path(f"{file or UNNAMED}#{next(self._texts)}").absolute()
         return _load_request(how, text.removeprefix("\ufeff"), source, file or UNNAMED, limits)
 
     def _additions(self, clauses: Iterable[Term | Clause]) -> Iterator[Request]:
-        for is_text, group in groupby(map(_term_or_text, clauses), lambda c: isinstance(c, String)):
-            if is_text:
-                for source in group:
-                    assert isinstance(source, String)
-                    yield self._text_request("add_text", source.text, None, self.limits)
+        for text, group in groupby(clauses, _loadable_text):
+            if text is None:
+                yield self._request(f"add([{','.join(encode(_term(c)) for c in group)}])")
             else:
-                yield self._request(f"add([{','.join(map(encode, group))}])")
+                yield from (self._text_request("add_text", text, None, self.limits) for _ in group)
 
 
 def _load_request(how: str, text: str, source: Path, file: Place, limits: Limits) -> Request:
@@ -190,16 +188,20 @@ def _load_request(how: str, text: str, source: Path, file: Place, limits: Limits
     return Request(limits.around(request), limits.seconds, str(source), file)
 
 
-def _term_or_text(clause: Term | Clause) -> Term:
-    """A String for what has to go through the loader: source text and directives."""
+def _term(clause: Term | Clause) -> Term:
+    return clause.term if isinstance(clause, Clause) else clause
+
+
+def _loadable_text(clause: Term | Clause) -> str | None:
+    """Source text and directives go through the loader. Other clauses are asserted."""
     if isinstance(clause, str):
-        return String(clause)
-    term = clause.term if isinstance(clause, Clause) else clause
+        return clause
+    term = _term(clause)
     if not isinstance(term, Compound | str):
         raise SortalError(f"{term!r:.60} is not a clause", remedy="Pass clauses one by one.")
     if isinstance(term, Compound) and term.indicator in ((":-", 1), ("?-", 1)):
-        return String(format_term(term))
-    return term
+        return format_term(term)
+    return None
 
 
 def _source(goal: Term) -> Term:

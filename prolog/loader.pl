@@ -84,7 +84,8 @@ style_warning(singletons(_, _)).
 style_warning(multitons(_, _)).
 style_warning(compiler_warnings(_, _)).
 style_warning(discontiguous(_, _, _)).
-style_warning(ignored_weak_import(_, _)).
+style_warning(ignored_weak_import(_, Module:_)) :-
+    module_property(Module, class(library)).
 
 :- multifile user:message_hook/3, prolog:open_source_hook/3, system:term_expansion/2.
 

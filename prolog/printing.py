@@ -40,7 +40,10 @@ _INFIX = {
 _PREFIX = {":-": 1200, "?-": 1200, "\\+": 900} | dict.fromkeys(
     ["dynamic", "discontiguous", "multifile", "table"], 1150
 )
-_WORD_OPERATORS = {name for name in (*_INFIX, *_PREFIX) if name.isalpha()} | {
+_OPERATORS = {
+    *_INFIX,
+    *_PREFIX,
+    "|",
     *("divmod", "initialization", "meta_predicate", "module_transparent", "public", "tdiv"),
     *("thread_initialization", "thread_local", "tnot", "volatile", "xor"),
 }
@@ -112,15 +115,15 @@ def format_term(term: Term) -> str:
         for var, times in uses.items()
         if not _VARIABLE_NAME(var.name)
     }
-    return _write(substitute(term, renaming) if renaming else term, 1200)
+    return _write([(substitute(term, renaming) if renaming else term, 1200)])
 
 
 def format_clause(clause: Clause) -> str:
     """A clause with its full stop, laid out for a file that loads without warnings."""
     clause = name_variables(clause)
-    text = _write(clause.head, _ARGUMENT)
+    text = _write(_operand(clause.head, _ARGUMENT))
     if clause.body:
-        text += " :-\n" + _pack(_write(goal, _ARGUMENT) for goal in clause.body)
+        text += " :-\n" + _pack(_write(_operand(goal, _ARGUMENT)) for goal in clause.body)
     return text + "."
 
 
@@ -134,9 +137,9 @@ def _pack(literals: Iterable[str]) -> str:
     return ",\n".join(lines)
 
 
-def _write(term: Term, priority: int) -> str:
+def _write(pieces: list[_Piece]) -> str:
     written = [""]
-    pending: list[_Piece] = [(term, priority)]
+    pending = pieces[::-1]
     while pending:
         piece = pending.pop()
         if isinstance(piece, str):
@@ -168,7 +171,7 @@ def _compound(term: Compound) -> tuple[int, list[_Piece]]:
         spaced = f" {name} " if priority >= 700 or name.isalpha() else name
         return priority, [*left, ", " if name == "," else spaced, *right]
     if len(args) == 2 and name == ":":
-        # Bracketed on all sides as needed for either of the priorities, 200 and 700, in use.
+        # Prolog systems disagree on its priority, and these brackets suit all of them.
         return 699, [*_operand(args[0], 199), ":", *_operand(args[1], 199)]
     if len(args) == 2 and name == LIST_CELL:
         return 0, _partial_list(term)
@@ -178,12 +181,12 @@ def _compound(term: Compound) -> tuple[int, list[_Piece]]:
         return 200, [name, *_operand(args[0], 0)]
     if len(args) == 1 and name == "{}":
         return 0, ["{", (args[0], 1200), "}"]
-    return 0, [f"{quote_atom(name)}(", *_arguments(args), ")"]
+    functor = name if name in ("+", "-") else quote_atom(name)
+    return 0, [f"{functor}(", *_arguments(args), ")"]
 
 
 def _operand(term: Term, limit: int) -> list[_Piece]:
-    is_operator = isinstance(term, str) and (term in _WORD_OPERATORS or term in (",", "|"))
-    if is_operator or (isinstance(term, str) and term and _SYMBOLS.issuperset(term)) or term == ";":
+    if isinstance(term, str) and (term in _OPERATORS or (term and _SYMBOLS.issuperset(term))):
         return ["(", (term, 0), ")"]
     return [(term, limit)]
 

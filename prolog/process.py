@@ -103,7 +103,7 @@ class Process:
                 )
             if (left := deadline - time.monotonic()) <= 0:
                 raise LimitExceeded(
-                    f"the time limit of {seconds:.3g} s was reached",
+                    f"the time limit of {max(seconds, 0):.4g} s was reached",
                     remedy="Look for a loop, or raise `seconds`.",
                 )
             if self._readable.poll(min(left, 3600) * 1000):

@@ -104,7 +104,10 @@ def _read(how: str, text: str, operators: Iterable[Operator], file: Place) -> An
         return _session.ask(request)
     except PrologError as error:
         cause = error.cause if file else f"{error.cause} in {text!r:.80}"
-        raise SortalError(cause, file, error.line) from None
+        line = error.line
+        if file and not line and "/*" in cause:  # SWI-Prolog gives no line for an open comment.
+            line = text.count("\n", 0, text.rfind("/*")) + 1
+        raise SortalError(cause, file, line, error.remedy) from None
 
 
 def _source_term(row: Any) -> SourceTerm:

@@ -13,7 +13,7 @@ A worker holds one knowledge base, in the module `user` as in plain swipl. Sorta
 have `system` as their base, so nothing that a program defines or declares reaches them.
 
 Each request ends in ok(Result) or a problem/4. Before that may come need(File), which is answered
-by the text of the file, warning/3, and the outcome/3 of each row of a batch.
+by the text of the file, warning/3, and the outcome/2 of each row of a batch.
 */
 
 %!  serve(+RequestFile, +ReplyFile)
@@ -35,6 +35,7 @@ serve(RequestFile, ReplyFile) :-
     fail.
 
 answer :-
+    set_prolog_flag(stack_limit, 1_073_741_824),
     receive(Request),
     (   request(Request, Result)
     ->  catch(flush_output(user_output), _, true),

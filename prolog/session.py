@@ -5,12 +5,11 @@ worker is given the journal first. So killing the worker ends a runaway goal, an
 change that failed half-way.
 """
 
-import math
 import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from prolog.errors import Place, SortalError, suggestion, warn
@@ -38,12 +37,41 @@ class Request:
         return self.seconds + len(self.text) // _CHARACTERS_A_SECOND
 
 
+@dataclass
+class _Change:
+    request: Request
+    files: dict[str, str] = field(default_factory=dict)
+    warnings: list[SortalError] = field(default_factory=list)
+
+    def apply(self, process: Process, patience: float = 1) -> Any:
+        self.warnings = []
+        seconds = self.request.allowance
+        process.send(self.request.text)
+        while (reply := self._next_reply(process, seconds * patience)).name in ("need", "warning"):
+            if reply.name == "warning":
+                message, file, line = reply.args
+                self.warnings.append(SortalError(message, *_place(file, line, self.request)))
+                continue
+            (file,) = reply.args
+            if file not in self.files:
+                self.files[file] = encode(String(read_text(file)))
+            seconds += len(self.files[file]) // _CHARACTERS_A_SECOND
+            process.send(self.files[file])
+        return _result(reply, self.request)
+
+    def _next_reply(self, process: Process, seconds: float) -> Any:
+        try:
+            return receive(process, seconds)
+        except PrologError as error:
+            raise type(error)(error.cause, self.request.file, remedy=error.remedy) from None
+
+
 class Session:
     def __init__(self, memory: int = DEFAULT_MEMORY) -> None:
         self._memory = memory
         self._process: Process | None = None
-        self._journal: list[Request] = []
-        self._locks: dict[int, threading.RLock] = {}
+        self._journal: list[_Change] = []
+        self._locks: dict[int, threading.Lock] = {}
         self._closed = False
 
     def close(self) -> None:
@@ -54,9 +82,9 @@ class Session:
                 self._process.kill()
 
     @property
-    def _lock(self) -> threading.RLock:
+    def _lock(self) -> threading.Lock:
         """One for each process, because a fork would inherit a held lock."""
-        return self._locks.setdefault(os.getpid(), threading.RLock())
+        return self._locks.setdefault(os.getpid(), threading.Lock())
 
     @contextmanager
     def worker(self) -> Iterator[Process]:
@@ -83,21 +111,15 @@ class Session:
 
     def change(self, requests: Iterable[Request]) -> Any:
         """Carry out all of the requests or none, and give the result of the last."""
-        done: list[Request] = []
-        notes: list[SortalError] = []
+        changes = [_Change(request) for request in requests]
+        results: list[Any] = [None]
         with self.worker() as process:
-            result = None
-            pending = iter(requests)
-            request = next(pending, None)
-            while request:
-                process.send(request.text)
-                following = next(pending, None)  # Python prepares it while Prolog works.
-                result = _finish(process, request, done, notes)
-                request = following
-            self._journal += done
-        for note in notes:
-            warn(note.cause, note.file, note.line)
-        return result
+            results += [change.apply(process) for change in changes]
+            self._journal += changes
+        for change in changes:
+            for note in change.warnings:
+                warn(note.cause, note.file, note.line)
+        return results[-1]
 
 
 def receive(process: Process, seconds: float) -> Compound:
@@ -107,35 +129,13 @@ def receive(process: Process, seconds: float) -> Compound:
     return reply
 
 
-def _finish(
-    process: Process, request: Request, done: list[Request], notes: list[SortalError]
-) -> Any:
-    done.append(request)
-    while True:
-        try:
-            reply: Any = receive(process, done[-1].allowance)
-        except PrologError as error:
-            raise type(error)(error.cause, request.file, remedy=error.remedy) from None
-        if reply.name == "need":
-            done.append(Request(encode(String(read_text(reply.args[0]))), request.seconds))
-            process.send(done[-1].text)
-        elif reply.name == "warning":
-            notes.append(SortalError(reply.args[0], *_place(*reply.args[1:], request)))
-        else:
-            return _result(reply, request)
-
-
-def _replay(process: Process, journal: Iterable[Request]) -> None:
-    for request in journal:
-        process.send(request.text)
-        while (reply := receive(process, 10 * request.allowance)).name == "warning":
-            pass
-        if reply.name == "problem":
-            raise PrologError(
-                f"the knowledge base could not be restored: {reply.args[1]}",
-                request.file,
-                remedy="Open a new one.",
-            )
+def _replay(process: Process, journal: Iterable[_Change]) -> None:
+    try:
+        for change in journal:
+            change.apply(process, patience=10)
+    except SortalError as error:
+        cause = f"the knowledge base could not be restored: {error.cause}"
+        raise PrologError(cause, error.file, error.line, "Open a new one.") from error
 
 
 def _result(reply: Compound, request: Request) -> Any:
@@ -144,7 +144,9 @@ def _result(reply: Compound, request: Request) -> Any:
     return reply.args[0]
 
 
-def _place(file: Any, line: Any, request: Request) -> tuple[Place, int | None]:
+def _place(file: Any, line: Any, request: Request | None) -> tuple[Place, int | None]:
+    if request is None:
+        return None, None
     if file and file != request.source:
         return file, line or None
     return request.file, (line or None) if request.file else None
@@ -153,7 +155,7 @@ def _place(file: Any, line: Any, request: Request) -> tuple[Place, int | None]:
 def as_error(problem: Any, request: Request | None = None) -> PrologError:
     """The exception for a `problem/4` of problems.pl."""
     kind, message, *place = problem.args
-    file, line = _place(place[0], place[1], request or Request("", math.inf))
+    file, line = _place(place[0], place[1], request)
     message = message.removesuffix(".")
     if kind == "stack":
         return LimitExceeded(message, file, line, "Look for endless recursion, or raise `stack`.")
