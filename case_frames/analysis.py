@@ -10,15 +10,16 @@ from case_frames.mentions import Phrases
 from case_frames.parsing import parse
 from case_frames.phrases import Evidence, Phrase
 from case_frames.readings import Chooser, Filled
-from case_frames.senses import Senses
+from case_frames.senses import ARTIFACT, EVENT, ORGANIZATION, PERSON, POSSESSION, Senses
 from case_frames.structures import ROLES, Analysis, Frame, Mention, Word
-from case_frames.tense import polarity, tenses
+from case_frames.tense import polarities, tenses
 from case_frames.tree import Tree
 from case_frames.valency import Valency, english
 from prolog.printing import quote_atom
 from prolog.progress import track
 from sorts import Hierarchy, wordnet
 
+_PART_OF = ("possessor", "modifier", "of")
 _ROLE_ORDER = {role: place for place, role in enumerate(ROLES)}
 
 
@@ -57,16 +58,25 @@ def _analyse(document: Document, words: Sequence[Word], chooser: Chooser) -> Ana
     join_names(phrases)
     join_appositives(phrases)
     resolve_anaphora(phrases)
+    _settle_parts(phrases)
     predicates = find_predicates(phrases, chooser.valency)
     readings = [chooser.fill(predicate) for predicate in predicates]
-    _settle_senses(readings)
+    _settle_fillers(readings)
+    _settle_repeats(phrases)
     links = list(phrases.links())
     used = {filler for reading in readings for _, filler in reading.roles}
     kept = [phrase for phrase in phrases.in_order() if phrase.kind != "clause" or phrase in used]
     number = {phrase: index for index, phrase in enumerate(kept)}
-    tense = tenses(tree)
+    tense, polarity = tenses(tree), polarities(tree)
     frames = [
-        Frame(p.lemma, p.word, tense[p.word], polarity(tree, p.word), r.sorts, *_roles(r, number))
+        Frame(
+            p.lemma,
+            p.word,
+            tense[p.word],
+            polarity[p.word],
+            r.sorts,
+            *_roles(r, number, chooser.senses),
+        )
         for p, r in zip(predicates, readings, strict=True)
         if r.roles
     ]
@@ -79,7 +89,31 @@ def _analyse(document: Document, words: Sequence[Word], chooser: Chooser) -> Ana
     )
 
 
-def _settle_senses(readings: Sequence[Filled]) -> None:
+def _settle_parts(phrases: Phrases) -> None:
+    """The unit in "its Widget unit" or "a unit of Acme Inc" is an organization."""
+    senses = phrases.senses
+    for noun, marker, other in phrases.links():
+        if noun.kind == "nominal" and noun.evidence == Evidence.GUESSED and marker in _PART_OF:
+            literal = senses.under(noun.sorts, ARTIFACT, POSSESSION, EVENT, PERSON)
+            body = senses.under(noun.senses[:3], ORGANIZATION)
+            if body and not literal and senses.under(other.main.sorts, ORGANIZATION):
+                noun.settle(body)
+
+
+def _settle_repeats(phrases: Phrases) -> None:
+    """A noun keeps one sense through a document, unless something says otherwise."""
+    settled: dict[tuple[str, ...], str] = {}
+    nouns = [phrase for phrase in phrases.in_order() if phrase.kind == "nominal"]
+    for noun in nouns:
+        if noun.evidence == Evidence.MARKED:
+            lemma = phrases.tree.words[noun.head].lemma
+            settled.setdefault(phrases.senses.of_noun(lemma), noun.senses[0])
+    for noun in nouns:
+        if noun.evidence == Evidence.GUESSED and noun.senses in settled:
+            noun.settle(settled[noun.senses])
+
+
+def _settle_fillers(readings: Sequence[Filled]) -> None:
     """A filler takes the sense that its first restriction chose."""
     for reading in readings:
         for fit, filler in reading.roles:
@@ -89,11 +123,13 @@ def _settle_senses(readings: Sequence[Filled]) -> None:
 
 
 def _roles(
-    reading: Filled, number: dict[Phrase, int]
+    reading: Filled, number: dict[Phrase, int], senses: Senses
 ) -> tuple[tuple[tuple[str, int], ...], tuple[str, ...]]:
     asked = {(fit.role, number[filler]): fit.asked for fit, filler in reading.roles}
     roles = sorted(asked, key=lambda role: (_ROLE_ORDER[role[0]], role[1]))
-    return tuple(roles), tuple(asked[role] for role in roles)
+    return tuple(roles), tuple(
+        asked[role] if senses.is_informative(asked[role]) else "" for role in roles
+    )
 
 
 def _mention(

@@ -10,7 +10,6 @@ from case_frames.senses import GROUP, LOCATION, ORGANIZATION, PERSON
 MEMORY = 40
 """How many phrases back an antecedent is sought."""
 
-_PERSONS = {"he", "him", "his", "himself", "she", "her", "herself"}
 _THINGS = {"it", "its", "itself"}
 _PLURALS = {"they", "them", "their", "themselves"}
 _SUBJECTS = ("nsubj", "nsubjpass")
@@ -37,27 +36,50 @@ class _Discourse:
     def antecedent(self, phrase: Phrase) -> Phrase | None:
         if phrase.same_as or not (kind := self._wanted(phrase)):
             return None
+        if kind == "plural" and self._follows_coordination(phrase):
+            return None  # It stands for several entities.
         candidates = [other for other in self.seen[-MEMORY:] if self._agrees(other, kind, phrase)]
+        if phrase.kind == "nominal" or self.phrases.tree.words[phrase.head].dep == "dobj":
+            subject = self._subject_over(phrase)
+            candidates = [other for other in candidates if other.main is not subject]
         return max(candidates, key=lambda other: self._salience(other, phrase), default=None)
+
+    def _subject_over(self, phrase: Phrase) -> Phrase | None:
+        """Acme is not "it" or "the company" in "Acme bought it", or "Acme bought the company"."""
+        tree, word = self.phrases.tree, phrase.head
+        if tree.words[word].dep in _SUBJECTS or tree.lower[word].endswith(("self", "selves")):
+            return None
+        for _ in range(8):
+            word = tree.words[word].head
+            if (subject := tree.child(word, *_SUBJECTS)) is not None:
+                owner = self.phrases.owner[subject]
+                return owner.main if owner and owner is not phrase else None
+        return None
+
+    def _follows_coordination(self, pronoun: Phrase) -> bool:
+        tree = self.phrases.tree
+        subject = tree.child(tree.words[tree.words[pronoun.head].head].head, *_SUBJECTS)
+        return subject is not None and len(self.phrases.coordinated(subject)) > 1
 
     def _wanted(self, phrase: Phrase) -> str | None:
         """What kind of thing a phrase refers back to, if it does."""
-        tree, senses = self.phrases.tree, self.phrases.senses
+        tree = self.phrases.tree
         text, word = tree.lower[phrase.head], tree.words[phrase.head]
         if phrase.kind == "pronoun":
             if text in _THINGS:
                 return None if self._is_empty(phrase.head) else "thing"
-            return PERSON if text in _PERSONS else "plural" if text in _PLURALS else None
+            return PERSON if phrase.gender else "plural" if text in _PLURALS else None
         if phrase.kind != "nominal" or word.tag != "NN" or tree.word_at(phrase.first - 1) != "the":
             return None
         for child in tree.below[phrase.head]:
             restricted = tree.words[child].dep in ("acl", "relcl") and child == phrase.head + 2
             if restricted or tree.lower[child] == "of":
                 return None
-        if any(self.phrases.owner[index] for index in range(phrase.first, phrase.head)):
+        if word.dep == "attr" or any(
+            self.phrases.owner[index] for index in range(phrase.first, phrase.head)
+        ):
             return None
-        bodies = [sense for sense in phrase.senses[:2] if senses.under([sense], ORGANIZATION)]
-        return ORGANIZATION if bodies and text in _BODIES else None
+        return ORGANIZATION if text in _BODIES and phrase.senses else None
 
     def _is_empty(self, pronoun: int) -> bool:
         """The "it" of "it is likely that"."""
@@ -70,10 +92,8 @@ class _Discourse:
     def _agrees(self, other: Phrase, kind: str, anaphor: Phrase) -> bool:
         tree, senses, main = self.phrases.tree, self.phrases.senses, other.main
         word, own = tree.words[other.head], tree.words[anaphor.head]
-        if main.kind == "pronoun" or main.kind == "value":
+        if main.kind in ("pronoun", "value") or anaphor.differs_in_gender(other):
             return False
-        if word.head == own.head and word.dep in _SUBJECTS and own.dep == "dobj":
-            return tree.lower[anaphor.head].endswith(("self", "selves"))
         plural = main.kind == "nominal" and tree.words[main.head].tag == "NNS"
         if kind == "plural" or plural:
             return plural and kind == "plural"
@@ -83,7 +103,9 @@ class _Discourse:
             return person or (unsure and word.dep in _SUBJECTS and main.evidence == Evidence.NONE)
         acts = unsure and word.dep in _SUBJECTS
         if kind == ORGANIZATION:
-            return main.kind == "name" and (acts or bool(senses.under(main.sorts, GROUP)))
+            if main.kind != "name":
+                return word.lemma == own.lemma
+            return acts or bool(senses.under(main.sorts, GROUP))
         return not person or (acts and word.head == tree.words[own.head].head)
 
     def _salience(self, other: Phrase, anaphor: Phrase) -> tuple[float, int]:
@@ -101,11 +123,15 @@ class _Discourse:
         if own.dep != "dobj" or anaphor.kind != "pronoun":
             named = other.main.kind == "name" and not senses.under(other.main.sorts, LOCATION)
             score += 2 * named + 2 * bool(senses.under(other.main.sorts, GROUP, PERSON))
+        if anaphor.kind == "nominal" and own.lemma not in _ANY_BODY:
+            score += 5 * (own.lemma == word.lemma or own.lemma in other.main.core)
         return score, other.head
 
 
+_ANY_BODY = {"company", "firm", "corporation"}
 _BODIES = {
-    *("company", "firm", "corporation", "business", "group", "concern", "conglomerate", "bank"),
+    *_ANY_BODY,
+    *("group", "concern", "conglomerate", "bank"),
     *("organization", "organisation", "agency", "airline", "university", "institute", "union"),
     *("party", "club", "team", "partnership", "association", "charity", "ministry"),
 }

@@ -2,24 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import NamedTuple
 
+from case_frames.attachments import Argument, demoted, low_attachments, prepositional
+from case_frames.markers import PREPOSITIONS
 from case_frames.mentions import Phrases
 from case_frames.phrases import Phrase
-from case_frames.senses import EVENT, GROUP, PERSON, TIMES
+from case_frames.senses import EVENT, GROUP, PERSON
 from case_frames.tree import MOST_CONJUNCTS
 from case_frames.valency import Valency
 
-MOST_HOSTS = 10
 RELATIVES = {"who", "whom", "which", "that"}
 _SUBJECT_CONTROL = {"promise", "offer", "vow", "threaten", "pledge", "guarantee"}
-
-
-class Argument(NamedTuple):
-    marker: str  # A grammatical function or a preposition.
-    filler: Phrase
-    host: Phrase | None = None  # The noun on which the parser hung it, if not on the verb.
+_FUNCTIONS = {
+    "nsubj": "subject",
+    "nsubjpass": "subject",
+    "dobj": "object",
+    "dative": "indirect",
+    "attr": "complement",
+    "oprd": "complement",
+    "npadvmod": "adverbial",
+    "advmod": "adverbial",
+}
 
 
 @dataclass(slots=True)
@@ -87,47 +90,29 @@ class _Finder:
         if antecedent and surface and relative == own and self._has_gap(verb, arguments):
             arguments.append(Argument("object", antecedent))
         surface = surface or self._understood_subject(verb, antecedent, arguments)
+        surface = surface + self._plural_antecedents(verb, surface)
         passive = self._is_passive(verb)
         function = "subject"
         if passive:
             has_object = any(marker == "object" for marker, *_ in arguments)
             function = "indirect" if has_object else "object"
-            arguments = [self._demoted(argument) for argument in arguments]
-        arguments += self._low_attachments(arguments)
+        arguments += low_attachments(self.phrases, arguments)
+        if passive:
+            arguments = [demoted(self.phrases, argument) for argument in arguments]
         arguments[:0] = [Argument(function, filler) for filler in surface]
         return Predicate(lemma, verb, False, arguments, surface[:MOST_CONJUNCTS], passive)
 
-    def _low_attachments(self, arguments: list[Argument]) -> list[Argument]:
-        """Prepositional phrases under the arguments, which the dictionary may claim for the verb."""
-        taken = {argument.marker for argument in arguments} | {"of"}
-        hosts = [argument.filler for argument in arguments[-MOST_HOSTS:]]
-        found = []
-        for host in islice(hosts, MOST_HOSTS):  # Grows as it is read.
-            if host.kind == "clause":
-                continue
-            for child in self.phrases.dependents(host)[:MOST_HOSTS]:
-                if self.words[child].dep == "prep" and child > host.head:
-                    marker, fillers = self.phrases.preposition(child)
-                    fillers = fillers[:MOST_CONJUNCTS]
-                    hosts += fillers
-                    if marker not in taken:
-                        found += [Argument(marker, filler, host) for filler in fillers]
-                elif self.words[child].dep in ("appos", "conj"):
-                    hosts += self.phrases.coordinated(child)[:1]
-        return found
-
-    def _demoted(self, argument: Argument) -> Argument:
-        """The by-phrase of a passive is its deep subject, unless it is a deadline or a method."""
-        marker, filler, _ = argument
-        if marker != "by" or filler.kind in ("clause", "value"):
-            return argument
-        timed = self.senses.under(filler.sorts, *TIMES)
-        return argument if timed else Argument("subject", filler)
+    def _plural_antecedents(self, verb: int, subject: list[Phrase]) -> list[Phrase]:
+        """Acme and Bolt, in "Acme and Bolt said they will merge"."""
+        above = self.found.get(self.words[verb].head)
+        if above and len(above.surface) > 1 and len(subject) == 1 and not subject[0].same_as:
+            return above.surface if self.tree.lower[subject[0].head] == "they" else []
+        return []
 
     def _arguments(self, verb: int, child: int) -> Iterator[Argument]:
         tree, phrases, word = self.tree, self.phrases, self.words[child]
         if word.dep in ("prep", "agent") or (word.dep == "dative" and word.pos == "ADP"):
-            yield from self._prepositional(child)
+            yield from prepositional(self.phrases, child)
         elif (marker := _FUNCTIONS.get(word.dep)) and phrases.owner[child]:
             yield from (Argument(marker, filler) for filler in phrases.coordinated(child))
         elif word.dep in ("acomp", "oprd", "attr"):
@@ -144,18 +129,6 @@ class _Finder:
                 marker = mark or ("gerund" if word.dep == "xcomp" or child == verb + 1 else "")
             if marker:
                 yield Argument(marker, phrases.owner[child] or phrases.clause(child))
-
-    def _prepositional(self, preposition: int) -> Iterator[Argument]:
-        """A prepositional phrase, and those that hang on it: "from Monday to Friday"."""
-        pending = [preposition]
-        while pending:
-            word = pending.pop()
-            marker, fillers = self.phrases.preposition(word)
-            yield from (Argument(marker, filler) for filler in fillers)
-            pending += self.tree.children(word, ("prep", "conj"))
-            if marker == "from" and fillers:
-                below = self.phrases.dependents(fillers[0]) if fillers[0].kind != "clause" else []
-                pending += [child for child in below if self.tree.lower[child] in ("to", "until")]
 
     def _is_infinitive(self, verb: int) -> bool:
         return self.tree.word_at(self.tree.child(verb, "aux")) == "to"
@@ -248,22 +221,38 @@ class _Finder:
         for child in self.tree.below[noun.head]:
             dep = self.words[child].dep
             if dep in ("prep", "agent"):
-                for marker, filler, _ in self._prepositional(child):
+                for marker, filler, _ in prepositional(self.phrases, child):
                     if marker == "of":
                         marker = "worth" if filler.kind == "value" else "object"
-                    arguments.append(self._demoted(Argument(marker, filler)))
+                    arguments.append(demoted(self.phrases, Argument(marker, filler)))
             elif dep == "poss":
                 owners += self.phrases.coordinated(child)
             elif dep in ("acl", "relcl") and self._is_infinitive(child):
                 arguments.append(Argument("infinitive", self.phrases.clause(child)))
+        own = list(arguments)
         surface = [filler for marker, filler, _ in arguments if marker == "subject"]
         if surface:  # "Widget's acquisition by Acme"
             arguments += [Argument("object", owner) for owner in owners]
         else:
             surface = owners or self._supporting_subject(noun)
             arguments[:0] = [Argument("subject", filler) for filler in surface]
-        arguments += self._low_attachments([a for a in arguments if a.marker != "subject"])
+        misplaced = low_attachments(self.phrases, own) + self._high_attachments(noun, own)
+        arguments += [
+            argument if surface else demoted(self.phrases, argument) for argument in misplaced
+        ]
         return Predicate(verb, noun.head, True, arguments, surface[:MOST_CONJUNCTS])
+
+    def _high_attachments(self, noun: Phrase, own: list[Argument]) -> list[Argument]:
+        """The "to Bolt" of "completed the sale to Bolt", where the parser gave it to the verb."""
+        word = self.words[noun.head]
+        if word.dep != "dobj" or not (above := self.found.get(word.head)):
+            return []
+        taken = {argument.marker for argument in own}
+        return [
+            Argument(marker, filler, noun)
+            for marker, filler, host in above.arguments[:MOST_CONJUNCTS]
+            if not host and filler.first > noun.last and marker in PREPOSITIONS - taken
+        ]
 
     def _supporting_subject(self, noun: Phrase) -> list[Phrase]:
         """Whoever completes an acquisition acquires; whoever approves one does not."""
@@ -283,15 +272,3 @@ class _Finder:
             if adjacent and before and not before.nominal and not self.objects[word.head]:
                 self.objects[word.head] = self.objects[index]
                 before.arguments += [Argument("object", filler) for filler in self.objects[index]]
-
-
-_FUNCTIONS = {
-    "nsubj": "subject",
-    "nsubjpass": "subject",
-    "dobj": "object",
-    "dative": "indirect",
-    "attr": "complement",
-    "oprd": "complement",
-    "npadvmod": "adverbial",
-    "advmod": "adverbial",
-}

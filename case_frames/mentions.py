@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from case_frames.name_words import GENDERS, is_number
 from case_frames.names import find_names
 from case_frames.phrases import Evidence, Phrase
 from case_frames.senses import EVENT, PERSON, Senses
@@ -27,11 +28,21 @@ class Phrases:
         self.owner: list[Phrase | None] = [None] * len(tree.words)
         self._by_extent: dict[tuple[int, int], Phrase] = {}
         self._conjuncts: dict[Phrase, list[Phrase]] = {}
-        self._own(find_values(tree, senses))
-        self._own(find_names(tree, senses, [bool(owner) for owner in self.owner]))
+        taken = tree.addresses()
+        values = find_values(tree, senses, taken)
+        self._own([value for value in values if not self._is_bare_number(value)])
+        self._own(
+            find_names(tree, senses, [bool(o) or t for o, t in zip(self.owner, taken, strict=True)])
+        )
+        self._own([value for value in values if not self.owner[value.first]])
         for index in range(len(tree.words)):
-            if not self.owner[index] and (phrase := self._noun_phrase(index)):
+            wanted = not taken[index] or tree.words[index].dep in NOUN_POSITIONS
+            if wanted and not self.owner[index] and (phrase := self._noun_phrase(index)):
                 self.owner[index] = self._add(phrase)
+        self._dependents: dict[Phrase, list[int]] = {}
+        for index, word in enumerate(tree.words):
+            if (governor := self.owner[word.head]) and governor is not self.owner[index]:
+                self._dependents.setdefault(governor, []).append(index)
 
     def in_order(self) -> list[Phrase]:
         return [self._by_extent[extent] for extent in sorted(self._by_extent)]
@@ -46,9 +57,7 @@ class Phrases:
 
     def dependents(self, phrase: Phrase) -> list[int]:
         """The words outside a phrase that depend on one of its own."""
-        below, owner = self.tree.below, self.owner
-        own = [index for index in range(phrase.first, phrase.last + 1) if owner[index] is phrase]
-        return [child for index in own for child in below[index] if owner[child] is not phrase]
+        return self._dependents.get(phrase, [])
 
     def coordinated(self, word: int) -> list[Phrase]:
         """The phrase at a word, and those that are coordinated with it."""
@@ -86,13 +95,22 @@ class Phrases:
                         yield phrase, marker, dependent
 
     def _linked(self, phrase: Phrase) -> Iterator[tuple[str, Phrase]]:
+        tree = self.tree
         for child in self.dependents(phrase):
-            dep = self.tree.words[child].dep
+            dep = tree.words[child].dep
             if dep == "prep":
                 marker, objects = self.preposition(child)
                 yield from ((marker, other) for other in objects[:MOST_CONJUNCTS])
             elif dep == "poss":
                 yield from (("possessor", o) for o in self.coordinated(child)[:MOST_CONJUNCTS])
+            elif dep == "relcl" and tree.child(child, "dobj", "attr") is None:
+                for later in tree.children(child, ("prep",)):  # "the half it owns in Acme"
+                    marker, objects = self.preposition(later)
+                    if marker in ("in", "of") and tree.words[child].tag != "VBN":
+                        yield from ((marker, other) for other in objects[:MOST_CONJUNCTS])
+            elif dep == "appos":
+                others = self.coordinated(child)[:MOST_CONJUNCTS]
+                yield from (("modifier", o) for o in others if o.main is not phrase.main)
         for other in self.owner[phrase.first : phrase.last + 1]:
             if other:
                 yield "modifier", other
@@ -116,6 +134,9 @@ class Phrases:
             size = phrase.last + 1 - phrase.first
             self.owner[phrase.first : phrase.last + 1] = [self._add(phrase)] * size
 
+    def _is_bare_number(self, value: Phrase) -> bool:
+        return value.first == value.last and bool(is_number(self.tree.words[value.first].text))
+
     def _noun_phrase(self, index: int) -> Phrase | None:
         word = self.tree.words[index]
         if not any(character.isalnum() for character in word.text):
@@ -123,7 +144,9 @@ class Phrases:
         if word.pos == "PRON" and word.dep != "expl":
             personal = self.tree.lower[index] in PERSONAL
             sorts = self.senses.known(PERSON) if personal else ()
-            return Phrase(index, index, index, "pronoun", sorts, Evidence(len(sorts)))
+            evidence = Evidence.MARKED if sorts else Evidence.NONE
+            gender = GENDERS.get(self.tree.lower[index], "")
+            return Phrase(index, index, index, "pronoun", sorts, evidence, gender=gender)
         if word.pos == "NUM" and word.dep not in ("compound", "nummod", "quantmod"):
             sorts = self.senses.of_entity("CARDINAL")
             return Phrase(index, index, index, "value", sorts, Evidence.GUESSED)
@@ -131,6 +154,9 @@ class Phrases:
         if is_noun or (word.dep in NOUN_POSITIONS and word.pos not in ("ADP", "AUX")):
             return self._nominal(index)
         return None
+
+    def _in_name(self, index: int) -> bool:
+        return (owner := self.owner[index]) is not None and owner.kind != "pronoun"
 
     def _modifies(self, index: int) -> bool:
         word = self.tree.words[index]
@@ -141,7 +167,8 @@ class Phrases:
         starts = [tree.first[child] for child in tree.children(head, MODIFIERS)]
         limit = max(min(starts, default=head), head - LONGEST_NOMINAL)
         while first > limit and tree.follows_on(first):
-            if tree.words[first - 1].tag in ("DT", "PRP$"):
+            tag, spaced = tree.words[first - 1].tag, bool(tree.gap_before(first))
+            if tag in ("DT", "PRP$", "POS", "IN") and spaced and not self._in_name(first - 1):
                 break
             first -= 1
         if (cut := self.owner[first]) and cut.kind in ("name", "value"):
@@ -154,4 +181,6 @@ class Phrases:
         texts = (tree.source(first, head), tree.lower[head], lemma)
         declared = tuple(dict.fromkeys(sort for text in texts for sort in senses.declared(text)))
         evidence = Evidence.DECLARED if declared else Evidence(bool(sorts))
-        return Phrase(first, head, head, "nominal", sorts, evidence, declared)
+        numbered = tree.child(head, "nummod") == head + 1 and is_number(tree.word_at(head + 1))
+        last = head + 1 if numbered and tree.follows_on(head + 1) else head  # "room 12"
+        return Phrase(first, last, head, "nominal", sorts, evidence, declared)

@@ -24,6 +24,8 @@ class Phrase:
     declared: tuple[str, ...] = ()
     core: tuple[str, ...] = ()  # A name's words in lower case, without titles or legal form.
     form: str = ""  # A name's legal form.
+    gender: str = ""  # As a title or a pronoun shows it.
+    shouted: bool = False  # Whether a name is written in capitals.
     same_as: "Phrase | None" = None
 
     @property
@@ -40,6 +42,9 @@ class Phrase:
     @property
     def sorts(self) -> tuple[str, ...]:
         return self.declared + self.senses[:1]
+
+    def differs_in_gender(self, other: "Phrase") -> bool:
+        return len({self.main.gender, other.main.gender} - {""}) == 2
 
     def settle(self, sense: str) -> None:
         self.senses, self.evidence = (sense,), max(self.evidence, Evidence.MARKED)

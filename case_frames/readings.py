@@ -7,15 +7,15 @@ from typing import NamedTuple
 from case_frames.arguments import Argument, Predicate
 from case_frames.markers import FUNCTIONS
 from case_frames.phrases import Evidence, Phrase
-from case_frames.senses import OCCASIONS, Senses
+from case_frames.senses import OCCASIONS, TIMES, Senses
 from case_frames.valency import ANY_VERB, Case, Reading, Readings, Valency
 
 UNRESTRICTED = 1.0
 """The preference for a filler of which nothing is asked or known. One that fits gets more."""
 RARER_SENSE = 3
-"""Passing over one sense of a word costs as much as this many steps in the hierarchy."""
+"""Passing over one sense of a word fitting as much as this many steps in the hierarchy."""
 
-_TIMES = ("tn1", "tn2", "tn3")
+_TIME_ROLES = ("tn1", "tn2", "tn3")
 
 
 class Fit(NamedTuple):
@@ -93,8 +93,8 @@ class Chooser:
             return fit
         fit = self._role(own + general, low)
         if fit and fit.asked and low.host:
-            occasion = self.senses.under(low.host.sorts, *OCCASIONS)
-            if (fit.role in _TIMES and low.filler.kind == "value") or (
+            occasion = self.senses.under(low.host.sorts, *OCCASIONS, *TIMES)
+            if (fit.role in _TIME_ROLES and low.filler.kind == "value") or (
                 fit.role == "n8" and occasion
             ):
                 return fit
@@ -113,14 +113,15 @@ class Chooser:
     ) -> Fit | None:
         if not case.sorts:
             return Fit(UNRESTRICTED, case.role)
-        costs = [
-            (distance + RARER_SENSE * rank, asked, sort)
+        fitting = [
+            (rank, distance, asked, sort)
             for rank, sort in enumerate(sorts)
             for asked in case.sorts
             if (distance := self.senses.distance(asked, sort)) is not None
         ]
-        if costs:
-            cost, asked, sort = min(costs)
+        if fitting:
+            rank, distance, asked, sort = min(fitting)
+            cost = distance + RARER_SENSE * rank
             return Fit(UNRESTRICTED + 1 / (1 + cost), case.role, asked, sort)
         return Fit(UNRESTRICTED / 2, case.role) if open_ended and core else None
 

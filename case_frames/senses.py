@@ -10,13 +10,19 @@ ORGANIZATION = "organization"
 GROUP = "social_group"
 LOCATION = "location"
 STRUCTURE = "structure"
+DISTRICT = "administrative_district"
+ARTIFACT = "artifact"
+POSSESSION = "possession.n.02"
 UNIT = "unit_of_measurement"
 CURRENCY = "monetary_unit"
 EVENT = "event"
 OCCASIONS = (EVENT, "gathering", "auditory_communication")
 TIMES = ("time_period", "time_unit", "point.n.06")
 
-MOST_SENSES = 6
+MOST_SENSES = 4
+INFORMATIVE_DEPTH = 4  # That of `organization` and `artifact`.
+_EVERYDAY = {"affiliate": 2, "bank": 2, "hall": 3, "subsidiary": 2, "table": 2, "time": 2}
+"""Common nouns whose first sense in WordNet is not the usual one."""
 
 
 class Senses:
@@ -35,6 +41,14 @@ class Senses:
     def of_entity(self, label: str) -> tuple[str, ...]:
         return self.known(self.hierarchy.entity_sort(label)) if label else ()
 
+    def is_informative(self, sort: str) -> bool:
+        """Whether a sort says enough to be shown. Those near WordNet's root do not."""
+        if sort not in self.hierarchy:
+            return False
+        return (
+            not self.hierarchy.lexicon.pos(sort) or self.hierarchy.depth(sort) >= INFORMATIVE_DEPTH
+        )
+
     def under(self, sorts: Iterable[str], *generals: str) -> str | None:
         """The first of the sorts that lies under one of the general ones."""
         for sort in sorts:
@@ -44,7 +58,12 @@ class Senses:
         return None
 
     def _of_noun(self, lemma: str) -> tuple[str, ...]:
-        return tuple(self.hierarchy.senses(lemma, "n"))[:MOST_SENSES]
+        senses = self.hierarchy.senses(lemma, "n")
+        if lemma in _EVERYDAY and not self.declared(lemma):
+            everyday = self.hierarchy.canonical(f"{lemma}.n.{_EVERYDAY[lemma]:02}")
+            own = self.hierarchy.own_sorts
+            senses = tuple(sorted(senses, key=lambda sort: sort != everyday and sort not in own))
+        return senses[:MOST_SENSES]
 
     def _of_verb(self, lemma: str) -> tuple[str, ...]:
         return tuple(self.hierarchy.senses(lemma, "v"))
@@ -53,7 +72,12 @@ class Senses:
         return tuple(self.hierarchy.declared(text))
 
     def _distance(self, general: str, sort: str) -> int | None:
-        """The steps up from a sort to a more general one, or None if it is not above."""
-        if self.known(general, sort) == (general, sort) and self.hierarchy.subsumes(general, sort):
-            return int(self.hierarchy.distance(general, sort))
+        """The steps up from a sort to a more general one, or None if it is not above.
+
+        Where a user has taken the name of a WordNet sort, the name stands for both.
+        """
+        hierarchy = self.hierarchy
+        for above in self.known(general, hierarchy.lexicon.renamed.get(general)):
+            if sort in hierarchy and hierarchy.subsumes(above, sort):
+                return int(hierarchy.distance(above, sort))
         return None

@@ -63,7 +63,7 @@ class Frame:
     polarity: str  # "positive" or "negative".
     sorts: tuple[str, ...]
     roles: tuple[tuple[str, int], ...]  # Role code and mention index. A role may repeat.
-    asked: tuple[str, ...] = ()  # For each role, the sort that the entry asked for and got, or "".
+    asked: tuple[str, ...] = ()  # For each role, the entry's sort if met and informative, or "".
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,18 +17,23 @@ def tenses(tree: Tree) -> list[str]:
     return found
 
 
-def polarity(tree: Tree, verb: int) -> str:
-    negated = _is_negated(tree, verb)
-    if not negated and _is_bare_conjunct(tree, verb):  # "did not buy or sell"
-        before = tree.words[verb].head
-        negated = tree.word_at(tree.child(before, "cc")) != "but" and _is_negated(tree, before)
-    return "negative" if negated else "positive"
+def polarities(tree: Tree) -> list[str]:
+    """The polarity of each word. In "did not buy or sell", both verbs are negative."""
+    found = ["positive"] * len(tree.words)
+    for index in tree.top_down:
+        head = tree.words[index].head
+        if _is_negated(tree, index):
+            found[index] = "negative"
+        elif _is_bare_conjunct(tree, index) and tree.word_at(tree.child(head, "cc")) != "but":
+            found[index] = found[head]
+    return found
 
 
 def _is_bare_conjunct(tree: Tree, verb: int) -> bool:
     word = tree.words[verb]
-    bare = tree.child(verb, "aux", "auxpass", "nsubj", "nsubjpass") is None
-    return word.dep == "conj" and word.tag not in _TENSES and bare
+    if word.dep != "conj" or word.tag in _TENSES:
+        return False
+    return tree.child(verb, "aux", "auxpass", "nsubj", "nsubjpass") is None
 
 
 def _own(tree: Tree, verb: int) -> str:
@@ -46,7 +51,9 @@ def _own(tree: Tree, verb: int) -> str:
         return "future"
     if tree.lower[first] == "to":  # "is going to buy", and a headline's "Acme to buy"
         planned = word.head == verb or tree.lower[word.head] in ("going", "is", "are")
-        return "future" if planned and word.dep in ("ROOT", "xcomp") else "none"
+        above = tree.words[word.head]
+        headline = above.pos == "PROPN" and above.head == word.head
+        return "future" if headline or (planned and word.dep in ("ROOT", "xcomp")) else "none"
     if any(tree.words[auxiliary].lemma == "have" for auxiliary in auxiliaries):
         return "past"
     return _TENSES.get(tree.words[first].tag, "none")

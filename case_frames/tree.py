@@ -1,11 +1,16 @@
 """The dependency trees of a document, indexed so that no question needs recursion."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Container, Sequence
 
 from case_frames.structures import Word
 
 MOST_CONJUNCTS = 16
 """How far a role is handed along a coordination. It keeps the number of roles linear."""
+
+_CHUNK = re.compile(r"\S+")
+_ADDRESS = re.compile(r"\w[+]?@\w|://|\w\w\.\w{2,63}\.\w\w").search
 
 
 class Tree:
@@ -33,6 +38,16 @@ class Tree:
             for index, word in reversed(list(enumerate(words)))
             if word.head != index
         }
+
+    def addresses(self) -> list[bool]:
+        """For each word, whether it is a piece of an e-mail address, a host name or a URL."""
+        starts = [word.start for word in self.words]
+        found = [False] * len(starts)
+        for chunk in _CHUNK.finditer(self.text):
+            if _ADDRESS(chunk[0]):
+                first, end = (bisect_left(starts, offset) for offset in chunk.span())
+                found[first:end] = [True] * (end - first)
+        return found
 
     def children(self, index: int, deps: Container[str]) -> list[int]:
         return [child for child in self.below[index] if self.words[child].dep in deps]

@@ -42,7 +42,6 @@ class Valency:
     sorts: Mapping[str, tuple[Readings, ...]] = field(default_factory=dict)
     nouns: Mapping[str, str] = field(default_factory=dict)
     support: frozenset[str] = frozenset()
-    unions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @cache
@@ -63,7 +62,7 @@ def parse_valency(
     """Read a dictionary, whose entries extend those of `base` and win over them."""
     base = base or Valency()
     statements, errors = LANGUAGE.parse_each(text, file)
-    builder = _Builder(hierarchy, file, errors, dict(base.unions))
+    builder = _Builder(hierarchy, file, errors)
     for statement in statements:
         builder.add(statement)
     refuse(errors)
@@ -72,7 +71,6 @@ def parse_valency(
         _layered(builder.sorts, base.sorts),
         {**base.nouns, **builder.nouns},
         base.support | builder.support,
-        builder.unions,
     )
 
 
@@ -99,7 +97,7 @@ class _Builder:
     hierarchy: Hierarchy
     file: Place
     errors: list[SortalError]
-    unions: dict[str, tuple[str, ...]]
+    unions: dict[str, tuple[str, ...]] = field(default_factory=dict)
     verbs: dict[str, list[Reading]] = field(default_factory=dict)
     sorts: dict[str, list[Reading]] = field(default_factory=dict)
     nouns: dict[str, str] = field(default_factory=dict)

@@ -1,7 +1,7 @@
 """Times and amounts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from case_frames.phrases import Evidence, Phrase
 from case_frames.senses import CURRENCY, UNIT, Senses
@@ -12,7 +12,7 @@ Stretch = tuple[int, int, str]  # First word, last word and entity type.
 LONGEST_VALUE = 12
 VALUE_TYPES = {"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL"}
 
-_MERIDIEM = r" ?(?:[ap]\.m\b\.?|[ap]m\b|noon\b|o'clock\b)"
+_MERIDIEM = r"\s?(?:[ap]\.m\b\.?|[ap]m\b|noon\b|o'clock\b)"
 _CLOCK = (
     rf"\d\d?:\d\d(?::\d\d)?(?!\d)(?:{_MERIDIEM})?|\d\d?(?:\.\d\d)?{_MERIDIEM}|noon\b|midnight\b"
 )
@@ -22,18 +22,21 @@ _MONTH = (
 )
 _WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day\b"
 _DAY = r"\d\d?(?:st|nd|rd|th)?\b(?![:.,]\d)"
+_CAPITAL = "(?-i:(?=[A-Z]))"
 _DATE = (
-    rf"(?:{_WEEKDAY},?\s{{1,2}})?(?:(?-i:(?=[A-Z])){_MONTH}\.?\s{_DAY}|{_DAY} (?-i:(?=[A-Z])){_MONTH})"
+    rf"(?:{_WEEKDAY},?\s{{1,2}})?(?:{_CAPITAL}{_MONTH}\.?\s{_DAY}|{_DAY} {_CAPITAL}{_MONTH})"
     rf"(?:,?\s\d{{4}}\b)?|\d\d?-{_MONTH}-\d{{2,4}}|\d\d?/\d\d?/\d{{2,4}}|\d{{4}}-\d\d-\d\d|{_WEEKDAY}"
 )
 _WHEN = re.compile(rf"(?<![\w:.])(?:(?P<TIME>{_CLOCK})|(?P<DATE>{_DATE}))", re.IGNORECASE)
-_CALENDAR_WORD = re.compile(rf"{_MONTH}\.?|{_WEEKDAY}|today|tomorrow|yesterday").fullmatch
+is_calendar_word = re.compile(rf"{_MONTH}\.?|{_WEEKDAY}|today|tomorrow|yesterday").fullmatch
+_MULTIPLIERS = {"mn", "mln", "bn", "bln", "trn"}
+_SMALL_NUMBERS = {"one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
 _HEDGES = {"about", "around", "approximately", "roughly", "nearly", "almost", "some"}
 
 
-def find_values(tree: Tree, senses: Senses) -> list[Phrase]:
+def find_values(tree: Tree, senses: Senses, addresses: Sequence[bool]) -> list[Phrase]:
     """Values that do not overlap. Of two that would, the one with the firmer evidence stays."""
-    taken = [False] * len(tree.words)
+    taken = list(addresses)
     values = []
     for first, last, label in (*_written_times(tree), *_amounts(tree, senses), *_entities(tree)):
         if not any(taken[first : last + 1]):
@@ -66,24 +69,26 @@ def _amounts(tree: Tree, senses: Senses) -> Iterator[Stretch]:
                     last, label = after, label if label == "MONEY" else unit
                     if unit != "QUANTITY":
                         break
-                elif words[after].tag == "CD":
+                elif words[after].tag == "CD" or tree.lower[after] in _MULTIPLIERS:
                     if label not in ("", "MONEY") or last < after - 1:
                         break
                     last = after
-            if label:
-                yield first - (tree.word_at(first - 1) in _HEDGES), last, label
+            if label or tree.lower[last] in _MULTIPLIERS:
+                first -= tree.word_at(first - 1) == "a" and tree.lower[first].endswith("illion")
+                hedged = tree.word_at(first - 1) in _HEDGES
+                yield first - hedged, last, label or "CARDINAL"
         index = last + 1
 
 
 def _unit(tree: Tree, index: int, senses: Senses) -> str | None:
     """The type of amount that a word makes; "" if the unit may still follow; otherwise None."""
     word = tree.words[index]
-    sorts = senses.of_noun(word.lemma)[:1]
+    sorts = (senses.of_noun(word.lemma) or senses.of_noun(word.text))[:1]
     if word.text in ("%", "percent", "pct"):
         return "PERCENT"
-    if word.tag == "CD" and (sorts or not word.text.isalpha()):
+    if word.text in _MULTIPLIERS or (word.tag == "CD" and (sorts or not word.text.isalpha())):
         return ""
-    if word.entity in ("NORP", "GPE") and word.dep in ("amod", "compound", "nmod"):
+    if word.pos == "ADJ" or (word.entity in ("NORP", "GPE") and word.head > index):
         return ""
     if not word.text.islower() or word.pos not in ("NOUN", "PROPN", "NUM", "X"):
         return None
@@ -109,7 +114,8 @@ def _entities(tree: Tree) -> Iterator[Stretch]:
         named = any(
             words[index].tag.startswith("NNP")
             and words[index].text[0].isupper()
-            and not _CALENDAR_WORD(tree.lower[index])
+            and not is_calendar_word(tree.lower[index])
+            and tree.lower[index] not in _SMALL_NUMBERS
             for index in stretch
         )
         if not named and len(stretch) <= LONGEST_VALUE:

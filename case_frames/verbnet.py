@@ -48,6 +48,7 @@ _SORTS = {
     "substance": ("substance",),
     "vehicle": ("vehicle",),
 }
+_AMOUNTS = ("definite_quantity", "money", "percentage")
 _PREPOSITION_CLASSES = {
     "src": "from out_of off",
     "dest": "to into onto",
@@ -120,11 +121,13 @@ def _arguments(syntax: Element) -> Iterator[tuple[str, str]]:
             classes = [_PREPOSITION_CLASSES.get(name, "") for name in _required(part, "SELRESTR")]
             words = re.findall(r"\w+", part.get("value") or " ".join(classes))
             markers = [word for word in words if word in PREPOSITIONS]
+        elif part.tag == "LEX" and part.get("value") in PREPOSITIONS:
+            markers = [part.attrib["value"]]
         elif part.tag == "NP":
             theme = part.get("value", "").strip("? ")
             if markers is None and not (markers := _clause_markers(part)):
                 bare.append(theme)
-            yield from ((marker, theme) for marker in markers)
+            yield from ((marker, theme) for marker in markers or ())
             markers = None
     yield from zip(("object", "indirect"), reversed(bare), strict=False)
 
@@ -149,6 +152,8 @@ def _cases(arguments: list[tuple[str, str]], restrictions: Restrictions) -> Case
         if marker == "object" and role in (None, "n3", "n7", "n9"):
             role = "n2"
         sorts = () if marker in ("clause", "infinitive", "gerund") else restrictions.get(theme, ())
+        if role == "quant" or (marker == "object" and role in ("n4", "n5", "n8")):
+            sorts = sorts or (_AMOUNTS if role == "quant" else _SORTS["location"])
         key = (marker, () if marker == "subject" else sorts)
         if role and key not in seen:
             seen.add(key)
