@@ -1,0 +1,70 @@
+"""The modes of extraction rules: what a clause may ask about a candidate span."""
+
+from ilp.tasks.modes import Mode, mode
+
+
+def _one(name: str, *arguments: str | int) -> Mode:
+    return mode(name, *arguments, determinate=True)
+
+
+_NUMBERS = {
+    "token_count": "length",
+    "line_number": "line",
+    "sentence_number": "sentence",
+    "paragraph_number": "paragraph",
+    "occurrences": "times",
+}
+
+TOKEN_MODES = [
+    *(_one(name, "+token", f"#{name}") for name in ("word", "shape", "pos", "tag", "lemma")),
+    _one("entity_type", "+token", "#type"),
+    *(_one(name, "+word", f"#{name}") for name in ("word", "shape", "pos")),
+    _one("entity_type", "+word", "#type"),
+    _one("wording", "+span", "#text"),
+    _one("form", "+span", "#form"),
+    _one("first_token", "+span", "-token"),
+    _one("last_token", "+span", "-token"),
+    _one("token_before", "+span", 1, "-token"),
+    _one("token_after", "+span", 1, "-token"),
+    *(_one(name, "+span", n, "-word") for name in ("token_before", "token_after") for n in (2, 3)),
+    mode("contains", "+span", "-word"),
+    *(_one(name, "+span", "-word") for name in ("line_opener", "opener_above", "opener_below")),
+    *(
+        _one(f"{verb}_{unit}", "+span")
+        for verb in ("starts", "ends", "crosses")
+        for unit in ("line", "sentence", "paragraph")
+    ),
+    _one("indented", "+span"),
+    _one("first_occurrence", "+span"),
+    *(_one(name, "+span", f"-{kind}") for name, kind in _NUMBERS.items()),
+    *(_one(test, f"+{kind}", f"#{kind}") for kind in _NUMBERS.values() for test in ("=<", ">")),
+]
+
+FRAME_MODES = [
+    _one("dependency", "+token", "#label"),
+    _one("head_token", "+span", "-token"),
+    _one("governor", "+span", "-word"),
+    mode("starts_mention", "+span", "#kind"),
+    mode("ends_mention", "+span", "#kind"),
+    _one("mention_kind", "+span", "#kind"),
+    _one("main_mention", "+span"),
+    mode("role", "-event", "#role", "+span"),
+    _one("overlaps", "+span", "-mention"),
+    _one("mention_kind", "+mention", "#kind"),
+    _one("main_mention", "+mention"),
+    _one("mention_count", "+mention", "-times"),
+    mode("role", "-event", "#role", "+mention"),
+    mode("link", "-thing", "#marker", "+mention"),
+    mode("alias", "+mention", "-alias"),
+    _one("token_before", "+alias", 1, "-word"),
+    _one("token_after", "+alias", 1, "-word"),
+    _one("starts_sentence", "+alias"),
+    _one("line_number", "+alias", "-line"),
+    _one("mention_kind", "+alias", "#kind"),
+    _one("head_word", "+thing", "#lemma"),
+    mode("role", "-action", "#role", "+thing"),
+    _one("predicate", "+action", "#verb"),
+    _one("predicate", "+event", "#verb"),
+    _one("tense", "+event", "#tense"),
+    _one("polarity", "+event", "#polarity"),
+]

@@ -1,0 +1,188 @@
+"""Answers to one goal for many inputs at once, from a table of facts or from SWI-Prolog."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ilp.tasks.program import Program
+from prolog.errors import SortalError
+from prolog.knowledge_base import KnowledgeBase
+from prolog.printing import format_term
+from prolog.interning import Floats, Ids, Indicator, Mask, Tables, number_rows, ranges
+from prolog.terms import Compound, Term, Var, substitute, variables
+
+Columns: TypeAlias = Mapping[Var, Ids]
+Answers: TypeAlias = tuple[Ids, dict[Var, Ids]]  # The row that asked, and the new variables.
+
+MAX_ROWS = 20_000_000
+COMPARE: dict[Indicator, Callable[[Floats, Floats], Mask]] = {
+    ("=<", 2): operator.le,
+    (">=", 2): operator.ge,
+    ("<", 2): operator.lt,
+    (">", 2): operator.gt,
+}
+
+
+class JoinTooLarge(SortalError):
+    def __init__(self, goal: Term) -> None:
+        super().__init__(
+            f"{format_term(goal)} gives more than {MAX_ROWS:,} bindings",
+            remedy="Put the literals that bind its variables before it.",
+        )
+
+
+class OpenAnswer(SortalError):
+    def __init__(self, goal: Term) -> None:
+        super().__init__(f"{format_term(goal)} succeeds without binding all of its variables")
+
+
+class Database:
+    """Tables of facts, and a Prolog program that may call them.
+
+    Prolog starts only when a goal needs it, is given only the tables that the goal can reach,
+    and answers each distinct call once.
+    """
+
+    def __init__(self, tables: Tables, program: Program | None = None) -> None:
+        self.tables, self.symbols = tables, tables.symbols
+        self.program = program or Program()
+        self._loaded: set[Indicator] = set()
+        self._indexes: dict[object, _Index] = {}
+        self._answers: dict[object, dict[tuple[int, ...], list[list[int]]]] = defaultdict(dict)
+
+    def __enter__(self) -> "Database":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.program.close()
+
+    def prolog_for(self, goal: Term) -> KnowledgeBase:
+        """The knowledge base, with everything loaded that `goal` may need."""
+        prolog, reachable = self.program.prolog, self.program.reachable(goal)
+        for indicator in self.tables.rows:
+            if indicator[0] in reachable and indicator not in self._loaded:
+                prolog.add_facts(indicator[0], self.tables.facts(indicator), indicator[1])
+                self._loaded.add(indicator)
+        return prolog
+
+    def solve(self, goal: Term, known: Columns, size: int) -> Answers:
+        """Every answer to `goal` for each of `size` rows of known variables, in row order."""
+        if isinstance(goal, Compound) and all(map(_is_flat, goal.args)):
+            if goal.indicator in self.tables:
+                return self._look_up(goal, known, size)
+            if goal.indicator in COMPARE:
+                left, right = (self._numbers(arg, known, size) for arg in goal.args)
+                if not np.isnan(left + right).any():
+                    return np.flatnonzero(COMPARE[goal.indicator](left, right)), {}
+        return self.prove(goal, known, size, variables(goal))
+
+    def _numbers(self, term: Term, known: Columns, size: int) -> Floats:
+        if isinstance(term, Var):
+            return self.symbols.numbers(known[term]) if term in known else np.full(size, np.nan)
+        return self.symbols.numbers(np.full(size, self.symbols.id(term)))
+
+    def _look_up(self, goal: Compound, known: Columns, size: int) -> Answers:
+        places = {arg: place for place, arg in enumerate(goal.args) if isinstance(arg, Var)}
+        inputs = {place: known[var] for var, place in places.items() if var in known}
+        index = self._index(goal, places, tuple(inputs))
+        if index.key is None:
+            starts, counts = np.zeros(size, np.intp), np.full(size, len(index.table))
+        elif len(places) == 1:
+            present = np.zeros(len(self.symbols), bool)
+            present[index.table[:, index.key]] = True
+            return np.flatnonzero(present[inputs[index.key]]), {}
+        else:
+            starts, counts = index.find(inputs.pop(index.key))
+        if counts.sum() > MAX_ROWS:
+            raise JoinTooLarge(goal)
+        rows, facts = ranges(starts, counts)
+        for place, column in inputs.items():
+            agree = index.table[facts, place] == column[rows]
+            rows, facts = rows[agree], facts[agree]
+        new = {var: place for var, place in places.items() if var not in known}
+        return rows, {
+            var: index.table[:, place][facts].astype(np.intp) for var, place in new.items()
+        }
+
+    def _index(
+        self, goal: Compound, places: Mapping[Var, int], inputs: tuple[int, ...]
+    ) -> "_Index":
+        # Each argument is the id of a constant, or the complement of the place of a variable.
+        pattern = [~places[a] if isinstance(a, Var) else self.symbols.id(a) for a in goal.args]
+        name = goal.name, tuple(pattern), inputs
+        if name not in self._indexes:
+            table = self.tables.rows[goal.indicator]
+            for place, wanted in enumerate(pattern):
+                if wanted != ~place:
+                    table = table[table[:, place] == (table[:, ~wanted] if wanted < 0 else wanted)]
+            key = inputs[0] if inputs else None
+            if len(inputs) > 1:
+                key = max(inputs, key=lambda place: len(np.unique(table[:, place])))
+            if key is not None and len(places) > 1:
+                table = table[np.argsort(table[:, key], kind="stable")]
+            self._indexes[name] = _Index(table, key)
+        return self._indexes[name]
+
+    def prove(self, goal: Term, known: Columns, size: int, wanted: Collection[Var]) -> Answers:
+        """Like `solve`, but always in Prolog, and only for the wanted variables."""
+        inputs = [var for var in variables(goal) if var in known]
+        outputs = [var for var in variables(goal) if var in wanted and var not in known]
+        first, call_of_row = number_rows((known[var] for var in inputs), size)
+        calls = [tuple(int(known[var][row]) for var in inputs) for row in first]
+        order = dict.fromkeys([*inputs, *outputs, *variables(goal)])
+        renamed = substitute(goal, {var: Var(f"V{n}") for n, var in enumerate(order)})
+        answers = self._answers[format_term(renamed), len(inputs), len(outputs)]
+        if missing := [call for call in calls if call not in answers]:
+            answers.update(zip(missing, self._ask(goal, inputs, missing, outputs), strict=True))
+        counts = np.array([len(answers[call]) for call in calls], np.intp)
+        if counts[call_of_row].sum() > MAX_ROWS:
+            raise JoinTooLarge(goal)
+        values = np.array([row for call in calls for row in answers[call]], np.intp)
+        rows, found = ranges((np.cumsum(counts) - counts)[call_of_row], counts[call_of_row])
+        table = values.reshape(len(values), len(outputs))[found]
+        return rows, dict(zip(outputs, table.T, strict=True))
+
+    def _ask(
+        self, goal: Term, inputs: list[Var], calls: list[tuple[int, ...]], outputs: list[Var]
+    ) -> list[list[list[int]]]:
+        rows = [tuple(self.symbols.terms[value] for value in call) for call in calls]
+        recall = None if outputs else 1
+        outcomes = self.prolog_for(goal).solve_each(goal, inputs, rows, outputs, recall)
+        for row, outcome in zip(rows, outcomes, strict=True):
+            if outcome.status in ("limit", "error"):
+                call = format_term(substitute(goal, dict(zip(inputs, row, strict=True))))
+                raise SortalError(f"the call {call} did not finish: {outcome.message}")
+            if any(map(variables, outcome.answers)):
+                raise OpenAnswer(goal)
+        return [[list(map(self.symbols.id, row)) for row in o.answers] for o in outcomes]
+
+
+@dataclass
+class _Index:
+    """The facts that fit a goal's constants, ordered by the input with the most distinct values."""
+
+    table: NDArray[np.int32]
+    key: int | None
+
+    @cached_property
+    def _offsets(self) -> tuple[int, Ids]:
+        keys = self.table[:, self.key]
+        below = int(keys[0]) - 1 if len(keys) else 0
+        return below, np.concatenate([[0], np.cumsum(np.bincount(keys - below)), [len(keys)] * 2])
+
+    def find(self, values: Ids) -> tuple[Ids, Ids]:
+        """Where the facts for each value start, and how many there are."""
+        below, offsets = self._offsets
+        place = np.clip(values - below, 0, len(offsets) - 2)
+        starts = offsets[place]
+        return starts, offsets[place + 1] - starts
+
+
+def _is_flat(argument: Term) -> bool:
+    return isinstance(argument, str | Var | int) or not variables(argument)

@@ -1,0 +1,70 @@
+"""What makes one clause better than another.
+
+Each example carries two weights, and a score sees only their sums over the examples covered.
+Covering and boosting are the same search: they differ in the weights and in the score.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from prolog.interning import Floats
+
+
+class Score(Protocol):
+    def value(self, sums: Floats, length: Floats | float) -> Floats:
+        """The worth of finished clauses. `sums` has the two weights on its first axis."""
+
+    def gain(self, sums: Floats, length: Floats, before: Floats) -> Floats:
+        """The promise of refinements that add `length` literals to a clause with sums `before`."""
+
+    def importance(self, weights: Floats) -> Floats:
+        """How much a sample needs each example."""
+
+
+@dataclass(frozen=True)
+class Information:
+    """FOIL's gain, and the m-estimate of precision. The weights count positives and negatives."""
+
+    prior: float
+    m: float
+    literal_cost: float
+
+    def precision(self, sums: Floats) -> Floats:
+        estimate: Floats = (sums[0] + self.m * self.prior) / (sums[0] + sums[1] + self.m)
+        return estimate
+
+    def value(self, sums: Floats, length: Floats | float) -> Floats:
+        return self.precision(sums) - self.literal_cost * length
+
+    def gain(self, sums: Floats, length: Floats, before: Floats) -> Floats:
+        bits: Floats = np.log2(self.precision(sums) / self.precision(before))
+        return sums[0] * bits * (1 - self.literal_cost * length)
+
+    def importance(self, weights: Floats) -> Floats:
+        positives, negatives = weights
+        share: Floats = positives * negatives.sum() + negatives * positives.sum()
+        return share
+
+
+@dataclass(frozen=True)
+class Newton:
+    """The drop in loss from one Newton step. The weights are the loss's slope and curvature."""
+
+    ridge: float
+    literal_cost: float
+
+    def step(self, sums: Floats) -> Floats:
+        step: Floats = sums[0] / (sums[1] + self.ridge)
+        return step
+
+    def value(self, sums: Floats, length: Floats | float) -> Floats:
+        drop: Floats = sums[0] * self.step(sums) * (1 - self.literal_cost * length)
+        return drop
+
+    def gain(self, sums: Floats, length: Floats, before: Floats) -> Floats:
+        return self.value(sums, length) - self.value(before, 0)
+
+    def importance(self, weights: Floats) -> Floats:
+        return np.abs(weights[0]) + weights[1]
