@@ -63,7 +63,7 @@ def join_names(phrases: Phrases) -> None:
 def _short_forms(name: Phrase, senses: Senses) -> Iterator[tuple[tuple[str, ...], int]]:
     """What a name may be cut down to, and how unusual each cut is."""
     core = name.core
-    if len(core) < 2 or (is_number(core[-1]) and not name.form):
+    if len(core) < 2 or ((is_number(core[0]) or is_number(core[-1])) and not name.form):
         return
     if senses.under(name.main.sorts, PERSON):
         yield from ((core[-1:], 0), ((core[0], core[-1]), 0), (core[:1], 2))

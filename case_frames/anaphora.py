@@ -23,9 +23,19 @@ def resolve_anaphora(phrases: Phrases) -> None:
                 phrase.settle(
                     phrases.senses.under(phrase.senses, GROUP, PERSON) or phrase.senses[0]
                 )
+            elif phrases.tree.lower[phrase.head] in _THINGS:
+                _doubt_person(phrases, antecedent.main)
             join(phrase, antecedent)
         if phrase.kind != "value":
             discourse.seen.append(phrase)
+
+
+def _doubt_person(phrases: Phrases, main: Phrase) -> None:
+    """What is called "it" is no person, whatever the recogniser guessed."""
+    senses = phrases.senses
+    guessed = main.kind == "name" and main.evidence < Evidence.MARKED
+    if guessed and senses.under(main.sorts, PERSON) and senses.known(ORGANIZATION):
+        main.settle(ORGANIZATION)
 
 
 @dataclass

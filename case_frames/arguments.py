@@ -189,7 +189,7 @@ class _Finder:
 
     def _agent_of_noun(self, noun: Phrase) -> list[Phrase]:
         """Who is to act in "its offer to buy", or in "signed an agreement to buy"."""
-        if noun.kind == "name" and self.words[noun.head].head == noun.head:
+        if self.words[noun.head].head == noun.head and noun.head not in self.found:
             return [noun]  # A headline: "Acme to buy Widget".
         if (owner := self.tree.child(noun.head, "poss")) is not None:
             return self.phrases.coordinated(owner)[:MOST_CONJUNCTS]
@@ -223,7 +223,8 @@ class _Finder:
             if dep in ("prep", "agent"):
                 for marker, filler, _ in prepositional(self.phrases, child):
                     if marker == "of":
-                        marker = "worth" if filler.kind == "value" else "object"
+                        share = self.senses.under(filler.sorts, "percentage")
+                        marker = "worth" if filler.kind == "value" and not share else "object"
                     arguments.append(demoted(self.phrases, Argument(marker, filler)))
             elif dep == "poss":
                 owners += self.phrases.coordinated(child)
@@ -236,11 +237,27 @@ class _Finder:
         else:
             surface = owners or self._supporting_subject(noun)
             arguments[:0] = [Argument("subject", filler) for filler in surface]
+        if named := self._named_modifier(noun):
+            if surface and not any(argument.marker == "object" for argument in arguments):
+                arguments.append(Argument("object", named))  # "completed the Widget sale"
+            elif not surface and arguments:
+                surface = [named]  # "the Acme offer for Widget"
+                arguments.insert(0, Argument("subject", named))
         misplaced = low_attachments(self.phrases, own) + self._high_attachments(noun, own)
         arguments += [
             argument if surface else demoted(self.phrases, argument) for argument in misplaced
         ]
         return Predicate(verb, noun.head, True, arguments, surface[:MOST_CONJUNCTS])
+
+    def _named_modifier(self, noun: Phrase) -> Phrase | None:
+        for other in self.phrases.owner[noun.first : noun.head]:
+            if (
+                other
+                and other.kind == "name"
+                and self.senses.under(other.main.sorts, GROUP, PERSON)
+            ):
+                return other
+        return None
 
     def _high_attachments(self, noun: Phrase, own: list[Argument]) -> list[Argument]:
         """The "to Bolt" of "completed the sale to Bolt", where the parser gave it to the verb."""

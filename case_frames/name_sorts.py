@@ -1,6 +1,7 @@
 """What the words of a name tell about the thing that it names."""
 
 from case_frames.name_words import (
+    BUSINESSES,
     GENDERS,
     GENERATIONS,
     LEGAL_FORMS,
@@ -63,11 +64,13 @@ def _from_dictionary(tree: Tree, name: Phrase, senses: Senses) -> Guess | None:
         return senses.known(DISTRICT, ORGANIZATION, PERSON), Evidence.GUESSED
     if name.first == name.last:
         return None
+    if tree.lower[name.last] in BUSINESSES:
+        return senses.known(ORGANIZATION), Evidence.MARKED
     numbered = bool(is_number(tree.words[name.last].text))
     ends = (index for index in stretch[1:] if tree.lower[index] in ("of", "for"))
     common = senses.of_noun(tree.lower[next(ends, name.last + 1 - numbered) - 1])[:3]
     if sort := senses.under(common[:1], STRUCTURE):
-        if numbered:
+        if numbered or is_number(tree.words[name.first].text):
             return (sort,), Evidence.MARKED
         if label not in ("PERSON", "GPE"):
             return (sort, *senses.known(ORGANIZATION)), Evidence.GUESSED

@@ -26,6 +26,9 @@ LEGAL_FORMS = _words(
     " spa gmbh kg kk oy asa pty pte bhd cie na fsb"
 )
 SPELT_OUT = {"incorporated": "inc", "corporation": "corp", "company": "co", "limited": "ltd"}
+BUSINESSES = _words(
+    "group holdings industries partners associates enterprises bancorp airlines airways brothers"
+)
 GENERATIONS = _words("jr sr ii iii iv")
 PARTICLES = _words("de del della der den des di da do du la le van von bin al el y et und &")
 TAKE_OF = _words(

@@ -18,168 +18,200 @@ from case_frames.name_words import (
     plain,
 )
 from case_frames.phrases import Phrase
-from case_frames.senses import Senses
+from case_frames.senses import ARTIFACT, PERSON, Senses
 from case_frames.tree import Tree
 
 LONGEST_NAME = 12
+
 _CLOSED_CLASSES = {"DET", "ADP", "PRON", "CCONJ", "SCONJ", "AUX", "PART", "PUNCT", "SYM", "X"}
+_ONLY_LEGAL_FORMS = {"inc", "ltd", "plc", "llc", "corp"}
 _HAS_SYMBOL = re.compile(r"[@\\:=~()<>]").search
 
 
 def find_names(tree: Tree, senses: Senses, taken: Sequence[bool]) -> list[Phrase]:
     """The names among the words that are not taken."""
-    words = tree.words
-    inside = {
-        word.text
-        for index, word in enumerate(words)
-        if word.text[0].isupper() and not _opens(tree, index)
-    }
-    proper = [
-        not taken[index] and _is_proper(tree, index, inside, senses) for index in range(len(words))
-    ]
-    return [
-        describe_name(tree, *part, senses)
-        for run in _runs(tree, proper, taken)
-        for part in _parts(tree, *run)
-    ]
+    finder = _Finder(tree, senses, taken)
+    parts = (part for run in finder.runs() for part in finder.parts(*run))
+    return [describe_name(tree, first, last, senses) for first, last in parts]
 
 
-def _opens(tree: Tree, index: int) -> bool:
-    """Whether the word would have a capital in any case."""
-    return (
-        not tree.follows_on(index)
-        or tree.words[index].sentence != tree.words[index - 1].sentence
-        or tree.lower[index - 1] in ('"', "“", ":", "-", "--")
-    )
+class _Finder:
+    def __init__(self, tree: Tree, senses: Senses, taken: Sequence[bool]) -> None:
+        self.tree, self.words, self.senses, self.taken = tree, tree.words, senses, taken
+        capitals = [index for index, word in enumerate(self.words) if word.text[0].isupper()]
+        self.inside = {self.words[index].text for index in capitals if not self._opens(index)}
+        self.tagged = {word.text for word in self.words if word.pos == "PROPN"}
+        self.alone = {tree.lower[index] for index in capitals if tree.word_at(index + 1) != "and"}
+        self.proper = {i for i, busy in enumerate(taken) if not busy and self._is_proper(i)}
 
+    def runs(self) -> Iterator[tuple[int, int]]:
+        last = -1
+        for start in sorted(self.proper):
+            if start > last:
+                free, last = start - 1 > last, start
+                while last - start < LONGEST_NAME and (after := self._next_part(start, last)):
+                    last = after
+                if self._is_number_after(last):
+                    last += 1
+                yield start - (free and self._is_house_number(start, last)), last
 
-def _is_proper(tree: Tree, index: int, inside: set[str], senses: Senses) -> bool:
-    word = tree.words[index]
-    if word.text.islower() or tree.lower[index] == word.text or _HAS_SYMBOL(word.text):
-        return False
-    if word.text[0].isdigit() and not word.tag.startswith("NNP"):
-        return False
-    if word.pos in _CLOSED_CLASSES and plain(tree, index) not in LEGAL_FORMS:
-        initial = is_initial(word.text) and word.text.endswith(".")
-        return bool(initial) or (len(word.text) > 1 and word.text.isupper() and bool(word.entity))
-    if not _opens(tree, index):
-        return True
-    if tree.word_at(index + 1) == ":" and word.text not in inside:
-        return False  # The label of a field.
-    if word.pos == "PROPN" or word.text in inside or word.entity in ("ORG", "PERSON", "GPE"):
-        return True
-    if tree.follows_on(index + 1) and tree.words[index + 1].text[0].isupper():
-        return word.dep in ("compound", "amod", "nmod")
-    return word.pos == "NOUN" and not senses.of_noun(word.lemma)
-
-
-def _runs(tree: Tree, proper: Sequence[bool], taken: Sequence[bool]) -> Iterator[tuple[int, int]]:
-    first = 0
-    while first < len(proper):
-        last = first
-        if proper[first]:
-            while last - first < LONGEST_NAME and (after := _next_part(tree, proper, first, last)):
-                last = after
-            if last + 1 < len(taken) and not taken[last + 1] and _numbers(tree, last + 1):
-                last += 1
-            yield first, last
-        first = last + 1
-
-
-def _numbers(tree: Tree, index: int) -> bool:
-    """Whether a number completes the name before it: "Apollo 11", but not "Acme 1986 sales"."""
-    word = tree.words[index]
-    if not tree.follows_on(index) or "\n" in tree.gap_before(index) or not is_number(word.text):
-        return False
-    counts = word.head > index and tree.words[word.head].text.islower() and word.dep == "nummod"
-    return (
-        not counts and plain(tree, index - 1) not in LEGAL_FORMS and tree.word_at(index + 1) != "/"
-    )
-
-
-def _next_part(tree: Tree, proper: Sequence[bool], first: int, last: int) -> int | None:
-    """The word with which a name goes on, perhaps after some that only join."""
-    for after in range(last + 1, last + 4):
-        if not tree.follows_on(after):
-            return None
-        if proper[after]:
-            joined = _joins(tree, first, last, after, proper)
-            return after if joined else None
-    return None
-
-
-def _joins(tree: Tree, first: int, last: int, after: int, proper: Sequence[bool]) -> bool:
-    words, between = tree.words, tree.lower[last + 1 : after]
-    closed = last > first and plain(tree, last) in LEGAL_FORMS
-    if not between:
-        if closed:
-            return plain(tree, after) in LEGAL_FORMS
-        same = words[last].sentence == words[after].sentence
-        return same or not words[last].text.endswith(".") or _is_short_form(tree, last)
-    if all(word in PARTICLES for word in between):
-        return not closed
-    match between:
-        case ["-" | "/" | "'" | "+"]:
-            return not tree.gap_before(last + 1) and not tree.gap_before(after)
-        case ["."]:
-            return _is_short_form(tree, last)
-        case [","]:
-            return plain(tree, after) in (LEGAL_FORMS | GENERATIONS) - {"co", "company"}
-        case ["of"] | ["of", "the"] | ["for"]:
-            fits = between == ["of"] or _one_entity(tree, last, after)
-            own = not closed or plain(tree, after) == "america"
-            address = last > first and _is_address(tree, after, proper)
-            return fits and own and not address and plain(tree, last) in TAKE_OF
-        case ["and"]:
-            return not closed and _and_joins(tree, last, after, proper)
-        case ["'s" | "’s"]:
-            return not closed and plain(tree, after) in LEGAL_FORMS
-    return False
-
-
-def _is_address(tree: Tree, index: int, proper: Sequence[bool]) -> bool:
-    """Whether "Town, Region" starts here."""
-    for comma in range(index + 1, min(index + 4, len(proper) - 1)):
-        if not proper[comma]:
-            return tree.lower[comma] == "," and tree.words[comma + 1].entity == "GPE"
-    return False
-
-
-def _is_short_form(tree: Tree, index: int) -> bool:
-    text = plain(tree, index)
-    return len(text) == 1 or text in TITLES or text in ("st", "mt")
-
-
-def _one_entity(tree: Tree, last: int, after: int) -> bool:
-    rest = tree.words[last + 1 : after + 1]
-    return all(word.entity and not word.begins_entity for word in rest)
-
-
-def _and_joins(tree: Tree, last: int, after: int, proper: Sequence[bool]) -> bool:
-    """ "Smith and Co" and "Pacific Gas and Electric Co" are one name; "Ann and Bob" are two."""
-    if plain(tree, after) in LEGAL_FORMS or plain(tree, after) in ("sons", "associates"):
-        return True
-    if (tree.lower[last], tree.lower[after]) in PAIRS or len(
-        tree.lower[last] + tree.lower[after]
-    ) == 2:
-        return True
-    if plain(tree, after + 1) in LEGAL_FORMS and proper[after + 1]:
-        return _one_entity(tree, last, after) or tree.words[last].dep in ("nmod", "compound")
-    return _one_entity(tree, last, after) and tree.words[last].entity != "PERSON"
-
-
-def _parts(tree: Tree, first: int, last: int) -> Iterator[tuple[int, int]]:
-    """Split "Acme Chairman Ann Lee" into the employer, the office and the person."""
-    for index in range(last - 1, first - 1, -1):
-        if tree.lower[index] in OFFICES and tree.words[index + 1].text[0].isupper():
-            if tree.lower[index + 1] in OFFICES or plain(tree, last) in LEGAL_FORMS:
-                break
-            office = index
+    def parts(self, first: int, last: int) -> Iterator[tuple[int, int]]:
+        """Take the employer and the person out of "Acme Chairman Ann Lee"."""
+        tree = self.tree
+        office = next((i for i in range(last - 1, first - 1, -1) if self._is_office(i)), None)
+        if office is not None and plain(tree, last) not in LEGAL_FORMS | OFFICES:
+            person = office + 1
             while office > first and tree.lower[office - 1] in RANKS:
                 office -= 1
-            if office > first:
+            if office - 1 in self.proper and office > first:
                 yield first, office - 1
-            first = index + 1
-            break
-    if first < last or plain(tree, first) not in TITLES | OFFICES:
-        yield first, last
+            first = person
+        if first < last or plain(tree, first) not in TITLES | OFFICES | _ONLY_LEGAL_FORMS:
+            yield first, last
+
+    def _opens(self, index: int) -> bool:
+        """Whether the word would have a capital in any case."""
+        return (
+            not self.tree.follows_on(index)
+            or self.words[index].sentence != self.words[index - 1].sentence
+            or self.tree.lower[index - 1] in ('"', "“", ":", "-", "--")
+        )
+
+    def _is_proper(self, index: int) -> bool:
+        tree, word = self.tree, self.words[index]
+        if word.text == tree.lower[index] or _HAS_SYMBOL(word.text):
+            return plain(tree, index) in _ONLY_LEGAL_FORMS
+        if word.text[0].isdigit() and not word.tag.startswith("NNP"):
+            return False
+        leads = tree.follows_on(index + 1) and self.words[index + 1].text[0].isupper()
+        if word.pos in _CLOSED_CLASSES and plain(tree, index) not in LEGAL_FORMS:
+            if is_initial(word.text):
+                initials = leads and is_initial(self.words[index + 1].text)
+                return word.text.endswith(".") or bool(initials)
+            if word.text.isupper():
+                return bool(word.entity)
+            return leads and not self._opens(index) and word.pos == "DET" and word.lemma != "the"
+        if not self._opens(index) or word.text in self.inside:
+            return True
+        if tree.word_at(index + 1) == ":":
+            return False  # The label of a field.
+        if word.text in self.tagged or word.entity in ("ORG", "PERSON", "GPE"):
+            return True
+        if leads:
+            return word.dep in ("compound", "amod", "nmod")
+        return word.pos == "NOUN" and not self.senses.of_noun(word.lemma)
+
+    def _is_office(self, index: int) -> bool:
+        """Whether a word says what the person after it is."""
+        text, after = self.tree.lower[index], self.words[index + 1]
+        if index + 1 not in self.proper or plain(self.tree, index) in TITLES:
+            return False
+        if after.entity == "PERSON" and after.begins_entity:
+            word = self.words[index]
+            noun = word.pos != "ADJ" and word.entity != "NORP"
+            return noun and bool(self.senses.under(self.senses.of_noun(text)[:1], PERSON))
+        return text in OFFICES
+
+    def _is_free_number(self, index: int) -> bool:
+        return bool(is_number(self.words[index].text)) and not self.taken[index]
+
+    def _is_number_after(self, last: int) -> bool:
+        """Whether a number completes the name: "Apollo 11", but not "Acme 1986 sales"."""
+        tree, index = self.tree, last + 1
+        if not tree.follows_on(index) or "\n" in tree.gap_before(index):
+            return False
+        word = self.words[index]
+        counts = word.head > index and self.words[word.head].text.islower()
+        closed = plain(tree, last) in LEGAL_FORMS or tree.word_at(index + 1) in ("/", ":")
+        return self._is_free_number(index) and not counts and not closed
+
+    def _is_house_number(self, first: int, last: int) -> bool:
+        """Whether the name starts with the number before it, as "10 Downing Street" does."""
+        if first == last or self.tree.gap_before(first) != " " or not first:
+            return False
+        noun = self.senses.of_noun(plain(self.tree, last))[:1]
+        return self._is_free_number(first - 1) and bool(self.senses.under(noun, ARTIFACT))
+
+    def _next_part(self, first: int, last: int) -> int | None:
+        """The word with which a name goes on, perhaps after some that only join."""
+        if self.tree.word_at(last + 1) == "(":
+            return self._after_brackets(last)
+        for after in range(last + 1, last + 4):
+            if not self.tree.follows_on(after):
+                return None
+            if after in self.proper:
+                return after if self._joins(first, last, after) else None
+        return None
+
+    def _after_brackets(self, last: int) -> int | None:
+        """Brackets stay inside "Acme (Canada) Ltd" and "R. (Bob) Jones"."""
+        close = next(
+            index
+            for index in range(last + 2, len(self.words) + 2)
+            if index not in self.proper or index > last + 4
+        )
+        if self.tree.word_at(close) != ")" or close + 1 not in self.proper:
+            return None
+        unfinished = is_initial(self.words[last].text) or self._form_follows(close + 1)
+        closed = plain(self.tree, last) in LEGAL_FORMS
+        return close + 1 if unfinished and not closed and self.tree.follows_on(close + 1) else None
+
+    def _form_follows(self, start: int) -> bool:
+        for index in range(start, start + 3):
+            if index not in self.proper:
+                break
+            if plain(self.tree, index) in LEGAL_FORMS:
+                return True
+        return False
+
+    def _joins(self, first: int, last: int, after: int) -> bool:
+        tree, between = self.tree, self.tree.lower[last + 1 : after]
+        before, behind = plain(tree, last), plain(tree, after)
+        closed = last > first and before in LEGAL_FORMS
+        short = len(before) == 1 or before in TITLES or before in ("st", "mt")
+        match between:
+            case [] if closed:
+                return behind in LEGAL_FORMS
+            case []:
+                same = self.words[last].sentence == self.words[after].sentence
+                return same or short or not self.words[last].text.endswith(".")
+            case ["-" | "/" | "'" | "+"]:
+                return not tree.gap_before(last + 1) and not tree.gap_before(after)
+            case ["."]:
+                return short
+            case [","]:
+                return behind in (LEGAL_FORMS | GENERATIONS) - {"co", "company"}
+            case ["of"] | ["of", "the"] | ["for"] if before in TAKE_OF:
+                fits = between == ["of"] or self._one_entity(last, after)
+                address = last > first and self._is_address(after)
+                return fits and not address and (not closed or behind == "america")
+            case ["and"]:
+                return not closed and self._and_joins(first, last, after)
+            case ["'s" | "’s"]:
+                return not closed and behind in LEGAL_FORMS
+        return not closed and all(word in PARTICLES for word in between)
+
+    def _is_address(self, start: int) -> bool:
+        """Whether "Town, Region" starts here."""
+        for comma in range(start + 1, min(start + 4, len(self.words) - 1)):
+            if comma not in self.proper:
+                return self.tree.lower[comma] == "," and self.words[comma + 1].entity == "GPE"
+        return False
+
+    def _one_entity(self, last: int, after: int) -> bool:
+        rest = self.words[last + 1 : after + 1]
+        return all(word.entity and not word.begins_entity for word in rest)
+
+    def _and_joins(self, first: int, last: int, after: int) -> bool:
+        """One name in "Smith and Co" and "Pacific Gas and Electric Co"; two in "Ann and Bob"."""
+        left, right = plain(self.tree, last), plain(self.tree, after)
+        if right in LEGAL_FORMS or right in ("sons", "associates"):
+            return True
+        if (left, right) in PAIRS or len(left + right) == 2:
+            return True
+        word = self.words[last]
+        if self._form_follows(after) and word.entity != "GPE" and left not in self.alone:
+            return (
+                first == last or word.dep in ("nmod", "compound") or self._one_entity(last, after)
+            )
+        return self._one_entity(last, after) and word.entity != "PERSON" and last - first < 3

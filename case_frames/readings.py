@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from case_frames.arguments import Argument, Predicate
+from case_frames.arguments import Predicate
+from case_frames.attachments import Argument
 from case_frames.markers import FUNCTIONS
 from case_frames.phrases import Evidence, Phrase
 from case_frames.senses import OCCASIONS, TIMES, Senses
@@ -88,9 +89,9 @@ class Chooser:
 
     def _claim(self, own: list[Reading], general: list[Reading], low: Argument) -> Fit | None:
         """A verb takes a phrase from a noun if it asks for that sort, or if it is a setting."""
-        fit = self._role(own, low)
-        if fit and fit.asked and fit.role != "n8":
-            return fit
+        fits = [fit for reading in own if (fit := self._best_case(reading, low))]
+        if any(fit.asked and fit.role != "n8" for fit in fits):
+            return fits[0]
         fit = self._role(own + general, low)
         if fit and fit.asked and low.host:
             occasion = self.senses.under(low.host.sorts, *OCCASIONS, *TIMES)

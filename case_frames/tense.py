@@ -52,7 +52,7 @@ def _own(tree: Tree, verb: int) -> str:
     if tree.lower[first] == "to":  # "is going to buy", and a headline's "Acme to buy"
         planned = word.head == verb or tree.lower[word.head] in ("going", "is", "are")
         above = tree.words[word.head]
-        headline = above.pos == "PROPN" and above.head == word.head
+        headline = above.pos in ("PROPN", "NOUN") and above.head == word.head
         return "future" if headline or (planned and word.dep in ("ROOT", "xcomp")) else "none"
     if any(tree.words[auxiliary].lemma == "have" for auxiliary in auxiliaries):
         return "past"

@@ -31,6 +31,7 @@ _WHEN = re.compile(rf"(?<![\w:.])(?:(?P<TIME>{_CLOCK})|(?P<DATE>{_DATE}))", re.I
 is_calendar_word = re.compile(rf"{_MONTH}\.?|{_WEEKDAY}|today|tomorrow|yesterday").fullmatch
 _MULTIPLIERS = {"mn", "mln", "bn", "bln", "trn"}
 _SMALL_NUMBERS = {"one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
+_OPEN_CLASSES = ("NOUN", "PROPN", "NUM", "X")
 _HEDGES = {"about", "around", "approximately", "roughly", "nearly", "almost", "some"}
 
 
@@ -67,10 +68,9 @@ def _amounts(tree: Tree, senses: Senses) -> Iterator[Stretch]:
                     break
                 if unit:
                     last, label = after, label if label == "MONEY" else unit
-                    if unit != "QUANTITY":
-                        break
-                elif words[after].tag == "CD" or tree.lower[after] in _MULTIPLIERS:
-                    if label not in ("", "MONEY") or last < after - 1:
+                    break
+                if words[after].tag == "CD" or tree.lower[after] in _MULTIPLIERS:
+                    if last < after - 1:
                         break
                     last = after
             if label or tree.lower[last] in _MULTIPLIERS:
@@ -82,15 +82,18 @@ def _amounts(tree: Tree, senses: Senses) -> Iterator[Stretch]:
 
 def _unit(tree: Tree, index: int, senses: Senses) -> str | None:
     """The type of amount that a word makes; "" if the unit may still follow; otherwise None."""
-    word = tree.words[index]
+    word, text = tree.words[index], tree.lower[index]
     sorts = (senses.of_noun(word.lemma) or senses.of_noun(word.text))[:1]
-    if word.text in ("%", "percent", "pct"):
+    if text in ("%", "percent", "pct"):
         return "PERCENT"
-    if word.text in _MULTIPLIERS or (word.tag == "CD" and (sorts or not word.text.isalpha())):
+    if text in _MULTIPLIERS or (word.tag == "CD" and (sorts or not word.text.isalpha())):
         return ""
+    abbreviated = not sorts and text.isalpha() and len(text) <= 4 and word.pos in _OPEN_CLASSES
+    if abbreviated and tree.lower[index - 1] in _MULTIPLIERS and word.tag != "JJ":
+        return "QUANTITY"
     if word.pos == "ADJ" or (word.entity in ("NORP", "GPE") and word.head > index):
         return ""
-    if not word.text.islower() or word.pos not in ("NOUN", "PROPN", "NUM", "X"):
+    if not word.text.islower() or word.pos not in _OPEN_CLASSES:
         return None
     if senses.under(sorts, CURRENCY):
         return "MONEY"
@@ -110,9 +113,11 @@ def _entities(tree: Tree) -> Iterator[Stretch]:
             last += 1
         if tree.lower[first] == "the" and first < last:
             first += 1
+        if words[last].pos == "PUNCT" and first < last:
+            last -= 1
         stretch = range(first, last + 1)
         named = any(
-            words[index].tag.startswith("NNP")
+            (words[index].tag.startswith("NNP") or (index > first and words[index].tag != "CD"))
             and words[index].text[0].isupper()
             and not is_calendar_word(tree.lower[index])
             and tree.lower[index] not in _SMALL_NUMBERS
