@@ -1,5 +1,6 @@
 """Documents and their annotations. Offsets count characters of the untagged text."""
 
+import re
 from dataclasses import dataclass, field
 
 
@@ -24,3 +25,8 @@ class Document:
 
     def line_of(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1
+
+    def occurrences(self, text: str) -> list[tuple[int, int]]:
+        """Where these whole words stand, whatever the white space between them."""
+        words = r"\s+".join(map(re.escape, text.split()))
+        return [found.span() for found in re.finditer(rf"(?<!\w){words}(?!\w)", self.text)]

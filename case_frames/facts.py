@@ -29,7 +29,8 @@ class Facts:
         self.document_ids = symbols.ids(self.names)
         places = zip(self.tokens.document.tolist(), self.tokens.start.tolist(), strict=True)
         self.token_ids = symbols.ids(f"{self.names[number]}#t{start}" for number, start in places)
-        self._described = np.empty(0, np.intp)
+        self._owner = np.full(len(symbols), -1)
+        self._owner[self.token_ids] = self.tokens.document
         self._sorts: dict[str, None] = {}
         self.tables.add("document", self.document_ids)
         self._add_tokens()
@@ -46,10 +47,24 @@ class Facts:
         distinct, which = number_rows([document, start, end], len(document))
         document, start, end = document[distinct], start[distinct], end[distinct]
         ids = self._span_ids(document, start, end)
-        new = ~np.isin(ids, self._described)
-        self._described = np.concatenate([self._described, ids[new]])
+        new = self.document_of(ids) < 0
+        self._owner[ids] = document
         add_span_facts(self, ids[new], document[new], start[new], end[new])
         return ids[which]
+
+    def document_of(self, ids: Ids) -> Ids:
+        """The number of the document that each span or token is in, and -1 for other terms."""
+        if missing := len(self.symbols) - len(self._owner):
+            self._owner = np.pad(self._owner, (0, missing), constant_values=-1)
+        return self._owner[ids]
+
+    def extents(self, ids: Ids) -> Ids:
+        """Three rows: the start, the end and the id of the text of each span or token."""
+        extents = np.zeros((3, len(self.symbols)), np.intp)
+        spans, texts = self.tables.rows["span", 3], self.tables.rows["text", 2]
+        extents[:2, spans[:, 0]] = self.symbols.numbers(spans[:, 1:].T.astype(np.intp))
+        extents[2, texts[:, 0]] = texts[:, 1]
+        return extents[:, ids]
 
     def _span_ids(self, document: Ids, start: Ids, end: Ids) -> Ids:
         places = zip(document.tolist(), start.tolist(), end.tolist(), strict=True)
@@ -63,6 +78,8 @@ class Facts:
 
         self.word_ids = symbols.ids(tokens.lower)
         add("token", self.document_ids[tokens.document], ids)
+        add("text", ids, symbols.ids(tokens.text))
+        add("span", ids, symbols.integers(tokens.start), symbols.integers(tokens.end))
         add("word", ids, self.word_ids)
         add("shape", ids, symbols.ids(tokens.shape))
         add("lemma", ids, of_word(lambda word: word.lemma))

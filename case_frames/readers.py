@@ -8,7 +8,7 @@ from pathlib import Path
 
 from case_frames.documents import Document
 from case_frames.inline_tags import Tag, passage_names, slot_names, tags, without_tags
-from prolog.errors import SortalError, skip, suggestion, warn
+from prolog.errors import SortalError, check_choice, skip, suggestion, warn
 from prolog.files import FilePath, read_text
 
 Source = FilePath | Iterable[Document]
@@ -29,9 +29,8 @@ def read_documents(
 
     `slots` are read as tags even if the files do not both open and close them.
     """
-    if format is not None and format not in FORMATS:
-        remedy = suggestion(format.lower(), FORMATS) or f"Use {' or '.join(FORMATS)}."
-        raise SortalError(f"there is no format called {format}", remedy=remedy)
+    if format is not None:
+        check_choice("format", format, FORMATS)
     if not isinstance(source, str | os.PathLike):
         return _checked(list(source))
     documents, errors = _read_files(source, format)

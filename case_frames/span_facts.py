@@ -74,7 +74,8 @@ def _add_inside(facts: "Facts", ids: Ids, first: Ids, last: Ids) -> None:
     tokens, symbols, add = facts.tokens, facts.symbols, facts.tables.add
     span, token = ranges(first, last - first + 1)
     add("contains", ids[span], facts.token_ids[token])
-    shapes = (" ".join(tokens.shape[a : b + 1]) for a, b in zip(first.tolist(), last.tolist()))
+    extents = zip(first.tolist(), last.tolist(), strict=True)
+    shapes = (" ".join(tokens.shape[a : b + 1]) for a, b in extents)
     add("form", ids, symbols.ids(shapes))
 
     # The head is the last token that depends on nothing inside the span.
@@ -90,7 +91,9 @@ def _add_inside(facts: "Facts", ids: Ids, first: Ids, last: Ids) -> None:
     mention = _innermost_mentions(facts)[head]
     found = mention >= 0
     add("overlaps", ids[found], facts.mention_ids[mention[found]])
-    for name, ends, own in zip(("starts", "ends"), facts.mention_tokens, (first, last)):
+    for name, ends, own in zip(
+        ("starts", "ends"), facts.mention_tokens, (first, last), strict=True
+    ):
         for kind in ("name", "nominal", "value"):
             hit = np.isin(own, ends[facts.mention_kinds == kind])
             add(f"{name}_mention", ids[hit], np.full(hit.sum(), symbols.id(kind)))

@@ -1,0 +1,47 @@
+"""Learning and using rules. Each command of `sortal` is one of these functions."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ilp.extraction.explaining import explain
+    from ilp.extraction.exporting import frames
+    from ilp.extraction.extracting import evaluate, extract
+    from ilp.extraction.model_reading import load_model
+    from ilp.extraction.querying import Workspace, query
+    from ilp.extraction.store import read_extractions, write_extractions
+    from ilp.learners.demo import demo
+    from ilp.learners.learning import learn
+
+__all__ = [
+    "Workspace",
+    "demo",
+    "evaluate",
+    "explain",
+    "extract",
+    "frames",
+    "learn",
+    "load_model",
+    "query",
+    "read_extractions",
+    "write_extractions",
+]
+
+_MODULES = {
+    "extraction.explaining": ["explain"],
+    "extraction.exporting": ["frames"],
+    "extraction.extracting": ["evaluate", "extract"],
+    "extraction.model_reading": ["load_model"],
+    "extraction.querying": ["Workspace", "query"],
+    "extraction.store": ["read_extractions", "write_extractions"],
+    "learners.demo": ["demo"],
+    "learners.learning": ["learn"],
+}
+
+
+def __getattr__(name: str) -> object:
+    """Import on first use, so that a command pays only for what it needs."""
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"ilp.{module}"), name)
+    raise AttributeError(f"module 'ilp' has no attribute {name!r}")

@@ -1,7 +1,7 @@
 """The one root of errors and warnings that users can act on."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from os import PathLike
 
@@ -43,3 +43,9 @@ def suggestion(name: str, known: Iterable[str]) -> str | None:
     """A remedy for a misspelt name, if a known one is close."""
     close = get_close_matches(name, sorted(known), n=1)
     return f"Did you mean {close[0]}?" if close else None
+
+
+def check_choice(what: str, given: str, known: Collection[str]) -> None:
+    if given not in known:
+        remedy = suggestion(given.lower(), known) or f"Use one of {', '.join(known)}."
+        raise SortalError(f"there is no {what} called {given}", remedy=remedy)

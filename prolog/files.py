@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,9 +21,18 @@ def read_text(path: FilePath) -> str:
         data = Path(path).read_bytes()
     except OSError as error:
         raise SortalError(f"cannot be read: {error.strerror}", path) from error
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup
-    if text is None or "\0" in text:
-        raise SortalError("this is a binary file, not text", path, remedy="Save it as UTF-8 text.")
+    if data in (b"", BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE):
+        return ""
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+    text = decoded.unicode_markup
+    # Any other encoding would be a guess, and a wrong guess changes the text silently.
+    if (
+        text is None
+        or "\0" in text
+        or not str(decoded.original_encoding).startswith(("utf", "cp1252"))
+    ):
+        cause = "this is a binary file, or text in none of UTF-8, UTF-16 and Windows-1252"
+        raise SortalError(cause, path, remedy="Save it as UTF-8 text.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -6,7 +6,7 @@ import typer
 
 from ilp.cli.reporting import run
 
-COMMANDS = ["doctor", "sorts"]
+COMMANDS = ["demo", "doctor", "sorts", "frames", "learn", "extract", "evaluate", "explain", "query"]
 
 
 def application() -> typer.Typer:

@@ -68,3 +68,9 @@ FRAME_MODES = [
     _one("tense", "+event", "#tense"),
     _one("polarity", "+event", "#polarity"),
 ]
+
+# Things that are further from the candidate have a type of their own, with fewer tests.
+SHALLOW_TYPES = {"token": ("word",), "mention": ("alias", "thing"), "event": ("action",)}
+
+EVIDENCE = ("tokens", "frames", "sorts")  # Each level adds to the one before it.
+LOOKAHEAD = 4

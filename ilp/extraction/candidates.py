@@ -1,11 +1,12 @@
 """Candidate fillers: the spans whose boundaries look like those of a slot's training fillers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from case_frames.facts import Facts
 from case_frames.span_facts import LONGEST_SPAN
 from case_frames.tokens import Tokens
 from prolog.interning import Ids, Mask, ranges
@@ -34,7 +35,9 @@ class Classes:
     def __init__(self, tokens: Tokens) -> None:
         self.tokens = tokens
         parts = (tokens.words[word].pos.lower() for word in tokens.word.tolist())
-        names = [pos if shape == "x" else shape for shape, pos in zip(tokens.shape, parts)]
+        names = [
+            pos if shape == "x" else shape for shape, pos in zip(tokens.shape, parts, strict=True)
+        ]
         self.numbers = {name: n for n, name in enumerate(dict.fromkeys([EDGE, *names]))}
         self.own = np.array([self.numbers[name] for name in names], np.intp)
         self.before = np.where(tokens.starts_paragraph, 0, np.roll(self.own, 1))
@@ -87,3 +90,28 @@ class Classes:
         exact = [own * size + number[other] for own, other in known if other in number]
         wide = [own for own, other in known if other == ANY]
         return np.isin(self.own, wide) | np.isin(self.own * size + neighbour, exact)
+
+
+@dataclass(frozen=True)
+class Candidates:
+    ids: Ids
+    first: Ids
+    last: Ids
+
+
+def add_candidates(
+    facts: Facts, classes: Classes, shapes: Mapping[str, Shapes]
+) -> dict[str, Candidates]:
+    """Add `candidate(Doc, Slot, Span)` for each slot, and the facts about those spans."""
+    tokens, none = facts.tokens, np.empty(0, np.intp)
+    found = [classes.candidates(shape) for shape in shapes.values()]
+    first, last = (np.concatenate([none, *(pair[side] for pair in found)]) for side in (0, 1))
+    counts = [len(pair[0]) for pair in found]
+    ids = facts.spans(tokens.document[first], tokens.start[first], tokens.end[last])
+    slots = np.repeat(facts.symbols.ids(shapes), counts)
+    facts.tables.add("candidate", facts.document_ids[tokens.document[first]], slots, ids)
+    parts = np.split(ids, np.cumsum(counts, dtype=np.intp))
+    return {
+        slot: Candidates(part, *pair)
+        for slot, part, pair in zip(shapes, parts, found, strict=False)
+    }

@@ -4,7 +4,7 @@ The examples of a group compete in a softmax with one another and with "none of 
 of one, that is logistic regression.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,25 +16,26 @@ from prolog.interning import Floats, Ids, Mask
 
 @dataclass(frozen=True)
 class Boosting:
-    clauses: int = 250
-    limits: Limits = Limits(beam=1, steps=3, sample=1500)
+    rounds: int = 200
+    limits: Limits = field(default_factory=lambda: Limits(beam=1, steps=3, sample=1500))
     rate: float = 0.5
     ridge: float = 3.0
-    literal_cost: float = 0.01
+    literal_cost: float = 0.01  # The share of a clause's gain that each literal costs.
     min_gain: float = 0.05
     max_step: float = 3.0
-    refit: float = 0.0
 
 
-def boost(search: Search, positive: Mask, group: Ids, settings: Boosting) -> list[Rule]:
-    """Weighted clauses. The first has no conditions, and its weight is the prior."""
+def weighted_clauses(
+    search: Search, positive: Mask, group: Ids, count: Floats, settings: Boosting
+) -> list[Rule]:
+    """The first clause has no conditions. Each example stands for `count` of its kind."""
     score = Newton(settings.ridge, settings.literal_cost)
-    prior = float(np.log((positive.sum() + 0.5) / ((~positive).sum() + 0.5)))
-    total = np.full(len(positive), prior)
-    rules = {b"": Rule((), np.arange(len(positive)), prior)}
-    for _ in range(settings.clauses):
-        weights = derivatives(total, positive, group)
-        found = search.clauses(weights, score, settings.limits)
+    prior = float(np.log((positive.sum() + 0.5) / (count[~positive].sum() + 0.5)))
+    everything = np.arange(len(positive))
+    odds = np.exp(prior) * count
+    rules = {everything.tobytes(): Rule((), everything, prior)}
+    for _ in range(settings.rounds):
+        found = search.clauses(_derivatives(odds, positive, group), score, settings.limits)
         if not found:
             continue
         best = found[0]
@@ -42,17 +43,16 @@ def boost(search: Search, positive: Mask, group: Ids, settings: Boosting) -> lis
             break
         covered = best.bindings.covered()
         step = settings.rate * float(
-            np.clip(score.step(best.sums), -settings.max_step, settings.max_step)
+            score.step(best.sums).clip(-settings.max_step, settings.max_step)
         )
-        total[covered] += step
+        odds[covered] *= np.exp(step)
         same = rules.get(covered.tobytes(), Rule(best.steps, covered, 0.0))
         rules[covered.tobytes()] = Rule(same.steps, covered, same.strength + step)
     return list(rules.values())
 
 
-def derivatives(total: Floats, positive: Mask, group: Ids) -> Floats:
+def _derivatives(odds: Floats, positive: Mask, group: Ids) -> Floats:
     """The slope and curvature of the log-likelihood that each group chooses a positive, if any."""
-    odds = np.exp(np.clip(total, -50, 50))
     chance = odds / (1 + np.bincount(group, odds))[group]
     right = np.flatnonzero(positive)
     slope = -chance

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from ilp.tasks.program import Program
 from prolog.errors import SortalError
+from prolog.interning import Floats, Ids, Indicator, Mask, Tables, number_rows, ranges
 from prolog.knowledge_base import KnowledgeBase
 from prolog.printing import format_term
-from prolog.interning import Floats, Ids, Indicator, Mask, Tables, number_rows, ranges
 from prolog.terms import Compound, Term, Var, substitute, variables
 
 Columns: TypeAlias = Mapping[Var, Ids]
@@ -101,7 +101,11 @@ class Database:
             starts, counts = index.find(inputs.pop(index.key))
         if counts.sum() > MAX_ROWS:
             raise JoinTooLarge(goal)
-        rows, facts = ranges(starts, counts)
+        if counts.max(initial=0) <= 1:
+            rows = np.flatnonzero(counts)
+            facts = starts[rows]
+        else:
+            rows, facts = ranges(starts, counts)
         for place, column in inputs.items():
             agree = index.table[facts, place] == column[rows]
             rows, facts = rows[agree], facts[agree]
@@ -179,9 +183,9 @@ class _Index:
     def find(self, values: Ids) -> tuple[Ids, Ids]:
         """Where the facts for each value start, and how many there are."""
         below, offsets = self._offsets
-        place = np.clip(values - below, 0, len(offsets) - 2)
-        starts = offsets[place]
-        return starts, offsets[place + 1] - starts
+        place = values - below
+        starts = offsets.take(place, mode="clip")
+        return starts, offsets[1:].take(place, mode="clip") - starts
 
 
 def _is_flat(argument: Term) -> bool:

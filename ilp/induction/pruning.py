@@ -48,7 +48,7 @@ def _resorted(search: Search, steps: Steps, weights: Floats, score: Score) -> It
         test = step.links[-1]
         if hierarchy is None or step.negated or test.literal.indicator != ("isa", 2):
             continue
-        thing, sort = test.literal.args
+        sort = test.literal.args[1]
         if not isinstance(sort, str) or sort not in hierarchy:
             continue
 
@@ -64,7 +64,8 @@ def _resorted(search: Search, steps: Steps, weights: Floats, score: Score) -> It
         found = match(database, search.examples, body, [_SORT])
         ids, which = np.unique(found.columns[_SORT], return_inverse=True)
         sums = np.array([np.bincount(which, row[found.example], len(ids)) for row in weights])
-        values = dict(zip((database.symbols.terms[i] for i in ids), score.value(sums, 0)))
+        sorts = [database.symbols.terms[number] for number in ids]
+        values = dict(zip(sorts, score.value(sums, 0), strict=True))
         here = sort
         while near := [
             other

@@ -6,8 +6,9 @@ scores every constant, every threshold and every level of the sort hierarchy.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -78,6 +79,16 @@ class _Domain:
     count: Floats
     support: Floats
 
+    @cached_property
+    def _row(self) -> Ids:
+        row = np.full(self.values.max(initial=-1) + 2, -1)
+        row[self.values] = np.arange(len(self.values))
+        return row
+
+    def rows(self, values: Ids) -> Ids:
+        """The place of each value, or -1."""
+        return self._row.take(values, mode="clip")
+
 
 class RefinementSpace:
     """The refinements that some modes allow, over the values that the search has met."""
@@ -127,7 +138,7 @@ class RefinementSpace:
         """The refinements of one variable, and the row of each of its values."""
         level = self._height(kind, self.lookahead if lookahead is None else lookahead)
         domain = self._domains.get(kind)
-        if domain is None or not np.isin(values, domain.values).all():
+        if domain is None or (domain.rows(values) < 0).any():
             self.admit(kind, values)
             domain = self._domains[kind]
         if (kind, level) not in self._built:
@@ -140,9 +151,9 @@ class RefinementSpace:
             ]
             refinements = Refinements(len(domain.values), parts, self.database.symbols.terms)
             if domain is not self._domains[kind]:  # Looking ahead met new values of this type.
-                return refinements, np.searchsorted(domain.values, values)
+                return refinements, domain.rows(values)
             self._built[kind, level] = refinements
-        return self._built[kind, level], np.searchsorted(domain.values, values)
+        return self._built[kind, level], domain.rows(values)
 
     def joins(self, declared: Mode, inputs: Sequence[Ids]) -> Refinements:
         """The refinements that start with a literal of several inputs, for each row of them."""
@@ -159,7 +170,7 @@ class RefinementSpace:
 
     def _extend_domain(self, kind: str, values: Ids, support: Floats) -> Ids:
         old = self._domains.get(kind, _Domain(np.empty(0, np.intp), np.empty(0), np.empty(0)))
-        new = np.setdiff1d(values, old.values)
+        new = np.flatnonzero(np.bincount(values[old.rows(values) < 0]))
         if len(new) or kind not in self._domains:
             merged, place = np.unique(np.concatenate([old.values, values]), return_inverse=True)
             count = np.bincount(place, np.concatenate([old.count, np.ones(len(values))]))
@@ -168,7 +179,7 @@ class RefinementSpace:
             self._built = {key: built for key, built in self._built.items() if key[0] != kind}
         return new
 
-    def _answers(self, declared: Mode, inputs: Sequence[Ids]) -> tuple[Ids, Mapping[Var, Ids]]:
+    def _answers(self, declared: Mode, inputs: Sequence[Ids]) -> tuple[Ids, dict[Var, Ids]]:
         known = {arg.variable: ids for arg, ids in zip(declared.inputs, inputs, strict=True)}
         try:
             return self.database.solve(declared.goal, known, len(inputs[0]))

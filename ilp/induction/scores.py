@@ -40,7 +40,8 @@ class Information:
 
     def gain(self, sums: Floats, length: Floats, before: Floats) -> Floats:
         bits: Floats = np.log2(self.precision(sums) / self.precision(before))
-        return sums[0] * bits * (1 - self.literal_cost * length)
+        gain: Floats = sums[0] * bits * (1 - self.literal_cost * length)
+        return gain
 
     def importance(self, weights: Floats) -> Floats:
         positives, negatives = weights
@@ -67,4 +68,5 @@ class Newton:
         return self.value(sums, length) - self.value(before, 0)
 
     def importance(self, weights: Floats) -> Floats:
-        return np.abs(weights[0]) + weights[1]
+        size: Floats = np.abs(weights[0]) + weights[1]
+        return size

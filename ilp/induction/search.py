@@ -12,7 +12,7 @@ from ilp.induction.bindings import Bindings, match
 from ilp.induction.database import JoinTooLarge
 from ilp.induction.refinements import Link, Refinements, RefinementSpace, incidence
 from ilp.induction.scores import Score
-from prolog.interning import Floats, Ids
+from prolog.interning import Floats, Ids, ranges
 from prolog.terms import Term, Var, compound, conjunction
 
 
@@ -123,7 +123,7 @@ class Search:
                 if depth <= self.space.depth and (testable or kind in related):
                     variables[var] = Variable(kind, depth, testable)
         bindings = match(self.space.database, node.bindings, step.goals, variables)
-        sums = weights[:, bindings.covered()].sum(axis=1)
+        sums = weights.take(bindings.covered(), axis=1).sum(axis=1)
         gain = float(score.gain(sums, np.array(float(len(step.links))), node.sums))
         return Node((*node.steps, step), variables, bindings, sums, node.gain + gain)
 
@@ -159,17 +159,21 @@ class Search:
         self, bindings: Bindings, weights: Floats, score: Score, size: int
     ) -> tuple[Bindings, Floats]:
         """About `size` examples, drawn by importance, renumbered, and weighted to stand for all."""
-        firsts = bindings.firsts()
-        weights = weights[:, bindings.example[firsts]]
+        covered = bindings.covered()
+        if len(covered) < weights.shape[1]:
+            weights = weights.take(covered, axis=1)
         importance = score.importance(weights)
-        chance = (importance > 0).astype(float)
-        if chance.sum() > size:
-            chance = np.minimum(1, importance * size / importance.sum())
-        drawn = self.random.random(len(chance)) < chance
-        example = np.cumsum(firsts) - 1
-        rows = np.flatnonzero(drawn[example])
-        renumbered = (np.cumsum(drawn) - 1)[example[rows]]
-        return Bindings(renumbered, bindings.take(rows).columns), weights[:, drawn] / chance[drawn]
+        if np.count_nonzero(importance) > size:
+            chance = np.minimum(1, importance * (size / importance.sum()))
+            drawn = np.flatnonzero(self.random.random(len(chance)) < chance)
+            weights = weights.take(drawn, axis=1) / chance[drawn]
+        else:
+            drawn = np.flatnonzero(importance)
+            weights = weights.take(drawn, axis=1)
+        starts = np.searchsorted(bindings.example, covered[drawn])
+        ends = np.searchsorted(bindings.example, covered[drawn], "right")
+        renumbered, rows = ranges(starts, ends - starts)
+        return Bindings(renumbered, bindings.take(rows).columns), weights
 
 
 def _sums(

@@ -1,0 +1,38 @@
+"""`sortal explain`: why a slot was filled, and why not."""
+
+from pathlib import Path
+from textwrap import indent
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import ilp
+from ilp.cli.options import Format, Model
+
+
+def explain(
+    model: Model,
+    document: Annotated[Path, Argument(help="One document. Its tags show what was missed.")],
+    slot: Annotated[str | None, Option(help="Only this slot.")] = None,
+    text: Annotated[str | None, Option(help="Ask about these words of the document.")] = None,
+    show: Annotated[int, Option(min=1, help="The clauses to print for each span.")] = 2,
+    format: Format = None,
+) -> None:
+    """Print the clause and proof for each fill, and the first failing literal for each miss."""
+    table = ilp.explain(model, document, slot=slot, text=text, format=format)
+    for _, group in table.groupby(["slot", "start", "end"], sort=False, dropna=False):
+        reasons: list[Any] = list(group.itertuples())
+        first = reasons[0]
+        verdict = "is" if first.outcome == "fill" else "is not"
+        span = f"{first.text!r} ({first.start}-{first.end}, confidence {first.confidence})"
+        print(f"{first.slot} {f'{verdict} {span}' if first.text else 'is empty'}: {first.why}.\n")
+        for reason in reasons[:show] if first.rule else ():
+            print(indent(_account(reason), "  "), end="\n\n")
+        if len(reasons) > show:
+            print(f"  --show prints more: there are {len(reasons)} clauses.\n")
+
+
+def _account(reason: Any) -> str:
+    lines = [f"% {reason.rule}, strength {reason.strength}", reason.clause]
+    lines += [f"holds  {line}" for line in reason.proof]
+    return "\n".join([*lines, f"FAILS  {reason.failed}"] if reason.failed else lines)

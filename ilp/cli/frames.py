@@ -1,0 +1,31 @@
+"""`sortal frames`: show case frames, or write documents as Prolog facts."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import ilp
+from ilp.cli.options import Documents, Format, Sorts, Valency, check_out
+from ilp.cli.tables import printable
+
+
+def frames(
+    documents: Documents,
+    out: Annotated[Path | None, Option(help="Write all facts to this Prolog file.")] = None,
+    model: Annotated[Path | None, Option(help="Add what plain swipl needs to run it.")] = None,
+    sorts: Sorts = None,
+    valency: Valency = None,
+    format: Format = None,
+) -> None:
+    """Show the case frames of documents, or write them as Prolog facts."""
+    check_out(out, documents, model, sorts, valency)
+    table = ilp.frames(documents, out=out, model=model, sorts=sorts, valency=valency, format=format)
+    if out is not None:
+        print(f"Wrote {len(table)} frames and their facts to {out}", file=sys.stderr)
+        return
+    for document, rows in table.groupby("document", sort=False):
+        print(f"% {printable(str(document))}")
+        for row in rows.itertuples():
+            print(f"{row.formula}.  % {row.tense}, {row.polarity}")

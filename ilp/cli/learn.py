@@ -1,0 +1,58 @@
+"""`sortal learn`: rules from a tagged corpus."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import ilp
+from ilp.cli.options import Format, Seed, Sorts, Valency, check_out
+
+if TYPE_CHECKING:
+    from ilp.extraction.model import RuleModel
+
+
+def learn(
+    corpus: Annotated[Path, Argument(help="A tagged document, or a folder of them.")],
+    out: Annotated[Path, Option(help="The model to write: a Prolog file.")],
+    learner: Annotated[str, Option(help="foil, or boost for many weighted clauses.")] = "foil",
+    slots: Annotated[str | None, Option(help="The slots to learn, as a,b. All by default.")] = None,
+    sorts: Sorts = None,
+    valency: Valency = None,
+    background: Annotated[
+        list[Path] | None, Option(help="Your own Prolog, with modes. May be repeated.")
+    ] = None,
+    evidence: Annotated[
+        str, Option(help="What clauses may test: tokens, frames as well, or sorts too.")
+    ] = "sorts",
+    template: Annotated[str, Option(help="The name of the template that is filled.")] = "main",
+    show: Annotated[int, Option(min=0, help="The clauses to print for each slot.")] = 1,
+    format: Format = None,
+    seed: Seed = 0,
+) -> None:
+    """Learn Prolog rules from tagged documents."""
+    check_out(out, corpus, sorts, valency, *background or ())
+    model = ilp.learn(
+        corpus,
+        learner=learner,
+        slots=[slot for slot in slots.split(",") if slot.strip()] if slots else None,
+        sorts=sorts,
+        valency=valency,
+        background=background or (),
+        evidence=evidence,
+        template=template,
+        format=format,
+        seed=seed,
+    )
+    model.save(out)
+    print_rules(model, show)
+    print(f"Wrote {sum(len(slot.rules) for slot in model.slots)} clauses to {out}", file=sys.stderr)
+
+
+def print_rules(model: "RuleModel", most: int) -> None:
+    from ilp.extraction.model_writing import format_rule
+
+    for slot in model.slots:
+        for rule in [rule for rule in slot.rules if rule.strength > 0][:most]:
+            print(format_rule(rule), end="\n\n")

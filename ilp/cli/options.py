@@ -1,0 +1,27 @@
+"""Arguments and options that several commands share, and the check on where they write."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from prolog.errors import SortalError
+
+Model = Annotated[Path, Argument(help="A learned model, or written Prolog rules.")]
+Documents = Annotated[Path, Argument(help="A document, or a folder of them.")]
+Sorts = Annotated[Path | None, Option(help="A .sorts file that extends WordNet.")]
+Valency = Annotated[Path | None, Option(help="A valency file, or a folder of VerbNet classes.")]
+Format = Annotated[str | None, Option(help="inline (the default) or plain, where tags are text.")]
+Seed = Annotated[int, Option(min=0, help="The same input and seed give the same output.")]
+
+
+def check_out(out: Path | None, *inputs: Path | None) -> None:
+    """Refuse, before any long work, an output that would replace an input or become one."""
+    if out is None:
+        return
+    if out.is_dir():
+        raise SortalError("this is a folder", out, remedy="Give --out the name of a file.")
+    for path in filter(None, inputs):
+        if out.resolve().is_relative_to(path.resolve()):
+            relation = f"is inside the input {path}" if path.is_dir() else "is also an input"
+            raise SortalError(f"this output {relation}", out, remedy="Write somewhere else.")

@@ -1,0 +1,72 @@
+"""`sortal query`: Prolog goals over documents, sorts, rules and extractions."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+import ilp
+from ilp.cli.options import Format
+from ilp.cli.reporting import FAILED
+from ilp.cli.tables import print_table
+from prolog.errors import SortalError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def query(
+    sources: Annotated[
+        list[Path], Argument(help="Documents, a model, extractions, sorts and Prolog files.")
+    ],
+    goal: Annotated[str | None, Option(help="The goal. Without it, there is a prompt.")] = None,
+    first: Annotated[int | None, Option(min=1, help="Stop after this many answers.")] = None,
+    seconds: Annotated[float, Option(help="The time limit for a goal.")] = 60,
+    format: Format = None,
+) -> None:
+    """Run Prolog goals over frames, sorts, rules and extractions together."""
+    with ilp.Workspace(*sources, format=format) as workspace:
+        if goal is not None:
+            print_answers(workspace.query(goal, first=first, seconds=seconds))
+            return
+        failed = False
+        for typed in _typed_goals():
+            try:
+                print_answers(workspace.query(typed, first=first, seconds=seconds))
+            except (SortalError, KeyboardInterrupt) as error:
+                print(f"error: {str(error) or 'interrupted'}", file=sys.stderr)
+                failed = True
+        if failed and not sys.stdin.isatty():
+            raise Exit(FAILED)
+
+
+def print_answers(answers: "DataFrame") -> None:
+    if len(answers) and len(answers.columns):
+        print_table(answers)
+    else:
+        print("true" if len(answers) else "false")
+
+
+def _typed_goals() -> Iterator[str]:
+    """A goal is a line, and goes on while the line ends in a comma, semicolon or open bracket."""
+    if interactive := sys.stdin.isatty():
+        import readline  # noqa: F401 (It gives `input` a history.)
+
+        print("Type a goal. Ctrl-D or halt ends the session.", file=sys.stderr)
+    lines: list[str] = []
+    while True:
+        try:
+            line = input(("|  " if lines else "?- ") if interactive else "").strip()
+        except EOFError:
+            break
+        if not lines and line.rstrip(".") == "halt":
+            break
+        if line and not line.startswith("%"):
+            lines.append(line.removeprefix("?-"))
+            if not line.endswith((",", ";", "(", "[", "->")):
+                yield "\n".join(lines)
+                lines.clear()
+    if lines:
+        yield "\n".join(lines)

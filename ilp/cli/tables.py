@@ -1,0 +1,33 @@
+"""DataFrames on a terminal."""
+
+from typing import TYPE_CHECKING
+
+from prolog.printing import format_term
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def printable(text: str) -> str:
+    """One line, with nothing in it that could steer the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in " ".join(text.split()))
+
+
+def print_table(table: "DataFrame", decimals: int | None = None) -> None:
+    """Text is aligned left and numbers right."""
+
+    def cell(value: object) -> str:
+        if isinstance(value, float) and decimals is not None:
+            return f"{value:.{decimals}f}"
+        if isinstance(value, str | int | float) or value is None:
+            return printable(str(value))
+        return format_term(value)  # type: ignore[arg-type]
+
+    columns = []
+    for name in table.columns:
+        cells = [str(name), *map(cell, table[name].tolist())]
+        align = str.rjust if table[name].dtype.kind in "if" else str.ljust
+        width = max(map(len, cells))
+        columns.append([align(text, width) for text in cells])
+    for row in zip(*columns, strict=True):
+        print("  ".join(row).rstrip())

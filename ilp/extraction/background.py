@@ -1,0 +1,95 @@
+"""A user's own Prolog for the learner: clauses to embed in the model, and modes to search with."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from ilp.extraction.bias import FRAME_MODES, SHALLOW_TYPES, TOKEN_MODES
+from ilp.extraction.model import vocabulary
+from ilp.extraction.model_reading import check_own_predicates
+from ilp.tasks.modes import Mode, declared_mode
+from ilp.tasks.program import Program
+from prolog.errors import SortalError, suggestion, warn
+from prolog.files import FilePath, read_text
+from prolog.printing import format_indicator
+from prolog.reading import SourceTerm, read_program
+from prolog.terms import Compound, Term
+
+_LOADERS = ("consult", "include", "ensure_loaded", "use_module", "load_files", "module")
+
+
+@dataclass
+class Background:
+    text: str = ""
+    program: Program = field(default_factory=Program)
+    modes: list[Mode] = field(default_factory=list)
+
+
+def read_background(paths: Sequence[FilePath]) -> Background:
+    background = Background()
+    declared: list[tuple[Mode, str, int]] = []
+    for path in map(str, paths):
+        text = read_text(path)
+        sources = read_program(text, path, operators=[(500, "fy", "#")])
+        check_own_predicates(sources, path)
+        modes = [(source, mode) for source in sources if (mode := _mode(source, path))]
+        if not modes and len(paths) == 1:
+            warn("there is no `:- modeb(...)` here, so no learned clause will call it", path)
+        for source, _ in reversed(modes):
+            remark = "% " + text[source.start : source.end].replace("\n", "\n% ")
+            rest = text[source.end :]
+            gap = "" if rest.lstrip(" \t")[:1] in ("", "\n", "%") else "\n"
+            text = text[: source.start] + remark + gap + rest
+        declared += [(mode, path, source.line) for source, mode in modes]
+        background.program.add(text, path, [s.clause for s in sources if s.clause])
+        background.text += text.strip() + "\n\n"
+    modes_so_far = [*TOKEN_MODES, *FRAME_MODES, *(mode for mode, _, _ in declared)]
+    types = {"span", *(output.type for mode in modes_so_far for output in mode.outputs)}
+    for mode, path, line in declared:
+        _check(mode, types, background.program, path, line)
+        background.modes += _at_every_distance(mode)
+    return background
+
+
+def _mode(source: SourceTerm, path: str) -> Mode | None:
+    match source.directive:
+        case Compound("modeb", (recall, literal)):
+            return declared_mode(recall, literal, path, source.line)
+        case Compound("modeh" | "modeb" | "determination" | "set" as name, _):
+            cause = f"this {name} directive has no meaning in learning from documents"
+            raise SortalError(cause, path, source.line, "Only modeb(Recall, Literal) is needed.")
+        case directive if directive is not None and _loads_a_file(directive):
+            cause = "a model is one file, so its background cannot be a module or load other files"
+            raise SortalError(cause, path, source.line, "Give each file its own --background.")
+    return None
+
+
+def _loads_a_file(directive: Term) -> bool:
+    match directive:
+        case Compound(_, (Compound("library", _), *_)):
+            return False
+        case Compound(name, _):
+            return name in _LOADERS
+    return isinstance(directive, tuple)
+
+
+def _check(mode: Mode, types: set[str], program: Program, path: str, line: int) -> None:
+    predicate = mode.goal.indicator
+    if predicate not in vocabulary() and not program.prolog.defines(*predicate):
+        known = [*program.prolog.predicates()["name"], *(name for name, _ in vocabulary())]
+        cause = f"the mode's predicate {format_indicator(*predicate)} is not defined"
+        raise SortalError(cause, path, line, suggestion(predicate[0], known))
+    if not mode.inputs:
+        raise SortalError("this mode has no +input", path, line, "Start it from +span or +token.")
+    for argument in mode.inputs:
+        if argument.type not in types:
+            remedy = suggestion(argument.type, types) or "Use span, token, mention or event."
+            raise SortalError(f"nothing has the type {argument.type}", path, line, remedy)
+
+
+def _at_every_distance(mode: Mode) -> Iterator[Mode]:
+    """A user's test on tokens applies to the far ones as well as the near."""
+    yield mode
+    if len(mode.inputs) == 1:
+        for shallow in SHALLOW_TYPES.get(mode.inputs[0].type, ()):
+            changed = (replace(a, type=shallow) if a in mode.inputs else a for a in mode.arguments)
+            yield replace(mode, arguments=tuple(changed))

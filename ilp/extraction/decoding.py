@@ -1,0 +1,80 @@
+"""From the votes of a slot's clauses to its fills. `runtime.pl` says the same in Prolog."""
+
+from bisect import bisect, insort
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ilp.extraction.model import SlotRule
+from prolog.interning import Floats, Ids, number_rows
+
+LOG_ODDS_LIMIT = 50
+
+
+@dataclass(frozen=True)
+class Places:
+    """Distinct spans, in order. `text` numbers them so that equal texts are equal."""
+
+    document: Ids
+    start: Ids
+    end: Ids
+    text: Ids
+
+
+@dataclass(frozen=True)
+class Ranking:
+    confidence: Floats
+    rule: Ids  # The strongest rule that covers each place, or -1.
+    order: Ids  # The covered places, by document and then from the best down.
+
+
+def rank(places: Places, rules: Sequence[SlotRule], votes: Sequence[Ids], decoder: str) -> Ranking:
+    """`votes` holds, for each rule, the places that it covers."""
+    size = len(places.start)
+    doubt, total, weighted = np.ones(size), np.zeros(size), np.zeros(size, bool)
+    for rule, covered in zip(rules, votes, strict=True):
+        if rule.kind == "weight":
+            total[covered] += rule.strength
+            weighted[covered] = True
+        else:
+            doubt[covered] *= 1 - rule.strength
+    odds = np.exp(np.clip(total, -LOG_ODDS_LIMIT, LOG_ODDS_LIMIT)) * weighted
+    if decoder == "one":
+        _, pool = number_rows([places.document, places.text], size)
+        rivals = np.bincount(places.document, odds)[places.document]
+        chance = np.bincount(pool, odds)[pool] / (1 + rivals)
+    else:
+        chance = odds / (1 + odds)
+    confidence = np.floor((1 - doubt * (1 - chance)) * 10000 + 0.5) / 10000
+    strongest = np.full(size, -1)
+    weakest_first = sorted(
+        range(len(rules)), key=lambda n: (rules[n].kind != "weight", rules[n].strength, -n)
+    )
+    for number in weakest_first:
+        strongest[votes[number]] = number
+    order = np.lexsort([-places.end, places.start, -total, doubt, -confidence, places.document])
+    return Ranking(confidence, strongest, order[strongest[order] >= 0])
+
+
+def choose(places: Places, ranking: Ranking, decoder: str, threshold: float) -> Ids:
+    """The best place of each document, or the best ones that do not overlap."""
+    order = ranking.order[ranking.confidence[ranking.order] >= threshold]
+    if decoder == "one":
+        return order[np.unique(places.document[order], return_index=True)[1]]
+    chosen, taken = [], list[tuple[int, int]]()
+    for index, place in enumerate(order.tolist()):
+        if index and places.document[place] != places.document[order[index - 1]]:
+            taken.clear()
+        if claim(taken, int(places.start[place]), int(places.end[place])):
+            chosen.append(place)
+    return np.array(chosen, np.intp)
+
+
+def claim(taken: list[tuple[int, int]], start: int, end: int) -> bool:
+    """Add a range to a sorted list of ranges, unless it overlaps one of them."""
+    after = bisect(taken, (start, end))
+    if (after and taken[after - 1][1] > start) or (after < len(taken) and taken[after][0] < end):
+        return False
+    insort(taken, (start, end))
+    return True

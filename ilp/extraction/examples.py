@@ -1,0 +1,119 @@
+"""From a tagged corpus to one learning problem for each slot."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from case_frames.facts import Facts
+from case_frames.span_facts import LONGEST_SPAN
+from ilp.extraction.candidates import Candidates, Classes, Shapes, add_candidates
+from prolog.errors import warn
+from prolog.interning import Ids, Mask
+
+SEVERAL_FILLERS = 0.1  # A slot takes many fillers if this share of its documents has several.
+
+
+@dataclass(frozen=True)
+class SlotExamples:
+    """A slot's candidates. Those that are neither positive nor negative are not examples."""
+
+    name: str
+    decoder: str
+    shapes: Shapes
+    repeats: bool
+    candidates: Candidates
+    positive: Mask
+    negative: Mask
+    group: Ids  # Candidates that compete for one answer.
+    expected: int  # The right answers, whether or not a candidate gives them.
+    recall: float  # The share of them that some candidate gives.
+
+
+def slot_examples(facts: Facts, slots: Sequence[str]) -> list[SlotExamples]:
+    classes = Classes(facts.tokens)
+    fillers = {slot: _fillers(facts, slot) for slot in slots}
+    shapes = {}
+    for slot, (first, last) in fillers.items():
+        short = last - first < LONGEST_SPAN
+        shapes[slot] = classes.shapes(first[short], last[short])
+    candidates = add_candidates(facts, classes, shapes)
+    return [
+        _labelled(facts, slot, shapes[slot], candidates[slot], *fillers[slot]) for slot in slots
+    ]
+
+
+def _fillers(facts: Facts, slot: str) -> tuple[Ids, Ids]:
+    """The first and last token of each annotation."""
+    tokens = facts.tokens
+    tagged = [
+        (number, annotation.start, annotation.end)
+        for number, document in enumerate(tokens.documents)
+        for annotation in document.annotations
+        if annotation.slot == slot and document.text[annotation.start : annotation.end].strip()
+    ]
+    number, start, end = np.array(tagged, np.intp).reshape(-1, 3).T
+    first, last = tokens.covering(number, start, end)
+    for row in np.flatnonzero((tokens.start[first] < start) | (tokens.end[last] > end)):
+        document = tokens.documents[number[row]]
+        wider = document.text[tokens.start[first[row]] : tokens.end[last[row]]]
+        cause = f"a <{slot}> tag starts or ends inside a token, and is taken as {wider!r:.60}"
+        warn(cause, document.place, document.line_of(start[row]))
+    if len(long := np.flatnonzero(last - first >= LONGEST_SPAN)):
+        document = tokens.documents[number[long[0]]]
+        cause = f"this and {len(long) - 1} more <{slot}> fillers pass {LONGEST_SPAN} tokens"
+        warn(f"{cause}, and cannot be learned", document.place, document.line_of(start[long[0]]))
+    return first, last
+
+
+def _labelled(
+    facts: Facts, slot: str, shapes: Shapes, candidates: Candidates, first: Ids, last: Ids
+) -> SlotExamples:
+    tokens = facts.tokens
+
+    def answers(firsts: Ids, lasts: Ids) -> list[tuple[int, str]]:
+        columns = tokens.document[firsts], tokens.start[firsts], tokens.end[lasts]
+        places = zip(*(column.tolist() for column in columns), strict=True)
+        return [(n, " ".join(tokens.documents[n].text[a:b].split())) for n, a, b in places]
+
+    right = dict.fromkeys(answers(first, last))
+    tagged = np.isin(candidates.first << 32 | candidates.last, first << 32 | last)
+    same_text = np.array([a in right for a in answers(candidates.first, candidates.last)], bool)
+    if _has_several(list(right)):
+        decoder, positive, group = "many", tagged, np.arange(len(tagged))
+        expected = len(first)
+    else:
+        decoder, positive, group = "one", same_text, tokens.document[candidates.first]
+        expected = len({number for number, _ in right})
+    recall = len(np.unique(group[positive])) / max(expected, 1)
+    repeats = len(first) - len(right) > (same_text.sum() - len(right)) / 2 > 0
+    return SlotExamples(
+        slot,
+        decoder,
+        shapes,
+        bool(repeats),
+        candidates,
+        positive,
+        ~same_text,
+        group,
+        expected,
+        recall,
+    )
+
+
+def _has_several(answers: Sequence[tuple[int, str]]) -> bool:
+    """Forms of one filler, such as "Dr Ada Park" and "Park", share half of the shorter's words."""
+    by_document = defaultdict(list)
+    for number, text in answers:
+        by_document[number].append(set(re.findall(r"\d+(?:[.,:]\d+)*|[^\W\d]+", text.lower())))
+    several = 0
+    for fillers in by_document.values():
+        fullest = max(fillers, key=len)
+        several += any(_differ(words, fullest) for words in fillers)
+    return several > SEVERAL_FILLERS * len(by_document)
+
+
+def _differ(words: set[str], fullest: set[str]) -> bool:
+    return 2 * len(words & fullest) <= len(words) and not words <= fullest

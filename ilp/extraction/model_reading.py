@@ -1,0 +1,196 @@
+"""The text of a model, read and checked. Nothing in it runs."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from case_frames.knowledge import Knowledge, Text
+from case_frames.parsing import model_version
+from case_frames.span_facts import LONGEST_SPAN
+from ilp.extraction.candidates import Pairs, Shapes
+from ilp.extraction.model import (
+    DEFAULT_TEMPLATE,
+    FORMAT_VERSION,
+    RuleModel,
+    Slot,
+    SlotRule,
+    label_of,
+    vocabulary,
+)
+from ilp.tasks.program import indicator
+from prolog.errors import SortalError, warn
+from prolog.files import FilePath, read_text
+from prolog.printing import format_indicator, format_term
+from prolog.reading import SourceTerm, read_program
+from prolog.terms import Clause, Compound, Term, subterms
+from sorts import WORDNET_VERSION
+
+_FORMS = {
+    "slot": "slot(Name, Predicate, one or many, Threshold)",
+    "rule": "rule(Label, confidence(0 to 1) or weight(Number), right(Count), wrong(Count))",
+}
+
+
+def load_model(model: FilePath | RuleModel) -> RuleModel:
+    """The model in a file: one that `learn` made, or any Prolog rules `slot(Doc, Span)`."""
+    return model if isinstance(model, RuleModel) else parse_model(read_text(model), str(model))
+
+
+def parse_model(text: str, file: str) -> RuleModel:
+    sources = read_program(text, file)
+    reader = _Reader(file)
+    for source in sorted(sources, key=lambda source: not _is_version(source.term)):
+        if source.clause is not None:
+            reader.read(source.clause, source.line)
+    clauses = [source.clause for source in sources if source.clause is not None]
+    slots = list(reader.slots.values()) or list(_written_slots(clauses))
+    if not slots:
+        remedy = "Run `sortal learn`, or write rules such as: name(Doc, X) :- mention(Doc, X), ..."
+        raise SortalError("this is not a model: it has no slots", file, remedy=remedy)
+    knowledge = Knowledge(tuple(reader.embedded["sorts"]), tuple(reader.embedded["valency"]))
+    complete = tuple(map(reader.complete, slots))
+    return RuleModel(text, file, complete, reader.template, knowledge, clauses, bool(reader.slots))
+
+
+def check_own_predicates(sources: Sequence[SourceTerm], file: str) -> None:
+    """Refuse a user's clause for a predicate that Sortal defines."""
+    for source in sources:
+        if source.clause is not None:
+            _check_own(source.clause, file, source.line)
+
+
+def _check_own(clause: Clause, file: str, line: int) -> None:
+    if (predicate := indicator(clause.head)) in vocabulary():
+        cause = f"{format_indicator(*predicate)} belongs to Sortal's facts, and cannot be extended"
+        advice = "Put members in a .sorts file." if predicate == ("isa", 2) else "Rename it."
+        raise SortalError(cause, file, line, advice)
+
+
+@dataclass
+class _Reader:
+    file: str
+    template: str = DEFAULT_TEMPLATE
+    slots: dict[str, Slot] = field(default_factory=dict)
+    strengths: dict[Term, SlotRule] = field(default_factory=dict)
+    clauses: dict[str, list[tuple[Clause, int]]] = field(default_factory=lambda: defaultdict(list))
+    pairs: dict[tuple[str, str], Pairs] = field(default_factory=lambda: defaultdict(frozenset))
+    longest: dict[str, int] = field(default_factory=dict)
+    repeats: set[str] = field(default_factory=set)
+    embedded: dict[str, list[Text]] = field(default_factory=lambda: defaultdict(list))
+
+    def read(self, clause: Clause, line: int) -> None:
+        name, arity = indicator(clause.head)
+        _check_own(clause, self.file, line)
+        if name.startswith("sortal_") or (name, arity) in (("slot", 4), ("rule", 4)):
+            if clause.body or not self._declare(clause.head, line):
+                remedy = f"Write it as {_FORMS[name]}." if name in _FORMS else None
+                cause = f"{format_term(clause.head):.80} is not a valid declaration"
+                raise SortalError(cause, self.file, line, remedy)
+        elif arity == 2:
+            self.clauses[name].append((clause, line))
+
+    def _declare(self, fact: Term, line: int) -> bool:
+        match fact:
+            case Compound("sortal_model", (version,)):
+                self._check_version(version, line)
+            case Compound("sortal_made_with", (str(part), str(version))):
+                self._compare_resource(part, version, line)
+            case Compound("sortal_template", (str(name),)):
+                self.template = name
+            case Compound("slot", (str(name), str(head), "one" | "many" as decoder, least)):
+                if name in self.slots:
+                    raise SortalError(f"the slot {name} is declared twice", self.file, line)
+                if not isinstance(least, int | float):
+                    return False
+                self.slots[name] = Slot(name, head, str(decoder), least)
+            case Compound("rule", (label, Compound(kind, (int() | float() as value,)), *counts)):
+                if label in self.strengths:
+                    cause = f"the label {format_term(label)} has two rule/4 facts"
+                    raise SortalError(cause, self.file, line, "Give each its own label.")
+                right, wrong = map(_count, counts)
+                name = label if isinstance(label, str) else format_term(label)
+                self.strengths[label] = SlotRule(
+                    name, Clause(fact), line, kind, value, right, wrong
+                )
+                return kind == "weight" or (kind == "confidence" and 0 <= value <= 1)
+            case Compound("sortal_candidates", (str(slot), shape)):
+                return self._declare_shape(slot, shape)
+            case Compound("sortal_sorts" | "sortal_valency" as name, (tuple(lines),)):
+                # Blank lines in front make an error's line number that of the model.
+                text = "\n" * line + "\n".join(map(str, lines))
+                self.embedded[name.removeprefix("sortal_")].append((text, self.file))
+                return all(isinstance(each, str) for each in lines)
+            case _:
+                return False
+        return True
+
+    def _declare_shape(self, slot: str, shape: Term) -> bool:
+        match shape:
+            case "repeats":
+                self.repeats.add(slot)
+            case Compound("longest", (int(tokens),)) if 0 < tokens <= LONGEST_SPAN:
+                self.longest[slot] = tokens
+            case Compound("starts" | "continues" | "ends" as name, (tuple(items),)):
+                for item in items:
+                    match item:
+                        case Compound("-", (str(own), str(neighbour))):
+                            self.pairs[slot, name] |= {(own, neighbour)}
+                        case _:
+                            return False
+            case _:
+                return False
+        return True
+
+    def _check_version(self, version: Term, line: int) -> None:
+        if version != FORMAT_VERSION:
+            cause = f"this model has format {format_term(version)}, not {FORMAT_VERSION}"
+            raise SortalError(cause, self.file, line, "Upgrade Sortal to read it.")
+
+    def _compare_resource(self, part: str, version: str, line: int) -> None:
+        here = {"wordnet": lambda: WORDNET_VERSION, "language_model": model_version}.get(part)
+        if here is not None and here() != version:
+            cause = f"learned with {part} {version}, but {here()} is installed: fills may differ"
+            warn(cause, self.file, line)
+
+    def complete(self, slot: Slot) -> Slot:
+        rules = tuple(self._rule(clause, line) for clause, line in self.clauses[slot.predicate])
+        shapes = None
+        if slot.name in self.longest:
+            starts, continues, ends = (
+                self.pairs[slot.name, n] for n in ("starts", "continues", "ends")
+            )
+            shapes = Shapes(starts, continues, ends, self.longest[slot.name])
+        return replace(slot, rules=rules, shapes=shapes, repeats=slot.name in self.repeats)
+
+    def _rule(self, clause: Clause, line: int) -> SlotRule:
+        if (label := label_of(clause)) is None:
+            return SlotRule(f"line {line}", clause, line)
+        if label not in self.strengths:
+            cause = f"the label {format_term(label)} has no rule/4 fact"
+            remedy = f"Add {_FORMS['rule']}, or remove the label to make the clause certain."
+            raise SortalError(cause, self.file, line, remedy)
+        return replace(self.strengths[label], clause=clause, line=line)
+
+
+def _is_version(term: Term) -> bool:
+    return indicator(term) == ("sortal_model", 1)
+
+
+def _count(term: Term) -> int | None:
+    match term:
+        case Compound("right" | "wrong", (int(count),)):
+            return count
+    return None
+
+
+def _written_slots(clauses: Sequence[Clause]) -> Iterator[Slot]:
+    """With no slot/4 facts, each predicate of two arguments that no other one calls is a slot."""
+    called = {
+        part.indicator
+        for clause in clauses
+        for part in subterms(clause.body)
+        if isinstance(part, Compound) and part.indicator != indicator(clause.head)
+    }
+    for name, arity in dict.fromkeys(indicator(clause.head) for clause in clauses if clause.body):
+        if arity == 2 and (name, arity) not in called:
+            yield Slot(name, name, "many", 0.0)

@@ -1,0 +1,94 @@
+"""Learned slots as the text of a model. `docs/models.md` describes the format."""
+
+from collections.abc import Iterator, Sequence
+
+from case_frames.knowledge import Knowledge
+from case_frames.parsing import model_version
+from ilp.extraction.model import FORMAT_VERSION, Slot, SlotRule
+from prolog.printing import format_clause, format_term, quote_atom
+from prolog.terms import Term, compound
+from sorts import WORDNET_VERSION
+
+_HEADER = """\
+% A Sortal model. Change, delete or add clauses freely.
+%
+% slot(Name, Predicate, Decoder, Threshold): a slot takes its `one` best span, or all (`many`) that
+% do not overlap, from the threshold up. rule(Label, Strength, right(R), wrong(W)) belongs to the
+% clause that starts with rule(Label), which covered R right and W wrong candidates in training.
+% A negative weight speaks against a span. A clause with no label is certain.
+"""
+_WIDTH = 100
+
+
+def model_text(
+    slots: Sequence[Slot], learner: str, template: str, knowledge: Knowledge, background: str
+) -> str:
+    scattered = ["slot/4", "rule/4", *(f"{quote_atom(slot.predicate)}/2" for slot in slots)]
+    lines = [
+        _HEADER,
+        ":- encoding(utf8).",
+        f":- discontiguous {', '.join(scattered)}.",
+        "",
+        _fact("sortal_model", FORMAT_VERSION),
+        _fact("sortal_made_with", "learner", learner),
+        _fact("sortal_made_with", "wordnet", WORDNET_VERSION),
+        _fact("sortal_made_with", "language_model", model_version()),
+        _fact("sortal_template", template),
+    ]
+    for slot in slots:
+        lines += _slot(slot)
+    if background.strip():
+        lines += [*_heading("Background knowledge"), background.strip()]
+    lines += [*_heading("Candidates: pairs of a token's class and its neighbour's")]
+    for slot in slots:
+        lines += _shapes(slot)
+    for name, texts in ("sorts", knowledge.sorts), ("valency", knowledge.valency):
+        if texts:
+            lines += _heading(f"The user's {name}, line by line")
+            lines += [_embedded(f"sortal_{name}", text) for text, _ in texts]
+    return "\n".join(lines) + "\n"
+
+
+def _slot(slot: Slot) -> Iterator[str]:
+    yield from _heading(f"Slot {quote_atom(slot.name)}")
+    yield _fact("slot", slot.name, slot.predicate, slot.decoder, slot.threshold)
+    if not slot.rules:
+        yield f":- dynamic {quote_atom(slot.predicate)}/2."
+    for rule in slot.rules:
+        yield "\n" + format_rule(rule)
+
+
+def format_rule(rule: SlotRule) -> str:
+    """A learned clause under its rule/4 fact."""
+    counts = compound("right", rule.right or 0), compound("wrong", rule.wrong or 0)
+    fact = _fact("rule", rule.label, compound(rule.kind, rule.strength), *counts)
+    return f"{fact}\n{format_clause(rule.clause)}"
+
+
+def _shapes(slot: Slot) -> Iterator[str]:
+    if (shapes := slot.shapes) is None:
+        return
+    yield _fact("sortal_candidates", slot.name, compound("longest", shapes.longest))
+    if slot.repeats:
+        yield _fact("sortal_candidates", slot.name, "repeats")
+    for name in "starts", "continues", "ends":
+        pairs = [format_term(compound("-", *pair)) for pair in sorted(getattr(shapes, name))]
+        rows = [f"sortal_candidates({quote_atom(slot.name)}, {name}(["]
+        for number, pair in enumerate(pairs):
+            if len(rows[-1]) + len(pair) + 5 > _WIDTH:
+                rows.append("    ")
+            rows[-1] += pair + ", " * (number + 1 < len(pairs))
+        yield "\n".join(row.rstrip() for row in rows) + "]))."
+
+
+def _embedded(name: str, text: str) -> str:
+    lines = ",\n".join(f"    {format_term((line,))[1:-1]}" for line in text.rstrip().split("\n"))
+    return f"{name}([\n{lines}\n])."
+
+
+def _heading(title: str) -> list[str]:
+    return ["", f"% ---- {title} ".ljust(_WIDTH, "-"), ""]
+
+
+def _fact(name: str, *arguments: Term) -> str:
+    return f"{format_term(compound(name, *arguments))}."

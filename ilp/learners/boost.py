@@ -1,0 +1,17 @@
+"""Boosted clauses: many short ones, whose weights add up to a candidate's log odds.
+
+Friedman, "Greedy function approximation: a gradient boosting machine" (2001), with a clause in
+place of each tree.
+"""
+
+from ilp.induction.boosting import Boosting, weighted_clauses
+from ilp.induction.rules import readable_body
+from ilp.learners.problem import HEAD, Learned, Problem
+
+
+def boost(problem: Problem) -> list[Learned]:
+    search, rows, count = problem.search()
+    positive, group = problem.examples.positive[rows], problem.examples.group[rows]
+    rules = weighted_clauses(search, positive, group, count, Boosting())
+    rules.sort(key=lambda rule: (bool(rule.steps), -rule.strength))
+    return [Learned(readable_body(rule.steps, HEAD), "weight", rule.strength) for rule in rules]

@@ -1,0 +1,47 @@
+"""The whole job on the small model-written corpus in the package."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ilp.extraction import extracting
+from ilp.extraction.model import RuleModel
+from ilp.extraction.querying import query
+from ilp.extraction.store import write_extractions
+from ilp.learners.learning import learn
+from prolog.errors import SortalError
+from prolog.files import FilePath
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+CORPUS = Path(extracting.__file__).parent / "data" / "demo"
+GOAL = (
+    "extraction(Doc, _, _, buyer, Buyer, _, _, _, _),\n"
+    "extraction(Doc, _, _, target, Target, _, _, _, _)"
+)
+
+
+@dataclass(frozen=True)
+class Demo:
+    folder: Path
+    model: RuleModel
+    scores: "DataFrame"
+    answers: "DataFrame"
+
+
+def demo(folder: FilePath) -> Demo:
+    """Write the corpus, a model and its extractions to a folder that is new or empty."""
+    folder = Path(folder)
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise SortalError("this is not an empty folder", folder, remedy="Name a new one.")
+    try:
+        shutil.copytree(CORPUS, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
+    except OSError as error:
+        raise SortalError(f"cannot be written: {error.strerror}", folder) from error
+    model = learn(folder / "train")
+    model.save(folder / "rules.pl")
+    write_extractions(extracting.extract(model, folder / "test"), folder / "found.jsonl")
+    scores = extracting.evaluate(model, folder / "test")
+    return Demo(folder, model, scores, query(folder / "found.jsonl", goal=GOAL))
