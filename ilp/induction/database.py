@@ -119,7 +119,7 @@ class Database:
     ) -> "_Index":
         # Each argument is the id of a constant, or the complement of the place of a variable.
         pattern = [~places[a] if isinstance(a, Var) else self.symbols.id(a) for a in goal.args]
-        name = goal.name, tuple(pattern), inputs
+        name = goal.name, tuple(pattern), inputs, len(self.tables.rows[goal.indicator])
         if name not in self._indexes:
             table = self.tables.rows[goal.indicator]
             for place, wanted in enumerate(pattern):
