@@ -1,14 +1,16 @@
 """Mode declarations: the literals that a clause may use, in Aleph's notation."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from prolog.errors import Place, SortalError
-from prolog.printing import format_term
+from prolog.printing import format_term, quote_atom
 from prolog.terms import Compound, Term, Var, substitute
 
 COMPARISONS = ("=<", ">=", "<", ">")
+_CONVERSE = {"=<": ">=", ">=": "=<", "<": ">", ">": "<"}
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,30 @@ class Mode:
     arguments: tuple[Argument, ...]
     determinate: bool  # Declared to have one answer at most, for given inputs and constants.
     negated: bool = False  # The literal may appear only under `\+`.
+    comparison: str | None = None  # One of COMPARISONS, if the goal means `Input OP Constant`.
+    lazy: bool = False  # A call cannot enumerate the constants: try the values of their types.
+    computed: bool = False  # A lazy mode whose constants come from `probing.computed_constants`.
+    recall: int | None = None  # As declared, and None for `*`.
+
+    def __post_init__(self) -> None:
+        if self.goal.name in COMPARISONS and self.compares_with_constant:
+            input_first = self.arguments[0].direction == "+"
+            name = self.goal.name
+            object.__setattr__(self, "comparison", name if input_first else _CONVERSE[name])
+
+    def __str__(self) -> str:
+        """The literal as a declaration writes it, such as `bond(+drug, -atom, #kind)`."""
+        marks = {arg.variable.name: arg.direction + quote_atom(arg.type) for arg in self.arguments}
+        if self.goal.args != tuple(arg.variable for arg in self.arguments) or not _is_word(self):
+            marks = {name: f"({mark})" for name, mark in marks.items()}
+        text = _QUOTED_OR_VARIABLE.sub(lambda m: marks.get(m[0], m[0]), format_term(self.goal))
+        return f"not({text})" if self.negated else text
+
+    @property
+    def compares_with_constant(self) -> bool:
+        """True if it has the shape of a threshold: one input, one constant and no output."""
+        marked = all(argument.variable in self.goal.args for argument in self.arguments)
+        return marked and sorted(argument.direction for argument in self.arguments) == ["#", "+"]
 
     @cached_property
     def inputs(self) -> tuple[Argument, ...]:
@@ -40,7 +66,7 @@ class Mode:
     @property
     def is_threshold(self) -> bool:
         """True for a comparison with a constant, which the search must choose from the data."""
-        return self.goal.name in COMPARISONS and len(self.inputs) == len(self.constants) == 1
+        return self.comparison is not None
 
     def literal(self, values: Mapping[Var, Term]) -> Compound:
         return Compound(self.goal.name, tuple(substitute(arg, values) for arg in self.goal.args))
@@ -61,8 +87,8 @@ def declared_mode(recall: Term, literal: Term, file: Place = None, line: int | N
 
     def hollow(term: Term) -> Term:
         match term:
-            case Compound("+" | "-" | "#" as direction, (str(kind),)):
-                arguments.append(Argument(Var(f"A{len(arguments)}"), direction, kind))
+            case Compound("+" | "-" | "#" as direction, (str() | Compound() as kind,)):
+                arguments.append(Argument(Var(f"A{len(arguments)}"), direction, str(kind)))
                 return arguments[-1].variable
             case Compound(name, args):
                 return Compound(name, tuple(map(hollow, args)))
@@ -72,6 +98,10 @@ def declared_mode(recall: Term, literal: Term, file: Place = None, line: int | N
                 raise SortalError("a mode cannot hold a variable", file, line, _EXAMPLE)
         return term
 
+    negated = False
+    match literal:
+        case Compound("not" | "\\+", (Compound(name, _) as inner,)) if name not in ("+", "-", "#"):
+            literal, negated = inner, True
     goal = hollow(literal)
     if not (recall == "*" or (isinstance(recall, int) and recall > 0)):
         cause = f"the recall {format_term(recall)} is neither * nor a positive integer"
@@ -79,7 +109,18 @@ def declared_mode(recall: Term, literal: Term, file: Place = None, line: int | N
     if not isinstance(goal, Compound) or not arguments:
         cause = f"the mode {format_term(literal)} has no argument marked +, - or #"
         raise SortalError(cause, file, line, _EXAMPLE)
-    return Mode(goal, tuple(arguments), recall == 1)
+    most = recall if isinstance(recall, int) else None
+    return Mode(goal, tuple(arguments), recall == 1, negated, recall=most)
 
 
+def flat_mode(name: str, directions: Iterable[str], types: Iterable[str]) -> Mode:
+    """A mode with a direction and a type for each argument."""
+    return mode(name, *(d + kind for d, kind in zip(directions, types, strict=True)))
+
+
+def _is_word(declared: Mode) -> bool:
+    return format_term(declared.goal).startswith(f"{quote_atom(declared.goal.name)}(")
+
+
+_QUOTED_OR_VARIABLE = re.compile(r"""'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|\w+""")
 _EXAMPLE = "Write it like this: :- modeb(*, name(+type, -type, #type))."

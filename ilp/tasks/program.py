@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import copy
+from pathlib import Path
 
 from prolog.knowledge_base import KnowledgeBase
+from prolog.printing import quote_atom
 from prolog.terms import Clause, Compound, Term, subterms
 
 
@@ -13,22 +16,50 @@ class Program:
     def __init__(self) -> None:
         self.sources: list[tuple[str, str | None]] = []
         self._bodies: dict[str, list[Term]] = defaultdict(list)
+        self._support: dict[str, None] = {}
+        self._declared: dict[tuple[str, int], None] = {}
         self._prolog: KnowledgeBase | None = None
+
+    def __getstate__(self) -> dict[str, object]:
+        """A copy, in this process or another, starts a Prolog of its own."""
+        return {name: copy(value) for name, value in (vars(self) | {"_prolog": None}).items()}
 
     def add(self, text: str, file: str | None = None, clauses: Iterable[Clause] = ()) -> None:
         """Add source text. Its `clauses` are needed only for `reachable`."""
-        self.sources.append((text, file))
         if self._prolog is not None:
             self._prolog.load_text(text, file)
+        self.sources.append((text, file))
         for clause in clauses:
             self._bodies[indicator(clause.head)[0]].extend(clause.body)
+
+    def support(self, text: str) -> None:
+        """Load, once, code of Sortal's own that is no part of the background knowledge."""
+        if text not in self._support and self._prolog is not None:
+            self._prolog.load_text(text)
+        self._support[text] = None
+
+    def using(self, module: str) -> KnowledgeBase:
+        """The knowledge base, with this package's `module`.pl loaded as `sortal_<module>`."""
+        path = Path(__file__).with_name(f"{module}.pl")
+        self.support(f":- use_module({quote_atom(str(path))}, []).")
+        return self.prolog
+
+    def declare(self, name: str, arity: int) -> None:
+        """Make a predicate the program's own, so that it fails while it has no clauses."""
+        if (name, arity) not in self._declared and self._prolog is not None:
+            self._prolog.declare(name, arity)
+        self._declared[name, arity] = None
 
     @property
     def prolog(self) -> KnowledgeBase:
         if self._prolog is None:
             prolog = KnowledgeBase()
+            for text in self._support:
+                prolog.load_text(text)
             for text, file in self.sources:
                 prolog.load_text(text, file)
+            for name, arity in self._declared:
+                prolog.declare(name, arity)
             self._prolog = prolog
         return self._prolog
 

@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ilp.tasks.modes import Mode
 from ilp.tasks.program import Program
-from prolog.terms import Compound
-from sorts import Hierarchy
+from prolog.terms import Compound, Term
+
+if TYPE_CHECKING:
+    from sorts import Hierarchy
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Bias:
     variables_of_type: Mapping[str, int] = field(default_factory=dict)  # The most in a clause.
     # For messages: a field above, and the setting with its place, as "set(i, 2) at a.b:4".
     declared: Mapping[str, str] = field(default_factory=dict)
+    # The constants of a type from the smallest up, for showing that a recursion descends.
+    orders: Mapping[str, tuple[Term, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -36,4 +42,15 @@ class Task:
     negatives: tuple[Compound, ...]
     background: Program
     bias: Bias = field(default_factory=Bias)
-    hierarchy: Hierarchy | None = None
+    hierarchy: "Hierarchy | None" = None
+    source: Path | None = None  # The file of its background knowledge.
+
+    @property
+    def target(self) -> tuple[str, int]:
+        return self.heads[0].goal.indicator
+
+    def __enter__(self) -> "Task":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.background.close()

@@ -1,0 +1,178 @@
+"""Aleph's tasks: `.b`, `.f` and `.n` files, or the single file of its SWI-Prolog pack."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ilp.tasks.aleph_settings import read_settings
+from ilp.tasks.checking import check_sorts, defined_predicates
+from ilp.tasks.examples import Examples, Indicator, bare_examples, from_terms, keep_target
+from ilp.tasks.inference import infer_modes
+from ilp.tasks.modes import Mode, declared_mode
+from ilp.tasks.probing import head_samples, with_constants_probed
+from ilp.tasks.program import Program
+from ilp.tasks.source import Declaration, declarations, declare_target, load_background, sibling
+from ilp.tasks.task import Task
+from prolog.errors import SortalError, suggestion, warn
+
+from prolog.printing import format_indicator, format_term
+from prolog.terms import Compound, Term, subterms
+
+if TYPE_CHECKING:
+    from sorts import Hierarchy
+
+_DIRECTIVES = ("modeh/2", "modeb/2", "mode/2", "determination/2", "set/2", "lazy_evaluate/1")
+_NEGATIONS = (("not", 1), ("\\+", 1))
+
+Declared = dict[Mode, Declaration]
+
+
+def read_aleph(
+    program: Program, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
+) -> Task:
+    _load(program, file, lines=hierarchy is not None)
+    noted = declarations(program)
+    positives = _examples(program, noted, "pos", sibling(file, f"{file.stem}.f"))
+    negatives = _examples(program, noted, "neg", sibling(file, f"{file.stem}.n"))
+    target = keep_target(positives, negatives, wanted)
+    declare_target(program, *target, file)
+    atoms = positives.atoms + negatives.atoms
+    heads = [m for m in _modes(noted, "modeh", target) if m.goal.indicator == target]
+    bodies = _modes(noted, "modeb", target)
+    allowed = _determined(noted, target)
+    if bodies and not heads:
+        cause = f"there is no modeh for the target {format_indicator(*target)}"
+        example = f"{target[0]}({', '.join(['+type'] * target[1])})"
+        raise SortalError(cause, file, remedy=f"Add one like :- modeh(1, {example}).")
+    if bodies:
+        modes = _usable(program, _filtered(bodies, heads, allowed), noted, hierarchy, heads, atoms)
+    else:
+        types = {target: [a.type for a in h.arguments] for h in heads if _is_flat(h)}
+        head, modes = infer_modes(program, atoms, hierarchy, types, list(allowed) or None)
+        heads = heads or [head]
+        modes += heads if target in allowed else []
+    bias = read_settings(noted, len(heads[0].inputs + heads[0].outputs))
+    examples = tuple(positives.atoms), tuple(negatives.atoms)
+    task = Task(file.stem, tuple(heads), tuple(modes), *examples, program, bias, hierarchy, file)
+    check_sorts(task, [positives, negatives])
+    return task
+
+
+def _load(program: Program, file: Path, *, lines: bool) -> None:
+    try:
+        load_background(program, file, aleph=True, lines=lines)
+    except SortalError as error:
+        unknown = re.fullmatch("unknown predicate (.*)", error.cause)
+        if unknown and (remedy := suggestion(unknown[1], _DIRECTIVES)):
+            raise SortalError(error.cause, error.file, error.line, remedy) from None
+        raise
+
+
+def _named(noted: Sequence[Declaration], *names: str) -> list[tuple[Any, Declaration]]:
+    return [
+        (d.term.args, d) for d in noted if isinstance(d.term, Compound) and d.term.name in names
+    ]
+
+
+def _examples(program: Program, noted: Sequence[Declaration], sign: str, file: Path) -> Examples:
+    blocks = [(args[1], block) for args, block in _named(noted, "examples") if args[0] == sign]
+    if blocks:
+        return from_terms((term for terms, _ in blocks for term in terms), blocks[0][1].file)
+    if sign == "pos" and not file.exists():
+        remedy = "Put the positive examples there, or between begin_in_pos and end_in_pos."
+        raise SortalError("there is no such file", file, remedy=remedy)
+    return bare_examples(program, file)
+
+
+def _modes(noted: Sequence[Declaration], name: str, target: Indicator) -> Declared:
+    """The modes under that name, and those of `mode/2`. The target's need a determination."""
+    modes: Declared = {}
+    for (recall, literal), place in _named(noted, name, "mode"):
+        if name == "modeb" and not any(map(_is_marked, subterms(literal))):
+            cause = f"the mode {format_term(literal)} marks no argument, and is ignored"
+            warn(cause, place.file, place.line)
+            continue
+        mode = declared_mode("*" if recall == "inf" else recall, literal, place.file, place.line)
+        shared = isinstance(place.term, Compound) and place.term.name == "mode"
+        if not (name == "modeb" and shared and mode.goal.indicator == target):
+            modes.setdefault(mode, place)
+    return modes
+
+
+def _is_marked(term: Term) -> bool:
+    return isinstance(term, Compound) and term.indicator in (("+", 1), ("-", 1), ("#", 1))
+
+
+def _is_flat(mode: Mode) -> bool:
+    return mode.goal.args == tuple(argument.variable for argument in mode.arguments)
+
+
+def _indicator(term: Term, place: Declaration) -> Indicator:
+    match term:
+        case Compound("/", (str(name), int(arity))):
+            return name, arity
+    cause = f"{format_term(term)} does not name a predicate"
+    raise SortalError(cause, place.file, place.line, "Write it as name/arity.")
+
+
+def _determined(noted: Sequence[Declaration], target: Indicator) -> dict[Indicator, Declaration]:
+    rows = [
+        (_indicator(head, place), _indicator(body, place), place)
+        for (head, body), place in _named(noted, "determination")
+    ]
+    allowed = {body: place for head, body, place in rows if head == target}
+    if rows and not allowed:
+        cause = f"no determination is for the target {format_indicator(*target)}"
+        warn(f"{cause}, so every mode is used", rows[0][2].file, rows[0][2].line)
+    return allowed
+
+
+def _filtered(
+    bodies: Declared, heads: Sequence[Mode], allowed: dict[Indicator, Declaration]
+) -> Declared:
+    """The modes that determinations allow. A mode or determination without the other is reported."""
+    if not allowed:
+        return bodies
+    negation = any(name in allowed for name in _NEGATIONS)
+    kept = {
+        mode: place
+        for mode, place in bodies.items()
+        if mode.goal.indicator in allowed or (mode.negated and negation)
+    }
+    target = heads[0].goal.indicator
+    if target in allowed and not any(mode.goal.indicator == target for mode in kept):
+        kept |= dict.fromkeys(heads, allowed[target])
+    used = {mode.goal.indicator for mode in kept}
+    idle = {m.goal.indicator: place for m, place in bodies.items() if m.goal.indicator not in used}
+    _report(idle, "a mode but no determination")
+    modeless = {p: place for p, place in allowed.items() if p not in {*used, *_NEGATIONS}}
+    _report(modeless, "a determination but no mode")
+    return kept
+
+
+def _report(predicates: dict[Indicator, Declaration], lack: str) -> None:
+    for predicate, place in predicates.items():
+        cause = f"{format_indicator(*predicate)} has {lack}, so no clause will use it"
+        warn(cause, place.file, place.line)
+
+
+def _usable(
+    program: Program,
+    bodies: Declared,
+    noted: Sequence[Declaration],
+    hierarchy: "Hierarchy | None",
+    heads: Sequence[Mode],
+    examples: Sequence[Compound],
+) -> list[Mode]:
+    places = {mode.goal.indicator: (place.file, place.line) for mode, place in bodies.items()}
+    kinds = defined_predicates(program, places, hierarchy is not None)
+    lazy = {_indicator(args[0], place) for args, place in _named(noted, "lazy_evaluate")}
+    modes = [
+        replace(mode, computed=mode.goal.indicator in lazy)
+        for mode in bodies
+        if mode.goal.indicator in kinds
+    ]
+    facts = [predicate for predicate, kind in kinds.items() if kind == "facts"]
+    return with_constants_probed(program, modes, facts, head_samples(heads, examples))

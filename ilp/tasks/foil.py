@@ -1,0 +1,198 @@
+"""FOIL's tasks, with their relations as Prolog facts and FOIL's own literals as modes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations, product
+from math import prod
+from pathlib import Path
+from random import Random
+from typing import TYPE_CHECKING
+
+from ilp.tasks.checking import check_sorts
+from ilp.tasks.examples import Examples, choose_target
+from ilp.tasks.foil_syntax import MISSING, Relation, Row, Type, parse_foil
+from ilp.tasks.inference import connected
+from ilp.tasks.modes import Mode, declared_mode, flat_mode, mode
+from ilp.tasks.program import Program
+from ilp.tasks.source import facts_text
+from ilp.tasks.task import Bias, Task
+from prolog.errors import SortalError, warn
+from prolog.files import read_text
+from prolog.printing import format_indicator
+from prolog.terms import Compound, Term, compound
+
+if TYPE_CHECKING:
+    from sorts import Hierarchy
+
+MAX_NEGATIVES = 20_000  # Past this, the closed world is sampled.
+MAX_RECURSIVE_ARITY = 4
+
+_GUARDED = {"=<": "at_most", ">": "more_than"}  # Comparisons that fail on a missing value.
+
+
+def read_foil(
+    program: Program, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
+) -> Task:
+    types, relations = parse_foil(read_text(file), file)
+    target = _target(relations, wanted, file)
+    for relation, name in zip(relations, _names(program, relations), strict=True):
+        if name != relation.name:
+            old = format_indicator(relation.name, len(relation.types))
+            warn(f"{old} is built into Prolog, so it is called {name} here", file, relation.line)
+            relation.name = name
+    background = [relation for relation in relations if relation is not target]
+    tests = _comparisons(types, relations)
+    program.using("source")
+    program.add(_prolog(background, tests), str(file.with_name(f"{file.name}.pl")))
+    program.declare(target.name, len(target.types))
+    merged = _merged(types)
+    heads = _keyed(target, merged, "#")
+    modes = [made for relation in background for made in _relation_modes(relation, merged)]
+    modes += _builtin_modes(types, merged, heads, tests)
+    if background and len(target.types) <= MAX_RECURSIVE_ARITY:
+        modes += heads
+    rows = _closed_world(target, types, relations) if target.negatives is None else target.negatives
+    orders = {merged[n]: tuple(t.constants.values()) for n, t in types.items() if t.ordered}
+    positives, negatives = ([Compound(target.name, r) for r in s] for s in (target.positives, rows))
+    examples = tuple(positives), tuple(negatives)
+    unique = tuple(dict.fromkeys(modes))
+    task = Task(file.stem, heads, unique, *examples, program, Bias(orders=orders), hierarchy, file)
+    check_sorts(task, [Examples(file, positives, [target.line] * len(positives))])
+    return task
+
+
+def foil_tests(task: Task, file: Path) -> tuple[list[Compound], list[Compound]]:
+    _, relations = parse_foil(read_text(file), file)
+    name = task.target[0]
+    cases = relations[_names(task.background, relations).index(name)].tests
+    positives = [Compound(name, row) for row, positive in cases if positive]
+    return positives, [Compound(name, row) for row, positive in cases if not positive]
+
+
+def _target(relations: Sequence[Relation], wanted: str | None, file: Path) -> Relation:
+    targets = {(r.name, len(r.types)): r for r in reversed(relations) if r.is_target}
+    if not targets:
+        remedy = "Leave the * off the header of the relation to learn."
+        raise SortalError("there is no target relation", file, remedy=remedy)
+    target = targets[choose_target(list(targets), wanted, file)]
+    if len(targets) > 1 and wanted is None:
+        names = ", ".join(name for name, _ in reversed(targets))
+        warn(f"of the targets {names}, the last is learned", file, target.line)
+    if not target.positives:
+        raise SortalError(f"{target.name} has no positive tuples", file, target.line)
+    return target
+
+
+def _names(program: Program, relations: Sequence[Relation]) -> list[str]:
+    """The name of each relation in Prolog."""
+    taken = {relation.name for relation in relations}
+    names = []
+    for relation in relations:
+        name = relation.name
+        if name in _GUARDED.values() or not program.prolog.can_define(name, len(relation.types)):
+            while name in taken:
+                name = f"my_{name}"
+            taken.add(name)
+        names.append(name)
+    return names
+
+
+def _comparisons(types: Mapping[str, Type], relations: Sequence[Relation]) -> dict[str, str]:
+    """The predicate that makes each comparison."""
+    for relation in relations:
+        places = [place for place, name in enumerate(relation.types) if types[name].continuous]
+        rows = [*relation.positives, *(relation.negatives or ()), *(r for r, _ in relation.tests)]
+        if any(row[place] == MISSING for row in rows for place in places):
+            return _GUARDED
+    return {test: test for test in _GUARDED}
+
+
+def _prolog(background: Sequence[Relation], tests: Mapping[str, str]) -> str:
+    parts = [facts_text(r.name, len(r.types), r.positives) for r in background]
+    parts += [
+        f"{name}(X, Y) :- number(X), number(Y), X {test} Y.\n"
+        for test, name in tests.items()
+        if name != test
+    ]
+    return "\n".join(parts)
+
+
+def _merged(types: Mapping[str, Type]) -> dict[str, str]:
+    """FOIL lets types that share a constant stand for each other. They take the largest's name."""
+    constants = [kind.constants.keys() for kind in types.values()]
+    pairs = combinations(range(len(types)), 2)
+    links = [(a, b) for a, b in pairs if not constants[a].isdisjoint(constants[b])]
+    return {
+        name: max(reversed(group), key=lambda other: len(types[other].constants))
+        for group in connected(list(types), links)
+        for name in group
+    }
+
+
+def _keyed(relation: Relation, merged: Mapping[str, str], default: str) -> tuple[Mode, ...]:
+    types = [merged[name] for name in relation.types]
+    keys = relation.keys or [default * len(types)]
+    return tuple(flat_mode(relation.name, key.replace("#", "+"), types) for key in keys)
+
+
+def _relation_modes(relation: Relation, merged: Mapping[str, str]) -> list[Mode]:
+    (test,) = _keyed(replace(relation, keys=[]), merged, "#")
+    return [*_keyed(relation, merged, "-"), replace(test, negated=True)]
+
+
+def _builtin_modes(
+    types: Mapping[str, Type],
+    merged: Mapping[str, str],
+    heads: Sequence[Mode],
+    tests: Mapping[str, str],
+) -> Iterator[Mode]:
+    outputs = {argument.type for head in heads for argument in head.outputs}
+    for name, kind in types.items():
+        given, constant = f"+{merged[name]}", f"#{merged[name]}"
+        if kind.continuous:
+            for test, predicate in tests.items():
+                yield replace(mode(predicate, given, constant, determinate=True), comparison=test)
+                yield mode(predicate, given, given, determinate=True)
+            continue
+        equalities = [mode("=", given, given, determinate=True)]
+        alike = (types[other] for other in types if merged[other] == merged[name])
+        if all(len(other.theory_constants) == len(other.constants) for other in alike):
+            equalities.append(mode("=", given, constant, determinate=True))
+        else:
+            equalities += [_equals("+", merged[name], value) for value in kind.theory_constants]
+        yield from equalities
+        yield from (replace(e, negated=True) for e in equalities)
+        if merged[name] in outputs:
+            yield from (_equals("-", merged[name], value) for value in kind.theory_constants)
+
+
+def _equals(direction: str, kind: str, value: Term) -> Mode:
+    return declared_mode(1, compound("=", compound(direction, kind), value))
+
+
+def _closed_world(
+    target: Relation, types: Mapping[str, Type], relations: Sequence[Relation]
+) -> list[Row]:
+    """The tuples that are not positive. A continuous type has the values that occur."""
+    domains = [list(types[n].constants.values()) or _seen(n, relations) for n in target.types]
+    true = set(target.positives)
+    if prod(map(len, domains)) <= 2 * (MAX_NEGATIVES + len(true)):
+        rows = [row for row in product(*domains) if row not in true]
+        return rows if len(rows) <= MAX_NEGATIVES else Random(0).sample(rows, MAX_NEGATIVES)
+    random = Random(0)
+    sample: dict[Row, None] = {}
+    while len(sample) < MAX_NEGATIVES:
+        if (row := tuple(map(random.choice, domains))) not in true:
+            sample[row] = None
+    return list(sample)
+
+
+def _seen(kind: str, relations: Sequence[Relation]) -> list[Term]:
+    values = (
+        value
+        for relation in relations
+        for row in relation.positives
+        for value, name in zip(row, relation.types, strict=True)
+        if name == kind and value != MISSING
+    )
+    return list(dict.fromkeys(values))

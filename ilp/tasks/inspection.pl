@@ -1,0 +1,147 @@
+:- module(sortal_inspection,
+          [kind/3, undefined_calls/2, column/4, column_summary/3, overlaps/2, fact_place/6]).
+:- set_module(base(system)).
+
+/** <module> Questions about background knowledge that leave its facts in Prolog */
+
+%!  kind(+Name, +Arity, -Kind) is det.
+%
+%   True when Kind is `undefined`, `facts` (ground ones only, or none at all) or `rules`.
+
+kind(Name, Arity, Kind) :-
+    functor(Head, Name, Arity),
+    (   \+ predicate_property(user:Head, visible)
+    ->  Kind = undefined
+    ;   predicate_property(user:Head, dynamic),
+        predicate_property(user:Head, number_of_rules(0)),
+        \+ ( user:Head, \+ ground(Head) )
+    ->  Kind = facts
+    ;   Kind = rules
+    ).
+
+%!  undefined_calls(+Predicates, -Calls) is det.
+%
+%   True when Calls has a [Name, Arity, File, Line] for each call to an undefined predicate in
+%   the rules that Predicates, a list of [Name, Arity], can reach.
+
+undefined_calls(Predicates, Calls) :-
+    trie_new(Seen),
+    findall(Call, ( '$member'([Name, Arity], Predicates), reaches(Name, Arity, Seen, Call) ), Calls).
+
+reaches(Name, Arity, Seen, Call) :-
+    trie_insert(Seen, Name/Arity),
+    current_predicate(user:Name/Arity),
+    functor(Head, Name, Arity),
+    predicate_property(user:Head, dynamic),
+    \+ predicate_property(user:Head, number_of_rules(0)),
+    clause(user:Head, Body, Clause),
+    called(Body, Goal),
+    functor(Goal, Callee, Count),
+    (   predicate_property(user:Goal, visible)
+    ->  reaches(Callee, Count, Seen, Call)
+    ;   trie_insert(Seen, Callee/Count),
+        place(Clause, File, Line),
+        Call = [Callee, Count, File, Line]
+    ).
+
+called(Body, Goal) :-
+    callable(Body),
+    Body \= _:_,
+    (   control(Body, Parts)
+    ->  '$member'(Part, Parts),
+        called(Part, Goal)
+    ;   Goal = Body
+    ).
+
+control((A, B), [A, B]).
+control((A ; B), [A, B]).
+control((A -> B), [A, B]).
+control((A *-> B), [A, B]).
+control(forall(A, B), [A, B]).
+control(findall(_, A, _), [A]).
+control(\+ A, [A]).
+control(not(A), [A]).
+control(once(A), [A]).
+
+place(Clause, File, Line) :-
+    (   clause_property(Clause, file(File)),
+        clause_property(Clause, line_count(Line))
+    ->  true
+    ;   File = [],
+        Line = []
+    ).
+
+%!  column(+Name, +Arity, +Place, -Values) is det.
+%
+%   True when Values are the distinct ground values of that argument in the predicate's facts.
+
+column(Name, Arity, Place, Values) :-
+    functor(Head, Name, Arity),
+    arg(Place, Head, Value),
+    (   predicate_property(user:Head, dynamic)
+    ->  findall(Value, ( clause(user:Head, true), ground(Value) ), All)
+    ;   All = []
+    ),
+    sort(All, Values).
+
+%!  fact_place(+Name, +Arity, +Place, +Value, -File, -Line) is semidet.
+
+fact_place(Name, Arity, Place, Value, File, Line) :-
+    functor(Head, Name, Arity),
+    arg(Place, Head, Value),
+    clause(user:Head, true, Clause),
+    !,
+    place(Clause, File, Line).
+
+% A column is column(Name, Arity, Place) or values(List).
+
+values(values(All), Values) :-
+    sort(All, Values).
+values(column(Name, Arity, Place), Values) :-
+    column(Name, Arity, Place, Values).
+
+%!  column_summary(+Column, +Most, -Summary) is det.
+%
+%   True when Summary is [Distinct, Numeric, Samples], with at most Most samples, evenly spaced.
+
+column_summary(Column, Most, [Distinct, Numeric, Samples]) :-
+    values(Column, Values),
+    length(Values, Distinct),
+    (   Distinct > 0,
+        forall('$member'(Value, Values), number(Value))
+    ->  Numeric = 1
+    ;   Numeric = 0
+    ),
+    compound_name_arguments(Array, values, Values),
+    Count is min(Most, Distinct),
+    findall(Sample,
+            ( between(1, Count, N), Place is (N - 1) * Distinct // Count + 1,
+              arg(Place, Array, Sample) ),
+            Samples).
+
+%!  overlaps(+Columns, -Pairs) is det.
+%
+%   True when Pairs, each [I, J] counted from 0, connect the columns that share a value. All lists
+%   count as one value.
+
+overlaps(Columns, Pairs) :-
+    trie_new(Owners),
+    compound_name_arguments(Array, columns, Columns),
+    findall([Owner, Index],
+            ( arg(Place, Array, Column),
+              Index is Place - 1,
+              column_owners(Column, Index, Owners, Earlier),
+              '$member'(Owner, Earlier)
+            ),
+            Pairs),
+    trie_destroy(Owners).
+
+column_owners(Column, Index, Owners, Earlier) :-
+    values(Column, Values),
+    findall(Owner,
+            ( '$member'(Value, Values),
+              ( is_list(Value) -> Key = [] ; Key = Value ),
+              ( trie_lookup(Owners, Key, Owner) -> true ; trie_insert(Owners, Key, Index), fail )
+            ),
+            All),
+    sort(All, Earlier).
