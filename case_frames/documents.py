@@ -1,14 +1,55 @@
-"""Documents and their annotations. Offsets count characters of the untagged text."""
+"""Documents, their annotations and their structure. Offsets count characters of the plain text."""
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Attributes = tuple[tuple[str, str], ...]  # Names and values, which `dict` takes as they are.
 
 
 @dataclass(frozen=True, slots=True, order=True)
 class Annotation:
+    """A filler of a slot. A discontinuous one runs from the first of its `parts` to the last."""
+
     start: int
     end: int
     slot: str
+    parts: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+    attributes: Attributes = field(default=(), repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Element:
+    """An element of HTML or XML. One without text, such as `br`, has `start == end`."""
+
+    name: str
+    start: int
+    end: int
+    parent: int | None = None  # An earlier position in `Document.elements`.
+    attributes: Attributes = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Argument:
+    """One filler of a relation's role. Any one of its mentions is a right answer."""
+
+    role: str
+    mentions: tuple[Annotation, ...] = ()  # Each is also in `Document.annotations`.
+    unaligned: tuple[str, ...] = ()  # Wordings of it that have no place in the text.
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """A binary relation, an event or a filled template. A role may occur several times."""
+
+    name: str
+    arguments: tuple[Argument, ...]
+    attributes: Attributes = ()
+
+
+class Value(NamedTuple):
+    slot: str
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +58,9 @@ class Document:
     text: str
     annotations: tuple[Annotation, ...] = ()
     path: str | None = field(default=None, compare=False)
+    elements: tuple[Element, ...] = ()  # In the order of their opening tags.
+    relations: tuple[Relation, ...] = ()
+    unaligned: tuple[Value, ...] = ()  # Fillers with no place in the text. Recall counts them.
 
     @property
     def place(self) -> str:
@@ -26,7 +70,8 @@ class Document:
     def line_of(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1
 
-    def occurrences(self, text: str) -> list[tuple[int, int]]:
+    def occurrences(self, text: str, flags: int = 0) -> list[tuple[int, int]]:
         """Where these whole words stand, whatever the white space between them."""
         words = r"\s+".join(map(re.escape, text.split()))
-        return [found.span() for found in re.finditer(rf"(?<!\w){words}(?!\w)", self.text)]
+        pattern = rf"(?!(?<=\w)\w){words}(?!(?<=\w)\w)"
+        return [found.span() for found in re.finditer(pattern, self.text, flags)]
