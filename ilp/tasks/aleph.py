@@ -13,10 +13,10 @@ from ilp.tasks.inference import infer_modes
 from ilp.tasks.modes import Mode, declared_mode
 from ilp.tasks.probing import head_samples, with_constants_probed
 from ilp.tasks.program import Program
-from ilp.tasks.source import Declaration, declarations, declare_target, load_background, sibling
+from ilp.tasks.source import Declaration, declarations, declare_target, shown, sibling, watch
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, suggestion, warn
-
+from prolog.files import read_text
 from prolog.printing import format_indicator, format_term
 from prolog.terms import Compound, Term, subterms
 
@@ -32,10 +32,24 @@ Declared = dict[Mode, Declaration]
 def read_aleph(
     program: Program, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
 ) -> Task:
-    _load(program, file, lines=hierarchy is not None)
+    watch(program, aleph=True, lines=hierarchy is not None)
+    _load(program, file)
+    positives = _examples(program, "pos", sibling(file, f"{file.stem}.f"))
+    negatives = _examples(program, "neg", sibling(file, f"{file.stem}.n"))
+    return declared_task(program, file.stem, positives, negatives, hierarchy, wanted, file)
+
+
+def declared_task(
+    program: Program,
+    name: str,
+    positives: Examples,
+    negatives: Examples,
+    hierarchy: "Hierarchy | None",
+    wanted: str | None,
+    file: Path | None,
+) -> Task:
+    """The task that the declarations in a watched program describe."""
     noted = declarations(program)
-    positives = _examples(program, noted, "pos", sibling(file, f"{file.stem}.f"))
-    negatives = _examples(program, noted, "neg", sibling(file, f"{file.stem}.n"))
     target = keep_target(positives, negatives, wanted)
     declare_target(program, *target, file)
     atoms = positives.atoms + negatives.atoms
@@ -49,20 +63,20 @@ def read_aleph(
     if bodies:
         modes = _usable(program, _filtered(bodies, heads, allowed), noted, hierarchy, heads, atoms)
     else:
-        types = {target: [a.type for a in h.arguments] for h in heads if _is_flat(h)}
+        types = {h.goal.indicator: [a.type for a in h.arguments] for h in heads if _is_flat(h)}
         head, modes = infer_modes(program, atoms, hierarchy, types, list(allowed) or None)
         heads = heads or [head]
         modes += heads if target in allowed else []
     bias = read_settings(noted, len(heads[0].inputs + heads[0].outputs))
     examples = tuple(positives.atoms), tuple(negatives.atoms)
-    task = Task(file.stem, tuple(heads), tuple(modes), *examples, program, bias, hierarchy, file)
+    task = Task(name, tuple(heads), tuple(modes), *examples, program, bias, hierarchy, file)
     check_sorts(task, [positives, negatives])
     return task
 
 
-def _load(program: Program, file: Path, *, lines: bool) -> None:
+def _load(program: Program, file: Path) -> None:
     try:
-        load_background(program, file, aleph=True, lines=lines)
+        program.add(read_text(file), str(file))
     except SortalError as error:
         unknown = re.fullmatch("unknown predicate (.*)", error.cause)
         if unknown and (remedy := suggestion(unknown[1], _DIRECTIVES)):
@@ -76,10 +90,11 @@ def _named(noted: Sequence[Declaration], *names: str) -> list[tuple[Any, Declara
     ]
 
 
-def _examples(program: Program, noted: Sequence[Declaration], sign: str, file: Path) -> Examples:
-    blocks = [(args[1], block) for args, block in _named(noted, "examples") if args[0] == sign]
+def _examples(program: Program, sign: str, file: Path) -> Examples:
+    blocks: Any = program.prolog.solutions("sortal_source:block(_Sign, Terms, File)", _Sign=sign)
     if blocks:
-        return from_terms((term for terms, _ in blocks for term in terms), blocks[0][1].file)
+        terms = (term for block in blocks for term in block["Terms"])
+        return from_terms(terms, shown(program, blocks[0]["File"]))
     if sign == "pos" and not file.exists():
         remedy = "Put the positive examples there, or between begin_in_pos and end_in_pos."
         raise SortalError("there is no such file", file, remedy=remedy)
@@ -132,7 +147,7 @@ def _determined(noted: Sequence[Declaration], target: Indicator) -> dict[Indicat
 def _filtered(
     bodies: Declared, heads: Sequence[Mode], allowed: dict[Indicator, Declaration]
 ) -> Declared:
-    """The modes that determinations allow. A mode or determination without the other is reported."""
+    """The modes that determinations allow. One without the other is reported."""
     if not allowed:
         return bodies
     negation = any(name in allowed for name in _NEGATIONS)

@@ -14,7 +14,7 @@ from ilp.tasks.foil_syntax import MISSING, Relation, Row, Type, parse_foil
 from ilp.tasks.inference import connected
 from ilp.tasks.modes import Mode, declared_mode, flat_mode, mode
 from ilp.tasks.program import Program
-from ilp.tasks.source import facts_text
+from ilp.tasks.source import facts_text, watch
 from ilp.tasks.task import Bias, Task
 from prolog.errors import SortalError, warn
 from prolog.files import read_text
@@ -42,7 +42,7 @@ def read_foil(
             relation.name = name
     background = [relation for relation in relations if relation is not target]
     tests = _comparisons(types, relations)
-    program.using("source")
+    watch(program, aleph=False, lines=hierarchy is not None)
     program.add(_prolog(background, tests), str(file.with_name(f"{file.name}.pl")))
     program.declare(target.name, len(target.types))
     merged = _merged(types)

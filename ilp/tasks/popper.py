@@ -10,9 +10,10 @@ from ilp.tasks.inference import infer_modes, survey
 from ilp.tasks.modes import Mode, flat_mode
 from ilp.tasks.probing import safe_modes
 from ilp.tasks.program import Program
-from ilp.tasks.source import declare_target, load_background, sibling
+from ilp.tasks.source import declare_target, sibling, watch
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, warn
+from prolog.files import read_text
 from prolog.printing import format_indicator
 from prolog.terms import Compound
 
@@ -28,7 +29,8 @@ def read_popper(
 
     bias_file = sibling(file, "bias.pl")
     bias = read_bias(bias_file) if bias_file.exists() else PopperBias()
-    load_background(program, file, aleph=False, lines=hierarchy is not None)
+    watch(program, aleph=False, lines=hierarchy is not None)
+    program.add(read_text(file), str(file))
     positives, negatives = signed_examples(program, sibling(file, "exs.pl"))
     target = keep_target(positives, negatives, wanted)
     if bias.heads and target not in bias.heads:

@@ -132,7 +132,7 @@ def read_bias(file: Path) -> PopperBias:
         for symbol in atoms[name]:
             values[setting] = _number(program, symbol, 0)
             declared[setting] = f"{symbol} at {file}:{program.line_of(symbol)}"
-    most = {}
+    most: dict[str, int] = {}
     for limits, line in _type_limits(program, bias.types.values()):
         most |= limits
         declared["variables_of_type"] = f"the constraint at {file}:{line}"

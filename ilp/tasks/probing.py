@@ -33,12 +33,13 @@ Row = tuple[Term, ...]
 class Samples:
     """A few values of each type."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int = 2 * SAMPLES) -> None:
+        self.most = most
         self.values: dict[str, dict[Term, None]] = defaultdict(dict)
 
     def add(self, kind: str, values: Iterable[Term]) -> None:
         for value in values:
-            if len(self.values[kind]) < 2 * SAMPLES and not variables(value):
+            if len(self.values[kind]) < self.most and not variables(value):
                 self.values[kind][value] = None
 
     @property
@@ -65,7 +66,9 @@ class Samples:
 def shape_of(value: Term) -> str:
     if isinstance(value, int | float):
         return "number"
-    return {str: "atom", tuple: "list"}.get(type(value), "term")
+    if isinstance(value, tuple):
+        return "list"
+    return "atom" if isinstance(value, str) else "term"
 
 
 def _call(program: Program, mode: Mode, given: str, rows: Sequence[Row]) -> list[Outcome]:
@@ -113,7 +116,7 @@ def with_constants_probed(
         for mode in probed
         if mode.constants and not (mode.comparison or mode.goal.indicator in enumerable)
     ]
-    _spread(program, probed, samples, {arg.type for mode in doubtful for arg in mode.inputs})
+    spread(program, probed, samples, {arg.type for mode in doubtful for arg in mode.inputs})
     return [
         replace(mode, lazy=mode.computed or not _enumerates(program, mode, samples))
         if mode in doubtful
@@ -122,7 +125,7 @@ def with_constants_probed(
     ]
 
 
-def _spread(program: Program, modes: Sequence[Mode], samples: Samples, wanted: set[str]) -> None:
+def spread(program: Program, modes: Sequence[Mode], samples: Samples, wanted: set[str]) -> None:
     """Follow modes from the types that have samples until the wanted types have some."""
     waiting = [mode for mode in modes if mode.outputs and not mode.negated]
     while not wanted <= set(samples.types):
@@ -262,11 +265,13 @@ def _is_complete(program: Program, mode: Mode, samples: Samples) -> bool:
     return not any(outcome.answers for outcome in _call(program, mode, "+-", absent))
 
 
-def head_samples(heads: Iterable[Mode], examples: Sequence[Compound]) -> Samples:
-    samples = Samples()
+def head_samples(
+    heads: Iterable[Mode], examples: Sequence[Compound], most: int = 2 * SAMPLES
+) -> Samples:
+    samples = Samples(most)
     for head in heads:
         types = {argument.variable: argument.type for argument in head.arguments}
-        for example in examples[:: len(examples) // SAMPLES + 1]:
+        for example in examples[:: len(examples) // most + 1]:
             for pattern, value in zip(head.goal.args, example.args, strict=True):
                 if isinstance(pattern, Var):
                     samples.add(types[pattern], [value])

@@ -1,4 +1,4 @@
-:- module(sortal_source, [option/1, declaration/3, edit/4, read_examples/3]).
+:- module(sortal_source, [option/1, declaration/3, block/3, edit/4, read_examples/3]).
 :- set_module(base(system)).
 
 /** <module> Watching a task's files as they load
@@ -8,7 +8,7 @@ into plain Prolog that needs no other file. The options are `aleph`, which turns
 and `lines`, which keeps the line of every fact at the cost of a slower load.
 */
 
-:- dynamic option/1, declaration/3, edit/4, plain/1, consulted/1.
+:- dynamic option/1, declaration/3, block/3, edit/4, plain/1, consulted/1.
 
 expansion((:- Directive), Expansion) :-
     !,
@@ -74,10 +74,10 @@ directive(Directive, []) :-
     example_block(Directive, Sign, End),
     !,
     prolog_load_context(stream, In),
-    source_location(File, Line),
+    source_location(File, _),
     prolog_load_context(term_position, Start),
     terms(In, (:- End), Terms),
-    assertz(declaration(examples(Sign, Terms), File, Line)),
+    assertz(block(Sign, Terms, File)),
     replace(File, Start, text(true)).
 directive(Directive, (:- Noting)) :-
     option(aleph),

@@ -24,15 +24,13 @@ class Declaration:
     line: int
 
 
-def load_background(program: Program, file: Path, *, aleph: bool, lines: bool) -> None:
+def watch(program: Program, *, aleph: bool, lines: bool) -> None:
     """With `aleph`, its directives are noted. With `lines`, every fact remembers its place."""
-    text = read_text(file)
     program.using("source")
     for option in ["aleph"] * aleph + ["lines"] * lines:
         program.support(f":- assertz(sortal_source:option({option})).")
     if aleph:
         program.support(ALEPH_OPERATORS)
-    program.add(text, str(file))
 
 
 def declarations(program: Program) -> list[Declaration]:

@@ -1,0 +1,87 @@
+:- module(sortal_judging, [read_theory/3, judge/6]).
+:- set_module(base(system)).
+
+/** <module> Running a theory beside the background knowledge, and taking it away again */
+
+%!  read_theory(+Text, -Terms, -Problem) is det.
+%
+%   True when Terms are the terms of Text. Problem is `none`, or Line-Message for a syntax error.
+
+read_theory(Text, Terms, Problem) :-
+    catch(( setup_call_cleanup(open_string(Text, In), terms(In, Terms), close(In)),
+            Problem = none
+          ),
+          error(syntax_error(What), stream(_, Line, _, _)),
+          ( sortal_problems:message_text(error(syntax_error(What), _), Message),
+            Problem = Line-Message,
+            Terms = []
+          )).
+
+terms(In, Terms) :-
+    read_term(In, Term, [module(user)]),
+    (   Term == end_of_file
+    ->  Terms = []
+    ;   Terms = [Term|Rest],
+        terms(In, Rest)
+    ).
+
+%!  judge(+Clauses, +Inferences, +Seconds, +Examples, -Letters, -Messages) is det.
+%
+%   True when Letters has p (proved), f (failed), l (limit) or e (error) for each of Examples that
+%   was started within Seconds, and Messages has a text for each error.
+
+judge(Clauses, Inferences, Seconds, Examples, Letters, Messages) :-
+    get_time(Now),
+    Deadline is Now + Seconds,
+    findall(Name/Arity, new_predicate(Clauses, Name, Arity), New),
+    setup_call_cleanup(
+        add(Clauses, References),
+        statuses(Examples, Inferences, Deadline, Statuses, Messages),
+        remove(References, New)),
+    atom_chars(Letters, Statuses).
+
+new_predicate(Clauses, Name, Arity) :-
+    '$member'(Clause, Clauses),
+    sortal_database:clause_predicate(Clause, Name, Arity),
+    \+ sortal_database:declared(Name, Arity),
+    \+ sortal_database:own_predicate(Name, Arity, _).
+
+add(Clauses, References) :-
+    findall(Reference,
+            ( '$member'(Clause, Clauses),
+              sortal_database:clause_predicate(Clause, Name, Arity),
+              sortal_database:extend(Name, Arity),
+              assertz(user:Clause, Reference)
+            ),
+            References),
+    abolish_all_tables.
+
+remove(References, New) :-
+    forall('$member'(Reference, References), ignore(catch(erase(Reference), _, true))),
+    forall('$member'(Name/Arity, New),
+           ( abolish(user:Name/Arity), retractall(sortal_database:declared(Name, Arity)) )),
+    abolish_all_tables.
+
+statuses([], _, _, [], []).
+statuses([Example|Examples], Inferences, Deadline, [Status|Statuses], Messages) :-
+    sortal_solver:inferences(Start),
+    (   catch(call_with_inference_limit(user:Example, Inferences, Result), Error, true)
+    ->  Found = p
+    ;   Found = f
+    ),
+    sortal_solver:inferences(End),
+    (   ( Result == inference_limit_exceeded ; End - Start > Inferences )
+    ->  Status = l,  % A catch-all in the program can swallow the signal, but not the count.
+        Messages = Rest
+    ;   var(Error)
+    ->  Status = Found,
+        Messages = Rest
+    ;   sortal_problems:problem(Error, problem(Kind, Message, _, _)),
+        ( Kind == stack -> Status = l, Messages = Rest ; Status = e, Messages = [Message|Rest] )
+    ),
+    (   get_time(Now),
+        Now < Deadline
+    ->  statuses(Examples, Inferences, Deadline, Statuses, Rest)
+    ;   Statuses = [],
+        Rest = []
+    ).

@@ -1,0 +1,257 @@
+"""A theory's score, from running it in SWI-Prolog beside the task's background knowledge."""
+
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+from zlib import crc32
+
+from ilp.tasks.isa import isa_block
+from ilp.tasks.program import Program, indicator
+from ilp.tasks.task import Task
+from prolog.errors import Place, SortalError
+from prolog.files import FilePath, read_text
+from prolog.knowledge_base import KnowledgeBase, Limits
+from prolog.printing import format_indicator
+from prolog.terms import Clause, Compound, String, Term, Var, compound, conjuncts
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Status = Literal["proved", "failed", "limit", "error"]
+
+INFERENCES = 10_000_000
+MAX_RESTARTS = 20  # After examples have stopped Prolog this often, the rest are not tried.
+_BATCH = 5000
+_BATCH_SECONDS = 5.0
+_GRACE_SECONDS = 0.5  # For an example to finish past the deadline, as a kill costs a reload.
+_STATUSES: dict[str, Status] = {"p": "proved", "f": "failed", "l": "limit", "e": "error"}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The status of each example. One that met a limit or an error is wrong, whatever its sign."""
+
+    positives: tuple[Status, ...]
+    negatives: tuple[Status, ...]
+    literals: int
+    messages: tuple[str, ...] = ()  # Each distinct reason for a `limit` or an `error`.
+
+    @property
+    def true_positives(self) -> int:
+        return self.positives.count("proved")
+
+    @property
+    def false_negatives(self) -> int:
+        return self.positives.count("failed")
+
+    @property
+    def false_positives(self) -> int:
+        return self.negatives.count("proved")
+
+    @property
+    def true_negatives(self) -> int:
+        return self.negatives.count("failed")
+
+    @property
+    def limits(self) -> int:
+        return (self.positives + self.negatives).count("limit")
+
+    @property
+    def errors(self) -> int:
+        return (self.positives + self.negatives).count("error")
+
+    @property
+    def accuracy(self) -> float:
+        total = len(self.positives) + len(self.negatives)
+        return (self.true_positives + self.true_negatives) / total if total else math.nan
+
+    def row(self) -> dict[str, float]:
+        counts = ("true_positives", "false_negatives", "true_negatives", "false_positives")
+        names = ("accuracy", *counts, "limits", "errors", "literals")
+        sizes = {"positives": len(self.positives), "negatives": len(self.negatives)}
+        return sizes | {name: getattr(self, name) for name in names}
+
+
+def judge(
+    task: Task,
+    theory: str | Sequence[Clause],
+    positives: Sequence[Compound] | None = None,
+    negatives: Sequence[Compound] | None = None,
+    *,
+    inferences: int = INFERENCES,
+    seconds: float = math.inf,
+    file: Place = None,
+) -> Verdict:
+    """Try each example, by default the task's own, and leave the background as it was.
+
+    `inferences` is for each example. Those not reached in `seconds` get the status `limit`.
+    `file` names the theory in errors.
+    """
+    deadline = time.monotonic() + seconds
+    inferences = int(min(Limits(inferences=inferences).inferences, 1 << 60))
+    positives = task.positives if positives is None else positives
+    negatives = task.negatives if negatives is None else negatives
+    with _installed(task, theory, file) as (prolog, temporary, terms):
+        statuses, messages = _run(prolog, temporary, [*positives, *negatives], inferences, deadline)
+    split = len(positives)
+    literals = count_literals(terms, task.target)
+    return Verdict(tuple(statuses[:split]), tuple(statuses[split:]), literals, tuple(messages))
+
+
+def count_literals(terms: Sequence[Term], target: tuple[str, int]) -> int:
+    """The literals in the rules and in the target's facts. Rules for `isa/2` do not count."""
+    count = 0
+    for term in terms:
+        match term:
+            case Compound(":-", (Compound("isa", (_, _)), _)):
+                pass
+            case Compound(":-", (_, body)):
+                count += 1 + len(conjuncts(body))
+            case Compound() if term.indicator == target:
+                count += 1
+    return count
+
+
+@contextmanager
+def _installed(
+    task: Task, theory: str | Sequence[Clause], file: Place
+) -> Iterator[tuple[KnowledgeBase, list[Term], Sequence[Term]]]:
+    """A knowledge base, the clauses to add to it for a while, and the terms of the theory."""
+    program = task.background
+    program.declare(*task.target)
+    prolog = program.using("judging")
+    if not isinstance(theory, str):
+        terms: Sequence[Term] = [clause.term for clause in theory]
+    else:
+        if task.hierarchy is not None:
+            theory = theory.replace(isa_block(task.hierarchy), "")
+        terms = _read(prolog, theory, file)
+    temporary = [term for term in terms if not _is_idle(term)]
+    if not isinstance(theory, str) or not any(map(_needs_loader, temporary)):
+        _check_heads(prolog, temporary, task, file)
+        yield prolog, temporary + _isa(task, program, terms), terms
+        return
+    program = copy(program)  # Directives cannot be undone, so they get a Prolog of their own.
+    try:
+        program.add(theory, str(file or "the theory"))
+        yield program.prolog, _isa(task, program, terms), terms
+    finally:
+        program.close()
+
+
+def _read(prolog: KnowledgeBase, text: str, file: Place) -> Sequence[Term]:
+    goal = "sortal_judging:read_theory(_Text, Terms, Problem)"
+    answer: Any = prolog.solutions(goal, _Text=String(text.removeprefix("\ufeff")))[0]
+    if answer["Problem"] == "none":
+        return tuple(answer["Terms"])
+    if "op(" in text or "use_module(" in text:  # Its own directives may change the syntax.
+        from prolog.reading import read_program
+
+        return [source.term for source in read_program(text, file)]
+    line, message = answer["Problem"].args
+    raise SortalError(message, file or "the theory", line)
+
+
+def _is_idle(term: Term) -> bool:
+    match term:
+        case Compound(":-", (Compound("discontiguous" | "style_check", _),)):
+            return True
+    return False
+
+
+def _needs_loader(term: Term) -> bool:
+    special = ((":-", 1), ("?-", 1), ("-->", 2), ("=>", 2))
+    return isinstance(term, Compound) and term.indicator in special
+
+
+def _heads(terms: Sequence[Term]) -> list[Term]:
+    return [Clause.from_term(term).head for term in terms]
+
+
+def _check_heads(prolog: KnowledgeBase, terms: Sequence[Term], task: Task, file: Place) -> None:
+    for head in _heads(terms):
+        if not isinstance(head, Compound | str):
+            raise SortalError(f"{head!r:.60} cannot be the head of a clause", file)
+    for predicate in dict.fromkeys(map(indicator, _heads(terms))):
+        if predicate != task.target and not prolog.can_define(*predicate):
+            cause = f"the theory defines {format_indicator(*predicate)}, which is built into Prolog"
+            raise SortalError(cause, file)
+
+
+def _isa(task: Task, program: Program, terms: Sequence[Term]) -> list[Term]:
+    """A clause that gives the hierarchy's `isa/2`, unless the theory has its own."""
+    defined = any(isinstance(h, Compound) and h.indicator == ("isa", 2) for h in _heads(terms))
+    if task.hierarchy is None or defined:
+        return []
+    block = isa_block(task.hierarchy)
+    module = f"sortal_sorts_{crc32(block.encode())}"
+    program.support(f":- module({module}, []).\n{block}")
+    head = compound("isa", Var("Member"), Var("Sort"))
+    return [compound(":-", head, compound(":", module, head))]
+
+
+def _run(
+    prolog: KnowledgeBase,
+    clauses: Sequence[Term],
+    examples: Sequence[Compound],
+    inferences: int,
+    deadline: float,
+) -> tuple[list[Status], dict[str, None]]:
+    """Examples go in batches, but one by one through a batch that stopped Prolog."""
+    given, letters, texts = Var("#examples"), Var("#letters"), Var("#messages")
+    statuses: list[Status] = []
+    messages: dict[str, None] = {}
+    singly_until = restarts = 0
+    while (done := len(statuses)) < len(examples) and restarts < MAX_RESTARTS:
+        if (left := deadline - time.monotonic()) <= 0:
+            break
+        batch = tuple(examples[done : done + (1 if done < singly_until else _BATCH)])
+        settings = tuple(clauses), inferences, min(left, _BATCH_SECONDS)
+        goal = compound(":", "sortal_judging", compound("judge", *settings, given, letters, texts))
+        (outcome,) = prolog.solve_each(
+            *(goal, [given], [(batch,)], [letters, texts], 1),
+            total_seconds=left + _GRACE_SECONDS,
+            inferences=math.inf,
+        )
+        if outcome.answers:
+            answer: Any = outcome.answers[0]
+            statuses += map(_STATUSES.__getitem__, answer[0])
+            messages |= dict.fromkeys(answer[1])
+            if "l" in answer[0]:
+                messages[f"the limit of {inferences:,} inferences, or the stack's, was reached"] = (
+                    None
+                )
+        elif len(batch) > 1:
+            singly_until = done + len(batch)
+        else:
+            restarts += 1
+            statuses.append("limit" if outcome.status == "limit" else "error")
+            messages[outcome.message] = None
+    if untried := len(examples) - len(statuses):
+        reason = "the time ran out" if restarts < MAX_RESTARTS else "others kept stopping Prolog"
+        messages[f"{untried:,} examples were not tried: {reason}"] = None
+        statuses += ["limit"] * untried
+    return statuses, messages
+
+
+def evaluate_theory(
+    theory_path: FilePath, task_path: FilePath, *, wordnet: bool = False, target: str | None = None
+) -> "pd.DataFrame":
+    """A row for the training examples, and one for the test examples if there are any."""
+    import pandas as pd
+
+    from ilp.tasks.reading import read_task, read_test
+
+    theory = read_text(theory_path)
+    with read_task(task_path, wordnet=wordnet, target=target) as task:
+        parts = {"train": (task.positives, task.negatives), "test": read_test(task)}
+        rows = [
+            {"examples": name, **judge(task, theory, *examples, file=theory_path).row()}
+            for name, examples in parts.items()
+            if examples is not None
+        ]
+    return pd.DataFrame(rows)
