@@ -15,14 +15,16 @@ FilePath = str | os.PathLike[str]
 
 def read_text(path: FilePath) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252, with `\\n` for every line end."""
-    from bs4 import UnicodeDammit
-
     try:
         data = Path(path).read_bytes()
     except OSError as error:
         raise SortalError(f"cannot be read: {error.strerror}", path) from error
     if data in (b"", BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE):
         return ""
+    if data.isascii() and b"\0" not in data:  # bs4 takes longer to import than a task to read.
+        return data.decode().replace("\r\n", "\n").replace("\r", "\n")
+    from bs4 import UnicodeDammit
+
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
     text = decoded.unicode_markup
     # Any other encoding would be a guess, and a wrong guess changes the text silently.
