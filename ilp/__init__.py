@@ -12,12 +12,19 @@ if TYPE_CHECKING:
     from ilp.extraction.store import read_extractions, write_extractions
     from ilp.learners.demo import demo
     from ilp.learners.learning import learn
+    from ilp.studies.exporting import corpus_task, export
+    from ilp.studies.folds import cross_validate
+    from ilp.studies.running import experiment
 
 __all__ = [
     "Workspace",
+    "corpus_task",
+    "cross_validate",
     "demo",
     "evaluate",
+    "experiment",
     "explain",
+    "export",
     "extract",
     "frames",
     "learn",
@@ -36,6 +43,9 @@ _MODULES = {
     "extraction.store": ["read_extractions", "write_extractions"],
     "learners.demo": ["demo"],
     "learners.learning": ["learn"],
+    "studies.exporting": ["corpus_task", "export"],
+    "studies.folds": ["cross_validate"],
+    "studies.running": ["experiment"],
 }
 
 

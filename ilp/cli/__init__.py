@@ -6,7 +6,19 @@ import typer
 
 from ilp.cli.reporting import run
 
-COMMANDS = ["demo", "doctor", "sorts", "frames", "learn", "extract", "evaluate", "explain", "query"]
+COMMANDS = [
+    "demo",
+    "doctor",
+    "sorts",
+    "frames",
+    "learn",
+    "extract",
+    "evaluate",
+    "explain",
+    "query",
+    "export",
+    "experiment",
+]
 
 
 def application() -> typer.Typer:

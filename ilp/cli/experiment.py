@@ -1,0 +1,41 @@
+"""`sortal experiment`: run a plan, and print its tables."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+import ilp
+from ilp.cli.reporting import SKIPPED
+
+
+def experiment(
+    plan: Annotated[Path, Argument(help="A TOML plan, or the manifest.json of an experiment.")],
+    out: Annotated[
+        Path | None, Option(help="The folder of results, PLAN-results by default. It resumes.")
+    ] = None,
+    path: Annotated[
+        list[str] | None, Option(metavar="NAME=PATH", help="What $NAME means. May be repeated.")
+    ] = None,
+    jobs: Annotated[int | None, Option(min=1, help="Runs at once. One a core by default.")] = None,
+    retry: Annotated[bool, Option("--retry", help="Run the recorded failures again.")] = False,
+    check: Annotated[bool, Option("--check", help="Check the plan, and run nothing.")] = False,
+) -> None:
+    """Run learners on tasks or corpora, and compare them."""
+    from ilp.studies.manifests import load_plan
+    from ilp.studies.tables import as_text
+
+    if wrong := [entry for entry in path or () if not all(entry.partition("="))]:
+        raise BadParameter(f"write NAME=PATH, not {wrong[0]}", param_hint="--path")
+    paths = dict(entry.split("=", 1) for entry in path or ())
+    if check:
+        print(f"The plan is sound, and has {len(load_plan(plan, paths).runs)} runs.")
+        return
+    result = ilp.experiment(plan, out=out, paths=paths, jobs=jobs, retry=retry)
+    print("\n\n".join(as_text(t) for t in (result.summary, result.comparisons) if len(t)))
+    failed = int(result.summary["failed"].sum())
+    counts = f"{len(result.runs)} runs, {result.reused} reused, {failed} failed"
+    print(f"Wrote {result.folder}: {counts}", file=sys.stderr)
+    if failed:
+        sys.exit(SKIPPED)

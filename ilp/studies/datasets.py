@@ -1,0 +1,78 @@
+"""The tasks and corpora of a plan: read once to check them, and again in each run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from case_frames.readers import read_corpus, read_documents
+from ilp.studies.digests import digest, files_digest
+from ilp.studies.splits import Strata
+from ilp.tasks.reading import main_file, read_task, read_test
+from ilp.tasks.task import Task
+from prolog.swipl import installation
+
+_TASK_SUFFIXES = (".f", ".n", ".sorts")
+_TASK_FILES = ("exs.pl", "bias.pl", "test.pl")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    kind: str  # "tasks" or "corpora".
+    name: str
+    path: str
+    test: str | None = None  # A corpus's held-out documents. A task has its own test files.
+    slots: Sequence[str] | None = None
+    format: str | None = None
+    target: str | None = None
+    wordnet: bool = False
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A task's strata are its positives and its negatives. A corpus has one, of documents."""
+
+    strata: Strata[Any]
+    test: Strata[Any] | None
+    task: Task | None = None
+    slots: Sequence[str] = ()
+
+
+@contextmanager
+def opened(dataset: Dataset) -> Iterator[Examples]:
+    if dataset.kind == "tasks":
+        with read_task(dataset.path, wordnet=dataset.wordnet, target=dataset.target) as task:
+            yield Examples([task.positives, task.negatives], read_test(task), task)
+        return
+    documents, slots = read_corpus(dataset.path, format=dataset.format, slots=dataset.slots)
+    test = dataset.test and read_documents(dataset.test, format=dataset.format, slots=slots)
+    yield Examples([documents], [test] if test else None, slots=slots)
+
+
+def data_digest(dataset: Dataset, examples: Examples) -> str:
+    if examples.task is None:
+        parts = examples.strata, examples.test or ()
+        content = [astuple(replace(d, path=None)) for part in parts for s in part for d in s]
+        return digest([content, len(examples.strata[0]), examples.slots])
+    main = main_file(Path(dataset.path))
+    beside = [
+        file
+        for file in sorted(main.parent.iterdir())
+        if file.suffix.lower() in _TASK_SUFFIXES or file.name.lower() in _TASK_FILES
+    ]
+    files = files_digest([main, *beside, *_consulted(examples.task)])
+    return digest([files, str(examples.strata), dataset.target, dataset.wordnet])
+
+
+def _consulted(task: Task) -> list[Path]:
+    """The user's files that the background knowledge loads, wherever they are."""
+    goal = "source_file(File) ; source_file_property(_, includes(File, _))"
+    files = {Path(str(row["File"])).resolve() for row in task.background.prolog.solutions(goal)}
+    ours = [Path(__file__).parents[2] / package for package in ("ilp", "prolog")]
+    foreign = [folder.resolve() for folder in (Path(installation().home), *ours)]
+    return sorted(f for f in files if f.is_file() and not any(map(f.is_relative_to, foreign)))
+
+
+def size(strata: Strata[Any]) -> int:
+    return sum(map(len, strata))

@@ -1,0 +1,170 @@
+"""A whole experiment: the runs that are not yet on disk, and then the reports."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+import pandas as pd
+
+from case_frames.parsing import parse
+from ilp.studies import manifests, statistics, tables
+from ilp.studies.datasets import opened
+from ilp.studies.plans import Plan
+from ilp.studies.runs import Outcome, Run, perform
+from prolog.errors import SortalError, warn
+from prolog.files import FilePath, replacing, write_text
+from prolog.progress import track
+
+RUN_VERSION = 1
+_FORMATS = {"csv": tables.as_csv, "md": tables.as_markdown, "tex": tables.as_latex}
+_MEASURES = {"tasks": ["accuracy", "literals"], "corpora": ["f1", "precision", "recall"]}
+_COSTS = ["cpu_seconds", "seconds"]
+_FRACTIONS = ("accuracy", "f1", "precision", "recall", *_COSTS)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    runs: pd.DataFrame  # A row for each run. One whose status is not "ok" has no measures.
+    summary: pd.DataFrame
+    comparisons: pd.DataFrame
+    folder: Path
+    reused: int  # The runs that were found in the folder.
+
+
+def experiment(
+    plan: FilePath,
+    *,
+    out: FilePath | None = None,
+    paths: Mapping[str, FilePath] | None = None,
+    jobs: int | None = None,
+    retry: bool = False,
+    executor: Executor | None = None,
+) -> Experiment:
+    """Run a plan or a manifest, and write the results to the folder `out`.
+
+    `paths` gives each `$name` of the plan. Runs already in `out` are kept, failures too unless
+    `retry`. Each run has a process of its own, started by one of `jobs` threads or by `executor`.
+    """
+    if jobs is not None and jobs < 1:
+        raise SortalError(f"jobs must be 1 or more, not {jobs}")
+    checked = manifests.load_plan(Path(plan), paths or {})
+    folder = _default_folder(Path(plan)) if out is None else Path(out)
+    _prepare(folder, checked)
+    runs = {run.key: run for run in checked.runs}
+    stored = {key: _stored(folder, key) for key in runs}
+    outcomes = {key: o for key, o in stored.items() if o and (o["status"] == "ok" or not retry)}
+    reused = len(outcomes)
+    outcomes |= _perform([runs[key] for key in runs if key not in outcomes], folder, jobs, executor)
+    table = _tidy(checked, outcomes)
+    _warn(table)
+    return Experiment(table, *_report(checked, table, folder), folder, reused)
+
+
+def _default_folder(plan: Path) -> Path:
+    rerun = plan.name == manifests.NAME
+    return Path(f"{plan.resolve().parent.name}-rerun" if rerun else f"{plan.stem}-results")
+
+
+def _prepare(folder: Path, plan: Plan) -> None:
+    remedy = "Give --out a new folder, or that of an earlier experiment."
+    used = not folder.is_dir() or any(folder.glob("[!.]*"))
+    if folder.exists() and used and not (folder / manifests.NAME).is_file():
+        raise SortalError("this is in use, and not by an experiment", folder, remedy=remedy)
+    for dataset in (run.dataset for run in plan.runs):
+        if any(map(folder.resolve().is_relative_to, filter(None, [dataset.path, dataset.test]))):
+            raise SortalError(
+                f"this output is inside the data {dataset.name}", folder, None, remedy
+            )
+    manifests.write_manifest(plan, folder)
+    reports = [f"{name}.{suffix}" for name in ("summary", "comparisons") for suffix in _FORMATS]
+    for name in [*reports, "results.csv", "curves.png", "curves.pdf"]:
+        (folder / name).unlink(missing_ok=True)  # They may be those of another plan.
+
+
+def _stored(folder: Path, key: str) -> Outcome | None:
+    """A file that is missing, damaged or of another version means that the run is still to do."""
+    try:
+        outcome = json.loads((folder / "runs" / f"{key}.json").read_bytes())
+    except (OSError, ValueError):
+        return None
+    whole = isinstance(outcome, dict) and outcome.get("sortal_run") == RUN_VERSION
+    return outcome if whole and "status" in outcome else None
+
+
+def _store(folder: Path, run: Run, outcome: Outcome) -> None:
+    if (theory := outcome.pop("theory", None)) is not None:
+        write_text(folder / "runs" / f"{run.key}.pl", theory)
+    text = json.dumps({"sortal_run": RUN_VERSION} | outcome, indent=2)
+    write_text(folder / "runs" / f"{run.key}.json", text + "\n")
+
+
+def _perform(
+    runs: Sequence[Run], folder: Path, jobs: int | None, executor: Executor | None
+) -> dict[str, Outcome]:
+    _parse_once(runs)
+    outcomes, stop = {}, None
+    with ExitStack() as stack:
+        if executor is None:
+            executor, stop = (
+                stack.enter_context(ThreadPoolExecutor(jobs or os.cpu_count())),
+                Event(),
+            )
+            stack.callback(stop.set)
+        pending = {executor.submit(perform, run, stop): run for run in runs}
+        for future in pending:
+            stack.callback(future.cancel)
+        for future in track(as_completed(pending), "Runs", len(runs)):
+            run = pending[future]
+            outcomes[run.key] = future.result()
+            _store(folder, run, outcomes[run.key])
+    return outcomes
+
+
+def _parse_once(runs: Sequence[Run]) -> None:
+    """Fill the cache of parses, so that no run pays for what the others use."""
+    datasets = {run.dataset.name: run.dataset for run in runs if ":" not in run.entrant.use}
+    for dataset in datasets.values():
+        if dataset.kind == "corpora":
+            with opened(dataset) as examples:
+                for documents in (*examples.strata, *(examples.test or ())):
+                    parse(documents)
+
+
+def _tidy(plan: Plan, outcomes: Mapping[str, Outcome]) -> pd.DataFrame:
+    table = pd.DataFrame([run.labels | outcomes[run.key] | {"run": run.key} for run in plan.runs])
+    table["size"] = pd.Series([run.size for run in plan.runs], dtype=object)
+    labels, last = [*plan.runs[0].labels, "status"], ["message", "run"]
+    measures = ["available", "train", "test", *_MEASURES[plan.kind], *_COSTS]
+    measures += [c for c in table if c not in (*labels, *measures, *last, "warnings", "sortal_run")]
+    kinds = {c: float if c.startswith(_FRACTIONS) else "Int64" for c in measures}
+    return table.reindex(columns=[*labels, *measures, *last]).astype(kinds)
+
+
+def _warn(table: pd.DataFrame) -> None:
+    failed = table[table["status"] != "ok"]
+    for (data, learner, status), runs in failed.groupby(["data", "learner", "status"], sort=False):
+        first = runs["message"].iloc[0]
+        warn(f"{learner} on {data}: {status} in {len(runs)} of the runs, first with: {first}")
+
+
+def _report(plan: Plan, runs: pd.DataFrame, folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    metric, resampled = _MEASURES[plan.kind][0], plan.runs[0].protocol != "test"
+    summary = statistics.summary(runs, metric)
+    comparisons = statistics.comparisons(runs, metric, plan.confidence, resampled)
+    write_text(folder / "results.csv", tables.as_csv(runs))
+    for name, table in ("summary", summary), ("comparisons", comparisons):
+        for suffix, text in _FORMATS.items():
+            write_text(folder / f"{name}.{suffix}", text(table))
+    if summary["size"].nunique() > 1:
+        from ilp.studies.curves import learning_curves
+
+        figure = learning_curves(summary, metric)
+        for name, metadata in ("curves.png", {}), ("curves.pdf", {"CreationDate": None}):
+            with replacing(folder / name) as scratch:
+                figure.savefig(scratch, dpi=150, metadata=metadata)
+    return summary, comparisons

@@ -1,0 +1,70 @@
+"""One cell of a plan, and the process that it runs in."""
+
+import json
+import signal
+import sys
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Any
+
+from ilp.studies.digests import digest
+from ilp.studies.peers import last_lines
+from ilp.studies.processes import run_process
+
+if TYPE_CHECKING:
+    from ilp.studies.datasets import Dataset
+    from ilp.studies.entrants import Entrant
+
+Outcome = dict[str, Any]  # A status, a message, any measures and the text of what was learned.
+
+
+@dataclass(frozen=True)
+class Run:
+    dataset: "Dataset"
+    entrant: "Entrant"
+    size: int | float
+    seed: int
+    index: int  # Of the fold or split, from 0.
+    protocol: str  # "folds", "splits", or "test" for the data's own test examples.
+    count: int
+    test_share: float
+    timeout: float
+    kill_after: float
+    basis: str  # A digest of the data, the learner with its settings, and the versions.
+
+    @property
+    def key(self) -> str:
+        """Equal for two runs only if nothing that could change the outcome differs."""
+        division = self.protocol, self.count if self.protocol == "folds" else self.test_share
+        cell = self.size, self.seed, self.index
+        return digest([self.basis, division, cell, float(self.timeout), float(self.kill_after)])
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        return {
+            "data": self.dataset.name,
+            "learner": self.entrant.name,
+            "settings": self.entrant.varied,
+            "size": self.size,
+            "seed": self.seed,
+            "fold": self.index + 1,
+        }
+
+
+def perform(run: Run, stop: Event | None = None) -> Outcome:
+    """Use a new interpreter, which never imports the caller's script. Failure is an outcome."""
+    with tempfile.TemporaryDirectory(prefix="sortal-", ignore_cleanup_errors=True) as scratch:
+        request = {"run": asdict(run), "path": [str(Path(entry).absolute()) for entry in sys.path]}
+        Path(scratch, "request.json").write_text(json.dumps(request, default=str))
+        command = [sys.executable, "-P", "-m", "ilp.studies.worker", scratch]
+        finished = run_process(command, run.kill_after, stop)
+        if (answer := Path(scratch, "outcome.json")).exists():
+            outcome: Outcome = json.loads(answer.read_text())
+            return outcome
+    if finished.overran:
+        return {"status": "timeout", "message": f"killed after {run.kill_after:g} s (kill_after)"}
+    status = finished.status
+    end = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+    return {"status": "crash", "message": f"{end}: {last_lines(finished.output)}"}

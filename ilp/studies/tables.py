@@ -1,0 +1,68 @@
+"""DataFrames as plain text, CSV, Markdown and LaTeX, in which users' text stays text."""
+
+import re
+from collections.abc import Callable
+
+import pandas as pd
+
+from ilp.extraction.spreadsheet import _cell as spreadsheet_cell
+
+_DECIMALS = {"train": 0, "literals": 1, "cpu_seconds": 2}
+_LATEX = str.maketrans(
+    {mark: "\\" + mark for mark in "&%$#_{}"}
+    | {mark: "{" + mark + "}" for mark in "[]*"}  # After \\, these would be its arguments.
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+
+
+def as_csv(table: pd.DataFrame) -> str:
+    safe = table.astype(object).map(lambda v: spreadsheet_cell(v) if isinstance(v, str) else v)
+    return "\ufeff" + safe.to_csv(index=False, lineterminator="\n")
+
+
+def as_text(table: pd.DataFrame) -> str:
+    aligns = [str.rjust if numeric else str.ljust for numeric in _numeric(table)]
+    columns = [
+        [align(text, max(map(len, column))) for text in column]
+        for align, column in zip(aligns, zip(*_cells(table, str), strict=True), strict=True)
+    ]
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def as_markdown(table: pd.DataFrame) -> str:
+    header, *body = _cells(table, lambda text: re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", text))
+    rule = ["---:" if numeric else "---" for numeric in _numeric(table)]
+    return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *body])
+
+
+def as_latex(table: pd.DataFrame) -> str:
+    """A `tabular` that needs no package."""
+    rows = _cells(table, lambda text: text.translate(_LATEX), "${}$")
+    header, *body = (" & ".join(row) + r" \\" for row in rows)
+    columns = "".join("r" if numeric else "l" for numeric in _numeric(table))
+    lines = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", header, r"\hline", *body, r"\hline"]
+    return "\n".join([*lines, r"\end{tabular}", ""])
+
+
+def _numeric(table: pd.DataFrame) -> list[bool]:
+    return [dtype.kind in "if" for dtype in table.dtypes]
+
+
+def _cells(
+    table: pd.DataFrame, escape: Callable[[str], str], number: str = "{}"
+) -> list[list[str]]:
+    """The header, and then each row."""
+
+    def cell(column: str, value: object) -> str:
+        if isinstance(value, str):
+            return escape(" ".join("".join(c if c.isprintable() else " " for c in value).split()))
+        if isinstance(value, float):
+            return (
+                "--" if pd.isna(value) else number.format(f"{value:z.{_DECIMALS.get(column, 3)}f}")
+            )
+        return number.format(value)
+
+    names = list(map(str, table.columns))
+    rows = [names, *table.itertuples(index=False)]
+    return [[cell(name, value) for name, value in zip(names, row, strict=True)] for row in rows]

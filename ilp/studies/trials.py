@@ -1,0 +1,175 @@
+"""The work of one run: divide the examples, learn from one part and score on the other."""
+
+import inspect
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from case_frames.documents import Document
+from ilp.extraction.extracting import extractions
+from ilp.extraction.model_reading import parse_model
+from ilp.extraction.rows import as_rows, checked_row
+from ilp.extraction.scoring import score
+from ilp.learners.learning import learn
+from ilp.studies import peers, splits
+from ilp.studies.datasets import Examples, opened, size
+from ilp.studies.entrants import PEERS
+from ilp.studies.runs import Outcome, Run
+from ilp.studies.splits import Strata
+from ilp.tasks.judging import judge
+from ilp.tasks.reading import read_task, read_test
+from ilp.tasks.task import Task
+from ilp.tasks.writing import write_task
+from prolog.errors import SortalError
+from prolog.files import write_text
+
+
+def trial(run: Run, scratch: Path) -> Outcome:
+    with opened(run.dataset) as examples:
+        available, test = _division(run, examples)
+        train = splits.sample(available, run.size, run.index, run.seed)
+        outcome = {"available": size(available), "train": size(train), "test": size(test)}
+        if examples.task is None:
+            return outcome | _corpus_trial(run, train[0], test[0], examples.slots)
+        task = replace(examples.task, positives=tuple(train[0]), negatives=tuple(train[1]))
+        if run.entrant.use in PEERS:
+            return outcome | _peer_trial(run, task, test, scratch)
+        return outcome | _task_trial(run, task, test)
+
+
+def _division(run: Run, examples: Examples) -> tuple[Strata[Any], ...]:
+    if run.protocol == "folds":
+        return splits.fold(examples.strata, run.count, run.index, run.seed)
+    if run.protocol == "splits":
+        return splits.split(examples.strata, run.test_share, run.index, run.seed)
+    return examples.strata, examples.test or ()
+
+
+@contextmanager
+def _costs() -> Iterator[Outcome]:
+    """A child's CPU counts only once it has ended, so Prolog is closed on both sides of this."""
+    costs: Outcome = {}
+    cpu, wall = sum(os.times()[:4]), time.monotonic()
+    yield costs
+    costs["cpu_seconds"] = round(sum(os.times()[:4]) - cpu, 3)
+    costs["seconds"] = round(time.monotonic() - wall, 3)
+
+
+def _own_learner(run: Run) -> Callable[[Any], Any]:
+    """The user's function, with its settings, and with `seed` and `timeout` if it takes them."""
+    module, _, name = run.entrant.use.rpartition(":")
+    sys.path.insert(0, str(run.entrant.path))
+    function = getattr(import_module(Path(module).stem if module.endswith(".py") else module), name)
+    wanted = inspect.signature(function).parameters
+    offered = {"seed": run.seed, "timeout": run.timeout}
+    options = {key: value for key, value in offered.items() if key in wanted}
+    return lambda train: function(train, **(options | run.entrant.settings))
+
+
+def _task_trial(run: Run, task: Task, test: Strata[Any]) -> Outcome:
+    task.background.close()
+    with _costs() as costs, task:
+        if ":" in run.entrant.use:
+            learned = _own_learner(run)(task)
+        else:
+            from ilp.induction.inducing import induce
+
+            options = {"strategy": run.entrant.use, "timeout": run.timeout, "seed": run.seed}
+            learned = induce(task, **options, **run.entrant.settings)
+    return costs | _judged(task, _text(learned), test)
+
+
+def _text(learned: Any) -> str:
+    if not isinstance(text := getattr(learned, "text", learned), str):
+        cause = f"the learner returned {type(learned).__name__}"
+        raise SortalError(cause, remedy="Return Prolog text, or an object with that as `.text`.")
+    return text
+
+
+def _judged(task: Task, theory: str, test: Strata[Any]) -> Outcome:
+    verdict = judge(task, theory, *test)
+    return verdict.row() | {"theory": theory, "message": "; ".join(verdict.messages)[:500]}
+
+
+def _peer_trial(run: Run, task: Task, test: Strata[Any], scratch: Path) -> Outcome:
+    """A peer gets its own dialect's files unchanged, but for the examples. Others are rewritten."""
+    dialect, source = run.entrant.use, task.source or Path()
+    popper = source.name == "bk.pl" and source.with_name("bias.pl").exists()
+    if task.hierarchy is None and (source.suffix == ".b" if dialect == "aleph" else popper):
+        given = _with_examples(task, source, scratch / "task")
+        theory, costs = _peer_theory(run, *given, scratch)
+        return costs | _judged(task, theory, test)
+    written = write_task(task, scratch / "task", dialect, (tuple(test[0]), tuple(test[1])))
+    theory, costs = _peer_theory(run, written, written.with_suffix(""), scratch)
+    with read_task(written) as rewritten:  # It may have helper predicates that the theory calls.
+        return costs | _judged(rewritten, theory, read_test(rewritten) or test)
+
+
+def _with_examples(task: Task, source: Path, folder: Path) -> tuple[Path, Path]:
+    """What to give the peer as its background, and as its examples."""
+    if source.suffix == ".b":
+        for suffix, atoms in ("f", task.positives), ("n", task.negatives):
+            write_text(folder / f"train.{suffix}", "".join(f"{atom}.\n" for atom in atoms))
+        return source, folder / "train"
+    shutil.copytree(source.parent, folder, ignore=_not_background)
+    signed = ("pos", task.positives), ("neg", task.negatives)
+    write_text(folder / "exs.pl", "".join(f"{s}({a}).\n" for s, atoms in signed for a in atoms))
+    return folder, folder
+
+
+def _not_background(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if name.lower().startswith((".", "test.", "exs.pl"))]
+
+
+def _peer_theory(run: Run, background: Path, examples: Path, scratch: Path) -> tuple[str, Outcome]:
+    path, settings, aleph = (
+        Path(str(run.entrant.path)),
+        run.entrant.settings,
+        run.entrant.use == "aleph",
+    )
+    if aleph:
+        command = peers.aleph_command(path, background, examples, settings, scratch, run.seed)
+    else:
+        command = peers.popper_command(path, background, settings, run.timeout)
+    with _costs() as costs:
+        output = subprocess.run(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=scratch,
+            timeout=run.timeout if aleph else None,
+        ).stdout.decode(errors="replace")
+    return (peers.aleph_program if aleph else peers.popper_program)(output), costs
+
+
+def _corpus_trial(
+    run: Run, train: Sequence[Document], test: Sequence[Document], slots: Sequence[str]
+) -> Outcome:
+    """A slot that training lacks is still scored. The learner never sees a test document's tags."""
+    tagged = {tag.slot for document in train for tag in document.annotations}
+    with _costs() as outcome:
+        if ":" in run.entrant.use:
+            model = _own_learner(run)(list(train))
+        else:
+            present = [slot for slot in slots if slot in tagged]
+            options = {"learner": run.entrant.use, "seed": run.seed} | run.entrant.settings
+            model = learn(train, slots=present or slots, **options)
+    plain = [replace(document, annotations=(), relations=(), unaligned=()) for document in test]
+    if callable(model):
+        rows = model(plain)
+        found = as_rows(rows) if hasattr(rows, "columns") else list(map(checked_row, rows))
+    else:
+        outcome["theory"] = _text(model)
+        model = parse_model(model, "the model") if isinstance(model, str) else model
+        found = extractions(model, plain, repeats=False)
+    *each, micro = score(found, test, slots).to_dict("records")
+    outcome |= {"f1": micro["f"], "precision": micro["precision"], "recall": micro["recall"]}
+    return outcome | {f"f1_{row['slot']}": row["f"] for row in each}
