@@ -52,7 +52,7 @@ _SYMBOLS = frozenset("+-*/\\^<>=~:.?@#&$")
 _BARE_ATOM = re.compile(r"[a-z][A-Za-z0-9_]*").fullmatch
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Za-z0-9_]*").fullmatch
 _UNSAFE_IN_ATOM = re.compile(r"[^ -&(-\[\]-~]")
-_UNSAFE_IN_STRING = re.compile(r"[^ !#-\[\]-~]")
+_UNSAFE_IN_STRING = re.compile(r"[^\n !#-\[\]-~]")
 _ESCAPES = {"\\": "\\\\", "'": "\\'", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 
 # Finished text, or a term with the highest priority that it may have without brackets.
@@ -84,7 +84,7 @@ def format_constant(value: object) -> str:
     if isinstance(value, float):
         return _format_float(float(value))
     if isinstance(value, String):
-        return f'"{_UNSAFE_IN_STRING.sub(_escape, value.text)}"'
+        return f'"{_UNSAFE_IN_STRING.sub(_escape, value.text)}"'.replace("\n", "\\n")
     raise SortalError(
         f"{value!r:.60} is not a Prolog term",
         remedy="Use a str, int, float, tuple, Var, String or Compound.",
