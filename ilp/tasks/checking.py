@@ -46,9 +46,8 @@ def defined_predicates(program: Program, places: Places, sorted_: bool) -> dict[
     goal = "sortal_inspection:undefined_calls(_All, Calls)"
     answers: Any = program.prolog.solutions(goal, _All=tuple(kinds))
     for name, arity, file, line in answers[0]["Calls"]:
-        if not (sorted_ and (name, arity) == ("isa", 2)):
-            cause = f"this rule calls {format_indicator(name, arity)}, which is not defined"
-            warn(cause + _hint(program, (name, arity)), shown(program, file), line or None)
+        cause = f"this rule calls {format_indicator(name, arity)}, which is not defined"
+        warn(cause + _hint(program, (name, arity)), shown(program, file), line or None)
     return kinds
 
 

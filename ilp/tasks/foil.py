@@ -43,7 +43,7 @@ def read_foil(
     background = [relation for relation in relations if relation is not target]
     tests = _comparisons(types, relations)
     watch(program, aleph=False, lines=hierarchy is not None)
-    program.add(_prolog(background, tests), str(file.with_name(f"{file.name}.pl")))
+    program.add(_prolog(background, tests), f"{file} as Prolog")
     program.declare(target.name, len(target.types))
     merged = _merged(types)
     heads = _keyed(target, merged, "#")

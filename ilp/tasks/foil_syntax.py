@@ -13,7 +13,7 @@ MISSING = "?"
 _CONSTANT = re.compile(r"((?:\\.|[^,\\])*+\\?)(?:,|$)")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _TYPE = re.compile(r"([*#]?)\s*([^:(]+?)\s*:(.*)")
-_TYPE_END = re.compile(r"(?<!\\)\.$")
+_TYPE_END = re.compile(r"(?<!\\)(?:\\\\)*\.$")
 _HEADER = re.compile(r"(\*?)\s*((?:\\.|[^(\\])+?)\s*\((.*)\)\s*([-#/\s]*)")
 _CASE = re.compile(r"(.*):\s*([-+])")
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 from zlib import crc32
 
+from ilp.tasks.checking import own_predicates
 from ilp.tasks.isa import isa_block
 from ilp.tasks.program import Program, indicator
 from ilp.tasks.task import Task
@@ -131,14 +132,15 @@ def _installed(
             theory = theory.replace(isa_block(task.hierarchy), "")
         terms = _read(prolog, theory, file)
     temporary = [term for term in terms if not _is_idle(term)]
-    if not isinstance(theory, str) or not any(map(_needs_loader, temporary)):
-        _check_heads(prolog, temporary, task, file)
+    loaded = isinstance(theory, str) and any(map(_needs_loader, temporary))
+    if not loaded and not _hides_library(prolog, temporary, task, file):
         yield prolog, temporary + _isa(task, program, terms), terms
         return
-    program = copy(program)  # Directives cannot be undone, so they get a Prolog of their own.
+    program = copy(program)  # What cannot be undone gets a Prolog of its own.
     try:
-        program.add(theory, str(file or "the theory"))
-        yield program.prolog, _isa(task, program, terms), terms
+        if loaded:
+            program.add(str(theory), str(file or "the theory"))
+        yield program.prolog, ([] if loaded else temporary) + _isa(task, program, terms), terms
     finally:
         program.close()
 
@@ -172,14 +174,18 @@ def _heads(terms: Sequence[Term]) -> list[Term]:
     return [Clause.from_term(term).head for term in terms]
 
 
-def _check_heads(prolog: KnowledgeBase, terms: Sequence[Term], task: Task, file: Place) -> None:
+def _hides_library(prolog: KnowledgeBase, terms: Sequence[Term], task: Task, file: Place) -> bool:
+    """Whether the clauses take the place of a library predicate. Impossible heads are errors."""
     for head in _heads(terms):
         if not isinstance(head, Compound | str):
             raise SortalError(f"{head!r:.60} cannot be the head of a clause", file)
-    for predicate in dict.fromkeys(map(indicator, _heads(terms))):
-        if predicate != task.target and not prolog.can_define(*predicate):
+    others = sorted(set(map(indicator, _heads(terms))) - {task.target})
+    for predicate in others:
+        if not prolog.can_define(*predicate):
             cause = f"the theory defines {format_indicator(*predicate)}, which is built into Prolog"
             raise SortalError(cause, file)
+    own = own_predicates(task.background) if others else {}
+    return any(predicate not in own and prolog.defines(*predicate) for predicate in others)
 
 
 def _isa(task: Task, program: Program, terms: Sequence[Term]) -> list[Term]:

@@ -39,7 +39,7 @@ class Mode:
 
     def __str__(self) -> str:
         """The literal as a declaration writes it, such as `bond(+drug, -atom, #kind)`."""
-        marks = {arg.variable.name: arg.direction + quote_atom(arg.type) for arg in self.arguments}
+        marks = {arg.variable.name: _marked(arg) for arg in self.arguments}
         if self.goal.args != tuple(arg.variable for arg in self.arguments) or not _is_word(self):
             marks = {name: f"({mark})" for name, mark in marks.items()}
         text = _QUOTED_OR_VARIABLE.sub(lambda m: marks.get(m[0], m[0]), format_term(self.goal))
@@ -116,6 +116,12 @@ def declared_mode(recall: Term, literal: Term, file: Place = None, line: int | N
 def flat_mode(name: str, directions: Iterable[str], types: Iterable[str]) -> Mode:
     """A mode with a direction and a type for each argument."""
     return mode(name, *(d + kind for d, kind in zip(directions, types, strict=True)))
+
+
+def _marked(argument: Argument) -> str:
+    # As an operand, a type that is an operator gets the brackets that it needs.
+    operand = format_term(Compound("=", (argument.type, 0))).removesuffix(" = 0")
+    return argument.direction + operand
 
 
 def _is_word(declared: Mode) -> bool:

@@ -77,6 +77,10 @@ class _Program:
     def _reporting(self, lines: Sequence[int | None] = ()) -> Iterator[None]:
         try:
             yield
+        except OverflowError:
+            cause = f"it gives more than {MAX_RULES:,} rules"
+            remedy = "Look for a rule that derives facts without end."
+            raise SortalError(cause, self.file, remedy=remedy) from None
         except RuntimeError as error:
             message = self.messages[0] if self.messages else str(error)
             found = re.match(r"<\w+>:(\d+):\S+ error: (.*)", message, re.DOTALL)
@@ -91,8 +95,7 @@ class _Program:
         """Called by clingo for each ground rule."""
         self._grounded += 1
         if self._grounded > MAX_RULES:
-            remedy = "Look for a rule that derives facts without end."
-            raise SortalError(f"it gives more than {MAX_RULES:,} rules", self.file, remedy=remedy)
+            raise OverflowError
 
     def grounded(self, more: Sequence[str] = ()) -> clingo.Control:
         control = clingo.Control(logger=self._log)

@@ -8,6 +8,7 @@ from typing import Any
 from ilp.tasks.checking import column, own_predicates, predicate_kinds
 from ilp.tasks.examples import Indicator
 from ilp.tasks.modes import Argument, Mode
+from ilp.tasks.popper_bias import LIMITS
 from ilp.tasks.probing import Row, Samples, head_samples, spread
 from ilp.tasks.reading import TestExamples
 from ilp.tasks.task import Task
@@ -18,7 +19,7 @@ from prolog.terms import Clause, Compound, Term, Var, compound, variables
 MAX_CONSTANTS = 200  # Predicates made from one mode.
 THRESHOLDS = 10
 
-_LIMITS = {"max_vars": "max_variables", "max_body": "max_body", "max_clauses": "max_clauses"}
+_WORDS = {"=": "equals", "=<": "at_most", ">=": "at_least", "<": "less_than", ">": "more_than"}
 _is_identifier = re.compile(r"(?!not$)[a-z][A-Za-z0-9_]*").fullmatch
 
 
@@ -40,7 +41,8 @@ class Names:
 
 
 def popper_files(task: Task, background: str, test: TestExamples | None) -> dict[str, str]:
-    names = Names([*(name for name, _ in own_predicates(task.background)), task.target[0]])
+    called = (mode.goal.indicator for mode in (*task.heads, *task.modes))
+    names = Names(name for name, _ in [*own_predicates(task.background), *called])
     head = task.heads[0]
     target = head.goal.name if _is_identifier(head.goal.name) else names.name(head.goal.name, head)
     marked = {argument.variable: argument for argument in head.arguments}
@@ -74,7 +76,7 @@ def _declarations(task: Task, predicates: dict[Indicator, Sequence[Argument]]) -
             yield f"direction({name},{_tuple(words)})."
     if any(mode.goal.indicator == task.target for mode in task.modes):
         yield "enable_recursion."
-    for setting, field in _LIMITS.items():
+    for setting, field in LIMITS.items():
         if (value := getattr(task.bias, field)) is not None:
             yield f"{setting}({value})."
     for kind, most in task.bias.variables_of_type.items():
@@ -110,9 +112,6 @@ def _bodies(task: Task, names: Names) -> tuple[dict[Indicator, Sequence[Argument
             helpers.append(format_clause(Clause(head, (body,))))
             bodies[head.indicator] = free
     return bodies, helpers
-
-
-_WORDS = {"=": "equals", "=<": "at_most", ">=": "at_least", "<": "less_than", ">": "more_than"}
 
 
 def _values(task: Task) -> Samples:

@@ -71,7 +71,10 @@ def plain_text(program: Program) -> str:
             else:
                 yield from edited(text, file)
 
-    return "".join(part for text, file in program.sources for part in edited(text, file))
+    whole = "".join(part for text, file in program.sources for part in edited(text, file))
+    if re.search("#|because", whole) and program.prolog.holds("sortal_source:option(aleph)"):
+        return ALEPH_OPERATORS + whole
+    return whole
 
 
 def declare_target(program: Program, name: str, arity: int, file: Path | None) -> None:

@@ -24,8 +24,8 @@ _FEW_ANSWERS = 10
 _BOUNDS = {
     "=<": ("at_most", "Y = X"),
     ">=": ("at_least", "Y = X"),
-    "<": ("less_than", "( integer(X) -> Y is X + 1 ; Y is nexttoward(X, inf) )"),
-    ">": ("more_than", "( integer(X) -> Y is X - 1 ; Y is nexttoward(X, -inf) )"),
+    "<": ("less_than", "( integer(X) -> Y is X + 1 ; Y is nexttoward(X, 1.0e308) )"),
+    ">": ("more_than", "( integer(X) -> Y is X - 1 ; Y is nexttoward(X, -1.0e308) )"),
 }
 
 
