@@ -36,6 +36,12 @@ def tags(text: str) -> Iterator[Tag]:
         yield Tag(match.start(), match.end(), match[2].lower(), bool(match[1]))
 
 
+def tag_name(slot: str) -> str:
+    """The nearest name to a slot's that a tag can have."""
+    name = re.sub(r"[^\w.-]", "_", slot.lower())
+    return (name if re.match(r"[^\W\d]", name) else f"_{name}")[:100]
+
+
 def slot_names(texts: Iterable[str]) -> set[str]:
     """The names that these texts both open and close."""
     seen = {(tag.name, tag.closes) for text in texts for tag in tags(text)}
@@ -136,7 +142,8 @@ def with_tags(document: Document) -> str:
     printed = "".join(pieces) + document.text[position:]
     slots = {annotation.slot.lower() for annotation in nested}
     read = without_tags(replace(document, text=printed), slots)
-    if read.text != document.text or set(read.annotations) != set(nested):
+    plain = {Annotation(a.start, a.end, a.slot) for a in nested}
+    if read.text != document.text or set(read.annotations) != plain:
         raise SortalError(
             "cannot be written with inline tags",
             document.place,

@@ -2,30 +2,33 @@
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from case_frames.documents import Document
-from case_frames.inline_tags import Tag, passage_names, slot_names, tags, without_tags
+from case_frames.formats import FORMATS
+from case_frames.formats.alignment import Template, names_of, with_templates
+from case_frames.formats.csv_templates import is_value_list, read_value_list
+from case_frames.formats.reading import File, Reading
+from case_frames.formats.recognition import format_of, is_about, is_companion
+from case_frames.inline_tags import Tag, tags
 from prolog.errors import SortalError, check_choice, skip, suggestion, warn
-from prolog.files import FilePath, read_text
+from prolog.files import FilePath
 
 Source = FilePath | Iterable[Document]
 
-FORMATS = ("inline", "plain")
-MAX_BYTES = 10_000_000
-
 _LITTER = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx|icon\r", re.I | re.S)
-_MARKUP_SUFFIXES = {".html": "HTML", ".htm": "HTML", ".xhtml": "HTML", ".xml": "XML"}
-_DOCTYPE = re.compile(r"\s*<(?:(?P<html>!doctype\s+html)|!doctype\s|\?xml\s)", re.I)
+_AS_TEXT = ("inline", "plain")
+_VALUES = "values"  # Not a format of documents: a list of the values of one slot.
 _USUAL = 5  # A slot in this many documents is not itself a slip of the pen.
 
 
 def read_documents(
     source: Source, *, format: str | None = None, slots: Iterable[str] = ()
 ) -> list[Document]:
-    """The documents of a file or a folder, by id. Documents pass through as they are.
+    """The documents of a file or a folder, in order of file. Documents pass through as they are.
 
     `slots` are read as tags even if the files do not both open and close them.
     """
@@ -33,16 +36,19 @@ def read_documents(
         check_choice("format", format, FORMATS)
     if not isinstance(source, str | os.PathLike):
         return _checked(list(source))
-    documents, errors = _read_files(source, format)
-    if format != "plain":
-        documents, unpaired = _read_tags(documents, slots)
-        errors += unpaired
+    errors: list[SortalError] = []
+    files = _formats(_files(source, format, errors), format, errors)
+    documents = _read_files(files, tuple(slots), errors)
     if not documents and len(errors) == 1:
         raise errors[0]
     for error in errors:
         skip(error)
     if not documents:
-        cause = f"none of its {len(errors)} files can be read" if errors else "holds no documents"
+        cause = (
+            f"none of its {len(errors)} files or records can be read"
+            if errors
+            else "holds no documents"
+        )
         raise SortalError(cause, source)
     for document in documents:
         if not document.text.strip():
@@ -62,7 +68,8 @@ def read_corpus(
         raise _untagged(documents, place, format)
     if place is not None:
         _warn_of_slips(documents, counts)
-    chosen = [slot if slot in counts else slot.lower() for slot in asked]
+    spelt = {slot.lower(): slot for slot in sorted(counts)}
+    chosen = [slot if slot in counts else spelt.get(slot.lower(), slot) for slot in asked]
     for slot in chosen:
         if slot not in counts:
             remedy = suggestion(slot, counts) or f"Its slots are {', '.join(sorted(counts))}."
@@ -82,24 +89,30 @@ def _checked(documents: list[Document]) -> list[Document]:
         for annotation in document.annotations:
             if not 0 <= annotation.start < annotation.end <= len(document.text):
                 raise SortalError(f"{annotation} is not a span of the text", document.place)
+        linked = {m for r in document.relations for a in r.arguments for m in a.mentions}
+        if strays := linked.difference(document.annotations):
+            cause = f"{min(strays)} is in a relation, but not among the annotations"
+            raise SortalError(cause, document.place)
     return documents
 
 
-def _read_files(source: FilePath, format: str | None) -> tuple[list[Document], list[SortalError]]:
+def is_left_out(name: str) -> bool:
+    """Whether a file or folder of this name is hidden, or a program's litter."""
+    return bool(_LITTER.fullmatch(name))
+
+
+def _files(source: FilePath, format: str | None, errors: list[SortalError]) -> list[File]:
     root = Path(source)
     if not os.path.lexists(source):
         raise SortalError("there is no such file or folder", source)
     if not os.path.isdir(root):  # noqa: PTH112 (Path.is_dir raises if access is denied)
-        return [_read_file(root, root.name, format)], []
-    documents: list[Document] = []
-    errors: list[SortalError] = []
+        if format not in _AS_TEXT and root.suffix == ".ann" and root.with_suffix(".txt").exists():
+            root = root.with_suffix(".txt")
+        return [File(root, root.name)]
     names = {path.relative_to(root).as_posix(): path for path in _walk(root, errors)}
-    for name, path in sorted(names.items()):
-        try:
-            documents.append(_read_file(path, name, format))
-        except SortalError as error:
-            errors.append(error)
-    return documents, errors
+    files = [File(path, name) for name, path in sorted(names.items())]
+    suffixes = {file.suffix for file in files}
+    return [file for file in files if format == "inline" or not is_companion(file, suffixes)]
 
 
 def _walk(root: Path, errors: list[SortalError]) -> Iterator[Path]:
@@ -114,50 +127,73 @@ def _walk(root: Path, errors: list[SortalError]) -> Iterator[Path]:
             folders.clear()
             continue
         entered.add(real)
-        folders[:] = sorted(name for name in folders if not _LITTER.fullmatch(name))
-        yield from (Path(folder, name) for name in files if not _LITTER.fullmatch(name))
+        folders[:] = sorted(name for name in folders if not is_left_out(name))
+        yield from (Path(folder, name) for name in files if not is_left_out(name))
 
 
-def _read_file(path: Path, name: str, format: str | None) -> Document:
-    try:
-        size = path.stat().st_size
-    except OSError as error:
-        raise SortalError(f"cannot be read: {error.strerror}", path) from error
-    if not path.is_file():
-        raise SortalError("cannot be read: it is not a regular file", path)
-    if size > MAX_BYTES:
-        cause = f"has {size:,} bytes, and the limit for a document is {MAX_BYTES:,}"
-        raise SortalError(cause, path, remedy="Split it into several files.")
-    text = read_text(path)
-    if text.startswith(("%PDF-", "{\\rtf")):
-        cause = f"this is {'PDF' if text[0] == '%' else 'RTF'}, not plain text"
-        raise SortalError(cause, path, remedy="Save it as UTF-8 text.")
-    if format is None and (markup := _markup(path, text)):
-        remedy = "Use --format inline or --format plain to read it as text."
-        raise SortalError(f"this is {markup}, for which there is no reader yet", path, None, remedy)
-    printable = os.fsencode(name).decode("utf-8", "backslashreplace")
-    return Document(printable, text, path=str(path))
-
-
-def _markup(path: Path, text: str) -> str | None:
-    if doctype := _DOCTYPE.match(text):
-        return "HTML" if doctype["html"] else "XML"
-    return _MARKUP_SUFFIXES.get(path.suffix.lower())
-
-
-def _read_tags(
-    tagged: Sequence[Document], slots: Iterable[str]
-) -> tuple[list[Document], list[SortalError]]:
-    texts = [document.text for document in tagged]
-    names = slot_names(texts) | {slot.lower() for slot in slots}
-    passages = passage_names(texts)
-    documents, errors = [], []
-    for document in tagged:
+def _formats(
+    files: list[File], asked: str | None, errors: list[SortalError]
+) -> list[tuple[File, str]]:
+    """Each file with its format. A folder may hold documents beside tables of their values."""
+    names = {name for file in files for name in names_of(file.id)}
+    found = []
+    for file in files:
         try:
-            documents.append(without_tags(document, names, passages))
+            file.check_size(many=True)
+            format = _format(file, asked, names if len(files) > 1 else None)
+            file.check_size(many=format in (_VALUES, "xmi") or FORMATS[format].many)
+            found.append((file, format))
         except SortalError as error:
             errors.append(error)
-    return documents, errors
+    if any(format not in _AS_TEXT for _, format in found):
+        return [(f, format) for f, format in found if not is_about(f, format)]
+    return found
+
+
+def _format(file: File, asked: str | None, others: set[str] | None) -> str:
+    if asked in _AS_TEXT or (asked and others is None):
+        return asked
+    format = format_of(file)
+    if others and format in ("inline", "csv") and is_value_list(file, others):
+        return _VALUES
+    if asked in ("csv", "templates"):
+        return asked if format in ("csv", "jsonl") else format
+    return format if asked is None or format == "csv" or is_about(file, format) else asked
+
+
+def _read_files(
+    files: list[tuple[File, str]], slots: tuple[str, ...], errors: list[SortalError]
+) -> list[Document]:
+    groups = defaultdict(list)
+    for file, format in files:
+        groups[format].append(file)
+    templates: list[tuple[str, Template]] = []
+    readings = {name: Reading(group, slots, errors, templates) for name, group in groups.items()}
+    read: list[tuple[File, Document]] = []
+    for file, format in files:
+        with readings[format].skipping():
+            if format == _VALUES:
+                read_value_list(file, readings[format])
+            else:
+                read.extend((file, each) for each in FORMATS[format].read(file, readings[format]))
+    return with_templates(_with_own_ids(read), templates, errors)
+
+
+def _with_own_ids(read: list[tuple[File, Document]]) -> list[Document]:
+    """An id that several documents have gets its file's name, and if need be a number."""
+    counts = Counter(document.id for _, document in read)
+    documents = []
+    copies: Counter[str] = Counter()
+    for file, document in read:
+        if counts[document.id] > 1:
+            id = name = f"{file.id}#{document.id}"
+            while counts[id]:
+                copies[name] += 1
+                id = f"{name}#{copies[name] + 1}"
+            counts[id] = 1
+            document = replace(document, id=id)
+        documents.append(document)
+    return documents
 
 
 def _lone_tags(documents: Iterable[Document]) -> Iterator[tuple[Document, Tag, str]]:

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from case_frames.conversion import convert
     from ilp.extraction.explaining import explain
     from ilp.extraction.exporting import frames
     from ilp.extraction.extracting import evaluate, extract
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Workspace",
+    "convert",
     "corpus_task",
     "cross_validate",
     "demo",
@@ -51,6 +53,8 @@ _MODULES = {
 
 def __getattr__(name: str) -> object:
     """Import on first use, so that a command pays only for what it needs."""
+    if name == "convert":
+        return import_module("case_frames.conversion").convert
     for module, names in _MODULES.items():
         if name in names:
             return getattr(import_module(f"ilp.{module}"), name)

@@ -10,6 +10,7 @@ COMMANDS = [
     "demo",
     "doctor",
     "sorts",
+    "convert",
     "frames",
     "learn",
     "extract",

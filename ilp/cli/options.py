@@ -11,7 +11,13 @@ Model = Annotated[Path, Argument(help="A learned model, or written Prolog rules.
 Documents = Annotated[Path, Argument(help="A document, or a folder of them.")]
 Sorts = Annotated[Path | None, Option(help="A .sorts file that extends WordNet.")]
 Valency = Annotated[Path | None, Option(help="A valency file, or a folder of VerbNet classes.")]
-Format = Annotated[str | None, Option(help="inline (the default) or plain, where tags are text.")]
+Format = Annotated[
+    str | None,
+    Option(
+        help="inline, plain (tags are text), brat, conll, jsonl, docbin, xmi, html, xml, "
+        "templates or csv. By default each file is recognised."
+    ),
+]
 Seed = Annotated[int, Option(min=0, help="The same input and seed give the same output.")]
 
 

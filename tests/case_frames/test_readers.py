@@ -4,7 +4,8 @@ import warnings
 import pytest
 
 from case_frames.documents import Annotation, Document
-from case_frames.readers import MAX_BYTES, read_corpus, read_documents
+from case_frames.formats.reading import MAX_BYTES
+from case_frames.readers import read_corpus, read_documents
 from prolog.errors import SkippedDocument, SortalError, SortalWarning
 
 pytestmark = pytest.mark.filterwarnings("error::prolog.errors.SortalWarning")
@@ -74,9 +75,7 @@ def test_encodings_and_line_ends_give_the_same_document(folder, encoding, newlin
         ("bad", "<speakr>Bo</speaker>", "Is <speakr> on line 1 a misspelt <speaker>"),
         ("bad", b"\x89PNG\0\0", "bad: this is a binary file"),
         ("bad", "%PDF-1.4\n", "bad: this is PDF"),
-        ("bad.HTML", "<b>Bo</b>", "bad.HTML: this is HTML.*--format inline"),
-        ("bad", "<!DOCTYPE html>\n<b>Bo</b>", "bad: this is HTML"),
-        ("bad", '<?xml version="1.0"?><b>Bo</b>', "bad: this is XML"),
+        ("bad", '<?xml version="1.0"?><b>Bo', "bad:1: this is not XML.*--format inline"),
     ],
 )
 def test_a_bad_file_is_skipped_and_the_batch_goes_on(folder, name, content, message):

@@ -1,0 +1,123 @@
+"""Write a corpus in another format, and report what that format cannot hold."""
+
+import os
+import re
+import tempfile
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from case_frames.documents import Document
+from case_frames.formats import FORMATS
+from case_frames.formats.losses import Loss, losses
+from case_frames.readers import Source, is_left_out, read_documents
+from prolog.errors import SortalError, SortalWarning, check_choice, skip
+from prolog.files import FilePath
+from prolog.progress import track
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_UNSAFE = re.compile(r'[\0-\x1f\\:*?"<>|\ud800-\udfff]')
+_LONGEST_NAME, _DEEPEST = 200, 10  # Bytes, and folders.
+
+
+def convert(
+    source: Source, to: str, out: FilePath, *, format: str | None = None, slots: Iterable[str] = ()
+) -> "DataFrame":
+    """Write `source` to a new file or folder. One row for each thing unaligned, lost or changed."""
+    from pandas import DataFrame
+
+    check_choice("format", to, FORMATS)
+    target = Path(out).resolve()
+    try:
+        _check_target(source, target, out, FORMATS[to].many)
+        documents = read_documents(source, format=format, slots=slots)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
+            draft = Path(scratch, target.name)
+            found = list((_as_file if FORMATS[to].many else _as_folder)(documents, to, draft))
+            _check_target(source, target, out, FORMATS[to].many)
+            draft.replace(target)
+    except OSError as error:
+        raise SortalError(f"cannot be written: {error.strerror}", out) from error
+    return DataFrame(found, columns=list(Loss._fields))
+
+
+def _check_target(source: Source, target: Path, out: FilePath, is_file: bool) -> None:
+    if isinstance(source, str | os.PathLike) and target.is_relative_to(Path(source).resolve()):
+        raise SortalError("this output is the input, or inside it", out, remedy="Write elsewhere.")
+    if target.exists() and (is_file or not target.is_dir() or any(target.iterdir())):
+        remedy = f"Name a new {'file' if is_file else 'or empty folder'}, or remove this one."
+        raise SortalError("this exists already", out, remedy=remedy)
+
+
+def _as_file(documents: Sequence[Document], to: str, path: Path) -> Iterator[Loss]:
+    FORMATS[to].write(documents, path)
+    written = _read_back(path, to)
+    if len(written) != len(documents):
+        by_id = {document.id: document for document in written}
+        yield from _compared(documents, [by_id.get(document.id) for document in documents])
+        return
+    yield from _compared(documents, written)
+    for before, after in zip(documents, written, strict=True):
+        if before.id != after.id:
+            yield Loss(before.id, "id", f"is now {after.id}")
+
+
+def _as_folder(documents: Sequence[Document], to: str, folder: Path) -> Iterator[Loss]:
+    suffixes = FORMATS[to].suffixes
+    names = _file_names([document.id for document in documents], suffixes)
+    folder.mkdir()
+    for document, name in track(list(zip(documents, names, strict=True)), "Writing", len(names)):
+        try:
+            FORMATS[to].write([document], folder / name)
+        except SortalError as error:
+            if error.file != document.place:
+                raise
+            skip(error)
+        if name not in (document.id, document.id + suffixes[0]):
+            yield Loss(document.id, "id", f"is now {name}")
+    by_id = {document.id: document for document in _read_back(folder, to)}
+    yield from _compared(documents, [by_id.get(name) for name in names])
+
+
+def _read_back(path: Path, format: str) -> list[Document]:
+    with warnings.catch_warnings(action="ignore", category=SortalWarning):
+        try:
+            return read_documents(path, format=format)
+        except SortalError as error:
+            raise SortalError(f"none of this corpus can be written as {format}") from error
+
+
+def _compared(documents: Sequence[Document], written: Sequence[Document | None]) -> Iterator[Loss]:
+    for before, after in zip(documents, written, strict=True):
+        if after is None:
+            yield Loss(before.id, "document", "cannot be written in this format")
+        else:
+            yield from losses(before, after)
+
+
+def _file_names(ids: Sequence[str], suffixes: Sequence[str]) -> list[str]:
+    """Paths that stay inside a folder, and differ even where letter case does not count."""
+    paths = [[_safe(part) for part in id.split("/", _DEEPEST)] for id in ids]
+    taken = {"/".join(path[:n]).casefold() for path in paths for n in range(1, len(path))}
+    names = []
+    for path in paths:
+        stem, suffix = os.path.splitext("/".join(path))  # noqa: PTH122
+        if suffix not in suffixes:
+            stem, suffix = stem + suffix, suffixes[0]
+        name, copy = stem + suffix, 1
+        while name.casefold() in taken:
+            copy += 1
+            name = f"{stem}-{copy}{suffix}"
+        taken.add(name.casefold())
+        names.append(name)
+    return names
+
+
+def _safe(part: str) -> str:
+    part = _UNSAFE.sub("_", part.replace("/", "_"))
+    part = part.encode()[:_LONGEST_NAME].decode(errors="ignore")
+    return f"_{part}_" if not part or is_left_out(part) else part

@@ -1,0 +1,58 @@
+"""spaCy's DocBin. Entities and the spans of every group are annotations."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
+
+from case_frames.documents import Document
+from case_frames.formats.offsets import Counting, Standoff, annotated, placed
+from case_frames.formats.reading import MAX_COLLECTION_BYTES, File, Reading
+from case_frames.formats.spans import without_overlaps
+from case_frames.formats.words import tokenised
+from prolog.errors import SortalError
+from prolog.files import replacing
+
+SPAN_GROUP = "sc"  # Where spaCy's span categoriser looks.
+
+
+def read(file: File, reading: Reading) -> Iterator[Document]:
+    for number, doc in enumerate(_docs(file), 1):
+        with reading.skipping():
+            counting, id = Counting.of(doc.text), doc.user_data.get("id")
+            document = file.member(None if id is None else str(id), number, counting.text)
+            spans = [(span.label_, span) for span in doc.ents]
+            spans += [(s.label_ or key, s) for key, group in doc.spans.items() for s in group]
+            stated = (Standoff(slot, [(s.start_char, s.end_char)]) for slot, s in spans)
+            yield annotated(document, [placed(counting, each, document.place) for each in stated])
+
+
+def _docs(file: File) -> list[Doc]:
+    try:
+        data, unpacker = file.path.read_bytes(), zlib.decompressobj()
+        unpacker.decompress(data, MAX_COLLECTION_BYTES)
+        if not unpacker.unconsumed_tail:
+            return list(DocBin(store_user_data=True).from_bytes(data).get_docs(Vocab()))
+    except Exception as error:  # spaCy lets through whatever a damaged file causes.
+        remedy = "Save it with spacy.tokens.DocBin.to_disk."
+        raise SortalError(
+            f"cannot be read as a DocBin: {error}", file.path, None, remedy
+        ) from error
+    cause = f"unpacks to more than the limit of {MAX_COLLECTION_BYTES:,} bytes"
+    raise SortalError(cause, file.path, remedy="Split it into several files.")
+
+
+def write(documents: Sequence[Document], path: Path) -> None:
+    docs = DocBin(attrs=["ENT_IOB", "ENT_TYPE"], store_user_data=True)
+    for document in documents:
+        doc = tokenised(document)
+        doc.user_data["id"] = document.id
+        found = {a: doc.char_span(a.start, a.end, a.slot) for a in document.annotations}
+        spans = {annotation: span for annotation, span in found.items() if span is not None}
+        doc.spans[SPAN_GROUP] = list(spans.values())
+        doc.set_ents([spans[annotation] for annotation in without_overlaps(spans)])
+        docs.add(doc)
+    with replacing(path) as scratch:
+        docs.to_disk(scratch)

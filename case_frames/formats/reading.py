@@ -1,0 +1,94 @@
+"""What every reader is given: a file, and the state that it shares with the files beside it."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from case_frames.documents import Document
+from case_frames.formats.alignment import Template
+from prolog.errors import SortalError
+from prolog.files import read_text
+
+MAX_BYTES = 10_000_000  # Of a document.
+MAX_COLLECTION_BYTES = 500_000_000  # Of a file of many documents.
+
+T = TypeVar("T")
+
+
+@dataclass
+class File:
+    path: Path
+    name: str  # Its path within the corpus.
+
+    @property
+    def id(self) -> str:
+        return os.fsencode(self.name).decode("utf-8", "backslashreplace")
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    @cached_property
+    def text(self) -> str:
+        text = read_text(self.path)
+        if text.startswith(("%PDF-", "{\\rtf")):
+            cause = f"this is {'PDF' if text[0] == '%' else 'RTF'}, not plain text"
+            raise SortalError(cause, self.path, remedy="Save it as UTF-8 text.")
+        return text
+
+    def check_size(self, many: bool) -> None:
+        try:
+            size = self.path.stat().st_size
+        except OSError as error:
+            raise SortalError(f"cannot be read: {error.strerror}", self.path) from error
+        if not self.path.is_file():
+            raise SortalError("cannot be read: it is not a regular file", self.path)
+        what, limit = ("a collection", MAX_COLLECTION_BYTES) if many else ("a document", MAX_BYTES)
+        if size > limit:
+            cause = f"has {size:,} bytes, and the limit for {what} is {limit:,}"
+            raise SortalError(cause, self.path, remedy="Split it into several files.")
+
+    def document(self, text: str) -> Document:
+        return Document(self.id, text, path=str(self.path))
+
+    def member(self, id: str | None, number: int, text: str) -> Document:
+        """One of many documents in this file. Without an id, it is known by its number."""
+        place = f"{self.path}#{id or number}"
+        if len(text) > MAX_BYTES:
+            cause = f"has {len(text):,} characters, and the limit for a document is {MAX_BYTES:,}"
+            raise SortalError(cause, place, remedy="Split it into several documents.")
+        return Document(id or f"{self.id}#{number}", text, path=place)
+
+
+@dataclass
+class Reading:
+    """The reading of all the files of one format."""
+
+    files: Sequence[File]
+    slots: tuple[str, ...]
+    errors: list[SortalError]
+    templates: list[tuple[str, Template]]  # Values for documents, by name, that are in other files.
+    _surveys: dict[object, Any] = field(default_factory=dict)
+
+    def texts(self) -> Iterator[str]:
+        for file in self.files:
+            with suppress(SortalError):  # It is reported when the file's turn comes.
+                yield file.text
+
+    def survey(self, question: Callable[["Reading"], T]) -> T:
+        """Something about all of the files, worked out once."""
+        if question not in self._surveys:
+            self._surveys[question] = question(self)
+        return self._surveys[question]  # type: ignore[no-any-return]
+
+    @contextmanager
+    def skipping(self) -> Iterator[None]:
+        """An error in the block costs one document, and reading goes on."""
+        try:
+            yield
+        except SortalError as error:
+            self.errors.append(error)

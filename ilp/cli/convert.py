@@ -1,0 +1,33 @@
+"""`sortal convert`: write a corpus in another format."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import ilp
+from ilp.cli.options import Documents, Format
+from ilp.cli.tables import print_table
+
+
+def convert(
+    source: Documents,
+    to: Annotated[str, Option(help="The format to write: any that --format takes.")],
+    out: Annotated[
+        Path, Option(help="A new file for conll, jsonl, docbin, templates or csv; else a folder.")
+    ],
+    format: Format = None,
+    slots: Annotated[str, Option(help="Tags or elements to read as slots, as in a,b.")] = "",
+    details: Annotated[bool, Option(help="List every loss, not one of each kind.")] = False,
+) -> None:
+    """Write a corpus in another format, and report what is unaligned, lost or changed."""
+    names = [slot.strip() for slot in slots.split(",") if slot.strip()]
+    losses = ilp.convert(source, to, out, format=format, slots=names)
+    print(f"Wrote {out}{'' if len(losses) else ', with nothing lost'}", file=sys.stderr)
+    if len(losses) and not details:
+        columns = {"count": ("kind", "size"), "first in": ("document", "first")}
+        summary = losses.groupby("kind").agg(**columns, detail=("detail", "first"))
+        print_table(summary.reset_index())
+    elif len(losses):
+        print_table(losses)
