@@ -10,7 +10,7 @@ from ilp.tasks.aleph_settings import read_settings
 from ilp.tasks.checking import check_sorts, defined_predicates
 from ilp.tasks.examples import Examples, Indicator, bare_examples, from_terms, keep_target
 from ilp.tasks.inference import infer_modes
-from ilp.tasks.modes import Mode, declared_mode
+from ilp.tasks.modes import Mode, declared_mode, is_marked
 from ilp.tasks.probing import head_samples, with_constants_probed
 from ilp.tasks.program import Program
 from ilp.tasks.source import Declaration, declarations, declare_target, shown, sibling, watch
@@ -105,7 +105,7 @@ def _modes(noted: Sequence[Declaration], name: str, target: Indicator) -> Declar
     """The modes under that name, and those of `mode/2`. The target's need a determination."""
     modes: Declared = {}
     for (recall, literal), place in _named(noted, name, "mode"):
-        if name == "modeb" and not any(map(_is_marked, subterms(literal))):
+        if name == "modeb" and not any(map(is_marked, subterms(literal))):
             cause = f"the mode {format_term(literal)} marks no argument, and is ignored"
             warn(cause, place.file, place.line)
             continue
@@ -114,10 +114,6 @@ def _modes(noted: Sequence[Declaration], name: str, target: Indicator) -> Declar
         if not (name == "modeb" and shared and mode.goal.indicator == target):
             modes.setdefault(mode, place)
     return modes
-
-
-def _is_marked(term: Term) -> bool:
-    return isinstance(term, Compound) and term.indicator in (("+", 1), ("-", 1), ("#", 1))
 
 
 def _is_flat(mode: Mode) -> bool:

@@ -100,7 +100,7 @@ def declared_mode(recall: Term, literal: Term, file: Place = None, line: int | N
 
     negated = False
     match literal:
-        case Compound("not" | "\\+", (Compound(name, _) as inner,)) if name not in ("+", "-", "#"):
+        case Compound("not" | "\\+", (Compound() as inner,)) if not is_marked(inner):
             literal, negated = inner, True
     goal = hollow(literal)
     if not (recall == "*" or (isinstance(recall, int) and recall > 0)):
@@ -111,6 +111,10 @@ def declared_mode(recall: Term, literal: Term, file: Place = None, line: int | N
         raise SortalError(cause, file, line, _EXAMPLE)
     most = recall if isinstance(recall, int) else None
     return Mode(goal, tuple(arguments), recall == 1, negated, recall=most)
+
+
+def is_marked(term: Term) -> bool:
+    return isinstance(term, Compound) and term.indicator in (("+", 1), ("-", 1), ("#", 1))
 
 
 def flat_mode(name: str, directions: Iterable[str], types: Iterable[str]) -> Mode:

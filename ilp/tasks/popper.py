@@ -42,6 +42,8 @@ def read_popper(
     if bias.bodies:
         types, modes = _declared_modes(program, bias, bias_file, atoms, hierarchy)
     else:
+        if bias_file.exists():
+            warn("there is no body_pred, so every background predicate is used", bias_file)
         inferred, modes = infer_modes(program, atoms, hierarchy, bias.types)
         types = [argument.type for argument in inferred.arguments]
     head = flat_mode(target[0], bias.directions.get(target, "+" * target[1]), types)

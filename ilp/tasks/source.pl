@@ -54,7 +54,7 @@ more_facts(In) :-
     ->  assertz(user:Term),
         fail
     ;   !,
-        ( Term == end_of_file -> true ; set_stream_position(In, Start) )
+        set_stream_position(In, Start)
     ).
 
 directive(Directive, Expansion) :-

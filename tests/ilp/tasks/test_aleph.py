@@ -4,13 +4,15 @@ import sys
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ilp.tasks.examples import flat_examples
 from ilp.tasks.modes import declared_mode, mode
 from ilp.tasks.probing import computed_constants
+from ilp.tasks.program import Program
 from ilp.tasks.reading import read_task, read_test
+from ilp.tasks.source import watch
 from ilp.tasks.writing import background_text
 from prolog import SortalError, compound, read_program, read_term
 
@@ -219,3 +221,22 @@ def test_the_fast_reader_agrees_with_prolog(lines):
 def test_a_printed_mode_reads_back(name, arguments, negated):
     made = replace(mode(name, "+t", *arguments), negated=negated)
     assert declared_mode("*", read_term(str(made), operators=[(500, "fy", "#")])) == made
+
+
+PIECES = [
+    *("q(1).", "q('é').", "q(_).", "r(2). q(3).", "q(X) :- r(X).", "% q(4).", "q(5).\nq(6)."),
+    *(":- if(fail). q(7). q(8). :- endif.", ":- assertz(q(9)).", "end_of_file.", "user:q(10)."),
+]
+
+
+@settings(max_examples=6)
+@given(st.permutations(PIECES))
+def test_facts_that_skip_the_loader_give_the_same_program(pieces):
+    def clauses(lines):
+        program = Program()
+        watch(program, aleph=False, lines=lines)
+        program.add("\n".join(["q(0).", "q(0).", *pieces, "q(11)."]))
+        with program.prolog as prolog:
+            return prolog.solutions("clause(q(X), Body)")
+
+    assert clauses(lines=False) == clauses(lines=True)
