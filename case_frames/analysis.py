@@ -29,7 +29,8 @@ def analyse(
     valency: Valency | None = None,
 ) -> list[Analysis]:
     """Parse and analyse documents, by default with WordNet and the English dictionary."""
-    chooser = Chooser(Senses(wordnet() if hierarchy is None else hierarchy), valency or english())
+    hierarchy = wordnet() if hierarchy is None else hierarchy
+    chooser = Chooser(Senses(hierarchy), valency or english(hierarchy))
     parsed = track(zip(documents, parse(documents), strict=True), "Analysing", len(documents))
     return [_analyse(document, words, chooser) for document, words in parsed]
 
@@ -139,7 +140,7 @@ def _mention(
     own = phrase.sorts if phrase.kind == "nominal" else ()
     sorts = tuple(dict.fromkeys(phrase.declared + own + (main.sorts if main.evidence else ())))
     specific = tuple(
-        sort for sort in sorts if not senses.under((o for o in sorts if o != sort), sort)
+        sort for sort in sorts if not any(senses.distance(sort, other) for other in sorts)
     )
     start, end = words[phrase.first].start, words[phrase.last].end
     return Mention(start, end, phrase.head, phrase.kind, specific, number[main])

@@ -39,9 +39,9 @@ class Knowledge:
 
     @cached_property
     def dictionary(self) -> Valency:
-        hierarchy, dictionary = self.hierarchy, english()
+        dictionary = english(self.hierarchy)
         for text, file in self.valency:
-            dictionary = parse_valency(text, hierarchy, file, dictionary)
+            dictionary = parse_valency(text, self.hierarchy, file, dictionary)
         return dictionary
 
     def analyse(self, documents: Sequence[Document]) -> list[Analysis]:

@@ -50,10 +50,10 @@ class Senses:
         )
 
     def under(self, sorts: Iterable[str], *generals: str) -> str | None:
-        """The first of the sorts that lies under one of the general ones."""
+        """The first of the sorts that lies under one of the general ones, which are WordNet's."""
         for sort in sorts:
             for general in generals:
-                if self.distance(general, sort) is not None:
+                if self.distance(self.hierarchy.from_wordnet(general), sort) is not None:
                     return sort
         return None
 
@@ -72,12 +72,8 @@ class Senses:
         return tuple(self.hierarchy.declared(text))
 
     def _distance(self, general: str, sort: str) -> int | None:
-        """The steps up from a sort to a more general one, or None if it is not above.
-
-        Where a user has taken the name of a WordNet sort, the name stands for both.
-        """
+        """The steps up from a sort to a more general one, or None if it is not above."""
         hierarchy = self.hierarchy
-        for above in self.known(general, hierarchy.lexicon.renamed.get(general)):
-            if sort in hierarchy and hierarchy.subsumes(above, sort):
-                return int(hierarchy.distance(above, sort))
+        if general in hierarchy and sort in hierarchy and hierarchy.subsumes(general, sort):
+            return int(hierarchy.distance(general, sort))
         return None

@@ -44,9 +44,30 @@ class Valency:
     support: frozenset[str] = frozenset()
 
 
+def english(hierarchy: Hierarchy | None = None) -> Valency:
+    """The general English dictionary that ships with Sortal.
+
+    Its sorts are WordNet's, under the names that they have in `hierarchy`.
+    """
+    shipped = _shipped()
+    if hierarchy is None or not hierarchy.lexicon.renamed:
+        return shipped
+    name = hierarchy.from_wordnet
+
+    def renamed(reading: Reading) -> Reading:
+        cases = (case._replace(sorts=tuple(map(name, case.sorts))) for case in reading.cases)
+        return Reading(reading.sense and name(reading.sense), tuple(cases))
+
+    def entries(layers: tuple[Readings, ...]) -> tuple[Readings, ...]:
+        return tuple(tuple(map(renamed, layer)) for layer in layers)
+
+    verbs = {verb: entries(layers) for verb, layers in shipped.verbs.items()}
+    sorts = {name(sort): entries(layers) for sort, layers in shipped.sorts.items()}
+    return Valency(verbs, sorts, shipped.nouns, shipped.support)
+
+
 @cache
-def english() -> Valency:
-    """The general English dictionary that ships with Sortal."""
+def _shipped() -> Valency:
     path = Path(__file__).parent / "data" / "english.valency"
     return parse_valency(read_text(path), wordnet(), path)
 

@@ -27,26 +27,27 @@ _ROLES = {
     "quant": "Asset Value Extent Duration",
 }
 _ROLE_OF = {theme: role for role, themes in _ROLES.items() for theme in themes.split()}
+# A user's sorts may take over any bare name but an entity's, so the others are written in full.
 _SORTS = {
     "abstract": ("abstraction.n.06",),
-    "animal": ("animal",),
-    "animate": ("person", "animal"),
-    "biotic": ("organism",),
-    "body_part": ("body_part",),
-    "comestible": ("food", "food.n.02"),
+    "animal": ("animal.n.01",),
+    "animate": ("person", "animal.n.01"),
+    "biotic": ("organism.n.01",),
+    "body_part": ("body_part.n.01",),
+    "comestible": ("food.n.01", "food.n.02"),
     "communication": ("communication.n.02",),
-    "concrete": ("physical_entity", "organization"),
-    "currency": ("money", "monetary_unit"),
+    "concrete": ("physical_entity.n.01", "organization"),
+    "currency": ("money", "monetary_unit.n.01"),
     "eventive": ("event",),
-    "garment": ("clothing",),
+    "garment": ("clothing.n.01",),
     "human": ("person",),
-    "int_control": ("causal_agent", "organization"),
-    "location": ("location", "structure", "facility"),
-    "machine": ("machine",),
+    "int_control": ("causal_agent.n.01", "organization"),
+    "location": ("location", "structure.n.01", "facility"),
+    "machine": ("machine.n.01",),
     "organization": ("organization",),
     "sound": ("sound.n.04",),
-    "substance": ("substance",),
-    "vehicle": ("vehicle",),
+    "substance": ("substance.n.01",),
+    "vehicle": ("vehicle.n.01",),
 }
 _AMOUNTS = ("definite_quantity", "money", "percentage")
 _PREPOSITION_CLASSES = {

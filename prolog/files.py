@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
-from prolog.errors import SortalError
+from prolog.errors import SortalError, warn
 
 FilePath = str | os.PathLike[str]
 
@@ -35,7 +35,18 @@ def read_text(path: FilePath) -> str:
     ):
         cause = "this is a binary file, or text in none of UTF-8, UTF-16 and Windows-1252"
         raise SortalError(cause, path, remedy="Save it as UTF-8 text.")
+    if decoded.original_encoding == "cp1252":
+        _warn_of_damaged_utf8(data, path)
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _warn_of_damaged_utf8(data: bytes, path: FilePath) -> None:
+    """One stray byte makes a whole file Windows-1252, which must not garble it in silence."""
+    text = data.decode("utf-8", "replace")
+    if len(text) - len(text.encode("ascii", "ignore")) >= 2 * text.count("\ufffd") > 0:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        cause = "a byte here is not UTF-8, so the file is read as Windows-1252"
+        warn(f"{cause}, which garbles its other accents. Remove the byte", path, line)
 
 
 @contextmanager

@@ -23,13 +23,20 @@ def explain(
     for _, group in table.groupby(["slot", "start", "end"], sort=False, dropna=False):
         reasons: list[Any] = list(group.itertuples())
         first = reasons[0]
-        verdict = "is" if first.outcome == "fill" else "is not"
-        span = f"{first.text!r} ({first.start}-{first.end}, confidence {first.confidence})"
-        print(f"{first.slot} {f'{verdict} {span}' if first.text else 'is empty'}: {first.why}.\n")
+        print(_verdict(first), end="\n\n")
         for reason in reasons[:show] if first.rule else ():
             print(indent(_account(reason), "  "), end="\n\n")
         if len(reasons) > show:
             print(f"  --show prints more: there are {len(reasons)} clauses.\n")
+
+
+def _verdict(reason: Any) -> str:
+    if not reason.text:
+        return f"{reason.slot} is empty: {reason.why}."
+    verb = "is" if reason.outcome == "fill" else "is not"
+    span = f"{reason.text!r} ({reason.start}-{reason.end}, confidence {reason.confidence})"
+    verdict = f"{reason.slot} {verb} {span}: {reason.why}."
+    return f"{verdict} By the document's tags, that is WRONG." if reason.wrong else verdict
 
 
 def _account(reason: Any) -> str:

@@ -14,16 +14,20 @@ from ilp.cli.tables import printable
 def frames(
     documents: Documents,
     out: Annotated[Path | None, Option(help="Write all facts to this Prolog file.")] = None,
-    model: Annotated[Path | None, Option(help="Add what plain swipl needs to run it.")] = None,
+    model: Annotated[
+        Path | None, Option(help="Write the facts that plain swipl needs to run this model.")
+    ] = None,
     sorts: Sorts = None,
     valency: Valency = None,
     format: Format = None,
 ) -> None:
     """Show the case frames of documents, or write them as Prolog facts."""
     check_out(out, documents, model, sorts, valency)
-    table = ilp.frames(documents, out=out, model=model, sorts=sorts, valency=valency, format=format)
+    to = sys.stdout if model and not out else out
+    table = ilp.frames(documents, out=to, model=model, sorts=sorts, valency=valency, format=format)
     if out is not None:
         print(f"Wrote {len(table)} frames and their facts to {out}", file=sys.stderr)
+    if to is not None:
         return
     for document, rows in table.groupby("document", sort=False):
         print(f"% {printable(str(document))}")

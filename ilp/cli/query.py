@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 import ilp
 from ilp.cli.options import Format
-from ilp.cli.reporting import FAILED
+from ilp.cli.reporting import FAILED, report
 from ilp.cli.tables import print_table
 from prolog.errors import SortalError
 
@@ -22,12 +22,16 @@ def query(
         list[Path], Argument(help="Documents, a model, extractions, sorts and Prolog files.")
     ],
     goal: Annotated[str | None, Option(help="The goal. Without it, there is a prompt.")] = None,
+    model: Annotated[
+        Path | None, Option(help="A file to take as the model, such as rules with no slot/4.")
+    ] = None,
     first: Annotated[int | None, Option(min=1, help="Stop after this many answers.")] = None,
     seconds: Annotated[float, Option(help="The time limit for a goal.")] = 60,
     format: Format = None,
 ) -> None:
     """Run Prolog goals over frames, sorts, rules and extractions together."""
-    with ilp.Workspace(*sources, format=format) as workspace:
+    models = [ilp.load_model(model)] if model else []
+    with ilp.Workspace(*models, *sources, format=format) as workspace:
         if goal is not None:
             print_answers(workspace.query(goal, first=first, seconds=seconds))
             return
@@ -36,7 +40,7 @@ def query(
             try:
                 print_answers(workspace.query(typed, first=first, seconds=seconds))
             except (SortalError, KeyboardInterrupt) as error:
-                print(f"error: {str(error) or 'interrupted'}", file=sys.stderr)
+                report("error", str(error) or "interrupted")
                 failed = True
         if failed and not sys.stdin.isatty():
             raise Exit(FAILED)

@@ -1,5 +1,7 @@
 """Errors, warnings and progress on stderr, and the exit status that follows from them."""
 
+import io
+import os
 import sys
 import time
 import warnings
@@ -9,11 +11,13 @@ from collections.abc import Callable
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from ilp.cli.tables import escaped
 from prolog.errors import SkippedDocument, SortalError, SortalWarning
 from prolog.progress import listening
 
 FAILED = 1
 SKIPPED = 3  # Typer exits with 2 on a wrong command line.
+INTERRUPTED = 130
 SECONDS_BETWEEN_LINES = 5
 
 
@@ -23,23 +27,43 @@ def run(command: Callable[[], object]) -> None:
     def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
         seen[category] += 1
         label = "skipped" if category is SkippedDocument else "warning"
-        print(f"{label}: {message}", file=sys.stderr)
+        report(label, message)
 
-    status: int | str | None = 0
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     with warnings.catch_warnings(), ProgressDisplay() as display, listening(display.update):
         warnings.simplefilter("always", SortalWarning)
         warnings.showwarning = show
-        try:
-            command()
-        except SortalError as error:
-            print(f"error: {error}", file=sys.stderr)
-            status = FAILED
-        except SystemExit as stop:
-            status = stop.code
+        status = _status_of(command)
     if seen[SkippedDocument] and not status:
         print(f"Finished, with {seen[SkippedDocument]} skipped.", file=sys.stderr)
         status = SKIPPED
     sys.exit(status)
+
+
+def report(label: str, message: object) -> None:
+    """A message may quote a file's name or text, which must not steer the terminal."""
+    print("\n".join(map(escaped, f"{label}: {message}".split("\n"))), file=sys.stderr)
+
+
+def _status_of(command: Callable[[], object]) -> int | str | None:
+    try:
+        try:
+            command()
+        finally:
+            sys.stdout.flush()
+    except SortalError as error:
+        report("error", error)
+        return FAILED
+    except SystemExit as stop:
+        return stop.code
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more on its way out, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    return 0
 
 
 class ProgressDisplay:

@@ -2,15 +2,21 @@
 
 from typing import TYPE_CHECKING
 
+from prolog.legible import legible
 from prolog.printing import format_term
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+def escaped(text: str) -> str:
+    """The text with nothing in it that could steer the terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
 def printable(text: str) -> str:
-    """One line, with nothing in it that could steer the terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in " ".join(text.split()))
+    """The text escaped, and on one line."""
+    return escaped(" ".join(text.split()))
 
 
 def print_table(table: "DataFrame", decimals: int | None = None) -> None:
@@ -21,7 +27,7 @@ def print_table(table: "DataFrame", decimals: int | None = None) -> None:
             return f"{value:.{decimals}f}"
         if isinstance(value, str | int | float) or value is None:
             return printable(str(value))
-        return format_term(value)  # type: ignore[arg-type]
+        return legible(format_term(value))  # type: ignore[arg-type]
 
     columns = []
     for name in table.columns:

@@ -9,9 +9,9 @@ from case_frames.documents import Document
 from ilp.extraction.candidates import Classes, add_candidates
 from ilp.extraction.decoding import Places, Ranking, choose, rank
 from ilp.extraction.model import RUNTIME, RuleModel, Slot, SlotRule
+from ilp.extraction.proving import WaryDatabase
 from ilp.extraction.rows import Extraction
 from ilp.induction.bindings import Bindings, match
-from ilp.induction.database import Database
 from ilp.tasks.program import Program
 from prolog.errors import SortalError
 from prolog.interning import Ids, number_rows
@@ -40,15 +40,16 @@ def add_runtime(program: Program, models: Sequence[RuleModel]) -> None:
 
 
 class Application:
+    """SWI-Prolog starts only if a clause has a goal that is not a fact or a comparison."""
+
     def __init__(self, model: RuleModel, documents: Sequence[Document]) -> None:
         self.model, self.documents = model, documents
         self.facts = facts = model.knowledge.facts(documents)
-        classes = Classes(facts.tokens)
-        add_candidates(facts, classes, model.shapes)
+        add_candidates(facts, Classes(facts.tokens), model.shapes)
         program = Program()
         model.add_to(program)
         add_runtime(program, [model])
-        self.database = Database(facts.tables, program)
+        self.database = WaryDatabase(facts.tables, program)
         self._openings: dict[Term, Bindings] = {}
 
     def __enter__(self) -> "Application":
@@ -65,31 +66,27 @@ class Application:
     def votes(self, slot: Slot) -> tuple[Places, list[Ids], Ranking]:
         """The spans that a slot's rules cover, the ones that each covers, and their ranking."""
         covered = [self._covered(rule) for rule in slot.rules]
-        owner = np.full(len(self.facts.symbols), -1)
-        for found in covered:
-            owner[found.columns[_SPAN]] = found.example
-        spans = np.flatnonzero(owner >= 0)
+        spans = np.unique(np.concatenate([np.empty(0, np.intp), *covered]))
+        document = self.facts.document_of(spans)
         start, end, text = self.facts.extents(spans)
-        first, place = number_rows([owner[spans], start, end], len(spans))
-        owner[spans], document = place, owner[spans]
+        # A token and a span of the same extent are one place.
+        first, place = number_rows([document, start, end], len(spans))
         places = Places(document[first], start[first], end[first], text[first])
-        # Assigning through an index counts a place once, even if it is there twice.
-        votes = [owner[found.columns[_SPAN]] for found in covered]
+        votes = [place[np.searchsorted(spans, ids)] for ids in covered]
         return places, votes, rank(places, slot.rules, votes, slot.decoder)
 
     def _fills(self, slot: Slot) -> Iterator[tuple[int, Extraction]]:
         places, _, ranking = self.votes(slot)
         for place in np.sort(choose(places, ranking, slot.decoder, slot.threshold)):
-            number, start, end = (
-                int(c[place]) for c in (places.document, places.start, places.end)
-            )
+            number = int(places.document[place])
+            start, end = int(places.start[place]), int(places.end[place])
             document, rule = self.documents[number], slot.rules[ranking.rule[place]]
             confidence = float(ranking.confidence[place])
             fill = slot.name, document.text[start:end], start, end, confidence, rule.label
             yield number, Extraction(document.id, self.model.template, 1, *fill)
 
-    def _covered(self, rule: SlotRule) -> Bindings:
-        """The spans for which a clause holds, with their documents as the examples."""
+    def _covered(self, rule: SlotRule) -> Ids:
+        """The spans for which a clause holds."""
         try:
             found = match(self.database, *self._opened(anchored(rule, _DOC, _SPAN)), [_SPAN])
         except SortalError as error:
@@ -97,21 +94,15 @@ class Application:
                 raise
             raise SortalError(error.cause, self.model.file, rule.line, error.remedy) from None
         self._check_spans(found, rule)
-        return found
+        return found.columns[_SPAN]
 
     def _opened(self, body: tuple[Term, ...]) -> tuple[Bindings, tuple[Term, ...]]:
         """Bindings and the goals that remain. A learned slot's clauses share their first join."""
-        match body:
-            case (Compound("candidate", (doc, str(), span)) as first, *rest) if (doc, span) == (
-                _DOC,
-                _SPAN,
-            ) and "!" not in subterms(body):
-                if first not in self._openings:
-                    self._openings[first] = match(
-                        self.database, self._start, [first], [_DOC, _SPAN]
-                    )
-                return self._openings[first], tuple(rest)
-        return self._start, body
+        if not body or not _is_candidate_test(body[0]) or "!" in subterms(body):
+            return self._start, body
+        if body[0] not in self._openings:
+            self._openings[body[0]] = match(self.database, self._start, body[:1], [_DOC, _SPAN])
+        return self._openings[body[0]], body[1:]
 
     def _check_spans(self, found: Bindings, rule: SlotRule) -> None:
         remedy = "Its second argument must be a mention, a candidate or a token of the document."
@@ -129,6 +120,13 @@ class Application:
     @cached_property
     def _start(self) -> Bindings:
         return Bindings.of({_DOC: self.facts.document_ids})
+
+
+def _is_candidate_test(goal: Term) -> bool:
+    match goal:
+        case Compound("candidate", (document, str(), span)):
+            return (document, span) == (_DOC, _SPAN)
+    return False
 
 
 def anchored(rule: SlotRule, document: Term, span: Term) -> tuple[Term, ...]:

@@ -5,16 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from ilp.extraction.bias import FRAME_MODES, SHALLOW_TYPES, TOKEN_MODES
 from ilp.extraction.model import vocabulary
-from ilp.extraction.model_reading import check_own_predicates
+from ilp.extraction.model_checking import check_helpers, loaded_files
 from ilp.tasks.modes import Mode, declared_mode
-from ilp.tasks.program import Program
+from ilp.tasks.program import Program, indicator
 from prolog.errors import SortalError, suggestion, warn
 from prolog.files import FilePath, read_text
 from prolog.printing import format_indicator
 from prolog.reading import SourceTerm, read_program
-from prolog.terms import Compound, Term
-
-_LOADERS = ("consult", "include", "ensure_loaded", "use_module", "load_files", "module")
+from prolog.terms import Compound
 
 
 @dataclass
@@ -30,15 +28,12 @@ def read_background(paths: Sequence[FilePath]) -> Background:
     for path in map(str, paths):
         text = read_text(path)
         sources = read_program(text, path, operators=[(500, "fy", "#")])
-        check_own_predicates(sources, path)
+        check_helpers(sources, path)
         modes = [(source, mode) for source in sources if (mode := _mode(source, path))]
         if not modes and len(paths) == 1:
             warn("there is no `:- modeb(...)` here, so no learned clause will call it", path)
         for source, _ in reversed(modes):
-            remark = "% " + text[source.start : source.end].replace("\n", "\n% ")
-            rest = text[source.end :]
-            gap = "" if rest.lstrip(" \t")[:1] in ("", "\n", "%") else "\n"
-            text = text[: source.start] + remark + gap + rest
+            text = _commented_out(text, source)
         declared += [(mode, path, source.line) for source, mode in modes]
         background.program.add(text, path, [s.clause for s in sources if s.clause])
         background.text += text.strip() + "\n\n"
@@ -50,6 +45,13 @@ def read_background(paths: Sequence[FilePath]) -> Background:
     return background
 
 
+def _commented_out(text: str, source: SourceTerm) -> str:
+    remark = "% " + text[source.start : source.end].replace("\n", "\n% ")
+    rest = text[source.end :]
+    gap = "" if rest.lstrip(" \t")[:1] in ("", "\n", "%") else "\n"
+    return text[: source.start] + remark + gap + rest
+
+
 def _mode(source: SourceTerm, path: str) -> Mode | None:
     match source.directive:
         case Compound("modeb", (recall, literal)):
@@ -57,19 +59,10 @@ def _mode(source: SourceTerm, path: str) -> Mode | None:
         case Compound("modeh" | "modeb" | "determination" | "set" as name, _):
             cause = f"this {name} directive has no meaning in learning from documents"
             raise SortalError(cause, path, source.line, "Only modeb(Recall, Literal) is needed.")
-        case directive if directive is not None and _loads_a_file(directive):
+        case directive if loaded_files(directive) or indicator(directive or "") == ("module", 2):
             cause = "a model is one file, so its background cannot be a module or load other files"
             raise SortalError(cause, path, source.line, "Give each file its own --background.")
     return None
-
-
-def _loads_a_file(directive: Term) -> bool:
-    match directive:
-        case Compound(_, (Compound("library", _), *_)):
-            return False
-        case Compound(name, _):
-            return name in _LOADERS
-    return isinstance(directive, tuple)
 
 
 def _check(mode: Mode, types: set[str], program: Program, path: str, line: int) -> None:

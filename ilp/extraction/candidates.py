@@ -15,6 +15,10 @@ ANY = "any"
 EDGE = "edge"  # What lies beyond the first and last tokens of a paragraph.
 TOLERATED_LOSS = 0.01
 SPARE_TOKENS = 2
+FEW_DOCUMENTS = 15  # Fewer cannot show which parts of speech a slot's fillers never have.
+WORD_CLASSES = frozenset(
+    {"adj", "adp", "adv", "aux", "cconj", "det", "noun", "num", "part", "pron", "propn", "verb"}
+)
 
 Pairs = frozenset[tuple[str, str]]
 
@@ -46,12 +50,13 @@ class Classes:
     def shapes(self, first: Ids, last: Ids) -> Shapes:
         """The shapes of these fillers, with room for the ones that new documents will bring."""
         _, inner = ranges(first, last - first)
-        return Shapes(
-            self._pairs(first, self.before),
-            self._pairs(inner, self.after),
-            self._pairs(last, self.after),
-            min(int((last - first).max(initial=0)) + 1 + SPARE_TOKENS, LONGEST_SPAN),
-        )
+        sides = (first, self.before), (inner, self.after), (last, self.after)
+        pairs = [self._pairs(tokens, neighbour) for tokens, neighbour in sides]
+        if len(np.unique(self.tokens.document[first])) < FEW_DOCUMENTS:
+            pairs = [_with_any_word(seen) for seen in pairs]
+        starts, continues, ends = pairs
+        longest = min(int((last - first).max(initial=0)) + 1 + SPARE_TOKENS, LONGEST_SPAN)
+        return Shapes(starts, continues, ends, longest)
 
     def candidates(self, shapes: Shapes) -> tuple[Ids, Ids]:
         """The first and last token of each span that fits, in order."""
@@ -90,6 +95,13 @@ class Classes:
         exact = [own * size + number[other] for own, other in known if other in number]
         wide = [own for own, other in known if other == ANY]
         return np.isin(self.own, wide) | np.isin(self.own * size + neighbour, exact)
+
+
+def _with_any_word(seen: Pairs) -> Pairs:
+    """Where one word in lower case was seen, any other may stand."""
+    if WORD_CLASSES.isdisjoint(own for own, _ in seen):
+        return seen
+    return seen | {(own, ANY) for own in WORD_CLASSES}
 
 
 @dataclass(frozen=True)

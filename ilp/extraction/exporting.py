@@ -1,30 +1,33 @@
 """The frames of documents as a table, and all of their facts as a Prolog program."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from os import PathLike
+from typing import TYPE_CHECKING, TextIO
 
 from case_frames.analysis import formula
-from case_frames.documents import Document
+from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_documents
-from case_frames.structures import Analysis
+from case_frames.structures import Analysis, Frame
 from ilp.extraction.application import runtime_text
 from ilp.extraction.candidates import Classes, add_candidates
 from ilp.extraction.model import RuleModel
 from ilp.extraction.model_reading import load_model
 from prolog.errors import SortalError
 from prolog.files import FilePath, replacing
+from prolog.legible import legible
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 FACTS_VERSION = 1
+_COLUMNS = "document", "start", "predicate", "tense", "polarity", "formula"
 
 
 def frames(
     documents: Source,
     *,
-    out: FilePath | None = None,
+    out: FilePath | TextIO | None = None,
     model: FilePath | RuleModel | None = None,
     sorts: FilePath | None = None,
     valency: FilePath | None = None,
@@ -45,25 +48,30 @@ def frames(
     if out is None:
         analyses = knowledge.analyse(read)
     else:
-        analyses = list(_write_facts(read, knowledge, loaded, out))
-    rows = [
-        (a.document.id, a.words[f.word].start, f.predicate, f.tense, f.polarity, formula(a, f))
-        for a in analyses
-        for f in a.frames
-    ]
-    return DataFrame(
-        rows, columns=["document", "start", "predicate", "tense", "polarity", "formula"]
-    )
+        facts = knowledge.facts(read)
+        analyses = list(facts.analyses)
+        _write(_program(facts, loaded), out)
+    rows = [_row(analysis, frame) for analysis in analyses for frame in analysis.frames]
+    return DataFrame(rows, columns=list(_COLUMNS))
 
 
-def _write_facts(
-    documents: list[Document], knowledge: Knowledge, model: RuleModel | None, out: FilePath
-) -> Sequence[Analysis]:
-    facts = knowledge.facts(documents)
+def _row(analysis: Analysis, frame: Frame) -> tuple[str | int, ...]:
+    place = analysis.document.id, analysis.words[frame.word].start
+    return *place, frame.predicate, frame.tense, frame.polarity, legible(formula(analysis, frame))
+
+
+def _program(facts: Facts, model: RuleModel | None) -> Iterator[str]:
     if model is not None:
         add_candidates(facts, Classes(facts.tokens), model.shapes)
-    with replacing(out) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(f"% Documents as facts, from Sortal.\n\nsortal_facts({FACTS_VERSION}).\n")
-        file.writelines(facts.tables.source())
-        file.write("\n" + runtime_text([model] if model else []))
-    return facts.analyses
+    yield "% Documents as facts, from Sortal.\n\n"
+    yield f"sortal_facts({FACTS_VERSION}).\n"
+    yield from facts.tables.source()
+    yield "\n" + runtime_text([model] if model else [])
+
+
+def _write(lines: Iterator[str], out: FilePath | TextIO) -> None:
+    if isinstance(out, str | PathLike):
+        with replacing(out) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+            file.writelines(lines)
+    else:
+        out.writelines(lines)

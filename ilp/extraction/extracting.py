@@ -92,12 +92,15 @@ def _with_repeats(
         by_document[row.document].append(row)
     for document in documents:
         rows = by_document[document.id]
-        longest_first = sorted(rows, key=lambda row: -len(row.text))
+        again = [row for row in rows if row.slot in repeated]
         taken: list[tuple[int, int]] = []
-        for row in longest_first:
+        claimants: dict[str, Extraction] = {}
+        for row in sorted(rows, key=lambda row: -len(row.text)):
             claim(taken, row.start, row.end)
-        for row in longest_first:
-            for start, end in document.occurrences(row.text):
+            if any(other.text in row.text for other in again):
+                claimants.setdefault(row.text, row)
+        for text, row in claimants.items():
+            for start, end in document.occurrences(text):
                 if claim(taken, start, end) and row.slot in repeated:
                     rows.append(row._replace(text=document.text[start:end], start=start, end=end))
         yield from sorted(rows, key=lambda row: (model.slot_names.index(row.slot), row.start))

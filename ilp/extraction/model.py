@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
 from ilp.extraction.candidates import Shapes
-from ilp.tasks.program import Program
+from ilp.tasks.program import Program, indicator
 from prolog.files import FilePath, write_text
 from prolog.printing import format_clause
 from prolog.terms import Clause, Compound, Term, Var
@@ -95,6 +95,12 @@ def label_of(clause: Clause) -> Term | None:
         case (Compound("rule", (label,)), _, *_):
             return label
     return None
+
+
+def is_declaration(clause: Clause) -> bool:
+    """Whether a clause is one of those that describe a model."""
+    name, arity = indicator(clause.head)
+    return name.startswith("sortal_") or (name, arity) in (("slot", 4), ("rule", 4))
 
 
 @cache

@@ -14,21 +14,23 @@ from ilp.extraction.model import (
     RuleModel,
     Slot,
     SlotRule,
+    is_declaration,
     label_of,
-    vocabulary,
 )
+from ilp.extraction.model_checking import check_model, check_own, imported_clauses
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError, warn
 from prolog.files import FilePath, read_text
-from prolog.printing import format_indicator, format_term
-from prolog.reading import SourceTerm, read_program
+from prolog.printing import format_term
+from prolog.reading import read_program
 from prolog.terms import Clause, Compound, Term, subterms
 from sorts import WORDNET_VERSION
 
 _FORMS = {
-    "slot": "slot(Name, Predicate, one or many, Threshold)",
+    "slot": "slot(Name, Predicate, one or many, a threshold from 0 to 1)",
     "rule": "rule(Label, confidence(0 to 1) or weight(Number), right(Count), wrong(Count))",
 }
+_RANGES = {"confidence": (0, 1), "weight": (-1e6, 1e6)}
 
 
 def load_model(model: FilePath | RuleModel) -> RuleModel:
@@ -44,26 +46,15 @@ def parse_model(text: str, file: str) -> RuleModel:
             reader.read(source.clause, source.line)
     clauses = [source.clause for source in sources if source.clause is not None]
     slots = list(reader.slots.values()) or list(_written_slots(clauses))
+    clauses += imported_clauses(sources, file, {slot.predicate for slot in slots})
     if not slots:
-        remedy = "Run `sortal learn`, or write rules such as: name(Doc, X) :- mention(Doc, X), ..."
+        remedy = "Run `sortal learn`, or write rules such as: who(Doc, X) :- mention(Doc, X), ..."
         raise SortalError("this is not a model: it has no slots", file, remedy=remedy)
     knowledge = Knowledge(tuple(reader.embedded["sorts"]), tuple(reader.embedded["valency"]))
     complete = tuple(map(reader.complete, slots))
-    return RuleModel(text, file, complete, reader.template, knowledge, clauses, bool(reader.slots))
-
-
-def check_own_predicates(sources: Sequence[SourceTerm], file: str) -> None:
-    """Refuse a user's clause for a predicate that Sortal defines."""
-    for source in sources:
-        if source.clause is not None:
-            _check_own(source.clause, file, source.line)
-
-
-def _check_own(clause: Clause, file: str, line: int) -> None:
-    if (predicate := indicator(clause.head)) in vocabulary():
-        cause = f"{format_indicator(*predicate)} belongs to Sortal's facts, and cannot be extended"
-        advice = "Put members in a .sorts file." if predicate == ("isa", 2) else "Rename it."
-        raise SortalError(cause, file, line, advice)
+    model = RuleModel(text, file, complete, reader.template, knowledge, clauses, bool(reader.slots))
+    check_model(model, sources)
+    return model
 
 
 @dataclass
@@ -80,8 +71,8 @@ class _Reader:
 
     def read(self, clause: Clause, line: int) -> None:
         name, arity = indicator(clause.head)
-        _check_own(clause, self.file, line)
-        if name.startswith("sortal_") or (name, arity) in (("slot", 4), ("rule", 4)):
+        check_own(clause, self.file, line)
+        if is_declaration(clause):
             if clause.body or not self._declare(clause.head, line):
                 remedy = f"Write it as {_FORMS[name]}." if name in _FORMS else None
                 cause = f"{format_term(clause.head):.80} is not a valid declaration"
@@ -100,7 +91,7 @@ class _Reader:
             case Compound("slot", (str(name), str(head), "one" | "many" as decoder, least)):
                 if name in self.slots:
                     raise SortalError(f"the slot {name} is declared twice", self.file, line)
-                if not isinstance(least, int | float):
+                if not (isinstance(least, int | float) and 0 <= least <= 1):
                     return False
                 self.slots[name] = Slot(name, head, str(decoder), least)
             case Compound("rule", (label, Compound(kind, (int() | float() as value,)), *counts)):
@@ -112,7 +103,8 @@ class _Reader:
                 self.strengths[label] = SlotRule(
                     name, Clause(fact), line, kind, value, right, wrong
                 )
-                return kind == "weight" or (kind == "confidence" and 0 <= value <= 1)
+                lowest, highest = _RANGES.get(kind, (1, 0))
+                return lowest <= value <= highest
             case Compound("sortal_candidates", (str(slot), shape)):
                 return self._declare_shape(slot, shape)
             case Compound("sortal_sorts" | "sortal_valency" as name, (tuple(lines),)):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from case_frames.knowledge import Knowledge
 from case_frames.parsing import model_version
 from ilp.extraction.model import FORMAT_VERSION, Slot, SlotRule
+from prolog.legible import legible
 from prolog.printing import format_clause, format_term, quote_atom
 from prolog.terms import Term, compound
 from sorts import WORDNET_VERSION
@@ -23,7 +24,7 @@ _WIDTH = 100
 def model_text(
     slots: Sequence[Slot], learner: str, template: str, knowledge: Knowledge, background: str
 ) -> str:
-    scattered = ["slot/4", "rule/4", *(f"{quote_atom(slot.predicate)}/2" for slot in slots)]
+    scattered = ["slot/4", "rule/4", *map(_indicator, slots)]
     lines = [
         _HEADER,
         ":- encoding(utf8).",
@@ -49,11 +50,15 @@ def model_text(
     return "\n".join(lines) + "\n"
 
 
+def _indicator(slot: Slot) -> str:
+    return format_term(compound("/", slot.predicate, 2))
+
+
 def _slot(slot: Slot) -> Iterator[str]:
     yield from _heading(f"Slot {quote_atom(slot.name)}")
     yield _fact("slot", slot.name, slot.predicate, slot.decoder, slot.threshold)
     if not slot.rules:
-        yield f":- dynamic {quote_atom(slot.predicate)}/2."
+        yield f":- dynamic {_indicator(slot)}."
     for rule in slot.rules:
         yield "\n" + format_rule(rule)
 
@@ -62,7 +67,7 @@ def format_rule(rule: SlotRule) -> str:
     """A learned clause under its rule/4 fact."""
     counts = compound("right", rule.right or 0), compound("wrong", rule.wrong or 0)
     fact = _fact("rule", rule.label, compound(rule.kind, rule.strength), *counts)
-    return f"{fact}\n{format_clause(rule.clause)}"
+    return legible(f"{fact}\n{format_clause(rule.clause)}")
 
 
 def _shapes(slot: Slot) -> Iterator[str]:
@@ -83,7 +88,7 @@ def _shapes(slot: Slot) -> Iterator[str]:
 
 def _embedded(name: str, text: str) -> str:
     lines = ",\n".join(f"    {format_term((line,))[1:-1]}" for line in text.rstrip().split("\n"))
-    return f"{name}([\n{lines}\n])."
+    return legible(f"{name}([\n{lines}\n]).")
 
 
 def _heading(title: str) -> list[str]:

@@ -1,6 +1,8 @@
 """Prolog goals over documents, sorts, rules and extractions together."""
 
+import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -11,7 +13,9 @@ from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from case_frames.readers import read_documents
 from ilp.extraction.application import Application, add_runtime
+from ilp.extraction.exporting import FACTS_VERSION
 from ilp.extraction.model import RuleModel
+from ilp.extraction.model_checking import imported_clauses
 from ilp.extraction.model_reading import load_model
 from ilp.extraction.rows import COLUMNS, Extraction, as_rows
 from ilp.extraction.store import read_extractions
@@ -20,15 +24,20 @@ from ilp.tasks.program import Program
 from prolog.errors import SortalError
 from prolog.files import FilePath, read_text
 from prolog.interning import Tables
-from prolog.reading import read_program, read_term
-from prolog.terms import Term
+from prolog.printing import format_term
+from prolog.reading import Operator, read_program, read_term
+from prolog.terms import Compound, Term, compound, variables
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     QuerySource = FilePath | RuleModel | Document | Iterable[Document] | DataFrame
 
-_OWN_FORMAT = re.compile(r"^sortal_(model|facts)\(|^(extraction)_format\(", re.MULTILINE)
+_OWN_FORMATS = {
+    "facts": re.compile(r"^sortal_facts\((\d+)\)", re.MULTILINE),
+    "model": re.compile(r"^sortal_model\(|^slot\(.*,\s*(one|many)\s*,", re.MULTILINE),
+    "extraction": re.compile(r"^extraction_format\(", re.MULTILINE),
+}
 _KINDS = {
     ".jsonl": "extraction",
     ".csv": "extraction",
@@ -37,11 +46,18 @@ _KINDS = {
     ".valency": "valency",
     ".pl": "prolog",
 }
+_WITHOUT_REPEATS = """
+:- forall(( lists:member(Fact, [subsort(_, _), isa(_, _), slot(_, _, _, _)]),
+            predicate_property(Fact, dynamic) ),
+          ( findall(Fact, distinct(Fact), Facts), retractall(Fact), maplist(assertz, Facts) )).
+"""
 
 
-def query(*sources: "QuerySource", goal: Term, **options: Any) -> "DataFrame":
-    """The answers to one goal. It takes the options of `KnowledgeBase.query`."""
-    with Workspace(*sources) as workspace:
+def query(
+    *sources: "QuerySource", goal: Term, format: str | None = None, **options: Any
+) -> "DataFrame":
+    """The distinct answers to one goal. It takes the options of `KnowledgeBase.query`."""
+    with Workspace(*sources, format=format) as workspace:
         return workspace.query(goal, **options)
 
 
@@ -53,26 +69,42 @@ class Workspace:
         for source in sources:
             found.add(source)
         model = found.model
-        knowledge = model.knowledge if model else Knowledge()
-        for path in found.files["sorts"]:
-            knowledge = knowledge.extended(path, None)
-        for path in found.files["valency"]:
-            knowledge = knowledge.extended(None, path)
         slots = model.slot_names if model else ()
         read = (read_documents(source, format=format, slots=slots) for source in found.documents)
-        documents = read_documents(document for each in read for document in each)
-        tables = _tables(found, knowledge, documents)
+        documents = read_documents(dict.fromkeys(document for each in read for document in each))
+        self._operators: list[Operator] = []
         program = Program()
         for path in found.files["facts"]:
-            program.add(read_text(path), str(path))
+            program.add(_facts_text(path, model), str(path))
         for path in found.files["prolog"]:
-            text = read_text(path)
-            clauses = [source.clause for source in read_program(text, path) if source.clause]
-            program.add(text, str(path), clauses)
+            self._add_prolog(program, str(path))
         if model is not None:
             model.add_to(program)
-        add_runtime(program, [model] if model and not found.files["facts"] else [])
-        self._database = Database(tables, program)
+        add_runtime(program, [model] if model else [])
+        self._database = Database(_tables(found, documents), program)
+        if found.files["facts"]:
+            self._merge_facts()
+
+    def _add_prolog(self, program: Program, path: str) -> None:
+        text = read_text(path)
+        sources = read_program(text, path)
+        clauses = [source.clause for source in sources if source.clause]
+        program.add(text, path, [*clauses, *imported_clauses(sources, path)])
+        for source in sources:
+            match source.directive:
+                case Compound("op", (int(priority), str(kind), str(name))):
+                    self._operators.append((priority, kind, name))
+
+    def _merge_facts(self) -> None:
+        """Files of facts may each say the same about sorts and slots, but not about a document."""
+        prolog = self._database.prolog_for(("document", "subsort", "isa"))
+        names = Counter(answer["D"] for answer in prolog.solutions("document(D)"))
+        for name, times in names.items():
+            if times > 1:
+                self.close()
+                cause = f"two sources have the document {format_term(name)}"
+                raise SortalError(cause, remedy="Give either the documents or their facts.")
+        prolog.load_text(_WITHOUT_REPEATS)
 
     def __enter__(self) -> Self:
         return self
@@ -84,9 +116,12 @@ class Workspace:
         self._database.program.close()
 
     def query(self, goal: Term, **options: Any) -> "DataFrame":
-        """A row for each answer. It takes the options of `KnowledgeBase.query`."""
-        parsed = read_term(goal) if isinstance(goal, str) else goal
-        return self._database.prolog_for(parsed).query(goal, **options)
+        """A row for each distinct answer. It takes the options of `KnowledgeBase.query`."""
+        parsed = read_term(goal, operators=self._operators) if isinstance(goal, str) else goal
+        shown = tuple(var for var in variables(parsed) if not var.name.startswith("_"))
+        return self._database.prolog_for(parsed).query(
+            compound("distinct", shown, parsed), **options
+        )
 
 
 @dataclass
@@ -97,20 +132,27 @@ class _Sources:
     files: dict[str, list[FilePath]] = field(
         default_factory=lambda: {kind: [] for kind in ("sorts", "valency", "facts", "prolog")}
     )
+    seen: set[str] = field(default_factory=set)
 
     def add(self, source: "QuerySource") -> None:
         from pandas import DataFrame
 
         if isinstance(source, RuleModel):
-            if self.model is not None:
+            if self.model not in (None, source):
                 cause = "a query takes one model, since each has its own sorts and candidates"
                 raise SortalError(cause, source.file, remedy="Extract with it, and query the file.")
             self.model = source
+            self.seen.add(os.path.realpath(source.file))
         elif isinstance(source, DataFrame):
             self.extractions = [*(self.extractions or ()), *as_rows(source)]
         elif not isinstance(source, str | PathLike):
             self.documents.append([source] if isinstance(source, Document) else source)
-        elif (kind := _kind(Path(source))) == "model":
+        elif (real := os.path.realpath(source)) not in self.seen:
+            self.seen.add(real)
+            self._add_file(source)
+
+    def _add_file(self, source: FilePath) -> None:
+        if (kind := _kind(Path(source))) == "model":
             self.add(load_model(source))
         elif kind == "extraction":
             self.add(read_extractions(source))
@@ -119,25 +161,39 @@ class _Sources:
 
 
 def _kind(path: Path) -> str:
+    """Only a .pl file is ever run: a document is text, whatever it says."""
     kind = "documents" if path.is_dir() else _KINDS.get(path.suffix.lower(), "documents")
-    own = path.is_file() and kind in ("prolog", "documents") and _OWN_FORMAT.search(read_text(path))
-    return own[1] or own[2] if own else kind
+    text = read_text(path) if kind == "prolog" else ""
+    return next((own for own, sign in _OWN_FORMATS.items() if sign.search(text)), kind)
 
 
-def _tables(found: _Sources, knowledge: Knowledge, documents: list[Document]) -> Tables:
+def _facts_text(path: FilePath, model: RuleModel | None) -> str:
+    text = read_text(path)
+    if (found := _OWN_FORMATS["facts"].search(text)) and int(found[1]) != FACTS_VERSION:
+        cause = f"these facts have format {found[1]}, not {FACTS_VERSION}"
+        raise SortalError(cause, path, remedy="Write them again with `sortal frames`.")
+    if model is not None and model.shapes and "\n:- dynamic(candidate/3)." not in text:
+        cause = "these facts do not have the model's candidates"
+        raise SortalError(cause, path, remedy="Write them with `sortal frames --model`.")
+    return text
+
+
+def _tables(found: _Sources, documents: list[Document]) -> Tables:
+    knowledge = found.model.knowledge if found.model else Knowledge()
+    for path in found.files["sorts"]:
+        knowledge = knowledge.extended(path, None)
+    for path in found.files["valency"]:
+        knowledge = knowledge.extended(None, path)
     extractions = found.extractions
-    if found.files["facts"] and not documents:
-        tables = Tables()
-    elif found.model is None:
+    if found.model is None:
         tables = knowledge.facts(documents).tables
     else:
         with Application(replace(found.model, knowledge=knowledge), documents) as application:
             tables = application.facts.tables
-            if extractions is None:
+            if extractions is None and documents:
                 extractions = application.extractions()
-    if not found.files["facts"]:
-        del tables.rows["subsort", 2]
-        tables.add_terms("subsort", 2, knowledge.hierarchy.edges())
+    del tables.rows["subsort", 2]
+    tables.add_terms("subsort", 2, knowledge.hierarchy.edges())
     if extractions is not None:
-        tables.add_terms("extraction", len(COLUMNS), extractions)
+        tables.add_terms("extraction", len(COLUMNS), dict.fromkeys(extractions))
     return tables

@@ -3,6 +3,8 @@
 
 :- if(\+ current_predicate(fill/5)).
 
+:- use_module(library(lists), []).  % A model may have a member/2 of its own.
+
 %!  rule(+Label) is det.
 %
 %   Always true. As a clause's first goal, it ties the clause to its rule/4 fact.
@@ -42,7 +44,7 @@ fill(Doc, Slot, Start, End, Confidence) :-
     maplist(sortal_rank, Tallies, Chances, Ranks),
     msort(Ranks, Ranked),
     sortal_choose(Decoder, Ranked, Chosen),
-    member(rank(_, _, _, Start, _, End, Confidence), Chosen),
+    lists:member(rank(_, _, _, Start, _, End, Confidence), Chosen),
     Confidence >= Threshold.
 
 % Each clause votes once for each span that it covers.
@@ -52,7 +54,7 @@ sortal_vote(Predicate, Doc, Place-Strength) :-
     sortal_strength(Body, Strength),
     findall(at(Start, End, Text), (Body, span(Span, Start, End), text(Span, Text)), Places),
     sort(Places, Distinct),
-    member(Place, Distinct).
+    lists:member(Place, Distinct).
 
 sortal_strength((rule(Label), _), Strength) :-
     !,
@@ -72,19 +74,23 @@ sortal_count(weight(W), Doubt-Total0, Doubt-Total) :- Total is Total0 + W.
 
 % For one filler, all spans compete with each other and with "none", and equal texts pool.
 sortal_chances(one, Tallies, Chances) :-
-    findall(Text-Odds, member(tally(at(_, _, Text), _, _, Odds), Tallies), Pairs),
+    findall(Text-Odds, lists:member(tally(at(_, _, Text), _, _, Odds), Tallies), Pairs),
     pairs_keys_values(Pairs, Texts, Everything),
     sum_list(Everything, Sum),
     keysort(Pairs, Sorted),
     group_pairs_by_key(Sorted, ByText),
-    list_to_assoc(ByText, Pools),
+    maplist(sortal_pool, ByText, Pooled),
+    list_to_assoc(Pooled, Pools),
     maplist(sortal_share(Pools, Sum), Texts, Chances).
 sortal_chances(many, Tallies, Chances) :-
-    findall(Chance, (member(tally(_, _, _, Odds), Tallies), Chance is Odds / (1 + Odds)), Chances).
+    maplist(sortal_chance, Tallies, Chances).
+
+sortal_chance(tally(_, _, _, Odds), Chance) :- Chance is Odds / (1 + Odds).
+
+sortal_pool(Text-Pool, Text-Odds) :- sum_list(Pool, Odds).
 
 sortal_share(Pools, Sum, Text, Chance) :-
-    get_assoc(Text, Pools, Pool),
-    sum_list(Pool, Odds),
+    get_assoc(Text, Pools, Odds),
     Chance is Odds / (1 + Sum).
 
 % The best sorts first: the most confident, then the earliest, then the longest.
@@ -94,13 +100,24 @@ sortal_rank(tally(at(Start, End, _), Doubt, Total, _), Chance, Rank) :-
     Rank = rank(Lack, Doubt, Against, Start, Shortness, End, Confidence).
 
 sortal_choose(one, [Best|_], [Best]).
-sortal_choose(many, [], []).
-sortal_choose(many, [Best|Others], [Best|Chosen]) :-
-    exclude(sortal_overlap(Best), Others, Apart),
-    sortal_choose(many, Apart, Chosen).
+sortal_choose(many, Ranked, Chosen) :-
+    empty_assoc(Taken),
+    sortal_apart(Ranked, Taken, Chosen).
 
-sortal_overlap(rank(_, _, _, Start1, _, End1, _), rank(_, _, _, Start2, _, End2, _)) :-
-    Start1 < End2,
-    Start2 < End1.
+% Taken holds the offset of each character that a better span has.
+sortal_apart([], _, []).
+sortal_apart([Rank|Ranks], Taken0, Chosen) :-
+    Rank = rank(_, _, _, Start, _, End, _),
+    Last is End - 1,
+    numlist(Start, Last, Offsets),
+    (   foldl(sortal_take, Offsets, Taken0, Taken)
+    ->  Chosen = [Rank|Others]
+    ;   Chosen = Others, Taken = Taken0
+    ),
+    sortal_apart(Ranks, Taken, Others).
+
+sortal_take(Offset, Taken0, Taken) :-
+    \+ get_assoc(Offset, Taken0, _),
+    put_assoc(Offset, Taken0, taken, Taken).
 
 :- endif.

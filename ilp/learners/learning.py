@@ -17,8 +17,8 @@ from ilp.extraction.examples import SlotExamples, slot_examples
 from ilp.extraction.model import DEFAULT_TEMPLATE, DOC, SPAN, RuleModel, Slot, SlotRule, vocabulary
 from ilp.extraction.model_reading import parse_model
 from ilp.extraction.model_writing import model_text
+from ilp.extraction.proving import WaryDatabase
 from ilp.induction.bindings import Bindings, match
-from ilp.induction.database import Database
 from ilp.learners.boost import boost
 from ilp.learners.foil import foil
 from ilp.learners.problem import Learner, Problem
@@ -59,7 +59,7 @@ def learn(
     modes = [*TOKEN_MODES, *(FRAME_MODES if evidence != "tokens" else ()), *own.modes]
     hierarchy = knowledge.hierarchy if evidence == "sorts" else None
     learned: list[Slot] = []
-    with Database(facts.tables, own.program) as database:
+    with WaryDatabase(facts.tables, own.program) as database:
         for examples in track(slot_examples(facts, names), "Learning slots", len(names)):
             random = np.random.default_rng([abs(seed), zlib.crc32(examples.name.encode())])
             problem = Problem(examples, database, modes, hierarchy, random)
