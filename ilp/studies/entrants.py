@@ -5,7 +5,6 @@ import inspect
 import re
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from itertools import product
 from math import prod
@@ -17,6 +16,7 @@ from ilp.extraction.bias import EVIDENCE
 from ilp.learners.learning import LEARNERS, learn
 from ilp.studies import peers
 from ilp.studies.digests import digest, files_digest
+from ilp.studies.peers import PEERS
 from ilp.studies.plan_file import (
     ANYTHING,
     FLAG,
@@ -30,11 +30,11 @@ from ilp.studies.plan_file import (
     whole,
 )
 from ilp.studies.processes import run_process
+from ilp.studies.runs import Entrant
 from prolog.errors import SortalError, suggestion
 from prolog.files import read_text
 
 STRATEGIES = ("default", "foil", "bottom")
-PEERS = ("aleph", "popper")
 MAX_COMBINATIONS = 1000
 _KEYS = {"use": TEXT, "path": TEXT, "settings": TABLE, "vary": TABLE}
 _PATHS = Kind("a path or a list of paths", lambda value: TEXT.fits(value) or TEXT.list.fits(value))
@@ -47,16 +47,6 @@ _LIMITS = {
     "variables_of_type": TABLE,
     "sorts": FLAG,
 }
-
-
-@dataclass(frozen=True)
-class Entrant:
-    name: str
-    varied: str  # The settings that tell it from others of its name, as "noise=5".
-    use: str  # A learner of Sortal's, a peer, or "module:function".
-    path: str | None  # A peer's installation, or the folder to import the module from.
-    settings: dict[str, Any]
-    digest: str
 
 
 def read_entrants(plan: PlanFile, kind: str, name: str, table: dict[str, Any]) -> list[Entrant]:

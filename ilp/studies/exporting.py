@@ -66,6 +66,12 @@ def _background(tables: Tables, modes: list[Mode]) -> tuple[Program, list[Mode]]
     used.symbols = tables.symbols
     wanted = {one.goal.indicator for one in modes} | {("text", 2)}
     used.rows = {key: rows for key, rows in tables.rows.items() if key in wanted and len(rows)}
+    for one in modes:
+        if one.constants and (rows := used.rows.get(one.goal.indicator)) is not None:
+            # The commonest constants go first, for a dialect that can take only some of them.
+            column = rows[:, one.goal.args.index(one.constants[0].variable)]
+            order = np.argsort(-np.bincount(column)[column], kind="stable")
+            used.rows[one.goal.indicator] = rows[order]
     program = Program()
     program.add(":- encoding(utf8).\n" + "".join(used.source()))
     return program, [one for one in modes if one.goal.indicator in used or one.is_threshold]

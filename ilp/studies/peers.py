@@ -10,6 +10,7 @@ from prolog.files import write_text
 from prolog.printing import format_constant, quote_atom
 from prolog.swipl import installation
 
+PEERS = ("aleph", "popper")
 _ALEPH_PROGRAM = re.compile(r"^% The theory begins\.\n(.*)^% The theory ends\.", re.M | re.S)
 _POPPER_PROGRAM = re.compile(r"\*{10} SOLUTION \*{10}\n[^\n]*\n(.*?)^[^\n]*\*{30}", re.M | re.S)
 _LOG_TIME = re.compile(r"^\d+\.\ds ", re.M)

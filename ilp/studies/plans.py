@@ -4,15 +4,14 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from math import prod
 from typing import Any
 
 from ilp.studies.datasets import Dataset, Examples, data_digest, opened, size
 from ilp.studies.digests import digest, versions
-from ilp.studies.entrants import Entrant, read_entrants
+from ilp.studies.entrants import read_entrants
 from ilp.studies.folds import check_folds
 from ilp.studies.plan_file import FLAG, SECONDS, TABLE, TEXT, Keys, Kind, PlanFile, whole
-from ilp.studies.runs import Run
+from ilp.studies.runs import Entrant, Run
 from ilp.studies.splits import split
 from prolog.errors import SortalError
 
@@ -56,14 +55,14 @@ class Plan:
 
 def read_plan(source: PlanFile) -> Plan:
     """Read the data too, and raise one error that lists every problem."""
-    given = _DEFAULTS | source.checked(source.table, _KEYS)
+    given: dict[str, Any] = _DEFAULTS | source.checked(source.table, _KEYS)
     _check_choices(source)
     kind = "corpora" if "corpora" in source.table else "tasks"
     entrants = _entrants(source, kind, given.get("learners", {}))
     datasets = _datasets(source, kind, given)
     protocol = next((name for name in ("folds", "splits") if name in given), "test")
     count = given.get(protocol, 1)
-    if prod(map(len, (datasets, entrants, given["sizes"], given["seeds"]))) * count > MAX_RUNS:
+    if len(datasets) * len(entrants) * len(given["sizes"]) * len(given["seeds"]) * count > MAX_RUNS:
         source.problem((), f"the plan asks for more than {MAX_RUNS:,} runs", "Divide it.")
     source.check()
     software, timeout = versions(), given["timeout"]
@@ -71,8 +70,10 @@ def read_plan(source: PlanFile) -> Plan:
     shared = protocol, count, given["test_share"], timeout, kill_after
     axes = datasets, entrants, given["sizes"], given["seeds"], range(count)
     runs = tuple(
-        Run(dataset, entrant, *cell, *shared, digest([software, data, entrant.digest]))
-        for (dataset, data), entrant, *cell in product(*axes)
+        Run(
+            dataset, entrant, amount, seed, index, *shared, digest([software, data, entrant.digest])
+        )
+        for (dataset, data), entrant, amount, seed, index in product(*axes)
     )
     fingerprints = software | {f"data {dataset.name}": data for dataset, data in datasets}
     fingerprints |= {f"learner {e.name} {e.varied}".strip(): e.digest for e in entrants}
@@ -96,10 +97,12 @@ def _check_choices(source: PlanFile) -> None:
 def _entrants(source: PlanFile, kind: str, learners: Any) -> list[Entrant]:
     if isinstance(learners, list):
         learners = {name: {} for name in learners}
-    for name in learners.keys() & _KEYS.keys() - {"learners"}:
-        source.problem((name,), f"{name} is inside [learners]", "Move it above the first [table].")
-    learners = {name: table for name, table in learners.items() if name not in _KEYS}
     tables = source.checked(learners, dict.fromkeys(learners, TABLE), ("learners",))
+    for name, table in tables.items():
+        for key in sorted(table.keys() & _KEYS.keys()):
+            cause = f"{key} is for the whole plan, but stands under a learner"
+            source.problem(("learners", name, key), cause, "Move it above the first [table].")
+        tables[name] = {key: value for key, value in table.items() if key not in _KEYS}
     return [one for name in tables for one in read_entrants(source, kind, name, tables[name])]
 
 
@@ -114,9 +117,8 @@ def _datasets(source: PlanFile, kind: str, given: Mapping[str, Any]) -> list[tup
                 raise SortalError(f"an entry of {kind} has no path")
             paths = {key: source.path(options[key]) for key in ("path", "test") if key in options}
             name = paths["path"].name if paths["path"].is_dir() else paths["path"].stem
-            dataset = Dataset(
-                kind, **({"name": name} | options | {k: str(paths[k]) for k in paths})
-            )
+            options |= {key: str(path) for key, path in paths.items()}
+            dataset = Dataset(kind, options.pop("name", name), **options)
             with opened(dataset) as examples:
                 datasets.append((dataset, data_digest(dataset, examples)))
                 _check_division(source, dataset, examples, given)

@@ -21,7 +21,7 @@ from prolog.files import FilePath, replacing, write_text
 from prolog.progress import track
 
 RUN_VERSION = 1
-_FORMATS = {"csv": tables.as_csv, "md": tables.as_markdown, "tex": tables.as_latex}
+_FORMATS = ("csv", "md", "tex")
 _MEASURES = {"tasks": ["accuracy", "literals"], "corpora": ["f1", "precision", "recall"]}
 _COSTS = ["cpu_seconds", "seconds"]
 _FRACTIONS = ("accuracy", "f1", "precision", "recall", *_COSTS)
@@ -140,7 +140,9 @@ def _tidy(plan: Plan, outcomes: Mapping[str, Outcome]) -> pd.DataFrame:
     table["size"] = pd.Series([run.size for run in plan.runs], dtype=object)
     labels, last = [*plan.runs[0].labels, "status"], ["message", "run"]
     measures = ["available", "train", "test", *_MEASURES[plan.kind], *_COSTS]
-    measures += [c for c in table if c not in (*labels, *measures, *last, "warnings", "sortal_run")]
+    measures += [
+        c for c in table.columns if c not in (*labels, *measures, *last, "warnings", "sortal_run")
+    ]
     kinds = {c: float if c.startswith(_FRACTIONS) else "Int64" for c in measures}
     return table.reindex(columns=[*labels, *measures, *last]).astype(kinds)
 
@@ -156,10 +158,11 @@ def _report(plan: Plan, runs: pd.DataFrame, folder: Path) -> tuple[pd.DataFrame,
     metric, resampled = _MEASURES[plan.kind][0], plan.runs[0].protocol != "test"
     summary = statistics.summary(runs, metric)
     comparisons = statistics.comparisons(runs, metric, plan.confidence, resampled)
-    write_text(folder / "results.csv", tables.as_csv(runs))
+    tables.write_csv(runs, folder / "results.csv")
     for name, table in ("summary", summary), ("comparisons", comparisons):
-        for suffix, text in _FORMATS.items():
-            write_text(folder / f"{name}.{suffix}", text(table))
+        tables.write_csv(table, folder / f"{name}.csv")
+        write_text(folder / f"{name}.md", tables.as_markdown(table))
+        write_text(folder / f"{name}.tex", tables.as_latex(table))
     if summary["size"].nunique() > 1:
         from ilp.studies.curves import learning_curves
 

@@ -7,23 +7,30 @@ import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ilp.studies.datasets import Dataset
 from ilp.studies.digests import digest
 from ilp.studies.peers import last_lines
 from ilp.studies.processes import run_process
-
-if TYPE_CHECKING:
-    from ilp.studies.datasets import Dataset
-    from ilp.studies.entrants import Entrant
 
 Outcome = dict[str, Any]  # A status, a message, any measures and the text of what was learned.
 
 
 @dataclass(frozen=True)
+class Entrant:
+    name: str
+    varied: str  # The settings that tell it from others of its name, as "noise=5".
+    use: str  # A learner of Sortal's, a peer, or "module:function".
+    path: str | None  # A peer's installation, or the folder to import the module from.
+    settings: dict[str, Any]
+    digest: str
+
+
+@dataclass(frozen=True)
 class Run:
-    dataset: "Dataset"
-    entrant: "Entrant"
+    dataset: Dataset
+    entrant: Entrant
     size: int | float
     seed: int
     index: int  # Of the fold or split, from 0.

@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from ilp.extraction.spreadsheet import _cell as spreadsheet_cell
+from case_frames.formats.spreadsheets import write_table
+from prolog.files import FilePath
 
 _DECIMALS = {"train": 0, "literals": 1, "cpu_seconds": 2}
 _LATEX = str.maketrans(
@@ -16,9 +17,9 @@ _LATEX = str.maketrans(
 )
 
 
-def as_csv(table: pd.DataFrame) -> str:
-    safe = table.astype(object).map(lambda v: spreadsheet_cell(v) if isinstance(v, str) else v)
-    return "\ufeff" + safe.to_csv(index=False, lineterminator="\n")
+def write_csv(table: pd.DataFrame, path: FilePath) -> None:
+    rows = table.astype(object).where(table.notna(), "").to_numpy().tolist()
+    write_table([list(table.columns), *rows], path)
 
 
 def as_text(table: pd.DataFrame) -> str:

@@ -14,14 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from case_frames.documents import Document
-from ilp.extraction.extracting import extractions
-from ilp.extraction.model_reading import parse_model
-from ilp.extraction.rows import as_rows, checked_row
-from ilp.extraction.scoring import score
-from ilp.learners.learning import learn
 from ilp.studies import peers, splits
 from ilp.studies.datasets import Examples, opened, size
-from ilp.studies.entrants import PEERS
+from ilp.studies.peers import PEERS
 from ilp.studies.runs import Outcome, Run
 from ilp.studies.splits import Strata
 from ilp.tasks.judging import judge
@@ -82,7 +77,11 @@ def _task_trial(run: Run, task: Task, test: Strata[Any]) -> Outcome:
         else:
             from ilp.induction.inducing import induce
 
-            options = {"strategy": run.entrant.use, "timeout": run.timeout, "seed": run.seed}
+            options: dict[str, Any] = {
+                "strategy": run.entrant.use,
+                "timeout": run.timeout,
+                "seed": run.seed,
+            }
             learned = induce(task, **options, **run.entrant.settings)
     return costs | _judged(task, _text(learned), test)
 
@@ -154,14 +153,20 @@ def _corpus_trial(
     run: Run, train: Sequence[Document], test: Sequence[Document], slots: Sequence[str]
 ) -> Outcome:
     """A slot that training lacks is still scored. The learner never sees a test document's tags."""
+    from ilp.extraction.extracting import extractions
+    from ilp.extraction.model_reading import parse_model
+    from ilp.extraction.rows import as_rows, checked_row
+    from ilp.extraction.scoring import score
+    from ilp.learners.learning import learn
+
     tagged = {tag.slot for document in train for tag in document.annotations}
     with _costs() as outcome:
         if ":" in run.entrant.use:
             model = _own_learner(run)(list(train))
         else:
             present = [slot for slot in slots if slot in tagged]
-            options = {"learner": run.entrant.use, "seed": run.seed} | run.entrant.settings
-            model = learn(train, slots=present or slots, **options)
+            options: dict[str, Any] = {"slots": present or slots} | run.entrant.settings
+            model = learn(train, learner=run.entrant.use, seed=run.seed, **options)
     plain = [replace(document, annotations=(), relations=(), unaligned=()) for document in test]
     if callable(model):
         rows = model(plain)

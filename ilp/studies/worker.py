@@ -12,8 +12,7 @@ import warnings
 from pathlib import Path
 
 from ilp.studies.datasets import Dataset
-from ilp.studies.entrants import Entrant
-from ilp.studies.runs import Outcome, Run
+from ilp.studies.runs import Entrant, Outcome, Run
 from ilp.studies.trials import trial
 from prolog.errors import SortalError
 from prolog.files import write_text
