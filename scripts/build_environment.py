@@ -39,6 +39,10 @@ def build(prefix: Path) -> None:
             python = Path(scratch, "bin", "python")
             subprocess.run([python, "-m", "pip", "install", "--quiet", "py-rattler"], check=True)
             subprocess.run([python, __file__, "--conda", prefix], check=True)
+        # The packages' own bytecode is stale once installed, which triples the time to start.
+        library = next(prefix.glob("lib/python3.??"))
+        compile_all = [prefix / "bin" / "python", "-m", "compileall", "-qq", "-f", "-j0", library]
+        subprocess.run(compile_all, check=False)
         conda_stamp.write_text(f"{prefix} {CONDA_PACKAGES}")
     print("Installing Sortal and its Python packages...", flush=True)
     pip_install(prefix / "bin" / "python", "--editable", f"{ROOT}[dev]")

@@ -1,5 +1,6 @@
 """The `sortal` command. Each subcommand is one module that calls one public function."""
 
+import os
 from importlib import import_module
 
 import typer
@@ -35,4 +36,5 @@ def application() -> typer.Typer:
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and help nothing.
     run(application())
