@@ -1,0 +1,112 @@
+"""The few goals of runtime.pl that compute, for many rows at once."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from ilp.induction.database import Answers, Columns
+from ilp.patterns.clauses import AS_WRITTEN
+from ilp.patterns.facts import Positions
+from prolog.interning import Ids, number_rows, ranges
+from prolog.terms import Compound, Term, Var
+
+
+class Arithmetic:
+    def __init__(self, positions: Positions, spend: Callable[[int], None]) -> None:
+        self.positions, self.symbols, self.spend = positions, positions.symbols, spend
+        self.goals: dict[str, Callable[[Compound, Columns, int], Answers]] = {
+            "dial_within": self._within,
+            "dial_between": self._between,
+            "dial_difference": self._difference,
+            "dial_same": self._same,
+            "dial_text": lambda *call: self.apply(*call, 3, lambda *value: (self.text(*value),)),
+            "dial_join": lambda *call: self.apply(*call, 7, self._join),
+        }
+
+    def column(self, term: Term, known: Columns, size: int) -> Ids:
+        return known[term] if isinstance(term, Var) else np.full(size, self.symbols.id(term))
+
+    def text(self, start: int, end: int, text: Term) -> Term:
+        return " ".join(self.positions.text(start, end).split()) if text == AS_WRITTEN else text
+
+    def apply(
+        self,
+        goal: Compound,
+        known: Columns,
+        size: int,
+        inputs: int,
+        function: Callable[..., Iterable[Term] | None],
+    ) -> Answers:
+        """Call a function once for each distinct row of inputs. None is no answer."""
+        columns = [self.column(term, known, size) for term in goal.args[:inputs]]
+        first, which = number_rows(columns, size)
+        terms, outputs = self.symbols.terms, goal.args[inputs:]
+        calls = np.array([column[first] for column in columns]).reshape(inputs, len(first)).T
+        results = [function(*(terms[n] for n in call)) for call in calls.tolist()]
+        ids = [[-1] * len(outputs) if r is None else list(map(self.symbols.id, r)) for r in results]
+        table = np.array(ids, np.intp)[which]
+        holds = table[:, 0] >= 0
+        for term, column in zip(outputs, table.T, strict=True):
+            if not isinstance(term, Var) or term in known:
+                holds &= column == self.column(term, known, size)
+        new = zip(outputs, table[holds].T, strict=True)
+        return np.flatnonzero(holds), {
+            v: c for v, c in new if isinstance(v, Var) and v not in known
+        }
+
+    def _numbers(self, term: Term, known: Columns, size: int) -> Ids:
+        return self.positions.numbers(self.column(term, known, size))
+
+    def _range(self, var: Term, low: Ids, high: Ids, known: Columns) -> Answers:
+        """The variable takes, or must have, a value from low to high."""
+        if not isinstance(var, Var) or var in known:
+            value = self._numbers(var, known, len(low))
+            return np.flatnonzero((low <= value) & (value <= high)), {}
+        counts = np.maximum(high - low + 1, 0)
+        self.spend(int(counts.sum()))
+        rows, values = ranges(low, counts)
+        return rows, {var: self.positions.ids(values)}
+
+    def _within(self, goal: Compound, known: Columns, size: int) -> Answers:
+        start, end, least, most = goal.args
+        assert isinstance(least, int) and isinstance(most, int)
+        if start in known:
+            at = self._numbers(start, known, size)
+            return self._range(
+                end, at + least, np.minimum(at + most, self.positions.last[at]), known
+            )
+        at = self._numbers(end, known, size)
+        return self._range(
+            start, np.maximum(at - most, self.positions.first[at]), at - least, known
+        )
+
+    def _between(self, goal: Compound, known: Columns, size: int) -> Answers:
+        start, end = (self._numbers(term, known, size) for term in goal.args[::2])
+        return self._range(goal.args[1], start, end - 1, known)
+
+    def _difference(self, goal: Compound, known: Columns, size: int) -> Answers:
+        small, large, difference = goal.args
+        low = self._numbers(small, known, size)
+        if isinstance(large, Var) and large not in known:
+            value = low + self._numbers(difference, known, size)
+            return self._range(large, value, value, known)
+        value = self._numbers(large, known, size) - low
+        return self._range(difference, value, value, known)
+
+    def _same(self, goal: Compound, known: Columns, size: int) -> Answers:
+        one, other = (self.column(term, known, size) for term in goal.args)
+        return np.flatnonzero(one == other), {}
+
+    def _join(
+        self, s1: int, e1: int, x1: Term, s2: int, e2: int, x2: Term, glue: str
+    ) -> tuple[Term, ...]:
+        if (s1, x1) == (e1, AS_WRITTEN):
+            return s2, e2, x2
+        if (s2, x2) == (e2, AS_WRITTEN):
+            return s1, e1, x1
+        if x1 == x2 == AS_WRITTEN and e1 == s2:
+            return s1, e2, AS_WRITTEN
+        text = f"{self.text(s1, e1, x1)}{glue}{self.text(s2, e2, x2)}"
+        if s1 == e1 or s2 == e2:
+            return (s2, e2, text) if s1 == e1 else (s1, e1, text)
+        return min(s1, s2), max(e1, e2), text
