@@ -43,7 +43,7 @@ def loaded_files(directive: Term | None) -> list[str]:
         case Compound(name, (files, *_)) if name in _LOADERS:
             return loaded_files(files if isinstance(files, tuple) else (files,))
         case tuple(files):
-            return [name for file in files if (name := _path(file))]
+            return list(filter(None, map(_path, files)))
     return []
 
 
