@@ -5,13 +5,14 @@ import re
 import tempfile
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from case_frames.documents import Document
+from case_frames.documents import Document, Relation
 from case_frames.formats import FORMATS
 from case_frames.formats.losses import Loss, losses
-from case_frames.readers import Source, is_left_out, read_documents
+from case_frames.readers import Source, is_left_out, read_corpus, read_documents
 from prolog.errors import SortalError, SortalWarning, check_choice, skip
 from prolog.files import FilePath
 from prolog.progress import track
@@ -26,14 +27,17 @@ _LONGEST_NAME, _DEEPEST = 200, 10  # Bytes, and folders.
 def convert(
     source: Source, to: str, out: FilePath, *, format: str | None = None, slots: Iterable[str] = ()
 ) -> "DataFrame":
-    """Write `source` to a new file or folder. One row for each thing unaligned, lost or changed."""
+    """Write `source` to a new file or folder. One row for each thing unaligned, lost or changed.
+
+    With `slots`, only those are written, and only the relations between them.
+    """
     from pandas import DataFrame
 
     check_choice("format", to, FORMATS)
     target = Path(out).resolve()
     try:
         _check_target(source, target, out, FORMATS[to].many)
-        documents = read_documents(source, format=format, slots=slots)
+        documents = _chosen(source, format, list(slots))
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
             draft = Path(scratch, target.name)
@@ -43,6 +47,25 @@ def convert(
     except OSError as error:
         raise SortalError(f"cannot be written: {error.strerror}", out) from error
     return DataFrame(found, columns=list(Loss._fields))
+
+
+def _chosen(source: Source, format: str | None, slots: list[str]) -> list[Document]:
+    if not slots:
+        return read_documents(source, format=format)
+    documents, names = read_corpus(source, format=format, slots=slots)
+
+    def is_kept(relation: Relation) -> bool:
+        return all(m.slot in names for each in relation.arguments for m in each.mentions)
+
+    return [
+        replace(
+            document,
+            annotations=tuple(a for a in document.annotations if a.slot in names),
+            relations=tuple(filter(is_kept, document.relations)),
+            unaligned=tuple(value for value in document.unaligned if value.slot in names),
+        )
+        for document in documents
+    ]
 
 
 def _check_target(source: Source, target: Path, out: FilePath, is_file: bool) -> None:

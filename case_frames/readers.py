@@ -12,7 +12,7 @@ from case_frames.formats import FORMATS
 from case_frames.formats.alignment import Template, names_of, with_templates
 from case_frames.formats.csv_templates import is_value_list, read_value_list
 from case_frames.formats.reading import File, Reading
-from case_frames.formats.recognition import format_of, is_about, is_companion
+from case_frames.formats.recognition import annotated_text, format_of, is_about, is_companion
 from case_frames.inline_tags import Tag, tags
 from prolog.errors import SortalError, check_choice, skip, suggestion, warn
 from prolog.files import FilePath
@@ -106,8 +106,8 @@ def _files(source: FilePath, format: str | None, errors: list[SortalError]) -> l
     if not os.path.lexists(source):
         raise SortalError("there is no such file or folder", source)
     if not os.path.isdir(root):  # noqa: PTH112 (Path.is_dir raises if access is denied)
-        if format not in _AS_TEXT and root.suffix == ".ann" and root.with_suffix(".txt").exists():
-            root = root.with_suffix(".txt")
+        if format not in _AS_TEXT:
+            root = annotated_text(root) or root
         return [File(root, root.name)]
     names = {path.relative_to(root).as_posix(): path for path in _walk(root, errors)}
     files = [File(path, name) for name, path in sorted(names.items())]

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
+from unicodedata import normalize
 
 from case_frames.documents import Annotation, Argument, Document, Relation, Value
 from case_frames.formats.offsets import annotated
@@ -65,8 +66,9 @@ def _argument(document: Document, filler: Filler, template: Template) -> Argumen
 
 
 def _places(document: Document, text: str) -> list[tuple[int, int]]:
-    """Whole words as they are spelt; failing that, in any letter case, or with `&amp;` decoded."""
-    for wording in dict.fromkeys([text, html.unescape(text)]):
+    """Whole words as they are spelt; failing that, in any letter case or other encoding."""
+    forms = [text, html.unescape(text), normalize("NFC", text), normalize("NFD", text)]
+    for wording in dict.fromkeys(forms):
         for flags in (0, re.IGNORECASE):
             if wording.strip() and (spans := document.occurrences(wording, flags)):
                 return spans

@@ -136,10 +136,12 @@ def _written(document: Document) -> Iterator[str]:
         if len(links) > 1 and all(role == MEMBER for role, _ in links):
             yield f"*\t{name} {' '.join(to for _, to in links)}"
             continue
-        is_event = bool(links) and links[0][0] == TRIGGER
-        id = new("R" if len(links) == 2 and not is_event else "E")
-        if id[0] == "E":
-            name += f":{links.pop(0)[1] if is_event else ''}"
+        if links and links[0][0] == TRIGGER:
+            id, name = new("E"), f"{name}:{links.pop(0)[1]}"
+        elif len(links) == 2:
+            id = new("R")
+        else:
+            continue  # brat has no event without a trigger.
         yield " ".join([f"{id}\t{name}", *(f"{role}:{to}" for role, to in links)])
         yield from described(id, relation.attributes)
 

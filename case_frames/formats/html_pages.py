@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 from case_frames.documents import Document
-from case_frames.formats.markup import SLOT_ATTRIBUTE, Page, marked_up
+from case_frames.formats.markup import SLOT_ATTRIBUTE, Page, marked_up, slot_marks
 from case_frames.formats.reading import File, Reading
 from case_frames.inline_tags import slot_names
 from prolog.errors import SortalError
@@ -70,7 +70,7 @@ def _slots(reading: Reading) -> set[str]:
 
 
 class _Parser(HTMLParser):
-    RCDATA_CONTENT_ELEMENTS = ()  # A title may hold slots' tags.
+    RCDATA_CONTENT_ELEMENTS = ()  # type: ignore[misc]  # A title may hold slots' tags.
 
     def __init__(self, page: Page, slots: Collection[str]) -> None:
         super().__init__()
@@ -144,5 +144,5 @@ class _Parser(HTMLParser):
 
 def write(documents: Sequence[Document], path: Path) -> None:
     [document] = documents
-    body = marked_up(document, lambda slot: "mark")
+    body = marked_up(document.text, slot_marks(document.annotations, lambda slot: "mark"))
     write_text(path, f'<!DOCTYPE html>\n<meta charset="utf-8">\n<pre>\n{body}</pre>\n')

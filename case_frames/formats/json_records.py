@@ -91,9 +91,10 @@ def first(record: Mapping[str, Any], *keys: str, default: Any = ...) -> Any:
 
 
 def whole(value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, int):
+    """An offset, which a data frame may have saved as 3.0 or "3"."""
+    if not (found := re.fullmatch(r"(-?\d{1,18})(?:\.0)?", str(value))):
         raise ValueError(f"{value!r:.40} is not a whole number")
-    return value
+    return int(found[1])
 
 
 def string(value: object) -> str:

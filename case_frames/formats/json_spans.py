@@ -81,7 +81,9 @@ def _describes_nothing(record: Any) -> bool:
 
 def _document(record: _Record, file: File, number: int, line: int) -> Document:
     raw = text_of(record)
-    items = next((record[key] for key in SPAN_KEYS if _lists_spans(record.get(key))), [])
+    items: Sequence[Any] = next(
+        (record[key] for key in SPAN_KEYS if _lists_spans(record.get(key))), []
+    )
     if raw is None or (not items and _tags(record)):
         if not isinstance(given := first(record, *WORD_KEYS, default=None), list):
             raise ValueError("it has neither a text nor a list of tokens")

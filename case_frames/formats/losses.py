@@ -35,7 +35,7 @@ def _differences(before: Document, after: Document) -> Iterator[tuple[str, str]]
         if kept[outline] < 0:
             yield "relation", f"{relation.name} is lost or changed"
     if before.elements and before.elements != after.elements:
-        yield "structure", f"{len(before.elements)} elements are lost"
+        yield "structure", f"{len(before.elements)} elements are lost or changed"
     for slot, text in before.unaligned:
         fate = "kept as a value" if (slot, text) in after.unaligned else "lost"
         yield "unaligned", f"{slot} {text!r:.80} has no place in the text, and is {fate}"

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from html import escape
+from typing import NamedTuple
 
 from case_frames.documents import Annotation, Attributes, Document, Element
 from case_frames.formats.reading import File
@@ -16,6 +17,15 @@ SLOT_ATTRIBUTE = "data-sortal-slot"  # On any element, it makes that element a s
 
 _SPACES = re.compile(r"([ \t\n\r\f]+)")
 _GAPS = ("", " ", "\t", "\n", "\n\n")  # Of two that meet, the later in this list stays.
+
+
+class Mark(NamedTuple):
+    """A tag to write. At one offset, slots close, then the structure changes, then slots open."""
+
+    offset: int
+    phase: int
+    rank: int
+    tag: str
 
 
 @dataclass
@@ -121,15 +131,17 @@ def start_tag(name: str, attributes: Iterable[tuple[str, str]]) -> str:
     return f"<{name}" + "".join(f' {key}="{quoted(value)}"' for key, value in attributes) + ">"
 
 
-def marked_up(document: Document, name: Callable[[str], str]) -> str:
-    """The escaped text, with an element for each annotation that crosses no earlier one."""
-    marks = []
-    for rank, a in enumerate(without_crossings(document.annotations)):
-        marks.append((a.start, 1, rank, start_tag(name(a.slot), [(SLOT_ATTRIBUTE, a.slot)])))
-        marks.append((a.end, 0, -rank, f"</{name(a.slot)}>"))
+def slot_marks(annotations: Iterable[Annotation], name: Callable[[str], str]) -> Iterator[Mark]:
+    """An element for each annotation that crosses no earlier one."""
+    for rank, a in enumerate(without_crossings(annotations)):
+        yield Mark(a.start, 1, rank, start_tag(name(a.slot), [(SLOT_ATTRIBUTE, a.slot)]))
+        yield Mark(a.end, -1, -rank, f"</{name(a.slot)}>")
+
+
+def marked_up(text: str, marks: Iterable[Mark]) -> str:
     pieces: list[str] = []
     position = 0
-    for offset, _, _, mark in sorted(marks):
-        pieces += escape(document.text[position:offset], quote=False), mark
-        position = offset
-    return "".join(pieces) + escape(document.text[position:], quote=False)
+    for mark in sorted(marks):
+        pieces += escape(text[position : mark.offset], quote=False), mark.tag
+        position = mark.offset
+    return "".join(pieces) + escape(text[position:], quote=False)

@@ -1,5 +1,6 @@
 """Which format a file is in, by the files beside it, its extension, or the shape of its start."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Collection
@@ -23,15 +24,23 @@ _JSON = re.compile(r'\s*(?:\[\s*)?(?:\{\s*"[^"\n]*"\s*:|\[\s*"(?:[^"\\\n]|\\.)*"
 
 def annotation_file(text: Path) -> Path | None:
     """brat's annotations of a text, if it has any."""
-    if text.suffix.lower() != ".txt":
+    return _partner(text, ".txt", ".ann")
+
+
+def annotated_text(annotations: Path) -> Path | None:
+    return _partner(annotations, ".ann", ".txt")
+
+
+def _partner(path: Path, suffix: str, other: str) -> Path | None:
+    if path.suffix.lower() != suffix:
         return None
-    return next((p for p in map(text.with_suffix, (".ann", ".ANN")) if p.exists()), None)
+    return next(filter(os.path.exists, map(path.with_suffix, (other, other.upper()))), None)
 
 
 def is_companion(file: File, suffixes: Collection[str]) -> bool:
     """Whether it is read along with others, in a corpus whose files have these suffixes."""
-    if file.suffix == ".ann":
-        return any(file.path.with_suffix(suffix).exists() for suffix in (".txt", ".TXT"))
+    if annotated_text(file.path):
+        return True
     if _BRAT_SETTINGS.fullmatch(file.path.name):
         return ".ann" in suffixes
     return ".xmi" in suffixes and bool(TYPE_SYSTEM.fullmatch(file.path.name))
@@ -74,6 +83,7 @@ def _is_columns(head: str) -> bool:
     """Nearly every line is a word and a few columns, of which one is a tag."""
     if head.lstrip().startswith("-DOCSTART-"):
         return True
-    rows = [line.split() for line in head.split("\n") if line.strip() and line[0] != "#"]
+    rows = [line.split() for line in head.split("\n") if line.strip()]
+    rows = [row for row in rows if row[0][0] != "#" or "O" in row]
     widths = Counter(len(row) for row in rows if any(map(TAG.fullmatch, row[1:])))
     return any("O" in row[1:] for row in rows) and max(widths.values()) >= max(2, 0.9 * len(rows))

@@ -5,6 +5,7 @@ HTML's for formatting. So is any name that is asked for. Nothing outside the fil
 """
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -12,16 +13,16 @@ from html.entities import html5
 from pathlib import Path
 from xml.parsers import expat
 
-from case_frames.documents import Document
+from case_frames.documents import Document, Element
 from case_frames.formats.html_pages import INLINE
-from case_frames.formats.markup import SLOT_ATTRIBUTE, Page, marked_up
+from case_frames.formats.markup import SLOT_ATTRIBUTE, Mark, Page, marked_up, slot_marks, start_tag
 from case_frames.formats.reading import MAX_BYTES, File, Reading
-from case_frames.inline_tags import tag_name
 from prolog.errors import SortalError
 from prolog.files import write_text
 
 MAX_ENTITY = 1000  # Characters.
 
+_ROOT, _START, _END = "sortal-document", "sortal-start", "sortal-end"
 _FORMATTING = INLINE - {"time", "label", "data", "code"}
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -113,22 +114,27 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
     for node, event in _Events(file).parse():
         if isinstance(event, str):
             page.text(event, node.preserves)
-            continue
-        name = node.name.lower()
-        marked = node.attributes.get(SLOT_ATTRIBUTE)
-        slot = marked or (name if name in slots and node.has_text else None)
-        preserved = node.parent is not None and node.parent.preserves
-        if not (preserved or node.in_running_text or marked or name in inline):
-            page.gap("\n\n")
-        if slot:
-            (page.open_slot if event else page.close_slot)(slot, node.line)
-        elif event:
-            page.open(node.name, tuple(node.attributes.items()), node.line)
-        else:
-            page.close()
-        if event and name in ("br", "lb") and not preserved:
-            page.line_break()
+        elif node.name not in (_ROOT, _START, _END):
+            _add_tag(page, node, event, inline, slots)
+        elif event and (slot := node.attributes.get("slot")):
+            (page.open_slot if node.name == _START else page.close_slot)(slot, node.line)
     yield page.document()
+
+
+def _add_tag(page: Page, node: _Node, opens: bool, inline: set[str], slots: set[str]) -> None:
+    name = node.name.lower()
+    marked = node.attributes.get(SLOT_ATTRIBUTE)
+    preserved = node.parent is not None and node.parent.preserves
+    if not (preserved or node.in_running_text or marked or name in inline):
+        page.gap("\n\n")
+    if marked or (name in slots and node.has_text):
+        (page.open_slot if opens else page.close_slot)(marked or name, node.line)
+    elif opens:
+        page.open(node.name, tuple(node.attributes.items()), node.line)
+    else:
+        page.close()
+    if opens and name in ("br", "lb") and not preserved:
+        page.line_break()
 
 
 def _inline_slots(reading: Reading) -> set[str]:
@@ -136,6 +142,8 @@ def _inline_slots(reading: Reading) -> set[str]:
     for file in reading.files:
         with suppress(SortalError):  # It is reported when the file's turn comes.
             for node, event in _Events(file).parse():
+                if node.name == _ROOT:  # Sortal wrote this, and marked every slot.
+                    break
                 if event is True and node.in_running_text and node.has_text and not node.attributes:
                     names.add(node.name.lower())
     return names - _FORMATTING
@@ -147,7 +155,33 @@ def xml_characters(text: str) -> str:
 
 
 def write(documents: Sequence[Document], path: Path) -> None:
+    """An annotation that holds part of the structure is written as two empty elements."""
     [document] = documents
-    body = marked_up(document, lambda slot: re.sub(r"[^a-z0-9.-]", "_", tag_name(slot)))
-    root = f'<document xml:space="preserve">{xml_characters(body)}</document>'
+    marks = [Mark(at, 0, n, tag) for n, (at, tag) in enumerate(_tags(document.elements))]
+    offsets = [mark.offset for mark in marks]
+    whole = []
+    for a in document.annotations:
+        if bisect_right(offsets, a.start) >= bisect_left(offsets, a.end):
+            whole.append(a)
+            continue
+        for at, phase, name in (a.start, 1, _START), (a.end, -1, _END):
+            marks.append(Mark(at, phase, 0, f"{start_tag(name, [('slot', a.slot)])}</{name}>"))
+    body = marked_up(document.text, [*marks, *slot_marks(whole, _name)])
+    root = f'<{_ROOT} xml:space="preserve">{xml_characters(body)}</{_ROOT}>'
     write_text(path, f'<?xml version="1.0" encoding="UTF-8"?>\n{root}\n')
+
+
+def _tags(elements: Sequence[Element]) -> Iterator[tuple[int, str]]:
+    opened: list[int] = []
+    for number, element in enumerate([*elements, None]):
+        while opened and (element is None or opened[-1] != element.parent):
+            closed = elements[opened.pop()]
+            yield closed.end, f"</{_name(closed.name)}>"
+        if element is not None:
+            opened.append(number)
+            attributes = {_name(name): value for name, value in element.attributes}
+            yield element.start, start_tag(_name(element.name), attributes.items())
+
+
+def _name(name: str) -> str:
+    return re.sub(r"[^\w:.-]|^(?![A-Za-z_])", "_", name, flags=re.ASCII)

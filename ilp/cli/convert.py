@@ -18,7 +18,7 @@ def convert(
         Path, Option(help="A new file for conll, jsonl, docbin, templates or csv; else a folder.")
     ],
     format: Format = None,
-    slots: Annotated[str, Option(help="Tags or elements to read as slots, as in a,b.")] = "",
+    slots: Annotated[str, Option(help="Write only these slots, as in a,b.")] = "",
     details: Annotated[bool, Option(help="List every loss, not one of each kind.")] = False,
 ) -> None:
     """Write a corpus in another format, and report what is unaligned, lost or changed."""

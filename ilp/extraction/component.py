@@ -7,12 +7,12 @@ import json
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
-from spacy.util import minibatch
 
 import ilp
 from case_frames.documents import Document
@@ -56,7 +56,8 @@ class Extractor:
         return self._annotate([doc])[0]
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for batch in minibatch(docs, batch_size):
+        stream = iter(docs)
+        while batch := list(islice(stream, batch_size)):
             yield from self._annotate(batch)
 
     def _annotate(self, docs: Sequence[Doc]) -> Sequence[Doc]:

@@ -31,8 +31,10 @@ def documents(draw):
     annotations = sorted({Annotation(a[0], b[1], slot) for (a, b), slot in marks})
     relations = []
     if annotations:
-        for group in draw(st.lists(st.lists(st.sampled_from(annotations), max_size=3), max_size=2)):
-            arguments = (Argument(f"role{n}", (a,)) for n, a in enumerate(group))
+        groups = st.lists(st.sampled_from(annotations), min_size=1, max_size=3)
+        for group in draw(st.lists(groups, max_size=2)):
+            roles = ["head", "tail"] if len(group) == 2 else ["trigger", "agent", "agent"]
+            arguments = (Argument(role, (a,)) for role, a in zip(roles, group, strict=False))
             relations.append(Relation("link", tuple(arguments)))
     return Document("a", text, tuple(annotations), relations=tuple(relations))
 
@@ -88,6 +90,20 @@ def test_templates_keep_the_text_and_every_value(format, document):
     assert read.text == document.text
     assert values(read) >= values(document)
     assert len(read.relations) == len(document.relations)
+
+
+@given(st.lists(st.sampled_from(["<p>", "<b>", "</b>", "<br>", "<td a=1>", "</p>", "x", "y "])))
+def test_xml_keeps_the_structure_of_html(pieces):
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder, "a.html")
+        page.write_text("".join([*pieces[:3], "<who>z", *pieces[3:9], "</who>", *pieces[9:]]))
+        [document] = read_documents(page)
+    assert round_trip(document, "xml") == (document, set())
+
+
+def test_only_the_slots_asked_for_are_written(tmp_path):
+    assert convert([SIMPLE], "jsonl", tmp_path / "a.jsonl", slots=["who"]).empty
+    assert read_documents(tmp_path / "a.jsonl") == [Document("a.txt", SIMPLE.text, (ADA,))]
 
 
 def test_json_lines_hold_everything():

@@ -135,7 +135,7 @@ def test_the_usual_shapes_of_json(folder, fillers, links, record, as_array):
 
 
 def test_json_offsets_survive_line_ends_and_surrogates(folder, fillers):
-    plain = {"text": "a\r\nAda", "spans": [[3, 6, "P"]]}
+    plain = {"text": "a\r\nAda", "spans": [[3.0, "6", "P"]]}
     wide = {"text": "😀 Ada", "spans": [{"start": 3, "end": 6, "label": "P", "text": "Ada"}]}
     documents = read_documents(folder({"a.jsonl": f"{json.dumps(plain)}\n{json.dumps(wide)}"}))
     assert [fillers(document) for document in documents] == [[("P", "Ada")]] * 2
@@ -149,7 +149,7 @@ def test_json_offsets_survive_line_ends_and_surrogates(folder, fillers):
         "7",
         '{"text": "\\ud800"}',
         '{"text": "a", "spans": [{"start": 0}]}',
-        '{"text": "a", "spans": [["0", 1, "x"]]}',
+        '{"text": "a", "spans": [[0.5, 1, "x"]]}',
         '{"text": "a", "relations": [{"head": 0, "tail": 1, "type": "x"}]}',
         '{"tokens": ["a"], "tags": [3]}',
         '{"text": "a", "sortal": 2}',

@@ -43,7 +43,7 @@ def test_a_batch_is_one_extraction_and_each_span_has_its_row(nlp, monkeypatch):
 def test_a_saved_pipeline_loads_elsewhere_without_the_rule_file_or_an_import(nlp, tmp_path):
     nlp.to_disk(tmp_path / "saved")
     (tmp_path / "rules.pl").unlink()
-    code = f"import spacy; print(spacy.load('saved')({TEXT!r}).spans['sortal'][0])"
+    code = f"import spacy; doc = spacy.load('saved')({TEXT!r}); print(doc.spans['sortal'][0])"
     run = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert run.stdout == "Jack Smith\n", run.stderr
 
