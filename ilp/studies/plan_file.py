@@ -57,6 +57,8 @@ class PlanFile:
         except (ValueError, RecursionError) as error:
             line = int(found[1]) if (found := re.search(r"at line (\d+)", str(error))) else None
             remedy = "Put text in straight quotes, and a path with \\ in 'single' ones."
+            if line and "\xa0" in text.split("\n")[line - 1]:
+                remedy = "Replace the no-break space in this line with a plain one."
             raise SortalError(f"this is not TOML: {error}", file, line, remedy) from error
 
     def problem(self, keys: Keys, cause: str, remedy: str | None = None) -> None:
