@@ -32,7 +32,9 @@ def ended(pid):
 
 
 def test_a_plan_gives_rows_tables_curves_and_a_manifest(plan):
-    file = plan('splits = 1\ntest_share = 0.5\nsizes = [4, 1.0]\nlearners = ["default", "mine:memorise"]')
+    file = plan(
+        'splits = 1\ntest_share = 0.5\nsizes = [4, 1.0]\nlearners = ["default", "mine:memorise"]'
+    )
     result = ilp.experiment(file)
     assert result.runs["train"].tolist() == [4, 8] * 2
     assert result.summary["accuracy"].tolist()[1:] == [0.5, 1.0, 0.5]
