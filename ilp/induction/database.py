@@ -21,6 +21,7 @@ Columns: TypeAlias = Mapping[Var, Ids]
 Answers: TypeAlias = tuple[Ids, dict[Var, Ids]]  # The row that asked, and the new variables.
 
 MAX_ROWS = 20_000_000
+SPARSE = 4  # Keys this far apart are searched, since an array of offsets would be mostly empty.
 COMPARE: dict[Indicator, Callable[[Floats, Floats], Mask]] = {
     ("=<", 2): operator.le,
     (">=", 2): operator.ge,
@@ -182,6 +183,10 @@ class _Index:
 
     def find(self, values: Ids) -> tuple[Ids, Ids]:
         """Where the facts for each value start, and how many there are."""
+        keys = self.table[:, self.key]
+        if len(keys) and SPARSE * (len(keys) + len(values)) < keys[-1] - keys[0]:
+            starts = keys.searchsorted(values)
+            return starts, keys.searchsorted(values, "right") - starts
         below, offsets = self._offsets
         place = values - below
         starts = offsets.take(place, mode="clip")
