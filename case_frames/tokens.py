@@ -21,6 +21,11 @@ _TOKEN = re.compile(
 _LONGEST_RUN = 4
 
 
+def split(text: str) -> list[str]:
+    """The tokens of a phrase, as they would be in a document."""
+    return [found[0] for found in _TOKEN.finditer(text)]
+
+
 @lru_cache(maxsize=1 << 16)
 def shape(text: str) -> str:
     """`Xx`, `X`, `XX` or `x` for letters, `d:dd` for "3:30", and punctuation as it is."""

@@ -1,6 +1,7 @@
 """The few goals of runtime.pl that compute, for many rows at once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -19,8 +20,8 @@ class Arithmetic:
             "dial_between": self._between,
             "dial_difference": self._difference,
             "dial_same": self._same,
-            "dial_text": lambda *call: self.apply(*call, 3, lambda *value: (self.text(*value),)),
-            "dial_join": lambda *call: self.apply(*call, 7, self._join),
+            "dial_text": partial(self.apply, inputs=3, function=lambda *v: (self.text(*v),)),
+            "dial_join": partial(self.apply, inputs=7, function=self._join),
         }
 
     def column(self, term: Term, known: Columns, size: int) -> Ids:
@@ -84,6 +85,11 @@ class Arithmetic:
         start, end = (self._numbers(term, known, size) for term in goal.args[::2])
         return self._range(goal.args[1], start, end - 1, known)
 
+    def clear(self, starts: Ids, goal: Compound, known: Columns, size: int) -> Answers:
+        """The rows for which none of some sorted positions is between the first two arguments."""
+        low, high = (starts.searchsorted(self._numbers(t, known, size)) for t in goal.args[:2])
+        return np.flatnonzero(low >= high), {}
+
     def _difference(self, goal: Compound, known: Columns, size: int) -> Answers:
         small, large, difference = goal.args
         low = self._numbers(small, known, size)
@@ -110,3 +116,19 @@ class Arithmetic:
         if s1 == e1 or s2 == e2:
             return (s2, e2, text) if s1 == e1 else (s1, e1, text)
         return min(s1, s2), max(e1, e2), text
+
+
+def distinct(columns: Sequence[Ids], size: int) -> Ids:
+    """One row of each kind. As many columns as fit are packed into each sort key."""
+    keys, room = [np.zeros(size, np.int64)], 62
+    for column in columns if size > 1 else ():
+        low = column.min()
+        if (bits := int(column.max() - low).bit_length()) > room:
+            keys, room = [*keys, np.zeros(size, np.int64)], 62
+        keys[-1], room = (keys[-1] << bits) | (column - low), room - bits
+    order = np.lexsort(keys) if len(keys) > 1 else np.argsort(keys[0], kind="stable")
+    first = np.zeros(size, bool)
+    first[:1] = True
+    for key in keys:
+        first[1:] |= np.diff(key[order]) != 0
+    return order[first]

@@ -47,11 +47,11 @@ def bounds(repeat: Node) -> tuple[int, int | None, bool]:
     if text[0] != "{":
         return int(text[0] == "+"), 1 if text[0] == "?" else None, reluctant
     numbers = [int(digits[:9]) for digits in re.findall(r"\d+", text)]
-    if max(numbers) > LARGEST_COUNT or numbers[0] > numbers[-1] or re.match(r"\D*0\D*0?\s*}", text):
-        if not re.search(r",\s*}", text) or numbers[0] > LARGEST_COUNT:
-            remedy = f"Write {{least,most}}, where most is from 1 to {LARGEST_COUNT}."
-            raise repeat.problem(f"nothing can be repeated {text:.40} times", remedy)
-    return numbers[0], None if re.search(r",\s*}", text) else numbers[-1], reluctant
+    least, most = numbers[0], None if re.search(r",\s*}", text) else numbers[-1]
+    if max(numbers) > LARGEST_COUNT or (most is not None and most < max(least, 1)):
+        remedy = f"Write {{least,most}}, where most is from 1 to {LARGEST_COUNT}."
+        raise repeat.problem(f"nothing can be repeated {text:.40} times", remedy)
+    return least, most, reluctant
 
 
 def alternatives(
@@ -316,7 +316,7 @@ def _verify(body: Body, node: Node, at: Term) -> Term:
 CALLS: dict[str, Callable[[Body, Node, Term], Term]] = {
     **primitives.PRIMITIVES,
     **dict.fromkeys(("Ahead", "NotAhead", "Behind", "NotBehind"), _look),
-    "Match": lambda body, node, at: element(body, *arguments(node, 1, 1, "a & b"), at),  # type: ignore[call-arg]
+    "Match": lambda body, node, at: element(body, arguments(node, 1, 1, "a & b")[0], at),
     "AnyOrder": _any_order,
     "skip": _skip,
 }

@@ -154,7 +154,6 @@ class Expressions:
                 body.add(PREFIX + name, document, *(value := body.fresh_value()))
                 return value
             case "name" | "variable", name:
-                body.values[name] = NOTHING
                 known = {*body.values, *body.scope.settings} - {name}
                 remedy = (
                     suggestion(name, known) or f"Bind it first, in the same brackets: -> {name}"

@@ -57,7 +57,7 @@ class Positions:
     def text(self, start: int, end: int) -> str:
         if start >= end:
             return ""
-        document = self.facts.tokens.documents[self.document[start]]
+        document = self.facts.tokens.documents[int(self.document[start])]
         return document.text[slice(*self.offsets(start, end))]
 
 

@@ -277,7 +277,7 @@ STATEMENT = _ExactGrammar(
         "STRING": STRING,
         "VERIFY": r"verify\s*\(",
         "IF": r"if\s*\(",
-        "ELSE": r"else(?=\s*(?:\{|if\s*\())",
+        "ELSE": rf"else(?=(?:\s|{COMMENT})*+(?:\{{|if\s*\())",
         "CALL": rf"{NAME}\(",
         "NAME": NAME,
         "FEATURE": rf"@{NAME}",

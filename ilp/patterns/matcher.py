@@ -9,20 +9,21 @@ import numpy as np
 from case_frames.facts import Facts
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.database import Answers, Columns, Database, JoinTooLarge
-from ilp.patterns.arithmetic import Arithmetic
+from ilp.patterns.arithmetic import Arithmetic, distinct
 from ilp.patterns.clauses import Definition
 from ilp.patterns.facts import Positions, pattern_tables
-from ilp.patterns.planning import Estimate, plan
+from ilp.patterns.planning import CLEAR, Estimate, plan
 from ilp.patterns.plugins import Answered, missing_plugins
 from ilp.patterns.rule_base import RuleBase
 from ilp.patterns.selection import select, total
 from ilp.tasks.program import Program
 from prolog.errors import SortalError
-from prolog.interning import Ids, Tables, number_rows
-from prolog.terms import Clause, Compound, Term, Var
+from prolog.interning import Ids, Tables
+from prolog.terms import Clause, Compound, Term, Var, variables
 from sorts.grammars import refuse
 
 BUDGET, BUDGET_FOR_A_TOKEN = 3_000_000, 100  # Rows that the joins of one rule may make in a batch.
+GROWTH = 2
 
 
 class _OverBudget(Exception):
@@ -50,6 +51,7 @@ class Matcher(Database):
     def _begin(self, stored: dict[str, Database], ready: set[str]) -> None:
         self._stored, self._ready, self._spent = stored, ready, 0
         self._estimates: dict[str, Estimate] = {}
+        self._sorted: dict[str, Ids] = {}
         self.arithmetic = Arithmetic(self.positions, self._spend)
 
     def with_rules(self, rules: RuleBase) -> "Matcher":
@@ -95,12 +97,25 @@ class Matcher(Database):
     def bindings(self, goals: Sequence[Term], known: Columns, keep: Sequence[Var]) -> Bindings:
         """The ways in which some goals hold, whose definitions have been prepared."""
         order = plan(goals, known, self._estimate)
-        if not known:
-            # With an example for each answer of the first goal, few rows ever need to be sorted.
-            start = Bindings(np.zeros(1, np.intp), {})
-            first = match(self, start, order[:1], _variables(order[0]))
-            return match(self, Bindings(np.arange(len(first)), first.columns), order[1:], keep)
-        return match(self, Bindings.of(known), order, keep)
+        found = Bindings.of(known) if known else Bindings(np.zeros(1, np.intp), {})
+        needed, size = [set(keep)], len(found)
+        for goal in reversed(order[1:]):
+            needed.append(needed[-1].union(variables(goal)))
+        for goal in order:
+            # Sorting out duplicates costs more than a join, so it waits until the rows multiply.
+            found = Bindings(np.arange(len(found)), found.columns)
+            found, wanted = (
+                match(self, found, [goal], [*found.columns, *_variables(goal)]),
+                needed.pop(),
+            )
+            columns = {var: ids for var, ids in found.columns.items() if var in wanted}
+            dropped, found = len(columns) < len(found.columns), Bindings(found.example, columns)
+            if not len(found):
+                return Bindings(found.example, dict.fromkeys(keep, found.example))
+            if dropped and len(found) > GROWTH * max(size, len(self.positions) // GROWTH):
+                found = found.take(distinct(list(columns.values()), len(found)))
+                size = len(found)
+        return found
 
     def solve(self, goal: Term, known: Columns, size: int) -> Answers:
         assert isinstance(goal, Compound)
@@ -110,6 +125,8 @@ class Matcher(Database):
             return nothing, {var: nothing for var in _variables(goal) if var not in known}
         if goal.name in self.arithmetic.goals:
             return self.arithmetic.goals[goal.name](goal, known, size)
+        if goal.name == CLEAR:
+            return self.arithmetic.clear(self._starts(str(goal.args[2])), goal, known, size)
         if definition is None:
             answers = super().solve(goal, known, size)
         elif definition.kind == "python":
@@ -128,6 +145,11 @@ class Matcher(Database):
     def _rows(self, name: str) -> Ids:
         (rows,) = self._stored[name].tables.rows.values()
         return rows.astype(np.intp)
+
+    def _starts(self, name: str) -> Ids:
+        if name not in self._sorted:
+            self._sorted[name] = np.sort(self.positions.numbers(self._rows(name)[:, 0]))
+        return self._sorted[name]
 
     def _database(self, name: str, rows: Ids) -> Database:
         tables = Tables()
@@ -179,7 +201,9 @@ class Matcher(Database):
 
     def _summary(self, definition: Definition) -> Ids:
         (goal,) = definition.clauses[0].body
-        assert isinstance(goal, Compound) and isinstance(source := goal.args[-1], Compound)
+        assert isinstance(goal, Compound)
+        source = goal.args[-1]
+        assert isinstance(source, Compound)
         summarise = select if definition.kind == "select" else total
         rows = self._rows(source.name)
         return (summarise(goal, rows, self.positions) if len(rows) else rows)[:, : definition.arity]
@@ -216,11 +240,12 @@ class Matcher(Database):
                     yield self._derive(clause, [g for g in clause.body if g is not goal], known)
 
     def _derive(self, clause: Clause, goals: Sequence[Term], known: Columns) -> Ids:
-        assert isinstance(head := clause.head, Compound)
+        head = clause.head
+        assert isinstance(head, Compound)
         if self._share(goals) == 0:
             return np.empty((0, len(head.args)), np.intp)
         found = self.bindings(goals, known, _variables(head))
-        first, _ = number_rows(found.columns.values(), len(found))
+        first = distinct(list(found.columns.values()), len(found))
         columns = [self.arithmetic.column(term, found.columns, len(found)) for term in head.args]
         return np.array(columns).T[first]
 
@@ -277,11 +302,11 @@ def _stacked(definition: Definition, parts: list[Ids]) -> Ids:
     if len(parts) == 1:
         return parts[0]
     rows = np.concatenate(parts)
-    return rows[number_rows(rows.T, len(rows))[0]]
+    return rows[distinct(list(rows.T), len(rows))]
 
 
 def _unseen(rows: Ids, seen: set[bytes]) -> Ids:
     keys = np.ascontiguousarray(rows, np.int32).view(f"V{4 * rows.shape[1]}").ravel().tolist()
     new = np.array([key not in seen for key in keys], bool)
     seen.update(keys)
-    return rows[new]
+    return rows.compress(new, axis=0)

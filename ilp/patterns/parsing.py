@@ -11,7 +11,7 @@ from sorts.grammars import refuse
 DEEPEST = 60  # Levels of the tree of one statement, and of blocks.
 _LAYOUT = re.compile(rf"(?:[\s\ufeff]+|{COMMENT})*+")
 _MARKS = re.compile(
-    rf"{STRING}|{COMMENT}|{BIAS}|{COUNT}|(?P<mark>[;{{}}]|:-|\.(?!\S))"
+    rf"{STRING}|{COMMENT}|{BIAS}|{COUNT}|(?P<mark>[;{{}}()]|:-|\.(?!\S))"
     rf"|(?P<fresh>^(?=\$?{NAME}[ \t]*=(?!=)))",
     re.MULTILINE,
 )
@@ -74,13 +74,15 @@ def _statements(text: str) -> Iterator[tuple[int, int]]:
 
 def _statement_end(text: str, start: int) -> int:
     """After its `;`, after a block's `{`, or before the line that plainly starts another."""
-    depth, neck = 0, None
+    depth, brackets, neck = 0, 0, None
     defines = re.compile(rf"\$?{NAME}\s*(?:{BIAS}\s*)?=").match(text, start)
     for found in _MARKS.finditer(text, start + 1 if defines else start):
-        mark, line_start = found["mark"], text.rfind("\n", start, found.start()) + 1
-        if found["fresh"] is not None and depth == 0:
+        mark = found["mark"]
+        brackets += (mark == "(") - (mark == ")")
+        if found["fresh"] is not None and depth == brackets == 0:
             return found.start()
         if mark == ":-":
+            line_start = text.rfind("\n", start, found.start()) + 1
             if line_start > (neck or start) and (neck is not None or defines):
                 return line_start
             neck = found.start()

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ilp.patterns.clauses import PREFIX
 from prolog.terms import Compound, Term, Var, compound, conjunction, conjuncts, variables
 
 # The arguments that a computed goal reads, and its cost against a look-up's of 1 to 2.
@@ -14,8 +15,9 @@ _COMPUTED = {
     "dial_text": ((0, 1, 2), 50.0),
     "dial_join": (tuple(range(7)), 50.0),
 }
-_NEGATION, _RANGE, _FOREIGN, _AFRESH = 5.0, 30.0, 60.0, 1000.0
+_NEGATION, _RANGE, _FOREIGN, _AFRESH = 1.5, 30.0, 60.0, 1000.0
 RARE = 0.05
+CLEAR = "dial_clear"  # That no row of a table starts between two positions, as a skip asks.
 
 
 class Estimate(NamedTuple):
@@ -61,17 +63,28 @@ def plan(
         if not prices:
             break
         if not bound:
-            # A loop would have to be run from everywhere, unless something before it is matched first.
+            # A loop has to be run from everywhere, unless something before it is matched first.
             loop = next((n for n, g in enumerate(pending) if g.estimate and g.estimate.loops), 0)
             prices = [(p, n) for p, n in prices if n < loop and p < _AFRESH + RARE] or prices
         goal = pending.pop(min(prices)[1])
         if goal.term.name == "\\+":
-            inner = plan(conjuncts(goal.term.args[0]), bound, estimate)
-            order.append(compound("\\+", conjunction(tuple(inner))))
+            order.append(_negation(conjuncts(goal.term.args[0]), bound, estimate))
         elif goal.term.name != "dial_position" or not goal.variables <= bound:
             order.append(goal.term)
             bound |= goal.variables
     return order
+
+
+def _negation(
+    goals: Sequence[Term], bound: set[Var], estimate: Callable[[Compound], Estimate | None]
+) -> Term:
+    match goals:
+        case Compound("dial_between", (start, inner, end)), Compound(name, (at, *rest)) as test:
+            table = name.startswith(PREFIX) and (found := estimate(test)) and not found.helper
+            free = {term for term in (at, *rest) if isinstance(term, Var)} - bound
+            if table and at == inner and len(free) == len(test.args):
+                return compound(CLEAR, start, end, name)
+    return compound("\\+", conjunction(tuple(plan(goals, bound, estimate))))
 
 
 def _described(

@@ -31,7 +31,7 @@ def condition(function: Registered) -> Registered:
 
 
 def action(function: Registered) -> Registered:
-    """Let rules call `{ Slot = name(x) }` for a text or a number, or `{ name(x) }` for an effect."""
+    """Let rules call `{ Slot = name(x) }` for a value, or `{ name(x) }` for an effect."""
     REGISTERED[function.__name__] = function
     return function
 

@@ -1,4 +1,4 @@
-"""One name as definitions: all that its rules, phrases and marks match, and the choice among that."""
+"""One name as definitions: what its rules, phrases and marks match, and the choice among that."""
 
 from collections.abc import Iterator, Sequence
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from case_frames.structures import ROLES
-from case_frames.tokens import _TOKEN
+from case_frames.tokens import split
 from ilp.patterns import views
 from ilp.patterns.clauses import PREFIX, Body, Definition, arguments
 from ilp.patterns.facts import TOKEN_FEATURES
@@ -45,7 +45,7 @@ def words(body: Body, at: Term, texts: Sequence[Term], fact: str = "word") -> Te
 
 
 def tokens_of(node: Node, text: str) -> list[str]:
-    if not 0 < len(found := [t[0] for t in _TOKEN.finditer(text)]) <= LONGEST_PHRASE:
+    if not 0 < len(found := split(text)) <= LONGEST_PHRASE:
         raise node.problem(f"a phrase has from 1 to {LONGEST_PHRASE} tokens, not {len(found)}")
     return found
 
@@ -97,7 +97,7 @@ def sort_name(body: Body, node: Node) -> str:
 
 
 def role_code(body: Body, node: Node) -> str:
-    codes = {**{name.replace(" ", "_"): code for code, name in ROLES.items()}}
+    codes = {name.replace(" ", "_"): code for code, name in ROLES.items()}
     name = body.scope.word(node)
     if name not in ROLES and name not in codes:
         remedy = suggestion(name, [*ROLES, *codes]) or f"Use one of {', '.join(codes)}."

@@ -80,7 +80,7 @@ def run_actions(matcher: Matcher) -> None:
 
 
 def rewritten(matcher: Matcher) -> list[str]:
-    """The documents after `Replace` and `Delete`. Of two that overlap, the leftmost-longest wins."""
+    """The documents after `Replace` and `Delete`. Where they overlap, leftmost-longest wins."""
     positions, documents = matcher.positions, matcher.facts.tokens.documents
     edits: list[list[Edit]] = [[] for _ in documents]
     wanted = [

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import NamedTuple
 
 from ilp.patterns import views
@@ -50,8 +51,9 @@ class Rule:
     problems: list[SortalError] = field(default_factory=list, repr=False)
 
 
-def variables_for(count: int) -> list[Value]:
-    return [Value(Var(f"S{n}"), Var(f"E{n}"), Var(f"X{n}")) for n in range(count)]
+@cache
+def variables_for(count: int) -> tuple[Value, ...]:
+    return tuple(Value(Var(f"S{n}"), Var(f"E{n}"), Var(f"X{n}")) for n in range(count))
 
 
 def selection(name: str, policy: Policy, source: Compound, values: Sequence[Value]) -> Clause:
@@ -196,7 +198,7 @@ def _define(rule: Rule, context: Context, paths: Sequence[Path], start: Term, en
         clauses.append(path.body.clause(name, start, end, *flat(values), *ends))
     rule.clauses = tuple(clauses)
     context.add(name, "stored", rule.node, clauses)
-    values = variables_for(len(rule.slots) + sum(widths.values()))
+    values = list(variables_for(len(rule.slots) + sum(widths.values())))
     matches = compound(rule.table, START, END, *flat(values))
     if preferences:
         ways = compound(name, *matches.args, *(key.args[0] for key in preferences))

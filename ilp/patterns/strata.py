@@ -38,7 +38,7 @@ def recursion_problems(
         strict = (n for n in group for c, s in definitions[n].calls.items() if s and c in members)
         if (name := next(strict, None)) is not None:
             yield definitions[name].origin.problem(
-                f"{_names(definitions, group)} depends on itself through a negation, a skip, "
+                f"{_names(group)} depends on itself through a negation, a skip, "
                 "a reluctant quantifier or an action",
                 "These need all the matches of what they use. Give the result another name.",
             )
@@ -48,14 +48,14 @@ def recursion_problems(
             rules = [definitions[n].origin for n in cycle if definitions[n].origin.kind == "rule"]
             if len(cycle) > 1 and rules:
                 yield min(rules, key=lambda node: node.start).problem(
-                    f"{_names(definitions, tuple(sorted(cycle)))} is left recursive: "
+                    f"{_names(tuple(sorted(cycle)))} is left recursive: "
                     "it can call itself before it has matched a token",
                     'Use a quantifier, as in Item ("," Item)*, or put the call later.',
                 )
 
 
-def _names(definitions: Definitions, group: tuple[str, ...]) -> str:
-    names = [name.removeprefix(PREFIX) for name in group if f"{name} chosen" in definitions]
+def _names(group: tuple[str, ...]) -> str:
+    names = [name.removeprefix(PREFIX) for name in group if name.count(" ") == 1]
     return f"{names[0]} (through {', '.join(names[1:6])})" if names[1:] else "".join(names)
 
 

@@ -1,7 +1,7 @@
 """Why a rule matched, and why it did not, in terms of the elements of its source."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -99,7 +99,7 @@ def _anchors(clause: Clause, slot: int | None) -> tuple[Term, Term]:
 
 
 def _held(
-    matcher: Matcher, steps: Sequence[Step], goals: Sequence[Term], known: dict[Term, Term]
+    matcher: Matcher, steps: Sequence[Step], goals: Sequence[Term], known: Mapping[Any, Term]
 ) -> tuple[tuple[Node, str], ...] | None:
     columns = {v: matcher.symbols.ids([term]) for v, term in known.items() if isinstance(v, Var)}
     ends = variables(tuple(place for step in steps for place in (step.start, step.end)))

@@ -62,7 +62,8 @@ PAGE = Document(
         ("R(X) :- @Number -> X verify(X > 39.5 & !(X = 41) & (X < 2 | X <= 40));", ["40"]),
         ('R(X) :- "bought" -> v @Any* @Capital -> X verify(Distance(v, X) == 4);', ["York"]),
         (
-            'R(X) :- CapitalWords -> X verify(StartInPredicate(X, "new") & EndNotInPredicate(X, "life"));',
+            'R(X) :- CapitalWords -> X verify(StartInPredicate(X, "new")'
+            ' & EndNotInPredicate(X, "life"));',
             ["New York"],
         ),
         ('R(X) :- @Line -> X verify(Contains(X, "sold"));', ["IBM sold them, said Mr Lee."]),
@@ -93,7 +94,8 @@ PAGE = Document(
         ),
         ('within @Line & "IBM" @Any* { R :- @Capital; }', ["IBM", "Mr", "Lee"]),
         (
-            'when "sold" { R :- "Acme"; } when "lent" { R :- "IBM"; } unless "lent" { R :- "Lee"; }',
+            'when "sold" { R :- "Acme"; } when "lent" { R :- "IBM"; }'
+            ' unless "lent" { R :- "Lee"; }',
             ["Acme", "Lee"],
         ),
         ('$n = 1; when verify($n > 2) { R :- "Acme"; }', []),
@@ -171,7 +173,8 @@ def test_imports(find, tmp_path):
     files = {
         "lib/firms.dial": 'import "../main.dial"; Firms = file("firms.txt");',
         "lib/firms.txt": "// Firms\n\n ACME corp \nIBM\n",
-        "own.pl": "short(T) :- atom_length(T, N), N < 4.\ninitial(T, I) :- sub_atom(T, 0, 1, _, I).\n"
+        "own.pl": "short(T) :- atom_length(T, N), N < 4.\n"
+        "initial(T, I) :- sub_atom(T, 0, 1, _, I).\n"
         "amount(Doc, X) :- token(Doc, X), pos(X, num).\n",
     }
     for name, text in files.items():

@@ -1,0 +1,26 @@
+"""Every problem of a rule file at once."""
+
+from typing import TYPE_CHECKING
+
+from ilp.patterns.loading import gather
+from ilp.patterns.plugins import missing_plugins
+from ilp.patterns.rule_base import RuleBase
+from ilp.patterns.tree import Source
+from prolog.files import FilePath, read_text
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def check(rules: FilePath) -> "DataFrame":
+    """One row for each problem of a DIAL file and its imports. No document is read."""
+    from pandas import DataFrame
+
+    files = gather(Source(str(rules), read_text(rules)))
+    base = RuleBase(files, files.statements)
+    rows = [
+        (str(p.file), p.line, getattr(p, "column", None), p.cause, p.remedy or "", str(p))
+        for p in (*base.problems, *missing_plugins(base.scope.required))
+    ]
+    table = DataFrame(rows, columns=["file", "line", "column", "cause", "remedy", "message"])
+    return table.astype({"line": "Int64", "column": "Int64"})
