@@ -39,14 +39,14 @@ def weighted_clauses(
         if not found:
             continue
         best = found[0]
-        if score.value(best.sums, best.length) < settings.min_gain:
+        if best.value < settings.min_gain:
             break
-        covered = best.bindings.covered()
+        covered = best.clause.covered
         step = settings.rate * float(
             score.step(best.sums).clip(-settings.max_step, settings.max_step)
         )
         odds[covered] *= np.exp(step)
-        same = rules.get(covered.tobytes(), Rule(best.steps, covered, 0.0))
+        same = rules.get(covered.tobytes(), Rule(best.clause.steps, covered, 0.0))
         rules[covered.tobytes()] = Rule(same.steps, covered, same.strength + step)
     return list(rules.values())
 

@@ -33,7 +33,7 @@ def cover(search: Search, counts: Floats, group: Ids, settings: Covering) -> lis
     failures = 0
     while len(rules) < settings.clauses and failures <= settings.patience and left[0].any():
         found = search.clauses(left, score, settings.limits)
-        steps = prune(search, found[0].steps, left, score) if found else ()
+        steps = prune(search, found[0].clause.steps, left, score) if found else ()
         covered = search.bindings(steps).example
         if score.precision(left[:, covered].sum(axis=1)) >= settings.min_precision:
             confidence = replace(score, m=settings.confidence_m).precision(

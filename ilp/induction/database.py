@@ -28,6 +28,7 @@ COMPARE: dict[Indicator, Callable[[Floats, Floats], Mask]] = {
     ("<", 2): operator.lt,
     (">", 2): operator.gt,
 }
+_SAME = {("=", 2): True, ("==", 2): True, ("\\=", 2): False, ("\\==", 2): False}
 
 
 class JoinTooLarge(SortalError):
@@ -81,7 +82,20 @@ class Database:
                 left, right = (self._numbers(arg, known, size) for arg in goal.args)
                 if not np.isnan(left + right).any():
                     return np.flatnonzero(COMPARE[goal.indicator](left, right)), {}
+            if goal.indicator in _SAME and (answers := self._equate(goal, known, size)):
+                return answers
         return self.prove(goal, known, size, variables(goal))
+
+    def _equate(self, goal: Compound, known: Columns, size: int) -> Answers | None:
+        free = [arg for arg in goal.args if isinstance(arg, Var) and arg not in known]
+        sides = [
+            known[arg] if isinstance(arg, Var) else np.full(size, self.symbols.id(arg))
+            for arg in goal.args
+            if arg not in free
+        ]
+        if not free:
+            return np.flatnonzero((sides[0] == sides[1]) == _SAME[goal.indicator]), {}
+        return (np.arange(size), {free[0]: sides[0]}) if sides and goal.name == "=" else None
 
     def _numbers(self, term: Term, known: Columns, size: int) -> Floats:
         if isinstance(term, Var):
@@ -92,14 +106,14 @@ class Database:
         places = {arg: place for place, arg in enumerate(goal.args) if isinstance(arg, Var)}
         inputs = {place: known[var] for var, place in places.items() if var in known}
         index = self._index(goal, places, tuple(inputs))
-        if index.key is None:
+        if not index.keys:
             starts, counts = np.zeros(size, np.intp), np.full(size, len(index.table))
         elif len(places) == 1:
             present = np.zeros(len(self.symbols), bool)
-            present[index.table[:, index.key]] = True
-            return np.flatnonzero(present[inputs[index.key]]), {}
+            present[index.table[:, index.keys[0]]] = True
+            return np.flatnonzero(present[inputs[index.keys[0]]]), {}
         else:
-            starts, counts = index.find(inputs.pop(index.key))
+            starts, counts = index.find([inputs.pop(key) for key in index.keys])
         if counts.sum() > MAX_ROWS:
             raise JoinTooLarge(goal)
         if counts.max(initial=0) <= 1:
@@ -126,12 +140,12 @@ class Database:
             for place, wanted in enumerate(pattern):
                 if wanted != ~place:
                     table = table[table[:, place] == (table[:, ~wanted] if wanted < 0 else wanted)]
-            key = inputs[0] if inputs else None
-            if len(inputs) > 1:
-                key = max(inputs, key=lambda place: len(np.unique(table[:, place])))
-            if key is not None and len(places) > 1:
-                table = table[np.argsort(table[:, key], kind="stable")]
-            self._indexes[name] = _Index(table, key)
+            keys = inputs
+            if len(inputs) > 2:
+                keys = tuple(sorted(inputs, key=lambda place: len(np.unique(table[:, place])))[-2:])
+            if keys and len(places) > 1:
+                table = table[np.lexsort([table[:, key] for key in reversed(keys)])]
+            self._indexes[name] = _Index(table, keys)
         return self._indexes[name]
 
     def prove(self, goal: Term, known: Columns, size: int, wanted: Collection[Var]) -> Answers:
@@ -139,7 +153,8 @@ class Database:
         inputs = [var for var in variables(goal) if var in known]
         outputs = [var for var in variables(goal) if var in wanted and var not in known]
         first, call_of_row = number_rows((known[var] for var in inputs), size)
-        calls = [tuple(int(known[var][row]) for var in inputs) for row in first]
+        calls = list(zip(*(known[var][first].tolist() for var in inputs), strict=True))
+        calls = calls if inputs else [()] * len(first)
         order = dict.fromkeys([*inputs, *outputs, *variables(goal)])
         renamed = substitute(goal, {var: Var(f"V{n}") for n, var in enumerate(order)})
         answers = self._answers[format_term(renamed), len(inputs), len(outputs)]
@@ -170,25 +185,35 @@ class Database:
 
 @dataclass
 class _Index:
-    """The facts that fit a goal's constants, ordered by the input with the most distinct values."""
+    """The facts that fit a goal's constants, ordered by up to two of its inputs."""
 
     table: NDArray[np.int32]
-    key: int | None
+    keys: tuple[int, ...]
 
     @cached_property
     def _offsets(self) -> tuple[int, Ids]:
-        keys = self.table[:, self.key]
+        keys = self.table[:, self.keys[0]]
         below = int(keys[0]) - 1 if len(keys) else 0
         return below, np.concatenate([[0], np.cumsum(np.bincount(keys - below)), [len(keys)] * 2])
 
-    def find(self, values: Ids) -> tuple[Ids, Ids]:
-        """Where the facts for each value start, and how many there are."""
-        keys = self.table[:, self.key]
-        if len(keys) and SPARSE * (len(keys) + len(values)) < keys[-1] - keys[0]:
-            starts = keys.searchsorted(values)
-            return starts, keys.searchsorted(values, "right") - starts
+    @cached_property
+    def _pairs(self) -> Ids:
+        first, second = self.table[:, self.keys].T.astype(np.intp)
+        pairs: Ids = first << 32 | second
+        return pairs
+
+    def find(self, values: list[Ids]) -> tuple[Ids, Ids]:
+        """Where the facts for each row of values start, and how many there are."""
+        if len(values) == 2:
+            pairs = values[0] << 32 | values[1]
+            starts = np.searchsorted(self._pairs, pairs)
+            return starts, np.searchsorted(self._pairs, pairs, "right") - starts
+        keys = self.table[:, self.keys[0]]
+        if len(keys) and SPARSE * (len(keys) + len(values[0])) < keys[-1] - keys[0]:
+            starts = keys.searchsorted(values[0])
+            return starts, keys.searchsorted(values[0], "right") - starts
         below, offsets = self._offsets
-        place = values - below
+        place = values[0] - below
         starts = offsets.take(place, mode="clip")
         return starts, offsets[1:].take(place, mode="clip") - starts
 

@@ -1,16 +1,14 @@
-"""Second thoughts about a finished clause: drop refinements, and move sorts up or down."""
+"""Second thoughts about a finished clause: drop literals, move sorts and move thresholds."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from ilp.induction.bindings import match
 from ilp.induction.scores import Score
-from ilp.induction.search import Search, Step
+from ilp.induction.search import Search, Step, Steps, length
 from prolog.interning import Floats
-from prolog.terms import Var, compound, variables
+from prolog.terms import Term, Var, variables
 
-Steps = tuple[Step, ...]
 _SORT = Var("Sort")
 
 
@@ -20,58 +18,111 @@ def prune(search: Search, steps: Steps, weights: Floats, score: Score) -> Steps:
     Each refinement was the best before the later ones were known, and may not be now.
     """
 
-    def value(body: Steps) -> float:
-        sums = weights[:, search.bindings(body).example].sum(axis=1)
-        return float(score.value(sums, sum(len(step.links) for step in body)))
+    def value(body: Steps) -> tuple[float, int]:
+        sums = weights.take(search.bindings(body).example, axis=1).sum(axis=1)
+        return float(score.value(sums, length(body))), -len(body)
 
     best = value(steps)
     while True:
-        options = [*_shorter(search, steps), *_resorted(search, steps, weights, score)]
+        options = [rest for rest in _shorter(steps) if search.refiner.complete(rest)]
+        for position, step in enumerate(steps):
+            test = step.links[-1]
+            if not step.negated and test.literal.indicator == ("isa", 2) and test.mode.constants:
+                options += _resorted(search, steps, position, weights, score)
+            elif not step.negated and test.mode.is_threshold:
+                options += _swept(search, steps, position, weights, score)
         values = [value(option) for option in options]
         if not options or max(values) <= best:
             return steps
-        steps, best = options[int(np.argmax(values))], max(values)
+        steps, best = options[values.index(max(values))], max(values)
 
 
-def _shorter(search: Search, steps: Steps) -> Iterator[Steps]:
-    for position in range(len(steps) if len(steps) > 1 else 0):
-        rest = steps[:position] + steps[position + 1 :]
-        dropped = {var for link in steps[position].links for var in link.outputs}
-        if not any(dropped.intersection(variables(step.goals)) for step in rest):
-            yield rest
-
-
-def _resorted(search: Search, steps: Steps, weights: Floats, score: Score) -> Iterator[Steps]:
-    """For each sort test, the clause with the sort that climbing or descending leads to."""
-    database, hierarchy = search.space.database, search.space.hierarchy
+def _shorter(steps: Steps) -> Iterator[Steps]:
+    """Without each step that no other needs, and then without those that only it needed."""
     for position, step in enumerate(steps):
-        test = step.links[-1]
-        if hierarchy is None or step.negated or test.literal.indicator != ("isa", 2):
-            continue
-        sort = test.literal.args[1]
-        if not isinstance(sort, str) or sort not in hierarchy:
-            continue
+        rest = steps[:position] + steps[position + 1 :]
+        if not _needed(step, rest):
+            yield rest
+            bare = rest
+            for other in reversed(rest):
+                others = tuple(each for each in bare if each is not other)
+                if _needed(other, steps) and not _needed(other, bare):
+                    bare = others
+            if len(bare) < len(rest):
+                yield bare
 
-        def with_sort(new: str | Var, position: int = position) -> Steps:
-            links = steps[position].links
-            literal = compound("isa", links[-1].literal.args[0], new)
-            changed = Step((*links[:-1], links[-1]._replace(literal=literal)), False)
-            return (*steps[:position], changed, *steps[position + 1 :])
 
-        # One pass counts every level. The open test goes last, where the fewest bindings remain.
-        body = [goal for other in with_sort(_SORT) for goal in other.goals]
-        body.sort(key=lambda goal: _SORT in variables(goal))
-        found = match(database, search.examples, body, [_SORT])
-        ids, which = np.unique(found.columns[_SORT], return_inverse=True)
-        sums = np.array([np.bincount(which, row[found.example], len(ids)) for row in weights])
-        sorts = [database.symbols.terms[number] for number in ids]
-        values = dict(zip(sorts, score.value(sums, 0), strict=True))
-        here = sort
-        while near := [
-            other
-            for other in (*hierarchy.children(here), *hierarchy.parents(here))
-            if values.get(other, -np.inf) > values[here]
-        ]:
-            here = max(near, key=values.__getitem__)
-        if here != sort:
-            yield with_sort(here)
+def _needed(step: Step, steps: Steps) -> bool:
+    outputs = {var for link in step.links for var in link.outputs}
+    others = (other for other in steps if other is not step)
+    return bool(outputs) and any(outputs.intersection(variables(other.goals)) for other in others)
+
+
+def _with_constant(steps: Steps, position: int, constant: Term) -> Steps:
+    *links, test = steps[position].links
+    (tested,), (chosen,) = test.mode.inputs, test.mode.constants
+    literal = test.mode.literal(
+        {tested.variable: _tested(steps[position]), chosen.variable: constant}
+    )
+    changed = Step((*links, test._replace(literal=literal)))
+    return (*steps[:position], changed, *steps[position + 1 :])
+
+
+def _tested(step: Step) -> Var:
+    return variables(step.links[-1].literal)[0]
+
+
+def _without_test(steps: Steps, position: int) -> Steps:
+    lead = [Step(links) for links in [steps[position].links[:-1]] if links]
+    return (*steps[:position], *lead, *steps[position + 1 :])
+
+
+def _resorted(
+    search: Search, steps: Steps, position: int, weights: Floats, score: Score
+) -> Iterator[Steps]:
+    """The clause with the sort that climbing or descending leads to. One pass counts every level."""
+    space = search.refiner.space
+    hierarchy, start = space.hierarchy, steps[position].links[-1].literal.args[1]
+    if hierarchy is None or not isinstance(start, str) or start not in hierarchy:
+        return
+    any_sort = Step(_with_constant(steps, position, _SORT)[position].links[-1:])
+    found = search.bindings((*_without_test(steps, position), any_sort), [_SORT])
+    ids, which = np.unique(found.columns[_SORT], return_inverse=True)
+    sums = np.array([np.bincount(which, row[found.example], len(ids)) for row in weights])
+    sorts = [space.database.symbols.terms[number] for number in ids]
+    values = dict(zip(sorts, score.value(sums, 0), strict=True))
+    here = start
+    while near := [
+        other
+        for other in (*hierarchy.children(here), *hierarchy.parents(here))
+        if values.get(other, -np.inf) > values.get(here, -np.inf)
+    ]:
+        here = max(near, key=values.__getitem__)
+    if here != start:
+        yield _with_constant(steps, position, here)
+
+
+def _swept(
+    search: Search, steps: Steps, position: int, weights: Floats, score: Score
+) -> Iterator[Steps]:
+    """The clause with its best threshold. One sorted sweep counts every value."""
+    symbols, tested = search.refiner.space.database.symbols, _tested(steps[position])
+    comparison = str(steps[position].links[-1].mode.comparison)
+    found = search.bindings(_without_test(steps, position), [tested])
+    ids = found.columns[tested]
+    rank = symbols.numbers(ids) * (-1 if ">" in comparison else 1)
+    order = np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]
+    if not len(order):
+        return
+    # An example counts from the first of its bindings that the sweep lets in.
+    counts = np.zeros(len(order), bool)
+    counts[np.unique(found.example[order], return_index=True)[1]] = True
+    sums = np.cumsum(weights[:, found.example[order]] * counts, axis=1)
+    ends = np.flatnonzero(np.append(np.diff(rank[order]) > 0, True))
+    if "=" not in comparison:  # The constant is then the first value that is left out.
+        ends = ends[:-1]
+    if len(ends):
+        values = score.value(sums[:, ends], 0)
+        best = ends[values == values.max()]
+        cut = ids[order[best[len(best) // 2] + ("=" not in comparison)]]
+        yield _with_constant(steps, position, symbols.terms[cut])

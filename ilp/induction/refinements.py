@@ -6,10 +6,10 @@ scores every constant, every threshold and every level of the sort hierarchy.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -18,9 +18,12 @@ from ilp.induction.database import COMPARE, Database, JoinTooLarge
 from ilp.tasks.modes import Argument, Mode, mode
 from prolog.interning import Floats, Ids, number_rows
 from prolog.terms import Compound, Term, Var
-from sorts import Hierarchy
 
-MAX_THRESHOLDS = 10
+if TYPE_CHECKING:
+    from sorts import Hierarchy
+
+MAX_THRESHOLDS = 10  # Quantiles to start from. Pruning then sweeps every value.
+MAX_GUESSES = 30  # Constants to try for a goal that cannot enumerate them.
 SORT_TIE_BREAK = 1e-3  # Of sorts that score alike, take the least common sort of the bindings.
 
 
@@ -97,20 +100,19 @@ class RefinementSpace:
         self,
         database: Database,
         modes: Sequence[Mode],
-        hierarchy: Hierarchy | None,
+        hierarchy: "Hierarchy | None",
         lookahead: int,
         depth: int,
     ) -> None:
         self.database, self.hierarchy = database, hierarchy
         self.lookahead, self.depth = lookahead, depth
+        if hierarchy is not None and ("isa", 2) in database.tables:
+            modes = [*modes, *sort_tests(arg.type for each in modes for arg in each.arguments)]
         self.relations = [declared for declared in modes if len(declared.inputs) > 1]
         self._tests: dict[str, list[Mode]] = defaultdict(list)
         for declared in modes:
-            if len(declared.inputs) == 1:
+            if len(declared.inputs) == 1 and not (declared.negated or declared.computed):
                 self._tests[declared.inputs[0].type].append(declared)
-        if hierarchy is not None and ("isa", 2) in database.tables:
-            for kind in dict.fromkeys(arg.type for declared in modes for arg in declared.arguments):
-                self._tests[kind].append(mode("isa", f"+{kind}", "#sort"))
         self._domains: dict[str, _Domain] = {}
         self._built: dict[tuple[str, int], Refinements] = {}
 
@@ -126,7 +128,7 @@ class RefinementSpace:
                 new = self._extend_domain(name, *map(np.concatenate, zip(*batches, strict=True)))
                 for declared in self._tests[name]:
                     if declared.outputs and len(new):
-                        _, answers = self._answers(declared, [new])
+                        _, answers = self.answers(declared, [new])
                         for output in declared.outputs:
                             found = answers[output.variable]
                             reached[output.type].append((found, np.ones(len(found))))
@@ -155,10 +157,10 @@ class RefinementSpace:
             self._built[kind, level] = refinements
         return self._built[kind, level], domain.rows(values)
 
-    def joins(self, declared: Mode, inputs: Sequence[Ids]) -> Refinements:
-        """The refinements that start with a literal of several inputs, for each row of them."""
+    def joins(self, declared: Mode, inputs: Sequence[Ids], lookahead: int) -> Refinements:
+        """The refinements that start with a mode, for each row of its inputs."""
         ones = np.ones(len(inputs[0]))
-        parts = list(self._parts(declared, inputs, ones, self.lookahead, ones))
+        parts = list(self._parts(declared, inputs, ones, min(lookahead, self.lookahead), ones))
         return Refinements(len(ones), parts, self.database.symbols.terms)
 
     def _height(self, kind: str, limit: int) -> int:
@@ -179,41 +181,74 @@ class RefinementSpace:
             self._built = {key: built for key, built in self._built.items() if key[0] != kind}
         return new
 
-    def _answers(self, declared: Mode, inputs: Sequence[Ids]) -> tuple[Ids, dict[Var, Ids]]:
-        known = {arg.variable: ids for arg, ids in zip(declared.inputs, inputs, strict=True)}
+    def answers(
+        self, declared: Mode, inputs: Sequence[Ids], count: Floats | None = None
+    ) -> tuple[Ids, dict[Var, Ids]]:
+        """The outputs and constants of a mode, for each row of its inputs."""
+        if declared.is_threshold:
+            return self._thresholds(declared, inputs[0], count)
+        if declared.lazy:
+            return self.with_constants(declared, inputs, self._guesses(declared, inputs))
+        return self._solve(declared, dict(zip(declared.inputs, inputs, strict=True)))
+
+    def with_constants(
+        self, declared: Mode, inputs: Sequence[Ids], constants: Sequence[Ids]
+    ) -> tuple[Ids, dict[Var, Ids]]:
+        """The answers of a mode when each row of inputs is tried with each row of constants."""
+        row, guess = np.divmod(np.arange(len(inputs[0]) * len(constants[0])), len(constants[0]))
+        given = {arg: ids[row] for arg, ids in zip(declared.inputs, inputs, strict=True)}
+        given |= {arg: ids[guess] for arg, ids in zip(declared.constants, constants, strict=True)}
+        held, answers = self._solve(declared, given)
+        return row[held], answers | {arg.variable: given[arg][held] for arg in declared.constants}
+
+    def _guesses(self, declared: Mode, inputs: Sequence[Ids]) -> list[Ids]:
+        """Values of each constant's type, or else of the inputs, spread over their range."""
+        most = round(MAX_GUESSES ** (1 / len(declared.constants)))
+        choices = []
+        for constant in declared.constants:
+            domain = self._domains.get(constant.type)
+            values = np.unique(np.concatenate(inputs)) if domain is None else domain.values
+            values = values[np.argsort(self.database.symbols.numbers(values), kind="stable")]
+            choices.append(
+                values[np.linspace(0, len(values) - 1, min(most, len(values)), dtype=int)]
+            )
+        return [grid.ravel() for grid in np.meshgrid(*choices)]
+
+    def _solve(self, declared: Mode, given: dict[Argument, Ids]) -> tuple[Ids, dict[Var, Ids]]:
+        known = {argument.variable: ids for argument, ids in given.items()}
         try:
-            return self.database.solve(declared.goal, known, len(inputs[0]))
+            return self.database.solve(
+                declared.goal, known, max(map(len, given.values()), default=1)
+            )
         except JoinTooLarge:
             none = np.empty(0, np.intp)
             return none, {argument.variable: none for argument in declared.arguments}
 
-    def _thresholds(self, declared: Mode, values: Ids, count: Floats) -> tuple[Ids, dict[Var, Ids]]:
+    def _thresholds(
+        self, declared: Mode, values: Ids, count: Floats | None
+    ) -> tuple[Ids, dict[Var, Ids]]:
         """A comparison's answers, with its constants taken at quantiles of the values."""
         numbers = self.database.symbols.numbers(values)
         order = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
-        if len(order) > MAX_THRESHOLDS:
-            share = np.cumsum(count[order]) / count[order].sum()
-            order = order[np.searchsorted(share, np.linspace(0, 1, MAX_THRESHOLDS + 2)[1:-1])]
+        if np.count_nonzero(np.diff(numbers[order])) >= MAX_THRESHOLDS:
+            share = np.arange(1.0, len(order) + 1) if count is None else np.cumsum(count[order])
+            quantiles = np.linspace(0, share[-1], MAX_THRESHOLDS + 2)[1:-1]
+            order = order[np.searchsorted(share, quantiles)]
         cuts = np.unique(values[order])
         sides = numbers[:, None], self.database.symbols.numbers(cuts)[None, :]
-        input_first = declared.arguments[0].direction == "+"
-        holds = COMPARE[declared.goal.indicator](*(sides if input_first else sides[::-1]))
-        rows, chosen = np.nonzero(holds)
+        rows, chosen = np.nonzero(COMPARE[str(declared.comparison), 2](*sides))
         return rows, {declared.constants[0].variable: cuts[chosen]}
 
     def _parts(
         self, declared: Mode, inputs: Sequence[Ids], support: Floats, lookahead: int, count: Floats
     ) -> Iterator[tuple[sparse.csr_array, Floats, _Block]]:
-        if declared.is_threshold:
-            rows, answers = self._thresholds(declared, inputs[0], count)
-        else:
-            rows, answers = self._answers(declared, inputs)
+        rows, answers = self.answers(declared, inputs, count)
         if not len(rows):
             return
         first, choice = number_rows((answers[c.variable] for c in declared.constants), len(rows))
         constants = np.array([answers[c.variable][first] for c in declared.constants], np.intp)
         constants = constants.reshape(-1, len(first)).T
-        length = 1 - self._specificity(declared, constants)
+        length = 1 - self.specificity(declared, constants)
         alone = sparse.eye_array(len(first), dtype=np.float32, format="csr")
         matrix, kept = _compose(rows, choice, alone, support)
         yield matrix, length[kept], _Block(declared, constants, kept, None)
@@ -225,12 +260,17 @@ class RefinementSpace:
             block = _Block(declared, constants, owner[kept], (output, inner, column[kept]))
             yield matrix, 1 + inner.length[column[kept]], block
 
-    def _specificity(self, declared: Mode, constants: Ids) -> Floats:
+    def specificity(self, declared: Mode, constants: Ids) -> Floats:
         if self.hierarchy is None or declared.goal.indicator != ("isa", 2) or not constants.size:
             return np.zeros(len(constants))
         sorts = (self.database.symbols.terms[value] for value in constants[:, 0])
         above = [len(self.hierarchy.closure(str(s))) if s in self.hierarchy else 0 for s in sorts]
         return SORT_TIE_BREAK * np.minimum(above, 100)
+
+
+def sort_tests(types: Iterable[str]) -> list[Mode]:
+    """`isa/2` needs no declaration: these are its modes."""
+    return [mode("isa", f"+{kind}", "#sort") for kind in dict.fromkeys(types)]
 
 
 def _side_by_side(matrix: sparse.csr_array, group: Ids) -> tuple[sparse.csr_array, Ids, Ids]:

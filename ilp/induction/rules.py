@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ilp.induction.search import Step
+from ilp.induction.search import Step, goals
 from prolog.interning import Ids
-from prolog.terms import Term, Var, substitute
+from prolog.terms import Clause, Compound, Term, Var, substitute, variables
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ def readable_body(steps: Sequence[Step], head: Mapping[Var, str]) -> tuple[Term,
     names: dict[Var, Term] = {}
     taken = Counter(var.name for var in head)
     said: dict[Term, tuple[Term, ...]] = {}
-    goals: list[Term] = []
+    body: list[Term] = []
     for step in sorted(steps, key=lambda step: step.negated):
         links = []
         for link in step.links:
@@ -34,8 +34,35 @@ def readable_body(steps: Sequence[Step], head: Mapping[Var, str]) -> tuple[Term,
             if not step.negated:
                 said[call] = tuple(names[var] for var in link.outputs)
             links.append(link)
-        goals += [substitute(goal, names) for goal in Step(tuple(links), step.negated).goals]
-    return tuple(goals)
+        body += [substitute(goal, names) for goal in Step(tuple(links), step.negated).goals]
+    return tuple(body)
+
+
+def readable_clause(head: Compound, types: Mapping[Var, str], steps: Sequence[Step]) -> Clause:
+    """A clause with its equated variables made one, and each variable named after its type."""
+    types = {**types, **{v: t for s in steps for link in s.links for v, t in link.outputs.items()}}
+    literals = (head, *goals([step for step in steps if not step.unifies]))
+    merged = substitute(literals, unified(steps, list(types)))
+    assert isinstance(merged, tuple)
+    return named_by_type(Clause(merged[0], tuple(dict.fromkeys(merged[1:]))), types)
+
+
+def named_by_type(clause: Clause, types: Mapping[Var, str]) -> Clause:
+    taken = Counter[str]()
+    names = {var: _named_after(types.get(var, ""), taken) for var in variables(clause.term)}
+    return Clause(substitute(clause.head, names), tuple(substitute(g, names) for g in clause.body))
+
+
+def unified(steps: Sequence[Step], order: Sequence[Var]) -> dict[Var, Var]:
+    """For each variable that is equated with an earlier one, the earliest."""
+    same: dict[Var, Var] = {}
+    for step in steps:
+        if step.unifies:
+            ends = {same.get(var, var) for var in variables(step.goals)}
+            first = min(ends, key=order.index)
+            same = {var: first if end in ends else end for var, end in same.items()}
+            same |= dict.fromkeys(ends - {first}, first)
+    return same
 
 
 def _named_after(kind: str, taken: Counter[str]) -> Var:

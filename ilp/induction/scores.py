@@ -19,6 +19,9 @@ class Score(Protocol):
     def gain(self, sums: Floats, length: Floats, before: Floats) -> Floats:
         """The promise of refinements that add `length` literals to a clause with sums `before`."""
 
+    def ceiling(self, sums: Floats, length: float) -> float:
+        """A value that no refinement of a clause can pass."""
+
     def importance(self, weights: Floats) -> Floats:
         """How much a sample needs each example."""
 
@@ -43,10 +46,28 @@ class Information:
         gain: Floats = sums[0] * bits * (1 - self.literal_cost * length)
         return gain
 
+    def ceiling(self, sums: Floats, length: float) -> float:
+        return float(self.value(sums * [1, 0], length))
+
     def importance(self, weights: Floats) -> Floats:
         positives, negatives = weights
         share: Floats = positives * negatives.sum() + negatives * positives.sum()
         return share
+
+
+@dataclass(frozen=True)
+class Compression(Information):
+    """FOIL's gain, for clauses worth the positives they cover, less negatives and literals."""
+
+    negative_cost: float = 1.0
+    literal_examples: float = 0.3  # The positives that a literal must earn.
+    noise: float = np.inf
+    min_precision: float = 0.0
+
+    def value(self, sums: Floats, length: Floats | float) -> Floats:
+        worth = sums[0] - self.negative_cost * sums[1] - self.literal_examples * length
+        allowed = (sums[1] <= self.noise) & (sums[0] >= self.min_precision * (sums[0] + sums[1]))
+        return np.where(allowed, worth, -np.inf)
 
 
 @dataclass(frozen=True)
@@ -66,6 +87,9 @@ class Newton:
 
     def gain(self, sums: Floats, length: Floats, before: Floats) -> Floats:
         return self.value(sums, length) - self.value(before, 0)
+
+    def ceiling(self, sums: Floats, length: float) -> float:
+        return np.inf
 
     def importance(self, weights: Floats) -> Floats:
         size: Floats = np.abs(weights[0]) + weights[1]

@@ -1,19 +1,20 @@
 """The one search for a clause: a beam over refinements, on weighted examples."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count, permutations
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
 
 from ilp.induction.bindings import Bindings, match
-from ilp.induction.database import JoinTooLarge
-from ilp.induction.refinements import Link, Refinements, RefinementSpace, incidence
+from ilp.induction.refinements import Link, RefinementSpace, incidence
 from ilp.induction.scores import Score
 from prolog.interning import Floats, Ids, ranges
 from prolog.terms import Term, Var, compound, conjunction
+
+_TRIES = 3  # Refinements to try for each place in the beam. Some repeat others, or break a limit.
 
 
 @dataclass(frozen=True)
@@ -21,150 +22,196 @@ class Limits:
     beam: int = 3
     steps: int = 6  # Refinements in a clause.
     sample: int = 3000  # Examples on which refinements are ranked. The best are counted in full.
+    explorers: int = 0  # Further places in the beam, for literals that gain nothing by themselves.
 
 
 class Step(NamedTuple):
-    """One refinement of a clause."""
+    """Literals that are added to a clause, or dropped from it, together."""
 
     links: tuple[Link, ...]
-    negated: bool
+    negated: bool = False
 
     @property
     def goals(self) -> tuple[Term, ...]:
         literals = tuple(link.literal for link in self.links)
         return (compound("\\+", conjunction(literals)),) if self.negated else literals
 
+    @property
+    def unifies(self) -> bool:
+        """True for `A = B`, which is no literal of the final clause: A and B become one."""
+        literal = self.links[0].literal
+        both_variables = all(isinstance(argument, Var) for argument in literal.args)
+        return literal.indicator == ("=", 2) and both_variables and not self.negated
 
-class Variable(NamedTuple):
-    type: str
-    depth: int
-    testable: bool  # False where a chain from an earlier variable already reaches its tests.
+
+Steps = tuple[Step, ...]
+
+
+def length(steps: Sequence[Step]) -> int:
+    return sum(len(step.links) for step in steps if not step.unifies)
+
+
+def goals(steps: Sequence[Step]) -> list[Term]:
+    return [goal for step in steps for goal in step.goals]
+
+
+class Partial(Protocol):
+    """A partial clause, which knows how it can grow."""
+
+    @property
+    def steps(self) -> Steps: ...
+
+    @property
+    def covered(self) -> Ids: ...
+
+    @property
+    def bindings(self) -> Bindings: ...
+
+    def options(self, bindings: Bindings) -> Iterator["Option"]:
+        """Its refinements, for some of its bindings."""
+
+
+class Option(NamedTuple):
+    """Some refinements of one partial clause, as the columns of a matrix."""
+
+    matrix: sparse.csr_array
+    rows: Ids  # The row of each binding.
+    length: Floats  # The literals that each column adds, and infinity where a limit forbids it.
+    refine: Callable[[int, bool], Partial | None]  # From a column, and whether to negate it.
+    negatable: bool = False
+    explorers: Sequence[int] = ()  # The columns that only introduce variables.
+
+
+class Refiner(Protocol):
+    """The examples of a search, and the clause with no body."""
+
+    space: RefinementSpace
+    examples: Bindings
+
+    @property
+    def root(self) -> Partial: ...
+
+    def complete(self, steps: Steps) -> bool:
+        """Whether these steps make a clause as they stand."""
 
 
 @dataclass(frozen=True)
 class Node:
-    """A partial clause, with its bindings and the summed weights of the examples it covers."""
+    """A partial clause, the summed weights of the examples it covers, and its gain so far."""
 
-    steps: tuple[Step, ...]
-    variables: Mapping[Var, Variable]
-    bindings: Bindings
+    clause: Partial
     sums: Floats
-    gain: float = 0.0
-
-    @property
-    def length(self) -> int:
-        return sum(len(step.links) for step in self.steps)
+    gain: float
+    value: float
 
 
 class _Proposal(NamedTuple):
     gain: float
     node: Node
-    refinements: Refinements
-    inputs: tuple[Var, ...]
+    option: Option
     column: int
     negated: bool
 
 
 @dataclass
 class Search:
-    """Finds clauses about some examples, given as bindings of the head's variables."""
-
-    space: RefinementSpace
-    examples: Bindings
-    types: Mapping[Var, str]
+    refiner: Refiner
     random: np.random.Generator
-    _fresh: Iterator[Var] = field(default_factory=lambda: (Var(f"V{n}") for n in count()))
+    watch: Callable[[Node], None] = field(default=lambda node: None)  # Sees each clause scored.
 
-    def clauses(self, weights: Floats, score: Score, limits: Limits) -> list[Node]:
-        """The clauses that passed through the beam, the best first."""
-        beam, pool = [self._root(weights)], []
+    def clauses(
+        self, weights: Floats, score: Score, limits: Limits, seed: int | None = None
+    ) -> list[Node]:
+        """The clauses that passed through the beam, the best first. Each covers the `seed`."""
+        beam = [self._node(self.refiner.root, None, weights, score)]
+        pool: list[Node] = []
         for _ in range(limits.steps):
-            proposals = [p for node in beam for p in self._proposals(node, weights, score, limits)]
-            proposals.sort(key=lambda proposal: -proposal.gain)
-            beam = self._distinct_children(proposals, weights, score, limits.beam)
+            best = max((node.value for node in pool), default=-np.inf)
+            gainers: list[_Proposal] = []
+            explorers: list[_Proposal] = []
+            for node in beam:
+                if score.ceiling(node.sums, length(node.clause.steps)) > best:
+                    self._propose(node, weights, score, limits, seed, gainers, explorers)
+            beam = list(islice(self._children(gainers, weights, score, limits.beam), limits.beam))
+            further = self._children(explorers, weights, score, limits.explorers, beam)
+            beam += islice(further, limits.explorers)
             pool += beam
-        return sorted(pool, key=lambda node: -float(score.value(node.sums, node.length)))
+        return sorted((node for node in pool if node.value > -np.inf), key=lambda n: -n.value)
 
     def bindings(self, steps: Sequence[Step], keep: Sequence[Var] = ()) -> Bindings:
-        body = [goal for step in steps for goal in step.goals]
-        return match(self.space.database, self.examples, body, keep)
+        return match(self.refiner.space.database, self.refiner.examples, goals(steps), keep)
 
-    def _root(self, weights: Floats) -> Node:
-        variables = {var: Variable(kind, 0, True) for var, kind in self.types.items()}
-        return Node((), variables, self.examples, weights.sum(axis=1))
+    def _node(self, clause: Partial, parent: Node | None, weights: Floats, score: Score) -> Node:
+        sums = weights.take(clause.covered, axis=1).sum(axis=1)
+        size, gain = length(clause.steps), 0.0
+        if parent is not None:
+            added = np.array(float(size - length(parent.clause.steps)))
+            gain = parent.gain + float(score.gain(sums, added, parent.sums))
+        value = float(score.value(sums, size)) if self.refiner.complete(clause.steps) else -np.inf
+        node = Node(clause, sums, gain, value)
+        self.watch(node)
+        return node
 
-    def _distinct_children(
-        self, proposals: Sequence[_Proposal], weights: Floats, score: Score, wanted: int
-    ) -> list[Node]:
-        children: dict[bytes, Node] = {}
-        for proposal in proposals[: 2 * wanted]:
-            links = proposal.refinements.chain(proposal.column, proposal.inputs, self._fresh)
-            step = Step(tuple(links), proposal.negated)
-            try:
-                child = self._child(proposal.node, step, proposal.inputs, weights, score)
-            except JoinTooLarge:
+    def _children(
+        self,
+        proposals: list[_Proposal],
+        weights: Floats,
+        score: Score,
+        places: int,
+        beside: Sequence[Node] | None = None,
+    ) -> Iterator[Node]:
+        """The best children that cover different examples or, `beside` a beam, any new ones."""
+        seen: set[object] = {id(node.clause) for node in beside or ()}
+        for proposal in sorted(proposals, key=lambda proposal: -proposal.gain)[: _TRIES * places]:
+            if (clause := proposal.option.refine(proposal.column, proposal.negated)) is None:
                 continue
-            if child.gain > proposal.node.gain:
-                children.setdefault(child.sums.tobytes(), child)
-            if len(children) == wanted:
-                break
-        return list(children.values())
+            child = self._node(clause, proposal.node, weights, score)
+            key = child.sums.tobytes() if beside is None else id(clause)
+            if key not in seen and (beside is not None or child.gain > proposal.node.gain):
+                seen.add(key)
+                yield child
 
-    def _child(
-        self, node: Node, step: Step, inputs: Sequence[Var], weights: Floats, score: Score
-    ) -> Node:
-        variables = dict(node.variables)
-        related = {arg.type for declared in self.space.relations for arg in declared.inputs}
-        depth = max(variables[var].depth for var in inputs)
-        for link in () if step.negated else step.links:
-            depth += 1
-            for var, kind in link.outputs.items():
-                testable = not link.mode.determinate or len(link.mode.inputs) > 1
-                if depth <= self.space.depth and (testable or kind in related):
-                    variables[var] = Variable(kind, depth, testable)
-        bindings = match(self.space.database, node.bindings, step.goals, variables)
-        sums = weights.take(bindings.covered(), axis=1).sum(axis=1)
-        gain = float(score.gain(sums, np.array(float(len(step.links))), node.sums))
-        return Node((*node.steps, step), variables, bindings, sums, node.gain + gain)
-
-    def _proposals(
-        self, node: Node, weights: Floats, score: Score, limits: Limits
-    ) -> Iterator[_Proposal]:
-        bindings, sampled = self._sample(node.bindings, weights, score, limits.sample)
+    def _propose(
+        self,
+        node: Node,
+        weights: Floats,
+        score: Score,
+        limits: Limits,
+        seed: int | None,
+        gainers: list[_Proposal],
+        explorers: list[_Proposal],
+    ) -> None:
+        bindings, sampled, drawn = self._sample(node, weights, score, limits.sample, seed)
         total = sampled.sum(axis=1)
-        for refinements, rows, inputs in self._options(node, bindings):
-            some, every = _sums(refinements.matrix, rows, bindings.example, sampled)
-            for negated, sums in (False, some), (True, total[:, None] - every):
-                length = refinements.length + negated / 2
-                for column, gain in _largest(score.gain(sums, length, total), 2 * limits.beam):
-                    yield _Proposal(node.gain + gain, node, refinements, inputs, column, negated)
-
-    def _options(
-        self, node: Node, bindings: Bindings
-    ) -> Iterator[tuple[Refinements, Ids, tuple[Var, ...]]]:
-        """Each matrix of refinements that applies, its row for each binding, and its inputs."""
-        if not len(bindings):
-            return
-        for var, variable in node.variables.items():
-            if variable.testable:
-                yield *self.space.tests(variable.type, bindings.columns[var]), (var,)
-        for declared in self.space.relations:
-            wanted = [argument.type for argument in declared.inputs]
-            for inputs in permutations(node.variables, len(wanted)):
-                if [node.variables[var].type for var in inputs] == wanted:
-                    columns = [bindings.columns[var] for var in inputs]
-                    yield self.space.joins(declared, columns), np.arange(len(bindings)), inputs
+        for option in node.clause.options(bindings) if len(bindings) else ():
+            usable = np.isfinite(option.length)
+            if seed is not None:
+                of_seed = option.rows[drawn[bindings.example] == seed]
+                usable &= option.matrix[of_seed].sum(axis=0) > 0
+            size = np.where(usable, option.length, 0)
+            for negated, sums in _sums(option, bindings, sampled, total):
+                gain = np.where(usable, score.gain(sums, size + negated / 2, total), -np.inf)
+                if limits.explorers and not negated:
+                    explorers += (
+                        _Proposal(node.gain + min(0, gain[column]), node, option, column, False)
+                        for column in _plateau(option, bindings, sampled, np.where(usable, sums[0], 0))
+                    )
+                for column, best in _largest(gain, _TRIES * limits.beam):
+                    gainers.append(_Proposal(node.gain + best, node, option, column, negated))
 
     def _sample(
-        self, bindings: Bindings, weights: Floats, score: Score, size: int
-    ) -> tuple[Bindings, Floats]:
-        """About `size` examples, drawn by importance, renumbered, and weighted to stand for all."""
-        covered = bindings.covered()
+        self, node: Node, weights: Floats, score: Score, size: int, seed: int | None
+    ) -> tuple[Bindings, Floats, Ids]:
+        """About `size` examples drawn by importance: their bindings, renumbered, their weights,
+        scaled to stand for all, and their own numbers."""
+        bindings, covered = node.clause.bindings, node.clause.covered
         if len(covered) < weights.shape[1]:
             weights = weights.take(covered, axis=1)
         importance = score.importance(weights)
         if np.count_nonzero(importance) > size:
             chance = np.minimum(1, importance * (size / importance.sum()))
+            if seed is not None:
+                chance[covered == seed] = 1
             drawn = np.flatnonzero(self.random.random(len(chance)) < chance)
             weights = weights.take(drawn, axis=1) / chance[drawn]
         else:
@@ -173,33 +220,54 @@ class Search:
         starts = np.searchsorted(bindings.example, covered[drawn])
         ends = np.searchsorted(bindings.example, covered[drawn], "right")
         renumbered, rows = ranges(starts, ends - starts)
-        return Bindings(renumbered, bindings.take(rows).columns), weights
+        return Bindings(renumbered, bindings.take(rows).columns), weights, covered[drawn]
 
 
 def _sums(
-    matrix: sparse.csr_array, rows: Ids, example: Ids, weights: Floats
-) -> tuple[Floats, Floats]:
-    """For each column, the weights of the examples in which some binding holds, and every one."""
+    option: Option, bindings: Bindings, weights: Floats, total: Floats
+) -> Iterator[tuple[bool, Floats]]:
+    """For each column, and its negation, the weights of the examples with a binding that holds."""
 
     def weigh(holds: sparse.csr_array) -> Floats:
-        return np.array([row @ holds for row in weights.astype(np.float32)], float)
+        transposed = holds.T
+        return np.array([transposed @ row for row in weights.astype(np.float32)], float)
 
+    distinct = bindings.firsts()
+    distinct[1:] |= option.rows[1:] != option.rows[:-1]
+    rows, example = option.rows[distinct], bindings.example[distinct]
     if len(rows) == weights.shape[1]:
-        sums = weigh(matrix[rows])
-        return sums, sums
-    counts = incidence(example, rows, (weights.shape[1], matrix.shape[0])) @ matrix
-    every = counts.data == np.repeat(np.bincount(example), np.diff(counts.indptr))
-    counts.data[:] = 1
-    some = weigh(counts)
-    counts.data[:] = every
-    return some, weigh(counts)
+        some = every = weigh(option.matrix[rows])
+    else:
+        counts = (
+            incidence(example, rows, (weights.shape[1], option.matrix.shape[0])) @ option.matrix
+        )
+        always = counts.data == np.repeat(np.bincount(example), np.diff(counts.indptr))
+        counts.data[:] = 1
+        some = every = weigh(counts)
+        if option.negatable:
+            counts.data[:] = always
+            every = weigh(counts)
+    yield False, some
+    if option.negatable:
+        yield True, total[:, None] - every
+
+
+def _plateau(option: Option, bindings: Bindings, weights: Floats, kept: Floats) -> Iterator[int]:
+    """Columns that may gain nothing now and much later: those that only introduce variables, and
+    those that keep every positive example and drop the most bindings of negative ones."""
+    yield from (column for column in option.explorers if kept[column] > 0)
+    if len(bindings) > weights.shape[1]:
+        negative = np.bincount(option.rows, weights[1, bindings.example], option.matrix.shape[0])
+        dropped = negative.sum() - option.matrix.T @ negative
+        harmless = kept > weights[0].sum() * (1 - 1e-5)
+        yield from (column for column, _ in _largest(harmless * (dropped - 1e-3) / (1 + option.length), 2))
 
 
 def _largest(values: Floats, wanted: int) -> Iterator[tuple[int, float]]:
     """The largest positive values and their places, which are overwritten. Ties go to the first."""
     for _ in range(min(wanted, len(values))):
         best = int(np.argmax(values))
-        if values[best] <= 0:
+        if not values[best] > 0:
             return
         yield best, float(values[best])
         values[best] = 0

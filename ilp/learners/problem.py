@@ -10,6 +10,7 @@ from ilp.extraction.bias import LOOKAHEAD
 from ilp.extraction.examples import SlotExamples
 from ilp.extraction.model import SPAN
 from ilp.induction.bindings import Bindings
+from ilp.induction.chains import Chains
 from ilp.induction.database import Database
 from ilp.induction.refinements import RefinementSpace
 from ilp.induction.search import Search
@@ -49,7 +50,7 @@ class Problem:
         space = RefinementSpace(self.database, self.modes, self.hierarchy, LOOKAHEAD, LOOKAHEAD)
         needed = min(POSITIVES_FOR_A_TEST, int(positive.sum()))
         space.admit("span", ids, 1 / np.where(positive[rows], needed, NEGATIVES_FOR_A_TEST))
-        search = Search(space, Bindings.of({SPAN: ids}), HEAD, self.random)
+        search = Search(Chains(space, Bindings.of({SPAN: ids}), HEAD), self.random)
         return search, rows, np.where(positive[rows], 1, 1 / share)
 
 

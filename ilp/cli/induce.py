@@ -1,0 +1,154 @@
+"""`sortal induce`: a theory from an Aleph, Popper or FOIL task."""
+
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import ilp
+from ilp.cli.options import Seed, Target, WordNet, check_out
+from ilp.cli.tables import print_table
+from prolog.errors import SortalError
+from prolog.printing import format_clause, format_term
+from prolog.terms import Clause
+
+if TYPE_CHECKING:
+    from ilp.induction.problem import Candidate
+    from ilp.induction.theories import Theory
+    from ilp.tasks.task import Task
+
+SECONDS_BETWEEN_THEORIES = 2
+UNCOVERED_SHOWN = 5
+Count = Annotated[
+    int | None, Option(min=0, help="Overrides the task's own.", rich_help_panel="Limits")
+]
+
+
+def induce(
+    task: Annotated[Path, Argument(help="A task's folder, or its .b or .d file.")],
+    out: Annotated[Path | None, Option(help="Write the theory to this Prolog file.")] = None,
+    timeout: Annotated[float, Option(help="Seconds, after which the best so far is taken.")] = 60,
+    strategy: Annotated[str, Option(help="default, foil or bottom.")] = "default",
+    start: Annotated[Path | None, Option(help="A theory to keep and add to.")] = None,
+    folds: Annotated[int | None, Option(help="Cross-validate with this many folds.")] = None,
+    check: Annotated[str | None, Option(help="Give this clause's coverage, and stop.")] = None,
+    trace: Annotated[bool, Option(help="Print each candidate and its gain on stderr.")] = False,
+    inferences: Annotated[
+        int | None, Option(min=1, help="The limit for a call of the background knowledge.")
+    ] = None,
+    max_body: Count = None,
+    max_variables: Count = None,
+    max_clauses: Count = None,
+    depth: Count = None,
+    noise: Count = None,
+    min_positives: Count = None,
+    min_precision: Annotated[float | None, Option(min=0, max=1, rich_help_panel="Limits")] = None,
+    target: Target = None,
+    wordnet: WordNet = False,
+    seed: Seed = 0,
+) -> None:
+    """Learn a Prolog theory from an Aleph, Popper or FOIL task."""
+    began = time.monotonic()
+    limits: dict[str, Any] = dict(
+        max_body=max_body, max_variables=max_variables, max_clauses=max_clauses, depth=depth,
+        noise=noise, min_positives=min_positives, min_precision=min_precision,
+    )  # fmt: skip
+    options: dict[str, Any] = {"strategy": strategy, "start": start, "inferences": inferences, "seed": seed}
+    with ilp.read_task(task, wordnet=wordnet, target=target) as read:
+        _check_out(out, read, start)
+        if check is not None:
+            return _print_check(read, check, limits)
+        if folds is not None:
+            _print_folds(read, folds, timeout=timeout, **options, **limits)
+            if out is None:
+                return None
+            began = time.monotonic()
+        left = max(timeout - (time.monotonic() - began), min(timeout, 0.01))
+        watchers: dict[str, Any] = {"trace": _print_candidate if trace else None, "improved": _Progress(began).show}
+        theory = ilp.induce(read, timeout=left, **(options | watchers | limits))
+        if out is not None:
+            theory.save(out)
+        _print_theory(theory)
+        return _print_test(read, theory)
+
+
+def _check_out(out: Path | None, task: "Task", start: Path | None) -> None:
+    """A theory may go in the task's folder, but not over one of its files."""
+    check_out(out, start, task.source)
+    if (
+        out is not None
+        and task.source is not None
+        and out.resolve().parent == task.source.resolve().parent
+    ):
+        own = out.suffix.lower() in (".b", ".f", ".n", ".d", ".sorts")
+        own |= out.name.lower() in ("bias.pl", "exs.pl", "test.pl")
+        if own or (out.exists() and not out.read_bytes().startswith(b"% A theory of ")):
+            raise SortalError("this may be a file of the task", out, remedy="Write somewhere else.")
+
+
+class _Progress:
+    def __init__(self, began: float) -> None:
+        self.began = self.shown = began
+
+    def show(self, clauses: Sequence[Clause], missed: int, wrong: int) -> None:
+        if (now := time.monotonic()) - self.shown > SECONDS_BETWEEN_THEORIES:
+            self.shown = now
+            errors = f"misses {missed} positives and covers {wrong} negatives"
+            print(f"After {now - self.began:.0f} s, the best theory {errors}:", file=sys.stderr)
+            print(
+                "".join(f"    {_one_line(clause)}\n" for clause in clauses), end="", file=sys.stderr
+            )
+
+
+def _one_line(clause: Clause) -> str:
+    return format_clause(clause).replace("\n    ", " ")
+
+
+def _print_candidate(candidate: "Candidate") -> None:
+    counts = (
+        f"+{candidate.positives:<6.0f} -{candidate.negatives:<6.0f} gain {candidate.gain:<8.1f}"
+    )
+    print(f"search {candidate.search:<3} {counts} {_one_line(candidate.clause)}", file=sys.stderr)
+
+
+def _print_theory(theory: "Theory") -> None:
+    print(theory.text.partition("\n% Generated from the sort hierarchy")[0].rstrip())
+    if theory.uncovered:
+        shown = ", ".join(f"{format_term(e):.80}" for e in theory.uncovered[:UNCOVERED_SHOWN])
+        more = len(theory.uncovered) - UNCOVERED_SHOWN
+        print(f"Uncovered: {shown}{f' and {more} more' * (more > 0)}.", file=sys.stderr)
+    for note in theory.notes:
+        print(note, file=sys.stderr)
+
+
+def _print_test(task: "Task", theory: "Theory") -> None:
+    """A FOIL file's own test cases. Other tasks keep theirs apart, for `sortal evaluate`."""
+    from ilp.induction.theories import summary
+    from ilp.tasks.judging import judge
+    from ilp.tasks.reading import read_test
+
+    if task.source and task.source.suffix.lower() == ".d" and (cases := read_test(task)):
+        verdict = judge(task, theory.text, *cases)
+        print(f"\n% Test cases, accuracy {verdict.accuracy:.3f}. {summary(verdict)}")
+
+
+def _print_check(task: "Task", clause: str, limits: dict[str, Any]) -> None:
+    from ilp.induction.theories import summary
+
+    check = ilp.check_clause(task, clause, **limits)
+    print(summary(check.verdict))
+    for reason in check.excluded_by:
+        print(f"Excluded: {reason}.")
+    if not check.excluded_by:
+        print("No limit excludes it. If a theory lacks it, other clauses cover its examples more")
+        print("cheaply, or the beam missed it: --trace shows which, and --start keeps it.")
+
+
+def _print_folds(task: "Task", folds: int, **options: Any) -> None:
+    table = ilp.cross_validate(task, folds, **options)
+    print_table(table, decimals=3)
+    accuracy = table["accuracy"]
+    print(f"Mean accuracy {accuracy.mean():.3f}, standard deviation {accuracy.std():.3f}.")

@@ -1,0 +1,133 @@
+"""A task's background knowledge as a database. Calls that go wrong are counted, not fatal."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ilp.induction.database import Database
+from ilp.tasks.program import indicator
+from ilp.tasks.task import Task
+from prolog.interning import Indicator, Tables
+from prolog.printing import format_indicator, format_term
+from prolog.terms import Term, Var, compound, substitute, variables
+
+ANSWERS = 100_000
+OVER_LIMIT = "calls passed a limit"
+_FIRST_BATCH = 6
+_TOLERATED = 0.1  # With a greater share of its calls over the limit, a predicate is set aside.
+
+
+class OutOfTime(Exception):
+    pass
+
+
+@dataclass
+class Trouble:
+    """The calls of one predicate that neither succeeded nor failed."""
+
+    predicate: Indicator
+    example: str
+    counts: Counter[str]
+    set_aside: bool = False
+
+
+class Background(Database):
+    """Predicates that are plain facts are fetched whole. Prolog answers calls to the others."""
+
+    def __init__(self, task: Task, deadline: float, inferences: int) -> None:
+        super().__init__(Tables(), task.background)
+        self.deadline, self.inferences = deadline, inferences  # The latter is for each call.
+        self._calls = Counter[Indicator]()
+        self.troubles: dict[Indicator, Trouble] = {}
+        # A recursive literal is first judged by the positive examples, as in FOIL.
+        self.tables.add_terms(*task.target, (example.args for example in task.positives))
+        if task.hierarchy is not None:
+            above = task.hierarchy.closure
+            members = task.hierarchy.members.items()
+            pairs = ((m, sort) for m, own in members for each in own for sort in above(each))
+            self.tables.add_terms("isa", 2, dict.fromkeys(pairs))
+        for predicate in dict.fromkeys(declared.goal.indicator for declared in task.modes):
+            if predicate not in self.tables:
+                self._fetch(*predicate)
+        self._loaded.update(self.tables.rows)
+
+    def check_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
+
+    def report(self) -> Iterator[str]:
+        """What went wrong. A call that did not finish counts neither as true nor as false."""
+        aside = [trouble for trouble in self.troubles.values() if trouble.set_aside]
+        if aside:
+            names = ", ".join(format_indicator(*trouble.predicate) for trouble in aside)
+            calls = sum(trouble.counts[OVER_LIMIT] for trouble in aside)
+            yield (
+                f"The search went on without {names}: {calls:,} calls passed {self.inferences:,} "
+                "inferences. If they are slow and not endless, raise --inferences."
+            )
+        for trouble in self.troubles.values():
+            if not trouble.set_aside:
+                counts = ", ".join(f"{n:,} {kind}" for kind, n in trouble.counts.items() if n)
+                yield f"{format_indicator(*trouble.predicate)}: {counts}. One was {trouble.example}"
+
+    def _fetch(self, name: str, arity: int) -> None:
+        goal = compound("facts", name, arity, Var("Values"), Var("Codes"))
+        prolog = self.program.using("tabulating")
+        limits = {"inferences": float("inf"), "stack": 4 << 30}
+        for answer in prolog.solutions(compound(":", "sortal_tabulating", goal), **limits):
+            values, codes = answer["Values"], answer["Codes"]
+            assert isinstance(values, tuple)
+            assert isinstance(codes, str)
+            places = np.fromstring(codes, np.intp, sep=" ")
+            self.tables.add(name, *self.symbols.ids(values)[places].reshape(-1, arity).T)
+
+    def _ask(
+        self, goal: Term, inputs: list[Var], calls: list[tuple[int, ...]], outputs: list[Var]
+    ) -> list[list[list[int]]]:
+        """In growing batches, so that a predicate that always loops is soon given up."""
+        answers: list[list[list[int]]] = []
+        predicate = indicator(goal)
+        while len(answers) < len(calls) and not self._set_aside(predicate):
+            batch = calls[len(answers) : _FIRST_BATCH + 32 * len(answers)]
+            answers += self._ask_batch(goal, inputs, batch, outputs)
+            self._calls[predicate] += len(batch)
+        return [[] for _ in calls] if self._set_aside(predicate) else answers
+
+    def _set_aside(self, predicate: Indicator) -> bool:
+        if (trouble := self.troubles.get(predicate)) is None:
+            return False
+        trouble.set_aside |= trouble.counts[OVER_LIMIT] > 2 + _TOLERATED * self._calls[predicate]
+        return trouble.set_aside
+
+    def _ask_batch(
+        self, goal: Term, inputs: list[Var], calls: list[tuple[int, ...]], outputs: list[Var]
+    ) -> list[list[list[int]]]:
+        rows = [tuple(self.symbols.terms[value] for value in call) for call in calls]
+        left = max(0.01, self.deadline - time.monotonic())
+        outcomes = self.program.prolog.solve_each(
+            goal,
+            inputs,
+            rows,
+            outputs,
+            total_seconds=left,
+            inferences=self.inferences,
+            answers=ANSWERS,
+        )
+        self.check_time()
+        answers = []
+        for row, outcome in zip(rows, outcomes, strict=True):
+            ground = [answer for answer in outcome.answers if not variables(answer)]
+            kind = {"limit": OVER_LIMIT, "error": "calls threw or halted"}.get(outcome.status)
+            if kind or len(ground) < len(outcome.answers):
+                call = format_term(substitute(goal, dict(zip(inputs, row, strict=True))))
+                example = f"{call:.100}" + (f": {outcome.message}" if outcome.message else "")
+                trouble = Trouble(indicator(goal), example, Counter())
+                counts = self.troubles.setdefault(trouble.predicate, trouble).counts
+                counts[kind or "calls left an output unbound"] += 1
+            kept = ground[:1] if kind == OVER_LIMIT else ground
+            ids = dict.fromkeys(tuple(map(self.symbols.id, answer)) for answer in kept)
+            answers.append([list(answer) for answer in ids])
+        return answers

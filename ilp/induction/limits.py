@@ -1,0 +1,127 @@
+"""Whether a written clause lies within a task's modes and limits."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ilp.induction.problem import MAX_BODY
+from ilp.induction.refinements import sort_tests
+from ilp.induction.subsumption import instance
+from ilp.induction.variants import fits
+from ilp.tasks.modes import Mode
+from ilp.tasks.task import Task
+from prolog.printing import format_term
+from prolog.terms import Clause, Compound, Term, Var, variables
+
+Typing = dict[Var, tuple[str, int]]  # The type and the depth of each bound variable.
+_COUNTED = ("max_variables", "max_clauses", "depth", "noise", "min_positives", "min_precision")
+
+
+def limit_name(task: Task, name: str) -> str:
+    """A limit, as the task declared it."""
+    value = getattr(task.bias, name)
+    if name == "max_body" and value is None:
+        return f"the default of {MAX_BODY} body literals (--max-body)"
+    return task.bias.declared.get(name, f"{name}={value}")
+
+
+def limits_in_force(task: Task) -> list[str]:
+    declared = (name for name in _COUNTED if getattr(task.bias, name) is not None)
+    return [limit_name(task, name) for name in ("max_body", *declared)]
+
+
+def broken_limits(task: Task, clause: Clause) -> list[str]:
+    """Each reason why the modes or the limits on a clause's form exclude it."""
+    bias = task.bias
+    typing, reasons = typed(task, clause)
+    depth = max((depth for _, depth in typing.values()), default=0)
+    measures = {
+        "max_body": (
+            len(clause.body),
+            "body literals",
+            MAX_BODY if bias.max_body is None else bias.max_body,
+        ),
+        "max_variables": (len(variables(clause.term)), "variables", bias.max_variables),
+        "depth": (depth, "levels of variables", bias.depth),
+    }
+    for name, (count, what, most) in measures.items():
+        if most is not None and count > most:
+            reasons.append(f"it has {count} {what}, against {limit_name(task, name)}")
+    counts = Counter(kind for kind, _ in typing.values())
+    for kind, most in bias.variables_of_type.items():
+        if counts[kind] > most:
+            reasons.append(f"it has {counts[kind]} variables of type {kind}, and may have {most}")
+    return reasons
+
+
+def typed(task: Task, clause: Clause) -> tuple[Typing, list[str]]:
+    """The clause's variables as the modes type them, and what no mode allows."""
+    heads = ((each, instance(each.goal, clause.head, {})) for each in task.heads)
+    head, values = next(((each, found) for each, found in heads if found is not None), (None, {}))
+    if head is None or values is None:
+        return {}, [f"no head mode fits {format_term(clause.head)}"]
+    typing: Typing = {}
+    outputs: dict[Var, str] = {}
+    for argument in head.arguments:
+        value = values[argument.variable]
+        if not isinstance(value, Var):
+            if argument.direction != "#":
+                return {}, [f"the head mode {head} takes a variable, not {format_term(value)}"]
+        elif argument.direction == "+":
+            typing[value] = argument.type, 0
+        else:
+            outputs[value] = argument.type
+    waiting = list(clause.body)
+    while placed := next((goal for goal in waiting if _place(task, goal, typing, outputs)), None):
+        waiting.remove(placed)
+    reasons = [_why_not(task, goal) for goal in waiting]
+    unbound = (var for var in outputs if var not in typing and not waiting)
+    return typing, [*reasons, *(f"the head's output {var.name} is never bound" for var in unbound)]
+
+
+def _modes_for(
+    task: Task, goal: Term, types: Sequence[str]
+) -> Iterator[tuple[Mode, dict[Var, Term]]]:
+    negated = isinstance(goal, Compound) and goal.indicator in (("\\+", 1), ("not", 1))
+    plain = goal.args[0] if negated and isinstance(goal, Compound) else goal
+    for declared in (*task.modes, *(sort_tests(types) if task.hierarchy is not None else ())):
+        if declared.negated == negated and (values := instance(declared.goal, plain, {})):
+            yield declared, values
+
+
+def _place(task: Task, goal: Term, typing: Typing, outputs: dict[Var, str]) -> bool:
+    """Type the new variables of a literal, if some mode allows it after those already placed."""
+    types = {var: kind for var, (kind, _) in typing.items()} | outputs
+    for declared, values in _modes_for(task, goal, list(types.values())):
+        pairs = [(argument, values[argument.variable]) for argument in declared.arguments]
+        if all(_suits(task, a.direction, a.type, value, typing, types) for a, value in pairs):
+            known = [typing[var][1] for var in variables(goal) if var in typing]
+            inputs = [typing[v][1] for a, v in pairs if a.direction == "+" and isinstance(v, Var)]
+            depth = 1 + (max(inputs) if inputs else min(known, default=0))
+            for argument, value in pairs:
+                if isinstance(value, Var):
+                    typing.setdefault(value, (argument.type, depth * (value not in outputs)))
+            return True
+    return False
+
+
+def _suits(
+    task: Task, direction: str, wanted: str, value: Term, typing: Typing, types: dict[Var, str]
+) -> bool:
+    if direction == "#" or not isinstance(value, Var):
+        return direction == "#" and not variables(value)
+    if direction == "+" and value not in typing:
+        return False
+    return (
+        value not in types
+        or fits(task, types[value], wanted)
+        or (direction == "-" and fits(task, wanted, types[value]))
+    )
+
+
+def _why_not(task: Task, goal: Term) -> str:
+    near = [str(declared) for declared, _ in _modes_for(task, goal, ())]
+    if not near:
+        return f"no mode allows {format_term(goal)}"
+    return (
+        f"{format_term(goal)} does not have the inputs, types or constants of {' or '.join(near)}"
+    )

@@ -1,0 +1,220 @@
+"""A task while it is being learned: searches over its examples, and the pool that they fill."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ilp.induction.background import Background
+from ilp.induction.bindings import Bindings, match
+from ilp.induction.database import JoinTooLarge
+from ilp.induction.pruning import prune
+from ilp.induction.refinements import RefinementSpace
+from ilp.induction.relational import Relational
+from ilp.induction.rules import readable_clause
+from ilp.induction.saturation import Language
+from ilp.induction.scores import Compression
+from ilp.induction.search import Limits, Node, Search, Steps, goals, length
+from ilp.induction.selection import Code, Pool, size
+from ilp.induction.targets import Target, random_instances, targets
+from ilp.induction.variants import fits, variants
+from ilp.tasks.task import Task
+from prolog.interning import Floats, Ids, Mask
+from prolog.terms import Clause, Var
+
+MAX_BODY = 6
+LOOKAHEAD = 2
+FEW_POSITIVES = 8
+WINDOW = 600  # The most examples that a search sees, of each label, right and wrong.
+
+
+class Candidate(NamedTuple):
+    """A clause that the search scored, with the weights of the examples that it covers."""
+
+    search: int
+    clause: Clause
+    positives: float
+    negatives: float
+    gain: float
+
+
+@dataclass
+class _Window:
+    """Some of a target's examples, and how many each stands for."""
+
+    search: Search
+    refiner: Relational
+    rows: Ids
+    count: Floats
+
+
+class Problem:
+    def __init__(
+        self,
+        task: Task,
+        database: Background,
+        random: np.random.Generator,
+        trace: Callable[[Candidate], None] | None = None,
+    ) -> None:
+        self.task, self.database, self.random, self._trace = task, database, random, trace
+        self.negatives = task.negatives or tuple(random_instances(task, database, random))
+        examples = [*task.positives, *self.negatives]
+        self.positive: Mask = np.arange(len(examples)) < len(task.positives)
+        self.code = Code(len(task.positives), len(self.negatives), unlabelled=not task.negatives)
+        self.pool = Pool(self.positive, self.code, task.bias.max_clauses)
+        self.targets = list(targets(task, examples, database))
+        self.variants = variants(task, database)
+        self.max_body = MAX_BODY if task.bias.max_body is None else task.bias.max_body
+        self.depth = self.max_body if task.bias.depth is None else task.bias.depth
+        chained = [v.mode for v in self.variants if v.mode.goal.indicator != task.target]
+        self.space = RefinementSpace(database, chained, task.hierarchy, LOOKAHEAD, 0)
+        self._members: dict[int, tuple[Target, Steps]] = {}
+        self._windows: dict[int, _Window] = {}
+        self._searches = 0
+        self.may_recur = any(declared.goal.indicator == task.target for declared in task.modes)
+        # A clause for one example among many only memorises it, unless it is a base case.
+        lone = self.may_recur or len(task.positives) < FEW_POSITIVES
+        self._min_positives = task.bias.min_positives or (1 if lone else 2)
+
+    def language(self, target: Target) -> Language:
+        task, inputs = self.task, {known.var for known in target.known if known.is_input}
+        places = {
+            n: a for n, a in enumerate(target.head.args) if isinstance(a, Var) and a in inputs
+        }
+
+        def comparable(one: str, other: str) -> bool:
+            return fits(task, one, other) or fits(task, other, one)
+
+        limits = self.max_body, self.depth
+        troubled = self.database.troubles
+        return Language(
+            self.space, self.variants, task.target, places, *limits, comparable, troubled
+        )
+
+    def score(self, negative_cost: float) -> Compression:
+        bias, labelled = self.task.bias, not self.code.unlabelled
+        return Compression(
+            prior=self.positive.mean(),
+            m=2.0,
+            literal_cost=0.02,
+            literal_examples=min(0.3, self.code.positives / 50),
+            negative_cost=negative_cost * self.code.negative_cost,
+            noise=bias.noise if bias.noise is not None and labelled else np.inf,
+            min_precision=(bias.min_precision or 0.0) * labelled,
+        )
+
+    def clause(self, number: int) -> Clause:
+        target, steps = self._members[number]
+        return readable_clause(target.head, target.types, steps)
+
+    def is_recursive(self, number: int) -> bool:
+        links = (link for step in self._members[number][1] for link in step.links)
+        return any(link.literal.indicator == self.task.target for link in links)
+
+    def look_at(self, wrong: Mask) -> None:
+        """Where there are too many examples to search, draw new ones, with their share of errors."""
+        for number, target in enumerate(self.targets):
+            stratum = 2 * self.positive[target.numbers] + wrong[target.numbers]
+            sizes = np.bincount(stratum, minlength=4)
+            if len(stratum) <= 4 * WINDOW:
+                if number not in self._windows:
+                    self._windows[number] = self._window(
+                        target, np.arange(len(stratum)), np.ones(len(stratum))
+                    )
+                continue
+            count = np.maximum(1, sizes / WINDOW)[stratum]
+            rows = np.flatnonzero(self.random.random(len(stratum)) * count < 1)
+            self._windows[number] = self._window(target, rows, count[rows])
+
+    def allow(self, cells: int) -> None:
+        """Set how much work may go to literals that gain nothing by themselves."""
+        for window in self._windows.values():
+            window.refiner.allowance = cells
+
+    def _window(self, target: Target, rows: Ids, count: Floats) -> _Window:
+        examples = Bindings(np.arange(len(rows)), target.examples.take(rows).columns)
+        positive = self.positive[target.numbers[rows]]
+        refiner = Relational(
+            self.language(target), target.known, examples, positive, self.task.bias
+        )
+        return _Window(Search(refiner, self.random), refiner, rows, count)
+
+    def best_clause(
+        self, wanted: Mask, score: Compression, limits: Limits, seeded: bool = False
+    ) -> tuple[int | None, Mask]:
+        """Search for a clause that covers wanted positives, and add what is met to the pool.
+
+        It gives the best clause's number, if it is worth having, and the examples that it covers.
+        With `seeded`, the clause covers the first wanted example, which then counts as covered.
+        """
+        best: tuple[float, int | None, Ids] = 0.0, None, np.empty(0, np.intp)
+        seed = np.flatnonzero(wanted)[:1] if seeded else np.empty(0, np.intp)
+        for number, target in enumerate(self.targets):
+            for covered, steps in self._search(
+                target, self._windows[number], wanted, score, limits, seed
+            ):
+                sums = np.array([wanted[covered].sum(), (~self.positive[covered]).sum()], float)
+                value = float(score.value(sums, length(steps)))
+                if self._offer(target, steps, covered) and value > best[0]:
+                    best = value, self.pool.number(covered), covered
+        covers = np.zeros(len(wanted), bool)
+        covers[best[2]] = covers[seed] = True
+        return best[1], covers
+
+    def _search(
+        self,
+        target: Target,
+        window: _Window,
+        wanted: Mask,
+        score: Compression,
+        limits: Limits,
+        seed: Ids,
+    ) -> Iterator[tuple[Ids, Steps]]:
+        numbers = target.numbers[window.rows]
+        weights = np.array([wanted[numbers], ~self.positive[numbers]]) * window.count
+        own_seed = np.flatnonzero(np.isin(numbers, seed))
+        if not weights[0].any() or (
+            len(seed) and not len(own_seed) and seed[0] not in target.numbers
+        ):
+            return
+        self._searches += 1
+        search = window.search
+        search.watch = partial(self._watch, target, window)
+        limits = replace(limits, steps=min(limits.steps, self.max_body + len(target.known)))
+        found = search.clauses(weights, score, limits, int(own_seed[0]) if len(own_seed) else None)
+        candidates = [prune(search, node.clause.steps, weights, score) for node in found[:1]]
+        if search.refiner.complete(()):
+            candidates.append(())
+        if len(window.rows) < len(target.numbers):
+            candidates += [node.clause.steps for node in found[1:3]]
+        for steps in candidates:
+            try:
+                yield (
+                    target.numbers[match(self.database, target.examples, goals(steps)).example],
+                    steps,
+                )
+            except JoinTooLarge:
+                continue
+
+    def _watch(self, target: Target, window: _Window, node: Node) -> None:
+        self.database.check_time()
+        steps = node.clause.steps
+        if self._trace is not None:
+            clause = readable_clause(target.head, target.types, steps)
+            self._trace(Candidate(self._searches, clause, node.sums[0], node.sums[1], node.gain))
+        if len(window.rows) == len(target.numbers) and window.search.refiner.complete(steps):
+            self._offer(target, steps, target.numbers[node.clause.covered])
+
+    def _offer(self, target: Target, steps: Steps, covered: Ids) -> bool:
+        """Add a clause to the pool, unless the task's settings rule it out."""
+        right = int(self.positive[covered].sum())
+        sums = np.array([right, len(covered) - right], float)
+        if right < self._min_positives or self.score(1).value(sums, 0) == -np.inf:
+            return False
+        body = goals([step for step in steps if not step.unifies])
+        cost = size([target.head, *body], sum(step.unifies for step in steps))
+        if (number := self.pool.add(covered, cost)) is not None:
+            self._members[number] = target, steps
+        return True

@@ -1,0 +1,178 @@
+"""A pool of clauses, and the theory among them with the shortest description."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import lgamma, log, log2
+
+import numpy as np
+from numpy.typing import NDArray
+
+from prolog.interning import Ids, Mask
+from prolog.terms import Compound, Term, variables
+
+LITERAL_BITS = 1.25  # Chosen by cross-validation: literals are far from independent choices.
+NOISE_BITS = 8  # The prior against any noise at all. It decides only on small tasks.
+CONSTANT, REPEAT = 1.0, 0.25  # What a constant and an equation of two variables add, in literals.
+# Prices of a literal, in errors. Each gives one theory to start from.
+_PRICES = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
+
+Bits = NDArray[np.uint64]
+
+
+@dataclass(frozen=True)
+class Code:
+    """The bits that it takes to send the labels of some examples by way of a theory."""
+
+    positives: int
+    negatives: int
+    unlabelled: bool = False  # The negatives are only random instances, which measure generality.
+
+    @property
+    def negative_cost(self) -> float:
+        """What covering one negative costs, roughly, in uncovered positives."""
+        return self.positives / max(1, self.negatives) if self.unlabelled else 1.0
+
+    def bits(self, literals: float, missed: int, wrong: int) -> float:
+        if self.unlabelled:  # Muggleton (1996): a narrow theory makes each positive cheap to name.
+            generality = (wrong + 1) / (self.negatives + 1)
+            labels = (self.positives - missed) * log2(generality) + _choose(self.positives, missed)
+            return LITERAL_BITS * literals + labels
+        total, errors = self.positives + self.negatives, missed + wrong
+        beyond_chance = max(0, errors - total // 2)
+        which = _choose(total, errors - beyond_chance) + beyond_chance
+        how_many = NOISE_BITS + log2(total) if errors else 0
+        return LITERAL_BITS * literals + how_many + which
+
+
+def size(literals: Iterable[Term], equations: int = 0) -> float:
+    """What a clause costs to state, in literals."""
+    total = REPEAT * equations
+    for literal in literals:
+        plain = (
+            literal.args[0] if isinstance(literal, Compound) and literal.name == "\\+" else literal
+        )
+        arguments = plain.args if isinstance(plain, Compound) else ()
+        free = isinstance(literal, Compound) and literal.name == "="  # It could go in the head.
+        total += (not free) + CONSTANT * sum(not variables(argument) for argument in arguments)
+    return total
+
+
+def _choose(n: int, k: int) -> float:
+    return (lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)) / log(2)
+
+
+class Pool:
+    """Numbered clauses with their coverage. Of those that cover the same, it keeps the shortest."""
+
+    def __init__(self, positive: Mask, code: Code, max_clauses: int | None) -> None:
+        self.positive, self.code, self.max_clauses = positive, code, max_clauses
+        self.sizes: list[float] = []
+        self._bits: list[Bits] = []
+        self._numbers: dict[bytes, int] = {}
+        self._positive_bits = self._packed(np.flatnonzero(positive))
+        self.given = self._packed(np.empty(0, np.intp))
+
+    def start_from(self, covered: Ids) -> None:
+        """Take these examples as covered, whatever is chosen."""
+        self.given = self._packed(covered)
+
+    def add(self, covered: Ids, size: float) -> int | None:
+        """The number that this clause now has, or None if the pool has one as good."""
+        bits = self._packed(covered)
+        number = self._numbers.setdefault(bits.tobytes(), len(self.sizes))
+        if number == len(self.sizes):
+            self._bits.append(bits)
+            self.sizes.append(size)
+        elif size < self.sizes[number]:
+            self.sizes[number] = size
+        else:
+            return None
+        return number
+
+    def number(self, covered: Ids) -> int | None:
+        return self._numbers.get(self._packed(covered).tobytes())
+
+    def covered(self, theory: Sequence[int]) -> Mask:
+        return np.unpackbits(self._union(theory).view(np.uint8))[: len(self.positive)] > 0
+
+    def errors(self, theory: Sequence[int]) -> tuple[int, int]:
+        """The positives missed, and the negatives covered."""
+        union = self._union(theory)
+        missed, wrong = self._positive_bits & ~union, union & ~self._positive_bits
+        return int(np.bitwise_count(missed).sum()), int(np.bitwise_count(wrong).sum())
+
+    def bits(self, theory: Sequence[int]) -> float:
+        return self.code.bits(sum(self.sizes[number] for number in theory), *self.errors(theory))
+
+    def best(
+        self, starts: Sequence[Sequence[int]] = (), among: Sequence[int] | None = None
+    ) -> list[int]:
+        """The best theory that local search finds, at several prices and from these starts."""
+        numbers = np.arange(len(self.sizes)) if among is None else np.array(among, np.intp)
+        if not len(numbers):
+            return []
+        search = _LocalSearch(self, numbers, np.array([self._bits[number] for number in numbers]))
+        theories: list[list[int]] = [[], *(list(start) for start in starts)]
+        for price in _PRICES:
+            origins = [[], min(theories, key=self.bits), *starts]
+            theories += [
+                search.improved(origin, price) for origin in dict.fromkeys(map(tuple, origins))
+            ]
+        most = self.max_clauses or len(self.sizes)
+        return min((theory for theory in theories if len(theory) <= most), key=self.bits)
+
+    def completed(self, theory: Sequence[int], among: Sequence[int]) -> list[int]:
+        """A theory with any clauses, however long, that cover more positives and no more negatives."""
+        complete = list(theory)
+        for number in sorted(among, key=self.sizes.__getitem__):
+            (missed, wrong), after = self.errors(complete), self.errors([*complete, number])
+            if after[0] < missed and after[1] == wrong:
+                complete.append(number)
+        return complete
+
+    def _union(self, theory: Sequence[int]) -> Bits:
+        union: Bits = np.bitwise_or.reduce([self.given, *(self._bits[number] for number in theory)])
+        return union
+
+    def _packed(self, covered: Ids) -> Bits:
+        mask = np.zeros(-(-len(self.positive) // 64) * 64, bool)
+        mask[covered] = True
+        return np.packbits(mask).view(np.uint64)
+
+
+class _LocalSearch:
+    """Adds, drops and swaps clauses while that lowers errors plus the price of the literals."""
+
+    def __init__(self, pool: Pool, numbers: Ids, bits: Bits) -> None:
+        self.pool, self.numbers = pool, numbers
+        self.right, self.wrong = bits & pool._positive_bits, bits & ~pool._positive_bits
+        self.sizes = np.array(pool.sizes)[numbers]
+        self.place = {number: place for place, number in enumerate(numbers.tolist())}
+        self._gains: dict[frozenset[int], NDArray[np.float64]] = {}
+
+    def improved(self, start: Sequence[int], price: float) -> list[int]:
+        theory, most = list(start), self.pool.max_clauses or len(self.numbers)
+        changed = True
+        while changed:
+            changed = False
+            while len(theory) < most and (worth := self._worth(theory, price)).max() > 0:
+                theory.append(int(self.numbers[worth.argmax()]))
+            for number in list(theory):
+                rest = [other for other in theory if other != number]
+                worth = self._worth(rest, price)
+                if worth.max() <= 0:
+                    theory, changed = rest, True
+                elif worth.max() > worth[self.place[number]] + 1e-9:
+                    theory, changed = [*rest, int(self.numbers[worth.argmax()])], True
+        return theory
+
+    def _worth(self, theory: Sequence[int], price: float) -> NDArray[np.float64]:
+        """What adding each clause to a theory would save."""
+        if (key := frozenset(theory)) not in self._gains:
+            free = ~self.pool._union(theory)
+            right, wrong = (
+                np.bitwise_count(b & free).sum(axis=1) for b in (self.right, self.wrong)
+            )
+            self._gains[key] = right - self.pool.code.negative_cost * wrong.astype(float)
+        worth: NDArray[np.float64] = self._gains[key] - price * self.sizes
+        return worth

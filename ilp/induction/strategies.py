@@ -1,0 +1,121 @@
+"""Ways to learn a theory. Each yields better and better ones, as numbers of clauses in the pool."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from math import log2
+
+import numpy as np
+
+from ilp.induction.problem import Problem
+from ilp.induction.scores import Compression
+from ilp.induction.search import Limits
+from prolog.interning import Mask
+
+STRICT = 4.0  # The cost of a covered negative, in positives, when the aim is a pure clause.
+# The cost of a negative and the width of the search, for each round.
+ROUNDS = (
+    (STRICT, Limits(beam=2, steps=8)),
+    (1.0, Limits(beam=3, steps=8, explorers=2)),
+    (STRICT, Limits(beam=5, steps=8, explorers=6)),
+    (1.5, Limits(beam=8, steps=8, explorers=12)),
+)
+WORTH_ANOTHER_ROUND = 0.05  # The share of the description that a round must save.
+ALLOWANCE = 400_000
+FOIL_LITERAL_BITS = 4
+_MOST_CLAUSES = 100
+
+
+def default(problem: Problem) -> Iterator[list[int]]:
+    """Fill a pool by covering, and choose from it by description length.
+
+    Each further round searches more widely: for the positives that the theory misses, and for a
+    replacement for each of its clauses, and for one clause to replace several.
+    """
+    pool = problem.pool
+    theory: list[int] = []
+    for number, (negative_cost, limits) in enumerate(ROUNDS):
+        before, score = pool.bits(theory), problem.score(negative_cost)
+        problem.look_at(pool.covered(theory) != problem.positive)
+        problem.allow(ALLOWANCE * (1 + number))
+        if len(theory) > 1:
+            problem.best_clause(problem.positive, score, limits)
+        for clause in theory:
+            others = pool.covered([other for other in theory if other != clause])
+            problem.best_clause(problem.positive & ~others, score, limits)
+        theory = pool.best([theory])
+        extended = list(theory)
+        for extended in _covering(problem, theory, score, limits):
+            if pool.bits(extended) < pool.bits(theory):
+                yield extended
+        theory = pool.best([theory, extended])
+        yield theory
+        saved = before - pool.bits(theory)
+        perfect = pool.errors(theory) == (0, 0)
+        if perfect and (len(theory) <= 1 or _is_convincing(problem, theory)):
+            return
+        if number >= 2 and saved <= WORTH_ANOTHER_ROUND * abs(before):
+            return
+
+
+def _is_convincing(problem: Problem, theory: list[int]) -> bool:
+    """True if each clause pays for itself many times, so that none is a patch on another."""
+    pool = problem.pool
+    alone = (pool.errors([other for other in theory if other != n])[0] for n in theory)
+    return all(missed >= 2 * pool.sizes[n] for n, missed in zip(theory, alone, strict=True))
+
+
+def foil(problem: Problem) -> Iterator[list[int]]:
+    """Quinlan's FOIL: greedy clauses of at least 80% accuracy, each shorter than a list of the
+    examples that it covers."""
+    pool, bias = problem.pool, problem.task.bias
+    score = problem.score(STRICT)
+    problem.look_at(np.zeros(len(problem.positive), bool))
+    before = pool.errors([])[0]
+    for theory in _covering(problem, [], score, Limits(beam=1, steps=10)):
+        covered, before = before - pool.errors(theory)[0], pool.errors(theory)[0]
+        listing = (covered + 1) * log2(len(problem.positive))
+        if FOIL_LITERAL_BITS * pool.sizes[theory[-1]] > listing or len(theory) > (
+            bias.max_clauses or _MOST_CLAUSES
+        ):
+            return
+        yield theory
+
+
+def bottom(problem: Problem) -> Iterator[list[int]]:
+    """Progol's and Aleph's covering: the most compressive clause that generalises the bottom
+    clause of the first uncovered example. Only literals that hold for that seed are tried."""
+    problem.look_at(np.zeros(len(problem.positive), bool))
+    score, limits = problem.score(1.0), Limits(beam=8, steps=8)
+    score = replace(score, literal_examples=1.0, negative_cost=2 * score.negative_cost)
+    for theory in _covering(problem, [], score, limits, seeded=True):
+        if len(theory) > (problem.task.bias.max_clauses or _MOST_CLAUSES):
+            return
+        yield theory
+
+
+def _covering(
+    problem: Problem, start: list[int], score: Compression, limits: Limits, seeded: bool = False
+) -> Iterator[list[int]]:
+    """The theory after each clause that is added for the positives still uncovered."""
+    theory = list(start)
+    wanted: Mask = problem.positive & ~problem.pool.covered(theory)
+    while wanted.any() and len(theory) < _MOST_CLAUSES:
+        clause, covered = problem.best_clause(wanted, score, limits, seeded)
+        if clause is None and not limits.explorers:
+            problem.allow(ALLOWANCE)
+            clause, covered = problem.best_clause(
+                wanted, score, replace(limits, explorers=3), seeded
+            )
+        wanted = wanted & ~covered
+        if clause is not None:
+            theory = [*theory, clause]
+            yield theory
+        elif not seeded:
+            return
+
+
+STRATEGIES: dict[str, Callable[[Problem], Iterator[list[int]]]] = {
+    "default": default,
+    "foil": foil,
+    "bottom": bottom,
+}

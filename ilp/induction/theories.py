@@ -1,0 +1,55 @@
+"""A learned theory: its clauses, its counts in SWI-Prolog, and what the user should know of it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from ilp.tasks.isa import isa_block
+from ilp.tasks.judging import Verdict
+from ilp.tasks.task import Task
+from prolog.files import FilePath, write_text
+from prolog.printing import format_clause, format_indicator
+from prolog.terms import Clause, Compound, subterms
+
+
+@dataclass(frozen=True)
+class Theory:
+    clauses: tuple[Clause, ...]
+    verdict: Verdict = field(repr=False)  # On the training examples.
+    text: str = field(repr=False)
+    uncovered: tuple[Compound, ...] = field(default=(), repr=False)
+    stopped: str | None = None  # "deadline" or "interrupt", if the search was cut short.
+    notes: tuple[str, ...] = field(default=(), repr=False)
+
+    def save(self, path: FilePath) -> None:
+        write_text(path, self.text)
+
+    def __str__(self) -> str:
+        return "\n".join(map(format_clause, self.clauses))
+
+
+def summary(verdict: Verdict) -> str:
+    counts = [f"{verdict.true_positives} of {len(verdict.positives)} positives"]
+    if verdict.negatives:
+        counts.append(f"{verdict.false_positives} of {len(verdict.negatives)} negatives")
+    unfinished = (verdict.limits, "passed a limit"), (verdict.errors, "threw or halted")
+    troubles = "".join(f" {count} examples {what}." for count, what in unfinished if count)
+    return f"Proves {' and '.join(counts)}, with {verdict.literals} literals.{troubles}"
+
+
+def theory_text(task: Task, start: str, clauses: Sequence[Clause], verdict: Verdict | None) -> str:
+    """Text that plain `swipl` runs beside the background knowledge."""
+
+    def lines() -> Iterator[str]:
+        if verdict is not None:
+            yield f"% A theory of {format_indicator(*task.target)}, from Sortal.\n% {summary(verdict)}\n"
+        if start.strip():
+            yield f":- discontiguous {format_indicator(*task.target)}.\n\n{start.strip()}\n"
+        elif not clauses:
+            yield f":- dynamic {format_indicator(*task.target)}."
+        yield from map(format_clause, clauses)
+        goals = (part for clause in clauses for part in subterms(clause.body))
+        tests_sorts = any(isinstance(g, Compound) and g.indicator == ("isa", 2) for g in goals)
+        if task.hierarchy is not None and (tests_sorts or "isa(" in start):
+            yield "\n" + isa_block(task.hierarchy).rstrip("\n")
+
+    return "\n".join(lines()) + "\n"
