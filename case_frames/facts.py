@@ -6,6 +6,7 @@ from functools import cache
 
 import numpy as np
 
+from case_frames.documents import Annotation
 from case_frames.span_facts import add_span_facts
 from case_frames.structures import Analysis, Word
 from case_frames.tokens import Tokens
@@ -14,6 +15,7 @@ from prolog.terms import Term, compound
 from sorts import Hierarchy
 
 NEAREST_ALIASES = 12  # On each side. Without a bound, a name used n times would give n² facts.
+ANNOTATION_FACTS = "annotation", "annotation_start", "annotation_end", "annotation_part"
 WORDNET_POS = {"NOUN": "n", "PROPN": "n", "VERB": "v"}
 
 
@@ -34,6 +36,8 @@ class Facts:
         self._sorts: dict[str, None] = {}
         self.tables.add("document", self.document_ids)
         self._add_tokens()
+        for name in ANNOTATION_FACTS:
+            self.tables.add_terms(name, 2, ())
         self._add_mentions()
         self._add_frames()
         members = hierarchy.members
@@ -51,6 +55,21 @@ class Facts:
         self._owner[ids] = document
         add_span_facts(self, ids[new], document[new], start[new], end[new])
         return ids[which]
+
+    def annotate(self, annotations: Iterable[tuple[int, Annotation]]) -> None:
+        """Label spans of the documents with these numbers. A span grows to whole tokens."""
+        rows = {(n, each.start, each.end, self.symbols.id(each.slot)) for n, each in annotations}
+        document, start, end, label = np.array(sorted(rows), np.intp).reshape(-1, 4).T
+        first, last = self.tokens.covering(document, start, end)
+        first, last, label = (column[first <= last] for column in (first, last, label))
+        tokens, (span, token) = self.tokens, ranges(first, last - first + 1)
+        spans = self.spans(tokens.document[first], tokens.start[first], tokens.end[last])
+        things = spans, *(self.token_ids[places] for places in (first, last, token))
+        for name, *columns in zip(
+            ANNOTATION_FACTS, things, (label, label, label, label[span]), strict=True
+        ):
+            distinct, _ = number_rows(columns, len(columns[0]))
+            self.tables.add(name, *(column[distinct] for column in columns))
 
     def document_of(self, ids: Ids) -> Ids:
         """The number of the document that each span or token is in, and -1 for other terms."""

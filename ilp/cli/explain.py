@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import ilp
-from ilp.cli.options import Format, Model
+from ilp.cli.options import Facts, Format, Model, Plugins, load_plugins
 
 
 def explain(
@@ -16,10 +16,13 @@ def explain(
     slot: Annotated[str | None, Option(help="Only this slot.")] = None,
     text: Annotated[str | None, Option(help="Ask about these words of the document.")] = None,
     show: Annotated[int, Option(min=1, help="The clauses to print for each span.")] = 2,
+    facts: Facts = None,
+    plugin: Plugins = None,
     format: Format = None,
 ) -> None:
     """Print the clause and proof for each fill, and the first failing literal for each miss."""
-    table = ilp.explain(model, document, slot=slot, text=text, format=format)
+    load_plugins(plugin)
+    table = ilp.explain(model, document, slot=slot, text=text, facts=facts, format=format)
     for _, group in table.groupby(["slot", "start", "end"], sort=False, dropna=False):
         reasons: list[Any] = list(group.itertuples())
         first = reasons[0]

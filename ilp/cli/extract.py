@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 import ilp
-from ilp.cli.options import Documents, Format, Model, check_out
+from ilp.cli.options import Documents, Facts, Format, Model, Plugins, check_out, load_plugins
 
 
 def extract(
@@ -17,13 +17,16 @@ def extract(
     repeats: Annotated[
         bool, Option(help="Add each fill's other occurrences, where training tagged those.")
     ] = False,
+    facts: Facts = None,
+    plugin: Plugins = None,
     format: Format = None,
 ) -> None:
     """Fill a model's slots from documents."""
     from ilp.extraction.store import check_output
 
-    check_out(out, model, documents)
+    load_plugins(plugin)
+    check_out(out, model, documents, facts, *plugin or ())
     check_output(out)
-    table = ilp.extract(model, documents, repeats=repeats, format=format)
+    table = ilp.extract(model, documents, repeats=repeats, facts=facts, format=format)
     ilp.write_extractions(table, out)
     print(f"Wrote {len(table)} fills to {out}", file=sys.stderr)

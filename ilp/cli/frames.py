@@ -7,7 +7,16 @@ from typing import Annotated
 from typer import Option
 
 import ilp
-from ilp.cli.options import Documents, Format, Sorts, Valency, check_out
+from ilp.cli.options import (
+    Documents,
+    Facts,
+    Format,
+    Plugins,
+    Sorts,
+    Valency,
+    check_out,
+    load_plugins,
+)
 from ilp.cli.tables import printable
 
 
@@ -19,12 +28,17 @@ def frames(
     ] = None,
     sorts: Sorts = None,
     valency: Valency = None,
+    facts: Facts = None,
+    plugin: Plugins = None,
     format: Format = None,
 ) -> None:
     """Show the case frames of documents, or write them as Prolog facts."""
-    check_out(out, documents, model, sorts, valency)
+    load_plugins(plugin)
+    check_out(out, documents, model, sorts, valency, facts, *plugin or ())
     to = sys.stdout if model and not out else out
-    table = ilp.frames(documents, out=to, model=model, sorts=sorts, valency=valency, format=format)
+    table = ilp.frames(
+        documents, out=to, model=model, sorts=sorts, valency=valency, facts=facts, format=format
+    )
     if out is not None:
         print(f"Wrote {len(table)} frames and their facts to {out}", file=sys.stderr)
     if to is not None:

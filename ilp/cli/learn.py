@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import ilp
-from ilp.cli.options import Format, Seed, Sorts, Valency, check_out
+from ilp.cli.options import Facts, Format, Plugins, Seed, Sorts, Valency, check_out, load_plugins
 
 if TYPE_CHECKING:
     from ilp.extraction.model import RuleModel
@@ -23,16 +23,22 @@ def learn(
     background: Annotated[
         list[Path] | None, Option(help="Your own Prolog, with modes. May be repeated.")
     ] = None,
+    rules: Annotated[
+        Path | None, Option(help="DIAL rules, whose annotations clauses may test.")
+    ] = None,
     evidence: Annotated[
         str, Option(help="What clauses may test: tokens, frames as well, or sorts too.")
     ] = "sorts",
     template: Annotated[str, Option(help="The name of the template that is filled.")] = "main",
     show: Annotated[int, Option(min=0, help="The clauses to print for each slot.")] = 1,
+    facts: Facts = None,
+    plugin: Plugins = None,
     format: Format = None,
     seed: Seed = 0,
 ) -> None:
     """Learn Prolog rules from tagged documents."""
-    check_out(out, corpus, sorts, valency, *background or ())
+    load_plugins(plugin)
+    check_out(out, corpus, sorts, valency, rules, facts, *background or (), *plugin or ())
     model = ilp.learn(
         corpus,
         learner=learner,
@@ -40,8 +46,10 @@ def learn(
         sorts=sorts,
         valency=valency,
         background=background or (),
+        rules=rules,
         evidence=evidence,
         template=template,
+        facts=facts,
         format=format,
         seed=seed,
     )

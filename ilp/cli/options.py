@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from prolog.errors import SortalError
 
-Model = Annotated[Path, Argument(help="A learned model, or written Prolog rules.")]
+Model = Annotated[Path, Argument(help="A learned model, or written Prolog or DIAL rules.")]
 Documents = Annotated[Path, Argument(help="A document, or a folder of them.")]
 Sorts = Annotated[Path | None, Option(help="A .sorts file that extends WordNet.")]
 Valency = Annotated[Path | None, Option(help="A valency file, or a folder of VerbNet classes.")]
@@ -18,7 +18,24 @@ Format = Annotated[
         "templates or csv. By default each file is recognised."
     ),
 ]
+Facts = Annotated[
+    Path | None,
+    Option(help="Another tagger's annotations of the documents: a corpus, or stored extractions."),
+]
+Plugins = Annotated[
+    list[Path] | None,
+    Option(help="A Python file that registers conditions and actions. May be repeated."),
+]
+Target = Annotated[str | None, Option(help="The predicate to learn, if a task has several.")]
+WordNet = Annotated[bool, Option(help="Put WordNet under the sorts of a task.")]
 Seed = Annotated[int, Option(min=0, help="The same input and seed give the same output.")]
+
+
+def load_plugins(paths: list[Path] | None) -> None:
+    for path in paths or ():
+        from ilp.patterns.plugins import load_plugin
+
+        load_plugin(path)
 
 
 def check_out(out: Path | None, *inputs: Path | None) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import ilp
-from ilp.cli.options import Format
+from ilp.cli.options import Facts, Format, Plugins, load_plugins
 from ilp.cli.reporting import FAILED, report
 from ilp.cli.tables import print_table
 from prolog.errors import SortalError
@@ -27,11 +27,14 @@ def query(
     ] = None,
     first: Annotated[int | None, Option(min=1, help="Stop after this many answers.")] = None,
     seconds: Annotated[float, Option(help="The time limit for a goal.")] = 60,
+    facts: Facts = None,
+    plugin: Plugins = None,
     format: Format = None,
 ) -> None:
     """Run Prolog goals over frames, sorts, rules and extractions together."""
+    load_plugins(plugin)
     models = [ilp.load_model(model)] if model else []
-    with ilp.Workspace(*models, *sources, format=format) as workspace:
+    with ilp.Workspace(*models, *sources, facts=facts, format=format) as workspace:
         if goal is not None:
             print_answers(workspace.query(goal, first=first, seconds=seconds))
             return

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from case_frames.documents import Document
+from ilp.extraction.annotating import Labels, annotated_facts
 from ilp.extraction.candidates import Classes, add_candidates
 from ilp.extraction.decoding import Places, Ranking, choose, rank
 from ilp.extraction.model import RUNTIME, RuleModel, Slot, SlotRule
@@ -14,7 +15,7 @@ from ilp.extraction.rows import Extraction
 from ilp.induction.bindings import Bindings, match
 from ilp.tasks.program import Program
 from prolog.errors import SortalError
-from prolog.interning import Ids, number_rows
+from prolog.interning import Ids, Tables, number_rows
 from prolog.printing import format_term
 from prolog.reading import read_program
 from prolog.terms import Clause, Compound, Term, Var, compound, substitute, subterms
@@ -42,9 +43,11 @@ def add_runtime(program: Program, models: Sequence[RuleModel]) -> None:
 class Application:
     """SWI-Prolog starts only if a clause has a goal that is not a fact or a comparison."""
 
-    def __init__(self, model: RuleModel, documents: Sequence[Document]) -> None:
+    def __init__(
+        self, model: RuleModel, documents: Sequence[Document], labels: Labels = None
+    ) -> None:
         self.model, self.documents = model, documents
-        self.facts = facts = model.knowledge.facts(documents)
+        self.facts = facts = annotated_facts(model.knowledge, documents, labels, model.annotator)
         add_candidates(facts, Classes(facts.tokens), model.shapes)
         program = Program()
         model.add_to(program)
@@ -62,6 +65,13 @@ class Application:
         """The fills, by document, then slot, then position."""
         rows = [(number, row) for slot in self.model.slots for number, row in self._fills(slot)]
         return [row for _, row in sorted(rows, key=lambda pair: pair[0])]
+
+    def tables(self) -> Tables:
+        return self.facts.tables
+
+    def program(self) -> Iterator[str]:
+        yield from self.facts.tables.source()
+        yield "\n" + runtime_text([self.model])
 
     def votes(self, slot: Slot) -> tuple[Places, list[Ids], Ranking]:
         """The spans that a slot's rules cover, the ones that each covers, and their ranking."""

@@ -69,6 +69,15 @@ FRAME_MODES = [
     _one("polarity", "+event", "#polarity"),
 ]
 
+ANNOTATION_MODES = [
+    mode("annotation", "+span", "#annotation"),
+    *(
+        mode(f"annotation_{place}", kind, "#annotation")
+        for place in ("start", "end", "part")
+        for kind in ("+token", "+word")
+    ),
+]
+
 # Things that are further from the candidate have a type of their own, with fewer tests.
 SHALLOW_TYPES = {"token": ("word",), "mention": ("alias", "thing"), "event": ("action",)}
 

@@ -1,16 +1,21 @@
 """Why a model filled a slot, and why it did not. SWI-Prolog gives the proofs."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, fields, replace
 from typing import TYPE_CHECKING
 
 from case_frames.documents import Document
 from case_frames.readers import Source, read_documents
+from ilp.extraction.annotating import Tagged
 from ilp.extraction.application import Application
 from ilp.extraction.decoding import choose
-from ilp.extraction.model import RuleModel, Slot
+from ilp.extraction.extracting import labels_for
+from ilp.extraction.model import Applied, Model, Slot
 from ilp.extraction.model_reading import load_model
+from ilp.extraction.pattern_model import PatternApplication
+from ilp.extraction.pattern_reasons import pattern_reasons
 from ilp.extraction.proofs import Attempt, Place, Prover
+from ilp.extraction.reasons import Reason
 from prolog.errors import SortalError, check_choice
 from prolog.files import FilePath
 from prolog.legible import legible
@@ -20,31 +25,13 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-@dataclass(frozen=True)
-class Reason:
-    """What one clause says about one span."""
-
-    slot: str
-    outcome: str  # "fill" or "miss".
-    text: str
-    start: int | None
-    end: int | None
-    confidence: float
-    why: str
-    wrong: bool  # Whether the document has tags, and they say otherwise.
-    rule: str = ""
-    strength: float | None = None
-    clause: str = ""
-    proof: tuple[str, ...] = ()  # The literals that hold, with what proves them indented.
-    failed: str = ""  # The first literal that does not.
-
-
 def explain(
-    model: FilePath | RuleModel,
+    model: FilePath | Model,
     document: Source,
     *,
     slot: str | None = None,
     text: str | None = None,
+    facts: "Tagged | None" = None,
     format: str | None = None,
 ) -> "DataFrame":
     """A row for each fill or miss and each clause that bears on it, the most telling first.
@@ -61,16 +48,22 @@ def explain(
     if len(documents) != 1:
         raise SortalError(f"explain takes one document, not {len(documents)}")
     asked = None if text is None else _occurrences(documents[0], text)
-    with Application(model, documents) as application:
-        prover = Prover(application)
-        reasons = [
-            reason
-            for each in model.slots
-            if slot in (None, each.name)
-            for reason in _SlotExplainer(application, prover, each).reasons(asked)
-        ]
+    slots = [name for name in model.slot_names if slot in (None, name)]
+    with model.apply(documents, labels_for(model, facts, documents)) as application:
+        reasons = list(_reasons(application, slots, asked))
     table = DataFrame(map(asdict, reasons), columns=[field.name for field in fields(Reason)])
     return table.astype({"start": "Int64", "end": "Int64"})
+
+
+def _reasons(application: Applied, slots: list[str], asked: list[Place] | None) -> Iterator[Reason]:
+    if isinstance(application, PatternApplication):
+        for name in slots:
+            yield from pattern_reasons(application, name, asked)
+    elif isinstance(application, Application):
+        prover = Prover(application)
+        for slot in application.model.slots:
+            if slot.name in slots:
+                yield from _SlotExplainer(application, prover, slot).reasons(asked)
 
 
 def _occurrences(document: Document, text: str) -> list[Place]:

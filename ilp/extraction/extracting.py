@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from os import PathLike
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from case_frames.documents import Document
 from case_frames.readers import Source, read_documents
-from ilp.extraction.application import Application
+from ilp.extraction.annotating import Labels, Tagged, outside_labels
 from ilp.extraction.decoding import claim
-from ilp.extraction.model import RuleModel
+from ilp.extraction.mistakes import Judgement
+from ilp.extraction.model import Model
 from ilp.extraction.model_reading import load_model
 from ilp.extraction.rows import Extraction, as_table
 from ilp.extraction.scoring import check_beta, score
@@ -23,28 +24,49 @@ if TYPE_CHECKING:
 BATCH_CHARACTERS = 500_000
 
 
+class Evaluation(NamedTuple):
+    scores: "DataFrame"  # For each slot, then "micro".
+    rules: "DataFrame"  # For each rule and slot.
+    errors: "DataFrame"  # Each wrong answer and missed label, with the text around it.
+
+
 def extract(
-    model: FilePath | RuleModel,
+    model: FilePath | Model,
     documents: Source,
     *,
     repeats: bool = False,
+    facts: "Tagged | None" = None,
     format: str | None = None,
 ) -> "DataFrame":
     """One row for each fill. `repeats` adds its other occurrences, where training tagged those."""
     model = load_model(model)
     read = read_documents(documents, format=format, slots=model.slot_names)
-    return as_table(extractions(model, read, repeats))
+    return as_table(extractions(model, read, repeats, labels_for(model, facts, read)))
 
 
 def evaluate(
-    model: FilePath | RuleModel,
+    model: FilePath | Model,
     examples: Source,
     *,
     count: Literal["one", "all"] = "one",
     beta: float = 1.0,
+    facts: "Tagged | None" = None,
     format: str | None = None,
 ) -> "DataFrame":
     """Precision, recall and F-beta for each slot, counting one answer a slot or all occurrences."""
+    return evaluation(model, examples, count=count, beta=beta, facts=facts, format=format).scores
+
+
+def evaluation(
+    model: FilePath | Model,
+    examples: Source,
+    *,
+    count: Literal["one", "all"] = "one",
+    beta: float = 1.0,
+    facts: "Tagged | None" = None,
+    format: str | None = None,
+) -> Evaluation:
+    """The table of `evaluate`, with the scores of each rule and the errors."""
     check_beta(beta)
     check_choice("count", count, ("one", "all"))
     model = load_model(model)
@@ -55,21 +77,37 @@ def evaluate(
         place = examples if isinstance(examples, str | PathLike) else None
         remedy = f"Its tags are {', '.join(tagged)}." if tagged else "Evaluate on tagged documents."
         raise SortalError(cause, place, remedy=remedy)
-    found = extractions(model, gold, repeats=count == "all")
-    return score(found, gold, model.slot_names, count=count, beta=beta)
+    found = extractions(model, gold, count == "all", labels_for(model, facts, gold))
+    judged = Judgement(found, gold, model.slot_names, count)
+    rules = model.rules()
+    return Evaluation(
+        score(found, gold, model.slot_names, count=count, beta=beta),
+        judged.by_rule(zip(rules["rule"], rules["slot"], strict=True)),
+        judged.errors(),
+    )
 
 
-def extractions(model: RuleModel, documents: Sequence[Document], repeats: bool) -> list[Extraction]:
+def labels_for(model: Model, facts: "Tagged | None", documents: Sequence[Document]) -> Labels:
+    """A tagger's annotations of some documents. A model that reads them cannot go without."""
+    if facts is None and model.needs_facts and documents:
+        remedy = "Give --facts a tagger's annotations of the same documents."
+        raise SortalError("this model needs outside annotations", model.file, remedy=remedy)
+    return outside_labels(facts, documents)
+
+
+def extractions(
+    model: Model, documents: Sequence[Document], repeats: bool, labels: Labels = None
+) -> list[Extraction]:
     rows: list[Extraction] = []
-    batches = list(_batches(documents))
-    for batch in track(batches, "Extracting", len(batches)):
-        with Application(model, batch) as application:
+    parts = list(batches(documents))
+    for batch in track(parts, "Extracting", len(parts)):
+        with model.apply(batch, labels) as application:
             found = application.extractions()
-        rows += _with_repeats(model, batch, found) if repeats else found
+        rows += _with_repeats(model, batch, found) if repeats and model.repeated_slots else found
     return rows
 
 
-def _batches(documents: Sequence[Document]) -> Iterator[list[Document]]:
+def batches(documents: Sequence[Document]) -> Iterator[list[Document]]:
     batch: list[Document] = []
     size = 0
     for document in documents:
@@ -83,10 +121,10 @@ def _batches(documents: Sequence[Document]) -> Iterator[list[Document]]:
 
 
 def _with_repeats(
-    model: RuleModel, documents: Sequence[Document], found: Sequence[Extraction]
+    model: Model, documents: Sequence[Document], found: Sequence[Extraction]
 ) -> Iterator[Extraction]:
     """Longer fills claim their text first, so "Acme" is not found again inside "Acme Corp"."""
-    repeated = {slot.name for slot in model.slots if slot.repeats and slot.decoder == "one"}
+    repeated = model.repeated_slots
     by_document = defaultdict(list)
     for row in found:
         by_document[row.document].append(row)

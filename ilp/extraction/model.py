@@ -1,16 +1,21 @@
-"""A model of Prolog rules, learned or written. Its text is all there is to it."""
+"""What a model is, and the one made of Prolog rules. A model's text is all there is to it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
+from case_frames.documents import Document
 from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
+from ilp.extraction.annotating import Labels
 from ilp.extraction.candidates import Shapes
+from ilp.extraction.rows import Extraction
+from ilp.patterns import RuleBase
 from ilp.tasks.program import Program, indicator
 from prolog.files import FilePath, write_text
+from prolog.interning import Tables
 from prolog.printing import format_clause
 from prolog.terms import Clause, Compound, Term, Var
 from sorts import Hierarchy
@@ -23,6 +28,55 @@ DEFAULT_TEMPLATE = "main"
 DOC, SPAN = Var("Doc"), Var("X")
 RUNTIME = (Path(__file__).parent / "runtime.pl").read_text(encoding="utf-8")
 RUNTIME_PREDICATES = frozenset({("rule", 1), ("kind_of", 2), ("fill", 5), ("candidate", 3)})
+
+
+class Applied(Protocol):
+    """A model at work on a batch of documents."""
+
+    @property
+    def facts(self) -> Facts: ...
+
+    def __enter__(self) -> "Applied": ...
+
+    def __exit__(self, *_: object) -> None: ...
+
+    def extractions(self) -> list[Extraction]: ...
+
+    def tables(self) -> Tables:
+        """What a query can ask about, beside the Prolog that `Model.add_to` gives."""
+
+    def program(self) -> Iterator[str]:
+        """The Prolog that plain `swipl` needs to prove `fill/5`, beside a model that is Prolog."""
+
+
+class Model(Protocol):
+    """What `extract`, `evaluate`, `query` and `frames` take. `load_model` knows each kind."""
+
+    @property
+    def file(self) -> str: ...
+
+    @property
+    def knowledge(self) -> Knowledge: ...
+
+    @property
+    def slot_names(self) -> tuple[str, ...]: ...
+
+    @property
+    def repeated_slots(self) -> frozenset[str]:
+        """Those whose one filler stands for all the occurrences of its text."""
+
+    @property
+    def needs_facts(self) -> bool:
+        """Whether it reads the annotations of an outside tagger."""
+
+    def save(self, path: FilePath) -> None: ...
+
+    def rules(self) -> "DataFrame":
+        """The columns slot, rule, kind, strength, right, wrong and clause."""
+
+    def add_to(self, program: Program) -> None: ...
+
+    def apply(self, documents: Sequence[Document], labels: Labels = None) -> Applied: ...
 
 
 @dataclass(frozen=True)
@@ -62,6 +116,12 @@ class RuleModel:
     knowledge: Knowledge = field(default_factory=Knowledge, repr=False)
     clauses: Sequence[Clause] = field(default=(), repr=False)
     declares_slots: bool = field(default=True, repr=False)
+    annotator: RuleBase | None = field(default=None, repr=False, compare=False)
+    needs_facts: bool = field(default=False, repr=False)
+
+    @property
+    def repeated_slots(self) -> frozenset[str]:
+        return frozenset(s.name for s in self.slots if s.repeats and s.decoder == "one")
 
     @property
     def slot_names(self) -> tuple[str, ...]:
@@ -88,6 +148,11 @@ class RuleModel:
 
     def add_to(self, program: Program) -> None:
         program.add(self.text, self.file, self.clauses)
+
+    def apply(self, documents: Sequence[Document], labels: Labels = None) -> Applied:
+        from ilp.extraction.application import Application  # Which is built on this module.
+
+        return Application(self, documents, labels)
 
 
 def label_of(clause: Clause) -> Term | None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from os import PathLike
 
 from case_frames.knowledge import Knowledge, Text
 from case_frames.parsing import model_version
@@ -11,6 +12,7 @@ from ilp.extraction.candidates import Pairs, Shapes
 from ilp.extraction.model import (
     DEFAULT_TEMPLATE,
     FORMAT_VERSION,
+    Model,
     RuleModel,
     Slot,
     SlotRule,
@@ -18,6 +20,8 @@ from ilp.extraction.model import (
     label_of,
 )
 from ilp.extraction.model_checking import check_model, check_own, imported_clauses
+from ilp.extraction.pattern_model import is_dial, parse_pattern_model
+from ilp.patterns import parse_rules
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError, warn
 from prolog.files import FilePath, read_text
@@ -33,9 +37,12 @@ _FORMS = {
 _RANGES = {"confidence": (0, 1), "weight": (-1e6, 1e6)}
 
 
-def load_model(model: FilePath | RuleModel) -> RuleModel:
-    """The model in a file: one that `learn` made, or any Prolog rules `slot(Doc, Span)`."""
-    return model if isinstance(model, RuleModel) else parse_model(read_text(model), str(model))
+def load_model(model: FilePath | Model) -> Model:
+    """The model in a file: one that `learn` made, Prolog rules `slot(Doc, Span)`, or DIAL rules."""
+    if not isinstance(model, str | PathLike):
+        return model
+    text, file = read_text(model), str(model)
+    return parse_pattern_model(text, file) if is_dial(text, file) else parse_model(text, file)
 
 
 def parse_model(text: str, file: str) -> RuleModel:
@@ -53,6 +60,10 @@ def parse_model(text: str, file: str) -> RuleModel:
     knowledge = Knowledge(tuple(reader.embedded["sorts"]), tuple(reader.embedded["valency"]))
     complete = tuple(map(reader.complete, slots))
     model = RuleModel(text, file, complete, reader.template, knowledge, clauses, bool(reader.slots))
+    if files := reader.rule_files:
+        name, main = next(iter(files.items()))
+        model = replace(model, annotator=parse_rules(main, f"{file}:{name}", files))
+    model = replace(model, needs_facts=reader.needs_facts)
     check_model(model, sources)
     return model
 
@@ -68,6 +79,8 @@ class _Reader:
     longest: dict[str, int] = field(default_factory=dict)
     repeats: set[str] = field(default_factory=set)
     embedded: dict[str, list[Text]] = field(default_factory=lambda: defaultdict(list))
+    rule_files: dict[str, str] = field(default_factory=dict)  # The main one first.
+    needs_facts: bool = False
 
     def read(self, clause: Clause, line: int) -> None:
         name, arity = indicator(clause.head)
@@ -86,6 +99,10 @@ class _Reader:
                 self._check_version(version, line)
             case Compound("sortal_made_with", (str(part), str(version))):
                 self._compare_resource(part, version, line)
+            case Compound("sortal_requires", ("facts",)):
+                self.needs_facts = True
+            case Compound("sortal_rules", (str(name), tuple(lines))):
+                self.rule_files[name] = "\n".join(map(str, lines))
             case Compound("sortal_template", (str(name),)):
                 self.template = name
             case Compound("slot", (str(name), str(head), "one" | "many" as decoder, least)):

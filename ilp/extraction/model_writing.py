@@ -1,10 +1,12 @@
 """Learned slots as the text of a model. `docs/models.md` describes the format."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from case_frames.knowledge import Knowledge
 from case_frames.parsing import model_version
 from ilp.extraction.model import FORMAT_VERSION, Slot, SlotRule
+from ilp.patterns import RuleBase
 from prolog.legible import legible
 from prolog.printing import format_clause, format_term, quote_atom
 from prolog.terms import Term, compound
@@ -22,7 +24,13 @@ _WIDTH = 100
 
 
 def model_text(
-    slots: Sequence[Slot], learner: str, template: str, knowledge: Knowledge, background: str
+    slots: Sequence[Slot],
+    learner: str,
+    template: str,
+    knowledge: Knowledge,
+    background: str,
+    annotator: RuleBase | None = None,
+    needs_facts: bool = False,
 ) -> str:
     scattered = ["slot/4", "rule/4", *map(_indicator, slots)]
     lines = [
@@ -35,6 +43,7 @@ def model_text(
         _fact("sortal_made_with", "wordnet", WORDNET_VERSION),
         _fact("sortal_made_with", "language_model", model_version()),
         _fact("sortal_template", template),
+        *([_fact("sortal_requires", "facts")] if needs_facts else []),
     ]
     for slot in slots:
         lines += _slot(slot)
@@ -47,6 +56,11 @@ def model_text(
         if texts:
             lines += _heading(f"The user's {name}, line by line")
             lines += [_embedded(f"sortal_{name}", text) for text, _ in texts]
+    if annotator is not None:
+        main = annotator.tree.source
+        files = {Path(main.file).name: main.text, **annotator.files.texts}
+        lines += _heading("The DIAL rules whose annotations the clauses test, line by line")
+        lines += [_embedded("sortal_rules", text, name) for name, text in files.items()]
     return "\n".join(lines) + "\n"
 
 
@@ -86,9 +100,10 @@ def _shapes(slot: Slot) -> Iterator[str]:
         yield "\n".join(row.rstrip() for row in rows) + "]))."
 
 
-def _embedded(name: str, text: str) -> str:
+def _embedded(name: str, text: str, *keys: str) -> str:
     lines = ",\n".join(f"    {format_term((line,))[1:-1]}" for line in text.rstrip().split("\n"))
-    return legible(f"{name}([\n{lines}\n]).")
+    opening = "".join(f"{quote_atom(key)}, " for key in keys)
+    return legible(f"{name}({opening}[\n{lines}\n]).")
 
 
 def _heading(title: str) -> list[str]:

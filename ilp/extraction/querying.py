@@ -7,16 +7,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from case_frames.readers import read_documents
-from ilp.extraction.application import Application, add_runtime
+from ilp.extraction.annotating import Tagged, annotated_facts, outside_labels
+from ilp.extraction.application import add_runtime
 from ilp.extraction.exporting import FACTS_VERSION
-from ilp.extraction.model import RuleModel
+from ilp.extraction.extracting import labels_for
+from ilp.extraction.model import Model, RuleModel
 from ilp.extraction.model_checking import imported_clauses
 from ilp.extraction.model_reading import load_model
+from ilp.extraction.pattern_model import PatternModel
 from ilp.extraction.rows import COLUMNS, Extraction, as_rows
 from ilp.extraction.store import read_extractions
 from ilp.induction.database import Database
@@ -31,7 +34,7 @@ from prolog.terms import Compound, Term, compound, variables
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    QuerySource = FilePath | RuleModel | Document | Iterable[Document] | DataFrame
+    QuerySource = FilePath | Model | Document | Iterable[Document] | DataFrame
 
 _OWN_FORMATS = {
     "facts": re.compile(r"^sortal_facts\((\d+)\)", re.MULTILINE),
@@ -45,6 +48,7 @@ _KINDS = {
     ".sorts": "sorts",
     ".valency": "valency",
     ".pl": "prolog",
+    ".dial": "model",
 }
 _WITHOUT_REPEATS = """
 :- forall(( lists:member(Fact, [subsort(_, _), isa(_, _), slot(_, _, _, _)]),
@@ -54,17 +58,23 @@ _WITHOUT_REPEATS = """
 
 
 def query(
-    *sources: "QuerySource", goal: Term, format: str | None = None, **options: Any
+    *sources: "QuerySource",
+    goal: Term,
+    facts: "Tagged | None" = None,
+    format: str | None = None,
+    **options: Any,
 ) -> "DataFrame":
     """The distinct answers to one goal. It takes the options of `KnowledgeBase.query`."""
-    with Workspace(*sources, format=format) as workspace:
+    with Workspace(*sources, facts=facts, format=format) as workspace:
         return workspace.query(goal, **options)
 
 
 class Workspace:
     """Sources opened for many goals: documents, a model, extractions, sorts and Prolog files."""
 
-    def __init__(self, *sources: "QuerySource", format: str | None = None) -> None:
+    def __init__(
+        self, *sources: "QuerySource", facts: "Tagged | None" = None, format: str | None = None
+    ) -> None:
         found = _Sources()
         for source in sources:
             found.add(source)
@@ -80,8 +90,8 @@ class Workspace:
             self._add_prolog(program, str(path))
         if model is not None:
             model.add_to(program)
-        add_runtime(program, [model] if model else [])
-        self._database = Database(_tables(found, documents), program)
+        add_runtime(program, [model] if isinstance(model, RuleModel) else [])
+        self._database = Database(_tables(found, documents, facts), program)
         if found.files["facts"]:
             self._merge_facts()
 
@@ -126,7 +136,7 @@ class Workspace:
 
 @dataclass
 class _Sources:
-    model: RuleModel | None = None
+    model: RuleModel | PatternModel | None = None
     documents: list[FilePath | Iterable[Document]] = field(default_factory=list)
     extractions: list[Extraction] | None = None
     files: dict[str, list[FilePath]] = field(
@@ -137,7 +147,7 @@ class _Sources:
     def add(self, source: "QuerySource") -> None:
         from pandas import DataFrame
 
-        if isinstance(source, RuleModel):
+        if isinstance(source, RuleModel | PatternModel):
             if self.model not in (None, source):
                 cause = "a query takes one model, since each has its own sorts and candidates"
                 raise SortalError(cause, source.file, remedy="Extract with it, and query the file.")
@@ -146,7 +156,9 @@ class _Sources:
         elif isinstance(source, DataFrame):
             self.extractions = [*(self.extractions or ()), *as_rows(source)]
         elif not isinstance(source, str | PathLike):
-            self.documents.append([source] if isinstance(source, Document) else source)
+            self.documents.append(
+                [source] if isinstance(source, Document) else cast("Iterable[Document]", source)
+            )
         elif (real := os.path.realpath(source)) not in self.seen:
             self.seen.add(real)
             self._add_file(source)
@@ -161,24 +173,24 @@ class _Sources:
 
 
 def _kind(path: Path) -> str:
-    """Only a .pl file is ever run: a document is text, whatever it says."""
+    """Only a .pl or .dial file is ever run: a document is text, whatever it says."""
     kind = "documents" if path.is_dir() else _KINDS.get(path.suffix.lower(), "documents")
     text = read_text(path) if kind == "prolog" else ""
     return next((own for own, sign in _OWN_FORMATS.items() if sign.search(text)), kind)
 
 
-def _facts_text(path: FilePath, model: RuleModel | None) -> str:
+def _facts_text(path: FilePath, model: Model | None) -> str:
     text = read_text(path)
     if (found := _OWN_FORMATS["facts"].search(text)) and int(found[1]) != FACTS_VERSION:
         cause = f"these facts have format {found[1]}, not {FACTS_VERSION}"
         raise SortalError(cause, path, remedy="Write them again with `sortal frames`.")
-    if model is not None and model.shapes and "\n:- dynamic(candidate/3)." not in text:
+    if isinstance(model, RuleModel) and model.shapes and "\n:- dynamic(candidate/3)." not in text:
         cause = "these facts do not have the model's candidates"
         raise SortalError(cause, path, remedy="Write them with `sortal frames --model`.")
     return text
 
 
-def _tables(found: _Sources, documents: list[Document]) -> Tables:
+def _tables(found: _Sources, documents: list[Document], facts: "Tagged | None") -> Tables:
     knowledge = found.model.knowledge if found.model else Knowledge()
     for path in found.files["sorts"]:
         knowledge = knowledge.extended(path, None)
@@ -186,10 +198,15 @@ def _tables(found: _Sources, documents: list[Document]) -> Tables:
         knowledge = knowledge.extended(None, path)
     extractions = found.extractions
     if found.model is None:
-        tables = knowledge.facts(documents).tables
+        tables = annotated_facts(
+            knowledge, documents, outside_labels(facts, documents), None
+        ).tables
     else:
-        with Application(replace(found.model, knowledge=knowledge), documents) as application:
-            tables = application.facts.tables
+        model = replace(found.model, knowledge=knowledge)
+        with model.apply(documents, labels_for(model, facts, documents)) as application:
+            # A file of facts has the model's answers already.
+            stored = found.files["facts"] and not documents
+            tables = application.facts.tables if stored else application.tables()
             if extractions is None and documents:
                 extractions = application.extractions()
     del tables.rows["subsort", 2]

@@ -46,6 +46,9 @@ fill(Doc, Slot, Start, End, Confidence) :-
     sortal_choose(Decoder, Ranked, Chosen),
     lists:member(rank(_, _, _, Start, _, End, Confidence), Chosen),
     Confidence >= Threshold.
+fill(Doc, Slot, Start, End, Confidence) :-
+    current_predicate(dial_fill/5),
+    dial_fill(Doc, Slot, Start, End, Confidence).
 
 % Each clause votes once for each span that it covers.
 sortal_vote(Predicate, Doc, Place-Strength) :-

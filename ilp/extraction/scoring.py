@@ -95,6 +95,8 @@ def _count_best_answers(found: Sequence[Extraction], gold: Sequence[Document]) -
     for document in gold:
         for span in document.annotations:
             labelled[document.id, span.slot].add(_collapsed(document.text[span.start : span.end]))
+        for slot, text in document.unaligned:
+            labelled[document.id, slot].add(_collapsed(text))
     best: dict[tuple[str, str], Extraction] = {}
     for row in found:
         key = row.document, row.slot
@@ -115,6 +117,8 @@ def _count_occurrences(found: Sequence[Extraction], gold: Sequence[Document]) ->
         for document in gold
         for span in document.annotations
     }
+    # A filler with no place in the text gets offsets that no answer can have.
+    expected |= {(v.slot, d.id, -1, n) for d in gold for n, v in enumerate(d.unaligned)}
     groups = answered & expected, answered, expected
     return _Counts(*(Counter(slot for slot, *_ in spans) for spans in groups))
 

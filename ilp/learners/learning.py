@@ -10,8 +10,9 @@ import numpy as np
 from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_corpus
+from ilp.extraction.annotating import Tagged, annotated_facts, outside_labels
 from ilp.extraction.background import read_background
-from ilp.extraction.bias import EVIDENCE, FRAME_MODES, TOKEN_MODES
+from ilp.extraction.bias import ANNOTATION_MODES, EVIDENCE, FRAME_MODES, TOKEN_MODES
 from ilp.extraction.decoding import Places, choose, rank
 from ilp.extraction.examples import SlotExamples, slot_examples
 from ilp.extraction.model import DEFAULT_TEMPLATE, DOC, SPAN, RuleModel, Slot, SlotRule, vocabulary
@@ -22,7 +23,8 @@ from ilp.induction.bindings import Bindings, match
 from ilp.learners.boost import boost
 from ilp.learners.foil import foil
 from ilp.learners.problem import Learner, Problem
-from prolog.errors import check_choice, warn
+from ilp.patterns import RuleBase, load_rules
+from prolog.errors import SortalError, check_choice, warn
 from prolog.files import FilePath
 from prolog.interning import Ids
 from prolog.knowledge_base import KnowledgeBase
@@ -41,6 +43,8 @@ def learn(
     sorts: FilePath | None = None,
     valency: FilePath | None = None,
     background: FilePath | Sequence[FilePath] = (),
+    rules: FilePath | None = None,
+    facts: "Tagged | None" = None,
     evidence: str = "sorts",
     template: str = DEFAULT_TEMPLATE,
     format: str | None = None,
@@ -49,23 +53,44 @@ def learn(
     """Learn rules for the slots of a tagged corpus.
 
     `evidence` is what clauses may test: "tokens" alone, "frames" as well, or "sorts" too.
+    They may also test the annotations of DIAL `rules`, which the model embeds, and those of an
+    outside tagger, given as `facts`, which the model will then need.
     """
     check_choice("learner", learner, LEARNERS)
     check_choice("evidence", evidence, EVIDENCE)
-    knowledge = Knowledge().extended(sorts, valency)
+    annotator = _annotator(rules, facts)
+    knowledge = _with_imports(Knowledge().extended(sorts, valency), annotator)
     own = read_background([background] if isinstance(background, str | PathLike) else background)
     documents, names = read_corpus(corpus, format=format, slots=slots)
-    facts = knowledge.facts(documents)
+    known = annotated_facts(knowledge, documents, outside_labels(facts, documents), annotator)
     modes = [*TOKEN_MODES, *(FRAME_MODES if evidence != "tokens" else ()), *own.modes]
+    modes += ANNOTATION_MODES if annotator or facts is not None else ()
     hierarchy = knowledge.hierarchy if evidence == "sorts" else None
     learned: list[Slot] = []
-    with WaryDatabase(facts.tables, own.program) as database:
-        for examples in track(slot_examples(facts, names), "Learning slots", len(names)):
+    with WaryDatabase(known.tables, own.program) as database:
+        for examples in track(slot_examples(known, names), "Learning slots", len(names)):
             random = np.random.default_rng([abs(seed), zlib.crc32(examples.name.encode())])
             problem = Problem(examples, database, modes, hierarchy, random)
             predicate = _free_name(examples.name, [*names], learned, own.program.prolog)
-            learned.append(_learn_slot(LEARNERS[learner], problem, predicate, facts))
-    return parse_model(model_text(learned, learner, template, knowledge, own.text), "<model>")
+            learned.append(_learn_slot(LEARNERS[learner], problem, predicate, known))
+    text = model_text(learned, learner, template, knowledge, own.text, annotator, facts is not None)
+    return parse_model(text, "<model>")
+
+
+def _annotator(rules: FilePath | None, facts: "Tagged | None") -> RuleBase | None:
+    annotator = None if rules is None else load_rules(rules)
+    if annotator and annotator.needs_facts and facts is None:
+        raise SortalError("these rules need outside annotations", rules, remedy="Add --facts.")
+    return annotator
+
+
+def _with_imports(own: Knowledge, annotator: RuleBase | None) -> Knowledge:
+    """The sorts and valency entries that the rules import, then any others of the user's."""
+    if annotator is None:
+        return own
+    imported = annotator.files.knowledge
+    sorts, valency = dict(imported.sorts + own.sorts), dict(imported.valency + own.valency)
+    return Knowledge(tuple(sorts.items()), tuple(valency.items()))
 
 
 def _free_name(slot: str, names: list[str], earlier: list[Slot], prolog: KnowledgeBase) -> str:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from ilp.patterns.loading import gather
 from ilp.patterns.plugins import missing_plugins
 from ilp.patterns.rule_base import RuleBase
-from ilp.patterns.tree import Source
+from ilp.patterns.tree import Problem, Source
+from prolog.errors import SortalError
 from prolog.files import FilePath, read_text
 
 if TYPE_CHECKING:
@@ -19,8 +20,17 @@ def check(rules: FilePath) -> "DataFrame":
     files = gather(Source(str(rules), read_text(rules)))
     base = RuleBase(files, files.statements)
     rows = [
-        (str(p.file), p.line, getattr(p, "column", None), p.cause, p.remedy or "", str(p))
+        (str(p.file), p.line, *_where(p), p.cause, p.remedy or "", str(p))
         for p in (*base.problems, *missing_plugins(base.scope.required))
     ]
-    table = DataFrame(rows, columns=["file", "line", "column", "cause", "remedy", "message"])
+    table = DataFrame(
+        rows, columns=["file", "line", "column", "source", "cause", "remedy", "message"]
+    )
     return table.astype({"line": "Int64", "column": "Int64"})
+
+
+def _where(problem: SortalError) -> tuple[int | None, str]:
+    """The column and the text of the line. Errors in imported Prolog and sorts have neither."""
+    if not isinstance(problem, Problem):
+        return None, ""
+    return problem.column, problem.source.line_text(problem.line or 1)

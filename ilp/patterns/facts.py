@@ -92,7 +92,6 @@ def _add_features(tables: Tables, positions: Positions) -> None:
 
 def _add_extents(tables: Tables, positions: Positions) -> None:
     facts = positions.facts
-    tables.rows.setdefault(("annotation", 2), np.empty((0, 2), np.int32))
     labelled = tables.rows["annotation", 2][:, 0]
     things = np.unique(np.concatenate([facts.token_ids, facts.mention_ids, labelled]))
     start, end, _ = facts.extents(things)

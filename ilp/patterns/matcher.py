@@ -26,8 +26,9 @@ BUDGET, BUDGET_FOR_A_TOKEN = 3_000_000, 100  # Rows that the joins of one rule m
 GROWTH = 2
 
 
-class _OverBudget(Exception):
-    pass
+class OverBudget(SortalError):
+    def __init__(self) -> None:
+        super().__init__("a pattern can match in too many ways", remedy="Bound its quantifiers.")
 
 
 class Matcher(Database):
@@ -137,10 +138,13 @@ class Matcher(Database):
         self._spend(len(answers[0]))
         return answers
 
+    def renew_budget(self) -> None:
+        self._spent = 0
+
     def _spend(self, rows: int) -> None:
         self._spent += rows
         if self._spent > self.budget:
-            raise _OverBudget
+            raise OverBudget
 
     def _rows(self, name: str) -> Ids:
         (rows,) = self._stored[name].tables.rows.values()
@@ -179,7 +183,7 @@ class Matcher(Database):
                 tables = {definition.name: self._summary(definition)}
             else:
                 tables = self._fixpoint(group, {})
-        except (_OverBudget, JoinTooLarge):
+        except (OverBudget, JoinTooLarge):
             cause = f"passed its budget of {self.budget:,} partial matches"
             remedy = "Bound its quantifiers, as in {0,10}, shorten its skips, or add a fixed word."
             raise self._blame(group, cause, remedy) from None

@@ -107,6 +107,12 @@ class RuleBase:
         slots = {n: [s for rule in self.rules.get(n, ()) for s in rule.slots] for n in names}
         return {n: scope.templates.get(n) or tuple(dict.fromkeys(slots[n])) or (n,) for n in names}
 
+    @cached_property
+    def needs_facts(self) -> bool:
+        """Whether any rule reads the annotations of an outside tagger."""
+        nodes = (node for statement in self.statements for node in statement.node.walk())
+        return any((node.kind, node.value) == ("call", "Label") for node in nodes)
+
     def hierarchy(self) -> list[tuple[str, str]]:
         """The pairs (SubClass, Class) of the rules `Class :- SubClass`."""
         bodies = ((bare(rule.node.children[1]), rule.predicate) for rule in self.all_rules())

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ilp.induction.database import JoinTooLarge
 from ilp.patterns.elements import bare
-from ilp.patterns.matcher import Matcher
+from ilp.patterns.matcher import Matcher, OverBudget
 from ilp.patterns.results import Match
 from ilp.patterns.rules import Rule, Step
 from ilp.patterns.tree import Node
@@ -40,14 +41,15 @@ def proof(matcher: Matcher, found: Match) -> Trace:
 
 
 def attempt(
-    matcher: Matcher, rule: Rule, slot: int | None, start: int, end: int, depth: int = 0
+    matcher: Matcher, rule: Rule, slot: int | None, place: tuple[int, int] | None, depth: int = 0
 ) -> Trace:
     """How far a rule gets if a slot, or its whole match, is to lie between two positions.
 
-    It starts at the slot, goes right, then left, and takes the constraints last.
+    It starts at the slot, goes right, then left, and takes the constraints last. Without a
+    `place`, it goes from left to right, anywhere.
     """
     matcher.prepare(rule.table)
-    first, last = _anchors(rule.clauses[0], slot)
+    first, last = _anchors(rule.clauses[0], slot) if place else (0, 0)
     pattern = [step for step in rule.steps if step.node.kind not in _CONSTRAINTS]
     own = next((n for n, s in enumerate(pattern) if s.end != first and _has(s.goals, first)), 0)
     order = [*pattern[own:], *reversed(pattern[:own])]
@@ -56,17 +58,21 @@ def attempt(
     for count, step in enumerate(order, 1):
         steps = [each for each in rule.steps if each in order[:count]]
         goals = [compound("dial_position", steps[0].start), *(g for s in steps for g in s.goals)]
-        known = {v: at for v, at in ((first, start), (last, end)) if _has(goals, v)}
-        if (further := _held(matcher, steps, goals, known)) is None:
+        known = {v: at for v, at in zip((first, last), place or (), strict=False) if _has(goals, v)}
+        try:
+            further = _held(matcher, steps, goals, known)
+        except (OverBudget, JoinTooLarge):
+            continue  # A part of a rule can match in far more ways than the whole.
+        if further is None:
             whole = count == 1 and len(known) == 2 and depth < DEEPEST_CALL
-            inside = _callee(matcher, step, first, (start, end), depth) if whole else None
+            inside = _callee(matcher, step, first, place, depth) if whole else None
             return Trace(rule, held, step.node, inside)
         held = further
     return Trace(rule, held)
 
 
 def _callee(
-    matcher: Matcher, step: Step, first: Term, place: tuple[int, int], depth: int
+    matcher: Matcher, step: Step, first: Term, place: tuple[int, int] | None, depth: int
 ) -> Trace | None:
     node = bare(step.node.children[0] if step.node.kind == "bind" else step.node)
     rules = matcher.rules.rules.get(node.value, ()) if node.kind in ("name", "call") else ()
@@ -75,7 +81,7 @@ def _callee(
     )
     slot = (goal.args.index(first) - 2) // 3 if goal and first != step.start else -1
     own = (rule for rule in rules if rule.node.source.file != "<built in>")
-    traces = [attempt(matcher, r, slot if slot >= 0 else None, *place, depth + 1) for r in own]
+    traces = [attempt(matcher, r, slot if slot >= 0 else None, place, depth + 1) for r in own]
     return max(traces, key=lambda trace: trace.progress, default=None)
 
 
@@ -103,6 +109,7 @@ def _held(
 ) -> tuple[tuple[Node, str], ...] | None:
     columns = {v: matcher.symbols.ids([term]) for v, term in known.items() if isinstance(v, Var)}
     ends = variables(tuple(place for step in steps for place in (step.start, step.end)))
+    matcher.renew_budget()
     found = matcher.bindings(goals, columns, ends)
     if not len(found):
         return None

@@ -36,6 +36,10 @@ class Source:
     def _line_starts(self) -> list[int]:
         return [0, *(at + 1 for at, character in enumerate(self.text) if character == "\n")]
 
+    def line_text(self, line: int) -> str:
+        start, end, *_ = *self._line_starts[line - 1 : line + 1], len(self.text) + 1
+        return self.text[start : end - 1]
+
     def place(self, offset: int) -> tuple[int, int]:
         """The line and column of an offset, both from 1."""
         line = bisect_right(self._line_starts, offset)
@@ -48,6 +52,7 @@ class Problem(SortalError):
     def __init__(self, cause: str, source: Source, offset: int, remedy: str | None = None) -> None:
         line, self.column = source.place(offset)
         super().__init__(cause, source.file, line, remedy)
+        self.source = source
         self.args = cause, source, offset, remedy
 
     def __str__(self) -> str:
