@@ -7,42 +7,71 @@ if TYPE_CHECKING:
     from case_frames.conversion import convert
     from ilp.extraction.explaining import explain
     from ilp.extraction.exporting import frames
-    from ilp.extraction.extracting import evaluate, extract
+    from ilp.extraction.extracting import evaluate, evaluation, extract
     from ilp.extraction.model_reading import load_model
     from ilp.extraction.querying import Workspace, query
+    from ilp.extraction.rewriting import rewrite
     from ilp.extraction.store import read_extractions, write_extractions
+    from ilp.induction.bottom import bottom_clause
+    from ilp.induction.checking import check_clause
+    from ilp.induction.inducing import induce
+    from ilp.induction.subsumption import lgg, subsumes
     from ilp.learners.demo import demo
     from ilp.learners.learning import learn
+    from ilp.patterns.checking import check
     from ilp.studies.exporting import corpus_task, export
     from ilp.studies.folds import cross_validate
     from ilp.studies.running import experiment
+    from ilp.tasks.frames import task_from_frames
+    from ilp.tasks.judging import evaluate_theory
+    from ilp.tasks.reading import read_task
 
 __all__ = [
     "Workspace",
+    "bottom_clause",
+    "check",
+    "check_clause",
     "convert",
     "corpus_task",
     "cross_validate",
     "demo",
     "evaluate",
+    "evaluate_theory",
+    "evaluation",
     "experiment",
     "explain",
     "export",
     "extract",
     "frames",
+    "induce",
     "learn",
+    "lgg",
     "load_model",
     "query",
     "read_extractions",
+    "read_task",
+    "rewrite",
+    "subsumes",
+    "task_from_frames",
     "write_extractions",
 ]
 
 _MODULES = {
     "extraction.explaining": ["explain"],
     "extraction.exporting": ["frames"],
-    "extraction.extracting": ["evaluate", "extract"],
+    "extraction.extracting": ["evaluate", "evaluation", "extract"],
+    "extraction.rewriting": ["rewrite"],
+    "patterns.checking": ["check"],
     "extraction.model_reading": ["load_model"],
     "extraction.querying": ["Workspace", "query"],
     "extraction.store": ["read_extractions", "write_extractions"],
+    "induction.bottom": ["bottom_clause"],
+    "induction.checking": ["check_clause"],
+    "induction.inducing": ["induce"],
+    "induction.subsumption": ["lgg", "subsumes"],
+    "tasks.frames": ["task_from_frames"],
+    "tasks.judging": ["evaluate_theory"],
+    "tasks.reading": ["read_task"],
     "learners.demo": ["demo"],
     "learners.learning": ["learn"],
     "studies.exporting": ["corpus_task", "export"],

@@ -18,6 +18,9 @@ COMMANDS = [
     "evaluate",
     "explain",
     "query",
+    "induce",
+    "check",
+    "rewrite",
     "export",
     "experiment",
 ]
