@@ -11,12 +11,14 @@ from ilp.patterns.facts import Positions
 from prolog.interning import Ids, number_rows, ranges
 from prolog.terms import Compound, Term, Var
 
+SEARCH_COST = 50  # Of one binary search, in cells of a table that would answer at once.
+
 
 class Arithmetic:
     def __init__(self, positions: Positions, spend: Callable[[int], None]) -> None:
         self.positions, self.symbols, self.spend = positions, positions.symbols, spend
         self.goals: dict[str, Callable[[Compound, Columns, int], Answers]] = {
-            "dial_within": self._within,
+            "dial_within": self.within,
             "dial_between": self._between,
             "dial_difference": self._difference,
             "dial_same": self._same,
@@ -68,18 +70,31 @@ class Arithmetic:
         rows, values = ranges(low, counts)
         return rows, {var: self.positions.ids(values)}
 
-    def _within(self, goal: Compound, known: Columns, size: int) -> Answers:
-        start, end, least, most = goal.args
+    def within(
+        self, goal: Compound, known: Columns, size: int, among: Ids | None = None
+    ) -> Answers:
+        """The other end of a range, which may have to be `among` some sorted positions."""
+        start, end, least, most = goal.args[:4]
         assert isinstance(least, int) and isinstance(most, int)
+        at, other = self._numbers(start if start in known else end, known, size), end
         if start in known:
-            at = self._numbers(start, known, size)
-            return self._range(
-                end, at + least, np.minimum(at + most, self.positions.last[at]), known
-            )
-        at = self._numbers(end, known, size)
-        return self._range(
-            start, np.maximum(at - most, self.positions.first[at]), at - least, known
-        )
+            low, high = at + least, np.minimum(at + most, self.positions.last[at])
+        else:
+            low, high, other = np.maximum(at - most, self.positions.first[at]), at - least, start
+        if among is None or not isinstance(other, Var):
+            return self._range(other, low, high, known)
+        first, after = self._ranks(among, low, high + 1)
+        self.spend(int(np.maximum(after - first, 0).sum()))
+        rows, found = ranges(first, np.maximum(after - first, 0))
+        return rows, {other: self.positions.ids(among[found])}
+
+    def _ranks(self, among: Ids, *columns: Ids) -> list[Ids]:
+        """How many of some distinct, sorted positions come before each of these."""
+        if len(columns[0]) * SEARCH_COST < len(self.positions):
+            return [among.searchsorted(column) for column in columns]
+        steps = np.diff(among, prepend=-1, append=len(self.positions))
+        before = np.repeat(np.arange(len(among) + 1), steps)
+        return [before.take(column, mode="clip") for column in columns]
 
     def _between(self, goal: Compound, known: Columns, size: int) -> Answers:
         start, end = (self._numbers(term, known, size) for term in goal.args[::2])
@@ -87,7 +102,7 @@ class Arithmetic:
 
     def clear(self, starts: Ids, goal: Compound, known: Columns, size: int) -> Answers:
         """The rows for which none of some sorted positions is between the first two arguments."""
-        low, high = (starts.searchsorted(self._numbers(t, known, size)) for t in goal.args[:2])
+        low, high = self._ranks(starts, *(self._numbers(t, known, size) for t in goal.args[:2]))
         return np.flatnonzero(low >= high), {}
 
     def _difference(self, goal: Compound, known: Columns, size: int) -> Answers:

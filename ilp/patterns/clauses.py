@@ -16,6 +16,7 @@ from prolog.errors import SortalError
 from prolog.terms import Clause, Compound, Term, Var, compound, conjunction, conjuncts
 
 PREFIX = "dial "  # Starts the name of every definition.
+BACKWARDS = " <- backwards"  # Ends the name of the twin of a loop.
 AS_WRITTEN: Term = ()
 
 

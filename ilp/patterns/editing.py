@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ilp.patterns.grammar import COMMENT
 from ilp.patterns.tree import Node
 from prolog.errors import SortalError
 
 _STATEMENTS = ("rule", "class", "setting", "declaration", "block")
 _SEPARATORS = {"call": ",", "head": ",", "choice": "|", "both": "&", "actions": ";"}
-_COMMENT = r"//[^\n]*|/\*[\s\S]*?\*/"
 
 
 class Edit(NamedTuple):
@@ -63,7 +63,7 @@ def delete(parent: Node, node: Node) -> Edit:
         last = index == len(siblings) - 1
         start, end = (siblings[index - 1].stop, end) if last else (start, siblings[index + 1].start)
         between = source[start : node.start] + source[node.stop : end]
-        return Edit(start, end, "".join(f" {c}\n" for c in re.findall(_COMMENT, between)))
+        return Edit(start, end, "".join(f" {c}\n" for c in re.findall(COMMENT, between)))
     line_start = source.rfind("\n", 0, start) + 1
     rest = re.compile(r"[ \t]*\r?\n").match(source, end)
     if not source[line_start:start].strip():

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import permutations
 
 from ilp.patterns import expressions, primitives, views
-from ilp.patterns.clauses import NOTHING, PREFIX, Body, Context, Value, arguments, flat
+from ilp.patterns.clauses import BACKWARDS, NOTHING, PREFIX, Body, Context, Value, arguments, flat
 from ilp.patterns.facts import FEATURES
 from ilp.patterns.tree import Node
 from ilp.patterns.word_classes import class_name
@@ -204,41 +205,43 @@ def _repeat(body: Body, node: Node, at: Term) -> Term:
         at = views.pass_over(body, _counted(body, node, at, least - 1, least - 1))
     if most is not None:
         return _counted(body, node, at, least, most)
-    title = f"{'+' if least else '*'} {part.text}"
-    name = context.helper(title, "demand", node, lambda n: _loop(context, n, part, least, None))
-    body.add(name, at, after := body.fresh())
+    body.add(_looping(context, node, least, None), at, after := body.fresh())
     return after
 
 
 def _counted(body: Body, node: Node, at: Term, least: int, most: int) -> Term:
-    part, context, after, times = (
-        bare(node.children[0]),
-        body.context,
-        body.fresh(),
-        body.fresh("N"),
-    )
-    title = f"up to {most} {part.text}"
-    name = context.helper(title, "demand", node, lambda n: _loop(context, n, part, 0, most))
-    body.add(name, at, after, times)
+    after, times = body.fresh(), body.fresh("N")
+    body.add(_looping(body.context, node, 0, most), at, after, times)
     if least:
         body.add(">=", times, least)
     return after
 
 
+def _looping(context: Context, node: Node, least: int, most: int | None) -> str:
+    """A helper that grows from its start, and a twin that grows from its end."""
+    part = bare(node.children[0])
+    title = f"up to {most} {part.text}" if most else f"{'+' if least else '*'} {part.text}"
+    loop = partial(_loop, context, part, least, most)
+    if not context.hidden:
+        context.helper(title + BACKWARDS, "demand", node, partial(loop, True))
+    return context.helper(title, "demand", node, partial(loop, False))
+
+
 def _loop(
-    context: Context, name: str, part: Node, least: int, most: int | None
+    context: Context, part: Node, least: int, most: int | None, backwards: bool, name: str
 ) -> Iterator[Clause]:
-    """Left recursion, so that the start stays the same and only those asked for are explored."""
+    """One end stays the same through the recursion, so only those asked for are explored."""
     body, start = Body.opening(context)
     if least:
         body.goals.append(relation(body, part, start, _Q, "stored"))
     yield body.clause(name, start, _Q if least else start, *([0] if most else []))
     body, times, more = Body(context), Var("N"), Var("M")
-    body.add(name, _P, _Q, *([times] if most else []))
+    body.add(name, *((_Q, _R) if backwards else (_P, _Q)), *([times] if most else []))
     if most:
         body.add("<", times, most)
         body.add("dial_difference", 1, more, times)
-    body.goals.append(relation(body, part, views.pass_over(body, _Q), _R, "stored"))
+    step = (_P, _Q) if backwards else (views.pass_over(body, _Q), _R)
+    body.goals.append(relation(body, part, *step, "stored"))
     if not most:
         body.add("dial_within", _P, _R, 0, LONGEST_RUN)
     yield body.clause(name, _P, _R, *([more] if most else []))

@@ -101,6 +101,7 @@ class Expressions:
         goal = self.relation(body, pattern, first, last)
         if how == "Inside":
             return [
+                compound("<", start, end),
                 compound(inside(body, pattern, self.relation), start, last),
                 _no_more(end, last),
             ]

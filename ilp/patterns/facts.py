@@ -1,6 +1,7 @@
 """The facts that patterns add to those of documents: positions, scanner features and extents."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -49,16 +50,23 @@ class Positions:
         first, last = self.facts.tokens.covering(document, start, end)
         return first + document, np.maximum(first, last + 1) + document
 
+    @cached_property
+    def _places(self) -> list[list[int]]:
+        """For each position: its document, the next token's start and the last one's end."""
+        places = np.array([self.document] * 3)
+        places[1, self.before] = self.facts.tokens.start
+        places[2, self.before + 1] = self.facts.tokens.end
+        return [column.tolist() for column in places]
+
     def offsets(self, start: int, end: int) -> tuple[int, int]:
         """The characters of the tokens between two different positions."""
-        tokens, document = self.facts.tokens, self.document[start]
-        return int(tokens.start[start - document]), int(tokens.end[end - 1 - document])
+        return self._places[1][start], self._places[2][end]
 
     def text(self, start: int, end: int) -> str:
         if start >= end:
             return ""
-        document = self.facts.tokens.documents[int(self.document[start])]
-        return document.text[slice(*self.offsets(start, end))]
+        numbers, starts, ends = self._places
+        return self.facts.tokens.documents[numbers[start]].text[starts[start] : ends[end]]
 
 
 def pattern_tables(positions: Positions) -> Tables:

@@ -10,9 +10,9 @@ from case_frames.facts import Facts
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.database import Answers, Columns, Database, JoinTooLarge
 from ilp.patterns.arithmetic import Arithmetic, distinct
-from ilp.patterns.clauses import Definition
+from ilp.patterns.clauses import BACKWARDS, Definition
 from ilp.patterns.facts import Positions, pattern_tables
-from ilp.patterns.planning import CLEAR, Estimate, plan
+from ilp.patterns.planning import AIMED, CLEAR, Estimate, plan
 from ilp.patterns.plugins import Answered, missing_plugins
 from ilp.patterns.rule_base import RuleBase
 from ilp.patterns.selection import select, total
@@ -52,7 +52,7 @@ class Matcher(Database):
     def _begin(self, stored: dict[str, Database], ready: set[str]) -> None:
         self._stored, self._ready, self._spent = stored, ready, 0
         self._estimates: dict[str, Estimate] = {}
-        self._sorted: dict[str, Ids] = {}
+        self._sorted: dict[tuple[str, int, int], Ids] = {}
         self.arithmetic = Arithmetic(self.positions, self._spend)
 
     def with_rules(self, rules: RuleBase) -> "Matcher":
@@ -101,7 +101,7 @@ class Matcher(Database):
         found = Bindings.of(known) if known else Bindings(np.zeros(1, np.intp), {})
         needed, size = [set(keep)], len(found)
         for goal in reversed(order[1:]):
-            needed.append(needed[-1].union(variables(goal)))
+            needed.append(needed[-1].union(_variables(goal) or variables(goal)))
         for goal in order:
             # Sorting out duplicates costs more than a join, so it waits until the rows multiply.
             found = Bindings(np.arange(len(found)), found.columns)
@@ -127,7 +127,9 @@ class Matcher(Database):
         if goal.name in self.arithmetic.goals:
             return self.arithmetic.goals[goal.name](goal, known, size)
         if goal.name == CLEAR:
-            return self.arithmetic.clear(self._starts(str(goal.args[2])), goal, known, size)
+            return self.arithmetic.clear(self._places(goal.args[2], 0), goal, known, size)
+        if goal.name == AIMED:
+            return self.arithmetic.within(goal, known, size, self._places(*goal.args[4:]))
         if definition is None:
             answers = super().solve(goal, known, size)
         elif definition.kind == "python":
@@ -150,10 +152,13 @@ class Matcher(Database):
         (rows,) = self._stored[name].tables.rows.values()
         return rows.astype(np.intp)
 
-    def _starts(self, name: str) -> Ids:
-        if name not in self._sorted:
-            self._sorted[name] = np.sort(self.positions.numbers(self._rows(name)[:, 0]))
-        return self._sorted[name]
+    def _places(self, name: Term, column: Term) -> Ids:
+        """The distinct positions in one column of a table, in order."""
+        assert isinstance(name, str) and isinstance(column, int)
+        (rows,) = self._stored[name].tables.rows.values()
+        if (key := (name, column, len(rows))) not in self._sorted:  # A recursive table grows.
+            self._sorted[key] = np.unique(self.positions.numbers(rows[:, column].astype(np.intp)))
+        return self._sorted[key]
 
     def _database(self, name: str, rows: Ids) -> Database:
         tables = Tables()
@@ -166,10 +171,13 @@ class Matcher(Database):
         name = definition.name
         if name in self._stored:
             return self._stored[name]
-        for place, term in enumerate(goal.args[: 1 if name in self.rules.cycles else 2]):
+        for place, term in enumerate(goal.args[:2]):
             if isinstance(term, Var) and term in known:
-                asked = {place: np.unique(known[term])}
-                return self._database(name, self._fixpoint((name,), asked)[name])
+                asked, source = np.unique(known[term]), name
+                if place and name in self.rules.cycles:
+                    source += BACKWARDS
+                if source in self.rules.definitions:
+                    return self._database(name, self._fixpoint((source,), {place: asked})[source])
         self._stored[name] = self._database(name, self._fixpoint((name,), {})[name])
         return self._stored[name]
 
@@ -230,6 +238,7 @@ class Matcher(Database):
             for name in group:
                 fresh[name] = _unseen(fresh[name], seen[name])
                 found[name].append(fresh[name])
+                self._spend(len(fresh[name]))
                 if not linear:
                     self._stored[name] = self._database(name, np.concatenate(found[name]))
             if not any(map(len, fresh.values())):
@@ -249,9 +258,8 @@ class Matcher(Database):
         if self._share(goals) == 0:
             return np.empty((0, len(head.args)), np.intp)
         found = self.bindings(goals, known, _variables(head))
-        first = distinct(list(found.columns.values()), len(found))
         columns = [self.arithmetic.column(term, found.columns, len(found)) for term in head.args]
-        return np.array(columns).T[first]
+        return np.array(columns).T
 
     def _share(self, goals: Sequence[Term]) -> float:
         """That of the rarest goal. It is 0 if a word that they need is not in the batch."""
@@ -303,8 +311,6 @@ def _seeds(clause: Clause, asked: Mapping[int, Ids]) -> Columns:
 
 def _stacked(definition: Definition, parts: list[Ids]) -> Ids:
     parts = [part for part in parts if len(part)] or [np.empty((0, definition.arity), np.intp)]
-    if len(parts) == 1:
-        return parts[0]
     rows = np.concatenate(parts)
     return rows[distinct(list(rows.T), len(rows))]
 

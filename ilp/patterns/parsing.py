@@ -60,6 +60,10 @@ def parse_leniently(source: Source) -> Parsed:
     while len(opened) > 1:
         parsed.problems.append(opened[-1][0].problem("this block is not closed", "Add a }."))
         close(len(source.text))
+    for found in re.finditer(f"{STRING}|{COMMENT}", source.text):
+        if found[0].startswith("/*") and not found[0][2:].endswith("*/"):
+            cause = "this comment is not closed"
+            parsed.problems.append(Problem(cause, source, found.start(), "Add */ after it."))
     parsed.tree = replace(parsed.tree, children=tuple(opened[0][1]))
     return parsed
 

@@ -16,7 +16,7 @@ _COMPUTED = {
     "dial_join": (tuple(range(7)), 50.0),
 }
 _NEGATION, _RANGE, _FOREIGN, _AFRESH = 1.5, 30.0, 60.0, 1000.0
-RARE = 0.05
+AIMED = "dial_aimed"  # `dial_within`, with a table and the column of it that the answers are in.
 CLEAR = "dial_clear"  # That no row of a table starts between two positions, as a skip asks.
 
 
@@ -25,7 +25,7 @@ class Estimate(NamedTuple):
 
     share: float  # Its answers for each position of the batch.
     helper: bool = False
-    loops: bool = False  # If so, it is cheap only from its start.
+    loops: bool = False
 
 
 @dataclass
@@ -40,16 +40,16 @@ class _Goal:
         """What it costs to take this goal next, or None if it has to wait."""
         if not self.needs <= bound:
             return None
-        free, arguments = self.variables - bound, self.term.args
+        free = self.variables - bound
         if self.term.name == "dial_within":
             return None if len(free) == 2 else _RANGE * len(free)
         if self.estimate is None:
             return self.cost
         share, helper, loops = self.estimate
         if free and free == self.variables:
-            return _AFRESH + share
+            return _AFRESH + share + loops
         if helper:
-            return 40.0 if loops and arguments[0] in free else 10.0 + min(share, 1.0)
+            return 10.0 + loops + min(share, 1.0)
         return min(share, 1.0) + bool(free)
 
 
@@ -62,17 +62,30 @@ def plan(
         prices = [(p, n) for n, goal in enumerate(pending) if (p := goal.price(bound)) is not None]
         if not prices:
             break
-        if not bound:
-            # A loop has to be run from everywhere, unless something before it is matched first.
-            loop = next((n for n, g in enumerate(pending) if g.estimate and g.estimate.loops), 0)
-            prices = [(p, n) for p, n in prices if n < loop and p < _AFRESH + RARE] or prices
         goal = pending.pop(min(prices)[1])
         if goal.term.name == "\\+":
             order.append(_negation(conjuncts(goal.term.args[0]), bound, estimate))
+        elif goal.term.name == "dial_within":
+            order.append(_aimed(goal.term, bound, pending))
+            bound |= goal.variables
         elif goal.term.name != "dial_position" or not goal.variables <= bound:
             order.append(goal.term)
             bound |= goal.variables
     return order
+
+
+def _aimed(within: Compound, bound: set[Var], pending: Sequence[_Goal]) -> Compound:
+    """A range of positions, narrowed to those at which a table that is joined later has rows."""
+    for column, position in enumerate(reversed(within.args[:2])):
+        tables = [
+            (goal.estimate.share, goal.term.name)
+            for goal in pending
+            if goal.estimate and not goal.estimate.helper and goal.term.name.startswith(PREFIX)
+            if position not in bound and goal.term.args[column : column + 1] == (position,)
+        ]
+        if tables:
+            return compound(AIMED, *within.args, min(tables)[1], column)
+    return within
 
 
 def _negation(
@@ -84,7 +97,8 @@ def _negation(
             free = {term for term in (at, *rest) if isinstance(term, Var)} - bound
             if table and at == inner and len(free) == len(test.args):
                 return compound(CLEAR, start, end, name)
-    return compound("\\+", conjunction(tuple(plan(goals, bound, estimate))))
+    always = compound("dial_same", 0, 0)
+    return compound("\\+", conjunction(tuple(plan(goals, bound, estimate)) or (always,)))
 
 
 def _described(

@@ -9,7 +9,7 @@ import numpy as np
 
 from ilp.patterns.facts import Positions
 from prolog.interning import Ids, number_rows
-from prolog.terms import Compound, Term
+from prolog.terms import Compound, Term, compound
 
 
 class Policy(NamedTuple):
@@ -40,6 +40,9 @@ def select(goal: Compound, table: Ids, positions: Positions) -> Ids:
     if claim != "tokens":
         taken = start if claim == "start" else positions.document[start]
         return table[np.sort(np.unique(taken, return_index=True)[1])]
+    if keys[0] == compound("up", source.args[0]):  # Only the first at each start has a chance.
+        firsts = np.flatnonzero(np.diff(start, prepend=-1))
+        table, start, end = table[firsts], start[firsts], end[firsts]
     used, kept = bytearray(len(positions)), []
     for row, (first, after) in enumerate(zip(start.tolist(), end.tolist(), strict=True)):
         if used.find(1, first, after) < 0:

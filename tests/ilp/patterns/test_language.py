@@ -120,6 +120,8 @@ def test_constructs_on_news(find, rules, expected):
         ('R :- Short; Short :- "a" @Any+? "c";', ["a b b c", "a b c"]),
         ('R :- ("b" | "c"){2,3};', ["b b c", "b c c"]),
         ('R :- (!"a"){3,} "a";', ["b b c a", "b c c a"]),
+        ('R :- !@% | "c c";', ["c c"]),
+        ('R :- ("z" -> x)? "c c" verify(!x & !Inside(x, @Line) & Length(x) = 0);', ["c c"]),
         ('R :- "b" R | "c";', ["b b c", "b c", "c"]),
         ('R :- "a" R "c" | "b" R R | "b";', ["b", "b", "a b c"]),
         ("R :- @Any -> x @Any -> y verify(Same(x, y));", ["b b", "c c"]),
@@ -210,6 +212,18 @@ def test_python_conditions_and_actions(find, matcher_for):
         matches(matcher_for("require is_even; R :- @Any -> x verify(is_even(x));", "a"), "R")
     with pytest.raises(SortalError, match="no Python function absent is registered"):
         matcher_for("require absent;", "a")
+
+
+def test_the_work_grows_with_the_length_and_no_faster(matcher_for, monkeypatch):
+    rules = 'R :- (@Word+ ","?)+ "sold" skip("Lee", Never, 50) @Any*? "Corp";'
+    work = []
+    for times in 12, 120:
+        matcher, rows = matcher_for(rules, f"{NEWS}\n\n" * times), []
+        monkeypatch.setattr(matcher, "_spend", rows.append)
+        monkeypatch.setattr(matcher.arithmetic, "spend", rows.append)
+        assert matches(matcher, "R")
+        work.append(sum(rows) / times)
+    assert work[1] < 2 * work[0]
 
 
 def test_a_rule_that_passes_its_budget_is_named(matcher_for):

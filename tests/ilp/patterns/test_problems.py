@@ -38,6 +38,7 @@ def test_every_problem_is_reported_at_once(tmp_path):
         ('A :- "a"\nB :- "b";', "1:9: this statement does not end. Add ; after it."),
         ('A(X) :- "a" -> X { X = X\n;\nB :- "b";', "Add } after it."),
         ('A :- "a;\nB :- noun;\n', "1:6: this string is not closed"),
+        ('A :- "a"; /* B :- "b";', "1:11: this comment is not closed"),
         ("W = AT&T;", "put it in double quotes"),
         ('% note\nA :- "a";', "Comments start with //"),
         ('A :- ("a";', "Close the bracket"),
