@@ -10,12 +10,12 @@ import ilp
 from ilp.cli.options import Facts, Format, Plugins, Seed, Sorts, Valency, check_out, load_plugins
 
 if TYPE_CHECKING:
-    from ilp.extraction.model import RuleModel
+    from ilp.extraction.model import Model
 
 
 def learn(
     corpus: Annotated[Path, Argument(help="A tagged document, or a folder of them.")],
-    out: Annotated[Path, Option(help="The model to write: a Prolog file.")],
+    out: Annotated[Path, Option(help="The model to write: a Prolog or DIAL file.")],
     learner: Annotated[str, Option(help="foil, or boost for many weighted clauses.")] = "foil",
     slots: Annotated[str | None, Option(help="The slots to learn, as a,b. All by default.")] = None,
     sorts: Sorts = None,
@@ -55,12 +55,11 @@ def learn(
     )
     model.save(out)
     print_rules(model, show)
-    print(f"Wrote {sum(len(slot.rules) for slot in model.slots)} clauses to {out}", file=sys.stderr)
+    print(f"Wrote {model.rules()['rule'].nunique()} clauses to {out}", file=sys.stderr)
 
 
-def print_rules(model: "RuleModel", most: int) -> None:
-    from ilp.extraction.model_writing import format_rule
+def print_rules(model: "Model", most: int) -> None:
+    from ilp.extraction.model_writing import leading_rules
 
-    for slot in model.slots:
-        for rule in [rule for rule in slot.rules if rule.strength > 0][:most]:
-            print(format_rule(rule), end="\n\n")
+    for text in leading_rules(model, most):
+        print(text, end="\n\n")

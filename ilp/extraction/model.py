@@ -53,6 +53,9 @@ class Model(Protocol):
     """What `extract`, `evaluate`, `query` and `frames` take. `load_model` knows each kind."""
 
     @property
+    def text(self) -> str: ...
+
+    @property
     def file(self) -> str: ...
 
     @property

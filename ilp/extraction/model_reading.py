@@ -41,7 +41,10 @@ def load_model(model: FilePath | Model) -> Model:
     """The model in a file: one that `learn` made, Prolog rules `slot(Doc, Span)`, or DIAL rules."""
     if not isinstance(model, str | PathLike):
         return model
-    text, file = read_text(model), str(model)
+    return parse_any_model(read_text(model), str(model))
+
+
+def parse_any_model(text: str, file: str) -> Model:
     return parse_pattern_model(text, file) if is_dial(text, file) else parse_model(text, file)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ilp.extraction import extracting
-from ilp.extraction.model import RuleModel
+from ilp.extraction.model import Model
 from ilp.extraction.querying import query
 from ilp.extraction.store import write_extractions
 from ilp.learners.learning import learn
@@ -26,7 +26,7 @@ GOAL = (
 @dataclass(frozen=True)
 class Demo:
     folder: Path
-    model: RuleModel
+    model: Model
     scores: "DataFrame"
     answers: "DataFrame"
 
