@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 import ilp
 from ilp.cli.options import Seed, Target, WordNet, check_out
+from ilp.cli.startup import start_lean
 from ilp.cli.tables import print_table
 from prolog.errors import SortalError
 from prolog.printing import format_clause, format_term
@@ -22,9 +23,8 @@ if TYPE_CHECKING:
 
 SECONDS_BETWEEN_THEORIES = 2
 UNCOVERED_SHOWN = 5
-Count = Annotated[
-    int | None, Option(min=0, help="Overrides the task's own.", rich_help_panel="Limits")
-]
+_LIMIT: dict[str, Any] = {"help": "Overrides the task's own.", "rich_help_panel": "Limits"}
+Count = Annotated[int | None, Option(**_LIMIT)]
 
 
 def induce(
@@ -45,30 +45,32 @@ def induce(
     depth: Count = None,
     noise: Count = None,
     min_positives: Count = None,
-    min_precision: Annotated[float | None, Option(min=0, max=1, rich_help_panel="Limits")] = None,
+    min_precision: Annotated[float | None, Option(**_LIMIT)] = None,
     target: Target = None,
     wordnet: WordNet = False,
     seed: Seed = 0,
 ) -> None:
     """Learn a Prolog theory from an Aleph, Popper or FOIL task."""
     began = time.monotonic()
-    limits: dict[str, Any] = dict(
-        max_body=max_body, max_variables=max_variables, max_clauses=max_clauses, depth=depth,
-        noise=noise, min_positives=min_positives, min_precision=min_precision,
-    )  # fmt: skip
-    options: dict[str, Any] = {"strategy": strategy, "start": start, "inferences": inferences, "seed": seed}
+    start_lean()
+    limits: dict[str, Any] = {
+        "max_body": max_body, "max_variables": max_variables, "max_clauses": max_clauses,
+        "depth": depth, "noise": noise, "min_positives": min_positives,
+        "min_precision": min_precision,
+    }  # fmt: skip
+    options = limits | {"strategy": strategy, "start": start, "inferences": inferences}
     with ilp.read_task(task, wordnet=wordnet, target=target) as read:
         _check_out(out, read, start)
         if check is not None:
             return _print_check(read, check, limits)
         if folds is not None:
-            _print_folds(read, folds, timeout=timeout, **options, **limits)
+            _print_folds(read, folds, timeout=timeout, seed=seed, **options)
             if out is None:
                 return None
             began = time.monotonic()
         left = max(timeout - (time.monotonic() - began), min(timeout, 0.01))
-        watchers: dict[str, Any] = {"trace": _print_candidate if trace else None, "improved": _Progress(began).show}
-        theory = ilp.induce(read, timeout=left, **(options | watchers | limits))
+        options |= {"trace": _print_candidate if trace else None, "improved": _Progress(began).show}
+        theory = ilp.induce(read, timeout=left, seed=seed, **options)
         if out is not None:
             theory.save(out)
         _print_theory(theory)
@@ -78,15 +80,12 @@ def induce(
 def _check_out(out: Path | None, task: "Task", start: Path | None) -> None:
     """A theory may go in the task's folder, but not over one of its files."""
     check_out(out, start, task.source)
-    if (
-        out is not None
-        and task.source is not None
-        and out.resolve().parent == task.source.resolve().parent
-    ):
-        own = out.suffix.lower() in (".b", ".f", ".n", ".d", ".sorts")
-        own |= out.name.lower() in ("bias.pl", "exs.pl", "test.pl")
-        if own or (out.exists() and not out.read_bytes().startswith(b"% A theory of ")):
-            raise SortalError("this may be a file of the task", out, remedy="Write somewhere else.")
+    if out is None or task.source is None or out.resolve().parent != task.source.resolve().parent:
+        return
+    own = out.suffix.lower() in (".b", ".f", ".n", ".d", ".sorts")
+    own |= out.name.lower() in ("bias.pl", "exs.pl", "test.pl")
+    if own or (out.exists() and not out.read_bytes().startswith(b"% A theory of ")):
+        raise SortalError("this may be a file of the task", out, remedy="Write somewhere else.")
 
 
 class _Progress:

@@ -7,13 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ilp.induction.database import Database
+from ilp.induction.database import Answers, Columns, Database
 from ilp.tasks.program import indicator
 from ilp.tasks.task import Task
 from prolog.interning import Indicator, Tables
 from prolog.printing import format_indicator, format_term
 from prolog.terms import Term, Var, compound, substitute, variables
 
+INFERENCES = 20_000  # For a call, at first.
+PATIENCE = 30  # The factor by which that limit may be raised, twice.
 ANSWERS = 100_000
 OVER_LIMIT = "calls passed a limit"
 _FIRST_BATCH = 6
@@ -57,6 +59,14 @@ class Background(Database):
     def check_time(self) -> None:
         if time.monotonic() > self.deadline:
             raise OutOfTime
+
+    def solve(self, goal: Term, known: Columns, size: int) -> Answers:
+        self.check_time()
+        return super().solve(goal, known, size)
+
+    @property
+    def cut_short(self) -> bool:
+        return any(trouble.counts[OVER_LIMIT] for trouble in self.troubles.values())
 
     def report(self) -> Iterator[str]:
         """What went wrong. A call that did not finish counts neither as true nor as false."""

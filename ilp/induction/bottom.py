@@ -1,4 +1,4 @@
-"""The bottom clause of an example: the most specific clause that the modes allow (Muggleton 1995)."""
+"""An example's bottom clause: the most specific one that the modes allow (Muggleton 1995)."""
 
 import math
 from collections.abc import Iterator
@@ -6,8 +6,8 @@ from itertools import islice, product
 
 import numpy as np
 
-from ilp.induction.background import Background
-from ilp.induction.inducing import INFERENCES, PATIENCE, opened
+from ilp.induction.background import INFERENCES, PATIENCE, Background
+from ilp.induction.inducing import opened
 from ilp.induction.refinements import RefinementSpace
 from ilp.induction.rules import named_by_type
 from ilp.induction.subsumption import as_clause, instance

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ilp.induction.inducing import opened, with_limits
+from ilp.induction.inducing import opened
 from ilp.induction.limits import broken_limits, limit_name
+from ilp.induction.options import with_limits
 from ilp.induction.selection import LITERAL_BITS, Code, size
 from ilp.induction.subsumption import as_clause
 from ilp.tasks.judging import Verdict, judge
@@ -45,10 +46,11 @@ def _by_coverage(task: Task, clause: Clause, verdict: Verdict) -> list[str]:
     ]
     if verdict.limits or verdict.errors:
         reasons.append(f"it does not finish on every example: {verdict.messages[0]}")
-    code, cost = Code(len(task.positives), len(task.negatives)), size((clause.head, *clause.body))
+    code = Code(len(task.positives), len(task.negatives), noisy=bool(bias.noise))
+    cost = size((clause.head, *clause.body))
     saved = code.bits(0, code.positives, 0) - code.bits(0, code.positives - right, wrong)
     if task.negatives and saved <= LITERAL_BITS * cost:
         reasons.append(
-            f"by itself it saves {saved:.0f} bits of labels, and takes {LITERAL_BITS * cost:.0f} to state"
+            f"by itself it saves {saved:.0f} bits, and takes {LITERAL_BITS * cost:.0f} to state"
         )
     return reasons

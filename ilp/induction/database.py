@@ -28,6 +28,7 @@ COMPARE: dict[Indicator, Callable[[Floats, Floats], Mask]] = {
     ("<", 2): operator.lt,
     (">", 2): operator.gt,
 }
+_MOST_CALLS_AT_ONCE = 64
 _SAME = {("=", 2): True, ("==", 2): True, ("\\=", 2): False, ("\\==", 2): False}
 
 
@@ -171,16 +172,23 @@ class Database:
     def _ask(
         self, goal: Term, inputs: list[Var], calls: list[tuple[int, ...]], outputs: list[Var]
     ) -> list[list[list[int]]]:
-        rows = [tuple(self.symbols.terms[value] for value in call) for call in calls]
-        recall = None if outputs else 1
-        outcomes = self.prolog_for(goal).solve_each(goal, inputs, rows, outputs, recall)
-        for row, outcome in zip(rows, outcomes, strict=True):
-            if outcome.status in ("limit", "error"):
-                call = format_term(substitute(goal, dict(zip(inputs, row, strict=True))))
-                raise SortalError(f"the call {call} did not finish: {outcome.message}")
-            if any(map(variables, outcome.answers)):
-                raise OpenAnswer(goal)
-        return [[list(map(self.symbols.id, row)) for row in o.answers] for o in outcomes]
+        """In growing batches, so that a loop costs a few limits and not one for each call."""
+        prolog, recall = self.prolog_for(goal), None if outputs else 1
+        answers: list[list[list[int]]] = []
+        while (done := len(answers)) < len(calls):
+            batch = calls[done : done + min(done + 1, _MOST_CALLS_AT_ONCE)]
+            rows = [tuple(self.symbols.terms[value] for value in call) for call in batch]
+            outcomes = prolog.solve_each(goal, inputs, rows, outputs, recall)
+            for row, outcome in zip(rows, outcomes, strict=True):
+                if outcome.status in ("limit", "error"):
+                    call = format_term(substitute(goal, dict(zip(inputs, row, strict=True))))
+                    # The knowledge base's advice is about its own options, which are not offered.
+                    cause = outcome.message.replace(", or raise `inferences`", "")
+                    raise SortalError(f"the call {call} did not finish: {cause}")
+                if any(map(variables, outcome.answers)):
+                    raise OpenAnswer(goal)
+                answers.append([list(map(self.symbols.id, found)) for found in outcome.answers])
+        return answers
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """A task while it is being learned: searches over its examples, and the pool that they fill."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from ilp.induction.rules import readable_clause
 from ilp.induction.saturation import Language
 from ilp.induction.scores import Compression
 from ilp.induction.search import Limits, Node, Search, Steps, goals, length
-from ilp.induction.selection import Code, Pool, size
+from ilp.induction.selection import EXACT_FLOAT, Code, Pool, size
 from ilp.induction.targets import Target, random_instances, targets
 from ilp.induction.variants import fits, variants
 from ilp.tasks.task import Task
@@ -62,7 +62,8 @@ class Problem:
         self.negatives = task.negatives or tuple(random_instances(task, database, random))
         examples = [*task.positives, *self.negatives]
         self.positive: Mask = np.arange(len(examples)) < len(task.positives)
-        self.code = Code(len(task.positives), len(self.negatives), unlabelled=not task.negatives)
+        noisy = bool(task.bias.noise)
+        self.code = Code(len(task.positives), len(self.negatives), not task.negatives, noisy)
         self.pool = Pool(self.positive, self.code, task.bias.max_clauses)
         self.targets = list(targets(task, examples, database))
         self.variants = variants(task, database)
@@ -72,7 +73,7 @@ class Problem:
         self.space = RefinementSpace(database, chained, task.hierarchy, LOOKAHEAD, 0)
         self._members: dict[int, tuple[Target, Steps]] = {}
         self._windows: dict[int, _Window] = {}
-        self._searches = 0
+        self._searches = self._allowance = 0
         self.may_recur = any(declared.goal.indicator == task.target for declared in task.modes)
         # A clause for one example among many only memorises it, unless it is a base case.
         lone = self.may_recur or len(task.positives) < FEW_POSITIVES
@@ -109,12 +110,17 @@ class Problem:
         target, steps = self._members[number]
         return readable_clause(target.head, target.types, steps)
 
+    def clauses(self, theory: Sequence[int]) -> list[Clause]:
+        """Base clauses first, and then those that cover most."""
+        order = sorted(theory, key=lambda n: (self.is_recursive(n), self.pool.errors([n])[0]))
+        return [self.clause(number) for number in order]
+
     def is_recursive(self, number: int) -> bool:
         links = (link for step in self._members[number][1] for link in step.links)
         return any(link.literal.indicator == self.task.target for link in links)
 
     def look_at(self, wrong: Mask) -> None:
-        """Where there are too many examples to search, draw new ones, with their share of errors."""
+        """Where there are too many examples to search, draw some, with their share of errors."""
         for number, target in enumerate(self.targets):
             stratum = 2 * self.positive[target.numbers] + wrong[target.numbers]
             sizes = np.bincount(stratum, minlength=4)
@@ -130,6 +136,7 @@ class Problem:
 
     def allow(self, cells: int) -> None:
         """Set how much work may go to literals that gain nothing by themselves."""
+        self._allowance = cells
         for window in self._windows.values():
             window.refiner.allowance = cells
 
@@ -139,6 +146,7 @@ class Problem:
         refiner = Relational(
             self.language(target), target.known, examples, positive, self.task.bias
         )
+        refiner.allowance = self._allowance
         return _Window(Search(refiner, self.random), refiner, rows, count)
 
     def best_clause(
@@ -152,12 +160,12 @@ class Problem:
         best: tuple[float, int | None, Ids] = 0.0, None, np.empty(0, np.intp)
         seed = np.flatnonzero(wanted)[:1] if seeded else np.empty(0, np.intp)
         for number, target in enumerate(self.targets):
-            for covered, steps in self._search(
-                target, self._windows[number], wanted, score, limits, seed
-            ):
+            window = self._windows[number]
+            for covered, steps in self._search(target, window, wanted, score, limits, seed):
                 sums = np.array([wanted[covered].sum(), (~self.positive[covered]).sum()], float)
                 value = float(score.value(sums, length(steps)))
-                if self._offer(target, steps, covered) and value > best[0]:
+                kept = self._offer(target, steps, covered)
+                if kept and value > best[0] and np.isin(seed, covered).all():
                     best = value, self.pool.number(covered), covered
         covers = np.zeros(len(wanted), bool)
         covers[best[2]] = covers[seed] = True
@@ -175,9 +183,7 @@ class Problem:
         numbers = target.numbers[window.rows]
         weights = np.array([wanted[numbers], ~self.positive[numbers]]) * window.count
         own_seed = np.flatnonzero(np.isin(numbers, seed))
-        if not weights[0].any() or (
-            len(seed) and not len(own_seed) and seed[0] not in target.numbers
-        ):
+        if not weights[0].any() or not np.isin(seed, target.numbers).all():
             return
         self._searches += 1
         search = window.search
@@ -191,12 +197,10 @@ class Problem:
             candidates += [node.clause.steps for node in found[1:3]]
         for steps in candidates:
             try:
-                yield (
-                    target.numbers[match(self.database, target.examples, goals(steps)).example],
-                    steps,
-                )
+                found_in = match(self.database, target.examples, goals(steps))
             except JoinTooLarge:
                 continue
+            yield target.numbers[found_in.example], steps
 
     def _watch(self, target: Target, window: _Window, node: Node) -> None:
         self.database.check_time()
@@ -215,6 +219,8 @@ class Problem:
             return False
         body = goals([step for step in steps if not step.unifies])
         cost = size([target.head, *body], sum(step.unifies for step in steps))
+        tests = (link for step in steps for link in step.links if not link.mode.is_threshold)
+        cost += EXACT_FLOAT * sum(isinstance(a, float) for link in tests for a in link.literal.args)
         if (number := self.pool.add(covered, cost)) is not None:
             self._members[number] = target, steps
         return True

@@ -80,7 +80,7 @@ def _without_test(steps: Steps, position: int) -> Steps:
 def _resorted(
     search: Search, steps: Steps, position: int, weights: Floats, score: Score
 ) -> Iterator[Steps]:
-    """The clause with the sort that climbing or descending leads to. One pass counts every level."""
+    """The clause with the sort that climbing or descending leads to. One pass counts them all."""
     space = search.refiner.space
     hierarchy, start = space.hierarchy, steps[position].links[-1].literal.args[1]
     if hierarchy is None or not isinstance(start, str) or start not in hierarchy:

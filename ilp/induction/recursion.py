@@ -1,11 +1,12 @@
 """Recursive programs from few examples, whose recursive calls are not among the examples.
 
 The search of clauses judges a recursive literal by the positive examples, which needs nearly all
-of them. Here the scopes supply the parts of a base clause and a recursive clause, and
+of them. Here the scopes supply the parts of base clauses and recursive clauses, and
 `recursion.pl` runs their combinations.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
@@ -15,7 +16,7 @@ import numpy as np
 
 from ilp.induction.problem import Problem
 from ilp.induction.rules import named_by_type
-from ilp.induction.saturation import MISSING, Known, Language, Table, saturate
+from ilp.induction.saturation import MISSING, Known, Table, saturate
 from ilp.induction.scopes import Scope
 from ilp.induction.search import Step, goals
 from ilp.induction.subsumption import instance
@@ -26,7 +27,8 @@ EXAMPLES = 30  # Of each label: the smallest, and a few of the rest.
 PART = 3  # Literals in one part of a clause. Those of the descent count in a test of the step.
 DESCENT = 2
 MOST_PARTS = 400
-INFERENCES, TRIALS = 30_000, 150_000
+BEST_FEW = 5  # Programs of one shape that go on to be run on all the examples.
+INFERENCES, WORK = 30_000, 40_000_000  # For an example, and for the search of one shape.
 
 Goals = tuple[Term, ...]
 
@@ -38,47 +40,73 @@ class _Part(NamedTuple):
     negatives: float
 
 
-def recursive_programs(problem: Problem, target: Target) -> list[list[Clause]]:
-    """Two-clause programs that fit a sample of the examples, for a head of up to one output."""
-    task, outputs = problem.task, [known for known in target.known if not known.is_input]
+class _Shape(NamedTuple):
+    name: str  # As `recursion.pl` knows it.
+    slack: float  # The share of each label that a program may get wrong.
+    parts: int  # The most descents, and the most ways to the output.
+    step_tests: int = MOST_PARTS
+
+
+_SHAPES = (
+    _Shape("one_step", 0, MOST_PARTS),
+    _Shape("bases", 0, 30),
+    _Shape("two_steps", 0, 12),
+    _Shape("one_step", 1 / 3, 30, step_tests=1),
+    _Shape("one_step", 1 / 3, 30, step_tests=30),
+    _Shape("two_steps", 0, 30),
+)
+
+
+def recursive_programs(problem: Problem, target: Target) -> Iterator[list[list[Clause]]]:
+    """The programs that fit a sample of the examples, for one shape after another.
+
+    The head has no structure and at most one output.
+    """
+    outputs = [known for known in target.known if not known.is_input]
     if len(outputs) > 1 or target.head.args != tuple(known.var for known in target.known):
-        return []
-    plain = [v for v in problem.variants if v.mode.goal.indicator != task.target]
-    language = replace(
-        problem.language(target), variants=plain, max_depth=min(problem.depth, PART - 1)
-    )
+        return
     result = [Known(Var("Result"), known.type) for known in outputs]
-    scope = _scope(problem, target, language, result)
-    parts = sorted(_parts(scope), key=lambda part: part.size)
-
-    def about(part: _Part, *groups: Sequence[Known]) -> tuple[bool, ...]:
-        mentioned = variables(part.goals)
-        return tuple(any(known.var in mentioned for known in group) for group in groups)
-
-    def having(output: bool, recursive: bool) -> list[_Part]:
-        return [part for part in parts if about(part, outputs, result) == (output, recursive)]
-
+    scope = _scope(problem, target, result)
     arguments = {k.var: Var(f"Next{n}") for n, k in enumerate(target.known) if k.is_input}
-    call = [arguments.get(known.var) or result[0].var for known in target.known]
-    tests = having(False, False)
-    groups = [
-        list(_descents(scope, target, arguments, result)),
-        [p.goals for p in having(True, False) if p.size < PART] if outputs else [()],
-        [p.goals for p in having(True, True)] if outputs else [()],
-        [(), *(part.goals for part in tests)],
-        [(), *(part.goals for part in _step_tests(scope, outputs + result))],
-    ]
-    offered = (Compound("parts", tuple(group[:MOST_PARTS])) for group in groups)
-    if not all(groups):
-        return []
-    whole = compound("parts", target.head, Compound(target.head.name, tuple(call)), *offered)
-    return [[_readable(problem, term) for term in program] for program in _run(problem, whole)]
+    call = compound(
+        target.head.name, *(arguments.get(k.var) or result[0].var for k in target.known)
+    )
+    descents = list(_descents(scope, target, arguments, result))
+    tests, base_outputs, step_outputs = _by_role(scope, outputs, result)
+    common_tests = [(), *(part.goals for part in _step_tests(scope, outputs + result))]
+    for shape in _SHAPES if descents and base_outputs and step_outputs else ():
+        groups = [group[: shape.parts] for group in (descents, base_outputs, step_outputs)]
+        step_tests = tests if shape.name == "two_steps" else common_tests
+        groups += tests, step_tests[: shape.step_tests]
+        offered = (Compound("parts", tuple(group[:MOST_PARTS])) for group in groups)
+        found = _run(problem, shape, compound("parts", target.head, call, *offered))
+        yield [[_readable(problem, term) for term in program] for program in found[:BEST_FEW]]
+        problem.database.check_time()
 
 
-def _scope(problem: Problem, target: Target, language: Language, result: list[Known]) -> Scope:
+def _by_role(
+    scope: Scope, outputs: Sequence[Known], result: Sequence[Known]
+) -> tuple[list[Goals], list[Goals], list[Goals]]:
+    """Tests of the inputs, and ways to the output without and with the recursive call's."""
+    roles: dict[tuple[bool, ...], list[_Part]] = defaultdict(list)
+    for part in sorted(_parts(scope), key=lambda part: part.size):
+        mentioned = variables(part.goals)
+        roles[tuple(any(k.var in mentioned for k in side) for side in (outputs, result))] += [part]
+    tests = [(), *(part.goals for part in roles[False, False])]
+    if not outputs:
+        return tests, [()], [()]
+    direct = [part.goals for part in roles[True, False] if part.size < PART]
+    return tests, direct, [part.goals for part in roles[True, True]]
+
+
+def _scope(problem: Problem, target: Target, result: list[Known]) -> Scope:
     """The tests on some examples. Their own outputs stand in for those of the recursive call."""
+    plain = [v for v in problem.variants if v.mode.goal.indicator != problem.task.target]
+    depth = min(problem.depth, PART - 1)
+    language = replace(problem.language(target), variants=plain, max_depth=depth)
     positive = problem.positive[target.numbers]
-    rows = np.concatenate([side[:: 1 + len(side) // EXAMPLES] for side in map(np.flatnonzero, (positive, ~positive))])
+    sides = np.flatnonzero(positive), np.flatnonzero(~positive)
+    rows = np.concatenate([side[:: 1 + len(side) // EXAMPLES] for side in sides])
     values = dict(target.examples.take(rows).columns)
     for known in target.known:
         values |= {each.var: np.roll(values[known.var], 1) for each in result if not known.is_input}
@@ -141,22 +169,23 @@ def _descents(
     yield from sorted(found, key=len)
 
 
-def _run(problem: Problem, parts: Compound) -> list[tuple[Term, ...]]:
+def _run(problem: Problem, shape: _Shape, parts: Compound) -> list[tuple[Term, ...]]:
     task = problem.task
     samples = []
-    for examples in task.positives, task.negatives:
+    for examples in task.positives, problem.negatives:
         ordered = sorted(examples, key=lambda example: sum(1 for _ in subterms(example)))
         spread = ordered[EXAMPLES // 2 :: max(1, 2 * len(ordered) // EXAMPLES)]
         samples.append(tuple(dict.fromkeys(ordered[: EXAMPLES // 2] + spread)))
     form = compound("-", problem.max_body, task.bias.max_variables or "inf")
-    limits, found = compound("limits", form, INFERENCES, TRIALS), Var("Programs")
-    goal = compound(":", "sortal_recursion", compound("programs", parts, *samples, limits, found))
+    left = min(max(0.01, problem.database.deadline - time.monotonic()), 1e6)
+    budget = compound("-", WORK, left)
+    limits, found = compound("limits", form, INFERENCES, budget, shape.slack), Var("Programs")
+    search = compound("programs", shape.name, parts, *samples, limits, found)
+    goal = compound(":", "sortal_recursion", search)
     task.background.declare(*task.target)
-    left = max(0.01, problem.database.deadline - time.monotonic())
     (outcome,) = task.background.using("recursion").solve_each(
-        goal, [], [()], [found], 1, total_seconds=left, seconds=left, inferences=float("inf")
+        goal, [], [()], [found], 1, seconds=left + 0.5, inferences=float("inf")
     )
-    problem.database.check_time()
     programs = outcome.answers[0][0] if outcome.answers else ()
     assert isinstance(programs, tuple)
     return [program for program in programs if isinstance(program, tuple)]

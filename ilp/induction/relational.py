@@ -22,10 +22,8 @@ from ilp.tasks.task import Bias
 from prolog.interning import Ids, Mask
 from prolog.terms import Var, variables
 
-BINDINGS_FOR_AN_EXAMPLE, SPARE_BINDINGS = (
-    6,
-    4000,
-)  # With more, a literal's outputs are not offered to later literals.
+# With more bindings than these allow, a literal's outputs are not offered to later literals.
+BINDINGS_FOR_AN_EXAMPLE, SPARE_BINDINGS = 6, 4000
 SCOPE_CELLS = 30_000  # The work of a scope, however small, counted in cells of its matrix.
 MAX_CACHED_CELLS = 30_000_000
 

@@ -77,7 +77,7 @@ class Table:
     branches: list[tuple[Mode, Inputs]] = field(default_factory=list)  # Calls with many answers.
 
     def choices(self, variant: Variant, needs: range, most: int) -> list[Inputs]:
-        """Inputs for a mode that have a new variable and need so many literals, the fewest first."""
+        """Inputs for a mode with a new variable that need so many literals, the fewest first."""
         chosen: list[tuple[Inputs, frozenset[int]]] = [((), frozenset())]
         for argument in variant.mode.inputs:
             matched = argument.variable in variant.matched
@@ -93,12 +93,12 @@ class Table:
                 if len(both := before | more) < needs.stop
             )
             chosen = sorted(islice(longer, 20 * most), key=lambda choice: len(choice[1]))
-        useful = (
-            inputs
-            for inputs, needed in chosen
-            if len(needed) in needs and any(known.var in self.new for known in inputs) and not self._settled(variant, inputs)
-        )
+        new = (i for i, needed in chosen if len(needed) in needs and self._has_new(i))
+        useful = (inputs for inputs in new if not self._settled(variant, inputs))
         return list(islice(useful, most))
+
+    def _has_new(self, inputs: Inputs) -> bool:
+        return any(known.var in self.new for known in inputs)
 
     def _settled(self, variant: Variant, inputs: Inputs) -> bool:
         """True if fewer of these inputs already give one answer, which can then be equated."""
@@ -182,14 +182,15 @@ class _Saturation:
             inputs, own = choices[number], list(columns[:, number * size : (number + 1) * size])
             if several[number]:
                 table.branches += [(declared, inputs)] * (level <= SHALLOW)
-            elif (level <= SHALLOW or total[number]) and self._worth_having(declared, own, level):
-                if table.descends(declared, inputs):
-                    self._add(variant, inputs, own)
+                continue
+            usable = (level <= SHALLOW or total[number]) and table.descends(declared, inputs)
+            if usable and self._worth_having(declared, own, level):
+                self._add(variant, inputs, own)
 
     def _choices(self, variant: Variant, level: int) -> list[Inputs]:
         """The calls that may be determinate. Those that cannot be go to the table's branches."""
         table, declared = self.table, variant.mode
-        if declared.constants and level > SHALLOW:
+        if (declared.constants or variant.fans_out) and level > SHALLOW:
             return []
         in_table = declared.goal.indicator in self.language.space.database.tables
         most = max(20, (MAX_CELLS if in_table else MAX_CALLS) // max(len(self.first), 1))

@@ -192,9 +192,10 @@ class Search:
             for negated, sums in _sums(option, bindings, sampled, total):
                 gain = np.where(usable, score.gain(sums, size + negated / 2, total), -np.inf)
                 if limits.explorers and not negated:
+                    kept = np.where(usable, sums[0], 0)
                     explorers += (
                         _Proposal(node.gain + min(0, gain[column]), node, option, column, False)
-                        for column in _plateau(option, bindings, sampled, np.where(usable, sums[0], 0))
+                        for column in _plateau(option, bindings, sampled, kept)
                     )
                 for column, best in _largest(gain, _TRIES * limits.beam):
                     gainers.append(_Proposal(node.gain + best, node, option, column, negated))
@@ -260,7 +261,8 @@ def _plateau(option: Option, bindings: Bindings, weights: Floats, kept: Floats) 
         negative = np.bincount(option.rows, weights[1, bindings.example], option.matrix.shape[0])
         dropped = negative.sum() - option.matrix.T @ negative
         harmless = kept > weights[0].sum() * (1 - 1e-5)
-        yield from (column for column, _ in _largest(harmless * (dropped - 1e-3) / (1 + option.length), 2))
+        worth = harmless * (dropped - 1e-3) / (1 + option.length)
+        yield from (column for column, _ in _largest(worth, 2))
 
 
 def _largest(values: Floats, wanted: int) -> Iterator[tuple[int, float]]:

@@ -13,6 +13,9 @@ from prolog.terms import Compound, Term, variables
 LITERAL_BITS = 1.25  # Chosen by cross-validation: literals are far from independent choices.
 NOISE_BITS = 8  # The prior against any noise at all. It decides only on small tasks.
 CONSTANT, REPEAT = 1.0, 0.25  # What a constant and an equation of two variables add, in literals.
+EXACT_FLOAT = (
+    2.0  # What matching a float adds to that. It is seldom more than a name for an example.
+)
 # Prices of a literal, in errors. Each gives one theory to start from.
 _PRICES = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 
@@ -26,6 +29,7 @@ class Code:
     positives: int
     negatives: int
     unlabelled: bool = False  # The negatives are only random instances, which measure generality.
+    noisy: bool = False  # The task says that there is noise, so even a weak theory is wanted.
 
     @property
     def negative_cost(self) -> float:
@@ -38,8 +42,10 @@ class Code:
             labels = (self.positives - missed) * log2(generality) + _choose(self.positives, missed)
             return LITERAL_BITS * literals + labels
         total, errors = self.positives + self.negatives, missed + wrong
-        beyond_chance = max(0, errors - total // 2)
-        which = _choose(total, errors - beyond_chance) + beyond_chance
+        # An error costs less the more there are, and nothing at one in two. Past some share it
+        # costs a bit again, so that the opposite of a good theory is not good too.
+        beyond = max(0, errors - total // (3 if self.noisy else 2))
+        which = _choose(total, errors - beyond) + beyond
         how_many = NOISE_BITS + log2(total) if errors else 0
         return LITERAL_BITS * literals + how_many + which
 
@@ -122,7 +128,7 @@ class Pool:
         return min((theory for theory in theories if len(theory) <= most), key=self.bits)
 
     def completed(self, theory: Sequence[int], among: Sequence[int]) -> list[int]:
-        """A theory with any clauses, however long, that cover more positives and no more negatives."""
+        """A theory with any clauses, however long, that add positives and no negatives."""
         complete = list(theory)
         for number in sorted(among, key=self.sizes.__getitem__):
             (missed, wrong), after = self.errors(complete), self.errors([*complete, number])

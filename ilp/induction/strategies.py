@@ -1,6 +1,6 @@
 """Ways to learn a theory. Each yields better and better ones, as numbers of clauses in the pool."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from math import log2
 
@@ -19,9 +19,15 @@ ROUNDS = (
     (STRICT, Limits(beam=5, steps=8, explorers=6)),
     (1.5, Limits(beam=8, steps=8, explorers=12)),
 )
+# Further rounds, for a task that looks free of noise and is not yet solved.
+PERSISTENT_ROUNDS = (
+    (STRICT, Limits(beam=16, steps=10, explorers=30)),
+    (STRICT, Limits(beam=40, steps=10, explorers=100)),
+)
+FEW_ERRORS = 0.03  # A share of the examples that is more likely a gap in the theory than noise.
 WORTH_ANOTHER_ROUND = 0.05  # The share of the description that a round must save.
 ALLOWANCE = 400_000
-FOIL_LITERAL_BITS = 4
+FOIL_ACCURACY, FOIL_LITERAL_BITS = 0.8, 4
 _MOST_CLAUSES = 100
 
 
@@ -33,28 +39,44 @@ def default(problem: Problem) -> Iterator[list[int]]:
     """
     pool = problem.pool
     theory: list[int] = []
-    for number, (negative_cost, limits) in enumerate(ROUNDS):
-        before, score = pool.bits(theory), problem.score(negative_cost)
-        problem.look_at(pool.covered(theory) != problem.positive)
-        problem.allow(ALLOWANCE * (1 + number))
-        if len(theory) > 1:
-            problem.best_clause(problem.positive, score, limits)
-        for clause in theory:
-            others = pool.covered([other for other in theory if other != clause])
-            problem.best_clause(problem.positive & ~others, score, limits)
-        theory = pool.best([theory])
-        extended = list(theory)
-        for extended in _covering(problem, theory, score, limits):
-            if pool.bits(extended) < pool.bits(theory):
-                yield extended
-        theory = pool.best([theory, extended])
+    for number, (negative_cost, limits) in enumerate(ROUNDS + PERSISTENT_ROUNDS):
+        before = pool.bits(theory)
+        problem.allow(ALLOWANCE * max(1 + number, limits.explorers // 2))
+        theory = yield from _round(problem, theory, problem.score(negative_cost), limits)
         yield theory
-        saved = before - pool.bits(theory)
-        perfect = pool.errors(theory) == (0, 0)
-        if perfect and (len(theory) <= 1 or _is_convincing(problem, theory)):
+        if pool.errors(theory) == (0, 0) and (len(theory) <= 1 or _is_convincing(problem, theory)):
             return
-        if number >= 2 and saved <= WORTH_ANOTHER_ROUND * abs(before):
+        stalled = number >= 2 and before - pool.bits(theory) <= WORTH_ANOTHER_ROUND * abs(before)
+        if (stalled or number + 1 >= len(ROUNDS)) and not _looks_solvable(problem, theory):
             return
+
+
+def _round(
+    problem: Problem, theory: list[int], score: Compression, limits: Limits
+) -> Generator[list[int], None, list[int]]:
+    pool = problem.pool
+    problem.look_at(pool.covered(theory) != problem.positive)
+    if len(theory) > 1:
+        problem.best_clause(problem.positive, score, limits)
+    for clause in theory:
+        others = pool.covered([other for other in theory if other != clause])
+        problem.best_clause(problem.positive & ~others, score, limits)
+    extended = theory = pool.best([theory])
+    for extended in _covering(problem, theory, score, limits):
+        if pool.bits(extended) < pool.bits(theory):
+            yield extended
+    return pool.best([theory, extended])
+
+
+def _looks_solvable(problem: Problem, theory: list[int]) -> bool:
+    """True if several errors remain, and they are few or all of one kind, which noise seldom is.
+
+    A recursive task keeps its time for the search of recursive programs.
+    """
+    missed, wrong = problem.pool.errors(theory)
+    if problem.may_recur or problem.code.noisy or problem.code.unlabelled or missed + wrong < 2:
+        return False
+    return wrong == 0 or missed + wrong <= FEW_ERRORS * len(problem.positive)
 
 
 def _is_convincing(problem: Problem, theory: list[int]) -> bool:
@@ -67,16 +89,16 @@ def _is_convincing(problem: Problem, theory: list[int]) -> bool:
 def foil(problem: Problem) -> Iterator[list[int]]:
     """Quinlan's FOIL: greedy clauses of at least 80% accuracy, each shorter than a list of the
     examples that it covers."""
-    pool, bias = problem.pool, problem.task.bias
+    pool, labelled = problem.pool, not problem.code.unlabelled
     score = problem.score(STRICT)
+    score = replace(score, min_precision=max(score.min_precision, FOIL_ACCURACY * labelled))
     problem.look_at(np.zeros(len(problem.positive), bool))
     before = pool.errors([])[0]
     for theory in _covering(problem, [], score, Limits(beam=1, steps=10)):
         covered, before = before - pool.errors(theory)[0], pool.errors(theory)[0]
         listing = (covered + 1) * log2(len(problem.positive))
-        if FOIL_LITERAL_BITS * pool.sizes[theory[-1]] > listing or len(theory) > (
-            bias.max_clauses or _MOST_CLAUSES
-        ):
+        body = FOIL_LITERAL_BITS * (pool.sizes[theory[-1]] - 1)
+        if body > listing or _too_many(problem, theory):
             return
         yield theory
 
@@ -88,9 +110,13 @@ def bottom(problem: Problem) -> Iterator[list[int]]:
     score, limits = problem.score(1.0), Limits(beam=8, steps=8)
     score = replace(score, literal_examples=1.0, negative_cost=2 * score.negative_cost)
     for theory in _covering(problem, [], score, limits, seeded=True):
-        if len(theory) > (problem.task.bias.max_clauses or _MOST_CLAUSES):
+        if _too_many(problem, theory):
             return
         yield theory
+
+
+def _too_many(problem: Problem, theory: list[int]) -> bool:
+    return len(theory) > (problem.task.bias.max_clauses or _MOST_CLAUSES)
 
 
 def _covering(

@@ -30,7 +30,7 @@ Theta = dict[Var, Term]
 
 
 def instance(pattern: Term, term: Term, theta: Mapping[Var, Term]) -> Theta | None:
-    """The extension of `theta` that turns `pattern` into `term`, whose variables stay as they are."""
+    """The extension of `theta` that turns `pattern` into `term`, whose variables stay put."""
     extended, pending = dict(theta), [(pattern, term)]
     while pending:
         general, specific = pending.pop()
@@ -173,11 +173,9 @@ def _sorts_of(term: Term, clause: Clause, hierarchy: "Hierarchy") -> dict[str, N
 
 
 def _implied_sorts(clause: Clause, hierarchy: "Hierarchy | None") -> Iterator[Term]:
-    for term in (
-        dict.fromkeys(subterms((clause.head, *clause.body))) if hierarchy is not None else ()
-    ):
-        assert hierarchy is not None
-        yield from (compound("isa", term, sort) for sort in _sorts_of(term, clause, hierarchy))
+    if hierarchy is not None:
+        for term in dict.fromkeys(subterms((clause.head, *clause.body))):
+            yield from (compound("isa", term, sort) for sort in _sorts_of(term, clause, hierarchy))
 
 
 def _common_sorts(

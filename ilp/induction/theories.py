@@ -1,12 +1,13 @@
 """A learned theory: its clauses, its counts in SWI-Prolog, and what the user should know of it."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ilp.tasks.isa import isa_block
 from ilp.tasks.judging import Verdict
 from ilp.tasks.task import Task
-from prolog.files import FilePath, write_text
+from prolog.files import FilePath, read_text, write_text
 from prolog.printing import format_clause, format_indicator
 from prolog.terms import Clause, Compound, subterms
 
@@ -36,20 +37,28 @@ def summary(verdict: Verdict) -> str:
     return f"Proves {' and '.join(counts)}, with {verdict.literals} literals.{troubles}"
 
 
+def starting_text(task: Task, file: FilePath | None) -> str:
+    """A starting theory, without what `theory_text` wrote around its clauses and will again."""
+    text = read_text(file) if file else ""
+    if task.hierarchy is not None:
+        text = text.replace(isa_block(task.hierarchy), "")
+    target = re.escape(format_indicator(*task.target))
+    written = rf"^(% A theory of .*\n% Proves .*|:- (dynamic|discontiguous) {target}\.)$"
+    return re.sub(written, lambda found: "\n" * found[0].count("\n"), text, flags=re.MULTILINE)
+
+
 def theory_text(task: Task, start: str, clauses: Sequence[Clause], verdict: Verdict | None) -> str:
     """Text that plain `swipl` runs beside the background knowledge."""
-
-    def lines() -> Iterator[str]:
-        if verdict is not None:
-            yield f"% A theory of {format_indicator(*task.target)}, from Sortal.\n% {summary(verdict)}\n"
-        if start.strip():
-            yield f":- discontiguous {format_indicator(*task.target)}.\n\n{start.strip()}\n"
-        elif not clauses:
-            yield f":- dynamic {format_indicator(*task.target)}."
-        yield from map(format_clause, clauses)
-        goals = (part for clause in clauses for part in subterms(clause.body))
-        tests_sorts = any(isinstance(g, Compound) and g.indicator == ("isa", 2) for g in goals)
-        if task.hierarchy is not None and (tests_sorts or "isa(" in start):
-            yield "\n" + isa_block(task.hierarchy).rstrip("\n")
-
-    return "\n".join(lines()) + "\n"
+    target, lines = format_indicator(*task.target), []
+    if verdict is not None:
+        lines.append(f"% A theory of {target}, from Sortal.\n% {summary(verdict)}\n")
+    if start.strip():
+        lines.append(f":- discontiguous {target}.\n\n{start.strip()}\n")
+    elif not clauses:
+        lines.append(f":- dynamic {target}.")
+    lines += map(format_clause, clauses)
+    goals = (part for clause in clauses for part in subterms(clause.body))
+    tests_sorts = any(isinstance(g, Compound) and g.indicator == ("isa", 2) for g in goals)
+    if task.hierarchy is not None and (tests_sorts or "isa(" in start):
+        lines.append("\n" + isa_block(task.hierarchy).rstrip("\n"))
+    return "\n".join(lines) + "\n"

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from ilp.extraction.bias import EVIDENCE
+from ilp.induction.options import LIMITS
+from ilp.induction.strategies import STRATEGIES
 from ilp.learners.learning import LEARNERS, learn
 from ilp.studies import peers
 from ilp.studies.digests import digest, files_digest
@@ -34,19 +36,10 @@ from ilp.studies.runs import Entrant
 from prolog.errors import SortalError, suggestion
 from prolog.files import read_text
 
-STRATEGIES = ("default", "foil", "bottom")
 MAX_COMBINATIONS = 1000
 _KEYS = {"use": TEXT, "path": TEXT, "settings": TABLE, "vary": TABLE}
+_PATH = Kind("a path", TEXT.fits)
 _PATHS = Kind("a path or a list of paths", lambda value: TEXT.fits(value) or TEXT.list.fits(value))
-_LIMITS = {
-    **dict.fromkeys(["max_body", "max_variables", "max_clauses", "min_positives"], whole(1)),
-    **dict.fromkeys(["depth", "noise"], whole(0)),
-    "min_precision": Kind(
-        "a number from 0 to 1", lambda v: type(v) in (int, float) and 0 <= v <= 1
-    ),
-    "variables_of_type": TABLE,
-    "sorts": FLAG,
-}
 
 
 def read_entrants(plan: PlanFile, kind: str, name: str, table: dict[str, Any]) -> list[Entrant]:
@@ -78,11 +71,16 @@ def _resolve(
             raise SortalError("only aleph and popper take a path")
         if ":" in use:
             return _own(plan, use)
-        return None, "", _LIMITS if kind == "tasks" else _learn_options()
+        return None, "", _induce_options() if kind == "tasks" else _learn_options()
     if written is None:
         remedy = f'Add path = "${use}" under [learners.NAME], and give --path {use}=PATH.'
         raise SortalError(f"{use} needs the path of your own installation", remedy=remedy)
     return (_aleph if use == "aleph" else _popper)(plan.path(written))
+
+
+def _induce_options() -> dict[str, Kind]:
+    limits = {name: Kind(*limit) for name, limit in LIMITS.items()}
+    return limits | {"sorts": FLAG, "inferences": whole(1), "start": _PATH}
 
 
 def _learn_options() -> dict[str, Kind]:
@@ -172,7 +170,7 @@ def _combinations(
         chosen = dict(zip(grid, values, strict=True))
         settings, stamp = fixed | chosen, fixed | chosen
         for name, value in settings.items():
-            if kinds[name] is _PATHS:
+            if kinds[name] in (_PATH, _PATHS):
                 with plan.noting((*keys, name)):
                     paths = list(map(plan.path, [value] if isinstance(value, str) else value))
                     settings[name] = str(paths[0]) if isinstance(value, str) else [*map(str, paths)]

@@ -69,6 +69,9 @@ def _declared_modes(
     kinds = defined_predicates(program, places, hierarchy is not None)
     facts = [predicate for predicate, kind in kinds.items() if kind == "facts"]
     types = dict(bias.types)
+    if not types and len(facts) < len(kinds) and kinds.keys() <= bias.directions.keys():
+        # Samples cannot show all that a rule accepts, so take one type, as Popper does.
+        types = {predicate: ("term",) * predicate[1] for predicate in (target, *kinds)}
     unsure = [p for p in kinds if p not in facts and not (p in bias.directions and p in types)]
     tried = {}
     if unsure or not {target, *facts} <= types.keys():

@@ -1,80 +1,139 @@
 :- module(sortal_recursion, []).
 :- set_module(base(system)).
-:- use_module(library(apply), [maplist/2, partition/4]).
-:- use_module(library(lists), [append/2, list_to_set/2, member/2]).
+:- use_module(library(apply), [include/3, maplist/2, maplist/3, maplist/4, partition/4]).
+:- use_module(library(lists), [append/2, append/3, list_to_set/2, member/2, sum_list/2]).
 
-/** <module> Programs of one base clause and one recursive clause, judged by running them
+/** <module> Recursive programs put together from parts, and judged by running them
 
 Each part of a clause is a list of goals, and all parts share their variables with one head and one
-recursive call. A goal that two parts have is said once. Adding a test can only lose examples, so
-tests are added only to programs that still prove every positive.
+recursive call. A goal that two parts have is said once. A plan is a list of base(Output, Test) and
+step(Descent, Output, Test), with the number of each part. Test 1 is empty. Adding a test can only
+lose examples, so tests are added only to plans that still prove enough positives.
 */
 
-%!  programs(+Parts, +Positives, +Negatives, +Limits, -Programs) is det.
+%!  programs(+Shape, +Parts, +Positives, +Negatives, +Limits, -Programs) is det.
 %
-%   Programs lists, the shortest first, [Base, Step] for pairs of clauses that prove all Positives
-%   and refute all Negatives. Limits is limits(MaxBody-MaxVariables, Inferences, Trials).
+%   Programs lists programs that fit the examples, the best first. Shape is `one_step`, `two_steps`
+%   or `bases`. Limits is limits(MaxBody-MaxVariables, Inferences, Work-Seconds, Slack):
+%   Inferences is for an example, Work is inferences in all, and Slack is the share of the examples
+%   of each label that may be wrong.
 
-programs(Parts, Positives, Negatives, limits(Form, Inferences, Trials), Programs) :-
-    Parts = parts(_, _, Descents, BaseOuts, StepOuts, BaseTests, StepTests),
-    Run = run(Parts, Form, Inferences, Trials, inf),
+programs(Shape, Parts, Positives, Negatives, Limits, Programs) :-
+    Limits = limits(Form, Inferences, Work-Seconds, Slack),
+    statistics(inferences, Done),
+    get_time(Now),
+    Last is Done + Work,
+    Deadline is Now + Seconds,
+    Run = run(Parts, Form, Inferences, Last-Deadline, inf, Slack),
+    Parts = parts(_, _, Descents, _, _, _, _),
     findall(D, ( arg(D, Descents, _), terminates(Run, D, Positives) ), Terminating),
-    findall(choice(D, BO, SO, 1, 1),
-            ( member(D, Terminating), arg(BO, BaseOuts, _), arg(SO, StepOuts, _) ),
-            Bare),
-    surviving(Run, Bare, Positives, Skeletons),
-    findall(choice(D, BO, SO, BT, 1),
-            ( member(choice(D, BO, SO, _, _), Skeletons), arg(BT, BaseTests, _) ),
-            Based),
-    by_size(Run, Based, Ordered),
-    findall(Size-Program,
-            ( member(Choice, Ordered),
-              trial(Run, Choice, Positives, [], _, _),
-              Choice = choice(D, BO, SO, BT, _),
-              arg(ST, StepTests, _),
-              trial(Run, choice(D, BO, SO, BT, ST), Positives, Negatives, Size, Program),
-              nb_setarg(5, Run, Size) ),
+    findall(Plan, skeleton(Shape, Parts, Terminating, Plan), Plans),
+    findall(Size-Plan, ( member(Plan, Plans), program(Run, Plan, Size, _) ), Sized),
+    keysort(Sized, Ordered),
+    findall(Cost-Program,
+            ( member(_-Skeleton, Ordered),
+              trial(Run, Skeleton, Positives, [], _, _),
+              tested(Shape, Run, Skeleton, Positives, Negatives, Plan),
+              trial(Run, Plan, Positives, Negatives, Cost, Program),
+              nb_setarg(5, Run, Cost) ),
             Found),
     keysort(Found, Sorted),
     findall(Program, member(_-Program, Sorted), Programs).
 
-surviving(Run, Choices, Positives, Survivors) :-
-    by_size(Run, Choices, Ordered),
-    findall(C, ( member(C, Ordered), trial(Run, C, Positives, [], _, _) ), Survivors).
+skeleton(Shape, parts(_, _, _, BaseOuts, StepOuts, _, _), Descents, [base(BO, 1)|Steps]) :-
+    member(D, Descents),
+    arg(BO, BaseOuts, _),
+    arg(SO, StepOuts, _),
+    (   Shape \== two_steps
+    ->  Steps = [step(D, SO, 1)]
+    ;   Steps = [step(D, SO, 1), step(D2, SO2, 1)],
+        (   D2 = D, arg(SO2, StepOuts, _), SO2 > SO
+        ;   SO2 = SO, member(D2, Descents), D2 > D
+        )
+    ).
 
-by_size(Run, Choices, Ordered) :-
-    findall(Size-C, ( member(C, Choices), program(Run, C, Size, _) ), Pairs),
-    keysort(Pairs, Sorted),
-    findall(C, member(_-C, Sorted), Ordered).
+tested(bases, Run, [base(BO, _), Step], Positives, Negatives, Plan) :-
+    !,
+    Run = run(parts(_, _, _, _, _, Tests, _), _, _, _, _, _),
+    findall(Left-base(BO, BT),
+            ( arg(BT, Tests, _),
+              trial(Run, [base(BO, BT), Step], [], Negatives, _, Program),
+              unproved(Run, Program, Positives, Missed),
+              length(Missed, Left) ),
+            Consistent),
+    keysort(Consistent, Ordered),
+    covering(Ordered, Run, Step, Positives, Plan).
+tested(_, Run, Skeleton, Positives, _, Plan) :-
+    with_tests(Skeleton, [], Run, Positives, Plan).
+
+covering(_, _, Step, [], [Step]) :- !.
+covering([_-Base|Bases], Run, Step, Positives, Plan) :-
+    program(Run, [Base, Step], _, Program),
+    unproved(Run, Program, Positives, Missed),
+    ( Missed == Positives -> Plan = Rest ; Plan = [Base|Rest] ),
+    covering(Bases, Run, Step, Missed, Rest).
+
+unproved(run(_, _, Inferences, _, _, _), Program, Examples, Missed) :-
+    with_clauses(Program, include(differs(Inferences, proved), Examples, Missed)).
+
+with_tests([Bare|Later], Earlier, Run, Positives, Plan) :-
+    with_test(Run, Bare, Tested),
+    append(Earlier, [Tested], Done),
+    (   Later == []
+    ->  Plan = Done
+    ;   append(Done, Later, Partial),
+        trial(Run, Partial, Positives, [], _, _),
+        with_tests(Later, Done, Run, Positives, Plan)
+    ).
+
+with_test(run(parts(_, _, _, _, _, Tests, _), _, _, _, _, _), base(O, _), base(O, T)) :-
+    arg(T, Tests, _).
+with_test(run(parts(_, _, _, _, _, _, Tests), _, _, _, _, _), step(D, O, _), step(D, O, T)) :-
+    arg(T, Tests, _).
 
 % The descent, followed for as long as it can be, comes to an end.
-terminates(run(parts(Head, Call, Descents, _, _, _, _), _, Inferences, _, _), D, Examples) :-
+terminates(run(parts(Head, Call, Descents, _, _, _, _), _, Inferences, _, _, _), D, Examples) :-
     arg(D, Descents, Goals),
     \+ \+ ( clause_of(Head, [Goals, [Call]], _, Step),
-            with_clauses([Step], maplist(outcome(Inferences, failed), Examples)) ).
+            with_clauses([Step], errors(Examples, Inferences, failed, 0, _)) ).
 
-trial(Run, Choice, [First|Positives], Negatives, Size, Program) :-
-    Run = run(_, _, Inferences, Trials, Shortest),
-    Trials > 0,
-    findall(S-P, program(Run, Choice, S, P), [Size-Program]),
-    Size < Shortest,
-    Left is Trials - 1,
-    nb_setarg(4, Run, Left),
-    with_clauses(Program, ( outcome(Inferences, proved, First),
-                            maplist(outcome(Inferences, failed), Negatives),
-                            maplist(outcome(Inferences, proved), Positives) )).
+% The plan is within the slack and beats the best so far. An error costs two literals.
+trial(Run, Plan, Positives, Negatives, Cost, Program) :-
+    Run = run(_, _, Inferences, Last-Deadline, Best, Slack),
+    statistics(inferences, Done),
+    Done < Last,
+    get_time(Now),
+    Now < Deadline,
+    program(Run, Plan, Size, Program),
+    Size < Best,
+    maplist(allowance(Slack), [Positives, Negatives], [MayMiss, MayCover]),
+    with_clauses(Program, ( errors(Negatives, Inferences, failed, MayCover, Wrong),
+                            errors(Positives, Inferences, proved, MayMiss, Missed) )),
+    Cost is Size + 2 * (Missed + Wrong),
+    Cost < Best.
 
-program(run(Parts, MaxBody-MaxVariables, _, _, _), choice(D, BO, SO, BT, ST), Size, [Base, Step]) :-
-    Parts = parts(Head, Call, Descents, BaseOuts, StepOuts, BaseTests, StepTests),
-    arg(BO, BaseOuts, BaseOut), arg(BT, BaseTests, BaseTest),
-    arg(D, Descents, Descent), arg(SO, StepOuts, StepOut), arg(ST, StepTests, StepTest),
-    copy_term(Head-[BaseTest, BaseOut], BaseHead-BaseParts),
-    clause_of(BaseHead, BaseParts, BaseSize, Base),
-    clause_of(Head, [StepTest, Descent, [Call], StepOut], StepSize, Step),
-    max(BaseSize, StepSize) =< MaxBody,
-    forall(member(Clause, [Base, Step]),
-           ( term_variables(Clause, Variables), length(Variables, N), N =< MaxVariables )),
-    Size is BaseSize + StepSize.
+allowance(Slack, Examples, Most) :-
+    length(Examples, Count),
+    Most is floor(Slack * Count).
+
+program(run(Parts, Form, _, _, _, _), Plan, Size, Program) :-
+    maplist(planned(Parts, Form), Plan, Sizes, Program),
+    sum_list(Sizes, Size).
+
+planned(Parts, MaxBody-MaxVariables, Choice, Size, Clause) :-
+    chosen(Choice, Parts, Chosen),
+    copy_term(Chosen, Head-Goals),
+    clause_of(Head, Goals, Size, Clause),
+    Size =< MaxBody,
+    term_variables(Clause, Variables),
+    length(Variables, Count),
+    Count =< MaxVariables.
+
+chosen(base(O, T), parts(Head, _, _, Outs, _, Tests, _), Head-[Test, Out]) :-
+    arg(O, Outs, Out), arg(T, Tests, Test).
+chosen(step(D, O, T), parts(Head, Call, Descents, _, Outs, _, Tests), Head-Goals) :-
+    arg(D, Descents, Descent), arg(O, Outs, Out), arg(T, Tests, Test),
+    Goals = [Test, Descent, [Call], Out].
 
 clause_of(Head, Parts, Size, (Head :- Body)) :-
     append(Parts, All),
@@ -96,9 +155,24 @@ with_clauses([Clause|Clauses], Goal) :-
     setup_call_cleanup(assertz(user:Clause, Ref), with_clauses(Clauses, Goal), erase(Ref)),
     !.
 
-outcome(Inferences, Expected, Example) :-
+% No more than Most examples have the other outcome, and every one finishes.
+errors([], _, _, _, 0).
+errors([Example|Examples], Inferences, Expected, Most, Errors) :-
+    outcome(Inferences, Example, Truth),
+    nonvar(Truth),
+    ( Truth == Expected -> Own = 0 ; Own = 1 ),
+    Left is Most - Own,
+    Left >= 0,
+    errors(Examples, Inferences, Expected, Left, Others),
+    Errors is Own + Others.
+
+differs(Inferences, Expected, Example) :-
+    outcome(Inferences, Example, Truth),
+    Truth \== Expected.
+
+outcome(Inferences, Example, Truth) :-
     catch(call_with_inference_limit(truth(Example, Truth), Inferences, _), _, true),
-    Truth == Expected.
+    !.
 
 truth(Example, proved) :- user:Example, !.
 truth(_, failed).
