@@ -1,0 +1,76 @@
+"""Syntactic variants: a pattern's trigger word, in the other places that the grammar allows.
+
+The graph of constituents is the grammar. Each path between the trigger's constituent and a noun
+group gives an arrangement: "bought X" gives "bought by X", "X bought" and "X, bought".
+"""
+
+from collections.abc import Iterator
+from functools import cache
+
+from case_frames.graphs import END, Graphs
+from case_frames.span_facts import WINDOW
+from ilp.extraction.model import SPAN
+from ilp.learners.fex.elements import chain
+from ilp.learners.fex.rules import Bench, Rule
+from prolog.terms import Var
+
+USUAL = 0.1  # The share of the edges out of a node that a usual one has.
+_TOKEN = Var("token")
+_SIDES = "token_before", "token_after"
+
+Arrangement = tuple[str, tuple[str, ...]]  # A side, and the tags from the filler to the trigger.
+
+
+class Grammar:
+    def __init__(self, graphs: Graphs) -> None:
+        self._graphs = graphs
+        self.arrangements = cache(self._arrangements)
+
+    def variants(self, rule: Rule, bench: Bench) -> Iterator[Rule]:
+        """Those that would extract a right candidate which the rule does not."""
+        elements = bench.elements
+        links = {e: elements.step(e).links for e in sorted(rule.pattern)}
+        near = {e for e in links if links[e][0].literal.name in _SIDES}
+        rest = rule.pattern - near
+        missed = elements.rows(rest) & bench.good & ~rule.rows
+        for element in sorted(near) if missed else ():
+            test = elements.test(element)
+            if element < 0 or test.name not in ("word", "lemma"):
+                continue
+            for side, tags in self.arrangements(str(test.args[1])):
+                trigger = chain(
+                    (side, SPAN, len(tags) + 1, _TOKEN), (test.name, _TOKEN, test.args[1])
+                )
+                between = (
+                    chain((side, SPAN, n, _TOKEN), ("pos", _TOKEN, tag))
+                    for n, tag in enumerate(tags, 1)
+                )
+                variant = bench.rule([*rest, *map(elements.add, (trigger, *between))], rule.common)
+                if variant.rows & missed:
+                    yield variant
+
+    def _arrangements(self, trigger: str) -> list[Arrangement]:
+        """None unless the trigger heads a noun or verb group."""
+        if (kind := self._graphs.kinds.get(trigger)) not in ("np", "vp"):
+            return []
+        before = [(_SIDES[0], tags[::-1]) for tags in self._between(kind, "np")]
+        return before + [(_SIDES[1], tags) for tags in self._between("np", kind)]
+
+    def _between(self, start: str, end: str) -> list[tuple[str, ...]]:
+        """For each usual path through constituents of one word, their parts of speech."""
+        graph, found = self._graphs.constituents, []
+        paths: list[tuple[str, tuple[str, ...]]] = [(start, ())] if start in graph else []
+        for kind, tags in paths:  # Grows as it is read.
+            for following, edge in graph[kind].items():
+                if edge["count"] >= USUAL * graph.out_degree(kind, weight="count"):
+                    if following == end:
+                        found.append(tags)
+                    elif following != END and len(tags) + 1 < WINDOW:
+                        paths.append((following, (*tags, self._usual_tag(following))))
+        return found
+
+    def _usual_tag(self, kind: str) -> str:
+        """The part of speech that most often ends a constituent."""
+        ends = self._graphs.words.pred[END]
+        own = (node for node in ends if node.startswith(f"{kind}/"))
+        return max(own, key=lambda node: ends[node]["count"]).partition("/")[2]
