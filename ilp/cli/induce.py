@@ -58,7 +58,8 @@ def induce(
         "depth": depth, "noise": noise, "min_positives": min_positives,
         "min_precision": min_precision,
     }  # fmt: skip
-    options = limits | {"strategy": strategy, "start": start, "inferences": inferences}
+    options: dict[str, Any] = {"strategy": strategy, "start": start, "inferences": inferences}
+    options |= limits
     with ilp.read_task(task, wordnet=wordnet, target=target) as read:
         _check_out(out, read, start)
         if check is not None:

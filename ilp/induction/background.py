@@ -18,6 +18,8 @@ INFERENCES = 20_000  # For a call, at first.
 PATIENCE = 30  # The factor by which that limit may be raised, twice.
 ANSWERS = 100_000
 OVER_LIMIT = "calls passed a limit"
+THREW = "calls threw or halted"
+UNTRIED = "calls were not tried, as others kept stopping Prolog"
 _FIRST_BATCH = 6
 _TOLERATED = 0.1  # With a greater share of its calls over the limit, a predicate is set aside.
 
@@ -70,7 +72,7 @@ class Background(Database):
 
     def report(self) -> Iterator[str]:
         """What went wrong. A call that did not finish counts neither as true nor as false."""
-        aside = [trouble for trouble in self.troubles.values() if trouble.set_aside]
+        aside = [t for t in self.troubles.values() if t.set_aside and not t.counts[UNTRIED]]
         if aside:
             names = ", ".join(format_indicator(*trouble.predicate) for trouble in aside)
             calls = sum(trouble.counts[OVER_LIMIT] for trouble in aside)
@@ -79,7 +81,7 @@ class Background(Database):
                 "inferences. If they are slow and not endless, raise --inferences."
             )
         for trouble in self.troubles.values():
-            if not trouble.set_aside:
+            if trouble not in aside:
                 counts = ", ".join(f"{n:,} {kind}" for kind, n in trouble.counts.items() if n)
                 yield f"{format_indicator(*trouble.predicate)}: {counts}. One was {trouble.example}"
 
@@ -109,7 +111,8 @@ class Background(Database):
     def _set_aside(self, predicate: Indicator) -> bool:
         if (trouble := self.troubles.get(predicate)) is None:
             return False
-        trouble.set_aside |= trouble.counts[OVER_LIMIT] > 2 + _TOLERATED * self._calls[predicate]
+        too_slow = trouble.counts[OVER_LIMIT] > 2 + _TOLERATED * self._calls[predicate]
+        trouble.set_aside |= too_slow or trouble.counts[UNTRIED] > 0
         return trouble.set_aside
 
     def _ask_batch(
@@ -130,7 +133,8 @@ class Background(Database):
         answers = []
         for row, outcome in zip(rows, outcomes, strict=True):
             ground = [answer for answer in outcome.answers if not variables(answer)]
-            kind = {"limit": OVER_LIMIT, "error": "calls threw or halted"}.get(outcome.status)
+            kind = {"limit": OVER_LIMIT, "error": THREW}.get(outcome.status)
+            kind = UNTRIED if outcome.message.startswith("not tried") else kind
             if kind or len(ground) < len(outcome.answers):
                 call = format_term(substitute(goal, dict(zip(inputs, row, strict=True))))
                 example = f"{call:.100}" + (f": {outcome.message}" if outcome.message else "")

@@ -22,7 +22,7 @@ from ilp.induction.targets import Target, random_instances, targets
 from ilp.induction.variants import fits, variants
 from ilp.tasks.task import Task
 from prolog.interning import Floats, Ids, Mask
-from prolog.terms import Clause, Var
+from prolog.terms import Clause, Var, variables
 
 MAX_BODY = 6
 LOOKAHEAD = 2
@@ -81,8 +81,12 @@ class Problem:
 
     def language(self, target: Target) -> Language:
         task, inputs = self.task, {known.var for known in target.known if known.is_input}
-        places = {
-            n: a for n, a in enumerate(target.head.args) if isinstance(a, Var) and a in inputs
+        arguments = list(enumerate(target.head.args))
+        places = {n: a for n, a in arguments if isinstance(a, Var) and a in inputs}
+        parts = {
+            n: tuple(var for var in variables(argument) if var in inputs)
+            for n, argument in arguments
+            if not isinstance(argument, Var)
         }
 
         def comparable(one: str, other: str) -> bool:
@@ -91,7 +95,7 @@ class Problem:
         limits = self.max_body, self.depth
         troubled = self.database.troubles
         return Language(
-            self.space, self.variants, task.target, places, *limits, comparable, troubled
+            self.space, self.variants, task.target, places, parts, *limits, comparable, troubled
         )
 
     def score(self, negative_cost: float) -> Compression:

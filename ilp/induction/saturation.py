@@ -47,6 +47,7 @@ class Language:
     variants: Sequence[Variant]
     target: Indicator
     head_inputs: dict[int, Var]  # By their place in the head.
+    head_parts: dict[int, tuple[Var, ...]]  # The inputs inside a structure at each place.
     max_body: int
     max_depth: int
     comparable: Callable[[str, str], bool]  # Whether variables of two types may be equal.
@@ -113,9 +114,12 @@ class Table:
         language = self.language
         if declared.goal.indicator != language.target:
             return True
-        given = {
+        given: dict[Term, Var] = {
             arg.variable: known.var for arg, known in zip(declared.inputs, inputs, strict=True)
         }
+        for place, parts in language.head_parts.items():
+            if not declared.negated and given.get(declared.goal.args[place]) in parts:
+                return True
         passed = [declared.goal.args[place] for place in language.head_inputs]
         if declared.negated or not passed or not all(argument in given for argument in passed):
             return False

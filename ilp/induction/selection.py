@@ -52,15 +52,18 @@ class Code:
 
 def size(literals: Iterable[Term], equations: int = 0) -> float:
     """What a clause costs to state, in literals."""
-    total = REPEAT * equations
-    for literal in literals:
-        plain = (
-            literal.args[0] if isinstance(literal, Compound) and literal.name == "\\+" else literal
-        )
-        arguments = plain.args if isinstance(plain, Compound) else ()
-        free = isinstance(literal, Compound) and literal.name == "="  # It could go in the head.
-        total += (not free) + CONSTANT * sum(not variables(argument) for argument in arguments)
-    return total
+    return REPEAT * equations + sum(map(_literal_size, literals))
+
+
+def _literal_size(literal: Term) -> float:
+    if not isinstance(literal, Compound):
+        return 1
+    plain = literal.args[0] if literal.indicator == ("\\+", 1) else literal
+    arguments = plain.args if isinstance(plain, Compound) else ()
+    constants = sum(not variables(argument) for argument in arguments)
+    # A value could go in the head, and a sort could be a predicate: each is only its constant.
+    free = constants > 0 and literal.indicator in (("=", 2), ("isa", 2))
+    return (not free) + CONSTANT * constants
 
 
 def _choose(n: int, k: int) -> float:

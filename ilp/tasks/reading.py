@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -67,6 +68,14 @@ def read_test(task: Task | FilePath) -> TestExamples | None:
     if not positives and not negatives:
         raise SortalError(f"no test example is of the target {task.target[0]}", file.parent)
     return positives, negatives
+
+
+def is_task(path: object) -> bool:
+    """Whether this is the path of a task, and not documents."""
+    try:
+        return isinstance(path, str | PathLike) and main_file(Path(path)).is_file()
+    except SortalError:
+        return False
 
 
 def main_file(path: Path) -> Path:

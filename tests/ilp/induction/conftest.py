@@ -1,0 +1,53 @@
+import re
+import subprocess
+
+import pytest
+
+from ilp import induce, read_task
+from ilp.induction.limits import broken_limits
+
+
+@pytest.fixture
+def task(tmp_path_factory):
+    """An Aleph task from the text of its background, and its examples without their full stops."""
+    tasks = []
+
+    def make(background, positives, negatives=(), sorts=None):
+        folder = tmp_path_factory.mktemp("task")
+        (folder / "t.b").write_text(background)
+        for name, examples in ("t.f", positives), ("t.n", negatives):
+            (folder / name).write_text("".join(f"{example}.\n" for example in examples))
+        if sorts:
+            (folder / "t.sorts").write_text(sorts)
+        tasks.append(read_task(folder))
+        return tasks[-1]
+
+    yield make
+    for each in tasks:
+        each.background.close()
+
+
+@pytest.fixture
+def learn(tmp_path):
+    """`induce`, with a check that the theory obeys the bias and has its counts in plain swipl."""
+
+    def checked(task, **options):
+        theory = induce(task, **options)
+        assert [reason for c in theory.clauses for reason in broken_limits(task, c)] == []
+        declaration = r":- (mode[hb]|set|determination|lazy_evaluate)\(.*\n"
+        counts = "".join(
+            f":- aggregate_all(count, (member(E, [{', '.join(map(str, examples))}]), once(E)), N),"
+            " print(N), nl.\n"
+            for examples in (task.positives, task.negatives)
+        )
+        texts = re.sub(declaration, "", task.source.read_text()), theory.text, counts
+        files = [tmp_path / f"{number}.pl" for number in range(3)]
+        for file, text in zip(files, texts, strict=True):
+            file.write_text(text)
+        command = ["swipl", "-f", "none", "-g", "halt", *files]
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        reported = theory.verdict.true_positives, theory.verdict.false_positives
+        assert (tuple(map(int, done.stdout.split())), done.stderr) == (reported, "")
+        return theory
+
+    return checked
