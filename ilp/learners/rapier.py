@@ -1,0 +1,95 @@
+"""RAPIER: compress a base of most specific rules, by generalising random pairs of them.
+
+Califf and Mooney, "Bottom-up relational learning of pattern matching rules for information
+extraction" (2003).
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import product
+from math import log2
+from typing import NamedTuple
+
+import numpy as np
+
+from case_frames.span_facts import WINDOW
+from ilp.learners.problem import Learned, Problem
+from ilp.learners.rapier_rules import Patterns, Rule, filler_generalisations, specialisations
+from ilp.learners.windows import END, START, Bits, Windows, pack, tally
+
+PAIRS = 5  # For each attempt to compress.
+BEAM = 6
+PATIENCE = 15  # Failures to compress, one after another.
+LEAST_ACCURACY = 0.9
+SIZE_COST = 0.01
+LEAST_COVERED = 2
+
+
+class Rated(NamedTuple):
+    value: float  # The bits that it takes to tell its right fills from its wrong, and its size.
+    right: int
+    wrong: int
+    rule: Rule
+    parents: tuple[Rule, Rule]
+
+
+def rapier(problem: Problem) -> list[Learned]:
+    examples, patterns = problem.examples, Patterns(Windows(problem))
+    signs = np.array([pack(examples.positive), pack(examples.negative)])
+    seeds = map(patterns.most_specific, np.flatnonzero(examples.positive).tolist())
+    base = {rule: patterns.covered(rule) & signs[0] for rule in seeds}
+    failures = 0
+    while failures < PATIENCE and len(base) > 1:
+        rules = list(base)
+        picks = (problem.random.choice(len(rules), 2, replace=False) for _ in range(PAIRS))
+        best = _best_generalisation(patterns, [(rules[a], rules[b]) for a, b in picks], signs)
+        if best is None:
+            failures += 1
+            continue
+        fills = patterns.covered(best.rule) & signs[0]
+        base = {rule: own for rule, own in base.items() if (own & ~fills).any()}
+        base[best.rule] = fills
+        failures = 0 if len(base) < len(rules) else failures + 1
+    return _clauses(patterns, base, signs)
+
+
+def _best_generalisation(
+    patterns: Patterns, pairs: Sequence[tuple[Rule, Rule]], signs: Bits
+) -> Rated | None:
+    """Generalise the fillers, then add context outwards from them until a rule is accurate."""
+
+    def best(rules: Iterable[tuple[Rule, tuple[Rule, Rule]]], beam: list[Rated]) -> list[Rated]:
+        distinct: dict[tuple[int, int], Rated] = {}
+        rated = [_rated(patterns, rule, parents, signs) for rule, parents in rules]
+        for each in sorted([*beam, *rated], key=lambda each: each.value):
+            distinct.setdefault((each.right, each.wrong), each)
+        return list(distinct.values())[:BEAM]
+
+    beam = best(((rule, pair) for pair in pairs for rule in filler_generalisations(*pair)), [])
+    for reach, side in product(range(1, WINDOW + 1), (START, END)):
+        if not beam[0].wrong:
+            break
+        longer = (
+            (rule, each.parents)
+            for each in beam
+            for rule in specialisations(each.rule, *each.parents, side, reach)
+        )
+        beam = best(longer, beam)
+    accurate = (each for each in beam if each.right >= LEAST_ACCURACY * (each.right + each.wrong))
+    return next(accurate, None)
+
+
+def _rated(patterns: Patterns, rule: Rule, parents: tuple[Rule, Rule], signs: Bits) -> Rated:
+    right, wrong = tally(patterns.covered(rule) & signs).tolist()
+    value = -log2((right + 1) / (right + wrong + 2)) + SIZE_COST * rule.size / max(right, 1)
+    return Rated(value, right, wrong, rule, parents)
+
+
+def _clauses(patterns: Patterns, rules: Iterable[Rule], signs: Bits) -> list[Learned]:
+    counts = {rule: tally(patterns.covered(rule) & signs).tolist() for rule in rules}
+    least = min(LEAST_COVERED, max(right for right, _ in counts.values()))
+    clauses = [
+        Learned(patterns.goals(rule), "confidence", (right + 1) / (right + wrong + 2))
+        for rule, (right, wrong) in counts.items()
+        if right >= least
+    ]
+    return sorted(clauses, key=lambda clause: -clause.strength)

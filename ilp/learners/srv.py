@@ -1,0 +1,118 @@
+"""SRV: top-down covering of text fragments, in a language of five kinds of literal.
+
+Freitag, "Machine learning for information extraction in informal domains" (2000).
+
+    length      token_count(X, N), N =< 3
+    some        contains(X, T), next_token(T, Word), word(Word, at)
+    every       \\+ (contains(X, Each), \\+ shape(Each, 'Xx'))
+    position    first_token(X, T)
+    relpos      contains(X, A), contains(X, B), next_token(A, B)
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ilp.extraction.bias import FRAME_MODES, LOOKAHEAD, TOKEN_MODES
+from ilp.extraction.model import SPAN
+from ilp.induction.bindings import Bindings, match
+from ilp.induction.chains import Chains
+from ilp.induction.refinements import RefinementSpace
+from ilp.induction.rules import readable_body
+from ilp.induction.scores import Information
+from ilp.induction.search import Limits, Search, Steps
+from ilp.learners.problem import HEAD, Learned, Problem
+from ilp.tasks.modes import Argument, Mode, mode
+from prolog.interning import Floats, Ids, Mask
+from prolog.terms import Var, compound, conjunction
+
+FOLDS = 3
+MOST_RULES = 15  # In each fold.
+GROWTH = Limits(beam=1, steps=6, sample=1500)
+LEAST_COVERED = 2
+M = 2.0  # Of the m-estimate.
+_FRAGMENT = ("token_count", "=<", ">", "first_token", "last_token", "starts_line", "ends_line")
+_EACH, _VALUE = Var("Each"), Var("Value")
+
+
+def srv(problem: Problem) -> list[Learned]:
+    """The rules of every fold, each with its accuracy on the documents that it did not see."""
+    examples = problem.examples
+    rows = np.flatnonzero(examples.positive | examples.negative)
+    positive, fragments = examples.positive[rows], examples.candidates.ids[rows]
+    language, weights = _Language(problem), np.array([positive, ~positive], float)
+    language.admit("span", fragments, positive / min(LEAST_COVERED, positive.sum()))
+    search = Search(Chains(language, Bindings.of({SPAN: fragments}), HEAD), problem.random)
+    document = problem.facts.tokens.document[examples.candidates.first[rows]]
+    score = Information(weights[0].sum() / weights.sum(), M, literal_cost=0.01)
+    validated: dict[bytes, tuple[Steps, Floats]] = {}
+    for held in _folds(document, positive, problem.random):
+        seen = ~held if (positive & ~held).any() else held
+        for steps, covered in _cover(search, weights * seen, score):
+            steps, earlier = validated.get(covered.tobytes(), (steps, np.zeros(2)))
+            sums = (weights * held)[:, covered].sum(axis=1)
+            validated[covered.tobytes()] = steps, earlier + sums
+    rules = [(float(score.precision(sums)), steps) for steps, sums in validated.values() if sums[0]]
+    rules.sort(key=lambda rule: -rule[0])
+    return [Learned(readable_body(steps, HEAD), "confidence", chance) for chance, steps in rules]
+
+
+def _cover(search: Search, weights: Floats, score: Information) -> Iterator[tuple[Steps, Ids]]:
+    """Grow a rule by information gain, remove the fillers that it covers, and repeat."""
+    least = min(LEAST_COVERED, weights[0].sum())
+    for _ in range(MOST_RULES):
+        if not weights[0].any():
+            return
+        found = [node for node in search.clauses(weights, score, GROWTH) if node.sums[0] >= least]
+        best = found[0].clause if found else search.refiner.root
+        yield best.steps, best.covered
+        weights[0, best.covered] = 0
+
+
+def _folds(document: Ids, positive: Mask, random: np.random.Generator) -> list[Mask]:
+    """Documents are dealt out at random, those with fillers first."""
+    order = random.permutation(document.max() + 1)
+    order = order[np.argsort(~np.isin(order, document[positive]), kind="stable")]
+    return [np.isin(document, order[fold::FOLDS]) for fold in range(FOLDS)]
+
+
+class _Language(RefinementSpace):
+    """Features of tokens, paths of up to two tokens from them, and the user's own modes."""
+
+    def __init__(self, problem: Problem) -> None:
+        kept = [each for each in problem.modes if _is_allowed(each)]
+        paths = [
+            mode("contains", "+span", "-token"),
+            mode("next_token", "+token", "-word", determinate=True),
+            mode("next_token", "-word", "+token", determinate=True),
+            mode("token_before", "+span", 2, "-word", determinate=True),
+            mode("token_after", "+span", 2, "-word", determinate=True),
+            mode("next_token", "+token", "+token"),
+        ]
+        self._every = {_every(feature): feature for feature in ("shape", "pos", "entity_type")}
+        modes = [*kept, *self._every, *paths]
+        super().__init__(problem.database, modes, problem.hierarchy, LOOKAHEAD, LOOKAHEAD)
+
+    def answers(
+        self, declared: Mode, inputs: Sequence[Ids], count: Floats | None = None
+    ) -> tuple[Ids, dict[Var, Ids]]:
+        """The only value that every token can have is that of the first."""
+        if declared not in self._every:
+            return super().answers(declared, inputs, count)
+        first = Var("First")
+        guess = compound("first_token", SPAN, first), compound(self._every[declared], first, _VALUE)
+        spans = Bindings.of({SPAN: inputs[0]})
+        found = match(self.database, spans, [*guess, declared.goal], [_VALUE])
+        return found.example, found.columns
+
+
+def _is_allowed(declared: Mode) -> bool:
+    if declared not in TOKEN_MODES and declared not in FRAME_MODES:
+        return True
+    return declared.inputs[0].type in ("token", "word") or declared.goal.name in _FRAGMENT
+
+
+def _every(feature: str) -> Mode:
+    exception = compound("contains", SPAN, _EACH), compound("\\+", compound(feature, _EACH, _VALUE))
+    arguments = Argument(SPAN, "+", "span"), Argument(_VALUE, "#", feature)
+    return Mode(compound("\\+", conjunction(exception)), arguments, determinate=True)
