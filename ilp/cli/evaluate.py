@@ -17,8 +17,12 @@ def evaluate(
     model: Model,
     examples: Annotated[Path, Argument(help="Tagged documents.")],
     count: Annotated[
-        Literal["one", "all"], Option(help="One answer for each slot, or all occurrences.")
-    ] = "one",
+        Literal["one", "all", "record", "filler"] | None,
+        Option(
+            help="One answer for each slot, all occurrences, whole records, or the fillers of "
+            "paired records. The default is one, unless the model makes records."
+        ),
+    ] = None,
     beta: Annotated[float, Option(help="Above 1 favours recall, and below 1 precision.")] = 1.0,
     rules: Annotated[bool, Option("--rules", help="Score each rule too.")] = False,
     errors: Annotated[int, Option(min=0, help="Show this many errors in their context.")] = 0,

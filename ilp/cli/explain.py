@@ -13,7 +13,7 @@ from ilp.cli.options import Facts, Format, Model, Plugins, load_plugins
 def explain(
     model: Model,
     document: Annotated[Path, Argument(help="One document. Its tags show what was missed.")],
-    slot: Annotated[str | None, Option(help="Only this slot.")] = None,
+    slot: Annotated[str | None, Option(help="Only this slot or template.")] = None,
     text: Annotated[str | None, Option(help="Ask about these words of the document.")] = None,
     show: Annotated[int, Option(min=1, help="The clauses to print for each span.")] = 2,
     facts: Facts = None,
@@ -23,7 +23,7 @@ def explain(
     """Print the clause and proof for each fill, and the first failing literal for each miss."""
     load_plugins(plugin)
     table = ilp.explain(model, document, slot=slot, text=text, facts=facts, format=format)
-    for _, group in table.groupby(["slot", "start", "end"], sort=False, dropna=False):
+    for _, group in table.groupby(["slot", "start", "end", "text"], sort=False, dropna=False):
         reasons: list[Any] = list(group.itertuples())
         first = reasons[0]
         print(_verdict(first), end="\n\n")

@@ -1,6 +1,7 @@
 """A model applied to the facts of a batch of documents."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +10,12 @@ from case_frames.documents import Document
 from ilp.extraction.annotating import Labels, annotated_facts
 from ilp.extraction.candidates import Classes, add_candidates
 from ilp.extraction.decoding import Places, Ranking, choose, rank
-from ilp.extraction.model import RUNTIME, RuleModel, Slot, SlotRule
+from ilp.extraction.model import RECORDS_RUNTIME, RUNTIME, Linking, RuleModel, Slot, SlotRule
+from ilp.extraction.pairs import add_context_facts, referents
 from ilp.extraction.proving import WaryDatabase
+from ilp.extraction.records import Merged, Numbered, TupleVotes, merge, merged_rows, relation_rows
 from ilp.extraction.rows import Extraction
+from ilp.extraction.tuples import MOST_SLOTS, add_filled, add_tuples
 from ilp.induction.bindings import Bindings, match
 from ilp.tasks.program import Program
 from prolog.errors import SortalError
@@ -20,7 +24,8 @@ from prolog.printing import format_term
 from prolog.reading import read_program
 from prolog.terms import Clause, Compound, Term, Var, compound, substitute, subterms
 
-_DOC, _SPAN = Var("Doc#"), Var("Span#")  # No clause can have variables of these names.
+_DOC = Var("Doc#")  # No clause can have variables of these names.
+_SPANS = tuple(Var(f"Span#{number}") for number in range(MOST_SLOTS))
 
 
 def runtime_text(models: Sequence[RuleModel]) -> str:
@@ -31,13 +36,15 @@ def runtime_text(models: Sequence[RuleModel]) -> str:
         if not model.declares_slots
         for s in model.slots
     )
-    return RUNTIME + "".join(implied)
+    records = RECORDS_RUNTIME if any(model.linkings for model in models) else ""
+    return RUNTIME + records + "".join(implied)
 
 
 def add_runtime(program: Program, models: Sequence[RuleModel]) -> None:
-    clauses = [source.clause for source in read_program(RUNTIME) if source.clause]
-    called_by_name = tuple(slot.predicate for model in models for slot in model.slots)
-    program.add(runtime_text(models), "runtime.pl", [*clauses, Clause("fill", called_by_name)])
+    text = runtime_text(models)
+    clauses = [source.clause for source in read_program(text) if source.clause]
+    called_by_name = tuple(part.predicate for model in models for part in model.parts)
+    program.add(text, "runtime.pl", [*clauses, Clause("sortal_ranked", called_by_name)])
 
 
 class Application:
@@ -54,6 +61,10 @@ class Application:
         add_runtime(program, [model])
         self.database = WaryDatabase(facts.tables, program)
         self._openings: dict[Term, Bindings] = {}
+        if model.has_records:
+            add_context_facts(facts)
+        if model.linkings:
+            self._add_tuples()
 
     def __enter__(self) -> "Application":
         return self
@@ -62,8 +73,14 @@ class Application:
         self.database.program.close()
 
     def extractions(self) -> list[Extraction]:
-        """The fills, by document, then slot, then position."""
-        rows = [(number, row) for slot in self.model.slots for number, row in self._fills(slot)]
+        """The fills, by document: lone ones by slot and position, then records."""
+        linked = {slot for linking in self.model.linkings for slot in linking.slots}
+        rows = self._rows({slot.name for slot in self.model.slots} - linked)
+        for linking in self.model.linkings:
+            if linking.kind == "relation":
+                rows += relation_rows(self.facts, linking, self.tuple_votes(linking))
+            elif linking.kind == "merge":
+                rows += merged_rows(self._rows(linking.slots), self.merged(linking))
         return [row for _, row in sorted(rows, key=lambda pair: pair[0])]
 
     def tables(self) -> Tables:
@@ -75,76 +92,114 @@ class Application:
 
     def votes(self, slot: Slot) -> tuple[Places, list[Ids], Ranking]:
         """The spans that a slot's rules cover, the ones that each covers, and their ranking."""
-        covered = [self._covered(rule) for rule in slot.rules]
+        return self._votes(slot)[1:]
+
+    def tuple_votes(self, linking: Linking) -> TupleVotes:
+        covered = [self._covered(rule, linking.arity) for rule in linking.rules]
+        none = np.empty((linking.arity, 0), np.intp)
+        return TupleVotes.of(self.facts, linking.rules, [*covered, none])
+
+    def merged(self, merging: Linking) -> list[Merged]:
+        kinds = [linking for linking in self.model.linkings if linking.kind == "record"]
+        fills = self._rows(merging.slots)
+        return merge(fills, merging, kinds, self.tuple_votes, self.model.template)
+
+    def _votes(self, slot: Slot) -> tuple[Ids, Places, list[Ids], Ranking]:
+        covered = [self._covered(rule, 1)[0] for rule in slot.rules]
         spans = np.unique(np.concatenate([np.empty(0, np.intp), *covered]))
         document = self.facts.document_of(spans)
         start, end, text = self.facts.extents(spans)
         # A token and a span of the same extent are one place.
         first, place = number_rows([document, start, end], len(spans))
         places = Places(document[first], start[first], end[first], text[first])
+        if slot.decoder == "distinct":
+            places = replace(
+                places, referent=referents(self.facts, document[first], start[first], end[first])
+            )
         votes = [place[np.searchsorted(spans, ids)] for ids in covered]
-        return places, votes, rank(places, slot.rules, votes, slot.decoder)
+        return spans[first], places, votes, rank(places, slot.rules, votes, slot.decoder)
 
-    def _fills(self, slot: Slot) -> Iterator[tuple[int, Extraction]]:
-        places, _, ranking = self.votes(slot)
-        for place in np.sort(choose(places, ranking, slot.decoder, slot.threshold)):
+    def _add_tuples(self) -> None:
+        add_filled(self.facts, {name: spans for name, (spans, _) in self._fills.items()})
+        linkings = self.model.linkings
+        merged = [slot for each in linkings if each.kind == "merge" for slot in each.slots]
+        add_tuples(self.facts, {each.name: each.shape for each in linkings if each.shape}, merged)
+
+    def _rows(self, slots: Collection[str]) -> list[Numbered]:
+        return [row for name, (_, rows) in self._fills.items() if name in slots for row in rows]
+
+    @cached_property
+    def _fills(self) -> dict[str, tuple[Ids, list[Numbered]]]:
+        return {slot.name: self._slot_fills(slot) for slot in self.model.slots}
+
+    def _slot_fills(self, slot: Slot) -> tuple[Ids, list[Numbered]]:
+        spans, places, _, ranking = self._votes(slot)
+        chosen, rows = np.sort(choose(places, ranking, slot.decoder, slot.threshold)), []
+        for place in chosen:
             number = int(places.document[place])
             start, end = int(places.start[place]), int(places.end[place])
             document, rule = self.documents[number], slot.rules[ranking.rule[place]]
             confidence = float(ranking.confidence[place])
             fill = slot.name, document.text[start:end], start, end, confidence, rule.label
-            yield number, Extraction(document.id, self.model.template, 1, *fill)
+            rows.append((number, Extraction(document.id, self.model.template, 1, *fill)))
+        return spans[chosen], rows
 
-    def _covered(self, rule: SlotRule) -> Ids:
-        """The spans for which a clause holds."""
+    def _covered(self, rule: SlotRule, arity: int) -> Ids:
+        """The spans for which a clause holds: a row for each argument."""
+        heads = _SPANS[:arity]
         try:
-            found = match(self.database, *self._opened(anchored(rule, _DOC, _SPAN)), [_SPAN])
+            found = match(self.database, *self._opened(anchored(rule, _DOC, *heads), heads), heads)
         except SortalError as error:
             if error.file is not None:
                 raise
             raise SortalError(error.cause, self.model.file, rule.line, error.remedy) from None
-        self._check_spans(found, rule)
-        return found.columns[_SPAN]
+        return np.array([self._checked(found, head, rule) for head in heads], np.intp)
 
-    def _opened(self, body: tuple[Term, ...]) -> tuple[Bindings, tuple[Term, ...]]:
+    def _opened(
+        self, body: tuple[Term, ...], heads: tuple[Var, ...]
+    ) -> tuple[Bindings, tuple[Term, ...]]:
         """Bindings and the goals that remain. A learned slot's clauses share their first join."""
-        if not body or not _is_candidate_test(body[0]) or "!" in subterms(body):
+        if not body or not _is_candidate_test(body[0], heads) or "!" in subterms(body):
             return self._start, body
         if body[0] not in self._openings:
-            self._openings[body[0]] = match(self.database, self._start, body[:1], [_DOC, _SPAN])
+            self._openings[body[0]] = match(self.database, self._start, body[:1], [_DOC, *heads])
         return self._openings[body[0]], body[1:]
 
-    def _check_spans(self, found: Bindings, rule: SlotRule) -> None:
-        remedy = "Its second argument must be a mention, a candidate or a token of the document."
-        if _SPAN not in found.columns:
+    def _checked(self, found: Bindings, head: Var, rule: SlotRule) -> Ids:
+        which = "Its second argument" if head == _SPANS[0] else "Each argument after the first"
+        remedy = f"{which} must be a mention, a candidate or a token of the document."
+        if head not in found.columns:
             cause = "this clause leaves its filler unbound"
             raise SortalError(cause, self.model.file, rule.line, remedy)
-        spans = found.columns[_SPAN]
+        spans = found.columns[head]
         foreign = self.facts.document_of(spans) != found.example
         if foreign.any():
             value = format_term(self.facts.symbols.terms[spans[foreign][0]])
             name = self.documents[found.example[foreign][0]].id
             cause = f"this clause fills {name} with {value:.60}, which is not one of its spans"
             raise SortalError(cause, self.model.file, rule.line, remedy)
+        return spans
 
     @cached_property
     def _start(self) -> Bindings:
         return Bindings.of({_DOC: self.facts.document_ids})
 
 
-def _is_candidate_test(goal: Term) -> bool:
+def _is_candidate_test(goal: Term, heads: tuple[Var, ...]) -> bool:
     match goal:
-        case Compound("candidate", (document, str(), span)):
-            return (document, span) == (_DOC, _SPAN)
+        case Compound("candidate" | "candidates", (document, str(), *spans)) | Compound(
+            "merged_fill" | "earlier_fill", (document, *spans)
+        ):
+            return (document, *spans) == (_DOC, *heads)
     return False
 
 
-def anchored(rule: SlotRule, document: Term, span: Term) -> tuple[Term, ...]:
+def anchored(rule: SlotRule, document: Term, *spans: Term) -> tuple[Term, ...]:
     """A rule's conditions, for these arguments of its head."""
     assert isinstance(rule.clause.head, Compound)
     values: dict[Var, Term] = {}
     equations = []
-    for argument, value in zip(rule.clause.head.args, (document, span), strict=True):
+    for argument, value in zip(rule.clause.head.args, (document, *spans), strict=True):
         if isinstance(argument, Var) and argument not in values:
             values[argument] = value
         else:

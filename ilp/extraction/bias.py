@@ -78,6 +78,35 @@ ANNOTATION_MODES = [
     ),
 ]
 
+# For the slots of merged templates, whose documents may be about something else altogether.
+CONTEXT_MODES = [
+    _one("in_sentence", "+span", "-passage"),
+    _one("in_document", "+span", "-passage"),
+    mode("has_lemma", "+passage", "#lemma"),
+]
+
+PAIR_MODES = [
+    mode("filled", "+span", "#slot"),
+    _one("in_order", "+pair"),
+    _one("same_wording", "+pair"),
+    _one("gap", "+pair", "-length"),
+    _one("sentence_gap", "+pair", "-sentence"),
+    _one("fills_between", "+pair", "-times"),
+    _one("wording_between", "+pair", "#text"),
+    mode("token_between", "+pair", "-word"),
+    mode("label_between", "+pair", "#label"),
+]
+
+PAIR_FRAME_MODES = [
+    _one("path", "+pair", "#path"),
+    _one("path_length", "+pair", "-length"),
+    _one("path_top", "+pair", "-token"),
+    mode("path_step", "+pair", "#step"),
+    mode("path_lemma", "+pair", "#lemma"),
+    mode("common_frame", "+pair", "-event"),
+    mode("common_roles", "+pair", "#role", "#role"),
+]
+
 # Things that are further from the candidate have a type of their own, with fewer tests.
 SHALLOW_TYPES = {"token": ("word",), "mention": ("alias", "thing"), "event": ("action",)}
 

@@ -31,6 +31,7 @@ class Shapes:
     continues: Pairs  # An inner token, and the token after it.
     ends: Pairs  # A last token, and the token after it.
     longest: int
+    phrases: bool = False  # Whether a span must also be a noun phrase, or the end of one.
 
 
 class Classes:
@@ -111,12 +112,26 @@ class Candidates:
     last: Ids
 
 
+def ends_phrase(facts: Facts, first: Ids, last: Ids) -> Mask:
+    """Whether each span lies in a mention, not a clause or pronoun, that ends where it does."""
+    opening = np.full(len(facts.tokens), len(facts.tokens))
+    nouns = (facts.mention_kinds != "clause") & (facts.mention_kinds != "pronoun")
+    np.minimum.at(opening, facts.mention_tokens[1][nouns], facts.mention_tokens[0][nouns])
+    return opening[last] <= first
+
+
+def _fitting(facts: Facts, classes: Classes, shapes: Shapes) -> tuple[Ids, Ids]:
+    first, last = classes.candidates(shapes)
+    kept = ends_phrase(facts, first, last) if shapes.phrases else slice(None)
+    return first[kept], last[kept]
+
+
 def add_candidates(
     facts: Facts, classes: Classes, shapes: Mapping[str, Shapes]
 ) -> dict[str, Candidates]:
     """Add `candidate(Doc, Slot, Span)` for each slot, and the facts about those spans."""
     tokens, none = facts.tokens, np.empty(0, np.intp)
-    found = [classes.candidates(shape) for shape in shapes.values()]
+    found = [_fitting(facts, classes, shape) for shape in shapes.values()]
     first, last = (np.concatenate([none, *(pair[side] for pair in found)]) for side in (0, 1))
     counts = [len(pair[0]) for pair in found]
     ids = facts.spans(tokens.document[first], tokens.start[first], tokens.end[last])

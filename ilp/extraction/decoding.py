@@ -20,6 +20,13 @@ class Places:
     start: Ids
     end: Ids
     text: Ids
+    referent: Ids | None = None  # Equal for mentions of one thing. Only `distinct` needs it.
+
+    def contests(self, decoder: str) -> Ids:
+        """Equal for the places that compete for one answer."""
+        if decoder == "one" or self.referent is None:
+            return self.document
+        return number_rows([self.document, self.referent], len(self.document))[1]
 
 
 @dataclass(frozen=True)
@@ -40,9 +47,10 @@ def rank(places: Places, rules: Sequence[SlotRule], votes: Sequence[Ids], decode
         else:
             doubt[covered] *= 1 - rule.strength
     odds = np.exp(np.clip(total, -LOG_ODDS_LIMIT, LOG_ODDS_LIMIT)) * weighted
-    if decoder == "one":
-        _, pool = number_rows([places.document, places.text], size)
-        rivals = np.bincount(places.document, odds)[places.document]
+    if decoder != "many":
+        contest = places.contests(decoder)
+        _, pool = number_rows([contest, places.text], size)
+        rivals = np.bincount(contest, odds)[contest]
         chance = np.bincount(pool, odds)[pool] / (1 + rivals)
     else:
         chance = odds / (1 + odds)
@@ -58,10 +66,12 @@ def rank(places: Places, rules: Sequence[SlotRule], votes: Sequence[Ids], decode
 
 
 def choose(places: Places, ranking: Ranking, decoder: str, threshold: float) -> Ids:
-    """The best place of each document, or the best ones that do not overlap."""
+    """The best place of each document, or the best that do not overlap: all, or one a referent."""
     order = ranking.order[ranking.confidence[ranking.order] >= threshold]
+    if decoder != "many":
+        order = order[np.sort(np.unique(places.contests(decoder)[order], return_index=True)[1])]
     if decoder == "one":
-        return order[np.unique(places.document[order], return_index=True)[1]]
+        return order
     chosen, taken = [], list[tuple[int, int]]()
     for index, place in enumerate(order.tolist()):
         if index and places.document[place] != places.document[order[index - 1]]:

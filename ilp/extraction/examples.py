@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +10,10 @@ import numpy as np
 from case_frames.facts import Facts
 from case_frames.span_facts import LONGEST_SPAN
 from ilp.extraction.candidates import Candidates, Classes, Shapes, add_candidates
+from ilp.extraction.model import SPAN
 from prolog.errors import warn
 from prolog.interning import Ids, Mask
+from prolog.terms import Var
 
 SEVERAL_FILLERS = 0.1  # A slot takes many fillers if this share of its documents has several.
 
@@ -31,8 +33,19 @@ class SlotExamples:
     expected: int  # The right answers, whether or not a candidate gives them.
     recall: float  # The share of them that some candidate gives.
 
+    @property
+    def columns(self) -> dict[Var, Ids]:
+        return {SPAN: self.candidates.ids}
 
-def slot_examples(facts: Facts, slots: Sequence[str]) -> list[SlotExamples]:
+    @property
+    def types(self) -> dict[Var, str]:
+        return {SPAN: "span"}
+
+
+def slot_examples(
+    facts: Facts, slots: Sequence[str], several: Collection[str] = ()
+) -> list[SlotExamples]:
+    """The slots in `several` take many fillers, however few the corpus shows."""
     classes = Classes(facts.tokens)
     fillers = {slot: _fillers(facts, slot) for slot in slots}
     shapes = {}
@@ -41,7 +54,8 @@ def slot_examples(facts: Facts, slots: Sequence[str]) -> list[SlotExamples]:
         shapes[slot] = classes.shapes(first[short], last[short])
     candidates = add_candidates(facts, classes, shapes)
     return [
-        _labelled(facts, slot, shapes[slot], candidates[slot], *fillers[slot]) for slot in slots
+        _labelled(facts, slot, shapes[slot], candidates[slot], *fillers[slot], slot in several)
+        for slot in slots
     ]
 
 
@@ -69,7 +83,13 @@ def _fillers(facts: Facts, slot: str) -> tuple[Ids, Ids]:
 
 
 def _labelled(
-    facts: Facts, slot: str, shapes: Shapes, candidates: Candidates, first: Ids, last: Ids
+    facts: Facts,
+    slot: str,
+    shapes: Shapes,
+    candidates: Candidates,
+    first: Ids,
+    last: Ids,
+    several: bool,
 ) -> SlotExamples:
     tokens = facts.tokens
 
@@ -81,7 +101,7 @@ def _labelled(
     right = dict.fromkeys(answers(first, last))
     tagged = np.isin(candidates.first << 32 | candidates.last, first << 32 | last)
     same_text = np.array([a in right for a in answers(candidates.first, candidates.last)], bool)
-    if _has_several(list(right)):
+    if several or _has_several(list(right)):
         decoder, positive, group = "many", tagged, np.arange(len(tagged))
         expected = len(first)
     else:

@@ -1,7 +1,7 @@
 """Why a model filled a slot, and why it did not. SWI-Prolog gives the proofs."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, fields
 from typing import TYPE_CHECKING
 
 from case_frames.documents import Document
@@ -10,16 +10,15 @@ from ilp.extraction.annotating import Tagged
 from ilp.extraction.application import Application
 from ilp.extraction.decoding import choose
 from ilp.extraction.extracting import labels_for
-from ilp.extraction.model import Applied, Model, Slot
+from ilp.extraction.model import Applied, Model, RuleModel, Slot
 from ilp.extraction.model_reading import load_model
 from ilp.extraction.pattern_model import PatternApplication
 from ilp.extraction.pattern_reasons import pattern_reasons
-from ilp.extraction.proofs import Attempt, Place, Prover
+from ilp.extraction.proofs import Place, Prover, with_attempts
 from ilp.extraction.reasons import Reason
+from ilp.extraction.record_reasons import record_reasons
 from prolog.errors import SortalError, check_choice
 from prolog.files import FilePath
-from prolog.legible import legible
-from prolog.printing import format_clause
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -43,19 +42,25 @@ def explain(
 
     model = load_model(model)
     if slot is not None:
-        check_choice("slot", slot, model.slot_names)
+        check_choice("slot", slot, [*model.slot_names, *_linked(model)])
     documents = read_documents(document, format=format, slots=model.slot_names)
     if len(documents) != 1:
         raise SortalError(f"explain takes one document, not {len(documents)}")
     asked = None if text is None else _occurrences(documents[0], text)
     slots = [name for name in model.slot_names if slot in (None, name)]
     with model.apply(documents, labels_for(model, facts, documents)) as application:
-        reasons = list(_reasons(application, slots, asked))
+        reasons = list(_reasons(application, slots, slot, asked))
     table = DataFrame(map(asdict, reasons), columns=[field.name for field in fields(Reason)])
     return table.astype({"start": "Int64", "end": "Int64"})
 
 
-def _reasons(application: Applied, slots: list[str], asked: list[Place] | None) -> Iterator[Reason]:
+def _linked(model: Model) -> tuple[str, ...]:
+    return model.templates if isinstance(model, RuleModel) and model.linkings else ()
+
+
+def _reasons(
+    application: Applied, slots: list[str], only: str | None, asked: list[Place] | None
+) -> Iterator[Reason]:
     if isinstance(application, PatternApplication):
         for name in slots:
             yield from pattern_reasons(application, name, asked)
@@ -64,6 +69,7 @@ def _reasons(application: Applied, slots: list[str], asked: list[Place] | None) 
         for slot in application.model.slots:
             if slot.name in slots:
                 yield from _SlotExplainer(application, prover, slot).reasons(asked)
+        yield from record_reasons(application, prover, only, asked)
 
 
 def _occurrences(document: Document, text: str) -> list[Place]:
@@ -80,6 +86,7 @@ class _SlotExplainer:
         self.covered = [{extents[number] for number in numbers} for numbers in votes]
         self.confidence = {extents[n]: float(ranking.confidence[n]) for n in ranking.order}
         chosen = choose(places, ranking, slot.decoder, slot.threshold)
+        self.contest = dict(zip(extents, places.contests(slot.decoder).tolist(), strict=True))
         self.chosen = dict.fromkeys(extents[number] for number in chosen)
         tags = application.documents[0].annotations
         self.has_tags = bool(tags)
@@ -104,8 +111,8 @@ class _SlotExplainer:
             yield from self._about(place, self._why_not(place))
 
     def _answer(self, place: Place) -> str | Place:
-        """A slot with one filler is right wherever it finds the right words."""
-        return self.wording(place) if self.slot.decoder == "one" else place
+        """A slot that takes each filler once is right wherever it finds the right words."""
+        return self.wording(place) if self.slot.decoder != "many" else place
 
     def _closeness(self, place: Place) -> tuple[float, bool, int]:
         return self.confidence.get(place, 0.0), place in self.prover.spans, -place[0]
@@ -121,7 +128,9 @@ class _SlotExplainer:
         if self.confidence[place] < self.slot.threshold:
             return f"it is under the threshold of {self.slot.threshold}"
         overlapping = (c for c in self.chosen if c[0] < place[1] and place[0] < c[1])
-        rival = next(overlapping, next(iter(self.chosen)))
+        same = (c for c in self.chosen if self.contest[c] == self.contest[place])
+        if (rival := next(overlapping, None) or next(same, None)) is None:
+            return "it lost to another mention of the same thing"
         return f"it lost to {self.wording(rival)!r}, at {self.confidence[rival]}"
 
     def _about(self, place: Place | None, why: str) -> Iterator[Reason]:
@@ -133,28 +142,6 @@ class _SlotExplainer:
             outcome, confidence = "fill" if filled else "miss", self.confidence.get(place, 0.0)
             text = self.wording(place)
             reason = Reason(self.slot.name, outcome, text, *place, confidence, why, wrong)
-        attempts = self._attempts(place)
-        for rule, proof, failed, _ in attempts:
-            clause = legible(format_clause(rule.clause))
-            named = replace(reason, rule=rule.label, strength=rule.strength, clause=clause)
-            yield replace(named, proof=proof, failed=failed)
-        if not attempts:
-            yield reason
-
-    def _attempts(self, place: Place | None) -> list[Attempt]:
-        """For a fill, the clauses that hold, the strongest first. For a miss, the clause that
-        got furthest, then those that hold, the most adverse first, then the rest."""
-        filled = place in self.chosen
-        attempts = [
-            self.prover.attempt(rule, place)
-            for rule, covered in zip(self.slot.rules, self.covered, strict=True)
-            if place in covered or (not filled and rule.strength > 0)
-        ]
-        if filled:
-            return sorted(attempts, key=lambda attempt: -attempt.rule.strength)
-        failed = [attempt for attempt in attempts if attempt.failed]
-        failed.sort(key=lambda attempt: (-attempt.held, -attempt.rule.strength))
-        held = [attempt for attempt in attempts if not attempt.failed]
-        # A clause with one condition, such as a boosted slot's prior, says the least.
-        held.sort(key=lambda attempt: (len(attempt.rule.conditions) < 2, attempt.rule.strength))
-        return failed[:1] + held + failed[1:]
+        holds = [place in covered for covered in self.covered]
+        attempts = self.prover.attempts(self.slot.rules, holds, [place], place in self.chosen)
+        yield from with_attempts(reason, attempts)

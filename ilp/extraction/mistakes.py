@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from case_frames.documents import Annotation, Document
+from ilp.extraction.record_scoring import Label, Verdicts, judge_records
 from ilp.extraction.rows import Extraction
+from ilp.extraction.scoring import BY_RECORD
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -24,14 +26,28 @@ class Judgement:
         count: str,
     ) -> None:
         self.documents, self.each = {document.id: document for document in gold}, count == "all"
-        self.tags = [(d, tag, text) for d in gold for tag, text in _labels(d) if tag.slot in slots]
-        answers: dict[object, Extraction] = {}
+        if count in BY_RECORD:
+            verdicts = judge_records(found, gold, whole=count == "record")
+        else:
+            verdicts = self._by_slot(found, gold)
+        self.answers = [answer for answer in verdicts.answers if answer[0].slot in slots]
+        self.missed = [label for label in verdicts.missed if label[1].slot in slots]
+
+    def _by_slot(self, found: Iterable[Extraction], gold: Sequence[Document]) -> Verdicts:
+        tags = [(d, tag, text) for d in gold for tag, text in _labels(d)]
+        best: dict[object, Extraction] = {}
         for row in found:
             key = self._question(row.document, row)
-            if key not in answers or row.confidence > answers[key].confidence:
-                answers[key] = row
-        right = {self._answer(d.id, tag, text) for d, tag, text in self.tags}
-        self.answers = [(r, self._answer(r.document, r, r.text) in right) for r in answers.values()]
+            if key not in best or row.confidence > best[key].confidence:
+                best[key] = row
+        right = {self._answer(d.id, tag, text) for d, tag, text in tags}
+        answers = [(r, self._answer(r.document, r, r.text) in right) for r in best.values()]
+        settled = {self._question(row.document, row) for row, correct in answers if correct}
+        missed: dict[object, Label] = {}
+        for document, tag, text in tags:
+            if (question := self._question(document.id, tag)) not in settled:
+                missed.setdefault(question, (document, tag, text))
+        return Verdicts(answers, list(missed.values()))
 
     def _question(self, document: str, span: Annotation | Extraction) -> tuple[object, ...]:
         return document, span.slot, *((span.start, span.end) if self.each else ())
@@ -47,7 +63,8 @@ class Judgement:
 
         answered = Counter((row.rule, row.slot) for row, _ in self.answers)
         right = Counter((row.rule, row.slot) for row, correct in self.answers if correct)
-        expected = Counter(key[1] for key in {self._question(d.id, tag) for d, tag, _ in self.tags})
+        expected = Counter(row.slot for row, correct in self.answers if correct)
+        expected.update(tag.slot for _, tag, _ in self.missed)
         rows = [(*key, right[key], answered[key]) for key in dict.fromkeys([*rules, *answered])]
         table = DataFrame(rows, columns=["rule", "slot", "right", "answered"])
         table["precision"] = (table["right"] / table["answered"]).fillna(0.0)
@@ -58,16 +75,12 @@ class Judgement:
         """A row for each wrong answer and each missed label, in the order of the documents."""
         from pandas import DataFrame
 
-        settled = {self._question(row.document, row) for row, correct in self.answers if correct}
         rows = [
             _in_context(self.documents[row.document], "wrong", row, row.text, row.rule)
             for row, correct in self.answers
             if not correct
         ]
-        for document, tag, text in self.tags:
-            if (question := self._question(document.id, tag)) not in settled:
-                settled.add(question)
-                rows.append(_in_context(document, "missed", tag, text, ""))
+        rows += [_in_context(d, "missed", tag, text, "") for d, tag, text in self.missed]
         order = {name: number for number, name in enumerate(self.documents)}
         rows.sort(key=lambda row: (order[row[0]], row[1], row[2]))
         columns = (

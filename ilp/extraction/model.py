@@ -12,6 +12,7 @@ from case_frames.knowledge import Knowledge
 from ilp.extraction.annotating import Labels
 from ilp.extraction.candidates import Shapes
 from ilp.extraction.rows import Extraction
+from ilp.extraction.tuples import TupleShape
 from ilp.patterns import RuleBase
 from ilp.tasks.program import Program, indicator
 from prolog.files import FilePath, write_text
@@ -24,9 +25,11 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 FORMAT_VERSION = 1
+RECORDS_VERSION = 2  # Written only by a model that has records.
 DEFAULT_TEMPLATE = "main"
 DOC, SPAN = Var("Doc"), Var("X")
 RUNTIME = (Path(__file__).parent / "runtime.pl").read_text(encoding="utf-8")
+RECORDS_RUNTIME = (Path(__file__).parent / "records.pl").read_text(encoding="utf-8")
 RUNTIME_PREDICATES = frozenset({("rule", 1), ("kind_of", 2), ("fill", 5), ("candidate", 3)})
 
 
@@ -63,6 +66,10 @@ class Model(Protocol):
 
     @property
     def slot_names(self) -> tuple[str, ...]: ...
+
+    @property
+    def templates(self) -> tuple[str, ...]:
+        """The names of the records that it makes."""
 
     @property
     def repeated_slots(self) -> frozenset[str]:
@@ -103,11 +110,33 @@ class SlotRule:
 class Slot:
     name: str
     predicate: str
-    decoder: str  # "one" or "many".
+    decoder: str  # "one", "many" or "distinct".
     threshold: float
     rules: tuple[SlotRule, ...] = ()
     shapes: Shapes | None = None
     repeats: bool = False  # Whether training tagged each occurrence of a filler's text.
+
+    @property
+    def arity(self) -> int:
+        return 1
+
+
+@dataclass(frozen=True)
+class Linking:
+    """Clauses that make records. `docs/records.md` describes the three kinds."""
+
+    kind: str  # "relation", "merge" or "record".
+    name: str
+    predicate: str
+    slots: tuple[str, ...] = ()
+    threshold: float = 0
+    rules: tuple[SlotRule, ...] = ()
+    shape: TupleShape | None = None
+
+    @property
+    def arity(self) -> int:
+        """The spans in the head of a clause."""
+        return {"merge": 2, "record": 1}.get(self.kind, len(self.slots))
 
 
 @dataclass(frozen=True)
@@ -121,6 +150,23 @@ class RuleModel:
     declares_slots: bool = field(default=True, repr=False)
     annotator: RuleBase | None = field(default=None, repr=False, compare=False)
     needs_facts: bool = field(default=False, repr=False)
+    linkings: tuple[Linking, ...] = field(default=(), repr=False)
+
+    @property
+    def has_records(self) -> bool:
+        return bool(self.linkings) or any(slot.decoder == "distinct" for slot in self.slots)
+
+    @property
+    def templates(self) -> tuple[str, ...]:
+        kinds = {linking.kind for linking in self.linkings}
+        unnamed = not kinds or ("merge" in kinds and "record" not in kinds)
+        named = [linking.name for linking in self.linkings if linking.kind != "merge"]
+        return (*named, self.template) if unnamed else tuple(named)
+
+    @property
+    def parts(self) -> tuple[Slot | Linking, ...]:
+        """All that has a predicate and rules."""
+        return *self.slots, *self.linkings
 
     @property
     def repeated_slots(self) -> frozenset[str]:
@@ -128,7 +174,8 @@ class RuleModel:
 
     @property
     def slot_names(self) -> tuple[str, ...]:
-        return tuple(slot.name for slot in self.slots)
+        linked = (slot for linking in self.linkings for slot in linking.slots)
+        return tuple(dict.fromkeys([*(slot.name for slot in self.slots), *linked]))
 
     @property
     def shapes(self) -> dict[str, Shapes]:
@@ -138,13 +185,13 @@ class RuleModel:
         write_text(path, self.text)
 
     def rules(self) -> "DataFrame":
-        """One row for each clause of each slot."""
+        """One row for each clause of each slot, relation and template."""
         from pandas import DataFrame
 
         columns = ["slot", "rule", "kind", "strength", "right", "wrong", "clause"]
         rows = [
             (slot.name, r.label, r.kind, r.strength, r.right, r.wrong, format_clause(r.clause))
-            for slot in self.slots
+            for slot in self.parts
             for r in slot.rules
         ]
         return DataFrame(rows, columns=columns)

@@ -4,7 +4,9 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from ilp.extraction.model import RuleModel, is_declaration, vocabulary
+from ilp.extraction.model import Linking, RuleModel, is_declaration, vocabulary
+from ilp.extraction.pairs import CONTEXT_FACTS
+from ilp.extraction.tuples import RECORD_FACTS
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError, suggestion, warn
 from prolog.files import read_text
@@ -85,18 +87,34 @@ def check_model(model: RuleModel, sources: Sequence[SourceTerm]) -> None:
         for goal in subterms(source.clause.body) if source.clause else ():
             if doubt := _never_holds(goal, model):
                 warn(doubt, model.file, source.line)
+    if model.has_records:
+        _check_records(model, sources)
     declared = {part for s in sources if s.directive for part in subterms(s.directive)}
-    for slot in model.slots:
+    for slot in model.parts:
         if not slot.rules and slot.predicate not in declared:
-            cause = f"the slot {slot.name} has no clause for {format_indicator(slot.predicate, 2)}"
-            warn(cause, model.file)
-    if written := [slot for slot in model.slots if slot.rules and slot.shapes is None]:
+            what = slot.kind if isinstance(slot, Linking) else "slot"
+            predicate = format_indicator(slot.predicate, 1 + slot.arity)
+            warn(f"the {what} {slot.name} has no clause for {predicate}", model.file)
+    if written := [slot for slot in model.parts if slot.rules and slot.name not in model.shapes]:
         with KnowledgeBase() as prolog:
             for slot in written:
-                if not prolog.can_define(slot.predicate, 2):
-                    cause = f"{format_indicator(slot.predicate, 2)} is built into Prolog"
+                if not prolog.can_define(slot.predicate, arity := 1 + slot.arity):
+                    cause = f"{format_indicator(slot.predicate, arity)} is built into Prolog"
                     remedy = "Rename it. A slot/4 fact can give the slot its name back."
                     raise SortalError(cause, model.file, slot.rules[0].line, remedy)
+
+
+def _check_records(model: RuleModel, sources: Sequence[SourceTerm]) -> None:
+    """The facts of records are Sortal's, and are made from the fills of slots."""
+    for source in sources:
+        if source.clause and (predicate := indicator(source.clause.head)) in RECORD_FACTS:
+            cause = f"{format_indicator(*predicate)} is one of Sortal's facts about records"
+            raise SortalError(cause, model.file, source.line, "Rename it.")
+    for rule in (rule for slot in model.slots for rule in slot.rules):
+        for goal in subterms(rule.clause.body):
+            if isinstance(goal, Compound) and goal.indicator in RECORD_FACTS - CONTEXT_FACTS:
+                cause = f"{format_indicator(*goal.indicator)} is known only after slots are filled"
+                raise SortalError(cause, model.file, rule.line, "Test it in a relation's clause.")
 
 
 def _never_holds(goal: Term, model: RuleModel) -> str | None:

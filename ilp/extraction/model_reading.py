@@ -12,6 +12,8 @@ from ilp.extraction.candidates import Pairs, Shapes
 from ilp.extraction.model import (
     DEFAULT_TEMPLATE,
     FORMAT_VERSION,
+    RECORDS_VERSION,
+    Linking,
     Model,
     RuleModel,
     Slot,
@@ -21,6 +23,7 @@ from ilp.extraction.model import (
 )
 from ilp.extraction.model_checking import check_model, check_own, imported_clauses
 from ilp.extraction.pattern_model import is_dial, parse_pattern_model
+from ilp.extraction.record_declarations import RECORD_FORMS, RecordReader
 from ilp.patterns import parse_rules
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError, warn
@@ -31,8 +34,9 @@ from prolog.terms import Clause, Compound, Term, subterms
 from sorts import WORDNET_VERSION
 
 _FORMS = {
-    "slot": "slot(Name, Predicate, one or many, a threshold from 0 to 1)",
+    "slot": "slot(Name, Predicate, one or many or distinct, a threshold from 0 to 1)",
     "rule": "rule(Label, confidence(0 to 1) or weight(Number), right(Count), wrong(Count))",
+    **RECORD_FORMS,
 }
 _RANGES = {"confidence": (0, 1), "weight": (-1e6, 1e6)}
 
@@ -50,23 +54,25 @@ def parse_any_model(text: str, file: str) -> Model:
 
 def parse_model(text: str, file: str) -> RuleModel:
     sources = read_program(text, file)
-    reader = _Reader(file)
+    reader = _Reader(file, RecordReader(file))
     for source in sorted(sources, key=lambda source: not _is_version(source.term)):
         if source.clause is not None:
             reader.read(source.clause, source.line)
     clauses = [source.clause for source in sources if source.clause is not None]
-    slots = list(reader.slots.values()) or list(_written_slots(clauses))
+    linkings = tuple(map(reader.with_rules, reader.records.linkings(list(reader.slots))))
+    declares = bool(reader.slots or linkings)
+    slots = list(reader.slots.values() if declares else _written_slots(clauses))
     clauses += imported_clauses(sources, file, {slot.predicate for slot in slots})
-    if not slots:
+    if not slots and not linkings:
         remedy = "Run `sortal learn`, or write rules such as: who(Doc, X) :- mention(Doc, X), ..."
         raise SortalError("this is not a model: it has no slots", file, remedy=remedy)
     knowledge = Knowledge(tuple(reader.embedded["sorts"]), tuple(reader.embedded["valency"]))
     complete = tuple(map(reader.complete, slots))
-    model = RuleModel(text, file, complete, reader.template, knowledge, clauses, bool(reader.slots))
+    model = RuleModel(text, file, complete, reader.template, knowledge, clauses, declares)
     if files := reader.rule_files:
         name, main = next(iter(files.items()))
         model = replace(model, annotator=parse_rules(main, f"{file}:{name}", files))
-    model = replace(model, needs_facts=reader.needs_facts)
+    model = replace(model, needs_facts=reader.needs_facts, linkings=linkings)
     check_model(model, sources)
     return model
 
@@ -74,13 +80,14 @@ def parse_model(text: str, file: str) -> RuleModel:
 @dataclass
 class _Reader:
     file: str
+    records: RecordReader
     template: str = DEFAULT_TEMPLATE
     slots: dict[str, Slot] = field(default_factory=dict)
     strengths: dict[Term, SlotRule] = field(default_factory=dict)
-    clauses: dict[str, list[tuple[Clause, int]]] = field(default_factory=lambda: defaultdict(list))
+    clauses: dict[tuple[str, int], list[tuple[Clause, int]]] = field(default_factory=dict)
     pairs: dict[tuple[str, str], Pairs] = field(default_factory=lambda: defaultdict(frozenset))
     longest: dict[str, int] = field(default_factory=dict)
-    repeats: set[str] = field(default_factory=set)
+    flags: set[tuple[str, Term]] = field(default_factory=set)
     embedded: dict[str, list[Text]] = field(default_factory=lambda: defaultdict(list))
     rule_files: dict[str, str] = field(default_factory=dict)  # The main one first.
     needs_facts: bool = False
@@ -93,8 +100,8 @@ class _Reader:
                 remedy = f"Write it as {_FORMS[name]}." if name in _FORMS else None
                 cause = f"{format_term(clause.head):.80} is not a valid declaration"
                 raise SortalError(cause, self.file, line, remedy)
-        elif arity == 2:
-            self.clauses[name].append((clause, line))
+        else:
+            self.clauses.setdefault((name, arity), []).append((clause, line))
 
     def _declare(self, fact: Term, line: int) -> bool:
         match fact:
@@ -108,7 +115,9 @@ class _Reader:
                 self.rule_files[name] = "\n".join(map(str, lines))
             case Compound("sortal_template", (str(name),)):
                 self.template = name
-            case Compound("slot", (str(name), str(head), "one" | "many" as decoder, least)):
+            case Compound(
+                "slot", (str(name), str(head), "one" | "many" | "distinct" as decoder, least)
+            ):
                 if name in self.slots:
                     raise SortalError(f"the slot {name} is declared twice", self.file, line)
                 if not (isinstance(least, int | float) and 0 <= least <= 1):
@@ -133,13 +142,13 @@ class _Reader:
                 self.embedded[name.removeprefix("sortal_")].append((text, self.file))
                 return all(isinstance(each, str) for each in lines)
             case _:
-                return False
+                return self.records.declare(fact, line)
         return True
 
     def _declare_shape(self, slot: str, shape: Term) -> bool:
         match shape:
-            case "repeats":
-                self.repeats.add(slot)
+            case "repeats" | "phrases":
+                self.flags.add((slot, shape))
             case Compound("longest", (int(tokens),)) if 0 < tokens <= LONGEST_SPAN:
                 self.longest[slot] = tokens
             case Compound("starts" | "continues" | "ends" as name, (tuple(items),)):
@@ -154,8 +163,9 @@ class _Reader:
         return True
 
     def _check_version(self, version: Term, line: int) -> None:
-        if version != FORMAT_VERSION:
-            cause = f"this model has format {format_term(version)}, not {FORMAT_VERSION}"
+        if version not in (FORMAT_VERSION, RECORDS_VERSION):
+            known = f"{FORMAT_VERSION} or {RECORDS_VERSION}"
+            cause = f"this model has format {format_term(version)}, not {known}"
             raise SortalError(cause, self.file, line, "Upgrade Sortal to read it.")
 
     def _compare_resource(self, part: str, version: str, line: int) -> None:
@@ -165,14 +175,21 @@ class _Reader:
             warn(cause, self.file, line)
 
     def complete(self, slot: Slot) -> Slot:
-        rules = tuple(self._rule(clause, line) for clause, line in self.clauses[slot.predicate])
         shapes = None
         if slot.name in self.longest:
             starts, continues, ends = (
                 self.pairs[slot.name, n] for n in ("starts", "continues", "ends")
             )
-            shapes = Shapes(starts, continues, ends, self.longest[slot.name])
-        return replace(slot, rules=rules, shapes=shapes, repeats=slot.name in self.repeats)
+            phrases = (slot.name, "phrases") in self.flags
+            shapes = Shapes(starts, continues, ends, self.longest[slot.name], phrases)
+        rules, repeats = self._rules(slot.predicate, 2), (slot.name, "repeats") in self.flags
+        return replace(slot, rules=rules, shapes=shapes, repeats=repeats)
+
+    def with_rules(self, linking: Linking) -> Linking:
+        return replace(linking, rules=self._rules(linking.predicate, 1 + linking.arity))
+
+    def _rules(self, name: str, arity: int) -> tuple[SlotRule, ...]:
+        return tuple(self._rule(*each) for each in self.clauses.get((name, arity), ()))
 
     def _rule(self, clause: Clause, line: int) -> SlotRule:
         if (label := label_of(clause)) is None:

@@ -5,10 +5,20 @@ from pathlib import Path
 
 from case_frames.knowledge import Knowledge
 from case_frames.parsing import model_version
-from ilp.extraction.model import FORMAT_VERSION, Model, RuleModel, Slot, SlotRule
+from ilp.extraction.model import (
+    FORMAT_VERSION,
+    RECORDS_VERSION,
+    Linking,
+    Model,
+    RuleModel,
+    Slot,
+    SlotRule,
+)
+from ilp.extraction.record_declarations import declarations
 from ilp.patterns import RuleBase
+from ilp.tasks.program import indicator
 from prolog.legible import legible
-from prolog.printing import format_clause, format_term, quote_atom
+from prolog.printing import format_clause, format_indicator, format_term, quote_atom
 from prolog.terms import Term, compound
 from sorts import WORDNET_VERSION
 
@@ -20,6 +30,11 @@ _HEADER = """\
 % clause that starts with rule(Label), which covered R right and W wrong candidates in training.
 % A negative weight speaks against a span. A clause with no label is certain.
 """
+_RECORDS = {
+    "relation": "Each tuple that these clauses give, from the threshold up, is a record.",
+    "merge": "A fill joins the record of the earlier fill that these clauses link it to best.",
+    "record": "A merged record has the template that its fills are most confident of.",
+}
 _WIDTH = 100
 
 
@@ -31,14 +46,17 @@ def model_text(
     background: str,
     annotator: RuleBase | None = None,
     needs_facts: bool = False,
+    linkings: Sequence[Linking] = (),
 ) -> str:
-    scattered = ["slot/4", "rule/4", *map(_indicator, slots)]
+    scattered = ["slot/4", "rule/4", *map(_indicator, slots), *map(_indicator, linkings)]
+    facts = (indicator(fact) for linking in linkings for fact in declarations(linking))
+    scattered += dict.fromkeys(format_indicator(*each) for each in facts)
     lines = [
         _HEADER,
         ":- encoding(utf8).",
         f":- discontiguous {', '.join(scattered)}.",
         "",
-        _fact("sortal_model", FORMAT_VERSION),
+        _fact("sortal_model", RECORDS_VERSION if linkings else FORMAT_VERSION),
         _fact("sortal_made_with", "learner", learner),
         _fact("sortal_made_with", "wordnet", WORDNET_VERSION),
         _fact("sortal_made_with", "language_model", model_version()),
@@ -47,6 +65,8 @@ def model_text(
     ]
     for slot in slots:
         lines += _slot(slot)
+    for linking in linkings:
+        lines += _linking(linking)
     if background.strip():
         lines += [*_heading("Background knowledge"), background.strip()]
     lines += [*_heading("Candidates: pairs of a token's class and its neighbour's")]
@@ -64,13 +84,24 @@ def model_text(
     return "\n".join(lines) + "\n"
 
 
-def _indicator(slot: Slot) -> str:
-    return format_term(compound("/", slot.predicate, 2))
+def _indicator(part: Slot | Linking) -> str:
+    return format_term(compound("/", part.predicate, 1 + part.arity))
 
 
 def _slot(slot: Slot) -> Iterator[str]:
     yield from _heading(f"Slot {quote_atom(slot.name)}")
     yield _fact("slot", slot.name, slot.predicate, slot.decoder, slot.threshold)
+    yield from _clauses(slot)
+
+
+def _linking(linking: Linking) -> Iterator[str]:
+    yield from _heading(f"{linking.kind.title()} {quote_atom(linking.name)}")
+    yield f"% {_RECORDS[linking.kind]}"
+    yield from (legible(f"{format_term(fact)}.") for fact in declarations(linking))
+    yield from _clauses(linking)
+
+
+def _clauses(slot: Slot | Linking) -> Iterator[str]:
     if not slot.rules:
         yield f":- dynamic {_indicator(slot)}."
     for rule in slot.rules:
@@ -87,7 +118,7 @@ def format_rule(rule: SlotRule) -> str:
 def leading_rules(model: Model, most: int) -> list[str]:
     """The first few rules that speak for each slot, as the model has them."""
     if isinstance(model, RuleModel):
-        groups = ([rule for rule in slot.rules if rule.strength > 0] for slot in model.slots)
+        groups = ([rule for rule in slot.rules if rule.strength > 0] for slot in model.parts)
         return [format_rule(rule) for rules in groups for rule in rules[:most]]
     return list(dict.fromkeys(map(legible, model.rules().groupby("slot").head(most)["clause"])))
 
@@ -98,6 +129,8 @@ def _shapes(slot: Slot) -> Iterator[str]:
     yield _fact("sortal_candidates", slot.name, compound("longest", shapes.longest))
     if slot.repeats:
         yield _fact("sortal_candidates", slot.name, "repeats")
+    if shapes.phrases:
+        yield _fact("sortal_candidates", slot.name, "phrases")
     for name in "starts", "continues", "ends":
         pairs = [format_term(compound("-", *pair)) for pair in sorted(getattr(shapes, name))]
         rows = [f"sortal_candidates({quote_atom(slot.name)}, {name}(["]

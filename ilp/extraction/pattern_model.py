@@ -56,6 +56,10 @@ class PatternModel:
         return tuple({slot: None for slots in self.base.outputs.values() for slot in slots})
 
     @property
+    def templates(self) -> tuple[str, ...]:
+        return tuple(self.base.outputs)
+
+    @property
     def repeated_slots(self) -> frozenset[str]:
         return frozenset()
 

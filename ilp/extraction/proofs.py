@@ -1,15 +1,18 @@
 """How far one clause gets with one span, by SWI-Prolog's own proof."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from ilp.extraction.application import Application, anchored
 from ilp.extraction.model import SlotRule
+from ilp.extraction.reasons import Reason
 from ilp.tasks.program import indicator
 from prolog.legible import legible
-from prolog.printing import format_term
+from prolog.printing import format_clause, format_term
 from prolog.terms import (
     Compound,
     String,
@@ -34,6 +37,16 @@ class Attempt(NamedTuple):
     held: int  # How many come before that one.
 
 
+def with_attempts(reason: Reason, attempts: Sequence[Attempt]) -> list[Reason]:
+    """A row for each clause that was tried, or the bare reason if none was."""
+    rows = []
+    for rule, proof, failed, _ in attempts:
+        clause = legible(format_clause(rule.clause))
+        named = replace(reason, rule=rule.label, strength=rule.strength, clause=clause)
+        rows.append(replace(named, proof=proof, failed=failed))
+    return rows or [reason]
+
+
 class Prover:
     """Proofs about the one document of an application."""
 
@@ -56,13 +69,42 @@ class Prover:
         return " ".join(self._document.text[slice(*place)].split())
 
     def is_candidate(self, slot: str, place: Place) -> bool:
-        goals = (compound("candidate", self._document.id, slot, s) for s in self.spans[place])
+        spans = self.spans[place]
+        return self.holds_any(compound("candidate", self._document.id, slot, s) for s in spans)
+
+    def holds_any(self, goals: Iterable[Term]) -> bool:
         return any(self._solve([goal]) is not None for goal in goals)
 
-    def attempt(self, rule: SlotRule, place: Place | None) -> Attempt:
+    def attempts(
+        self,
+        rules: Sequence[SlotRule],
+        holds: Sequence[bool],
+        places: Sequence[Place | None],
+        filled: bool,
+    ) -> list[Attempt]:
+        """For a fill, the clauses that hold, the strongest first. For a miss, the clause that
+        got furthest, then those that hold, the most adverse first, then the rest."""
+        attempts = [
+            self.attempt(rule, *places)
+            for rule, covers in zip(rules, holds, strict=True)
+            if covers or (not filled and rule.strength > 0)
+        ]
+        if filled:
+            return sorted(attempts, key=lambda attempt: -attempt.rule.strength)
+        failed = [attempt for attempt in attempts if attempt.failed]
+        failed.sort(key=lambda attempt: (-attempt.held, -attempt.rule.strength))
+        held = [attempt for attempt in attempts if not attempt.failed]
+        # A clause with one condition, such as a boosted slot's prior, says the least.
+        held.sort(key=lambda attempt: (len(attempt.rule.conditions) < 2, attempt.rule.strength))
+        return failed[:1] + held + failed[1:]
+
+    def attempt(self, rule: SlotRule, *places: Place | None) -> Attempt:
         """With no place, the clause may take any span."""
-        spans = self.spans.get(place, [String(self.wording(place))]) if place else [Var("_Span")]
-        bodies = (anchored(rule, self._document.id, span) for span in spans)
+        choices = (
+            self.spans.get(place, [String(self.wording(place))]) if place else [Var("_Span")]
+            for place in places
+        )
+        bodies = (anchored(rule, self._document.id, *spans) for spans in product(*choices))
         held, goals = max(map(self._longest_start, bodies), key=lambda found: found[0])
         proof = tuple(line for goal in goals[:held] for line in self._proof(goal, 0))
         failed = self._shown(goals[held]) if held < len(goals) else ""

@@ -38,7 +38,9 @@ if TYPE_CHECKING:
 
 _OWN_FORMATS = {
     "facts": re.compile(r"^sortal_facts\((\d+)\)", re.MULTILINE),
-    "model": re.compile(r"^sortal_model\(|^slot\(.*,\s*(one|many)\s*,", re.MULTILINE),
+    "model": re.compile(
+        r"^sortal_(model|relation)\(|^slot\(.*,\s*(one|many|distinct)\s*,", re.MULTILINE
+    ),
     "extraction": re.compile(r"^extraction_format\(", re.MULTILINE),
 }
 _KINDS = {

@@ -34,21 +34,51 @@ sortal_below(General, Sort) :-
 %   True when the model fills Slot with the characters of Doc from Start to End.
 
 fill(Doc, Slot, Start, End, Confidence) :-
-    document(Doc),
-    slot(Slot, Predicate, Decoder, Threshold),
-    findall(Vote, sortal_vote(Predicate, Doc, Vote), Votes),
-    keysort(Votes, Sorted),
-    group_pairs_by_key(Sorted, BySpan),
-    maplist(sortal_tally, BySpan, Tallies),
-    sortal_chances(Decoder, Tallies, Chances),
-    maplist(sortal_rank, Tallies, Chances, Ranks),
-    msort(Ranks, Ranked),
-    sortal_choose(Decoder, Ranked, Chosen),
-    lists:member(rank(_, _, _, Start, _, End, Confidence), Chosen),
-    Confidence >= Threshold.
+    (   current_predicate(sortal_in_records/1)
+    ->  record_fill(Doc, _, _, Slot, Start, End, Confidence)
+    ;   sortal_slot_fill(Doc, Slot, Start, End, Confidence)
+    ).
 fill(Doc, Slot, Start, End, Confidence) :-
     current_predicate(dial_fill/5),
     dial_fill(Doc, Slot, Start, End, Confidence).
+
+sortal_slot_fill(Doc, Slot, Start, End, Confidence) :-
+    document(Doc),
+    slot(Slot, Predicate, Decoder, Threshold),
+    findall(Vote, sortal_vote(Predicate, Doc, Vote), Votes),
+    sortal_ranked(Decoder, Doc, Votes, Ranked),
+    sortal_choose(Decoder, Doc, Ranked, Chosen),
+    lists:member(rank(_, _, _, Start, _, End, Confidence), Chosen),
+    Confidence >= Threshold.
+
+sortal_ranked(Decoder, Doc, Votes, Ranked) :-
+    keysort(Votes, Sorted),
+    group_pairs_by_key(Sorted, BySpan),
+    maplist(sortal_tally, BySpan, Tallies),
+    findall(Rank, sortal_contest(Decoder, Doc, Tallies, Rank), Ranks),
+    msort(Ranks, Ranked).
+
+% The spans of each referent have a contest of their own.
+sortal_contest(distinct, Doc, Tallies, Rank) :-
+    !,
+    findall(Key-Tally,
+            (   lists:member(Tally, Tallies),
+                Tally = tally(at(Start, End, _), _, _, _),
+                sortal_referent(Doc, Start, End, Key)
+            ),
+            Pairs),
+    keysort(Pairs, Sorted),
+    group_pairs_by_key(Sorted, Groups),
+    lists:member(_-Rivals, Groups),
+    sortal_contest(one, Doc, Rivals, Rank).
+sortal_contest(Decoder, _, Tallies, Rank) :-
+    sortal_chances(Decoder, Tallies, Chances),
+    maplist(sortal_rank, Tallies, Chances, Ranks),
+    lists:member(Rank, Ranks).
+
+sortal_referent(Doc, Start, End, Key) :-
+    format(atom(Span), '~w#~w-~w', [Doc, Start, End]),
+    ( referent(Span, Own) -> Key = Own ; Key = Start-End ).
 
 % Each clause votes once for each span that it covers.
 sortal_vote(Predicate, Doc, Place-Strength) :-
@@ -102,8 +132,14 @@ sortal_rank(tally(at(Start, End, _), Doubt, Total, _), Chance, Rank) :-
     Lack is 1 - Confidence, Against is 0.0 - Total, Shortness is -End,
     Rank = rank(Lack, Doubt, Against, Start, Shortness, End, Confidence).
 
-sortal_choose(one, [Best|_], [Best]).
-sortal_choose(many, Ranked, Chosen) :-
+sortal_choose(one, _, [Best|_], [Best]).
+sortal_choose(distinct, Doc, Ranked, Chosen) :-
+    Rank = rank(_, _, _, Start, _, End, _),
+    findall(Rank,
+            distinct(Key, (lists:member(Rank, Ranked), sortal_referent(Doc, Start, End, Key))),
+            Best),
+    sortal_choose(many, Doc, Best, Chosen).
+sortal_choose(many, _, Ranked, Chosen) :-
     empty_assoc(Taken),
     sortal_apart(Ranked, Taken, Chosen).
 

@@ -6,11 +6,16 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from case_frames.documents import Document
+from ilp.extraction.record_scoring import judge_records
 from ilp.extraction.rows import Extraction
 from prolog.errors import SortalError, suggestion
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+
+Count = Literal["one", "all", "record", "filler"]
+BY_RECORD = "record", "filler"
 
 
 class _Counts(NamedTuple):
@@ -43,7 +48,7 @@ def score(
     gold: Sequence[Document],
     slots: Iterable[str],
     *,
-    count: Literal["one", "all"] = "one",
+    count: Count = "one",
     beta: float = 1.0,
 ) -> "DataFrame":
     """One row for each of `slots`, then a row "micro" over their summed counts.
@@ -51,16 +56,21 @@ def score(
     With `count="one"`, a document has one answer a slot: its most confident, the first on a tie.
     That is right if it equals any labelled occurrence, with white space collapsed. With
     `count="all"`, every occurrence is to be found at its exact offsets, and counts once.
+
+    With `count="filler"`, extracted and labelled records are paired, and a fill is right only in
+    its record. With `count="record"`, `slots` are templates, and a record must be wholly right.
     """
     from pandas import DataFrame
 
     check_beta(beta)
     counters = {"one": _count_best_answers, "all": _count_occurrences}
-    if count not in counters:
-        raise SortalError(f"count must be 'one' or 'all', not {count!r}")
+    if count not in (*counters, *BY_RECORD):
+        raise SortalError(f"count must be 'one' or 'all', or 'record' or 'filler', not {count!r}")
     rows = list(found)
     _check_documents(rows, gold)
-    counts = counters[count](rows, gold)
+    counts = (
+        _count_records(rows, gold, count) if count in BY_RECORD else counters[count](rows, gold)
+    )
     names = list(dict.fromkeys(slots))
     totals = {
         column: [*(tally[slot] for slot in names), sum(tally[slot] for slot in names)]
@@ -121,6 +131,13 @@ def _count_occurrences(found: Sequence[Extraction], gold: Sequence[Document]) ->
     expected |= {(v.slot, d.id, -1, n) for d in gold for n, v in enumerate(d.unaligned)}
     groups = answered & expected, answered, expected
     return _Counts(*(Counter(slot for slot, *_ in spans) for spans in groups))
+
+
+def _count_records(found: Sequence[Extraction], gold: Sequence[Document], count: Count) -> _Counts:
+    verdicts = judge_records(found, gold, whole=count == "record")
+    right = Counter(row.slot for row, correct in verdicts.answers if correct)
+    answered = Counter(row.slot for row, _ in verdicts.answers)
+    return _Counts(right, answered, right + Counter(tag.slot for _, tag, _ in verdicts.missed))
 
 
 def _collapsed(text: str) -> str:

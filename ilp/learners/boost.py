@@ -6,12 +6,13 @@ place of each tree.
 
 from ilp.induction.boosting import Boosting, weighted_clauses
 from ilp.induction.rules import readable_body
-from ilp.learners.problem import HEAD, Learned, Problem
+from ilp.learners.problem import Learned, TupleProblem
 
 
-def boost(problem: Problem) -> list[Learned]:
+def boost(problem: TupleProblem) -> list[Learned]:
     search, rows, count = problem.search()
     positive, group = problem.examples.positive[rows], problem.examples.group[rows]
     rules = weighted_clauses(search, positive, group, count, Boosting())
     rules.sort(key=lambda rule: (bool(rule.steps), -rule.strength))
-    return [Learned(readable_body(rule.steps, HEAD), "weight", rule.strength) for rule in rules]
+    head = problem.examples.types
+    return [Learned(readable_body(rule.steps, head), "weight", rule.strength) for rule in rules]

@@ -1,97 +1,161 @@
-"""A Prolog model, from a learner that gives clauses about the candidates of one slot."""
+"""A Prolog model, from a learner that gives clauses about candidate spans, or tuples of them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
-from case_frames.facts import Facts
-from ilp.extraction.decoding import Places, choose, rank
-from ilp.extraction.examples import SlotExamples
-from ilp.extraction.model import DOC, SPAN, Slot, SlotRule, vocabulary
+import numpy as np
+
+from ilp.extraction.decoding import Places, Ranking, choose, rank
+from ilp.extraction.model import DOC, SPAN, Linking, Slot, SlotRule, vocabulary
 from ilp.extraction.model_writing import model_text
+from ilp.extraction.pairs import values_of
+from ilp.extraction.record_examples import TupleExamples
+from ilp.extraction.schemas import schema
+from ilp.extraction.tuples import RECORD_FACTS
 from ilp.induction.bindings import Bindings, match
-from ilp.learners.problem import Learned, Problem, SlotLearner, Training
+from ilp.learners.problem import Learned, Problem, SlotLearner, Training, TupleLearner, TupleProblem
+from ilp.learners.relating import Relating
 from prolog.errors import warn
 from prolog.interning import Ids
-from prolog.knowledge_base import KnowledgeBase
 from prolog.printing import format_clause
-from prolog.terms import Clause, compound
+from prolog.terms import Clause, Term, compound
 
 LOW_RECALL = 0.9
 
 
 @dataclass(frozen=True)
 class Clausal:
-    """The counts, the decoder and the threshold of each slot come from the training data."""
+    """The counts, the decoder and the threshold of each slot come from the training data.
+
+    With a learner of `tuples`, the records of a corpus are learned after its slots.
+    """
 
     learner: SlotLearner
+    tuples: TupleLearner | None = None
 
     def __call__(self, training: Training) -> str:
-        slots: list[Slot] = []
-        helpers: dict[Clause, str] = {}
-        program = training.database.program
-        for problem in training.problems():
-            found = self.learner(problem) if problem.examples.positive.any() else []
-            new = {c: format_clause(c) for each in found for c in each.helpers if c not in helpers}
-            if new:
-                program.add("\n".join(new.values()), f"<{problem.examples.name}>", list(new))
-                helpers |= new
-            name = _free_name(problem.examples.name, [*training.slots], slots, program.prolog)
-            slots.append(_slot(found, problem, name))
-        background = "\n".join([training.background, *helpers.values()])
+        draft, records = _Draft(training), schema(training.documents, training.slots)
+        if records and self.tuples is None:
+            warn(f"{training.learner} learns slots but not records. For those, use foil or boost")
+        relating = Relating(training, records) if records and self.tuples else None
+        for problem in relating.slot_problems() if relating else training.problems():
+            draft.add_slot(self.learner(problem) if _has_fillers(problem) else [], problem)
+        if relating and self.tuples:
+            for linking, each in relating.tuple_problems(draft.fills):
+                draft.add_linking(self.tuples(each) if _has_fillers(each) else [], each, linking)
+        return draft.text()
+
+
+def _has_fillers(problem: TupleProblem) -> bool:
+    return bool(problem.examples.positive.any())
+
+
+@dataclass
+class _Draft:
+    training: Training
+    slots: list[Slot] = field(default_factory=list)
+    linkings: list[Linking] = field(default_factory=list)
+    helpers: dict[Clause, str] = field(default_factory=dict)
+    fills: dict[str, Ids] = field(default_factory=dict)  # What each slot takes in training.
+
+    def add_slot(self, learned: Sequence[Learned], problem: Problem) -> None:
+        examples, places = problem.examples, _places(problem)
+        head = compound(self._free_name(examples.name, 2), DOC, SPAN)
+        opening = compound("candidate", DOC, examples.name, SPAN)
+        rules, votes = self._rules(learned, problem, examples.name, head, lambda _: (opening,))
+        if not rules:
+            cause = f"no rule was found for {examples.name}, from {examples.expected} fillers"
+            warn(f"{cause}: tag more")
+        elif examples.recall < LOW_RECALL:
+            warn(f"candidates reach only {examples.recall:.0%} of the fillers of {examples.name}")
+        ranking = rank(places, rules, votes, examples.decoder)
+        answers = choose(places, ranking, examples.decoder, 0)
+        threshold = _threshold(problem, ranking, answers)
+        chosen = answers[ranking.confidence[answers] >= threshold]
+        self.fills[examples.name] = examples.candidates.ids[chosen]
+        slot = Slot(examples.name, head.name, examples.decoder, threshold, rules, examples.shapes)
+        self.slots.append(replace(slot, repeats=examples.repeats))
+
+    def add_linking(self, learned: Sequence[Learned], problem: TupleProblem, new: Linking) -> None:
+        examples = problem.examples
+        assert isinstance(examples, TupleExamples)
+        head = compound(self._free_name(new.name, 1 + new.arity), DOC, *examples.spans)
+        stem = head.name + "_record" * (head.name in self.fills)
+        rules, votes = self._rules(learned, problem, stem, head, examples.openings)
+        if not rules and new.kind == "relation":
+            warn(f"no rule was found for {new.name}, from {examples.expected} records: tag more")
+        number = np.arange(len(examples.positive))
+        ranking = rank(Places(number, number, number, number), rules, votes, "many")
+        answers = ranking.order[(examples.positive | examples.negative)[ranking.order]]
+        answers = answers[np.unique(examples.group[answers], return_index=True)[1]]
+        threshold = 0 if new.kind == "record" else _threshold(problem, ranking, answers)
+        self.linkings.append(replace(new, predicate=head.name, threshold=threshold, rules=rules))
+
+    def _rules(
+        self,
+        learned: Sequence[Learned],
+        problem: TupleProblem,
+        stem: str,
+        head: Term,
+        openings: Callable[[Sequence[Term]], Sequence[Term]],
+    ) -> tuple[tuple[SlotRule, ...], list[Ids]]:
+        """The labelled clauses with their counts, and the candidates that each covers."""
+        examples, rules, votes = problem.examples, [], []
+        helpers = (clause for each in learned for clause in each.helpers)
+        if new := {c: format_clause(c) for c in helpers if c not in self.helpers}:
+            problem.database.program.add("\n".join(new.values()), f"<{stem}>", list(new))
+            self.helpers |= new
+        for number, found in enumerate(learned, 1):
+            label, strength = f"{stem}_{number}", round(found.strength, 3)
+            body = compound("rule", label), *openings(found.conditions), *found.conditions
+            rows = match(problem.database, Bindings.of(examples.columns), found.conditions).example
+            right, wrong = int(examples.positive[rows].sum()), int(examples.negative[rows].sum())
+            rules.append(SlotRule(label, Clause(head, body), 0, found.kind, strength, right, wrong))
+            votes.append(rows)
+        return tuple(rules), votes
+
+    def _free_name(self, own: str, arity: int) -> str:
+        """A predicate has its slot's name, unless Prolog, Sortal or the user has taken that."""
+        taken = {*self.training.slots} - {own}
+        taken |= {*(part.predicate for part in self.slots), *(p.predicate for p in self.linkings)}
+        reserved = vocabulary() | {("slot", 4), ("rule", 4)}
+        reserved |= RECORD_FACTS if ("referent", 2) in self.training.facts.tables else set()
+        name = f"slot_{own}" if own.startswith("sortal_") else own
+        prolog = self.training.database.program.prolog
+        while name in taken or (name, arity) in reserved or prolog.defines(name, arity):
+            name += "_slot"
+        return name
+
+    def text(self) -> str:
+        training = self.training
         return model_text(
-            slots,
+            self.slots,
             training.learner,
             training.template,
             training.knowledge,
-            background,
+            "\n".join([training.background, *self.helpers.values()]),
             training.annotator,
             training.needs_facts,
+            self.linkings,
         )
 
 
-def _free_name(slot: str, names: list[str], earlier: list[Slot], prolog: KnowledgeBase) -> str:
-    """A slot's predicate has its name, unless Prolog, Sortal or the user has taken that."""
-    taken = {*names, *(other.predicate for other in earlier)} - {slot}
-    name = f"slot_{slot}" if slot.startswith("sortal_") else slot
-    while name in taken or (name, 2) in vocabulary() or prolog.defines(name, 2):
-        name += "_slot"
-    return name
+def _places(problem: Problem) -> Places:
+    facts, candidates = problem.facts, problem.examples.candidates
+    start, end, text = facts.extents(candidates.ids)
+    places = Places(facts.tokens.document[candidates.first], start, end, text)
+    if problem.examples.decoder != "distinct":
+        return places
+    return replace(places, referent=values_of(facts, "referent", candidates.ids))
 
 
-def _slot(learned: Sequence[Learned], problem: Problem, predicate: str) -> Slot:
-    examples = problem.examples
-    head, opening = compound(predicate, DOC, SPAN), compound("candidate", DOC, examples.name, SPAN)
-    candidates = Bindings.of({SPAN: examples.candidates.ids})
-    rules, votes = [], []
-    for number, found in enumerate(learned, 1):
-        label = f"{examples.name}_{number}"
-        clause = Clause(head, (compound("rule", label), opening, *found.conditions))
-        covered = match(problem.database, candidates, found.conditions).example
-        right, wrong = int(examples.positive[covered].sum()), int(examples.negative[covered].sum())
-        rules.append(SlotRule(label, clause, 0, found.kind, round(found.strength, 3), right, wrong))
-        votes.append(covered)
-    if not rules:
-        warn(f"no rule was found for {examples.name}, from {examples.expected} fillers: tag more")
-    elif examples.recall < LOW_RECALL:
-        warn(f"candidates reach only {examples.recall:.0%} of the fillers of {examples.name}")
-    slot = Slot(examples.name, predicate, examples.decoder, 0, tuple(rules), examples.shapes)
-    threshold = _threshold(slot, examples, votes, problem.facts)
-    return replace(slot, threshold=threshold, repeats=examples.repeats)
-
-
-def _threshold(slot: Slot, examples: SlotExamples, votes: Sequence[Ids], facts: Facts) -> float:
+def _threshold(problem: TupleProblem, ranking: Ranking, answers: Ids) -> float:
     """Half of the F1 that the confidences promise on the training data.
 
     An answer raises the expected F1 when its chance passes half of that F1 (Lipton, Elkan and
     Narayanaswamy, 2014). Counting answers by their confidence offsets some of the optimism of
     training data.
     """
-    tokens, candidates = facts.tokens, examples.candidates
-    _, _, text = facts.extents(candidates.ids)
-    start, end = tokens.start[candidates.first], tokens.end[candidates.last]
-    places = Places(tokens.document[candidates.first], start, end, text)
-    ranking = rank(places, slot.rules, votes, slot.decoder)
-    answers = choose(places, ranking, slot.decoder, 0)
     confidence = ranking.confidence[answers]
-    right = confidence[examples.positive[answers]].sum()
-    return round(float(right / max(1, confidence.sum() + examples.expected)), 3)
+    right = confidence[problem.examples.positive[answers]].sum()
+    return round(float(right / max(1, confidence.sum() + problem.examples.expected)), 3)

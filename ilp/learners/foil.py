@@ -7,12 +7,13 @@ import numpy as np
 
 from ilp.induction.covering import Covering, cover
 from ilp.induction.rules import readable_body
-from ilp.learners.problem import HEAD, Learned, Problem
+from ilp.learners.problem import Learned, TupleProblem
 
 
-def foil(problem: Problem) -> list[Learned]:
+def foil(problem: TupleProblem) -> list[Learned]:
     search, rows, count = problem.search()
     positive = problem.examples.positive[rows]
     weights = np.array([positive, ~positive]) * count
     rules = cover(search, weights, problem.examples.group[rows], Covering())
-    return [Learned(readable_body(rule.steps, HEAD), "confidence", rule.strength) for rule in rules]
+    head = problem.examples.types
+    return [Learned(readable_body(rule.steps, head), "confidence", rule.strength) for rule in rules]

@@ -17,6 +17,7 @@ from case_frames.knowledge import Knowledge
 from ilp.extraction.bias import LOOKAHEAD
 from ilp.extraction.examples import SlotExamples, slot_examples
 from ilp.extraction.model import SPAN
+from ilp.extraction.record_examples import TupleExamples
 from ilp.induction.bindings import Bindings
 from ilp.induction.chains import Chains
 from ilp.induction.database import Database
@@ -36,7 +37,7 @@ HEAD = {SPAN: "span"}
 
 @dataclass(frozen=True)
 class Learned:
-    """The conditions of one clause, about the candidate `SPAN`."""
+    """The conditions of one clause, about the examples' variables: for a slot, `SPAN`."""
 
     conditions: tuple[Term, ...]
     kind: str  # "confidence" or "weight".
@@ -45,25 +46,40 @@ class Learned:
 
 
 @dataclass(frozen=True)
-class Problem:
-    examples: SlotExamples
+class TupleProblem:
+    """To tell the right tuples of spans from the wrong ones."""
+
+    examples: SlotExamples | TupleExamples
     database: Database
     modes: Sequence[Mode]
     hierarchy: Hierarchy | None
     random: np.random.Generator
     facts: Facts
 
-    def search(self) -> tuple[Search, Ids, Floats]:
-        """A search, the candidate behind each of its examples, and how many each stands for."""
+    def sample(self) -> tuple[Ids, Floats]:
+        """The candidates to learn from, and how many each stands for."""
         positive, negative = self.examples.positive, self.examples.negative
         share = min(1.0, MAX_NEGATIVES / max(1, int(negative.sum())))
         rows = np.flatnonzero(positive | (negative & (self.random.random(len(negative)) < share)))
-        ids = self.examples.candidates.ids[rows]
+        return rows, np.where(positive[rows], 1, 1 / share)
+
+    def search(self) -> tuple[Search, Ids, Floats]:
+        """A search, the candidate behind each of its examples, and how many each stands for."""
+        rows, count = self.sample()
+        positive, types = self.examples.positive[rows], self.examples.types
+        columns = {var: ids[rows] for var, ids in self.examples.columns.items()}
         space = RefinementSpace(self.database, self.modes, self.hierarchy, LOOKAHEAD, LOOKAHEAD)
         needed = min(POSITIVES_FOR_A_TEST, int(positive.sum()))
-        space.admit("span", ids, 1 / np.where(positive[rows], needed, NEGATIVES_FOR_A_TEST))
-        search = Search(Chains(space, Bindings.of({SPAN: ids}), HEAD), self.random)
-        return search, rows, np.where(positive[rows], 1, 1 / share)
+        for var, ids in columns.items():
+            space.admit(types[var], ids, 1 / np.where(positive, needed, NEGATIVES_FOR_A_TEST))
+        return Search(Chains(space, Bindings.of(columns), types), self.random), rows, count
+
+
+@dataclass(frozen=True)
+class Problem(TupleProblem):
+    """The same for the candidates of one slot."""
+
+    examples: SlotExamples
 
 
 @dataclass(frozen=True)
@@ -95,8 +111,15 @@ class Training:
         """One for each slot. This adds their candidates to the facts."""
         every = slot_examples(self.facts, self.slots)
         for examples in track(every, "Learning slots", len(every)):
-            random = self.random(examples.name)
-            yield Problem(examples, self.database, self.modes, self.hierarchy, random, self.facts)
+            yield self.problem(examples)
+
+    def problem(self, examples: SlotExamples) -> Problem:
+        random = self.random(examples.name)
+        return Problem(examples, self.database, self.modes, self.hierarchy, random, self.facts)
+
+
+class TupleLearner(Protocol):
+    def __call__(self, problem: TupleProblem, /) -> list[Learned]: ...
 
 
 class SlotLearner(Protocol):
