@@ -1,5 +1,6 @@
 """A quick start, for a command whose whole work may take less than importing its libraries."""
 
+import atexit
 import gc
 import sys
 from importlib.util import LazyLoader, find_spec, module_from_spec
@@ -11,6 +12,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # Terms have no cycles, so collecting th
 
 def start_lean() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # Python would otherwise collect them several times as it ends.
     import numpy
 
     for part in _UNUSED:

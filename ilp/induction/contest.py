@@ -16,7 +16,7 @@ from ilp.induction.theories import theory_text
 from ilp.tasks.judging import judge
 from ilp.tasks.task import Task
 from prolog.files import FilePath
-from prolog.terms import Clause
+from prolog.terms import ANONYMOUS, Clause, Compound
 
 RECURSIVE_INFERENCES = 200_000  # For an example, in comparing recursive theories.
 EXAMPLES_FOR_A_LITERAL = 4  # With fewer, even a theory without errors may only memorise.
@@ -41,7 +41,7 @@ class Contest:
     _chooses: bool = False  # Whether the strategy takes its theory from the whole pool.
 
     def run(self, problem: Problem, strategy: str) -> None:
-        if self.start.strip():
+        if self.start.strip() or _has_clauses(self.task):
             seconds = max(0.5, problem.database.deadline - time.monotonic())
             given = judge(
                 self.task,
@@ -115,6 +115,12 @@ class Contest:
             self.best, self._bits, self._is_exact = clauses, bits, missed + wrong == 0
             constant = min(code.positives, code.negatives * code.negative_cost)
             self.is_poor = 2 * (missed + wrong * code.negative_cost) > constant
+
+
+def _has_clauses(task: Task) -> bool:
+    """Whether the background already defines a part of the target."""
+    head = Compound(task.target[0], (ANONYMOUS,) * task.target[1])
+    return task.background.prolog.holds(Compound("clause", (head, ANONYMOUS)))
 
 
 def _size(clauses: Sequence[Clause]) -> float:

@@ -12,6 +12,7 @@ from prolog.terms import Compound, Term, variables
 
 LITERAL_BITS = 1.25  # Chosen by cross-validation: literals are far from independent choices.
 NOISE_BITS = 8  # The prior against any noise at all. It decides only on small tasks.
+NOISY_ERROR_BITS = 2.5  # An error where noise is expected, also by cross-validation.
 CONSTANT, REPEAT = 1.0, 0.25  # What a constant and an equation of two variables add, in literals.
 EXACT_FLOAT = (
     2.0  # What matching a float adds to that. It is seldom more than a name for an example.
@@ -29,7 +30,7 @@ class Code:
     positives: int
     negatives: int
     unlabelled: bool = False  # The negatives are only random instances, which measure generality.
-    noisy: bool = False  # The task says that there is noise, so even a weak theory is wanted.
+    noisy: bool = False  # The task says that there is noise, so an error has a fixed cost.
 
     @property
     def negative_cost(self) -> float:
@@ -42,10 +43,10 @@ class Code:
             labels = (self.positives - missed) * log2(generality) + _choose(self.positives, missed)
             return LITERAL_BITS * literals + labels
         total, errors = self.positives + self.negatives, missed + wrong
-        # An error costs less the more there are, and nothing at one in two. Past some share it
-        # costs a bit again, so that the opposite of a good theory is not good too.
-        beyond = max(0, errors - total // (3 if self.noisy else 2))
-        which = _choose(total, errors - beyond) + beyond
+        if self.noisy:
+            return LITERAL_BITS * literals + NOISY_ERROR_BITS * errors
+        beyond_chance = max(0, errors - total // 2)
+        which = _choose(total, errors - beyond_chance) + beyond_chance
         how_many = NOISE_BITS + log2(total) if errors else 0
         return LITERAL_BITS * literals + how_many + which
 

@@ -39,6 +39,7 @@ def default(problem: Problem) -> Iterator[list[int]]:
     """
     pool = problem.pool
     theory: list[int] = []
+    least_rounds = 2 if problem.code.noisy else 3  # A wider search mostly finds more noise to fit.
     for number, (negative_cost, limits) in enumerate(ROUNDS + PERSISTENT_ROUNDS):
         before = pool.bits(theory)
         problem.allow(ALLOWANCE * max(1 + number, limits.explorers // 2))
@@ -46,7 +47,8 @@ def default(problem: Problem) -> Iterator[list[int]]:
         yield theory
         if pool.errors(theory) == (0, 0) and (len(theory) <= 1 or _is_convincing(problem, theory)):
             return
-        stalled = number >= 2 and before - pool.bits(theory) <= WORTH_ANOTHER_ROUND * abs(before)
+        saved = before - pool.bits(theory)
+        stalled = number + 1 >= least_rounds and saved <= WORTH_ANOTHER_ROUND * abs(before)
         if (stalled or number + 1 >= len(ROUNDS)) and not _looks_solvable(problem, theory):
             return
 

@@ -62,6 +62,7 @@ def declared_task(
         raise SortalError(cause, file, remedy=f"Add one like :- modeh(1, {example}).")
     if bodies:
         modes = _usable(program, _filtered(bodies, heads, allowed), noted, hierarchy, heads, atoms)
+        heads = [_with_classes(head, modes) if hierarchy is None else head for head in heads]
     else:
         types = {h.goal.indicator: [a.type for a in h.arguments] for h in heads if _is_flat(h)}
         head, modes = infer_modes(program, atoms, hierarchy, types, list(allowed) or None)
@@ -72,6 +73,15 @@ def declared_task(
     task = Task(name, tuple(heads), tuple(modes), *examples, program, bias, hierarchy, file)
     check_sorts(task, [positives, negatives])
     return task
+
+
+def _with_classes(head: Mode, modes: Sequence[Mode]) -> Mode:
+    """An output that no literal can bind is a class to predict, as in Aleph's trees."""
+    arguments = [*head.inputs, *(argument for mode in modes for argument in mode.arguments)]
+    bindable = {argument.type for argument in arguments if argument.direction != "#"}
+    classes = [output for output in head.outputs if output.type not in bindable]
+    changed = (replace(a, direction="#") if a in classes else a for a in head.arguments)
+    return replace(head, arguments=tuple(changed))
 
 
 def _load(program: Program, file: Path) -> None:

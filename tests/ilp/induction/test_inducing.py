@@ -142,8 +142,9 @@ def test_a_constant_that_lazy_evaluation_computes(task, learn):
     assert is_just(learn(task(background, *labelled(NUMBERS, range(17)))), "t(N) :- below(N, 8.25)")
 
 
-def test_constants_in_the_head(task, learn):
-    background = modes("t(+n, #kind)", "even(+n)", "odd(+n)")
+@pytest.mark.parametrize("head", ["t(+n, #kind)", "t(+n, -kind)"])
+def test_constants_in_the_head(task, learn, head):
+    background = modes(head, "even(+n)", "odd(+n)")
     background += facts("even", NUMBERS[::2]) + facts("odd", NUMBERS[1::2])
     true = [(n, "ab"[n % 2]) for n in NUMBERS]
     theory = learn(task(background, *labelled(list(product(NUMBERS, "ab")), true)))
@@ -215,6 +216,13 @@ def test_a_starting_theory_is_kept_and_completed(task, learn, tmp_path):
     theory.save(start)
     again = learn(family, start=start)
     assert (again.clauses, is_exact(again), again.text.count("% Proves")) == ((), True, 1)
+
+
+def test_clauses_of_the_target_in_the_background_are_not_learned_again(task):
+    family = task(FAMILY + "t(A, B) :- parent(A, B).\n", *labelled(PAIRS, PARENT + GRANDPARENT))
+    theory = induce(family)
+    assert is_just(theory, GRANDPARENT_RULE)
+    assert is_exact(theory)
 
 
 SORTS = "dog, cat < mammal. mammal, bird < animal. animal, plant < thing.\n" + "".join(
