@@ -23,7 +23,7 @@ from prolog.terms import compound
 ROUNDS = 100
 PREFIX, SUFFIX = 4, 3  # Tokens outside the boundary, and inside it.
 LOOKAHEAD = Limits(beam=1, steps=4, sample=1000)
-SMOOTHING = 0.01  # Of the weights of all examples, which add up to 1.
+SMOOTHING = 3  # In fillers of average weight, which each detector is taken to get right and wrong.
 UNSEEN_LENGTH = 0.5  # The fillers that each bar of the histogram starts with.
 
 Detector = frozenset[Condition]
@@ -51,6 +51,7 @@ def adaboost(windows: Windows, side: str) -> dict[Detector, float]:
     detectors = _Detectors(windows, side, np.flatnonzero(right | wrong), right)
     search = Search(detectors, windows.problem.random)
     weights = np.array([right, wrong], float)[:, detectors.rows]
+    smoothing = SMOOTHING / (2 * right.sum())
     confidence: dict[Detector, float] = {}
     for _ in range(ROUNDS if wrong.any() else 0):
         weights /= 2 * weights.sum(axis=1, keepdims=True)  # The rule that covers everything.
@@ -58,7 +59,7 @@ def adaboost(windows: Windows, side: str) -> dict[Detector, float]:
             break
         best, (hits, misses) = found[0].clause, found[0].sums
         assert isinstance(best, _Pattern)
-        step = float(np.log((hits + SMOOTHING) / (misses + SMOOTHING))) / 2
+        step = float(np.log((hits + smoothing) / (misses + smoothing))) / 2
         weights[:, best.covered] *= np.exp([[-step], [step]])
         confidence[best.detector] = confidence.get(best.detector, 0) + step
     return dict(sorted(confidence.items(), key=lambda pair: -pair[1]))

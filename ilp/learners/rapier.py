@@ -21,7 +21,9 @@ BEAM = 6
 PATIENCE = 15  # Failures to compress, one after another.
 LEAST_ACCURACY = 0.9
 SIZE_COST = 0.01
+ALTERNATIVE_COST = 2  # In fills, for each further word of a disjunction.
 LEAST_COVERED = 2
+SIMP = 1
 
 
 class Rated(NamedTuple):
@@ -74,13 +76,15 @@ def _best_generalisation(
             for rule in specialisations(each.rule, *each.parents, side, reach)
         )
         beam = best(longer, beam)
+    beam = [each for each in beam if each.right > 1 + ALTERNATIVE_COST * each.rule.alternatives]
     accurate = (each for each in beam if each.right >= LEAST_ACCURACY * (each.right + each.wrong))
     return next(accurate, None)
 
 
 def _rated(patterns: Patterns, rule: Rule, parents: tuple[Rule, Rule], signs: Bits) -> Rated:
     right, wrong = tally(patterns.covered(rule) & signs).tolist()
-    value = -log2((right + 1) / (right + wrong + 2)) + SIZE_COST * rule.size / max(right, 1)
+    earned = max(0, right - ALTERNATIVE_COST * rule.alternatives)
+    value = -log2((earned + 1) / (earned + wrong + 2)) + SIZE_COST * rule.size / max(right, 1)
     return Rated(value, right, wrong, rule, parents)
 
 
@@ -88,7 +92,11 @@ def _clauses(patterns: Patterns, rules: Iterable[Rule], signs: Bits) -> list[Lea
     counts = {rule: tally(patterns.covered(rule) & signs).tolist() for rule in rules}
     least = min(LEAST_COVERED, max(right for right, _ in counts.values()))
     clauses = [
-        Learned(patterns.goals(rule), "confidence", (right + 1) / (right + wrong + 2))
+        Learned(
+            patterns.goals(patterns.simplified(rule) if SIMP else rule),
+            "confidence",
+            (right + 1) / (right + wrong + 2),
+        )
         for rule, (right, wrong) in counts.items()
         if right >= least
     ]

@@ -55,6 +55,12 @@ class Rule:
         elements = (*self.filler, *self.context)
         return len(self.breaks) + sum(e.constraints.size + len(e.depths[1:]) for e in elements)
 
+    @property
+    def alternatives(self) -> int:
+        """The words that its longest disjunction lists, beyond the first."""
+        items = (each for each in (*self.filler, *self.context) if each.depths)
+        return max(1, *(len(each.constraints.values[0]) for each in items)) - 1
+
 
 class Patterns:
     """Rules over the candidates of one slot."""
@@ -88,6 +94,22 @@ class Patterns:
         for element in (*rule.filler, *rule.context):
             bits &= self._holds(element)
         return bits
+
+    def simplified(self, rule: Rule) -> Rule:
+        """Without the constraints on the filler that make no difference in training."""
+        covered = self.covered(rule)
+        for number, feature in product(reversed(range(len(rule.filler))), range(len(FEATURES))):
+            element = rule.filler[number]
+            values = tuple(
+                _ANY if n == feature else v for n, v in enumerate(element.constraints[0])
+            )
+            looser = element._replace(constraints=element.constraints._replace(values=values))
+            other = replace(
+                rule, filler=(*rule.filler[:number], looser, *rule.filler[number + 1 :])
+            )
+            if np.array_equal(self.covered(other), covered):
+                rule = other
+        return rule
 
     def goals(self, rule: Rule) -> tuple[Term, ...]:
         """Disjunctions come last: they are the only goals that no table of facts answers."""

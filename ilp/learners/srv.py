@@ -41,7 +41,7 @@ def srv(problem: Problem) -> list[Learned]:
     rows = np.flatnonzero(examples.positive | examples.negative)
     positive, fragments = examples.positive[rows], examples.candidates.ids[rows]
     language, weights = _Language(problem), np.array([positive, ~positive], float)
-    language.admit("span", fragments, positive / min(LEAST_COVERED, positive.sum()))
+    language.admit("span", fragments, positive / min(LEAST_COVERED, int(positive.sum())))
     search = Search(Chains(language, Bindings.of({SPAN: fragments}), HEAD), problem.random)
     document = problem.facts.tokens.document[examples.candidates.first[rows]]
     score = Information(weights[0].sum() / weights.sum(), M, literal_cost=0.01)
@@ -103,7 +103,7 @@ class _Language(RefinementSpace):
         guess = compound("first_token", SPAN, first), compound(self._every[declared], first, _VALUE)
         spans = Bindings.of({SPAN: inputs[0]})
         found = match(self.database, spans, [*guess, declared.goal], [_VALUE])
-        return found.example, found.columns
+        return found.example, dict(found.columns)
 
 
 def _is_allowed(declared: Mode) -> bool:

@@ -27,6 +27,11 @@ class Dataset:
     format: str | None = None
     target: str | None = None
     wordnet: bool = False
+    split: int | None = None  # Its number, if it is one of a corpus's ready-made splits.
+
+    @property
+    def label(self) -> str:
+        return self.name if self.split is None else f"{self.name} {self.split}"
 
 
 @dataclass(frozen=True)

@@ -86,7 +86,7 @@ def _induce_options() -> dict[str, Kind]:
 def _learn_options() -> dict[str, Kind]:
     parameters = inspect.signature(learn).parameters
     kinds = {
-        name: _PATHS if "PathLike" in str(parameter.annotation) else ANYTHING
+        name: _PATHS if name == "facts" or "PathLike" in str(parameter.annotation) else ANYTHING
         for name, parameter in parameters.items()
         if name not in ("corpus", "learner", "slots", "format", "seed")
     }

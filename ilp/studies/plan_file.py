@@ -47,7 +47,9 @@ ANYTHING = Kind("a value", lambda value: True)
 class PlanFile:
     """Problems are collected, so that `check` can report all of them at once."""
 
-    def __init__(self, text: str, file: Path, folder: Path, paths: Mapping[str, str]) -> None:
+    def __init__(
+        self, text: str, file: Path | None, folder: Path, paths: Mapping[str, str]
+    ) -> None:
         self.text, self.file, self.folder, self.paths = text, file, folder, dict(paths)
         self._problems: list[SortalError] = []
         if len(text) > MAX_CHARACTERS:
@@ -62,7 +64,7 @@ class PlanFile:
             raise SortalError(f"this is not TOML: {error}", file, line, remedy) from error
 
     def problem(self, keys: Keys, cause: str, remedy: str | None = None) -> None:
-        self._problems.append(SortalError(cause, self.file, self._line(keys), remedy))
+        self._problems.append(SortalError(cause, self.file, self.file and self._line(keys), remedy))
 
     @contextmanager
     def noting(self, keys: Keys) -> Iterator[None]:

@@ -17,6 +17,7 @@ from prolog.errors import SortalError
 
 PLAN_VERSION = 1
 MAX_RUNS = 100_000
+_SPLIT = "{split}"
 _ENTRIES = Kind("a path or a table", lambda value: TEXT.fits(value) or TABLE.fits(value)).list
 _SHARE = Kind("a share between 0 and 1", lambda value: isinstance(value, float) and 0 < value < 1)
 _SIZE = Kind(
@@ -40,7 +41,8 @@ _KEYS = {
 _DEFAULTS = {"test_share": 0.3, "sizes": [1.0], "seeds": [0], "timeout": 60, "confidence": 0.95}
 _DATASET_KEYS = {
     "tasks": {"name": TEXT, "path": TEXT, "target": TEXT, "wordnet": FLAG},
-    "corpora": {"name": TEXT, "path": TEXT, "test": TEXT, "slots": TEXT.list, "format": TEXT},
+    "corpora": {"name": TEXT, "path": TEXT, "test": TEXT, "slots": TEXT.list, "format": TEXT}
+    | {"splits": whole(1).list},
 }
 
 
@@ -75,7 +77,7 @@ def read_plan(source: PlanFile) -> Plan:
         )
         for (dataset, data), entrant, amount, seed, index in product(*axes)
     )
-    fingerprints = software | {f"data {dataset.name}": data for dataset, data in datasets}
+    fingerprints = software | {f"data {dataset.label}": data for dataset, data in datasets}
     fingerprints |= {f"learner {e.name} {e.varied}".strip(): e.digest for e in entrants}
     return Plan(source, kind, runs, given["confidence"], fingerprints)
 
@@ -115,18 +117,40 @@ def _datasets(source: PlanFile, kind: str, given: Mapping[str, Any]) -> list[tup
         with source.noting(keys):
             if "path" not in options:
                 raise SortalError(f"an entry of {kind} has no path")
-            paths = {key: source.path(options[key]) for key in ("path", "test") if key in options}
-            name = paths["path"].name if paths["path"].is_dir() else paths["path"].stem
-            options |= {key: str(path) for key, path in paths.items()}
-            dataset = Dataset(kind, options.pop("name", name), **options)
-            with opened(dataset) as examples:
-                datasets.append((dataset, data_digest(dataset, examples)))
-                _check_division(source, dataset, examples, given)
-    for name, times in Counter(dataset.name for dataset, _ in datasets).items():
+            for number in _ready_splits(options, given):
+                dataset = _dataset(source, kind, options, number)
+                with opened(dataset) as examples:
+                    datasets.append((dataset, data_digest(dataset, examples)))
+                    _check_division(source, dataset, examples, given)
+    for name, times in Counter(dataset.label for dataset, _ in datasets).items():
         if times > 1:
             remedy = 'Name each: { name = "...", path = "..." }.'
             source.problem((kind,), f"{times} data sets are called {name}", remedy)
     return datasets
+
+
+def _ready_splits(options: Mapping[str, Any], given: Mapping[str, Any]) -> list[int | None]:
+    if "splits" not in options:
+        return [None]
+    if "name" not in options or any(_SPLIT not in options.get(key, "") for key in ("path", "test")):
+        raise SortalError(f"ready-made splits need a name, and {_SPLIT} in both path and test")
+    if "folds" in given or "splits" in given:
+        remedy = "Remove the plan's own folds or splits."
+        raise SortalError("ready-made splits are not divided again", remedy=remedy)
+    return list(options["splits"])
+
+
+def _dataset(source: PlanFile, kind: str, entry: Mapping[str, Any], split: int | None) -> Dataset:
+    paths = {
+        key: source.path(entry[key].replace(_SPLIT, str(split)) if split else entry[key])
+        for key in ("path", "test")
+        if key in entry
+    }
+    name = paths["path"].name if paths["path"].is_dir() else paths["path"].stem
+    options: dict[str, Any] = {"name": name, **entry}
+    options |= {key: str(path) for key, path in paths.items()}
+    options.pop("splits", None)
+    return Dataset(kind, **options, split=split)
 
 
 def _check_division(

@@ -50,10 +50,20 @@ def experiment(
     `paths` gives each `$name` of the plan. Runs already in `out` are kept, failures too unless
     `retry`. Each run has a process of its own, started by one of `jobs` threads or by `executor`.
     """
-    if jobs is not None and jobs < 1:
-        raise SortalError(f"jobs must be 1 or more, not {jobs}")
     checked = manifests.load_plan(Path(plan), paths or {})
     folder = _default_folder(Path(plan)) if out is None else Path(out)
+    return run_plan(checked, folder, jobs, retry, executor)
+
+
+def run_plan(
+    checked: Plan,
+    folder: Path,
+    jobs: int | None,
+    retry: bool = False,
+    executor: Executor | None = None,
+) -> Experiment:
+    if jobs is not None and jobs < 1:
+        raise SortalError(f"jobs must be 1 or more, not {jobs}")
     _prepare(folder, checked)
     runs = {run.key: run for run in checked.runs}
     stored = {key: _stored(folder, key) for key in runs}
@@ -127,7 +137,7 @@ def _perform(
 
 def _parse_once(runs: Sequence[Run]) -> None:
     """Fill the cache of parses, so that no run pays for what the others use."""
-    datasets = {run.dataset.name: run.dataset for run in runs if ":" not in run.entrant.use}
+    datasets = {run.dataset.label: run.dataset for run in runs if ":" not in run.entrant.use}
     for dataset in datasets.values():
         if dataset.kind == "corpora":
             with opened(dataset) as examples:
@@ -139,6 +149,7 @@ def _tidy(plan: Plan, outcomes: Mapping[str, Outcome]) -> pd.DataFrame:
     table = pd.DataFrame([run.labels | outcomes[run.key] | {"run": run.key} for run in plan.runs])
     table["size"] = pd.Series([run.size for run in plan.runs], dtype=object)
     labels, last = [*plan.runs[0].labels, "status"], ["message", "run"]
+    last = ["features", *last] if "features" in table else last
     measures = ["available", "train", "test", *_MEASURES[plan.kind], *_COSTS]
     measures += [
         c for c in table.columns if c not in (*labels, *measures, *last, "warnings", "sortal_run")
@@ -155,7 +166,8 @@ def _warn(table: pd.DataFrame) -> None:
 
 
 def _report(plan: Plan, runs: pd.DataFrame, folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
-    metric, resampled = _MEASURES[plan.kind][0], plan.runs[0].protocol != "test"
+    metric = _MEASURES[plan.kind][0]
+    resampled = all(run.protocol != "test" or run.dataset.split for run in plan.runs)
     summary = statistics.summary(runs, metric)
     comparisons = statistics.comparisons(runs, metric, plan.confidence, resampled)
     tables.write_csv(runs, folder / "results.csv")

@@ -56,7 +56,7 @@ class Run:
             "settings": self.entrant.varied,
             "size": self.size,
             "seed": self.seed,
-            "fold": self.index + 1,
+            "fold": self.dataset.split or self.index + 1,
         }
 
 

@@ -39,7 +39,7 @@ def labelled(runs: pd.DataFrame) -> pd.DataFrame:
 
 def summary(runs: pd.DataFrame, metric: str) -> pd.DataFrame:
     """A row for each data set, training size and learner. Means are over the finished runs."""
-    costs = [name for name in ("literals", "cpu_seconds") if name in runs]
+    costs = [name for name in ("literals", "rules", "cpu_seconds") if name in runs]
     rows = []
     for (data, size), cell in labelled(runs).groupby(["data", "size"], sort=False):
         for learner, group in cell.groupby("learner", sort=False):

@@ -8,7 +8,7 @@ import pandas as pd
 from case_frames.formats.spreadsheets import write_table
 from prolog.files import FilePath
 
-_DECIMALS = {"train": 0, "literals": 1, "cpu_seconds": 2}
+_DECIMALS = {"train": 0, "literals": 1, "rules": 1, "rule_length": 1, "cpu_seconds": 2}
 _LATEX = str.maketrans(
     {mark: "\\" + mark for mark in "&%$#_{}"}
     | {mark: "{" + mark + "}" for mark in "[]*"}  # After \\, these would be its arguments.

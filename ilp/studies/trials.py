@@ -153,11 +153,12 @@ def _corpus_trial(
     run: Run, train: Sequence[Document], test: Sequence[Document], slots: Sequence[str]
 ) -> Outcome:
     """A slot that training lacks is still scored. The learner never sees a test document's tags."""
-    from ilp.extraction.extracting import extractions
-    from ilp.extraction.model_reading import parse_model
+    from ilp.extraction.extracting import extractions, labels_for
+    from ilp.extraction.model_reading import parse_any_model
     from ilp.extraction.rows import as_rows, checked_row
     from ilp.extraction.scoring import score
     from ilp.learners.learning import learn
+    from ilp.studies.rule_measures import rule_measures
 
     tagged = {tag.slot for document in train for tag in document.annotations}
     with _costs() as outcome:
@@ -173,8 +174,10 @@ def _corpus_trial(
         found = as_rows(rows) if hasattr(rows, "columns") else list(map(checked_row, rows))
     else:
         outcome["theory"] = _text(model)
-        model = parse_model(model, "the model") if isinstance(model, str) else model
-        found = extractions(model, plain, repeats=False)
+        model = parse_any_model(model, "the model") if isinstance(model, str) else model
+        outcome |= rule_measures(model)
+        labels = labels_for(model, run.entrant.settings.get("facts"), plain)
+        found = extractions(model, plain, False, labels)
     *each, micro = score(found, test, slots).to_dict("records")
     outcome |= {"f1": micro["f"], "precision": micro["precision"], "recall": micro["recall"]}
     return outcome | {f"f1_{row['slot']}": row["f"] for row in each}

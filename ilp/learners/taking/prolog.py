@@ -1,0 +1,187 @@
+"""The text that adds some of a model's clauses to a file of Prolog rules."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+
+from ilp.extraction.model import RuleModel, Slot, SlotRule
+from ilp.extraction.model_reading import parse_model
+from ilp.learners.taking.helpers import (
+    called,
+    definitions,
+    directives,
+    goal_names,
+    renamed_clause,
+    variants,
+    with_helpers,
+)
+from ilp.tasks.program import indicator
+from prolog.errors import SortalError, warn
+from prolog.printing import format_clause, format_indicator, format_term
+from prolog.reading import SourceTerm, read_program
+from prolog.terms import Clause, Compound, Term, compound
+
+_Chosen = Mapping[Slot, Sequence[SlotRule]]
+
+
+def prolog_addition(
+    model: RuleModel, labels: Sequence[str], text: str, file: str
+) -> tuple[list[str], list[str]]:
+    own, chosen = _own_rules(text, file), _by_slot(model, labels)
+    theirs, ours = definitions(model.clauses), definitions(own.clauses)
+    needed = called([rule.conditions for rules in chosen.values() for rule in rules], theirs)
+    heads = _slot_predicates(model, own, chosen, needed)
+    names = with_helpers(heads, needed, theirs, ours)
+    used = {rule.label for part in own.parts for rule in part.rules}
+    used |= {str(c.head.args[0]) for c in ours.get("rule", ()) if isinstance(c.head, Compound)}
+    rules = [
+        _labelled(rule, slot, used)
+        for slot, wanted in chosen.items()
+        for rule in _new_rules(slot, wanted, _namesake(own, slot), names)
+    ]
+    lacking = (name for name in needed if name not in heads and names[name] not in ours)
+    helpers = [renamed_clause(clause, names) for name in lacking for clause in theirs[name]]
+    bodies = tuple(clause.body for clause in (*(rule.clause for rule in rules), *helpers))
+    blocks = [
+        "\n".join(_slots(own, chosen, names)),
+        *map(_rule_text, rules),
+        "\n".join([*directives(model, needed, names), *map(format_clause, helpers)]),
+        "\n".join(_declarations(model, own, [slot.name for slot in chosen], bodies)),
+    ]
+    return list(filter(None, blocks)), [rule.label for rule in rules]
+
+
+def _by_slot(model: RuleModel, labels: Sequence[str]) -> _Chosen:
+    chosen = {slot: [rule for rule in slot.rules if rule.label in labels] for slot in model.slots}
+    if others := set(labels).difference(r.label for rules in chosen.values() for r in rules):
+        cause = f"{min(others)} is a rule about records, and only those of slots can be taken"
+        raise SortalError(cause, model.file, remedy="Copy the model, and edit the copy.")
+    return {slot: rules for slot, rules in chosen.items() if rules}
+
+
+def _slot_predicates(
+    model: RuleModel, own: RuleModel, chosen: _Chosen, needed: Sequence[str]
+) -> dict[str, str]:
+    """What the predicate of each slot is called in the file."""
+    names, taken = {}, definitions(own.clauses)
+    for slot in model.slots:
+        if namesake := _namesake(own, slot):
+            names[slot.predicate] = namesake.predicate
+        elif slot in chosen:
+            names[slot.predicate] = next(n for n in variants(slot.predicate) if n not in taken)
+        elif slot.predicate in needed:
+            cause = f"a chosen rule calls the slot {slot.name}"
+            raise SortalError(cause, model.file, remedy="Take rules of that slot too.")
+    return names
+
+
+def _slots(own: RuleModel, chosen: _Chosen, names: Mapping[str, str]) -> Iterator[str]:
+    """Once a file declares one slot, it must declare those that it left implicit."""
+    heads = (format_indicator(names[slot.predicate], 2) for slot in chosen)
+    yield f":- discontiguous slot/4, rule/4, sortal_candidates/2, {', '.join(heads)}."
+    new = [replace(s, predicate=names[s.predicate]) for s in chosen if not _namesake(own, s)]
+    for slot in (*(() if own.declares_slots else own.slots), *new):
+        yield _fact("slot", slot.name, slot.predicate, slot.decoder, slot.threshold)
+
+
+def _own_rules(text: str, file: str) -> RuleModel:
+    """A file with no slot is not yet a model."""
+    clauses = [source.clause for source in read_program(text, file) if source.clause]
+    heads = [(indicator(clause.head), clause.body) for clause in clauses]
+    if any(head == ("slot", 4) or (head[1] == 2 and body) for head, body in heads):
+        return parse_model(text, file)
+    return RuleModel(text, file, (), clauses=clauses)
+
+
+def _namesake(own: RuleModel, slot: Slot) -> Slot | None:
+    return next((each for each in own.slots if each.name == slot.name), None)
+
+
+def _new_rules(
+    slot: Slot, wanted: Sequence[SlotRule], own: Slot | None, names: Mapping[str, str]
+) -> list[SlotRule]:
+    """Those that the file lacks."""
+
+    def bare(rule: SlotRule, names: Mapping[str, str]) -> Clause:
+        return renamed_clause(Clause(rule.clause.head, rule.conditions), names)
+
+    present = {format_clause(bare(rule, {})) for rule in (own.rules if own else ())}
+    rules = [replace(rule, clause=bare(rule, names)) for rule in wanted]
+    rules = [rule for rule in rules if format_clause(rule.clause) not in present]
+    if len(wanted) < len(slot.rules):
+        rules = [_standing_alone(rule) if rule.kind == "weight" else rule for rule in rules]
+    elif own and all(any(r.kind == "weight" for r in each) for each in (rules, own.rules)):
+        cause = f"the slot {slot.name} already has weights, which these would upset"
+        raise SortalError(cause, remedy="Take single rules, or those of a covering learner.")
+    least = (own or slot).threshold
+    if rules and all(rule.kind == "confidence" and rule.strength < least for rule in rules):
+        warn(f"each new rule of {slot.name} is under the threshold, so alone it fills nothing")
+    return rules
+
+
+def _labelled(rule: SlotRule, slot: Slot, used: set[str]) -> SlotRule:
+    """Under its own label, if it has one and that is free."""
+    numbered = (f"{slot.name}_{number}" for number in count(1))
+    keeps = rule.right is not None and rule.label not in used
+    used.add(label := rule.label if keeps else next(n for n in numbered if n not in used))
+    clause = Clause(rule.clause.head, (compound("rule", label), *rule.clause.body))
+    return replace(rule, label=label, clause=clause)
+
+
+def _standing_alone(rule: SlotRule) -> SlotRule:
+    """A weight means nothing without the others of its slot, so the counts give a confidence."""
+    if rule.strength <= 0:
+        cause = f"{rule.label} speaks against a span, and means nothing without the other weights"
+        raise SortalError(cause, remedy="Take its whole slot.")
+    right, wrong = rule.right or 0, rule.wrong or 0
+    return replace(rule, kind="confidence", strength=round((right + 1) / (right + wrong + 2), 3))
+
+
+def _rule_text(rule: SlotRule) -> str:
+    counts = compound("right", rule.right or 0), compound("wrong", rule.wrong or 0)
+    fact = _fact("rule", rule.label, compound(rule.kind, rule.strength), *counts)
+    return f"{fact}\n{format_clause(rule.clause)}"
+
+
+def _declarations(
+    model: RuleModel, own: RuleModel, slots: Sequence[str], bodies: Term
+) -> Iterator[str]:
+    """The candidates, sorts, valency entries and annotators that the file does not have yet."""
+    present = {clause.head for clause in own.clauses}
+    kinds = {indicator(head)[0] for head in present}
+    annotated = any(name.startswith("annotation") for name in goal_names(bodies))
+    for source in read_program(model.text, model.file):
+        if source.term in present:
+            continue
+        match source.term:
+            case Compound("sortal_candidates", (str(slot), Compound("longest", (int(most),)))):
+                wanted = slot in slots and (
+                    slot not in own.shapes or own.shapes[slot].longest < most
+                )
+            case Compound("sortal_candidates", (slot_name, _)):
+                wanted = slot_name in slots
+            case Compound("sortal_rules", _) if annotated and "sortal_rules" in kinds:
+                cause = "this file embeds other DIAL rules than those that the chosen rules test"
+                raise SortalError(cause, own.file, remedy="Learn again, with the same --rules.")
+            case Compound("sortal_rules" | "sortal_requires", _):
+                wanted = annotated
+            case Compound("sortal_model" | "sortal_template" as name, _):
+                wanted = name not in kinds and (name == "sortal_model" or not own.slots)
+            case Compound(name, _):
+                wanted = name in ("sortal_sorts", "sortal_valency")
+            case _:
+                wanted = False
+        if wanted:
+            if indicator(source.term)[0] in kinds - {"sortal_candidates"}:
+                yield f":- discontiguous {format_indicator(*indicator(source.term))}."
+            yield _as_written(source, model.text)
+
+
+def _as_written(source: SourceTerm, text: str) -> str:
+    """In ASCII, which reads the same whatever the file's encoding."""
+    written = text[source.start : source.end]
+    return written if written.isascii() else f"{format_term(source.term)}."
+
+
+def _fact(name: str, *arguments: Term) -> str:
+    return f"{format_term(compound(name, *arguments))}."
