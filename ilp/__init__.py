@@ -18,7 +18,11 @@ if TYPE_CHECKING:
     from ilp.induction.subsumption import lgg, subsumes
     from ilp.learners.demo import demo
     from ilp.learners.learning import learn
+    from ilp.learners.rounds import learn_more
+    from ilp.learners.taking import take
     from ilp.patterns.checking import check
+    from ilp.studies.comparing import compare
+    from ilp.revision.revising import revise, reviser
     from ilp.studies.exporting import corpus_task, export
     from ilp.studies.folds import cross_validate
     from ilp.studies.running import experiment
@@ -31,6 +35,7 @@ __all__ = [
     "bottom_clause",
     "check",
     "check_clause",
+    "compare",
     "convert",
     "corpus_task",
     "cross_validate",
@@ -45,13 +50,17 @@ __all__ = [
     "frames",
     "induce",
     "learn",
+    "learn_more",
     "lgg",
     "load_model",
     "query",
     "read_extractions",
     "read_task",
+    "revise",
+    "reviser",
     "rewrite",
     "subsumes",
+    "take",
     "task_from_frames",
     "write_extractions",
 ]
@@ -74,6 +83,10 @@ _MODULES = {
     "tasks.reading": ["read_task"],
     "learners.demo": ["demo"],
     "learners.learning": ["learn"],
+    "revision.revising": ["revise", "reviser"],
+    "learners.rounds": ["learn_more"],
+    "learners.taking": ["take"],
+    "studies.comparing": ["compare"],
     "studies.exporting": ["corpus_task", "export"],
     "studies.folds": ["cross_validate"],
     "studies.running": ["experiment"],

@@ -19,10 +19,14 @@ COMMANDS = [
     "explain",
     "query",
     "induce",
+    "revise",
+    "bias",
     "check",
     "rewrite",
     "export",
     "experiment",
+    "compare",
+    "take",
 ]
 
 

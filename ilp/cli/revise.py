@@ -1,0 +1,135 @@
+"""`sortal revise`: repair rules from the examples that they get wrong."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+import ilp
+from ilp.cli.options import Format, Plugins, check_out, load_plugins
+from ilp.cli.reporting import INTERRUPTED
+from ilp.cli.tables import escaped
+from prolog.errors import SortalError
+
+if TYPE_CHECKING:
+    from ilp.revision.proposals import Proposal, Revision
+    from ilp.revision.reviser import Reviser
+
+Rules = Annotated[Path, Argument(help="A Prolog theory, DIAL rules, or a learned model.")]
+BiasFile = Annotated[Path | None, Option(help="A bias file.")]
+OFFERED, LISTED = 5, 50
+_KEYS = "number or a(ccept), r(eject) [number], s(kip), u(ndo), q(uit and save)"
+
+
+def revise(
+    rules: Rules,
+    examples: Annotated[Path, Argument(help="A task, or tagged documents.")],
+    out: Annotated[Path | None, Option(help="Where the revised rules go.")] = None,
+    in_place: Annotated[bool, Option("--in-place", help="Replace the rule file.")] = False,
+    bias: BiasFile = None,
+    interactive: Annotated[bool, Option("--interactive", help="Choose each repair.")] = False,
+    incremental: Annotated[bool, Option("--incremental", help="One example at a time.")] = False,
+    support: Annotated[int, Option(min=1, help="The fewest examples that an edit must fix.")] = 1,
+    timeout: Annotated[
+        float, Option(min=0.001, help="Seconds, after which the work so far is kept.")
+    ] = 600,
+    plugin: Plugins = None,
+    format: Format = None,
+) -> None:
+    """Make the smallest repairs that the bias allows, and explain each one."""
+    if out and in_place:
+        raise SortalError("--out and --in-place name two outputs", remedy="Give one of them.")
+    _check_output(out, rules, examples, bias)
+    load_plugins(plugin)
+    with ilp.reviser(rules, examples, bias=bias, support=support, format=format) as session:
+        if interactive:
+            result = _converse(session)
+        else:
+            result = session.run(incremental=incremental, timeout=timeout)
+    target = rules if in_place else out
+    if target:
+        result.save(target)
+    for number, step in enumerate(() if interactive else result.steps, 1):
+        _show(f"{number}. {step}\n")
+    _summarise(result, target)
+    if result.stopped == "interrupt":
+        raise Exit(INTERRUPTED)
+
+
+def _check_output(out: Path | None, rules: Path, examples: Path, bias: Path | None) -> None:
+    """A theory may be written beside its task, but not over one of the task's files."""
+    if out and out.resolve() == rules.resolve():
+        raise SortalError("this output is also an input", out, remedy="Use --in-place for that.")
+    from ilp.revision.revising import is_task
+
+    own = ("bk.pl", "exs.pl", "bias.pl", "test.pl")
+    beside = out and out.suffix == ".pl" and out.name.lower() not in own and is_task(examples)
+    check_out(out, bias, None if beside and examples.is_dir() else examples)
+
+
+def _show(text: str) -> None:
+    print("\n".join(escaped(line.expandtabs()) for line in text.split("\n")))
+
+
+def _summarise(result: "Revision", target: Path | None) -> None:
+    for question in result.questions[:OFFERED]:
+        _show(f"The bias leaves this to you, with --interactive: {question}\n")
+    if result.stopped:
+        cause = "The time limit" if result.stopped == "deadline" else "An interrupt"
+        print(f"{cause} cut the revision short.")
+    edits, left = len(result.steps), len(result.unrepaired)
+    print(
+        f"{edits} edit{'s' * (edits != 1)}. Wrong examples: {result.wrong_before} before, {left} after."
+    )
+    if left:
+        print("Unrepaired (+ is missed, - should not hold):")
+    for example in result.unrepaired[:LISTED]:
+        _show(f"  {example}")
+    if left > LISTED:
+        print(f"  ... and {left - LISTED} more")
+    _show(f"Wrote {target}." if target else "Nothing was written: add --out FILE or --in-place.")
+
+
+def _converse(session: "Reviser") -> "Revision":
+    """Offer the proposals for each wrong example in turn. The end of the input keeps the work."""
+    skipped, offered = set[object](), list["Proposal"]()
+    try:
+        while True:
+            example = next((each for each in session.wrong if each not in skipped), None)
+            offered = session.proposals(example)[:OFFERED] if example else []
+            if example and not offered:
+                skipped.add(example)
+                continue
+            if example is None and not session.steps:
+                break
+            _show(f"\nWrong: {example}" if example else "\nNothing more to propose.")
+            for number, proposal in enumerate(offered, 1):
+                _show(f"{number}. {proposal}")
+            answer = input(f"{_KEYS if offered else 'u(ndo), q(uit and save)'}> ").strip().lower()
+            if answer[:1] == "q" or (not offered and answer[:1] != "u"):
+                break
+            if answer[:1] == "s":
+                skipped.add(example)
+            elif answer[:1] == "u":
+                undone = session.undo()
+                skipped.clear()
+                _show(f"Undid: {undone.title}" if undone else "There is nothing to undo.")
+            else:
+                _decide(session, offered, answer)
+    except EOFError:
+        print()
+    except KeyboardInterrupt:
+        return session.result(stopped="interrupt")
+    return session.result()
+
+
+def _decide(session: "Reviser", offered: list["Proposal"], answer: str) -> None:
+    digits = "".join(filter(str.isdecimal, answer))[:3]
+    number, verb = int(digits or 1), answer[:1]
+    if not 1 <= number <= len(offered) or not (verb.isdecimal() or verb in ("a", "y", "r", "n")):
+        print(f"Answer with a {_KEYS}.")
+    elif verb in ("r", "n"):
+        session.reject(offered[number - 1])
+    else:
+        session.accept(offered[number - 1])
+        _show(f"Accepted: {offered[number - 1].title}")

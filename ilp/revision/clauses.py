@@ -1,0 +1,230 @@
+"""Prolog source as elements, and edits of it that keep the comments and the layout."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count
+
+from ilp.patterns.editing import Edit, apply
+from ilp.patterns.tree import Source
+from ilp.revision.elements import Edits, Element
+from ilp.tasks.program import indicator
+from prolog.errors import SortalError
+from prolog.printing import format_indicator, format_term, quote_atom
+from prolog.reading import Operator, Position, SourceTerm, read_program
+from prolog.terms import Clause, Compound, Term, Var, subterms, variables
+
+_COMMENT = r"%[^\n]*|/\*[\s\S]*?\*/"
+_COMMA = re.compile(rf"(?:{_COMMENT}|[^,])*+,")
+_BIAS = r"(?:%|/\*)\s*:\s*(\{(?:[^{}]|\{[^{}]*+\})*+\})"
+_AFTER = re.compile(rf"[ \t]*(?:(?:,|\.|:-)[ \t]*)?({_BIAS}(?:\s*\*/)?)")
+NEGATIONS = (("\\+", 1), ("not", 1))
+
+
+def name_of(goal: Term) -> str:
+    return format_indicator(*indicator(goal))
+
+
+def plain(position: Position) -> Position:
+    """A literal without its negation."""
+    return position.args[0] if indicator(position.term) in NEGATIONS else position
+
+
+class PrologText:
+    """A clause's node is its `SourceTerm`, and that of a literal or an argument its `Position`."""
+
+    def __init__(self, text: str, file: str) -> None:
+        self.text, self.file, self._source = text, file, Source(file, text)
+        self.terms = read_program(text, file)
+        self._ends = [term.end for term in self.terms]
+        self._operators: list[Operator] = [
+            (part.args[0], str(part.args[1]), str(name))
+            for term in self.terms
+            for part in subterms(term.directive or ())
+            if isinstance(part, Compound) and part.indicator == ("op", 3)
+            if isinstance(part.args[0], int)
+            for name in (part.args[2] if isinstance(part.args[2], tuple) else part.args[2:])
+        ]
+
+    def elements(
+        self, revisable: Callable[[Clause], bool], kind_of: Callable[[Term], str | None]
+    ) -> list[Element]:
+        """The clauses. A literal for which `kind_of` gives None is never revised."""
+        found, numbers = [], Counter[str]()
+        for index, term in enumerate(self.terms):
+            if term.clause is None or not revisable(term.clause):
+                continue
+            numbers[name := name_of(term.clause.head)] += 1
+            head, *body = term.literal_positions
+            own = name, numbers[name], self.text[term.start : term.end], term.start, term.end
+            clause = Element("clause", *own, term.line, node=term)
+            clause.inline = self._before(index) or self._after(head.end)
+            for number, position in enumerate(body, 1):
+                if kind := kind_of(plain(position).term):
+                    self._literal(clause, kind, number, position)
+            found.append(clause)
+        return found
+
+    def _part(self, parent: Element, kind: str, number: int, at: Position) -> Element:
+        place = self.text[at.start : at.end], at.start, at.end, self._source.place(at.start)[0]
+        return Element(kind, parent.predicate, number, *place, parent, node=at)
+
+    def _literal(self, clause: Element, kind: str, number: int, position: Position) -> None:
+        literal, inner = self._part(clause, kind, number, position), plain(position)
+        literal.calls, literal.negated = name_of(inner.term), inner is not position
+        literal.inline = self._after(position.end)
+        for place, at in enumerate(inner.args, 1):
+            argument = self._part(literal, "argument", place, at)
+            argument.value = at.term if isinstance(at.term, str | int | float) else None
+            argument.inline = self._after(at.end) if at.end < position.end else ""
+
+    def _after(self, end: int) -> str:
+        found = _AFTER.match(self.text, end)
+        return found[2] if found else ""
+
+    def _before(self, index: int) -> str:
+        """An annotation on a line of its own above a clause."""
+        gap = self.text[self._ends[index - 1] if index else 0 : self.terms[index].start]
+        found = re.findall(rf"\n[ \t]*{_BIAS}", gap if index else "\n" + gap)
+        return str(found[-1]) if found else ""
+
+    def changed(self, edits: Edits) -> dict[int, list[Clause]]:
+        """The clauses that take the place of each term that the edits touch."""
+        groups: dict[int, list[Edit]] = defaultdict(list)
+        for edit in edits:
+            groups[bisect_left(self._ends, edit.end)].append(edit)
+        found = {}
+        for index, group in groups.items():
+            start = self._ends[index - 1] if index else 0
+            end = self._ends[index] if index < len(self._ends) else len(self.text)
+            if any(edit.start < start for edit in group):
+                raise SortalError("an edit runs over several clauses", self.file)
+            moved = (Edit(edit.start - start, edit.end - start, edit.text) for edit in group)
+            terms = read_program(apply(self.text[start:end], moved), operators=self._operators)
+            found[index] = [term.clause for term in terms if term.clause]
+        return found
+
+    def removal(self, elements: Sequence[Element], siblings: Callable[[str], int]) -> Edits:
+        """A predicate that loses its last clause is declared, so that it fails and is no error."""
+        edits: list[Edit] = []
+        gone = Counter(each.predicate for each in elements if each.kind == "clause")
+        for clause in dict.fromkeys(each.clause for each in elements if each.clause.node):
+            if clause in elements:
+                last = gone.pop(clause.predicate, 0) == siblings(clause.predicate)
+                start = len(self.text[: clause.start].rstrip(" \t"))
+                start -= not last and self.text[start - 1 : start] == "\n"
+                declared = f":- dynamic {clause.predicate}." * last
+                own_line = self.text[clause.end :].partition("\n")[0].strip() == ""
+                edits += self._unannotated(clause)
+                edits.append(Edit(start if own_line else clause.start, clause.end, declared))
+            else:
+                edits += self._without(clause, {e.number for e in elements if e.parent is clause})
+        return tuple(sorted(edits))
+
+    def _unannotated(self, clause: Element) -> Iterator[Edit]:
+        """Take away the annotation above a clause, which would pass to the next one."""
+        index = bisect_left(self._ends, clause.end)
+        if annotation := self._before(index):
+            colon = self.text.rindex(":", 0, at := self.text.rindex(annotation, 0, clause.start))
+            yield Edit(colon, at + len(annotation), "")
+
+    def _without(self, clause: Element, numbers: set[int]) -> Iterator[Edit]:
+        head, *body = clause.node.literal_positions
+        spans = [self.bracketed(position) for position in body]
+        kept = [n for n in range(1, len(body) + 1) if n not in numbers]
+        if not kept:
+            remarks = re.findall(_COMMENT, self.text[head.end : clause.end])
+            rest = "".join(f" {each}\n" for each in remarks if not re.match(_BIAS, each))
+            yield Edit(head.end, clause.end, "." + rest.removesuffix("\n"))
+            return
+        gone: set[int] = set()
+        for number in numbers:
+            start, end = spans[number - 1]
+            gone.update(range(start, end))
+            if annotation := _AFTER.match(self.text, end):
+                gone.update(range(*annotation.span(1)))
+            # Each literal takes the comma after it. After the last one kept, the comma before.
+            comma = _COMMA.match(self.text, spans[number - 1 - (number > kept[-1])][1])
+            assert comma is not None
+            gone.add(comma.end() - 1)
+        yield self._erased(clause, gone, spans[kept[-1] - 1][1] if len(body) in numbers else None)
+
+    def _erased(self, clause: Element, gone: set[int], stop: int | None) -> Edit:
+        """A clause without some characters or the space that they leave, and ending at `stop`."""
+        start, end = min(gone), clause.end
+        marked = "".join("\0" if at in gone else self.text[at] for at in range(clause.start, end))
+        if stop is not None:
+            marked = f"{marked[: stop - clause.start]}.{marked[stop - clause.start : -1]}"
+        text = re.sub(r"\n[ \t]*\0[\0 \t]*(?=\n|\Z)|[ \t]*\0[\0 \t]*(?=\n|\Z)", "", marked)
+        text = re.sub(r"\0[\0 \t]*", "", text)
+        same = next(
+            (n for n, (a, b) in enumerate(zip(text, clause.text, strict=False)) if a != b), 0
+        )
+        start = clause.start + same
+        return Edit(start, end, text[same:] + "\n" * (self._ends_in_remark(text, end)))
+
+    def _ends_in_remark(self, text: str, end: int) -> bool:
+        following = self.text[end:].partition("\n")[0].strip()
+        return "%" in text.rpartition("\n")[2] and bool(following) and following[0] != "%"
+
+    def bracketed(self, position: Position) -> tuple[int, int]:
+        """A literal's place, with the brackets around it."""
+        start, end = position.start, position.end
+        while (before := self.text[max(0, start - 80) : start]).rstrip().endswith("(") and (
+            closing := re.compile(r"\s*\)").match(self.text, end)
+        ):
+            start, end = start - len(before) + before.rindex("("), closing.end()
+        return start, end
+
+    def appended(self, clause: Element, goals: Iterable[Term]) -> Edit:
+        """More literals at the end of a clause, laid out like those before them."""
+        head, *body = clause.node.literal_positions
+        texts = list(map(literal_text, goals))
+        if not body:
+            return Edit(head.end, head.end, " :- " + ", ".join(texts))
+        start, end = self.bracketed(body[-1])
+        indent = self.text[self.text.rfind("\n", 0, start) + 1 : start]
+        gap = ",\n" + indent if indent.isspace() else ", "
+        if annotation := _AFTER.match(self.text, end):  # It stays with its literal.
+            if annotation.end() < clause.end:
+                end = annotation.end() + (annotation[1][0] == "%")
+            else:
+                raise SortalError("the last literal's annotation follows the full stop", self.file)
+        return Edit(end, end, "".join(gap + text for text in texts))
+
+    def following(self, clause: Element | None, text: str) -> Edit:
+        """A new clause after another one, or at the end."""
+        if clause is None or clause.node is None:
+            gap = "\n" * (bool(self.text) and not self.text.endswith("\n"))
+            return Edit(len(self.text), len(self.text), f"{gap}{text}\n")
+        rest = re.compile(r"[ \t]*%[^\n]*").match(self.text, clause.end)
+        at = rest.end() if rest else clause.end
+        return Edit(at, at, "\n" + text)
+
+    def renaming(self, element: Element, name: str, is_member: bool) -> Edits:
+        if element.kind != "argument":
+            inner = plain(element.node)
+            inside = ", ".join(self.text[at.start : at.end] for at in inner.args)
+            text = name.rpartition("/")[0] + (f"({inside})" if inside else "")
+            return (Edit(inner.start, inner.end, text),)
+        if not is_member:
+            return (Edit(element.start, element.end, quote_atom(name)),)
+        assert element.parent is not None
+        new = next(fresh(element.clause.node, "Member")).name
+        inner, negated = plain(element.parent.node), element.parent.negated
+        goal = self.text[inner.start : element.start] + new + self.text[element.end : inner.end]
+        text = f"{goal}, isa({new}, {quote_atom(name)})"
+        return (Edit(inner.start, inner.end, f"({text})" if negated else text),)
+
+
+def literal_text(goal: Term) -> str:
+    text = format_term(goal)
+    return f"({text})" if indicator(goal) in ((";", 2), ("->", 2), (",", 2)) else text
+
+
+def fresh(term: SourceTerm, stem: str) -> Iterator[Var]:
+    """Variables that a clause does not have."""
+    taken = set(variables(term.term))
+    names = (Var(stem + str(number) * (number > 1)) for number in count(1))
+    return (name for name in names if name not in taken)

@@ -1,0 +1,127 @@
+"""A repair that has been tried, and the result of a whole revision."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ilp.patterns.editing import apply
+from ilp.revision.bias import TableRow
+from ilp.revision.elements import Edits, Element, Example
+from prolog.files import FilePath, write_text
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+PRICE = 0.25  # Of one unit of cost, in examples.
+SHOWN = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """One or more edits of the text `before`. Each element has its row of a bias table."""
+
+    title: str
+    elements: tuple[Element, ...] = field(repr=False)
+    rows: tuple[TableRow, ...] = field(repr=False)
+    edits: Edits = field(repr=False)
+    confidence: float  # That of the most trusted element which it changes.
+    cost: float
+    support: int = field(default=1, repr=False)
+    before: str = field(default="", repr=False)
+    file: str = field(default="", repr=False)
+    fixes: tuple[Example, ...] = field(default=(), repr=False)
+    breaks: tuple[Example, ...] = field(default=(), repr=False)
+    gain: float = 0.0
+    refits: Edits = field(default=(), repr=False)
+
+    @property
+    def operator(self) -> str:
+        return " + ".join(str(row.operator) for row in self.rows)
+
+    @property
+    def allowed_by(self) -> str:
+        return "; ".join(map(str, self.rows))
+
+    @property
+    def asks(self) -> bool:
+        """Whether its bias row is `user(...)`, so that only the user may accept it."""
+        return any(row.asks for row in self.rows)
+
+    @property
+    def after(self) -> str:
+        return apply(self.before, self.edits + self.refits)
+
+    @property
+    def diff(self) -> str:
+        return diff(self.before, self.after, self.file)
+
+    @property
+    def rank(self) -> tuple[float, float, str]:
+        """The least trusted element first. Then the most gained for the least cost."""
+        return self.confidence, PRICE * self.cost - self.gain, self.title
+
+    @property
+    def is_justified(self) -> bool:
+        """One example justifies an edit that breaks nothing, unless the edit only memorises it."""
+        if self.fixes and all(row.insists for row in self.rows):
+            return True
+        cases = len({(e.document, e.slot) if e.slot else e for e in self.fixes})
+        return cases >= self.support and (not self.breaks or self.gain >= max(2, self.support))
+
+    def __str__(self) -> str:
+        lines = [
+            self.title,
+            f"  operator: {self.operator}, at cost {self.cost:.3g}, confidence {self.confidence:g}",
+            f"  allowed by: {self.allowed_by}",
+            f"  fixes {listing(self.fixes)}",
+            f"  breaks {listing(self.breaks)}",
+        ]
+        return "\n".join([*lines, *(f"  {line}" for line in self.diff.splitlines()[2:])])
+
+
+@dataclass(frozen=True)
+class Revision:
+    text: str = field(repr=False)
+    original: str = field(repr=False)
+    file: str
+    steps: tuple[Proposal, ...]
+    wrong_before: int
+    unrepaired: tuple[Example, ...]  # Which the labels or the bias leave wrong.
+    questions: tuple[Proposal, ...] = ()  # What `user(...)` rows leave to the user.
+    stopped: str | None = None  # "deadline" or "interrupt", if it was cut short.
+
+    @property
+    def diff(self) -> str:
+        return diff(self.original, self.text, self.file)
+
+    def save(self, path: FilePath) -> None:
+        write_text(path, self.text)
+
+    def table(self) -> "DataFrame":
+        return proposal_table(self.steps)
+
+
+def proposal_table(proposals: Iterable[Proposal]) -> "DataFrame":
+    from pandas import DataFrame
+
+    rows = [
+        (
+            *(p.title, p.operator, p.elements[0].clause.name, p.confidence, p.cost),
+            *(len(p.fixes), len(p.breaks), p.allowed_by),
+        )
+        for p in proposals
+    ]
+    columns = ["edit", "operator", "clause", "confidence", "cost", "fixes", "breaks", "allowed_by"]
+    return DataFrame(rows, columns=columns)
+
+
+def listing(examples: tuple[Example, ...]) -> str:
+    more = ", ..." * (len(examples) > SHOWN)
+    return f"{len(examples)}{': ' * bool(examples)}{', '.join(map(str, examples[:SHOWN]))}{more}"
+
+
+def diff(before: str, after: str, file: str) -> str:
+    name, lines = Path(file).name, (before.split("\n"), after.split("\n"))
+    return "\n".join(difflib.unified_diff(*lines, name, name, n=1, lineterm=""))

@@ -1,0 +1,169 @@
+"""The loop of Figure 1 in Feldman et al., "A framework for specifying explicit bias for revision
+of approximate information extraction rules", and the steps of it that a user can take by hand."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Self
+
+from ilp.patterns.editing import Edit
+from ilp.revision.bias import Bias
+from ilp.revision.bias_language import Declarations, parse_bias
+from ilp.revision.elements import Edits, Element, Example, Rules, in_order
+from ilp.revision.graph import RuleGraph
+from ilp.revision.inspection import bias_table, element_table, pick
+from ilp.revision.proposals import Proposal, Revision
+from ilp.revision.search import SHARE, Memory, OutOfTime, Search, rejection
+from prolog.errors import SortalError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class Reviser:
+    """Rules under revision. Nothing is written until a `Revision` is saved."""
+
+    def __init__(self, rules: Rules, declared: Declarations, support: int = 1) -> None:
+        self.rules, self.steps = rules, list[Proposal]()
+        self._original, self._wrong_before = rules.finished(), len(rules.wrong)
+        self._memory = Memory(support)
+        self._use(declared)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.rules.close()
+
+    @property
+    def text(self) -> str:
+        return self.rules.finished()
+
+    @property
+    def wrong(self) -> tuple[Example, ...]:
+        """The missed examples, and then those that should not be given."""
+        return in_order(self.rules.wrong)
+
+    @property
+    def graph(self) -> RuleGraph:
+        return self._search.graph
+
+    def set_bias(self, text: str, file: str = "<bias>") -> None:
+        """Go on under another bias. If it has errors, the old one stays."""
+        self._use(parse_bias(text, file))
+
+    def elements(self) -> "DataFrame":
+        """Each element with its selector, class, confidence, depths and heights."""
+        return element_table(self.rules.clauses, self.bias, self.graph)
+
+    def select(self, selector: str) -> list[Element]:
+        return pick(self.rules.clauses, self.bias, selector)
+
+    def bias_table(self, element: Element | str) -> "DataFrame":
+        """An element's effective table, with the source of each cell. A text is a selector."""
+        if isinstance(element, str):
+            element = self.select(element)[0]
+        return bias_table(element, self.bias)
+
+    def proposals(self, example: Example | None = None) -> list[Proposal]:
+        """The repairs of one wrong example, or the best for all of them, in order of rank."""
+        if example is None:
+            return self._search.proposals(self.wrong, thorough=False)
+        return self._search.proposals([example], True) if example in self.rules.wrong else []
+
+    def accept(self, proposal: Proposal) -> None:
+        if proposal.before != self.rules.text:
+            cause = "the rules have changed since this proposal was made"
+            raise SortalError(cause, self.rules.file, remedy="Ask for the proposals again.")
+        self._load(proposal.after)
+        self.steps.append(proposal)
+
+    def reject(self, proposal: Proposal) -> None:
+        """Never offer this again."""
+        self._memory.rejected.add(rejection(proposal))
+
+    def undo(self) -> Proposal | None:
+        """Take back the last accepted proposal, if there is one."""
+        if not self.steps:
+            return None
+        self._load(self.steps[-1].before)
+        self._memory.hopeless.clear()
+        return self.steps.pop()
+
+    def run(self, *, incremental: bool = False, timeout: float = math.inf) -> Revision:
+        """Accept the best proposals until none is left. The deadline and Ctrl-C keep the work.
+
+        Each step lowers the weight of the wrong examples, or is a deletion on which the bias
+        insists. There are no more of those than elements at the start, so the loop ends.
+        """
+        self._memory.deadline = time.monotonic() + timeout
+        self._insisted = sum(1 + len(clause.children) for clause in self.rules.clauses)
+        questions: list[Proposal] = []
+        try:
+            done = -1
+            while len(self.steps) > done:
+                done, questions = len(self.steps), []
+                for examples in [[e] for e in self.wrong] if incremental else [self.wrong]:
+                    if pending := [each for each in examples if each in self.rules.wrong]:
+                        questions += self._round(pending)
+        except OutOfTime:
+            return self.result(stopped="deadline")
+        except KeyboardInterrupt:
+            self._load(self.steps[-1].after if self.steps else self._start)
+            return self.result(stopped="interrupt")
+        finally:
+            self._memory.deadline = math.inf
+        return self.result(list({each.edits: each for each in questions}.values()))
+
+    def result(self, questions: Sequence[Proposal] = (), stopped: str | None = None) -> Revision:
+        texts = self.text, self._original, self.rules.file
+        counts = tuple(self.steps), self._wrong_before, self.wrong
+        return Revision(*texts, *counts, tuple(questions), stopped)
+
+    def _round(self, examples: Sequence[Example]) -> list[Proposal]:
+        """Accept the best proposal, and the good ones that it leaves as good as they were."""
+        found = self._search.proposals(examples, thorough=False)
+        pending = [p for p in found if not p.asks and (p.gain > 0 or self._insisted > 0)]
+        if found and found[0].asks:  # The user's choice comes before a worse repair.
+            pending = [p for p in pending if set(p.fixes).isdisjoint(found[0].fixes)]
+        best = pending[0] if pending else None
+        while pending and best:
+            old = pending.pop(0)
+            if old.confidence > best.confidence or old.gain < min(best.gain, SHARE * best.gain):
+                continue
+            still = set(old.fixes) <= self.rules.wrong
+            if still and (new := self._search.tried(old)) and new.gain >= old.gain:
+                self._insisted -= new.gain <= 0
+                self.accept(new)
+                moved = ((p, _moved(p.edits, new.edits + new.refits)) for p in pending)
+                pending = [replace(p, edits=edits) for p, edits in moved if edits]
+        return [proposal for proposal in found if proposal.asks]
+
+    def _use(self, declared: Declarations) -> None:
+        bias = Bias(declared, self.rules.file)
+        bias.check(self.rules.clauses)
+        self.bias, self._start = bias, self.steps[0].before if self.steps else self.rules.text
+        self._search = Search(self.rules, bias, self._memory)
+
+    def _load(self, text: str) -> None:
+        self.rules.load(text)
+        self._search = Search(self.rules, self.bias, self._memory)
+
+
+def _moved(edits: Edits, made: Edits) -> Edits:
+    """Some edits at their places after others have been made, or none if they collide."""
+    moved = []
+    for edit in edits:
+        if any(
+            other.start <= edit.end and edit.start <= other.end
+            for other in made
+            if other.start < other.end or edit.start < edit.end
+        ):
+            return ()
+        shift = sum(len(m.text) - (m.end - m.start) for m in made if m.end <= edit.start)
+        moved.append(Edit(edit.start + shift, edit.end + shift, edit.text))
+    return tuple(moved)

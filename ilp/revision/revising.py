@@ -1,0 +1,101 @@
+"""Rules and examples in, revised rules out."""
+
+import math
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from case_frames.documents import Document
+from ilp.revision.bias_language import Declarations, parse_bias
+from ilp.revision.elements import Rules
+from ilp.revision.proposals import Revision
+from ilp.revision.reviser import Reviser
+from ilp.revision.theories import TheoryRules
+from ilp.tasks.reading import main_file, read_task
+from ilp.tasks.task import Task
+from prolog.errors import SortalError
+from prolog.files import FilePath, read_text
+
+if TYPE_CHECKING:
+    from typing import TypeAlias
+
+Examples: "TypeAlias" = FilePath | Task | Sequence[Document]
+TIMEOUT = 600.0
+
+
+def revise(
+    rules: FilePath,
+    examples: Examples,
+    *,
+    bias: FilePath | None = None,
+    incremental: bool = False,
+    support: int = 1,
+    timeout: float = TIMEOUT,
+    format: str | None = None,
+) -> Revision:
+    """Make the smallest repairs that the bias allows. No file is written until `save`.
+
+    `incremental` takes one wrong example at a time, and not the best repair for any of them.
+    `support` is the fewest examples that an edit must fix.
+    """
+    if not 0 < timeout <= math.inf:
+        raise SortalError(f"the time limit must be above 0, not {timeout}")
+    with reviser(rules, examples, bias=bias, support=support, format=format) as session:
+        return session.run(incremental=incremental, timeout=timeout)
+
+
+def reviser(
+    rules: FilePath,
+    examples: Examples | None = None,
+    *,
+    bias: FilePath | None = None,
+    support: int = 1,
+    format: str | None = None,
+    text: str | None = None,
+) -> Reviser:
+    """A revision to steer step by step. `text` stands in for what the file `rules` holds.
+
+    The rules are a Prolog theory if the examples are a task, and a model if they are a corpus.
+    """
+    if support < 1:
+        raise SortalError(f"an edit must fix at least 1 example, not {support}")
+    declared = Declarations() if bias is None else parse_bias(read_text(bias), str(bias))
+    opened = _opened(read_text(rules) if text is None else text, str(rules), examples, format)
+    try:
+        return Reviser(opened, declared, support)
+    except BaseException:
+        opened.close()
+        raise
+
+
+def _opened(text: str, file: str, examples: Examples | None, format: str | None) -> Rules:
+    from ilp.extraction.pattern_model import is_dial
+
+    on_task = isinstance(examples, Task) or (format is None and is_task(examples))
+    if is_dial(text, file):
+        if on_task:
+            raise SortalError("DIAL rules are revised on tagged documents, and not on a task", file)
+        from ilp.revision.rule_bases import PatternRules
+
+        return PatternRules(text, file, examples, format)  # type: ignore[arg-type]
+    if isinstance(examples, Task) or (examples is None and "\nsortal_model(" not in text):
+        return TheoryRules(text, file, examples)
+    if on_task and isinstance(examples, str | PathLike):
+        with read_task(examples) as task:
+            return TheoryRules(text, file, task)
+    from ilp.revision.models import ModelRules
+
+    return ModelRules(text, file, examples, format)
+
+
+def is_task(examples: Examples | None) -> bool:
+    """A folder with Prolog or a task's files in it is a task, so that its faults are named."""
+    if not isinstance(examples, str | PathLike):
+        return False
+    path = Path(examples)
+    try:
+        return bool(main_file(path))
+    except SortalError:
+        names = [each.name.lower() for each in path.iterdir()] if path.is_dir() else []
+        return "bk.pl" in names or any(name.endswith((".b", ".f")) for name in names)

@@ -1,0 +1,247 @@
+"""From wrong examples to ranked proposals: blame, then N and O, then the operators."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice, product
+from typing import NamedTuple
+
+from ilp.patterns.editing import apply
+from ilp.revision import counting, operators, phrases  # noqa: F401 (they register operators)
+from ilp.revision.bias import Bias, Table, TableRow
+from ilp.revision.elements import Change, Edits, Element, Example, Fault, Rules, Trial, in_order
+from ilp.revision.graph import RuleGraph
+from ilp.revision.preconditions import Call, holds
+from ilp.revision.proposals import PRICE, Proposal
+from ilp.revision.sites import OPERATORS, Site
+from prolog.errors import SortalError
+from prolog.progress import track
+
+SHARE = 0.5  # Of the best gain so far. A round passes over whatever cannot reach it.
+MOST_JOINT = 24  # Combinations of edits that are tried in one search.
+MOST_FOR_A_FAULT = 3  # Changes that go into those combinations.
+
+
+class OutOfTime(Exception):
+    pass
+
+
+class _Lead(NamedTuple):
+    """Work that may give proposals, with the most examples that they could fix."""
+
+    confidence: float
+    bound: float
+    cost: float
+    follow: Callable[[], Iterable[Proposal]]
+
+
+@dataclass
+class Memory:
+    """What outlasts a change of the rules."""
+
+    support: int = 1
+    deadline: float = math.inf
+    rejected: set[tuple[str, str]] = field(default_factory=set)
+    hopeless: set[object] = field(default_factory=set)
+
+
+class Search:
+    """Proposals for the rules as they now stand."""
+
+    def __init__(self, rules: Rules, bias: Bias, memory: Memory) -> None:
+        self.rules, self.bias, self.memory, self.graph = rules, bias, memory, RuleGraph(rules)
+        self._trials: dict[Edits, Trial | None] = {}
+        self._tables: dict[Element, Table] = {}
+        self._floor, self._thorough = 0.0, False
+
+    def proposals(self, examples: Sequence[Example], thorough: bool) -> list[Proposal]:
+        """The justified repairs of some examples. Unless `thorough`, only the best are sought."""
+        found: dict[Edits, Proposal] = {}
+        wanted, trusted, self._floor = frozenset(examples), 1.0, 0.0
+        self._thorough = thorough or len(examples) == 1
+        leads = sorted(self._leads(examples), key=lambda x: (x.confidence, -x.bound, x.cost))
+        for lead in track(leads, "Trying repairs", len(leads)):
+            if not thorough and (lead.confidence > trusted or lead.bound < self._floor):
+                continue
+            if lead.bound >= self.memory.support or self._thorough:
+                for proposal in lead.follow():
+                    if not wanted.isdisjoint(proposal.fixes):
+                        same = found.setdefault(proposal.edits, proposal)
+                        found[proposal.edits] = min(same, proposal, key=lambda p: p.rank)
+                        if not thorough and not proposal.asks:
+                            trusted = min(trusted, proposal.confidence)
+                            self._floor = max(self._floor, SHARE * proposal.gain)
+        return sorted(found.values(), key=lambda proposal: proposal.rank)
+
+    def tried(self, proposal: Proposal) -> Proposal | None:
+        """A proposal with what it fixes and breaks now, if that justifies it."""
+        if rejection(proposal) in self.memory.rejected:
+            return None
+        if (trial := self.trial(proposal.edits)) is None:
+            return None
+        proposal = replace(
+            proposal,
+            before=self.rules.text,
+            file=self.rules.file,
+            fixes=in_order(trial.fixes),
+            breaks=in_order(trial.breaks),
+            gain=self._weight(trial.fixes) - self._weight(trial.breaks),
+            refits=trial.refits,
+        )
+        return proposal if proposal.is_justified else None
+
+    def trial(self, edits: Edits) -> Trial | None:
+        if time.monotonic() > self.memory.deadline:
+            raise OutOfTime
+        if edits not in self._trials:
+            try:
+                apply(self.rules.text, edits)  # Which refuses edits that overlap.
+                self._trials[edits] = self.rules.trial(edits) if edits else None
+            except SortalError:
+                self._trials[edits] = None
+        return self._trials[edits]
+
+    def table(self, element: Element) -> Table:
+        if element not in self._tables:
+            self._tables[element] = self.bias.table(element)
+        return self._tables[element]
+
+    def _weight(self, examples: Iterable[Example]) -> float:
+        signs = [example.positive for example in examples]
+        return sum(signs) + (len(signs) - sum(signs)) * self.rules.false_alarm
+
+    def _leads(self, examples: Sequence[Example]) -> Iterator[_Lead]:
+        alone: dict[tuple[Element, bool], list[Fault]] = defaultdict(list)
+        together: dict[tuple[tuple[Element, bool], ...], list[Sequence[Fault]]] = defaultdict(list)
+        for blame in self.rules.blame(examples):
+            if len(blame) == 1:
+                alone[blame[0][:2]].append(blame[0])
+            else:
+                together[tuple(fault[:2] for fault in blame)].append(blame)
+        for faults in alone.values():
+            for site in self._sites(faults, joint=False):
+                table, bound = self.table(site.element), len(site.examples)
+                groups = [table.rows] if table.rows is not None else [(r,) for r in _every_row()]
+                for rows in groups:
+                    cost = 0 if table.rows is not None else self.bias.cost(rows[0].call.name)
+                    yield _Lead(table.turn, bound, cost, partial(self._first, site, rows))
+        yield from self._joint_leads(together.values())
+
+    def _sites(self, faults: Sequence[Fault], joint: bool) -> Iterator[Site]:
+        """The element, and each of its arguments that has a bias of its own, unless frozen."""
+        element = faults[0].element
+        arguments = [child for child in element.children if child.kind == "argument"]
+        apart = list(filter(self.bias.has_own, arguments))
+        spoken_for = [argument for argument in arguments if argument not in apart]
+        for each, own in [(element, spoken_for), *((argument, [argument]) for argument in apart)]:
+            if self.table(each).confidence < 1:
+                yield Site(self.rules, self.graph, each, faults, own, self.trial, joint)
+
+    def _allowed(self, site: Site, rows: Iterable[TableRow]) -> Iterator[TableRow]:
+        """The rows whose preconditions hold, as far as the first such `nop`."""
+        for row in rows:
+            try:
+                if not all(holds(condition, site) for condition in row.conditions):
+                    continue
+            except SortalError as error:
+                place = row.source[3:] if row.source else (None, None)
+                raise SortalError(error.cause, *place, error.remedy) from None
+            if row.call.name == "nop":
+                return
+            yield row
+
+    def _drafts(self, site: Site, row: TableRow) -> Iterator[tuple[Change, Proposal]]:
+        call, confidence = row.call, self.table(site.element).turn
+        arguments = [str(each) if isinstance(each, Call) else each for each in call.arguments]
+        for change in OPERATORS[call.name].changes(site, *arguments):
+            cost = self.bias.cost(call.name) + change.extra
+            support = max(change.support, self.memory.support)
+            about = change.title, (site.element,), (row,), change.edits
+            yield change, Proposal(*about, confidence, cost, support)
+
+    def _first(self, site: Site, rows: Sequence[TableRow]) -> list[Proposal]:
+        """The proposals of the first row that is allowed, and has any."""
+        for row in self._allowed(site, rows):
+            tried = (
+                self._hopeful(draft, site.examples if change.aims is None else change.aims)
+                for change, draft in self._drafts(site, row)
+            )
+            if found := list(filter(None, tried)):
+                return found
+        return []
+
+    def _hopeful(self, draft: Proposal, aims: frozenset[Example]) -> Proposal | None:
+        """Try a draft, unless it aims at too little, or failed badly on the same examples."""
+        key = draft.title, draft.elements[0].clause.text, aims
+        if (
+            len(aims) < max(self._floor, draft.support) and not self._thorough
+        ) or key in self.memory.hopeless:
+            return None
+        proposal, trial = self.tried(draft), self._trials.get(draft.edits)
+        if proposal is None and (trial is None or len(trial.breaks) > 2 * len(trial.fixes) + 2):
+            self.memory.hopeless.add(key)
+        return proposal
+
+    def _joint_leads(self, groups: Iterable[list[Sequence[Fault]]]) -> Iterator[_Lead]:
+        """The most promising combinations of one edit for each fault of a near-proof."""
+        drafts: dict[Edits, tuple[Proposal, set[Example]]] = {}
+        options: dict[tuple[object, ...], list[tuple[Change, Proposal]]] = {}
+        for blame in (blame for blames in groups for blame in blames):
+            for fault in blame:
+                if (key := (*fault[:2], *fault[3:])) not in options:
+                    options[key] = self._options(fault)
+            choices = product(*(options[*fault[:2], *fault[3:]] for fault in blame))
+            for draft in map(self._combined, islice(choices, MOST_JOINT)):
+                drafts.setdefault(draft.edits, (draft, set()))[1].add(blame[0].example)
+        ranked = sorted(
+            drafts.values(), key=lambda d: (d[0].confidence, PRICE * d[0].cost - len(d[1]))
+        )
+        hopeful = (
+            (draft, frozenset(aims))
+            for draft, aims in ranked
+            if (draft.title, draft.elements[0].clause.text, frozenset(aims))
+            not in self.memory.hopeless
+        )
+        for draft, aims in islice(hopeful, MOST_JOINT):
+            yield _Lead(draft.confidence, len(aims), draft.cost, partial(self._only, draft, aims))
+
+    def _only(self, draft: Proposal, aims: frozenset[Example]) -> list[Proposal]:
+        return list(filter(None, [self._hopeful(draft, aims)]))
+
+    def _options(self, fault: Fault) -> list[tuple[Change, Proposal]]:
+        """The cheapest changes of one element, among those that need no search."""
+        found: list[tuple[Change, Proposal]] = []
+        for site in self._sites([fault], joint=True):
+            declared = self.table(site.element).rows
+            for row in self._allowed(site, _every_row() if declared is None else declared):
+                drafts = [] if OPERATORS[row.call.name].induces else list(self._drafts(site, row))
+                found += sorted(drafts, key=lambda pair: pair[1].cost)[:MOST_FOR_A_FAULT]
+                if drafts and declared is not None:
+                    break
+        return found
+
+    def _combined(self, parts: Sequence[tuple[Change, Proposal]]) -> Proposal:
+        drafts = [draft for _, draft in parts]
+        deleted = [change.deletes for change, _ in parts if change.deletes]
+        edits = [edit for change, _ in parts if not change.deletes for edit in change.edits]
+        return Proposal(
+            "; ".join(draft.title for draft in drafts),
+            tuple(draft.elements[0] for draft in drafts),
+            tuple(draft.rows[0] for draft in drafts),
+            tuple(sorted({*edits, *self.rules.removal(deleted)})),
+            max(draft.confidence for draft in drafts),
+            sum(draft.cost for draft in drafts),
+            max(draft.support for draft in drafts),
+        )
+
+
+def _every_row() -> list[TableRow]:
+    return [TableRow(Call(name)) for name in OPERATORS]
+
+
+def rejection(proposal: Proposal) -> tuple[str, str]:
+    """What identifies a proposal after other parts of the text have changed."""
+    return proposal.elements[0].predicate, proposal.title

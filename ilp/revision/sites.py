@@ -1,0 +1,86 @@
+"""A flawed element as operators and preconditions see it, and the registers of both."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from ilp.revision.elements import Change, Edits, Element, Example, Fault, Rules, Trial
+from ilp.revision.graph import RuleGraph
+
+CELLS = ("examples", "topology", "hierarchy")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass
+class Site:
+    rules: Rules
+    graph: RuleGraph
+    element: Element
+    faults: Sequence[Fault]  # All in one direction.
+    arguments: Sequence[Element]  # Those that this element's bias speaks for.
+    trial: Callable[[Edits], Trial | None]
+    joint: bool = False  # Whether its examples need other repairs as well.
+
+    @property
+    def generalise(self) -> bool:
+        return self.faults[0].generalise
+
+    @cached_property
+    def examples(self) -> frozenset[Example]:
+        """The wrong examples for which it is blamed."""
+        return frozenset(fault.example for fault in self.faults)
+
+    @cached_property
+    def needed(self) -> frozenset[Example]:
+        """N: the examples that are right, and would be wrong without it."""
+        trial = self._without or self.trial(self.rules.removal([self.element.clause]))
+        return trial.breaks if trial else frozenset()
+
+    @cached_property
+    def obstructive(self) -> frozenset[Example]:
+        """O: the examples that are wrong, and cannot be right while it stands as it is."""
+        fixed = self._without.fixes if self._without else frozenset()
+        in_the_way = self.generalise == (self.element.kind != "clause")
+        return fixed | self.examples if self.joint or in_the_way or not self._without else fixed
+
+    @cached_property
+    def _without(self) -> Trial | None:
+        element = self.element
+        whole = element.parent if element.kind == "argument" and element.parent else element
+        return self.trial(self.rules.removal([whole]))
+
+
+class Operator(NamedTuple):
+    changes: Callable[..., Iterable[Change]]
+    cost: float
+    induces: bool  # It searches, so it is not combined with other edits for one example.
+
+
+class Precondition(NamedTuple):
+    value: Callable[..., object]
+    cell: str
+
+
+OPERATORS: dict[str, Operator] = {}
+PRECONDITIONS: dict[str, Precondition] = {}
+
+
+def operator(cost: float, *, induces: bool = False) -> Callable[[Function], Function]:
+    """Register `name(site, *arguments)`, which yields changes, as a revision operator."""
+
+    def register(function: Function) -> Function:
+        OPERATORS[function.__name__.lower()] = Operator(function, cost, induces)
+        return function
+
+    return register
+
+
+def precondition(cell: str = "examples") -> Callable[[Function], Function]:
+    """Register `name(site, *arguments)`, which gives a truth value, a number or a collection."""
+
+    def register(function: Function) -> Function:
+        PRECONDITIONS[function.__name__.lower()] = Precondition(function, cell)
+        return function
+
+    return register
