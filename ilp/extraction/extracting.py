@@ -14,6 +14,8 @@ from ilp.extraction.model import Model, RuleModel
 from ilp.extraction.model_reading import load_model
 from ilp.extraction.rows import Extraction, as_table
 from ilp.extraction.scoring import BY_RECORD, Count, check_beta, score
+from ilp.tasks.judging import evaluate_theory
+from ilp.tasks.reading import is_task
 from prolog.errors import SortalError, check_choice
 from prolog.files import FilePath
 from prolog.progress import track
@@ -55,7 +57,9 @@ def evaluate(
 ) -> "DataFrame":
     """Precision, recall and F-beta for each slot or template. `scoring.score` says how each `count`
     judges. The default is "record" for a model with relations, "filler" for one that merges, and
-    otherwise "one"."""
+    otherwise "one". With the paths of a theory and a task, it is `evaluate_theory`."""
+    if isinstance(model, str | PathLike) and format is None and is_task(examples):
+        return evaluate_theory(model, examples)
     return evaluation(model, examples, count=count, beta=beta, facts=facts, format=format).scores
 
 

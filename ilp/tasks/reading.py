@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from ilp.tasks.aleph import read_aleph
 from ilp.tasks.examples import bare_examples, signed_examples
@@ -70,7 +70,7 @@ def read_test(task: Task | FilePath) -> TestExamples | None:
     return positives, negatives
 
 
-def is_task(path: object) -> bool:
+def is_task(path: object) -> TypeGuard[FilePath]:
     """Whether this is the path of a task, and not documents."""
     try:
         return isinstance(path, str | PathLike) and main_file(Path(path)).is_file()
