@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from case_frames.documents import Document
+from case_frames.graphs import GRAPH_FACTS, Graphs
 from case_frames.knowledge import Knowledge
 from case_frames.readers import read_documents
 from ilp.extraction.annotating import Tagged, annotated_facts, outside_labels
@@ -94,6 +95,7 @@ class Workspace:
             model.add_to(program)
         add_runtime(program, [model] if isinstance(model, RuleModel) else [])
         self._database = Database(_tables(found, documents, facts), program)
+        self._ungraphed: list[Document] | None = documents
         if found.files["facts"]:
             self._merge_facts()
 
@@ -130,6 +132,9 @@ class Workspace:
     def query(self, goal: Term, **options: Any) -> "DataFrame":
         """A row for each distinct answer. It takes the options of `KnowledgeBase.query`."""
         parsed = read_term(goal, operators=self._operators) if isinstance(goal, str) else goal
+        if self._ungraphed is not None and GRAPH_FACTS & self._database.program.reachable(parsed):
+            Graphs(Knowledge().analyse(self._ungraphed)).add_facts(self._database.tables)
+            self._ungraphed = None
         shown = tuple(var for var in variables(parsed) if not var.name.startswith("_"))
         return self._database.prolog_for(parsed).query(
             compound("distinct", shown, parsed), **options
