@@ -218,6 +218,19 @@ def test_a_starting_theory_is_kept_and_completed(task, learn, tmp_path):
     assert (again.clauses, is_exact(again), again.text.count("% Proves")) == ((), True, 1)
 
 
+@pytest.mark.parametrize(("wanted", "flipped"), [((6, 9), 0), ((6,), 4)])
+def test_recursion_with_several_base_cases_or_with_noise(task, learn, wanted, flipped):
+    background = modes("t(+list)", "t(+list)", "head(+list, -n)", "tail(+list, -list)")
+    background += ":- modeb(1, six(+n)).\n:- modeb(1, nine(+n)).\n"
+    background += "head([H|_], H). tail([_|T], T). six(6). nine(9).\n"
+    chance = random.Random(0)
+    rows = [(chance.sample(range(30), 12),) for _ in range(50)]
+    true = [row for n, row in enumerate(rows) if bool(set(wanted) & set(row[0])) != (n < flipped)]
+    theory = learn(task(background, *labelled(rows, true)))
+    assert len(theory.clauses) == len(wanted) + 1
+    assert theory.verdict.false_positives + theory.verdict.false_negatives == flipped
+
+
 def test_clauses_of_the_target_in_the_background_are_not_learned_again(task):
     family = task(FAMILY + "t(A, B) :- parent(A, B).\n", *labelled(PAIRS, PARENT + GRANDPARENT))
     theory = induce(family)
