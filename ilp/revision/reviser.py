@@ -20,6 +20,8 @@ from prolog.errors import SortalError
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+KEPT = 0.6  # The share of its gain that a proposal must keep after others have been accepted.
+
 
 class Reviser:
     """Rules under revision. Nothing is written until a `Revision` is saved."""
@@ -107,7 +109,7 @@ class Reviser:
             done = -1
             while len(self.steps) > done:
                 done, questions = len(self.steps), []
-                for examples in [[e] for e in self.wrong] if incremental else [self.wrong]:
+                for examples in self._batches(incremental):
                     if pending := [each for each in examples if each in self.rules.wrong]:
                         questions += self._round(pending)
         except OutOfTime:
@@ -124,8 +126,15 @@ class Reviser:
         counts = tuple(self.steps), self._wrong_before, self.wrong
         return Revision(*texts, *counts, tuple(questions), stopped)
 
+    def _batches(self, incremental: bool) -> list[list[Example]]:
+        """Each wrong example alone, or those of each slot together."""
+        batches: dict[object, list[Example]] = {}
+        for example in self.wrong:
+            batches.setdefault(example if incremental else example.slot, []).append(example)
+        return sorted(batches.values(), key=lambda batch: -len(batch))
+
     def _round(self, examples: Sequence[Example]) -> list[Proposal]:
-        """Accept the best proposal, and the good ones that it leaves as good as they were."""
+        """Accept the best proposal, and the good ones that it leaves nearly as good as they were."""
         found = self._search.proposals(examples, thorough=False)
         pending = [p for p in found if not p.asks and (p.gain > 0 or self._insisted > 0)]
         if found and found[0].asks:  # The user's choice comes before a worse repair.
@@ -135,8 +144,9 @@ class Reviser:
             old = pending.pop(0)
             if old.confidence > best.confidence or old.gain < min(best.gain, SHARE * best.gain):
                 continue
-            still = set(old.fixes) <= self.rules.wrong
-            if still and (new := self._search.tried(old)) and new.gain >= old.gain:
+            still = len(self.rules.wrong.intersection(old.fixes)) >= KEPT * len(old.fixes)
+            new = self._search.tried(old) if still else None
+            if new and new.gain >= min(old.gain, KEPT * old.gain):
                 self._insisted -= new.gain <= 0
                 self.accept(new)
                 moved = ((p, _moved(p.edits, new.edits + new.refits)) for p in pending)

@@ -20,7 +20,7 @@ from ilp.revision.sites import OPERATORS, Site
 from prolog.errors import SortalError
 from prolog.progress import track
 
-SHARE = 0.5  # Of the best gain so far. A round passes over whatever cannot reach it.
+SHARE = 0.3  # Of the best gain so far. A round passes over whatever cannot reach it.
 MOST_JOINT = 24  # Combinations of edits that are tried in one search.
 MOST_FOR_A_FAULT = 3  # Changes that go into those combinations.
 
@@ -36,6 +36,7 @@ class _Lead(NamedTuple):
     bound: float
     cost: float
     follow: Callable[[], Iterable[Proposal]]
+    searches: frozenset[Example] = frozenset()  # Its examples, if it runs the induction engine.
 
 
 @dataclass
@@ -62,9 +63,11 @@ class Search:
         found: dict[Edits, Proposal] = {}
         wanted, trusted, self._floor = frozenset(examples), 1.0, 0.0
         self._thorough = thorough or len(examples) == 1
-        leads = sorted(self._leads(examples), key=lambda x: (x.confidence, -x.bound, x.cost))
+        leads = sorted(self._leads(examples), key=_urgency)
         for lead in track(leads, "Trying repairs", len(leads)):
             if not thorough and (lead.confidence > trusted or lead.bound < self._floor):
+                continue
+            if lead.searches and not thorough and _outdone(lead, found.values()):
                 continue
             if lead.bound >= self.memory.support or self._thorough:
                 for proposal in lead.follow():
@@ -127,7 +130,9 @@ class Search:
                 groups = [table.rows] if table.rows is not None else [(r,) for r in _every_row()]
                 for rows in groups:
                     cost = 0 if table.rows is not None else self.bias.cost(rows[0].call.name)
-                    yield _Lead(table.turn, bound, cost, partial(self._first, site, rows))
+                    induces = table.rows is None and OPERATORS[rows[0].call.name].induces
+                    searches = site.examples if induces else frozenset()
+                    yield _Lead(table.turn, bound, cost, partial(self._first, site, rows), searches)
         yield from self._joint_leads(together.values())
 
     def _sites(self, faults: Sequence[Fault], joint: bool) -> Iterator[Site]:
@@ -236,6 +241,16 @@ class Search:
             sum(draft.cost for draft in drafts),
             max(draft.support for draft in drafts),
         )
+
+
+def _urgency(lead: _Lead) -> tuple[float, ...]:
+    return lead.confidence, bool(lead.searches), -lead.bound, lead.cost
+
+
+def _outdone(lead: _Lead, found: Iterable[Proposal]) -> bool:
+    """Whether edits that are no dearer, and break nothing, already repair all of its examples."""
+    clean = (p for p in found if not p.breaks and not p.asks and p.cost <= lead.cost + 1)
+    return lead.searches <= {example for proposal in clean for example in proposal.fixes}
 
 
 def _every_row() -> list[TableRow]:

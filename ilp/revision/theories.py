@@ -257,7 +257,7 @@ class TheoryRules:
     def new_literals(
         self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
     ) -> Iterable[Change]:
-        return self.inducer.literals(element, primitives)
+        return self.inducer.literals(element, tuple(primitives))
 
     def new_clauses(
         self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]

@@ -41,7 +41,7 @@ from prolog.terms import (
 if TYPE_CHECKING:
     from ilp.revision.theories import Definitions, TheoryRules
 
-LIMITS = Limits(beam=3, steps=3, explorers=1)
+LIMITS = Limits(beam=2, steps=3)
 NEGATIVE_COST = 2.0
 ALLOWANCE = 100_000
 CALL_INFERENCES = 100_000
@@ -56,14 +56,19 @@ class Inducer:
 
     def __init__(self, rules: "TheoryRules") -> None:
         self.rules = rules
-        self._clauses: dict[tuple[str, tuple[str, ...]], list[Change]] = {}
+        self._offered: dict[object, list[Change]] = {}
 
     @property
     def task(self) -> Task:
         assert self.rules.task is not None
         return self.rules.task
 
-    def literals(self, element: Element, primitives: Sequence[str]) -> Iterator[Change]:
+    def literals(self, element: Element, primitives: tuple[str, ...]) -> list[Change]:
+        if (element, primitives) not in self._offered:
+            self._offered[element, primitives] = list(self._new_literals(element, primitives))
+        return self._offered[element, primitives]
+
+    def _new_literals(self, element: Element, primitives: Sequence[str]) -> Iterator[Change]:
         """More conditions for a clause, after the literal, if it is one, has been taken out."""
         rules, whole = self.rules, element.clause
         old: Clause = whole.node.clause
@@ -102,9 +107,9 @@ class Inducer:
         yield self._change(edit, f"add {text} to {clause.name}", goals)
 
     def clauses(self, predicate: str, primitives: tuple[str, ...]) -> list[Change]:
-        if (predicate, primitives) not in self._clauses:
-            self._clauses[predicate, primitives] = list(self._new_clauses(predicate, primitives))
-        return self._clauses[predicate, primitives]
+        if (predicate, primitives) not in self._offered:
+            self._offered[predicate, primitives] = list(self._new_clauses(predicate, primitives))
+        return self._offered[predicate, primitives]
 
     def _new_clauses(self, predicate: str, primitives: Sequence[str]) -> Iterator[Change]:
         rules = self.rules
@@ -207,14 +212,25 @@ class Inducer:
     @cached_property
     def _modes(self) -> list[Mode]:
         """The task's modes, a test for each predicate of the theory, and negated tests."""
-        modes = [each for each in self.task.modes if each.goal.indicator not in self.rules.defined]
-        for own, clauses in self.rules.defined.items():
-            types = [self._types.get((own, n)) for n in range(own[1])]
+        keys = {argument.type for head in self.task.heads for argument in head.inputs}
+        own = (each for each in self.task.modes if each.goal.indicator not in self.rules.defined)
+        modes = [_directed(each, keys) for each in own]
+        for helper, clauses in self.rules.defined.items():
+            types = [self._types.get((helper, n)) for n in range(helper[1])]
             if clauses and types and all(types) and len(self.rules.defined) <= MOST_HELPERS:
-                modes.append(mode(own[0], *(f"+{kind}" for kind in types)))
+                modes.append(mode(helper[0], *(f"+{kind}" for kind in types)))
         unary = [m for m in modes if len(m.goal.args) == len(m.arguments) == 1 and not m.constants]
         denied = (mode(m.goal.name, f"+{m.arguments[0].type}") for m in unary)
         return list(dict.fromkeys([*modes, *(replace(each, negated=True) for each in denied)]))
+
+
+def _directed(declared: Mode, keys: set[str]) -> Mode:
+    """A fact about one example is looked up from that example, and leads to no other."""
+    about = [argument for argument in declared.arguments if argument.type in keys]
+    if declared.inputs or len(about) != 1 or about[0].direction != "-":
+        return declared
+    arguments = (replace(a, direction="+") if a in about else a for a in declared.arguments)
+    return replace(declared, arguments=tuple(arguments))
 
 
 def _best_clause(task: Task, database: Background) -> tuple[Clause, bool] | None:
