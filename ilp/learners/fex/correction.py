@@ -4,7 +4,7 @@ import numpy as np
 
 from ilp.induction.search import Step
 from ilp.learners.fex.rules import Bench, Rule
-from prolog.interning import Ids
+from prolog.interning import Floats, Ids
 
 MOST_ADDED = 3
 SAMPLE = 300  # Right, and wrong, extractions to compare.
@@ -56,7 +56,7 @@ def _distinguishing(rule: Rule, bench: Bench) -> int | None:
     return max(worth, key=worth.__getitem__, default=None)
 
 
-def _best(gain: np.typing.NDArray[np.float64]) -> Ids:
+def _best(gain: Floats) -> Ids:
     good = np.flatnonzero(gain > gain.max(initial=0) / 2)
     return good[np.argsort(-gain[good], kind="stable")[:SHORTLIST]]
 

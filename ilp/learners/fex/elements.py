@@ -15,14 +15,16 @@ from ilp.extraction.model import SPAN
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.refinements import Link, RefinementSpace
 from ilp.induction.search import Step
+from ilp.learners.problem import Problem
 from ilp.tasks.modes import mode
 from prolog.interning import Floats, Ids, Mask
 from prolog.terms import Compound, Term, Var
 
 Rows: TypeAlias = int  # A set of candidates, as bits.
 Place: TypeAlias = tuple[Term, ...]
-WORDING = frozenset({"word", "lemma", "wording", "predicate", "head_word"})
-_CLASSES = frozenset({"shape", "form", "pos", "tag", "entity_type", "isa"})
+# The tests that say, more or less exactly, which word stands at a place.
+_LEXICAL = {"word", "lemma", "wording", "predicate", "head_word"}
+_LEXICAL |= {"shape", "form", "pos", "tag", "entity_type", "isa"}
 
 
 class Elements:
@@ -62,7 +64,7 @@ class Elements:
         """Elements of one place can stand in for each other: a word, its lemma, its sort."""
         if element not in self._places:
             *path, test = (link.literal for link in self.step(element).links)
-            aspect = "word" if test.name in WORDING | _CLASSES else test.name
+            aspect = "word" if test.name in _LEXICAL else test.name
             self._places[element] = self._place_numbers[*path, aspect]
         return self._places[element]
 
@@ -99,6 +101,12 @@ class Elements:
             return self.rows(()) ^ self.rows([~element])
         start, end = self._by_column.indptr[element : element + 2]
         return self.pack(self._by_column.indices[start:end])
+
+
+def elements_of(problem: Problem) -> tuple[Elements, Ids, Floats]:
+    """With the candidate behind each row, and how many each stands for."""
+    search, rows, count = problem.search()
+    return Elements(search.refiner.space, problem.examples.candidates.ids[rows]), rows, count
 
 
 def chain(*goals: tuple[Term, ...]) -> Step:

@@ -1,12 +1,13 @@
 """Patterns with no annotations: from a slot's description, a thesaurus and the semantic graph."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
-from case_frames.facts import Facts
+from case_frames.facts import WORDNET_POS, Facts
 from case_frames.graphs import Graphs
 from case_frames.span_facts import LONGEST_SPAN, WINDOW
 from case_frames.tokens import split
@@ -18,9 +19,9 @@ from ilp.induction.search import Step, Steps, goals
 from ilp.learners.fex.elements import chain
 from ilp.learners.fex.schema import Description
 from ilp.learners.problem import Training
-from prolog.interning import Ids, number_rows
+from prolog.interning import Floats, Ids, Mask, number_rows
 from prolog.terms import Var
-from sorts import Hierarchy, verbs_of, word_key
+from sorts import verbs_of, word_key
 
 # How far a pattern is trusted before any verdict, by what ties its filler to its term.
 IN_ROLE, BESIDE, THROUGH_NOUN, UNTIED = 0.6, 0.4, 0.35, 0.2
@@ -40,6 +41,8 @@ _CATEGORIES: dict[str, Steps] = {
 
 @dataclass(frozen=True, eq=False)
 class Seed:
+    """A pattern, and the confidence that it has earned so far."""
+
     steps: Steps
     trust: float
 
@@ -50,11 +53,11 @@ class Generator:
         self.hierarchy = training.knowledge.hierarchy
         self.classes = Classes(self.facts.tokens)
         self.lemmas = {word.text.lower(): word.lemma for word in self.facts.tokens.words}
-        self.vocabulary = dict.fromkeys(
-            (word.lemma, word.pos[0].lower())
-            for word in self.facts.tokens.words
-            if word.pos in ("NOUN", "VERB")
-        )
+        self.vocabulary: dict[str, dict[str, tuple[str, ...]]] = {"n": {}, "v": {}}
+        for lemma, pos in dict.fromkeys((w.lemma, w.pos) for w in self.facts.tokens.words):
+            if pos in ("NOUN", "VERB"):
+                part = WORDNET_POS[pos]
+                self.vocabulary[part][lemma] = self.hierarchy.senses(lemma, part)
 
     def examples(self, description: Description) -> tuple[SlotExamples, list[Seed]]:
         """The patterns that match, and candidates among which their instances are positive."""
@@ -125,40 +128,31 @@ class Generator:
         senses = self.hierarchy.senses(term, pos)
         return [
             word
-            for word, own in self.vocabulary
-            if own == pos
-            and word != term
-            and (shared := _shared(word, pos, senses, self.hierarchy))
-            if shared == "first" or self.graphs.similarity(term, word) >= SIMILAR
+            for word, own in self.vocabulary[pos].items()
+            if word != term and not set(own).isdisjoint(senses)
+            if own[0] == senses[0] or self.graphs.similarity(term, word) >= SIMILAR
         ]
 
     def _occurrences(self, description: Description) -> dict[str, Ids]:
         """The spans that say the denotation or a synonym, by their wording."""
-        tokens, found = self.facts.tokens, []
         synonyms = (s for w in description.denotation for p in "nv" for s in self.synonyms(w, p))
+        tokens, found = self.facts.tokens, defaultdict(list)
         for phrase in dict.fromkeys([*description.denotation, *synonyms]):
-            words = split(phrase)
-            for first, word in enumerate(tokens.lower):
-                last = first + len(words) - 1
-                said = word == words[0] and tokens.lower[first : last + 1] == words
-                if (said or self.lemmas.get(word) == phrase) and (
-                    tokens.document[first] == tokens.document[last]
-                ):
-                    found.append((first, last))
-        firsts, lasts = np.array(found, np.intp).reshape(-1, 2).T
-        ids = self.facts.spans(tokens.document[firsts], tokens.start[firsts], tokens.end[lasts])
-        wording = Var("Wording")
-        said_as = goals([chain(("wording", SPAN, wording))])
-        texts = match(self.database, Bindings.of({SPAN: ids}), said_as, [wording]).columns[wording]
-        terms = self.facts.symbols.terms
-        return {str(terms[text]): ids[texts == text] for text in dict.fromkeys(texts.tolist())}
+            for first, last in self._places(phrase):
+                number, start, end = tokens.document[first], tokens.start[first], tokens.end[last]
+                wording = " ".join(tokens.documents[number].text[start:end].lower().split())
+                found[wording].append((number, start, end))
+        return {text: self.facts.spans(*np.array(spans).T) for text, spans in found.items()}
 
-
-def _shared(word: str, pos: str, senses: Sequence[str], hierarchy: Hierarchy) -> str | None:
-    own = hierarchy.senses(word, pos)
-    if set(own).isdisjoint(senses):
-        return None
-    return "first" if own[0] == senses[0] else "rarer"
+    def _places(self, phrase: str) -> Iterator[tuple[int, int]]:
+        """The first and last tokens of a phrase as it is written, or of any form of a word."""
+        tokens, words = self.facts.tokens, split(phrase)
+        for first, word in enumerate(tokens.lower):
+            if word == words[0] and tokens.lower[first : first + len(words)] == words:
+                if tokens.document[first] == tokens.document[last := first + len(words) - 1]:
+                    yield first, last
+            elif self.lemmas.get(word) == phrase:
+                yield first, first
 
 
 def _trust(wording: str) -> float:
@@ -166,9 +160,7 @@ def _trust(wording: str) -> float:
     return IN_ROLE if " " in wording else BESIDE
 
 
-def _likeliest(
-    facts: Facts, ids: Ids, group: Ids, doubt: np.typing.NDArray[np.float64]
-) -> np.typing.NDArray[np.bool_]:
+def _likeliest(facts: Facts, ids: Ids, group: Ids, doubt: Floats) -> Mask:
     """The best matched candidate of each group, and the others there with its text."""
     order = np.lexsort([doubt, group])
     best = order[np.unique(group[order], return_index=True)[1]]

@@ -9,8 +9,9 @@ from case_frames.documents import Document
 from case_frames.graphs import Graphs
 from case_frames.readers import Source, read_documents
 from ilp.induction.rules import readable_body
+from ilp.induction.search import Steps
 from ilp.learners.clausal import Clausal
-from ilp.learners.fex.elements import Elements
+from ilp.learners.fex.elements import elements_of
 from ilp.learners.fex.generation import Generator, Seed
 from ilp.learners.fex.loop import Loop
 from ilp.learners.fex.rules import Bench, Rule
@@ -20,15 +21,17 @@ from ilp.learners.fex.verification import Interview, User, Verdicts, Verify
 from ilp.learners.problem import HEAD, Learned, Problem, Training
 from prolog.errors import SortalError, suggestion, warn
 from prolog.files import FilePath
-from prolog.interning import Floats, Ids
 from prolog.progress import track
 from sorts import Hierarchy
 
 PRECISION, RECALL, QUESTIONS = 0.4, 0.95, 20
+LEAST_TRUST = 0.2  # A pattern that the verdicts put lower is left out.
 
 
 @dataclass(frozen=True)
 class Fex:
+    """An option that is None has its default. `questions` is the most for each slot."""
+
     schema: Sequence[Description] = ()
     verify: Verify | None = None
     questions: int | None = None
@@ -56,27 +59,18 @@ class Fex:
         return read_documents(source, format=format), names
 
     def __call__(self, training: Training) -> str:
-        graphs = Graphs(training.facts.analyses)
-        grammar = Grammar(graphs)
+        grammar = Grammar(Graphs(training.facts.analyses))
         tagged = {each.slot for document in training.documents for each in document.annotations}
-        described = [d for d in self.schema if d.slot in training.slots and d.slot not in tagged]
-        from_tags = tuple(slot for slot in training.slots if slot in tagged or not self.schema)
+        described = {d.slot: d for d in self.schema if d.slot not in tagged}
+        from_tags = tuple(slot for slot in training.slots if slot not in described)
         if self.schema and from_tags:
             warn(f"the tags of {', '.join(from_tags)} are used in place of the schema")
         solved = [
             (problem, self._from_tags(problem, grammar))
             for problem in replace(training, slots=from_tags).problems()
         ]
-        generator = Generator(training, graphs) if described else None
-        questions = QUESTIONS if self.questions is None else self.questions
-        user = User(self.verify, questions) if self.verify and questions > 0 else None
-        # A bar would be drawn over the questions.
-        for description in described if user else track(described, "Slots", len(described)):
-            assert generator is not None
-            examples, seeds = generator.examples(description)
-            shared = training.database, training.modes, training.hierarchy
-            problem = Problem(examples, *shared, training.random(examples.name), training.facts)
-            solved.append(self._from_description(problem, seeds, grammar, user))
+        if wanted := [described[slot] for slot in training.slots if slot in described]:
+            solved += self._from_schema(wanted, training, grammar)
         learned = {problem.examples.name: rules for problem, rules in solved}
         done = _Solved(**vars(training), solved=[problem for problem, _ in solved])
         return Clausal(lambda problem: learned[problem.examples.name])(done)
@@ -84,38 +78,60 @@ class Fex:
     def _from_tags(self, problem: Problem, grammar: Grammar) -> list[Learned]:
         if not problem.examples.positive.any():
             return []
-        elements, rows, count = _elements(problem)
+        elements, rows, count = elements_of(problem)
         bench = Bench(elements, Verdicts(problem, rows, count), problem.examples.expected)
-        return _written(self._rules(problem, bench, grammar, ()), bench)
+        rules = self._rules(problem, bench, grammar)
+        return _clauses((bench.steps(rule), bench.confidence(rule.rows)) for rule in rules)
 
-    def _from_description(
-        self, problem: Problem, seeds: Sequence[Seed], grammar: Grammar, user: User | None
-    ) -> tuple[Problem, list[Learned]]:
-        """The problem as the verdicts leave it, and its rules."""
-        trusted = [Learned(readable_body(s.steps, HEAD), "confidence", s.trust) for s in seeds]
-        if user is None or user.stopped or not seeds:
-            return problem, trusted
-        elements, rows, count = _elements(problem)
+    def _from_schema(
+        self, descriptions: Sequence[Description], training: Training, grammar: Grammar
+    ) -> Iterator[tuple[Problem, list[Learned]]]:
+        generator = Generator(training, grammar.graphs)
+        questions = QUESTIONS if self.questions is None else self.questions
+        user = User(self.verify, questions) if self.verify and questions > 0 else None
+        shared = training.database, training.modes, training.hierarchy
+        # A progress bar would be drawn over the questions.
+        for each in descriptions if user else track(descriptions, "Slots", len(descriptions)):
+            examples, seeds = generator.examples(each)
+            problem = Problem(examples, *shared, training.random(each.slot), training.facts)
+            if not examples.positive.any():
+                warn(f"nothing here fits the description of {each.slot}: widen its categories")
+            elif user and not user.stopped:
+                problem, seeds = self._verified(problem, seeds, grammar, user)
+            yield problem, _clauses((seed.steps, seed.trust) for seed in seeds)
+
+    def _verified(
+        self, problem: Problem, seeds: list[Seed], grammar: Grammar, user: User
+    ) -> tuple[Problem, list[Seed]]:
+        """The problem as a user's verdicts leave it, and the described and the learned patterns."""
+        elements, rows, count = elements_of(problem)
         interview = Interview(problem, rows, count, user)
         bench = Bench(elements, interview)
-        rules = self._rules(problem, bench, grammar, [bench.described(s.steps) for s in seeds])
+        described = [bench.described(seed.steps) for seed in seeds]
+        rules = self._rules(problem, bench, grammar, described)
         if not (interview.right | interview.wrong).any():
-            return problem, trusted
+            return problem, seeds
+        old = (
+            replace(seed, trust=bench.verified(rule, seed.trust))
+            for seed, rule in zip(seeds, described, strict=True)
+            if rule.rows & ~elements.pack(interview.wrong)
+        )
+        new = (Seed(bench.steps(rule), bench.verified(rule, 0)) for rule in rules)
+        least = max(LEAST_TRUST, self.precision or 0)
         positive = np.zeros_like(problem.examples.positive)
         positive[rows] = bench.weights[0] > 0
-        expected = len(np.unique(problem.examples.group[positive]))
-        examples = replace(
-            problem.examples, positive=positive, negative=~positive, expected=expected
-        )
-        return replace(problem, examples=examples), _written(rules, bench)
+        facts = len(np.unique(problem.examples.group[positive]))
+        examples = replace(problem.examples, positive=positive, negative=~positive, expected=facts)
+        return replace(problem, examples=examples), [s for s in (*old, *new) if s.trust >= least]
 
     def _rules(
-        self, problem: Problem, bench: Bench, grammar: Grammar, described: Sequence[Rule]
+        self, problem: Problem, bench: Bench, grammar: Grammar, described: Sequence[Rule] = ()
     ) -> list[Rule]:
         precision = PRECISION if self.precision is None else self.precision
-        loop = Loop(bench, grammar, precision, RECALL if self.recall is None else self.recall)
-        rules = loop.run(described)
-        if self.recall is not None and loop.recall_reached < self.recall:
+        recall = RECALL if self.recall is None else self.recall
+        loop = Loop(bench, grammar, precision, recall, described)
+        rules = loop.run()
+        if self.recall is not None and loop.recall_reached < recall:
             reached = f"{problem.examples.name} reach a recall of only {loop.recall_reached:.0%}"
             warn(f"at a precision of {precision:.0%}, the rules for {reached}")
         return rules
@@ -148,16 +164,7 @@ class _Solved(Training):
         return iter(self.solved)
 
 
-def _elements(problem: Problem) -> tuple[Elements, Ids, Floats]:
-    search, rows, count = problem.search()
-    return Elements(search.refiner.space, problem.examples.candidates.ids[rows]), rows, count
-
-
-def _written(rules: Iterable[Rule], bench: Bench) -> list[Learned]:
-    learned = []
-    for rule in rules:
-        steps = [bench.elements.step(element) for element in bench.ranked(rule.pattern)]
-        learned.append(
-            Learned(readable_body(steps, HEAD), "confidence", bench.confidence(rule.rows))
-        )
+def _clauses(patterns: Iterable[tuple[Steps, float]]) -> list[Learned]:
+    """The most confident first."""
+    learned = (Learned(readable_body(steps, HEAD), "confidence", c) for steps, c in patterns)
     return sorted(learned, key=lambda each: -each.strength)

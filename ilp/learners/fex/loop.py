@@ -20,23 +20,24 @@ class Loop:
     grammar: Grammar
     precision: float
     recall: float
+    described: Sequence[Rule] = ()
     accepted: list[Rule] = field(default_factory=list)
     final: set[Rule] = field(default_factory=set)  # Those that are as general as they can be.
 
-    def run(self, described: Sequence[Rule] = ()) -> list[Rule]:
+    def run(self) -> list[Rule]:
         """While recall is under its threshold, what is missed is learned with a lower bar."""
         for bar in max(BARS[0], self.precision), *BARS[1:]:
             self.final.clear()
-            self.verify(described)
-            rules = self.corrected([*described, *self.generate()], bar)
+            self.verify(())
+            rules = self.corrected([*self.described, *self.generate()], bar)
             for _ in range(MOST_STEPS):
                 general = self.generalise(rules, bar)
-                self.verify(general)
+                self.verify([*rules, *general])
                 rules = self.needed([*self.corrected(rules, bar), *self.upheld(general, bar)])
                 if not general:
                     break
             self.accept(rules, bar)
-            if self.recall_reached >= self.recall:
+            if self.recall_reached >= self.recall and not self.bench.verdicts.may_ask:
                 break
         return self.accepted
 
@@ -53,7 +54,8 @@ class Loop:
 
     def verify(self, rules: Iterable[Rule]) -> None:
         bench = self.bench
-        if bench.verdicts.verify((bench.elements.unpack(r.rows) for r in rules), bench.appeal):
+        if bench.verdicts.may_ask:
+            bench.verdicts.verify(bench.appeal([*self.described, *self.accepted, *rules]))
             bench.recount()
 
     def corrected(self, rules: Iterable[Rule], bar: float) -> list[Rule]:
@@ -79,8 +81,8 @@ class Loop:
         ]
 
     def needed(self, rules: Iterable[Rule]) -> list[Rule]:
-        """Without those whose right extractions stronger ones make. So a generalisation takes the
-        place of its predecessors, and they come back by staying when it is not upheld."""
+        """Without those whose right extractions stronger ones make. A generalisation thus replaces
+        its predecessors, unless it was not upheld."""
         bench, kept = self.bench, []
         missed = bench.open(self.accepted)
         gain = {r: bench.right(r.rows & missed) * bench.precision(r.rows) for r in rules}

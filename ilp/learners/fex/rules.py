@@ -1,4 +1,4 @@
-"""A rule, and the state of learning one slot."""
+"""Rules, and the bench on which those of one slot are made and measured."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -12,9 +12,10 @@ from ilp.learners.fex.elements import Elements, Rows
 from ilp.learners.fex.verification import Verdicts
 from prolog.interning import Floats
 
-M = 2.0  # Of the m-estimate.
+M, VERDICTS_M = 2.0, 4.0  # Of the m-estimate. A user judges the likeliest, which flatters.
 LITERAL_COST = 0.03
 LEAST_SUPPORT = 2.0  # The facts that a rule must add to those of the others.
+TELLING, LOOKS = 200, 0.2  # The elements that make a candidate look right, and their worth.
 LONGEST_PATTERN = 10  # Elements that encode a sentence.
 
 
@@ -69,9 +70,27 @@ class Bench:
         holds = self.elements.sums(rows, np.ones((1, len(rows))))[0]
         return self.rule(pattern, frozenset(np.flatnonzero(holds > len(rows) * 0.8).tolist()))
 
-    def appeal(self, row: int) -> float:
-        """How much a candidate looks like the right ones."""
-        return sum(self.contribution[e] for e in self.by_place(self.elements.of(row)).values())
+    def steps(self, rule: Rule) -> Steps:
+        return tuple(map(self.elements.step, self.ranked(rule.pattern)))
+
+    def appeal(self, rules: Iterable[Rule]) -> Floats:
+        """For each candidate, its best rule's confidence, and a little for looking right."""
+        elements = self.elements
+        looks, best = np.zeros((2, elements.size))
+        for element in self.by_place(self.ranked(range(elements.width))[:TELLING]).values():
+            looks[elements.unpack(elements.rows([element]))] += self.contribution[element]
+        for rule in rules:
+            rows = elements.unpack(rule.rows)
+            best[rows] = np.maximum(best[rows], self.confidence(rule.rows))
+        appeal: Floats = best + LOOKS * looks / looks.max(initial=1)
+        return appeal
+
+    def verified(self, rule: Rule, trust: float) -> float:
+        """The m-estimate of precision from verdicts alone, counting a document once each way."""
+        verdicts, found = self.verdicts, self.elements.unpack(rule.rows)
+        sides = verdicts.right, verdicts.wrong
+        sums = np.array([len(np.unique(verdicts.group[found[side[found]]])) for side in sides])
+        return float(Information(trust, VERDICTS_M, 0).precision(sums))
 
     def by_place(self, elements: Collection[int]) -> dict[int, int]:
         """The most telling of these at each place, from the best down."""

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -63,14 +64,18 @@ class _Reader:
                 self.problem(
                     "", name, f"{name!r} is not a slot", "Start each slot with [its_name]."
                 )
-        return {name: value for name, value in content.items() if isinstance(value, dict)}
+        tables = {name: value for name, value in content.items() if isinstance(value, dict)}
+        for name, times in Counter(map(str.lower, tables)).items():
+            if times > 1:
+                self.problem(name, "", f"{name} is described twice", "Rename one.")
+        return tables
 
     def description(self, slot: str, written: dict[str, Any]) -> Description:
         table = {self.choice(slot, key, key, _KEYS): value for key, value in written.items()}
         if len(table) < len(written):
             self.problem(slot, "", f"{slot} has a key twice", "Keep one.")
         denotation, syntax, roles, sorts, terms = (self.words(slot, k, table) for k in _KEYS[:5])
-        if "denotation" not in table:
+        if table.get("denotation", []) == []:
             remedy = 'Add denotation = "a word for what it holds".'
             self.problem(slot, "", f"{slot} has no denotation", remedy)
         if not isinstance(several := table.get("several", False), bool):
@@ -88,7 +93,7 @@ class _Reader:
 
     def words(self, slot: str, key: str, table: dict[str, Any]) -> tuple[str, ...]:
         values = value if isinstance(value := table.get(key, []), list) else [value]
-        if not all(isinstance(each, str) and each.strip(": \t\n") for each in values):
+        if not all(isinstance(each, str) and each.partition(":")[0].strip() for each in values):
             self.problem(slot, key, f"{key} must be a word in quotes, or a list of them")
         elif len(values) > MAX_ENTRIES:
             self.problem(slot, key, f"{key} has more than {MAX_ENTRIES} entries", "Use a sort.")

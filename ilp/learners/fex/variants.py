@@ -1,20 +1,23 @@
 """Syntactic variants: a pattern's trigger word, in the other places that the grammar allows.
 
 The graph of constituents is the grammar. Each path between the trigger's constituent and a noun
-group gives an arrangement: "bought X" gives "bought by X", "X bought" and "X, bought".
+group gives an arrangement: "bought X" gives "bought by X" and "X bought". The graph of words
+adds what may open a constituent: "bought the X" and "X was bought".
 """
 
 from collections.abc import Iterator
 from functools import cache
 
-from case_frames.graphs import END, Graphs
+from case_frames.graphs import END, START, Graphs
 from case_frames.span_facts import WINDOW
 from ilp.extraction.model import SPAN
+from ilp.induction.search import Step
 from ilp.learners.fex.elements import chain
 from ilp.learners.fex.rules import Bench, Rule
-from prolog.terms import Var
+from prolog.terms import Compound, Var
 
 USUAL = 0.1  # The share of the edges out of a node that a usual one has.
+_FUNCTION_WORDS = "/det", "/aux", "/part"
 _TOKEN = Var("token")
 _SIDES = "token_before", "token_after"
 
@@ -23,7 +26,7 @@ Arrangement = tuple[str, tuple[str, ...]]  # A side, and the tags from the fille
 
 class Grammar:
     def __init__(self, graphs: Graphs) -> None:
-        self._graphs = graphs
+        self.graphs = graphs
         self.arrangements = cache(self._arrangements)
 
     def variants(self, rule: Rule, bench: Bench) -> Iterator[Rule]:
@@ -37,28 +40,33 @@ class Grammar:
             test = elements.test(element)
             if element < 0 or test.name not in ("word", "lemma"):
                 continue
-            for side, tags in self.arrangements(str(test.args[1])):
-                trigger = chain(
-                    (side, SPAN, len(tags) + 1, _TOKEN), (test.name, _TOKEN, test.args[1])
-                )
-                between = (
-                    chain((side, SPAN, n, _TOKEN), ("pos", _TOKEN, tag))
-                    for n, tag in enumerate(tags, 1)
-                )
-                variant = bench.rule([*rest, *map(elements.add, (trigger, *between))], rule.common)
+            for arrangement in self.arrangements(str(test.args[1])):
+                placed = map(elements.add, _arranged(test, *arrangement))
+                variant = bench.rule([*rest, *placed], rule.common)
                 if variant.rows & missed:
                     yield variant
 
     def _arrangements(self, trigger: str) -> list[Arrangement]:
         """None unless the trigger heads a noun or verb group."""
-        if (kind := self._graphs.kinds.get(trigger)) not in ("np", "vp"):
+        if (kind := self.graphs.kinds.get(trigger)) not in ("np", "vp"):
             return []
-        before = [(_SIDES[0], tags[::-1]) for tags in self._between(kind, "np")]
-        return before + [(_SIDES[1], tags) for tags in self._between("np", kind)]
+        ahead = [(*tags, *lead) for tags in self._between(kind, "np") for lead in self._leads("np")]
+        behind = [
+            (*tags, *lead) for tags in self._between("np", kind) for lead in self._leads(kind)
+        ]
+        sides = [(_SIDES[0], tags[::-1]) for tags in ahead] + [(_SIDES[1], t) for t in behind]
+        return [(side, tags) for side, tags in sides if len(tags) < WINDOW]
+
+    def _leads(self, kind: str) -> list[tuple[str, ...]]:
+        """Nothing, or a function word that usually opens such a constituent."""
+        graph = self.graphs.words
+        opening = {n: e["count"] for n, e in graph[START].items() if n.startswith(f"{kind}/")}
+        usual = (node for node, count in opening.items() if count >= USUAL * sum(opening.values()))
+        return [(), *((n.partition("/")[2],) for n in usual if n.endswith(_FUNCTION_WORDS))]
 
     def _between(self, start: str, end: str) -> list[tuple[str, ...]]:
         """For each usual path through constituents of one word, their parts of speech."""
-        graph, found = self._graphs.constituents, []
+        graph, found = self.graphs.constituents, []
         paths: list[tuple[str, tuple[str, ...]]] = [(start, ())] if start in graph else []
         for kind, tags in paths:  # Grows as it is read.
             for following, edge in graph[kind].items():
@@ -71,6 +79,12 @@ class Grammar:
 
     def _usual_tag(self, kind: str) -> str:
         """The part of speech that most often ends a constituent."""
-        ends = self._graphs.words.pred[END]
+        ends = self.graphs.words.pred[END]
         own = (node for node in ends if node.startswith(f"{kind}/"))
         return max(own, key=lambda node: ends[node]["count"]).partition("/")[2]
+
+
+def _arranged(trigger: Compound, side: str, tags: tuple[str, ...]) -> Iterator[Step]:
+    tests = [*(("pos", tag) for tag in tags), (trigger.name, trigger.args[1])]
+    for distance, (name, value) in enumerate(tests, 1):
+        yield chain((side, SPAN, distance, _TOKEN), (name, _TOKEN, value))

@@ -1,6 +1,6 @@
 """Verdicts on a slot's candidates: from tags, or from a user who is asked about extractions."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,9 +18,10 @@ ERRORS = {
     "context": "the text does not state this fact",
 }
 ANSWERS = ("correct", *ERRORS, "skip", "stop")
-PRESUMED = 20.0  # The verdicts that all of a description's unverified instances are worth.
-ROUNDS = 5  # Over which the questions are spread.
-ALTERNATIVES = 2  # Other extents to offer after an error of boundary.
+PRESUMED = 10.0  # The verdicts that all of a description's unverified instances are worth.
+ROUNDS = 12  # Over which the questions are spread.
+ALTERNATIVES = 2  # To offer after an error.
+EXPLORING = 0.2  # Keeps a chance of a question for a document in which no rule finds anything.
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,12 @@ class Verdicts:
         wrong = max(1, int(self.wrong[rows].sum()))
         return {error: counts[ANSWERS.index(error)] / wrong for error in ERRORS}
 
-    def verify(self, extractions: Iterator[Ids], appeal: Callable[[int], float]) -> bool:
-        """Have some extractions of each rule judged. True if that told anything new."""
+    @property
+    def may_ask(self) -> bool:
         return False
+
+    def verify(self, appeal: Floats) -> None:
+        """Have some of the most appealing candidates judged. Tags have judged them all."""
 
 
 class Interview(Verdicts):
@@ -103,32 +107,42 @@ class Interview(Verdicts):
         right = self.right + doubt * self.presumed * (upheld + 1) / (tried + 1)
         return np.array([right, (self.wrong + doubt * ~self.presumed) * self.count])
 
-    def verify(self, extractions: Iterator[Ids], appeal: Callable[[int], float]) -> bool:
-        if self._user.stopped or not self._left:
-            return False
-        before, rules = self._left, list(extractions)
-        while before - self._left < self._user.questions / ROUNDS and self._may_ask:
-            unknown = ~(self.right | self.wrong | self.asked)
-            # The rule with the most unverified extractions for each verified one.
-            need = [unknown[rows].sum() ** 0.5 / (1 + self.asked[rows].sum()) for rows in rules]
-            if not any(need):
-                break
-            rows = rules[int(np.argmax(need))]
-            self._settle(int(self.random.choice(rows[unknown[rows]])), appeal)
-        return self._left < before
+    def verify(self, appeal: Floats) -> None:
+        before = self._left
+        while before - self._left < self._user.questions / ROUNDS and self.may_ask:
+            rows = self._best_of_each_document(appeal)
+            chance = EXPLORING + np.minimum(appeal[rows], 0.5)
+            self._settle(int(self.random.choice(rows, p=chance / chance.sum())), appeal)
+
+    def _best_of_each_document(self, appeal: Floats) -> Ids:
+        """Among the documents that have had the fewest questions."""
+        document = self._tokens.document[self.first]
+        rows = np.flatnonzero(self._unknown)
+        asked = np.bincount(document, self.asked)[document[rows]]
+        rows = rows[asked == asked.min()]
+        rows = rows[np.argsort(-appeal[rows], kind="stable")]
+        best: Ids = rows[np.unique(document[rows], return_index=True)[1]]
+        return best
 
     @property
-    def _may_ask(self) -> bool:
-        return self._left > 0 and not self._user.stopped
+    def may_ask(self) -> bool:
+        return self._left > 0 and not self._user.stopped and bool(self._unknown.any())
 
-    def _settle(self, row: int, appeal: Callable[[int], float]) -> None:
-        """A wrong extent corrects the action: the likeliest overlapping spans are offered."""
-        if self._ask(row) == "boundary":
-            near = (self.first <= self.last[row]) & (self.last >= self.first[row])
-            others = np.flatnonzero(near & ~self.wrong & ~self.right & ~self.asked).tolist()
-            for other in sorted(others, key=appeal, reverse=True)[:ALTERNATIVES]:
-                if not self._may_ask or self._ask(other) == "correct":
-                    break
+    @property
+    def _unknown(self) -> Mask:
+        return ~(self.right | self.wrong | self.asked)
+
+    def _settle(self, row: int, appeal: Floats) -> None:
+        """After an error the likeliest alternatives are offered: other extents of the same words
+        if the boundary was wrong, and otherwise other parts of the document."""
+        options = self._rivals(row)
+        for _ in range(1 + ALTERNATIVES):
+            if (answer := self._ask(row)) not in ERRORS:
+                return
+            options &= self._unknown & (self._overlapping(row) == (answer == "boundary"))
+            if not (self.may_ask and options.any()):
+                return
+            row = int(np.argmax(np.where(options, appeal, -np.inf)))
 
     def _ask(self, row: int) -> str:
         question = self._question(row)
@@ -158,9 +172,12 @@ class Interview(Verdicts):
         same[same] = [words[self.first[n] : self.last[n] + 1] == own for n in np.flatnonzero(same)]
         return same
 
+    def _overlapping(self, row: int) -> Mask:
+        overlaps: Mask = (self.first <= self.last[row]) & (self.last >= self.first[row])
+        return overlaps
+
     def _rivals(self, row: int) -> Mask:
-        overlaps = (self.first <= self.last[row]) & (self.last >= self.first[row])
-        rivals: Mask = overlaps if self._several else self.group == self.group[row]
+        rivals: Mask = self._overlapping(row) if self._several else self.group == self.group[row]
         return rivals
 
 
