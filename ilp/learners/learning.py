@@ -12,16 +12,32 @@ from ilp.extraction.model import DEFAULT_TEMPLATE, Model
 from ilp.extraction.model_reading import parse_any_model
 from ilp.extraction.proving import WaryDatabase
 from ilp.learners.boost import boost
+from ilp.learners.bwi import bwi
 from ilp.learners.clausal import Clausal
+from ilp.learners.crystal import crystal
+from ilp.learners.fex import Fex, Verify, guided
 from ilp.learners.foil import foil
+from ilp.learners.lp2 import lp2
 from ilp.learners.problem import Learner, Training
+from ilp.learners.rapier import rapier
+from ilp.learners.srv import srv
+from ilp.learners.whisk import whisk
+from ilp.learners.wien import wien
 from ilp.patterns import RuleBase, load_rules
 from prolog.errors import SortalError, check_choice
 from prolog.files import FilePath
 
 LEARNERS: dict[str, Learner] = {
-    "foil": Clausal(foil),
-    "boost": Clausal(boost),
+    "foil": Clausal(foil, tuples=foil),
+    "boost": Clausal(boost, tuples=boost),
+    "lp2": Clausal(lp2),
+    "bwi": Clausal(bwi),
+    "rapier": Clausal(rapier),
+    "srv": Clausal(srv),
+    "whisk": Clausal(whisk, tuples=whisk),
+    "crystal": Clausal(crystal, tuples=crystal),
+    "wien": wien,
+    "fex": Fex(),
 }
 
 
@@ -39,19 +55,26 @@ def learn(
     template: str = DEFAULT_TEMPLATE,
     format: str | None = None,
     seed: int = 0,
+    schema: FilePath | None = None,
+    verify: Verify | None = None,
+    questions: int | None = None,
+    precision: float | None = None,
+    recall: float | None = None,
 ) -> Model:
     """Learn rules for the slots of a tagged corpus.
 
     `evidence` is what clauses may test: "tokens" alone, "frames" as well, or "sorts" too.
     They may also test the annotations of DIAL `rules`, which the model embeds, and those of an
     outside tagger, given as `facts`, which the model will then need.
+    `schema` and the options after it are for the learner "fex", which then needs no tags.
     """
     check_choice("learner", learner, LEARNERS)
     check_choice("evidence", evidence, EVIDENCE)
     annotator = _annotator(rules, facts)
     knowledge = _with_imports(Knowledge().extended(sorts, valency), annotator)
     own = read_background([background] if isinstance(background, str | PathLike) else background)
-    documents, names = read_corpus(corpus, format=format, slots=slots)
+    fex = guided(learner, knowledge.hierarchy, schema, verify, questions, precision, recall)
+    documents, names = (fex.read if fex and schema else read_corpus)(corpus, format=format, slots=slots)
     known = annotated_facts(knowledge, documents, outside_labels(facts, documents), annotator)
     modes = [*TOKEN_MODES, *(FRAME_MODES if evidence != "tokens" else ()), *own.modes]
     modes += ANNOTATION_MODES if annotator or facts is not None else ()
@@ -71,7 +94,7 @@ def learn(
             annotator,
             needs_facts=facts is not None,
         )
-        return parse_any_model(LEARNERS[learner](training), "<model>")
+        return parse_any_model((fex or LEARNERS[learner])(training), "<model>")
 
 
 def _annotator(rules: FilePath | None, facts: "Tagged | None") -> RuleBase | None:

@@ -5,9 +5,9 @@ finds clauses about the candidates of one slot is a `SlotLearner`: register it a
 """
 
 import zlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -55,6 +55,10 @@ class TupleProblem:
     hierarchy: Hierarchy | None
     random: np.random.Generator
     facts: Facts
+
+    def without(self, predicates: Collection[str]) -> Self:
+        """The same problem, for clauses that may not call these."""
+        return replace(self, modes=[m for m in self.modes if m.goal.name not in predicates])
 
     def sample(self) -> tuple[Ids, Floats]:
         """The candidates to learn from, and how many each stands for."""
