@@ -77,10 +77,8 @@ def _summarise(result: "Revision", target: Path | None) -> None:
     if result.stopped:
         cause = "The time limit" if result.stopped == "deadline" else "An interrupt"
         print(f"{cause} cut the revision short.")
-    edits, left = len(result.steps), len(result.unrepaired)
-    print(
-        f"{edits} edit{'s' * (edits != 1)}. Wrong examples: {result.wrong_before} before, {left} after."
-    )
+    edits, before, left = len(result.steps), result.wrong_before, len(result.unrepaired)
+    print(f"{edits} edit{'s' * (edits != 1)}. Wrong examples: {before} before, {left} after.")
     if left:
         print("Unrepaired (+ is missed, - should not hold):")
     for example in result.unrepaired[:LISTED]:

@@ -2,8 +2,9 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from weakref import WeakKeyDictionary
 
-from ilp.patterns.editing import Edit
+
 from ilp.revision.clauses import fresh, literal_text
 from ilp.revision.elements import Change, Element
 from ilp.revision.sites import Site, operator
@@ -12,6 +13,7 @@ from ilp.tasks.program import indicator
 from prolog.terms import Clause, Compound, Term, Var, compound, substitute, variables
 
 FEWEST, MOST, DEEPEST = 4, 200, 5  # Tests, and levels of unfolding.
+_COUNTED: WeakKeyDictionary[Element, list[Change]] = WeakKeyDictionary()
 
 
 @operator(cost=8, induces=True)
@@ -24,9 +26,15 @@ def m_of_n(site: Site) -> Iterator[Change]:
     rules, clause = site.rules, site.element.clause
     if not isinstance(rules, TheoryRules) or not site.generalise or clause.node is None:
         return
+    if clause not in _COUNTED:
+        _COUNTED[clause] = list(_changes(rules, clause))
+    yield from _COUNTED[clause]
+
+
+def _changes(rules: TheoryRules, clause: Element) -> Iterator[Change]:
     old: Clause = clause.node.clause
     beneath = [_tests(rules, goal, 0) for goal in old.body]
-    if None in beneath or site.element.kind not in ("clause", "intermediate", "leaf"):
+    if None in beneath:
         return
     optional = [n for n, goal in enumerate(old.body) if indicator(goal) in rules.defined]
     for left_out in [-1, *optional]:
@@ -82,7 +90,7 @@ def _counted(rules: TheoryRules, clause: Element, tests: Sequence[Term]) -> Iter
     if gains[least] > 0:
         edit = rules.source.following(clause, _text(rules, clause, tests, (test, count), least))
         yield Change(
-            (Edit(*edit),), f"count {least} of the {len(tests)} tests of {clause.name}", support=3
+            (edit,), f"count {least} of the {len(tests)} tests of {clause.name}", support=3
         )
 
 

@@ -109,7 +109,7 @@ class RuleGraph:
     def draw(self, path: FilePath) -> None:
         """Callers stand left of what they call, and mutually recursive predicates share a box."""
         groups = nx.condensation(self.whole())
-        names = {n: " + ".join(sorted(members)) for n, members in groups.nodes(data="members")}
+        names = {n: " + ".join(sorted(groups.nodes[n]["members"])) for n in groups}
         graph: nx.DiGraph[str] = nx.DiGraph()
         graph.add_nodes_from(sorted(names.values()))
         graph.add_edges_from(sorted((names[b], names[a]) for a, b in groups.edges))

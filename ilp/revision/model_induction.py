@@ -1,6 +1,7 @@
 """New literals and clauses for a model, in the language that the learners use."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING
 
@@ -14,10 +15,13 @@ from ilp.induction.chains import Chains
 from ilp.induction.refinements import RefinementSpace
 from ilp.induction.rules import readable_body
 from ilp.induction.search import Search
+from ilp.patterns.editing import Edit
 from ilp.revision.clauses import fresh, literal_text, name_of
 from ilp.revision.elements import Change, Element, Fault, named
 from ilp.revision.spans import best_steps, covering
 from ilp.revision.tags import FEW_DOCUMENTS
+from prolog.errors import SortalError
+from prolog.interning import Floats
 from prolog.printing import format_clause
 from prolog.terms import ANONYMOUS, Clause, Term, Var, compound, substitute, variables
 
@@ -62,28 +66,47 @@ class ModelInducer:
         return len(self.rules.tags.documents) < FEW_DOCUMENTS
 
     def literals(
-        self, clause: Element, faults: Sequence[Fault], primitives: Sequence[str]
+        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
     ) -> Iterator[Change]:
-        """What tells the spans that a clause should cover from those for which it is blamed."""
-        slot, rule = self.rules.slots[clause.predicate], self.rules.rule[clause]
+        """More conditions for a clause, after the literal, if it is one, has been taken out."""
+        clause, slot = element.clause, self.rules.slots[element.predicate]
         ballot = self.rules.ballots[slot.name]
-        weights, covered = np.zeros((2, len(ballot.ids))), ballot.covered(rule)
-        weights[0, covered] = ballot.right[covered] == (rule.strength >= 0)
         blamed = {row: fault.example for fault in faults for row in ballot.rows(fault.example)}
-        weights[:, list(blamed)] = [[0], [2]]
+        if (weights := self._weights(element, list(blamed), faults[0].generalise)) is None:
+            return
         for search in self._each_search(slot, primitives):
             if (found := best_steps(search, weights)) and found[0]:
-                names: dict[Var, Term] = {SPAN: clause.node.clause.head.args[1]}
-                body = readable_body(found[0], HEAD)
-                for var in (v for v in variables(body) if v not in (SPAN, ANONYMOUS)):
-                    free = fresh(clause.node, var.name.rstrip("0123456789"))
-                    names[var] = next(new for new in free if new not in names.values())
-                goals = [substitute(goal, names) for goal in body]
-                aims = frozenset(blamed[row] for row in blamed.keys() - set(found[1].tolist()))
-                title = f"add {', '.join(map(literal_text, goals))} to {clause.name}"
-                edit, size = self.rules.source.appended(clause, goals), len(found[0])
-                yield Change((edit,), title, aims, size, size + (not self._few))
+                goals, size = _fitted(readable_body(found[0], HEAD), clause), len(found[0])
+                passed, text = set(found[1].tolist()), ", ".join(map(literal_text, goals))
+                aims = (e for row, e in blamed.items() if (row in passed) == faults[0].generalise)
+                title, edit = f"add {text} to", self.rules.source.appended(clause, goals)
+                if element is not clause:
+                    title = f"replace {element.brief} with {text} in"
+                    edit = Edit(*self.rules.source.bracketed(element.node), text)
+                support = size + (not self._few)
+                yield Change((edit,), f"{title} {clause.name}", frozenset(aims), size, support)
                 return
+
+    def _weights(self, element: Element, blamed: list[int], generalise: bool) -> Floats | None:
+        """The spans that the clause should cover, and those that it should not."""
+        rule = self.rules.rule[element.clause]
+        ballot = self.rules.ballots[self.rules.slots[element.predicate].name]
+        weights, covered = np.zeros((2, len(ballot.ids))), ballot.covered(rule)
+        wanted = ballot.right == (rule.strength >= 0)
+        if element.kind != "clause":
+            head, body, at = rule.clause.head, rule.clause.body, element.number
+            if set(variables(body[at - 1])) & set(variables(body[at:])) - set(variables(head)):
+                return None  # Later literals share its variables.
+            try:
+                loose = ballot.covered(
+                    replace(rule, clause=Clause(head, body[: at - 1] + body[at:]))
+                )
+            except SortalError:
+                return None
+            weights[1, loose] = ~wanted[loose]
+        weights[:, covered] = [wanted[covered], np.zeros(len(covered))]
+        weights[:, blamed] = [[2 * generalise], [2 * (not generalise)]]
+        return weights
 
     def clauses(self, predicate: str, primitives: tuple[str, ...]) -> list[Change]:
         if (predicate, primitives) not in self._offered:
@@ -113,3 +136,12 @@ class ModelInducer:
                 text = "\n" + format_rule(rule)
             edit = rules.source.following(rules.groups[predicate][-1], text)
             yield Change((edit,), title, aims, len(steps), max(2, len(steps)))
+
+
+def _fitted(body: tuple[Term, ...], clause: Element) -> list[Term]:
+    """Induced literals, in the variables of the clause that they join."""
+    names: dict[Var, Term] = {SPAN: clause.node.clause.head.args[1]}
+    for var in (var for var in variables(body) if var not in (SPAN, ANONYMOUS)):
+        free = fresh(clause.node, var.name.rstrip("0123456789"))
+        names[var] = next(new for new in free if new not in names.values())
+    return [substitute(goal, names) for goal in body]

@@ -67,7 +67,9 @@ class ModelRules:
         self.model, self.text, self.source = model, model.text, PrologText(model.text, self.file)
         self.slots = {format_indicator(slot.predicate, 2): slot for slot in model.slots}
         self.clauses = self.source.elements(lambda c: name_of(c.head) in self.slots, _kind)
-        self.groups = {name: [] for name in self.slots} | dict(by_predicate(self.clauses))
+        self.groups = {name: list[Element]() for name in self.slots} | dict(
+            by_predicate(self.clauses)
+        )
         self.rule = {
             clause: rule
             for name, slot in self.slots.items()
@@ -176,9 +178,7 @@ class ModelRules:
     def new_literals(
         self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
     ) -> Iterable[Change]:
-        return (
-            self.inducer.literals(element, faults, primitives) if element.kind == "clause" else ()
-        )
+        return self.inducer.literals(element, faults, primitives)
 
     def new_clauses(
         self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]

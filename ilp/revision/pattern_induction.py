@@ -36,7 +36,7 @@ class PatternInducer:
         self._offered: dict[object, list[Change]] = {}
 
     def forget(self) -> None:
-        """The rules have changed. What is known of the spans' surroundings is still a fair guide."""
+        """The rules have changed. The spans' old surroundings are still a fair guide."""
         self._offered = {}
 
     @property
@@ -78,7 +78,7 @@ class PatternInducer:
     def _patterns(
         self, predicate: str, extents: Extents, primitives: Sequence[str]
     ) -> list[tuple[str, frozenset[Example]]]:
-        """The patterns that match most of some extents exactly. The user's primitives come first."""
+        """The patterns that match most of some extents exactly: primitives, if any do."""
         positions = self.subject.matcher.positions
         extents = [(e, example) for e, example in extents if e[0] < e[1] <= positions.last[e[0]]]
         shapes = Counter(
@@ -230,7 +230,7 @@ class PatternInducer:
             )
 
     def _copies(self, clause: Element, faults: Sequence[Fault]) -> Iterator[Change]:
-        """The rule again, with the words of a near-proof in the place of the element that failed."""
+        """The rule again, with the words of a near-proof in place of the failing element."""
         rules, drafts = self.subject, dict[tuple[Element, str, bool], set[Example]]()
         for example in (fault.example for fault in faults):
             for layout, way in rules.near.get(example, ()):

@@ -1,14 +1,14 @@
 """The preconditions of Feldman et al., section 4.3, and what it means for one to hold."""
 
 import operator
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from ilp.revision.elements import Example, named
 from ilp.revision.sites import PRECONDITIONS, Site, precondition
 from prolog.errors import SortalError
 
-RELATIONS = {
+RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
     "!=": operator.ne,
     "<": operator.lt,
@@ -110,7 +110,7 @@ def _value(term: Call | int | float, site: Site) -> Any:
     if name == "size":
         return len(*values)
     if name in PRECONDITIONS:
-        value = PRECONDITIONS[name].value(site, *values)
+        value: Any = PRECONDITIONS[name].value(site, *values)
         is_set = isinstance(value, Collection) and not isinstance(value, str)
-        return frozenset(value) if is_set else value  # type: ignore[arg-type]
+        return frozenset(value) if is_set else value
     return frozenset() if name == "empty" else term.name

@@ -17,7 +17,7 @@ from prolog.interning import Ids
 def distinct(keys: Ids) -> Ids:
     """In order. `np.unique` hashes, which takes ten times as long on keys like these."""
     keys = np.sort(keys)
-    return keys[np.diff(keys, prepend=-1) != 0]
+    return keys.compress(np.diff(keys, prepend=-1) != 0)
 
 
 class Spans:

@@ -1,6 +1,7 @@
 """A repair that has been tried, and the result of a whole revision."""
 
 import difflib
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -68,7 +69,9 @@ class Proposal:
         if self.fixes and all(row.insists for row in self.rows):
             return True
         cases = len({(e.document, e.slot) if e.slot else e for e in self.fixes})
-        return cases >= self.support and (not self.breaks or self.gain >= max(2, self.support))
+        by_chance = math.sqrt(len(self.fixes) + len(self.breaks))
+        convinces = not self.breaks or self.gain >= max(2, self.support, by_chance)
+        return cases >= self.support and convinces
 
     def __str__(self) -> str:
         lines = [

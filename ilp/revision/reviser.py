@@ -29,7 +29,7 @@ class Reviser:
     def __init__(self, rules: Rules, declared: Declarations, support: int = 1) -> None:
         self.rules, self.steps = rules, list[Proposal]()
         self._original, self._wrong_before = rules.finished(), len(rules.wrong)
-        self._memory = Memory(support)
+        self._memory, self._insisted = Memory(support), 0
         self._use(declared)
 
     def __enter__(self) -> Self:
@@ -134,7 +134,7 @@ class Reviser:
         return sorted(batches.values(), key=lambda batch: -len(batch))
 
     def _round(self, examples: Sequence[Example]) -> list[Proposal]:
-        """Accept the best proposal, and the good ones that it leaves nearly as good as they were."""
+        """Accept the best proposal, and the good ones that it leaves nearly as good."""
         found = self._search.proposals(examples, thorough=False)
         pending = [p for p in found if not p.asks and (p.gain > 0 or self._insisted > 0)]
         if found and found[0].asks:  # The user's choice comes before a worse repair.

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
 
 from case_frames.readers import Source
@@ -16,6 +15,7 @@ from ilp.revision.elements import Blame, Change, Edits, Element, Example, Fault,
 from ilp.revision.pattern_elements import Layout, called, layouts
 from ilp.revision.pattern_induction import PatternInducer
 from ilp.revision.probes import Probes
+from ilp.revision.slices import Slices
 from ilp.revision.tags import Answer, Tags, read_tagged
 from prolog.errors import SortalError
 from prolog.interning import Ids
@@ -71,11 +71,11 @@ class PatternRules:
     def load(self, text: str) -> None:
         old, base = self.base, parse_rules(text, self.file, self.base.files.texts)
         self.matcher = self.matcher.with_rules(base)
-        self.probes.follow(self.matcher, _changed(old, base))
         self._use(text, base)
+        self.probes.follow(self.matcher, self._slices.changed_since(old))
 
     def _use(self, text: str, base: RuleBase) -> None:
-        self.text, self.base = text, base
+        self.text, self.base, self._slices = text, base, Slices(self.matcher)
         self.layout = {each.clause: each for each in layouts(base)}
         self.layouts: dict[str, list[Layout]] = {}
         for each in self.layout.values():
@@ -106,6 +106,8 @@ class PatternRules:
         """For what has changed: each predicate's matches and fills, and each slot's errors."""
         tables, answers = {}, dict[str, dict[str, list[Answer]]]()
         for name in dict.fromkeys(name for names in self.fillers.values() for name in names):
+            if name not in matcher.rules.scope.arities:
+                continue
             table = matcher.table(chosen_name(name))
             if name not in self._tables or not np.array_equal(table, self._tables[name]):
                 tables[name], answers[name] = table, {}
@@ -122,7 +124,7 @@ class PatternRules:
         return tables, answers, wrong
 
     def trial(self, edits: Edits) -> Trial:
-        _, _, wrong = self._outcome(self.matcher.with_rules(self.base.trial(edits)))
+        _, _, wrong = self._outcome(self._slices.after(edits))
         fixes = (self._wrong[slot] - now for slot, now in wrong.items())
         breaks = (now - self._wrong[slot] for slot, now in wrong.items())
         return Trial(frozenset[Example]().union(*fixes), frozenset[Example]().union(*breaks))
@@ -252,26 +254,3 @@ class PatternRules:
 
 def _place(step: Step) -> int:
     return step.atom.start
-
-
-def _changed(old: RuleBase, new: RuleBase) -> set[str]:
-    """The names whose statements differ, with all that use them. Actions may make any name."""
-
-    def statements(base: RuleBase) -> dict[str, list[str]]:
-        groups = (*base.scope.rules.items(), *base.scope.classes.items())
-        texts: dict[str, list[str]] = {n: [value.text] for n, value in base.scope.settings.items()}
-        for name, written in groups:
-            texts.setdefault(name, []).extend(each.node.text for each in written)
-        return texts
-
-    before, after = statements(old), statements(new)
-    changed = {name for name in before | after if before.get(name) != after.get(name)}
-    users: nx.DiGraph[str] = nx.DiGraph()
-    users.add_nodes_from(changed := changed | set(new.scope.made))
-    users.add_edges_from(
-        (node.value.lstrip("@"), name)
-        for name, written in new.scope.rules.items()
-        for statement in written
-        for node in statement.node.walk()
-    )
-    return {name for level in nx.bfs_layers(users, list(changed)) for name in level}

@@ -36,7 +36,8 @@ class _Lead(NamedTuple):
     bound: float
     cost: float
     follow: Callable[[], Iterable[Proposal]]
-    searches: frozenset[Example] = frozenset()  # Its examples, if it runs the induction engine.
+    searches: frozenset[Example] = frozenset()  # Its examples, if it is slow to follow.
+    joint: bool = False
 
 
 @dataclass
@@ -67,7 +68,7 @@ class Search:
         for lead in track(leads, "Trying repairs", len(leads)):
             if not thorough and (lead.confidence > trusted or lead.bound < self._floor):
                 continue
-            if lead.searches and not thorough and _outdone(lead, found.values()):
+            if lead.searches and (lead.joint or not thorough) and _outdone(lead, found.values()):
                 continue
             if lead.bound >= self.memory.support or self._thorough:
                 for proposal in lead.follow():
@@ -152,8 +153,8 @@ class Search:
                 if not all(holds(condition, site) for condition in row.conditions):
                     continue
             except SortalError as error:
-                place = row.source[3:] if row.source else (None, None)
-                raise SortalError(error.cause, *place, error.remedy) from None
+                file, line = (row.source.file, row.source.line) if row.source else (None, None)
+                raise SortalError(error.cause, file, line, error.remedy) from None
             if row.call.name == "nop":
                 return
             yield row
@@ -211,7 +212,8 @@ class Search:
             not in self.memory.hopeless
         )
         for draft, aims in islice(hopeful, MOST_JOINT):
-            yield _Lead(draft.confidence, len(aims), draft.cost, partial(self._only, draft, aims))
+            follow = partial(self._only, draft, aims)
+            yield _Lead(draft.confidence, len(aims), draft.cost, follow, aims, joint=True)
 
     def _only(self, draft: Proposal, aims: frozenset[Example]) -> list[Proposal]:
         return list(filter(None, [self._hopeful(draft, aims)]))
@@ -249,7 +251,9 @@ def _urgency(lead: _Lead) -> tuple[float, ...]:
 
 def _outdone(lead: _Lead, found: Iterable[Proposal]) -> bool:
     """Whether edits that are no dearer, and break nothing, already repair all of its examples."""
-    clean = (p for p in found if not p.breaks and not p.asks and p.cost <= lead.cost + 1)
+    clean = (
+        p for p in found if not p.breaks and not p.asks and p.cost <= lead.cost + 1 - lead.joint
+    )
     return lead.searches <= {example for proposal in clean for example in proposal.fixes}
 
 

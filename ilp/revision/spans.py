@@ -46,7 +46,7 @@ def best_steps(search: Search, weights: Floats) -> tuple[Steps, Ids] | None:
     """The conditions that keep most of the first row's weight and least of the second's."""
     if not weights[0].any():
         return None
-    score = Compression(weights[0].sum() / weights.sum(), 2.0, 0.02, literal_examples=0.5)
+    score = Compression(weights[0].sum() / weights.sum(), 2.0, 0.02, literal_examples=1.0)
     if not (found := search.clauses(weights, score, LIMITS)):
         return None
     steps = prune(search, found[0].clause.steps, weights, score)

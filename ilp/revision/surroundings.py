@@ -101,7 +101,7 @@ class Surroundings:
             for thing, start, end in tables.facts(("dial_extent", 3))
             if "#t" not in str(thing)
         }
-        verbs = {event: str(verb) for event, verb in tables.facts(("predicate", 2))}  # noqa: C416
+        verbs = {event: str(verb) for event, verb in tables.facts(("predicate", 2))}
         roles: dict[str, int] = {}
         rows = [
             (*extent[filler], roles.setdefault(text, len(roles)))
@@ -120,7 +120,7 @@ class Surroundings:
                 span, pattern = self._related(spans, relation)
                 keys.append(distinct((number * len(self.patterns) + pattern) << 32 | span))
         pairs = np.concatenate(keys)
-        codes, counts = np.unique(pairs >> 32, return_counts=True)
+        _, counts = np.unique(pairs >> 32, return_counts=True)
         pairs = pairs[np.repeat(counts >= min(3, 1 + len(spans) // 100), counts)]
         ids = tables.symbols.ids(f"span {n}" for n in range(len(spans)))
         tables.add("holds", ids[pairs & 0xFFFFFFFF], tables.symbols.integers(pairs >> 32))

@@ -67,7 +67,8 @@ class Tags:
 
     def wrong(self, slot: str, answers: Iterable[Answer]) -> frozenset[Example]:
         if slot in self.single:
-            answers = {a[0]: a for a in reversed(sorted(answers, key=lambda a: -a[3]))}.values()
+            best_first = sorted(answers, key=lambda answer: -answer[3])
+            answers = {answer[0]: answer for answer in best_first[::-1]}.values()
         wrong = set(self._wanted.get(slot, {}).values())
         for number, start, end, _ in answers:
             if example := self.answered(slot, number, start, end):

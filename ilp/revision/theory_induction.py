@@ -126,12 +126,21 @@ class Inducer:
             assert isinstance(clause.head, Compound)
             found = dict(zip(places, clause.head.args, strict=True))
             new = Compound(own[0], tuple(found.get(n, ANONYMOUS) for n in range(own[1])))
-            text = format_clause(_named_like(Clause(new, clause.body), last))
+            text = format_clause(_named_like(Clause(new, clause.body), self._model(own)))
             if last is not None and "\n" not in last.text and last.text:
                 text = " ".join(text.split("\n    "))
             title = f"add the clause {' '.join(text.split())}"
             if clause.body:
-                yield self._change(rules.source.following(last, text), title, clause.body)
+                change = self._change(rules.source.following(last, text), title, clause.body)
+                # Between places that do equally well: a stub, and then the one nearest the top.
+                depth = 1 + self._graph.depth(last, longest=False) if last else 0
+                yield change._replace(extra=change.extra + depth / 100)
+
+    def _model(self, predicate: tuple[str, int]) -> Term:
+        """A head of the predicate, or else a call of it, to take variable names from."""
+        clauses = [clause for each in self.rules.defined.values() for clause in each]
+        goals = (*(c.head for c in clauses), *(g for c in clauses for g in subterms(c.body)))
+        return next((goal for goal in goals if indicator(goal) == predicate), "")
 
     def _change(self, edit: Edit, title: str, goals: Sequence[Term]) -> Change:
         """An edit needs one example for each literal and constant that it picks from the data."""
@@ -280,16 +289,16 @@ def _stem(var: Var) -> str:
     return "Value" if "Arg" in var.name else var.name.rstrip("0123456789")
 
 
-def _named_like(clause: Clause, model: Element | None) -> Clause:
+def _named_like(clause: Clause, old: Term) -> Clause:
     """A new clause with the head variables of an old one."""
-    old = model.node.clause.head if model and model.node else None
     pairs = zip(getattr(clause.head, "args", ()), getattr(old, "args", ()), strict=False)
     names: dict[Var, Term] = {}
     for new, name in pairs:
         if isinstance(name, Var) and name.name[0] != "_" and name not in names.values():
             names[new] = name
-    taken = Counter[str]()
-    for var in (v for v in variables(clause.term) if v not in names and v != ANONYMOUS):
+    taken, uses = Counter[str](), Counter(p for p in subterms(clause.term) if isinstance(p, Var))
+    names |= {var: ANONYMOUS for var, times in uses.items() if times == 1}
+    for var in uses:
         while var not in names:
             taken[stem := _stem(var)] += 1
             if (name := Var(stem + str(taken[stem]) * (taken[stem] > 1))) not in names.values():

@@ -67,7 +67,8 @@ def test_a_frozen_clause_freezes_its_literals(session):
 
 
 def test_i_cells_inherit_and_say_where_from(session):
-    bias = "literal : 0.8 { delete / (N = empty, mindepth > 1) }.\nskip : I { delete / (O != empty, topology = I) }."
+    bias = "literal : 0.8 { delete / (N = empty, mindepth > 1) }.\n"
+    bias += "skip : I { delete / (O != empty, topology = I) }."
     table = cells(session, bias, "skip")
     assert table["", "confidence"] == ("0.8", "literal (b:1)")
     assert table["delete", "examples"] == ("O != empty", "skip (b:2)")
@@ -97,7 +98,8 @@ def test_a_mistake_is_named_with_its_line(session, text, message):
         session.set_bias("% A comment.\n" + text, "b")
 
 
-WORDS = "literal clause in of p/1 : . { } ( ) ; , / N = != empty I X 0.5 2 delete user climb size class cost ties [ ] < ancestors"
+WORDS = """literal clause in of p/1 : . { } ( ) ; , / N = != empty I X 0.5 2 delete user climb size
+class cost ties [ ] < ancestors"""
 
 
 @given(

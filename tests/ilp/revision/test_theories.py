@@ -126,7 +126,8 @@ def test_contradictory_labels_end_the_loop_and_are_listed(theory):
 
 
 def test_a_recursive_theory_has_depths_and_heights(theory):
-    text = "ok(P) :- a(P).\nok(P) :- b(P).\na(P) :- dog(P), b(P).\nb(P) :- cat(P).\nb(P) :- fish(P), a(P).\n"
+    text = "ok(P) :- a(P).\nok(P) :- b(P).\na(P) :- dog(P), b(P).\n"
+    text += "b(P) :- cat(P).\nb(P) :- fish(P), a(P).\n"
     table = theory(text, "tom kit").elements().set_index("element")
     columns = ["mindepth", "maxdepth", "minheight", "maxheight"]
     assert list(table.loc["literal 1 in clause 1 in ok/1", columns]) == [0, 0, 1, 1]
