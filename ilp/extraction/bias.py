@@ -78,10 +78,9 @@ ANNOTATION_MODES = [
     ),
 ]
 
-# For the slots of merged templates, whose documents may be about something else altogether.
+# For the slots of merged templates, whose fillers are told apart by what the sentence is about.
 CONTEXT_MODES = [
     _one("in_sentence", "+span", "-passage"),
-    _one("in_document", "+span", "-passage"),
     mode("has_lemma", "+passage", "#lemma"),
 ]
 

@@ -19,7 +19,7 @@ _ABOUT_PAIRS = {
     3: "pair common_roles",
 }
 PAIR_FACTS = frozenset((n, arity) for arity, names in _ABOUT_PAIRS.items() for n in names.split())
-CONTEXT_FACTS = frozenset((n, 2) for n in ("in_sentence", "in_document", "has_lemma", "referent"))
+CONTEXT_FACTS = frozenset((n, 2) for n in ("in_sentence", "has_lemma", "referent"))
 
 
 def token_range(facts: Facts, ids: Ids) -> tuple[Ids, Ids]:
@@ -34,18 +34,16 @@ def sentence_numbers(facts: Facts) -> Ids:
 
 
 def add_context_facts(facts: Facts) -> None:
-    """For all the spans so far: their sentence, their document, and the thing that they name."""
+    """For all the spans so far: their sentence, and the thing that they name."""
     tokens, symbols, add = facts.tokens, facts.symbols, facts.tables.add
     spans = facts.tables.rows["first_token", 2][:, 0].astype(np.intp)
     first, _ = token_range(facts, spans)
     sentence, openers = sentence_numbers(facts), np.flatnonzero(tokens.starts_sentence)
     names = symbols.ids(f"{facts.names[tokens.document[t]]}#s{tokens.start[t]}" for t in openers)
     add("in_sentence", spans, names[sentence[first]])
-    add("in_document", spans, facts.document_ids[tokens.document[first]])
     content = np.array([word.pos in _CONTENT for word in tokens.words], bool)[tokens.word]
     lemma = values_of(facts, "lemma", facts.token_ids)[content]
-    for owner in names[sentence[content]], facts.document_ids[tokens.document[content]]:
-        _add_distinct(facts, "has_lemma", owner, lemma)
+    _add_distinct(facts, "has_lemma", names[sentence[content]], lemma)
     add("referent", spans, _referents(facts, spans))
 
 

@@ -32,7 +32,7 @@ M = 3.0  # Of the m-estimate that is a definition's confidence.
 _NOT_CONSTRAINTS = (
     "tag line_opener opener_above opener_below starts_line ends_line crosses_line indented "
     "starts_paragraph ends_paragraph crosses_paragraph line_number paragraph_number "
-    "token_count in_document"
+    "token_count"
 )
 _OTHER_CONSTITUENTS = mode("filler", "+event", "#role", "-thing")
 
@@ -96,7 +96,8 @@ class _Instances:
         self._bits: dict[int, Bits] = {}
 
     def initial(self, seed: int) -> Ids:
-        return np.sort(self._rows[[seed]].indices).astype(np.intp)
+        constraints: Ids = np.sort(self._rows[[seed]].indices).astype(np.intp)
+        return constraints
 
     def covered(self, definition: Ids) -> Bits:
         bits: Bits = np.bitwise_and.reduce([self._all, *map(self._holds, definition.tolist())])

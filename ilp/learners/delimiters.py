@@ -44,9 +44,9 @@ class Pages:
 
     def field(self, page: int, start: int, end: int) -> Field:
         """The tokens that some characters touch."""
-        first, last = self.tokens.covering(*np.array([[page], [start], [end]]))
-        offset = int(self.tokens.first_token[page])
-        return Field(page, int(first[0]) - offset, int(last[0]) + 1 - offset)
+        own = slice(*self.tokens.first_token[page : page + 2])
+        first = self.tokens.end[own].searchsorted(start, "right")
+        return Field(page, int(first), int(self.tokens.start[own].searchsorted(end)))
 
     def tagged(self, page: int, tags: Sequence[Annotation]) -> list[Field]:
         fields = {self.field(page, tag.start, tag.end) for tag in tags}

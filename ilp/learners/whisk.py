@@ -30,7 +30,7 @@ TERM_COST = 1e-4  # Of terms that do equally well, the simplest is taken.
 _NOT_TERMS = (
     "pos tag dependency lemma alias main_mention mention_count tense polarity indented "
     "first_occurrence occurrences line_number sentence_number paragraph_number token_count "
-    "opener_below crosses_sentence crosses_paragraph in_document path path_length path_step"
+    "opener_below crosses_sentence crosses_paragraph path path_length path_step"
 )
 _VALUE = Var("Value")
 
