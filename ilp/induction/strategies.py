@@ -26,6 +26,7 @@ PERSISTENT_ROUNDS = (
 )
 FEW_ERRORS = 0.03  # A share of the examples that is more likely a gap in the theory than noise.
 WORTH_ANOTHER_ROUND = 0.05  # The share of the description that a round must save.
+LEAST_ROUNDS = 3
 ALLOWANCE = 400_000
 FOIL_ACCURACY, FOIL_LITERAL_BITS = 0.8, 4
 _MOST_CLAUSES = 100
@@ -39,7 +40,6 @@ def default(problem: Problem) -> Iterator[list[int]]:
     """
     pool = problem.pool
     theory: list[int] = []
-    least_rounds = 2 if problem.code.noisy else 3  # A wider search mostly finds more noise to fit.
     for number, (negative_cost, limits) in enumerate(ROUNDS + PERSISTENT_ROUNDS):
         before = pool.bits(theory)
         problem.allow(ALLOWANCE * max(1 + number, limits.explorers // 2))
@@ -48,7 +48,7 @@ def default(problem: Problem) -> Iterator[list[int]]:
         if pool.errors(theory) == (0, 0) and (len(theory) <= 1 or _is_convincing(problem, theory)):
             return
         saved = before - pool.bits(theory)
-        stalled = number + 1 >= least_rounds and saved <= WORTH_ANOTHER_ROUND * abs(before)
+        stalled = number + 1 >= LEAST_ROUNDS and saved <= WORTH_ANOTHER_ROUND * abs(before)
         if (stalled or number + 1 >= len(ROUNDS)) and not _looks_solvable(problem, theory):
             return
 
