@@ -23,7 +23,6 @@ LEAST_ACCURACY = 0.9
 SIZE_COST = 0.01
 ALTERNATIVE_COST = 2  # In fills, for each further word of a disjunction.
 LEAST_COVERED = 2
-SIMP = 1
 
 
 class Rated(NamedTuple):
@@ -44,13 +43,12 @@ def rapier(problem: Problem) -> list[Learned]:
         rules = list(base)
         picks = (problem.random.choice(len(rules), 2, replace=False) for _ in range(PAIRS))
         best = _best_generalisation(patterns, [(rules[a], rules[b]) for a, b in picks], signs)
-        if best is None:
-            failures += 1
-            continue
-        fills = patterns.covered(best.rule) & signs[0]
-        base = {rule: own for rule, own in base.items() if (own & ~fills).any()}
-        base[best.rule] = fills
-        failures = 0 if len(base) < len(rules) else failures + 1
+        failures += 1
+        if best is not None:
+            fills = patterns.covered(best.rule) & signs[0]
+            rest = {rule: own for rule, own in base.items() if (own & ~fills).any()}
+            if len(rest) + 1 < len(base):
+                base, failures = rest | {best.rule: fills}, 0
     return _clauses(patterns, base, signs)
 
 
@@ -93,7 +91,7 @@ def _clauses(patterns: Patterns, rules: Iterable[Rule], signs: Bits) -> list[Lea
     least = min(LEAST_COVERED, max(right for right, _ in counts.values()))
     clauses = [
         Learned(
-            patterns.goals(patterns.simplified(rule) if SIMP else rule),
+            patterns.goals(patterns.simplified(rule)),
             "confidence",
             (right + 1) / (right + wrong + 2),
         )
