@@ -58,7 +58,7 @@ class _Reader:
             raise SortalError(f"this is not TOML: {error}", self.path, line, remedy) from error
         for name, value in content.items():
             if name.lower() == "version" and not isinstance(value, dict):
-                if value != VERSION:
+                if str(value) != str(VERSION):
                     self.problem("", name, f"this schema has version {value!r:.20}, not {VERSION}")
             elif not isinstance(value, dict) or not name.strip():
                 self.problem(
