@@ -1,6 +1,7 @@
 """`sortal learn`: rules from a tagged corpus."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +9,7 @@ from typer import Argument, Option
 
 import ilp
 from ilp.cli.options import Facts, Format, Plugins, Seed, Sorts, Valency, check_out, load_plugins
+from ilp.cli.verifying import ask
 
 if TYPE_CHECKING:
     from ilp.extraction.model import Model
@@ -26,11 +28,22 @@ def learn(
     rules: Annotated[
         Path | None, Option(help="DIAL rules, whose annotations clauses may test.")
     ] = None,
+    start: Annotated[
+        Path | None, Option(help="Your own rules, which are kept. Only what they miss is learned.")
+    ] = None,
     evidence: Annotated[
         str, Option(help="What clauses may test: tokens, frames as well, or sorts too.")
     ] = "sorts",
     template: Annotated[str, Option(help="The name of the template that is filled.")] = "main",
     show: Annotated[int, Option(min=0, help="The clauses to print for each slot.")] = 1,
+    schema: Annotated[
+        Path | None, Option(help="For fex: a description of the slots, in place of tags.")
+    ] = None,
+    verify: Annotated[
+        int, Option(min=0, help="For fex with --schema: the questions to ask you about each slot.")
+    ] = 0,
+    precision: Annotated[float | None, Option(help="For fex: the least precision.")] = None,
+    recall: Annotated[float | None, Option(help="For fex: the recall to stop at.")] = None,
     facts: Facts = None,
     plugin: Plugins = None,
     format: Format = None,
@@ -38,8 +51,9 @@ def learn(
 ) -> None:
     """Learn Prolog rules from tagged documents."""
     load_plugins(plugin)
-    check_out(out, corpus, sorts, valency, rules, facts, *background or (), *plugin or ())
-    model = ilp.learn(
+    check_out(out, corpus, sorts, valency, rules, schema, facts, *background or (), *plugin or ())
+    check_out(out, start)
+    model = (partial(ilp.learn_more, start) if start else ilp.learn)(
         corpus,
         learner=learner,
         slots=[slot for slot in slots.split(",") if slot.strip()] if slots else None,
@@ -52,6 +66,11 @@ def learn(
         facts=facts,
         format=format,
         seed=seed,
+        schema=schema,
+        verify=ask if verify else None,
+        questions=verify or None,
+        precision=precision,
+        recall=recall,
     )
     model.save(out)
     print_rules(model, show)
