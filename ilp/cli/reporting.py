@@ -7,13 +7,14 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Callable
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from typing import TYPE_CHECKING
 
 from ilp.cli.tables import escaped
 from prolog.errors import SkippedDocument, SortalError, SortalWarning
 from prolog.progress import listening
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 FAILED = 1
 SKIPPED = 3  # Typer exits with 2 on a wrong command line.
@@ -70,7 +71,6 @@ class ProgressDisplay:
     """A bar on a terminal while a stage runs; elsewhere, a line every few seconds."""
 
     def __init__(self) -> None:
-        self._console = Console(stderr=True)
         self._bar: Progress | None = None
         self._last_line = time.monotonic()
 
@@ -83,20 +83,29 @@ class ProgressDisplay:
             self._bar = None
 
     def update(self, stage: str, done: int, total: int) -> None:
-        if self._console.is_terminal:
+        if sys.stderr.isatty():
             self._draw(stage, done, total)
         elif time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
             print(f"{stage}: {done}/{total}", file=sys.stderr)
 
     def _draw(self, stage: str, done: int, total: int) -> None:
+        from rich.console import Console
+        from rich.progress import (
+            BarColumn,
+            MofNCompleteColumn,
+            Progress,
+            TextColumn,
+            TimeElapsedColumn,
+        )
+
         if self._bar is None:
             columns = TextColumn("{task.description}", markup=False), BarColumn()
             self._bar = Progress(
                 *columns,
                 MofNCompleteColumn(),
                 TimeElapsedColumn(),
-                console=self._console,
+                console=Console(stderr=True),
                 transient=True,
                 redirect_stdout=False,
             )

@@ -25,8 +25,6 @@ PERSISTENT_ROUNDS = (
     (STRICT, Limits(beam=40, steps=10, explorers=100)),
 )
 FEW_ERRORS = 0.03  # A share of the examples that is more likely a gap in the theory than noise.
-WORTH_ANOTHER_ROUND = 0.05  # The share of the description that a round must save.
-LEAST_ROUNDS = 3
 ALLOWANCE = 400_000
 FOIL_ACCURACY, FOIL_LITERAL_BITS = 0.8, 4
 _MOST_CLAUSES = 100
@@ -41,15 +39,12 @@ def default(problem: Problem) -> Iterator[list[int]]:
     pool = problem.pool
     theory: list[int] = []
     for number, (negative_cost, limits) in enumerate(ROUNDS + PERSISTENT_ROUNDS):
-        before = pool.bits(theory)
         problem.allow(ALLOWANCE * max(1 + number, limits.explorers // 2))
         theory = yield from _round(problem, theory, problem.score(negative_cost), limits)
         yield theory
         if pool.errors(theory) == (0, 0) and (len(theory) <= 1 or _is_convincing(problem, theory)):
             return
-        saved = before - pool.bits(theory)
-        stalled = number + 1 >= LEAST_ROUNDS and saved <= WORTH_ANOTHER_ROUND * abs(before)
-        if (stalled or number + 1 >= len(ROUNDS)) and not _looks_solvable(problem, theory):
+        if number + 1 >= len(ROUNDS) and not _looks_solvable(problem, theory):
             return
 
 
