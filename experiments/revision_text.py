@@ -19,6 +19,7 @@ from case_frames.documents import Annotation, Document
 from ilp.extraction.store import write_extractions
 
 RULES = Path(__file__).parent / "rules"
+SUPPORT = {"seminars": 2, "acquisitions": 3}  # Chosen on split 11.
 
 
 def tool(data: Path, name: str, *arguments: object) -> str:
@@ -36,7 +37,9 @@ def micro_f1(data: Path, rules: Path, work: Path) -> float:
 def corpus(name: str, work: Path, options: argparse.Namespace) -> None:
     tool(options.data, "split_corpus.py", name, options.split, work)
     rules, began = RULES / f"{name}.dial", time.process_time()
-    result = ilp.revise(rules, work / "train", support=options.support, timeout=options.timeout)
+    result = ilp.revise(
+        rules, work / "train", support=options.support or SUPPORT[name], timeout=options.timeout
+    )
     seconds, revised = time.process_time() - began, (options.keep or work) / f"{name}-revised.dial"
     result.save(revised)
     before, after = (micro_f1(options.data, each, work) for each in (rules, revised))
@@ -77,7 +80,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("which", nargs="*", default=["seminars", "acquisitions", "scale"])
     parser.add_argument("--split", type=int, default=1)
-    parser.add_argument("--support", type=int, default=3)
+    parser.add_argument("--support", type=int)
     parser.add_argument("--timeout", type=float, default=600)
     parser.add_argument("--keep", type=Path, help="A folder for the revised rules.")
     options = parser.parse_args()

@@ -72,7 +72,7 @@ def operator_name(written: str) -> str:
     "statement : selector ':' confidence '{' rows '}' '.'",
 )
 def _cluster(p: Production) -> None:
-    p[0] = "cluster", p.lineno(2), p[1], p[3], p[5] if len(p) > 5 else None
+    p[0] = None, p.lineno(2), p[1], p[3], p[5] if len(p) > 5 else None
 
 
 @rule(
@@ -161,8 +161,9 @@ def parse_bias(text: str, file: str = "<bias>", first_line: int = 1) -> Declarat
     declared = Declarations()
     for kind, line, *parts in statements:
         try:
-            check_choice("statement", kind, _STATEMENTS)
-            _STATEMENTS[kind](declared, (file, line + first_line - 1), *parts)
+            if kind is not None:
+                check_choice("setting", kind, _SETTINGS)
+            _SETTINGS.get(kind, _add_cluster)(declared, (file, line + first_line - 1), *parts)
         except SortalError as error:
             problems.append(SortalError(error.cause, file, line, error.remedy))
     refuse(SortalError(p.cause, file, (p.line or 1) + first_line - 1, p.remedy) for p in problems)
@@ -187,9 +188,7 @@ def _add_cluster(
     for index, part in enumerate(selector):
         if index == 0 or index < len(selector) - 1 or part != Part(part.name):
             check_choice("syntactic class", part.name, SYNTAX)
-    if written != "I" and not (
-        written[-1].isdigit() and written[0].isdigit() and float(written) <= 1
-    ):
+    if written != "I" and not (written[0].isdigit() and float(written) <= 1):
         raise SortalError(f"a confidence is from 0 to 1, or I, and not {written}")
     for row in rows or ():
         _check_operator(row.operator)
@@ -225,8 +224,7 @@ def _add_ties(declared: Declarations, _: object, name: str, sign: str, values: A
     declared.ties = name
 
 
-_STATEMENTS: dict[str, Callable[..., None]] = {
-    "cluster": _add_cluster,
+_SETTINGS: dict[str, Callable[..., None]] = {
     "class": _add_class,
     "cost": _add_cost,
     "ties": _add_ties,
@@ -253,6 +251,10 @@ def _check_arguments(call: Call, function: Callable[..., object]) -> None:
     except TypeError as error:
         raise SortalError(f"{call} has the wrong number of arguments") from error
     for name, value in given.items():
+        names = value if isinstance(value, tuple) and not isinstance(value, Call) else [value]
+        is_name = all(isinstance(each, Call) and not each.arguments for each in names)
+        if signature.parameters[name].annotation is str and not is_name:
+            raise SortalError(f"{call.name} takes names, such as near/2, and nothing else")
         if signature.parameters[name].annotation is int and not (
             isinstance(value, int) and 0 < value <= 100
         ):
@@ -270,11 +272,8 @@ def cell_of(condition: Call) -> str | None:
     names = [*PRECONDITIONS, "size", "empty", "x", "i", "[]", *RELATIONS]
     for call in _calls(condition):
         is_sort = condition.name == "in" and call is condition.arguments[0]
-        if (
-            call.name.lower() not in names
-            and not is_sort
-            and not (known and known[0].arguments and call in known[0].arguments)
-        ):
+        is_given = any(call in each.arguments for each in known)
+        if call.name.lower() not in names and not is_sort and not is_given:
             remedy = suggestion(call.name.lower(), names) or f"Use {', '.join(PRECONDITIONS)}."
             raise SortalError(f"there is no precondition called {call.name}", remedy=remedy)
     if not known:

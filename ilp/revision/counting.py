@@ -4,7 +4,6 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary
 
-
 from ilp.revision.clauses import fresh, literal_text
 from ilp.revision.elements import Change, Element
 from ilp.revision.sites import Site, operator

@@ -1,5 +1,6 @@
 """New conditions, elements and rules for a DIAL rule base."""
 
+import math
 import re
 import textwrap
 from collections import Counter
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 GENERAL = ("Mention(name)", "Mention(nominal)", "Mention(value)", "CapitalWords")
 MOST_NAMES = 60  # Of the rule base's own, the nearest first, that new elements may use.
-MOST_PATTERNS = 4  # That are tried in one place.
+MOST_PATTERNS = 6  # That are tried in one place.
 MOST_SPANS = 60_000
 Extents = Sequence[tuple[tuple[int, int], Example]]
 
@@ -64,16 +65,29 @@ class PatternInducer:
             self._surroundings[key] = Surroundings(rules.matcher, rules.probes, names, key[1])
         return self._surroundings[key]
 
-    def _shape(self, extent: tuple[int, int]) -> str:
-        """A pattern for these tokens, in which names and numbers stand for their kind."""
+    def _shape(self, extent: tuple[int, int], chunks: Sequence[str]) -> str:
+        """A pattern for these tokens: the longest of `chunks` that fits, or a token's own kind."""
         positions, tokens = self.subject.matcher.positions, self.subject.matcher.facts.tokens
-        texts = (tokens.text[at - int(positions.document[at])] for at in range(*extent))
-        kinds = (
-            "@Capital" if t[0].isupper() else "@Number" if t[0].isdigit() else quote(t)
-            for t in texts
-        )
+        tables = [(text, spans) for text in chunks if (spans := self.subject.probes[text])]
+        (at, end), kinds = extent, []
+        while at < end:
+            word = tokens.text[at - int(positions.document[at])]
+            own = "@Capital" if word[0].isupper() else "@Number" if word[0].isdigit() else ""
+            fits = [(to, text) for text, spans in tables for to in spans.beyond(at, True)]
+            longer = (fit for fit in fits if at + 1 < fit[0] <= end)
+            at, kind = max(longer, key=lambda fit: fit[0], default=(at + 1, own or quote(word)))
+            kinds.append(kind)
         runs = ((kind, len(list(run))) for kind, run in groupby(kinds))
         return " ".join(kind + f"{{{count}}}" * (count > 1) for kind, count in runs)
+
+    def _shapes(self, extents: Extents, known: Sequence[str]) -> list[str]:
+        """The commonest shapes of some extents: in tokens, in names, and in the user's terms."""
+        found = []
+        for chunks in (), GENERAL[:1], [*known, GENERAL[0]]:
+            pairs = dict.fromkeys((self._shape(e, chunks), example) for e, example in extents)
+            common = Counter(shape for shape, _ in pairs).most_common(3)
+            found += [text for text, times in common if times > 1 or self._few]
+        return found
 
     def _patterns(
         self, predicate: str, extents: Extents, primitives: Sequence[str]
@@ -81,23 +95,20 @@ class PatternInducer:
         """The patterns that match most of some extents exactly: primitives, if any do."""
         positions = self.subject.matcher.positions
         extents = [(e, example) for e, example in extents if e[0] < e[1] <= positions.last[e[0]]]
-        shapes = Counter(
-            shape for shape, _ in dict.fromkeys((self._shape(e), x) for e, x in extents)
-        )
         keys = np.array([start << 32 | end for (start, end), _ in extents], np.intp)
-        others = [*self._names(predicate), *GENERAL, *(text for text, _ in shapes.most_common(3))]
+        known = self._names(predicate)
+        used = {c.calls for x in self.subject.layouts.get(predicate, ()) for c in x.clause.children}
+        shapes = self._shapes(extents, [name for name in known if name in used])
+        others = list(dict.fromkeys([*known, *GENERAL, *shapes]))
         for texts in (primitives, others) if extents else ():
             found = []
             for text in texts:
                 if spans := self.subject.probes[text]:
-                    hit = (
-                        spans.keys[np.minimum(spans.keys.searchsorted(keys), len(spans) - 1)]
-                        == keys
-                    )
-                    if aims := frozenset(extents[n][1] for n in np.flatnonzero(hit)):
-                        found.append((-len(aims) / np.log(20 + len(spans)), text, aims))
+                    nearest = spans.keys.take(spans.keys.searchsorted(keys), mode="clip")
+                    if aims := frozenset(extents[n][1] for n in np.flatnonzero(nearest == keys)):
+                        found.append((text, aims, len(spans)))
             if found:
-                return [(text, aims) for _, text, aims in sorted(found)[:MOST_PATTERNS]]
+                return list(_varied(found))
         return []
 
     def _support(self, pattern: str) -> int:
@@ -250,11 +261,8 @@ class PatternInducer:
             text = apply(rules.text[start : node.end], [edit])
             title = f"copy {clause.name} with {quote(words)} for {atom.brief}"
             support = 1 if self._few and not is_filler else 2
-            extra = (
-                len(words.split())
-                + (atom.kind != "word_class")
-                + (not is_filler and words not in next(iter(aims)).text)
-            ) / 2
+            is_context = not any(words in example.text for example in aims)
+            extra = (len(words.split()) + (atom.kind != "word_class") + is_context) / 2
             yield Change(
                 self._placed(clause.predicate, text), title, frozenset(aims), extra, support
             )
@@ -300,6 +308,20 @@ class PatternInducer:
         )
         head = f"{name}({slot})" if has_slots else name
         return f"{head} :- {' '.join([*before, filler, *after, *checks, *actions])};"
+
+
+def _varied(
+    patterns: list[tuple[str, frozenset[Example], int]],
+) -> Iterator[tuple[str, frozenset[Example]]]:
+    """Those with many examples for few matches. An example counts less each time it is covered."""
+    times = Counter[Example]()
+    for _ in range(min(MOST_PATTERNS, len(patterns))):
+        best = max(
+            patterns, key=lambda p: math.fsum(0.4 ** times[e] for e in p[1]) / math.log(20 + p[2])
+        )
+        patterns.remove(best)
+        times.update(best[1])
+        yield best[:2]
 
 
 def _unbroken(text: str) -> str:

@@ -22,6 +22,7 @@ from prolog.progress import track
 
 SHARE = 0.3  # Of the best gain so far. A round passes over whatever cannot reach it.
 MOST_JOINT = 24  # Combinations of edits that are tried in one search.
+MOST_GROUPS = 100  # Sets of elements whose edits are combined.
 MOST_FOR_A_FAULT = 3  # Changes that go into those combinations.
 
 
@@ -194,13 +195,19 @@ class Search:
     def _joint_leads(self, groups: Iterable[list[Sequence[Fault]]]) -> Iterator[_Lead]:
         """The most promising combinations of one edit for each fault of a near-proof."""
         drafts: dict[Edits, tuple[Proposal, set[Example]]] = {}
-        options: dict[tuple[object, ...], list[tuple[Change, Proposal]]] = {}
-        for blame in (blame for blames in groups for blame in blames):
+        options: dict[object, list[tuple[Change, Proposal]]] = {}
+        combined: dict[object, list[Proposal]] = {}
+        commonest = sorted(
+            groups, key=lambda blames: (-len({b[0].example for b in blames}), len(blames[0]))
+        )
+        for blame in (blame for blames in commonest[:MOST_GROUPS] for blame in blames):
             for fault in blame:
                 if (key := (*fault[:2], *fault[3:])) not in options:
                     options[key] = self._options(fault)
-            choices = product(*(options[*fault[:2], *fault[3:]] for fault in blame))
-            for draft in map(self._combined, islice(choices, MOST_JOINT)):
+            if (keys := tuple((*fault[:2], *fault[3:]) for fault in blame)) not in combined:
+                choices = islice(product(*map(options.__getitem__, keys)), MOST_JOINT)
+                combined[keys] = list(map(self._combined, choices))
+            for draft in combined[keys]:
                 drafts.setdefault(draft.edits, (draft, set()))[1].add(blame[0].example)
         ranked = sorted(
             drafts.values(), key=lambda d: (d[0].confidence, PRICE * d[0].cost - len(d[1]))

@@ -96,11 +96,9 @@ class Surroundings:
             which = np.array([numbers.setdefault(value, len(numbers)) for value in values], np.intp)
             yield self._block(at, at + 1, list(map(written, numbers)), which, written is quote)
         tables = matcher.tables
-        extent = {
-            thing: (start, end)
-            for thing, start, end in tables.facts(("dial_extent", 3))
-            if "#t" not in str(thing)
-        }
+        places, term = tables.rows["dial_extent", 3], tables.symbols.terms.__getitem__
+        places = places[np.isin(places[:, 0], matcher.facts.mention_ids)].tolist()
+        extent = {term(thing): (term(start), term(end)) for thing, start, end in places}
         verbs = {event: str(verb) for event, verb in tables.facts(("predicate", 2))}
         roles: dict[str, int] = {}
         rows = [

@@ -257,7 +257,11 @@ class TheoryRules:
     def new_literals(
         self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
     ) -> Iterable[Change]:
-        return self.inducer.literals(element, tuple(primitives))
+        return self.inducer.literals(element, tuple(primitives)) if self._is_plain(element) else ()
+
+    def _is_plain(self, element: Element) -> bool:
+        """A grammar rule's text is not its clause, so literals cannot be added to it."""
+        return indicator(element.clause.node.term) != ("-->", 2)
 
     def new_clauses(
         self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]

@@ -115,6 +115,8 @@ class Inducer:
         rules = self.rules
         own = next(each for each in rules.defined if format_indicator(*each) == predicate)
         places = [n for n in range(own[1]) if (own, n) in self._types]
+        if not places:
+            return
         head = Compound(own[0], tuple(Var(f"Value{n + 1}") for n in range(own[1])))
         known = [head.args[n] for n in places]
         always = rules.wrong_with({own: [*rules.defined[own], Clause(head)]})

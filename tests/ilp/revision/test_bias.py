@@ -89,6 +89,8 @@ def test_i_cells_inherit_and_say_where_from(session):
         ("literal : 0.5 { delete(1) }.", "number of arguments"),
         ("literal : 0.5 { delete }", "expected"),
         ("cost delete = high.", "one number"),
+        ("clause : 0.5 { add_literal(3) }.", "takes names"),
+        ("tie last.", "Did you mean ties"),
         ("class a < b. class b < a.", "above itself"),
         ("clause in Dael : 0.5.", "Did you mean Deal"),
     ],

@@ -118,3 +118,10 @@ def test_frozen_rules_stay_and_the_examples_are_listed(dial):
 def test_contradictory_tags_end_the_loop(dial):
     result = dial(COMPANY, "<C>Acme Inc</C> grew.", "Acme Inc grew.").run()
     assert (result.text, len(result.unrepaired)) == (COMPANY, 1)
+
+
+def test_a_large_rule_base_gets_the_repair_that_a_small_one_does(dial):
+    others = "".join(f'Other{n}(x{n}) :- @Number -> x{n} "unit{n}";\n' for n in range(210))
+    small, large = (dial(COMPANY + more, MICROSOFT) for more in ("", others))
+    ranked = [[(p.title, p.gain) for p in s.proposals(s.wrong[0])] for s in (small, large)]
+    assert ranked[0] == ranked[1] != []
