@@ -47,7 +47,10 @@ def compare(
     if test is not None and splits is not None:
         raise SortalError("test documents leave nothing to split", remedy="Give only one of them.")
     data = {"name": "corpus", "path": _path(corpus), "test": test and _path(test)}
-    data |= {"slots": slots and list(slots), "format": format}
+    data |= {
+        "slots": [slots] if isinstance(slots, str) else slots and list(slots),
+        "format": format,
+    }
     given = {k: _path(v) if k in _PATHS else v for k, v in settings.items() if v is not None}
     plan = {
         "corpora": [data],
