@@ -30,15 +30,17 @@ def read_documents(
 ) -> list[Document]:
     """The documents of a file or a folder, in order of file. Documents pass through as they are.
 
-    `slots` are read as tags even if the files do not both open and close them.
+    `slots` are read as tags even if the files do not both open and close them, and a slot in
+    lower case, as inline tags give it, takes their spelling.
     """
     if format is not None:
         check_choice("format", format, FORMATS)
+    slots = tuple(slots)
     if not isinstance(source, str | os.PathLike):
-        return _checked(list(source))
+        return _spelt_as(slots, _checked(list(source)))
     errors: list[SortalError] = []
     files = _formats(_files(source, format, errors), format, errors)
-    documents = _read_files(files, tuple(slots), errors)
+    documents = _spelt_as(slots, _read_files(files, slots, errors))
     if not documents and len(errors) == 1:
         raise errors[0]
     for error in errors:
@@ -61,7 +63,7 @@ def read_corpus(
 ) -> tuple[list[Document], tuple[str, ...]]:
     """Annotated documents, and their slots: those asked for, or else all, by name."""
     asked = tuple(dict.fromkeys(slot.strip() for slot in slots or ()))
-    documents = read_documents(source, format=format, slots=asked)
+    documents = read_documents(source, format=format, slots=map(str.lower, asked))
     place = source if isinstance(source, str | os.PathLike) else None
     counts = Counter(slot for d in documents for slot in {a.slot for a in d.annotations})
     if not counts:
@@ -75,6 +77,18 @@ def read_corpus(
             remedy = suggestion(slot, counts) or f"Its slots are {', '.join(sorted(counts))}."
             raise SortalError(f"the corpus has no slot called {slot}", place, remedy=remedy)
     return documents, tuple(dict.fromkeys(chosen or sorted(counts)))
+
+
+def _spelt_as(slots: Sequence[str], documents: list[Document]) -> list[Document]:
+    names = {slot.lower(): slot for slot in reversed(slots) if slot.lower() not in slots}
+
+    def spelt(document: Document) -> Document:
+        if not any(tag.slot in names for tag in document.annotations) or document.relations:
+            return document
+        tags = (replace(tag, slot=names.get(tag.slot, tag.slot)) for tag in document.annotations)
+        return replace(document, annotations=tuple(tags))
+
+    return list(map(spelt, documents))
 
 
 def _checked(documents: list[Document]) -> list[Document]:

@@ -95,7 +95,7 @@ class Application:
         return self._votes(slot)[1:]
 
     def tuple_votes(self, linking: Linking) -> TupleVotes:
-        covered = [self._covered(rule, linking.arity) for rule in linking.rules]
+        covered = [self.covered(rule, linking.arity) for rule in linking.rules]
         none = np.empty((linking.arity, 0), np.intp)
         return TupleVotes.of(self.facts, linking.rules, [*covered, none])
 
@@ -105,7 +105,7 @@ class Application:
         return merge(fills, merging, kinds, self.tuple_votes, self.model.template)
 
     def _votes(self, slot: Slot) -> tuple[Ids, Places, list[Ids], Ranking]:
-        covered = [self._covered(rule, 1)[0] for rule in slot.rules]
+        covered = [self.covered(rule, 1)[0] for rule in slot.rules]
         spans = np.unique(np.concatenate([np.empty(0, np.intp), *covered]))
         document = self.facts.document_of(spans)
         start, end, text = self.facts.extents(spans)
@@ -144,7 +144,7 @@ class Application:
             rows.append((number, Extraction(document.id, self.model.template, 1, *fill)))
         return spans[chosen], rows
 
-    def _covered(self, rule: SlotRule, arity: int) -> Ids:
+    def covered(self, rule: SlotRule, arity: int) -> Ids:
         """The spans for which a clause holds: a row for each argument."""
         heads = _SPANS[:arity]
         try:

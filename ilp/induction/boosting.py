@@ -35,7 +35,7 @@ def weighted_clauses(
     odds = np.exp(prior) * count
     rules = {everything.tobytes(): Rule((), everything, prior)}
     for _ in range(settings.rounds):
-        found = search.clauses(_derivatives(odds, positive, group), score, settings.limits)
+        found = search.clauses(derivatives(odds, positive, group), score, settings.limits)
         if not found:
             continue
         best = found[0]
@@ -51,7 +51,7 @@ def weighted_clauses(
     return list(rules.values())
 
 
-def _derivatives(odds: Floats, positive: Mask, group: Ids) -> Floats:
+def derivatives(odds: Floats, positive: Mask, group: Ids) -> Floats:
     """The slope and curvature of the log-likelihood that each group chooses a positive, if any."""
     chance = odds / (1 + np.bincount(group, odds))[group]
     right = np.flatnonzero(positive)

@@ -1,7 +1,6 @@
 """The tags of a corpus as examples. Whatever else the rules extract is a negative one."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from os import PathLike
 
 from case_frames.documents import Document
@@ -16,7 +15,7 @@ FEW_DOCUMENTS = 20  # With fewer, there is no telling noise from evidence.
 def read_tagged(source: Source | None, format: str | None, slots: Sequence[str]) -> list[Document]:
     if source is None:
         return []
-    documents = [_spelt(each, slots) for each in read_documents(source, format=format, slots=slots)]
+    documents = read_documents(source, format=format, slots=slots)
     tagged = sorted({tag.slot for document in documents for tag in document.annotations})
     if not documents or (tagged and not set(tagged).intersection(slots)):
         place = source if isinstance(source, str | PathLike) else None
@@ -24,13 +23,6 @@ def read_tagged(source: Source | None, format: str | None, slots: Sequence[str])
         remedy = f"Its tags are {', '.join(tagged)}." if tagged else "Give tagged documents."
         raise SortalError(cause, place, remedy=remedy)
     return documents
-
-
-def _spelt(document: Document, slots: Sequence[str]) -> Document:
-    """Readers put inline tags in lower case, and a head variable may be in any."""
-    names = {slot.lower(): slot for slot in reversed(slots)} | {slot: slot for slot in slots}
-    tags = (replace(tag, slot=names.get(tag.slot, tag.slot)) for tag in document.annotations)
-    return replace(document, annotations=tuple(tags))
 
 
 class Tags:

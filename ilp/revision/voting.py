@@ -10,7 +10,7 @@ from ilp.extraction.application import Application
 from ilp.extraction.decoding import choose
 from ilp.extraction.model import RuleModel, Slot, SlotRule, label_of
 from ilp.induction.bindings import Bindings
-from ilp.induction.boosting import _derivatives as derivatives
+from ilp.induction.boosting import derivatives
 from ilp.revision.elements import Example
 from ilp.revision.spans import Labelled
 from ilp.revision.tags import Tags
@@ -29,13 +29,13 @@ class Remembering(Application):
         self._spans: dict[Clause, Ids] = {}
         super().__init__(model, documents)
 
-    def _covered(self, rule: SlotRule, arity: int) -> Ids:
+    def covered(self, rule: SlotRule, arity: int) -> Ids:
         if rule.clause not in self._spans:
-            self._spans[rule.clause] = super()._covered(rule, arity)
+            self._spans[rule.clause] = super().covered(rule, arity)
         return self._spans[rule.clause]
 
     def spans(self, rule: SlotRule) -> Ids:
-        found: Ids = self._covered(rule, 1)[0]
+        found: Ids = self.covered(rule, 1)[0]
         return found
 
 

@@ -57,6 +57,15 @@ def test_the_written_rules_extract_what_was_scored_in_training(tmp_path, learner
         assert counts == [(rule.right, rule.wrong) for rule in slot.rules]
 
 
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_the_reviser_takes_the_rules_and_does_them_no_harm(tmp_path, learner):
+    documents = corpus(learner)[:12]
+    learned(learner).save(tmp_path / "rules")
+    ilp.revise(tmp_path / "rules", documents, timeout=3).save(tmp_path / "revised")
+    before, after = (ilp.evaluate(tmp_path / name, documents) for name in ("rules", "revised"))
+    assert after.f.iloc[-1] >= before.f.iloc[-1]
+
+
 @pytest.mark.parametrize("learner", ["whisk", "crystal", "wien"])
 def test_the_same_seed_gives_the_same_bytes(learner):
     assert learned.__wrapped__(learner).text == learned(learner).text
