@@ -74,7 +74,9 @@ def learn(
     knowledge = _with_imports(Knowledge().extended(sorts, valency), annotator)
     own = read_background([background] if isinstance(background, str | PathLike) else background)
     fex = guided(learner, knowledge.hierarchy, schema, verify, questions, precision, recall)
-    documents, names = (fex.read if fex and schema else read_corpus)(corpus, format=format, slots=slots)
+    documents, names = (fex.read if fex and schema else read_corpus)(
+        corpus, format=format, slots=slots
+    )
     known = annotated_facts(knowledge, documents, outside_labels(facts, documents), annotator)
     modes = [*TOKEN_MODES, *(FRAME_MODES if evidence != "tokens" else ()), *own.modes]
     modes += ANNOTATION_MODES if annotator or facts is not None else ()
