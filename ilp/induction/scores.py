@@ -35,7 +35,8 @@ class Information:
     literal_cost: float
 
     def precision(self, sums: Floats) -> Floats:
-        estimate: Floats = (sums[0] + self.m * self.prior) / (sums[0] + sums[1] + self.m)
+        right, wrong = np.maximum(sums, 0)  # A negation's sums are differences, with rounding.
+        estimate: Floats = (right + self.m * self.prior) / (right + wrong + self.m)
         return estimate
 
     def value(self, sums: Floats, length: Floats | float) -> Floats:
