@@ -64,7 +64,8 @@ class PlanFile:
             raise SortalError(f"this is not TOML: {error}", file, line, remedy) from error
 
     def problem(self, keys: Keys, cause: str, remedy: str | None = None) -> None:
-        self._problems.append(SortalError(cause, self.file, self.file and self._line(keys), remedy))
+        line = self._line(keys) if self.file else None
+        self._problems.append(SortalError(cause, self.file, line, remedy))
 
     @contextmanager
     def noting(self, keys: Keys) -> Iterator[None]:
