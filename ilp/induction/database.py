@@ -85,6 +85,9 @@ class Database:
                     return np.flatnonzero(COMPARE[goal.indicator](left, right)), {}
             if goal.indicator in _SAME and (answers := self._equate(goal, known, size)):
                 return answers
+            match goal:
+                case Compound("memberchk", (Var() as value, tuple(items))) if value in known:
+                    return np.flatnonzero(np.isin(known[value], self.symbols.ids(items))), {}
         return self.prove(goal, known, size, variables(goal))
 
     def _equate(self, goal: Compound, known: Columns, size: int) -> Answers | None:

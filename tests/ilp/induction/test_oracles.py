@@ -31,8 +31,9 @@ def literals(name, arity):
 
 plain = literals("p", 1) | literals("q", 2) | literals("r", 3) | literals("rule", 2)
 comparison = st.builds(compound, st.sampled_from(["<", ">=", "=", "\\=="]), st.just(X), values)
+choice = st.builds(compound, st.just("memberchk"), arguments, st.tuples(values, values))
 bodies = st.lists(
-    plain | comparison | plain.map(lambda g: compound("\\+", g)), min_size=1, max_size=4
+    plain | comparison | choice | plain.map(lambda g: compound("\\+", g)), min_size=1, max_size=4
 )
 
 
