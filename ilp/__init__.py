@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from ilp.learners.rounds import learn_more
     from ilp.learners.taking import take
     from ilp.patterns.checking import check
-    from ilp.studies.comparing import compare
     from ilp.revision.revising import revise, reviser
+    from ilp.studies.comparing import compare
     from ilp.studies.exporting import corpus_task, export
     from ilp.studies.folds import cross_validate
     from ilp.studies.running import experiment

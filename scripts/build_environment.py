@@ -53,7 +53,7 @@ def holds(stamp: Path, text: str) -> bool:
 
 
 def main(prefix: Path, fingerprint: str) -> None:
-    with open(__file__) as lock:
+    with Path(__file__).open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # Two first runs at once build only one environment.
         stamp = prefix / ".built-from"
         if not holds(stamp, fingerprint):
