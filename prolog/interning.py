@@ -1,6 +1,7 @@
 """Ground facts as tables of integers, one row for each fact and one column for each argument."""
 
 from collections.abc import Iterable, Iterator
+from itertools import count, filterfalse
 from typing import TypeAlias
 
 import numpy as np
@@ -37,7 +38,13 @@ class Symbols:
         return found
 
     def ids(self, terms: Iterable[Term]) -> Ids:
-        return np.fromiter(map(self.id, terms), np.intp)
+        terms = list(terms)
+        if not set(map(type, terms)) <= {str, int}:
+            return np.fromiter(map(self.id, terms), np.intp, len(terms))
+        new = list(filterfalse(self._ids.__contains__, dict.fromkeys(terms)))
+        self._ids.update(zip(new, count(len(self.terms))))
+        self.terms += new
+        return np.fromiter(map(self._ids.__getitem__, terms), np.intp, len(terms))
 
     def integers(self, values: ArrayLike) -> Ids:
         distinct, inverse = np.unique(values, return_inverse=True)

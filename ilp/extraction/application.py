@@ -148,7 +148,10 @@ class Application:
         """The spans for which a clause holds: a row for each argument."""
         heads = _SPANS[:arity]
         try:
-            found = match(self.database, *self._opened(anchored(rule, _DOC, *heads), heads), heads)
+            opened, body = self._opened(anchored(rule, _DOC, *heads), heads)
+            # With each row an example of its own, dropping a variable seldom needs a sort.
+            found = match(self.database, Bindings.of(opened.columns), body, heads)
+            found = Bindings(opened.example[found.example], found.columns)
         except SortalError as error:
             if error.file is not None:
                 raise
