@@ -1,28 +1,61 @@
 """Reading and replacing users' files."""
 
 import os
+import re
 import shutil
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from uuid import uuid4
 
 from prolog.errors import SortalError, warn
 
 FilePath = str | os.PathLike[str]
+_MARKS = BOM_UTF32_LE, BOM_UTF32_BE, BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE
+_READ: ContextVar[list[Path]] = ContextVar("read")
+
+
+class Unencodable(SortalError):
+    """An edited text cannot be written faithfully in its file's encoding."""
 
 
 def read_text(path: FilePath) -> str:
     """The text of a file in UTF-8, UTF-16 or Windows-1252, with `\\n` for every line end."""
+    data = _read_bytes(path)
+    _READ.get([]).append(Path(path))
+    text, encoding = _decoded(data, path)
+    if encoding == "cp1252":
+        _warn_of_damaged_utf8(data, path)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def files_read() -> Iterator[list[Path]]:
+    """The files that `read_text` opens within the block, such as those that an input imports."""
+    token = _READ.set([])
     try:
-        data = Path(path).read_bytes()
+        yield _READ.get()
+    finally:
+        _READ.reset(token)
+
+
+def _read_bytes(path: FilePath) -> bytes:
+    try:
+        return Path(path).read_bytes()
     except OSError as error:
         raise SortalError(f"cannot be read: {error.strerror}", path) from error
-    if data in (b"", BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE):
-        return ""
+
+
+def _decoded(data: bytes, path: FilePath) -> tuple[str, str]:
+    """The text, without a byte order mark, and its encoding."""
+    empty = {BOM_UTF8: "utf-8", BOM_UTF16_LE: "utf-16-le", BOM_UTF16_BE: "utf-16-be"}
+    if data in empty:
+        return "", empty[data]
     if data.isascii() and b"\0" not in data:  # bs4 takes longer to import than a task to read.
-        return data.decode().replace("\r\n", "\n").replace("\r", "\n")
+        return data.decode(), "utf-8"
     from bs4 import UnicodeDammit
 
     decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
@@ -35,9 +68,7 @@ def read_text(path: FilePath) -> str:
     ):
         cause = "this is a binary file, or text in none of UTF-8, UTF-16 and Windows-1252"
         raise SortalError(cause, path, remedy="Save it as UTF-8 text.")
-    if decoded.original_encoding == "cp1252":
-        _warn_of_damaged_utf8(data, path)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text, str(decoded.original_encoding)
 
 
 def _warn_of_damaged_utf8(data: bytes, path: FilePath) -> None:
@@ -72,3 +103,32 @@ def replacing(path: FilePath) -> Iterator[Path]:
 def write_text(path: FilePath, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_edited(path: FilePath, text: str, source: FilePath) -> None:
+    """Write an edited text in the encoding and line ends of `source`, if that file exists."""
+    data = _read_bytes(source) if Path(source).is_file() else b""
+    old, encoding = _decoded(data, source)
+    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
+    if mark + old.encode(encoding, "replace") != data:
+        raise Unencodable(
+            "this file has damaged characters", source, remedy="Save it as UTF-8 text."
+        )
+    try:
+        edited = mark + _with_line_ends(text, old).encode(encoding)
+    except UnicodeEncodeError as error:
+        cause = f"the new text has {error.object[error.start]!r}, which this file's encoding lacks"
+        raise Unencodable(cause, source, remedy="Save it as UTF-8 text.") from error
+    with replacing(path) as scratch:
+        scratch.write_bytes(edited)
+
+
+def _with_line_ends(text: str, old: str) -> str:
+    """A line of `old` ends as it did there, and a new line as most of those do."""
+    parts = re.split(r"(\r\n?|\n)", old)
+    usual = Counter(parts[1::2] or ["\n"]).most_common(1)[0][0]
+    ends = defaultdict[str, deque[str]](deque)
+    for line, end in zip(parts[::2], parts[1::2], strict=False):
+        ends[line].append(end)
+    *lines, last = text.split("\n")
+    return "".join(line + (ends[line].popleft() if ends[line] else usual) for line in lines) + last

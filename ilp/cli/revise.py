@@ -10,6 +10,7 @@ from ilp.cli.options import Format, Plugins, check_out, load_plugins
 from ilp.cli.reporting import INTERRUPTED
 from ilp.cli.tables import escaped
 from prolog.errors import SortalError
+from prolog.files import files_read
 
 if TYPE_CHECKING:
     from ilp.revision.proposals import Proposal, Revision
@@ -40,8 +41,12 @@ def revise(
     if out and in_place:
         raise SortalError("--out and --in-place name two outputs", remedy="Give one of them.")
     _check_output(out, rules, examples, bias)
+    check_out(out, *plugin or ())
     load_plugins(plugin)
-    with ilp.reviser(rules, examples, bias=bias, support=support, format=format) as session:
+    with files_read() as inputs:
+        session = ilp.reviser(rules, examples, bias=bias, support=support, format=format)
+    with session:
+        check_out(out, *inputs)
         if interactive:
             result = _converse(session)
         else:

@@ -22,5 +22,6 @@ def take(
     added = ilp.take(model, rules, into).drop_duplicates("rule")
     for clause in added["clause"]:
         print(*map(escaped, clause.split("\n")), sep="\n", end="\n\n")
-    said = f"Added {len(added)} rules to {into}" if len(added) else f"{into} has these rules"
+    count = f"{len(added)} rule{'s' * (len(added) != 1)}"
+    said = f"Added {count} to {into}" if len(added) else f"{into} has these rules"
     print(said, file=sys.stderr)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from ilp.patterns.editing import apply
 from ilp.revision.bias import TableRow
 from ilp.revision.elements import Edits, Element, Example
-from prolog.files import FilePath, write_text
+from prolog.errors import warn
+from prolog.files import FilePath, Unencodable, write_edited, write_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -100,7 +101,12 @@ class Revision:
         return diff(self.original, self.text, self.file)
 
     def save(self, path: FilePath) -> None:
-        write_text(path, self.text)
+        """In the encoding and line ends of the rule file, or in UTF-8 if an edit needs that."""
+        try:
+            write_edited(path, self.text, self.file)
+        except Unencodable as error:
+            write_text(path, self.text)
+            warn(f"{error.cause}, so the revised rules are saved as UTF-8", self.file)
 
     def table(self) -> "DataFrame":
         return proposal_table(self.steps)

@@ -4,7 +4,6 @@ The step from learned rules to an application, in Kluegl et al., "A framework fo
 development of rule-based information extraction applications" (2009).
 """
 
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,12 +14,10 @@ from ilp.extraction.pattern_model import PatternModel, is_dial
 from ilp.learners.taking.dial import dial_addition
 from ilp.learners.taking.prolog import prolog_addition
 from prolog.errors import SortalError, suggestion
-from prolog.files import FilePath, read_text, replacing
+from prolog.files import FilePath, read_text, write_edited
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-_MARKS = {BOM_UTF8: "utf-8", BOM_UTF16_LE: "utf-16-le", BOM_UTF16_BE: "utf-16-be"}
 
 
 def take(model: FilePath | Model, rules: str | Iterable[str], into: FilePath) -> "DataFrame":
@@ -37,7 +34,7 @@ def take(model: FilePath | Model, rules: str | Iterable[str], into: FilePath) ->
         cause = f"{min(missing)} would have no effect at the end of this file"
         raise SortalError(cause, path, remedy="Remove end_of_file, or declare its template.")
     if more:
-        _append(path, more)
+        write_edited(path, text + more, path)
     return table[table["rule"].isin(added)].reset_index(drop=True)
 
 
@@ -73,18 +70,3 @@ def _chosen(model: Model, names: list[str]) -> list[str]:
             remedy = suggestion(name, known) or "`sortal evaluate --rules` lists the labels."
             raise SortalError(f"there is no rule or slot called {name}", model.file, None, remedy)
     return list(dict.fromkeys(table["rule"][table["rule"].isin(names) | table["slot"].isin(names)]))
-
-
-def _append(path: Path, text: str) -> None:
-    """In the file's own encoding and line ends."""
-    data = path.read_bytes() if path.exists() else b""
-    plain = "utf-8" if data.decode("utf-8", "ignore").encode() == data else "cp1252"
-    encoding = next((name for mark, name in _MARKS.items() if data.startswith(mark)), plain)
-    ending = "\r\n" if "\r\n".encode(encoding) in data else "\n"
-    try:
-        more = text.replace("\n", ending).encode(encoding)
-    except UnicodeEncodeError as error:
-        cause = f"a rule has {error.object[error.start]!r}, which this file's encoding lacks"
-        raise SortalError(cause, path, remedy="Save it as UTF-8 text.") from error
-    with replacing(path) as scratch:
-        scratch.write_bytes(data + more)

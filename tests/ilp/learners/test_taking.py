@@ -143,3 +143,11 @@ def test_nothing_is_learned_where_nothing_is_missed(learned):
     ]
     with pytest.warns(SortalWarning, match="already find every filler of buyer"):
         assert ilp.learn_more(learned["srv"], right, slots=["buyer"]).text == learned["srv"].text
+
+
+def test_a_file_with_damaged_characters_is_left_alone(learned, tmp_path):
+    own, data = tmp_path / "own.pl", b"\xef\xbb\xbf% \x81\n"
+    own.write_bytes(data)
+    with pytest.raises(SortalError, match="Save it as UTF-8"):
+        ilp.take(learned["srv"], "buyer", own)
+    assert own.read_bytes() == data

@@ -4,7 +4,8 @@ import pytest
 from typer.testing import CliRunner
 
 from ilp.cli import application
-from prolog.errors import SortalError
+from ilp.revision.proposals import Revision
+from prolog.errors import SortalError, SortalWarning
 
 RULES = "% Who flies.\nflies(X) :- bird(X), small(X).\n"
 REVISED = RULES.replace(", small(X)", "")
@@ -31,6 +32,54 @@ def test_revise_explains_and_leaves_the_input_alone(sortal, tmp_path):
     for taken in "rules.pl", "task/bk.pl":
         with pytest.raises(SortalError, match="this output"):
             sortal("revise", "rules.pl", "task", "--out", taken)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("ends", [["\r\n"] * 4, ["\r"] * 4, ["\n", "\r\n", "\r\n", "\r\n"]])
+def test_the_encoding_and_the_line_ends_stay(sortal, tmp_path, encoding, ends):
+    def saved(text):
+        lines = ["% Café.", "", *text.splitlines()]
+        return "".join(map(str.__add__, lines, ends)).encode(encoding)
+
+    (tmp_path / "rules.pl").write_bytes(saved(RULES))
+    sortal("revise", "rules.pl", "task", "--in-place")
+    assert (tmp_path / "rules.pl").read_bytes() == saved(REVISED)
+
+
+def test_an_edit_that_the_encoding_cannot_hold_is_not_lost(tmp_path):
+    (file := tmp_path / "rules.dial").write_bytes("Town = Zürich;".encode("cp1252"))
+    with pytest.warns(SortalWarning, match="saved as UTF-8"):
+        Revision("Town = Zürich Łódź;", "", str(file), (), 0, ()).save(file)
+    assert file.read_text("utf-8") == "Town = Zürich Łódź;"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "out"),
+    [
+        ("rules.pl task --bias b", "b"),
+        ("rules.pl task --plugin p.py", "p.py"),
+        ("rules.pl task", "task/more.pl"),
+        ("rules.pl task/bk.pl", "task/exs.pl"),
+        ("rules.dial news", "news"),
+        ("rules.dial news", "forms.txt"),
+    ],
+)
+def test_no_file_that_is_read_is_overwritten(sortal, tmp_path, arguments, out):
+    files = {
+        "b": "leaf : 0.3.",
+        "p.py": "pass",
+        "task/bk.pl": ":- consult(more).",
+        "task/more.pl": "bird(tit). bird(swan). small(tit). small(ant).",
+        "rules.dial": 'Firm :- @Capital Form; Form = file("forms.txt");',
+        "forms.txt": "Inc",
+        "news": "<Firm>Acme Corp</Firm> won.",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    before = (tmp_path / out).read_bytes()
+    with pytest.raises(SortalError, match="also an input"):
+        sortal("revise", *arguments.split(), "--out", out)
+    assert (tmp_path / out).read_bytes() == before
 
 
 def test_interactive_accepts_undoes_and_rejects(sortal, tmp_path):
