@@ -49,6 +49,14 @@ class Problems(SortalError):
         return "\n".join(lines)
 
 
+class BadSyntax(SortalError):
+    """A syntax error, with what a language needs to word its own message."""
+
+    offset: int  # In characters.
+    found: str | None  # None at the end of the text.
+    expected: frozenset[str]  # The kinds of token that could have come.
+
+
 def refuse(errors: Iterable[SortalError]) -> None:
     """Raise all of the errors at once, in order of line, if there are any."""
     if ordered := sorted(errors, key=lambda error: error.line or 0):
@@ -82,6 +90,8 @@ class Grammar:
     """What messages call a token, where its name in lower case will not do."""
     remedy: str | None = None
     """Added to the message of a syntax error."""
+    tracking: bool = True
+    """Whether `p.lineno(i)` is known for symbols other than tokens. That takes time."""
 
     def parse(self, text: str, file: Place = None) -> Any:
         """The value of the start symbol. The first error is raised."""
@@ -119,15 +129,20 @@ class Grammar:
         parser, pending = copy(self._parser), iter(tokens)
 
         def fail(token: Token) -> NoReturn:
-            where = token or (tokens[-1] if tokens else None)
             kinds = [kind for kind in parser.action[parser.state] if _accepts(parser, kind)]
-            expected = " or ".join(sorted(map(self._describe, kinds)))
-            cause = f"expected {expected}, but found {_found(token)}"
-            raise SortalError(cause, file, where.lineno if where else 1, self.remedy)
+            raise self._bad_syntax(token, tokens[-1] if tokens else None, kinds, file)
 
         parser.errorfunc = fail
         source = SimpleNamespace(token=lambda: next(pending, None), lineno=1, lexpos=0)
-        return parser.parse(lexer=source, tracking=True)
+        return parser.parse(lexer=source, tracking=self.tracking)
+
+    def _bad_syntax(self, token: Token, last: Token, kinds: list[str], file: Place) -> BadSyntax:
+        where, expected = token or last, " or ".join(sorted(map(self._describe, kinds)))
+        cause = f"expected {expected}, but found {_found(token)}"
+        error = BadSyntax(cause, file, where.lineno if where else 1, self.remedy)
+        error.offset = token.lexpos if token else last.lexpos + len(last.value) if last else 0
+        error.found, error.expected = token and token.value, frozenset(kinds)
+        return error
 
     def _describe(self, kind: str) -> str:
         spellings = {name: repr(text) for text, name in self.keywords.items()}

@@ -3,15 +3,11 @@
 import re
 from collections.abc import Sequence
 from contextvars import ContextVar
-from copy import copy
-from dataclasses import dataclass, replace
-from types import SimpleNamespace
-from typing import Any, NoReturn
+from dataclasses import replace
 
 from ilp.patterns.bias import parse_bias
 from ilp.patterns.tree import Bias, Node, Source
-from prolog.errors import Place
-from sorts.grammars import Grammar, Production, Token, _accepts, rule
+from sorts.grammars import Grammar, Production, rule
 
 # The file being parsed, and the offset of the statement in it.
 ORIGIN: ContextVar[tuple[Source, int]] = ContextVar("origin")
@@ -22,28 +18,6 @@ BIAS = r":\s*\{(?:[^{}]|\{[^{}]*+\})*+\}"
 COUNT = r"\{\s*\d+\s*(?:,\s*\d*\s*)?\}\??"
 COMMENT = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 NAME = r"[^\W\d]\w*"
-
-
-@dataclass
-class BadSyntax(Exception):
-    offset: int
-    found: str | None  # None at the end of the statement.
-    expected: set[str]
-
-
-class _ExactGrammar(Grammar):
-    """A grammar whose errors say at which character they are, and which tokens could have come."""
-
-    def _parse(self, tokens: list[Token], file: Place) -> Any:
-        parser, pending = copy(self._parser), iter(tokens)
-
-        def fail(token: Token) -> NoReturn:
-            kinds = {kind for kind in parser.action[parser.state] if _accepts(parser, kind)}
-            offset = token.lexpos if token else tokens[-1].lexpos + len(tokens[-1].value)
-            raise BadSyntax(offset, token and token.value, kinds)
-
-        parser.errorfunc = fail
-        return parser.parse(lexer=SimpleNamespace(token=lambda: next(pending, None)))
 
 
 def _start(p: Production, index: int) -> int:
@@ -272,7 +246,7 @@ def _conditional(p: Production) -> None:
     p[0] = _node(p, "if", "", [p[2], p[4], *([p[6]] if len(p) == 7 else [])])
 
 
-STATEMENT = _ExactGrammar(
+STATEMENT = Grammar(
     tokens={
         "STRING": STRING,
         "VERIFY": r"verify\s*\(",
@@ -292,6 +266,7 @@ STATEMENT = _ExactGrammar(
     },
     literals="(){},;.:=|&!+",
     ignore=rf"\s+|{COMMENT}",
+    tracking=False,
     precedence=[
         ("left", "|"),
         ("left", "&"),

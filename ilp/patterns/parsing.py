@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ilp.patterns.grammar import BIAS, COMMENT, COUNT, NAME, ORIGIN, STATEMENT, STRING, BadSyntax
+from ilp.patterns.grammar import BIAS, COMMENT, COUNT, NAME, ORIGIN, STATEMENT, STRING
 from ilp.patterns.tree import Node, Problem, Source
-from sorts.grammars import refuse
+from sorts.grammars import BadSyntax, refuse
 
 DEEPEST = 60  # Levels of the tree of one statement, and of blocks.
 _LAYOUT = re.compile(rf"(?:[\s\ufeff]+|{COMMENT})*+")
