@@ -1,6 +1,6 @@
 """A Prolog model, from a learner that gives clauses about candidate spans, or tuples of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -32,9 +32,10 @@ class Clausal:
 
     learner: SlotLearner
     tuples: TupleLearner | None = None
+    untagged: Collection[str] = ()  # Slots whose learner says itself why it found no rule.
 
     def __call__(self, training: Training) -> str:
-        draft, records = _Draft(training), schema(training.documents, training.slots)
+        draft, records = _Draft(training, self.untagged), schema(training.documents, training.slots)
         if records and self.tuples is None:
             warn(f"{training.learner} learns slots but not records. For those, use foil or boost")
         relating = Relating(training, records) if records and self.tuples else None
@@ -53,6 +54,7 @@ def _has_fillers(problem: TupleProblem) -> bool:
 @dataclass
 class _Draft:
     training: Training
+    untagged: Collection[str]
     slots: list[Slot] = field(default_factory=list)
     linkings: list[Linking] = field(default_factory=list)
     helpers: dict[Clause, str] = field(default_factory=dict)
@@ -63,10 +65,10 @@ class _Draft:
         head = compound(self._free_name(examples.name, 2), DOC, SPAN)
         opening = compound("candidate", DOC, examples.name, SPAN)
         rules, votes = self._rules(learned, problem, examples.name, head, lambda _: (opening,))
-        if not rules:
+        if not rules and examples.name not in self.untagged:
             cause = f"no rule was found for {examples.name}, from {examples.expected} fillers"
             warn(f"{cause}: tag more")
-        elif examples.recall < LOW_RECALL:
+        elif rules and examples.recall < LOW_RECALL:
             warn(f"candidates reach only {examples.recall:.0%} of the fillers of {examples.name}")
         ranking = rank(places, rules, votes, examples.decoder)
         answers = choose(places, ranking, examples.decoder, 0)

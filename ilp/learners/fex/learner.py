@@ -73,7 +73,7 @@ class Fex:
             solved += self._from_schema(wanted, training, grammar)
         learned = {problem.examples.name: rules for problem, rules in solved}
         done = _Solved(**vars(training), solved=[problem for problem, _ in solved])
-        return Clausal(lambda problem: learned[problem.examples.name])(done)
+        return Clausal(lambda problem: learned[problem.examples.name], untagged=described)(done)
 
     def _from_tags(self, problem: Problem, grammar: Grammar) -> list[Learned]:
         if not problem.examples.positive.any():
@@ -98,6 +98,8 @@ class Fex:
                 warn(f"nothing here fits the description of {each.slot}: widen its categories")
             elif user and not user.stopped:
                 problem, seeds = self._verified(problem, seeds, grammar, user)
+                if not (seeds and problem.examples.positive.any()):
+                    warn(f"the answers leave no rule for {each.slot}: change its description")
             yield problem, _clauses((seed.steps, seed.trust) for seed in seeds)
 
     def _verified(

@@ -94,10 +94,10 @@ def test_without_a_verdict_the_description_stands(learn, answer):
     assert learn(BUYER, verify=lambda _: answer).text == learn(BUYER).text
 
 
-@pytest.mark.filterwarnings("ignore::prolog.errors.SortalWarning")
 @pytest.mark.parametrize("answer", ["boundary", "sense", "role", "context"])
 def test_patterns_that_are_always_wrong_are_discarded(learn, untagged, answer):
-    model = learn(BUYER, untagged[:6], verify=lambda _: answer, questions=100)
+    with pytest.warns(SortalWarning, match="the answers leave no rule for buyer"):
+        model = learn(BUYER, untagged[:6], verify=lambda _: answer, questions=100)
     assert ilp.extract(model, untagged[:6]).empty
 
 
@@ -135,6 +135,7 @@ def test_a_description_that_matches_nothing_says_so(learn, text):
     with pytest.warns(SortalWarning) as caught:
         learn(BUYER, [Document("d", text)], verify=lambda _: "correct")
     assert any("fits the description of buyer" in str(each.message) for each in caught)
+    assert not any("tag more" in str(each.message) for each in caught)
 
 
 def test_mistaken_options_are_refused(learn):
