@@ -52,3 +52,12 @@ def test_a_missing_model_is_named(nlp, tmp_path):
     (tmp_path / "rules.pl").unlink()
     with pytest.raises(SortalError, match=r"rules\.pl: cannot be read"):
         nlp.get_pipe("sortal")(nlp.make_doc(TEXT))
+
+
+def test_dial_rules_run_in_a_pipeline_and_are_saved_with_it(tmp_path):
+    (rules := tmp_path / "rules.dial").write_text("Firm :- CapitalWords Form; Form = Inc Ltd;")
+    nlp = spacy.blank("en")
+    nlp.add_pipe("sortal", config={"model": str(rules)})
+    nlp.to_disk(tmp_path / "saved")
+    rules.unlink()
+    assert fills(spacy.load(tmp_path / "saved")("Bolt Ltd won.")) == [("Firm", "Bolt Ltd")]
