@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import ilp
-from ilp.cli.options import Seed, Target, WordNet, check_out
+from ilp.cli.options import Seed, Target, WordNet, check_out, named_like_a_task_file
 from ilp.cli.startup import start_lean
 from ilp.cli.tables import print_table
 from prolog.errors import SortalError
@@ -83,9 +83,8 @@ def _check_out(out: Path | None, task: "Task", start: Path | None) -> None:
     check_out(out, start, task.source)
     if out is None or task.source is None or out.resolve().parent != task.source.resolve().parent:
         return
-    own = out.suffix.lower() in (".b", ".f", ".n", ".d", ".sorts")
-    own |= out.name.lower() in ("bias.pl", "exs.pl", "test.pl")
-    if own or (out.exists() and not out.read_bytes().startswith(b"% A theory of ")):
+    foreign = out.exists() and not out.read_bytes().startswith(b"% A theory of ")
+    if foreign or named_like_a_task_file(out):
         raise SortalError("this may be a file of the task", out, remedy="Write somewhere else.")
 
 

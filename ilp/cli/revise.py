@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import ilp
-from ilp.cli.options import Format, Plugins, check_out, load_plugins
+from ilp.cli.options import Format, Plugins, check_out, load_plugins, named_like_a_task_file
 from ilp.cli.reporting import INTERRUPTED
 from ilp.cli.tables import escaped
 from prolog.errors import SortalError
@@ -47,6 +47,8 @@ def revise(
         session = ilp.reviser(rules, examples, bias=bias, support=support, format=format)
     with session:
         check_out(out, *inputs)
+        if out and out.exists() and named_like_a_task_file(out):
+            raise SortalError("this may be a file of a task", out, remedy="Write somewhere else.")
         if interactive:
             result = _converse(session)
         else:
@@ -67,8 +69,7 @@ def _check_output(out: Path | None, rules: Path, examples: Path, bias: Path | No
         raise SortalError("this output is also an input", out, remedy="Use --in-place for that.")
     from ilp.revision.revising import is_task
 
-    own = ("bk.pl", "exs.pl", "bias.pl", "test.pl")
-    beside = out and out.suffix == ".pl" and out.name.lower() not in own and is_task(examples)
+    beside = out and out.suffix == ".pl" and not named_like_a_task_file(out) and is_task(examples)
     check_out(out, bias, None if beside and examples.is_dir() else examples)
 
 
