@@ -6,6 +6,7 @@ from importlib import import_module
 import typer
 
 from ilp.cli.reporting import run
+from ilp.cli.startup import collect_seldom
 
 COMMANDS = [
     "demo",
@@ -44,4 +45,5 @@ def application() -> typer.Typer:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and help nothing.
+    collect_seldom()
     run(application())

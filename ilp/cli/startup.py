@@ -10,9 +10,12 @@ _UNUSED = ("f2py", "testing", "polynomial", "fft", "char", "rec", "ctypeslib", "
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # Terms have no cycles, so collecting them finds nothing.
 
 
-def start_lean() -> None:
+def collect_seldom() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # Python would otherwise collect them several times as it ends.
+
+
+def start_lean() -> None:
     import numpy
 
     for part in _UNUSED:

@@ -17,12 +17,12 @@ from ilp.extraction.records import Merged, Numbered, TupleVotes, merge, merged_r
 from ilp.extraction.rows import Extraction
 from ilp.extraction.tuples import MOST_SLOTS, add_filled, add_tuples
 from ilp.induction.bindings import Bindings, match
-from ilp.tasks.program import Program
+from ilp.tasks.program import Program, indicator
 from prolog.errors import SortalError
 from prolog.interning import Ids, Tables, number_rows
 from prolog.printing import format_term
 from prolog.reading import read_program
-from prolog.terms import Clause, Compound, Term, Var, compound, substitute, subterms
+from prolog.terms import Clause, Compound, Term, Var, compound, substitute, subterms, variables
 
 _DOC = Var("Doc#")  # No clause can have variables of these names.
 _SPANS = tuple(Var(f"Span#{number}") for number in range(MOST_SLOTS))
@@ -61,6 +61,7 @@ class Application:
         add_runtime(program, [model])
         self.database = WaryDatabase(facts.tables, program)
         self._openings: dict[Term, Bindings] = {}
+        self._steps: tuple[Bindings | None, dict[Term, Bindings]] = None, {}
         if model.has_records:
             add_context_facts(facts)
         if model.linkings:
@@ -149,8 +150,7 @@ class Application:
         heads = _SPANS[:arity]
         try:
             opened, body = self._opened(anchored(rule, _DOC, *heads), heads)
-            # With each row an example of its own, dropping a variable seldom needs a sort.
-            found = match(self.database, Bindings.of(opened.columns), body, heads)
+            found = match(self.database, *self._stepped(opened, body, heads), heads)
             found = Bindings(opened.example[found.example], found.columns)
         except SortalError as error:
             if error.file is not None:
@@ -167,6 +167,24 @@ class Application:
         if body[0] not in self._openings:
             self._openings[body[0]] = match(self.database, self._start, body[:1], [_DOC, *heads])
         return self._openings[body[0]], body[1:]
+
+    def _stepped(
+        self, opened: Bindings, body: tuple[Term, ...], heads: tuple[Var, ...]
+    ) -> tuple[Bindings, tuple[Term, ...]]:
+        """The same one goal on, where that is a join which a slot's clauses often share.
+
+        Each row becomes an example of its own, so that dropping a variable seldom needs a sort.
+        """
+        rows = Bindings.of(opened.columns)
+        tabled = body and indicator(body[0]) in self.database.tables
+        if opened is self._start or not tabled or _DOC in variables(body):
+            return rows, body
+        if self._steps[0] is not opened:
+            self._steps = opened, {}
+        steps = self._steps[1]
+        if body[0] not in steps:
+            steps[body[0]] = match(self.database, rows, body[:1], [*heads, *variables(body[0])])
+        return steps[body[0]], body[1:]
 
     def _checked(self, found: Bindings, head: Var, rule: SlotRule) -> Ids:
         which = "Its second argument" if head == _SPANS[0] else "Each argument after the first"
