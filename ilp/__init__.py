@@ -66,38 +66,37 @@ __all__ = [
 ]
 
 _MODULES = {
-    "extraction.explaining": ["explain"],
-    "extraction.exporting": ["frames"],
-    "extraction.extracting": ["evaluate", "evaluation", "extract"],
-    "extraction.rewriting": ["rewrite"],
-    "patterns.checking": ["check"],
-    "extraction.model_reading": ["load_model"],
-    "extraction.querying": ["Workspace", "query"],
-    "extraction.store": ["read_extractions", "write_extractions"],
-    "induction.bottom": ["bottom_clause"],
-    "induction.checking": ["check_clause"],
-    "induction.inducing": ["induce"],
-    "induction.subsumption": ["lgg", "subsumes"],
-    "tasks.frames": ["task_from_frames"],
-    "tasks.judging": ["evaluate_theory"],
-    "tasks.reading": ["read_task"],
-    "learners.demo": ["demo"],
-    "learners.learning": ["learn"],
-    "revision.revising": ["revise", "reviser"],
-    "learners.rounds": ["learn_more"],
-    "learners.taking": ["take"],
-    "studies.comparing": ["compare"],
-    "studies.exporting": ["corpus_task", "export"],
-    "studies.folds": ["cross_validate"],
-    "studies.running": ["experiment"],
+    "case_frames.conversion": ["convert"],
+    "ilp.extraction.explaining": ["explain"],
+    "ilp.extraction.exporting": ["frames"],
+    "ilp.extraction.extracting": ["evaluate", "evaluation", "extract"],
+    "ilp.extraction.rewriting": ["rewrite"],
+    "ilp.patterns.checking": ["check"],
+    "ilp.extraction.model_reading": ["load_model"],
+    "ilp.extraction.querying": ["Workspace", "query"],
+    "ilp.extraction.store": ["read_extractions", "write_extractions"],
+    "ilp.induction.bottom": ["bottom_clause"],
+    "ilp.induction.checking": ["check_clause"],
+    "ilp.induction.inducing": ["induce"],
+    "ilp.induction.subsumption": ["lgg", "subsumes"],
+    "ilp.tasks.frames": ["task_from_frames"],
+    "ilp.tasks.judging": ["evaluate_theory"],
+    "ilp.tasks.reading": ["read_task"],
+    "ilp.learners.demo": ["demo"],
+    "ilp.learners.learning": ["learn"],
+    "ilp.revision.revising": ["revise", "reviser"],
+    "ilp.learners.rounds": ["learn_more"],
+    "ilp.learners.taking": ["take"],
+    "ilp.studies.comparing": ["compare"],
+    "ilp.studies.exporting": ["corpus_task", "export"],
+    "ilp.studies.folds": ["cross_validate"],
+    "ilp.studies.running": ["experiment"],
 }
 
 
 def __getattr__(name: str) -> object:
     """Import on first use, so that a command pays only for what it needs."""
-    if name == "convert":
-        return import_module("case_frames.conversion").convert
     for module, names in _MODULES.items():
         if name in names:
-            return getattr(import_module(f"ilp.{module}"), name)
+            return getattr(import_module(module), name)
     raise AttributeError(f"module 'ilp' has no attribute {name!r}")

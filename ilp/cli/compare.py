@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import ilp
-from ilp.cli.options import Facts, Format, Seed, Sorts, Valency
+from ilp.cli.options import Background, Facts, Format, Rules, Seed, Slots, Sorts, Valency, listed
 from ilp.cli.reporting import SKIPPED
 
 
@@ -18,18 +18,14 @@ def compare(
     splits: Annotated[
         int | None, Option(min=1, help="Without --test: random splits, each holding out 30%.")
     ] = None,
-    slots: Annotated[str | None, Option(help="The slots to learn, as a,b. All by default.")] = None,
+    slots: Slots = None,
     out: Annotated[
         Path | None, Option(help="A folder that keeps the models and results. It resumes.")
     ] = None,
     sorts: Sorts = None,
     valency: Valency = None,
-    background: Annotated[
-        list[Path] | None, Option(help="Your own Prolog, with modes. May be repeated.")
-    ] = None,
-    rules: Annotated[
-        Path | None, Option(help="DIAL rules, whose annotations clauses may test.")
-    ] = None,
+    background: Background = None,
+    rules: Rules = None,
     evidence: Annotated[str | None, Option(help="tokens, frames or sorts, as for learn.")] = None,
     facts: Facts = None,
     format: Format = None,
@@ -41,10 +37,10 @@ def compare(
 
     table = ilp.compare(
         corpus,
-        _names(learners),
+        listed(learners),
         test=test,
         splits=splits,
-        slots=_names(slots) if slots else None,
+        slots=listed(slots) if slots else None,
         out=out,
         format=format,
         jobs=jobs,
@@ -59,7 +55,3 @@ def compare(
     print(as_text(table))
     if table["failed"].any():
         sys.exit(SKIPPED)
-
-
-def _names(listed: str) -> list[str]:
-    return [name.strip() for name in listed.split(",") if name.strip()]

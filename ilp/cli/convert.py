@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 import ilp
-from ilp.cli.options import Documents, Format
+from ilp.cli.options import Documents, Format, listed
 from ilp.cli.tables import print_table
 
 
@@ -22,8 +22,7 @@ def convert(
     details: Annotated[bool, Option(help="List every loss, not one of each kind.")] = False,
 ) -> None:
     """Write a corpus in another format, and report what is unaligned, lost or changed."""
-    names = [slot.strip() for slot in slots.split(",") if slot.strip()]
-    losses = ilp.convert(source, to, out, format=format, slots=names)
+    losses = ilp.convert(source, to, out, format=format, slots=listed(slots))
     print(f"Wrote {out}{'' if len(losses) else ', with nothing lost'}", file=sys.stderr)
     if len(losses) and not details:
         columns = {"count": ("kind", "size"), "first in": ("document", "first")}

@@ -8,7 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import ilp
-from ilp.cli.options import Facts, Format, Plugins, Seed, Sorts, Valency, check_out, load_plugins
+from ilp.cli.options import (
+    Background,
+    Facts,
+    Format,
+    Plugins,
+    Rules,
+    Seed,
+    Slots,
+    Sorts,
+    Valency,
+    check_out,
+    listed,
+    load_plugins,
+)
 from ilp.cli.verifying import ask
 
 if TYPE_CHECKING:
@@ -18,16 +31,14 @@ if TYPE_CHECKING:
 def learn(
     corpus: Annotated[Path, Argument(help="A tagged document, or a folder of them.")],
     out: Annotated[Path, Option(help="The model to write: a Prolog or DIAL file.")],
-    learner: Annotated[str, Option(help="foil, or boost for many weighted clauses.")] = "foil",
-    slots: Annotated[str | None, Option(help="The slots to learn, as a,b. All by default.")] = None,
+    learner: Annotated[
+        str, Option(help="foil, boost, lp2, bwi, rapier, srv, whisk, crystal, wien or fex.")
+    ] = "foil",
+    slots: Slots = None,
     sorts: Sorts = None,
     valency: Valency = None,
-    background: Annotated[
-        list[Path] | None, Option(help="Your own Prolog, with modes. May be repeated.")
-    ] = None,
-    rules: Annotated[
-        Path | None, Option(help="DIAL rules, whose annotations clauses may test.")
-    ] = None,
+    background: Background = None,
+    rules: Rules = None,
     start: Annotated[
         Path | None, Option(help="Your own rules, which are kept. Only what they miss is learned.")
     ] = None,
@@ -56,7 +67,7 @@ def learn(
     model = (partial(ilp.learn_more, start) if start else ilp.learn)(
         corpus,
         learner=learner,
-        slots=[slot for slot in slots.split(",") if slot.strip()] if slots else None,
+        slots=listed(slots) if slots else None,
         sorts=sorts,
         valency=valency,
         background=background or (),

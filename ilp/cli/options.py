@@ -26,9 +26,19 @@ Plugins = Annotated[
     list[Path] | None,
     Option(help="A Python file that registers conditions and actions. May be repeated."),
 ]
+Slots = Annotated[str | None, Option(help="The slots to learn, as a,b. All by default.")]
+Background = Annotated[
+    list[Path] | None, Option(help="Your own Prolog, with modes. May be repeated.")
+]
+Rules = Annotated[Path | None, Option(help="DIAL rules, whose annotations clauses may test.")]
 Target = Annotated[str | None, Option(help="The predicate to learn, if a task has several.")]
 WordNet = Annotated[bool, Option(help="Put WordNet under the sorts of a task.")]
 Seed = Annotated[int, Option(min=0, help="The same input and seed give the same output.")]
+
+
+def listed(names: str) -> list[str]:
+    """The names in an option such as `a, b`."""
+    return [name.strip() for name in names.split(",") if name.strip()]
 
 
 def load_plugins(paths: list[Path] | None) -> None:
