@@ -4,22 +4,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from case_frames.repair import repair
+
     from case_frames.conversion import convert
+    from ilp.extraction.database import Store
+    from ilp.extraction.evaluating import evaluate, evaluation
     from ilp.extraction.explaining import explain
     from ilp.extraction.exporting import frames
-    from ilp.extraction.extracting import evaluate, evaluation, extract
+    from ilp.extraction.extracting import extract
     from ilp.extraction.model_reading import load_model
     from ilp.extraction.querying import Workspace, query
     from ilp.extraction.rewriting import rewrite
     from ilp.extraction.store import read_extractions, write_extractions
+    from ilp.extraction.streaming import extract_to, frames_to
     from ilp.induction.bottom import bottom_clause
     from ilp.induction.checking import check_clause
     from ilp.induction.inducing import induce
     from ilp.induction.subsumption import lgg, subsumes
+    from ilp.learners.annotation import annotator
     from ilp.learners.demo import demo
     from ilp.learners.learning import learn
     from ilp.learners.rounds import learn_more
     from ilp.learners.taking import take
+    from ilp.maps.events import event_map
     from ilp.patterns.checking import check
     from ilp.revision.revising import revise, reviser
     from ilp.studies.comparing import compare
@@ -29,9 +36,12 @@ if TYPE_CHECKING:
     from ilp.tasks.frames import task_from_frames
     from ilp.tasks.judging import evaluate_theory
     from ilp.tasks.reading import read_task
+    from ilp.workbench.serving import serve
 
 __all__ = [
+    "Store",
     "Workspace",
+    "annotator",
     "bottom_clause",
     "check",
     "check_clause",
@@ -43,11 +53,14 @@ __all__ = [
     "evaluate",
     "evaluate_theory",
     "evaluation",
+    "event_map",
     "experiment",
     "explain",
     "export",
     "extract",
+    "extract_to",
     "frames",
+    "frames_to",
     "induce",
     "learn",
     "learn_more",
@@ -56,9 +69,11 @@ __all__ = [
     "query",
     "read_extractions",
     "read_task",
+    "repair",
     "revise",
     "reviser",
     "rewrite",
+    "serve",
     "subsumes",
     "take",
     "task_from_frames",
@@ -66,10 +81,17 @@ __all__ = [
 ]
 
 _MODULES = {
+    "ilp.workbench.serving": ["serve"],
+    "ilp.extraction.database": ["Store"],
+    "ilp.extraction.streaming": ["extract_to", "frames_to"],
+    "ilp.maps.events": ["event_map"],
+    "ilp.learners.annotation": ["annotator"],
+    "case_frames.repair": ["repair"],
     "case_frames.conversion": ["convert"],
     "ilp.extraction.explaining": ["explain"],
     "ilp.extraction.exporting": ["frames"],
-    "ilp.extraction.extracting": ["evaluate", "evaluation", "extract"],
+    "ilp.extraction.evaluating": ["evaluate", "evaluation"],
+    "ilp.extraction.extracting": ["extract"],
     "ilp.extraction.rewriting": ["rewrite"],
     "ilp.patterns.checking": ["check"],
     "ilp.extraction.model_reading": ["load_model"],
