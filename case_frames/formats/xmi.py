@@ -15,12 +15,11 @@ from case_frames.formats.reading import File, Reading
 from case_frames.formats.recognition import TYPE_SYSTEM
 from case_frames.formats.xml_trees import xml_characters
 from prolog.errors import SortalError, warn
+from prolog.extras import needing
 from prolog.files import write_text
 
-try:
+with needing("uima", "XMI"):
     import cassis
-except ModuleNotFoundError:
-    raise SortalError("XMI needs dkpro-cassis", remedy="Run: pip install 'sortal[uima]'") from None
 
 ENTITY = "de.tudarmstadt.ukp.dkpro.core.api.ner.type.NamedEntity"
 RELATION, LINK = "org.sortal.Relation", "org.sortal.Link"
