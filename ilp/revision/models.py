@@ -12,7 +12,7 @@ import numpy as np
 from case_frames.readers import Source
 from ilp.extraction.application import anchored
 from ilp.extraction.model import RuleModel, Slot, SlotRule, is_declaration, label_of
-from ilp.extraction.model_reading import parse_model
+from ilp.extraction.rule_reading import parse_model
 from ilp.induction.bindings import Bindings, match
 from ilp.patterns.editing import Edit
 from ilp.revision.clauses import PrologText, name_of

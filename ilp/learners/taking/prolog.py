@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from ilp.extraction.model import RuleModel, Slot, SlotRule
-from ilp.extraction.model_reading import parse_model
+from ilp.extraction.rule_reading import parse_model
 from ilp.learners.taking.helpers import (
     called,
     definitions,

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import ilp
 from case_frames.documents import Annotation, Argument, Document, Relation, Value
 from ilp.cli import main
-from ilp.extraction.model_reading import parse_model
 from ilp.extraction.rows import Extraction
+from ilp.extraction.rule_reading import parse_model
 from ilp.extraction.scoring import score
 from prolog.errors import SortalError, SortalWarning
 

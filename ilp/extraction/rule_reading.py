@@ -1,0 +1,210 @@
+"""The text of a Prolog model, read and checked. Nothing in it runs."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from case_frames.knowledge import Knowledge, Text
+from case_frames.parsing import model_version
+from case_frames.span_facts import LONGEST_SPAN
+from ilp.extraction.candidates import Pairs, Shapes
+from ilp.extraction.model import (
+    DEFAULT_TEMPLATE,
+    FORMAT_VERSION,
+    RECORDS_VERSION,
+    Linking,
+    RuleModel,
+    Slot,
+    SlotRule,
+    is_declaration,
+    label_of,
+)
+from ilp.extraction.model_checking import check_model, check_own, imported_clauses
+from ilp.extraction.record_declarations import RECORD_FORMS, RecordReader
+from ilp.patterns import parse_rules
+from ilp.tasks.program import indicator
+from prolog.errors import SortalError, warn
+from prolog.printing import format_term
+from prolog.reading import read_program
+from prolog.terms import Clause, Compound, Term, subterms
+from sorts import WORDNET_VERSION
+
+_FORMS = {
+    "slot": "slot(Name, Predicate, one or many or distinct, a threshold from 0 to 1)",
+    "rule": "rule(Label, confidence(0 to 1) or weight(Number), right(Count), wrong(Count))",
+    **RECORD_FORMS,
+}
+_RANGES = {"confidence": (0, 1), "weight": (-1e6, 1e6)}
+
+
+def parse_model(text: str, file: str) -> RuleModel:
+    sources = read_program(text, file)
+    reader = _Reader(file, RecordReader(file))
+    for source in sorted(sources, key=lambda source: not _is_version(source.term)):
+        if source.clause is not None:
+            reader.read(source.clause, source.line)
+    clauses = [source.clause for source in sources if source.clause is not None]
+    linkings = tuple(map(reader.with_rules, reader.records.linkings(list(reader.slots))))
+    declares = bool(reader.slots or linkings)
+    slots = list(reader.slots.values() if declares else _written_slots(clauses))
+    clauses += imported_clauses(sources, file, {slot.predicate for slot in slots})
+    if not slots and not linkings:
+        remedy = "Run `sortal learn`, or write rules such as: who(Doc, X) :- mention(Doc, X), ..."
+        raise SortalError("this is not a model: it has no slots", file, remedy=remedy)
+    knowledge = Knowledge(tuple(reader.embedded["sorts"]), tuple(reader.embedded["valency"]))
+    complete = tuple(map(reader.complete, slots))
+    model = RuleModel(text, file, complete, reader.template, knowledge, clauses, declares)
+    if files := reader.rule_files:
+        name, main = next(iter(files.items()))
+        model = replace(model, annotator=parse_rules(main, f"{file}:{name}", files))
+    model = replace(model, needs_facts=reader.needs_facts, linkings=linkings)
+    check_model(model, sources)
+    return model
+
+
+@dataclass
+class _Reader:
+    file: str
+    records: RecordReader
+    template: str = DEFAULT_TEMPLATE
+    slots: dict[str, Slot] = field(default_factory=dict)
+    strengths: dict[Term, SlotRule] = field(default_factory=dict)
+    clauses: dict[tuple[str, int], list[tuple[Clause, int]]] = field(default_factory=dict)
+    pairs: dict[tuple[str, str], Pairs] = field(default_factory=lambda: defaultdict(frozenset))
+    longest: dict[str, int] = field(default_factory=dict)
+    flags: set[tuple[str, Term]] = field(default_factory=set)
+    embedded: dict[str, list[Text]] = field(default_factory=lambda: defaultdict(list))
+    rule_files: dict[str, str] = field(default_factory=dict)  # The main one first.
+    needs_facts: bool = False
+
+    def read(self, clause: Clause, line: int) -> None:
+        name, arity = indicator(clause.head)
+        check_own(clause, self.file, line)
+        if is_declaration(clause):
+            if clause.body or not self._declare(clause.head, line):
+                remedy = f"Write it as {_FORMS[name]}." if name in _FORMS else None
+                cause = f"{format_term(clause.head):.80} is not a valid declaration"
+                raise SortalError(cause, self.file, line, remedy)
+        else:
+            self.clauses.setdefault((name, arity), []).append((clause, line))
+
+    def _declare(self, fact: Term, line: int) -> bool:
+        match fact:
+            case Compound("sortal_model", (version,)):
+                self._check_version(version, line)
+            case Compound("sortal_made_with", (str(part), str(version))):
+                self._compare_resource(part, version, line)
+            case Compound("sortal_requires", ("facts",)):
+                self.needs_facts = True
+            case Compound("sortal_rules", (str(name), tuple(lines))):
+                self.rule_files[name] = "\n".join(map(str, lines))
+            case Compound("sortal_template", (str(name),)):
+                self.template = name
+            case Compound(
+                "slot", (str(name), str(head), "one" | "many" | "distinct" as decoder, least)
+            ):
+                if name in self.slots:
+                    raise SortalError(f"the slot {name} is declared twice", self.file, line)
+                if not (isinstance(least, int | float) and 0 <= least <= 1):
+                    return False
+                self.slots[name] = Slot(name, head, str(decoder), least)
+            case Compound("rule", (label, Compound(kind, (int() | float() as value,)), *counts)):
+                if label in self.strengths:
+                    cause = f"the label {format_term(label)} has two rule/4 facts"
+                    raise SortalError(cause, self.file, line, "Give each its own label.")
+                right, wrong = map(_count, counts)
+                name = label if isinstance(label, str) else format_term(label)
+                self.strengths[label] = SlotRule(
+                    name, Clause(fact), line, kind, value, right, wrong
+                )
+                lowest, highest = _RANGES.get(kind, (1, 0))
+                return lowest <= value <= highest
+            case Compound("sortal_candidates", (str(slot), shape)):
+                return self._declare_shape(slot, shape)
+            case Compound("sortal_sorts" | "sortal_valency" as name, (tuple(lines),)):
+                # Blank lines in front make an error's line number that of the model.
+                text = "\n" * line + "\n".join(map(str, lines))
+                self.embedded[name.removeprefix("sortal_")].append((text, self.file))
+                return all(isinstance(each, str) for each in lines)
+            case _:
+                return self.records.declare(fact, line)
+        return True
+
+    def _declare_shape(self, slot: str, shape: Term) -> bool:
+        match shape:
+            case "repeats" | "phrases":
+                self.flags.add((slot, shape))
+            case Compound("longest", (int(tokens),)) if 0 < tokens <= LONGEST_SPAN:
+                self.longest[slot] = tokens
+            case Compound("starts" | "continues" | "ends" as name, (tuple(items),)):
+                for item in items:
+                    match item:
+                        case Compound("-", (str(own), str(neighbour))):
+                            self.pairs[slot, name] |= {(own, neighbour)}
+                        case _:
+                            return False
+            case _:
+                return False
+        return True
+
+    def _check_version(self, version: Term, line: int) -> None:
+        if version not in (FORMAT_VERSION, RECORDS_VERSION):
+            known = f"{FORMAT_VERSION} or {RECORDS_VERSION}"
+            cause = f"this model has format {format_term(version)}, not {known}"
+            raise SortalError(cause, self.file, line, "Upgrade Sortal to read it.")
+
+    def _compare_resource(self, part: str, version: str, line: int) -> None:
+        here = {"wordnet": lambda: WORDNET_VERSION, "language_model": model_version}.get(part)
+        if here is not None and here() != version:
+            cause = f"learned with {part} {version}, but {here()} is installed: fills may differ"
+            warn(cause, self.file, line)
+
+    def complete(self, slot: Slot) -> Slot:
+        shapes = None
+        if slot.name in self.longest:
+            starts, continues, ends = (
+                self.pairs[slot.name, n] for n in ("starts", "continues", "ends")
+            )
+            phrases = (slot.name, "phrases") in self.flags
+            shapes = Shapes(starts, continues, ends, self.longest[slot.name], phrases)
+        rules, repeats = self._rules(slot.predicate, 2), (slot.name, "repeats") in self.flags
+        return replace(slot, rules=rules, shapes=shapes, repeats=repeats)
+
+    def with_rules(self, linking: Linking) -> Linking:
+        return replace(linking, rules=self._rules(linking.predicate, 1 + linking.arity))
+
+    def _rules(self, name: str, arity: int) -> tuple[SlotRule, ...]:
+        return tuple(self._rule(*each) for each in self.clauses.get((name, arity), ()))
+
+    def _rule(self, clause: Clause, line: int) -> SlotRule:
+        if (label := label_of(clause)) is None:
+            return SlotRule(f"line {line}", clause, line)
+        if label not in self.strengths:
+            cause = f"the label {format_term(label)} has no rule/4 fact"
+            remedy = f"Add {_FORMS['rule']}, or remove the label to make the clause certain."
+            raise SortalError(cause, self.file, line, remedy)
+        return replace(self.strengths[label], clause=clause, line=line)
+
+
+def _is_version(term: Term) -> bool:
+    return indicator(term) == ("sortal_model", 1)
+
+
+def _count(term: Term) -> int | None:
+    match term:
+        case Compound("right" | "wrong", (int(count),)):
+            return count
+    return None
+
+
+def _written_slots(clauses: Sequence[Clause]) -> Iterator[Slot]:
+    """With no slot/4 facts, each predicate of two arguments that no other one calls is a slot."""
+    called = {
+        part.indicator
+        for clause in clauses
+        for part in subterms(clause.body)
+        if isinstance(part, Compound) and part.indicator != indicator(clause.head)
+    }
+    for name, arity in dict.fromkeys(indicator(clause.head) for clause in clauses if clause.body):
+        if arity == 2 and (name, arity) not in called:
+            yield Slot(name, name, "many", 0.0)
