@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ilp.extraction import extracting
+from ilp.extraction.evaluating import evaluate
 from ilp.extraction.model import Model
 from ilp.extraction.querying import query
 from ilp.extraction.store import write_extractions
@@ -43,5 +44,5 @@ def demo(folder: FilePath) -> Demo:
     model = learn(folder / "train")
     model.save(folder / "rules.pl")
     write_extractions(extracting.extract(model, folder / "test"), folder / "found.jsonl")
-    scores = extracting.evaluate(model, folder / "test")
+    scores = evaluate(model, folder / "test")
     return Demo(folder, model, scores, query(folder / "found.jsonl", goal=GOAL))
