@@ -1,0 +1,87 @@
+"""The folder that the workbench serves. Every name that a page sends becomes a path here."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Lock
+
+from case_frames.documents import Document
+from case_frames.readers import read_documents
+from ilp.workbench.contents import Kind, contents, kind_of
+from prolog.errors import SortalError
+from prolog.files import FilePath, read_text, write_edited
+
+_SAVING = Lock()
+
+
+class Conflict(SortalError):
+    """A file is no longer as it was when it was opened."""
+
+
+@dataclass(frozen=True)
+class Opened:
+    """A text file as it was at one moment."""
+
+    name: str
+    text: str
+    digest: str | None  # None if there was no such file.
+
+
+class Project:
+    def __init__(self, folder: FilePath) -> None:
+        self.root = Path(os.path.realpath(folder))
+        if not os.path.isdir(self.root):  # noqa: PTH112 (Path.is_dir raises if access is denied)
+            remedy = "Name a folder, or make one with `sortal demo`."
+            raise SortalError("there is no such folder", folder, remedy=remedy)
+        self.chosen: dict[str, str] = {}  # What was last picked, so that the pages agree.
+
+    def path(self, name: str) -> Path:
+        """The real path of a name in the folder. It need not exist."""
+        if "\0" in name or not (path := Path(os.path.realpath(self.root / name))).is_relative_to(
+            self.root
+        ):
+            remedy = "Copy it into the folder."
+            raise SortalError("this is outside the workbench's folder", name, remedy=remedy)
+        return path
+
+    def names(self, *kinds: Kind) -> list[str]:
+        """What the folder now holds of these kinds."""
+        found = contents(self.root)
+        return [name for kind in kinds for name in found.get(kind, ())]
+
+    def documents(self, corpus: str) -> list[Document]:
+        path = self.path(corpus)
+        read = read_documents(path)
+        return [d for d in read if not path.is_dir() or kind_of(d.place, False) == "corpus"]
+
+    def open(self, name: str) -> Opened:
+        """A text file, which is empty if it does not exist yet."""
+        digest = self._digest(name)  # First, so that a change in between counts as a conflict.
+        return Opened(name, "" if digest is None else read_text(self.path(name)), digest)
+
+    def save(self, opened: Opened, text: str) -> Opened:
+        """Replace a file at once, in its own encoding and line ends, unless it has changed."""
+        with _SAVING:
+            if self._digest(opened.name) != opened.digest:
+                raise Conflict("this file has changed on disk since it was opened", opened.name)
+            path = self.path(opened.name)
+            write_edited(path, text, path)
+            return Opened(opened.name, text, self._digest(opened.name))
+
+    def relative(self, message: object) -> str:
+        """A message with the folder's own path left out of the names in it."""
+        text = str(message).replace(f"{self.root}{os.sep}", "")
+        return text.encode(errors="backslashreplace").decode()
+
+    def _digest(self, name: str) -> str | None:
+        path = self.path(name)
+        try:
+            if path.exists() and not path.is_file():
+                raise SortalError("this is not a regular file", name)
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise SortalError(f"cannot be read: {error.strerror}", name) from error

@@ -1,0 +1,127 @@
+"""The parts that pages are made of. All of them show users' text as text."""
+
+from collections.abc import Sequence
+from difflib import unified_diff
+from itertools import count, islice
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any, Literal
+
+from nicegui import ui
+
+from ilp.workbench.project import Conflict, Opened, Project
+from ilp.workbench.visit import Visit
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+MOST_DIFF_LINES = 400
+
+
+def box(classes: str = "") -> ui.element:
+    return ui.element("div").classes(classes)
+
+
+def panel(title: str = "", classes: str = "") -> ui.element:
+    with ui.element("section").classes(f"panel {classes}") as section:
+        if title:
+            ui.label(title).classes("heading").props("role=heading aria-level=2")
+    return section
+
+
+def empty(what: str, remedy: str = "") -> None:
+    """What stands where there is nothing to show."""
+    with box("empty"):
+        ui.label(what).classes("heading")
+        ui.label(remedy)
+
+
+def code(text: str) -> ui.label:
+    return ui.label(text).classes("code")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def diff(old: str, new: str) -> None:
+    lines = islice(unified_diff(old.split("\n"), new.split("\n"), n=2, lineterm=""), 3, None)
+    with box("code diff"):
+        for line in islice(lines, MOST_DIFF_LINES):
+            kind = {"+": "added", "-": "removed", "@": "muted"}.get(line[0], "")
+            ui.label("⋯" if kind == "muted" else line).classes(kind)
+        if more := sum(1 for _ in lines):
+            ui.label(f"and {counted(more, 'more line')}").classes("muted")
+
+
+def table(
+    frame: "DataFrame", *, rows: int = 0, select: Literal["single", "multiple"] | None = None
+) -> ui.table:
+    """A sortable table, with `rows` to a page. Each row has its position in `frame` as `_row`."""
+    columns = [_column(str(name), kind.kind) for name, kind in frame.dtypes.items()]
+    cells: Sequence[dict[Any, Any]] = (
+        frame.astype(object).where(frame.notna(), None).to_dict("records")
+    )
+    shown = ui.table(
+        columns=columns,
+        rows=[{**row, "_row": number} for number, row in enumerate(cells)],
+        row_key="_row",
+        selection=select,
+        pagination=rows if 0 < rows < len(frame) else None,
+    )
+    return shown.props("hide-selected-banner")
+
+
+def _column(name: str, kind: str) -> dict[str, Any]:
+    label = name[:1].upper() + name[1:].replace("_", " ")
+    column = {"name": name, "field": name, "label": label, "sortable": True}
+    column["align"] = "right" if kind in "iuf" else "left"
+    return column | ({":format": "value => value?.toFixed(2)"} if kind == "f" else {})
+
+
+async def ask(title: str, text: str, *answers: str, old: str = "", new: str = "") -> str | None:
+    """The answer that the user picks in a dialog, or None. The last is the usual one."""
+    with ui.context.client.content, ui.dialog() as dialog, panel(title, "dialog"):
+        ui.label(text)
+        if old != new:
+            diff(old, new)
+        with box("toolbar end"):
+            ui.button("Cancel", on_click=dialog.close).props("flat")
+            for answer in answers:
+                button = ui.button(answer, on_click=lambda _, answer=answer: dialog.submit(answer))
+                button.props("outline" * (answer != answers[-1]))
+    picked: str | None = await dialog
+    dialog.delete()
+    return picked
+
+
+async def save(visit: Visit, opened: Opened, text: str) -> Opened | None:
+    """Save a file, and let the user choose if it has changed on disk.
+
+    Gives the file to go on with, which may have the disk's text or a copy's name. None is Cancel.
+    """
+    project = visit.project
+    while True:
+        try:
+            return await visit.work(project.save, opened, text)
+        except Conflict:
+            opened = await visit.work(project.open, opened.name)
+        answer = await ask(
+            f"{opened.name} has {'changed' if opened.digest else 'been deleted'} on disk",
+            "Overwriting it would make these changes.",
+            "Overwrite",
+            "Discard mine",
+            "Save mine as a copy",
+            old=opened.text,
+            new=text,
+        )
+        if answer in (None, "Discard mine"):
+            return opened if answer else None
+        if answer != "Overwrite":
+            opened = Opened(free_name(project, opened.name), "", None)
+
+
+def free_name(project: Project, name: str) -> str:
+    """This name, or the same with a number, such that no file has it."""
+    path = PurePosixPath(name)
+    names = (str(path.with_stem(f"{path.stem}-{n}")) if n > 1 else name for n in count(1))
+    return next(each for each in names if not project.path(each).exists())

@@ -1,0 +1,109 @@
+"""One server on one demo folder, and one Chromium, for all the tests of the workbench."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE = 120_000  # Milliseconds. Only a failing test waits so long.
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@dataclass
+class Server:
+    folder: Path
+    address: str  # With the token.
+    process: subprocess.Popen
+
+    @property
+    def origin(self):
+        return self.address.partition("/?")[0]
+
+
+@contextmanager
+def _serving(folder):
+    command = [sys.executable, "-c", "from ilp.cli import main; main()", "workbench", folder]
+    environment = {name: v for name, v in os.environ.items() if not name.startswith("PYTEST_")}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+        try:
+            yield Server(folder, process.stdout.readline().split()[-1], process)
+        finally:
+            process.send_signal(signal.SIGINT)
+            try:
+                process.wait(30)
+            finally:
+                process.kill()
+
+
+@pytest.fixture(scope="session")
+def serving():
+    """Starts a server of its own, for a test that cannot share one."""
+    return _serving
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, private_cache):
+    """A test that writes uses file names of its own, and leaves the demo's files as they are."""
+    import ilp
+
+    folder = tmp_path_factory.mktemp("workbench") / "demo"
+    ilp.demo(folder)
+    with _serving(folder) as running:
+        yield running
+
+
+@pytest.fixture(scope="package")
+def browser():
+    """Playwright keeps an event loop running, so it ends with this folder's tests."""
+    found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
+    if found is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Chromium on PATH")
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=found, args=QUIET)
+        context = chromium.new_context(viewport={"width": 1400, "height": 900})
+        context.set_default_timeout(PATIENCE)
+        yield context
+        chromium.close()
+
+
+@pytest.fixture
+def visit(server, browser):
+    """`visit("/rules", rules="a.pl")` opens a page, and gives it once it is built.
+
+    The test fails if a script raises an error or opens an alert, or anything is asked of
+    another host.
+    """
+    page, faults = browser.new_page(), []
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("dialog", lambda d: d.accept() if d.type == "beforeunload" else _alerted(d, faults))
+    page.on("request", lambda r: server.origin in r.url or faults.append(r.url))
+
+    def open_page(path="/", *, at=server, **query):
+        welcome = browser.request.get(at.address, max_redirects=0)
+        page.goto(f"{at.origin}{welcome.headers['location'][:-1]}{path}?{urlencode(query)}")
+        page.wait_for_selector("main[data-ready]", state="attached")
+        return page
+
+    yield open_page
+    page.close()
+    assert not [f for f in faults if not f.startswith(("data:", "blob:", "http://127.0.0.1:"))]
+
+
+def _alerted(dialog, faults):
+    faults.append(f"a script said {dialog.message}")
+    dialog.dismiss()
