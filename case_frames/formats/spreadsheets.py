@@ -1,12 +1,11 @@
 """CSV that is safe to open in a spreadsheet, and readable after one has saved it."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from prolog.errors import SortalError
-from prolog.files import FilePath, write_text
+from prolog.files import FilePath, replacing
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_LINES = 100
@@ -22,10 +21,10 @@ _ESCAPE = re.compile(r"_x(0000|000D|005F)_")
 
 
 def write_table(rows: Iterable[Sequence[object]], path: FilePath) -> None:
-    text = io.StringIO()
-    text.write("\ufeff")  # Without this mark, Excel does not take the file for UTF-8.
-    csv.writer(text).writerows([_cell(v) if isinstance(v, str) else v for v in row] for row in rows)
-    write_text(path, text.getvalue())
+    cells = ([_cell(v) if isinstance(v, str) else v for v in row] for row in rows)
+    # Without a byte-order mark, Excel does not take the file for UTF-8.
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows(cells)
 
 
 def find_header(lines: list[str], fits: Callable[[list[str]], bool]) -> tuple[int, str] | None:

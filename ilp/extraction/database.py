@@ -1,96 +1,292 @@
-"""Extractions in SQLite. Sortal owns the rows of one table, and leaves the rest to the user."""
+"""The store: documents, their extractions and their facts, in SQLite.
 
+Sortal owns the rows of `extraction` and the tables named `sortal_*`, and leaves the rest to the
+user. Each change is one transaction in a write-ahead log, so it is never seen half made.
+"""
+
+import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any, Literal, Self
 
-from ilp.extraction.rows import COLUMNS, FORMAT_VERSION, Extraction, check_version, checked_row
-from prolog.errors import SortalError
-from prolog.files import FilePath, replacing
+from case_frames.documents import Document
+from ilp.extraction import connections
+from ilp.extraction.connections import STORE_VERSION, check_columns, reported, version_of
+from ilp.extraction.results import Context, Result, bare_contexts
+from ilp.extraction.rows import COLUMNS, Extraction, checked_row, encodable
+from ilp.extraction.stored_facts import forget_unused, put_facts, remove_facts
+from prolog.errors import SortalError, check_choice
+from prolog.files import FilePath
 
-APPLICATION_ID = int.from_bytes(b"Srtl")
-LOCK_WAIT_SECONDS = 5.0
+Part = Literal["extractions", "facts"]
+ROW = ", ".join(f"[{name}]" for name in COLUMNS)
 
-_TYPES = {str: "TEXT", int: "INTEGER", float: "REAL"}
-_DEFINITIONS = ", ".join(f"[{name}] {_TYPES[kind]} NOT NULL" for name, kind in COLUMNS.items())
-_NAMES = ", ".join(f"[{name}]" for name in COLUMNS)
-_REMEDIES = {
-    "SQLITE_BUSY": "Close the program that has it open, then try again.",
-    "SQLITE_NOTADB": "Choose another file.",
-}
+_PAGE = 1000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_KEY = "template, document, record, slot, start, [end]"
 
 
-def write_database(rows: Sequence[Extraction], path: FilePath) -> None:
-    if Path(path).is_file():
-        # In place, since a new file would lose the user's tables and strand open connections.
-        _replace_rows(rows, Path(path), path)
-    else:
-        with replacing(path) as scratch:
-            scratch.touch()
-            _replace_rows(rows, scratch, path)
+class Store:
+    """An open store. With `write` it is created or upgraded, and otherwise never changed."""
+
+    def __init__(self, path: FilePath, *, write: bool = False) -> None:
+        self.path, self._writable = path, write
+        with reported(path):
+            if write and not Path(path).exists():
+                connections.create(path)
+            self._database = connections.connect(path)
+        try:
+            with self.reading():
+                self.version = version_of(self._database, path)
+            if write:
+                self._prepare()
+            elif not self.version:
+                raise SortalError("this database is empty", path, remedy="Choose another file.")
+        except BaseException:
+            self.close()
+            raise
+
+    @classmethod
+    def of_rows(cls, rows: Iterable[Extraction], name: FilePath = "the extractions") -> Self:
+        """A temporary store, which is gone once it is closed."""
+        store = cls.__new__(cls)
+        store.path, store.version, store._writable = name, STORE_VERSION, True
+        store._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+        connections.add_tables(store._database)
+        store.replace_rows(rows)
+        return store
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def put(self, results: Iterable[Result]) -> None:
+        """Replace these documents' results, all or none. A changed text drops both old parts."""
+        latest = {(encodable(r.document), r.rows is None): r for r in results}
+        with self._writing() as database:
+            packed = {}
+            for (name, _), result in latest.items():
+                number = self._put_document(name, result)
+                if result.rows is not None:
+                    self._clear(name, "extractions", encodable(result.digest))
+                    self._insert_rows(result.rows)
+                    self._insert_contexts(result.rows, result.contexts)
+                if result.facts is not None:
+                    self._clear(name, "facts", encodable(result.digest))
+                    packed[number] = result.facts
+            put_facts(database, list(packed.items()))
+            forget_unused(database)
+
+    def remove(self, documents: Iterable[str], part: Part | None = None) -> None:
+        """Remove documents, or one part of them. A document goes with its last part."""
+        with self._writing() as database:
+            for name in map(encodable, documents):
+                for each in (part,) if part else ("extractions", "facts"):
+                    self._clear(name, each)
+                self._forget_if_empty(name)
+            forget_unused(database)
+
+    def replace_rows(self, rows: Iterable[Extraction]) -> None:
+        """Replace all extractions. A row that was there already keeps its polarity and sentence."""
+        with self._writing() as database:
+            database.execute(
+                "CREATE TEMP TABLE kept AS SELECT sortal_context.*, text"
+                f" FROM sortal_context JOIN extraction USING ({_KEY}) WHERE polarity IS NOT NULL"
+            )
+            database.execute("DELETE FROM sortal_context")
+            database.execute("DELETE FROM extraction")
+            self._insert_rows(rows)
+            database.execute(
+                f"INSERT OR IGNORE INTO sortal_context SELECT {_KEY}, entity, kind, core, form,"
+                " polarity, sentence_start, sentence_end"
+                f" FROM kept JOIN extraction USING ({_KEY}, text)"
+            )
+            database.execute("DROP TABLE kept")
+            database.execute("UPDATE sortal_document SET extractions_digest = NULL")
+            self._adopt_rows()
+
+    def digest(self, document: str, part: Part = "extractions") -> str | None:
+        """What `put` was given for this part of a document, if the store has it."""
+        query = f"SELECT {_digest(part)} FROM sortal_document WHERE document = ?"
+        return self._value(query, encodable(document))
+
+    def restamp(self, digests: Mapping[str, str], part: Part = "extractions") -> None:
+        """Change the digests of stored documents, and nothing else."""
+        column = _digest(part)
+        query = f"UPDATE sortal_document SET {column} = ? WHERE document = ? AND {column} NOTNULL"
+        with self._writing() as database:
+            database.executemany(
+                query, [(encodable(new), encodable(name)) for name, new in digests.items()]
+            )
+
+    def names(self, part: Part | None = None) -> Iterator[str]:
+        """The ids of the documents, in order. The store may be changed meanwhile."""
+        table = "sortal_document" if self.version > 1 else "extraction"
+        has_part = f"{_digest(part)} IS NOT NULL" if part and self.version > 1 else part != "facts"
+        query = f"SELECT DISTINCT document FROM {table} WHERE {has_part} AND document >= ?"
+        page = self.select(f"{query} ORDER BY document LIMIT {_PAGE}", "")
+        while page:
+            yield from (name for (name,) in page)
+            page = self.select(f"{query} ORDER BY document LIMIT {_PAGE}", page[-1][0] + "\0")
+
+    def rows(self, document: str | None = None) -> Iterator[Extraction]:
+        """The extractions of one document or of all, by id and then as the model gave them."""
+        if document is None:
+            return self._rows("ORDER BY document, rowid")
+        return self._rows("WHERE document = ? ORDER BY rowid", encodable(document))
+
+    def title(self, document: str) -> str | None:
+        query = "SELECT title FROM sortal_document WHERE document = ?"
+        return self._value(query, encodable(document))
+
+    def document(self, document: str) -> Document | None:
+        """The document with its plain text, if the store has that."""
+        query = "SELECT text FROM sortal_document JOIN sortal_text USING (id) WHERE document = ?"
+        text = self._value(query, encodable(document))
+        return None if text is None else Document(document, text)
+
+    def select(self, query: str, *values: object) -> list[Any]:
+        with reported(self.path):
+            return self._database.execute(query, values).fetchall()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """Within the block the store is seen as it was at one moment, whatever a writer does."""
+        with reported(self.path):
+            if self._database.in_transaction:
+                yield self._database
+                return
+            self._database.execute("BEGIN")
+            try:
+                yield self._database
+            finally:
+                self._database.rollback()
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        if not self._writable:
+            raise SortalError("this store is open for reading", self.path, remedy="Use write=True.")
+        with reported(self.path):
+            self._database.execute("BEGIN IMMEDIATE")
+            try:
+                check_columns(self._database, self.path)
+                yield self._database
+                self._database.commit()
+            finally:
+                self._database.rollback()
+
+    def _prepare(self) -> None:
+        with self._writing() as database:
+            if version_of(database, self.path) < STORE_VERSION:
+                connections.add_tables(database)
+                self._adopt_rows()
+        self.version = STORE_VERSION
+        self.select("PRAGMA journal_mode = WAL")
+        self.select("PRAGMA synchronous = NORMAL")
+
+    def _adopt_rows(self) -> None:
+        """Give documents and contexts to rows that came without, and drop texts that may be stale."""
+        database = self._database
+        for (name,) in database.execute("SELECT DISTINCT document FROM extraction"):
+            rows = list(self._rows("WHERE document = ? ORDER BY rowid", name))
+            if (stored := self._text(name)) and any(
+                stored[r.start : r.end] != r.text for r in rows
+            ):
+                self._clear(name, "facts")
+                self._forget_if_empty(name)
+            database.execute(
+                "INSERT INTO sortal_document (document, extractions_digest) VALUES (?, '')"
+                " ON CONFLICT (document) DO UPDATE SET extractions_digest = ''",
+                [name],
+            )
+            self._insert_contexts(rows, bare_contexts(rows))
+        self._forget_if_empty(None)
+        forget_unused(database)
+
+    def _put_document(self, name: str, result: Result) -> int:
+        text, title = (_SURROGATE.sub("\ufffd", each) for each in (result.text, result.title))
+        if self._text(name) not in (None, text):
+            self._clear(name, "extractions")
+            self._clear(name, "facts")
+        self._database.execute(
+            "INSERT INTO sortal_document (document, title) VALUES (?, ?)"
+            " ON CONFLICT (document) DO UPDATE SET title = excluded.title",
+            (name, title),
+        )
+        ((number,),) = self.select("SELECT id FROM sortal_document WHERE document = ?", name)
+        self._database.execute("REPLACE INTO sortal_text VALUES (?, ?)", (number, text))
+        return int(number)
+
+    def _clear(self, name: str, part: Part, digest: str | None = None) -> None:
+        query = f"UPDATE sortal_document SET {_digest(part)} = ? WHERE document = ?"
+        self._database.execute(query, (digest, name))
+        if part == "extractions":
+            self._database.execute("DELETE FROM extraction WHERE document = ?", [name])
+        else:
+            for (number,) in self.select("SELECT id FROM sortal_document WHERE document = ?", name):
+                remove_facts(self._database, number, name)
+
+    def _forget_if_empty(self, name: str | None) -> None:
+        """Forget a document, or any, that has neither part."""
+        empty = "FROM sortal_document WHERE extractions_digest IS NULL AND facts_digest IS NULL"
+        which, values = (empty, []) if name is None else (f"{empty} AND document = ?", [name])
+        self._database.execute(f"DELETE FROM sortal_text WHERE id IN (SELECT id {which})", values)
+        self._database.execute(f"DELETE {which}", values)
+
+    def _insert_rows(self, rows: Iterable[Extraction]) -> None:
+        query = f"INSERT INTO extraction ({ROW}) VALUES ({', '.join('?' * len(COLUMNS))})"
+        self._database.executemany(query, (tuple(map(encodable, row)) for row in rows))
+
+    def _insert_contexts(self, rows: Sequence[Extraction], contexts: Sequence[Context]) -> None:
+        values = (
+            (r.template, r.document, r.record, r.slot, r.start, r.end, *entity, *rest)
+            for r, (entity, *rest) in zip(rows, contexts, strict=True)
+        )
+        query = f"INSERT OR IGNORE INTO sortal_context VALUES ({', '.join('?' * 13)})"
+        self._database.executemany(query, (tuple(map(encodable, row)) for row in values))
+
+    def _rows(self, which: str, *values: str) -> Iterator[Extraction]:
+        with reported(self.path):
+            found = self._database.execute(f"SELECT rowid, {ROW} FROM extraction {which}", values)
+            for rowid, *row in found:
+                yield checked_row(row, f"{self.path}, rowid {rowid}")
+
+    def _text(self, name: str) -> str | None:
+        query = "SELECT text FROM sortal_document JOIN sortal_text USING (id) WHERE document = ?"
+        return next((text for (text,) in self.select(query, name)), None)
+
+    def _value(self, query: str, name: str) -> str | None:
+        found = self.select(query, name) if self.version > 1 else []
+        return found[0][0] if found else None
+
+
+def write_database(rows: Iterable[Extraction], path: FilePath) -> None:
+    with Store(path, write=True) as store:
+        store.replace_rows(rows)
 
 
 def check_database(path: FilePath) -> None:
     """Refuse an existing file that `write_database` would refuse."""
-    with _connected(Path(path), path) as database:
-        _check_replaceable(database, path)
+    with reported(path), closing(connections.connect(path)) as database:
+        version_of(database, path)
+        check_columns(database, path)
 
 
 def read_database(path: FilePath) -> Iterator[Extraction]:
-    if not Path(path).is_file():
-        raise SortalError("cannot be read: there is no such file", path)
-    with _connected(Path(path), path) as database:
-        _check_ours(database, path)
-        found = database.execute(f"SELECT rowid, {_NAMES} FROM extraction ORDER BY rowid")
-        for rowid, *values in found:
-            yield checked_row(values, f"{path}, rowid {rowid}")
+    """A table that was written whole keeps its order."""
+    with Store(path) as store, store.reading():
+        query = "SELECT 1 FROM sortal_document WHERE extractions_digest <> '' LIMIT 1"
+        streamed = store.version > 1 and store.select(query)
+        yield from store.rows() if streamed else store._rows("ORDER BY rowid")
 
 
-def _replace_rows(rows: Sequence[Extraction], file: Path, name: FilePath) -> None:
-    with _connected(file, name) as database:
-        database.execute("BEGIN IMMEDIATE")
-        _check_replaceable(database, name)
-        database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-        database.execute(f"CREATE TABLE IF NOT EXISTS extraction ({_DEFINITIONS})")
-        database.execute("DELETE FROM extraction")
-        blanks = ", ".join("?" * len(COLUMNS))
-        database.executemany(f"INSERT INTO extraction ({_NAMES}) VALUES ({blanks})", rows)
-        database.execute("COMMIT")
-
-
-@contextmanager
-def _connected(file: Path, name: FilePath) -> Iterator[sqlite3.Connection]:
-    """A connection to a file that exists. Closing it rolls back what was not committed."""
-    address = f"{file.resolve().as_uri()}?mode=rw"
-    try:
-        database = sqlite3.connect(address, LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
-        with closing(database):
-            yield database
-    except sqlite3.Error as error:
-        remedy = _REMEDIES.get(getattr(error, "sqlite_errorname", ""))
-        raise SortalError(f"SQLite reports: {error}", name, remedy=remedy) from error
-
-
-def _check_ours(database: sqlite3.Connection, path: FilePath) -> None:
-    if _one(database, "PRAGMA application_id") != APPLICATION_ID:
-        raise SortalError("this database is not Sortal's", path, remedy="Choose another file.")
-    check_version(_one(database, "PRAGMA user_version"), path)
-
-
-def _check_replaceable(database: sqlite3.Connection, path: FilePath) -> None:
-    has_tables = _one(database, "SELECT count(*) FROM sqlite_master")
-    if has_tables or _one(database, "PRAGMA application_id"):
-        _check_ours(database, path)
-    columns = database.execute("SELECT name FROM pragma_table_info('extraction')").fetchall()
-    if added := [name for (name,) in columns if name not in COLUMNS]:
-        raise SortalError(
-            f"replacing the extractions would empty the added column {', '.join(added)}",
-            path,
-            remedy="Move it to a table of its own, or choose another file.",
-        )
-
-
-def _one(database: sqlite3.Connection, query: str) -> object:
-    return database.execute(query).fetchone()[0]
+def _digest(part: Part) -> str:
+    check_choice("part", part, ("extractions", "facts"))
+    return f"{part}_digest"

@@ -3,7 +3,7 @@
 import reprlib
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from prolog.errors import Place, SortalError, warn
 
@@ -26,6 +26,7 @@ class Extraction(NamedTuple):
 FORMAT_VERSION = 1  # Of stored rows.
 COLUMNS: dict[str, type] = dict(Extraction.__annotations__)
 _KINDS = {str: "text", int: "a whole number from 0 to 2^63 - 1", float: "a finite number"}
+_Value = TypeVar("_Value")
 
 
 def as_table(rows: Iterable[Extraction]) -> "DataFrame":
@@ -41,11 +42,20 @@ def as_rows(table: "DataFrame") -> list[Extraction]:
     return [checked_row(values) for values in columns.itertuples(index=False, name=None)]
 
 
-def check_version(version: object, file: Place, line: int | None = None) -> None:
-    if version != FORMAT_VERSION:
+def encodable(value: _Value) -> _Value:
+    """The value with any lone surrogate spelt out. A file name that is not UTF-8 has them."""
+    if isinstance(value, str) and not value.isascii():
+        return cast("_Value", value.encode(errors="backslashreplace").decode())
+    return value
+
+
+def check_version(
+    version: object, file: Place, line: int | None = None, newest: int = FORMAT_VERSION
+) -> None:
+    if version not in range(1, newest + 1):
         cause = (
             f"these extractions have format version {version}, "
-            f"and this Sortal knows only version {FORMAT_VERSION}"
+            f"and this Sortal knows none above {newest}"
         )
         raise SortalError(cause, file, line, "Upgrade Sortal, or extract to a new file.")
 

@@ -2,8 +2,9 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from itertools import chain
 
 from case_frames.formats import spreadsheets
 from ilp.extraction.rows import COLUMNS, Extraction, checked_row, column_name, column_positions
@@ -14,8 +15,8 @@ _WHOLE = re.compile(r"\+?(\d{1,19})(?:[.,]00?)?")  # Not 1.000, which may be a t
 _DECIMAL = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,3})?)\s*(%?)")
 
 
-def write_csv(rows: Sequence[Extraction], path: FilePath) -> None:
-    spreadsheets.write_table([list(COLUMNS), *rows], path)
+def write_csv(rows: Iterable[Extraction], path: FilePath) -> None:
+    spreadsheets.write_table(chain([tuple(COLUMNS)], rows), path)
 
 
 def read_csv(path: FilePath) -> Iterator[Extraction]:

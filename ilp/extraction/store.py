@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,10 +17,11 @@ from ilp.extraction.rows import (
     check_version,
     checked_row,
     column_positions,
+    encodable,
 )
 from ilp.extraction.spreadsheet import read_csv, write_csv
 from prolog.errors import SortalError
-from prolog.files import FilePath, read_text, write_text
+from prolog.files import FilePath, read_text, replacing
 from prolog.printing import format_term
 from prolog.reading import read_program
 from prolog.terms import Compound
@@ -40,15 +42,20 @@ extraction_format({FORMAT_VERSION}).
 
 
 class _Format(NamedTuple):
-    write: Callable[[Sequence[Extraction], FilePath], None]
+    write: Callable[[Iterable[Extraction], FilePath], None]
     read: Callable[[FilePath], Iterable[Extraction]]
     check_existing: Callable[[FilePath], None] = lambda path: None
 
 
 def write_extractions(table: "DataFrame", path: FilePath) -> None:
     """Replace the extractions in a .jsonl, .csv, .db or .pl file, wholly or not at all."""
+    write_rows(as_rows(table), path)
+
+
+def write_rows(rows: Iterable[Extraction], path: FilePath) -> None:
+    """The same for rows that are made as they are written."""
     check_output(path)
-    _format_of(path).write([_encodable(row) for row in as_rows(table)], path)
+    _format_of(path).write((Extraction._make(map(encodable, row)) for row in rows), path)
 
 
 def read_extractions(path: FilePath) -> "DataFrame":
@@ -77,16 +84,13 @@ def _format_of(path: FilePath) -> _Format:
     return _FORMATS[extension]
 
 
-def _encodable(row: Extraction) -> Extraction:
-    """The row with any lone surrogate spelt out. A file name that is not UTF-8 has them."""
-    return Extraction._make(
-        value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
-        for value in row
-    )
+def _write_lines(lines: Iterable[str], path: FilePath) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(lines)
 
 
-def _write_json_lines(rows: Sequence[Extraction], path: FilePath) -> None:
-    write_text(path, "".join(json.dumps(row._asdict(), ensure_ascii=False) + "\n" for row in rows))
+def _write_json_lines(rows: Iterable[Extraction], path: FilePath) -> None:
+    _write_lines((json.dumps(row._asdict(), ensure_ascii=False) + "\n" for row in rows), path)
 
 
 def _read_json_lines(path: FilePath) -> Iterator[Extraction]:
@@ -109,9 +113,9 @@ def _read_json_lines(path: FilePath) -> Iterator[Extraction]:
         yield checked_row([pairs[at][1] for at in positions[keys]], path, line)
 
 
-def _write_facts(rows: Sequence[Extraction], path: FilePath) -> None:
+def _write_facts(rows: Iterable[Extraction], path: FilePath) -> None:
     facts = (f"{format_term(Compound('extraction', tuple(row)))}.\n" for row in rows)
-    write_text(path, _PREAMBLE + "".join(facts))
+    _write_lines(chain([_PREAMBLE], facts), path)
 
 
 def _read_facts(path: FilePath) -> Iterator[Extraction]:

@@ -10,7 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from ilp.extraction import database
+from ilp.extraction import connections
 from ilp.extraction.rows import Extraction, as_rows, as_table
 from ilp.extraction.store import check_output, read_extractions, write_extractions
 from prolog.errors import SortalError, SortalWarning
@@ -196,7 +196,7 @@ def test_rewriting_a_database_keeps_what_the_user_added(tmp_path):
     ("change", "message"),
     [
         ("PRAGMA application_id = 0", "not Sortal's"),
-        ("PRAGMA user_version = 2", "version 2.*Upgrade Sortal"),
+        ("PRAGMA user_version = 3", "version 3.*Upgrade Sortal"),
         ("ALTER TABLE extraction ADD COLUMN note", "added column note"),
         ("CREATE UNIQUE INDEX one ON extraction (slot)", "UNIQUE constraint"),
     ],
@@ -213,7 +213,7 @@ def test_a_database_that_cannot_be_replaced_safely_is_untouched(tmp_path, change
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("PRAGMA user_version = 2", "version 2.*Upgrade Sortal"),
+        ("PRAGMA user_version = 3", "version 3.*Upgrade Sortal"),
         ("UPDATE extraction SET start = 'soon'", "rowid 1: start must be"),
         ("ALTER TABLE extraction DROP COLUMN rule", "no such column"),
     ],
@@ -225,7 +225,7 @@ def test_a_changed_database_is_not_misread(tmp_path, change, message):
 
 
 def test_a_locked_database_names_the_remedy(tmp_path, monkeypatch):
-    monkeypatch.setattr(database, "LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr(connections, "LOCK_WAIT_SECONDS", 0)
     with closing(sqlite3.connect(stored(tmp_path / "a.db", ROW))) as other:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(SortalError, match="Close the program"):

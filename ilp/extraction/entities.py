@@ -1,0 +1,156 @@
+"""The entity that a fill names, and the key under which its spellings meet across documents."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from case_frames.name_words import LEGAL_FORMS, SPELT_OUT, TITLES
+from case_frames.senses import DISTRICT, LOCATION, ORGANIZATION
+from case_frames.structures import Analysis, Mention
+from sorts import Hierarchy, wordnet
+
+NAMED = ("name", "place")
+LONGEST_NAME = 12  # Words.
+
+_ASIDE = re.compile(r"(?<=\S)\s*[{<\[][^{}<>\[\]]*[}>\]]\s*$|['’][sS]$")  # A ticker, a possessive.
+_WORD = re.compile(r"[^\W_]+[+#]*")
+_SHORTENED = {"intl": "international", "natl": "national", "bros": "brothers", "hldgs": "holdings"}
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".replace(" ", "|")
+_VALUE = re.compile(
+    rf"[$€£¥%]|^\W*\d[\d.,:/-]*(?:\s*[ap]\.?m\b|\W*$|\s+(?-i:[a-z]))|\b(?:{_MONTHS})[a-z]*\.? \d"
+    rf"|\d (?:{_MONTHS})|\d (?:[mb]ln|[mb]illion|dlrs)\b|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day$",
+    re.IGNORECASE,
+)
+_VALUE_TYPES = {"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL"}
+_PRONOUNS = {"it", "he", "she", "they", "we", "i", "you", "company"}
+
+
+class Entity(NamedTuple):
+    name: str  # The fullest that the document has.
+    kind: str  # "name", "place", "value", "thing" or "other".
+    core: str  # The words of the name, without case, accents, punctuation and legal form.
+    form: str  # The legal form, such as "inc", or "".
+
+
+@lru_cache(maxsize=1 << 12)
+def name_key(name: str) -> tuple[str, str]:
+    """The core and the legal form: ("acme", "corp") for "The ACME Corporation"."""
+    letters = unicodedata.normalize("NFKD", _ASIDE.sub("", name)).casefold()
+    plain = "".join(c for c in letters if c not in ".'’" and not "\u0300" <= c <= "\u036f")
+    words = [_SHORTENED.get(word, word) for word in _WORD.findall(plain) if word != "and"]
+    while len(words) > 1 and (words[0] == "the" or (words[0] in TITLES and "." in name[:6])):
+        del words[0]
+    form = ""
+    while len(words) > 1 and words[-1] in LEGAL_FORMS:
+        last = words.pop()
+        form = form or SPELT_OUT.get(last, last)
+    return " ".join(words), form
+
+
+def entity_of_text(text: str) -> Entity:
+    """What the wording alone tells."""
+    if _VALUE.search(text[:200]):
+        return _entity(text, "value")
+    if not _looks_like_name(text):
+        return _entity(text, "thing" if len(text.split()) <= LONGEST_NAME else "other")
+    hierarchy, town = wordnet(), " ".join(text.split(",")[0].lower().split())
+    sorts = () if name_key(text)[1] else hierarchy.senses(town, "n")[:1]
+    return _entity(text, "place" if _under(hierarchy, sorts, DISTRICT) else "name")
+
+
+class Mentions:
+    """Finds the words and the mention at a place in one document."""
+
+    def __init__(self, analysis: Analysis, hierarchy: Hierarchy) -> None:
+        self.analysis, self._hierarchy = analysis, hierarchy
+        self._starts = [word.start for word in analysis.words]
+        self._ends = [word.end for word in analysis.words]
+        self._by_head = defaultdict(list)
+        for mention in analysis.mentions:
+            self._by_head[mention.head].append(mention)
+
+    def words(self, start: int, end: int) -> range:
+        return range(bisect_right(self._ends, start), bisect_left(self._starts, end))
+
+    def text(self, mention: Mention) -> str:
+        return self.analysis.document.text[mention.start : mention.end]
+
+    def mention(self, start: int, end: int) -> Mention | None:
+        """The mention that has these words, give or take an article or a legal form."""
+        core, words = name_key(self.analysis.document.text[start:end])[0], self.words(start, end)
+        inside = (each for at in words[: 2 * LONGEST_NAME] for each in self._by_head.get(at, ()))
+        return next((each for each in inside if name_key(self.text(each))[0] == core), None)
+
+    def entity(self, start: int, end: int) -> Entity:
+        text = self.analysis.document.text[start:end]
+        words = [self.analysis.words[at] for at in self.words(start, end)]
+        mention = self.mention(start, end)
+        main = self.analysis.mentions[mention.entity] if mention else None
+        if main and main.kind == "name" and not _VALUE.search(text):
+            place = _under(self._hierarchy, main.sorts[:1], LOCATION)
+            body = _under(self._hierarchy, main.sorts[:1], ORGANIZATION)
+            own = name_key(text)[1] not in ("", name_key(self.text(main))[1])
+            keep = own and _looks_like_name(text)
+            return _entity(text if keep else self.text(main), _named(place and not body))
+        if main and main.kind in ("value", "pronoun"):
+            return _entity(text, "value" if main.kind == "value" else "other")
+        if not words or _VALUE.search(text[:200]):
+            return _entity(text, "value")
+        if _looks_like_name(text) and any(word.pos in ("PROPN", "NOUN") for word in words):
+            return _entity(
+                text, _named(words[0].entity in ("GPE", "LOC") and not name_key(text)[1])
+            )
+        if words[-1].entity in _VALUE_TYPES:
+            return _entity(text, "value")
+        nominal = words[-1].pos in ("NOUN", "PROPN") and len(words) <= LONGEST_NAME
+        return _entity(text, "thing" if nominal else "other")
+
+
+def with_full_names(entities: Sequence[Entity]) -> list[Entity]:
+    """The entities of one document, with a short form or initials replaced by its only full name."""
+    fuller: dict[str, dict[tuple[str, str], Entity]] = defaultdict(dict)
+    for entity in entities:
+        if entity.kind == "name":
+            words = entity.core.split()[:LONGEST_NAME]
+            shorts = [" ".join(words[:size]) for size in range(1, len(words) + bool(entity.form))]
+            initials = "".join(word[0] for word in words if word not in ("of", "the", "for"))
+            for short in (*shorts, *([initials] if len(initials) > 2 else [])):
+                fuller[short].setdefault((entity.core, entity.form), entity)
+
+    def fullest(entity: Entity) -> Entity:
+        if entity.kind != "name" or entity.form:
+            return entity
+        known = fuller.get(entity.core, {}).values()
+        ends = [each for each in known if each.form or each.core not in fuller]
+        return ends[0] if len(ends) == 1 else entity
+
+    return [fullest(entity) for entity in entities]
+
+
+def _entity(text: str, kind: str) -> Entity:
+    name = " ".join((_ASIDE.sub("", text) if kind in NAMED else text).split())[:200]
+    core, form = name_key(name) if kind in NAMED else (name.casefold(), "")
+    return Entity(name, kind if core else "other", core, form)
+
+
+def _named(is_place: bool) -> str:
+    return "place" if is_place else "name"
+
+
+def _looks_like_name(text: str) -> bool:
+    """Most of its longer words, and the first, are not in lower case."""
+    words = [word for word in text.split() if any(map(str.isalpha, word))]
+    words = words[1:] if words and words[0].lower() == "the" else words
+    if not words or len(words) > LONGEST_NAME or " ".join(words).lower() in _PRONOUNS:
+        return False
+    long = [word for word in words if len(word) > 3] or words
+    capitals = sum(not word.islower() for word in long)
+    return 2 * capitals > len(long) or (2 * capitals == len(long) and not words[0].islower())
+
+
+def _under(hierarchy: Hierarchy, sorts: Sequence[str], general: str) -> bool:
+    return any(general in hierarchy.closure(sort) for sort in sorts)

@@ -1,0 +1,172 @@
+"""The facts of one document as compressed bytes.
+
+The bytes are zlib's, of a line of JSON (the terms, and each predicate's name, arity and count)
+and then each column as differences between numbers of terms, with bytes of like weight together.
+"""
+
+import json
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from prolog.interning import Ids, Indicator, Tables
+from prolog.terms import Compound, Term
+from sorts import Hierarchy, wordnet
+
+DOCUMENT, PART, VALUE = "d", "p", "v"  # A column holds the document, parts of it, or anything.
+Row = tuple[Term, ...]
+_NUMBER = re.compile(r"[0-9]{1,18}")
+
+
+class PackedFacts(NamedTuple):
+    data: bytes
+    columns: dict[Indicator, str]  # The kind of each column, or "" where there are no facts.
+    values: str  # The `value_key` of each atom that is not a part of the document.
+    shared: bytes  # Packed facts of no document: those of the user's sorts.
+
+
+def value_key(atom: str) -> str:
+    return f"{zlib.crc32(atom.encode(errors='surrogatepass')):x}"
+
+
+def document_of(part: str) -> str:
+    """The document of a token, span or event."""
+    return part.rpartition("#")[0]
+
+
+def pack(tables: Tables, names: Sequence[str], hierarchy: Hierarchy) -> Iterator[PackedFacts]:
+    """The facts of each named document."""
+    terms, number = tables.symbols.terms, {name: at for at, name in enumerate(names)}
+    atoms = [term if isinstance(term, str) else "" for term in terms]
+    whole = np.array([number.get(atom, -1) for atom in atoms], np.intp)
+    part = np.array([number.get(document_of(atom), -1) for atom in atoms], np.intp)
+    parts: dict[Indicator, list[Ids]] = {}
+    rank = np.argsort(sorted(range(len(terms)), key=lambda n: _place(terms[n], part[n] >= 0)))
+    for indicator, table in sorted(tables.rows.items()):
+        owner = _owners(indicator, table, whole, part)
+        # The order of some tables depends on the batch. That of isa/2 is from specific to general.
+        order = np.lexsort([*([] if indicator[0] == "isa" else rank[table].T[::-1]), owner])
+        cuts = np.searchsorted(owner[order], np.arange(len(names)))
+        parts[indicator] = np.split(table[order].astype(np.intp), cuts)
+    shared = _shared(terms, {key: own[0] for key, own in parts.items()}, hierarchy)
+    for at, name in enumerate(names):
+        own = {indicator: split[at + 1] for indicator, split in parts.items()}
+        data, used = _packed(terms, own)
+        is_whole, is_part = whole == at, part == at
+        columns = {key: _kinds(table, is_whole, is_part) for key, table in own.items()}
+        yield PackedFacts(data, columns, _values(used, name), shared)
+
+
+class Unpacked:
+    def __init__(self, data: bytes) -> None:
+        header, _, body = zlib.decompress(data).partition(b"\n")
+        self._terms, counts = json.loads(header)
+        self._steps = np.frombuffer(body, np.uint8).reshape(4, -1)
+        self._places: dict[Indicator, tuple[int, int]] = {}
+        start = 0
+        for name, arity, count in counts:
+            self._places[name, arity] = start, start + arity * count
+            start += arity * count
+
+    @property
+    def indicators(self) -> list[Indicator]:
+        return list(self._places)
+
+    def rows(self, indicator: Indicator, atoms: Sequence[tuple[int, str]] = ()) -> list[Row]:
+        """The facts of a predicate that have these atoms as these arguments."""
+        if indicator not in self._places:
+            return []
+        steps = self._steps[:, slice(*self._places[indicator])].T.copy().view("<u4").astype(np.intp)
+        table = np.cumsum((steps >> 1) ^ -(steps & 1)).reshape(indicator[1], -1)
+        for place, atom in atoms:
+            table = table[:, table[place] == self._numbers.get(atom, -1)]
+        terms = self._terms
+        return list(zip(*([_term(terms[n]) for n in each] for each in table.tolist()), strict=True))
+
+    def values(self, name: str) -> str:
+        return _values(self._terms, name)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {term: at for at, term in enumerate(self._terms) if isinstance(term, str)}
+
+
+def _place(term: Term, is_part: bool) -> tuple[int, Any]:
+    """Numbers by size, and the parts of a document as they come in its text."""
+    if isinstance(term, int | float):
+        return 0, (term, isinstance(term, int))
+    if isinstance(term, str) and is_part:
+        return 1, ([int(n) for n in _NUMBER.findall(term.rpartition("#")[2])], term)
+    return (2, term) if isinstance(term, str) else (3, repr(term))
+
+
+def _owners(indicator: Indicator, table: Any, whole: Ids, part: Ids) -> Ids:
+    """The document of each fact, or -1."""
+    if indicator[0] == "subsort":
+        return np.full(len(table), -1)
+    if indicator[0] == "dial":
+        return np.asarray(whole[table[:, 1]])
+    named: Ids = whole[table[:, 0]]
+    return named if indicator[0] != "isa" and (named >= 0).all() else part[table[:, 0]]
+
+
+def _shared(terms: Sequence[Term], unowned: dict[Indicator, Ids], hierarchy: Hierarchy) -> bytes:
+    tables = Tables()
+    for (name, arity), table in unowned.items():
+        if name != "subsort":
+            tables.add_terms(name, arity, [tuple(terms[n] for n in row) for row in table.tolist()])
+    tables.add_terms("subsort", 2, _own_links(hierarchy))
+    own = {indicator: table.astype(np.intp) for indicator, table in tables.rows.items()}
+    return _packed(tables.symbols.terms, own)[0]
+
+
+@lru_cache(maxsize=1)
+def _own_links(hierarchy: Hierarchy) -> list[tuple[str, str]]:
+    """WordNet's are left out, since every query has them."""
+    return [] if hierarchy is wordnet() else sorted({*hierarchy.edges()} - {*wordnet().edges()})
+
+
+def _packed(terms: Sequence[Term], tables: dict[Indicator, Ids]) -> tuple[bytes, list[Term]]:
+    """Terms are numbered as they first occur, so the bytes do not depend on the batch."""
+    tables = {indicator: table for indicator, table in tables.items() if len(table)}
+    flat = np.concatenate([np.empty(0, np.intp), *(table.T.ravel() for table in tables.values())])
+    ids, first, inverse = np.unique(flat, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    numbers = np.argsort(order)[inverse]
+    steps = np.diff(numbers, prepend=0)
+    starts = np.cumsum([0, *(table.size for table in tables.values())])[:-1]
+    steps[starts] = numbers[starts]
+    body = ((steps << 1) ^ (steps >> 63)).astype("<u4").view(np.uint8).reshape(-1, 4).T.tobytes()
+    used = [terms[n] for n in ids[order].tolist()]
+    counts = [(*indicator, len(table)) for indicator, table in tables.items()]
+    header = json.dumps([used, counts], separators=(",", ":"), default=_plain)
+    return zlib.compress(header.encode() + b"\n" + body), used
+
+
+def _kinds(table: Ids, is_whole: Any, is_part: Any) -> str:
+    if not len(table):
+        return ""
+    kinds = zip(is_whole[table].all(axis=0), is_part[table].all(axis=0), strict=True)
+    return "".join(DOCUMENT if whole else PART if part else VALUE for whole, part in kinds)
+
+
+def _values(terms: Sequence[object], name: str) -> str:
+    atoms = (term for term in terms if isinstance(term, str) and document_of(term) != name)
+    return " ".join(map(value_key, atoms))
+
+
+def _plain(term: Compound) -> dict[str, Any]:
+    return {term.name: term.args}
+
+
+def _term(value: Any) -> Term:
+    if isinstance(value, list):
+        return tuple(map(_term, value))
+    if isinstance(value, dict):
+        ((name, args),) = value.items()
+        return Compound(name, tuple(map(_term, args)))
+    return value  # type: ignore[no-any-return]

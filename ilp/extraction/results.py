@@ -1,0 +1,155 @@
+"""What a store keeps of one document. None of it depends on the other documents of a batch."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from textwrap import shorten
+from typing import TYPE_CHECKING, NamedTuple
+
+from case_frames.documents import Document
+from case_frames.structures import Analysis
+from ilp.extraction.entities import NAMED, Entity, Mentions, entity_of_text, with_full_names
+from ilp.extraction.packing import PackedFacts, pack
+from ilp.extraction.polarity import Polarities
+from ilp.extraction.rows import Extraction
+from prolog.interning import Tables
+from sorts import Hierarchy
+
+if TYPE_CHECKING:
+    from case_frames.facts import Facts
+
+LONGEST_TITLE = 120
+_HEADER = re.compile(
+    r"^(?:subject|title|topic|headline):[ \t]*(\S.*)", re.IGNORECASE | re.MULTILINE
+)
+
+
+class Context(NamedTuple):
+    """What is known of an extraction beside its row. Without the document, only the entity is."""
+
+    entity: Entity
+    polarity: str | None = None  # Of its record.
+    sentence_start: int | None = None
+    sentence_end: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    """A part that is None was not worked out, and stays as the store has it."""
+
+    document: str
+    title: str
+    text: str
+    digest: str
+    rows: tuple[Extraction, ...] | None = None
+    contexts: tuple[Context, ...] = ()  # One for each row.
+    facts: PackedFacts | None = None
+
+
+def extraction_results(
+    facts: "Facts", rows: Iterable[Extraction], digests: Mapping[str, str]
+) -> list[Result]:
+    """A result for each document of a batch, even one with no rows."""
+    by_document = defaultdict(list)
+    for row in rows:
+        by_document[row.document].append(row)
+    results = []
+    for analysis in facts.analyses:
+        document, own = analysis.document, tuple(by_document[analysis.document.id])
+        contexts = _Reader(analysis, facts.hierarchy).contexts(own) if own else ()
+        opening = document.id, title_of(document), document.text, digests[document.id]
+        results.append(Result(*opening, own, contexts))
+    return results
+
+
+def fact_results(
+    facts: "Facts", digests: Mapping[str, str], tables: Tables | None = None
+) -> list[Result]:
+    """The facts of each document of a batch. `tables` are those of a model applied to it."""
+    documents = [analysis.document for analysis in facts.analyses]
+    packed = pack(facts.tables if tables is None else tables, facts.names, facts.hierarchy)
+    return [
+        Result(document.id, title_of(document), document.text, digests[document.id], facts=own)
+        for document, own in zip(documents, packed, strict=True)
+    ]
+
+
+def bare_contexts(rows: Sequence[Extraction]) -> list[Context]:
+    """The contexts of one document's rows, when its text is not at hand."""
+    return [Context(each) for each in with_full_names([entity_of_text(row.text) for row in rows])]
+
+
+def title_of(document: Document) -> str:
+    """Its title element or header, or else its first line."""
+    text = document.text
+    marked = (
+        text[element.start : element.end]
+        for name in ("title", "headline", "h1")
+        for element in document.elements
+        if element.name.lower() == name
+    )
+    header = _HEADER.search(text.lstrip()[:2000].split("\n\n")[0])
+    lines = *marked, header[1] if header else "", text.lstrip().partition("\n")[0]
+    title = " ".join(next((line for line in lines if line.strip()), "")[:1000].split())
+    cut = shorten(title, LONGEST_TITLE, placeholder="…")
+    return title[:LONGEST_TITLE] if cut == "…" else cut
+
+
+class _Reader:
+    def __init__(self, analysis: Analysis, hierarchy: Hierarchy) -> None:
+        self.analysis, self.words = analysis, analysis.words
+        self.mentions, self.polarities = Mentions(analysis, hierarchy), Polarities(analysis)
+        self.sentences: dict[int, tuple[int, int]] = {}
+        for word in self.words:
+            start, _ = self.sentences.get(word.sentence, (word.start, 0))
+            self.sentences[word.sentence] = start, word.end
+
+    def contexts(self, rows: Sequence[Extraction]) -> tuple[Context, ...]:
+        entities = with_full_names([self.mentions.entity(row.start, row.end) for row in rows])
+        records = defaultdict(list)
+        for row, entity in zip(rows, entities, strict=True):
+            records[row.template, row.record].append((row, entity))
+        polarity = {record: self._polarity(fills) for record, fills in records.items()}
+        return tuple(
+            Context(entity, polarity[row.template, row.record], *self._sentence(row))
+            for row, entity in zip(rows, entities, strict=True)
+        )
+
+    def _sentence(self, row: Extraction) -> tuple[int, int]:
+        if not (words := self.mentions.words(row.start, row.end)):
+            return row.start, row.end
+        first, last = (self.sentences[self.words[at].sentence] for at in (words[0], words[-1]))
+        return min(first[0], row.start), max(last[1], row.end)
+
+    def _polarity(self, fills: Sequence[tuple[Extraction, Entity]]) -> str:
+        """Read in the sentence that has most of the record's entities: the first, headlines last."""
+        named = [fill for fill in fills if fill[1].kind == "name"]
+        if len({entity.core for _, entity in named}) < 2:
+            named = [fill for fill in fills if fill[1].kind in (*NAMED, "thing")]
+        heads: dict[int, dict[str, int]] = defaultdict(dict)
+        for row, entity in named or fills:
+            if words := self.mentions.words(row.start, row.end):
+                outer = (at for at in reversed(words) if self.words[at].head not in words)
+                head = next(outer, words[-1])
+                heads[self.words[head].sentence].setdefault(entity.core, head)
+        if len(heads) > 1:
+            for row, entity in named:
+                if mention := self.mentions.mention(row.start, row.end):
+                    for sentence in heads.keys() & self._aliases[mention.entity].keys():
+                        alias = self._aliases[mention.entity][sentence]
+                        heads[sentence].setdefault(entity.core, alias)
+        best = min(heads, key=lambda s: (-len(heads[s]), self._is_shouted(s), s), default=0)
+        return self.polarities.of(list(heads[best].values()))
+
+    @cached_property
+    def _aliases(self) -> dict[int, dict[int, int]]:
+        """For each entity, the head of its first mention in each sentence."""
+        found: dict[int, dict[int, int]] = defaultdict(dict)
+        for mention in self.analysis.mentions:
+            found[mention.entity].setdefault(self.words[mention.head].sentence, mention.head)
+        return found
+
+    def _is_shouted(self, sentence: int) -> bool:
+        return self.analysis.document.text[slice(*self.sentences[sentence])].isupper()

@@ -1,0 +1,52 @@
+"""The tables of a store that hold documents' facts, and the index from atoms to documents."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from ilp.extraction.packing import VALUE, PackedFacts, Unpacked
+
+
+def put_facts(database: sqlite3.Connection, packed: Sequence[tuple[int, PackedFacts]]) -> None:
+    """Store the facts of documents that have none, by their numbers."""
+    found = database.execute("SELECT name, arity, columns FROM sortal_predicate")
+    columns = {(name, arity): kinds for name, arity, kinds in found}
+    shared = {}
+    for data in dict.fromkeys(facts.shared for _, facts in packed):
+        database.execute("INSERT OR IGNORE INTO sortal_shared (data) VALUES (?)", [data])
+        found = database.execute("SELECT id FROM sortal_shared WHERE data = ?", [data])
+        shared[data] = found.fetchone()[0]
+    for number, facts in packed:
+        row = number, shared[facts.shared], facts.data
+        database.execute("INSERT INTO sortal_facts VALUES (?, ?, ?)", row)
+        database.execute(
+            "INSERT INTO sortal_value (rowid, keys) VALUES (?, ?)", (number, facts.values)
+        )
+        for indicator, kinds in facts.columns.items():
+            columns[indicator] = _agreed(columns.get(indicator, ""), kinds)
+    rows = [(*indicator, kinds) for indicator, kinds in columns.items()]
+    database.executemany("REPLACE INTO sortal_predicate VALUES (?, ?, ?)", rows if packed else [])
+
+
+def remove_facts(database: sqlite3.Connection, number: int, name: str) -> None:
+    found = database.execute("SELECT data FROM sortal_facts WHERE id = ?", [number]).fetchone()
+    if found:
+        database.execute(
+            "INSERT INTO sortal_value (sortal_value, rowid, keys) VALUES ('delete', ?, ?)",
+            (number, Unpacked(found[0]).values(name)),
+        )
+        database.execute("DELETE FROM sortal_facts WHERE id = ?", [number])
+
+
+def forget_unused(database: sqlite3.Connection) -> None:
+    database.execute(
+        "DELETE FROM sortal_shared WHERE NOT EXISTS"
+        " (SELECT 1 FROM sortal_facts WHERE shared = sortal_shared.id)"
+    )
+    database.execute("DELETE FROM sortal_predicate WHERE NOT EXISTS (SELECT 1 FROM sortal_facts)")
+
+
+def _agreed(old: str, new: str) -> str:
+    """A column leads to a document only if it does so in every document."""
+    if not old or not new or old == new:
+        return old or new
+    return "".join(a if a == b else VALUE for a, b in zip(old, new, strict=True))
