@@ -8,6 +8,7 @@ from case_frames.cache import ParseCache
 from case_frames.documents import Document
 from case_frames.structures import Word
 from prolog.errors import SortalError
+from prolog.extras import python_remedy
 from prolog.progress import track
 
 MODEL = "en_core_web_sm"
@@ -19,7 +20,7 @@ def model_version() -> str:
     try:
         return f"{MODEL}-{metadata.version(MODEL)}"
     except metadata.PackageNotFoundError:
-        remedy = f"Run: python -m spacy download {MODEL}"
+        remedy = python_remedy("spacy", "download", MODEL)
         raise SortalError(f"the language model {MODEL} is not installed", remedy=remedy) from None
 
 

@@ -1,61 +1,66 @@
 """Documents from a file or a folder. A bad file is skipped with a message, and the rest go on."""
 
 import os
-import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from case_frames.documents import Document
 from case_frames.formats import FORMATS
-from case_frames.formats.alignment import Template, names_of, with_templates
-from case_frames.formats.csv_templates import is_value_list, read_value_list
+from case_frames.formats.alignment import Template, with_templates
+from case_frames.formats.csv_templates import read_value_list
 from case_frames.formats.reading import File, Reading
-from case_frames.formats.recognition import annotated_text, format_of, is_about, is_companion
 from case_frames.inline_tags import Tag, tags
+from case_frames.listing import VALUES, Group, Listing, Only, is_left_out  # noqa: F401
 from prolog.errors import SortalError, check_choice, skip, suggestion, warn
 from prolog.files import FilePath
+from prolog.ledger import Ledger
 
 Source = FilePath | Iterable[Document]
 
-_LITTER = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx|icon\r", re.I | re.S)
-_AS_TEXT = ("inline", "plain")
-_VALUES = "values"  # Not a format of documents: a list of the values of one slot.
 _USUAL = 5  # A slot in this many documents is not itself a slip of the pen.
 
 
 def read_documents(
-    source: Source, *, format: str | None = None, slots: Iterable[str] = ()
+    source: Source, *, format: str | None = None, slots: Iterable[str] = (), only: Only = None
 ) -> list[Document]:
     """The documents of a file or a folder, in order of file. Documents pass through as they are.
 
     `slots` are read as tags even if the files do not both open and close them, and a slot in
-    lower case, as inline tags give it, takes their spelling.
+    lower case, as inline tags give it, takes their spelling. Files and folders inside `source`
+    for which `only` is false are never opened.
     """
     if format is not None:
         check_choice("format", format, FORMATS)
     slots = tuple(slots)
     if not isinstance(source, str | os.PathLike):
         return _spelt_as(slots, _checked(list(source)))
-    errors: list[SortalError] = []
-    files = _formats(_files(source, format, errors), format, errors)
-    documents = _spelt_as(slots, _read_files(files, slots, errors))
-    if not documents and len(errors) == 1:
+    listing = Listing(source, format, only)
+    documents = _spelt_as(slots, _read_files(listing, slots))
+    report_errors(listing.errors, bool(documents), source)
+    for document in documents:
+        warn_if_empty(document)
+    return documents
+
+
+def report_errors(errors: Sequence[SortalError], any_read: bool, source: FilePath) -> None:
+    """Skip what could not be read, unless that is everything."""
+    if not any_read and len(errors) == 1:
         raise errors[0]
     for error in errors:
         skip(error)
-    if not documents:
+    if not any_read:
         cause = (
             f"none of its {len(errors)} files or records can be read"
             if errors
             else "holds no documents"
         )
         raise SortalError(cause, source)
-    for document in documents:
-        if not document.text.strip():
-            warn("the document is empty", document.place)
-    return documents
+
+
+def warn_if_empty(document: Document) -> None:
+    if not document.text.strip():
+        warn("the document is empty", document.place)
 
 
 def read_corpus(
@@ -110,94 +115,26 @@ def _checked(documents: list[Document]) -> list[Document]:
     return documents
 
 
-def is_left_out(name: str) -> bool:
-    """Whether a file or folder of this name is hidden, or a program's litter."""
-    return bool(_LITTER.fullmatch(name))
-
-
-def _files(source: FilePath, format: str | None, errors: list[SortalError]) -> list[File]:
-    root = Path(source)
-    if not os.path.lexists(source):
-        raise SortalError("there is no such file or folder", source)
-    if not os.path.isdir(root):  # noqa: PTH112 (Path.is_dir raises if access is denied)
-        if format not in _AS_TEXT:
-            root = annotated_text(root) or root
-        return [File(root, root.name)]
-    names = {path.relative_to(root).as_posix(): path for path in _walk(root, errors)}
-    files = [File(path, name) for name, path in sorted(names.items())]
-    suffixes = {file.suffix for file in files}
-    return [file for file in files if format == "inline" or not is_companion(file, suffixes)]
-
-
-def _walk(root: Path, errors: list[SortalError]) -> Iterator[Path]:
-    """The files under `root`. Links are followed, but no folder is entered twice."""
-
-    def report(error: OSError) -> None:
-        errors.append(SortalError(f"cannot be read: {error.strerror}", error.filename))
-
-    entered: set[str] = set()
-    for folder, folders, files in os.walk(root, onerror=report, followlinks=True):
-        if (real := os.path.realpath(folder)) in entered:
-            folders.clear()
-            continue
-        entered.add(real)
-        folders[:] = sorted(name for name in folders if not is_left_out(name))
-        yield from (Path(folder, name) for name in files if not is_left_out(name))
-
-
-def _formats(
-    files: list[File], asked: str | None, errors: list[SortalError]
-) -> list[tuple[File, str]]:
-    """Each file with its format. A folder may hold documents beside tables of their values."""
-    names = {name for file in files for name in names_of(file.id)}
-    found = []
-    for file in files:
-        try:
-            file.check_size(many=True)
-            format = _format(file, asked, names if len(files) > 1 else None)
-            file.check_size(many=format in (_VALUES, "xmi") or FORMATS[format].many)
-            found.append((file, format))
-        except SortalError as error:
-            errors.append(error)
-    if any(format not in _AS_TEXT for _, format in found):
-        return [(f, format) for f, format in found if not is_about(f, format)]
-    return found
-
-
-def _format(file: File, asked: str | None, others: set[str] | None) -> str:
-    if asked in _AS_TEXT or (asked and others is None):
-        return asked
-    format = format_of(file)
-    if others and format in ("inline", "csv") and is_value_list(file, others):
-        return _VALUES
-    if asked in ("csv", "templates"):
-        return asked if format in ("csv", "jsonl") else format
-    return format if asked is None or format == "csv" or is_about(file, format) else asked
-
-
-def _read_files(
-    files: list[tuple[File, str]], slots: tuple[str, ...], errors: list[SortalError]
-) -> list[Document]:
-    groups = defaultdict(list)
-    for file, format in files:
-        groups[format].append(file)
+def _read_files(listing: Listing, slots: tuple[str, ...]) -> list[Document]:
+    errors = listing.errors
     templates: list[tuple[str, Template]] = []
-    readings = {name: Reading(group, slots, errors, templates) for name, group in groups.items()}
+    readings = {f: Reading(Group(listing, f), slots, errors, templates) for f in listing.counts}
     read: list[tuple[File, Document]] = []
-    for file, format in files:
+    for file, format in listing:
         with readings[format].skipping():
-            if format == _VALUES:
+            if format == VALUES:
                 read_value_list(file, readings[format])
             else:
                 read.extend((file, each) for each in FORMATS[format].read(file, readings[format]))
-    return with_templates(_with_own_ids(read), templates, errors)
-
-
-def _with_own_ids(read: list[tuple[File, Document]]) -> list[Document]:
-    """An id that several documents have gets its file's name, and if need be a number."""
     counts = Counter(document.id for _, document in read)
-    documents = []
-    copies: Counter[str] = Counter()
+    return with_templates([each for _, each in with_own_ids(read, counts)], templates, errors)
+
+
+def with_own_ids(
+    read: Iterable[tuple[File, Document]], counts: Counter[str] | Ledger[int]
+) -> Iterator[tuple[File, Document]]:
+    """An id that several documents have gets its file's name, and if need be a number."""
+    copies = Ledger(0)
     for file, document in read:
         if counts[document.id] > 1:
             id = name = f"{file.id}#{document.id}"
@@ -206,8 +143,7 @@ def _with_own_ids(read: list[tuple[File, Document]]) -> list[Document]:
                 id = f"{name}#{copies[name] + 1}"
             counts[id] = 1
             document = replace(document, id=id)
-        documents.append(document)
-    return documents
+        yield file, document
 
 
 def _lone_tags(documents: Iterable[Document]) -> Iterator[tuple[Document, Tag, str]]:

@@ -14,6 +14,7 @@ from spacy.tokens import Doc, Token
 from case_frames.structures import Word
 from case_frames.typography import Prepared, prepare
 from prolog.errors import SortalError
+from prolog.extras import python_remedy
 
 BATCH_WORDS = 2000
 
@@ -93,7 +94,7 @@ def load_parser(model: str) -> Parser:
     try:
         return Parser(spacy.load(model, exclude=["senter"]))
     except (OSError, ValueError) as error:
-        remedy = f"Run: python -m spacy download {model}"
+        remedy = python_remedy("spacy", "download", model)
         cause = f"the language model {model} cannot be loaded"
         raise SortalError(cause, remedy=remedy) from error
 

@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 from case_frames.documents import Document
@@ -101,7 +101,7 @@ class _Table:
             wordings.append(Wording(text))
 
 
-def is_value_list(file: File, documents: Collection[str]) -> bool:
+def is_value_list(file: File, documents: Container[str]) -> bool:
     """Whether it is rows of cells between tabs, some of which start with a document's name."""
     if file.suffix not in (".txt", ".tsv") or "\t" not in file.text:
         return False

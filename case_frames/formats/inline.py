@@ -16,8 +16,9 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
 
 
 def _names(reading: Reading) -> tuple[set[str], set[str]]:
-    texts = list(reading.texts())
-    return slot_names(texts) | {slot.lower() for slot in reading.slots}, passage_names(texts)
+    paired = slot_names(reading.texts())
+    passages = passage_names(reading.texts()) if paired else set()
+    return paired | {slot.lower() for slot in reading.slots}, passages
 
 
 def write(documents: Sequence[Document], path: Path) -> None:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
-from case_frames.formats.reading import File, Reading
+from case_frames.formats.reading import MAX_BYTES, MAX_COLLECTION_BYTES, File, Reading
 from prolog.errors import SortalError
 from prolog.files import write_text
 
@@ -21,21 +21,21 @@ _ID_KEY = re.compile(
 )
 _ARRAY = re.compile(r"\s*\[(?=\s*[\[{\]])")
 _GAP = re.compile(r"[\s,]*")
+_HEAD_CHARACTERS = 2_000_000
+_DAMAGED = "this text has damaged characters"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def records(file: File, reading: Reading) -> Iterator[tuple[int, Any]]:
     """A bad line of JSON Lines costs that line. In other JSON, it costs the rest of the file."""
+    if is_long_json_lines(file):
+        yield from _line_records(_lines(file), file, reading)
+        return
     text, decoder = file.text, json.JSONDecoder()
     array = _ARRAY.match(text)
     lines = text.split("\n")
-    if not array and sum(line.startswith(("{", "[")) for line in lines) > 1 and _are_whole(lines):
-        for line, source in enumerate(lines, 1):
-            if source.strip():
-                with reading.skipping():
-                    with _decoding(file, line - 1):
-                        record = json.loads(source)
-                    yield line, record
+    if not array and _are_json_lines(lines):
+        yield from _line_records(lines, file, reading)
         return
     at, counted, line = array.end() if array else 0, 0, 1
     while (at := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
@@ -52,8 +52,53 @@ def records(file: File, reading: Reading) -> Iterator[tuple[int, Any]]:
         )
 
 
-def _are_whole(lines: list[str]) -> bool:
-    return not any(line.rstrip() in ("{", "[") for line in lines)
+def is_long_json_lines(file: File) -> bool:
+    """Whether it is read a line at a time, and never as a whole."""
+    if file.size <= MAX_BYTES:
+        return False
+    with _opened(file) as stream:
+        head = stream.read(_HEAD_CHARACTERS)
+    return not _ARRAY.match(head) and _are_json_lines(head.split("\n"))
+
+
+def _are_json_lines(lines: list[str]) -> bool:
+    several = sum(line.startswith(("{", "[")) for line in lines) > 1
+    return several and not any(line.rstrip() in ("{", "[") for line in lines)
+
+
+def _line_records(lines: Iterable[str], file: File, reading: Reading) -> Iterator[tuple[int, Any]]:
+    for line, source in enumerate(lines, 1):
+        if source.strip():
+            with reading.skipping():
+                with _decoding(file, line - 1):
+                    record = json.loads(_mended(source))
+                yield line, record
+
+
+def _lines(file: File) -> Iterator[str]:
+    with _opened(file) as stream:
+        while line := stream.readline(MAX_COLLECTION_BYTES):
+            yield line.removesuffix("\n")
+
+
+@contextmanager
+def _opened(file: File) -> Iterator[TextIO]:
+    try:
+        with file.path.open("rb") as data:
+            encoding = json.detect_encoding(data.read(4))
+        with file.path.open(encoding=encoding, errors="surrogateescape") as stream:
+            yield stream
+    except OSError as error:
+        raise SortalError(f"cannot be read: {error.strerror}", file.path) from error
+    except UnicodeError as error:
+        raise SortalError(_DAMAGED, file.path, remedy="Save it as UTF-8 text.") from error
+
+
+def _mended(line: str) -> str:
+    """A line in which no byte above ASCII made sense as UTF-8 is in Windows-1252."""
+    if line.isascii() or not _SURROGATE.search(line):
+        return line
+    return line.encode("ascii", "surrogateescape").decode("cp1252")
 
 
 @contextmanager
@@ -63,6 +108,8 @@ def _decoding(file: File, lines_before: int) -> Iterator[None]:
     except json.JSONDecodeError as error:
         cause = f"this is not JSON: {error.msg}, at column {error.colno}"
         raise SortalError(cause, file.path, lines_before + error.lineno) from error
+    except UnicodeError as error:
+        raise SortalError(_DAMAGED, file.path, lines_before + 1, "Save it as UTF-8.") from error
     except (RecursionError, ValueError) as error:
         cause = "this JSON is nested too deeply, or holds too long a number"
         raise SortalError(cause, file.path, lines_before + 1) from error

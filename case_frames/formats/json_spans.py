@@ -5,6 +5,7 @@ What Sortal writes is Prodigy's shape with further keys, and holds everything th
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -50,11 +51,12 @@ _Filler = Annotation | Value
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
-    found = [(line, _as_object(record)) for line, record in records(file, reading)]
-    if len(found) == 1 and len(reading.files) > 1 and _describes_nothing(found[0][1]):
+    found = ((line, _as_object(record)) for line, record in records(file, reading))
+    head = list(islice(found, 2))
+    if len(head) == 1 and len(reading.files) > 1 and _describes_nothing(head[0][1]):
         warn("this JSON holds no documents, and is left out", file.path)
         return
-    for number, (line, record) in enumerate(found, 1):
+    for number, (line, record) in enumerate(chain(head, found), 1):
         with reading.skipping(), understanding(file, line):
             if not isinstance(record, dict):
                 raise ValueError("it is not an object")

@@ -1,12 +1,13 @@
 """What every reader is given: a file, and the state that it shares with the files beside it."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from case_frames.documents import Document
 from case_frames.formats.alignment import Template
@@ -40,15 +41,19 @@ class File:
             raise SortalError(cause, self.path, remedy="Save it as UTF-8 text.")
         return text
 
-    def check_size(self, many: bool) -> None:
+    @property
+    def size(self) -> int:
         try:
             size = self.path.stat().st_size
         except OSError as error:
             raise SortalError(f"cannot be read: {error.strerror}", self.path) from error
         if not self.path.is_file():
             raise SortalError("cannot be read: it is not a regular file", self.path)
+        return size
+
+    def check_size(self, many: bool) -> None:
         what, limit = ("a collection", MAX_COLLECTION_BYTES) if many else ("a document", MAX_BYTES)
-        if size > limit:
+        if (size := self.size) > limit:
             cause = f"has {size:,} bytes, and the limit for {what} is {limit:,}"
             raise SortalError(cause, self.path, remedy="Split it into several files.")
 
@@ -64,14 +69,21 @@ class File:
         return Document(id or f"{self.id}#{number}", text, path=place)
 
 
+class Files(Protocol):
+    def __iter__(self) -> Iterator[File]: ...
+
+    def __len__(self) -> int: ...
+
+
 @dataclass
 class Reading:
     """The reading of all the files of one format."""
 
-    files: Sequence[File]
+    files: Files
     slots: tuple[str, ...]
     errors: list[SortalError]
     templates: list[tuple[str, Template]]  # Values for documents, by name, that are in other files.
+    rereads: bool = False  # Whether a file is read anew in its turn, and gives its warnings again.
     _surveys: dict[object, Any] = field(default_factory=dict)
 
     def texts(self) -> Iterator[str]:
@@ -82,7 +94,8 @@ class Reading:
     def survey(self, question: Callable[["Reading"], T]) -> T:
         """Something about all of the files, worked out once."""
         if question not in self._surveys:
-            self._surveys[question] = question(self)
+            with warnings.catch_warnings(action="ignore") if self.rereads else nullcontext():
+                self._surveys[question] = question(self)
         return self._surveys[question]  # type: ignore[no-any-return]
 
     @contextmanager

@@ -162,5 +162,5 @@ def test_an_unwritable_cache_is_only_a_warning(cache):
 def test_a_missing_model_names_the_remedy(monkeypatch):
     assert model_version().startswith("en_core_web_sm-3.")
     monkeypatch.setattr(parsing, "MODEL", "en_core_web_absent")
-    with pytest.raises(SortalError, match="python -m spacy download en_core_web_absent"):
+    with pytest.raises(SortalError, match="-m spacy download en_core_web_absent"):
         words_of("Hello.")
