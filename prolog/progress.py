@@ -21,8 +21,11 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(previous)
 
 
+def report(stage: str, done: int, total: int) -> None:
+    _listener.get()(stage, done, total)
+
+
 def track(items: Iterable[Item], stage: str, total: int) -> Iterator[Item]:
-    report = _listener.get()
     report(stage, 0, total)
     for done, item in enumerate(items, 1):
         yield item

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from case_frames.readers import read_corpus, read_documents
-from ilp.studies.digests import digest, files_digest
 from ilp.studies.splits import Strata
 from ilp.tasks.reading import main_file, read_task, read_test
 from ilp.tasks.task import Task
+from prolog.digests import digest, files_digest
 from prolog.swipl import installation
 
 _TASK_SUFFIXES = (".f", ".n", ".sorts")

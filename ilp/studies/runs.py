@@ -10,9 +10,9 @@ from threading import Event
 from typing import Any
 
 from ilp.studies.datasets import Dataset
-from ilp.studies.digests import digest
 from ilp.studies.peers import last_lines
 from ilp.studies.processes import run_process
+from prolog.digests import digest
 
 Outcome = dict[str, Any]  # A status, a message, any measures and the text of what was learned.
 
