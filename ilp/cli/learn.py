@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -28,19 +28,28 @@ if TYPE_CHECKING:
     from ilp.extraction.model import Model
 
 
+def _winnow(text: str, default: str | bool = False) -> Any:
+    return Option(help=text, show_default=default, rich_help_panel="For winnow")
+
+
 def learn(
     corpus: Annotated[Path, Argument(help="A tagged document, or a folder of them.")],
-    out: Annotated[Path, Option(help="The model to write: a Prolog or DIAL file.")],
+    out: Annotated[Path, Option(help="The model to write: Prolog, DIAL or a tagger.")],
     learner: Annotated[
-        str, Option(help="foil, boost, lp2, bwi, rapier, srv, whisk, crystal, wien or fex.")
-    ] = "foil",
+        str | None,
+        Option(
+            help="foil, boost, lp2, bwi, rapier, srv, whisk, crystal, wien, fex or winnow.",
+            show_default="foil",
+        ),
+    ] = None,
     slots: Slots = None,
     sorts: Sorts = None,
     valency: Valency = None,
     background: Background = None,
     rules: Rules = None,
     start: Annotated[
-        Path | None, Option(help="Your own rules, which are kept. Only what they miss is learned.")
+        Path | None,
+        Option(help="Rules to keep, learning only what they miss. Or a tagger to train further."),
     ] = None,
     evidence: Annotated[
         str, Option(help="What clauses may test: tokens, frames as well, or sorts too.")
@@ -55,18 +64,42 @@ def learn(
     ] = 0,
     precision: Annotated[float | None, Option(help="For fex: the least precision.")] = None,
     recall: Annotated[float | None, Option(help="For fex: the recall to stop at.")] = None,
+    strategy: Annotated[
+        str | None, _winnow("Tags: triv, iob1, iob2, bie, bia or be.", "iob2")
+    ] = None,
+    combination: Annotated[str | None, _winnow("Feature combination: osb or none.", "osb")] = None,
+    classifier: Annotated[
+        str | None, _winnow("winnow, or one of scikit-learn's, such as SGDClassifier.", "winnow")
+    ] = None,
+    without: Annotated[
+        str | None,
+        _winnow("Leave out some of layout, form, neighbours, syntax, tree, sorts, frames, as a,b."),
+    ] = None,
+    passes: Annotated[int | None, _winnow("The most passes over the corpus.", "5")] = None,
+    incremental: Annotated[bool, _winnow("Learn from each document once, in order.")] = False,
     facts: Facts = None,
     plugin: Plugins = None,
     format: Format = None,
     seed: Seed = 0,
 ) -> None:
-    """Learn Prolog rules from tagged documents."""
+    """Learn rules, or train a tagger, from tagged documents."""
+    from ilp.extraction.tagger_model import TaggerModel
+    from ilp.tagging.storing import holds_tagger
+
     load_plugins(plugin)
     check_out(out, corpus, sorts, valency, rules, schema, facts, *background or (), *plugin or ())
-    check_out(out, start)
+    check_out(out, None if start and holds_tagger(start) else start)
+    given: dict[str, Any] = {
+        "learner": learner,
+        "strategy": strategy,
+        "combination": combination,
+        "classifier": classifier,
+        "without": without and listed(without),
+        "passes": passes,
+        "incremental": incremental or None,
+    }
     model = (partial(ilp.learn_more, start) if start else ilp.learn)(
         corpus,
-        learner=learner,
         slots=listed(slots) if slots else None,
         sorts=sorts,
         valency=valency,
@@ -82,8 +115,13 @@ def learn(
         questions=verify or None,
         precision=precision,
         recall=recall,
+        **{name: value for name, value in given.items() if value is not None},
     )
     model.save(out)
+    if isinstance(model, TaggerModel):
+        print(*model.rules()["clause"], sep="\n")
+        print(f"Wrote a tagger of {model.tagger.documents} documents to {out}", file=sys.stderr)
+        return
     print_rules(model, show)
     print(f"Wrote {model.rules()['rule'].nunique()} clauses to {out}", file=sys.stderr)
 

@@ -1,4 +1,4 @@
-"""Annotations as evidence: those of an outside tagger, and those of written rules."""
+"""Annotations as evidence: those of a tagger, Sortal's or another, and those of written rules."""
 
 import re
 from collections import defaultdict
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, runtime_checkable
 
 from case_frames.documents import Annotation, Document
 from case_frames.facts import Facts
@@ -15,14 +15,24 @@ from case_frames.readers import Source, read_documents
 from ilp.extraction.rows import as_rows
 from ilp.extraction.store import read_extractions
 from ilp.patterns import Matcher, RuleBase, matches
+from ilp.tagging import Proposal, Tagger
+from ilp.tagging.crossfitting import cross_fitted
+from ilp.tagging.storing import holds_tagger
 from prolog.errors import SortalError, warn
 from prolog.files import read_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Tagged: TypeAlias = "Source | DataFrame"
+Tagged: TypeAlias = "Source | DataFrame | Tagger | HasTagger"
+RECALLED = "tagger (trained on this text)"  # The rule of a fill that may be mere memory.
 _STORED_ROW = re.compile(r"\A\s*(?=.*\bslot\b)(?=.*\bconfidence\b)(?=.*\brecord\b)", re.IGNORECASE)
+
+
+@runtime_checkable
+class HasTagger(Protocol):
+    @property
+    def tagger(self) -> Tagger: ...
 
 
 @dataclass
@@ -32,6 +42,7 @@ class Outside:
     place: str | None = None
     by_id: dict[str, list[Annotation]] = field(default_factory=lambda: defaultdict(list))
     texts: dict[str, str] = field(default_factory=dict)  # By id, where the source has them.
+    recalled: set[str] = field(default_factory=set)  # Ids that the tagger was trained on.
 
     def matched(self, documents: Sequence[Document]) -> dict[str, list[Annotation]]:
         """The annotations of each document, which is known by its text, or else by its id."""
@@ -61,21 +72,56 @@ Labels: TypeAlias = dict[str, list[Annotation]] | None
 
 
 def outside_labels(source: "Tagged | None", documents: Sequence[Document]) -> Labels:
-    from pandas import DataFrame
-
     if source is None:
         return None
+    if (tagger := tagger_in(source)) is None:
+        return _outside(source).matched(documents)
+    analyses = tagger.knowledge.analyse(documents)
+    return _labels({each.document.id: tagger.propose(each) for each in analyses})
+
+
+def training_labels(source: "Tagged | None", documents: Sequence[Document]) -> Labels:
+    """Annotations to learn from. None comes from a tagger that has seen its document's tags."""
+    if source is None:
+        return None
+    if (tagger := tagger_in(source)) is not None:
+        return _labels(cross_fitted(tagger, documents))
+    outside = _outside(source)
+    if recalled := [document.id for document in documents if document.id in outside.recalled]:
+        cause = f"these fills come from a tagger that was trained on {recalled[0]}"
+        remedy = "Give --facts the tagger's own file, whose fills are then cross-fitted."
+        raise SortalError(f"{cause}, so rules would trust it too much", outside.place, None, remedy)
+    return outside.matched(documents)
+
+
+def tagger_in(source: "Tagged") -> Tagger | None:
+    if isinstance(source, str | PathLike):
+        return Tagger.load(source) if holds_tagger(source) else None
+    if isinstance(source, Tagger):
+        return source
+    return source.tagger if isinstance(source, HasTagger) else None
+
+
+def _labels(proposals: dict[str, Proposal]) -> Labels:
+    return {name: [fill.annotation for fill in each.fills] for name, each in proposals.items()}
+
+
+def _outside(source: Any) -> Outside:
+    from pandas import DataFrame
+
     outside = Outside(str(source) if isinstance(source, str | PathLike) else None)
     if outside.place and _is_stored(Path(outside.place)):
         source = read_extractions(outside.place)
     if isinstance(source, DataFrame):
         for row in as_rows(source):
             outside.by_id[row.document].append(Annotation(row.start, row.end, row.slot))
+            if row.rule == RECALLED:
+                outside.recalled.add(row.document)
     else:
         for document in read_documents(source):
             outside.by_id[document.id] += document.annotations
             outside.texts[document.id] = document.text
-    return outside.matched(documents)
+    return outside
 
 
 def _is_stored(path: Path) -> bool:

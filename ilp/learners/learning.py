@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from os import PathLike
+from typing import Unpack
 
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_corpus
-from ilp.extraction.annotating import Tagged, annotated_facts, outside_labels
+from ilp.extraction.annotating import Tagged, annotated_facts, training_labels
 from ilp.extraction.background import read_background
 from ilp.extraction.bias import ANNOTATION_MODES, EVIDENCE, FRAME_MODES, TOKEN_MODES
 from ilp.extraction.model import DEFAULT_TEMPLATE, Model
@@ -23,6 +24,7 @@ from ilp.learners.rapier import rapier
 from ilp.learners.srv import srv
 from ilp.learners.whisk import whisk
 from ilp.learners.wien import wien
+from ilp.learners.winnow import WINNOW, Tagging, check_no_rule_options, check_no_tagging, winnow
 from ilp.patterns import RuleBase, load_rules
 from prolog.errors import SortalError, check_choice
 from prolog.files import FilePath
@@ -39,6 +41,8 @@ LEARNERS: dict[str, Learner] = {
     "wien": wien,
     "fex": Fex(),
 }
+"""Those that write rules."""
+LEARNER_NAMES = (*LEARNERS, WINNOW)
 
 
 def learn(
@@ -60,16 +64,25 @@ def learn(
     questions: int | None = None,
     precision: float | None = None,
     recall: float | None = None,
+    **tagging: Unpack[Tagging],
 ) -> Model:
     """Learn rules for the slots of a tagged corpus.
 
     `evidence` is what clauses may test: "tokens" alone, "frames" as well, or "sorts" too.
-    They may also test the annotations of DIAL `rules`, which the model embeds, and those of an
-    outside tagger, given as `facts`, which the model will then need.
+    They may also test the annotations of DIAL `rules`, which the model embeds, and those of a
+    tagger, given as `facts`, which the model will then need. If that is one of Sortal's, they
+    are cross-fitted wherever it was trained on these documents.
     `schema` and the options after it are for the learner "fex", which then needs no tags.
+    The learner "winnow" trains a tagger instead, with the options of `Tagging`.
     """
-    check_choice("learner", learner, LEARNERS)
+    check_choice("learner", learner, LEARNER_NAMES)
     check_choice("evidence", evidence, EVIDENCE)
+    if learner == WINNOW:
+        check_no_rule_options(background=background, rules=rules, facts=facts, schema=schema)
+        check_no_rule_options(verify=verify, precision=precision, recall=recall)
+        knowledge = Knowledge().extended(sorts, valency)
+        return winnow(corpus, slots, format, seed, knowledge, template, evidence, **tagging)
+    check_no_tagging(learner, tagging)
     annotator = _annotator(rules, facts)
     knowledge = _with_imports(Knowledge().extended(sorts, valency), annotator)
     own = read_background([background] if isinstance(background, str | PathLike) else background)
@@ -77,7 +90,7 @@ def learn(
     documents, names = (fex.read if fex and schema else read_corpus)(
         corpus, format=format, slots=slots
     )
-    known = annotated_facts(knowledge, documents, outside_labels(facts, documents), annotator)
+    known = annotated_facts(knowledge, documents, training_labels(facts, documents), annotator)
     modes = [*TOKEN_MODES, *(FRAME_MODES if evidence != "tokens" else ()), *own.modes]
     modes += ANNOTATION_MODES if annotator or facts is not None else ()
     hierarchy = knowledge.hierarchy if evidence == "sorts" else None

@@ -6,12 +6,15 @@ from typing import Any
 
 from case_frames.documents import Document
 from case_frames.readers import Source, read_corpus
+from ilp.extraction.annotating import training_labels
 from ilp.extraction.extracting import extractions, labels_for
 from ilp.extraction.model import Model, RuleModel
 from ilp.extraction.model_reading import load_model, parse_any_model
+from ilp.extraction.tagger_model import TaggerModel
 from ilp.learners.learning import learn
 from ilp.learners.taking import addition
-from prolog.errors import warn
+from ilp.learners.winnow import WINNOW, train_further
+from prolog.errors import SortalError, warn
 from prolog.files import FilePath
 
 
@@ -26,12 +29,19 @@ def learn_more(
     """The text of `start`, followed by rules for what it does not yet find.
 
     Each slot is learned without the documents in which `start` already fills it rightly.
-    `options` are those of `learn`.
+    `options` are those of `learn`. If `start` is a tagger, a copy of it is trained further.
     """
     model = load_model(start)
+    if isinstance(model, TaggerModel):
+        return train_further(model, corpus, slots, format, **options)
+    if options.get("learner") == WINNOW:
+        raise SortalError("winnow goes on from a tagger, and these are rules", model.file)
     documents, names = read_corpus(corpus, format=format, slots=slots)
     found = defaultdict(set)
-    labels = labels_for(model, options.get("facts"), documents)
+    if (labels := training_labels(options.get("facts"), documents)) is None:
+        labels_for(model, None, documents)  # Which refuses a model that needs them.
+    else:  # Cross-fitted once, on all the documents, and not again for each slot.
+        options["facts"] = [Document(d.id, d.text, tuple(labels.get(d.id, ()))) for d in documents]
     for row in extractions(model, documents, False, labels):
         found[row.document, row.slot].add(" ".join(row.text.split()))
     text = model.text

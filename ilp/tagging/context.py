@@ -1,0 +1,172 @@
+"""The context representation: each token's own features, and those of the tree around it.
+
+Order matters, as feature combination pairs a feature with the few before it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+
+from case_frames.facts import WORDNET_POS
+from ilp.tagging.features import Feature, Values
+from ilp.tagging.page import Page
+from ilp.tagging.subtrees import inverted_subtree, scale
+from prolog.errors import SortalError, check_choice
+
+Context: TypeAlias = Callable[[Page], Iterable[Feature]]
+
+SORT_DEPTHS = 3, 5, 7
+MOST_ROLES = 4
+
+
+@dataclass(frozen=True)
+class TreeContext:
+    """The features of every one of `SOURCES` that is not in `without`."""
+
+    without: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for source in self.without:
+            check_choice("source of information", source, SOURCES)
+        if SOURCES.keys() <= set(self.without):
+            raise SortalError("no source of information is left", remedy="Keep at least one.")
+
+    def __call__(self, page: Page) -> Iterator[Feature]:
+        for name, source in SOURCES.items():
+            if name not in self.without:
+                yield from source(page)
+
+
+def _form(page: Page) -> Iterator[Feature]:
+    lower = page.tokens.lower
+    yield "prefix", Values.of(text[:3] for text in lower)
+    yield "suffix", Values.of(text[-3:] for text in lower)
+    yield "length", Values.of(scale(len(text)) for text in lower)
+    yield "word", page.words
+    yield "shape", page.shapes
+
+
+def _neighbours(page: Page) -> Iterator[Feature]:
+    for distance in -1, 1, -2, 2:
+        yield f"word{distance:+}", page.words.at(page.neighbour(distance))
+        yield f"shape{distance:+}", page.shapes.at(page.neighbour(distance))
+    for distance in -3, -4, 3, 4:
+        yield f"word{distance:+}", page.words.at(page.neighbour(distance))
+    # What stands around the same word elsewhere says something of this one too.
+    first: dict[str, int] = {}
+    earliest = np.array([first.setdefault(t, n) for n, t in enumerate(page.tokens.lower)], np.intp)
+    times = np.bincount(earliest)[earliest]
+    yield "is_repeat", Values.of(earliest < page.places)
+    yield "times", Values.of(map(scale, times.tolist()))
+    for distance in -2, -1, 1:
+        yield f"first_use{distance:+}", page.words.at(page.neighbour(distance)).at(earliest)
+
+
+def _layout(page: Page) -> Iterator[Feature]:
+    tokens = page.tokens
+    line, openers = tokens.ordinal(tokens.starts_line) - 1, np.flatnonzero(tokens.starts_line)
+    opener, sizes = openers[line], np.bincount(line)
+    before = np.minimum(tokens.breaks_before + 2 * tokens.starts_document, 2)
+    gaps = np.minimum(tokens.start - np.append(0, tokens.end[:-1]) - tokens.breaks_before, 2)
+    spaces = Values.of(f"{a} lines {b} spaces" for a, b in zip(before, gaps, strict=True))
+    yield "line_number", Values.of(map(scale, range(len(sizes)))).at(line)
+    yield "opener_above", page.words.at(np.append(-1, openers)[line])
+    yield "opener_below", page.words.at(np.append(openers, -1)[line + 1])
+    yield "indent", spaces.at(opener)
+    yield "line_length", Values.of(map(scale, sizes.tolist())).at(line)
+    yield "line_opener", page.words.at(opener)
+    yield "place_in_line", Values.of(map(scale, (page.places - opener).tolist()))
+    yield "space_before", spaces
+    yield "space_after", spaces.at(page.neighbour(1))
+
+
+def _syntax(page: Page) -> Iterator[Feature]:
+    words = page.analysis.words
+    tags, entities = page.of_word(lambda word: word.tag), page.of_word(lambda word: word.entity)
+    for distance in -1, 1:
+        yield f"entity_type{distance:+}", entities.at(page.neighbour(distance))
+        yield f"tag{distance:+}", tags.at(page.neighbour(distance))
+    yield "tag", tags
+    yield (
+        "entity_type",
+        page.of_word(lambda word: word.entity and word.entity + "+" * word.begins_entity),
+    )
+    yield "lemma", page.of_word(lambda word: word.lemma)
+    yield "dependency", page.of_word(lambda word: word.dep)
+    yield "governor", page.of_word(lambda word: words[word.head].lemma)
+
+
+def _sorts(page: Page) -> Iterator[Feature]:
+    hierarchy, words = page.hierarchy, page.analysis.words
+
+    @cache
+    def levels(sorts: tuple[str, ...]) -> tuple[str, ...]:
+        """The first sort, the user's own above it, and its ancestors at some depths."""
+        above = hierarchy.closure(sorts[0]) if sorts else ()
+        at = {hierarchy.depth(sort): sort for sort in above}
+        return *(at.get(depth, "") for depth in SORT_DEPTHS), above[0] if above else ""
+
+    @cache
+    def own(text: str, lemma: str, pos: str) -> tuple[str, ...]:
+        sensible = pos in WORDNET_POS and text.isalpha()
+        senses = hierarchy.senses(lemma, WORDNET_POS[pos]) if sensible else ()
+        return levels(hierarchy.declared(text) or senses)
+
+    pairs = zip(page.tokens.lower, page.tokens.word.tolist(), strict=True)
+    of_tokens = [own(text, words[word].lemma, words[word].pos) for text, word in pairs]
+    for values in zip(*of_tokens, strict=True):
+        yield "sort", Values.of(values)
+    yield "part", page.part
+    of_mentions = [levels(mention.sorts) for mention in page.analysis.mentions]
+    for level in 1, len(SORT_DEPTHS):
+        yield "mention_sort", Values.of(sorts[level] for sorts in of_mentions).at(page.mention)
+
+
+def _frames(page: Page) -> Iterator[Feature]:
+    """The roles and links of a token's mention, and of the other mentions of the same thing."""
+    analysis, mentions = page.analysis, page.analysis.mentions
+    own: dict[int, list[str]] = defaultdict(list)
+    shared: dict[int, list[str]] = defaultdict(list)
+    roles = [(m, f"{role} of {f.predicate}") for f in analysis.frames for role, m in f.roles]
+    roles += [
+        (dependent, f"{marker} {analysis.words[mentions[governor].head].lemma}")
+        for governor, marker, dependent in analysis.links
+    ]
+    for mention, role in roles:
+        own[mention].append(role)
+        shared[mentions[mention].entity].append(role)
+    counts = Counter(mention.entity for mention in mentions)
+    names = dict.fromkeys(mention.entity for mention in mentions if mention.kind == "name")
+    rank = {entity: min(number, 4) for number, entity in enumerate(names)}
+    kinds = (f"{m.kind} {'main' if m.entity == n else 'alias'}" for n, m in enumerate(mentions))
+    kind = Values.of(kinds).at(page.mention)
+    yield "mentions", Values.of(scale(counts[n]) for n in range(len(mentions))).at(page.entity)
+    yield "name_rank", Values.of(rank.get(n, "") for n in range(len(mentions))).at(page.entity)
+    yield "part", page.part
+    yield "mention_kind", kind
+    yield from (("role", v.at(page.mention)) for v in _sets(own, len(mentions), 2))
+    for number, values in enumerate(_sets(shared, len(mentions), 2 * MOST_ROLES)):
+        if number % MOST_ROLES == 0:
+            yield "mention_kind", kind
+        yield "alias_role", values.at(page.entity)
+
+
+def _sets(sets: dict[int, list[str]], things: int, most: int) -> Iterator[Values]:
+    """The first few members of each thing's set."""
+    rows: list[Sequence[str]] = [[*dict.fromkeys(sets[n]), *[""] * most] for n in range(things)]
+    return (Values.of(row[column] for row in rows) for column in range(most))
+
+
+SOURCES: dict[str, Context] = {
+    "layout": _layout,
+    "form": _form,
+    "neighbours": _neighbours,
+    "syntax": _syntax,
+    "tree": inverted_subtree,
+    "sorts": _sorts,
+    "frames": _frames,
+}

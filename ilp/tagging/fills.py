@@ -1,0 +1,84 @@
+"""From all the fills that have some chance to those that are proposed, and to a slot's answers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from case_frames.documents import Annotation
+from ilp.tagging.slots import Tally
+
+THRESHOLD = 0.3
+
+
+class Fill(NamedTuple):
+    slot: str
+    text: str
+    start: int
+    end: int
+    confidence: float
+
+    @property
+    def annotation(self) -> Annotation:
+        return Annotation(self.start, self.end, self.slot)
+
+    @property
+    def wording(self) -> str:
+        return " ".join(self.text.split())
+
+
+@dataclass(frozen=True)
+class Proposal:
+    fills: tuple[Fill, ...]  # Every occurrence, in the order of the text.
+    uncertainty: float  # From 0 to 1.
+
+
+def proposal(candidates: Sequence[Fill], slots: Mapping[str, Tally], documents: int) -> Proposal:
+    """A slot is in doubt if it has a fill near even odds, or none where there is usually one."""
+    fills = likely(candidates, slots)
+    filled = {fill.slot for fill in fills}
+    doubts = {
+        name: 0.0 if name in filled else tally.documents / documents if tally.documents else 1.0
+        for name, tally in slots.items()
+    }
+    for fill in candidates:
+        doubts[fill.slot] = max(doubts[fill.slot], 1 - abs(2 * fill.confidence - 1))
+    return Proposal(tuple(fills), round(sum(doubts.values()) / len(doubts), 4) if doubts else 1.0)
+
+
+def likely(fills: Iterable[Fill], slots: Mapping[str, Tally]) -> list[Fill]:
+    """The most confident that do not overlap, but for slots that overlapped in training."""
+    holders: dict[int, set[str]] = defaultdict(set)
+    chosen = []
+    for fill in sorted((f for f in fills if f.confidence >= THRESHOLD), key=_best_first):
+        held = [holders[offset] for offset in range(fill.start, fill.end)]
+        if set().union(*held).issubset(slots[fill.slot].overlaps):
+            chosen.append(fill)
+            for each in held:
+                each.add(fill.slot)
+    return sorted(chosen, key=lambda fill: (fill.start, -fill.end, fill.slot))
+
+
+def ranked(candidates: Iterable[Fill], tally: Tally) -> list[Fill]:
+    """One slot's candidates, the best first. If it takes one, equal texts support each other."""
+    best_first = sorted(candidates, key=_best_first)
+    if not tally.takes_one:
+        return best_first
+    doubt: dict[str, float] = defaultdict(lambda: 1.0)
+    for fill in best_first:
+        doubt[fill.wording] *= 1 - fill.confidence
+    pooled = (fill._replace(confidence=round(1 - doubt[fill.wording], 4)) for fill in best_first)
+    return sorted(pooled, key=lambda fill: -fill.confidence)
+
+
+def answers(candidates: Sequence[Fill], slots: Mapping[str, Tally]) -> list[Fill]:
+    """By slot: its best fill, or all that do not overlap, as its training documents had it."""
+    found = []
+    for name, tally in slots.items():
+        own = ranked((fill for fill in candidates if fill.slot == name), tally)
+        found += likely(own[:1] if tally.takes_one else own, slots)
+    return found
+
+
+def _best_first(fill: Fill) -> tuple[float, int, int, str]:
+    return -fill.confidence, fill.start, -fill.end, fill.slot
