@@ -62,6 +62,11 @@ class Collection:
     def __iter__(self) -> Iterator[Entry]:
         return iter(self._entries)
 
+    def in_memory(self) -> list[Document]:
+        """Read the documents now, and keep them."""
+        self._entries = list(self._entries)
+        return [entry.document for entry in self._entries]
+
     def _whole(self, path: Path) -> Path:
         return self._real / path.relative_to(self._folder)
 

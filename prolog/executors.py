@@ -32,12 +32,6 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def check_jobs(jobs: int | None) -> None:
-    if jobs is not None and not (isinstance(jobs, int) and 1 <= jobs <= MOST_JOBS):
-        remedy = "Leave it out to use every core."
-        raise SortalError(f"jobs must be from 1 to {MOST_JOBS}, not {jobs}", remedy=remedy)
-
-
 class Workers(Executor):
     """`jobs` processes on this machine, or on the Dask cluster whose `scheduler` has that address.
 
@@ -46,7 +40,10 @@ class Workers(Executor):
     """
 
     def __init__(self, jobs: int | None = None, scheduler: str | None = None) -> None:
-        check_jobs(jobs)
+        if jobs is not None and not 1 <= jobs <= MOST_JOBS:
+            remedy = "Leave it out to use every core."
+            raise SortalError(f"jobs must be from 1 to {MOST_JOBS}, not {jobs}", remedy=remedy)
+        self.jobs, self.remote = jobs, scheduler is not None
         self._most = jobs or (usable_cores() if scheduler is None else MOST_JOBS)
         self._place = Pool() if scheduler is None else Cluster(scheduler)
         self._threads = ThreadPoolExecutor(self._most)

@@ -1,32 +1,54 @@
 """`sortal extract`: fill templates from documents."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import ilp
-from ilp.cli.options import Documents, Facts, Format, Model, Plugins, check_out, load_plugins
+from ilp.cli.options import (
+    Documents,
+    Facts,
+    Format,
+    Jobs,
+    Model,
+    Plugins,
+    Replace,
+    Scheduler,
+    check_out,
+    load_plugins,
+)
+from ilp.cli.reporting import report_written
 
 
 def extract(
     model: Model,
     documents: Documents,
-    out: Annotated[Path, Option(help="A .jsonl, .csv, .db or .pl file.")],
+    out: Annotated[
+        Path, Option(help="A .jsonl, .csv or .pl file, or a .db, which resumes and updates.")
+    ],
     repeats: Annotated[
         bool, Option(help="Add each fill's other occurrences, where training tagged those.")
     ] = False,
     facts: Facts = None,
     plugin: Plugins = None,
     format: Format = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    replace: Replace = False,
 ) -> None:
     """Fill a model's slots from documents."""
-    from ilp.extraction.store import check_output
-
     load_plugins(plugin)
     check_out(out, model, documents, facts, *plugin or ())
-    check_output(out)
-    table = ilp.extract(model, documents, repeats=repeats, facts=facts, format=format)
-    ilp.write_extractions(table, out)
-    print(f"Wrote {len(table)} fills to {out}", file=sys.stderr)
+    written = ilp.extract_to(
+        model,
+        documents,
+        out,
+        repeats=repeats,
+        facts=facts,
+        format=format,
+        jobs=jobs,
+        scheduler=scheduler,
+        replace=replace,
+    )
+    report_written(f"{written.rows} fills", out, written.unchanged)

@@ -1,6 +1,7 @@
 """`sortal frames`: show case frames, or write documents as Prolog facts."""
 
 import sys
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
@@ -11,18 +12,24 @@ from ilp.cli.options import (
     Documents,
     Facts,
     Format,
+    Jobs,
     Plugins,
+    Replace,
+    Scheduler,
     Sorts,
     Valency,
     check_out,
     load_plugins,
 )
+from ilp.cli.reporting import report_written
 from ilp.cli.tables import printable
 
 
 def frames(
     documents: Documents,
-    out: Annotated[Path | None, Option(help="Write all facts to this Prolog file.")] = None,
+    out: Annotated[
+        Path | None, Option(help="Write all facts to a Prolog file, or to a .db that resumes.")
+    ] = None,
     model: Annotated[
         Path | None, Option(help="Write the facts that plain swipl needs to run this model.")
     ] = None,
@@ -31,19 +38,45 @@ def frames(
     facts: Facts = None,
     plugin: Plugins = None,
     format: Format = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    replace: Replace = False,
 ) -> None:
     """Show the case frames of documents, or write them as Prolog facts."""
     load_plugins(plugin)
     check_out(out, documents, model, sorts, valency, facts, *plugin or ())
-    to = sys.stdout if model and not out else out
-    table = ilp.frames(
-        documents, out=to, model=model, sorts=sorts, valency=valency, facts=facts, format=format
+    if out is None and model is None:
+        _show(documents, sorts, valency, format, jobs, scheduler)
+        return
+    written = ilp.frames_to(
+        documents,
+        out or sys.stdout,
+        model=model,
+        sorts=sorts,
+        valency=valency,
+        facts=facts,
+        format=format,
+        jobs=jobs,
+        scheduler=scheduler,
+        replace=replace,
     )
     if out is not None:
-        print(f"Wrote {len(table)} frames and their facts to {out}", file=sys.stderr)
-    if to is not None:
-        return
-    for document, rows in table.groupby("document", sort=False):
-        print(f"% {printable(str(document))}")
-        for row in rows.itertuples():
-            print(f"{row.formula}.  % {row.tense}, {row.polarity}")
+        report_written(f"{written.rows} frames and their facts", out, written.unchanged)
+
+
+def _show(
+    documents: Path,
+    sorts: Sorts,
+    valency: Valency,
+    format: Format,
+    jobs: Jobs,
+    scheduler: Scheduler,
+) -> None:
+    from ilp.extraction.exporting import every_frame, tool_of
+    from ilp.extraction.extracting import started
+
+    with started(tool_of(None, sorts, valency), documents, None, format, jobs, scheduler) as job:
+        for document, rows in groupby(every_frame(job), lambda row: row.document):
+            print(f"% {printable(document)}")
+            for row in rows:
+                print(f"{row.formula}.  % {row.tense}, {row.polarity}")

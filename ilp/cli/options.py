@@ -33,6 +33,16 @@ Background = Annotated[
 Rules = Annotated[Path | None, Option(help="DIAL rules, whose annotations clauses may test.")]
 Target = Annotated[str | None, Option(help="The predicate to learn, if a task has several.")]
 WordNet = Annotated[bool, Option(help="Put WordNet under the sorts of a task.")]
+Jobs = Annotated[
+    int | None, Option(min=1, help="Processes at work at once. One for each core by default.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on the Dask cluster that has this scheduler.")
+]
+Replace = Annotated[
+    bool,
+    Option("--replace", help="Make a .db hold only these documents, whatever else it holds now."),
+]
 Seed = Annotated[int, Option(min=0, help="The same input and seed give the same output.")]
 
 

@@ -47,6 +47,11 @@ def report(label: str, message: object) -> None:
     print("\n".join(map(escaped, f"{label}: {message}".split("\n"))), file=sys.stderr)
 
 
+def report_written(what: str, out: object, unchanged: int) -> None:
+    kept = f", which had {unchanged} of the documents already" if unchanged else ""
+    print(escaped(f"Wrote {what} to {out}{kept}"), file=sys.stderr)
+
+
 def _status_of(command: Callable[[], object]) -> int | str | None:
     try:
         try:

@@ -2,16 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
+from case_frames.collection import Collection
 from case_frames.documents import Document
-from case_frames.readers import Source, read_documents
+from case_frames.knowledge import Knowledge
+from case_frames.readers import Source
 from ilp.extraction.annotating import Labels, Tagged, outside_labels
 from ilp.extraction.decoding import claim
-from ilp.extraction.model import Model
+from ilp.extraction.jobs import Batch, Job, in_batches
+from ilp.extraction.model import Applied, Model
 from ilp.extraction.model_reading import load_model
 from ilp.extraction.rows import Extraction, as_table
+from ilp.extraction.shipping import Tool
 from prolog.errors import SortalError
+from prolog.executors import Workers
 from prolog.files import FilePath
 from prolog.progress import track
 
@@ -28,19 +35,68 @@ def extract(
     repeats: bool = False,
     facts: "Tagged | None" = None,
     format: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> "DataFrame":
-    """One row for each fill. `repeats` adds its other occurrences, where training tagged those."""
-    model = load_model(model)
-    read = read_documents(documents, format=format, slots=model.slot_names)
-    return as_table(extractions(model, read, repeats, labels_for(model, facts, read)))
+    """One row for each fill. `repeats` adds its other occurrences, where training tagged those.
+
+    The work is done by `jobs` processes, or on the Dask cluster at the address `scheduler`.
+    """
+    with started(load_model(model), documents, facts, format, jobs, scheduler) as job:
+        return as_table(every_row(job, repeats))
+
+
+@contextmanager
+def started(
+    tool: Tool,
+    documents: Source,
+    facts: "Tagged | None",
+    format: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+    slots: Sequence[str] = (),
+) -> Iterator[Job]:
+    """A job whose workers end with the block. `slots` are tags to strip, beside a model's own."""
+    model = None if isinstance(tool, Knowledge) else tool
+    with Workers(jobs, scheduler) as workers:
+        collection = Collection(documents, format, model.slot_names if model else slots)
+        if model and len(collection):
+            _check_facts(model, facts)
+        labels = None if facts is None else outside_labels(facts, collection.in_memory())
+        yield Job(tool, collection, labels, workers)
+
+
+def every_row(job: Job, repeats: bool) -> Iterator[Extraction]:
+    for rows in job.results(partial(_rows, repeats), "Extracting"):
+        yield from rows
+
+
+def _rows(repeats: bool, model: Tool, batch: Batch) -> list[Extraction]:
+    assert not isinstance(model, Knowledge)
+    with model.apply(batch.documents, batch.labels) as application:
+        return rows_of(model, application, batch.documents, repeats)
+
+
+def rows_of(
+    model: Model, application: Applied, documents: Sequence[Document], repeats: bool
+) -> list[Extraction]:
+    found = application.extractions()
+    return (
+        list(_with_repeats(model, documents, found)) if repeats and model.repeated_slots else found
+    )
 
 
 def labels_for(model: Model, facts: "Tagged | None", documents: Sequence[Document]) -> Labels:
     """A tagger's annotations of some documents. A model that reads them cannot go without."""
-    if facts is None and model.needs_facts and documents:
+    if documents:
+        _check_facts(model, facts)
+    return outside_labels(facts, documents)
+
+
+def _check_facts(model: Model, facts: "Tagged | None") -> None:
+    if facts is None and model.needs_facts:
         remedy = "Give --facts a tagger's annotations of the same documents."
         raise SortalError("this model needs outside annotations", model.file, remedy=remedy)
-    return outside_labels(facts, documents)
 
 
 def extractions(
@@ -50,22 +106,13 @@ def extractions(
     parts = list(batches(documents))
     for batch in track(parts, "Extracting", len(parts)):
         with model.apply(batch, labels) as application:
-            found = application.extractions()
-        rows += _with_repeats(model, batch, found) if repeats and model.repeated_slots else found
+            rows += rows_of(model, application, batch, repeats)
     return rows
 
 
 def batches(documents: Sequence[Document]) -> Iterator[list[Document]]:
-    batch: list[Document] = []
-    size = 0
-    for document in documents:
-        if batch and size + len(document.text) > BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-        batch.append(document)
-        size += len(document.text)
-    if batch:
-        yield batch
+    """For work that stays in one process, where larger batches than a job's are a little faster."""
+    return in_batches(documents, lambda document: len(document.text), BATCH_CHARACTERS)
 
 
 def _with_repeats(

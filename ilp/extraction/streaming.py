@@ -1,0 +1,122 @@
+"""Collections of any size, through all cores or a cluster, into a store or a file."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple, TextIO
+
+from case_frames.knowledge import Knowledge
+from case_frames.readers import Source
+from ilp.extraction.annotating import Tagged, annotated_facts
+from ilp.extraction.database import Part, Store
+from ilp.extraction.exporting import is_store, tool_of, written_frames
+from ilp.extraction.extracting import every_row, rows_of, started
+from ilp.extraction.jobs import Batch, Job, Step
+from ilp.extraction.model import Model
+from ilp.extraction.model_reading import load_model
+from ilp.extraction.results import Result, extraction_results, fact_results
+from ilp.extraction.rows import Extraction
+from ilp.extraction.shipping import Tool, fingerprint
+from ilp.extraction.store import check_output, write_rows
+from ilp.extraction.syncing import Sync
+from prolog.digests import digest, software
+from prolog.files import FilePath
+
+_STAGES = {"extractions": "Extracting", "facts": "Analysing"}
+
+
+class Written(NamedTuple):
+    rows: int  # The fills or frames that this run found.
+    documents: int  # Those that it worked on.
+    unchanged: int = 0  # Those whose results a store had already.
+    removed: int = 0  # From a store, because the input no longer has them.
+
+
+def extract_to(
+    model: FilePath | Model,
+    documents: Source,
+    out: FilePath,
+    *,
+    repeats: bool = False,
+    facts: "Tagged | None" = None,
+    format: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    replace: bool = False,
+) -> Written:
+    """Write the rows of `extract` to `out` as they are found, in memory that does not grow.
+
+    A .jsonl, .csv or .pl file is replaced once all is done. A .db is brought up to date: only new
+    and changed documents are worked on. With `replace`, it keeps no documents from elsewhere.
+    """
+    check_output(out)
+    with started(load_model(model), documents, facts, format, jobs, scheduler) as job:
+        if is_store(out):
+            return _update(out, "extractions", job, partial(_extracted, repeats), replace, repeats)
+        count = 0
+
+        def counted() -> Iterator[Extraction]:
+            nonlocal count
+            for row in every_row(job, repeats):
+                count += 1
+                yield row
+
+        write_rows(counted(), out)
+        return Written(count, job.done)
+
+
+def frames_to(
+    documents: Source,
+    out: FilePath | TextIO,
+    *,
+    model: FilePath | Model | None = None,
+    sorts: FilePath | None = None,
+    valency: FilePath | None = None,
+    facts: "Tagged | None" = None,
+    format: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    replace: bool = False,
+) -> Written:
+    """Write the facts of documents as `extract_to` writes rows: to a .db, or else as Prolog."""
+    store = str(out) if is_store(out) else None
+    if store:
+        check_output(store)
+    with started(tool_of(model, sorts, valency), documents, facts, format, jobs, scheduler) as job:
+        if store:
+            return _update(store, "facts", job, _analysed, replace)
+        return Written(sum(1 for _ in written_frames(job, out)), job.done)
+
+
+def _update(
+    path: FilePath,
+    part: Part,
+    job: Job,
+    step: Step[tuple[int, list[Result]]],
+    replace: bool,
+    *options: object,
+) -> Written:
+    basis, rows = digest([fingerprint(job.tool), options, software()]), 0
+    with Store(path, write=True) as store:
+        sync = Sync(store, part, job.collection, basis, replace)
+        for count, results in job.results(step, _STAGES[part], sync.choose):
+            store.put(results)
+            rows += count
+        return Written(rows, job.done, sync.unchanged, sync.finish())
+
+
+def _extracted(repeats: bool, model: Tool, batch: Batch) -> tuple[int, list[Result]]:
+    assert not isinstance(model, Knowledge)
+    with model.apply(batch.documents, batch.labels) as application:
+        rows = rows_of(model, application, batch.documents, repeats)
+        return len(rows), extraction_results(application.facts, rows, batch.stamps)
+
+
+def _analysed(tool: Tool, batch: Batch) -> tuple[int, list[Result]]:
+    if isinstance(tool, Knowledge):
+        facts = annotated_facts(tool, batch.documents, batch.labels, None)
+        results = fact_results(facts, batch.stamps)
+    else:
+        with tool.apply(batch.documents, batch.labels) as application:
+            facts = application.facts
+            results = fact_results(facts, batch.stamps, application.tables())
+    return sum(len(analysis.frames) for analysis in facts.analyses), results
