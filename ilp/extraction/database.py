@@ -192,7 +192,7 @@ class Store:
         self.select("PRAGMA synchronous = NORMAL")
 
     def _adopt_rows(self) -> None:
-        """Give documents and contexts to rows that came without, and drop texts that may be stale."""
+        """Give documents and contexts to rows that came without, and drop texts that differ."""
         database = self._database
         for (name,) in database.execute("SELECT DISTINCT document FROM extraction"):
             rows = list(self._rows("WHERE document = ? ORDER BY rowid", name))

@@ -15,6 +15,7 @@ from sorts import Hierarchy, wordnet
 
 NAMED = ("name", "place")
 LONGEST_NAME = 12  # Words.
+LONGEST_SHOWN = 200  # Characters.
 
 _ASIDE = re.compile(r"(?<=\S)\s*[{<\[][^{}<>\[\]]*[}>\]]\s*$|['’][sS]$")  # A ticker, a possessive.
 _WORD = re.compile(r"[^\W_]+[+#]*")
@@ -22,7 +23,8 @@ _SHORTENED = {"intl": "international", "natl": "national", "bros": "brothers", "
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".replace(" ", "|")
 _VALUE = re.compile(
     rf"[$€£¥%]|^\W*\d[\d.,:/-]*(?:\s*[ap]\.?m\b|\W*$|\s+(?-i:[a-z]))|\b(?:{_MONTHS})[a-z]*\.? \d"
-    rf"|\d (?:{_MONTHS})|\d (?:[mb]ln|[mb]illion|dlrs)\b|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day$",
+    rf"|\d (?:{_MONTHS})|\d (?:[mb]ln|[mb]illion|dlrs)\b"
+    r"|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day$",
     re.IGNORECASE,
 )
 _VALUE_TYPES = {"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL"}
@@ -39,6 +41,8 @@ class Entity(NamedTuple):
 @lru_cache(maxsize=1 << 12)
 def name_key(name: str) -> tuple[str, str]:
     """The core and the legal form: ("acme", "corp") for "The ACME Corporation"."""
+    if _is_value(name):
+        return " ".join(name.casefold().split()), ""
     letters = unicodedata.normalize("NFKD", _ASIDE.sub("", name)).casefold()
     plain = "".join(c for c in letters if c not in ".'’" and not "\u0300" <= c <= "\u036f")
     words = [_SHORTENED.get(word, word) for word in _WORD.findall(plain) if word != "and"]
@@ -53,7 +57,7 @@ def name_key(name: str) -> tuple[str, str]:
 
 def entity_of_text(text: str) -> Entity:
     """What the wording alone tells."""
-    if _VALUE.search(text[:200]):
+    if _is_value(text):
         return _entity(text, "value")
     if not _looks_like_name(text):
         return _entity(text, "thing" if len(text.split()) <= LONGEST_NAME else "other")
@@ -90,7 +94,7 @@ class Mentions:
         words = [self.analysis.words[at] for at in self.words(start, end)]
         mention = self.mention(start, end)
         main = self.analysis.mentions[mention.entity] if mention else None
-        if main and main.kind == "name" and not _VALUE.search(text):
+        if main and main.kind == "name" and not _is_value(text):
             place = _under(self._hierarchy, main.sorts[:1], LOCATION)
             body = _under(self._hierarchy, main.sorts[:1], ORGANIZATION)
             own = name_key(text)[1] not in ("", name_key(self.text(main))[1])
@@ -98,7 +102,7 @@ class Mentions:
             return _entity(text if keep else self.text(main), _named(place and not body))
         if main and main.kind in ("value", "pronoun"):
             return _entity(text, "value" if main.kind == "value" else "other")
-        if not words or _VALUE.search(text[:200]):
+        if not words or _is_value(text) or words[0].tag == "CD" and text.islower():
             return _entity(text, "value")
         if _looks_like_name(text) and any(word.pos in ("PROPN", "NOUN") for word in words):
             return _entity(
@@ -111,7 +115,7 @@ class Mentions:
 
 
 def with_full_names(entities: Sequence[Entity]) -> list[Entity]:
-    """The entities of one document, with a short form or initials replaced by its only full name."""
+    """The entities of one document, with a short form replaced by its only full name."""
     fuller: dict[str, dict[tuple[str, str], Entity]] = defaultdict(dict)
     for entity in entities:
         if entity.kind == "name":
@@ -132,9 +136,15 @@ def with_full_names(entities: Sequence[Entity]) -> list[Entity]:
 
 
 def _entity(text: str, kind: str) -> Entity:
-    name = " ".join((_ASIDE.sub("", text) if kind in NAMED else text).split())[:200]
-    core, form = name_key(name) if kind in NAMED else (name.casefold(), "")
+    name = " ".join((_ASIDE.sub("", text) if kind in NAMED else text).split())[
+        :LONGEST_SHOWN
+    ].strip()
+    core, form = name_key(name)
     return Entity(name, kind if core else "other", core, form)
+
+
+def _is_value(text: str) -> bool:
+    return bool(_VALUE.search(text[:LONGEST_SHOWN]))
 
 
 def _named(is_place: bool) -> str:

@@ -72,7 +72,9 @@ class Polarities:
         if not self._is_verb(word) or tree.word_at(tree.child(word, "aux")) == "to":
             return False
         if dep == "relcl":  # Not in "a report that it will buy" or "a deal under which it buys".
-            about = self._predicate(self._words[word].head) in _PLANS
+            about = self._predicate(self._words[word].head) in _PLANS and any(
+                self._words[child].dep == "prep" for child in tree.below[word] if child < word
+            )
             return not about and tree.child(word, "mark") is None
         return dep in _APART
 

@@ -124,7 +124,7 @@ class _Reader:
         return min(first[0], row.start), max(last[1], row.end)
 
     def _polarity(self, fills: Sequence[tuple[Extraction, Entity]]) -> str:
-        """Read in the sentence that has most of the record's entities: the first, headlines last."""
+        """Read in the first sentence with most of the record's entities, headlines last."""
         named = [fill for fill in fills if fill[1].kind == "name"]
         if len({entity.core for _, entity in named}) < 2:
             named = [fill for fill in fills if fill[1].kind in (*NAMED, "thing")]

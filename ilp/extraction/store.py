@@ -60,7 +60,11 @@ def write_rows(rows: Iterable[Extraction], path: FilePath) -> None:
 
 def read_extractions(path: FilePath) -> "DataFrame":
     """The extractions in a .jsonl, .csv, .db or .pl file, in their stored order."""
-    return as_table(_format_of(path).read(path))
+    return as_table(read_rows(path))
+
+
+def read_rows(path: FilePath) -> Iterable[Extraction]:
+    return _format_of(path).read(path)
 
 
 def check_output(path: FilePath) -> None:

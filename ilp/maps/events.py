@@ -1,0 +1,194 @@
+"""Event maps: the entities that an event type links, and the sentences that say so.
+
+After section 5 of Feldman et al.'s paper on revision bias. Each function takes a store, any other
+file of extractions, or their table.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ilp.extraction.database import Store
+from ilp.extraction.model import DEFAULT_TEMPLATE
+from ilp.extraction.polarity import POLARITIES
+from ilp.extraction.rows import encodable
+from ilp.maps import names
+from ilp.maps.layout import Layout, lay_out
+from ilp.maps.linking import parties
+from ilp.maps.sentences import Evidence, evidence_in
+from ilp.maps.slots import linked_slots, slots_of
+from ilp.maps.sources import Extractions, opened
+from prolog.errors import SortalError, check_choice
+from prolog.files import FilePath
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+LINKS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class EventMap:
+    template: str
+    slots: tuple[str, ...]  # Those that were linked.
+    entities: "DataFrame" = field(repr=False)  # entity, mentions and its commonest slot.
+    links: "DataFrame" = field(repr=False)  # source, target, support and negative.
+    total: int  # The links that pass the filters, before the cap.
+    support: int = 1
+    polarity: str | None = None
+    entity: str | None = None
+
+    @property
+    def title(self) -> str:
+        words = self.polarity, self.template != DEFAULT_TEMPLATE and self.template, "events"
+        kind = " ".join(word for word in words if word)
+        kind = kind[0].upper() + kind[1:]
+        return f"{kind} around {self.entity}" if self.entity else kind
+
+    @property
+    def caption(self) -> str:
+        shown = f"{len(self.links):,} of " if len(self.links) < self.total else ""
+        counted = f"{shown}{self.total:,} link{'s' * (self.total != 1)}"
+        return f"{counted} in {self.support} or more documents" if self.support > 1 else counted
+
+    @cached_property
+    def layout(self) -> Layout:
+        """Where everything goes, with its size and colour."""
+        return lay_out(self.entities, self.links, self.entity)
+
+    def save(self, path: FilePath) -> None:
+        """Write a .png, .svg, .pdf or .graphml file."""
+        from ilp.maps.drawing import save  # Which is built on this module.
+
+        save(self, path)
+
+
+def event_map(
+    source: Extractions,
+    template: str | None = None,
+    *,
+    support: int = 1,
+    polarity: str | None = None,
+    slots: Sequence[str] | None = None,
+    entity: str | None = None,
+    steps: int = 1,
+    links: int | None = LINKS,
+) -> EventMap:
+    """The map of an event type, by default the commonest one that links anything.
+
+    A link needs `support` documents. With `entity`, the map has what lies within `steps` links of
+    it. Only the best `links` are kept, and None keeps all.
+    """
+    from pandas import DataFrame
+
+    _check_counts(support=support, steps=steps, links=links)
+    with opened(source) as store:
+        template = _template(store, template, polarity, slots)
+        linked = linked_slots(store, template, slots)
+        centre = None if entity is None else names.key_of(store, encodable(entity))
+        found = parties(store, template, linked, polarity)
+        best, total = found.links(support, links, centre, steps)
+        keys = list(dict.fromkeys(key for link in best for key in link[:2]))
+        named, role = {key: names.named(store, key) for key in keys}, found.roles(keys)
+        entity = centre and names.named(store, centre).entity
+    nodes = sorted(((*named[key], role[key]) for key in keys), key=lambda row: (-row[1], row[0]))
+    edges = [(named[one].entity, named[other].entity, *counts) for one, other, *counts in best]
+    tables = (
+        DataFrame(nodes, columns=["entity", "mentions", "slot"]),
+        DataFrame(edges, columns=["source", "target", "support", "negative"]),
+    )
+    used = tuple(slot.name for slot in linked)
+    return EventMap(template, used, *tables, total, support, polarity, entity)
+
+
+def event_types(source: Extractions) -> "DataFrame":
+    """Each template, the commonest first, with its slots and those that a map links by default."""
+    from pandas import DataFrame
+
+    with opened(source) as store:
+        rows = [
+            (name, *counts, tuple(slots_of(store, name)), _linked(store, name))
+            for name, *counts in _counts(store)
+        ]
+    columns = ["template", "records", "documents", "negative", "slots", "linked"]
+    return DataFrame(rows, columns=columns)
+
+
+def find_entities(
+    source: Extractions, text: str = "", template: str | None = None, *, first: int = 20
+) -> "DataFrame":
+    """The most mentioned entities whose names have words that start as those of `text` do."""
+    from pandas import DataFrame
+
+    _check_counts(first=first)
+    with opened(source) as store:
+        template = template and _template(store, template)
+        found = names.search(store, encodable(text), first, template)
+    return DataFrame(found, columns=list(names.Named._fields))
+
+
+def evidence(
+    source: Extractions,
+    one: str,
+    other: str | None = None,
+    template: str | None = None,
+    *,
+    polarity: str | None = None,
+    slots: Sequence[str] | None = None,
+    first: int | None = None,
+) -> "DataFrame":
+    """A row for each record that links two entities, or that has one, in order of document."""
+    from pandas import DataFrame
+
+    _check_counts(first=first)
+    with opened(source) as store:
+        template = _template(store, template, polarity, slots)
+        linked = linked_slots(store, template, slots)
+        ends = [names.key_of(store, encodable(name)) for name in (one, other) if name is not None]
+        found = parties(store, template, linked, polarity, having=ends[0])
+        records = found.records(ends[0], None if other is None else ends[1], first)
+        rows = list(evidence_in(store, template, records, ends, [slot.name for slot in linked]))
+    return DataFrame(rows, columns=list(Evidence._fields))
+
+
+def _template(
+    store: Store, name: str | None, polarity: str | None = None, slots: Sequence[str] | None = None
+) -> str:
+    """The checked name of an event type, or the default one."""
+    if polarity is not None:
+        check_choice("polarity", polarity, POLARITIES)
+        if store.select("SELECT max(polarity) IS NULL AND count(*) FROM sortal_context") == [(1,)]:
+            remedy = "Only a store from `sortal extract --out found.db` has it."
+            raise SortalError("these extractions have no polarity", store.path, remedy=remedy)
+    if name and store.select("SELECT 1 FROM sortal_context WHERE template = ? LIMIT 1", name):
+        return name
+    known = [each for each, *_ in _counts(store)]
+    if not known:
+        remedy = "Add some with `sortal extract`."
+        raise SortalError("there are no extractions", store.path, remedy=remedy)
+    if name is not None:
+        check_choice("event type", name, known)
+
+    def fits(each: str) -> bool:
+        return {*slots} <= {*slots_of(store, each)} if slots else len(_linked(store, each)) > 1
+
+    return str(next(filter(fits, known), known[0]) if len(known) > 1 else known[0])
+
+
+def _linked(store: Store, template: str) -> tuple[str, ...]:
+    return tuple(slot.name for slot in linked_slots(store, template, None))
+
+
+def _counts(store: Store) -> list[tuple[str, int, int, int]]:
+    return store.select(
+        "SELECT template, count(*), count(DISTINCT document), sum(negative) FROM ("
+        " SELECT template, document, max(polarity IS 'negative') AS negative FROM sortal_context"
+        " GROUP BY template, document, record) GROUP BY template ORDER BY 2 DESC, 1"
+    )
+
+
+def _check_counts(**counts: int | None) -> None:
+    for name, count in counts.items():
+        if count is not None and not 1 <= count < 2**63:
+            raise SortalError(f"`{name}` must be a number from 1 to 2^63 - 1, not {count}")

@@ -1,0 +1,40 @@
+"""Any extractions, seen as a store."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from ilp.extraction.connections import STORE_VERSION
+from ilp.extraction.database import Store
+from ilp.extraction.rows import as_rows
+from ilp.extraction.store import read_rows
+from prolog.errors import SortalError
+from prolog.files import FilePath
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Extractions: TypeAlias = "FilePath | Store | DataFrame"
+
+
+@contextmanager
+def opened(source: Extractions) -> Iterator[Store]:
+    """One moment of a store. Any other source, or an older store, is copied to a temporary one."""
+    with ExitStack() as stack:
+        if isinstance(source, Store):
+            store = source
+        elif not isinstance(source, str | PathLike):
+            store = stack.enter_context(Store.of_rows(as_rows(source)))
+        elif Path(source).is_dir():
+            remedy = "Write its extractions with `sortal extract --out found.db`, and give that."
+            raise SortalError("this is a folder, not a file of extractions", source, remedy=remedy)
+        elif Path(source).suffix.lower() == ".db":
+            store = stack.enter_context(Store(source))
+        else:
+            store = stack.enter_context(Store.of_rows(read_rows(source), source))
+        if store.version < STORE_VERSION:
+            store = stack.enter_context(Store.of_rows(store.rows(), store.path))
+        with store.reading():
+            yield store
