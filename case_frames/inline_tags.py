@@ -15,6 +15,8 @@ from typing import NamedTuple
 from case_frames.documents import Annotation, Document
 from prolog.errors import SortalError, suggestion, warn
 
+MOST_NAMES = 1000  # Of slots, in one document.
+
 _TAG = re.compile(r"<(/?) {0,3}([^\W\d][\w.-]{0,99}) {0,3}>")
 _WORD = re.compile(r"\S+")
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
@@ -82,6 +84,10 @@ def without_tags(
         position = tag.end
         if not tag.closes:
             opened[tag.name].append((tag, length))
+            if len(opened) > MOST_NAMES:
+                cause = f"the tags here have more than {MOST_NAMES:,} different names"
+                remedy = "If they are not slots, use --format plain."
+                raise SortalError(cause, tagged.place, tagged.line_of(tag.start), remedy)
         elif opened[tag.name]:
             pairs.append((*opened[tag.name].pop(), length))
         else:

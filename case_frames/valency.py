@@ -12,7 +12,7 @@ from case_frames.verbnet import translate_verbnet
 from prolog.errors import Place, SortalError, suggestion
 from prolog.files import FilePath, read_text
 from sorts import Hierarchy, wordnet
-from sorts.grammars import Grammar, Production, refuse, rule
+from sorts.grammars import MOST_SUGGESTIONS, Grammar, Production, refuse, rule
 
 VERSION = "1"
 ANY_VERB = "*"
@@ -169,7 +169,8 @@ class _Builder:
                 self._complain(f"{name.text} is not a sort", name, self._nearest_sort(name.text))
 
     def _nearest_sort(self, text: str) -> str:
-        near = suggestion(text, self.unions) or self.hierarchy.suggest(text)
+        is_early = len(self.errors) < MOST_SUGGESTIONS
+        near = is_early and (suggestion(text, self.unions) or self.hierarchy.suggest(text))
         return near or "Declare it in a .sorts file."
 
     def _complain(self, cause: str, name: _Name, remedy: str) -> None:

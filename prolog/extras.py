@@ -7,13 +7,6 @@ from contextlib import contextmanager
 
 from prolog.errors import SortalError
 
-# As in pyproject.toml. A remedy names these, since `sortal[...]` would be looked up on PyPI.
-EXTRAS = {
-    "cluster": ["distributed>=2024.8"],
-    "uima": ["dkpro-cassis>=0.12"],
-    "workbench": ["nicegui>=3,<4"],
-}
-
 
 def python_remedy(*arguments: str) -> str:
     """A remedy that runs a module of this very Python, which need not be the one on PATH."""
@@ -27,4 +20,14 @@ def needing(extra: str, purpose: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         cause = f"{purpose} needs the module {error.name}, which is not installed"
-        raise SortalError(cause, remedy=python_remedy("pip", "install", *EXTRAS[extra])) from None
+        raise SortalError(
+            cause, remedy=python_remedy("pip", "install", *_libraries(extra))
+        ) from None
+
+
+def _libraries(extra: str) -> list[str]:
+    """A remedy names these, because pip would look `sortal[extra]` up on PyPI."""
+    from importlib.metadata import requires
+
+    declared = (line.partition(";") for line in requires("sortal") or ())
+    return [library.strip() for library, _, marker in declared if extra in marker]

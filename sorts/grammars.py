@@ -28,7 +28,9 @@ Production: TypeAlias = Any
 Token: TypeAlias = Any
 Action = Callable[[Production], None]
 
+MOST_CHARACTERS = 20_000_000  # Of a text in any of the languages.
 MOST_PROBLEMS_SHOWN = 50
+MOST_SUGGESTIONS = 5  # For one text. Each compares a name with thousands of others.
 LONGEST_QUOTATION = 40
 _STRAY = "$stray"
 
@@ -63,6 +65,12 @@ def refuse(errors: Iterable[SortalError]) -> None:
         raise Problems(ordered)
 
 
+def check_size(size: int, limit: int, unit: str, file: Place) -> None:
+    if size > limit:
+        cause = f"this has {size:,} {unit}, and the limit is {limit:,}"
+        raise SortalError(cause, file, remedy="Leave out what the task does not need.")
+
+
 def rule(*productions: str) -> Callable[[Action], Action]:
     """Mark a function as the action of some productions, each written `head : symbols`."""
 
@@ -95,14 +103,14 @@ class Grammar:
 
     def parse(self, text: str, file: Place = None) -> Any:
         """The value of the start symbol. The first error is raised."""
-        return self._parse(list(self._scan(text)), file)
+        return self._parse(list(self.scan(text, file)), file)
 
     def parse_each(
         self, text: str, file: Place = None, end: str = "."
     ) -> tuple[list[Any], list[SortalError]]:
         """Parse each stretch that closes with the token `end`: the values, and all the errors."""
         values, errors = [], []
-        for tokens in _stretches(self._scan(text), end):
+        for tokens in _stretches(self.scan(text, file), end):
             try:
                 values.append(self._parse(tokens, file))
             except SortalError as error:
@@ -120,7 +128,9 @@ class Grammar:
         self._build_parser(debug=True, debuglog=yacc.NullLogger(), errorlog=log)
         return complaints
 
-    def _scan(self, text: str) -> Iterator[Token]:
+    def scan(self, text: str, file: Place = None) -> Iterator[Token]:
+        """The tokens, each with its `type`, `value` and `lineno`."""
+        check_size(len(text), MOST_CHARACTERS, "characters", file)
         lexer = self._lexer.clone()
         lexer.input(text.removeprefix("\ufeff"))
         yield from lexer

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from prolog.errors import Place, SortalError
 from prolog.files import FilePath, read_text
-from sorts.grammars import refuse
+from sorts.grammars import MOST_SUGGESTIONS, check_size, refuse
 from sorts.hierarchy import Constant, Hierarchy, Sorts, unique
 from sorts.language import Members, Statement, Subsorts, format_name, read_statements
 from sorts.lexicon import FULL_NAME
@@ -15,10 +15,8 @@ from sorts.lexicon import FULL_NAME
 if TYPE_CHECKING:
     import networkx as nx
 
-MOST_CHARACTERS = 20_000_000
 MOST_PAIRS = 1_000_000
 MOST_LEVELS = 100
-MOST_SUGGESTIONS = 5
 LONGEST_CYCLE_SHOWN = 20
 
 
@@ -32,9 +30,8 @@ def parse_sorts(text: str, file: Place = None, base: Hierarchy | None = None) ->
     from sorts.homonyms import homonyms
 
     base = Hierarchy() if base is None else base
-    _check_size(len(text), MOST_CHARACTERS, "characters", file)
     statements, errors = read_statements(text, file)
-    _check_size(sum(map(_pairs, statements)), MOST_PAIRS, "links and memberships", file)
+    check_size(sum(map(_pairs, statements)), MOST_PAIRS, "links and memberships", file)
     subsorts = [statement for statement in statements if isinstance(statement, Subsorts)]
     memberships = [statement for statement in statements if isinstance(statement, Members)]
 
@@ -53,12 +50,6 @@ def _pairs(statement: Statement) -> int:
     if isinstance(statement, Members):
         return len(statement.members) * len(statement.sorts)
     return len(statement.sorts) * max(len(statement.parents), 1)
-
-
-def _check_size(size: int, limit: int, unit: str, file: Place) -> None:
-    if size > limit:
-        cause = f"this has {size:,} {unit}, and the limit is {limit:,}"
-        raise SortalError(cause, file, remedy="Leave out what the task does not need.")
 
 
 def _graph(statements: Sequence[Subsorts]) -> "nx.DiGraph[str]":
@@ -165,8 +156,10 @@ def _unknown_sorts(
                 yield SortalError(f"WordNet has no sort {name}", file, statement.line, remedy)
             elif name not in hierarchy:
                 undeclared.setdefault(name, statement.line)
+    # Without its members and own sorts, whose senses cannot be found while it may have cycles.
+    names = Hierarchy(hierarchy.links, lexicon=hierarchy.lexicon)
     for number, (name, line) in enumerate(undeclared.items()):
-        close = hierarchy.suggest(name) if number < MOST_SUGGESTIONS else None
+        close = names.suggest(name) if number < MOST_SUGGESTIONS else None
         spelt = format_name(name)
         remedy = f"Declare it with `{spelt} < PARENT.` or `{spelt}.` {close or ''}".strip()
         yield SortalError(f"the sort {spelt} is not declared", file, line, remedy)

@@ -128,7 +128,8 @@ def _named(body: Body, node: Node, at: Term) -> Term:
     else:
         known = [*scope.arities, *CALLS, *primitives.PARTS_OF_SPEECH, *primitives.TOKEN_TESTS]
         known += [f"@{feature}" for feature in FEATURES]
-        remedy = suggestion(node.value, known) or f'Define it, or write "{name}" for the word.'
+        close = scope.hint(lambda: suggestion(node.value, known))
+        remedy = close or f'Define it, or write "{name}" for the word.'
         if name in CALLS or name in primitives.TOKEN_TESTS:
             remedy = f"Write {name}(...), with no space before the bracket."
         if name not in scope.files.unreadable:

@@ -13,7 +13,7 @@ from sorts.grammars import Grammar, Production, rule
 ORIGIN: ContextVar[tuple[Source, int]] = ContextVar("origin")
 
 _LINE = r'(?:[^"\\\n]|\\.)*+'
-STRING = rf'"{_LINE}(?:\n{_LINE})?"|“[^”\n]*”'
+STRING = rf'(?<!\\)"{_LINE}(?:\n{_LINE})?"|“[^“”\n]*+”'
 BIAS = r":\s*\{(?:[^{}]|\{[^{}]*+\})*+\}"
 COUNT = r"\{\s*\d+\s*(?:,\s*\d*\s*)?\}\??"
 COMMENT = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"

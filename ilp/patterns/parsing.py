@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ilp.patterns.grammar import BIAS, COMMENT, COUNT, NAME, ORIGIN, STATEMENT, STRING
 from ilp.patterns.tree import Node, Problem, Source
-from sorts.grammars import BadSyntax, refuse
+from sorts.grammars import MOST_CHARACTERS, BadSyntax, check_size, refuse
 
 DEEPEST = 60  # Levels of the tree of one statement, and of blocks.
 _LAYOUT = re.compile(rf"(?:[\s\ufeff]+|{COMMENT})*+")
@@ -35,6 +35,7 @@ def parse(text: str, file: str = "<rules>") -> Node:
 
 
 def parse_leniently(source: Source) -> Parsed:
+    check_size(len(source.text), MOST_CHARACTERS, "characters", source.file)
     parsed = Parsed(Node("file", "", (), source, 0, len(source.text)), [])
     opened: list[tuple[Node, list[Node]]] = [(parsed.tree, [])]
 

@@ -91,7 +91,8 @@ def python(body: Body, node: Node, function: str, inputs: Sequence[Term], result
 def sort_name(body: Body, node: Node) -> str:
     hierarchy = body.scope.files.knowledge.hierarchy
     if (name := hierarchy.canonical(body.scope.word(node))) not in hierarchy:
-        remedy = hierarchy.suggest(name) or 'Declare it, and import "mine.sorts";'
+        close = body.scope.hint(lambda: hierarchy.suggest(name))
+        remedy = close or 'Declare it, and import "mine.sorts";'
         raise node.problem(f"there is no sort {name}", remedy)
     return name
 

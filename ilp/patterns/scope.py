@@ -1,7 +1,7 @@
 """What the statements of a rule base declare: the meaning of every name."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ilp.patterns.loading import Files, Statement, prelude
@@ -9,6 +9,7 @@ from ilp.patterns.selection import POLICIES
 from ilp.patterns.tree import Node
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError, suggestion
+from sorts.grammars import MOST_PROBLEMS_SHOWN
 
 BLOCKS = ("within", "when", "unless", "hiding")
 LARGEST_NUMBER = 10**12
@@ -37,6 +38,12 @@ class Scope:
     made: dict[str, Node] = field(default_factory=dict)  # By Mark, Score and Set.
     prolog: set[tuple[str, int]] = field(default_factory=set)
     places: dict[str, Node] = field(default_factory=dict)  # Where each name is first defined.
+    hints: int = 0
+
+    def hint(self, search: Callable[[], str | None]) -> str | None:
+        """A search among all names is slow, so only the first problems get one."""
+        self.hints += 1
+        return search() if self.hints <= MOST_PROBLEMS_SHOWN else None
 
     def policy(self, name: str) -> str:
         return self.policies.get(name) or self.policies.get("", "longest")

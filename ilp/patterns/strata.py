@@ -60,16 +60,16 @@ def _names(group: tuple[str, ...]) -> str:
 
 
 def _can_be_empty(definitions: Definitions) -> set[str]:
-    empty = {f"@{name}" for name in BOUNDARIES}
-    while more := [
-        name
-        for name, definition in definitions.items()
-        if name not in empty
-        for clause in definition.clauses
-        if isinstance(clause.head, Compound) and len(clause.head.args) > 1
-        if clause.head.args[1] in _at_start(clause, empty)
-    ]:
-        empty.update(more)
+    empty, pending = {f"@{name}" for name in BOUNDARIES}, list(definitions)
+    callers = _graph({name: list(each.calls) for name, each in definitions.items()}).pred
+    while pending:
+        if (name := pending.pop()) not in empty and any(
+            clause.head.args[1] in _at_start(clause, empty)
+            for clause in definitions[name].clauses
+            if isinstance(clause.head, Compound) and len(clause.head.args) > 1
+        ):
+            empty.add(name)
+            pending += callers.get(name, ())
     return empty
 
 

@@ -17,6 +17,7 @@ from sorts.grammars import Grammar, Production, refuse, rule
 INHERIT = Call("I")
 TIES = ("first", "last", "syntactic", "semantic")
 DEEPEST = 20  # Brackets.
+_BRACKETS = {"(": 1, "[": 1, ")": -1, "]": -1}
 _SPELLINGS = {
     **{"≠": "!=", "\\=": "!=", "==": "=", "≤": "<=", "=<": "<=", "≥": ">=", "∅": "empty"},
     **dict.fromkeys(("delete_literal", "delete_clause"), "delete"),
@@ -72,7 +73,7 @@ def operator_name(written: str) -> str:
     "statement : selector ':' confidence '{' rows '}' '.'",
 )
 def _cluster(p: Production) -> None:
-    p[0] = None, p.lineno(2), p[1], p[3], p[5] if len(p) > 5 else None
+    p[0] = None, p.lineno(2), tuple(p[1]), p[3], tuple(p[5]) if len(p) > 5 else None
 
 
 @rule(
@@ -94,7 +95,8 @@ def _confidence(p: Production) -> None:
     *("conditions : condition", "conditions : conditions ',' condition"),
 )
 def _list(p: Production) -> None:
-    p[0] = (*p[1], p[3]) if len(p) > 2 else (p[1],)
+    p[0] = p[1] if len(p) > 2 else []
+    p[0].append(p[len(p) - 1])
 
 
 @rule("part : NAME", "part : NAME NUMBER", "part : NAME OF NAME", "part : NAME NUMBER OF NAME")
@@ -105,12 +107,13 @@ def _part(p: Production) -> None:
 
 @rule("rows : row", "rows : rows ';' row", "rows : rows ',' row")
 def _rows(p: Production) -> None:
-    p[0] = (p[1] if len(p) > 2 else ()) + p[len(p) - 1]
+    p[0] = p[1] if len(p) > 2 else []
+    p[0] += p[len(p) - 1]
 
 
 @rule("row :", "row : call", "row : call '/' '(' conditions ')'", "row : call '/' condition")
 def _row(p: Production) -> None:
-    conditions = p[4] if len(p) == 6 else (p[3],) if len(p) == 4 else ()
+    conditions = tuple(p[4]) if len(p) == 6 else (p[3],) if len(p) == 4 else ()
     p[0] = (Row(p[1], conditions),) if len(p) > 1 else ()
 
 
@@ -121,12 +124,12 @@ def _condition(p: Production) -> None:
 
 @rule("call : NAME", "call : NAME '(' values ')'")
 def _call(p: Production) -> None:
-    p[0] = Call("empty" if p[1] == "∅" else p[1].strip("'"), p[3] if len(p) > 2 else ())
+    p[0] = Call("empty" if p[1] == "∅" else p[1].strip("'"), tuple(p[3]) if len(p) > 2 else ())
 
 
 @rule("value : call", "value : '[' ']'", "value : '[' values ']'")
 def _value(p: Production) -> None:
-    p[0] = p[1] if len(p) == 2 else Call("[]", p[2] if len(p) == 4 else ())
+    p[0] = p[1] if len(p) == 2 else Call("[]", tuple(p[2]) if len(p) == 4 else ())
 
 
 @rule("value : NUMBER")
@@ -153,10 +156,7 @@ STATEMENT = Grammar(
 
 def parse_bias(text: str, file: str = "<bias>", first_line: int = 1) -> Declarations:
     """All of a text's problems are raised together."""
-    depth = 0
-    for bracket in re.findall(r"[()\[\]]", re.sub(r"%.*", "", text)):
-        if (depth := depth + (1 if bracket in "([" else -1)) > DEEPEST:
-            raise SortalError(f"brackets nest more than {DEEPEST} deep", file, remedy="Close them.")
+    _check_nesting(text, file, first_line)
     statements, problems = STATEMENT.parse_each(text, file)
     declared = Declarations()
     for kind, line, *parts in statements:
@@ -168,6 +168,17 @@ def parse_bias(text: str, file: str = "<bias>", first_line: int = 1) -> Declarat
             problems.append(SortalError(error.cause, file, line, error.remedy))
     refuse(SortalError(p.cause, file, (p.line or 1) + first_line - 1, p.remedy) for p in problems)
     return declared
+
+
+def _check_nesting(text: str, file: str, first_line: int) -> None:
+    depth = 0
+    for token in STATEMENT.scan(text, file):
+        depth = 0 if token.type == "." else depth + _BRACKETS.get(token.type, 0)
+        line = token.lineno + first_line - 1
+        if depth > DEEPEST:
+            raise SortalError(f"brackets nest more than {DEEPEST} deep", file, line, "Close them.")
+        if text.startswith("/*", token.lexpos):
+            raise SortalError("this comment is not closed", file, line, "Add */ after it.")
 
 
 def parse_inline(annotation: str, file: str, line: int) -> Cluster:
@@ -188,7 +199,7 @@ def _add_cluster(
     for index, part in enumerate(selector):
         if index == 0 or index < len(selector) - 1 or part != Part(part.name):
             check_choice("syntactic class", part.name, SYNTAX)
-    if written != "I" and not (written[0].isdigit() and float(written) <= 1):
+    if written != "I" and not (written[0].isdecimal() and float(written) <= 1):
         raise SortalError(f"a confidence is from 0 to 1, or I, and not {written}")
     for row in rows or ():
         _check_operator(row.operator)
@@ -203,10 +214,15 @@ def _add_class(declared: Declarations, _: object, name: str, sign: str, values: 
         remedy = "Write `class deals = merger/2, takeover/2.` or `class deals < business.`"
         raise SortalError("this does not declare a semantic class", remedy=remedy)
     declared.classes.add_node(name)
+    has_subclasses = bool(declared.classes.pred[name])
     for other in map(str, values):
         if sign == "=":
             declared.members.setdefault(other, []).append(name)
-        elif other in declared.classes and nx.has_path(declared.classes, other, name):
+        elif other == name or (
+            has_subclasses
+            and other in declared.classes
+            and nx.has_path(declared.classes, other, name)
+        ):
             raise SortalError(f"{name} would be above itself", remedy="Remove one of the links.")
         else:
             declared.classes.add_edge(name, other)

@@ -12,10 +12,10 @@ MISSING = "?"
 
 _CONSTANT = re.compile(r"((?:\\.|[^,\\])*+\\?)(?:,|$)")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
-_TYPE = re.compile(r"([*#]?)\s*([^:(]+?)\s*:(.*)")
+_TYPE = re.compile(r"([*#]?)\s*+([^:(]++):(.*)")
 _TYPE_END = re.compile(r"(?<!\\)(?:\\\\)*\.$")
-_HEADER = re.compile(r"(\*?)\s*((?:\\.|[^(\\])+?)\s*\((.*)\)\s*([-#/\s]*)")
-_CASE = re.compile(r"(.*):\s*([-+])")
+_HEADER = re.compile(r"(\*?)\s*+((?:\\.|[^(\\])++)\((.*)\)([-#/\s]*+)")
+_CASE = re.compile(r"(.*):\s*+([-+])")
 
 Row = tuple[Term, ...]
 
@@ -44,9 +44,9 @@ def parse_foil(text: str, file: Place = None) -> tuple[dict[str, Type], list[Rel
     parser = _Parser(text, file)
     for line in parser.lines:
         if not parser.relations and (found := _TYPE.fullmatch(line)):
-            parser.type(*found.groups())
+            parser.type(*map(str.strip, found.groups()))
         elif found := _HEADER.fullmatch(line):
-            parser.relation(*found.groups())
+            parser.relation(*map(str.strip, found.groups()))
         else:
             parser.tests(line)
     return parser.types, list(parser.relations.values())
@@ -80,7 +80,7 @@ class _Parser:
     def type(self, mark: str, name: str, first: str) -> None:
         if name in self.types:
             raise self.error(f"the type {name} is defined twice")
-        lines = [first.strip()]
+        lines = [first]
         while not _TYPE_END.search(lines[-1]):
             lines.append(next(self.lines, ""))
             if not lines[-1] or _HEADER.fullmatch(lines[-1]):
