@@ -3,6 +3,7 @@
             predicate_status/3, own_predicate/3
           ]).
 :- set_module(base(system)).
+:- use_module(sandbox).
 :- use_module(wire).
 
 /** <module> The predicates of the knowledge base
@@ -27,6 +28,7 @@ declare(Name, Arity) :-
     refuse(Message).
 declare(Name, Arity) :-
     functor(Head, Name, Arity),
+    definable(Head),
     (   imported(Name, Arity, _, library)
     ->  redefine_system_predicate(user:Head)  % Unlike abolish/1, it leaves the library whole.
     ;   true
@@ -94,7 +96,8 @@ add_clause(Clause) :-
     ->  dcg_translate_rule(Clause, Plain)
     ;   Plain = Clause
     ),
-    assertz(user:Plain).
+    admitted(user:Plain, Guarded),
+    assertz(Guarded).
 
 %!  add_facts(+Name, +Arity, +Rows) is det.
 
@@ -116,6 +119,7 @@ retract_clauses(Pattern, Count) :-
     ->  Clause = Pattern
     ;   Clause = (Pattern :- _)
     ),
+    ( sandboxed -> Clause = (Head :- _), definable(Head) ; true ),
     findall(x, retract(user:Clause), Removed),
     length(Removed, Count),
     abolish_all_tables.

@@ -12,6 +12,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from prolog.errors import SortalError, warn
+from prolog.sandbox import check_inside
 
 FilePath = str | os.PathLike[str]
 _MARKS = BOM_UTF32_LE, BOM_UTF32_BE, BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE
@@ -43,6 +44,7 @@ def files_read() -> Iterator[list[Path]]:
 
 
 def _read_bytes(path: FilePath) -> bytes:
+    check_inside(path)
     try:
         return Path(path).read_bytes()
     except OSError as error:

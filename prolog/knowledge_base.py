@@ -11,7 +11,7 @@ from prolog.files import FilePath, read_text
 from prolog.printing import format_term
 from prolog.process import LimitExceeded, PrologError
 from prolog.reading import UNNAMED
-from prolog.session import DEFAULT_MEMORY, Request, Session
+from prolog.session import DEFAULT_MEMORY, Listener, Request, Session
 from prolog.solving import Limits, Outcome, solve_rows
 from prolog.swipl import Installation, installation
 from prolog.tables import data_frame, fact_requests
@@ -71,6 +71,10 @@ class KnowledgeBase:
         """Load source text. `file` names it in errors, and relative paths start beside it."""
         limits = self.limits.but(seconds=seconds)
         self._session.change([self._text_request("load", text, file, limits)])
+
+    def support(self, module: Path) -> None:
+        """Load a module of Sortal's own. The sandbox trusts it, so it is never a user's file."""
+        self._session.change([self._request(encode(compound("support", str(module.resolve()))))])
 
     def add(self, *clauses: Term | Clause) -> None:
         """Add clauses at the end. A `str` is source text, and its last full stop is optional."""
@@ -153,13 +157,22 @@ class KnowledgeBase:
         return str(self._session.ask(self._request(encode(compound("status", name, arity)))))
 
     def _solve(
-        self, goal: Term, /, *, first: int | None = None, sandboxed: bool = False, **options: Any
+        self,
+        goal: Term,
+        /,
+        *,
+        first: int | None = None,
+        sandboxed: bool = False,
+        listener: Listener | None = None,
+        **options: Any,
     ) -> tuple[Sequence[str], Sequence[tuple[Term, ...]]]:
         overrides = {name: options.pop(name) for name in list(options) if name[0].islower()}
         limits = self.limits.but(**overrides)
         trust = "sandboxed" if sandboxed else "trusted"
         query = compound("query", _source(goal), _equations(options), trust, limits.for_goal(first))
-        names, outcome = self._session.ask(Request(limits.around(encode(query)), limits.seconds))
+        names, outcome = self._session.ask(
+            Request(limits.around(encode(query)), limits.seconds), listener
+        )
         rows, ending = outcome.args
         if ending != "done":
             raise limits.error(ending)

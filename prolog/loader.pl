@@ -1,7 +1,10 @@
-:- module(sortal_loader, [load_source/2]).
+:- module(sortal_loader, [load_source/2, load_support/1, watch_sandboxed/0]).
 :- set_module(base(system)).
 :- use_module(database).
+:- use_module(directives).
+:- use_module(policy).
 :- use_module(problems).
+:- use_module(sandbox).
 :- use_module(wire).
 
 /** <module> Loading programs
@@ -11,12 +14,18 @@ watch it term by term: the first error ends the load, each predicate is declared
 clause, and the text of every file outside the library comes from Python.
 */
 
-:- dynamic loading/0, failure/1, ignored/2.
+:- dynamic loading/0, failure/1, ignored/2, suspect/3.
 
 %!  load_source(+Source, +Text) is det.
 %
 %   Load Text as the file Source, in place of what an earlier load of Source gave.
 
+load_source(Source, _) :-
+    sandboxed,
+    absolute_file_name(Source, File),
+    ( in_library(Source) ; in_library(File) ),
+    !,
+    refuse('the sandbox does not allow a program to stand in the library').
 load_source(Source, Text) :-
     setup_call_cleanup(
         ( text_stream(Source, Text, In), assertz(loading) ),
@@ -25,8 +34,58 @@ load_source(Source, Text) :-
     abolish_all_tables,
     (   retract(failure(Problem))
     ->  throw(sortal_problem(Problem))
-    ;   true
+    ;   forall(retract(suspect(Goal, File, Line)), still_unsafe(Goal, File, Line))
     ).
+
+still_unsafe(Goal, File, Line) :-
+    catch(refuse_unsafe(Goal), sortal(Message),
+          throw(sortal_problem(problem(error, Message, File, Line)))).
+
+%!  load_support(+File) is det.
+%
+%   Load one of Sortal's own modules, which the sandbox trusts.
+
+load_support(File) :-
+    use_module(user:File, []),
+    module_property(Module, file(File)),
+    trust(Module).
+
+%!  watch_sandboxed is det.
+%
+%   Guard each term before the system expands it, and each condition of `:- if` before it runs.
+
+watch_sandboxed :-
+    asserta((system:term_expansion(Term, _, Guarded, _) :- guarded_term(Term, Guarded))),
+    current_predicate('$expand':'$eval_if'/1),
+    '$wrap_predicate'('$expand':'$eval_if'(Goal), sortal, _, Trusted,
+                      sortal_loader:condition(Goal, Trusted)).
+
+condition(Goal, Trusted) :-
+    (   users_term(_, _)
+    ->  prolog_load_context(module, Module),
+        checked(Module:Goal)
+    ;   Trusted
+    ).
+
+% It fails for a term that is safe as it stands, which leaves that term to the other hooks.
+guarded_term(Term, Expansion) :-
+    Term \== [],
+    users_term(File, Line),
+    nb_setval(sortal_place, File:Line),
+    prolog_load_context(module, Module),
+    (   \+ failure(_),
+        catch(guard_source(Term, Module, Guarded, Unsafe, []), Error, ( heard(error, Error), fail ))
+    ->  forall('$member'(Goal, Unsafe), assertz(suspect(Goal, File, Line))),
+        Guarded \== Term,
+        ( watched(Guarded, Expansion) -> true ; Expansion = Guarded )
+    ;   heard(error, sortal('the sandbox does not allow this term')),
+        Expansion = []
+    ).
+
+users_term(File, Line) :-
+    loading,
+    source_location(File, Line),
+    \+ in_library(File).
 
 text_stream(File, Text, In) :-
     open_string(Text, In),
@@ -98,15 +157,14 @@ prolog:open_source_hook(File, In, _) :-
     \+ in_library(File),
     (   findall(Open, stream_property(Open, file_name(File)), [_, _|_])
     ->  refuse('a file includes itself')
-    ;   send(need(File)),
+    ;   source_place(From, Line),
+        send(need(File, From, Line)),
         receive(Text),
         text_stream(File, Text, In)
     ).
 
 system:term_expansion(Term, Expansion) :-
-    loading,
-    source_location(File, Line),
-    \+ in_library(File),
+    users_term(File, Line),
     nb_setval(sortal_place, File:Line),
     nonvar(Term),
     watched(Term, Expansion).

@@ -1,6 +1,7 @@
 :- module(sortal_problems, [problem/2, message_text/2, source_place/2]).
 :- set_module(base(system)).
 :- use_module(database).
+:- use_module(sandbox).
 
 /** <module> Exceptions and messages, in the form that Python reports them */
 
@@ -79,6 +80,11 @@ words(initialization_error(_, Error, _), Words) :-
     words(Error, Words).
 words(error(resource_error(_), _), 'the stack or memory limit was reached') :-
     !.
+words(Ball, Words) :-
+    sandboxed,
+    may_call(Ball),
+    !,
+    uncaught(Ball, Words).
 words(error(Formal, Context), Words) :-
     !,
     (   subsumes_term(context(system:_, _), Context)
@@ -90,4 +96,13 @@ words(Message, Words) :-
     \+ sub_string(Words, 0, _, _, "Unknown message"),
     !.
 words(Ball, Words) :-
+    uncaught(Ball, Words).
+
+uncaught(Ball, Words) :-
     format(atom(Words), 'uncaught exception ~W', [Ball, [quoted(true), max_depth(10)]]).
+
+% A message may hold a format, and some of a format's directives call goals.
+may_call(Term), cyclic_term(Term) => true.
+may_call(Term), compound(Term) => arg(_, Term, Part), may_call(Part), !.
+may_call(Term), ( atom(Term) ; string(Term) ) => once(sub_atom(Term, _, _, _, ~)).
+may_call(Term) => Term == 0'~.

@@ -13,6 +13,7 @@ from typing import Any
 
 from prolog.errors import SortalError
 from prolog.printing import quote_atom
+from prolog.sandbox import sandbox_folder
 from prolog.swipl import REMEDY, installation
 from prolog.wire import END_OF_REPLY, decode
 
@@ -54,7 +55,7 @@ class Process:
         finally:
             os.close(requests)
             os.close(replies)
-        self._owner = os.getpid()
+        self._owner, self._sandbox = os.getpid(), sandbox_folder()
         self.kill = weakref.finalize(
             self, _kill, self._child, self._owner, self._requests, self._replies
         )
@@ -63,13 +64,22 @@ class Process:
         self._readable.register(self._replies, select.POLLIN)
         try:
             self.receive(_START_SECONDS)
+            if self._sandbox:
+                self._enter_sandbox()
         except PrologError as error:
             raise SortalError("SWI-Prolog did not start", swipl.path, remedy=REMEDY) from error
 
+    def _enter_sandbox(self) -> None:
+        self.send("sandbox")
+        if self.receive(_START_SECONDS).name != "ok":
+            self.kill()
+            raise PrologError("this SWI-Prolog cannot be sandboxed")
+
     @property
     def usable(self) -> bool:
-        """False once it has ended, and in a fork of its parent."""
-        return self.kill.alive and self._owner == os.getpid() and self._child.poll() is None
+        """False once it has ended, in a fork of its parent, and if the sandbox has changed."""
+        same = (self._owner, self._sandbox) == (os.getpid(), sandbox_folder())
+        return self.kill.alive and same and self._child.poll() is None
 
     def send(self, request: str) -> None:
         unsent = memoryview(f"{request} .\n".encode("ascii"))
@@ -77,10 +87,10 @@ class Process:
             while unsent:
                 unsent = unsent[os.write(self._requests, unsent) :]
 
-    def receive(self, seconds: float) -> Any:
+    def receive(self, seconds: float, since: float | None = None) -> Any:
         """The next reply. If it does not come whole and in time, the worker is killed."""
         try:
-            end = self._wait_for_reply(seconds)
+            end = self._wait_for_reply(seconds, since or time.monotonic())
             reply = decode(self._received[:end])
         except (LookupError, ValueError) as error:
             self.kill()
@@ -91,8 +101,8 @@ class Process:
         del self._received[: end + len(END_OF_REPLY)]
         return reply
 
-    def _wait_for_reply(self, seconds: float) -> int:
-        deadline = time.monotonic() + seconds
+    def _wait_for_reply(self, seconds: float, since: float) -> int:
+        deadline = since + seconds
         searched = 0
         while (end := self._received.find(END_OF_REPLY, searched)) < 0:
             searched = max(0, len(self._received) - len(END_OF_REPLY))

@@ -135,6 +135,8 @@ declare(_, _) =>
     true.
 
 library_header(Name, module(Module, Exports)) :-
+    format(atom(Path), '~w', [Name]),
+    \+ ( sub_atom(Path, _, _, _, '..') ; sub_atom(Path, 0, _, _, /) ),
     absolute_file_name(library(Name), File, [file_type(prolog), access(read), file_errors(fail)]),
     setup_call_cleanup(
         open(File, read, In),

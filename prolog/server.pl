@@ -4,6 +4,7 @@
 :- use_module(loader).
 :- use_module(problems).
 :- use_module(reader).
+:- use_module(sandbox).
 :- use_module(solver).
 :- use_module(wire).
 
@@ -12,7 +13,7 @@
 A worker holds one knowledge base, in the module `user` as in plain swipl. Sortal's own modules
 have `system` as their base, so nothing that a program defines or declares reaches them.
 
-Each request ends in ok(Result) or a problem/4. Before that may come need(File), which is answered
+Each request ends in ok(Result) or a problem/4. Before that may come need/3, which is answered
 by the text of the file, warning/3, and the outcome/2 of each row of a batch.
 */
 
@@ -50,6 +51,11 @@ report(Error) :-
 request(with_stack(Bytes, Request), Result) :-
     set_prolog_flag(stack_limit, Bytes),
     request(Request, Result).
+request(sandbox, []) :-
+    enter_sandbox,
+    watch_sandboxed.
+request(support(File), []) :-
+    load_support(File).
 request(read_program(Text, Operators), Terms) :-
     read_program(Text, Operators, Terms).
 request(read_one(Text, Operators), Term) :-

@@ -7,7 +7,8 @@ change that failed half-way.
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,9 +17,11 @@ from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.files import read_text
 from prolog.printing import format_indicator
 from prolog.process import LimitExceeded, Process, PrologError
-from prolog.terms import Compound, String
+from prolog.sandbox import check_inside
+from prolog.terms import Compound, String, Term
 from prolog.wire import encode
 
+Listener = Callable[[Term], str]  # From what Prolog asks to an encoded term.
 DEFAULT_MEMORY = 8 << 30
 _CHARACTERS_A_SECOND = 50_000  # Far slower than any load, so that size alone never times one out.
 
@@ -52,7 +55,8 @@ class _Change:
                 message, file, line = reply.args
                 self.warnings.append(SortalError(message, *_place(file, line, self.request)))
                 continue
-            (file,) = reply.args
+            file, named_in, line = reply.args
+            check_inside(file, *_place(named_in, line, self.request))
             if file not in self.files:
                 self.files[file] = encode(String(read_text(file)))
             seconds += len(self.files[file]) // _CHARACTERS_A_SECOND
@@ -102,11 +106,15 @@ class Session:
                     self._process.kill()
                 raise
 
-    def ask(self, request: Request) -> Any:
-        """The result of a request that changes nothing."""
+    def ask(self, request: Request, listener: Listener | None = None) -> Any:
+        """The result of a request that changes nothing. `listener` answers its call/1 replies."""
         with self.worker() as process:
             process.send(request.text)
+            start = time.monotonic()
             reply = receive(process, request.allowance)
+            while listener and reply.name == "call":
+                process.send(listener(reply.args[0]))
+                reply = receive(process, request.allowance, start)
         return _result(reply, request)
 
     def change(self, requests: Iterable[Request]) -> Any:
@@ -122,8 +130,8 @@ class Session:
         return results[-1]
 
 
-def receive(process: Process, seconds: float) -> Compound:
-    reply: Compound = process.receive(seconds)
+def receive(process: Process, seconds: float, since: float | None = None) -> Compound:
+    reply: Compound = process.receive(seconds, since)
     if reply.name == "problem" and reply.args[0] == "halt":
         process.kill()
     return reply

@@ -1,6 +1,7 @@
 :- module(sortal_solver, [query/6, solve_each/3]).
 :- set_module(base(system)).
 :- use_module(problems).
+:- use_module(sandbox).
 :- use_module(wire).
 :- autoload(library(sandbox), [safe_goal/1]).
 
@@ -17,11 +18,12 @@ First.
 
 query(Goal, Bindings, Trust, Limits, Names, Outcome) :-
     shown(Bindings, Names, Values),
-    (   Trust == sandboxed
+    (   Trust == sandboxed, \+ sandboxed
     ->  safe_goal(user:Goal)
     ;   true
     ),
-    outcome(Goal, Values, Limits, Outcome).
+    guarded(user:Goal, Guarded),
+    outcome(Guarded, Values, Limits, Outcome).
 
 shown([], [], []).
 shown([Name = _|Bindings], Names, Values) :-
@@ -36,7 +38,8 @@ shown([Name = Value|Bindings], [Name|Names], [Value|Values]) :-
 %   Send the outcome of each row as soon as it is known, so that a kill loses only one.
 
 solve_each(call(Goal, Inputs, Outputs), Limits, Rows) :-
-    forall('$member'(Row, Rows), solve_row(Goal, Inputs, Row, Outputs, Limits)).
+    guarded(user:Goal, Guarded),
+    forall('$member'(Row, Rows), solve_row(Guarded, Inputs, Row, Outputs, Limits)).
 
 solve_row(Goal, Inputs, Row, Outputs, Limits) :-
     (   Inputs = Row
@@ -62,7 +65,7 @@ failed(Error, State) :-
 % after each answer and after the last.
 answer(Goal, Template, limits(Inferences, Most, First), State, Answer) :-
     b_setval(sortal_solving, true),
-    (   call_with_inference_limit(user:Goal, Inferences, Result)
+    (   call_with_inference_limit(Goal, Inferences, Result)
     ;   Result = exhausted
     ),
     State = state(Found, _, Start),

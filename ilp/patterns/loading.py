@@ -12,6 +12,7 @@ from ilp.patterns.tree import Node, Source
 from prolog.errors import SortalError
 from prolog.files import read_text
 from prolog.reading import read_program
+from prolog.sandbox import check_inside
 from prolog.terms import Clause
 
 _IMPORTS = (".dial", ".pl", ".sorts", ".valency")
@@ -45,6 +46,8 @@ class Files:
         key = posixpath.normpath(posixpath.join(posixpath.dirname(beside), relative))
         path = Path(self.tree.source.file).parent / key
         if key not in self.texts:
+            if not (self.embedded or "\0" in key):
+                check_inside(path, name.source.file, name.line)
             if self.embedded or "\0" in key or not path.is_file():
                 remedy = "Paths start from the folder of the file that names them."
                 raise name.problem(f"there is no file {path}", remedy)

@@ -10,6 +10,7 @@ from typing import TypeVar
 from ilp.patterns.tree import Node
 from prolog.errors import SortalError
 from prolog.files import FilePath
+from prolog.sandbox import sandbox_folder
 from prolog.terms import Term
 
 Function = Callable[..., object]
@@ -38,6 +39,8 @@ def action(function: Registered) -> Registered:
 
 def load_plugin(path: FilePath) -> None:
     """Run a Python file, which registers conditions and actions."""
+    if sandbox_folder():
+        raise SortalError("the sandbox does not allow plug-ins to be loaded", path)
     try:
         runpy.run_path(str(path))
     except Exception as error:

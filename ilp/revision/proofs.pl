@@ -18,19 +18,23 @@ direction is `more` or `less`, and Numbers are the values of the literal's argum
 instead(Definitions, Goal) :-
     snapshot(( forall(member(Definition, Definitions), define(Definition)),
                abolish_all_tables,
-               once(Goal)
+               sortal_sandbox:guarded(sortal_revising:Goal, Guarded),
+               once(Guarded)
              )).
 
 define([Name, Arity, Clauses]) :-
     functor(Head, Name, Arity),
+    sortal_sandbox:definable(Head),
     retractall(user:Head),
-    forall(member(Clause, Clauses), assertz(user:Clause)).
+    forall(member(Clause, Clauses),
+           ( sortal_sandbox:admitted(user:Clause, Guarded), assertz(Guarded) )).
 
 %!  noted(+Examples, +Inferences, -Notes) is det.
 %
 %   True when Notes has, for each example, the ground terms that its proof passes to note/1.
 
-noted(Examples, Inferences, Notes) :-
+noted(Given, Inferences, Notes) :-
+    sortal_sandbox:guarded_all(Given, Examples),
     findall(Terms,
             ( member(Example, Examples),
               ignore(bounded(user:Example, Inferences)),
@@ -53,7 +57,8 @@ bounded(Goal, Inferences) :-
 
 blame(Predicates, Examples, Inferences, Blames) :-
     retractall(revisable(_, _)),
-    forall(member([Name, Arity], Predicates), assertz(revisable(Name, Arity))),
+    forall(( member([Name, Arity], Predicates), atom(Name), sortal_database:declared(Name, Arity) ),
+           assertz(revisable(Name, Arity))),
     findall(Found, ( member(Example, Examples), explanations(Example, Inferences, Found) ), Blames).
 
 explanations([Sign, Goal], Inferences, Found) :-

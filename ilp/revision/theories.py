@@ -1,7 +1,7 @@
 """A Prolog theory beside a task's background knowledge and examples."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import islice, product
@@ -26,7 +26,9 @@ from ilp.tasks.isa import isa_block
 from ilp.tasks.program import Program, indicator
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, warn
-from prolog.printing import format_indicator, format_term, quote_atom
+from prolog.printing import format_indicator, format_term
+from prolog.process import PrologError
+from prolog.reading import SourceTerm
 from prolog.terms import ANONYMOUS, Clause, Compound, Term, Var, compound, subterms
 
 if TYPE_CHECKING:
@@ -36,9 +38,12 @@ INFERENCES = 1_000_000  # For one example. One that needs more is wrong, whateve
 LARGE = 50_000  # Clauses times examples. Past it, a trial first finds the examples that it reaches.
 MOST_JOINT = 30  # Ways to block all the proofs of one example.
 Definitions = Mapping[tuple[str, int], Sequence[Clause]]
-_PROOFS = quote_atom(str(Path(__file__).with_name("proofs.pl")))
 _GIVEN, _FOUND = Var("#given"), Var("#found")
 _IDLE = ("dynamic", "discontiguous", "style_check", "encoding", "module", "initialization")
+
+
+def _defines(term: SourceTerm, predicates: Collection[tuple[str, int]]) -> bool:
+    return term.clause is not None and indicator(term.clause.head) in predicates
 
 
 class TheoryRules:
@@ -49,7 +54,7 @@ class TheoryRules:
         self.file = file
         self.program = copy(task.background) if task else Program()
         self.task = task and replace(task, background=self.program)
-        self.program.support(f":- use_module({_PROOFS}, []).")
+        self.program.support(Path(__file__).with_name("proofs.pl"))
         self.prolog = self.program.using("judging")
         self._background = {p for p, count in own_predicates(self.program).items() if count}
         self.defined: dict[tuple[str, int], list[Clause]] = {}
@@ -131,13 +136,22 @@ class TheoryRules:
                 self.prolog.retract(Compound(name, (ANONYMOUS,) * arity) if arity else name)
             else:
                 self.prolog.declare(name, arity)
-        self.prolog.add(*(clause for predicate in changed for clause in defined[predicate]))
+        self._add([term for term in source.terms if _defines(term, changed)])
         if self.task and not defined[self.task.target]:
             self.clauses.append(Element("clause", self.tops[0], 0, "", len(text), len(text), 1))
         self.groups = by_predicate(self.clauses)
         self._reaching: dict[tuple[str, int], set[Example]] = {}
         self.wrong = self._wrong({}, self.examples)
         self.inducer = Inducer(self)
+
+    def _add(self, terms: Sequence[SourceTerm]) -> None:
+        try:
+            self.prolog.add(*(term.clause for term in terms if term.clause))
+        except PrologError as error:
+            if len(terms) == 1:
+                raise PrologError(error.cause, self.file, terms[0].line, error.remedy) from None
+            self._add(terms[: len(terms) // 2])  # The halves find the clause at fault.
+            self._add(terms[len(terms) // 2 :])
 
     def _kind(self, goal: Term) -> str | None:
         """A predicate that nothing defines is a stub, which may be given clauses."""

@@ -30,13 +30,14 @@ terms(In, Terms) :-
 %   True when Letters has p (proved), f (failed), l (limit) or e (error) for each of Examples that
 %   was started within Seconds, and Messages has a text for each error.
 
-judge(Clauses, Inferences, Seconds, Examples, Letters, Messages) :-
+judge(Clauses, Inferences, Seconds, Given, Letters, Messages) :-
     get_time(Now),
     Deadline is Now + Seconds,
     findall(Name/Arity, new_predicate(Clauses, Name, Arity), New),
     setup_call_cleanup(
         add(Clauses, References),
-        statuses(Examples, Inferences, Deadline, Statuses, Messages),
+        ( sortal_sandbox:guarded_all(Given, Examples),
+          statuses(Examples, Inferences, Deadline, Statuses, Messages) ),
         remove(References, New)),
     atom_chars(Letters, Statuses).
 
@@ -47,13 +48,14 @@ new_predicate(Clauses, Name, Arity) :-
     \+ sortal_database:own_predicate(Name, Arity, _).
 
 add(Clauses, References) :-
-    findall(Reference,
+    findall(Clause,
             ( '$member'(Clause, Clauses),
               sortal_database:clause_predicate(Clause, Name, Arity),
-              sortal_database:extend(Name, Arity),
-              assertz(user:Clause, Reference)
+              sortal_database:extend(Name, Arity)
             ),
-            References),
+            Own),
+    findall(Safe, ( '$member'(Clause, Own), sortal_sandbox:admitted(user:Clause, Safe) ), All),
+    findall(Reference, ( '$member'(Safe, All), assertz(Safe, Reference) ), References),
     abolish_all_tables.
 
 remove(References, New) :-

@@ -51,7 +51,7 @@ class _Program:
         self._grounded = 0
         # clingo aborts the process if a message quotes part of a character.
         text = re.sub(r"[^\0-\x7f]", "`", read_text(file))
-        if found := re.search(r"^[ \t]*#(include|script)", text, re.MULTILINE):
+        if found := re.search(r"#(include|script)", _without_comments(text)):
             line = text.count("\n", 0, found.start()) + 1
             raise SortalError(f"#{found[1]} is not supported", file, line, "Write the facts here.")
         self._lines: dict[str, int] = {}
@@ -141,6 +141,13 @@ def read_bias(file: Path) -> PopperBias:
         declared["variables_of_type"] = f"the constraint at {file}:{line}"
     bias.limits = Bias(**values, variables_of_type=most, declared=declared)
     return bias
+
+
+def _without_comments(text: str) -> str:
+    """The same length, with blanks for strings and for the comments that end with their line."""
+    if "%*" in text:  # Block comments nest, so any line may be code.
+        return text
+    return re.sub(r'"(?:[^"\\\n]|\\.)*"|%.*', lambda found: " " * len(found[0]), text)
 
 
 def _name(symbol: clingo.Symbol) -> str:

@@ -6,7 +6,6 @@ from copy import copy
 from pathlib import Path
 
 from prolog.knowledge_base import KnowledgeBase
-from prolog.printing import quote_atom
 from prolog.terms import Clause, Compound, Term, subterms
 
 
@@ -16,7 +15,7 @@ class Program:
     def __init__(self) -> None:
         self.sources: list[tuple[str, str | None]] = []
         self._bodies: dict[str, list[Term]] = defaultdict(list)
-        self._support: dict[str, None] = {}
+        self._support: dict[str | Path, None] = {}
         self._declared: dict[tuple[str, int], None] = {}
         self._prolog: KnowledgeBase | None = None
 
@@ -32,16 +31,15 @@ class Program:
         for clause in clauses:
             self._bodies[indicator(clause.head)[0]].extend(clause.body)
 
-    def support(self, text: str) -> None:
-        """Load, once, code of Sortal's own that is no part of the background knowledge."""
-        if text not in self._support and self._prolog is not None:
-            self._prolog.load_text(text)
-        self._support[text] = None
+    def support(self, code: str | Path) -> None:
+        """Load, once, a text or a module of Sortal's own, which is no part of the background."""
+        if code not in self._support and self._prolog is not None:
+            _load_support(self._prolog, code)
+        self._support[code] = None
 
     def using(self, module: str) -> KnowledgeBase:
         """The knowledge base, with this package's `module`.pl loaded as `sortal_<module>`."""
-        path = Path(__file__).with_name(f"{module}.pl")
-        self.support(f":- use_module({quote_atom(str(path))}, []).")
+        self.support(Path(__file__).with_name(f"{module}.pl"))
         return self.prolog
 
     def declare(self, name: str, arity: int) -> None:
@@ -54,8 +52,8 @@ class Program:
     def prolog(self) -> KnowledgeBase:
         if self._prolog is None:
             prolog = KnowledgeBase()
-            for text in self._support:
-                prolog.load_text(text)
+            for code in self._support:
+                _load_support(prolog, code)
             for text, file in self.sources:
                 prolog.load_text(text, file)
             for name, arity in self._declared:
@@ -79,6 +77,13 @@ class Program:
                     names.add(name)
                     pending.extend(self._bodies.get(name, ()))
         return names
+
+
+def _load_support(prolog: KnowledgeBase, code: str | Path) -> None:
+    if isinstance(code, Path):
+        prolog.support(code)
+    else:
+        prolog.load_text(code)
 
 
 def indicator(goal: Term) -> tuple[str, int]:

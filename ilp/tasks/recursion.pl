@@ -1,4 +1,4 @@
-:- module(sortal_recursion, []).
+:- module(sortal_recursion, [programs/6]).
 :- set_module(base(system)).
 :- use_module(library(apply), [include/3, maplist/2, maplist/3, maplist/4, partition/4]).
 :- use_module(library(lists), [append/2, append/3, list_to_set/2, member/2, sum_list/2]).
@@ -18,7 +18,9 @@ lose examples, so tests are added only to plans that still prove enough positive
 %   Inferences is for an example, Work is inferences in all, and Slack is the share of the examples
 %   of each label that may be wrong.
 
-programs(Shape, Parts, Positives, Negatives, Limits, Programs) :-
+programs(Shape, Parts, GivenPositives, GivenNegatives, Limits, Programs) :-
+    sortal_sandbox:guarded_all(GivenPositives, Positives),
+    sortal_sandbox:guarded_all(GivenNegatives, Negatives),
     Limits = limits(Form, Inferences, Work-Seconds, Slack),
     statistics(inferences, Done),
     get_time(Now),
@@ -152,7 +154,8 @@ conjunction([Goal|Goals], (Goal, Rest)) :- conjunction(Goals, Rest).
 with_clauses([], Goal) :-
     once(Goal).
 with_clauses([Clause|Clauses], Goal) :-
-    setup_call_cleanup(assertz(user:Clause, Ref), with_clauses(Clauses, Goal), erase(Ref)),
+    sortal_sandbox:admitted(user:Clause, Guarded),
+    setup_call_cleanup(assertz(Guarded, Ref), with_clauses(Clauses, Goal), erase(Ref)),
     !.
 
 % No more than Most examples have the other outcome, and every one finishes.

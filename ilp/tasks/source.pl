@@ -1,4 +1,5 @@
-:- module(sortal_source, [option/1, declaration/3, block/3, edit/4, read_examples/3]).
+:- module(sortal_source,
+          [option/1, turn_on/1, note/1, declaration/3, block/3, edit/4, read_examples/3]).
 :- set_module(base(system)).
 
 /** <module> Watching a task's files as they load
@@ -9,6 +10,9 @@ and `lines`, which keeps the line of every fact at the cost of a slower load.
 */
 
 :- dynamic option/1, declaration/3, block/3, edit/4, plain/1, consulted/1.
+
+turn_on(Option) :-
+    assertz(option(Option)).
 
 expansion((:- Directive), Expansion) :-
     !,
@@ -39,7 +43,7 @@ started(Fact) :-
 started(Fact) :-
     compound(Fact),
     compound_name_arity(Fact, Name, Arity),
-    current_predicate(user:Name/Arity),
+    sortal_database:declared(Name, Arity),
     predicate_property(user:Fact, dynamic),
     \+ predicate_property(user:Fact, imported_from(_)),
     \+ predicate_property(user:Fact, number_of_clauses(0)),
@@ -182,12 +186,14 @@ example_rule(Term) :-
     !.
 
 answers(Written, Module, Terms) :-
-    forall(( '$member'(_-Clause, Written), Clause \= (:- _) ), assertz(Module:Clause)),
+    forall(( '$member'(_-Clause, Written), Clause \= (:- _) ), 
+           ( sortal_sandbox:admitted(Module:Clause, Guarded), assertz(Guarded) )),
     findall(Line-Head,
             ( '$member'(Line-Term, Written),
               (   example_rule(Term)
               ->  Term = (Head :- Body),
-                  Module:Body
+                  sortal_sandbox:guarded(Module:Body, Goal),
+                  call(Goal)
               ;   ( Term = pos(_) ; Term = neg(_) ),
                   Head = Term
               )

@@ -28,7 +28,7 @@ def watch(program: Program, *, aleph: bool, lines: bool) -> None:
     """With `aleph`, its directives are noted. With `lines`, every fact remembers its place."""
     program.using("source")
     for option in ["aleph"] * aleph + ["lines"] * lines:
-        program.support(f":- assertz(sortal_source:option({option})).")
+        program.support(f":- sortal_source:turn_on({option}).")
     if aleph:
         program.support(ALEPH_OPERATORS)
 

@@ -1,4 +1,4 @@
-:- module(sortal_tabulating, []).
+:- module(sortal_tabulating, [facts/4]).
 :- set_module(base(system)).
 
 /** <module> Predicates of ground facts, as tables
