@@ -4,15 +4,16 @@ import os
 import re
 import tempfile
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from case_frames.documents import Document, Relation
+from case_frames.documents import Annotation, Document
 from case_frames.formats import FORMATS
 from case_frames.formats.losses import Loss, losses
-from case_frames.readers import Source, is_left_out, read_corpus, read_documents
+from case_frames.listing import is_left_out
+from case_frames.readers import Source, read_corpus, read_documents
 from prolog.errors import SortalError, SortalWarning, check_choice, skip
 from prolog.files import FilePath
 from prolog.progress import track
@@ -36,13 +37,13 @@ def convert(
     check_choice("format", to, FORMATS)
     target = Path(out).resolve()
     try:
-        _check_target(source, target, out, FORMATS[to].many)
+        check_target(source, target, out, FORMATS[to].many)
         documents = _chosen(source, format, list(slots))
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
             draft = Path(scratch, target.name)
             found = list((_as_file if FORMATS[to].many else _as_folder)(documents, to, draft))
-            _check_target(source, target, out, FORMATS[to].many)
+            check_target(source, target, out, FORMATS[to].many)
             draft.replace(target)
     except OSError as error:
         raise SortalError(f"cannot be written: {error.strerror}", out) from error
@@ -53,22 +54,26 @@ def _chosen(source: Source, format: str | None, slots: list[str]) -> list[Docume
     if not slots:
         return read_documents(source, format=format)
     documents, names = read_corpus(source, format=format, slots=slots)
-
-    def is_kept(relation: Relation) -> bool:
-        return all(m.slot in names for each in relation.arguments for m in each.mentions)
-
-    return [
-        replace(
-            document,
-            annotations=tuple(a for a in document.annotations if a.slot in names),
-            relations=tuple(filter(is_kept, document.relations)),
-            unaligned=tuple(value for value in document.unaligned if value.slot in names),
-        )
-        for document in documents
-    ]
+    return [with_slots(document, names) for document in documents]
 
 
-def _check_target(source: Source, target: Path, out: FilePath, is_file: bool) -> None:
+def with_slots(document: Document, slots: Collection[str]) -> Document:
+    kept = with_annotations(document, [a for a in document.annotations if a.slot in slots])
+    return replace(kept, unaligned=tuple(v for v in document.unaligned if v.slot in slots))
+
+
+def with_annotations(document: Document, annotations: Sequence[Annotation]) -> Document:
+    """With these in place of its own, and only the relations between them."""
+    kept = set(annotations)
+    relations = tuple(
+        relation
+        for relation in document.relations
+        if all(kept.issuperset(argument.mentions) for argument in relation.arguments)
+    )
+    return replace(document, annotations=tuple(annotations), relations=relations)
+
+
+def check_target(source: Source, target: Path, out: FilePath, is_file: bool) -> None:
     if isinstance(source, str | os.PathLike) and target.is_relative_to(Path(source).resolve()):
         raise SortalError("this output is the input, or inside it", out, remedy="Write elsewhere.")
     if target.exists() and (is_file or not target.is_dir() or any(target.iterdir())):
@@ -91,7 +96,7 @@ def _as_file(documents: Sequence[Document], to: str, path: Path) -> Iterator[Los
 
 def _as_folder(documents: Sequence[Document], to: str, folder: Path) -> Iterator[Loss]:
     suffixes = FORMATS[to].suffixes
-    names = _file_names([document.id for document in documents], suffixes)
+    names = file_names([document.id for document in documents], suffixes)
     folder.mkdir()
     for document, name in track(list(zip(documents, names, strict=True)), "Writing", len(names)):
         try:
@@ -122,7 +127,7 @@ def _compared(documents: Sequence[Document], written: Sequence[Document | None])
             yield from losses(before, after)
 
 
-def _file_names(ids: Sequence[str], suffixes: Sequence[str]) -> list[str]:
+def file_names(ids: Sequence[str], suffixes: Sequence[str]) -> list[str]:
     """Paths that stay inside a folder, and differ even where letter case does not count."""
     paths = [[_safe(part) for part in id.split("/", _DEEPEST)] for id in ids]
     taken = {"/".join(path[:n]).casefold() for path in paths for n in range(1, len(path))}

@@ -110,10 +110,14 @@ def _sentences(analysis: Analysis) -> Iterator[Node]:
         yield Node("sentence", "sentence", words[first].start, words[after - 1].end, root)
 
 
-def _tokens(analysis: Analysis) -> Iterator[Node]:
-    text, starts = analysis.document.text, [word.start for word in analysis.words]
+def token_spans(text: str) -> Iterator[tuple[int, int]]:
     end = 0
     for token in split(text):
         start = text.index(token, end)
-        end = start + len(token)
-        yield Node("token", token, start, end, max(bisect_right(starts, start) - 1, 0))
+        yield start, (end := start + len(token))
+
+
+def _tokens(analysis: Analysis) -> Iterator[Node]:
+    text, starts = analysis.document.text, [word.start for word in analysis.words]
+    for start, end in token_spans(text):
+        yield Node("token", text[start:end], start, end, max(bisect_right(starts, start) - 1, 0))

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 from case_frames.documents import Document
-from case_frames.formats.markup import SLOT_ATTRIBUTE, Page, marked_up, slot_marks
+from case_frames.formats.markup import OUTLINE_PREFIX, SLOT_ATTRIBUTE, Page, marked_up, slot_marks
 from case_frames.formats.reading import File, Reading
 from case_frames.inline_tags import slot_names
 from prolog.errors import SortalError
@@ -22,10 +22,8 @@ _PARAGRAPHS = _names(
     "footer form h1 h2 h3 h4 h5 h6 header hgroup hr main menu nav ol p pre section table ul"
 )
 _LINES = _names("body caption dd dt head legend li optgroup option summary textarea title tr")
-_VOID = _names(
-    "area base basefont br col embed frame hr img input link meta param source track wbr"
-)
-_HIDDEN = _names("script style template noscript noframes noembed iframe svg")
+VOID = _names("area base basefont br col embed frame hr img input link meta param source track wbr")
+HIDDEN = _names("script style template noscript noframes noembed iframe svg")
 INLINE = _names(
     "a abbr acronym b bdi bdo big blink button cite code data del dfn em font i ins kbd label mark "
     "nobr q rb rp rt ruby s samp small span strike strong sub sup time tt u var"
@@ -34,7 +32,7 @@ _OTHERS = _names(
     "applet audio canvas colgroup datalist frameset html map marquee math meter object output "
     "picture progress search select slot tbody td tfoot th thead video xmp"
 )
-_KNOWN = _PARAGRAPHS | _LINES | _VOID | _HIDDEN | INLINE | _OTHERS
+KNOWN = _PARAGRAPHS | _LINES | VOID | HIDDEN | INLINE | _OTHERS
 _GAPS = dict.fromkeys(_PARAGRAPHS, "\n\n") | dict.fromkeys(_LINES, "\n") | {"td": "\t", "th": "\t"}
 
 # A start tag ends the open elements of the first set, looking no further out than the second.
@@ -50,10 +48,11 @@ _IMPLIED_ENDS = {
     "a": (_names("a"), _PARAGRAPHS),
     "body": (_names("head"), _names("html")),
 }
+END_OPTIONAL = frozenset[str]().union(*(ended for ended, _ in _IMPLIED_ENDS.values()))
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
-    parser = _Parser(Page(file), reading.survey(_slots))
+    parser = _Parser(Page(file), reading.survey(page_slots))
     try:
         parser.feed(file.text)
         parser.close()
@@ -63,10 +62,10 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
     yield parser.page.document()
 
 
-def _slots(reading: Reading) -> set[str]:
+def page_slots(reading: Reading) -> set[str]:
     """A name with a hyphen is a custom element's, unless it is asked for."""
     found = {name for name in slot_names(reading.texts()) if "-" not in name}
-    return (found | {slot.lower() for slot in reading.slots}) - _KNOWN
+    return (found | {slot.lower() for slot in reading.slots}) - KNOWN
 
 
 class _Parser(HTMLParser):
@@ -81,22 +80,24 @@ class _Parser(HTMLParser):
         self.starts_pre = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag.startswith(OUTLINE_PREFIX):
+            return
         line = self.getpos()[0]
+        attributes = {name: value or "" for name, value in attrs}
         self.starts_pre = tag == "pre"
         if tag in self.slots and not self.hidden:
-            self.page.open_slot(tag, line)
+            self.page.open_slot(tag, line, tuple(attributes.items()))
             return
         self._imply_ends(tag)
-        attributes = {name: value or "" for name, value in attrs}
         if slot := attributes.get(SLOT_ATTRIBUTE):
-            self.page.open_slot(slot, line)
+            self.page.open_slot(slot, line, tuple(attributes.items()))
         else:
             self.page.open(tag, tuple(attributes.items()), line)
         if tag == "br" and not self.hidden:
             self.page.line_break()
         self._count(tag, 1)
         self.open.append((tag, slot))
-        if tag in _VOID:
+        if tag in VOID:
             self.end(len(self.open) - 1)
 
     def handle_endtag(self, tag: str) -> None:
@@ -128,18 +129,25 @@ class _Parser(HTMLParser):
 
     def _count(self, tag: str, change: int) -> None:
         self.inside[tag] += change
-        self.hidden += change * (tag in _HIDDEN)
+        self.hidden += change * (tag in HIDDEN)
         if not self.hidden:
             self.page.gap(_GAPS.get(tag, ""))
 
     def _imply_ends(self, tag: str) -> None:
-        ended, bounds = _IMPLIED_ENDS.get(tag, ((), ()))
-        if any(self.inside[name] for name in ended):
-            for depth in reversed(range(len(self.open))):
-                if self.open[depth][0] in bounds:
-                    break
-                if self.open[depth][0] in ended:
-                    self.end(depth)
+        if any(self.inside[name] for name in _IMPLIED_ENDS.get(tag, ((), ()))[0]):
+            self.end(left_open(self.open, tag))
+
+
+def left_open(opened: Sequence[tuple[str, object]], tag: str) -> int:
+    """How many of the open elements, each known by its name, are still open after a start tag."""
+    ended, bounds = _IMPLIED_ENDS.get(tag, ((), ()))
+    count = len(opened)
+    for depth in reversed(range(count if ended else 0)):
+        if opened[depth][0] in bounds:
+            break
+        if opened[depth][0] in ended:
+            count = depth
+    return count
 
 
 def write(documents: Sequence[Document], path: Path) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 from typing import NamedTuple
@@ -14,6 +14,10 @@ from prolog.errors import SortalError, warn
 
 MAX_DEPTH = 1000
 SLOT_ATTRIBUTE = "data-sortal-slot"  # On any element, it makes that element a slot's tag.
+PART_ATTRIBUTE = "data-sortal-part"  # The "first", a "middle" or the "last" of a split element.
+GUESS_ATTRIBUTE = "data-sortal-guessed"  # The "start" or "end" of this element is a repair's guess.
+OUTLINE_PREFIX = "sortal:"  # Of the elements of linguistic structure, which a reader looks through.
+OUTLINE_NAMESPACE = "xmlns:sortal", "urn:sortal:outline:1"
 
 _SPACES = re.compile(r"([ \t\n\r\f]+)")
 _GAPS = ("", " ", "\t", "\n", "\n\n")  # Of two that meet, the later in this list stays.
@@ -50,6 +54,7 @@ class Page:
         self._open: list[int] = []
         self._fillers: list[_Span] = []
         self._open_slots: dict[str, list[_Span]] = defaultdict(list)
+        self._split_slots: dict[str, list[_Span]] = defaultdict(list)
         self._waiting: list[_Span] = []
 
     def gap(self, gap: str) -> None:
@@ -78,6 +83,7 @@ class Page:
         if len(self._open) >= MAX_DEPTH:
             cause = f"elements are nested more than {MAX_DEPTH} deep"
             raise SortalError(cause, self.file.path, line, "Close each element that is opened.")
+        attributes = tuple(pair for pair in attributes if pair != OUTLINE_NAMESPACE)
         span = _Span(name, line, self._open[-1] if self._open else None, attributes)
         self._open.append(len(self._elements))
         self._elements.append(span)
@@ -86,17 +92,26 @@ class Page:
     def close(self) -> None:
         self._elements[self._open.pop()].end = self._length
 
-    def open_slot(self, slot: str, line: int) -> None:
-        span = _Span(slot, line)
-        self._fillers.append(span)
+    def open_slot(self, slot: str, line: int, attributes: Attributes = ()) -> None:
+        """The parts of a split element are one filler."""
+        if dict(attributes).get(PART_ATTRIBUTE) in ("middle", "last") and self._split_slots[slot]:
+            span = self._split_slots[slot].pop()
+        else:
+            span = _Span(slot, line)
+            self._fillers.append(span)
+        span.attributes, span.end = attributes, None
         self._open_slots[slot].append(span)
-        self._waiting.append(span)
+        if span.start is None:
+            self._waiting.append(span)
 
     def close_slot(self, slot: str, line: int) -> None:
         if not self._open_slots[slot]:
             cause = f"</{slot}> closes a tag that is not open"
             raise SortalError(cause, self.file.path, line, f"Add <{slot}>, or remove </{slot}>.")
-        self._open_slots[slot].pop().end = self._length
+        span = self._open_slots[slot].pop()
+        span.end = self._length
+        if dict(span.attributes).get(PART_ATTRIBUTE) in ("first", "middle"):
+            self._split_slots[slot].append(span)
 
     def document(self) -> Document:
         text = "".join(self._pieces)
@@ -117,7 +132,10 @@ class Page:
                     f"<{span.name}> is never closed", self.file.path, span.line, remedy
                 )
             filler = "" if span.start is None else text[span.start : span.end]
-            if filler.strip():
+            if guessed := dict(span.attributes).get(GUESS_ATTRIBUTE):
+                cause = f"the {guessed} of <{span.name}> is a guess, so it is ignored"
+                warn(f"{cause}. Check it, and remove {GUESS_ATTRIBUTE}", self.file.path, span.line)
+            elif filler.strip():
                 start = span.end - len(filler.lstrip())
                 yield Annotation(start, start + len(filler.strip()), span.name)
             else:
@@ -136,6 +154,17 @@ def slot_marks(annotations: Iterable[Annotation], name: Callable[[str], str]) ->
     for rank, a in enumerate(without_crossings(annotations)):
         yield Mark(a.start, 1, rank, start_tag(name(a.slot), [(SLOT_ATTRIBUTE, a.slot)]))
         yield Mark(a.end, -1, -rank, f"</{name(a.slot)}>")
+
+
+def opening_and_closing(parents: Sequence[int | None]) -> Iterator[tuple[int, bool]]:
+    """Each node of a tree as it opens (True) and closes. Nodes are numbered as they open."""
+    opened: list[int] = []
+    for number, parent in enumerate(parents):
+        while opened and opened[-1] != parent:
+            yield opened.pop(), False
+        opened.append(number)
+        yield number, True
+    yield from ((number, False) for number in reversed(opened))
 
 
 def marked_up(text: str, marks: Iterable[Mark]) -> str:

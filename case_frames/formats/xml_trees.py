@@ -15,14 +15,26 @@ from xml.parsers import expat
 
 from case_frames.documents import Document, Element
 from case_frames.formats.html_pages import INLINE
-from case_frames.formats.markup import SLOT_ATTRIBUTE, Mark, Page, marked_up, slot_marks, start_tag
+from case_frames.formats.markup import (
+    OUTLINE_PREFIX,
+    PART_ATTRIBUTE,
+    SLOT_ATTRIBUTE,
+    Mark,
+    Page,
+    marked_up,
+    opening_and_closing,
+    slot_marks,
+    start_tag,
+)
 from case_frames.formats.reading import MAX_BYTES, File, Reading
 from prolog.errors import SortalError
 from prolog.files import write_text
 
 MAX_ENTITY = 1000  # Characters.
+ROOT = "sortal-document"  # Under it, the tags of slots are all marked as such.
+DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
 
-_ROOT, _START, _END = "sortal-document", "sortal-start", "sortal-end"
+_START, _END = "sortal-start", "sortal-end"
 _FORMATTING = INLINE - {"time", "label", "data", "code"}
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -77,6 +89,8 @@ class _Events:
             raise self._error(f"this expands to over {MAX_BYTES:,} characters", "Split the file.")
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
+        if name.startswith(OUTLINE_PREFIX):
+            return
         self._grow(sum(map(len, attributes.values())) + len(attributes))
         space = attributes.get("xml:space")
         preserves = space == "preserve" if space else self.node.preserves
@@ -85,6 +99,8 @@ class _Events:
         self.items.append((self.node, True))
 
     def _end(self, name: str) -> None:
+        if name.startswith(OUTLINE_PREFIX):
+            return
         self.items.append((self.node, False))
         assert self.node.parent is not None
         self.node.parent.has_text |= self.node.has_text
@@ -114,7 +130,7 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
     for node, event in _Events(file).parse():
         if isinstance(event, str):
             page.text(event, node.preserves)
-        elif node.name not in (_ROOT, _START, _END):
+        elif node.name not in (ROOT, _START, _END):
             _add_tag(page, node, event, inline, slots)
         elif event and (slot := node.attributes.get("slot")):
             (page.open_slot if node.name == _START else page.close_slot)(slot, node.line)
@@ -127,8 +143,11 @@ def _add_tag(page: Page, node: _Node, opens: bool, inline: set[str], slots: set[
     preserved = node.parent is not None and node.parent.preserves
     if not (preserved or node.in_running_text or marked or name in inline):
         page.gap("\n\n")
-    if marked or (name in slots and node.has_text):
-        (page.open_slot if opens else page.close_slot)(marked or name, node.line)
+    if marked or (name in slots and (node.has_text or PART_ATTRIBUTE in node.attributes)):
+        if opens:
+            page.open_slot(marked or name, node.line, tuple(node.attributes.items()))
+        else:
+            page.close_slot(marked or name, node.line)
     elif opens:
         page.open(node.name, tuple(node.attributes.items()), node.line)
     else:
@@ -142,9 +161,10 @@ def _inline_slots(reading: Reading) -> set[str]:
     for file in reading.files:
         with suppress(SortalError):  # It is reported when the file's turn comes.
             for node, event in _Events(file).parse():
-                if node.name == _ROOT:  # Sortal wrote this, and marked every slot.
+                if node.name == ROOT:  # Sortal wrote this, and marked every slot.
                     break
-                if event is True and node.in_running_text and node.has_text and not node.attributes:
+                is_bare = node.attributes.keys() <= {PART_ATTRIBUTE}
+                if event is True and node.in_running_text and node.has_text and is_bare:
                     names.add(node.name.lower())
     return names - _FORMATTING
 
@@ -166,22 +186,20 @@ def write(documents: Sequence[Document], path: Path) -> None:
             continue
         for at, phase, name in (a.start, 1, _START), (a.end, -1, _END):
             marks.append(Mark(at, phase, 0, f"{start_tag(name, [('slot', a.slot)])}</{name}>"))
-    body = marked_up(document.text, [*marks, *slot_marks(whole, _name)])
-    root = f'<{_ROOT} xml:space="preserve">{xml_characters(body)}</{_ROOT}>'
-    write_text(path, f'<?xml version="1.0" encoding="UTF-8"?>\n{root}\n')
+    body = marked_up(document.text, [*marks, *slot_marks(whole, ascii_name)])
+    root = f'<{ROOT} xml:space="preserve">{xml_characters(body)}</{ROOT}>'
+    write_text(path, f"{DECLARATION}\n{root}\n")
 
 
 def _tags(elements: Sequence[Element]) -> Iterator[tuple[int, str]]:
-    opened: list[int] = []
-    for number, element in enumerate([*elements, None]):
-        while opened and (element is None or opened[-1] != element.parent):
-            closed = elements[opened.pop()]
-            yield closed.end, f"</{_name(closed.name)}>"
-        if element is not None:
-            opened.append(number)
-            attributes = {_name(name): value for name, value in element.attributes}
-            yield element.start, start_tag(_name(element.name), attributes.items())
+    for number, opens in opening_and_closing([element.parent for element in elements]):
+        element = elements[number]
+        if opens:
+            attributes = {ascii_name(name): value for name, value in element.attributes}
+            yield element.start, start_tag(ascii_name(element.name), attributes.items())
+        else:
+            yield element.end, f"</{ascii_name(element.name)}>"
 
 
-def _name(name: str) -> str:
+def ascii_name(name: str) -> str:
     return re.sub(r"[^\w:.-]|^(?![A-Za-z_])", "_", name, flags=re.ASCII)
