@@ -116,12 +116,6 @@ class _Names:
         return str(name) in self._names
 
 
-def source_files(source: FilePath, format: str | None, errors: list[SortalError]) -> list[File]:
-    """The files that a `Listing` would go on to recognise."""
-    folder, names = _names(source, format, errors, None)
-    return [File(folder / name, name) for name, _ in names.items()]
-
-
 def _names(
     source: FilePath, format: str | None, errors: list[SortalError], only: Only
 ) -> tuple[Path, Ledger[str]]:

@@ -150,6 +150,7 @@ class _Child:
 def serve() -> None:
     """The child's whole life."""
     connection, folder = Connection(int(sys.argv[1])), os.environ["TMPDIR"]
+    del sys.argv[1:]
     os.set_inheritable(connection.fileno(), False)
     threading.Thread(target=_end_with_parent, args=[os.dup(0), folder], daemon=True).start()
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -7,7 +7,19 @@ from typing import Annotated
 from typer import Argument, Option
 
 import ilp
-from ilp.cli.options import Background, Facts, Format, Rules, Seed, Slots, Sorts, Valency, listed
+from ilp.cli.options import (
+    Background,
+    Facts,
+    Format,
+    Jobs,
+    Rules,
+    Scheduler,
+    Seed,
+    Slots,
+    Sorts,
+    Valency,
+    listed,
+)
 from ilp.cli.reporting import SKIPPED
 
 
@@ -29,7 +41,8 @@ def compare(
     evidence: Annotated[str | None, Option(help="tokens, frames or sorts, as for learn.")] = None,
     facts: Facts = None,
     format: Format = None,
-    jobs: Annotated[int | None, Option(min=1, help="Runs at once. One a core by default.")] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
     seed: Seed = 0,
 ) -> None:
     """Run learners on a corpus, and table their F1, rules, features and time."""
@@ -44,6 +57,7 @@ def compare(
         out=out,
         format=format,
         jobs=jobs,
+        scheduler=scheduler,
         seed=seed,
         sorts=sorts,
         valency=valency,

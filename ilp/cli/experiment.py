@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 import ilp
+from ilp.cli.options import Jobs, Scheduler
 from ilp.cli.reporting import SKIPPED
 
 
@@ -18,7 +19,8 @@ def experiment(
     path: Annotated[
         list[str] | None, Option(metavar="NAME=PATH", help="What $NAME means. May be repeated.")
     ] = None,
-    jobs: Annotated[int | None, Option(min=1, help="Runs at once. One a core by default.")] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
     retry: Annotated[bool, Option("--retry", help="Run the recorded failures again.")] = False,
     check: Annotated[bool, Option("--check", help="Check the plan, and run nothing.")] = False,
 ) -> None:
@@ -32,7 +34,7 @@ def experiment(
     if check:
         print(f"The plan is sound, and has {len(load_plan(plan, paths).runs)} runs.")
         return
-    result = ilp.experiment(plan, out=out, paths=paths, jobs=jobs, retry=retry)
+    result = ilp.experiment(plan, out=out, paths=paths, jobs=jobs, scheduler=scheduler, retry=retry)
     print("\n\n".join(as_text(t) for t in (result.summary, result.comparisons) if len(t)))
     failed = int(result.summary["failed"].sum())
     counts = f"{len(result.runs)} runs, {result.reused} reused, {failed} failed"

@@ -20,7 +20,10 @@ Format = Annotated[
 ]
 Facts = Annotated[
     Path | None,
-    Option(help="Another tagger's annotations of the documents: a corpus, or stored extractions."),
+    Option(
+        help="A tagger's file, or another tagger's annotations of the documents: "
+        "a corpus, or stored extractions."
+    ),
 ]
 Plugins = Annotated[
     list[Path] | None,

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from ilp.learners.learning import LEARNERS
+from ilp.learners.learning import LEARNER_NAMES
 from ilp.studies.plan_file import PlanFile
 from ilp.studies.plans import read_plan
 from ilp.studies.running import run_plan
@@ -31,6 +31,7 @@ def compare(
     out: FilePath | None = None,
     format: str | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     seed: int = 0,
     **settings: Any,
 ) -> pd.DataFrame:
@@ -41,9 +42,9 @@ def compare(
     """
     names = list(dict.fromkeys([learners] if isinstance(learners, str) else learners))
     for name in names:
-        check_choice("learner", name, LEARNERS)
+        check_choice("learner", name, LEARNER_NAMES)
     if not names:
-        raise SortalError("no learner is chosen", remedy=f"Use some of {', '.join(LEARNERS)}.")
+        raise SortalError("no learner is chosen", remedy=f"Use some of {', '.join(LEARNER_NAMES)}.")
     if test is not None and splits is not None:
         raise SortalError("test documents leave nothing to split", remedy="Give only one of them.")
     data = {"name": "corpus", "path": _path(corpus), "test": test and _path(test)}
@@ -61,7 +62,7 @@ def compare(
     text = "".join(f"{key} = {_toml(value)}\n" for key, value in plan.items() if value is not None)
     checked = read_plan(PlanFile(text, None, Path.cwd(), {}))
     with TemporaryDirectory(prefix="sortal-") as scratch:
-        runs = run_plan(checked, Path(out or scratch), jobs).runs
+        runs = run_plan(checked, Path(out or scratch), jobs, scheduler).runs
     rows = [_row(group, out) for _, group in runs.groupby("learner", sort=False)]
     return pd.DataFrame(rows)
 
@@ -89,7 +90,7 @@ def _row(runs: pd.DataFrame, out: FilePath | None) -> dict[str, Any]:
     measures = ["f1", "precision", "recall", "rules", "conditions", "cpu_seconds"]
     mean = done.reindex(columns=measures).astype(float).mean().to_dict()
     features = Counter[str]()
-    for listed in done.get("features", ()):
+    for listed in done.get("features", pd.Series()).dropna():
         pairs = (each.rpartition(":") for each in listed.split())
         features.update({name: int(times) for name, _, times in pairs})
     row = {

@@ -60,14 +60,18 @@ def data_digest(dataset: Dataset, examples: Examples) -> str:
         parts = examples.strata, examples.test or ()
         content = [astuple(replace(d, path=None)) for part in parts for s in part for d in s]
         return digest([content, len(examples.strata[0]), examples.slots])
+    files = files_digest(task_files(dataset, examples.task))
+    return digest([files, str(examples.strata), dataset.target, dataset.wordnet])
+
+
+def task_files(dataset: Dataset, task: Task) -> list[Path]:
     main = main_file(Path(dataset.path))
     beside = [
         file
         for file in sorted(main.parent.iterdir())
         if file.suffix.lower() in _TASK_SUFFIXES or file.name.lower() in _TASK_FILES
     ]
-    files = files_digest([main, *beside, *_consulted(examples.task)])
-    return digest([files, str(examples.strata), dataset.target, dataset.wordnet])
+    return [main, *beside, *_consulted(task)]
 
 
 def _consulted(task: Task) -> list[Path]:

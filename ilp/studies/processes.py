@@ -1,4 +1,4 @@
-"""One command under a deadline, in a process group that does not outlive the call."""
+"""Another program under a deadline, in a process group that does not outlive the call."""
 
 import os
 import signal
@@ -8,7 +8,6 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from threading import Event
 
 OUTPUT_BYTES = 1 << 20  # Only the end of a longer output is kept.
 POLL_SECONDS = 0.02
@@ -22,12 +21,12 @@ class Finished:
     cpu_seconds: float  # Of the process, and of the children that it waited for.
 
 
-def run_process(command: Sequence[object], seconds: float, stop: Event | None = None) -> Finished:
-    """Run until the command ends, `seconds` pass or `stop` is set. Then kill what is left.
+def run_process(command: Sequence[object], seconds: float) -> Finished:
+    """Run until the command ends or `seconds` pass. Then kill what is left.
 
     Its stdin is a pipe that stays silent and closes when this process dies.
     """
-    stop, deadline = stop or Event(), time.monotonic() + seconds
+    deadline = time.monotonic() + seconds
     with (
         tempfile.TemporaryFile() as output,
         subprocess.Popen(
@@ -40,8 +39,9 @@ def run_process(command: Sequence[object], seconds: float, stop: Event | None = 
     ):
         try:
             while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-                if time.monotonic() > deadline or stop.wait(POLL_SECONDS):
+                if time.monotonic() > deadline:
                     break
+                time.sleep(POLL_SECONDS)
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)

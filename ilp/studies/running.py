@@ -1,22 +1,20 @@
 """A whole experiment: the runs that are not yet on disk, and then the reports."""
 
 import json
-import os
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
-from contextlib import ExitStack
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Event
 
 import pandas as pd
 
-from case_frames.parsing import parse
 from ilp.studies import manifests, statistics, tables
-from ilp.studies.datasets import opened
+from ilp.studies.luggage import Luggage
 from ilp.studies.plans import Plan
-from ilp.studies.runs import Outcome, Run, perform
+from ilp.studies.runs import Outcome, Run
+from ilp.studies.worker import outcome_of, parse_ahead, perform
 from prolog.errors import SortalError, warn
+from prolog.executors import Workers
 from prolog.files import FilePath, replacing, write_text
 from prolog.progress import track
 
@@ -42,34 +40,29 @@ def experiment(
     out: FilePath | None = None,
     paths: Mapping[str, FilePath] | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     retry: bool = False,
-    executor: Executor | None = None,
 ) -> Experiment:
     """Run a plan or a manifest, and write the results to the folder `out`.
 
     `paths` gives each `$name` of the plan. Runs already in `out` are kept, failures too unless
-    `retry`. Each run has a process of its own, started by one of `jobs` threads or by `executor`.
+    `retry`. Each run has a process of its own, here or on the Dask cluster at `scheduler`.
     """
     checked = manifests.load_plan(Path(plan), paths or {})
     folder = _default_folder(Path(plan)) if out is None else Path(out)
-    return run_plan(checked, folder, jobs, retry, executor)
+    return run_plan(checked, folder, jobs, scheduler, retry)
 
 
 def run_plan(
-    checked: Plan,
-    folder: Path,
-    jobs: int | None,
-    retry: bool = False,
-    executor: Executor | None = None,
+    checked: Plan, folder: Path, jobs: int | None, scheduler: str | None, retry: bool = False
 ) -> Experiment:
-    if jobs is not None and jobs < 1:
-        raise SortalError(f"jobs must be 1 or more, not {jobs}")
-    _prepare(folder, checked)
     runs = {run.key: run for run in checked.runs}
-    stored = {key: _stored(folder, key) for key in runs}
-    outcomes = {key: o for key, o in stored.items() if o and (o["status"] == "ok" or not retry)}
-    reused = len(outcomes)
-    outcomes |= _perform([runs[key] for key in runs if key not in outcomes], folder, jobs, executor)
+    with Workers(jobs, scheduler) as workers:
+        _prepare(folder, checked)
+        stored = {key: _stored(folder, key) for key in runs}
+        outcomes = {k: o for k, o in stored.items() if o and (o["status"] == "ok" or not retry)}
+        reused = len(outcomes)
+        outcomes |= _perform([runs[key] for key in runs if key not in outcomes], folder, workers)
     table = _tidy(checked, outcomes)
     _warn(table)
     return Experiment(table, *_report(checked, table, folder), folder, reused)
@@ -113,36 +106,20 @@ def _store(folder: Path, run: Run, outcome: Outcome) -> None:
     write_text(folder / "runs" / f"{run.key}.json", text + "\n")
 
 
-def _perform(
-    runs: Sequence[Run], folder: Path, jobs: int | None, executor: Executor | None
-) -> dict[str, Outcome]:
-    _parse_once(runs)
-    outcomes, stop = {}, None
-    with ExitStack() as stack:
-        if executor is None:
-            executor, stop = (
-                stack.enter_context(ThreadPoolExecutor(jobs or os.cpu_count())),
-                Event(),
-            )
-            stack.callback(stop.set)
-        pending = {executor.submit(perform, run, stop): run for run in runs}
-        for future in pending:
-            stack.callback(future.cancel)
-        for future in track(as_completed(pending), "Runs", len(runs)):
-            run = pending[future]
-            outcomes[run.key] = future.result()
-            _store(folder, run, outcomes[run.key])
+def _perform(runs: Sequence[Run], folder: Path, workers: Workers) -> dict[str, Outcome]:
+    luggage = Luggage() if workers.remote else None
+    if luggage is None:
+        for run in {(run.dataset.label, ":" in run.entrant.use): run for run in runs}.values():
+            parse_ahead(run)
+
+    def start(run: Run) -> Future[Outcome]:
+        return workers.submit_alone(run.kill_after, perform, run, luggage and luggage.of(run))
+
+    outcomes = {}
+    for run, future in track(workers.finished(start, runs, in_order=False), "Runs", len(runs)):
+        outcomes[run.key] = outcome_of(run, future)
+        _store(folder, run, outcomes[run.key])
     return outcomes
-
-
-def _parse_once(runs: Sequence[Run]) -> None:
-    """Fill the cache of parses, so that no run pays for what the others use."""
-    datasets = {run.dataset.label: run.dataset for run in runs if ":" not in run.entrant.use}
-    for dataset in datasets.values():
-        if dataset.kind == "corpora":
-            with opened(dataset) as examples:
-                for documents in (*examples.strata, *(examples.test or ())):
-                    parse(documents)
 
 
 def _tidy(plan: Plan, outcomes: Mapping[str, Outcome]) -> pd.DataFrame:

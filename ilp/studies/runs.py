@@ -1,17 +1,9 @@
-"""One cell of a plan, and the process that it runs in."""
+"""One cell of a plan."""
 
-import json
-import signal
-import sys
-import tempfile
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from threading import Event
+from dataclasses import dataclass
 from typing import Any
 
 from ilp.studies.datasets import Dataset
-from ilp.studies.peers import last_lines
-from ilp.studies.processes import run_process
 from prolog.digests import digest
 
 Outcome = dict[str, Any]  # A status, a message, any measures and the text of what was learned.
@@ -58,20 +50,3 @@ class Run:
             "seed": self.seed,
             "fold": self.dataset.split or self.index + 1,
         }
-
-
-def perform(run: Run, stop: Event | None = None) -> Outcome:
-    """Use a new interpreter, which never imports the caller's script. Failure is an outcome."""
-    with tempfile.TemporaryDirectory(prefix="sortal-", ignore_cleanup_errors=True) as scratch:
-        request = {"run": asdict(run), "path": [str(Path(entry).absolute()) for entry in sys.path]}
-        Path(scratch, "request.json").write_text(json.dumps(request, default=str))
-        command = [sys.executable, "-P", "-m", "ilp.studies.worker", scratch]
-        finished = run_process(command, run.kill_after, stop)
-        if (answer := Path(scratch, "outcome.json")).exists():
-            outcome: Outcome = json.loads(answer.read_text())
-            return outcome
-    if finished.overran:
-        return {"status": "timeout", "message": f"killed after {run.kill_after:g} s (kill_after)"}
-    status = finished.status
-    end = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-    return {"status": "crash", "message": f"{end}: {last_lines(finished.output)}"}

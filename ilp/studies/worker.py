@@ -1,31 +1,59 @@
-"""The process of one run. Its argument is a folder with request.json; it adds outcome.json."""
+"""One run, in a new process of its own. Failure is an outcome like any other."""
 
-import json
-import os
-import select
-import signal
 import subprocess
-import sys
-import threading
+import tempfile
 import traceback
 import warnings
+from concurrent.futures import Future
 from pathlib import Path
 
-from ilp.studies.datasets import Dataset
-from ilp.studies.runs import Entrant, Outcome, Run
+from case_frames.parsing import parse
+from ilp.studies.datasets import opened
+from ilp.studies.peers import last_lines
+from ilp.studies.runs import Outcome, Run
 from ilp.studies.trials import trial
+from prolog.children import Overran, WorkerDied
 from prolog.errors import SortalError
-from prolog.files import write_text
+from prolog.parcels import Parcel
 
 
-def _die_with_parent(lifeline: int) -> None:
-    select.select([lifeline], [], [])
-    os.killpg(0, signal.SIGKILL)
+def perform(run: Run, parcel: Parcel | None) -> Outcome:
+    """With a parcel, the run reads its files from that."""
+    root = ""
+    if parcel is not None:
+        from ilp.studies.luggage import moved
+
+        run = moved(run, root := parcel.unpack())
+    with warnings.catch_warnings(record=True) as caught:
+        outcome = _tried(run, parsed=parcel is None)
+    outcome["message"] = outcome["message"].replace(root, "")
+    said = (str(warning.message).replace(root, "") for warning in caught)
+    return outcome | {"warnings": list(dict.fromkeys(said))}
 
 
-def _outcome(run: Run, scratch: Path) -> Outcome:
+def outcome_of(run: Run, future: Future[Outcome]) -> Outcome:
     try:
-        return {"status": "ok", "message": ""} | trial(run, scratch)
+        return future.result()
+    except Overran:
+        return {"status": "timeout", "message": f"killed after {run.kill_after:g} s (kill_after)"}
+    except WorkerDied as death:
+        how, output = death.args
+        return {"status": "crash", "message": f"{how}: {last_lines(output)}"}
+
+
+def parse_ahead(run: Run) -> None:
+    """Fill the cache of parses, so that no run's time includes what the others use."""
+    if run.dataset.kind == "corpora" and ":" not in run.entrant.use:
+        with opened(run.dataset) as examples:
+            for documents in (*examples.strata, *(examples.test or ())):
+                parse(documents)
+
+
+def _tried(run: Run, parsed: bool) -> Outcome:
+    try:
+        if not parsed:
+            parse_ahead(run)
+        return {"status": "ok", "message": ""} | trial(run, Path(tempfile.mkdtemp()))
     except subprocess.TimeoutExpired as error:
         return {"status": "timeout", "message": f"killed after {error.timeout:g} s (timeout)"}
     except SortalError as error:
@@ -34,21 +62,3 @@ def _outcome(run: Run, scratch: Path) -> Outcome:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         place = f"{Path(frame.filename).name}:{frame.lineno}"
         return {"status": "error", "message": f"{place}: {type(error).__name__}: {error}"}
-
-
-def main(scratch: Path) -> None:
-    threading.Thread(target=_die_with_parent, args=[os.dup(0)], daemon=True).start()
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    request = json.loads((scratch / "request.json").read_text())
-    sys.path[:] = request["path"]
-    parts = request["run"]
-    parts |= {"dataset": Dataset(**parts["dataset"]), "entrant": Entrant(**parts["entrant"])}
-    with warnings.catch_warnings(record=True) as caught:
-        outcome = _outcome(Run(**parts), scratch)
-    outcome["warnings"] = list(dict.fromkeys(str(warning.message) for warning in caught))
-    write_text(scratch / "outcome.json", json.dumps(outcome))
-    os._exit(0)  # Threads that a learner left running must not hold up the plan.
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))

@@ -3,7 +3,6 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -54,8 +53,8 @@ def test_a_manifest_reruns_without_its_plan_and_tells_what_changed(plan, task):
     assert "t (at=19)" in command.stdout and "0.750" in command.stdout
     file.unlink()
     (task / "test.pl").write_text("pos(big(t18)).\n")
-    with pytest.warns(SortalWarning, match="changed: data things$"), ThreadPoolExecutor(2) as pool:
-        again = ilp.experiment("plan-results/manifest.json", executor=pool)
+    with pytest.warns(SortalWarning, match="changed: data things$"):
+        again = ilp.experiment("plan-results/manifest.json", jobs=2)
     assert again.runs["accuracy"].tolist() == [1.0, 0.0]
 
 
