@@ -1,4 +1,8 @@
-"""Parses kept between runs, in one SQLite file. A cache that fails only makes the work slower."""
+"""Parses kept between runs, in one SQLite file. A cache that fails only makes the work slower.
+
+It is bounded: the oldest parses make room for new ones. Many processes may share it, so each
+writes several parses at a time.
+"""
 
 import hashlib
 import json
@@ -7,14 +11,17 @@ import sqlite3
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_cache_path
 
 from case_frames.structures import Word
-from prolog.errors import warn
+from prolog.errors import SortalError, warn
 
 FILE_NAME = "parses-1.sqlite"  # The number is the version of the table and of its rows.
+MEGABYTES = 1000  # Unless SORTAL_CACHE_MB says otherwise.
 
+_AT_ONCE = 50
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -22,11 +29,22 @@ def cache_folder() -> Path:
     return Path(os.environ.get("SORTAL_CACHE") or user_cache_path("sortal")).expanduser()
 
 
+def _most_bytes() -> float:
+    given = os.environ.get("SORTAL_CACHE_MB") or MEGABYTES
+    with suppress(ValueError):
+        if float(given) >= 0:
+            return float(given) * 1e6
+    remedy = "Set it to a number of megabytes, or to 0 to store no parses."
+    raise SortalError(f"SORTAL_CACHE_MB is {given}", remedy=remedy)
+
+
 class ParseCache:
     """The words of texts, as one version of the parser found them."""
 
     def __init__(self, parser_version: str) -> None:
         self._version = parser_version
+        self._most_bytes = _most_bytes()
+        self._unwritten: dict[str, bytes] = {}
         self._path = cache_folder() / FILE_NAME
         self._connection: sqlite3.Connection | None = None
         try:
@@ -41,7 +59,8 @@ class ParseCache:
 
     def get(self, text: str) -> tuple[Word, ...] | None:
         key = self._key(text)
-        for (packed,) in self._execute("SELECT words FROM parses WHERE key = ?", key):
+        own = [(self._unwritten[key],)] if key in self._unwritten else []
+        for (packed,) in own or self._execute("SELECT words FROM parses WHERE key = ?", key):
             with suppress(zlib.error, ValueError, TypeError):  # zlib's checksum finds damage.
                 owner, rows = json.loads(zlib.decompress(packed))
                 if owner == key:
@@ -50,10 +69,38 @@ class ParseCache:
 
     def put(self, text: str, words: tuple[Word, ...]) -> None:
         key = self._key(text)
-        packed = zlib.compress(json.dumps([key, words], separators=(",", ":")).encode())
-        self._execute("INSERT OR REPLACE INTO parses VALUES (?, ?)", key, packed)
+        self._unwritten[key] = zlib.compress(
+            json.dumps([key, words], separators=(",", ":")).encode()
+        )
+        if len(self._unwritten) >= _AT_ONCE:
+            self.flush()
+
+    def flush(self) -> None:
+        unwritten, self._unwritten = self._unwritten, {}
+        if unwritten and self._most_bytes:
+            self._execute("BEGIN IMMEDIATE")
+            for key, packed in unwritten.items():
+                self._execute("INSERT OR REPLACE INTO parses VALUES (?, ?)", key, packed)
+            self._prune()
+            self._execute("COMMIT")
 
     def close(self) -> None:
+        self.flush()
+        self._disconnect()
+
+    def _prune(self) -> None:
+        """The file never shrinks, but its free pages are used again."""
+        used = (
+            "SELECT (page_count - freelist_count) * page_size"
+            " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+        )
+        oldest = "SELECT rowid FROM parses ORDER BY rowid LIMIT 20"
+        while any(size > self._most_bytes for (size,) in self._execute(used)):
+            if not self._execute(oldest):
+                return
+            self._execute(f"DELETE FROM parses WHERE rowid IN ({oldest})")
+
+    def _disconnect(self) -> None:
         if self._connection is not None:
             self._connection.close()
             self._connection = None
@@ -62,7 +109,7 @@ class ParseCache:
         content = f"{self._version}\0{text}".encode(errors="surrogatepass")
         return hashlib.sha256(content).hexdigest()
 
-    def _execute(self, statement: str, *values: str | bytes) -> list[tuple[bytes]]:
+    def _execute(self, statement: str, *values: str | bytes) -> list[Any]:
         if self._connection is not None:
             try:
                 return self._connection.execute(statement, values).fetchall()
@@ -72,7 +119,7 @@ class ParseCache:
 
     def _give_up(self, error: Exception) -> None:
         """Go on without the cache. A damaged one is removed, so that the next run starts anew."""
-        self.close()
+        self._disconnect()
         if getattr(error, "sqlite_errorcode", None) in _DAMAGED:
             with suppress(OSError):
                 self._path.unlink()

@@ -1,5 +1,6 @@
 """Prepared text through spaCy, and back to words of the original. Importing this is slow."""
 
+import gc
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -17,6 +18,7 @@ from prolog.errors import SortalError
 from prolog.extras import python_remedy
 
 BATCH_WORDS = 2000
+MOST_STRINGS = 300_000  # spaCy keeps each word that it meets. It starts with 85,000 strings.
 
 _OPENING, _CLOSING = frozenset("([{<"), frozenset(")]}>")
 
@@ -56,11 +58,15 @@ class Lexicon:
 
 
 class Parser:
-    def __init__(self, nlp: Language) -> None:
-        self._nlp = nlp
-        self._lexicon = Lexicon(nlp)
+    def __init__(self, model: str) -> None:
+        self._model = model
+        self._nlp = _load(model)
+        self._lexicon = Lexicon(self._nlp)
 
     def parse(self, text: str) -> tuple[Word, ...]:
+        if len(self._nlp.vocab.strings) > MOST_STRINGS:
+            self._nlp = _load(self._model)
+            gc.collect()
         words: list[Word] = []
         for batch in _batches(map(self._tokenise, prepare(text, self._lexicon))):
             docs = self._nlp.pipe([item.doc for item in batch], batch_size=len(batch))
@@ -91,8 +97,12 @@ class Parser:
 
 @cache
 def load_parser(model: str) -> Parser:
+    return Parser(model)
+
+
+def _load(model: str) -> Language:
     try:
-        return Parser(spacy.load(model, exclude=["senter"]))
+        return spacy.load(model, exclude=["senter"])
     except (OSError, ValueError) as error:
         remedy = python_remedy("spacy", "download", model)
         cause = f"the language model {model} cannot be loaded"

@@ -29,13 +29,14 @@ class Cluster:
         with needing("cluster", "--scheduler"):
             import distributed
 
-        self._address, self._dask = address, distributed
+        self._address = address
+        self._dask: Any = distributed
         self._threads, self._counted = -1, float("-inf")
         try:
             if not address.strip():
                 raise ValueError  # Dask would start a cluster of its own.
             with warnings.catch_warnings(action="ignore"):  # It lists versions that do not matter.
-                self._client: Any = distributed.Client(
+                self._client = self._dask.Client(
                     address, timeout=CONNECT_SECONDS, set_as_default=False
                 )
         except (OSError, ValueError, TypeError, RuntimeError) as error:

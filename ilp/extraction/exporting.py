@@ -79,7 +79,7 @@ def frames(
         raise SortalError("this writes Prolog, not a store", str(out), remedy="Use ilp.frames_to.")
     tool, slots = tool_of(model, sorts, valency), tuple[str, ...]()
     if out is None and not isinstance(tool, Knowledge):  # The frames need no rules to be applied.
-        tool, slots = tool.knowledge, tool.slot_names
+        slots, tool = tool.slot_names, tool.knowledge
     with started(tool, documents, facts, format, jobs, scheduler, slots) as job:
         rows = list(every_frame(job) if out is None else written_frames(job, out))
     return DataFrame(rows, columns=list(FrameRow._fields))
@@ -111,7 +111,9 @@ def written_frames(job: Job, out: FilePath | TextIO) -> Iterator[FrameRow]:
     with _opened(out) as file:
         file.write(_OPENING)
         # Compiled DIAL numbers the tokens of all documents in one series.
-        for part in job.results(_program, "Analysing", whole=isinstance(job.tool, PatternModel)):
+        for part in job.results(
+            _program, "Analysing", whole=isinstance(job.kit.tool, PatternModel)
+        ):
             file.write(part.own)
             shared |= dict.fromkeys(part.shared)
             ending = part.ending

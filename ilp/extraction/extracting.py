@@ -10,13 +10,14 @@ from case_frames.collection import Collection
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source
-from ilp.extraction.annotating import Labels, Tagged, outside_labels
+from ilp.extraction.annotating import Labels, Tagged, outside_labels, tagger_in
 from ilp.extraction.decoding import claim
 from ilp.extraction.jobs import Batch, Job, in_batches
 from ilp.extraction.model import Applied, Model
 from ilp.extraction.model_reading import load_model
 from ilp.extraction.rows import Extraction, as_table
-from ilp.extraction.shipping import Tool
+from ilp.extraction.shipping import Kit, Tool
+from ilp.extraction.tagger_model import TaggerModel
 from prolog.errors import SortalError
 from prolog.executors import Workers
 from prolog.files import FilePath
@@ -62,8 +63,12 @@ def started(
         collection = Collection(documents, format, model.slot_names if model else slots)
         if model and len(collection):
             _check_facts(model, facts)
-        labels = None if facts is None else outside_labels(facts, collection.in_memory())
-        yield Job(tool, collection, labels, workers)
+        if facts is None:
+            yield Job(Kit(tool), collection, None, workers)
+        elif (tagger := tagger_in(facts)) is not None:
+            yield Job(Kit(tool, TaggerModel.of(tagger)), collection, None, workers)
+        else:  # Annotations are matched to documents by their whole texts.
+            yield Job(Kit(tool), collection, outside_labels(facts, collection.in_memory()), workers)
 
 
 def every_row(job: Job, repeats: bool) -> Iterator[Extraction]:

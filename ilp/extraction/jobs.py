@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 
 from case_frames.collection import Collection
 from case_frames.documents import Annotation, Document
-from ilp.extraction.annotating import Labels
-from ilp.extraction.shipping import Shipment, Tool, is_bound_here, shipment
+from ilp.extraction.annotating import HasTagger, Labels, outside_labels
+from ilp.extraction.shipping import Kit, Shipment, Tool, is_bound_here, shipment
 from prolog.errors import SortalError, skip
 from prolog.executors import Batches, Workers
 from prolog.progress import listening, report
@@ -35,11 +35,14 @@ class Batch(NamedTuple):
     stamps: dict[str, str]
 
     @classmethod
-    def of(cls, items: Sequence[Item]) -> "Batch":
-        labels = {item.document.id: list(item.labels) for item in items if item.labels}
+    def of(cls, items: Sequence[Item], kit: Kit) -> "Batch":
+        documents = [item.document for item in items]
         stamps = {item.document.id: item.stamp for item in items}
+        if isinstance(kit.tagger, HasTagger):
+            return cls(documents, outside_labels(kit.tagger, documents), stamps)
+        labels = {item.document.id: list(item.labels) for item in items if item.labels}
         given = any(item.labels is not None for item in items)
-        return cls([item.document for item in items], labels if given else None, stamps)
+        return cls(documents, labels if given else None, stamps)
 
 
 Step = Callable[[Tool, Batch], Result]  # A function that workers can import.
@@ -48,7 +51,7 @@ Choice = Callable[[Item, str], Item | None]  # What to do, if anything, for an i
 
 @dataclass
 class Job:
-    tool: Tool
+    kit: Kit
     collection: Collection
     labels: Labels
     workers: Workers
@@ -73,7 +76,7 @@ class Job:
             finished: Iterator[tuple[Sequence[Item], Result]]
             finished = ((part, self._here(step, part)) for part in parts)
         else:
-            work = partial(_there, step, shipment(self.tool, self.workers.remote))
+            work = partial(_there, step, shipment(self.kit, self.workers.remote))
             finished = Batches(self.workers, work, self._lose).map(parts)
         for part, result in finished:
             yield result
@@ -96,11 +99,11 @@ class Job:
         """Even one job has a worker if the collection is large, so that a crash costs little."""
         if self.workers.remote or self.workers.jobs not in (None, 1):
             return False
-        return self._characters <= SMALL_CHARACTERS or is_bound_here(self.tool)
+        return self._characters <= SMALL_CHARACTERS or is_bound_here(self.kit.tool)
 
     def _here(self, step: Step[Result], items: Sequence[Item]) -> Result:
         with listening(lambda *_: None):
-            return step(self.tool, Batch.of(items))
+            return step(self.kit.tool, Batch.of(items, self.kit))
 
     def _lose(self, item: Item, how: str) -> None:
         self._passed += 1
@@ -133,10 +136,10 @@ def in_batches(
 
 def _there(step: Step[Result], shipped: Shipment, items: Sequence[Item]) -> Result:
     """A message names the user's files, and not the worker's copies of them."""
-    tool, root = shipped.unpacked()
+    kit = shipped.unpacked()
     try:
-        return step(tool, Batch.of(items))
+        return step(kit.tool, Batch.of(items, kit))
     except SortalError as error:
-        cause, file = error.cause.replace(root, ""), error.file and str(error.file)
-        file = file and file.removeprefix(root)
+        cause, file = error.cause.replace(kit.root, ""), error.file and str(error.file)
+        file = file and file.removeprefix(kit.root)
         raise SortalError(cause, file, error.line, error.remedy) from None

@@ -5,10 +5,11 @@ import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 from uuid import uuid4
 
 from case_frames.knowledge import Knowledge
-from ilp.extraction.model import Model
+from ilp.extraction.model import Model, RuleModel
 from ilp.extraction.model_checking import imported_clauses
 from ilp.extraction.model_reading import parse_any_model
 from ilp.extraction.pattern_model import PatternModel
@@ -22,7 +23,14 @@ from prolog.reading import read_program
 
 Tool = Model | Knowledge  # What is applied to documents. Knowledge alone analyses them.
 
-_unpacked: dict[str, tuple[Tool, str]] = {}  # In a worker: the last shipment, and its root.
+
+class Kit(NamedTuple):
+    tool: Tool
+    tagger: Model | None = None  # A tagger whose fills the tool reads as annotations.
+    root: str = ""  # In a worker: what stands before the paths of the files that came with it.
+
+
+_unpacked: dict[str, Kit] = {}  # In a worker: the latest shipment.
 
 
 @dataclass(frozen=True)
@@ -30,17 +38,19 @@ class Shipment:
     source: Knowledge | tuple[str, str]  # Or a model's text and file.
     imports: dict[str, str] | None = None  # Of DIAL rules, as they were when those were loaded.
     plugins: bytes = b""
+    tagger: str | None = None
     parcel: Parcel | None = None
     key: str = field(default_factory=lambda: uuid4().hex)
 
-    def unpacked(self) -> tuple[Tool, str]:
-        """The tool, and what now stands before the paths of its files. A worker does this once."""
+    def unpacked(self) -> Kit:
+        """A worker does this once for all of a job's batches."""
         if self.key not in _unpacked:
             _unpacked.clear()
             root = self.parcel.unpack() if self.parcel else ""
             with warnings.catch_warnings(action="ignore"):  # The caller has had them.
                 self._register()
-                _unpacked[self.key] = self._tool(root), root
+                tagger = parse_any_model(self.tagger, "<tagger>") if self.tagger else None
+                _unpacked[self.key] = Kit(self._tool(root), tagger, root)
         return _unpacked[self.key]
 
     def _register(self) -> None:
@@ -61,12 +71,13 @@ class Shipment:
         return PatternModel(text, file, rules, rules.files.knowledge)
 
 
-def shipment(tool: Tool, with_files: bool) -> Shipment:
+def shipment(kit: Kit, with_files: bool) -> Shipment:
+    tool, tagger = kit.tool, kit.tagger.text if kit.tagger else None
     if isinstance(tool, Knowledge):
-        return Shipment(replace(tool))  # Without the hierarchy that it has built.
+        return Shipment(replace(tool), tagger=tagger)  # Without the hierarchy that it has built.
     imports = dict(tool.base.files.texts) if isinstance(tool, PatternModel) else None
     parcel = Parcel.of(prolog_files(tool)) if with_files else None
-    return Shipment((tool.text, tool.file), imports, _pickled_plugins(tool), parcel)
+    return Shipment((tool.text, tool.file), imports, _pickled_plugins(tool), tagger, parcel)
 
 
 def fingerprint(tool: Tool) -> str:
@@ -97,13 +108,15 @@ def prolog_files(model: Model) -> list[Path]:
         if isinstance(model, PatternModel):
             for text, file, _ in model.base.files.prolog:
                 list(imported_clauses(read_program(text, file), file))
-        else:
+        elif isinstance(model, RuleModel):
             parse_any_model(model.text, model.file)
     return paths
 
 
 def _rule_base(tool: Tool) -> RuleBase | None:
-    return tool.base if isinstance(tool, PatternModel) else getattr(tool, "annotator", None)
+    if isinstance(tool, RuleModel):
+        return tool.annotator
+    return tool.base if isinstance(tool, PatternModel) else None
 
 
 def _plugins(tool: Tool) -> dict[str, Function]:

@@ -95,7 +95,8 @@ def _update(
     replace: bool,
     *options: object,
 ) -> Written:
-    basis, rows = digest([fingerprint(job.tool), options, software()]), 0
+    tools = [fingerprint(tool) for tool in (job.kit.tool, job.kit.tagger) if tool is not None]
+    basis, rows = digest([tools, options, software()]), 0
     with Store(path, write=True) as store:
         sync = Sync(store, part, job.collection, basis, replace)
         for count, results in job.results(step, _STAGES[part], sync.choose):
