@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ilp.maps.events import EventMap
 
 
-def map(  # noqa: A001 (A command is called as its function is.)
+def map(
     extractions: Annotated[Path, Argument(help="A store, or a .jsonl, .csv or .pl file.")],
     out: Annotated[
         Path | None, Option(help="A .png, .svg, .pdf or .graphml file. By default, a table.")

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -16,6 +16,8 @@ from prolog.errors import SortalError
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+BLOCK = 1000  # Answers that are aligned together.
+
 
 def query(
     sources: Annotated[
@@ -27,26 +29,54 @@ def query(
     ] = None,
     first: Annotated[int | None, Option(min=1, help="Stop after this many answers.")] = None,
     seconds: Annotated[float, Option(help="The time limit for a goal.")] = 60,
+    answers: Annotated[int, Option(min=1, help="The limit on a goal's answers.")] = 1_000_000,
     facts: Facts = None,
     plugin: Plugins = None,
     format: Format = None,
 ) -> None:
     """Run Prolog goals over frames, sorts, rules and extractions together."""
     load_plugins(plugin)
+    limits = {"first": first, "seconds": seconds, "answers": answers}
     models = [ilp.load_model(model)] if model else []
     with ilp.Workspace(*models, *sources, facts=facts, format=format) as workspace:
         if goal is not None:
-            print_answers(workspace.query(goal, first=first, seconds=seconds))
+            _print_stream(workspace, goal, limits)
             return
         failed = False
         for typed in _typed_goals():
             try:
-                print_answers(workspace.query(typed, first=first, seconds=seconds))
+                _print_stream(workspace, typed, limits)
             except (SortalError, KeyboardInterrupt) as error:
                 report("error", str(error) or "interrupted")
                 failed = True
         if failed and not sys.stdin.isatty():
             raise Exit(FAILED)
+
+
+def _print_stream(workspace: "ilp.Workspace", goal: str, limits: dict[str, Any]) -> None:
+    """A terminal gets answers as they come. Elsewhere their layout must not depend on timing."""
+    from prolog.tables import data_frame
+
+    held: list[tuple[Any, ...]] = []
+    names: list[str] = []
+    widths: list[int] = []
+
+    def show(count: int) -> None:
+        widths[:] = print_table(data_frame(names, held[:count]), after=widths)
+        del held[:count]
+        sys.stdout.flush()
+
+    def take(answers: "DataFrame") -> None:
+        names[:] = answers.columns
+        held.extend(answers.itertuples(index=False, name=None))
+        while len(held) >= (1 if sys.stdout.isatty() else BLOCK):
+            show(BLOCK)
+
+    count = workspace.stream(goal, take, **limits)
+    if held:
+        show(BLOCK)
+    elif not names:
+        print("true" if count else "false")
 
 
 def print_answers(answers: "DataFrame") -> None:

@@ -1,5 +1,6 @@
 """DataFrames on a terminal."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from prolog.legible import legible
@@ -19,8 +20,11 @@ def printable(text: str) -> str:
     return escaped(" ".join(text.split()))
 
 
-def print_table(table: "DataFrame", decimals: int | None = None) -> None:
-    """Text is aligned left and numbers right."""
+def print_table(
+    table: "DataFrame", decimals: int | None = None, after: Sequence[int] = ()
+) -> list[int]:
+    """Text is aligned left and numbers right. The result is the widths, with which a table that
+    comes `after` goes on from this one."""
 
     def cell(value: object) -> str:
         if isinstance(value, float) and decimals is not None:
@@ -29,11 +33,12 @@ def print_table(table: "DataFrame", decimals: int | None = None) -> None:
             return printable(str(value))
         return legible(format_term(value))  # type: ignore[arg-type]
 
-    columns = []
-    for name in table.columns:
+    columns, widths = [], []
+    for place, name in enumerate(table.columns):
         cells = [str(name), *map(cell, table[name].tolist())]
         align = str.rjust if table[name].dtype.kind in "if" else str.ljust
-        width = max(map(len, cells))
-        columns.append([align(text, width) for text in cells])
+        widths.append(max([*map(len, cells), *after[place : place + 1]]))
+        columns.append([align(text, widths[-1]) for text in cells[bool(after) :]])
     for row in zip(*columns, strict=True):
         print("  ".join(row).rstrip())
+    return widths

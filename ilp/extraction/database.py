@@ -19,19 +19,21 @@ from ilp.extraction.rows import COLUMNS, Extraction, checked_row, encodable
 from ilp.extraction.stored_facts import forget_unused, put_facts, remove_facts
 from prolog.errors import SortalError, check_choice
 from prolog.files import FilePath
+from prolog.sandbox import check_inside
 
 Part = Literal["extractions", "facts"]
 ROW = ", ".join(f"[{name}]" for name in COLUMNS)
 
 _PAGE = 1000
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_KEY = "template, document, record, slot, start, [end]"
+KEY = "template, document, record, slot, start, [end]"
 
 
 class Store:
     """An open store. With `write` it is created or upgraded, and otherwise never changed."""
 
     def __init__(self, path: FilePath, *, write: bool = False) -> None:
+        check_inside(path)
         self.path, self._writable = path, write
         with reported(path):
             if write and not Path(path).exists():
@@ -98,15 +100,15 @@ class Store:
         with self._writing() as database:
             database.execute(
                 "CREATE TEMP TABLE kept AS SELECT sortal_context.*, text"
-                f" FROM sortal_context JOIN extraction USING ({_KEY}) WHERE polarity IS NOT NULL"
+                f" FROM sortal_context JOIN extraction USING ({KEY}) WHERE polarity IS NOT NULL"
             )
             database.execute("DELETE FROM sortal_context")
             database.execute("DELETE FROM extraction")
             self._insert_rows(rows)
             database.execute(
-                f"INSERT OR IGNORE INTO sortal_context SELECT {_KEY}, entity, kind, core, form,"
+                f"INSERT OR IGNORE INTO sortal_context SELECT {KEY}, entity, kind, core, form,"
                 " polarity, sentence_start, sentence_end"
-                f" FROM kept JOIN extraction USING ({_KEY}, text)"
+                f" FROM kept JOIN extraction USING ({KEY}, text)"
             )
             database.execute("DROP TABLE kept")
             database.execute("UPDATE sortal_document SET extractions_digest = NULL")
@@ -231,7 +233,7 @@ class Store:
             self._database.execute("DELETE FROM extraction WHERE document = ?", [name])
         else:
             for (number,) in self.select("SELECT id FROM sortal_document WHERE document = ?", name):
-                remove_facts(self._database, number, name)
+                remove_facts(self._database, number)
 
     def _forget_if_empty(self, name: str | None) -> None:
         """Forget a document, or any, that has neither part."""

@@ -102,7 +102,7 @@ class Mentions:
             return _entity(text if keep else self.text(main), _named(place and not body))
         if main and main.kind in ("value", "pronoun"):
             return _entity(text, "value" if main.kind == "value" else "other")
-        if not words or _is_value(text) or words[0].tag == "CD" and text.islower():
+        if not words or _is_value(text) or (words[0].tag == "CD" and text.islower()):
             return _entity(text, "value")
         if _looks_like_name(text) and any(word.pos in ("PROPN", "NOUN") for word in words):
             return _entity(

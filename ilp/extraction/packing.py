@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from prolog.errors import Place, SortalError
 from prolog.interning import Ids, Indicator, Tables
 from prolog.terms import Compound, Term
 from sorts import Hierarchy, wordnet
@@ -25,7 +26,7 @@ _NUMBER = re.compile(r"[0-9]{1,18}")
 class PackedFacts(NamedTuple):
     data: bytes
     columns: dict[Indicator, str]  # The kind of each column, or "" where there are no facts.
-    values: str  # The `value_key` of each atom that is not a part of the document.
+    values: str  # The `value_key` of each atom but those with #, such as tokens.
     shared: bytes  # Packed facts of no document: those of the user's sorts.
 
 
@@ -58,13 +59,17 @@ def pack(tables: Tables, names: Sequence[str], hierarchy: Hierarchy) -> Iterator
         data, used = _packed(terms, own)
         is_whole, is_part = whole == at, part == at
         columns = {key: _kinds(table, is_whole, is_part) for key, table in own.items()}
-        yield PackedFacts(data, columns, _values(used, name), shared)
+        yield PackedFacts(data, columns, _values(used), shared)
 
 
 class Unpacked:
-    def __init__(self, data: bytes) -> None:
-        header, _, body = zlib.decompress(data).partition(b"\n")
-        self._terms, counts = json.loads(header)
+    def __init__(self, data: bytes, file: Place = None) -> None:
+        try:
+            header, _, body = zlib.decompress(data).partition(b"\n")
+            self._terms, counts = json.loads(header)
+        except (zlib.error, ValueError, TypeError) as error:
+            remedy = "Write them to a new file with `sortal frames`."
+            raise SortalError("the stored facts are damaged", file, remedy=remedy) from error
         self._steps = np.frombuffer(body, np.uint8).reshape(4, -1)
         self._places: dict[Indicator, tuple[int, int]] = {}
         start = 0
@@ -87,8 +92,8 @@ class Unpacked:
         terms = self._terms
         return list(zip(*([_term(terms[n]) for n in each] for each in table.tolist()), strict=True))
 
-    def values(self, name: str) -> str:
-        return _values(self._terms, name)
+    def values(self) -> str:
+        return _values(self._terms)
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -154,8 +159,8 @@ def _kinds(table: Ids, is_whole: Any, is_part: Any) -> str:
     return "".join(DOCUMENT if whole else PART if part else VALUE for whole, part in kinds)
 
 
-def _values(terms: Sequence[object], name: str) -> str:
-    atoms = (term for term in terms if isinstance(term, str) and document_of(term) != name)
+def _values(terms: Sequence[object]) -> str:
+    atoms = (term for term in terms if isinstance(term, str) and "#" not in term)
     return " ".join(map(value_key, atoms))
 
 

@@ -1,0 +1,154 @@
+"""The sources of a query, told apart and turned into tables of facts."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from case_frames.documents import Document
+from case_frames.knowledge import Knowledge
+from case_frames.readers import read_documents
+from ilp.extraction.annotating import Tagged, annotated_facts, outside_labels
+from ilp.extraction.database import Store
+from ilp.extraction.exporting import FACTS_VERSION
+from ilp.extraction.extracting import labels_for
+from ilp.extraction.model import Model, RuleModel
+from ilp.extraction.model_reading import load_model
+from ilp.extraction.pattern_model import PatternModel
+from ilp.extraction.rows import COLUMNS, Extraction, as_rows
+from ilp.extraction.store import read_extractions
+from ilp.extraction.stored_relations import StoredRelations
+from ilp.extraction.tagger_model import TaggerModel
+from ilp.tagging.storing import holds_tagger
+from prolog.errors import SortalError
+from prolog.files import FilePath, read_text
+from prolog.interning import Tables
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    QuerySource = FilePath | Model | Store | Document | Iterable[Document] | DataFrame
+
+_OWN_FORMATS = {
+    "facts": re.compile(r"^sortal_facts\((\d+)\)", re.MULTILINE),
+    "model": re.compile(
+        r"^sortal_(model|relation)\(|^slot\(.*,\s*(one|many|distinct)\s*,", re.MULTILINE
+    ),
+    "extraction": re.compile(r"^extraction_format\(", re.MULTILINE),
+}
+_KINDS = {
+    ".jsonl": "extraction",
+    ".csv": "extraction",
+    ".db": "store",
+    ".sorts": "sorts",
+    ".valency": "valency",
+    ".pl": "prolog",
+    ".dial": "model",
+}
+
+
+@dataclass
+class Sources:
+    model: RuleModel | PatternModel | TaggerModel | None = None
+    documents: list[FilePath | Iterable[Document]] = field(default_factory=list)
+    extractions: list[Extraction] | None = None
+    files: dict[str, list[FilePath]] = field(default_factory=lambda: defaultdict(list))
+    seen: set[str] = field(default_factory=set)
+
+    def add(self, source: "QuerySource") -> None:
+        from pandas import DataFrame
+
+        if isinstance(source, RuleModel | PatternModel | TaggerModel):
+            if self.model not in (None, source):
+                cause = "a query takes one model, since each has its own sorts and candidates"
+                raise SortalError(cause, source.file, remedy="Extract with it, and query the file.")
+            self.model = source
+            self.seen.add(os.path.realpath(source.file))
+        elif isinstance(source, DataFrame):
+            self.extractions = [*(self.extractions or ()), *as_rows(source)]
+        elif isinstance(source, Store):
+            self.add(source.path)
+        elif not isinstance(source, str | PathLike):
+            self.documents.append(
+                [source] if isinstance(source, Document) else cast("Iterable[Document]", source)
+            )
+        elif (real := os.path.realpath(source)) not in self.seen:
+            self.seen.add(real)
+            self._add_file(source)
+
+    def read_documents(self, format: str | None) -> list[Document]:
+        slots = self.model.slot_names if self.model else ()
+        read = (read_documents(source, format=format, slots=slots) for source in self.documents)
+        return read_documents(dict.fromkeys(document for each in read for document in each))
+
+    def _add_file(self, source: FilePath) -> None:
+        if (kind := _kind(Path(source))) == "model":
+            self.add(load_model(source))
+        elif kind == "extraction":
+            self.add(read_extractions(source))
+        else:
+            (self.documents if kind == "documents" else self.files[kind]).append(source)
+
+
+def _kind(path: Path) -> str:
+    """Only a .pl or .dial file is ever run: a document is text, whatever it says."""
+    if holds_tagger(path):
+        return "model"
+    kind = "documents" if path.is_dir() else _KINDS.get(path.suffix.lower(), "documents")
+    text = read_text(path) if kind == "prolog" else ""
+    return next((own for own, sign in _OWN_FORMATS.items() if sign.search(text)), kind)
+
+
+def facts_text(path: FilePath, model: Model | None) -> str:
+    text = read_text(path)
+    if (found := _OWN_FORMATS["facts"].search(text)) and int(found[1]) != FACTS_VERSION:
+        cause = f"these facts have format {found[1]}, not {FACTS_VERSION}"
+        raise SortalError(cause, path, remedy="Write them again with `sortal frames`.")
+    if isinstance(model, RuleModel) and model.shapes and "\n:- dynamic(candidate/3)." not in text:
+        cause = "these facts do not have the model's candidates"
+        raise SortalError(cause, path, remedy="Write them with `sortal frames --model`.")
+    return text
+
+
+def tables_of(
+    found: Sources, documents: list[Document], facts: "Tagged | None", stored: StoredRelations
+) -> Tables:
+    knowledge = found.model.knowledge if found.model else Knowledge()
+    for path in found.files["sorts"]:
+        knowledge = knowledge.extended(path, None)
+    for path in found.files["valency"]:
+        knowledge = knowledge.extended(None, path)
+    extractions, columns = found.extractions, stored.columns()
+    needs_candidates = isinstance(found.model, RuleModel) and found.model.shapes
+    if needs_candidates and ("document", 1) in columns and ("candidate", 3) not in columns:
+        cause = "the stored facts do not have the model's candidates"
+        raise SortalError(cause, remedy="Write them with `sortal frames --model`.")
+    if found.model is None:
+        tables = annotated_facts(
+            knowledge, documents, outside_labels(facts, documents), None
+        ).tables
+    else:
+        model = replace(found.model, knowledge=knowledge)
+        with model.apply(documents, labels_for(model, facts, documents)) as application:
+            # A file of facts has the model's answers already.
+            answered = (found.files["facts"] or ("document", 1) in columns) and not documents
+            tables = application.facts.tables if answered else application.tables()
+            if extractions is None and documents and not any(map(_has_rows, stored.stores)):
+                extractions = application.extractions()
+    del tables.rows["subsort", 2]
+    tables.add_terms("subsort", 2, knowledge.hierarchy.edges())
+    for shared in stored.shared():
+        for indicator in shared.indicators:
+            known = set(tables.facts(indicator)) if indicator in tables else set()
+            tables.add_terms(*indicator, [r for r in shared.rows(indicator) if r not in known])
+    if extractions is not None:
+        tables.add_terms("extraction", len(COLUMNS), dict.fromkeys(extractions))
+    return tables
+
+
+def _has_rows(store: Store) -> bool:
+    return next(store.names("extractions"), None) is not None
