@@ -2,23 +2,27 @@
 
 import os
 import re
-from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from case_frames.formats import FORMATS
-from case_frames.readers import is_left_out
-from ilp.extraction.database import APPLICATION_ID
+from case_frames.listing import is_left_out
+from ilp.extraction.connections import APPLICATION_ID
+from prolog.errors import warn
 
 Kind = Literal["corpus", "rules", "tagger", "store", "extractions", "sorts", "bias"]
+Entry = os.DirEntry[str]
 
 DEEPEST = 6  # Levels of folders that are searched.
 MOST_SNIFFED = 200  # In a folder with more files, those with no telling extension are documents.
+REVIEWED = "reviewed"  # Ends the name of a folder that annotating writes.
 
 _HEAD = 4096
 _BY_SUFFIX: dict[str, Kind] = {".dial": "rules", ".sorts": "sorts", ".bias": "bias"}
 _COLLECTIONS = {suffix for each in FORMATS.values() if each.many for suffix in each.suffixes}
-_TELLING = {".pl", ".db", ".sqlite", ".model", *_COLLECTIONS}
+_TELLING = {".pl", ".db", ".sqlite", ".model", ".tagger", *_COLLECTIONS}
 _OTHER = re.compile(
     r"(readme|licen[cs]e|copying)(\.\w+)?|__pycache__|node_modules|.*\.("
     r"valency|toml|ya?ml|lock|py|ipynb|sh|log|b|f|n|d|graphml|png|jpe?g|svg|pdf|zip|gz|db-\w+)",
@@ -28,7 +32,7 @@ _SIGNS: list[tuple[Kind | None, re.Pattern[bytes]]] = [
     ("store", re.compile(rb"\ASQLite format 3\0.{52}" + APPLICATION_ID.to_bytes(4), re.DOTALL)),
     (None, re.compile(rb"\ASQLite format 3\0|^sortal_facts\(", re.MULTILINE)),
     ("rules", re.compile(rb"^sortal_model\(", re.MULTILINE)),
-    ("tagger", re.compile(rb"\A.{0,200}sortal[_ -]tagger", re.DOTALL | re.IGNORECASE)),
+    ("tagger", re.compile(rb"^sortal_tagger\(", re.MULTILINE)),
     ("extractions", re.compile(rb"^extraction_format\(", re.MULTILINE)),
     ("extractions", re.compile(rb"\A\W*document\W.*\btemplate\W.*\brecord\W.*\bslot\W")),
 ]
@@ -36,7 +40,7 @@ _SIGNS: list[tuple[Kind | None, re.Pattern[bytes]]] = [
 
 def contents(root: Path) -> dict[Kind, list[str]]:
     """The names of each kind, relative to `root`, the nearest first."""
-    found = defaultdict[Kind, list[str]](list)
+    found: dict[Kind, list[str]] = {kind: [] for kind in get_args(Kind)}
     _search(root, root, found, {root})
     return {
         kind: sorted(names, key=lambda name: (name.count("/"), name))
@@ -62,42 +66,75 @@ def kind_of(path: str, sniff: bool = True) -> Kind | None:
     return "rules" if suffix == ".pl" else "corpus"
 
 
-def entries(folder: Path, root: Path) -> list[os.DirEntry[str]]:
-    """The files and folders in a folder, but for litter and links that lead out of `root`."""
-    try:
-        with os.scandir(folder) as listed:
-            return [
-                entry
-                for entry in listed
-                if not is_left_out(entry.name)
-                and (not entry.is_symlink() or Path(os.path.realpath(entry)).is_relative_to(root))
-                and (entry.is_file() or entry.is_dir())
-            ]
-    except OSError:
-        return []
+def members(corpus: Path, root: Path) -> dict[str, tuple[int, int]]:
+    """The paths of a corpus's files and folders, each with its `stamp`.
+
+    They are what a command would read, but for Sortal's own files and the user's notes in `root`.
+    """
+    found, waiting, entered = {}, [corpus], {corpus}
+    while waiting:
+        files, folders, links = _entries(folder := waiting.pop(), root)
+        for link in links:
+            warn("this link leads out of the workbench's folder, so it is left out", link.path)
+        for file, kind in _kinds(files):
+            if kind == "corpus" or (folder != root and _OTHER.fullmatch(file.name)):
+                with suppress(OSError):  # It has just been removed.
+                    found[file.path] = stamp(file)
+        for inner in _unentered([f for f in folders if not is_reviewed(f.name)], entered):
+            found[str(inner)] = 0, 0
+            waiting.append(inner)
+    return found
+
+
+def is_reviewed(name: str) -> bool:
+    return name.rpartition("-")[2] == REVIEWED
+
+
+def stamp(file: Path | Entry) -> tuple[int, int]:
+    status = file.stat()
+    return status.st_size, status.st_ctime_ns
+
+
+def _entries(folder: Path, root: Path) -> tuple[list[Entry], list[Entry], list[Entry]]:
+    """A folder's files, its folders, and its links that lead out of `root`."""
+    files, folders, links = list[Entry](), list[Entry](), list[Entry]()
+    with suppress(OSError), os.scandir(folder) as listed:
+        for entry in listed:
+            if is_left_out(entry.name):
+                continue
+            if entry.is_symlink() and not Path(os.path.realpath(entry)).is_relative_to(root):
+                links.append(entry)
+                continue
+            with suppress(OSError):  # Links may form a loop.
+                if entry.is_file() or entry.is_dir():
+                    (files if entry.is_file() else folders).append(entry)
+    return files, folders, links
+
+
+def _kinds(files: list[Entry]) -> Iterator[tuple[Entry, Kind | None]]:
+    return ((file, kind_of(file.path, len(files) <= MOST_SNIFFED)) for file in files)
+
+
+def _unentered(folders: list[Entry], entered: set[Path]) -> Iterator[Path]:
+    for folder in sorted(folders, key=lambda folder: (folder.is_symlink(), folder.name)):
+        if (real := Path(folder).resolve()) not in entered and not _OTHER.fullmatch(folder.name):
+            entered.add(real)
+            yield Path(folder)
 
 
 def _search(folder: Path, root: Path, found: dict[Kind, list[str]], entered: set[Path]) -> bool:
     """Add what the folder holds. True if that is documents and nothing else."""
-    listed = entries(folder, root)
-    files = [entry for entry in listed if entry.is_file()]
-    sniff = len(files) <= MOST_SNIFFED
+    files, folders, _ = _entries(folder, root)
     documents = others = 0
-    for file in files:
-        kind = kind_of(file.path, sniff)
-        whole = folder == root and Path(file.name).suffix.lower() in _COLLECTIONS
-        if kind == "corpus" and not (whole and sniff):
+    for file, kind in _kinds(files):
+        alone = folder == root and Path(file.name).suffix.lower() in _COLLECTIONS
+        if kind == "corpus" and not (alone and len(files) <= MOST_SNIFFED):
             documents += 1
         elif kind is not None:
             others += 1
             _add(found[kind], Path(file), root)
-    inner = []
-    for entry in listed:
-        if entry.is_dir() and not _OTHER.fullmatch(entry.name):
-            real = Path(entry).resolve()
-            if real not in entered and len(Path(entry).relative_to(root).parts) <= DEEPEST:
-                entered.add(real)
-                inner.append(_search(Path(entry), root, found, entered))
+    deeper = _unentered(folders, entered) if len(folder.relative_to(root).parts) < DEEPEST else ()
+    inner = [_search(each, root, found, entered) for each in deeper]
     pure = not others and all(inner) and bool(documents or inner)
     if documents or (pure and len(inner) > 1 and folder != root):
         _add(found["corpus"], folder, root)

@@ -1,9 +1,121 @@
-"""The Documents page."""
+"""The Documents page: each document with its tags and fills, and the reasons for them."""
 
-from ilp.workbench.visit import Visit
-from ilp.workbench.widgets import box
+import asyncio
+from collections.abc import Coroutine
+from functools import partial
+from typing import Any
+
+from nicegui import ui
+
+from ilp.workbench.annotating import annotate
+from ilp.workbench.document_list import DocumentList
+from ilp.workbench.inspecting import Rules
+from ilp.workbench.reader import Reader
+from ilp.workbench.shelves import CorpusShelf, shelf
+from ilp.workbench.trying import scored
+from ilp.workbench.visit import Visit, url
+from ilp.workbench.widgets import Meter, box, counted, empty, named, panel
 
 
 async def page(visit: Visit) -> None:
+    found = await visit.work(visit.project.contents)
+    annotating = visit.query.get("mode") == "annotate"
+    sources = found["corpus"] if annotating else [*found["corpus"], *found["store"]]
+    if not sources:
+        remedy = "Put text files in it and reload the page, or make an example with `sortal demo`."
+        with panel(classes="grow"):
+            empty("This folder has no documents", remedy)
+        return
+
+    def reopen(document: str | None) -> None:
+        asked = "annotate" if mode.value == "Annotate" else None
+        ui.navigate.to(url("/", source=source.value, document=document, mode=asked))
+
     with box("toolbar"):
-        visit.picker("source", "Documents", await visit.names("corpus", "store"))
+        source = visit.picker("source", "Documents", sources, named(sources, "test"))
+        rules = visit.picker("rules", "Rules", [*found["rules"], *found["tagger"]])
+        rules.props("clearable").visible = bool(rules.options) and not annotating
+        box("grow")
+        mode = ui.toggle(["Read", "Annotate"], value="Annotate" if annotating else "Read")
+    mode.on_value_change(lambda: reopen(visit.query.get("document")))
+    mode.bind_visibility_from(source, "value", found["corpus"].__contains__)
+    if annotating:
+        source.on_value_change(lambda: reopen(None))
+        await annotate(visit, source.value)
+    else:
+        DocumentsPage(visit, source, rules)
+
+
+class DocumentsPage:
+    def __init__(self, visit: Visit, source: ui.select, rules: ui.select) -> None:
+        self.visit, self.source, self.rules = visit, source, rules
+        self._errors: dict[str, int] = {}
+        self._loading: asyncio.Task[None] | None = None
+        with box("columns"):
+            with panel(classes="narrow"):
+                self.list = DocumentList(visit, self._open)
+            self.reader = Reader(visit)
+        self.list.note = lambda name: counted(n, "error") if (n := self._errors.get(name)) else ""
+        with self.list.filters:
+            self._errors_only = ui.checkbox("With errors", value="show" in visit.query)
+            self._meter = Meter(lambda: self._errors_only.set_value(False))
+        self.source.on_value_change(self._another_source)
+        self.rules.on_value_change(lambda: self._restart(self._load()))
+        self._errors_only.on_value_change(lambda: self._restart(self._filter()))
+        self._restart(self._load())
+
+    def _another_source(self) -> None:
+        self.visit.remember(document=None, start=None, end=None)
+        self._restart(self._load())
+
+    def _restart(self, steps: Coroutine[Any, Any, None]) -> None:
+        if self._loading is not None:
+            self._loading.cancel()
+        self._loading = self.visit.start(steps)
+
+    async def _load(self) -> None:
+        self._errors = {}
+        self.list.clear()
+        chosen = self.rules.value
+        self.reader.reset(Rules(self.visit.project.path(chosen)) if chosen else None)
+        self.list.shelf = await self.visit.work(shelf, self.visit.project, self.source.value)
+        self.list.choose(asked := self.visit.query.get("document", ""))
+        await self.list.search()
+        if name := asked or next(iter(self.list.names), None):
+            await self._open(name, self._asked_span())
+        await self._filter()
+
+    def _asked_span(self) -> tuple[int, int] | None:
+        start, end = (self.visit.query.get(edge, "")[:12] for edge in ("start", "end"))
+        return (int(start), int(end)) if start.isdecimal() and end.isdecimal() else None
+
+    async def _open(self, name: str, span: tuple[int, int] | None = None) -> None:
+        assert self.list.shelf is not None
+        self.list.choose(name)
+        start, end = span or (None, None)
+        self.visit.remember(source=self.source.value, document=name, start=start, end=end)
+        await self.reader.open(self.list.shelf, name, span)
+
+    async def _filter(self) -> None:
+        held = self.list.shelf
+        possible = isinstance(held, CorpusShelf) and bool(held.slots and self.reader.rules)
+        wanted = possible and self._errors_only.value
+        self.list.filters.visible = possible
+        self.visit.remember(show="errors" if wanted else None)
+        if wanted or self.list.only is not None:
+            self._errors = await self._count_errors() if wanted else {}
+            self.list.only = self._errors if wanted else None
+            await self.list.search()
+            if wanted and self.list.names and self.list.current not in self.list.names:
+                await self._open(self.list.names[0])
+
+    async def _count_errors(self) -> dict[str, int]:
+        opened = await self.visit.work(self.visit.project.open, self.rules.value)
+        rules = opened.name, opened.text
+        self._meter("Scoring")
+        try:
+            job = partial(scored, self.visit.project.root, *rules, self.source.value)
+            errors = (await self.visit.job(job, self._meter)).errors
+        finally:
+            self._meter.element.visible = False
+        return {str(name): count for name, count in errors["document"].value_counts().items()}

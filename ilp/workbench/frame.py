@@ -23,6 +23,11 @@ _ICON = (
     'rx="3" fill="#2f5d8a"/><path d="M4 12l4-8 4 8" fill="none" stroke="#fff" stroke-width="2"/>'
     "</svg>"
 )
+_KEEP_UNSAVED = """<script>
+addEventListener("beforeunload", (event) => {
+  if (document.querySelector(".unsaved:not(.hidden)")) event.preventDefault();
+});
+</script>"""
 
 
 class Page(NamedTuple):
@@ -68,6 +73,7 @@ def _set_defaults() -> None:
     app.colors(primary="#2f5d8a", positive="#2b7a4b", negative="#b3372f", warning="#9a6700")
     for sheet in sorted(ASSETS.glob("*.css")):
         ui.add_css(sheet, shared=True)
+    ui.add_head_html(_KEEP_UNSAVED, shared=True)
     ui.button.default_props("no-caps unelevated")
     ui.toggle.default_props("no-caps unelevated")
     ui.tabs.default_props("no-caps dense align=left")

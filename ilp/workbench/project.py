@@ -2,15 +2,22 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Lock
+from typing import Any, TypeVar
 
 from case_frames.documents import Document
+from case_frames.listing import is_left_out
 from case_frames.readers import read_documents
-from ilp.workbench.contents import Kind, contents, kind_of
+from ilp.workbench.contents import Kind, contents, members, stamp
 from prolog.errors import SortalError
 from prolog.files import FilePath, read_text, write_edited
+
+Kept = TypeVar("Kept")
+
+CORPORA_KEPT = 3
 
 _SAVING = Lock()
 
@@ -35,25 +42,57 @@ class Project:
             remedy = "Name a folder, or make one with `sortal demo`."
             raise SortalError("there is no such folder", folder, remedy=remedy)
         self.chosen: dict[str, str] = {}  # What was last picked, so that the pages agree.
+        self._kept: dict[object, Any] = {}
+        self._corpora: dict[str, tuple[object, list[Document]]] = {}  # The last read last.
+        self._reading = Lock()
+
+    def kept(self, key: object, make: Callable[[], Kept]) -> Kept:
+        """State that outlasts a page, made on first use."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        return self._kept[key]  # type: ignore[no-any-return]
 
     def path(self, name: str) -> Path:
         """The real path of a name in the folder. It need not exist."""
-        if "\0" in name or not (path := Path(os.path.realpath(self.root / name))).is_relative_to(
-            self.root
-        ):
+        if "\0" in name:
+            raise SortalError("no file can have a NUL in its name")
+        if not (path := Path(os.path.realpath(self.root / name))).is_relative_to(self.root):
             remedy = "Copy it into the folder."
             raise SortalError("this is outside the workbench's folder", name, remedy=remedy)
         return path
 
+    def new_name(self, typed: str) -> str:
+        """The plain name of a file that may be made."""
+        path = self.path(typed.strip())
+        if os.path.lexists(path):
+            raise SortalError("this exists already", typed, remedy="Choose another name.")
+        name = path.relative_to(self.root)
+        if any(map(is_left_out, name.parts)):
+            raise SortalError(
+                "a file of this name would be hidden", typed, remedy="Choose another."
+            )
+        return name.as_posix()
+
+    def contents(self) -> dict[Kind, list[str]]:
+        """The names of what the folder now holds, for every kind."""
+        return contents(self.root)
+
     def names(self, *kinds: Kind) -> list[str]:
-        """What the folder now holds of these kinds."""
-        found = contents(self.root)
-        return [name for kind in kinds for name in found.get(kind, ())]
+        found = self.contents()
+        return [name for kind in kinds for name in found[kind]]
 
     def documents(self, corpus: str) -> list[Document]:
+        """The documents of a file or folder, read again only if a file has changed."""
         path = self.path(corpus)
-        read = read_documents(path)
-        return [d for d in read if not path.is_dir() or kind_of(d.place, False) == "corpus"]
+        files = {str(path): stamp(path)} if path.is_file() else members(path, self.root)
+        with self._reading:
+            known, documents = self._corpora.pop(corpus, (None, []))
+            if known != files:
+                documents = read_documents(path, only=lambda each: str(each) in files)
+            self._corpora[corpus] = files, documents
+            for oldest in list(self._corpora)[:-CORPORA_KEPT]:
+                del self._corpora[oldest]
+        return documents
 
     def open(self, name: str) -> Opened:
         """A text file, which is empty if it does not exist yet."""

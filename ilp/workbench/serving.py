@@ -3,12 +3,15 @@
 import os
 import socket
 import webbrowser
+from contextlib import suppress
 from threading import Thread
 
 from ilp.workbench.project import Project
 from prolog.errors import SortalError
 from prolog.extras import needing
 from prolog.files import FilePath
+from prolog.progress import listening
+from prolog.sandbox import sandbox
 
 SHUTDOWN_SECONDS = 2
 
@@ -26,7 +29,7 @@ def serve(folder: FilePath = ".", *, port: int = 0, browser: bool = False) -> No
         from ilp.workbench.frame import application
         from ilp.workbench.guard import HOST, Guard, Keys
 
-    with _listening(HOST, port) as listener:
+    with _socket(HOST, port) as listener, sandbox(project.root):
         keys = Keys(listener.getsockname()[1])
         config = uvicorn.Config(
             Guard(application(project, keys.path), keys),
@@ -37,10 +40,11 @@ def serve(folder: FilePath = ".", *, port: int = 0, browser: bool = False) -> No
         print(f"The workbench is at {keys.address}", flush=True)  # noqa: T201
         if browser:
             Thread(target=webbrowser.open, args=[keys.single_use_address()], daemon=True).start()
-        uvicorn.Server(config).run([listener])
+        with suppress(KeyboardInterrupt), listening(lambda stage, done, total: None):
+            uvicorn.Server(config).run([listener])
 
 
-def _listening(host: str, port: int) -> socket.socket:
+def _socket(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port))
     except (OSError, OverflowError) as error:

@@ -1,13 +1,13 @@
 """One open page: its folder, its address, its messages, and the work that it waits for."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 from urllib.parse import urlencode
 
-from nicegui import ui
+from nicegui import app, ui
 
 from ilp.workbench.contents import Kind
 from ilp.workbench.project import Project
@@ -44,7 +44,7 @@ class Visit:
         self._error: ui.element | None = None
         self._warned: set[str] = set()
         self._waiting = 0
-        self._jobs: set[asyncio.Future[object]] = set()
+        self._jobs: set[asyncio.Task[Any]] = set()
         self.client.on_delete(self._cancel_jobs)
 
     async def work(
@@ -53,17 +53,29 @@ class Visit:
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
-        """Call a function in a thread, in the sandbox. Its warnings are shown in the page."""
+        """Call a function in a thread. Its warnings are shown in the page."""
         with self._busy() as said:
-            return await in_thread(self.project.root, partial(function, *args, **kwargs), said)
+            return await in_thread(partial(function, *args, **kwargs), said)
 
     async def job(self, job: Callable[[], Result], progress: Listener) -> Result:
         """Like `work`, in a process. Cancelling the caller, or closing the page, kills it."""
         with self._busy() as said:
-            task = asyncio.ensure_future(in_process(self.project.root, job, said, progress))
-            self._jobs.add(task)  # type: ignore[arg-type]
-            task.add_done_callback(self._jobs.discard)  # type: ignore[arg-type]
-            return await task
+            running = asyncio.create_task(in_process(job, said, progress))
+            return await self._owned(running)
+
+    def start(self, steps: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Run these in the background while the page is open, and show their error in it."""
+
+        async def run() -> None:
+            with self.client:
+                try:
+                    await steps
+                except Exception as error:
+                    app.handle_exception(error)
+
+        task = self._owned(asyncio.create_task(run()))
+        task.add_done_callback(lambda _: steps.close())  # It may be cancelled before it begins.
+        return task
 
     async def names(self, *kinds: Kind) -> list[str]:
         return await self.work(self.project.names, *kinds)
@@ -101,10 +113,24 @@ class Visit:
             self._error.delete()
         self._error = None
 
+    def warn(self, warnings: Sequence[str]) -> None:
+        """Show those that this page has not shown yet."""
+        said = [text for text in dict.fromkeys(warnings) if text not in self._warned]
+        self._warned.update(said)
+        if (more := len(said) - MOST_WARNINGS) > 0:
+            said = [*said[:MOST_WARNINGS], f"There are {more:,} more warnings."]
+        if said:
+            self._message("warning", said)
+
     def _choose(self, key: str, name: str | None) -> None:
         self.clear_error()
         self.project.chosen[key] = name or ""
         self.remember(**{key: name})
+
+    def _owned(self, task: asyncio.Task[Result]) -> asyncio.Task[Result]:
+        self._jobs.add(task)
+        task.add_done_callback(self._jobs.discard)
+        return task
 
     def _cancel_jobs(self) -> None:
         for job in self._jobs:
@@ -121,16 +147,9 @@ class Visit:
             self._waiting -= 1
             if not self.client.is_deleted:
                 self._bar.visible = self._waiting > 0
-                self._warn([text for text in dict.fromkeys(said) if text not in self._warned])
+                self.warn(said)
         if self.client.is_deleted:
             raise asyncio.CancelledError  # There is no page left to show the result in.
-
-    def _warn(self, said: list[str]) -> None:
-        self._warned.update(said)
-        if (more := len(said) - MOST_WARNINGS) > 0:
-            said = [*said[:MOST_WARNINGS], f"There are {more:,} more warnings."]
-        if said:
-            self._message("warning", said)
 
     def _message(self, kind: str, lines: Sequence[object]) -> ui.element:
         with (

@@ -1,6 +1,6 @@
 """The parts that pages are made of. All of them show users' text as text."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import unified_diff
 from itertools import count, islice
 from pathlib import PurePosixPath
@@ -28,11 +28,12 @@ def panel(title: str = "", classes: str = "") -> ui.element:
     return section
 
 
-def empty(what: str, remedy: str = "") -> None:
+def empty(what: str, remedy: str = "") -> ui.element:
     """What stands where there is nothing to show."""
-    with box("empty"):
+    with box("empty") as element:
         ui.label(what).classes("heading")
         ui.label(remedy)
+    return element
 
 
 def code(text: str) -> ui.label:
@@ -41,6 +42,11 @@ def code(text: str) -> ui.label:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def named(names: Sequence[str], start: str) -> str | None:
+    """The first of these files or folders whose own name starts so."""
+    return next((n for n in names if PurePosixPath(n).name.lower().startswith(start)), None)
 
 
 def diff(old: str, new: str) -> None:
@@ -92,6 +98,36 @@ async def ask(title: str, text: str, *answers: str, old: str = "", new: str = ""
     picked: str | None = await dialog
     dialog.delete()
     return picked
+
+
+async def ask_name(visit: Visit, title: str, usual: str) -> str | None:
+    """The name of a file that does not exist yet, or None for Cancel."""
+    with ui.context.client.content, ui.dialog() as dialog, panel(title, "dialog"):
+        field = ui.input("File name", value=free_name(visit.project, usual)).props("autofocus")
+        field.on("keydown.enter", lambda: dialog.submit(field.value))
+        with box("toolbar end"):
+            ui.button("Cancel", on_click=dialog.close).props("flat")
+            ui.button("Create", on_click=lambda: dialog.submit(field.value))
+    typed: str | None = await dialog
+    dialog.delete()
+    return visit.project.new_name(typed) if typed and typed.strip() else None
+
+
+class Meter:
+    """The progress of a job, with a button that cancels it. It is a `Listener`."""
+
+    def __init__(self, cancel: Callable[[], object]) -> None:
+        with box("toolbar meter") as self.element:
+            with box("grow"):
+                self._stage = ui.label().classes("small muted clipped")
+                self._bar = ui.linear_progress(show_value=False).props("rounded instant-feedback")
+            ui.button("Cancel", on_click=cancel).props("flat")
+        self.element.visible = False
+
+    def __call__(self, stage: str, done: int = 0, total: int = 0) -> None:
+        self.element.visible = True
+        self._stage.text = f"{stage}: {done:,} of {total:,}" if total > 1 else stage
+        self._bar.value = done / max(total, 1)
 
 
 async def save(visit: Visit, opened: Opened, text: str) -> Opened | None:

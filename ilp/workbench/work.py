@@ -11,7 +11,6 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
-from pathlib import Path
 from threading import Thread
 from typing import Any, TypeVar
 
@@ -20,6 +19,8 @@ from prolog.errors import SortalError, SortalWarning
 from prolog.progress import Listener
 
 Result = TypeVar("Result")
+
+MOST_IDLE = 2
 
 _warnings: ContextVar[list[str]] = ContextVar("warnings")
 _idle: list[Process] = []  # A worker that has loaded spaCy and WordNet is worth keeping.
@@ -39,7 +40,7 @@ def collect_warnings() -> None:
     warnings.showwarning = show  # type: ignore[assignment]
 
 
-async def in_thread(root: Path, job: Callable[[], Result], said: list[str]) -> Result:
+async def in_thread(job: Callable[[], Result], said: list[str]) -> Result:
     """The thread is a daemon, so that Ctrl-C need not wait for it."""
     future = Future[Result]()
 
@@ -55,19 +56,17 @@ async def in_thread(root: Path, job: Callable[[], Result], said: list[str]) -> R
     return await asyncio.wrap_future(future)
 
 
-async def in_process(
-    root: Path, job: Callable[[], Result], said: list[str], progress: Listener
-) -> Result:
+async def in_process(job: Callable[[], Result], said: list[str], progress: Listener) -> Result:
     """The job and its result are pickled. Cancelling the caller kills the process."""
     worker = await _worker()
     try:
         assert worker.stdin is not None
-        worker.stdin.write(packed((root, job)))
+        worker.stdin.write(packed(job))
         kind, value = await _outcome(worker, said, progress)
     except BaseException:
         _kill(worker)
         raise
-    if _idle:
+    if len(_idle) >= MOST_IDLE:
         _kill(worker)
     else:
         _idle.append(worker)

@@ -12,7 +12,6 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable
-from pathlib import Path
 from threading import Thread
 from typing import BinaryIO
 
@@ -35,7 +34,7 @@ def _die_with_parent() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _run(root: Path, job: Callable[[], object], replies: BinaryIO) -> None:
+def _run(job: Callable[[], object], replies: BinaryIO) -> None:
     last = 0.0
 
     def send(kind: str, value: object) -> None:
@@ -69,8 +68,7 @@ def main() -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     while length := int.from_bytes(sys.stdin.buffer.read(LENGTH_BYTES)):
-        root, job = pickle.loads(sys.stdin.buffer.read(length))
-        _run(root, job, replies)
+        _run(pickle.loads(sys.stdin.buffer.read(length)), replies)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,118 @@
+"""A rule file in an editor, with its problems and its rules' scores at their lines."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+
+from nicegui import ui
+
+from ilp.extraction.pattern_model import is_dial
+from ilp.workbench.project import Opened
+from ilp.workbench.visit import Visit
+from ilp.workbench.widgets import box, save
+from prolog.errors import SortalError
+
+MOST_PROBLEMS = 50
+
+
+class Editor:
+    """Text that is not saved yet is kept by the server, so leaving the page does not lose it."""
+
+    def __init__(
+        self, visit: Visit, changed: Callable[[], None], opened_another: Callable[[str], None]
+    ) -> None:
+        self.visit, self.opened = visit, Opened("", "", None)
+        self._opened_another = opened_another
+        self._drafts = visit.project.kept("drafts", dict[str, tuple[Opened, str]])
+        self._notes: list[dict[str, Any]] = []
+        self._chosen: list[dict[str, Any]] = []
+        with box("toolbar"):
+            self._name = ui.label().classes("heading")
+            self._unsaved = ui.label("Not saved").classes("tag note unsaved")
+            box("grow")
+            self._revert = ui.button("Revert", on_click=self.revert).props("flat")
+            ui.button("Save", on_click=self.save)
+        self._code = ui.codemirror(
+            theme="githubLight", line_wrapping=True, keymap={"Mod-s": self.save}
+        ).classes("grow")
+        self._code.on_value_change(self._keep_draft).on_value_change(changed)
+        self._problems = box("problems")
+
+    @property
+    def text(self) -> str:
+        return self._code.value
+
+    async def open(self, name: str) -> None:
+        if name in self._drafts:
+            self._show(*self._drafts[name])
+        else:
+            opened = await self.visit.work(self.visit.project.open, name)
+            self._show(opened, opened.text)
+
+    async def revert(self) -> None:
+        """Go back to what is on disk. The editor's undo brings the edits back."""
+        self._drafts.pop(self.opened.name, None)
+        await self.open(self.opened.name)
+
+    async def save(self) -> bool:
+        self.visit.clear_error()
+        before, text = self.opened, self.text
+        if (saved := await save(self.visit, before, text)) is None:
+            return False
+        self._drafts.pop(before.name, None)
+        if self.opened is before:
+            self._show(saved, self.text if saved.text == text else saved.text)
+        return True
+
+    def go_to(self, line: int) -> None:
+        if 0 < line <= self.text.count("\n") + 1:
+            self._code.reveal_line(line)
+            self._chosen = [{"kind": "line", "line": line, "class": "chosen-line"}]
+            self._code.decorations = [*self._notes, *self._chosen]
+
+    def mark_problems(self, problems: Sequence[SortalError]) -> None:
+        project, marks = self.visit.project, []
+        path = str(project.path(self.opened.name))
+        with self._problems.clear():
+            for problem in problems[:MOST_PROBLEMS]:
+                line = problem.line if str(problem.file) == path else None
+                words = project.relative(SortalError(problem.cause, remedy=problem.remedy))
+                with ui.element("button").classes("item") as item:
+                    ui.label(f"Line {line}: {words}" if line else project.relative(problem))
+                if line:
+                    item.on("click", lambda _, line=line: self.go_to(line))
+                    marks += [(line, words)]
+        self._annotate(marks, "problem")
+
+    def mark_scores(self, scores: Mapping[int, str]) -> None:
+        self._annotate(list(scores.items()), "score")
+
+    def _annotate(self, notes: Sequence[tuple[int, str]], kind: str) -> None:
+        ends = list(accumulate(len(line) + 1 for line in self.text.split("\n")))
+        self._notes = []
+        for line, note in notes:
+            line = min(line, len(ends))
+            self._notes += [
+                {"kind": "line", "line": line, "class": f"{kind}-line"},
+                {"kind": "widget", "position": ends[line - 1] - 1, "text": note, "class": kind},
+            ]
+        self._code.decorations = [*self._notes, *self._chosen]
+
+    def _show(self, opened: Opened, text: str) -> None:
+        renamed, self.opened = opened.name != self.opened.name, opened
+        self._name.text = opened.name
+        # CodeMirror knows neither language. These two have the same comments, strings and names.
+        self._code.language = "ProtoBuf" if is_dial(text, opened.name) else "Erlang"
+        self._code.value = text
+        self._keep_draft()
+        if renamed:
+            self._opened_another(opened.name)
+
+    def _keep_draft(self) -> None:
+        self._notes, self._chosen = [], []  # Their places are those of the old text.
+        edited = self.text != self.opened.text
+        self._unsaved.visible = self._revert.visible = edited
+        if edited:
+            self._drafts[self.opened.name] = self.opened, self.text
+        else:
+            self._drafts.pop(self.opened.name, None)

@@ -1,0 +1,71 @@
+"""What the Documents page asks the worker about one document.
+
+Rules run there, and not in a thread, since a regular expression can hold up a whole process.
+"""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from time import monotonic_ns
+
+import ilp
+from case_frames.documents import Document
+from case_frames.knowledge import Knowledge
+from case_frames.readers import read_documents
+from case_frames.structures import Analysis
+from ilp.extraction.model import Model
+from ilp.extraction.reasons import Reason
+from ilp.extraction.rows import as_rows
+from ilp.workbench.marks import Mark, marks_of
+
+_USUAL = Knowledge()
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A model's file, which a worker reads once for each time that it is chosen."""
+
+    path: Path
+    chosen: int = field(default_factory=monotonic_ns)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    analysis: Analysis
+    start: int
+    end: int
+
+
+@lru_cache(2)
+def _model(rules: Rules) -> Model:
+    return ilp.load_model(rules.path)
+
+
+def extracted(rules: Rules, document: Document, tagged: frozenset[str]) -> list[Mark]:
+    """Fills are judged if their slot is among those `tagged` in the corpus."""
+    model, known = _model(rules), {slot.lower() for slot in tagged}
+    [document] = read_documents([document], slots=model.slot_names)
+    rows = as_rows(ilp.extract(model, [document], jobs=1))
+    return marks_of(document, rows, [slot for slot in model.slot_names if slot.lower() in known])
+
+
+def reasons_for(rules: Rules, document: Document, mark: Mark) -> list[Reason]:
+    """The rows of `explain` that are about this span, or its words, or a record that holds it."""
+    if mark.slot not in (model := _model(rules)).slot_names:
+        return []
+    table = ilp.explain(model, [document], slot=mark.slot).dropna(subset=["start"])
+    table = table[table["outcome"] == ("miss" if mark.kind == "missed" else "fill")]
+    around = (table["start"] <= mark.start) & (table["end"] >= mark.end)
+    same = table["text"] == " ".join(document.text[mark.start : mark.end].split())
+    best = next((table[each] for each in (around & same, same, around) if each.any()), table[:0])
+    rows = best.astype(object).where(best.notna(), None).itertuples(index=False, name=None)
+    return [Reason(*row) for row in rows]
+
+
+def sentence_at(rules: Rules | None, document: Document, offset: int) -> Sentence | None:
+    [analysis] = (_model(rules).knowledge if rules else _USUAL).analyse([document])
+    if not (words := analysis.words):
+        return None
+    number = next((word for word in words if word.end >= offset), words[-1]).sentence
+    own = [word for word in words if word.sentence == number]
+    return Sentence(analysis, own[0].start, own[-1].end)

@@ -1,0 +1,69 @@
+"""The spans to highlight in a document, and its text cut at their edges."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from case_frames.documents import Document
+from ilp.extraction.rows import Extraction
+
+Kind = Literal["right", "wrong", "missed", "fill", "tag", "proposal", "focus"]
+
+
+@dataclass(frozen=True)
+class Mark:
+    start: int
+    end: int
+    slot: str
+    kind: Kind
+    rule: str = ""
+    confidence: float | None = None
+
+
+class Piece(NamedTuple):
+    """A stretch of text that no mark starts or ends within."""
+
+    start: int
+    text: str
+    inside: list[int]  # The positions of the marks that cover it, the longest first.
+    ending: list[int]
+
+
+def marks_of(
+    document: Document, rows: Sequence[Extraction], judged: Collection[str] = ()
+) -> list[Mark]:
+    """A mark for each fill, and for each tag that is not exactly a fill.
+
+    As in `evaluate`, a fill of a `judged` slot is right if its words are tagged anywhere.
+    """
+    tags = {(t.start, t.end, t.slot): document.text[t.start : t.end] for t in document.annotations}
+    right = {(slot, *text.split()) for (_, _, slot), text in tags.items()}
+    right |= {(slot, *text.split()) for slot, text in document.unaligned}
+    found = {(row.slot, *row.text.split()) for row in rows}
+    marks: dict[tuple[int, int, str], Mark] = {}
+    for row in rows:
+        kind: Kind = "right" if (row.slot, *row.text.split()) in right else "wrong"
+        place = row.start, row.end, row.slot
+        mark = Mark(*place, kind if row.slot in judged else "fill", row.rule, row.confidence)
+        marks.setdefault(place, mark)
+    for place, text in tags.items():
+        missed = place[2] in judged and (place[2], *text.split()) not in found
+        marks.setdefault(place, Mark(*place, "missed" if missed else "tag"))
+    return [marks[place] for place in sorted(marks)]
+
+
+def pieces(text: str, marks: Sequence[Mark], start: int, end: int) -> Iterator[Piece]:
+    """The text from `start` to `end`. Marks may nest, cross, and run out of either end."""
+    opening, closing = defaultdict(list), defaultdict(list)
+    for number, mark in enumerate(marks):
+        if (first := max(mark.start, start)) < (last := min(mark.end, end)):
+            opening[first].append(number)
+            closing[last].append(number)
+    inside: list[int] = []
+    for first, last in pairwise(sorted({start, end, *opening, *closing})):
+        inside = sorted([*inside, *opening[first]], key=lambda n: marks[n].start - marks[n].end)
+        ending = [number for number in reversed(inside) if number in closing[last]]
+        yield Piece(first, text[first:last], inside, ending)
+        inside = [number for number in inside if number not in ending]

@@ -1,0 +1,134 @@
+"""One document with its marks, beside the details of whatever was last clicked in it."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Any, TypeVar
+
+from nicegui import ui
+
+from case_frames.documents import Document
+from ilp.extraction.rows import Extraction, as_table
+from ilp.workbench import details
+from ilp.workbench.inspecting import Rules, extracted, reasons_for, sentence_at
+from ilp.workbench.marks import Mark, marks_of
+from ilp.workbench.shelves import Shelf
+from ilp.workbench.text_view import WORDS, TextView, shown
+from ilp.workbench.visit import Visit
+from ilp.workbench.widgets import box, empty, panel, table
+from prolog.errors import SortalError
+
+Result = TypeVar("Result")
+
+LONGEST_SECONDS = 120  # For the rules on one document.
+
+
+class Reader:
+    def __init__(self, visit: Visit) -> None:
+        self.visit = visit
+        self.rules: Rules | None = None
+        self.document = Document("", "")
+        self._stored: list[Extraction] | None = None
+        self._job: asyncio.Task[Any] | None = None
+        self._tagged = frozenset[str]()
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        with panel(classes="grow"):
+            with box("toolbar"):
+                self._name = ui.label().classes("heading grow")
+                self._legend = box("toolbar legend")
+            self._view = TextView(
+                lambda mark: self._run("details", self._explain(mark)),
+                lambda offset: self._run("details", self._analyse(offset)),
+                lambda start, end: None,
+            )
+        self._details = panel(classes="side details")
+
+    def reset(self, rules: Rules | None) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+        self.rules, self.document, self._name.text = rules, Document("", ""), ""
+        self._view.open("")
+        self._legend.clear()
+        self._details.clear()
+
+    async def open(self, shelf: Shelf, name: str, span: tuple[int, int] | None) -> None:
+        await asyncio.wait([self._run("document", self._open(shelf, name, span))])
+
+    def _run(self, purpose: str, steps: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Only the last click counts."""
+        if purpose in self._tasks:
+            self._tasks[purpose].cancel()
+        self._tasks[purpose] = self.visit.start(steps)
+        return self._tasks[purpose]
+
+    async def _open(self, shelf: Shelf, name: str, span: tuple[int, int] | None) -> None:
+        self.document, self._stored = await self.visit.work(shelf.get, name)
+        self._tagged, self._name.text = shelf.slots, shown(name)
+        self._view.open(self.document.text, span)
+        self._mark(marks_of(self.document, self._stored or ()))
+        self._run("marks", self._extract())
+        self._run("details", self._introduce())
+
+    async def _ask(self, job: Callable[[], Result]) -> Result:
+        """Jobs take turns. One that a click outdates is left to finish, to keep the worker warm."""
+        while self._job is not None and not self._job.done():
+            await asyncio.wait([self._job])
+        self._job = asyncio.create_task(self._in_time(job))
+        self._job.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return await asyncio.shield(self._job)
+
+    async def _in_time(self, job: Callable[[], Result]) -> Result:
+        try:
+            return await asyncio.wait_for(self.visit.job(job, lambda *_: None), LONGEST_SECONDS)
+        except TimeoutError:
+            cause = f"this document took more than {LONGEST_SECONDS} seconds"
+            raise SortalError(cause, remedy="Look for a loop in the rules.") from None
+
+    async def _extract(self) -> None:
+        if self.rules is not None and self._stored is None:
+            self._mark(await self._ask(partial(extracted, self.rules, self.document, self._tagged)))
+
+    def _mark(self, marks: list[Mark]) -> None:
+        self._view.mark(marks)
+        counts = Counter(mark.kind for mark in marks)
+        with self._legend.clear():
+            for kind, word in WORDS.items():
+                if counts[kind]:
+                    ui.label(f"{counts[kind]} {word}").classes(f"mark {kind} small")
+
+    async def _introduce(self) -> None:
+        with self._details.clear():
+            if self._stored and not self.document.text:
+                ui.label("The store has these fills, but not the document's text.")
+                table(as_table(self._stored)[["slot", "text", "confidence", "rule"]], rows=50)
+                return
+            for slot, text in self.document.unaligned:
+                ui.label(shown(f"Tagged, but not in the text: {slot} {text}")).classes("muted")
+            empty(
+                "Click in the text",
+                "A fill shows its rule and proof, a miss shows why it was missed, and any other "
+                "word shows its sentence's case frames and sorts.",
+            )
+
+    async def _explain(self, mark: Mark) -> None:
+        if mark.kind == "tag":
+            return await self._analyse(mark.start)
+        with self._details.clear():
+            details.show_mark(mark, self.document)
+        reasons = self.rules and await self._ask(
+            partial(reasons_for, self.rules, self.document, mark)
+        )
+        with self._details:
+            if reasons:
+                details.show_reasons(reasons)
+            elif mark.rule:
+                ui.label(f"The rule {shown(mark.rule)} gave it.")
+                ui.label("For its proof, choose the rules that filled this store.").classes("muted")
+        return None
+
+    async def _analyse(self, offset: int) -> None:
+        if sentence := await self._ask(partial(sentence_at, self.rules, self.document, offset)):
+            self._view.focus((sentence.start, sentence.end))
+            with self._details.clear():
+                details.show_sentence(sentence)
