@@ -37,3 +37,4 @@ def demo(
     print(f"$ sortal query {here}/found.jsonl --goal '\n{GOAL}'")
     print_answers(result.answers)
     print(f"\nNext, try: sortal explain {here}/rules.pl {here}/test/41.txt")
+    print(f"Or see it all in a browser: sortal workbench {here}")

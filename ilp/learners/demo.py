@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from case_frames.parsing import model_version
 from ilp.extraction import extracting
 from ilp.extraction.evaluating import evaluate
 from ilp.extraction.model import Model
 from ilp.extraction.querying import query
 from ilp.extraction.store import write_extractions
+from ilp.extraction.streaming import extract_to
 from ilp.learners.learning import learn
+from prolog import installation
 from prolog.errors import SortalError
 from prolog.files import FilePath
 
@@ -33,10 +36,11 @@ class Demo:
 
 
 def demo(folder: FilePath) -> Demo:
-    """Write the corpus, a model and its extractions to a folder that is new or empty."""
+    """Write the corpus, a model, its extractions and a store to a folder that is new or empty."""
     folder = Path(folder)
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise SortalError("this is not an empty folder", folder, remedy="Name a new one.")
+    installation(), model_version()  # Either may be missing, and then nothing is left behind.
     try:
         shutil.copytree(CORPUS, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
     except OSError as error:
@@ -44,5 +48,6 @@ def demo(folder: FilePath) -> Demo:
     model = learn(folder / "train")
     model.save(folder / "rules.pl")
     write_extractions(extracting.extract(model, folder / "test"), folder / "found.jsonl")
+    extract_to(model, folder / "news", folder / "news.db", jobs=1)
     scores = evaluate(model, folder / "test")
     return Demo(folder, model, scores, query(folder / "found.jsonl", goal=GOAL))
