@@ -69,7 +69,8 @@ class Parser:
             gc.collect()
         words: list[Word] = []
         for batch in _batches(map(self._tokenise, prepare(text, self._lexicon))):
-            docs = self._nlp.pipe([item.doc for item in batch], batch_size=len(batch))
+            # The parser and the entity recogniser each take a quarter of a batch at a time.
+            docs = self._nlp.pipe([item.doc for item in batch], batch_size=4 * len(batch))
             for item, doc in zip(batch, docs, strict=True):
                 sentence = words[-1].sentence + 1 if words else 0
                 words += _words(item._replace(doc=doc), len(words), sentence)
