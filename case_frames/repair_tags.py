@@ -70,6 +70,10 @@ def scan(source: str, format: str, slots: Collection[str]) -> Markup:
     return scanner.found
 
 
+def _comment(text: str) -> str:
+    return f"<!--{re.sub('-(?=-|$)', '- ', text)}-->"
+
+
 class _Scanner:
     def __init__(self, source: str, found: Markup) -> None:
         self.source, self.found = xml_characters(source), found
@@ -171,13 +175,14 @@ class _Scanner:
             if at:
                 self.fault(at, "misplaced declaration", "there is now one, at the start")
         else:
-            self.note(at, opener + inner + closer, inner)
+            note = opener + inner + closer
+            if not is_well_formed(f"{note}<a/>"):
+                self.fault(at, "bad comment", f"{note[:20]!r} is now a well-formed comment")
+                note = _comment(inner)
+            self.note(at, note)
         return end + len(closer)
 
-    def note(self, at: int, note: str, inner: str) -> None:
-        if not is_well_formed(f"{note}<a/>"):
-            self.fault(at, "bad comment", f"{note[:20]!r} is now a well-formed comment")
-            note = f"<!--{re.sub('-(?=-|$)', '- ', inner)}-->"
+    def note(self, at: int, note: str) -> None:
         self.found.tags.append(Tag("note", note, self.length, self.line(at)))
 
     def doctype(self, at: int) -> int | None:
@@ -187,13 +192,15 @@ class _Scanner:
             self.unending.add("doctype")
             return None
         doctype = f"<!DOCTYPE{match[1]}>"
-        if self.found.doctype or not is_well_formed(f"{doctype}<a/>"):
-            self.note(at, "<", f"DOCTYPE{match[1]}")
-        else:
-            self.found.doctype = doctype
+        if is_sound := is_well_formed(f"{doctype}<a/>"):
             parser = expat.ParserCreate()
             parser.EntityDeclHandler = self.declared
             parser.Parse(f"{doctype}<a/>", True)
+        if is_sound and not self.found.doctype and not (self.is_html and "[" in doctype):
+            self.found.doctype = doctype
+        else:
+            self.fault(at, "bad doctype", "it is now a comment")
+            self.note(at, _comment(f"DOCTYPE{match[1]}"))
         return match.end()
 
     def declared(self, name: str, is_parameter: bool, value: str | None, *_: object) -> None:

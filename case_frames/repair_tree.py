@@ -142,15 +142,16 @@ def _document(
     if root is not None:
         parts[root] = replace(parts[root], attributes=declared)
     body = marked_up(markup.text, _marks(pieces, parts)).replace("\r", "&#13;")
+    doctype = markup.doctype or "<!DOCTYPE html>" * (markup.format == "html")
+    prologue = "".join(f"{line}\n" for line in (DECLARATION, doctype) if line)
     if root is not None:
-        return "\n".join(filter(None, [DECLARATION, markup.doctype, body.strip("\n")])) + "\n"
+        return prologue + body.strip("\n") + "\n"
     if markup.format == "inline":
         name, declared = ROOT, (("xml:space", "preserve"), *declared)
     else:
         name = "html" if markup.format == "html" else "document"
         faults.append(Fault(1, "no single root", f"everything is now inside <{name}>"))
-    wrapped = f"{start_tag(name, declared)}{body}</{name}>"
-    return "\n".join(filter(None, [DECLARATION, markup.doctype, wrapped])) + "\n"
+    return f"{prologue}{start_tag(name, declared)}{body}</{name}>\n"
 
 
 def _root(markup: Markup, pieces: Sequence[Piece], parts: Sequence[Tag]) -> int | None:

@@ -54,7 +54,7 @@ def annotator(
     model = Path(f"{whole}.tagger") if model is None else Path(model)
     given = [documents] if isinstance(documents, str | os.PathLike) else []
     _check_apart([Path(path) for path in (*given, out, model)])
-    asked = [_checked_name(slot) for slot in slots]
+    asked = [checked_name(slot) for slot in slots]
     corpus, file = Corpus(Path(out)), ModelFile(model)
     tagger = _tagger(file, Knowledge().extended(sorts, valency))
     known = [*tagger.slots, *_slots_of(corpus.documents.values())]
@@ -92,7 +92,7 @@ class Annotator:
 
     def add_slot(self, name: str) -> str:
         """Its name as the session spells it. It is stored with the next document."""
-        slot = _spelt(_checked_name(name), self.slots)
+        slot = _spelt(checked_name(name), self.slots)
         self.tagger.add_slots([slot])
         self._proposal.cache_clear()
         return slot
@@ -258,7 +258,7 @@ def _spelt(name: str, slots: Sequence[str]) -> str:
     return name if name in slots else next(alike, name)
 
 
-def _checked_name(name: str) -> str:
+def checked_name(name: str) -> str:
     name = name.strip()
     if not 0 < len(name) <= LONGEST_SLOT or not name.isprintable() or "," in name:
         remedy = f"Use up to {LONGEST_SLOT} printable characters, with no comma."

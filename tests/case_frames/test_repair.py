@@ -76,6 +76,7 @@ def through_repair(tmp_path, name, source, **options):
         ("<größe>x</GRÖßE>", "<größe>x</größe>", "bad name"),
         ("<r>x\x0cy</r>", "<r>x y</r>", "illegal character"),
         ("<r><!-- a--b --></r>", "<r><!-- a- -b --></r>", "bad comment"),
+        ("<!DOCTYPE r PUBLIC 'x'><r/>", "<!--DOCTYPE r PUBLIC 'x'--><r/>", "bad doctype"),
         ("<o:p>x</o:p>", '<o:p xmlns:o="urn:undeclared:o">x</o:p>', "undeclared prefix"),
         ("<a/><b/>", "<document><a/><b/></document>", "no single root"),
         ("\n<?xml version='1.0'?><r/>", "<r/>", "misplaced declaration"),
@@ -97,7 +98,7 @@ def test_an_id_stays_on_the_first_part_only():
 def test_html_ends_its_elements_by_its_own_rules():
     page = "<HTML><script>a<b&&c</script><td>x<table><td>y<br></table></td><p>a&nbsp b<p>c</html>"
     assert body(page, "html") == (
-        "<html><script>a&lt;b&amp;&amp;c</script><td>x<table><td>y<br/></td></table></td>"
+        "<!DOCTYPE html>\n<html><script>a&lt;b&amp;&amp;c</script><td>x<table><td>y<br/></td></table></td>"
         "<p>a\xa0 b</p><p>c</p></html>"
     )
 
@@ -169,6 +170,7 @@ def test_a_guessed_end_makes_no_fill(tmp_path):
     [
         ("d.txt", "Who: <who>Ada King</who>\n\nShe <x>spoke. It</x> rained <ed@cmu.edu>."),
         ("d.html", "<html><style>p{}</style><p><b>Ada</b> K<i>ing spoke. It</i> rained<br><p>Yes"),
+        ("d.html", '<!DOCTYPE html [<!ENTITY e "rained">]><p>It &e;.'),
         ("d.xml", "<r><t>Ada King</t><p>She <x>spoke. It</x> rained.<!--c--><e/></p></r>"),
     ],
 )
