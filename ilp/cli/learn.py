@@ -65,7 +65,7 @@ def learn(
     precision: Annotated[float | None, Option(help="For fex: the least precision.")] = None,
     recall: Annotated[float | None, Option(help="For fex: the recall to stop at.")] = None,
     strategy: Annotated[
-        str | None, _winnow("Tags: triv, iob1, iob2, bie, bia or be.", "iob2")
+        str | None, _winnow("Tags: triv, iob1, iob2, bie, bia or be.", "bie")
     ] = None,
     combination: Annotated[str | None, _winnow("Feature combination: osb or none.", "osb")] = None,
     classifier: Annotated[

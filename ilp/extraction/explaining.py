@@ -1,4 +1,4 @@
-"""Why a model filled a slot, and why it did not. SWI-Prolog gives the proofs."""
+"""Why a model filled a slot, and why it did not. SWI-Prolog gives the proofs of rules."""
 
 from collections.abc import Iterator
 from dataclasses import asdict, fields
@@ -17,6 +17,8 @@ from ilp.extraction.pattern_reasons import pattern_reasons
 from ilp.extraction.proofs import Place, Prover, with_attempts
 from ilp.extraction.reasons import Reason
 from ilp.extraction.record_reasons import record_reasons
+from ilp.extraction.tagger_model import TaggerApplication
+from ilp.extraction.tagger_reasons import tagger_reasons
 from prolog.errors import SortalError, check_choice
 from prolog.files import FilePath
 
@@ -61,7 +63,9 @@ def _linked(model: Model) -> tuple[str, ...]:
 def _reasons(
     application: Applied, slots: list[str], only: str | None, asked: list[Place] | None
 ) -> Iterator[Reason]:
-    if isinstance(application, PatternApplication):
+    if isinstance(application, TaggerApplication):
+        yield from tagger_reasons(application, slots, asked)
+    elif isinstance(application, PatternApplication):
         for name in slots:
             yield from pattern_reasons(application, name, asked)
     elif isinstance(application, Application):

@@ -4,7 +4,7 @@ import ast
 import inspect
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib.machinery import PathFinder
 from itertools import product
 from math import prod
@@ -15,9 +15,9 @@ from typing import Any
 from ilp.extraction.bias import EVIDENCE
 from ilp.induction.options import LIMITS
 from ilp.induction.strategies import STRATEGIES
-from ilp.learners.learning import LEARNERS, learn
+from ilp.learners.learning import LEARNER_NAMES, learn
+from ilp.learners.winnow import WINNOW
 from ilp.studies import peers
-from ilp.studies.digests import digest, files_digest
 from ilp.studies.peers import PEERS
 from ilp.studies.plan_file import (
     ANYTHING,
@@ -33,6 +33,10 @@ from ilp.studies.plan_file import (
 )
 from ilp.studies.processes import run_process
 from ilp.studies.runs import Entrant
+from ilp.tagging import strategies
+from ilp.tagging.combinations import COMBINATIONS
+from ilp.tagging.context import SOURCES
+from prolog.digests import digest, files_digest
 from prolog.errors import SortalError, suggestion
 from prolog.files import read_text
 
@@ -60,7 +64,7 @@ def _resolve(
     plan: PlanFile, kind: str, use: str, written: str | None
 ) -> tuple[Any, str, Mapping[str, Kind] | None]:
     """A learner's path, the digest of its code, and its settings, or None if it takes any."""
-    known = (*STRATEGIES, *PEERS) if kind == "tasks" else tuple(LEARNERS)
+    known = (*STRATEGIES, *PEERS) if kind == "tasks" else LEARNER_NAMES
     if ":" not in use and use not in known:
         own = 'For one of your own, write use = "file.py:function".'
         raise SortalError(
@@ -71,7 +75,7 @@ def _resolve(
             raise SortalError("only aleph and popper take a path")
         if ":" in use:
             return _own(plan, use)
-        return None, "", _induce_options() if kind == "tasks" else _learn_options()
+        return None, "", _induce_options() if kind == "tasks" else _learn_options(use)
     if written is None:
         remedy = f'Add path = "${use}" under [learners.NAME], and give --path {use}=PATH.'
         raise SortalError(f"{use} needs the path of your own installation", remedy=remedy)
@@ -83,14 +87,36 @@ def _induce_options() -> dict[str, Kind]:
     return limits | {"sorts": FLAG, "inferences": whole(1), "start": _PATH}
 
 
-def _learn_options() -> dict[str, Kind]:
+def _learn_options(learner: str) -> dict[str, Kind]:
     parameters = inspect.signature(learn).parameters
     kinds = {
         name: _PATHS if name == "facts" or "PathLike" in str(parameter.annotation) else ANYTHING
         for name, parameter in parameters.items()
-        if name not in ("corpus", "learner", "slots", "format", "seed")
+        if name not in ("corpus", "learner", "slots", "format", "seed", "tagging")
     }
-    return kinds | {"evidence": Kind(f"one of {', '.join(EVIDENCE)}", EVIDENCE.__contains__)}
+    if learner == WINNOW:
+        kinds = {name: kinds[name] for name in ("sorts", "valency", "template")} | _tagger_options()
+    return kinds | {"evidence": _one_of(EVIDENCE), "count": _one_of(("one", "all"))}
+
+
+def _tagger_options() -> dict[str, Kind]:
+    source = _one_of(SOURCES)
+    sources = Kind(
+        f"{source.description}, or a list of them",
+        lambda value: all(map(source.fits, value if isinstance(value, list) else [value])),
+    )
+    return {
+        "strategy": _one_of(strategies.STRATEGIES),
+        "combination": _one_of(COMBINATIONS),
+        "classifier": TEXT,
+        "without": sources,
+        "passes": whole(1),
+        "incremental": FLAG,
+    }
+
+
+def _one_of(names: Iterable[str]) -> Kind:
+    return Kind(f"one of {', '.join(names)}", tuple(names).__contains__)
 
 
 def _aleph(path: Path) -> tuple[Path, str, dict[str, Kind]]:

@@ -7,12 +7,12 @@ from itertools import product
 from typing import Any
 
 from ilp.studies.datasets import Dataset, Examples, data_digest, opened, size
-from ilp.studies.digests import digest, versions
 from ilp.studies.entrants import read_entrants
 from ilp.studies.folds import check_folds
 from ilp.studies.plan_file import FLAG, SECONDS, TABLE, TEXT, Keys, Kind, PlanFile, whole
 from ilp.studies.runs import Entrant, Run
 from ilp.studies.splits import split
+from prolog.digests import digest, versions
 from prolog.errors import SortalError
 
 PLAN_VERSION = 1

@@ -161,12 +161,16 @@ def _corpus_trial(
     from ilp.studies.rule_measures import rule_measures
 
     tagged = {tag.slot for document in train for tag in document.annotations}
+    own = ":" in run.entrant.use
+    settings = {} if own else dict(run.entrant.settings)
+    count = settings.pop("count", "one")
+    _check_unseen(settings.get("facts"), train, test)
     with _costs() as outcome:
-        if ":" in run.entrant.use:
+        if own:
             model = _own_learner(run)(list(train))
         else:
             present = [slot for slot in slots if slot in tagged]
-            options: dict[str, Any] = {"slots": present or slots} | run.entrant.settings
+            options: dict[str, Any] = {"slots": present or slots} | settings
             model = learn(train, learner=run.entrant.use, seed=run.seed, **options)
     plain = [replace(document, annotations=(), relations=(), unaligned=()) for document in test]
     if callable(model):
@@ -177,7 +181,20 @@ def _corpus_trial(
         model = parse_any_model(model, "the model") if isinstance(model, str) else model
         outcome |= rule_measures(model)
         labels = labels_for(model, run.entrant.settings.get("facts"), plain)
-        found = extractions(model, plain, False, labels)
-    *each, micro = score(found, test, slots).to_dict("records")
+        found = extractions(model, plain, count == "all", labels)
+    *each, micro = score(found, test, slots, count=count).to_dict("records")
     outcome |= {"f1": micro["f"], "precision": micro["precision"], "recall": micro["recall"]}
     return outcome | {f"f1_{row['slot']}": row["f"] for row in each}
+
+
+def _check_unseen(facts: str | None, train: Sequence[Document], test: Sequence[Document]) -> None:
+    """A test document may repeat a training one, and then the learner has seen it too."""
+    from ilp.extraction.annotating import tagger_in
+    from ilp.tagging.seen import fingerprint
+
+    if facts is not None and (tagger := tagger_in(facts)):
+        trained = set(map(fingerprint, train))
+        for document in test:
+            if document in tagger.seen and fingerprint(document) not in trained:
+                cause = f"this tagger was trained on {document.id}, which is a test document here"
+                raise SortalError(cause, facts, remedy="Give the corpus a test of its own.")

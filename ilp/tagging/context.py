@@ -105,7 +105,7 @@ def _sorts(page: Page) -> Iterator[Feature]:
 
     @cache
     def levels(sorts: tuple[str, ...]) -> tuple[str, ...]:
-        """The first sort, the user's own above it, and its ancestors at some depths."""
+        """The ancestors of the first sort at some depths, and then that sort itself."""
         above = hierarchy.closure(sorts[0]) if sorts else ()
         at = {hierarchy.depth(sort): sort for sort in above}
         return *(at.get(depth, "") for depth in SORT_DEPTHS), above[0] if above else ""

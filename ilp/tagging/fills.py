@@ -8,7 +8,7 @@ from typing import NamedTuple
 from case_frames.documents import Annotation
 from ilp.tagging.slots import Tally
 
-THRESHOLD = 0.3
+THRESHOLD = 0.2
 
 
 class Fill(NamedTuple):

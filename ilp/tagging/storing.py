@@ -57,7 +57,6 @@ def tagger_text(tagger: Tagger) -> str:
         "classifier": _classifier_name(tagger),
         "sorts": [text for text, _ in knowledge.sorts],
         "valency": [text for text, _ in knowledge.valency],
-        "notes": tagger.notes,
         "seen": tagger.seen.bytes,
         "state": dict(tagger.classifier.state()),
     }
@@ -111,7 +110,7 @@ def _tagger(saved: dict[str, Any], file: str, parts: dict[str, Any]) -> Tagger:
     tagger.documents = max(
         [_typed(saved["documents"], int), *(t.documents for t in tagger.slots.values())]
     )
-    tagger.seen.bytes[:], tagger.notes = saved["seen"], _typed(saved["notes"], dict)
+    tagger.seen.bytes[:] = saved["seen"]
     tagger.classifier.restore(saved["state"])
     return tagger
 

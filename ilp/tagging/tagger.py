@@ -25,6 +25,7 @@ from prolog.files import FilePath, read_text, write_text
 from prolog.progress import track
 
 PASSES = 5
+SLACK = 8  # A fill may be twice as long as any in training, or longer by this many tokens.
 REHEARSALS = 3  # The most times that `update` goes over its document.
 
 
@@ -41,7 +42,7 @@ class Tagger:
         context: Context | None = None,
         combination: str | Combination = "osb",
         classifier: Any = "winnow",
-        strategy: str | Strategy = "iob2",
+        strategy: str | Strategy = "bie",
         knowledge: Knowledge | None = None,
         template: str = "main",
     ) -> None:
@@ -54,7 +55,6 @@ class Tagger:
         self.slots: dict[str, Tally] = {}
         self.documents = 0  # How many it has learned from.
         self.seen = Seen()
-        self.notes: dict[str, Any] = {}  # The caller's own, as JSON. They are saved with it.
         self.add_slots(slots)
 
     def untrained(self) -> "Tagger":
@@ -122,7 +122,7 @@ class Tagger:
         log_odds = log_odds.reshape(len(page), len(names), marks)
         log_odds[:, [not tally.documents for tally in tallies]] = -np.inf
         rivals = [[b != a and b not in self.slots[a].overlaps for b in names] for a in names]
-        longest = np.array([2 * tally.longest for tally in tallies])
+        longest = np.array([tally.longest + max(tally.longest, SLACK) for tally in tallies])
         start, end, text = page.tokens.start.tolist(), page.tokens.end.tolist(), page.document.text
         return [
             Fill(names[slot], text[start[a] : end[b]], start[a], end[b], round(chance, 4))

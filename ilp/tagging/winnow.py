@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from ilp.tagging.features import Hashes
@@ -69,12 +68,13 @@ class Winnow:
 
     def learn(self, features: Hashes, labels: Labels) -> int:
         """All tokens are scored at once. Each mistake is scored again when its turn comes."""
+        if not labels.size:
+            return 0
         places, classes = self._places(features), labels.shape[1]
-        table = sliding_window_view(self._weights, classes)
         mistaken = np.flatnonzero(self._wrong(self._scores(places, classes), labels).any(axis=1))
         for token in mistaken:
             active, label = places[token][places[token] > 0], labels[token]
-            weights = table[active]
+            weights = self._rows(active, classes)
             wrong = self._wrong(weights.sum(axis=0) / max(len(active), 1), label)
             changed = weights[:, wrong] * np.where(label[wrong] > 0, self.promotion, self.demotion)
             # Half precision is what a file keeps, so that a loaded model goes on as this one would.
@@ -104,12 +104,19 @@ class Winnow:
         places: Hashes = ((features >> (32 - self.bits)) + MOST_CLASSES) * (features != 0)
         return places.astype(np.intp)
 
+    def _rows(self, places: Ids, classes: int) -> NDArray[np.float32]:
+        """The weights for all classes. Fetching each row as one item is twice as quick."""
+        size, count = self._weights.itemsize, len(self._weights) - classes
+        rows: NDArray[np.void] = np.ndarray(count, f"V{size * classes}", self._weights, 0, size)
+        return rows[places].view(np.float32).reshape(*places.shape, classes)
+
     def _scores(self, places: Ids, classes: int) -> Floats:
         """The sum of the active weights, over the threshold, which is their number."""
-        table, sums = sliding_window_view(self._weights, classes), np.empty((len(places), classes))
+        sums = np.empty((len(places), classes))
         step = max(1, _CELLS_AT_ONCE // max(1, classes * places.shape[1]))
         for start in range(0, len(places), step):
-            sums[start : start + step] = np.einsum("tfc->tc", table[places[start : start + step]])
+            weights = self._rows(places[start : start + step], classes)
+            sums[start : start + step] = np.einsum("tfc->tc", weights)
         active = np.count_nonzero(places, axis=1)[:, None]
         scores: Floats = np.divide(sums, active, out=np.ones_like(sums), where=active > 0)
         return scores
