@@ -69,7 +69,7 @@ def english(hierarchy: Hierarchy | None = None) -> Valency:
 @cache
 def _shipped() -> Valency:
     path = Path(__file__).parent / "data" / "english.valency"
-    return parse_valency(read_text(path), wordnet(), path)
+    return parse_valency(path.read_text(encoding="utf-8"), wordnet(), path)
 
 
 def valency_source(path: FilePath) -> str:
