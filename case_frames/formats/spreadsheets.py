@@ -1,8 +1,10 @@
 """CSV that is safe to open in a spreadsheet, and readable after one has saved it."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TextIO
 
 from prolog.errors import SortalError
 from prolog.files import FilePath, replacing
@@ -21,10 +23,20 @@ _ESCAPE = re.compile(r"_x(0000|000D|005F)_")
 
 
 def write_table(rows: Iterable[Sequence[object]], path: FilePath) -> None:
-    cells = ([_cell(v) if isinstance(v, str) else v for v in row] for row in rows)
-    # Without a byte-order mark, Excel does not take the file for UTF-8.
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file).writerows(cells)
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        _write(rows, file)
+
+
+def table_bytes(rows: Iterable[Sequence[object]]) -> bytes:
+    """What `write_table` would put in a file."""
+    text = io.StringIO()
+    _write(rows, text)
+    return text.getvalue().encode()
+
+
+def _write(rows: Iterable[Sequence[object]], file: TextIO) -> None:
+    file.write("\ufeff")  # Without this mark, Excel does not take the file for UTF-8.
+    csv.writer(file).writerows([_cell(v) if isinstance(v, str) else v for v in row] for row in rows)
 
 
 def find_header(lines: list[str], fits: Callable[[list[str]], bool]) -> tuple[int, str] | None:

@@ -43,7 +43,11 @@ class Store:
             with self.reading():
                 self.version = version_of(self._database, path)
             if write:
-                self._prepare()
+                with self.reading():
+                    check_columns(self._database, path)
+                self._upgrade()
+                self.select("PRAGMA journal_mode = WAL")
+                self.select("PRAGMA synchronous = NORMAL")
             elif not self.version:
                 raise SortalError("this database is empty", path, remedy="Choose another file.")
         except BaseException:
@@ -51,14 +55,21 @@ class Store:
             raise
 
     @classmethod
-    def of_rows(cls, rows: Iterable[Extraction], name: FilePath = "the extractions") -> Self:
-        """A temporary store, which is gone once it is closed."""
+    def temporary(cls, name: FilePath, original: "Store | None" = None) -> Self:
+        """An empty store or an up-to-date copy, which is gone once it is closed."""
         store = cls.__new__(cls)
-        store.path, store.version, store._writable = name, STORE_VERSION, True
+        store.path, store._writable = name, True
         store._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
-        connections.add_tables(store._database)
-        store.replace_rows(rows)
+        with reported(name):
+            if original:
+                original._database.backup(store._database)
+            store._upgrade()
         return store
+
+    @property
+    def is_current(self) -> bool:
+        """Whether each row has its context. A row that was written in SQL has none as yet."""
+        return self.version > 1 and not self.select("SELECT 1 FROM sortal_edited LIMIT 1")
 
     def __enter__(self) -> Self:
         return self
@@ -80,20 +91,19 @@ class Store:
                     self._clear(name, "extractions", encodable(result.digest))
                     self._insert_rows(result.rows)
                     self._insert_contexts(result.rows, result.contexts)
+                    database.execute("DELETE FROM sortal_edited WHERE document = ?", [name])
                 if result.facts is not None:
                     self._clear(name, "facts", encodable(result.digest))
                     packed[number] = result.facts
             put_facts(database, list(packed.items()))
-            forget_unused(database)
 
     def remove(self, documents: Iterable[str], part: Part | None = None) -> None:
         """Remove documents, or one part of them. A document goes with its last part."""
-        with self._writing() as database:
+        with self._writing():
             for name in map(encodable, documents):
                 for each in (part,) if part else ("extractions", "facts"):
                     self._clear(name, each)
                 self._forget_if_empty(name)
-            forget_unused(database)
 
     def replace_rows(self, rows: Iterable[Extraction]) -> None:
         """Replace all extractions. A row that was there already keeps its polarity and sentence."""
@@ -112,7 +122,13 @@ class Store:
             )
             database.execute("DROP TABLE kept")
             database.execute("UPDATE sortal_document SET extractions_digest = NULL")
-            self._adopt_rows()
+            for name in self.names():
+                text = self._text(name) or ""
+                fits = [text[row.start : row.end] == row.text for row in self.rows(name)]
+                if not all(fits):  # These rows are of another text.
+                    self._clear(name, "facts")
+                if not (fits and all(fits)):
+                    self._forget_if_empty(name)
 
     def digest(self, document: str, part: Part = "extractions") -> str | None:
         """What `put` was given for this part of a document, if the store has it."""
@@ -150,8 +166,7 @@ class Store:
 
     def document(self, document: str) -> Document | None:
         """The document with its plain text, if the store has that."""
-        query = "SELECT text FROM sortal_document JOIN sortal_text USING (id) WHERE document = ?"
-        text = self._value(query, encodable(document))
+        text = self._text(encodable(document))
         return None if text is None else Document(document, text)
 
     def select(self, query: str, *values: object) -> list[Any]:
@@ -178,39 +193,33 @@ class Store:
         with reported(self.path):
             self._database.execute("BEGIN IMMEDIATE")
             try:
-                check_columns(self._database, self.path)
                 yield self._database
+                self._adopt_rows()
+                forget_unused(self._database)
                 self._database.commit()
             finally:
                 self._database.rollback()
 
-    def _prepare(self) -> None:
+    def _upgrade(self) -> None:
         with self._writing() as database:
             if version_of(database, self.path) < STORE_VERSION:
                 connections.add_tables(database)
-                self._adopt_rows()
+                database.execute(
+                    "INSERT INTO sortal_edited SELECT DISTINCT document FROM extraction"
+                )
         self.version = STORE_VERSION
-        self.select("PRAGMA journal_mode = WAL")
-        self.select("PRAGMA synchronous = NORMAL")
 
     def _adopt_rows(self) -> None:
-        """Give documents and contexts to rows that came without, and drop texts that differ."""
-        database = self._database
-        for (name,) in database.execute("SELECT DISTINCT document FROM extraction"):
-            rows = list(self._rows("WHERE document = ? ORDER BY rowid", name))
-            if (stored := self._text(name)) and any(
-                stored[r.start : r.end] != r.text for r in rows
-            ):
-                self._clear(name, "facts")
-                self._forget_if_empty(name)
-            database.execute(
+        """Give documents and contexts to the rows that came without."""
+        for (name,) in self._database.execute("SELECT document FROM sortal_edited"):
+            self._database.execute(
                 "INSERT INTO sortal_document (document, extractions_digest) VALUES (?, '')"
-                " ON CONFLICT (document) DO UPDATE SET extractions_digest = ''",
+                " ON CONFLICT DO UPDATE SET extractions_digest = coalesce(extractions_digest, '')",
                 [name],
             )
+            rows = list(self.rows(name))
             self._insert_contexts(rows, bare_contexts(rows))
-        self._forget_if_empty(None)
-        forget_unused(database)
+        self._database.execute("DELETE FROM sortal_edited")
 
     def _put_document(self, name: str, result: Result) -> int:
         text, title = (_SURROGATE.sub("\ufffd", each) for each in (result.text, result.title))
@@ -235,12 +244,11 @@ class Store:
             for (number,) in self.select("SELECT id FROM sortal_document WHERE document = ?", name):
                 remove_facts(self._database, number)
 
-    def _forget_if_empty(self, name: str | None) -> None:
-        """Forget a document, or any, that has neither part."""
-        empty = "FROM sortal_document WHERE extractions_digest IS NULL AND facts_digest IS NULL"
-        which, values = (empty, []) if name is None else (f"{empty} AND document = ?", [name])
-        self._database.execute(f"DELETE FROM sortal_text WHERE id IN (SELECT id {which})", values)
-        self._database.execute(f"DELETE {which}", values)
+    def _forget_if_empty(self, name: str) -> None:
+        empty = "extractions_digest IS NULL AND facts_digest IS NULL"
+        which = f"FROM sortal_document WHERE document = ? AND {empty}"
+        self._database.execute(f"DELETE FROM sortal_text WHERE id IN (SELECT id {which})", [name])
+        self._database.execute(f"DELETE {which}", [name])
 
     def _insert_rows(self, rows: Iterable[Extraction]) -> None:
         query = f"INSERT INTO extraction ({ROW}) VALUES ({', '.join('?' * len(COLUMNS))})"
@@ -262,7 +270,7 @@ class Store:
 
     def _text(self, name: str) -> str | None:
         query = "SELECT text FROM sortal_document JOIN sortal_text USING (id) WHERE document = ?"
-        return next((text for (text,) in self.select(query, name)), None)
+        return self._value(query, name)
 
     def _value(self, query: str, name: str) -> str | None:
         found = self.select(query, name) if self.version > 1 else []

@@ -54,7 +54,7 @@ def pack(tables: Tables, names: Sequence[str], hierarchy: Hierarchy) -> Iterator
         cuts = np.searchsorted(owner[order], np.arange(len(names)))
         parts[indicator] = np.split(table[order].astype(np.intp), cuts)
     shared = _shared(terms, {key: own[0] for key, own in parts.items()}, hierarchy)
-    for at, name in enumerate(names):
+    for at in range(len(names)):
         own = {indicator: split[at + 1] for indicator, split in parts.items()}
         data, used = _packed(terms, own)
         is_whole, is_part = whole == at, part == at

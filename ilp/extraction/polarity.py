@@ -32,6 +32,8 @@ _TELLING = _words(  # "Did not disclose the price of its purchase" leaves the pu
     "disclose say comment reveal give specify identify name confirm know elaborate detail discuss"
     " provide release announce affect change"
 )
+_THEY = _words("it its they their he his she her")
+_ARGUMENTS = {"dobj", "nsubj", "nsubjpass"}
 _APART = {"relcl", "advcl", "parataxis", "conj"}
 
 
@@ -46,6 +48,9 @@ class Polarities:
         """The polarity of the event whose participants have these words of a sentence as heads."""
         chains = [list(self._governors(head)) for head in sorted(heads, reverse=True)]
         chain = max(chains, key=len, default=[])
+        if chain and all(head < chain[0] for head in heads):  # They are all in its subject.
+            while (below := self._complement(chain[0])) is not None:
+                chain.insert(0, below)
         negative, verb_below = False, False
         for place, word in enumerate(chain):
             predicate, negated = self._predicate(word), self._negated[word]
@@ -66,6 +71,18 @@ class Polarities:
             is_noun = self._words[word].pos == "NOUN" or self._predicate(word) in _PLANS
             if link not in ("conj", "appos") and (word in self._frames or is_noun):
                 yield word
+
+    def _complement(self, verb: int) -> int | None:
+        """What a verb goes on to say about its subject: "said they called off their merger"."""
+        tree = self._tree
+        for child in tree.below[verb] if self._is_verb(verb) else ():
+            dep, subject = self._words[child].dep, tree.child(child, "nsubj", "nsubjpass")
+            if dep == "ccomp" and subject is not None:
+                if {tree.lower[subject], tree.word_at(tree.child(subject, "poss"))} & _THEY:
+                    return child
+            elif dep == "xcomp" or (dep in _ARGUMENTS and self._predicate(child) in _PLANS):
+                return child
+        return None
 
     def _stands_apart(self, word: int) -> bool:
         dep, tree = self._words[word].dep, self._tree

@@ -33,6 +33,22 @@ CREATE TRIGGER sortal_extraction_deleted AFTER DELETE ON extraction BEGIN
         = (old.template, old.document, old.record, old.slot, old.start, old.[end]);
 END;
 
+-- The documents that have gained a row which may lack its context.
+CREATE TABLE sortal_edited (document TEXT PRIMARY KEY) WITHOUT ROWID;
+
+CREATE TRIGGER sortal_extraction_inserted AFTER INSERT ON extraction BEGIN
+    INSERT INTO sortal_edited SELECT new.document
+        WHERE NOT EXISTS (SELECT 1 FROM sortal_edited WHERE document = new.document);
+END;
+
+CREATE TRIGGER sortal_extraction_updated
+AFTER UPDATE OF template, document, record, slot, start, [end], text ON extraction BEGIN
+    DELETE FROM sortal_context WHERE (template, document, record, slot, start, [end])
+        = (old.template, old.document, old.record, old.slot, old.start, old.[end]);
+    INSERT INTO sortal_edited SELECT new.document
+        WHERE NOT EXISTS (SELECT 1 FROM sortal_edited WHERE document = new.document);
+END;
+
 CREATE TABLE sortal_facts (id INTEGER PRIMARY KEY, shared INTEGER NOT NULL, data BLOB NOT NULL);
 
 CREATE INDEX sortal_facts_shared ON sortal_facts (shared);

@@ -40,7 +40,8 @@ _PAIRS = """
 _LINKS = f"""
     INSERT INTO map_link
     SELECT one, other, count(*), sum(negative) FROM (
-        SELECT a.entity AS one, b.entity AS other, max(a.negative) AS negative FROM {_PAIRS}
+        SELECT a.entity AS one, b.entity AS other, max(a.negative OR b.negative) AS negative
+        FROM {_PAIRS}
         GROUP BY 1, 2, a.document)
     GROUP BY 1, 2 HAVING count(*) >= ?
 """

@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from ilp.extraction.connections import STORE_VERSION
 from ilp.extraction.database import Store
 from ilp.extraction.rows import as_rows
 from ilp.extraction.store import read_rows
@@ -21,20 +20,22 @@ Extractions: TypeAlias = "FilePath | Store | DataFrame"
 
 @contextmanager
 def opened(source: Extractions) -> Iterator[Store]:
-    """One moment of a store. Any other source, or an older store, is copied to a temporary one."""
+    """One moment of a store. Anything but a current store is copied to a temporary one."""
     with ExitStack() as stack:
         if isinstance(source, Store):
             store = source
         elif not isinstance(source, str | PathLike):
-            store = stack.enter_context(Store.of_rows(as_rows(source)))
+            store = stack.enter_context(Store.temporary("the table"))
+            store.replace_rows(as_rows(source))
         elif Path(source).is_dir():
             remedy = "Write its extractions with `sortal extract --out found.db`, and give that."
             raise SortalError("this is a folder, not a file of extractions", source, remedy=remedy)
         elif Path(source).suffix.lower() == ".db":
             store = stack.enter_context(Store(source))
         else:
-            store = stack.enter_context(Store.of_rows(read_rows(source), source))
-        if store.version < STORE_VERSION:
-            store = stack.enter_context(Store.of_rows(store.rows(), store.path))
+            store = stack.enter_context(Store.temporary(source))
+            store.replace_rows(read_rows(source))
+        if not store.is_current:
+            store = stack.enter_context(Store.temporary(store.path, store))
         with store.reading():
             yield store
