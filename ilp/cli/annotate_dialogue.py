@@ -168,6 +168,6 @@ class Dialogue:
         if not slots:
             self.say("No fills yet. Type a slot and its text, as in   speaker: Ada King")
         else:
-            saves = "these fills" if draft.fills else "this document as having no fills"
+            saves = "these fills" if draft.fills else "it with no fills"
             self.say(f"Enter saves {saves}. Slots: {', '.join(slots)}")
         self.say(_KEYS, "dim")

@@ -11,6 +11,7 @@ from pathlib import Path
 from case_frames.conversion import file_names
 from case_frames.documents import Document
 from case_frames.formats import FORMATS
+from case_frames.formats.json_records import string
 from case_frames.formats.reading import File, Reading
 from case_frames.listing import walk
 from ilp.tagging.storing import parse_tagger, tagger_text
@@ -65,6 +66,11 @@ class Corpus:
         if path.exists() and files_digest([path]) != seen:
             remedy = "It is left as it is. Start annotating again to go on from it."
             raise SortalError("another program has written this file", path, remedy=remedy)
+        try:
+            for text in document.id, document.text:
+                string(text)
+        except ValueError as error:
+            raise SortalError(f"cannot be saved: {error}", document.place) from error
         FORMATS["jsonl"].write([document], path)
         self._note(document, path, files_digest([path]))
 

@@ -180,3 +180,9 @@ def test_a_bad_fill_saves_nothing(out, fill):
         session.save("p0", [fill])
     assert session.state("p0") == "waiting"
     assert not out.exists()
+
+
+def test_a_text_that_could_not_be_read_back_is_not_saved(out):
+    with pytest.raises(SortalError, match="NUL"):
+        ilp.annotator([Document("d", "a\0b")], out).save("d", [])
+    assert not out.exists()
