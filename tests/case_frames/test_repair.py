@@ -98,7 +98,8 @@ def test_an_id_stays_on_the_first_part_only():
 def test_html_ends_its_elements_by_its_own_rules():
     page = "<HTML><script>a<b&&c</script><td>x<table><td>y<br></table></td><p>a&nbsp b<p>c</html>"
     assert body(page, "html") == (
-        "<!DOCTYPE html>\n<html><script>a&lt;b&amp;&amp;c</script><td>x<table><td>y<br/></td></table></td>"
+        "<!DOCTYPE html>\n"
+        "<html><script>a&lt;b&amp;&amp;c</script><td>x<table><td>y<br/></td></table></td>"
         "<p>a\xa0 b</p><p>c</p></html>"
     )
 
