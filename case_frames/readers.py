@@ -10,8 +10,8 @@ from case_frames.formats import FORMATS
 from case_frames.formats.alignment import Template, with_templates
 from case_frames.formats.csv_templates import read_value_list
 from case_frames.formats.reading import File, Reading
-from case_frames.inline_tags import Tag, tags
-from case_frames.listing import VALUES, Group, Listing, Only, is_left_out  # noqa: F401
+from case_frames.inline_tags import Tag, slot_names, tags
+from case_frames.listing import VALUES, Group, Listing, Only
 from prolog.errors import SortalError, check_choice, skip, suggestion, warn
 from prolog.files import FilePath
 from prolog.ledger import Ledger
@@ -146,9 +146,9 @@ def with_own_ids(
         yield file, document
 
 
-def _lone_tags(documents: Iterable[Document]) -> Iterator[tuple[Document, Tag, str]]:
+def _lone_tags(documents: Sequence[Document]) -> Iterator[tuple[Document, Tag, str]]:
     """The first of each tag that stayed in the text, and why it did."""
-    seen: set[str] = set()
+    seen = slot_names(document.text for document in documents)  # Text in some other format.
     for document in documents:
         for tag in tags(document.text):
             if tag.name not in seen:

@@ -13,6 +13,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 from prolog.children import Pool, WorkerDied
 from prolog.cluster import Cluster
 from prolog.errors import SortalError
+from prolog.parcels import as_at_home
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -156,8 +157,14 @@ def _with_warnings(
 ) -> tuple[Result, list[tuple[str, Any]]]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        result = function(argument)
-    return result, [(str(each.message), _portable(each.category)) for each in caught]
+        try:
+            result = function(argument)
+        except SortalError as error:
+            if as_at_home(str(error)) == str(error):
+                raise
+            file = None if error.file is None else as_at_home(str(error.file))
+            raise SortalError(as_at_home(error.cause), file, error.line, error.remedy) from None
+    return result, [(as_at_home(str(each.message)), _portable(each.category)) for each in caught]
 
 
 def _portable(category: type[Warning]) -> type[Warning]:

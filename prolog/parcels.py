@@ -1,6 +1,7 @@
 """Files that travel with a task, to a machine that does not share the caller's disk."""
 
 import os
+import re
 import tempfile
 import zlib
 from collections.abc import Iterable
@@ -9,6 +10,8 @@ from pathlib import Path
 
 from prolog.errors import SortalError
 from prolog.files import FilePath
+
+_SUFFIX = ".parcel"
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Parcel:
     def unpack(self) -> str:
         """What to put before a `whole_path`. It is in the worker's own temporary folder."""
         try:
-            root = os.path.realpath(tempfile.mkdtemp())
+            root = os.path.realpath(tempfile.mkdtemp(_SUFFIX))
             for path, packed in self.contents:
                 Path(root + path).parent.mkdir(parents=True, exist_ok=True)
                 Path(root + path).write_bytes(zlib.decompress(packed))
@@ -36,6 +39,12 @@ class Parcel:
             cause = f"a worker cannot write the files of its task: {error.strerror}"
             raise SortalError(cause, remedy="Make room in its TMPDIR.") from error
         return root
+
+
+def as_at_home(message: str) -> str:
+    """A worker's message, naming the user's files and not the unpacked copies."""
+    folder = re.escape(os.path.realpath(tempfile.gettempdir()))
+    return re.sub(rf"{folder}/\w+{re.escape(_SUFFIX)}", "", message)
 
 
 def whole_path(path: FilePath) -> str:

@@ -135,11 +135,5 @@ def in_batches(
 
 
 def _there(step: Step[Result], shipped: Shipment, items: Sequence[Item]) -> Result:
-    """A message names the user's files, and not the worker's copies of them."""
     kit = shipped.unpacked()
-    try:
-        return step(kit.tool, Batch.of(items, kit))
-    except SortalError as error:
-        cause, file = error.cause.replace(kit.root, ""), error.file and str(error.file)
-        file = file and file.removeprefix(kit.root)
-        raise SortalError(cause, file, error.line, error.remedy) from None
+    return step(kit.tool, Batch.of(items, kit))

@@ -27,7 +27,6 @@ Tool = Model | Knowledge  # What is applied to documents. Knowledge alone analys
 class Kit(NamedTuple):
     tool: Tool
     tagger: Model | None = None  # A tagger whose fills the tool reads as annotations.
-    root: str = ""  # In a worker: what stands before the paths of the files that came with it.
 
 
 _unpacked: dict[str, Kit] = {}  # In a worker: the latest shipment.
@@ -50,7 +49,7 @@ class Shipment:
             with warnings.catch_warnings(action="ignore"):  # The caller has had them.
                 self._register()
                 tagger = parse_any_model(self.tagger, "<tagger>") if self.tagger else None
-                _unpacked[self.key] = Kit(self._tool(root), tagger, root)
+                _unpacked[self.key] = Kit(self._tool(root), tagger)
         return _unpacked[self.key]
 
     def _register(self) -> None:
@@ -63,8 +62,9 @@ class Shipment:
     def _tool(self, root: str) -> Tool:
         if isinstance(self.source, Knowledge):
             return self.source
-        text, file = self.source
-        file = root + whole_path(file) if root else file
+        text, file = self.source[0], root + self.source[1]
+        if root:  # Imports may start with `..`.
+            Path(file).parent.mkdir(parents=True, exist_ok=True)
         if self.imports is None:
             return parse_any_model(text, file)
         rules = parse_rules(text, file, self.imports)
@@ -77,7 +77,8 @@ def shipment(kit: Kit, with_files: bool) -> Shipment:
         return Shipment(replace(tool), tagger=tagger)  # Without the hierarchy that it has built.
     imports = dict(tool.base.files.texts) if isinstance(tool, PatternModel) else None
     parcel = Parcel.of(prolog_files(tool)) if with_files else None
-    return Shipment((tool.text, tool.file), imports, _pickled_plugins(tool), tagger, parcel)
+    file = whole_path(tool.file) if with_files else tool.file
+    return Shipment((tool.text, file), imports, _pickled_plugins(tool), tagger, parcel)
 
 
 def fingerprint(tool: Tool) -> str:

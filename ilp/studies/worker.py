@@ -14,20 +14,19 @@ from ilp.studies.runs import Outcome, Run
 from ilp.studies.trials import trial
 from prolog.children import Overran, WorkerDied
 from prolog.errors import SortalError
-from prolog.parcels import Parcel
+from prolog.parcels import Parcel, as_at_home
 
 
 def perform(run: Run, parcel: Parcel | None) -> Outcome:
     """With a parcel, the run reads its files from that."""
-    root = ""
     if parcel is not None:
         from ilp.studies.luggage import moved
 
-        run = moved(run, root := parcel.unpack())
+        run = moved(run, parcel.unpack())
     with warnings.catch_warnings(record=True) as caught:
         outcome = _tried(run, parsed=parcel is None)
-    outcome["message"] = outcome["message"].replace(root, "")
-    said = (str(warning.message).replace(root, "") for warning in caught)
+    outcome["message"] = as_at_home(outcome["message"])
+    said = (as_at_home(str(warning.message)) for warning in caught)
     return outcome | {"warnings": list(dict.fromkeys(said))}
 
 

@@ -164,3 +164,23 @@ def test_a_missing_model_names_the_remedy(monkeypatch):
     monkeypatch.setattr(parsing, "MODEL", "en_core_web_absent")
     with pytest.raises(SortalError, match="-m spacy download en_core_web_absent"):
         words_of("Hello.")
+
+
+def test_the_oldest_parses_make_room(cache, monkeypatch):
+    monkeypatch.setenv("SORTAL_CACHE_MB", "0.1")
+    words = words_of(NEWS)
+    with closing(ParseCache("1")) as bounded:
+        for number in range(2000):
+            bounded.put(str(number), words)
+        assert (bounded.get("0"), bounded.get("1999")) == (None, words)
+    assert (cache / FILE_NAME).stat().st_size < 200_000
+
+
+def test_forgetting_the_vocabulary_changes_no_parse(monkeypatch):
+    from case_frames import spacy_parser
+
+    parser = spacy_parser.load_parser(parsing.MODEL)
+    before = parser.parse(NEWS), parser.parse("Zyxxy came.")
+    monkeypatch.setattr(spacy_parser, "MOST_STRINGS", 0)
+    assert parser.parse(NEWS) == before[0]
+    assert "Zyxxy" not in parser._nlp.vocab.strings
