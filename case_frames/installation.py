@@ -1,7 +1,6 @@
 """Whether each thing that Sortal needs is installed, found out by using it."""
 
 import platform
-import shlex
 import sys
 import warnings
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from case_frames.cache import ParseCache, cache_folder
 from case_frames.parsing import MODEL, model_version
 from prolog import KnowledgeBase, installation
 from prolog.errors import SortalError, SortalWarning
+from prolog.extras import python_remedy
 from prolog.swipl import REMEDY as PROLOG_REMEDY
 from sorts import WORDNET_VERSION, wordnet
 
@@ -35,15 +35,14 @@ def check_installation() -> "DataFrame":
 
 def checks() -> list[Check]:
     """The rows of `check_installation`. These can be had even when pandas is what is broken."""
-    python = f"{shlex.quote(sys.executable)} -m"
-    reinstall = f"Run: {python} pip install --force-reinstall"
+    reinstall = "pip", "install", "--force-reinstall"
     # Never by name: Sortal is installed from its own source folder.
-    again = f"In Sortal's source folder, run: {python} pip install --force-reinstall ."
+    again = f"Go to Sortal's source folder. {python_remedy(*reinstall, '.')}"
     return [
         _check("Python", _python, again),
         _check("SWI-Prolog", _prolog, PROLOG_REMEDY),
-        _check("spaCy", _spacy, f"{reinstall} 'spacy>=3.8,<3.9'"),
-        _check("Language model", _model, f"Run: {python} spacy download {MODEL}"),
+        _check("spaCy", _spacy, python_remedy(*reinstall, "spacy>=3.8,<3.9")),
+        _check("Language model", _model, python_remedy("spacy", "download", MODEL)),
         _check("WordNet", _wordnet, again),
         _check("Cache", _cache, 'Run: export SORTAL_CACHE="$HOME/sortal-cache"'),
     ]
@@ -53,7 +52,8 @@ def _check(part: str, use: Callable[[], str], remedy: str) -> Check:
     try:
         return Check(part, True, use())
     except SortalError as error:
-        return Check(part, False, str(SortalError(error.cause, error.file)), remedy)
+        found = str(SortalError(error.cause, error.file))
+        return Check(part, False, found, error.remedy or remedy)
     except Exception as error:  # A broken library can raise anything, and the other checks go on.
         return Check(part, False, f"{type(error).__name__}: {error}", remedy)
 

@@ -1,17 +1,22 @@
 """Finding SWI-Prolog."""
 
 import re
+import shlex
 import shutil
 import subprocess
+import sys
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from prolog.errors import SortalError
 
-REMEDY = (
-    "Install SWI-Prolog 9 or later (`apt install swi-prolog-nox`, `brew install swi-prolog` or "
-    "`conda install -c conda-forge swi-prolog`) and put swipl on PATH, or use ./run."
-)
+# For one that is there but cannot be used. A system's own package may be the very one at fault.
+REMEDY = "Put SWI-Prolog 9 or later first on PATH, such as conda-forge's swi-prolog, or use ./run."
+_INSTALLERS = {
+    "apt-get": "sudo apt-get install swi-prolog-nox",
+    "brew": "brew install swi-prolog",
+}
 
 
 class Installation(NamedTuple):
@@ -25,8 +30,20 @@ def installation() -> Installation:
     """The first `swipl` on PATH, or an error that says how to get a usable one."""
     path = shutil.which("swipl")
     if path is None:
-        raise SortalError("SWI-Prolog was not found: there is no swipl on PATH", remedy=REMEDY)
+        raise SortalError("SWI-Prolog was not found: there is no swipl on PATH", remedy=_remedy())
     return _describe(path)
+
+
+def _remedy() -> str:
+    """The one command that suits this machine."""
+    prefix = Path(sys.prefix)
+    if shutil.which("swipl", path=prefix / "bin"):  # The environment has it, but is not active.
+        return f'Run: export PATH={shlex.quote(str(prefix / "bin"))}:"$PATH"'
+    if (prefix / "conda-meta").is_dir():
+        conda = next(filter(shutil.which, ("micromamba", "mamba")), "conda")
+        return f"Run: {conda} install -p {shlex.quote(sys.prefix)} -c conda-forge swi-prolog"
+    commands = (command for tool, command in _INSTALLERS.items() if shutil.which(tool))
+    return next((f"Run: {command}" for command in commands), REMEDY)
 
 
 @cache

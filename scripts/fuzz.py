@@ -1,6 +1,6 @@
 """Fuzz Sortal's own parsers. A crash is any exception but SortalError, or a hang.
 
-    ./run python scripts/fuzz.py [PARSER...] [--seconds 60] [--seed 0] [--out work/fuzz]
+    ./run python scripts/fuzz.py [PARSER...] [--seconds 60] [--seed 0] [--out fuzz-crashes]
 
 The seeds are the repository's own files in each language, and the strings of its tests. An input
 that reaches a new line joins them. Each distinct crash is shrunk and written to a file.
@@ -265,7 +265,7 @@ def main() -> None:
     options.add_argument("parsers", nargs="*", help=f"any of {', '.join(PARSERS)}; by default all")
     options.add_argument("--seconds", type=float, default=60, help="of CPU, for each parser")
     options.add_argument("--seed", type=int, default=0)
-    options.add_argument("--out", type=Path, default=Path("work/fuzz"), help="for the crashes")
+    options.add_argument("--out", type=Path, default=Path("fuzz-crashes"), help="for the crashes")
     given = options.parse_args()
     if unknown := set(given.parsers) - set(PARSERS):
         options.error(f"there is no parser called {min(unknown)}")

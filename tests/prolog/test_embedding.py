@@ -229,7 +229,7 @@ def test_the_worker_runs_the_swipl_on_the_path(monkeypatch):
 
 def test_a_missing_swipl_names_the_remedy(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(SortalError, match=r"no swipl on PATH.*Install SWI-Prolog"):
+    with pytest.raises(SortalError, match=r"no swipl on PATH.*(Run: |SWI-Prolog 9)"):
         KnowledgeBase()
 
 

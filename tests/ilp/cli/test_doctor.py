@@ -2,8 +2,11 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from case_frames import parsing
 from case_frames.installation import check_installation
+from prolog import SortalError, installation
 
 
 def doctor(**environment):
@@ -27,7 +30,27 @@ def test_without_swipl_it_fails_names_the_remedy_and_checks_the_rest(tmp_path):
     result = doctor(PATH=str(tmp_path))
     assert (result.returncode, result.stderr) == (1, "error: not working: SWI-Prolog\n")
     assert "no swipl on PATH" in result.stdout
-    assert "install swi-prolog" in result.stdout
+    assert len(result.stdout.splitlines()) == 7  # Six checks and one remedy.
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        (["path/apt-get"], "sudo apt-get install swi-prolog-nox"),
+        (["path/brew"], "brew install swi-prolog"),
+        (["path/apt-get", "env/conda-meta/x"], "conda install -p ENV -c conda-forge swi-prolog"),
+        (["path/apt-get", "env/bin/swipl"], 'export PATH=ENV/bin:"$PATH"'),
+    ],
+)
+def test_a_missing_swipl_gets_the_command_for_this_machine(files, command, tmp_path, monkeypatch):
+    for name in files:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "path"))
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "env"))
+    with pytest.raises(SortalError) as raised:
+        installation()
+    assert raised.value.remedy == f"Run: {command}".replace("ENV", sys.prefix)
 
 
 def test_an_old_swipl_is_named(tmp_path, monkeypatch):
