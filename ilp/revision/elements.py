@@ -130,6 +130,7 @@ class Rules(Protocol):
     clauses: list[Element]
     wrong: frozenset[Example]
     false_alarm: float  # What a wrong negative example weighs, when a wrong positive weighs 1.
+    positives: int  # How many positive examples there are.
 
     @property
     def tops(self) -> Sequence[str]:

@@ -18,7 +18,7 @@ from ilp.patterns.editing import Edit
 from ilp.revision.clauses import PrologText, name_of
 from ilp.revision.elements import Blame, Change, Edits, Element, Example, Fault, Trial, by_predicate
 from ilp.revision.model_induction import ModelInducer
-from ilp.revision.tags import Tags, read_tagged
+from ilp.revision.tags import Tags, false_alarm, read_tagged
 from ilp.revision.voting import DOCUMENT, FILLER, Ballot, Remembering
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError
@@ -50,7 +50,8 @@ class ModelRules:
         self.ballots = {slot.name: Ballot(self.application, self.tags, slot) for slot in slots}
         self.inducer = ModelInducer(self)
         self._use(model)
-        self.false_alarm = self.tags.false_alarm(counted, self.wrong)
+        self.positives = self.tags.positives(counted)
+        self.false_alarm = false_alarm(self.positives, self.wrong)
 
     @property
     def tops(self) -> Sequence[str]:

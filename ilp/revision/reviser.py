@@ -3,7 +3,7 @@ of approximate information extraction rules", and the steps of it that a user ca
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
@@ -51,6 +51,13 @@ class Reviser:
         return in_order(self.rules.wrong)
 
     @property
+    def score(self) -> float:
+        """F1 on the examples. It is 1 when none is wrong."""
+        wrong = self.rules.wrong
+        right = self.rules.positives - sum(example.positive for example in wrong)
+        return 2 * right / (2 * right + len(wrong)) if wrong else 1.0
+
+    @property
     def graph(self) -> RuleGraph:
         return self._search.graph
 
@@ -95,6 +102,14 @@ class Reviser:
         self._load(self.steps[-1].before)
         self._memory.hopeless.clear()
         return self.steps.pop()
+
+    def resume(self, steps: Sequence[Proposal], rejected: Iterable[Proposal] = ()) -> None:
+        """Go on from what any session on the same rules and examples accepted and rejected."""
+        if (text := steps[-1].after if steps else self._start) != self.rules.text:
+            self._load(text)
+        if len(steps) < len(self.steps):
+            self._memory.hopeless.clear()
+        self.steps, self._memory.rejected = list(steps), set(map(rejection, rejected))
 
     def run(self, *, incremental: bool = False, timeout: float = math.inf) -> Revision:
         """Accept the best proposals until none is left. The deadline and Ctrl-C keep the work.

@@ -71,7 +71,11 @@ def reviser(
 
 def _opened(text: str, file: str, examples: Examples | None, format: str | None) -> Rules:
     from ilp.extraction.pattern_model import is_dial
+    from ilp.tagging.storing import is_tagger
 
+    if is_tagger(text):
+        remedy = "Train it further: sortal learn CORPUS --start FILE."
+        raise SortalError("a tagger has weights, not rules to revise", file, remedy=remedy)
     on_task = isinstance(examples, Task) or (format is None and is_task(examples))
     if is_dial(text, file):
         if on_task:

@@ -16,7 +16,7 @@ from ilp.revision.pattern_elements import Layout, called, layouts
 from ilp.revision.pattern_induction import PatternInducer
 from ilp.revision.probes import Probes
 from ilp.revision.slices import Slices
-from ilp.revision.tags import Answer, Tags, read_tagged
+from ilp.revision.tags import Answer, Tags, false_alarm, read_tagged
 from prolog.errors import SortalError
 from prolog.interning import Ids
 
@@ -54,7 +54,8 @@ class PatternRules:
         self._answers: dict[str, dict[str, list[Answer]]] = {}
         self._wrong: dict[str, frozenset[Example]] = {}
         self._use(text, base)
-        self.false_alarm = self.tags.false_alarm(self.fillers, self.wrong)
+        self.positives = self.tags.positives(self.fillers)
+        self.false_alarm = false_alarm(self.positives, self.wrong)
 
     @property
     def tops(self) -> Sequence[str]:

@@ -25,6 +25,12 @@ def read_tagged(source: Source | None, format: str | None, slots: Sequence[str])
     return documents
 
 
+def false_alarm(positives: int, wrong: Collection[Example]) -> float:
+    """A wrong fill costs F1 less than a missed one does, by the factor F1 / (2 - F1)."""
+    right = positives - sum(example.positive for example in wrong)
+    return max(0.5, round(right / max(1, right + len(wrong)), 2))
+
+
 class Tags:
     """A `single` slot has one answer in a document, which is right if any tag has its text."""
 
@@ -77,11 +83,8 @@ class Tags:
                 wrong.add(self.example(False, slot, number, start, end))
         return frozenset(wrong)
 
-    def false_alarm(self, slots: Iterable[str], wrong: Collection[Example]) -> float:
-        """A wrong fill costs F1 less than a missed one does, by the factor F1 / (2 - F1)."""
-        right = sum(len(self._wanted.get(slot, ())) for slot in slots)
-        right -= sum(example.positive for example in wrong)
-        return max(0.5, round(right / max(1, right + len(wrong)), 2))
+    def positives(self, slots: Iterable[str]) -> int:
+        return sum(len(self._wanted.get(slot, ())) for slot in slots)
 
     def _key(self, slot: str, number: int, start: int, end: int) -> object:
         if slot in self.single:

@@ -65,6 +65,7 @@ class TheoryRules:
             for sign, goals in signed
             for goal in dict.fromkeys(goals)
         ]
+        self.positives = sum(example.positive for example in self.examples)
         self._block = isa_block(task.hierarchy) if task and task.hierarchy else ""
         self._had_block = bool(self._block) and self._block in text
         try:

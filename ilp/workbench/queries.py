@@ -1,0 +1,115 @@
+"""The Queries page: a Prolog goal over any of the folder's sources, and its answers."""
+
+import asyncio
+from functools import partial
+from typing import TYPE_CHECKING
+from uuid import uuid4
+
+from nicegui import ui
+
+from ilp.workbench.queries_work import MOST_ANSWERS, Sources, answers, as_csv
+from ilp.workbench.visit import Visit
+from ilp.workbench.widgets import Meter, box, counted, empty, panel, table
+from prolog.errors import SortalError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+ROWS_A_PAGE = 100
+_LONGEST_REMEMBERED = 2000  # An address has to fit in a request.
+_EXAMPLES = {
+    "Every fill": "extraction(Doc, Template, _, Slot, Text, _, _, Confidence, _)",
+    "Fills by slot": "aggregate(count, _D^_T^_R^_X^_S^_E^_C^_L^"
+    "extraction(_D, _T, _R, Slot, _X, _S, _E, _C, _L), Fills)",
+    "Organisations": "mention(Doc, _M), isa(_M, organization), text(_M, Name)",
+    "Who does what": "frame(_E, Doc, Verb, _, Polarity, _), role(_E, n1, _M), text(_M, Who)",
+}
+
+
+async def page(visit: Visit) -> None:
+    found = await visit.work(visit.project.contents)
+    files = [n for kind in ("store", "extractions", "rules", "sorts") for n in found[kind]]
+    QueriesPage(visit, files, found["corpus"], found["store"])
+
+
+class QueriesPage:
+    def __init__(
+        self, visit: Visit, files: list[str], corpora: list[str], stores: list[str]
+    ) -> None:
+        self.visit, self._corpora, self._moment = visit, corpora, uuid4().hex
+        self._running: asyncio.Task[None] | None = None
+        names, goal = list(dict.fromkeys([*files, *corpora])), visit.query.get("goal")
+        asked = [name for name in visit.query.get("sources", "").split("\n") if name in names]
+        kind, usual = ("corpus", corpora) if goal or not stores else ("store", stores)
+        usual = [name for name in (visit.project.chosen.get(kind), *usual) if name in usual][:1]
+        with box("toolbar"):
+            self.sources = ui.select(names, label="Sources", value=asked or usual, multiple=True)
+            self.sources.classes("sources").props("use-chips")
+            ui.label("A store, or documents with any rules and sorts.").classes("small muted")
+        with panel(classes="goal"):
+            first = _EXAMPLES["Every fill" if kind == "store" else "Who does what"]
+            self.goal = ui.textarea("Goal", value=goal or first).classes("mono")
+            self.goal.props("autogrow spellcheck=false")
+            for keys in "ctrl", "meta":
+                self.goal.on(f"keydown.enter.{keys}.prevent", self._run)
+            with box("toolbar"):
+                ui.button("Run", icon="play_arrow", on_click=self._run)
+                ui.label("Ctrl+Enter").classes("small muted grow")
+                ui.label("Examples:").classes("muted")
+                for title, example in _EXAMPLES.items():
+                    ui.button(title, on_click=partial(self.goal.set_value, example)).props("flat")
+        self._meter = Meter(self._cancel)
+        with panel(classes="grow answers") as self._answers:
+            empty("No goal has been run", "A variable that starts with _ gets no column.")
+
+    def _run(self) -> None:
+        self._cancel()
+        goal, chosen = self.goal.value.strip(), self.sources.value
+        short = len(goal) <= _LONGEST_REMEMBERED
+        self.visit.remember(goal=goal if short else None, sources="\n".join(chosen))
+        corpora = tuple(name for name in chosen if name in self._corpora)
+        files = tuple(name for name in chosen if name not in corpora)
+        sources = Sources(self.visit.project.root, files, corpora, self._moment)
+        self._running = self.visit.start(self._solve(sources, goal))
+
+    def _cancel(self) -> None:
+        if self._running is not None:
+            self._running.cancel()
+
+    async def _solve(self, sources: Sources, goal: str) -> None:
+        self._answers.classes("stale")
+        self._meter("Running the goal")
+        try:
+            self._show(await self.visit.job(partial(answers, sources, goal), self._meter))
+        except SortalError as error:
+            with self._answers.clear():
+                ui.label(self.visit.project.relative(error)).classes("failure").props("role=alert")
+        finally:
+            if self._running is asyncio.current_task():
+                self._meter.element.visible = False
+                self._answers.classes(remove="stale")
+
+    def _show(self, found: "DataFrame") -> None:
+        with self._answers.clear():
+            if found.empty:
+                empty("true" if len(found) else "false", "" if len(found) else "It has no proof.")
+                return
+            cut, found = len(found) > MOST_ANSWERS, found[:MOST_ANSWERS]
+            with box("toolbar"):
+                ui.label(f"{'The first ' * cut}{counted(len(found), 'answer')}").classes("heading")
+                ui.label("The command sortal query gives them all." * cut).classes("muted grow")
+                download = ui.button("Download CSV", icon="download").props("outline")
+            shown = table(found).classes("grow").props("wrap-cells binary-state-sort")
+            shown.columns = [
+                {key: value for key, value in column.items() if key != ":format"}
+                | {"label": column["name"]}
+                for column in shown.columns
+            ]
+            shown.pagination = {"rowsPerPage": ROWS_A_PAGE}
+            shown.props["hide-pagination"] = len(found) <= ROWS_A_PAGE
+            shown.props["rows-per-page-options"] = [ROWS_A_PAGE]
+            download.on_click(lambda: self._download(found, shown))
+
+    async def _download(self, found: "DataFrame", shown: ui.table) -> None:
+        order = shown.pagination.get("sortBy"), bool(shown.pagination.get("descending"))
+        ui.download.content(await self.visit.work(as_csv, found, *order), "answers.csv", "text/csv")

@@ -1,0 +1,322 @@
+"""The Revision page: wrong examples, the repairs proposed under each clause, and the bias."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PurePosixPath
+
+from nicegui import ui
+
+from ilp.revision.bias_language import parse_bias
+from ilp.revision.elements import Element, Example
+from ilp.revision.proposals import Proposal
+from ilp.workbench.drawing import marked
+from ilp.workbench.project import Opened
+from ilp.workbench.revision_bias import BiasForm
+from ilp.workbench.revision_graph import draw_graph
+from ilp.workbench.revision_views import (
+    ExampleList,
+    clause_view,
+    example_link,
+    gradually,
+    proposal_view,
+)
+from ilp.workbench.revision_work import (
+    TASK_FILES,
+    Course,
+    Excerpt,
+    Start,
+    Survey,
+    proposed,
+    survey,
+    tasks,
+)
+from ilp.workbench.text_view import shown
+from ilp.workbench.visit import Visit
+from ilp.workbench.widgets import Meter, box, counted, empty, free_name, named, panel, save
+
+FEW_EXAMPLES = 100  # With more wrong ones, the best repairs of all are sought only on request.
+NO_BIAS = "(none)"
+
+
+@dataclass
+class Draft:
+    """It outlasts the page, so that following a link loses nothing."""
+
+    file: Opened
+    course: Course
+    saved: tuple[Proposal, ...] = ()  # The steps that the file has.
+    first_score: float | None = None
+
+
+async def page(visit: Visit) -> None:
+    found = await visit.work(visit.project.contents)
+    rules = [name for name in found["rules"] if PurePosixPath(name).name.lower() not in TASK_FILES]
+    examples = [*found["corpus"], *await visit.work(tasks, visit.project.root)]
+    if rules and examples:
+        await RevisionPage(visit, rules, list(dict.fromkeys(examples)), found["bias"]).open()
+    else:
+        empty("Nothing to revise", "The folder needs rules, and tagged documents or an ILP task.")
+
+
+class RevisionPage:
+    def __init__(
+        self, visit: Visit, rules: list[str], examples: list[str], biases: list[str]
+    ) -> None:
+        self.visit = visit
+        self._drafts = visit.project.kept("revisions", dict[tuple[str, str], Draft])
+        self._task: asyncio.Task[None] | None = None
+        self._surveyed: Course | None = None
+        self._survey: Survey | None = None
+        self._example: Example | None = None
+        self._offers: list[Proposal] = []
+        self._element = ""
+        written = next((name for name in rules if name.lower().endswith(".dial")), None)
+        with box("toolbar"):
+            self.rules = visit.picker("rules", "Rules", rules, written)
+            self.examples = visit.picker("examples", "Examples", examples, named(examples, "train"))
+            own = _bias_name(self.rules.value)
+            self.bias = visit.picker("bias", "Bias", [NO_BIAS, *biases], own)
+            for picker in self.rules, self.examples, self.bias:
+                picker.on_value_change(self.open)
+            box("grow")
+            self._score = ui.label().classes("heading revision-score")
+            self._gain = ui.label().classes("tag good")
+            self._undo = ui.button("Undo", icon="undo", on_click=self._take_back).props("flat")
+            self._saving = ui.button("Save rules", on_click=self._save)
+        with box("columns"):
+            with panel("Examples", "narrow"):
+                self._list = ExampleList(self._choose)
+            with panel(classes="grow revising"):
+                self._middle()
+            with panel("Bias table", "side bias"):
+                self._form = box("stack")
+        self._blank()
+
+    def _middle(self) -> None:
+        with ui.tabs() as self._tabs:
+            for name in "Proposals", "Clauses", "Rule graph", "Accepted":
+                ui.tab(name)
+        self._tabs.value = "Proposals"
+        self._tabs.on_value_change(self._show_tab)
+        self._meter = Meter(self._cancel)
+        self._body = box("stack grow scroll")
+        self._excerpt: Excerpt | None = None
+        self._predicate: str | None = None
+
+    def _blank(self) -> None:
+        self._survey, self._surveyed, self._example, self._offers = None, None, None, []
+        self._score.text, self._gain.visible, self._predicate = "", False, None
+        self._undo.enabled = self._saving.enabled = False
+        self._list.show((), None)
+        self._body.clear()
+        self._form.clear()
+
+    async def open(self) -> None:
+        project, key = self.visit.project, (self.rules.value, self.examples.value)
+        self._cancel()
+        self._blank()
+        file = await self.visit.work(project.open, key[0])
+        chosen = self.bias.value != NO_BIAS
+        name = self.bias.value if chosen else free_name(project, _bias_name(key[0]))
+        self._bias_file = await self.visit.work(project.open, name)
+        start, draft = Start(project.root, key[0], file.text, key[1]), self._drafts.get(key)
+        if draft is None or (draft.course.steps == draft.saved and draft.file != file):
+            draft = self._drafts[key] = Draft(file, Course(start))
+        self.draft = draft
+        start = replace(start, text=draft.course.start.text)
+        self._decide(start=start, bias=(self._bias_file.text, name))
+
+    def _decide(self, **changes: object) -> None:
+        self.draft.course = replace(self.draft.course, **changes)  # type: ignore[arg-type]
+        self._refresh()
+
+    def _choose(self, example: Example | None) -> None:
+        self._example, self._tabs.value = example, "Proposals"
+        self._list.mark(example)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.visit.clear_error()
+        self._body.classes("stale")
+        self._saving.enabled = False
+        if self._task is None or self._task.done():
+            self._task = self.visit.start(self._catch_up())
+
+    async def _catch_up(self) -> None:
+        """An outdated job is left to finish, since killing the worker would close the reviser."""
+        try:
+            while True:
+                self._meter("Running the rules")
+                if (course := self.draft.course) is not self._surveyed:
+                    found = await self.visit.job(partial(survey, course), self._meter)
+                    if course is self.draft.course:
+                        self._show_survey(found)
+                    continue
+                self._meter("Looking for repairs")
+                self._show_buttons()
+                job = partial(proposed, course, example := self._example)
+                offers, excerpt = await self.visit.job(job, self._meter)
+                if course is self.draft.course and example == self._example:
+                    self._offers, self._excerpt = offers, excerpt
+                    return self._show_tab()
+        finally:
+            if self._task in (None, asyncio.current_task()):
+                self._meter.element.visible = False
+                self._body.classes(remove="stale")
+                self._show_buttons()
+
+    def _cancel(self) -> None:
+        if self._task is not None and self._task.cancel():
+            with self._body.clear():
+                empty("The search was cancelled", "Pick an example to look for its repairs.")
+        self._task, self._offers = None, []
+
+    def _show_buttons(self) -> None:
+        course = self.draft.course
+        self._undo.enabled = bool(course.steps)
+        self._saving.enabled = course is self._surveyed and course.steps != self.draft.saved
+
+    def _show_survey(self, found: Survey) -> None:
+        draft, first = self.draft, self._survey is None
+        self._survey, self._surveyed, self._offers = found, draft.course, []
+        if not draft.course.steps or draft.first_score is None:
+            draft.first_score = found.score
+        gain = 100 * (found.score - draft.first_score)
+        self._score.text = f"F1 {100 * found.score:.1f}"
+        self._gain.text, self._gain.visible = f"{gain:+.1f}", abs(gain) >= 0.05
+        self._gain.classes(replace=f"tag {'good' if gain > 0 else 'bad'}")
+        if (first or self._example) and self._example not in found.wrong:
+            self._example = found.wrong[0] if len(found.wrong) > FEW_EXAMPLES else None
+        self._list.show(found.wrong, self._example)
+        elements = (element for clause in found.clauses for element in clause.walk())
+        self._inspect(next((each for each in elements if each.name == self._element), None))
+
+    def _show_tab(self) -> None:
+        if (found := self._survey) is None:
+            return
+        with self._body.clear():
+            match self._tabs.value:
+                case "Proposals":
+                    self._show_proposals(found)
+                case "Clauses":
+                    self._show_clauses(found)
+                case "Rule graph":
+                    repairable = {e.predicate for offer in self._offers for e in offer.elements}
+                    defined = {clause.predicate for clause in found.clauses}
+                    draw_graph(found.graph, defined, repairable, self._go_to)
+                case _:
+                    self._show_steps()
+
+    def _show_proposals(self, found: Survey) -> None:
+        if example := self._example:
+            with box("toolbar"):
+                sign = "missed" if example.positive else "wrong"
+                ui.label(sign).classes(f"tag {'note' if example.positive else 'bad'}")
+                ui.label(shown(example.slot or example.text)).classes("subheading")
+                example_link(example, self.examples.value)
+            if self._excerpt:
+                marked(self._excerpt.text, [self._excerpt[1:]], "excerpt")
+        names = dict.fromkeys(offer.elements[0].clause.name for offer in self._offers)
+        clauses = {clause.name: clause for clause in found.clauses}
+        gradually([partial(self._show_clause, clauses[name]) for name in names], 15)
+        if not found.wrong:
+            empty("Every example is right")
+        elif not names:
+            empty("No repair is justified", "Try another example, or loosen the bias.")
+
+    def _show_clauses(self, found: Survey) -> None:
+        names = list(dict.fromkeys(clause.predicate for clause in found.clauses))
+        chosen = self._predicate if self._predicate in names else None
+        select = ui.select(names, label="Predicate", value=chosen, clearable=True, with_input=True)
+        select.classes("picker").on_value_change(lambda event: self._go_to(event.value))
+        own = [clause for clause in found.clauses if chosen in (None, clause.predicate)]
+        gradually([partial(self._show_clause, clause) for clause in own], 25)
+
+    def _show_clause(self, clause: Element) -> None:
+        with box("stack clause-card"):
+            clause_view(clause, self._inspect)
+            own = [offer for offer in self._offers if offer.elements[0].clause.name == clause.name]
+            corpus = self.examples.value
+            gradually([partial(proposal_view, p, corpus, partial(self._offer, p)) for p in own], 3)
+
+    def _offer(self, proposal: Proposal) -> None:
+        def decide(accepted: bool) -> None:
+            course = self.draft.course
+            if course is not self._surveyed or proposal not in self._offers:
+                return  # A second click, before the new proposals have come.
+            if accepted:
+                self._decide(steps=(*course.steps, proposal))
+            else:
+                self._decide(rejected=(*course.rejected, proposal))
+
+        ui.button("Reject", on_click=lambda: decide(False)).props("flat dense")
+        ui.button("Accept", on_click=lambda: decide(True)).props("dense")
+
+    def _show_steps(self) -> None:
+        course = self.draft.course
+        steps = [partial(proposal_view, s, self.examples.value, lambda: None) for s in course.steps]
+        gradually(steps[::-1], 15)
+        if not course.steps:
+            empty("Nothing is accepted yet", "The file changes only when you save the rules.")
+        if course.rejected:
+            again = f"Offer the {counted(len(course.rejected), 'rejected proposal')} again"
+            ui.button(again, on_click=lambda: self._decide(rejected=())).props("flat")
+
+    def _go_to(self, predicate: str | None) -> None:
+        self._predicate = predicate
+        if self._tabs.value == "Clauses":
+            self._show_tab()
+        self._tabs.value = "Clauses"
+
+    def _inspect(self, element: Element | None) -> None:
+        with self._form.clear():
+            if element is None:
+                self._element = ""
+                empty("No element is chosen", "Click a literal, or Bias beside a clause.")
+                return
+            self._element, parts = element.name, list(element.clause.walk())
+            names = {
+                n: shown(f"{e.classes[-2]} {e.number}: {e.brief}") for n, e in enumerate(parts)
+            }
+            names[0] = shown(parts[0].name)
+            select = ui.select(names, label="Element", value=parts.index(element))
+            select.classes("element").on_value_change(lambda e: self._inspect(parts[e.value]))
+            BiasForm(element, self.draft.course.bias, self.rules.value, self._save_bias)
+
+    def _take_back(self) -> None:
+        self._decide(steps=self.draft.course.steps[:-1])
+
+    async def _save(self) -> None:
+        draft, found = self.draft, self._survey
+        if found is None or draft.course is not self._surveyed:
+            return
+        steps = draft.course.steps
+        if (file := await save(self.visit, draft.file, found.text)) is None:
+            return
+        if (file.name, file.text) == (draft.file.name, found.text):
+            draft.file, draft.saved = file, steps
+            self._show_buttons()
+            ui.notify(f"Saved {file.name}")
+        else:  # The user kept the file that was on disk.
+            self._drafts.pop((self.rules.value, self.examples.value), None)
+            await self._switch(self.rules, file.name)
+
+    async def _save_bias(self, text: str) -> None:
+        parse_bias(text, self._bias_file.name)
+        if (file := await save(self.visit, self._bias_file, text)) is None:
+            return
+        self._bias_file = file
+        if file.name == self.bias.value:
+            self._decide(bias=(file.text, file.name))
+        else:
+            await self._switch(self.bias, file.name)
+
+    async def _switch(self, picker: ui.select, name: str) -> None:
+        if picker.value == name:
+            await self.open()
+        picker.set_options(list(dict.fromkeys([*picker.options, name])), value=name)
+
+
+def _bias_name(rules: str) -> str:
+    return str(PurePosixPath(rules).with_suffix(".bias"))
