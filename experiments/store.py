@@ -93,6 +93,7 @@ def time_maps(path: Path) -> None:
         found = event_map(path, **options)  # type: ignore[arg-type]
         return f"{found.caption}, {len(found.layout.boxes)} entities"
 
+    timed("for comparison, load all rows", lambda: len(ilp.read_extractions(path)))
     timed("event types", lambda: len(event_types(path)))
     timed("map and layout", drawn)
     timed("support 11", partial(drawn, support=11))

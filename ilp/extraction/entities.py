@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ NAMED = ("name", "place")
 LONGEST_NAME = 12  # Words.
 LONGEST_SHOWN = 200  # Characters.
 
-_ASIDE = re.compile(r"(?<=\S)\s*[{<\[][^{}<>\[\]]*[}>\]]\s*$|['’][sS]$")  # A ticker, a possessive.
+_ASIDE = re.compile(r"(?<=\S)\s*[{<\[][A-Z\d. ]{1,12}[}>\]]|['’][sS]$")  # A ticker, a possessive.
 _WORD = re.compile(r"[^\W_]+[+#]*")
 _SHORTENED = {"intl": "international", "natl": "national", "bros": "brothers", "hldgs": "holdings"}
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".replace(" ", "|")
@@ -98,7 +98,7 @@ class Mentions:
             place = _under(self._hierarchy, main.sorts[:1], LOCATION)
             body = _under(self._hierarchy, main.sorts[:1], ORGANIZATION)
             own = name_key(text)[1] not in ("", name_key(self.text(main))[1])
-            keep = own and _looks_like_name(text)
+            keep = (own and _looks_like_name(text)) or name_key(text) == name_key(self.text(main))
             return _entity(text if keep else self.text(main), _named(place and not body))
         if main and main.kind in ("value", "pronoun"):
             return _entity(text, "value" if main.kind == "value" else "other")
@@ -133,6 +133,13 @@ def with_full_names(entities: Sequence[Entity]) -> list[Entity]:
         return ends[0] if len(ends) == 1 else entity
 
     return [fullest(entity) for entity in entities]
+
+
+def kept_apart(text: str, entity: Entity, later: Iterable[str]) -> Entity:
+    """A name is not short for one that comes later in its sentence: "Acme sold Acme Foods"."""
+    core = name_key(text)[0]
+    longer = entity.core.startswith(f"{core} ") and entity.core in (name_key(t)[0] for t in later)
+    return _entity(text, entity.kind) if longer else entity
 
 
 def _entity(text: str, kind: str) -> Entity:

@@ -46,7 +46,8 @@ def pack(tables: Tables, names: Sequence[str], hierarchy: Hierarchy) -> Iterator
     whole = np.array([number.get(atom, -1) for atom in atoms], np.intp)
     part = np.array([number.get(document_of(atom), -1) for atom in atoms], np.intp)
     parts: dict[Indicator, list[Ids]] = {}
-    rank = np.argsort(sorted(range(len(terms)), key=lambda n: _place(terms[n], part[n] >= 0)))
+    places = list(map(_place, terms, (part >= 0).tolist()))
+    rank = np.argsort(sorted(range(len(terms)), key=places.__getitem__))
     for indicator, table in sorted(tables.rows.items()):
         owner = _owners(indicator, table, whole, part)
         # The order of some tables depends on the batch. That of isa/2 is from specific to general.

@@ -5,6 +5,7 @@ The frames above a fill are read from the fill upwards, as far as each governs t
 
 from collections.abc import Iterator, Sequence
 
+from case_frames.arguments import RELATIVES
 from case_frames.structures import Analysis
 from case_frames.tense import polarities
 from case_frames.tree import Tree
@@ -32,6 +33,11 @@ _TELLING = _words(  # "Did not disclose the price of its purchase" leaves the pu
     "disclose say comment reveal give specify identify name confirm know elaborate detail discuss"
     " provide release announce affect change"
 )
+_PURSUING = _words(  # A plan stands even if one "does not see any problems with" it.
+    "be have make plan intend consider seek pursue hold enter reach sign receive accept approve"
+    " allow support proceed go go_ahead go_through continue renew complete close consummate happen"
+    " materialize succeed"
+)
 _THEY = _words("it its they their he his she her")
 _ARGUMENTS = {"dobj", "nsubj", "nsubjpass"}
 _APART = {"relcl", "advcl", "parataxis", "conj"}
@@ -51,7 +57,7 @@ class Polarities:
         if chain and all(head < chain[0] for head in heads):  # They are all in its subject.
             while (below := self._complement(chain[0])) is not None:
                 chain.insert(0, below)
-        negative, verb_below = False, False
+        negative = False
         for place, word in enumerate(chain):
             predicate, negated = self._predicate(word), self._negated[word]
             if predicate in _TELLING and place:
@@ -59,9 +65,8 @@ class Polarities:
                     break
             elif place and self._undoes(word, chain[place - 1]):
                 negative = negative or not negated
-            elif negated and (not verb_below or self._words[chain[place - 1]].dep != "ccomp"):
+            elif negated and self._reaches(word, chain[:place]):
                 negative = True
-            verb_below = verb_below or self._is_verb(word)
         return POLARITIES[negative]
 
     def _governors(self, word: int) -> Iterator[int]:
@@ -94,6 +99,17 @@ class Polarities:
             )
             return not about and tree.child(word, "mark") is None
         return dep in _APART
+
+    def _reaches(self, word: int, below: Sequence[int]) -> bool:
+        """Whether a negation is of the event. It is not in "the shares that it does not own"."""
+        subject = self._tree.child(word, "nsubj")
+        if self._words[word].dep == "relcl" and subject is not None:
+            about_plan = self._predicate(self._words[word].head) in _PLANS
+            return self._tree.lower[subject] in RELATIVES or (about_plan and bool(below))
+        if below and self._is_verb(below[-1]):
+            return self._words[below[-1]].dep != "ccomp"
+        planned = any(self._predicate(each) in _PLANS for each in below)
+        return not planned or not self._is_verb(word) or self._predicate(word) in _PURSUING
 
     def _undoes(self, word: int, below: int) -> bool:
         predicate = self._predicate(word)

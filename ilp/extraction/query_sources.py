@@ -88,6 +88,9 @@ class Sources:
     def _add_file(self, source: FilePath) -> None:
         if (kind := _kind(Path(source))) == "model":
             self.add(load_model(source))
+        elif Path(source).suffix.lower() == ".b" and Path(source).is_file():
+            remedy = "Put its facts in a .pl file, and name that."
+            raise SortalError("this is an Aleph task, not a document", source, remedy=remedy)
         elif kind == "extraction":
             self.add(read_extractions(source))
         else:

@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from case_frames.documents import Document
 from case_frames.structures import Analysis
-from ilp.extraction.entities import NAMED, Entity, Mentions, entity_of_text, with_full_names
+from ilp.extraction.entities import (
+    NAMED,
+    Entity,
+    Mentions,
+    entity_of_text,
+    kept_apart,
+    with_full_names,
+)
 from ilp.extraction.packing import PackedFacts, pack
 from ilp.extraction.polarity import Polarities
 from ilp.extraction.rows import Extraction
@@ -108,13 +115,20 @@ class _Reader:
 
     def contexts(self, rows: Sequence[Extraction]) -> tuple[Context, ...]:
         entities = with_full_names([self.mentions.entity(row.start, row.end) for row in rows])
+        sentences, together = list(map(self._sentence, rows)), defaultdict(list)
+        for row, sentence in zip(rows, sentences, strict=True):
+            together[row.template, row.record, sentence].append(row)
+        for at, row in enumerate(rows):
+            near = together[row.template, row.record, sentences[at]]
+            later = (other.text for other in near if other.start >= row.end)
+            entities[at] = kept_apart(row.text, entities[at], later)
         records = defaultdict(list)
         for row, entity in zip(rows, entities, strict=True):
             records[row.template, row.record].append((row, entity))
         polarity = {record: self._polarity(fills) for record, fills in records.items()}
         return tuple(
-            Context(entity, polarity[row.template, row.record], *self._sentence(row))
-            for row, entity in zip(rows, entities, strict=True)
+            Context(entity, polarity[row.template, row.record], *sentence)
+            for row, entity, sentence in zip(rows, entities, sentences, strict=True)
         )
 
     def _sentence(self, row: Extraction) -> tuple[int, int]:

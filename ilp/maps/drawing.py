@@ -46,7 +46,7 @@ def _write_graph(found: "EventMap", path: FilePath) -> None:
     def text(value: str) -> str:
         return _NOT_XML.sub("\ufffd", value)
 
-    graph = nx.Graph(name=text(found.title), sortal_map=GRAPHML_VERSION)
+    graph: nx.Graph[str] = nx.Graph(name=text(found.title), sortal_map=GRAPHML_VERSION)
     for name, mentions, slot in found.entities.itertuples(index=False):
         graph.add_node(text(name), label=text(name), mentions=mentions, slot=text(slot))
     for one, other, support, negative in found.links.itertuples(index=False):
@@ -59,12 +59,12 @@ def _write_graph(found: "EventMap", path: FilePath) -> None:
 
 def _draw(found: "EventMap", path: FilePath, kind: str) -> None:
     """One unit of the layout is one point."""
-    from matplotlib import rc_context, rcParamsDefault
+    from matplotlib import style
     from matplotlib.figure import Figure
 
     layout = found.layout
     own = {"svg.hashsalt": "map", "svg.fonttype": "none", "text.parse_math": False}
-    with rc_context({key: rcParamsDefault[key] for key in ("font.family", "text.usetex")} | own):
+    with style.context(["default", own]):
         figure = Figure()
         axes = figure.add_axes((0, 0, 1, 1))
         axes.set_axis_off()
@@ -98,7 +98,7 @@ def _legend(axes: "Axes", found: "EventMap", y: float) -> float:
     for support in sorted({min(found.links["support"]), most}) if most else ():
         _line(axes, (x, x + 26), (y, y), *stroke(support, most, all(dashed)), all(dashed))
         x += label(f"{support:,} document{'s' * (support > 1)}", 33)
-    if any(dashed) and not all(dashed):
+    if any(dashed) and not found.polarity:
         _line(axes, (x, x + 26), (y, y), *stroke(1, most, True), True)
         x += label("denied or called off", 33)
     return x

@@ -52,7 +52,8 @@ def evidence_in(
         best = min(choices, key=_looseness)
         places, polarity = sorted({fill[-2:] for fill in best}), best[0].polarity
         document = store.document(name) if polarity else None
-        sentence = document and " … ".join(" ".join(document.text[a:b].split()) for a, b in places)
+        texts = [" ".join(document.text[a:b].split()) for a, b in places] if document else []
+        sentence = " … ".join(texts) or None
         extent = places[0][0], places[-1][1]
         marked = tuple((fill.slot, fill.start, fill.end) for fill in best)
         yield Evidence(name, store.title(name), record, polarity, sentence, *extent, marked)

@@ -23,6 +23,7 @@ NEGATIVE = [
     "{A} and {B} said they have terminated their merger agreement.",
     "{A} and {B} called off their merger.",
     "{A} and {B} will not merge.",
+    "{A} did not complete its purchase of {B}.",
     "{A} never bought {B}.",
 ]
 POSITIVE = [
@@ -37,6 +38,8 @@ POSITIVE = [
     "{A} declined to comment on its offer for {B}.",
     "{A} will buy the shares of {B} that it does not own.",
     "{A} dropped {B}.",
+    "{A} does not see any problems with its bid for {B}.",
+    "{A} bid for the shares it does not already hold in {B}.",
     "{A} did not grow last year. It agreed to buy {B}.",
     "{A} will not withdraw its bid for {B}.",
     "{A} and {B} said they will merge.",

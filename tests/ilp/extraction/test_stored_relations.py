@@ -5,10 +5,12 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
 import ilp
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
+from ilp.cli import application
 from ilp.extraction import stored_facts, stored_relations
 from ilp.extraction.database import Store
 from ilp.extraction.results import extraction_results, fact_results
@@ -207,3 +209,9 @@ def test_goals_see_later_writes_and_the_stored_sorts_even_in_the_sandbox(tmp_pat
 def test_a_document_is_not_given_twice(folder, other):
     with pytest.raises(SortalError, match="two sources have the document a"):
         ilp.Workspace(folder / "all.db", folder / other if other == "one.db" else other)
+
+
+def test_the_command_prints_a_long_stream_as_one_table(folder):
+    arguments = ["query", str(folder / "all.db"), "--goal", "between(1, 300, N), document(D)"]
+    lines = CliRunner().invoke(application(), arguments).stdout.splitlines()
+    assert (len(lines), lines[0], lines[-1]) == (1501, "  N  D", "300  é's")
