@@ -4,7 +4,7 @@ Order matters, as feature combination pairs a feature with the few before it.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeAlias
@@ -20,6 +20,7 @@ from prolog.errors import SortalError, check_choice
 Context: TypeAlias = Callable[[Page], Iterable[Feature]]
 
 SORT_DEPTHS = 3, 5, 7
+MOST_OWN_SORTS = 3
 MOST_ROLES = 4
 
 
@@ -101,29 +102,32 @@ def _syntax(page: Page) -> Iterator[Feature]:
 
 
 def _sorts(page: Page) -> Iterator[Feature]:
-    hierarchy, words = page.hierarchy, page.analysis.words
+    hierarchy, words, users = page.hierarchy, page.analysis.words, set(page.hierarchy.own_sorts)
 
     @cache
     def levels(sorts: tuple[str, ...]) -> tuple[str, ...]:
-        """The ancestors of the first sort at some depths, and then that sort itself."""
-        above = hierarchy.closure(sorts[0]) if sorts else ()
-        at = {hierarchy.depth(sort): sort for sort in above}
-        return *(at.get(depth, "") for depth in SORT_DEPTHS), above[0] if above else ""
+        """The first sort's ancestors at some depths, then itself, then the user's own sorts."""
+        above = hierarchy.closure(sorts[0]) if sorts else ("",)
+        at = {hierarchy.depth(sort): sort for sort in above if sort}
+        own = [s for sort in sorts for s in hierarchy.closure(sort) if s in users]
+        general = (at.get(depth, "") for depth in SORT_DEPTHS)
+        return *general, above[0], *_padded(own, MOST_OWN_SORTS)
 
     @cache
-    def own(text: str, lemma: str, pos: str) -> tuple[str, ...]:
+    def of_token(text: str, lemma: str, pos: str) -> tuple[str, ...]:
         sensible = pos in WORDNET_POS and text.isalpha()
         senses = hierarchy.senses(lemma, WORDNET_POS[pos]) if sensible else ()
-        return levels(hierarchy.declared(text) or senses)
+        return levels(hierarchy.declared(text) or senses[:1])
 
     pairs = zip(page.tokens.lower, page.tokens.word.tolist(), strict=True)
-    of_tokens = [own(text, words[word].lemma, words[word].pos) for text, word in pairs]
-    for values in zip(*of_tokens, strict=True):
-        yield "sort", Values.of(values)
+    tokens = [of_token(text, words[word].lemma, words[word].pos) for text, word in pairs]
+    mentions = [levels(mention.sorts) for mention in page.analysis.mentions]
+    first = len(SORT_DEPTHS)
+    own = range(first + 1, first + 1 + MOST_OWN_SORTS)
+    yield from (("sort", Values.of(row[n] for row in tokens)) for n in (*own, *range(first + 1)))
     yield "part", page.part
-    of_mentions = [levels(mention.sorts) for mention in page.analysis.mentions]
-    for level in 1, len(SORT_DEPTHS):
-        yield "mention_sort", Values.of(sorts[level] for sorts in of_mentions).at(page.mention)
+    for level in 1, first, *own:
+        yield "mention_sort", Values.of(row[level] for row in mentions).at(page.mention)
 
 
 def _frames(page: Page) -> Iterator[Feature]:
@@ -157,8 +161,12 @@ def _frames(page: Page) -> Iterator[Feature]:
 
 def _sets(sets: dict[int, list[str]], things: int, most: int) -> Iterator[Values]:
     """The first few members of each thing's set."""
-    rows: list[Sequence[str]] = [[*dict.fromkeys(sets[n]), *[""] * most] for n in range(things)]
+    rows = [_padded(sets[number], most) for number in range(things)]
     return (Values.of(row[column] for row in rows) for column in range(most))
+
+
+def _padded(members: Iterable[str], size: int) -> list[str]:
+    return [*dict.fromkeys(members), *[""] * size][:size]
 
 
 SOURCES: dict[str, Context] = {

@@ -75,6 +75,8 @@ def parse_tagger(text: str, file: str, **parts: Any) -> Tagger:
     try:
         saved = json.loads(text[heading.end() :], object_hook=_Unpacker())
         return _tagger(saved, file, parts)
+    except SortalError as error:
+        raise SortalError(error.cause, file, remedy=error.remedy) from error
     except (
         ValueError,
         LookupError,

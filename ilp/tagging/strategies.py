@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from prolog.errors import SortalError
 from prolog.interning import Mask
 
 Span = tuple[int, int]  # A first and a last token.
@@ -22,6 +23,10 @@ class Strategy:
     last: str
     after: str = ""  # Of the token after a fill.
     touching: str = ""  # If any, those of a first token that directly follows a fill of its slot.
+
+    def __post_init__(self) -> None:
+        if not (self.single and self.first and self.last):
+            raise SortalError(f"the strategy {self.name} must mark both ends of every fill")
 
     @cached_property
     def marks(self) -> str:

@@ -19,7 +19,7 @@ Labels: TypeAlias = NDArray[np.int8]
 
 MOST_CLASSES = 1024
 MOST_BITS = 26
-SHARPNESS = 80.0  # Log odds for a score of e times the threshold.
+SHARPNESS = 50.0  # Log odds for each unit of the log of a score. It calibrates the confidences.
 _WEIGHTS = 2.0**-10, 2.0**15
 _CELLS_AT_ONCE = 1 << 20
 

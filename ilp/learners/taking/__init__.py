@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from ilp.extraction.model import Model, RuleModel
 from ilp.extraction.model_reading import load_model, parse_any_model
 from ilp.extraction.pattern_model import PatternModel, is_dial
+from ilp.extraction.tagger_model import TaggerModel
 from ilp.learners.taking.dial import dial_addition
 from ilp.learners.taking.prolog import prolog_addition
 from prolog.errors import SortalError, suggestion
@@ -26,6 +27,9 @@ def take(model: FilePath | Model, rules: str | Iterable[str], into: FilePath) ->
     Gives the rows of `Model.rules` that the file has gained. Rules that it has are not repeated.
     """
     model, path = load_model(model), Path(into)
+    if isinstance(model, TaggerModel):
+        remedy = "Rules can use its fills, if you give it as --facts."
+        raise SortalError("a tagger has weights, not rules to take", model.file, remedy=remedy)
     text = read_text(path) if path.exists() else ""
     labels = _chosen(model, [rules] if isinstance(rules, str) else list(rules))
     more, added = addition(model, labels, text, str(path))
