@@ -13,12 +13,15 @@ COMMANDS = [
     "doctor",
     "sorts",
     "convert",
+    "repair",
     "frames",
+    "annotate",
     "learn",
     "extract",
     "evaluate",
     "explain",
     "query",
+    "map",
     "induce",
     "revise",
     "bias",
@@ -28,6 +31,7 @@ COMMANDS = [
     "experiment",
     "compare",
     "take",
+    "workbench",
 ]
 
 
