@@ -6,7 +6,7 @@ import shutil
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from uuid import uuid4
@@ -17,6 +17,7 @@ from prolog.sandbox import check_inside
 FilePath = str | os.PathLike[str]
 _MARKS = BOM_UTF32_LE, BOM_UTF32_BE, BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE
 _READ: ContextVar[list[Path]] = ContextVar("read")
+_DURABLE = ContextVar("durable", default=False)
 
 
 class Unencodable(SortalError):
@@ -90,16 +91,40 @@ def replacing(path: FilePath) -> Iterator[Path]:
     try:
         if target.exists() and not target.is_file():
             raise SortalError("cannot be written: it is not a regular file", path)
+        new_folders = sum(not folder.exists() for folder in target.parents)
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
+            _flush(scratch, os.O_RDWR)
             if target.exists():
                 shutil.copymode(target, scratch)
             scratch.replace(target)
+            for folder in target.parents[: new_folders + 1]:
+                with suppress(OSError):  # Some systems cannot flush a folder.
+                    _flush(folder, os.O_RDONLY)
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise SortalError(f"cannot be written: {error.strerror}", path) from error
+
+
+@contextmanager
+def durably() -> Iterator[None]:
+    """Files replaced within the block outlast a power cut. That is slow, so it is not the rule."""
+    token = _DURABLE.set(True)
+    try:
+        yield
+    finally:
+        _DURABLE.reset(token)
+
+
+def _flush(path: Path, flags: int) -> None:
+    if _DURABLE.get():
+        descriptor = os.open(path, flags)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def write_text(path: FilePath, text: str) -> None:

@@ -18,7 +18,7 @@ from ilp.tagging.storing import parse_tagger, tagger_text
 from ilp.tagging.tagger import Tagger
 from prolog.digests import digest, files_digest
 from prolog.errors import SortalError, warn
-from prolog.files import read_text, write_text
+from prolog.files import durably, read_text, write_text
 
 SKIPPED_FILE, SKIPPED_VERSION = ".skipped.json", 1
 
@@ -61,6 +61,7 @@ class Corpus:
         self.documents[document.id], self._files[document.id] = document, (path, seen)
         self._names.add(path.name.casefold())
 
+    @durably()
     def write(self, document: Document) -> None:
         path, seen = self._files.get(document.id) or (self._new_path(document.id), None)
         if path.exists() and files_digest([path]) != seen:
@@ -92,6 +93,7 @@ class Corpus:
             cause = "this list of skipped documents is damaged, or from a newer Sortal"
             raise SortalError(cause, path, remedy="Remove it.") from error
 
+    @durably()
     def write_skipped(self, ids: Iterable[str]) -> None:
         saved = {"sortal": SKIPPED_VERSION, "skipped": sorted(ids)}
         write_text(self.folder / SKIPPED_FILE, json.dumps(saved) + "\n")
@@ -109,6 +111,7 @@ class ModelFile:
     def tagger(self, text: str) -> Tagger:
         return parse_tagger(text, str(self.path))
 
+    @durably()
     def write(self, tagger: Tagger) -> None:
         self.text = tagger_text(tagger)
         try:

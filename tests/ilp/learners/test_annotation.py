@@ -1,3 +1,4 @@
+import os
 import warnings
 
 import pytest
@@ -93,6 +94,19 @@ def test_a_kill_between_corpus_and_model_is_caught_up_with(tmp_path, out, monkey
         session.save("p2", speaker(POSTS[2]))
     assert ilp.annotator(POSTS, out).next() == "p3"
     assert session.model.read_text() == reviewed(tmp_path / "straight", 3).model.read_text()
+
+
+def test_what_is_saved_reaches_the_disk_before_it_gets_its_name(out, monkeypatch):
+    session, flushed = ilp.annotator(POSTS, out), []
+    files = out / "p0.jsonl", session.model
+
+    def note(descriptor):
+        flushed.append((os.fstat(descriptor).st_ino, sum(file.exists() for file in files)))
+
+    monkeypatch.setattr(os, "fsync", note)
+    session.save("p0", speaker(POSTS[0]))
+    steps = (files[0], 0), (out, 1), (out.parent, 1), (files[1], 1), (out.parent, 2)
+    assert flushed == [(path.stat().st_ino, named) for path, named in steps]
 
 
 def test_a_lost_model_is_learned_again_and_a_learned_one_goes_on(tmp_path, out):
