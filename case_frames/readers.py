@@ -30,17 +30,24 @@ def read_documents(
     lower case, as inline tags give it, takes their spelling. Files and folders inside `source`
     for which `only` is false are never opened.
     """
+    return _read(source, format, tuple(slots), only)[0]
+
+
+def _read(
+    source: Source, format: str | None, slots: tuple[str, ...], only: Only = None
+) -> tuple[list[Document], list[Document]]:
+    """All the documents, and those of them whose files mark slots with inline tags."""
     if format is not None:
         check_choice("format", format, FORMATS)
-    slots = tuple(slots)
     if not isinstance(source, str | os.PathLike):
-        return _spelt_as(slots, _checked(list(source)))
+        return _spelt_as(slots, _checked(list(source))), []
     listing = Listing(source, format, only)
     documents = _spelt_as(slots, _read_files(listing, slots))
     report_errors(listing.errors, bool(documents), source)
     for document in documents:
         warn_if_empty(document)
-    return documents
+    inline = {str(file.path) for file, format in listing if format == "inline"}
+    return documents, [document for document in documents if document.path in inline]
 
 
 def report_errors(errors: Sequence[SortalError], any_read: bool, source: FilePath) -> None:
@@ -68,12 +75,13 @@ def read_corpus(
 ) -> tuple[list[Document], tuple[str, ...]]:
     """Annotated documents, and their slots: those asked for, or else all, by name."""
     asked = tuple(dict.fromkeys(slot.strip() for slot in slots or ()))
-    documents = read_documents(source, format=format, slots=map(str.lower, asked))
+    documents, inline = _read(source, format, tuple(map(str.lower, asked)))
     place = source if isinstance(source, str | os.PathLike) else None
     counts = Counter(slot for d in documents for slot in {a.slot for a in d.annotations})
     if not counts:
-        raise _untagged(documents, place, format)
+        raise _untagged(inline, place, format)
     if place is not None:
+        _warn_of_open_tags(inline)
         _warn_of_slips(documents, counts)
     spelt = {slot.lower(): slot for slot in sorted(counts)}
     chosen = [slot if slot in counts else spelt.get(slot.lower(), slot) for slot in asked]
@@ -156,22 +164,25 @@ def _lone_tags(documents: Sequence[Document]) -> Iterator[tuple[Document, Tag, s
                 yield document, tag, f"{tag} is never {'opened' if tag.closes else 'closed'}"
 
 
-def _untagged(documents: list[Document], place: FilePath | None, format: str | None) -> SortalError:
+def _untagged(inline: list[Document], place: FilePath | None, format: str | None) -> SortalError:
     cause = "the corpus has no tagged text"
     remedy = "Mark each filler with its slot, as in <speaker>Ada Lovelace</speaker>."
     if format == "plain":
         remedy = "The plain format reads tags as text: use --format inline."
-    elif place is not None and (lone := next(_lone_tags(documents), None)):
+    elif lone := next(_lone_tags(inline), None):
         document, tag, reason = lone
         cause += f", and at {document.place}:{document.line_of(tag.start)} {reason}"
     return SortalError(cause, place, remedy=remedy)
 
 
-def _warn_of_slips(documents: Sequence[Document], counts: Counter[str]) -> None:
-    """Point out what looks like a tag that was left open, or misspelt at both of its ends."""
-    for _, (document, tag, reason) in zip(range(10), _lone_tags(documents), strict=False):
+def _warn_of_open_tags(inline: Sequence[Document]) -> None:
+    for _, (document, tag, reason) in zip(range(10), _lone_tags(inline), strict=False):
         cause = f"{reason} in this corpus, so it is read as text"
         warn(cause, document.place, document.line_of(tag.start))
+
+
+def _warn_of_slips(documents: Sequence[Document], counts: Counter[str]) -> None:
+    """Point out what looks like a tag that is misspelt at both of its ends."""
     usual = [slot for slot, count in counts.items() if count >= _USUAL]
     for document in documents:
         rare = {a.slot: a for a in reversed(document.annotations) if counts[a.slot] == 1}

@@ -171,6 +171,19 @@ def test_likely_slips_in_a_corpus_are_pointed_out(folder, text, message):
         assert len(read_corpus(folder(dict.fromkeys("abcde", GOOD) | {"z": text}))[0]) == 6
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("z.jsonl", '{"text": "Bo <b>", "spans": [{"start": 0, "end": 2, "label": "speaker"}]}'),
+        ("z.xml", "<post><speaker>Bo</speaker> &lt;b></post>"),
+    ],
+)
+def test_a_lone_tag_is_no_slip_in_a_format_without_inline_tags(folder, name, text):
+    with warnings.catch_warnings(action="error"):
+        documents, _ = read_corpus(folder({"a": GOOD, name: text}))
+    assert documents[1].text.endswith("<b>")
+
+
 def test_documents_pass_through():
     documents = [Document("b", "<x>Ada</x>", (Annotation(3, 6, "who"),)), Document("a", "")]
     with warnings.catch_warnings(action="error"):
