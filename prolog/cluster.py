@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from pkgutil import resolve_name
+from threading import Event
 from typing import Any
 
 from prolog.children import Pool, Wanted, WorkerDied
@@ -42,6 +43,7 @@ class Cluster:
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             remedy = "Give the address that `dask scheduler` prints, such as tcp://host:8786."
             raise SortalError(f"no Dask scheduler answers at {address}", remedy=remedy) from error
+        warnings.filterwarnings("ignore", "Sending large graph")  # The data has no other way.
         try:
             self._check_software()
         except BaseException:
@@ -62,14 +64,16 @@ class Cluster:
     def call(self, request: bytes, seconds: float | None, wanted: Wanted) -> bytes:
         with self._connected():
             future = self._client.submit(relay, request, seconds, installed(), pure=False)
-            while wanted():
+            # Dask's own `result(timeout)` can fail if time runs out just as the result arrives.
+            ended = Event()
+            future.add_done_callback(lambda _: ended.set())
+            while wanted() and not (ended.wait(0.5) or future.done()):
+                pass
+            if wanted():
                 try:
-                    reply: bytes = future.result(timeout=0.5)
-                except TimeoutError:
-                    continue
+                    return bytes(future.result())
                 except self._dask.KilledWorker:
                     raise WorkerDied("its Dask workers were lost", "") from None
-                return reply
         raise CancelledError
 
     def close(self) -> None:

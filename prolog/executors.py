@@ -70,6 +70,8 @@ class Workers(Executor):
         """`cancel_futures` stops the calls that are running too. It always waits."""
         self._wanted = not cancel_futures
         try:
+            if cancel_futures:
+                self._place.close()  # A call may be waiting on a cluster that has no workers.
             self._threads.shutdown(cancel_futures=cancel_futures)
         finally:
             self._wanted = False
