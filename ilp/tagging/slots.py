@@ -38,6 +38,12 @@ class Tally:
 
 def has_several(texts: Iterable[str]) -> bool:
     """Forms of one filler, such as "Dr Ada Park" and "Park", share half of the shorter's words."""
-    fillers = [set(re.findall(r"\d+(?:[.,:]\d+)*|[^\W\d]+", text.lower())) for text in texts]
+    fillers = list(map(_words, texts))
     fullest = max(fillers, key=len)
     return any(2 * len(words & fullest) <= len(words) and not words <= fullest for words in fillers)
+
+
+def _words(text: str) -> set[str]:
+    """Stops between initials and an empty fraction do not count: "5:00 p.m." is "5 PM"."""
+    plain = re.sub(r"(?<=\b[^\W\d])\.(?=[^\W\d]\b)|(?<=\d)[.:]00(?!\d)", "", text.lower())
+    return set(re.findall(r"\d+(?:[.,:]\d+)*|[^\W\d]+", plain))

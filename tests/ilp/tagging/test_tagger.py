@@ -7,6 +7,7 @@ from case_frames.documents import Annotation, Document, Element
 from case_frames.knowledge import Knowledge
 from ilp.tagging import Strategy, Tagger, TreeContext, Values
 from ilp.tagging.context import SOURCES
+from ilp.tagging.slots import Tally
 from ilp.tagging.strategies import STRATEGIES
 from prolog.errors import SortalError, SortalWarning
 
@@ -113,6 +114,23 @@ def test_a_slot_can_be_added_without_harm_to_the_others():
     tagger.update(tagged(text, who="Ada Park"))
     tagger.update(tagged(text, when="3:30"), slots=["when"])
     assert proposed(tagger, text) == [("who", "Ada Park"), ("when", "3:30")]
+
+
+@pytest.mark.parametrize(
+    "fillers, takes_one",
+    [
+        (["Dr Ada Park", "Park"], True),
+        (["5:00 p.m.", "5 PM"], True),
+        (["U.S. Steel", "US STEEL"], True),
+        (["5:00 pm", "5:30 pm"], False),
+        (["1.000 kg", "1 kg"], False),
+        (["Ada Park", "Tom Park"], False),
+    ],
+)
+def test_two_spellings_of_a_filler_are_not_two_fillers(fillers, takes_one):
+    tally = Tally()
+    tally.count(Document("d", " and ".join(fillers)), fillers)
+    assert tally.takes_one == takes_one
 
 
 def test_a_document_with_no_tags_unteaches():
