@@ -11,6 +11,8 @@ import spacy
 from spacy.lang.en.stop_words import STOP_WORDS
 from spacy.language import Language
 from spacy.tokens import Doc, Token
+from thinc.api import use_ops
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from case_frames.structures import Word
 from case_frames.typography import Prepared, prepare
@@ -62,6 +64,7 @@ class Parser:
         self._model = model
         self._nlp = _load(model)
         self._lexicon = Lexicon(self._nlp)
+        self._threads = ThreadpoolController()
 
     def parse(self, text: str) -> tuple[Word, ...]:
         if len(self._nlp.vocab.strings) > MOST_STRINGS:
@@ -70,7 +73,8 @@ class Parser:
         words: list[Word] = []
         for batch in _batches(map(self._tokenise, prepare(text, self._lexicon))):
             # The parser and the entity recogniser each take a quarter of a batch at a time.
-            docs = self._nlp.pipe([item.doc for item in batch], batch_size=4 * len(batch))
+            with self._threads.limit(limits=1, user_api="blas"):  # More would only wait.
+                docs = list(self._nlp.pipe([i.doc for i in batch], batch_size=4 * len(batch)))
             for item, doc in zip(batch, docs, strict=True):
                 sentence = words[-1].sentence + 1 if words else 0
                 words += _words(item._replace(doc=doc), len(words), sentence)
@@ -103,7 +107,9 @@ def load_parser(model: str) -> Parser:
 
 def _load(model: str) -> Language:
     try:
-        return spacy.load(model, exclude=["senter"])
+        # On the small matrices of one document, numpy multiplies faster than spaCy's BLIS.
+        with use_ops("numpy", use_blis=False):
+            return spacy.load(model, exclude=["senter"])
     except (OSError, ValueError) as error:
         remedy = python_remedy("spacy", "download", model)
         cause = f"the language model {model} cannot be loaded"
