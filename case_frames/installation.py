@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
 from case_frames.cache import ParseCache, cache_folder
-from case_frames.parsing import MODEL, model_remedy, model_version
+from case_frames.parsing import MODEL, model_version
 from prolog import KnowledgeBase, installation
 from prolog.errors import SortalError, SortalWarning
 from prolog.extras import python_remedy
@@ -42,7 +42,7 @@ def checks() -> list[Check]:
         _check("Python", _python, again),
         _check("SWI-Prolog", _prolog, PROLOG_REMEDY),
         _check("spaCy", _spacy, python_remedy(*reinstall, "spacy>=3.8,<3.9")),
-        _check("Language model", _model, model_remedy()),
+        _check("Language model", _model, python_remedy("spacy", "download", MODEL)),
         _check("WordNet", _wordnet, again),
         _check("Cache", _cache, 'Run: export SORTAL_CACHE="$HOME/sortal-cache"'),
     ]

@@ -8,7 +8,7 @@ from case_frames.cache import ParseCache
 from case_frames.documents import Document
 from case_frames.structures import Word
 from prolog.errors import SortalError
-from prolog.extras import conda_remedy, python_remedy
+from prolog.extras import python_remedy
 from prolog.progress import track
 
 MODEL = "en_core_web_sm"
@@ -20,13 +20,9 @@ def model_version() -> str:
     try:
         return f"{MODEL}-{metadata.version(MODEL)}"
     except metadata.PackageNotFoundError:
-        cause = f"the language model {MODEL} is not installed"
-        raise SortalError(cause, remedy=model_remedy()) from None
-
-
-def model_remedy() -> str:
-    package = f"spacy-model-{MODEL}>=3.8"  # Without the bound, conda settles for one from 2021.
-    return conda_remedy(package) or python_remedy("spacy", "download", MODEL)
+        # Even under conda, whose package would bring its own spaCy and break the one from pip.
+        remedy = python_remedy("spacy", "download", MODEL)
+        raise SortalError(f"the language model {MODEL} is not installed", remedy=remedy) from None
 
 
 def parse(documents: Sequence[Document]) -> list[tuple[Word, ...]]:

@@ -1,11 +1,9 @@
 """Optional libraries, and the command that installs what is missing."""
 
 import shlex
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from prolog.errors import SortalError
 
@@ -13,14 +11,6 @@ from prolog.errors import SortalError
 def python_remedy(*arguments: str) -> str:
     """A remedy that runs a module of this very Python, which need not be the one on PATH."""
     return f"Run: {shlex.join([sys.executable, '-m', *arguments])}"
-
-
-def conda_remedy(package: str) -> str | None:
-    """A remedy that installs from conda-forge, if this Python is that of a conda environment."""
-    if not Path(sys.prefix, "conda-meta").is_dir():
-        return None
-    conda = next(filter(shutil.which, ("micromamba", "mamba")), "conda")
-    return f"Run: {shlex.join([conda, 'install', '-p', sys.prefix, '-c', 'conda-forge', package])}"
 
 
 @contextmanager

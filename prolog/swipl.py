@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prolog.errors import SortalError
-from prolog.extras import conda_remedy
 
 # For one that is there but cannot be used. A system's own package may be the very one at fault.
 REMEDY = "Put SWI-Prolog 9 or later first on PATH, such as conda-forge's swi-prolog, or use ./run."
@@ -40,8 +39,11 @@ def _remedy() -> str:
     prefix = Path(sys.prefix)
     if shutil.which("swipl", path=prefix / "bin"):  # The environment has it, but is not active.
         return f'Run: export PATH={shlex.quote(str(prefix / "bin"))}:"$PATH"'
-    commands = (f"Run: {command}" for tool, command in _INSTALLERS.items() if shutil.which(tool))
-    return conda_remedy("swi-prolog") or next(commands, REMEDY)
+    if (prefix / "conda-meta").is_dir():
+        conda = next(filter(shutil.which, ("micromamba", "mamba")), "conda")
+        return f"Run: {conda} install -p {shlex.quote(sys.prefix)} -c conda-forge swi-prolog"
+    commands = (command for tool, command in _INSTALLERS.items() if shutil.which(tool))
+    return next((f"Run: {command}" for command in commands), REMEDY)
 
 
 @cache

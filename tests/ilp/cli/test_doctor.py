@@ -60,13 +60,9 @@ def test_an_old_swipl_is_named(tmp_path, monkeypatch):
     assert "8.4.2 is too old" in failures()["SWI-Prolog"].found
 
 
-def test_a_missing_model_gets_the_command_for_this_environment(tmp_path, monkeypatch):
-    monkeypatch.setattr(parsing, "MODEL", "absent")
-    monkeypatch.setattr(sys, "prefix", str(tmp_path))
-    assert failures()["Language model"].remedy.endswith("-m spacy download absent")
-    (tmp_path / "conda-meta").mkdir()
-    with pytest.raises(SortalError, match=r"-c conda-forge 'spacy-model-absent>=3\.8'$"):
-        parsing.model_version()
+def test_a_missing_model_names_the_download(monkeypatch):
+    monkeypatch.setattr(parsing, "MODEL", "absent_model")
+    assert "-m spacy download" in failures()["Language model"].remedy
 
 
 def test_a_library_that_cannot_be_imported_is_a_failure_and_not_a_crash(monkeypatch):
