@@ -1,10 +1,10 @@
-"""Memory, throughput and disk as a collection grows. Linux only, on a machine that is idle.
+"""Memory, throughput, disk and learning as a collection grows. Linux only, on an idle machine.
 
-    ./run python experiments/large_collections.py CORPUS
+    ./run python experiments/large_collections.py CORPUS [--parts memory speed cluster learning]
 
-A model is learned from half of CORPUS, which is tagged. The collection is CORPUS over and over,
-with new names and numbers in each copy: no two texts are equal, and the vocabulary keeps growing.
-Each measure is of a whole `sortal` command, start-up included, with an empty cache of parses.
+A collection is the tagged CORPUS over and over, with new names and numbers in each copy: no two
+texts are equal, and the vocabulary keeps growing. The model is learned from half of CORPUS. Each
+measure is of a whole `sortal` command, start-up included, with an empty cache of parses.
 """
 
 import argparse
@@ -16,19 +16,21 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir, suppress
+from dataclasses import dataclass, field, replace
 from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
 import ilp
+from case_frames.documents import Document
+from case_frames.inline_tags import with_tags
 from case_frames.parsing import MODEL
 from case_frames.readers import read_documents
 
-SYLLABLES = [c + v for c in "bdfgklmnprstvz" for v in "aeiou"]
+WORD = re.compile(r"\b[A-Za-z]{4,}\b")
+LETTERS = "bdfgklmnprstvz", "aeiou"
 SORTAL = [sys.executable, "-c", "from ilp.cli import main; main()"]
 SPACY = f"""
 import pathlib, sys, spacy
@@ -43,29 +45,29 @@ class Cost(NamedTuple):
     cpu_seconds: float
     main_mb: float
     worker_mb: float  # The highest peak of any other process.
+    all_mb: float  # The sum of the peaks.
 
 
-def distinct_texts(texts: Sequence[str]) -> Iterator[str]:
-    """A name is a capitalised word that few texts have, and that none has in lower case."""
-    words = [set(re.findall(r"\b[A-Za-z]{4,}\b", text)) for text in texts]
+def distinct(documents: Sequence[Document]) -> Iterator[Document]:
+    """A name is a capitalised word that few texts have, and that none has in lower case.
+
+    Its replacement is as long, so the tags stay where they are.
+    """
+    words = [set(WORD.findall(document.text)) for document in documents]
     spread = Counter(word for each in words for word in each)
     chance, seen = random.Random(0), set()
-    for text, own in cycle(zip(texts, words, strict=True)):
+    for document, own in cycle(zip(documents, words, strict=True)):
         names = sorted(w for w in own if w.istitle() and spread[w] < 5 and not spread[w.lower()])
-        new = {name: "".join(chance.choices(SYLLABLES, k=3)).title() for name in names}
+        new = {
+            name: "".join(chance.choice(LETTERS[at % 2]) for at in range(len(name))).title()
+            for name in names
+        }
         new |= {name.upper(): other.upper() for name, other in new.items()}
-        text = re.sub(r"\b[A-Za-z]{4,}\b", lambda word, new=new: new.get(word[0], word[0]), text)
+        text = WORD.sub(lambda word, new=new: new.get(word[0], word[0]), document.text)
         text = re.sub(r"(?<=[\d.,])\d", lambda _: str(chance.randrange(10)), text)
         if text not in seen:
             seen.add(text)
-            yield text
-
-
-def write_collection(texts: Sequence[str], size: int, folder: Path) -> Path:
-    folder.mkdir()
-    for number, text in enumerate(islice(distinct_texts(texts), size)):
-        (folder / f"{number:07}.txt").write_text(text, "utf-8")
-    return folder
+            yield replace(document, text=text)
 
 
 def note_peaks(pid: int, peaks: dict[int, float]) -> None:
@@ -81,7 +83,7 @@ def note_peaks(pid: int, peaks: dict[int, float]) -> None:
 def measure(command: Sequence[object], cache: Path) -> Cost:
     settings = os.environ | {"SORTAL_CACHE": str(cache), "OPENBLAS_NUM_THREADS": "1"}
     started, peaks = time.monotonic(), dict[int, float]()
-    process = subprocess.Popen(list(map(str, command)), env=settings)
+    process = subprocess.Popen(list(map(str, command)), env=settings, stdout=subprocess.DEVNULL)
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         note_peaks(process.pid, peaks)
         time.sleep(0.1)
@@ -89,69 +91,158 @@ def measure(command: Sequence[object], cache: Path) -> Cost:
     if process.returncode:
         sys.exit(f"a command failed with status {process.returncode}")
     seconds, cpu = time.monotonic() - started, ended[2].ru_utime + ended[2].ru_stime
-    return Cost(seconds, cpu, peaks.pop(process.pid), max(peaks.values(), default=0))
+    total = sum(peaks.values())
+    return Cost(seconds, cpu, peaks.pop(process.pid), max(peaks.values(), default=0), total)
 
 
 def megabytes(path: Path) -> float:
     return sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path])) / 1e6
 
 
-def costs(model: Path, small: Path, large: Path, scratch: Path) -> dict[str, Cost]:
-    def sortal(name: str, jobs: int, *words: object, cache: str = "") -> Cost:
-        options = "--out", scratch / f"{name}.db", "--jobs", jobs
-        return measure([*SORTAL, *words, *options], scratch / (cache or name))
+@dataclass
+class Bench:
+    """Commands run in the current folder, and each is measured once."""
 
+    corpus: list[Document]
+    given: argparse.Namespace
+    costs: dict[str, Cost] = field(default_factory=dict)
+
+    def collection(self, size: int, tagged: bool = False) -> Path:
+        folder = Path(f"{'tagged' if tagged else 'texts'}-{size}")
+        if not folder.exists():
+            folder.mkdir()
+            short = [each for each in self.corpus if len(each.text) <= self.given.longest]
+            for number, each in enumerate(islice(distinct(short), size)):
+                text = with_tags(each) if tagged else each.text
+                (folder / f"{number:07}.txt").write_text(text, "utf-8")
+        return folder
+
+    def model(self) -> Path:
+        model = self.given.model or Path("model.pl")
+        if not model.exists():
+            ilp.learn(self.corpus[::2]).save(model)
+        return model
+
+    def run(self, name: str, command: Sequence[object], cache: str = "") -> Cost:
+        if name not in self.costs:
+            self.costs[name] = cost = measure(command, Path(cache or f"cache-{len(self.costs)}"))
+            print(row(name, *(f"{each:.1f}" for each in cost[:2]), *map(round, cost[2:4])))
+        return self.costs[name]
+
+    def extract(self, size: int, jobs: int, note: str = "") -> Cost:
+        words = self.model(), self.collection(size), "--out", f"{size}-{jobs}.db", "--jobs", jobs
+        name = f"`extract --jobs {jobs}`, {size:,} documents{note}"
+        return self.run(name, [*SORTAL, "extract", *words], f"cache-{size}-{jobs}")
+
+
+Figures = dict[str, object]
+
+
+def memory(bench: Bench) -> Figures:
+    few, many = bench.given.memory
+    small, large = bench.extract(few, 2), bench.extract(many, 2)
+    rerun = bench.extract(many, 2, ", again")
+    store, million = Path(f"{many}-2.db"), 1e6 / many
+    goal = "aggregate_all(count, extraction(_, _, _, _, _, _, _, _, _), N)"
+    bench.run("`query` that counts their rows", [*SORTAL, "query", store, "--goal", goal])
+    bench.run("`map` of them", [*SORTAL, "map", store, "--out", "map.svg"])
+    frames = [*SORTAL, "frames", bench.collection(few), "--out", "facts.db", "--jobs", 2]
+    bench.run(f"`frames --jobs 2`, {few:,} documents, parses cached", frames, f"cache-{few}-2")
     return {
-        "spaCy alone, small": measure([sys.executable, "-c", SPACY, small], scratch),
-        "1 worker, small": sortal("one", 1, "extract", model, small),
-        "2 workers, small": sortal("two", 2, "extract", model, small),
-        "2 workers, large": sortal("large", 2, "extract", model, large),
-        "rerun, large": sortal("large", 2, "extract", model, large),
-        "frames, small, parses cached": sortal("facts", 2, "frames", small, cache="two"),
+        "Characters a document": round(megabytes(bench.collection(many)) * million),
+        f"A worker's memory, {many:,} ÷ {few:,} documents": large.worker_mb / small.worker_mb,
+        f"The main process's memory, {many:,} ÷ {few:,}": large.main_mb / small.main_mb,
+        "Documents a second for each worker": many / large.seconds / 2,
+        "A million documents: core-hours": 2 * large.seconds * million / 3600,
+        "A million documents: minutes to rerun, unchanged": rerun.seconds * million / 60,
+        "A million documents: GB of store": megabytes(store) * million / 1000,
+        "A million documents: GB of stored facts": megabytes(Path("facts.db")) * 1000 / few,
     }
 
 
-def report(found: dict[str, Cost], small: int, large: int, scratch: Path) -> None:
-    spacy, one, two, most, rerun, _ = found.values()
-    rate, million = large / most.seconds / 2, 1e6 / large / 1000
-    figures = {
-        "time against spaCy's (at most 2)": one.seconds / spacy.seconds,
-        "CPU time against spaCy's": one.cpu_seconds / spacy.cpu_seconds,
-        "throughput of 2 workers against 1 (at least 1.7)": one.seconds / two.seconds,
-        "a worker's memory, large against small": most.worker_mb / two.worker_mb,
-        "the main process's memory, large against small": most.main_mb / two.main_mb,
-        "characters a document": megabytes(scratch / "large-texts") * 1e6 / large,
-        "documents a second for each worker": rate,
-        "a million documents: core-hours": 1e6 / rate / 3600,
-        "a million documents: minutes to rerun, unchanged": rerun.seconds * 1e6 / large / 60,
-        "a million documents: GB of store": megabytes(scratch / "large.db") * million,
-        "a million documents: GB of stored facts": megabytes(scratch / "facts.db") * 1000 / small,
-        "a million documents: GB of parses, if all were kept": megabytes(scratch / "large")
-        * million,
+def speed(bench: Bench) -> Figures:
+    size = bench.given.speed
+    alone = [sys.executable, "-c", SPACY, bench.collection(size)]
+    spacy = bench.run(f"spaCy's `pipe` alone, {size:,} documents", alone)
+    one, two = bench.extract(size, 1), bench.extract(size, 2)
+    return {
+        "Time of one worker ÷ spaCy's": one.seconds / spacy.seconds,
+        "The same in CPU time": one.cpu_seconds / spacy.cpu_seconds,
+        "Throughput of two workers ÷ one": one.seconds / two.seconds,
+        "CPU time of two workers ÷ one": two.cpu_seconds / one.cpu_seconds,
+        "The same rows from both": same_rows(f"{size}-1.db", f"{size}-2.db"),
     }
-    print(pd.DataFrame(found.values(), index=list(found)).round(1).to_string(), end="\n\n")
-    print(pd.Series(figures).round(2).to_string())
-    stores = (ilp.read_extractions(scratch / f"{name}.db") for name in ("one", "two"))
-    print(f"\nThe same rows from 1 and 2 workers: {next(stores).equals(next(stores))}")
+
+
+def cluster(bench: Bench) -> Figures:
+    """The cluster has a cache of its own. Its CPU time and memory are not in the table."""
+    from distributed import LocalCluster
+
+    size = bench.given.memory[0]
+    local = bench.extract(size, 2)
+    words = "extract", bench.model(), bench.collection(size), "--out", "dask.db", "--scheduler"
+    settings = {"SORTAL_CACHE": str(Path("cache-dask").resolve())}
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, env=settings
+    ) as dask:
+        name = f"`extract --scheduler`, two Dask workers, {size:,} documents"
+        remote = bench.run(name, [*SORTAL, *words, dask.scheduler_address])
+    return {
+        "Time on Dask ÷ local": remote.seconds / local.seconds,
+        "The same rows from Dask": same_rows(f"{size}-2.db", "dask.db"),
+    }
+
+
+def learning(bench: Bench) -> Figures:
+    def learn(size: int) -> Cost:
+        words = bench.collection(size, tagged=True), "--out", f"learned-{size}.pl"
+        return bench.run(f"`learn`, {size:,} documents", [*SORTAL, "learn", *words])
+
+    few, many = bench.given.learning
+    small, large = learn(few), learn(many)
+    return {
+        f"Time to learn, {many:,} ÷ {few:,} documents": large.seconds / small.seconds,
+        f"GB to learn from {many:,}, in all processes": large.all_mb / 1000,
+    }
+
+
+PARTS: dict[str, Callable[[Bench], Figures]] = {
+    part.__name__: part for part in (memory, speed, cluster, learning)
+}
+
+
+def same_rows(one: str, other: str) -> bool:
+    rows = ilp.read_extractions(one)
+    return len(rows) > 0 and rows.equals(ilp.read_extractions(other))
+
+
+def row(*cells: object) -> str:
+    shown = (f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    return f"| {' | '.join(shown)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--model", type=Path, help="one to use instead of learning one")
-    parser.add_argument("--small", type=int, default=1600)
-    parser.add_argument("--large", type=int, default=16000)
+    add, sizes = parser.add_argument, {"type": int, "nargs": 2, "metavar": ("FEW", "MANY")}
+    add("corpus", type=Path)
+    add("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    add("--model", type=lambda name: Path(name).resolve(strict=True), help="instead of learning")
+    add("--longest", type=int, default=500, help="copy no document that has more characters")
+    add("--memory", default=(1600, 16000), help="documents; `cluster` takes FEW", **sizes)
+    add("--speed", type=int, default=3200, help="documents")
+    add("--learning", default=(300, 3000), help="documents", **sizes)
     given = parser.parse_args()
-    documents = read_documents(given.corpus)
-    texts = [document.text for document in documents]
-    with tempfile.TemporaryDirectory(prefix="sortal-") as folder:
-        scratch = Path(folder)
-        model = given.model or scratch / "model.pl"
-        if given.model is None:
-            ilp.learn(documents[::2]).save(model)
-        small = write_collection(texts, given.small, scratch / "small-texts")
-        large = write_collection(texts, given.large, scratch / "large-texts")
-        report(costs(model, small, large, scratch), given.small, given.large, scratch)
+    bench, figures = Bench(read_documents(given.corpus), given), Figures()
+    sys.stdout.reconfigure(line_buffering=True)
+    print("| Command | Seconds | CPU seconds | Main process, MB | Largest other, MB |")
+    print("|---|---:|---:|---:|---:|")
+    with tempfile.TemporaryDirectory(prefix="sortal-") as folder, chdir(folder):
+        try:
+            for part in given.parts:
+                figures |= PARTS[part](bench)
+        finally:  # An interrupted run still gives what it has.
+            print("\n| Figure | Measured |\n|---|---:|")
+            print(*(row(*each) for each in figures.items()), sep="\n")
 
 
 if __name__ == "__main__":
