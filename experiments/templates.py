@@ -51,7 +51,7 @@ def trial(data: Path, split: Path, learner: str, evidence: str, cold: bool) -> d
         scores, _, _ = run(data / "tools" / "score_templates.py", split / "gold", found)
         clauses = Counter(re.findall(r"^rule\((\w+)_\d+,", model.read_text("utf-8"), re.MULTILINE))
     row = {line.split()[0]: float(line.split()[-1]) for line in scores.splitlines()[1:]}
-    row["most clauses"] = max(clauses.values())
+    row["most clauses"] = max(clauses.values(), default=0)
     if parse:
         row |= {"learn CPU s": learn[1], "learn MB": learn[2], "apply/parse": extract[1] / parse[1]}
     return row
