@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from prolog.terms import Term, compound
 from sorts import Hierarchy
 
 NEAREST_ALIASES = 12  # On each side. Without a bound, a name used n times would give n² facts.
+ENDING = 3  # Letters.
 ANNOTATION_FACTS = "annotation", "annotation_start", "annotation_end", "annotation_part"
 WORDNET_POS = {"NOUN": "n", "PROPN": "n", "VERB": "v"}
 
@@ -77,6 +79,12 @@ class Facts:
             self._owner = np.pad(self._owner, (0, missing), constant_values=-1)
         return self._owner[ids]
 
+    def entities(self, ids: Ids) -> Ids:
+        """The main mention of each mention's thing, and -1 for other terms and for -1."""
+        main = np.full(len(self.symbols) + 1, -1)
+        main[self.mention_ids] = self.mention_ids[self._entity]
+        return main[ids]
+
     def extents(self, ids: Ids) -> Ids:
         """Three rows: the start, the end and the id of the text of each span or token."""
         extents = np.zeros((3, len(self.symbols)), np.intp)
@@ -101,6 +109,9 @@ class Facts:
         add("span", ids, symbols.integers(tokens.start), symbols.integers(tokens.end))
         add("word", ids, self.word_ids)
         add("shape", ids, symbols.ids(tokens.shape))
+        long = np.array([len(text) > ENDING + 1 and text.isalpha() for text in tokens.lower], bool)
+        endings = (text[-ENDING:] for text in compress(tokens.lower, long))
+        add("word_ending", ids[long], symbols.ids(endings))
         add("lemma", ids, of_word(lambda word: word.lemma))
         add("pos", ids, of_word(lambda word: word.pos.lower()))
         add("tag", ids, of_word(lambda word: word.tag.lower()))
@@ -133,7 +144,7 @@ class Facts:
         document = np.repeat(np.arange(len(counts)), counts)
         rows = [(mention.start, mention.end, mention.entity, mention.head) for mention in mentions]
         start, end, entity, head = np.array(rows, np.intp).reshape(-1, 4).T
-        entity = entity + self._first_mention[document]
+        self._entity = entity = entity + self._first_mention[document]
         self.mention_tokens = self.tokens.covering(document, start, end)
         self.mention_kinds = np.array([mention.kind for mention in mentions], object)
         self.mention_ids = ids = self._span_ids(document, start, end)

@@ -66,8 +66,7 @@ def _add_layout(facts: "Facts", ids: Ids, first: Ids, last: Ids) -> None:
     ]
     below = ~tokens.starts_document[following]
     add("opener_below", ids[below], facts.token_ids[following[below]])
-    indent = tokens.start[opener] - np.where(above, tokens.end[opener - 1], 0)
-    add("indented", ids[indent > tokens.breaks_before[opener] + 1])
+    add("indented", ids[tokens.indented[opener]])
 
 
 def _add_inside(facts: "Facts", ids: Ids, first: Ids, last: Ids) -> None:

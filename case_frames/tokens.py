@@ -97,6 +97,13 @@ class Tokens:
         starts: Mask = self.starts_document | (sentence != np.roll(sentence, 1))
         return starts
 
+    @cached_property
+    def indented(self) -> Mask:
+        """True at a token with two or more white-space characters before it on its line."""
+        gap = self.start - np.where(self.starts_document, 0, np.roll(self.end, 1))
+        indented: Mask = gap > self.breaks_before + 1
+        return indented
+
     def opener(self, starts: Mask) -> Ids:
         """For each token, the first token of its line, sentence or paragraph."""
         return np.flatnonzero(starts)[np.cumsum(starts) - 1]

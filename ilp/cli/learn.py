@@ -54,6 +54,9 @@ def learn(
     evidence: Annotated[
         str, Option(help="What clauses may test: tokens, frames as well, or sorts too.")
     ] = "sorts",
+    clauses: Annotated[
+        int | None, Option(min=1, help="For foil and boost: the most clauses for each slot.")
+    ] = None,
     template: Annotated[str, Option(help="The name of the template that is filled.")] = "main",
     show: Annotated[int, Option(min=0, help="The clauses to print for each slot.")] = 1,
     schema: Annotated[
@@ -106,6 +109,7 @@ def learn(
         background=background or (),
         rules=rules,
         evidence=evidence,
+        clauses=clauses,
         template=template,
         facts=facts,
         format=format,

@@ -1,6 +1,7 @@
 """A model applied to the facts of a batch of documents."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,14 +10,16 @@ import numpy as np
 from case_frames.documents import Document
 from ilp.extraction.annotating import Labels, annotated_facts
 from ilp.extraction.candidates import Classes, add_candidates
-from ilp.extraction.decoding import Places, Ranking, choose, rank
+from ilp.extraction.decoding import Outcome, Places, choose, kept_apart, rank
+from ilp.extraction.guesses import guess_facts
+from ilp.extraction.lexicon import add_lexicon
 from ilp.extraction.model import RECORDS_RUNTIME, RUNTIME, Linking, RuleModel, Slot, SlotRule
 from ilp.extraction.pairs import add_context_facts, referents
-from ilp.extraction.proving import WaryDatabase
 from ilp.extraction.records import Merged, Numbered, TupleVotes, merge, merged_rows, relation_rows
 from ilp.extraction.rows import Extraction
 from ilp.extraction.tuples import MOST_SLOTS, add_filled, add_tuples
 from ilp.induction.bindings import Bindings, match
+from ilp.induction.database import Database
 from ilp.tasks.program import Program, indicator
 from prolog.errors import SortalError
 from prolog.interning import Ids, Tables, number_rows
@@ -24,6 +27,7 @@ from prolog.printing import format_term
 from prolog.reading import read_program
 from prolog.terms import Clause, Compound, Term, Var, compound, substitute, subterms, variables
 
+INFERENCES = 20_000_000  # For one call of a user's own predicate, which may loop.
 _DOC = Var("Doc#")  # No clause can have variables of these names.
 _SPANS = tuple(Var(f"Span#{number}") for number in range(MOST_SLOTS))
 
@@ -55,15 +59,20 @@ class Application:
     ) -> None:
         self.model, self.documents = model, documents
         self.facts = facts = annotated_facts(model.knowledge, documents, labels, model.annotator)
+        add_lexicon(facts, model.lexicon)
         add_candidates(facts, Classes(facts.tokens), model.shapes)
         program = Program()
         model.add_to(program)
         add_runtime(program, [model])
-        self.database = WaryDatabase(facts.tables, program)
+        self.database = Database(facts.tables, program, INFERENCES)
         self._openings: dict[Term, Bindings] = {}
         self._steps: tuple[Bindings | None, dict[Term, Bindings]] = None, {}
+        self._covered: dict[bool, dict[Clause, Ids]] = {False: {}, True: {}}  # By `is_second`.
         if model.has_records:
             add_context_facts(facts)
+        self._set_guesses(guess_facts(facts, {}))
+        if model.has_second_round:
+            self.guess(model.slots)
         if model.linkings:
             self._add_tuples()
 
@@ -91,9 +100,39 @@ class Application:
         yield from self.facts.tables.source()
         yield "\n" + runtime_text([self.model])
 
-    def votes(self, slot: Slot) -> tuple[Places, list[Ids], Ranking]:
-        """The spans that a slot's rules cover, the ones that each covers, and their ranking."""
-        return self._votes(slot)[1:]
+    def guess(self, slots: Sequence[Slot]) -> None:
+        """Make the facts of the second round from the first round of these slots."""
+        confidences = {}
+        for slot in slots:
+            rules = tuple(rule for rule in slot.rules if not self.model.is_second(rule))
+            first = self.outcome(replace(slot, rules=rules))
+            confidences[slot.name] = first.spans, first.ranking.confidence
+        self._set_guesses(guess_facts(self.facts, confidences))
+
+    @contextmanager
+    def keeping_guesses(self) -> Iterator[None]:
+        """Undo any `guess` at the end."""
+        guesses, covered = self._guesses, self._covered[True]
+        try:
+            yield
+        finally:
+            self._set_guesses(guesses)
+            self._covered[True] = covered
+
+    def _set_guesses(self, guesses: Mapping[str, Sequence[Ids]]) -> None:
+        self._guesses = guesses
+        self.database.replace(guesses)
+        self._openings, self._steps, self._covered[True] = {}, (None, {}), {}
+
+    @cached_property
+    def outcomes(self) -> dict[str, Outcome]:
+        return self.decoded(self.model.slots)
+
+    def decoded(self, slots: Sequence[Slot]) -> dict[str, Outcome]:
+        """What each of these slots takes beside the others."""
+        outcomes = {slot.name: self.outcome(slot) for slot in slots}
+        rivals = {slot.name: outcomes[slot.name] for slot in slots if slot.exclusive}
+        return outcomes | (kept_apart(rivals) if rivals else {})
 
     def tuple_votes(self, linking: Linking) -> TupleVotes:
         covered = [self.covered(rule, linking.arity) for rule in linking.rules]
@@ -105,7 +144,8 @@ class Application:
         fills = self._rows(merging.slots)
         return merge(fills, merging, kinds, self.tuple_votes, self.model.template)
 
-    def _votes(self, slot: Slot) -> tuple[Ids, Places, list[Ids], Ranking]:
+    def outcome(self, slot: Slot) -> Outcome:
+        """What a slot takes by itself."""
         covered = [self.covered(rule, 1)[0] for rule in slot.rules]
         spans = np.unique(np.concatenate([np.empty(0, np.intp), *covered]))
         document = self.facts.document_of(spans)
@@ -118,7 +158,9 @@ class Application:
                 places, referent=referents(self.facts, document[first], start[first], end[first])
             )
         votes = [place[np.searchsorted(spans, ids)] for ids in covered]
-        return spans[first], places, votes, rank(places, slot.rules, votes, slot.decoder)
+        ranking = rank(places, slot.rules, votes, slot.decoder)
+        chosen = choose(places, ranking, slot.decoder, slot.threshold)
+        return Outcome(spans[first], places, votes, ranking, chosen)
 
     def _add_tuples(self) -> None:
         add_filled(self.facts, {name: spans for name, (spans, _) in self._fills.items()})
@@ -134,8 +176,8 @@ class Application:
         return {slot.name: self._slot_fills(slot) for slot in self.model.slots}
 
     def _slot_fills(self, slot: Slot) -> tuple[Ids, list[Numbered]]:
-        spans, places, _, ranking = self._votes(slot)
-        chosen, rows = np.sort(choose(places, ranking, slot.decoder, slot.threshold)), []
+        outcome = self.outcomes[slot.name]
+        places, ranking, chosen, rows = outcome.places, outcome.ranking, np.sort(outcome.chosen), []
         for place in chosen:
             number = int(places.document[place])
             start, end = int(places.start[place]), int(places.end[place])
@@ -143,11 +185,16 @@ class Application:
             confidence = float(ranking.confidence[place])
             fill = slot.name, document.text[start:end], start, end, confidence, rule.label
             rows.append((number, Extraction(document.id, self.model.template, 1, *fill)))
-        return spans[chosen], rows
+        return outcome.spans[chosen], rows
 
     def covered(self, rule: SlotRule, arity: int) -> Ids:
         """The spans for which a clause holds: a row for each argument."""
-        heads = _SPANS[:arity]
+        known = self._covered[self.model.is_second(rule)]
+        if (found := known.get(rule.clause)) is None:
+            found = known[rule.clause] = self._matched(rule, _SPANS[:arity])
+        return found
+
+    def _matched(self, rule: SlotRule, heads: tuple[Var, ...]) -> Ids:
         try:
             opened, body = self._opened(anchored(rule, _DOC, *heads), heads)
             found = match(self.database, *self._stepped(opened, body, heads), heads)
@@ -208,10 +255,10 @@ class Application:
 
 def _is_candidate_test(goal: Term, heads: tuple[Var, ...]) -> bool:
     match goal:
-        case Compound("candidate" | "candidates", (document, str(), *spans)) | Compound(
-            "merged_fill" | "earlier_fill", (document, *spans)
-        ):
+        case Compound("candidate" | "candidates" | "shortlisted", (document, str(), *spans)):
             return (document, *spans) == (_DOC, *heads)
+        case Compound("merged_fill" | "earlier_fill", arguments):
+            return arguments == (_DOC, *heads)
     return False
 
 

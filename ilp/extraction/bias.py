@@ -1,5 +1,6 @@
 """The modes of extraction rules: what a clause may ask about a candidate span."""
 
+from ilp.extraction.guesses import RELATIONS
 from ilp.tasks.modes import Mode, mode
 
 
@@ -67,6 +68,26 @@ FRAME_MODES = [
     _one("predicate", "+event", "#verb"),
     _one("tense", "+event", "#tense"),
     _one("polarity", "+event", "#polarity"),
+]
+
+ENDING_MODES = [_one("word_ending", kind, "#ending") for kind in ("+token", "+word")]
+
+LEXICON_MODES = [
+    mode("known_phrase", "+span", "#slot"),
+    *(mode("known_word", kind, "#slot") for kind in ("+token", "+word")),
+]
+
+# What else takes part in the candidate's events, and what depends on its mention.
+PARTNER_MODES = [
+    mode("filler", "+event", "#role", "-other"),
+    mode("link", "+mention", "#marker", "-other"),
+    _one("head_word", "+other", "#lemma"),
+    _one("mention_kind", "+other", "#kind"),
+]
+
+GUESS_MODES = [
+    *(_one(name, "+span", "#slot", "-percent") for name in RELATIONS),
+    _one(">", "+percent", "#percent"),
 ]
 
 ANNOTATION_MODES = [

@@ -9,6 +9,7 @@ import numpy as np
 from case_frames.facts import Facts
 from case_frames.span_facts import LONGEST_SPAN
 from case_frames.tokens import Tokens
+from ilp.extraction.units import units
 from prolog.interning import Ids, Mask, ranges
 
 ANY = "any"
@@ -32,6 +33,7 @@ class Shapes:
     ends: Pairs  # A last token, and the token after it.
     longest: int
     phrases: bool = False  # Whether a span must also be a noun phrase, or the end of one.
+    units: frozenset[str] = frozenset()  # Kinds of span that are candidates whatever their shape.
 
 
 class Classes:
@@ -120,8 +122,14 @@ def ends_phrase(facts: Facts, first: Ids, last: Ids) -> Mask:
     return opening[last] <= first
 
 
-def _fitting(facts: Facts, classes: Classes, shapes: Shapes) -> tuple[Ids, Ids]:
+def fitting(facts: Facts, classes: Classes, shapes: Shapes) -> tuple[Ids, Ids]:
+    """The first and last token of each candidate, in order."""
     first, last = classes.candidates(shapes)
+    if shapes.units:
+        found = [(first, last), *(units(facts, kind) for kind in sorted(shapes.units))]
+        spans = np.unique(np.concatenate([a << 32 | b for a, b in found]))
+        first, last = spans >> 32, spans & 0xFFFFFFFF
+        first, last = first[last - first < LONGEST_SPAN], last[last - first < LONGEST_SPAN]
     kept = ends_phrase(facts, first, last) if shapes.phrases else slice(None)
     return first[kept], last[kept]
 
@@ -131,7 +139,7 @@ def add_candidates(
 ) -> dict[str, Candidates]:
     """Add `candidate(Doc, Slot, Span)` for each slot, and the facts about those spans."""
     tokens, none = facts.tokens, np.empty(0, np.intp)
-    found = [_fitting(facts, classes, shape) for shape in shapes.values()]
+    found = [fitting(facts, classes, shape) for shape in shapes.values()]
     first, last = (np.concatenate([none, *(pair[side] for pair in found)]) for side in (0, 1))
     counts = [len(pair[0]) for pair in found]
     ids = facts.spans(tokens.document[first], tokens.start[first], tokens.end[last])

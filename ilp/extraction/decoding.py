@@ -1,8 +1,8 @@
 """From the votes of a slot's clauses to its fills. `runtime.pl` says the same in Prolog."""
 
 from bisect import bisect, insort
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,6 +36,17 @@ class Ranking:
     order: Ids  # The covered places, by document and then from the best down.
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """How a slot's clauses voted, and what it took."""
+
+    spans: Ids  # One for each place.
+    places: Places
+    votes: list[Ids]  # For each rule, the places that it covers.
+    ranking: Ranking
+    chosen: Ids
+
+
 def rank(places: Places, rules: Sequence[SlotRule], votes: Sequence[Ids], decoder: str) -> Ranking:
     """`votes` holds, for each rule, the places that it covers."""
     size = len(places.start)
@@ -47,13 +58,7 @@ def rank(places: Places, rules: Sequence[SlotRule], votes: Sequence[Ids], decode
         else:
             doubt[covered] *= 1 - rule.strength
     odds = np.exp(np.clip(total, -LOG_ODDS_LIMIT, LOG_ODDS_LIMIT)) * weighted
-    if decoder != "many":
-        contest = places.contests(decoder)
-        _, pool = number_rows([contest, places.text], size)
-        rivals = np.bincount(contest, odds)[contest]
-        chance = np.bincount(pool, odds)[pool] / (1 + rivals)
-    else:
-        chance = odds / (1 + odds)
+    chance = chances(places, odds, decoder)
     confidence = np.floor((1 - doubt * (1 - chance)) * 10000 + 0.5) / 10000
     strongest = np.full(size, -1)
     weakest_first = sorted(
@@ -65,13 +70,44 @@ def rank(places: Places, rules: Sequence[SlotRule], votes: Sequence[Ids], decode
     return Ranking(confidence, strongest, order[strongest[order] >= 0])
 
 
+def chances(places: Places, odds: Floats, decoder: str) -> Floats:
+    """Places that compete share one answer with "none", and those of equal text pool."""
+    if decoder == "many":
+        return odds / (1 + odds)
+    contest = places.contests(decoder)
+    _, pool = number_rows([contest, places.text], len(odds))
+    return np.bincount(pool, odds)[pool] / (1 + np.bincount(contest, odds)[contest])
+
+
 def choose(places: Places, ranking: Ranking, decoder: str, threshold: float) -> Ids:
     """The best place of each document, or the best that do not overlap: all, or one a referent."""
     order = ranking.order[ranking.confidence[ranking.order] >= threshold]
     if decoder != "many":
         order = order[np.sort(np.unique(places.contests(decoder)[order], return_index=True)[1])]
-    if decoder == "one":
-        return order
+    return order if decoder == "one" else _apart(places, order)
+
+
+def kept_apart(outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
+    """Where the fills of these slots overlap, the more confident stays."""
+    own = [outcomes[name] for name in sorted(outcomes)]
+    parts = [
+        np.array([o.places.document, o.places.start, o.places.end, np.arange(len(o.spans))])
+        for o in own
+    ]
+    document, start, end, place = np.hstack(
+        [p[:, o.chosen] for p, o in zip(parts, own, strict=True)]
+    )
+    confidence = np.concatenate([o.ranking.confidence[o.chosen] for o in own])
+    slot = np.repeat(np.arange(len(own)), [len(o.chosen) for o in own])
+    order = np.lexsort([slot, -end, start, -confidence, document])
+    kept = _apart(Places(document, start, end, place), order)
+    return {
+        name: replace(outcomes[name], chosen=place[kept[slot[kept] == number]])
+        for number, name in enumerate(sorted(outcomes))
+    }
+
+
+def _apart(places: Places, order: Ids) -> Ids:
     chosen, taken = [], list[tuple[int, int]]()
     for index, place in enumerate(order.tolist()):
         if index and places.document[place] != places.document[order[index - 1]]:

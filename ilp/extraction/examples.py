@@ -1,9 +1,8 @@
 """From a tagged corpus to one learning problem for each slot."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,11 +10,11 @@ from case_frames.facts import Facts
 from case_frames.span_facts import LONGEST_SPAN
 from ilp.extraction.candidates import Candidates, Classes, Shapes, add_candidates
 from ilp.extraction.model import SPAN
+from ilp.extraction.units import usual_units
+from ilp.tagging.slots import SEVERAL_FILLERS, has_several
 from prolog.errors import warn
 from prolog.interning import Ids, Mask
 from prolog.terms import Var
-
-SEVERAL_FILLERS = 0.1  # A slot takes many fillers if this share of its documents has several.
 
 
 @dataclass(frozen=True)
@@ -43,15 +42,18 @@ class SlotExamples:
 
 
 def slot_examples(
-    facts: Facts, slots: Sequence[str], several: Collection[str] = ()
+    facts: Facts, slots: Sequence[str], several: Collection[str] = (), units: bool = False
 ) -> list[SlotExamples]:
-    """The slots in `several` take many fillers, however few the corpus shows."""
+    """The slots in `several` take many fillers, however few the corpus shows. With `units`,
+    each kind of phrase or line that a slot's fillers often are is a candidate too."""
     classes = Classes(facts.tokens)
     fillers = {slot: _fillers(facts, slot) for slot in slots}
     shapes = {}
     for slot, (first, last) in fillers.items():
         short = last - first < LONGEST_SPAN
         shapes[slot] = classes.shapes(first[short], last[short])
+        if units:
+            shapes[slot] = replace(shapes[slot], units=usual_units(facts, first, last))
     candidates = add_candidates(facts, classes, shapes)
     return [
         _labelled(facts, slot, shapes[slot], candidates[slot], *fillers[slot], slot in several)
@@ -59,16 +61,25 @@ def slot_examples(
     ]
 
 
-def _fillers(facts: Facts, slot: str) -> tuple[Ids, Ids]:
+def tagged_tokens(facts: Facts, slot: str) -> tuple[Ids, Ids]:
     """The first and last token of each annotation."""
-    tokens = facts.tokens
+    return facts.tokens.covering(*_tagged(facts, slot))
+
+
+def _tagged(facts: Facts, slot: str) -> Ids:
+    """Three rows: the document, the start and the end."""
     tagged = [
         (number, annotation.start, annotation.end)
-        for number, document in enumerate(tokens.documents)
+        for number, document in enumerate(facts.tokens.documents)
         for annotation in document.annotations
         if annotation.slot == slot and document.text[annotation.start : annotation.end].strip()
     ]
-    number, start, end = np.array(tagged, np.intp).reshape(-1, 3).T
+    return np.array(tagged, np.intp).reshape(-1, 3).T
+
+
+def _fillers(facts: Facts, slot: str) -> tuple[Ids, Ids]:
+    """The tagged tokens, with a warning for each tag that they do not give exactly."""
+    tokens, (number, start, end) = facts.tokens, _tagged(facts, slot)
     first, last = tokens.covering(number, start, end)
     for row in np.flatnonzero((tokens.start[first] < start) | (tokens.end[last] > end)):
         document = tokens.documents[number[row]]
@@ -124,16 +135,7 @@ def _labelled(
 
 
 def _has_several(answers: Sequence[tuple[int, str]]) -> bool:
-    """Forms of one filler, such as "Dr Ada Park" and "Park", share half of the shorter's words."""
     by_document = defaultdict(list)
     for number, text in answers:
-        by_document[number].append(set(re.findall(r"\d+(?:[.,:]\d+)*|[^\W\d]+", text.lower())))
-    several = 0
-    for fillers in by_document.values():
-        fullest = max(fillers, key=len)
-        several += any(_differ(words, fullest) for words in fillers)
-    return several > SEVERAL_FILLERS * len(by_document)
-
-
-def _differ(words: set[str], fullest: set[str]) -> bool:
-    return 2 * len(words & fullest) <= len(words) and not words <= fullest
+        by_document[number].append(text)
+    return sum(map(has_several, by_document.values())) > SEVERAL_FILLERS * len(by_document)

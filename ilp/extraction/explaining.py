@@ -8,7 +8,6 @@ from case_frames.documents import Document
 from case_frames.readers import Source, read_documents
 from ilp.extraction.annotating import Tagged
 from ilp.extraction.application import Application
-from ilp.extraction.decoding import choose
 from ilp.extraction.extracting import labels_for
 from ilp.extraction.model import Applied, Model, RuleModel, Slot
 from ilp.extraction.model_reading import load_model
@@ -85,13 +84,14 @@ def _occurrences(document: Document, text: str) -> list[Place]:
 class _SlotExplainer:
     def __init__(self, application: Application, prover: Prover, slot: Slot) -> None:
         self.prover, self.slot, self.wording = prover, slot, prover.wording
-        places, votes, ranking = application.votes(slot)
+        self.outcomes, outcome = application.outcomes, application.outcomes[slot.name]
+        places, votes, ranking = outcome.places, outcome.votes, outcome.ranking
         extents = list(zip(places.start.tolist(), places.end.tolist(), strict=True))
         self.covered = [{extents[number] for number in numbers} for numbers in votes]
         self.confidence = {extents[n]: float(ranking.confidence[n]) for n in ranking.order}
-        chosen = choose(places, ranking, slot.decoder, slot.threshold)
         self.contest = dict(zip(extents, places.contests(slot.decoder).tolist(), strict=True))
-        self.chosen = dict.fromkeys(extents[number] for number in chosen)
+        self.chosen = dict.fromkeys(extents[number] for number in outcome.chosen)
+        self.rivals = [s.name for s in application.model.slots if s.exclusive and slot.exclusive]
         tags = application.documents[0].annotations
         self.has_tags = bool(tags)
         self.tagged = [(tag.start, tag.end) for tag in tags if tag.slot == slot.name]
@@ -133,9 +133,24 @@ class _SlotExplainer:
             return f"it is under the threshold of {self.slot.threshold}"
         overlapping = (c for c in self.chosen if c[0] < place[1] and place[0] < c[1])
         same = (c for c in self.chosen if self.contest[c] == self.contest[place])
-        if (rival := next(overlapping, None) or next(same, None)) is None:
+        rivals = [*overlapping, *(same if self.slot.decoder != "many" else ())]
+        if not rivals:
+            return next(self._other_slots(place), self._lost_to_no_fill())
+        return f"it lost to {self.wording(rivals[0])!r}, at {self.confidence[rivals[0]]}"
+
+    def _other_slots(self, place: Place) -> Iterator[str]:
+        for name in self.rivals:
+            other = self.outcomes[name]
+            for n in other.chosen:
+                start, end = int(other.places.start[n]), int(other.places.end[n])
+                if start < place[1] and place[0] < end:
+                    text, confidence = self.wording((start, end)), other.ranking.confidence[n]
+                    yield f"it lost to {text!r}, which fills {name} at {confidence}"
+
+    def _lost_to_no_fill(self) -> str:
+        if self.slot.decoder == "distinct":
             return "it lost to another mention of the same thing"
-        return f"it lost to {self.wording(rival)!r}, at {self.confidence[rival]}"
+        return "it lost to a span that another slot then took"
 
     def _about(self, place: Place | None, why: str) -> Iterator[Reason]:
         if place is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -11,12 +11,14 @@ from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
 from ilp.extraction.annotating import Labels
 from ilp.extraction.candidates import Shapes
+from ilp.extraction.guesses import GUESS_FACTS, called, guessing
+from ilp.extraction.lexicon import LEXICON_FACTS, Entries
 from ilp.extraction.rows import Extraction
 from ilp.extraction.tuples import TupleShape
 from ilp.patterns import RuleBase
 from ilp.tasks.program import Program, indicator
 from prolog.files import FilePath, write_text
-from prolog.interning import Tables
+from prolog.interning import Indicator, Tables
 from prolog.printing import format_clause
 from prolog.terms import Clause, Compound, Term, Var
 from sorts import Hierarchy
@@ -115,6 +117,7 @@ class Slot:
     rules: tuple[SlotRule, ...] = ()
     shapes: Shapes | None = None
     repeats: bool = False  # Whether training tagged each occurrence of a filler's text.
+    exclusive: bool = False  # The fills of such slots never overlap one another.
 
     @property
     def arity(self) -> int:
@@ -151,6 +154,19 @@ class RuleModel:
     annotator: RuleBase | None = field(default=None, repr=False, compare=False)
     needs_facts: bool = field(default=False, repr=False)
     linkings: tuple[Linking, ...] = field(default=(), repr=False)
+    lexicon: tuple[Entries, ...] = field(default=(), repr=False)
+
+    def is_second(self, rule: SlotRule) -> bool:
+        """Whether a clause is of the second round, which tests the guesses of the first."""
+        return not self._guessing.isdisjoint(called(rule.clause.body))
+
+    @cached_property
+    def has_second_round(self) -> bool:
+        return self._guessing != GUESS_FACTS
+
+    @cached_property
+    def _guessing(self) -> frozenset[Indicator]:
+        return guessing(self.clauses)
 
     @property
     def has_records(self) -> bool:
@@ -221,4 +237,4 @@ def is_declaration(clause: Clause) -> bool:
 @cache
 def vocabulary() -> frozenset[tuple[str, int]]:
     """The predicates that Sortal defines, and a model may not."""
-    return RUNTIME_PREDICATES.union(Facts([], Hierarchy()).tables.rows)
+    return RUNTIME_PREDICATES.union(GUESS_FACTS, LEXICON_FACTS, Facts([], Hierarchy()).tables.rows)

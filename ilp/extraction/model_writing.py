@@ -5,6 +5,7 @@ from pathlib import Path
 
 from case_frames.knowledge import Knowledge
 from case_frames.parsing import model_version
+from ilp.extraction.lexicon import Entries, consulted
 from ilp.extraction.model import (
     FORMAT_VERSION,
     RECORDS_VERSION,
@@ -47,6 +48,7 @@ def model_text(
     annotator: RuleBase | None = None,
     needs_facts: bool = False,
     linkings: Sequence[Linking] = (),
+    lexicon: Sequence[Entries] = (),
 ) -> str:
     scattered = ["slot/4", "rule/4", *map(_indicator, slots), *map(_indicator, linkings)]
     facts = (indicator(fact) for linking in linkings for fact in declarations(linking))
@@ -72,6 +74,10 @@ def model_text(
     lines += [*_heading("Candidates: pairs of a token's class and its neighbour's")]
     for slot in slots:
         lines += _shapes(slot)
+    bodies = tuple(rule.clause.body for slot in slots for rule in slot.rules)
+    if used := consulted(lexicon, bodies):
+        lines += _heading("Lexicon: what known_phrase/2 and known_word/2 know")
+        lines += [_listed("sortal_lexicon", *entries) for entries in used]
     for name, texts in ("sorts", knowledge.sorts), ("valency", knowledge.valency):
         if texts:
             lines += _heading(f"The user's {name}, line by line")
@@ -131,14 +137,22 @@ def _shapes(slot: Slot) -> Iterator[str]:
         yield _fact("sortal_candidates", slot.name, "repeats")
     if shapes.phrases:
         yield _fact("sortal_candidates", slot.name, "phrases")
+    if slot.exclusive:
+        yield _fact("sortal_candidates", slot.name, "exclusive")
+    for unit in sorted(shapes.units):
+        yield _fact("sortal_candidates", slot.name, compound("every", unit))
     for name in "starts", "continues", "ends":
-        pairs = [format_term(compound("-", *pair)) for pair in sorted(getattr(shapes, name))]
-        rows = [f"sortal_candidates({quote_atom(slot.name)}, {name}(["]
-        for number, pair in enumerate(pairs):
-            if len(rows[-1]) + len(pair) + 5 > _WIDTH:
-                rows.append("    ")
-            rows[-1] += pair + ", " * (number + 1 < len(pairs))
-        yield "\n".join(row.rstrip() for row in rows) + "]))."
+        pairs = [compound("-", *pair) for pair in sorted(getattr(shapes, name))]
+        yield _listed("sortal_candidates", slot.name, name, pairs)
+
+
+def _listed(predicate: str, slot: str, name: str, items: Sequence[Term]) -> str:
+    rows = [f"{predicate}({quote_atom(slot)}, {name}(["]
+    for number, item in enumerate(format_term((item,))[1:-1] for item in items):
+        if len(rows[-1]) + len(item) + 5 > _WIDTH:
+            rows.append("    ")
+        rows[-1] += item + ", " * (number + 1 < len(items))
+    return legible("\n".join(row.rstrip() for row in rows) + "])).")
 
 
 def _embedded(name: str, text: str, *keys: str) -> str:

@@ -65,13 +65,7 @@ def values_of(facts: Facts, name: str, ids: Ids) -> Ids:
 
 def _referents(facts: Facts, spans: Ids) -> Ids:
     """The head word of the thing's main mention, or else the span's own wording."""
-    counts = [len(analysis.mentions) for analysis in facts.analyses]
-    entity = np.array([m.entity for a in facts.analyses for m in a.mentions], np.intp)
-    main = np.full(len(facts.symbols) + 1, -1)
-    main[facts.mention_ids] = facts.mention_ids[
-        entity + np.repeat(np.cumsum([0, *counts])[:-1], counts)
-    ]
-    head = values_of(facts, "head_word", main[values_of(facts, "overlaps", spans)])
+    head = values_of(facts, "head_word", facts.entities(values_of(facts, "overlaps", spans)))
     return np.where(head >= 0, head, values_of(facts, "wording", spans))
 
 

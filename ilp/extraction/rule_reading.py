@@ -8,6 +8,7 @@ from case_frames.knowledge import Knowledge, Text
 from case_frames.parsing import model_version
 from case_frames.span_facts import LONGEST_SPAN
 from ilp.extraction.candidates import Pairs, Shapes
+from ilp.extraction.lexicon import Entries
 from ilp.extraction.model import (
     DEFAULT_TEMPLATE,
     FORMAT_VERSION,
@@ -21,6 +22,7 @@ from ilp.extraction.model import (
 )
 from ilp.extraction.model_checking import check_model, check_own, imported_clauses
 from ilp.extraction.record_declarations import RECORD_FORMS, RecordReader
+from ilp.extraction.units import UNITS
 from ilp.patterns import parse_rules
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError, warn
@@ -32,6 +34,7 @@ from sorts import WORDNET_VERSION
 _FORMS = {
     "slot": "slot(Name, Predicate, one or many or distinct, a threshold from 0 to 1)",
     "rule": "rule(Label, confidence(0 to 1) or weight(Number), right(Count), wrong(Count))",
+    "sortal_lexicon": "sortal_lexicon(Name, phrases(Atoms) or words(Atoms))",
     **RECORD_FORMS,
 }
 _RANGES = {"confidence": (0, 1), "weight": (-1e6, 1e6)}
@@ -57,7 +60,8 @@ def parse_model(text: str, file: str) -> RuleModel:
     if files := reader.rule_files:
         name, main = next(iter(files.items()))
         model = replace(model, annotator=parse_rules(main, f"{file}:{name}", files))
-    model = replace(model, needs_facts=reader.needs_facts, linkings=linkings)
+    lexicon = tuple(reader.lexicon)
+    model = replace(model, needs_facts=reader.needs_facts, linkings=linkings, lexicon=lexicon)
     check_model(model, sources)
     return model
 
@@ -73,6 +77,7 @@ class _Reader:
     pairs: dict[tuple[str, str], Pairs] = field(default_factory=lambda: defaultdict(frozenset))
     longest: dict[str, int] = field(default_factory=dict)
     flags: set[tuple[str, Term]] = field(default_factory=set)
+    lexicon: list[Entries] = field(default_factory=list)
     embedded: dict[str, list[Text]] = field(default_factory=lambda: defaultdict(list))
     rule_files: dict[str, str] = field(default_factory=dict)  # The main one first.
     needs_facts: bool = False
@@ -121,6 +126,9 @@ class _Reader:
                 return lowest <= value <= highest
             case Compound("sortal_candidates", (str(slot), shape)):
                 return self._declare_shape(slot, shape)
+            case Compound("sortal_lexicon", (str(slot), Compound(part, (tuple(texts),)))):
+                self.lexicon.append(Entries(slot, part, tuple(map(str, texts))))
+                return part in ("phrases", "words") and all(isinstance(t, str) for t in texts)
             case Compound("sortal_sorts" | "sortal_valency" as name, (tuple(lines),)):
                 # Blank lines in front make an error's line number that of the model.
                 text = "\n" * line + "\n".join(map(str, lines))
@@ -132,8 +140,10 @@ class _Reader:
 
     def _declare_shape(self, slot: str, shape: Term) -> bool:
         match shape:
-            case "repeats" | "phrases":
+            case "repeats" | "phrases" | "exclusive":
                 self.flags.add((slot, shape))
+            case Compound("every", (unit,)) if unit in UNITS:
+                self.flags.add((slot, unit))
             case Compound("longest", (int(tokens),)) if 0 < tokens <= LONGEST_SPAN:
                 self.longest[slot] = tokens
             case Compound("starts" | "continues" | "ends" as name, (tuple(items),)):
@@ -160,15 +170,15 @@ class _Reader:
             warn(cause, self.file, line)
 
     def complete(self, slot: Slot) -> Slot:
-        shapes = None
+        shapes, flags = None, {flag for name, flag in self.flags if name == slot.name}
         if slot.name in self.longest:
             starts, continues, ends = (
                 self.pairs[slot.name, n] for n in ("starts", "continues", "ends")
             )
-            phrases = (slot.name, "phrases") in self.flags
-            shapes = Shapes(starts, continues, ends, self.longest[slot.name], phrases)
-        rules, repeats = self._rules(slot.predicate, 2), (slot.name, "repeats") in self.flags
-        return replace(slot, rules=rules, shapes=shapes, repeats=repeats)
+            longest, units = self.longest[slot.name], frozenset(u for u in UNITS if u in flags)
+            shapes = Shapes(starts, continues, ends, longest, "phrases" in flags, units)
+        slot = replace(slot, repeats="repeats" in flags, exclusive="exclusive" in flags)
+        return replace(slot, rules=self._rules(slot.predicate, 2), shapes=shapes)
 
     def with_rules(self, linking: Linking) -> Linking:
         return replace(linking, rules=self._rules(linking.predicate, 1 + linking.arity))

@@ -44,6 +44,28 @@ fill(Doc, Slot, Start, End, Confidence) :-
 
 sortal_slot_fill(Doc, Slot, Start, End, Confidence) :-
     document(Doc),
+    slot(Slot, _, _, _),
+    \+ sortal_exclusive(Slot),
+    sortal_own_fill(Doc, Slot, Start, End, Confidence).
+sortal_slot_fill(Doc, Slot, Start, End, Confidence) :-
+    \+ \+ sortal_exclusive(Slot),
+    document(Doc),
+    findall(rank(Lack, A, Shortness, A, Rival, B, C),
+            (   sortal_exclusive(Rival),
+                sortal_own_fill(Doc, Rival, A, B, C),
+                Lack is 1 - C, Shortness is -B
+            ),
+            Ranks),
+    msort(Ranks, Ranked),
+    sortal_choose(many, Doc, Ranked, Chosen),
+    lists:member(rank(_, _, _, Start, Slot, End, Confidence), Chosen).
+
+sortal_exclusive(Slot) :-
+    current_predicate(sortal_candidates/2),
+    sortal_candidates(Slot, exclusive).
+
+% What a slot takes by itself.
+sortal_own_fill(Doc, Slot, Start, End, Confidence) :-
     slot(Slot, Predicate, Decoder, Threshold),
     findall(Vote, sortal_vote(Predicate, Doc, Vote), Votes),
     sortal_ranked(Decoder, Doc, Votes, Ranked),

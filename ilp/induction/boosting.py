@@ -4,7 +4,7 @@ The examples of a group compete in a softmax with one another and with "none of 
 of one, that is logistic regression.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from ilp.induction.rules import Rule
 from ilp.induction.scores import Newton
 from ilp.induction.search import Limits, Search
 from prolog.interning import Floats, Ids, Mask
+
+REFITS, DECAY = 2, 0.5  # The sweeps after each clause that is chosen, and their L2 penalty.
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,23 @@ class Boosting:
 
 
 def weighted_clauses(
-    search: Search, positive: Mask, group: Ids, count: Floats, settings: Boosting
+    search: Search,
+    positive: Mask,
+    group: Ids,
+    count: Floats,
+    settings: Boosting,
+    start: Floats | None = None,
 ) -> list[Rule]:
-    """The first clause has no conditions. Each example stands for `count` of its kind."""
+    """Each example stands for `count` of its kind, which is 0 to leave it out.
+
+    The clauses add to the log odds `start`, or else to a first one that has no conditions.
+    """
     score = Newton(settings.ridge, settings.literal_cost)
+    positive = positive & (count > 0)
     prior = float(np.log((positive.sum() + 0.5) / (count[~positive].sum() + 0.5)))
     everything = np.arange(len(positive))
-    odds = np.exp(prior) * count
-    rules = {everything.tobytes(): Rule((), everything, prior)}
+    odds = np.exp(prior if start is None else start) * count
+    rules = {everything.tobytes(): Rule((), everything, prior)} if start is None else {}
     for _ in range(settings.rounds):
         found = search.clauses(derivatives(odds, positive, group), score, settings.limits)
         if not found:
@@ -49,6 +60,40 @@ def weighted_clauses(
         same = rules.get(covered.tobytes(), Rule(best.clause.steps, covered, 0.0))
         rules[covered.tobytes()] = Rule(same.steps, covered, same.strength + step)
     return list(rules.values())
+
+
+def compressed(
+    rules: list[Rule], positive: Mask, group: Ids, count: Floats, most: int
+) -> list[Rule]:
+    """The prior, and the few clauses that best stand for the rest, with weights fitted anew.
+
+    Forward selection: add the clause that lowers the loss most, refit them all, and repeat.
+    """
+    if len(rules) <= most + 1:
+        return rules
+    score, weights = Newton(Boosting.ridge, 0), {0: rules[0].strength}
+    odds = np.exp(rules[0].strength) * count
+    while len(weights) <= most:
+        slopes = derivatives(odds, positive, group)
+        left = [number for number in range(len(rules)) if number not in weights]
+        sums = np.array([slopes.take(rules[n].covered, axis=1).sum(axis=1) for n in left]).T
+        weights[left[int(score.value(sums, 0).argmax())]] = 0.0
+        for _ in range(REFITS):
+            _refit(weights, rules, odds, positive, group)
+    return [replace(rules[number], strength=weight) for number, weight in weights.items()]
+
+
+def _refit(
+    weights: dict[int, float], rules: list[Rule], odds: Floats, positive: Mask, group: Ids
+) -> None:
+    """A damped Newton step for each weight in turn, the newest first."""
+    for number in reversed(weights):
+        covered = rules[number].covered
+        slope, curvature = derivatives(odds, positive, group).take(covered, axis=1).sum(axis=1)
+        pull = DECAY * weights[number] if number else 0.0
+        step = float(np.clip((slope - pull) / (curvature + Boosting.ridge), -1, 1))
+        weights[number] += step
+        odds[covered] *= np.exp(step)
 
 
 def derivatives(odds: Floats, positive: Mask, group: Ids) -> Floats:

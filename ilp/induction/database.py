@@ -2,7 +2,7 @@
 
 import operator
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -15,7 +15,7 @@ from prolog.errors import SortalError
 from prolog.interning import Floats, Ids, Indicator, Mask, Tables, number_rows, ranges
 from prolog.knowledge_base import KnowledgeBase
 from prolog.printing import format_term
-from prolog.terms import Compound, Term, Var, substitute, variables
+from prolog.terms import ANONYMOUS, Compound, Term, Var, substitute, variables
 
 Columns: TypeAlias = Mapping[Var, Ids]
 Answers: TypeAlias = tuple[Ids, dict[Var, Ids]]  # The row that asked, and the new variables.
@@ -49,14 +49,16 @@ class Database:
     """Tables of facts, and a Prolog program that may call them.
 
     Prolog starts only when a goal needs it, is given only the tables that the goal can reach,
-    and answers each distinct call once.
+    and answers each distinct call once. A call may take `inferences`, if that is given.
     """
 
-    def __init__(self, tables: Tables, program: Program | None = None) -> None:
+    def __init__(
+        self, tables: Tables, program: Program | None = None, inferences: int | None = None
+    ) -> None:
         self.tables, self.symbols = tables, tables.symbols
-        self.program = program or Program()
+        self.program, self._inferences = program or Program(), inferences
         self._loaded: set[Indicator] = set()
-        self._indexes: dict[object, _Index] = {}
+        self._indexes: dict[tuple[object, ...], _Index] = {}
         self._answers: dict[object, dict[tuple[int, ...], list[list[int]]]] = defaultdict(dict)
 
     def __enter__(self) -> "Database":
@@ -68,11 +70,24 @@ class Database:
     def prolog_for(self, goal: Term) -> KnowledgeBase:
         """The knowledge base, with everything loaded that `goal` may need."""
         prolog, reachable = self.program.prolog, self.program.reachable(goal)
+        if self._inferences is not None:
+            prolog.limits = prolog.limits.but(inferences=self._inferences)
         for indicator in self.tables.rows:
             if indicator[0] in reachable and indicator not in self._loaded:
                 prolog.add_facts(indicator[0], self.tables.facts(indicator), indicator[1])
                 self._loaded.add(indicator)
         return prolog
+
+    def replace(self, tables: Mapping[str, Sequence[Ids]]) -> None:
+        """Give some predicates these columns, in place of any facts that they had."""
+        for name, columns in tables.items():
+            self.tables.rows.pop((name, arity := len(columns)), None)
+            self.tables.add(name, *columns)
+            if (name, arity) in self._loaded:
+                self.program.prolog.retract(Compound(name, (ANONYMOUS,) * arity))
+                self._loaded.remove((name, arity))
+        self._indexes = {key: i for key, i in self._indexes.items() if key[0] not in tables}
+        self._answers.clear()
 
     def solve(self, goal: Term, known: Columns, size: int) -> Answers:
         """Every answer to `goal` for each of `size` rows of known variables, in row order."""

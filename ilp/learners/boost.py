@@ -4,8 +4,8 @@ Friedman, "Greedy function approximation: a gradient boosting machine" (2001), w
 place of each tree.
 """
 
-from ilp.induction.boosting import Boosting, weighted_clauses
-from ilp.induction.rules import readable_body
+from ilp.induction.boosting import Boosting, compressed, weighted_clauses
+from ilp.induction.rules import Rule, readable_body
 from ilp.learners.problem import Learned, TupleProblem
 
 
@@ -13,6 +13,13 @@ def boost(problem: TupleProblem) -> list[Learned]:
     search, rows, count = problem.search()
     positive, group = problem.examples.positive[rows], problem.examples.group[rows]
     rules = weighted_clauses(search, positive, group, count, Boosting())
-    rules.sort(key=lambda rule: (bool(rule.steps), -rule.strength))
+    return learned(
+        compressed(rules, positive, group, count, problem.clauses or len(rules)), problem
+    )
+
+
+def learned(rules: list[Rule], problem: TupleProblem) -> list[Learned]:
+    """The prior, and then the clauses from the heaviest down."""
+    rules = sorted(rules, key=lambda rule: (bool(rule.steps), -rule.strength))
     head = problem.examples.types
     return [Learned(readable_body(rule.steps, head), "weight", rule.strength) for rule in rules]

@@ -1,26 +1,13 @@
 """A Prolog model, from a learner that gives clauses about candidate spans, or tuples of them."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass
 
-import numpy as np
-
-from ilp.extraction.decoding import Places, Ranking, choose, rank
-from ilp.extraction.model import DOC, SPAN, Linking, Slot, SlotRule, vocabulary
-from ilp.extraction.model_writing import model_text
-from ilp.extraction.pairs import values_of
-from ilp.extraction.record_examples import TupleExamples
 from ilp.extraction.schemas import schema
-from ilp.extraction.tuples import RECORD_FACTS
-from ilp.induction.bindings import Bindings, match
-from ilp.learners.problem import Learned, Problem, SlotLearner, Training, TupleLearner, TupleProblem
+from ilp.learners.drafting import Draft
+from ilp.learners.problem import SlotLearner, Training, TupleLearner, TupleProblem
 from ilp.learners.relating import Relating
 from prolog.errors import warn
-from prolog.interning import Ids
-from prolog.printing import format_clause
-from prolog.terms import Clause, Term, compound
-
-LOW_RECALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -35,7 +22,7 @@ class Clausal:
     untagged: Collection[str] = ()  # Slots whose learner says itself why it found no rule.
 
     def __call__(self, training: Training) -> str:
-        draft, records = _Draft(training, self.untagged), schema(training.documents, training.slots)
+        draft, records = Draft(training, self.untagged), schema(training.documents, training.slots)
         if records and self.tuples is None:
             warn(f"{training.learner} learns slots but not records. For those, use foil or boost")
         relating = Relating(training, records) if records and self.tuples else None
@@ -49,115 +36,3 @@ class Clausal:
 
 def _has_fillers(problem: TupleProblem) -> bool:
     return bool(problem.examples.positive.any())
-
-
-@dataclass
-class _Draft:
-    training: Training
-    untagged: Collection[str]
-    slots: list[Slot] = field(default_factory=list)
-    linkings: list[Linking] = field(default_factory=list)
-    helpers: dict[Clause, str] = field(default_factory=dict)
-    fills: dict[str, Ids] = field(default_factory=dict)  # What each slot takes in training.
-
-    def add_slot(self, learned: Sequence[Learned], problem: Problem) -> None:
-        examples, places = problem.examples, _places(problem)
-        head = compound(self._free_name(examples.name, 2), DOC, SPAN)
-        opening = compound("candidate", DOC, examples.name, SPAN)
-        rules, votes = self._rules(learned, problem, examples.name, head, lambda _: (opening,))
-        if not rules and examples.name not in self.untagged:
-            cause = f"no rule was found for {examples.name}, from {examples.expected} fillers"
-            warn(f"{cause}: tag more")
-        elif rules and examples.recall < LOW_RECALL:
-            warn(f"candidates reach only {examples.recall:.0%} of the fillers of {examples.name}")
-        ranking = rank(places, rules, votes, examples.decoder)
-        answers = choose(places, ranking, examples.decoder, 0)
-        threshold = _threshold(problem, ranking, answers)
-        chosen = answers[ranking.confidence[answers] >= threshold]
-        self.fills[examples.name] = examples.candidates.ids[chosen]
-        slot = Slot(examples.name, head.name, examples.decoder, threshold, rules, examples.shapes)
-        self.slots.append(replace(slot, repeats=examples.repeats))
-
-    def add_linking(self, learned: Sequence[Learned], problem: TupleProblem, new: Linking) -> None:
-        examples = problem.examples
-        assert isinstance(examples, TupleExamples)
-        head = compound(self._free_name(new.name, 1 + new.arity), DOC, *examples.spans)
-        stem = head.name + "_record" * (head.name in self.fills)
-        rules, votes = self._rules(learned, problem, stem, head, examples.openings)
-        if not rules and new.kind == "relation":
-            warn(f"no rule was found for {new.name}, from {examples.expected} records: tag more")
-        number = np.arange(len(examples.positive))
-        ranking = rank(Places(number, number, number, number), rules, votes, "many")
-        answers = ranking.order[(examples.positive | examples.negative)[ranking.order]]
-        answers = answers[np.unique(examples.group[answers], return_index=True)[1]]
-        threshold = 0 if new.kind == "record" else _threshold(problem, ranking, answers)
-        self.linkings.append(replace(new, predicate=head.name, threshold=threshold, rules=rules))
-
-    def _rules(
-        self,
-        learned: Sequence[Learned],
-        problem: TupleProblem,
-        stem: str,
-        head: Term,
-        openings: Callable[[Sequence[Term]], Sequence[Term]],
-    ) -> tuple[tuple[SlotRule, ...], list[Ids]]:
-        """The labelled clauses with their counts, and the candidates that each covers."""
-        examples, rules, votes = problem.examples, [], []
-        helpers = (clause for each in learned for clause in each.helpers)
-        if new := {c: format_clause(c) for c in helpers if c not in self.helpers}:
-            problem.database.program.add("\n".join(new.values()), f"<{stem}>", list(new))
-            self.helpers |= new
-        for number, found in enumerate(learned, 1):
-            label, strength = f"{stem}_{number}", round(found.strength, 3)
-            body = compound("rule", label), *openings(found.conditions), *found.conditions
-            rows = match(problem.database, Bindings.of(examples.columns), found.conditions).example
-            right, wrong = int(examples.positive[rows].sum()), int(examples.negative[rows].sum())
-            rules.append(SlotRule(label, Clause(head, body), 0, found.kind, strength, right, wrong))
-            votes.append(rows)
-        return tuple(rules), votes
-
-    def _free_name(self, own: str, arity: int) -> str:
-        """A predicate has its slot's name, unless Prolog, Sortal or the user has taken that."""
-        taken = {*self.training.slots} - {own}
-        taken |= {*(part.predicate for part in self.slots), *(p.predicate for p in self.linkings)}
-        reserved = vocabulary() | {("slot", 4), ("rule", 4)}
-        reserved |= RECORD_FACTS if ("referent", 2) in self.training.facts.tables else set()
-        name = f"slot_{own}" if own.startswith("sortal_") else own
-        prolog = self.training.database.program.prolog
-        while name in taken or (name, arity) in reserved or prolog.defines(name, arity):
-            name += "_slot"
-        return name
-
-    def text(self) -> str:
-        training = self.training
-        return model_text(
-            self.slots,
-            training.learner,
-            training.template,
-            training.knowledge,
-            "\n".join([training.background, *self.helpers.values()]),
-            training.annotator,
-            training.needs_facts,
-            self.linkings,
-        )
-
-
-def _places(problem: Problem) -> Places:
-    facts, candidates = problem.facts, problem.examples.candidates
-    start, end, text = facts.extents(candidates.ids)
-    places = Places(facts.tokens.document[candidates.first], start, end, text)
-    if problem.examples.decoder != "distinct":
-        return places
-    return replace(places, referent=values_of(facts, "referent", candidates.ids))
-
-
-def _threshold(problem: TupleProblem, ranking: Ranking, answers: Ids) -> float:
-    """Half of the F1 that the confidences promise on the training data.
-
-    An answer raises the expected F1 when its chance passes half of that F1 (Lipton, Elkan and
-    Narayanaswamy, 2014). Counting answers by their confidence offsets some of the optimism of
-    training data.
-    """
-    confidence = ranking.confidence[answers]
-    right = confidence[problem.examples.positive[answers]].sum()
-    return round(float(right / max(1, confidence.sum() + problem.examples.expected)), 3)

@@ -14,6 +14,7 @@ def foil(problem: TupleProblem) -> list[Learned]:
     search, rows, count = problem.search()
     positive = problem.examples.positive[rows]
     weights = np.array([positive, ~positive]) * count
-    rules = cover(search, weights, problem.examples.group[rows], Covering())
+    settings = Covering(problem.clauses or Covering.clauses)
+    rules = cover(search, weights, problem.examples.group[rows], settings)
     head = problem.examples.types
     return [Learned(readable_body(rule.steps, head), "confidence", rule.strength) for rule in rules]

@@ -7,21 +7,23 @@ from typing import Unpack
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_corpus
 from ilp.extraction.annotating import Tagged, annotated_facts, training_labels
+from ilp.extraction.application import INFERENCES
 from ilp.extraction.background import read_background
 from ilp.extraction.bias import ANNOTATION_MODES, EVIDENCE, FRAME_MODES, TOKEN_MODES
 from ilp.extraction.model import DEFAULT_TEMPLATE, Model
 from ilp.extraction.model_reading import parse_any_model
-from ilp.extraction.proving import WaryDatabase
-from ilp.learners.boost import boost
+from ilp.induction.database import Database
 from ilp.learners.bwi import bwi
 from ilp.learners.clausal import Clausal
 from ilp.learners.crystal import crystal
+from ilp.learners.extending import Extended
 from ilp.learners.fex import Fex, Verify, guided
 from ilp.learners.foil import foil
 from ilp.learners.lp2 import lp2
 from ilp.learners.problem import Learner, Training
 from ilp.learners.rapier import rapier
 from ilp.learners.srv import srv
+from ilp.learners.two_rounds import two_rounds
 from ilp.learners.whisk import whisk
 from ilp.learners.wien import wien
 from ilp.learners.winnow import WINNOW, Tagging, check_no_rule_options, check_no_tagging, winnow
@@ -30,8 +32,8 @@ from prolog.errors import SortalError, check_choice
 from prolog.files import FilePath
 
 LEARNERS: dict[str, Learner] = {
-    "foil": Clausal(foil, tuples=foil),
-    "boost": Clausal(boost, tuples=boost),
+    "foil": Extended(Clausal(foil, tuples=foil)),
+    "boost": Extended(two_rounds),
     "lp2": Clausal(lp2),
     "bwi": Clausal(bwi),
     "rapier": Clausal(rapier),
@@ -56,6 +58,7 @@ def learn(
     rules: FilePath | None = None,
     facts: "Tagged | None" = None,
     evidence: str = "sorts",
+    clauses: int | None = None,
     template: str = DEFAULT_TEMPLATE,
     format: str | None = None,
     seed: int = 0,
@@ -72,11 +75,13 @@ def learn(
     They may also test the annotations of DIAL `rules`, which the model embeds, and those of a
     tagger, given as `facts`, which the model will then need. If that is one of Sortal's, they
     are cross-fitted wherever it was trained on these documents.
+    `clauses` is the most that "foil" or "boost" may write for a slot, beside a prior.
     `schema` and the options after it are for the learner "fex", which then needs no tags.
     The learner "winnow" trains a tagger instead, with the options of `Tagging`.
     """
     check_choice("learner", learner, LEARNER_NAMES)
     check_choice("evidence", evidence, EVIDENCE)
+    _check_clauses(clauses, learner)
     if learner == WINNOW:
         check_no_rule_options(background=background, rules=rules, facts=facts, schema=schema)
         check_no_rule_options(verify=verify, precision=precision, recall=recall)
@@ -94,7 +99,7 @@ def learn(
     modes = [*TOKEN_MODES, *(FRAME_MODES if evidence != "tokens" else ()), *own.modes]
     modes += ANNOTATION_MODES if annotator or facts is not None else ()
     hierarchy = knowledge.hierarchy if evidence == "sorts" else None
-    with WaryDatabase(known.tables, own.program) as database:
+    with Database(known.tables, own.program, INFERENCES) as database:
         training = Training(
             known,
             tuple(names),
@@ -108,8 +113,16 @@ def learn(
             own.text,
             annotator,
             needs_facts=facts is not None,
+            clauses=clauses,
         )
         return parse_any_model((fex or LEARNERS[learner])(training), "<model>")
+
+
+def _check_clauses(clauses: int | None, learner: str) -> None:
+    if clauses is not None and not isinstance(LEARNERS.get(learner), Extended):
+        raise SortalError(f"--clauses is for foil and boost, not {learner}")
+    if clauses is not None and (not isinstance(clauses, int) or clauses < 1):
+        raise SortalError(f"clauses must be a whole number from 1 up, not {clauses!r}")
 
 
 def _annotator(rules: FilePath | None, facts: "Tagged | None") -> RuleBase | None:

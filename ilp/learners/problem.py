@@ -16,6 +16,7 @@ from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
 from ilp.extraction.bias import LOOKAHEAD
 from ilp.extraction.examples import SlotExamples, slot_examples
+from ilp.extraction.lexicon import Entries
 from ilp.extraction.model import SPAN
 from ilp.extraction.record_examples import TupleExamples
 from ilp.induction.bindings import Bindings
@@ -55,6 +56,7 @@ class TupleProblem:
     hierarchy: Hierarchy | None
     random: np.random.Generator
     facts: Facts
+    clauses: int | None = None  # The most that the user wants.
 
     def without(self, predicates: Collection[str]) -> Self:
         """The same problem, for clauses that may not call these."""
@@ -102,10 +104,17 @@ class Training:
     background: str  # The user's Prolog.
     annotator: RuleBase | None  # The user's DIAL, whose annotations are among the facts.
     needs_facts: bool
+    clauses: int | None = None
+    extensions: Collection[str] = ()  # See `extending`.
+    lexicon: Sequence[Entries] = ()
 
     @property
     def documents(self) -> Sequence[Document]:
         return self.facts.tokens.documents
+
+    @property
+    def has_frames(self) -> bool:
+        return any(mode.goal.name == "role" for mode in self.modes)
 
     def random(self, name: str) -> np.random.Generator:
         """The same numbers for a slot, whichever others are learned with it."""
@@ -113,13 +122,15 @@ class Training:
 
     def problems(self) -> Iterator[Problem]:
         """One for each slot. This adds their candidates to the facts."""
-        every = slot_examples(self.facts, self.slots)
+        every = slot_examples(self.facts, self.slots, units="units" in self.extensions)
         for examples in track(every, "Learning slots", len(every)):
             yield self.problem(examples)
 
     def problem(self, examples: SlotExamples) -> Problem:
         random = self.random(examples.name)
-        return Problem(examples, self.database, self.modes, self.hierarchy, random, self.facts)
+        return Problem(
+            examples, self.database, self.modes, self.hierarchy, random, self.facts, self.clauses
+        )
 
 
 class TupleLearner(Protocol):

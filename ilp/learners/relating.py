@@ -83,9 +83,15 @@ class Relating:
     def _problem(self, examples: TupleExamples, kind: str) -> TupleProblem:
         training = self.training
         modes = [*training.modes, *PAIR_MODES, *(CONTEXT_MODES if kind == "record" else ())]
-        if any(mode.goal.name == "role" for mode in modes):
+        if training.has_frames:
             modes += PAIR_FRAME_MODES
         random = training.random(examples.name)
         return TupleProblem(
-            examples, training.database, modes, training.hierarchy, random, training.facts
+            examples,
+            training.database,
+            modes,
+            training.hierarchy,
+            random,
+            training.facts,
+            training.clauses,
         )

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from case_frames.readers import Source
-from ilp.extraction.application import anchored
+from ilp.extraction.application import Application, anchored
+from ilp.extraction.guesses import SHORTLIST
 from ilp.extraction.model import RuleModel, Slot, SlotRule, is_declaration, label_of
 from ilp.extraction.rule_reading import parse_model
 from ilp.induction.bindings import Bindings, match
@@ -19,7 +20,7 @@ from ilp.revision.clauses import PrologText, name_of
 from ilp.revision.elements import Blame, Change, Edits, Element, Example, Fault, Trial, by_predicate
 from ilp.revision.model_induction import ModelInducer
 from ilp.revision.tags import Tags, false_alarm, read_tagged
-from ilp.revision.voting import DOCUMENT, FILLER, Ballot, Remembering
+from ilp.revision.voting import DOCUMENT, FILLER, Ballot
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError
 from prolog.printing import format_indicator
@@ -28,7 +29,7 @@ from prolog.terms import Clause, Compound, Term, variables
 if TYPE_CHECKING:
     from sorts import Hierarchy
 
-_FIXED = (("rule", 1), ("candidate", 3), ("!", 0))
+_FIXED = (("rule", 1), ("candidate", 3), (SHORTLIST, 3), ("!", 0))
 _COMPARISONS = ("<", "=<", ">", ">=", "=:=", "=\\=", "=", "\\=")
 
 
@@ -44,7 +45,7 @@ class ModelRules:
             )
         documents = read_tagged(corpus, format, model.slot_names)
         self.tags = Tags(documents, {slot.name for slot in model.slots if slot.decoder == "one"})
-        self.application = Remembering(model, documents)
+        self.application = Application(model, documents)
         counted = self.tags.counted(model.slot_names) if documents else []
         slots = (slot for slot in model.slots if slot.name in counted)
         self.ballots = {slot.name: Ballot(self.application, self.tags, slot) for slot in slots}
@@ -87,10 +88,25 @@ class ModelRules:
             for term in self.source.terms
             if isinstance(term.term, Compound) and term.term.indicator == ("rule", 4)
         }
+        self._coupled = model.has_second_round or any(slot.exclusive for slot in model.slots)
+        together = self._wrong_together(model.slots) if self._coupled else None
         slots = (slot for slot in model.slots if slot.name in self.ballots)
-        self._wrong = {slot.name: self.ballots[slot.name].wrong(slot) for slot in slots}
-        self.wrong = frozenset[Example]().union(*self._wrong.values())
+        self._wrong = {slot.name: self._wrong_alone(slot) for slot in slots}
+        alone = frozenset[Example]().union(*self._wrong.values())
+        self.wrong = alone if together is None else together
         self.inducer.forget()
+
+    def _wrong_alone(self, slot: Slot) -> frozenset[Example]:
+        """With the guesses as they stand, and no other slot in its way."""
+        return self.ballots[slot.name].wrong(self.application.outcome(slot))
+
+    def _wrong_together(self, slots: Sequence[Slot]) -> frozenset[Example]:
+        """This leaves the guesses as these slots make them."""
+        if self.model.has_second_round:
+            self.application.guess(slots)
+        outcomes = self.application.decoded(slots)
+        wrong = (ballot.wrong(outcomes[name]) for name, ballot in self.ballots.items())
+        return frozenset[Example]().union(*wrong)
 
     def finished(self) -> str:
         return self.text
@@ -99,7 +115,8 @@ class ModelRules:
         self.application.database.program.close()
 
     def trial(self, edits: Edits) -> Trial:
-        changed = self.source.changed(edits)
+        """Where slots bear on each other, an edit that fixes its own slot is tried on them all."""
+        changed, slots = self.source.changed(edits), {slot.name: slot for slot in self.model.slots}
         new = [clause for clauses in changed.values() for clause in clauses]
         old = [self.source.terms[n].clause for n in changed if n < len(self.source.terms)]
         fixes, breaks, refits = set[Example](), set[Example](), list[Edit]()
@@ -107,12 +124,17 @@ class ModelRules:
             if (slot := self.slots.get(name)) and slot.name in self.ballots:
                 ballot, rules = self.ballots[slot.name], self._edited(slot, changed)
                 refitted = ballot.refitted(slot, rules)
-                wrong = ballot.wrong(replace(slot, rules=refitted))
+                slots[slot.name] = replace(slot, rules=refitted)
+                wrong = self._wrong_alone(slots[slot.name])
                 fixes |= self._wrong[slot.name] - wrong
                 breaks |= wrong - self._wrong[slot.name]
                 refits += (
                     self._strength(b) for a, b in zip(rules, refitted, strict=True) if a != b
                 )
+        if fixes and self._coupled:
+            with self.application.keeping_guesses():
+                wrong = self._wrong_together(list(slots.values()))
+            return Trial(self.wrong - wrong, wrong - self.wrong, tuple(refits))
         return Trial(frozenset(fixes), frozenset(breaks), tuple(refits))
 
     def _edited(self, slot: Slot, changed: dict[int, list[Clause]]) -> list[SlotRule]:

@@ -5,46 +5,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from case_frames.documents import Document
 from ilp.extraction.application import Application
-from ilp.extraction.decoding import choose
-from ilp.extraction.model import RuleModel, Slot, SlotRule, label_of
+from ilp.extraction.decoding import Outcome
+from ilp.extraction.model import Slot, SlotRule, label_of
 from ilp.induction.bindings import Bindings
 from ilp.induction.boosting import derivatives
 from ilp.revision.elements import Example
 from ilp.revision.spans import Labelled
 from ilp.revision.tags import Tags
 from prolog.interning import Floats, Ids
-from prolog.terms import Clause, Var
+from prolog.terms import Var
 
 DOCUMENT, FILLER = Var("Doc#"), Var("Filler#")
 RIDGE, LARGEST_STEP = 3.0, 3.0
 SMALLEST_STEP = 0.05  # A weight that would move less is left as it is written.
 
 
-class Remembering(Application):
-    """An application that matches each clause once, so that a trial costs only what it edits."""
-
-    def __init__(self, model: RuleModel, documents: Sequence[Document]) -> None:
-        self._spans: dict[Clause, Ids] = {}
-        super().__init__(model, documents)
-
-    def covered(self, rule: SlotRule, arity: int) -> Ids:
-        if rule.clause not in self._spans:
-            self._spans[rule.clause] = super().covered(rule, arity)
-        return self._spans[rule.clause]
-
-    def spans(self, rule: SlotRule) -> Ids:
-        found: Ids = self.covered(rule, 1)[0]
-        return found
-
-
 class Ballot:
     """A slot's candidates or, if its rules are written and it has none, the mentions."""
 
-    def __init__(self, application: Remembering, tags: Tags, slot: Slot) -> None:
+    def __init__(self, application: Application, tags: Tags, slot: Slot) -> None:
         self.application, self.tags, facts = application, tags, application.facts
-        self.ids = np.sort(facts.mention_ids)
+        self.slot, self.ids = slot.name, np.sort(facts.mention_ids)
         if slot.shapes is not None:
             table = facts.tables.rows["candidate", 3]
             self.ids = np.sort(table[table[:, 1] == facts.symbols.id(slot.name), 2]).astype(np.intp)
@@ -64,15 +46,14 @@ class Ballot:
         return Bindings.of({DOCUMENT: documents, FILLER: self.ids[rows]})
 
     def covered(self, rule: SlotRule) -> Ids:
-        spans = self.application.spans(rule)
+        spans = self.application.covered(rule, 1)[0]
         rows = np.minimum(self.ids.searchsorted(spans), len(self.ids) - 1)
         return rows[self.ids[rows] == spans] if len(self.ids) else rows[:0]
 
-    def wrong(self, slot: Slot) -> frozenset[Example]:
-        places, _, ranking = self.application.votes(slot)
-        chosen = choose(places, ranking, slot.decoder, slot.threshold)
-        columns = places.document, places.start, places.end, ranking.confidence
-        return self.tags.wrong(slot.name, zip(*(c[chosen].tolist() for c in columns), strict=True))
+    def wrong(self, outcome: Outcome) -> frozenset[Example]:
+        places, chosen = outcome.places, outcome.chosen
+        columns = places.document, places.start, places.end, outcome.ranking.confidence
+        return self.tags.wrong(self.slot, zip(*(c[chosen].tolist() for c in columns), strict=True))
 
     def refitted(self, slot: Slot, rules: Sequence[SlotRule]) -> tuple[SlotRule, ...]:
         """An edited clause gets the strength that its votes earn. Other weights make up for it."""

@@ -94,6 +94,7 @@ def _learn_options(learner: str) -> dict[str, Kind]:
         for name, parameter in parameters.items()
         if name not in ("corpus", "learner", "slots", "format", "seed", "tagging")
     }
+    kinds["clauses"] = whole(1)
     if learner == WINNOW:
         kinds = {name: kinds[name] for name in ("sorts", "valency", "template")} | _tagger_options()
     return kinds | {"evidence": _one_of(EVIDENCE), "count": _one_of(("one", "all"))}

@@ -9,7 +9,7 @@ from ilp.tasks.program import indicator
 from prolog.terms import Compound, Term
 
 _CONTROL = (",", ";", "->", "\\+")
-_BOOKKEEPING = (("rule", 1), ("candidate", 3))
+_BOOKKEEPING = (("rule", 1), ("candidate", 3), ("shortlisted", 3))
 _ONLY_REACH = frozenset(
     {"first_token", "last_token", "next_token", "token_before", "token_after", "contains"}
 )

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
+from ilp.extraction.guesses import guessed_slots
+from ilp.extraction.lexicon import consulted
 from ilp.extraction.model import RuleModel, Slot, SlotRule
 from ilp.extraction.rule_reading import parse_model
 from ilp.learners.taking.helpers import (
@@ -56,7 +58,26 @@ def _by_slot(model: RuleModel, labels: Sequence[str]) -> _Chosen:
     if others := set(labels).difference(r.label for rules in chosen.values() for r in rules):
         cause = f"{min(others)} is a rule about records, and only those of slots can be taken"
         raise SortalError(cause, model.file, remedy="Copy the model, and edit the copy.")
-    return {slot: rules for slot, rules in chosen.items() if rules}
+    chosen = {slot: rules for slot, rules in chosen.items() if rules}
+    whole = {slot.name for slot, rules in chosen.items() if len(rules) == len(slot.rules)}
+    return dict(_supported(model, slot, rules, whole) for slot, rules in chosen.items())
+
+
+def _supported(
+    model: RuleModel, slot: Slot, rules: list[SlotRule], whole: set[str]
+) -> tuple[Slot, list[SlotRule]]:
+    """Weights of the second round need all of each slot whose guesses they test."""
+    second = [rule for rule in rules if rule.kind == "weight" and model.is_second(rule)]
+    needed = {slot.name, *guessed_slots(tuple(rule.conditions for rule in second))}
+    if not second or needed <= whole:
+        return slot, rules
+    names = ", ".join(sorted(needed))
+    if slot.name not in whole:
+        cause = f"{second[0].label} corrects the guesses of other clauses, and is nothing alone"
+        raise SortalError(cause, model.file, remedy=f"Take the whole of {names}.")
+    warn(f"the second round of {slot.name} is left out: it needs the slots {names}")
+    first = [rule for rule in rules if rule not in second]
+    return replace(slot, rules=tuple(first)), first
 
 
 def _slot_predicates(
@@ -67,7 +88,7 @@ def _slot_predicates(
     for slot in model.slots:
         if namesake := _namesake(own, slot):
             names[slot.predicate] = namesake.predicate
-        elif slot in chosen:
+        elif any(each.name == slot.name for each in chosen):
             names[slot.predicate] = next(n for n in variants(slot.predicate) if n not in taken)
         elif slot.predicate in needed:
             cause = f"a chosen rule calls the slot {slot.name}"
@@ -146,10 +167,12 @@ def _rule_text(rule: SlotRule) -> str:
 def _declarations(
     model: RuleModel, own: RuleModel, slots: Sequence[str], bodies: Term
 ) -> Iterator[str]:
-    """The candidates, sorts, valency entries and annotators that the file does not have yet."""
+    """The candidates, lexicon, sorts, valency entries and annotators that the file lacks."""
     present = {clause.head for clause in own.clauses}
     kinds = {indicator(head)[0] for head in present}
     annotated = any(name.startswith("annotation") for name in goal_names(bodies))
+    looked_in = {entries[:2] for entries in consulted(model.lexicon, bodies)}
+    rivals = [{slot.name for slot in each.slots if slot.exclusive} for each in (own, model)]
     for source in read_program(model.text, model.file):
         if source.term in present:
             continue
@@ -158,8 +181,12 @@ def _declarations(
                 wanted = slot in slots and (
                     slot not in own.shapes or own.shapes[slot].longest < most
                 )
+            case Compound("sortal_candidates", (slot_name, "exclusive")):
+                wanted = slot_name in slots and rivals[0] <= rivals[1]
             case Compound("sortal_candidates", (slot_name, _)):
                 wanted = slot_name in slots
+            case Compound("sortal_lexicon", (slot_name, Compound(part, _))):
+                wanted = (slot_name, part) in looked_in
             case Compound("sortal_rules", _) if annotated and "sortal_rules" in kinds:
                 cause = "this file embeds other DIAL rules than those that the chosen rules test"
                 raise SortalError(cause, own.file, remedy="Learn again, with the same --rules.")

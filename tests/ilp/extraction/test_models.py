@@ -4,7 +4,7 @@ import pytest
 
 import ilp
 from case_frames.documents import Document
-from ilp.extraction import proving
+from ilp.extraction import application
 from ilp.extraction.rule_reading import parse_model
 from prolog.errors import SortalError, SortalWarning
 
@@ -59,7 +59,7 @@ def test_what_can_never_fire_gets_a_warning(text, message):
 
 
 def test_a_loop_is_not_tried_on_every_span(tmp_path, monkeypatch):
-    monkeypatch.setattr(proving, "INFERENCES", 100_000)
+    monkeypatch.setattr(application, "INFERENCES", 100_000)
     log = tmp_path / "calls"
     text = (
         f"s(D, X) :- token(D, X), try(X).\nloop :- loop.\n"

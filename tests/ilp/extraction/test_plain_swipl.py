@@ -84,6 +84,25 @@ def test_slot_names_that_prolog_or_the_facts_use(agreed, names):
     assert set(agreed(ilp.learn(retagged(*names)).text).slot) == set(names)
 
 
+@pytest.mark.parametrize("decoder", ["one", "many"])
+def test_exclusive_slots(agreed, decoder):
+    text = LEARNED + f"slot(firm, firm, {decoder}, 0).\nslot(any, any, many, 0).\n"
+    text += "rule(f, confidence(0.9), _, _).\n:- discontiguous sortal_candidates/2.\n"
+    text += "firm(D, X) :- rule(f), mention(D, X), mention_kind(X, name).\n"
+    text += "any(D, X) :- rule(f), token(D, X), pos(X, propn).\n"
+    text += "".join(f"sortal_candidates({s}, exclusive).\n" for s in ("firm", "buyer", "any"))
+    found = agreed(text).query("slot in ('firm', 'buyer', 'any')")
+    assert found.slot.nunique() > 1
+    assert not found.duplicated(["document", "start"]).any()
+
+
+def test_a_second_round_and_a_lexicon(agreed):
+    text = LEARNED + "slot(s, s, many, 0).\nsortal_lexicon(s, words([ltd, 'müller'])).\n"
+    text += "s(D, X) :- shortlisted(D, target, X), guessed_other(X, buyer, P), P > 50.\n"
+    text += "s(D, X) :- token(D, X), known_word(X, s).\n"
+    assert agreed(text).query("slot == 's'").rule.nunique() == 2
+
+
 def test_a_model_of_format_1_still_extracts(agreed):
     found = agreed(LEARNED)
     first = found[found.document == "41.txt"]

@@ -48,13 +48,15 @@ def test_the_written_rules_extract_what_was_scored_in_training(tmp_path, learner
         extents = zip(facts.document_of(ids), *facts.extents(ids)[:2], strict=True)
         row = {extent: number for number, extent in enumerate(extents)}
         with loaded.apply(documents) as application:
-            places, votes, _ = application.votes(slot)
+            places, votes = (outcome := application.outcome(slot)).places, outcome.votes
         extents = zip(places.document, places.start, places.end, strict=True)
         rows = np.array([row[extent] for extent in extents])
         counts = [
             (examples.positive[rows[v]].sum(), examples.negative[rows[v]].sum()) for v in votes
         ]
-        assert counts == [(rule.right, rule.wrong) for rule in slot.rules]
+        for rule, count in zip(slot.rules, counts, strict=True):
+            cross_fitted = loaded.is_second(rule) or "known_" in repr(rule.clause)
+            assert cross_fitted or count == (rule.right, rule.wrong)
 
 
 @pytest.mark.parametrize("learner", LEARNERS)

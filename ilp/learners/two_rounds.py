@@ -1,0 +1,92 @@
+"""Two rounds of boosted clauses. The second sees what the first made of the whole template.
+
+It learns from the guesses of models that never saw the document (Wolpert, "Stacked
+generalization", 1992), so it corrects the mistakes that will be made on new text.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ilp.extraction.bias import GUESS_MODES
+from ilp.extraction.decoding import chances
+from ilp.extraction.guesses import LEAST_SHORTLISTED, guess_facts
+from ilp.induction.bindings import Bindings, match
+from ilp.induction.boosting import Boosting, weighted_clauses
+from ilp.induction.rules import Rule
+from ilp.induction.search import Limits, goals
+from ilp.learners.boost import boost, learned
+from ilp.learners.clausal import Clausal
+from ilp.learners.drafting import Correction, Draft, places_of
+from ilp.learners.problem import Learned, Problem, Training
+from prolog.interning import Floats, Ids
+from prolog.progress import track
+
+FOLDS = 3
+LEAST_DOCUMENTS = 30  # With fewer, the guesses of a fold say little about those of the whole.
+TRIAL = Boosting(rounds=100, rate=0.7)
+SECOND = Boosting(25, Limits(beam=1, steps=2, sample=3000), ridge=5.0, min_gain=1.0)
+
+
+class _First(NamedTuple):
+    problem: Problem
+    clauses: list[Learned]
+    held_out: Floats  # Each candidate's log odds, under clauses that never saw its document.
+
+    def chances(self, log_odds: Floats) -> Floats:
+        return chances(places_of(self.problem), np.exp(log_odds), self.problem.examples.decoder)
+
+
+def two_rounds(training: Training) -> str:
+    tagged = sum(bool(document.annotations) for document in training.documents)
+    if "second round" not in training.extensions or tagged < LEAST_DOCUMENTS or training.clauses:
+        return Clausal(boost, tuples=boost)(training)
+    firsts = {problem.examples.name: _first_round(problem) for problem in training.problems()}
+    confidences = {
+        slot: (first.problem.examples.candidates.ids, first.chances(first.held_out))
+        for slot, first in firsts.items()
+    }
+    training.database.replace(guess_facts(training.facts, confidences))
+    draft = Draft(training)
+    for slot, first in track(firsts.items(), "Learning the second round", len(firsts)):
+        draft.add_slot(first.clauses, first.problem, _second_round(first, confidences[slot][1]))
+    return draft.text()
+
+
+def _first_round(problem: Problem) -> _First:
+    examples = problem.examples
+    fold = problem.facts.tokens.document[examples.candidates.first] % FOLDS
+    held_out = np.full(len(fold), -np.inf)
+    if not examples.positive.any():
+        return _First(problem, [], held_out)
+    search, rows, count = problem.search()
+    positive, group = examples.positive[rows], examples.group[rows]
+    for number in range(FOLDS):
+        rules = weighted_clauses(search, positive, group, count * (fold[rows] != number), TRIAL)
+        left_out = np.flatnonzero(fold == number)
+        held_out[left_out] = _log_odds(problem, rules, left_out)
+    rules = weighted_clauses(search, positive, group, count, Boosting())
+    return _First(problem, learned(rules, problem), held_out)
+
+
+def _second_round(first: _First, confidence: Floats) -> Correction | None:
+    examples, listed = first.problem.examples, confidence >= LEAST_SHORTLISTED
+    if not (positive := examples.positive & listed).any():
+        return None
+    shortlist = replace(examples, positive=positive, negative=examples.negative & listed)
+    problem = replace(first.problem, examples=shortlist, modes=GUESS_MODES, hierarchy=None)
+    search, rows, count = problem.search()
+    start, group = first.held_out[rows], examples.group[rows]
+    rules = weighted_clauses(search, positive[rows], group, count, SECOND, start)
+    corrected = first.held_out.copy()
+    corrected[listed] += _log_odds(problem, rules, np.flatnonzero(listed))
+    return Correction(learned(rules, problem), listed, first.chances(corrected))
+
+
+def _log_odds(problem: Problem, rules: list[Rule], rows: Ids) -> Floats:
+    spans = Bindings.of({var: ids[rows] for var, ids in problem.examples.columns.items()})
+    total = np.zeros(len(rows))
+    for rule in rules:
+        total[match(problem.database, spans, goals(rule.steps)).example] += rule.strength
+    return total
