@@ -24,7 +24,10 @@ def evaluate(
         ),
     ] = None,
     beta: Annotated[float, Option(help="Above 1 favours recall, and below 1 precision.")] = 1.0,
-    rules: Annotated[bool, Option("--rules", help="Score each rule too.")] = False,
+    by_rule: Annotated[bool, Option("--by-rule", help="Score each rule too.")] = False,
+    causes: Annotated[
+        bool, Option("--causes", help="Count each slot's mistakes by their cause.")
+    ] = False,
     errors: Annotated[int, Option(min=0, help="Show this many errors in their context.")] = 0,
     fail_below: Annotated[
         float | None, Option(help="Exit with status 4 if the micro F or accuracy is below this.")
@@ -42,17 +45,24 @@ def evaluate(
     if fail_below is not None and not 0 <= fail_below <= 1:
         raise BadParameter("give a score from 0 to 1, such as 0.85", param_hint="--fail-below")
     if format is None and is_task(examples):
-        if count or rules or errors or facts or beta != 1:
-            raise BadParameter("--count, --beta, --rules, --errors and --facts are for documents")
+        if count or by_rule or causes or errors or facts or beta != 1:
+            raise BadParameter(
+                "--count, --beta, --by-rule, --causes, --errors and --facts are for documents"
+            )
         scores = ilp.evaluate_theory(model, examples, target=target, wordnet=wordnet)
         print_table(scores, decimals=3)
         _require("Accuracy", scores["accuracy"].iloc[-1], fail_below)
         return
-    result = ilp.evaluation(model, examples, count=count, beta=beta, facts=facts, format=format)
+    result = ilp.evaluation(
+        model, examples, count=count, beta=beta, facts=facts, format=format, causes=causes
+    )
     print_table(result.scores.rename(columns={"f": f"F{beta:g}"}), decimals=3)
-    if rules:
+    if by_rule:
         print()
         print_table(result.rules, decimals=3)
+    if result.causes is not None:
+        print()
+        print_table(result.causes)
     if errors:
         print()
         for error in result.errors.head(errors).itertuples():
@@ -70,4 +80,5 @@ def _require(name: str, score: float, least: float | None) -> None:
 def _in_context(error: Any) -> str:
     title = f"{error.document}:{error.line}: {error.error} {error.slot}"
     by = f", from {error.rule}" if error.rule else ""
+    by += f" ({error.cause})" if hasattr(error, "cause") else ""
     return f"{printable(title + by)}\n    {printable(f'{error.before}[{error.text}]{error.after}')}"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from case_frames.documents import Document
 from case_frames.readers import Source, read_documents
 from ilp.extraction.annotating import Tagged
+from ilp.extraction.causes import breakdown, mistakes, with_causes
 from ilp.extraction.extracting import extractions, labels_for
 from ilp.extraction.mistakes import Judgement
 from ilp.extraction.model import Model, RuleModel
@@ -25,6 +26,7 @@ class Evaluation(NamedTuple):
     scores: "DataFrame"  # For each slot, then "micro".
     rules: "DataFrame"  # For each rule and slot.
     errors: "DataFrame"  # Each wrong answer and missed label, with the text around it.
+    causes: "DataFrame | None" = None  # The mistakes of each kind, for each slot and "micro".
 
 
 def evaluate(
@@ -52,23 +54,30 @@ def evaluation(
     beta: float = 1.0,
     facts: "Tagged | None" = None,
     format: str | None = None,
+    causes: bool = False,
 ) -> Evaluation:
-    """The table of `evaluate`, with the scores of each rule and the errors."""
+    """The table of `evaluate`, with the scores of each rule, the errors and, if asked, why."""
     check_beta(beta)
     check_choice("count", count or "one", ("one", "all", *BY_RECORD))
     model = load_model(model)
     gold = read_documents(examples, format=format, slots=model.slot_names)
     count = count or _usual_count(model)
+    if causes and count in BY_RECORD:
+        raise SortalError("only the mistakes of slots have causes", remedy="Add --count one.")
     names = _scored(model, gold, count, examples if isinstance(examples, str | PathLike) else None)
     found = extractions(model, gold, count == "all", labels_for(model, facts, gold))
     judged = Judgement(found, gold, names, count)
     rules = model.rules()
     rules = rules[rules["slot"].isin(names)]
-    return Evaluation(
+    result = Evaluation(
         score(found, gold, names, count=count, beta=beta),
         judged.by_rule(zip(rules["rule"], rules["slot"], strict=True)),
         judged.errors(),
     )
+    if not causes:
+        return result
+    made = list(mistakes(model, judged))
+    return result._replace(errors=with_causes(result.errors, made), causes=breakdown(made, names))
 
 
 def _usual_count(model: Model) -> Count:

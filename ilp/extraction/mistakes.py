@@ -26,6 +26,7 @@ class Judgement:
         count: str,
     ) -> None:
         self.documents, self.each = {document.id: document for document in gold}, count == "all"
+        self.one_answer = count == "one"
         if count in BY_RECORD:
             verdicts = judge_records(found, gold, whole=count == "record")
         else:

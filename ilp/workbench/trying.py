@@ -80,7 +80,7 @@ def learned(root: Path, learner: str, lesson: Lesson) -> Learned:
     start = time.monotonic()
     model = ilp.learn(train, learner=learner, slots=lesson.slots or None, sorts=sorts)
     seconds = time.monotonic() - start
-    scores, by_rule, _ = ilp.evaluation(model, test)
+    scores, by_rule, *_ = ilp.evaluation(model, test)
     counts = by_rule.groupby("rule")[["right", "answered"]].sum()
     rules = model.rules().drop_duplicates("rule")[["rule", "slot", "clause"]].join(counts, "rule")
     suffix = {RuleModel: ".pl", PatternModel: ".dial"}.get(type(model), ".tagger")

@@ -71,6 +71,6 @@ def _chosen(model: Model, names: list[str]) -> list[str]:
         raise SortalError("no rule is chosen", remedy="Give the labels of rules, or slots.")
     for name in names:
         if name not in known:
-            remedy = suggestion(name, known) or "`sortal evaluate --rules` lists the labels."
+            remedy = suggestion(name, known) or "`sortal evaluate --by-rule` lists the labels."
             raise SortalError(f"there is no rule or slot called {name}", model.file, None, remedy)
     return list(dict.fromkeys(table["rule"][table["rule"].isin(names) | table["slot"].isin(names)]))

@@ -184,7 +184,7 @@ def test_the_commands_take_a_corpus_with_relations(tmp_path, relations, monkeypa
 
     relations.save(model := tmp_path / "model.pl")
     ilp.convert(NEWS[20:21], "jsonl", corpus := tmp_path / "news.jsonl")
-    assert re.search(r"job +1 +1 +1 .*job_1 +job +1", sortal("evaluate", "--rules"), re.DOTALL)
+    assert re.search(r"job +1 +1 +1 .*job_1 +job +1", sortal("evaluate", "--by-rule"), re.DOTALL)
     assert "job is 'who: " in sortal("explain")
 
 

@@ -74,7 +74,7 @@ def test_a_filler_with_no_place_in_the_text_is_a_miss(count):
 
 
 def test_evaluate_shows_errors_and_can_fail_a_build():
-    result = sortal("evaluate rules.dial news --rules --errors 1 --fail-below 0.6")
+    result = sortal("evaluate rules.dial news --by-rule --errors 1 --fail-below 0.6")
     assert result.exit_code == 4
     assert "b:2: missed buyer\n    Prices fell. Then [Zeta Corp] bought Kilo" in result.stdout
     assert "maybe" in result.stdout
