@@ -107,9 +107,10 @@ class Reviser:
         """Go on from what any session on the same rules and examples accepted and rejected."""
         if (text := steps[-1].after if steps else self._start) != self.rules.text:
             self._load(text)
-        if len(steps) < len(self.steps):
+        refused = set(map(rejection, rejected))
+        if len(steps) < len(self.steps) or self._memory.rejected - refused:
             self._memory.hopeless.clear()
-        self.steps, self._memory.rejected = list(steps), set(map(rejection, rejected))
+        self.steps, self._memory.rejected = list(steps), refused
 
     def run(self, *, incremental: bool = False, timeout: float = math.inf) -> Revision:
         """Accept the best proposals until none is left. The deadline and Ctrl-C keep the work.
