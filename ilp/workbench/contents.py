@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ Entry = os.DirEntry[str]
 
 DEEPEST = 6  # Levels of folders that are searched.
 MOST_SNIFFED = 200  # In a folder with more files, those with no telling extension are documents.
+MOST_PARTS = 20  # A corpus in more folders is listed only as a whole.
 REVIEWED = "reviewed"  # Ends the name of a folder that annotating writes.
 
 _HEAD = 4096
@@ -24,7 +26,7 @@ _BY_SUFFIX: dict[str, Kind] = {".dial": "rules", ".sorts": "sorts", ".bias": "bi
 _COLLECTIONS = {suffix for each in FORMATS.values() if each.many for suffix in each.suffixes}
 _TELLING = {".pl", ".db", ".sqlite", ".model", ".tagger", *_COLLECTIONS}
 _OTHER = re.compile(
-    r"(readme|licen[cs]e|copying)(\.\w+)?|__pycache__|node_modules|.*\.("
+    r"(readme|licen[cs]e|copying)(\.\w+)?|__pycache__|node_modules|site-packages|.*\.("
     r"valency|toml|ya?ml|lock|py|ipynb|sh|log|b|f|n|d|graphml|png|jpe?g|svg|pdf|zip|gz|db-\w+)",
     re.IGNORECASE,
 )
@@ -51,10 +53,10 @@ def contents(root: Path) -> dict[Kind, list[str]]:
 def kind_of(path: str, sniff: bool = True) -> Kind | None:
     """A file that is a corpus, or belongs in one, is of the kind "corpus"."""
     name = path.rpartition(os.sep)[2]
-    suffix = name[name.rfind(".") :].lower()
+    suffix = _suffix(name)
     if suffix in _BY_SUFFIX or _OTHER.fullmatch(name):
         return _BY_SUFFIX.get(suffix)
-    if sniff or suffix in _TELLING:
+    if sniff:
         try:
             with Path(path).open("rb") as file:
                 head = file.read(_HEAD)
@@ -112,7 +114,14 @@ def _entries(folder: Path, root: Path) -> tuple[list[Entry], list[Entry], list[E
 
 
 def _kinds(files: list[Entry]) -> Iterator[tuple[Entry, Kind | None]]:
-    return ((file, kind_of(file.path, len(files) <= MOST_SNIFFED)) for file in files)
+    counts = Counter(_suffix(file.name) for file in files)
+    telling = {suffix for suffix in _TELLING if counts[suffix] <= MOST_SNIFFED}
+    for file in files:
+        yield file, kind_of(file.path, len(files) <= MOST_SNIFFED or _suffix(file.name) in telling)
+
+
+def _suffix(name: str) -> str:
+    return name[name.rfind(".") :].lower()
 
 
 def _unentered(folders: list[Entry], entered: set[Path]) -> Iterator[Path]:
@@ -134,9 +143,12 @@ def _search(folder: Path, root: Path, found: dict[Kind, list[str]], entered: set
             others += 1
             _add(found[kind], Path(file), root)
     deeper = _unentered(folders, entered) if len(folder.relative_to(root).parts) < DEEPEST else ()
+    listed = len(found["corpus"])
     inner = [_search(each, root, found, entered) for each in deeper]
     pure = not others and all(inner) and bool(documents or inner)
-    if documents or (pure and len(inner) > 1 and folder != root):
+    if many := all(inner) and len(inner) > MOST_PARTS:
+        del found["corpus"][listed:]
+    if documents or many or (pure and len(inner) > 1 and folder != root):
         _add(found["corpus"], folder, root)
     return pure
 

@@ -40,7 +40,7 @@ class Editor:
 
     @property
     def text(self) -> str:
-        return self._code.value
+        return str(self._code.value)
 
     async def open(self, name: str) -> None:
         if name in self._drafts:

@@ -2,7 +2,6 @@
 
 from collections.abc import Awaitable, Callable
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,8 +49,7 @@ def application(project: Project, mount_path: str) -> FastAPI:
     collect_warnings()
     _set_defaults()
     for page in PAGES:
-        if find_spec(f"ilp.workbench.{page.module}"):  # TEMPORARY
-            _register(project, page, import_module(f"ilp.workbench.{page.module}").page)
+        _register(project, page, import_module(f"ilp.workbench.{page.module}").page)
     app.on_shutdown(stop_workers)
     log.addFilter(lambda record: not isinstance(record.msg, SortalError))  # The page shows those.
     server = FastAPI(openapi_url=None)
@@ -91,7 +89,7 @@ def _register(project: Project, page: Page, build: Callable[[Visit], Awaitable[N
         visit = Visit(project, request.query_params)
         ui.on_exception(visit.show)
         await visit.client.connected()
-        with ui.element("main").classes("page") as main:
+        with ui.element("div").classes("page") as main:
             try:
                 await build(visit)
             except Exception as error:

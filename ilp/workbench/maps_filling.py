@@ -8,7 +8,7 @@ from nicegui import ui
 import ilp
 from ilp.workbench.trying import project_at
 from ilp.workbench.visit import Visit
-from ilp.workbench.widgets import box, counted, free_name, panel
+from ilp.workbench.widgets import answered, box, counted, dialog, free_name
 from prolog.errors import SortalError
 
 
@@ -28,18 +28,16 @@ async def ask_order(visit: Visit, store: str | None) -> Order | None:
         raise SortalError("the folder needs both rules and documents to extract from")
     store = store if store in found["store"] else free_name(project, "found.db")
     namesake = str(PurePosixPath(store).with_suffix(""))
-    with visit.client.content, ui.dialog() as dialog, panel("Extract into a store", "dialog"):
+    with dialog("Extract into a store") as asked:
         ui.label("Only documents that are new or changed are read again, unless the rules changed.")
         rules = _select("Rules", models, project.chosen.get("rules"))
         corpus = _select("Documents", corpora, namesake, project.chosen.get("corpus"))
         name = ui.input("Store", value=store)
         replace = ui.checkbox("Remove any other documents from the store")
         with box("toolbar end"):
-            ui.button("Cancel", on_click=dialog.close).props("flat")
-            ui.button("Extract", on_click=lambda: dialog.submit(True))
-    agreed = await dialog
-    dialog.delete()
-    if not agreed:
+            ui.button("Cancel", on_click=asked.close).props("flat")
+            ui.button("Extract", on_click=lambda: asked.submit(True))
+    if not await answered(asked):
         return None
     if (typed := name.value.strip()) not in found["store"]:
         typed = typed if typed.lower().endswith(".db") else f"{typed or 'found'}.db"

@@ -74,9 +74,9 @@ class Reader:
         """Jobs take turns. One that a click outdates is left to finish, to keep the worker warm."""
         while self._job is not None and not self._job.done():
             await asyncio.wait([self._job])
-        self._job = asyncio.create_task(self._in_time(job))
-        self._job.add_done_callback(lambda done: done.cancelled() or done.exception())
-        return await asyncio.shield(self._job)
+        self._job = running = asyncio.create_task(self._in_time(job))
+        running.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return await asyncio.shield(running)
 
     async def _in_time(self, job: Callable[[], Result]) -> Result:
         try:
@@ -116,9 +116,9 @@ class Reader:
             return await self._analyse(mark.start)
         with self._details.clear():
             details.show_mark(mark, self.document)
-        reasons = self.rules and await self._ask(
-            partial(reasons_for, self.rules, self.document, mark)
-        )
+        reasons = []
+        if self.rules is not None:
+            reasons = await self._ask(partial(reasons_for, self.rules, self.document, mark))
         with self._details:
             if reasons:
                 details.show_reasons(reasons)

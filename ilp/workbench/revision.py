@@ -10,6 +10,7 @@ from nicegui import ui
 from ilp.revision.bias_language import parse_bias
 from ilp.revision.elements import Element, Example
 from ilp.revision.proposals import Proposal
+from ilp.tasks.reading import POPPER_FILES
 from ilp.workbench.drawing import marked
 from ilp.workbench.project import Opened
 from ilp.workbench.revision_bias import BiasForm
@@ -22,7 +23,6 @@ from ilp.workbench.revision_views import (
     proposal_view,
 )
 from ilp.workbench.revision_work import (
-    TASK_FILES,
     Course,
     Excerpt,
     Start,
@@ -51,7 +51,9 @@ class Draft:
 
 async def page(visit: Visit) -> None:
     found = await visit.work(visit.project.contents)
-    rules = [name for name in found["rules"] if PurePosixPath(name).name.lower() not in TASK_FILES]
+    rules = [
+        name for name in found["rules"] if PurePosixPath(name).name.lower() not in POPPER_FILES
+    ]
     examples = [*found["corpus"], *await visit.work(tasks, visit.project.root)]
     if rules and examples:
         await RevisionPage(visit, rules, list(dict.fromkeys(examples)), found["bias"]).open()
@@ -65,6 +67,7 @@ class RevisionPage:
     ) -> None:
         self.visit = visit
         self._drafts = visit.project.kept("revisions", dict[tuple[str, str], Draft])
+        self._biases = visit.project.kept("biases", dict[str, str])  # The last of each rule file.
         self._task: asyncio.Task[None] | None = None
         self._surveyed: Course | None = None
         self._survey: Survey | None = None
@@ -75,9 +78,10 @@ class RevisionPage:
         with box("toolbar"):
             self.rules = visit.picker("rules", "Rules", rules, written)
             self.examples = visit.picker("examples", "Examples", examples, named(examples, "train"))
-            own = _bias_name(self.rules.value)
-            self.bias = visit.picker("bias", "Bias", [NO_BIAS, *biases], own)
-            for picker in self.rules, self.examples, self.bias:
+            visit.project.chosen.pop("bias", None)  # It may be that of other rules.
+            self.bias = visit.picker("bias", "Bias", [NO_BIAS, *biases], self._usual_bias())
+            self.rules.on_value_change(self._other_rules)
+            for picker in self.examples, self.bias:
                 picker.on_value_change(self.open)
             box("grow")
             self._score = ui.label().classes("heading revision-score")
@@ -112,8 +116,16 @@ class RevisionPage:
         self._body.clear()
         self._form.clear()
 
+    def _usual_bias(self) -> str:
+        return self._biases.get(self.rules.value, _bias_name(self.rules.value))
+
+    async def _other_rules(self) -> None:
+        usual = self._usual_bias()
+        await self._switch(self.bias, usual if usual in self.bias.options else NO_BIAS)
+
     async def open(self) -> None:
         project, key = self.visit.project, (self.rules.value, self.examples.value)
+        self._biases[key[0]] = self.bias.value
         self._cancel()
         self._blank()
         file = await self.visit.work(project.open, key[0])
@@ -185,7 +197,7 @@ class RevisionPage:
         gain = 100 * (found.score - draft.first_score)
         self._score.text = f"F1 {100 * found.score:.1f}"
         self._gain.text, self._gain.visible = f"{gain:+.1f}", abs(gain) >= 0.05
-        self._gain.classes(replace=f"tag {'good' if gain > 0 else 'bad'}")
+        self._gain.classes("good" if gain > 0 else "bad", remove="good bad")
         if (first or self._example) and self._example not in found.wrong:
             self._example = found.wrong[0] if len(found.wrong) > FEW_EXAMPLES else None
         self._list.show(found.wrong, self._example)

@@ -12,7 +12,7 @@ from case_frames.listing import is_left_out
 from ilp.revision.elements import Element, Example
 from ilp.revision.proposals import Proposal
 from ilp.revision.reviser import Reviser
-from ilp.revision.revising import is_task
+from ilp.tasks.reading import is_task
 from ilp.workbench.contents import DEEPEST
 from ilp.workbench.trying import project_at
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     import networkx as nx
 
 CONTEXT = 110  # Characters on each side of an example.
-TASK_FILES = "bk.pl", "exs.pl", "bias.pl"
 
 
 @dataclass(frozen=True)

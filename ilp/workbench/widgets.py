@@ -1,6 +1,8 @@
 """The parts that pages are made of. All of them show users' text as text."""
 
-from collections.abc import Callable, Sequence
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from difflib import unified_diff
 from itertools import count, islice
 from pathlib import PurePosixPath
@@ -84,32 +86,47 @@ def _column(name: str, kind: str) -> dict[str, Any]:
     return column | ({":format": "value => value?.toFixed(2)"} if kind == "f" else {})
 
 
+@contextmanager
+def dialog(title: str) -> Iterator[ui.dialog]:
+    """Build its content within this, then wait for it with `answered`."""
+    # Quasar lets clicks reach only a dialog's `div`.
+    with ui.context.client.content, ui.dialog() as opened, box(), panel(title, "dialog"):
+        yield opened
+
+
+async def answered(opened: ui.dialog) -> Any:
+    """What a dialog submits, or None if it is dismissed."""
+    answer = await opened
+    if opened.is_deleted:
+        raise asyncio.CancelledError  # The page was closed.
+    opened.delete()
+    return answer
+
+
 async def ask(title: str, text: str, *answers: str, old: str = "", new: str = "") -> str | None:
     """The answer that the user picks in a dialog, or None. The last is the usual one."""
-    with ui.context.client.content, ui.dialog() as dialog, panel(title, "dialog"):
+    with dialog(title) as asked:
         ui.label(text)
         if old != new:
             diff(old, new)
         with box("toolbar end"):
-            ui.button("Cancel", on_click=dialog.close).props("flat")
+            ui.button("Cancel", on_click=asked.close).props("flat")
             for answer in answers:
-                button = ui.button(answer, on_click=lambda _, answer=answer: dialog.submit(answer))
+                button = ui.button(answer, on_click=lambda _, answer=answer: asked.submit(answer))
                 button.props("outline" * (answer != answers[-1]))
-    picked: str | None = await dialog
-    dialog.delete()
+    picked: str | None = await answered(asked)
     return picked
 
 
 async def ask_name(visit: Visit, title: str, usual: str) -> str | None:
     """The name of a file that does not exist yet, or None for Cancel."""
-    with ui.context.client.content, ui.dialog() as dialog, panel(title, "dialog"):
+    with dialog(title) as asked:
         field = ui.input("File name", value=free_name(visit.project, usual)).props("autofocus")
-        field.on("keydown.enter", lambda: dialog.submit(field.value))
+        field.on("keydown.enter", lambda: asked.submit(field.value))
         with box("toolbar end"):
-            ui.button("Cancel", on_click=dialog.close).props("flat")
-            ui.button("Create", on_click=lambda: dialog.submit(field.value))
-    typed: str | None = await dialog
-    dialog.delete()
+            ui.button("Cancel", on_click=asked.close).props("flat")
+            ui.button("Create", on_click=lambda: asked.submit(field.value))
+    typed: str | None = await answered(asked)
     return visit.project.new_name(typed) if typed and typed.strip() else None
 
 

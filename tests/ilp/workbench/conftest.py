@@ -96,7 +96,7 @@ def visit(server, browser):
     def open_page(path="/", *, at=server, **query):
         welcome = browser.request.get(at.address, max_redirects=0)
         page.goto(f"{at.origin}{welcome.headers['location'][:-1]}{path}?{urlencode(query)}")
-        page.wait_for_selector("main[data-ready]", state="attached")
+        page.wait_for_selector(".page[data-ready]", state="attached")
         return page
 
     yield open_page
