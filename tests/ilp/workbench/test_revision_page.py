@@ -1,0 +1,100 @@
+import re
+
+from playwright.sync_api import expect
+
+RULES = "Firm(C) :- CapitalWords -> head Suffix -> suffix { C = head + suffix };\nSuffix = Inc;\n"
+NEWS = [
+    "<C>Acme Inc</C> sold a plant.",
+    "<script>alert(1)</script> and then <C>Bolt Corp</C> bought one.",
+    "The buyer was <C>Crane Corp</C> again.",
+]
+
+
+def write(folder, name):
+    (folder / name).mkdir()
+    for number, text in enumerate(NEWS):
+        text = text.replace("</script>", "")  # A name that is also closed would be a slot.
+        (folder / name / f"{number}.txt").write_text(text)
+    (folder / f"{name}.dial").write_text(RULES)
+    return {"rules": f"{name}.dial", "examples": name}
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def test_accepting_a_revision_raises_the_score_and_saving_respects_the_disk(server, visit):
+    page = visit("/revision", **write(server.folder, "firms"))
+    file, score = server.folder / "firms.dial", page.locator(".revision-score")
+    expect(score).to_have_text("F1 50.0")
+    page.locator(".examples .item", has_text="Bolt Corp").click()
+    expect(page.locator(".excerpt")).to_contain_text("<script>alert(1) and then Bolt Corp")
+    repair = page.locator(".proposal-card", has_text='add "Corp" to Suffix')
+    expect(repair).to_contain_text("fixes 2")
+    expect(repair.locator(".added")).to_have_text("+Suffix = Inc Corp;")
+
+    button(repair, "Accept").click()
+    expect(score).to_have_text("F1 100.0")
+    button(page, "Undo").click()
+    expect(score).to_have_text("F1 50.0")
+    button(repair, "Reject").click()
+    expect(repair).to_have_count(0)
+    page.get_by_role("tab", name="Accepted").click()
+    button(page, "Offer the 1 rejected proposal again").click()
+    page.get_by_role("tab", name="Proposals").click()
+    button(repair, "Accept").click()
+    expect(score).to_have_text("F1 100.0")
+
+    page.reload()  # Which keeps what was accepted.
+    expect(score).to_have_text("F1 100.0")
+    assert file.read_text() == RULES
+    file.write_text(changed := RULES + "// Changed elsewhere.\n")
+    button(page, "Save rules").click()
+    expect(page.get_by_text("firms.dial has changed on disk")).to_be_visible()
+    assert file.read_text() == changed
+    button(page, "Overwrite").click()
+    expect(page.get_by_text("Saved firms.dial")).to_be_visible()
+    assert file.read_text() == RULES.replace("Inc;", "Inc Corp;")
+
+
+def test_an_edited_bias_table_is_saved_and_steers_the_proposals(server, visit):
+    page = visit("/revision", **write(server.folder, "biased"))
+    repair = page.locator(".proposal-card", has_text='add "Corp" to Suffix')
+    expect(repair).to_be_visible()
+    page.get_by_role("tab", name="Rule graph").click()
+    page.locator(".rule-graph").get_by_role("button", name="Firm").click()
+    page.locator(".clause mark", has_text="Suffix").click()
+    button(page, "Add a row").click()
+    page.get_by_label("Operator").fill("delet")
+    button(page, "Save bias").click()
+    expect(page.locator(".bias .failure")).to_contain_text("Did you mean delete?")
+    assert not (server.folder / "biased.bias").exists()
+
+    page.get_by_label("Operator").fill("add_phrase")
+    page.get_by_label("Preconditions").fill("size(O) > 5")
+    page.get_by_label("Confidence").fill("0.2")
+    button(page, "Save bias").click()
+    expect(button(page, "Inherit")).to_be_visible()
+    saved = " ".join((server.folder / "biased.bias").read_text().split())
+    assert saved == "literal 2 in clause 1 in Firm : 0.2 { add_phrase / (size(O) > 5) }."
+    page.get_by_role("tab", name="Proposals").click()
+    expect(page.locator(".revising .stale")).to_have_count(0)
+    expect(repair).to_have_count(0)
+
+
+def test_a_theory_is_revised_on_a_task_and_an_unsafe_one_is_refused(server, visit):
+    task, marker = server.folder / "ages", server.folder / "ages-marker"
+    task.mkdir()
+    (task / "bk.pl").write_text("age(a, 10). age(b, 19). age(c, 40).\n")
+    (task / "exs.pl").write_text("neg(adult(a)). pos(adult(b)). pos(adult(c)).\n")
+    (task / "theory.pl").write_text("adult(X) :- age(X, A), A > 30.\n")
+    (task / "unsafe.pl").write_text(f"% One.\nadult(_) :- make_directory('{marker}').\n")
+    page = visit("/revision", rules="ages/theory.pl", examples="ages")
+    expect(page.locator(".revision-score")).to_have_text("F1 66.7")
+    button(page, "Accept").first.click()
+    expect(page.locator(".revision-score")).to_have_text("F1 100.0")
+
+    page = visit("/revision", rules="ages/unsafe.pl", examples="ages")
+    refusal = re.compile("ages/unsafe.pl:2: the sandbox does not allow make_directory/1")
+    expect(page.get_by_role("alert")).to_contain_text(refusal)
+    assert not marker.exists()
