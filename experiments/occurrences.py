@@ -20,6 +20,7 @@ import ilp
 from case_frames.documents import Annotation, Document
 from case_frames.parsing import parse
 from case_frames.readers import read_documents
+from ilp.extraction.rows import Extraction
 
 CORPORA = {
     "ncbi_disease": ("devel", "test"),
@@ -31,7 +32,8 @@ def found_by(learner: str, train: list[Document], test: list[Document]) -> list:
     if learner == "crf":
         return crf.train_and_tag(train, test)
     untagged = [Document(document.id, document.text) for document in test]
-    return list(ilp.extract(ilp.learn(train, learner=learner), untagged, repeats=True).itertuples())
+    found = ilp.extract(ilp.learn(train, learner=learner), untagged, repeats=True, jobs=1)
+    return list(map(Extraction._make, found.itertuples(index=False)))
 
 
 def scores(test: list[Document], rows: list) -> dict[str, float]:

@@ -44,7 +44,8 @@ def guess_facts(facts: Facts, confidences: Confidences) -> dict[str, list[Ids]]:
     ids = np.concatenate([np.empty(0, np.intp), *(ids for ids, _ in confidences.values())])
     sure = np.concatenate([np.empty(0), *(sure for _, sure in confidences.values())])
     slot = np.repeat(facts.symbols.ids(confidences), counts)
-    ids, sure, slot = (column[sure >= LEAST_SHORTLISTED] for column in (ids, sure, slot))
+    kept = sure >= LEAST_SHORTLISTED
+    ids, sure, slot = ids[kept], sure[kept], slot[kept]
     found = {SHORTLIST: [facts.document_ids[facts.document_of(ids)], slot, ids]}
     listed, span_of = np.unique(ids, return_inverse=True)
     spans, wordings = _described(facts, listed)

@@ -46,7 +46,7 @@ class Ballot:
         return Bindings.of({DOCUMENT: documents, FILLER: self.ids[rows]})
 
     def covered(self, rule: SlotRule) -> Ids:
-        spans = self.application.covered(rule, 1)[0]
+        spans: Ids = self.application.covered(rule, 1)[0]
         rows = np.minimum(self.ids.searchsorted(spans), len(self.ids) - 1)
         return rows[self.ids[rows] == spans] if len(self.ids) else rows[:0]
 
