@@ -1,4 +1,4 @@
-"""What a command costs just below each main limit, and how quickly it refuses just beyond it.
+"""What a command costs within each main limit, and how quickly it refuses just beyond it.
 
     ./run python experiments/limits.py [CASE[=SIZE]...]
 
@@ -34,11 +34,11 @@ def document(size: int) -> Files:
 
 def markup(depth: int) -> Files:
     page = "<a>" * depth + "Acme bought Bolt." + "</a>" * depth
-    return {"d.xml": page, "r.dial": 'A :- Element("a/a");'}
+    return {"d.xml": page, "r.dial": 'Inner :- Element("a/a");'}
 
 
 def term(depth: int) -> Files:
-    deep = "s(" * (depth - 5) + "0" + ")" * (depth - 5)  # A clause and its reply add levels.
+    deep = "s(" * depth + "0" + ")" * depth
     background = f":- modeh(1, p(+n)). :- modeb(1, q(+n)). q({deep}). q(0)."
     return {"t.b": background, "t.f": f"p({deep}). p(0).", "t.n": "p(1)."}
 
@@ -59,7 +59,7 @@ SORTS = "sorts h.sorts --no-wordnet --sort s1"
 CASES = {
     "document": Case(document, "extract r.pl d.txt --out o.csv", (10**5, 10**6, 10**7 + 1)),
     "markup": Case(markup, "extract r.dial d.xml --out o.csv", (1000, 1001)),
-    "term": Case(term, "induce t.b --out o.pl", (10_000, 1_000_000)),
+    "term": Case(term, "induce t.b --out o.pl", (9_990, 10_001)),
     "links": Case(links, SORTS, (10**5, 10**6 + 1)),
     "levels": Case(levels, SORTS, (100, 101)),
     "brackets": Case(brackets, "extract r.dial d.txt --out o.csv", (28, 29)),
@@ -80,12 +80,13 @@ def measure(case: Case, size: int) -> str:
             )
             _, status, usage = os.wait4(child.pid, 0)
             said.seek(0)
-            outcome = said.readlines()[-1].strip()[:100] if status else "done"
-    return f"{usage.ru_utime + usage.ru_stime:7.1f} s {usage.ru_maxrss >> 10:6} MB  {outcome}"
+            outcome = said.read().strip().split(": ")[-1].split(". ")[0] if status else "Done"
+    return f"{usage.ru_utime + usage.ru_stime:.1f} | {usage.ru_maxrss >> 10} | {outcome}"
 
 
 if __name__ == "__main__":
+    print("| Input | Size | CPU seconds | MB | Outcome |\n|---|---:|---:|---:|---|")
     for asked in sys.argv[1:] or CASES:
         name, _, size = asked.partition("=")
         for each in [int(size)] if size else CASES[name].sizes:
-            print(f"{name:9}{each:11,}{measure(CASES[name], each)}", flush=True)
+            print(f"| {name} | {each:,} | {measure(CASES[name], each)} |", flush=True)

@@ -19,7 +19,7 @@ from prolog.printing import format_indicator
 from prolog.process import LimitExceeded, Process, PrologError
 from prolog.sandbox import check_inside
 from prolog.terms import Compound, String, Term
-from prolog.wire import encode
+from prolog.wire import MAX_DEPTH, encode
 
 Listener = Callable[[Term], str]  # From what Prolog asks to an encoded term.
 DEFAULT_MEMORY = 8 << 30
@@ -67,7 +67,9 @@ class _Change:
         try:
             return receive(process, seconds)
         except PrologError as error:
-            raise type(error)(error.cause, self.request.file, remedy=error.remedy) from None
+            # SWI-Prolog's reader overflows the C stack before a term's depth can be checked.
+            remedy = error.remedy or f"Look for a term nested more than {MAX_DEPTH:,} deep."
+            raise type(error)(error.cause, self.request.file, remedy=remedy) from None
 
 
 class Session:

@@ -30,6 +30,7 @@ Action = Callable[[Production], None]
 
 MOST_CHARACTERS = 20_000_000  # Of a text in any of the languages.
 MOST_PROBLEMS_SHOWN = 50
+MOST_SYNTAX_ERRORS = 1000  # A text with so many is not in the language, and is read no further.
 MOST_SUGGESTIONS = 5  # For one text. Each compares a name with thousands of others.
 LONGEST_QUOTATION = 40
 _STRAY = "$stray"
@@ -115,6 +116,8 @@ class Grammar:
                 values.append(self._parse(tokens, file))
             except SortalError as error:
                 errors.append(error)
+            if len(errors) == MOST_SYNTAX_ERRORS:
+                refuse(errors)
         return values, errors
 
     def conflicts(self) -> list[str]:

@@ -97,6 +97,13 @@ def read_statements(text: str, file: Place = None) -> tuple[list[Statement], lis
     return statements, errors
 
 
+def count_pairs(text: str) -> int:
+    """The links and memberships of a text, from its punctuation, in far less time than a parse."""
+    *statements, _ = re.sub(rf"{NUMBER}|{NAME}|{QUOTED}|%.*", "", text).split(".")
+    sides = (statement.replace(":", "<").partition("<") for statement in statements)
+    return sum((left.count(",") + 1) * (right.count(",") + 1) for left, _, right in sides)
+
+
 def format_statements(statements: Iterable[Statement]) -> str:
     """Text that `read_statements` reads as these statements."""
     return "".join(f"{_format_statement(statement)}.\n" for statement in statements)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from prolog.errors import Place, SortalError
 from prolog.files import FilePath, read_text
-from sorts.grammars import MOST_SUGGESTIONS, check_size, refuse
+from sorts.grammars import MOST_CHARACTERS, MOST_SUGGESTIONS, check_size, refuse
 from sorts.hierarchy import Constant, Hierarchy, Sorts, unique
-from sorts.language import Members, Statement, Subsorts, format_name, read_statements
+from sorts.language import Members, Statement, Subsorts, count_pairs, format_name, read_statements
 from sorts.lexicon import FULL_NAME
 
 if TYPE_CHECKING:
@@ -30,8 +30,9 @@ def parse_sorts(text: str, file: Place = None, base: Hierarchy | None = None) ->
     from sorts.homonyms import homonyms
 
     base = Hierarchy() if base is None else base
+    check_size(len(text), MOST_CHARACTERS, "characters", file)
+    check_size(count_pairs(text), MOST_PAIRS, "links and memberships", file)
     statements, errors = read_statements(text, file)
-    check_size(sum(map(_pairs, statements)), MOST_PAIRS, "links and memberships", file)
     subsorts = [statement for statement in statements if isinstance(statement, Subsorts)]
     memberships = [statement for statement in statements if isinstance(statement, Members)]
 
@@ -44,12 +45,6 @@ def parse_sorts(text: str, file: Place = None, base: Hierarchy | None = None) ->
     errors += _unknown_sorts(statements, hierarchy, file)
     refuse([*errors, *cycles, *_too_deep(merged, file)])
     return hierarchy
-
-
-def _pairs(statement: Statement) -> int:
-    if isinstance(statement, Members):
-        return len(statement.members) * len(statement.sorts)
-    return len(statement.sorts) * max(len(statement.parents), 1)
 
 
 def _graph(statements: Sequence[Subsorts]) -> "nx.DiGraph[str]":

@@ -80,9 +80,7 @@ class Page:
         self._length += len(gap) + len(piece)
 
     def open(self, name: str, attributes: Attributes, line: int) -> None:
-        if len(self._open) >= MAX_DEPTH:
-            cause = f"elements are nested more than {MAX_DEPTH} deep"
-            raise SortalError(cause, self.file.path, line, "Close each element that is opened.")
+        self._check_depth(len(self._open), line)
         attributes = tuple(pair for pair in attributes if pair != OUTLINE_NAMESPACE)
         span = _Span(name, line, self._open[-1] if self._open else None, attributes)
         self._open.append(len(self._elements))
@@ -94,6 +92,7 @@ class Page:
 
     def open_slot(self, slot: str, line: int, attributes: Attributes = ()) -> None:
         """The parts of a split element are one filler."""
+        self._check_depth(len(self._open_slots[slot]), line)
         if dict(attributes).get(PART_ATTRIBUTE) in ("middle", "last") and self._split_slots[slot]:
             span = self._split_slots[slot].pop()
         else:
@@ -112,6 +111,11 @@ class Page:
         span.end = self._length
         if dict(span.attributes).get(PART_ATTRIBUTE) in ("first", "middle"):
             self._split_slots[slot].append(span)
+
+    def _check_depth(self, depth: int, line: int) -> None:
+        if depth >= MAX_DEPTH:
+            cause = f"elements are nested more than {MAX_DEPTH} deep"
+            raise SortalError(cause, self.file.path, line, "Close each element that is opened.")
 
     def document(self) -> Document:
         text = "".join(self._pieces)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from ilp.patterns.grammar import BIAS, COMMENT, COUNT, NAME, ORIGIN, STATEMENT, STRING
 from ilp.patterns.tree import Node, Problem, Source
-from sorts.grammars import MOST_CHARACTERS, BadSyntax, check_size, refuse
+from sorts.grammars import MOST_CHARACTERS, MOST_SYNTAX_ERRORS, BadSyntax, check_size, refuse
 
 DEEPEST = 60  # Levels of the tree of one statement, and of blocks.
 _LAYOUT = re.compile(rf"(?:[\s\ufeff]+|{COMMENT})*+")
@@ -44,6 +44,8 @@ def parse_leniently(source: Source) -> Parsed:
         opened[-1][1].append(replace(block, children=(*block.children, *inside), end=end))
 
     for start, end in _statements(source.text):
+        if len(parsed.problems) >= MOST_SYNTAX_ERRORS:
+            return parsed
         if source.text[start] == "}":
             if len(opened) > 1:
                 close(end)

@@ -4,7 +4,14 @@ from hypothesis import strategies as st
 
 from prolog.errors import SortalError
 from sorts import load_sorts, parse_sorts, wordnet
-from sorts.language import GRAMMAR, Members, Subsorts, format_statements, read_statements
+from sorts.language import (
+    GRAMMAR,
+    Members,
+    Subsorts,
+    count_pairs,
+    format_statements,
+    read_statements,
+)
 
 names = (st.text() | st.text("ab.nv01-_e%\"'\\ \n“”")).filter(str.strip)
 constants = names | st.integers() | st.floats(allow_nan=False, allow_infinity=False)
@@ -34,6 +41,13 @@ def test_printed_statements_read_back(written):
     text = format_statements(written)
     assert read_statements(text) == (written, [])
     assert format_statements(read_statements(text)[0]) == text
+
+
+@given(st.lists(statements, max_size=4))
+def test_the_quick_count_of_pairs_is_that_of_the_statements(written):
+    sides = [(s.members, s.sorts) if type(s) is Members else (s.sorts, s.parents) for s in written]
+    text = format_statements(written).replace(".\n", ". % a, 'b < c, d.\n")
+    assert count_pairs(text) == sum(len(left) * max(1, len(right)) for left, right in sides)
 
 
 def test_every_wordnet_name_can_be_written():
