@@ -15,7 +15,7 @@ from case_frames.formats.losses import Loss, losses
 from case_frames.listing import is_left_out
 from case_frames.readers import Source, read_corpus, read_documents
 from prolog.errors import SortalError, SortalWarning, check_choice, skip
-from prolog.files import FilePath
+from prolog.files import FilePath, check_new_folder
 from prolog.progress import track
 
 if TYPE_CHECKING:
@@ -76,9 +76,10 @@ def with_annotations(document: Document, annotations: Sequence[Annotation]) -> D
 def check_target(source: Source, target: Path, out: FilePath, is_file: bool) -> None:
     if isinstance(source, str | os.PathLike) and target.is_relative_to(Path(source).resolve()):
         raise SortalError("this output is the input, or inside it", out, remedy="Write elsewhere.")
-    if target.exists() and (is_file or not target.is_dir() or any(target.iterdir())):
-        remedy = f"Name a new {'file' if is_file else 'or empty folder'}, or remove this one."
-        raise SortalError("this exists already", out, remedy=remedy)
+    if not is_file:
+        check_new_folder(out)
+    elif target.exists():
+        raise SortalError("this exists already", out, remedy="Name a new file, or remove this one.")
 
 
 def _as_file(documents: Sequence[Document], to: str, path: Path) -> Iterator[Loss]:

@@ -4,116 +4,83 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from case_frames.repair import repair
-
-    from case_frames.conversion import convert
-    from ilp.extraction.database import Store
-    from ilp.extraction.evaluating import evaluate, evaluation
-    from ilp.extraction.explaining import explain
-    from ilp.extraction.exporting import frames
-    from ilp.extraction.extracting import extract
-    from ilp.extraction.model_reading import load_model
-    from ilp.extraction.querying import Workspace, query
-    from ilp.extraction.rewriting import rewrite
-    from ilp.extraction.store import read_extractions, write_extractions
-    from ilp.extraction.streaming import extract_to, frames_to
-    from ilp.induction.bottom import bottom_clause
-    from ilp.induction.checking import check_clause
-    from ilp.induction.inducing import induce
-    from ilp.induction.subsumption import lgg, subsumes
-    from ilp.learners.annotation import annotator
-    from ilp.learners.demo import demo
-    from ilp.learners.learning import learn
-    from ilp.learners.rounds import learn_more
-    from ilp.learners.taking import take
-    from ilp.maps.events import event_map
-    from ilp.patterns.checking import check
-    from ilp.revision.revising import revise, reviser
-    from ilp.studies.comparing import compare
-    from ilp.studies.exporting import corpus_task, export
-    from ilp.studies.folds import cross_validate
-    from ilp.studies.running import experiment
-    from ilp.tasks.frames import task_from_frames
-    from ilp.tasks.judging import evaluate_theory
-    from ilp.tasks.reading import read_task
-    from ilp.workbench.serving import serve
-
-__all__ = [
-    "Store",
-    "Workspace",
-    "annotator",
-    "bottom_clause",
-    "check",
-    "check_clause",
-    "compare",
-    "convert",
-    "corpus_task",
-    "cross_validate",
-    "demo",
-    "evaluate",
-    "evaluate_theory",
-    "evaluation",
-    "event_map",
-    "experiment",
-    "explain",
-    "export",
-    "extract",
-    "extract_to",
-    "frames",
-    "frames_to",
-    "induce",
-    "learn",
-    "learn_more",
-    "lgg",
-    "load_model",
-    "query",
-    "read_extractions",
-    "read_task",
-    "repair",
-    "revise",
-    "reviser",
-    "rewrite",
-    "serve",
-    "subsumes",
-    "take",
-    "task_from_frames",
-    "write_extractions",
-]
+    from case_frames.conversion import convert as convert
+    from case_frames.installation import check_installation as check_installation
+    from case_frames.repair import repair as repair
+    from ilp.extraction.database import Store as Store
+    from ilp.extraction.evaluating import evaluate as evaluate
+    from ilp.extraction.evaluating import evaluation as evaluation
+    from ilp.extraction.explaining import explain as explain
+    from ilp.extraction.exporting import frames as frames
+    from ilp.extraction.extracting import extract as extract
+    from ilp.extraction.model_reading import load_model as load_model
+    from ilp.extraction.querying import Workspace as Workspace
+    from ilp.extraction.querying import query as query
+    from ilp.extraction.rewriting import rewrite as rewrite
+    from ilp.extraction.store import read_extractions as read_extractions
+    from ilp.extraction.store import write_extractions as write_extractions
+    from ilp.extraction.streaming import extract_to as extract_to
+    from ilp.extraction.streaming import frames_to as frames_to
+    from ilp.induction.bottom import bottom_clause as bottom_clause
+    from ilp.induction.checking import check_clause as check_clause
+    from ilp.induction.inducing import induce as induce
+    from ilp.induction.subsumption import lgg as lgg
+    from ilp.induction.subsumption import subsumes as subsumes
+    from ilp.learners.annotation import annotator as annotator
+    from ilp.learners.demo import demo as demo
+    from ilp.learners.learning import learn as learn
+    from ilp.learners.rounds import learn_more as learn_more
+    from ilp.learners.taking import take as take
+    from ilp.maps.events import event_map as event_map
+    from ilp.patterns.checking import check as check
+    from ilp.revision.revising import revise as revise
+    from ilp.revision.revising import reviser as reviser
+    from ilp.studies.comparing import compare as compare
+    from ilp.studies.exporting import corpus_task as corpus_task
+    from ilp.studies.exporting import export as export
+    from ilp.studies.folds import cross_validate as cross_validate
+    from ilp.studies.running import experiment as experiment
+    from ilp.tasks.frames import task_from_frames as task_from_frames
+    from ilp.tasks.judging import evaluate_theory as evaluate_theory
+    from ilp.tasks.reading import read_task as read_task
+    from ilp.workbench.serving import serve as serve
 
 _MODULES = {
-    "ilp.workbench.serving": ["serve"],
-    "ilp.extraction.database": ["Store"],
-    "ilp.extraction.streaming": ["extract_to", "frames_to"],
-    "ilp.maps.events": ["event_map"],
-    "ilp.learners.annotation": ["annotator"],
-    "case_frames.repair": ["repair"],
     "case_frames.conversion": ["convert"],
+    "case_frames.installation": ["check_installation"],
+    "case_frames.repair": ["repair"],
+    "ilp.extraction.database": ["Store"],
+    "ilp.extraction.evaluating": ["evaluate", "evaluation"],
     "ilp.extraction.explaining": ["explain"],
     "ilp.extraction.exporting": ["frames"],
-    "ilp.extraction.evaluating": ["evaluate", "evaluation"],
     "ilp.extraction.extracting": ["extract"],
-    "ilp.extraction.rewriting": ["rewrite"],
-    "ilp.patterns.checking": ["check"],
     "ilp.extraction.model_reading": ["load_model"],
     "ilp.extraction.querying": ["Workspace", "query"],
+    "ilp.extraction.rewriting": ["rewrite"],
     "ilp.extraction.store": ["read_extractions", "write_extractions"],
+    "ilp.extraction.streaming": ["extract_to", "frames_to"],
     "ilp.induction.bottom": ["bottom_clause"],
     "ilp.induction.checking": ["check_clause"],
     "ilp.induction.inducing": ["induce"],
     "ilp.induction.subsumption": ["lgg", "subsumes"],
-    "ilp.tasks.frames": ["task_from_frames"],
-    "ilp.tasks.judging": ["evaluate_theory"],
-    "ilp.tasks.reading": ["read_task"],
+    "ilp.learners.annotation": ["annotator"],
     "ilp.learners.demo": ["demo"],
     "ilp.learners.learning": ["learn"],
-    "ilp.revision.revising": ["revise", "reviser"],
     "ilp.learners.rounds": ["learn_more"],
     "ilp.learners.taking": ["take"],
+    "ilp.maps.events": ["event_map"],
+    "ilp.patterns.checking": ["check"],
+    "ilp.revision.revising": ["revise", "reviser"],
     "ilp.studies.comparing": ["compare"],
     "ilp.studies.exporting": ["corpus_task", "export"],
     "ilp.studies.folds": ["cross_validate"],
     "ilp.studies.running": ["experiment"],
+    "ilp.tasks.frames": ["task_from_frames"],
+    "ilp.tasks.judging": ["evaluate_theory"],
+    "ilp.tasks.reading": ["read_task"],
+    "ilp.workbench.serving": ["serve"],
 }
+__all__ = sorted(name for names in _MODULES.values() for name in names)
 
 
 def __getattr__(name: str) -> object:
@@ -122,3 +89,7 @@ def __getattr__(name: str) -> object:
         if name in names:
             return getattr(import_module(module), name)
     raise AttributeError(f"module 'ilp' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

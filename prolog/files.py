@@ -34,6 +34,12 @@ def read_text(path: FilePath) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def read_raw_text(path: FilePath) -> str:
+    """The text with its byte order mark and its own line ends, which offsets into it may count."""
+    data = _read_bytes(path)
+    return "\ufeff" * data.startswith(_MARKS) + _decoded(data, path)[0]
+
+
 @contextmanager
 def files_read() -> Iterator[list[Path]]:
     """The files that `read_text` opens within the block, such as those that an input imports."""
@@ -125,6 +131,16 @@ def _flush(path: Path, flags: int) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def check_new_folder(path: FilePath) -> None:
+    """Refuse an output folder that has anything in it."""
+    try:
+        in_use = Path(path).exists() and (not Path(path).is_dir() or any(Path(path).iterdir()))
+    except OSError as error:
+        raise SortalError(f"cannot be written: {error.strerror}", path) from error
+    if in_use:
+        raise SortalError("this is not an empty folder", path, remedy="Name a new one.")
 
 
 def write_text(path: FilePath, text: str) -> None:

@@ -9,27 +9,15 @@ from typing import TYPE_CHECKING, Any, Self
 from prolog.errors import Place, SortalError
 from prolog.files import FilePath, read_text
 from prolog.printing import format_term
-from prolog.process import LimitExceeded, PrologError
 from prolog.reading import UNNAMED
 from prolog.session import DEFAULT_MEMORY, Listener, Request, Session
 from prolog.solving import Limits, Outcome, solve_rows
-from prolog.swipl import Installation, installation
 from prolog.tables import data_frame, fact_requests
 from prolog.terms import ANONYMOUS, Clause, Compound, String, Term, Var, compound, variables
 from prolog.wire import encode, encode_row
 
 if TYPE_CHECKING:
     import pandas as pd
-
-__all__ = [
-    "Installation",
-    "KnowledgeBase",
-    "LimitExceeded",
-    "Limits",
-    "Outcome",
-    "PrologError",
-    "installation",
-]
 
 
 class KnowledgeBase:

@@ -1,20 +1,17 @@
 """brat standoff: a text, and its annotations in an `.ann` file of the same name."""
 
 import re
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-from bs4 import UnicodeDammit
 
 from case_frames.documents import Annotation, Attributes, Document, Relation, Value
 from case_frames.formats.offsets import Standoff, annotated, argument, counting_for, placed
 from case_frames.formats.reading import File, Reading
 from case_frames.formats.recognition import annotation_file
 from prolog.errors import SortalError, warn
-from prolog.files import write_text
+from prolog.files import read_raw_text, write_text
 
 TRIGGER, MEMBER = "trigger", "member"  # The roles that an event and an equivalence leave unnamed.
 NOTE, REFERENCE = "note", "reference"
@@ -83,22 +80,13 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
     for number, line in enumerate(standoff.text.split("\n"), 1):
         if line.strip():
             lines.add(line.lstrip(), number)
-    counting = counting_for(_raw_text(file.path), list(lines.spans.values()))
+    counting = counting_for(read_raw_text(file.path), list(lines.spans.values()))
     fillers = {id: placed(counting, stated, path) for id, stated in lines.spans.items()}
     for id, filler in fillers.items():
         if isinstance(filler, Annotation):
             fillers[id] = replace(filler, attributes=tuple(lines.attributes[id]))
     document = replace(document, text=counting.text)
     yield annotated(document, list(fillers.values()), list(lines.relations(fillers)))
-
-
-def _raw_text(path: Path) -> str:
-    """The text with its byte order mark and line ends, which offsets may count."""
-    data = path.read_bytes()
-    if data in (b"", BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE):
-        return ""
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    return "\ufeff" * data.startswith((BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE)) + text
 
 
 def write(documents: Sequence[Document], path: Path) -> None:

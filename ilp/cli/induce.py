@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import ilp
-from ilp.cli.options import Seed, Target, WordNet, check_out, named_like_a_task_file
+from ilp.cli.options import Seed, Target, WordNet, check_out
 from ilp.cli.startup import start_lean
 from ilp.cli.tables import print_table
 from prolog.errors import SortalError
@@ -80,6 +80,8 @@ def induce(
 
 def _check_out(out: Path | None, task: "Task", start: Path | None) -> None:
     """A theory may go in the task's folder, but not over one of its files."""
+    from ilp.tasks.reading import named_like_a_task_file
+
     check_out(out, start, task.source)
     if out is None or task.source is None or out.resolve().parent != task.source.resolve().parent:
         return

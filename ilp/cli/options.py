@@ -71,9 +71,3 @@ def check_out(out: Path | None, *inputs: Path | None) -> None:
         if out.resolve().is_relative_to(path.resolve()):
             relation = f"is inside the input {path}" if path.is_dir() else "is also an input"
             raise SortalError(f"this output {relation}", out, remedy="Write somewhere else.")
-
-
-def named_like_a_task_file(path: Path) -> bool:
-    """Test examples count too, though learning never reads them."""
-    popper = path.name.lower() in ("bk.pl", "exs.pl", "bias.pl", "test.pl")
-    return popper or path.suffix.lower() in (".b", ".f", ".n", ".d", ".sorts")

@@ -1,12 +1,13 @@
 """`sortal revise`: repair rules from the examples that they get wrong."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 import ilp
-from ilp.cli.options import Format, Plugins, check_out, load_plugins, named_like_a_task_file
+from ilp.cli.options import Format, Plugins, check_out, load_plugins
 from ilp.cli.reporting import INTERRUPTED
 from ilp.cli.tables import escaped
 from prolog.errors import SortalError
@@ -38,6 +39,8 @@ def revise(
     format: Format = None,
 ) -> None:
     """Make the smallest repairs that the bias allows, and explain each one."""
+    from ilp.tasks.reading import named_like_a_task_file
+
     if out and in_place:
         raise SortalError("--out and --in-place name two outputs", remedy="Give one of them.")
     _check_output(out, rules, examples, bias)
@@ -67,7 +70,7 @@ def _check_output(out: Path | None, rules: Path, examples: Path, bias: Path | No
     """A theory may be written beside its task, but not over one of the task's files."""
     if out and out.resolve() == rules.resolve():
         raise SortalError("this output is also an input", out, remedy="Use --in-place for that.")
-    from ilp.revision.revising import is_task
+    from ilp.tasks.reading import is_task, named_like_a_task_file
 
     beside = out and out.suffix == ".pl" and not named_like_a_task_file(out) and is_task(examples)
     check_out(out, bias, None if beside and examples.is_dir() else examples)
@@ -91,7 +94,8 @@ def _summarise(result: "Revision", target: Path | None) -> None:
         _show(f"  {example}")
     if left > LISTED:
         print(f"  ... and {left - LISTED} more")
-    _show(f"Wrote {target}." if target else "Nothing was written: add --out FILE or --in-place.")
+    written = f"Wrote {target}" if target else "Nothing was written: add --out FILE or --in-place."
+    print(escaped(written), file=sys.stderr)
 
 
 def _converse(session: "Reviser") -> "Revision":

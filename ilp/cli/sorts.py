@@ -1,5 +1,6 @@
 """`sortal sorts`: check a sorts file, look up a word, and print or draw part of the hierarchy."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,7 +47,7 @@ def sorts(
     part = library.part_of(hierarchy, focus, up, down, width)
     if draw is not None:
         library.draw(part, draw)
-        print(f"Drew {len(part.graph)} sorts in {draw}")
+        print(f"Drew {len(part.graph)} sorts in {draw}", file=sys.stderr)
     elif focus:
         print(library.format_tree(part))
 

@@ -1,5 +1,6 @@
 """Documents after the `Replace` and `Delete` actions of DIAL rules."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from case_frames.readers import Source, read_documents
@@ -10,7 +11,7 @@ from ilp.extraction.model_reading import load_model
 from ilp.extraction.pattern_model import PatternModel
 from ilp.patterns.results import rewritten
 from prolog.errors import SortalError
-from prolog.files import FilePath
+from prolog.files import FilePath, check_new_folder, write_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -20,12 +21,15 @@ def rewrite(
     rules: FilePath | Model,
     documents: Source,
     *,
+    out: FilePath | None = None,
     facts: "Tagged | None" = None,
     format: str | None = None,
 ) -> "DataFrame":
-    """A row for each document, with its new text."""
+    """A row for each document, with its new text. `out` is a new folder to write them to."""
     from pandas import DataFrame
 
+    if out is not None:
+        check_new_folder(out)
     model = load_model(rules)
     if not isinstance(model, PatternModel):
         raise SortalError("only DIAL rules can rewrite text", model.file)
@@ -34,4 +38,15 @@ def rewrite(
     for batch in batches(read):
         with model.apply(batch, labels) as application:
             texts += rewritten(application.matcher)
-    return DataFrame({"document": [document.id for document in read], "text": texts})
+    names = [document.id for document in read]
+    if out is not None:
+        _write(dict(zip(names, texts, strict=True)), Path(out))
+    return DataFrame({"document": names, "text": texts})
+
+
+def _write(texts: dict[str, str], folder: Path) -> None:
+    for name in texts:
+        if "\0" in name or folder.resolve() not in (folder / name).resolve().parents:
+            raise SortalError(f"the id {name!r} cannot be the name of a file here", folder)
+    for name, text in texts.items():
+        write_text(folder / name, text)

@@ -15,7 +15,7 @@ from ilp.extraction.streaming import extract_to
 from ilp.learners.learning import learn
 from prolog import installation
 from prolog.errors import SortalError
-from prolog.files import FilePath
+from prolog.files import FilePath, check_new_folder
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -38,8 +38,7 @@ class Demo:
 def demo(folder: FilePath) -> Demo:
     """Write the corpus, a model, its extractions and a store to a folder that is new or empty."""
     folder = Path(folder)
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise SortalError("this is not an empty folder", folder, remedy="Name a new one.")
+    check_new_folder(folder)
     installation(), model_version()  # Either may be missing, and then nothing is left behind.
     try:
         shutil.copytree(CORPUS, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)

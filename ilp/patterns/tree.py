@@ -61,17 +61,10 @@ class Problem(SortalError):
 
 
 @dataclass(frozen=True, slots=True)
-class BiasRow:
-    operator: str
-    preconditions: tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
 class Bias:
     """An annotation `:{Confidence, Operator/(Preconditions); ...}`, and where it stands."""
 
     confidence: float
-    rows: tuple[BiasRow, ...]
     start: int
     end: int
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from case_frames.documents import Document
@@ -12,7 +11,7 @@ from ilp.revision.elements import Rules
 from ilp.revision.proposals import Revision
 from ilp.revision.reviser import Reviser
 from ilp.revision.theories import TheoryRules
-from ilp.tasks.reading import main_file, read_task
+from ilp.tasks.reading import is_task, read_task
 from ilp.tasks.task import Task
 from prolog.errors import SortalError
 from prolog.files import FilePath, read_text
@@ -91,15 +90,3 @@ def _opened(text: str, file: str, examples: Examples | None, format: str | None)
     from ilp.revision.models import ModelRules
 
     return ModelRules(text, file, examples, format)
-
-
-def is_task(examples: Examples | None) -> bool:
-    """A folder with Prolog or a task's files in it is a task, so that its faults are named."""
-    if not isinstance(examples, str | PathLike):
-        return False
-    path = Path(examples)
-    try:
-        return bool(main_file(path))
-    except SortalError:
-        names = [each.name.lower() for each in path.iterdir()] if path.is_dir() else []
-        return "bk.pl" in names or any(name.endswith((".b", ".f")) for name in names)

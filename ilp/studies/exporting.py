@@ -14,7 +14,7 @@ from ilp.tasks.program import Program
 from ilp.tasks.task import Task
 from ilp.tasks.writing import write_task
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath
+from prolog.files import FilePath, check_new_folder
 from prolog.interning import Ids, Tables
 from prolog.terms import Compound
 
@@ -80,8 +80,6 @@ def _background(tables: Tables, modes: list[Mode]) -> tuple[Program, list[Mode]]
 def export(corpus: Source, slot: str, to: str, out: FilePath, **options: object) -> Path:
     """Write `corpus_task` in the dialect `to`, and return the path to give to that system."""
     check_choice("dialect", to, ("aleph", "popper"))
-    folder = Path(out)
-    if folder.exists() and (not folder.is_dir() or any(folder.glob("[!.]*"))):
-        raise SortalError("this is not an empty folder", folder, remedy="Name a new one.")
+    check_new_folder(out)
     with corpus_task(corpus, slot, **options) as task:  # type: ignore[arg-type]
-        return write_task(task, folder, to)
+        return write_task(task, Path(out), to)

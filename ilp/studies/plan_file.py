@@ -10,6 +10,7 @@ from string import Template
 from typing import Any
 
 from prolog.errors import SortalError, suggestion
+from sorts.grammars import refuse
 
 MAX_CHARACTERS = 200_000
 Keys = tuple[str, ...]
@@ -76,11 +77,7 @@ class PlanFile:
             self.problem(keys, str(SortalError(error.cause, error.file, error.line)), error.remedy)
 
     def check(self) -> None:
-        problems = sorted(self._problems, key=lambda problem: problem.line or 0)
-        if len(messages := list(dict.fromkeys(map(str, problems)))) > 1:
-            raise SortalError("\n  ".join([f"the plan has {len(messages)} problems:", *messages]))
-        if problems:
-            raise problems[0]
+        refuse({str(problem): problem for problem in self._problems}.values())
 
     def checked(
         self, table: Mapping[str, Any], kinds: Mapping[str, Kind], keys: Keys = ()

@@ -15,8 +15,9 @@ from ilp.tasks.program import Program, indicator
 from ilp.tasks.task import Task
 from prolog.errors import Place, SortalError
 from prolog.files import FilePath, read_text
-from prolog.knowledge_base import KnowledgeBase, Limits
+from prolog.knowledge_base import KnowledgeBase
 from prolog.printing import format_indicator
+from prolog.solving import Limits
 from prolog.terms import Clause, Compound, String, Term, Var, compound, conjuncts
 
 if TYPE_CHECKING:

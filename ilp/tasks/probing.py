@@ -12,7 +12,7 @@ from typing import Any
 from ilp.tasks.examples import Indicator
 from ilp.tasks.modes import Mode, flat_mode
 from ilp.tasks.program import Program
-from prolog.knowledge_base import Outcome
+from prolog.solving import Outcome
 from prolog.terms import Compound, Term, Var, variables
 
 SAMPLES = 8  # Values of each type.

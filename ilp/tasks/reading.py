@@ -19,7 +19,7 @@ from prolog.terms import Compound
 if TYPE_CHECKING:
     from sorts import Hierarchy
 
-_POPPER_FILES = ("bk.pl", "exs.pl", "bias.pl")
+POPPER_FILES = ("bk.pl", "exs.pl", "bias.pl")
 _IS_ALEPH = re.compile(r"^\s*:-\s*(use_module\(library\(aleph\)\)|begin_in_pos)", re.MULTILINE)
 _LAYOUTS = "Give a folder with bk.pl and exs.pl, an Aleph .b or single .pl file, or a FOIL .d file."
 
@@ -71,11 +71,20 @@ def read_test(task: Task | FilePath) -> TestExamples | None:
 
 
 def is_task(path: object) -> TypeGuard[FilePath]:
-    """Whether this is the path of a task, and not documents."""
-    try:
-        return isinstance(path, str | PathLike) and main_file(Path(path)).is_file()
-    except SortalError:
+    """Whether this is a task and not documents. A faulty one counts, so that its fault is named."""
+    if not isinstance(path, str | PathLike):
         return False
+    try:
+        return bool(main_file(Path(path)))
+    except SortalError:
+        names = (each.name.lower() for each in Path(path).glob("*"))
+        return any(name == "bk.pl" or name.endswith((".b", ".f")) for name in names)
+
+
+def named_like_a_task_file(path: Path) -> bool:
+    """Test examples count too, though learning never reads them."""
+    popper = path.name.lower() in (*POPPER_FILES, "test.pl")
+    return popper or path.suffix.lower() in (".b", ".f", ".n", ".d", ".sorts")
 
 
 def main_file(path: Path) -> Path:
@@ -84,7 +93,7 @@ def main_file(path: Path) -> Path:
         near = [p.name for p in path.parent.iterdir()] if path.parent.is_dir() else []
         raise SortalError("there is no such task", path, remedy=suggestion(path.name, near))
     if not path.is_dir():
-        if path.name.lower() in _POPPER_FILES:
+        if path.name.lower() in POPPER_FILES:
             return sibling(path, "bk.pl")
         if path.suffix.lower() in (".f", ".n"):
             return sibling(path, f"{path.stem}.b")

@@ -1,16 +1,14 @@
 import re
-import subprocess
 
 import pytest
 
-from ilp import induce, read_task
+from ilp import induce
 from ilp.induction.limits import broken_limits
 
 
 @pytest.fixture
-def task(tmp_path_factory):
+def task(tmp_path_factory, open_task):
     """An Aleph task from the text of its background, and its examples without their full stops."""
-    tasks = []
 
     def make(background, positives, negatives=(), sorts=None):
         folder = tmp_path_factory.mktemp("task")
@@ -19,16 +17,13 @@ def task(tmp_path_factory):
             (folder / name).write_text("".join(f"{example}.\n" for example in examples))
         if sorts:
             (folder / "t.sorts").write_text(sorts)
-        tasks.append(read_task(folder))
-        return tasks[-1]
+        return open_task(folder)
 
-    yield make
-    for each in tasks:
-        each.background.close()
+    return make
 
 
 @pytest.fixture
-def learn(tmp_path):
+def learn(swipl):
     """`induce`, with a check that the theory obeys the bias and has its counts in plain swipl."""
 
     def checked(task, **options):
@@ -40,14 +35,11 @@ def learn(tmp_path):
             " print(N), nl.\n"
             for examples in (task.positives, task.negatives)
         )
-        texts = re.sub(declaration, "", task.source.read_text()), theory.text, counts
-        files = [tmp_path / f"{number}.pl" for number in range(3)]
-        for file, text in zip(files, texts, strict=True):
-            file.write_text(text)
-        command = ["swipl", "-f", "none", "-g", "halt", *files]
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        printed = swipl(
+            "true", re.sub(declaration, "", task.source.read_text()), theory.text, counts
+        )
         reported = theory.verdict.true_positives, theory.verdict.false_positives
-        assert (tuple(map(int, done.stdout.split())), done.stderr) == (reported, "")
+        assert tuple(map(int, printed.split())) == reported
         return theory
 
     return checked

@@ -74,14 +74,11 @@ def test_inline_bias_stays_on_its_element():
     (rule,) = parse(text).children
     biases = {node.text: node.bias for node in rule.walk() if node.bias and node is not rule}
     assert (rule.value, rule.bias.confidence) == ("c1", 0.9)
-    assert rule.bias.rows[0].preconditions == ("O = X", "N = X")
+    assert text[rule.bias.start : rule.bias.end] == ":{0.9, {delete/(O = X, N = X)}}"
     assert {text: b.confidence for text, b in biases.items()} == {
         "CapitalWords": 1,
         "WCSuffix": 0.3,
         "2": 0.1,
     }
-    assert [(row.operator, row.preconditions) for row in biases["WCSuffix"].rows] == [
-        ("climb(1)", ("O != empty", "size(parents(1)) = 1")),
-        ("add new clause", ("N = X",)),
-        ("nop", ()),
-    ]
+    table = text[biases["WCSuffix"].start : biases["WCSuffix"].end]
+    assert table.startswith(":{0.3, climb(1)/") and table.endswith("(N = X); nop}")

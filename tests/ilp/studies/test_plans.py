@@ -19,7 +19,7 @@ def test_every_problem_is_reported_with_its_line(plan):
     )
     with pytest.raises(SortalError) as raised:
         load_plan(file, {})
-    found = [line.split("plan.toml:")[1] for line in str(raised.value).splitlines()[1:]]
+    found = [line.split("plan.toml:")[1] for line in str(raised.value).splitlines()]
     expected = [
         (2, "Did you mean things?"),
         (3, "--path data=PATH"),

@@ -1,9 +1,6 @@
-import subprocess
 import warnings
 
 import pytest
-
-from ilp.tasks.reading import read_task
 
 
 @pytest.fixture
@@ -25,36 +22,12 @@ def said():
 
 
 @pytest.fixture
-def read(folder, said, tmp_path):
-    tasks = []
-
+def read(folder, said, tmp_path, open_task):
     def read(options=None, **files):
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            tasks.append(read_task(folder(**files), **(options or {})))
+            task = open_task(folder(**files), **(options or {}))
         said[:] = [str(warning.message).replace(f"{tmp_path}/", "") for warning in caught]
-        return tasks[-1]
+        return task
 
-    yield read
-    for task in tasks:
-        task.background.close()
-
-
-@pytest.fixture
-def swipl(tmp_path_factory):
-    """What plain swipl prints for a goal, after loading each text as a file of its own."""
-
-    def run(goal, *texts):
-        files = [tmp_path_factory.mktemp("swipl") / "program.pl" for _ in texts]
-        for file, text in zip(files, texts, strict=True):
-            file.write_text(text, encoding="utf-8")
-        done = subprocess.run(
-            ["swipl", "-f", "none", "-g", goal, "-t", "halt", *files],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-        )
-        assert (done.returncode, done.stderr) == (0, "")
-        return done.stdout
-
-    return run
+    return read
