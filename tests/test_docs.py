@@ -124,6 +124,16 @@ def test_no_install_command_looks_for_sortal_on_pypi(page):
     assert not re.search(r"install ['\"]?sortal\b(?!\S* @|-\d)", page.read_text("utf-8"))
 
 
+def test_the_commands_page_has_every_command_with_exactly_its_options():
+    page = (ROOT / "docs/commands.md").read_text("utf-8").partition("\n## ")[0]
+    rows = re.findall(r"^\| `([a-z]+)(.*)", page, re.MULTILINE)
+    shown = {name: set(re.findall(r"--(?:no-)?([a-z-]+)", rest)) for name, rest in rows}
+    assert shown == {
+        name: {p.opts[0][2:] for p in command.params if p.opts[0].startswith("--")}
+        for name, command in typer.main.get_command(application()).commands.items()
+    }
+
+
 def test_the_api_page_names_every_public_function():
     named = set(re.findall(r"^\| `(\w+)\(", (ROOT / "docs/api.md").read_text("utf-8"), re.M))
     assert named == set(ilp.__all__)
