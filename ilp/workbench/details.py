@@ -11,7 +11,7 @@ from ilp.workbench.inspecting import Sentence
 from ilp.workbench.marks import Mark
 from ilp.workbench.text_view import WORDS, shown
 from ilp.workbench.visit import url
-from ilp.workbench.widgets import box, code, counted
+from ilp.workbench.widgets import box, counted, rule_code
 
 OPEN_RULES = 2  # The others are folded away.
 MOST_RULES = 30
@@ -51,7 +51,7 @@ def _show_rule(reason: Reason) -> None:
             if reason.strength is not None:
                 ui.label(f"strength {reason.strength:.3g}").classes("small muted")
         if reason.clause:
-            code(shown(reason.clause))
+            rule_code(shown(reason.clause))
         with box("proof"):
             for line in reason.proof:
                 ui.label(shown(line)).classes("inner" if line.startswith(" ") else "holds")
@@ -91,9 +91,8 @@ def _show_frame(sentence: Sentence, frame: Frame) -> None:
 
 def _show_filler(role: str, words: str, sorts: Sequence[str]) -> None:
     ui.label(role).classes("muted")
-    ui.label(words)
-    with box():
-        _show_sort(sorts)
+    ui.label(words).classes("unsorted" * (not sorts))
+    _show_sort(sorts)
 
 
 def _show_sort(sorts: Sequence[str]) -> None:

@@ -13,7 +13,8 @@ from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from case_frames.readers import read_documents
 from case_frames.structures import Analysis
-from ilp.extraction.model import Model
+from ilp.extraction.model import Model, RuleModel
+from ilp.extraction.pattern_model import PatternModel
 from ilp.extraction.reasons import Reason
 from ilp.extraction.rows import as_rows
 from ilp.workbench.marks import Mark, marks_of
@@ -46,7 +47,18 @@ def extracted(rules: Rules, document: Document, tagged: frozenset[str]) -> list[
     model, known = _model(rules), {slot.lower() for slot in tagged}
     [document] = read_documents([document], slots=model.slot_names)
     rows = as_rows(ilp.extract(model, [document], jobs=1))
-    return marks_of(document, rows, [slot for slot in model.slot_names if slot.lower() in known])
+    judged = [slot for slot in model.slot_names if slot.lower() in known]
+    return marks_of(document, rows, judged, _single_slots(model))
+
+
+def _single_slots(model: Model) -> set[str]:
+    """Those of which the model gives one fill for each document."""
+    if isinstance(model, PatternModel):
+        outputs, policy = model.base.outputs, model.base.scope.policy
+        many = {slot for name, slots in outputs.items() if policy(name) != "one" for slot in slots}
+        return set(model.slot_names) - many
+    slots = model.slots if isinstance(model, RuleModel) else ()
+    return {slot.name for slot in slots if slot.decoder == "one"}
 
 
 def reasons_for(rules: Rules, document: Document, mark: Mark) -> list[Reason]:

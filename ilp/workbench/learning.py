@@ -15,7 +15,7 @@ from ilp.learners.learning import LEARNER_NAMES
 from ilp.workbench.project import Opened
 from ilp.workbench.trying import HELD_OUT, Learned, Lesson, learned
 from ilp.workbench.visit import Visit
-from ilp.workbench.widgets import Meter, ask_name, box, code, named, table
+from ilp.workbench.widgets import Meter, ask_name, box, named, rule_code, table
 from ilp.workbench.work import in_process
 from prolog.errors import SortalError
 
@@ -75,6 +75,7 @@ class LearningPanel:
             self._train = visit.picker("train", "Learn from", corpora, named(corpora, "train"))
             self._train.classes("grow")
             self._slots = ui.input("Slots", placeholder="All, or as a,b").classes("grow")
+            self._slots.props("stack-label")
             self._sorts = ui.select(sorts, label="Sorts", clearable=True).classes("grow")
             self._sorts.visible = bool(sorts)
         with box("learners"):
@@ -165,7 +166,7 @@ class LearningPanel:
                     ticks.append(tick)
                     score = f"{rule['right']:.0f} of {rule['answered']:.0f} right"
                     ui.label(score if rule["answered"] else "no answers").classes("small muted")
-                code(rule["clause"])
+                rule_code(rule["clause"])
 
     async def _give(self, result: Learned, *, new: bool = False) -> None:
         self.visit.clear_error()

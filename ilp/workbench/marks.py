@@ -1,5 +1,6 @@
 """The spans to highlight in a document, and its text cut at their edges."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,10 @@ from case_frames.documents import Document
 from ilp.extraction.rows import Extraction
 
 Kind = Literal["right", "wrong", "missed", "fill", "tag", "proposal", "focus"]
+
+_WRAP_WIDTHS = range(50, 101)
+_FULL = 0.8  # Of the longest line.
+_OWN_LINE = re.compile(r"\s|.*:$|[-*>|=_]|\d+[.)]$")  # An indent, a header, a rule or an item.
 
 
 @dataclass(frozen=True)
@@ -32,16 +37,21 @@ class Piece(NamedTuple):
 
 
 def marks_of(
-    document: Document, rows: Sequence[Extraction], judged: Collection[str] = ()
+    document: Document,
+    rows: Sequence[Extraction],
+    judged: Collection[str] = (),
+    single: Collection[str] = (),
 ) -> list[Mark]:
     """A mark for each fill, and for each tag that is not exactly a fill.
 
     As in `evaluate`, a fill of a `judged` slot is right if its words are tagged anywhere.
+    A `single` slot takes one fill, so once that is right, its other tags are not missed.
     """
     tags = {(t.start, t.end, t.slot): document.text[t.start : t.end] for t in document.annotations}
     right = {(slot, *text.split()) for (_, _, slot), text in tags.items()}
     right |= {(slot, *text.split()) for slot, text in document.unaligned}
     found = {(row.slot, *row.text.split()) for row in rows}
+    settled = {slot for slot, *_ in found & right if slot in single}
     marks: dict[tuple[int, int, str], Mark] = {}
     for row in rows:
         kind: Kind = "right" if (row.slot, *row.text.split()) in right else "wrong"
@@ -50,8 +60,25 @@ def marks_of(
         marks.setdefault(place, mark)
     for place, text in tags.items():
         missed = place[2] in judged and (place[2], *text.split()) not in found
-        marks.setdefault(place, Mark(*place, "missed" if missed else "tag"))
+        marks.setdefault(
+            place, Mark(*place, "missed" if missed and place[2] not in settled else "tag")
+        )
     return [marks[place] for place in sorted(marks)]
+
+
+def unwrapped(text: str) -> str:
+    """Prose that was wrapped at a fixed width, with spaces for the ends of its full lines."""
+    lines = text.split("\n")
+    width = max(map(len, lines))
+    if width not in _WRAP_WIDTHS:
+        return text
+
+    def end(line: str, after: str) -> str:
+        word = after.partition(" ")[0]
+        full = len(line) + len(word) >= _FULL * width
+        return " " if full and word and not _OWN_LINE.match(word) else "\n"
+
+    return "".join(line + end(line, after) for line, after in pairwise(lines)) + lines[-1]
 
 
 def pieces(text: str, marks: Sequence[Mark], start: int, end: int) -> Iterator[Piece]:

@@ -13,7 +13,7 @@ from case_frames.listing import is_left_out
 from case_frames.readers import read_documents
 from ilp.workbench.contents import Kind, contents, members, stamp
 from prolog.errors import SortalError
-from prolog.files import FilePath, read_text, write_edited
+from prolog.files import FilePath, durably, read_text, write_edited
 
 Kept = TypeVar("Kept")
 
@@ -101,7 +101,7 @@ class Project:
 
     def save(self, opened: Opened, text: str) -> Opened:
         """Replace a file at once, in its own encoding and line ends, unless it has changed."""
-        with _SAVING:
+        with _SAVING, durably():
             if self._digest(opened.name) != opened.digest:
                 raise Conflict("this file has changed on disk since it was opened", opened.name)
             path = self.path(opened.name)

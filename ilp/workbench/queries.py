@@ -17,10 +17,13 @@ if TYPE_CHECKING:
 
 ROWS_A_PAGE = 100
 _LONGEST_REMEMBERED = 2000  # An address has to fit in a request.
-_EXAMPLES = {
+_NO_PROOF = "It has no proof. Fills come from a store or rules, and frames from documents."
+_ON_FILLS = {
     "Every fill": "extraction(Doc, Template, _, Slot, Text, _, _, Confidence, _)",
     "Fills by slot": "aggregate(count, _D^_T^_R^_X^_S^_E^_C^_L^"
     "extraction(_D, _T, _R, Slot, _X, _S, _E, _C, _L), Fills)",
+}
+_ON_DOCUMENTS = {
     "Organisations": "mention(Doc, _M), isa(_M, organization), text(_M, Name)",
     "Who does what": "frame(_E, Doc, Verb, _, Polarity, _), role(_E, n1, _M), text(_M, Who)",
 }
@@ -47,7 +50,7 @@ class QueriesPage:
             self.sources.classes("sources").props("use-chips")
             ui.label("A store, or documents with any rules and sorts.").classes("small muted")
         with panel(classes="goal"):
-            first = _EXAMPLES["Every fill" if kind == "store" else "Who does what"]
+            first = _ON_FILLS["Every fill"] if kind == "store" else _ON_DOCUMENTS["Who does what"]
             self.goal = ui.textarea("Goal", value=goal or first).classes("mono")
             self.goal.props("autogrow spellcheck=false")
             for keys in "ctrl", "meta":
@@ -56,11 +59,19 @@ class QueriesPage:
                 ui.button("Run", icon="play_arrow", on_click=self._run)
                 ui.label("Ctrl+Enter").classes("small muted grow")
                 ui.label("Examples:").classes("muted")
-                for title, example in _EXAMPLES.items():
-                    ui.button(title, on_click=partial(self.goal.set_value, example)).props("flat")
+                for examples, fitting in (_ON_FILLS, stores), (_ON_DOCUMENTS, corpora):
+                    for title, example in examples.items() if fitting else ():
+                        choose = partial(self._choose, example, fitting)
+                        ui.button(title, on_click=choose).props("flat")
         self._meter = Meter(self._cancel)
         with panel(classes="grow answers") as self._answers:
             empty("No goal has been run", "A variable that starts with _ gets no column.")
+
+    def _choose(self, example: str, fitting: list[str]) -> None:
+        """An example comes with a source that can answer it."""
+        self.goal.value = example
+        if set(fitting).isdisjoint(self.sources.value):
+            self.sources.value = fitting[:1]
 
     def _run(self) -> None:
         self._cancel()
@@ -92,7 +103,7 @@ class QueriesPage:
     def _show(self, found: "DataFrame") -> None:
         with self._answers.clear():
             if found.empty:
-                empty("true" if len(found) else "false", "" if len(found) else "It has no proof.")
+                empty("true" if len(found) else "false", "" if len(found) else _NO_PROOF)
                 return
             cut, found = len(found) > MOST_ANSWERS, found[:MOST_ANSWERS]
             with box("toolbar"):

@@ -194,9 +194,9 @@ class RevisionPage:
         self._survey, self._surveyed, self._offers = found, draft.course, []
         if not draft.course.steps or draft.first_score is None:
             draft.first_score = found.score
-        gain = 100 * (found.score - draft.first_score)
-        self._score.text = f"F1 {100 * found.score:.1f}"
-        self._gain.text, self._gain.visible = f"{gain:+.1f}", abs(gain) >= 0.05
+        gain = round(found.score - draft.first_score, 3)
+        self._score.text = f"F1 {found.score:.3f}"
+        self._gain.text, self._gain.visible = f"{gain:+.3f}", gain != 0
         self._gain.classes("good" if gain > 0 else "bad", remove="good bad")
         if (first or self._example) and self._example not in found.wrong:
             self._example = found.wrong[0] if len(found.wrong) > FEW_EXAMPLES else None

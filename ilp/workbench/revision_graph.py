@@ -29,15 +29,18 @@ def draw_graph(
     kept = set(islice(near, MOST_PREDICATES) if len(graph) > MOST_PREDICATES else graph)
     places = _lay_out(graph.subgraph(kept).copy())
     with box("toolbar small muted"):
-        ui.label("Callers are on the left. Click a predicate for its clauses.")
+        ui.label("Callers are on the left. Point at a predicate for its calls, or click it.")
         ui.label("has proposals").classes("tag note")
         if len(kept) < len(graph):
             ui.label(f"These are the nearest {len(kept)} of {len(graph):,} predicates.")
-    edges = [_edge(places[a], places[b]) for a, b in graph.edges if {a, b} <= kept]
-    nodes = [_node(n, place, n in defined, n in repairable) for n, place in places.items()]
+    edges = {(a, b): _edge(places[a], places[b]) for a, b in graph.edges if {a, b} <= kept}
+    nodes = [
+        _node(n, place, n in defined, n in repairable, [edges[e] for e in edges if n in e])
+        for n, place in places.items()
+    ]
     width = max((left + wide for left, _, wide in places.values()), default=0) + _GAP / 2
     height = max((middle for _, middle, _ in places.values()), default=0) + _HEIGHT + _MARGIN
-    Drawing(width, height, edges + nodes, on_pick).classes("grow rule-graph")
+    Drawing(width, height, [*edges.values(), *nodes], on_pick).classes("grow rule-graph")
 
 
 def _lay_out(graph: "nx.DiGraph[str]") -> dict[str, Place]:
@@ -69,10 +72,12 @@ def _edge(caller: Place, called: Place) -> Shape:
     return shape("path", d=f"M{x1},{y1 - 6} C{x1 + 30},{y1 - 18} {x2 + 30},{y2 + 18} {x2},{y2 + 6}")
 
 
-def _node(name: str, place: Place, defined: bool, repairable: bool) -> Shape:
+def _node(name: str, place: Place, defined: bool, repairable: bool, own: list[Shape]) -> Shape:
+    """Its `own` edges light up when it is pointed at."""
     left, middle, width = place
     parts = [
         shape("title", name),
+        *own,
         shape("rect", x=left, y=middle - _HEIGHT / 2, width=width, height=_HEIGHT, rx=6),
         shape("text", _short(name), x=left + width / 2, y=middle + 4.5),
     ]

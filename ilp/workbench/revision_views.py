@@ -106,7 +106,8 @@ def clause_view(clause: Element, on_pick: Callable[[Element], object]) -> None:
 def proposal_view(proposal: Proposal, corpus: str, actions: Callable[[], object]) -> None:
     with box("proposal-card"):
         with box("toolbar"):
-            ui.label(shown(proposal.title)).classes("subheading grow")
+            title = ui.label(shown(proposal.title)).classes("subheading grow")
+            title.props["title"] = title.text
             ui.label(f"fixes {len(proposal.fixes):,}").classes("tag good")
             ui.label(f"breaks {len(proposal.breaks):,}").classes(
                 "tag" + " bad" * bool(proposal.breaks)

@@ -160,7 +160,8 @@ class RulesPage:
         scores = evaluation.scores.rename(columns={"f": "F1"})
         rules = evaluation.rules
         with self._scores.clear().classes(remove="stale"):
-            table(scores[["slot", "right", "expected", "precision", "recall", "F1"]])
+            columns = ["slot", "right", "expected", "precision", "recall", "F1"]
+            table(scores[columns]).classes("totals")
             if errors := len(evaluation.errors):
                 place = url("/", source=self.corpus.value, rules=self.file.value, show="errors")
                 ui.link(f"See the {counted(errors, 'error')} in their documents", place)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from nicegui import ui
 
-from ilp.workbench.marks import Kind, Mark, pieces
+from ilp.workbench.marks import Kind, Mark, pieces, unwrapped
 from ilp.workbench.widgets import box
 
 WINDOW = 30_000  # Characters that are shown at once.
@@ -44,7 +44,9 @@ class TextView:
             self._earlier = ui.button("Earlier text", on_click=lambda: self._move(-1)).props("flat")
             self._view = _Marked()
             self._later = ui.button("Later text", on_click=lambda: self._move(1)).props("flat")
-        self._on_mark = on_mark
+        self._on_mark, self._joined = on_mark, ""
+        self._lines = ui.checkbox("Original line breaks", on_change=self._draw)
+        self._lines.classes("small muted").props("size=xs")
         self._view.on("mark", lambda event: self._choose(event.args))
         self._view.on("place", lambda event: on_place(event.args))
         self._view.on("span", lambda event: on_span(event.args["start"], event.args["end"]))
@@ -52,6 +54,7 @@ class TextView:
 
     def open(self, text: str, focus: tuple[int, int] | None = None) -> None:
         self.text, self._marks = shown(text), []
+        self._joined = unwrapped(self.text)
         self._start = max(0, min(focus[0], len(text)) - WINDOW // 2) if focus else 0
         self.focus(focus)
         self._view.run_method("reveal")
@@ -80,8 +83,10 @@ class TextView:
     def _draw(self) -> None:
         end, marks = min(self._start + WINDOW, len(self.text)), [*self._marks, *self._focus]
         self._earlier.visible, self._later.visible = self._start > 0, end < len(self.text)
+        self._lines.visible = self._joined != self.text
+        text = self.text if self._lines.value else self._joined
         self._view.props.update(
-            pieces=[piece._asdict() for piece in pieces(self.text, marks, self._start, end)],
+            pieces=[piece._asdict() for piece in pieces(text, marks, self._start, end)],
             marks=[self._described(mark) for mark in marks],
             chosen=None,
         )

@@ -1,6 +1,7 @@
 """The parts that pages are made of. All of them show users' text as text."""
 
 import asyncio
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import unified_diff
@@ -40,6 +41,14 @@ def empty(what: str, remedy: str = "") -> ui.element:
 
 def code(text: str) -> ui.label:
     return ui.label(text).classes("code")
+
+
+def rule_code(clause: str) -> ui.label:
+    """A rule whose body fills the width that there is. One with a comment keeps its lines."""
+    head, neck, body = clause.partition(":-\n")
+    if "%" not in body and "//" not in body:
+        body = re.sub(r"\n\s*", " ", body)
+    return code(head + neck + body)
 
 
 def counted(number: int, noun: str) -> str:
@@ -89,8 +98,8 @@ def _column(name: str, kind: str) -> dict[str, Any]:
 @contextmanager
 def dialog(title: str) -> Iterator[ui.dialog]:
     """Build its content within this, then wait for it with `answered`."""
-    # Quasar lets clicks reach only a dialog's `div`.
-    with ui.context.client.content, ui.dialog() as opened, box(), panel(title, "dialog"):
+    with ui.context.client.content, ui.dialog() as opened, panel(title, "dialog") as content:
+        content.tag = "div"  # Quasar lets clicks reach no other element.
         yield opened
 
 

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from case_frames.documents import Annotation, Document
 from ilp.extraction.rows import Extraction
-from ilp.workbench.marks import Mark, marks_of, pieces
+from ilp.workbench.marks import Mark, marks_of, pieces, unwrapped
 
 SPANS = st.lists(st.tuples(st.integers(0, 25), st.integers(0, 25)), max_size=6)
 
@@ -32,3 +32,17 @@ def test_fills_are_judged_by_their_words_and_only_in_tagged_slots():
         ("Bolt Ltd", "missed"),
         ("today", "fill"),
     ]
+
+
+def test_a_slot_with_one_fill_misses_nothing_once_that_is_right():
+    document = Document("a", "ACME Acme", (Annotation(0, 4, "buyer"), Annotation(5, 9, "buyer")))
+    rows = [Extraction("a", "t", 1, "buyer", "ACME", 0, 4, 1.0, "r")]
+    assert [m.kind for m in marks_of(document, rows, ["buyer"])] == ["right", "missed"]
+    assert [m.kind for m in marks_of(document, rows, ["buyer"], ["buyer"])] == ["right", "tag"]
+
+
+def test_only_the_full_lines_of_wrapped_prose_are_joined():
+    full = "word " * 11 + "end"
+    kept = f"Title\n{full}\nDate: today\n{full}\n  Indented\n{full}\n- item\n{full}\n\n"
+    assert unwrapped(f"{kept}{full}\nand more.\nLast") == f"{kept}{full} and more.\nLast"
+    assert unwrapped("short\nlines") == "short\nlines"

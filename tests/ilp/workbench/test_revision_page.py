@@ -26,7 +26,7 @@ def button(page, name):
 def test_accepting_a_revision_raises_the_score_and_saving_respects_the_disk(server, visit):
     page = visit("/revision", **write(server.folder, "firms"))
     file, score = server.folder / "firms.dial", page.locator(".revision-score")
-    expect(score).to_have_text("F1 50.0")
+    expect(score).to_have_text("F1 0.500")
     page.locator(".examples .item", has_text="Bolt Corp").click()
     expect(page.locator(".excerpt")).to_contain_text("<script>alert(1) and then Bolt Corp")
     repair = page.locator(".proposal-card", has_text='add "Corp" to Suffix')
@@ -34,19 +34,19 @@ def test_accepting_a_revision_raises_the_score_and_saving_respects_the_disk(serv
     expect(repair.locator(".added")).to_have_text("+Suffix = Inc Corp;")
 
     button(repair, "Accept").click()
-    expect(score).to_have_text("F1 100.0")
+    expect(score).to_have_text("F1 1.000")
     button(page, "Undo").click()
-    expect(score).to_have_text("F1 50.0")
+    expect(score).to_have_text("F1 0.500")
     button(repair, "Reject").click()
     expect(repair).to_have_count(0)
     page.get_by_role("tab", name="Accepted").click()
     button(page, "Offer the 1 rejected proposal again").click()
     page.get_by_role("tab", name="Proposals").click()
     button(repair, "Accept").click()
-    expect(score).to_have_text("F1 100.0")
+    expect(score).to_have_text("F1 1.000")
 
     page.reload()  # Which keeps what was accepted.
-    expect(score).to_have_text("F1 100.0")
+    expect(score).to_have_text("F1 1.000")
     assert file.read_text() == RULES
     file.write_text(changed := RULES + "// Changed elsewhere.\n")
     button(page, "Save rules").click()
@@ -90,9 +90,9 @@ def test_a_theory_is_revised_on_a_task_and_an_unsafe_one_is_refused(server, visi
     (task / "theory.pl").write_text("adult(X) :- age(X, A), A > 30.\n")
     (task / "unsafe.pl").write_text(f"% One.\nadult(_) :- make_directory('{marker}').\n")
     page = visit("/revision", rules="ages/theory.pl", examples="ages")
-    expect(page.locator(".revision-score")).to_have_text("F1 66.7")
+    expect(page.locator(".revision-score")).to_have_text("F1 0.667")
     button(page, "Accept").first.click()
-    expect(page.locator(".revision-score")).to_have_text("F1 100.0")
+    expect(page.locator(".revision-score")).to_have_text("F1 1.000")
 
     page = visit("/revision", rules="ages/unsafe.pl", examples="ages")
     refusal = re.compile("ages/unsafe.pl:2: the sandbox does not allow make_directory/1")
