@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from ilp.cli.options import check_out, listed
+from ilp.cli.reporting import report_written
 from ilp.cli.tables import print_table, printable
 from prolog.errors import SortalError, warn
 
@@ -83,7 +84,7 @@ def _show(found: "EventMap", out: Path | None) -> None:
         print(summary, file=sys.stderr)
     else:
         found.save(out)
-        print(f"{summary}, written to {out}")
+        report_written(f"a map ({summary})", out, 0)
 
 
 def _print_evidence(

@@ -253,4 +253,4 @@ def test_a_bad_option_names_the_remedy(store, options, message):
 def test_the_command(store, options, printed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = CliRunner().invoke(application(), ["map", str(store), *options.split()])
-    assert result.exit_code == 0 and printed in result.stdout
+    assert result.exit_code == 0 and printed in result.output
