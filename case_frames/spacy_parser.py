@@ -3,7 +3,7 @@
 import gc
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ from prolog.errors import SortalError
 from prolog.extras import python_remedy
 
 BATCH_WORDS = 2000
-MOST_STRINGS = 300_000  # spaCy keeps each word that it meets. It starts with 85,000 strings.
+MOST_STRINGS = 150_000  # spaCy keeps each word that it meets. It starts with 85,000 strings.
 
 _OPENING, _CLOSING = frozenset("([{<"), frozenset(")]}>")
 
@@ -62,13 +62,16 @@ class Lexicon:
 class Parser:
     def __init__(self, model: str) -> None:
         self._model = model
-        self._nlp = _load(model)
         self._lexicon = Lexicon(self._nlp)
         self._threads = ThreadpoolController()
 
+    @cached_property
+    def _nlp(self) -> Language:
+        return _load(self._model)
+
     def parse(self, text: str) -> tuple[Word, ...]:
         if len(self._nlp.vocab.strings) > MOST_STRINGS:
-            self._nlp = _load(self._model)
+            del self._nlp  # The next use loads it anew.
             gc.collect()
         words: list[Word] = []
         for batch in _batches(map(self._tokenise, prepare(text, self._lexicon))):

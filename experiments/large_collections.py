@@ -46,6 +46,7 @@ class Cost(NamedTuple):
     main_mb: float
     worker_mb: float  # The highest peak of any other process.
     all_mb: float  # The sum of the peaks.
+    main_cpu_seconds: float
 
 
 def distinct(documents: Sequence[Document]) -> Iterator[Document]:
@@ -86,13 +87,14 @@ def measure(command: Sequence[object], cache: Path) -> Cost:
     process = subprocess.Popen(list(map(str, command)), env=settings, stdout=subprocess.DEVNULL)
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         note_peaks(process.pid, peaks)
+        status = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
         time.sleep(0.1)
     process.returncode = os.waitstatus_to_exitcode(ended[1])
     if process.returncode:
         sys.exit(f"a command failed with status {process.returncode}")
     seconds, cpu = time.monotonic() - started, ended[2].ru_utime + ended[2].ru_stime
-    total = sum(peaks.values())
-    return Cost(seconds, cpu, peaks.pop(process.pid), max(peaks.values(), default=0), total)
+    total, own = sum(peaks.values()), sum(map(int, status[11:13])) / os.sysconf("SC_CLK_TCK")
+    return Cost(seconds, cpu, peaks.pop(process.pid), max(peaks.values(), default=0), total, own)
 
 
 def megabytes(path: Path) -> float:
@@ -154,9 +156,12 @@ def memory(bench: Bench) -> Figures:
         f"The main process's memory, {many:,} ÷ {few:,}": large.main_mb / small.main_mb,
         "Documents a second for each worker": many / large.seconds / 2,
         "A million documents: core-hours": 2 * large.seconds * million / 3600,
+        "A million documents: hours on two cores": large.seconds * million / 3600,
+        "A million documents: minutes of the main process": large.main_cpu_seconds * million / 60,
         "A million documents: minutes to rerun, unchanged": rerun.seconds * million / 60,
         "A million documents: GB of store": megabytes(store) * million / 1000,
         "A million documents: GB of stored facts": megabytes(Path("facts.db")) * 1000 / few,
+        "A million documents: GB of parses": megabytes(Path(f"cache-{few}-2")) * 1000 / few,
     }
 
 
@@ -229,7 +234,7 @@ def main() -> None:
     add("--model", type=lambda name: Path(name).resolve(strict=True), help="instead of learning")
     add("--longest", type=int, default=500, help="copy no document that has more characters")
     add("--memory", default=(1600, 16000), help="documents; `cluster` takes FEW", **sizes)
-    add("--speed", type=int, default=3200, help="documents")
+    add("--speed", type=int, default=4800, help="documents")
     add("--learning", default=(300, 3000), help="documents", **sizes)
     given = parser.parse_args()
     bench, figures = Bench(read_documents(given.corpus), given), Figures()

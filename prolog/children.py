@@ -161,6 +161,7 @@ def serve() -> None:
             with suppress(OSError, ValueError):
                 sys.stdout.flush()
             connection.send_bytes(reply)
+            gc.collect(1)  # The few cycles of a call may hold large arrays.
     _end(folder)
 
 

@@ -4,6 +4,8 @@ A Dask worker hands each call to a child process, as the local machine does. Its
 a core each, and a call that crashes costs the cluster nothing.
 """
 
+import asyncio
+import logging
 import platform
 import time
 import warnings
@@ -44,6 +46,7 @@ class Cluster:
             remedy = "Give the address that `dask scheduler` prints, such as tcp://host:8786."
             raise SortalError(f"no Dask scheduler answers at {address}", remedy=remedy) from error
         warnings.filterwarnings("ignore", "Sending large graph")  # The data has no other way.
+        logging.getLogger("distributed.client").addFilter(_is_news)
         try:
             self._check_software()
         except BaseException:
@@ -99,6 +102,11 @@ class Cluster:
         except (CancelledError, OSError, self._dask.client.ClosedClientError) as error:
             cause = f"lost the connection to the scheduler at {self._address}"
             raise SortalError(cause, remedy="Start it again, and repeat the command.") from error
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A client that is closed while it tries to reconnect logs a traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 def installed() -> dict[str, str]:

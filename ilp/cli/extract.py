@@ -18,9 +18,10 @@ from ilp.cli.options import (
     check_out,
     load_plugins,
 )
-from ilp.cli.reporting import report_written
+from ilp.cli.reporting import report_written, tidy_on_termination
 
 
+@tidy_on_termination()
 def extract(
     model: Model,
     documents: Documents,

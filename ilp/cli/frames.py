@@ -21,10 +21,11 @@ from ilp.cli.options import (
     check_out,
     load_plugins,
 )
-from ilp.cli.reporting import report_written
+from ilp.cli.reporting import report_written, tidy_on_termination
 from ilp.cli.tables import printable
 
 
+@tidy_on_termination()
 def frames(
     documents: Documents,
     out: Annotated[

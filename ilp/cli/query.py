@@ -28,7 +28,7 @@ def query(
         Path | None, Option(help="A file to take as the model, such as rules with no slot/4.")
     ] = None,
     first: Annotated[int | None, Option(min=1, help="Stop after this many answers.")] = None,
-    seconds: Annotated[float, Option(help="The time limit for a goal.")] = 60,
+    timeout: Annotated[float, Option(help="The seconds that a goal may take.")] = 60,
     answers: Annotated[int, Option(min=1, help="The limit on a goal's answers.")] = 1_000_000,
     facts: Facts = None,
     plugin: Plugins = None,
@@ -36,7 +36,7 @@ def query(
 ) -> None:
     """Run Prolog goals over frames, sorts, rules and extractions together."""
     load_plugins(plugin)
-    limits = {"first": first, "seconds": seconds, "answers": answers}
+    limits = {"first": first, "seconds": timeout, "answers": answers}
     models = [ilp.load_model(model)] if model else []
     with ilp.Workspace(*models, *sources, facts=facts, format=format) as workspace:
         if goal is not None:
@@ -72,7 +72,12 @@ def _print_stream(workspace: "ilp.Workspace", goal: str, limits: dict[str, Any])
         while len(held) >= (1 if sys.stdout.isatty() else BLOCK):
             show(BLOCK)
 
-    count = workspace.stream(goal, take, **limits)
+    try:
+        count = workspace.stream(goal, take, **limits)
+    except SortalError as error:
+        for limit, option in ("`seconds`", "--timeout"), ("`answers`", "--answers"):
+            error.remedy = error.remedy and error.remedy.replace(limit, option)
+        raise
     if held:
         show(BLOCK)
     elif not names:

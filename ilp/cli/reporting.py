@@ -2,11 +2,13 @@
 
 import io
 import os
+import signal
 import sys
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ilp.cli.tables import escaped
@@ -40,6 +42,16 @@ def run(command: Callable[[], object]) -> None:
         print(f"Finished, with {seen[SkippedDocument]} skipped.", file=sys.stderr)
         status = SKIPPED
     sys.exit(status)
+
+
+@contextmanager
+def tidy_on_termination() -> Iterator[None]:
+    """A plain `kill` unwinds as Ctrl-C does, and so leaves no half-written file behind."""
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def report(label: str, message: object) -> None:
@@ -102,14 +114,18 @@ class ProgressDisplay:
             Progress,
             TextColumn,
             TimeElapsedColumn,
+            TimeRemainingColumn,
         )
 
         if self._bar is None:
+            if done == total:
+                return
             columns = TextColumn("{task.description}", markup=False), BarColumn()
             self._bar = Progress(
                 *columns,
                 MofNCompleteColumn(),
                 TimeElapsedColumn(),
+                TimeRemainingColumn(),
                 console=Console(stderr=True),
                 transient=True,
                 redirect_stdout=False,

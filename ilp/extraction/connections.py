@@ -35,14 +35,14 @@ def reported(path: FilePath) -> Iterator[None]:
         raise SortalError(f"SQLite reports: {error}", path, remedy=remedy) from error
 
 
-def connect(path: FilePath) -> sqlite3.Connection:
+def connect(path: FilePath, write: bool = False) -> sqlite3.Connection:
     """A connection to a file that exists. It can read even where nothing can be written."""
     if not Path(path).is_file():
         raise SortalError("cannot be read: there is no such file", path)
     try:
         return _opened(path, "mode=rw")
     except sqlite3.Error as error:
-        if _kind(error) not in _CANNOT_SHARE:
+        if write or _kind(error) not in _CANNOT_SHARE:
             raise
     # The log's index could not be made: the disk is full, or the folder is read-only.
     log = Path(f"{os.path.realpath(path)}-wal")

@@ -38,7 +38,7 @@ class Store:
         with reported(path):
             if write and not Path(path).exists():
                 connections.create(path)
-            self._database = connections.connect(path)
+            self._database = connections.connect(path, write)
         try:
             with self.reading():
                 self.version = version_of(self._database, path)

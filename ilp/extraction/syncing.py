@@ -50,6 +50,7 @@ class Sync:
     replace: bool
     unchanged: int = 0
     _met_again: int = 0
+    _warned: bool = False
     _seen: Ledger[int] = field(default_factory=lambda: Ledger(0))
     _moved: dict[str, str] = field(default_factory=dict)
 
@@ -70,6 +71,10 @@ class Sync:
             )
             return None
         self._met_again += 1
+        if old.content == content and old.basis != new.basis and not (self._warned or self.replace):
+            self._warned = True
+            makers = "another model, other options or another version of Sortal"
+            warn(f"replacing {self.part} that came from {makers}", self.store.path)
         if old[1:] != new[1:]:
             return item._replace(stamp=str(new))
         self.unchanged += 1

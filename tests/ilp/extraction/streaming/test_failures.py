@@ -88,14 +88,25 @@ def test_a_killed_command_leaves_no_worker_and_resumes(undisturbed):
     assert 0 < completes_to(undisturbed).unchanged < 11
 
 
+def test_a_terminated_command_leaves_no_half_written_file(undisturbed):
+    Path("trap").write_text("hang")
+    with subprocess.Popen([*COMMAND, "--out", "found.csv"]) as command:
+        try:
+            wait_until(lambda: not Path("trap").exists() or command.poll() is not None)
+            assert list(Path().glob(".*.csv"))
+        finally:
+            command.terminate()
+    assert command.returncode == 143 and not list(Path().glob("*.csv"))
+
+
 def test_a_full_disk_is_an_error_and_the_run_resumes(undisturbed):
     ilp.extract_to("rules.dial", "news/41.txt", "found.db")
     Path("found.jsonl").write_text("As it was.")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     try:
-        for out, size in ("found.db", 100_000), ("found.jsonl", 1000):
+        for out, size in ("found.db", 1000), ("found.db", 100_000), ("found.jsonl", 1000):
             resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-            with pytest.raises(SortalError, match=out):
+            with pytest.raises(SortalError, match=f"{out}.*(Free some space|too large)"):
                 ilp.extract_to("rules.dial", "news", out)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import warnings
 from pathlib import Path
 
 import pytest
@@ -43,6 +44,7 @@ def test_a_rerun_handles_what_changed_and_ends_as_a_fresh_run(news):
 
 
 def test_a_change_of_model_import_plugin_option_or_facts_redoes_all(news):
+    warnings.filterwarnings("ignore", ".*replacing extractions")
     files = {
         "rules.dial": 'require ok; Words = file("words"); Hit :- Words -> x verify(ok(x));',
         "words": "buy\n",
@@ -123,7 +125,9 @@ def test_frames_and_extractions_share_a_store(news):
     assert ilp.frames_to(news, "found.db") == (len(ilp.frames(news)), 10, 0, 0)
     assert ilp.frames_to(news, "found.db")[1:] == update() == (0, 10, 0)
     Path("own.sorts").write_text("firm < organization.")
-    assert ilp.frames_to(news, "found.db", sorts="own.sorts").documents == 10
+    with pytest.warns(SortalWarning, match="replacing facts that came from another") as said:
+        assert ilp.frames_to(news, "found.db", sorts="own.sorts").documents == 10
+    assert len(said) == 1
 
 
 def test_facts_in_batches_are_those_of_one_batch(news, monkeypatch):
