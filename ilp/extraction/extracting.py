@@ -17,7 +17,7 @@ from ilp.extraction.model import Applied, Model
 from ilp.extraction.model_reading import load_model
 from ilp.extraction.rows import Extraction, as_table
 from ilp.extraction.shipping import Kit, Tool
-from ilp.extraction.tagger_model import TaggerModel
+from ilp.extraction.tagger_model import TaggerApplication, TaggerModel
 from prolog.errors import SortalError
 from prolog.executors import Workers
 from prolog.files import FilePath
@@ -85,10 +85,13 @@ def _rows(repeats: bool, model: Tool, batch: Batch) -> list[Extraction]:
 def rows_of(
     model: Model, application: Applied, documents: Sequence[Document], repeats: bool
 ) -> list[Extraction]:
-    found = application.extractions()
-    return (
-        list(_with_repeats(model, documents, found)) if repeats and model.repeated_slots else found
-    )
+    if not repeats:
+        return application.extractions()
+    if isinstance(application, TaggerApplication):
+        found = application.every_fill()
+    else:
+        found = application.extractions()
+    return list(_with_repeats(model, documents, found)) if model.repeated_slots else found
 
 
 def labels_for(model: Model, facts: "Tagged | None", documents: Sequence[Document]) -> Labels:

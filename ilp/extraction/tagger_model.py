@@ -1,6 +1,6 @@
 """A tagger as a model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -12,7 +12,7 @@ from ilp.extraction.annotating import RECALLED, Labels
 from ilp.extraction.model import RUNTIME
 from ilp.extraction.rows import Extraction
 from ilp.tagging import Fill, Tagger
-from ilp.tagging.fills import THRESHOLD, answers, likely
+from ilp.tagging.fills import THRESHOLD, answers, likely, occurrences
 from ilp.tagging.slots import Tally
 from ilp.tagging.storing import tagger_text
 from ilp.tasks.program import Program
@@ -117,10 +117,19 @@ class TaggerApplication:
         return facts
 
     def extractions(self) -> list[Extraction]:
+        return self._rows(answers)
+
+    def every_fill(self) -> list[Extraction]:
+        """A tagger judges each occurrence, so it finds those that are worded otherwise too."""
+        return self._rows(occurrences)
+
+    def _rows(
+        self, chosen: Callable[[list[Fill], dict[str, Tally]], list[Fill]]
+    ) -> list[Extraction]:
         tagger, rows = self.model.tagger, []
         for document, candidates in zip(self.documents, self.candidates, strict=True):
             rule = RECALLED if document in tagger.seen else RULE
-            fills = answers(candidates, tagger.slots)
+            fills = chosen(candidates, tagger.slots)
             rows += [Extraction(document.id, tagger.template, 1, *fill, rule) for fill in fills]
         return rows
 

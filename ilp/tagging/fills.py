@@ -80,5 +80,17 @@ def answers(candidates: Sequence[Fill], slots: Mapping[str, Tally]) -> list[Fill
     return found
 
 
+def occurrences(candidates: Sequence[Fill], slots: Mapping[str, Tally]) -> list[Fill]:
+    """The answers, and every other likely fill. By slot, and then in the order of the text."""
+    found = answers(candidates, slots)
+    held = {(fill.slot, offset) for fill in found for offset in range(fill.start, fill.end)}
+    found += [
+        fill
+        for fill in likely(candidates, slots)
+        if held.isdisjoint((fill.slot, offset) for offset in range(fill.start, fill.end))
+    ]
+    return sorted(found, key=lambda fill: (list(slots).index(fill.slot), fill.start))
+
+
 def _best_first(fill: Fill) -> tuple[float, int, int, str]:
     return -fill.confidence, fill.start, -fill.end, fill.slot

@@ -62,6 +62,20 @@ def test_the_training_data_says_whether_a_slot_takes_one_fill_or_all():
     assert ilp.extract(model, [Document("new", text)]).slot.tolist() == ["guest", "guest", "host"]
 
 
+def test_repeats_include_the_occurrences_that_are_worded_otherwise():
+    def notice(name):
+        text = f"Who: {name}\nAll are welcome to hear Dr {name} today."
+        again = text.index("Dr"), text.index(" today")
+        tags = Annotation(5, 5 + len(name), "who"), Annotation(*again, "who")
+        return Document(name, text, tags)
+
+    model = ilp.learn(list(map(notice, ["Ada Park", "Tom Reed", "Eve Stone"])), learner="winnow")
+    new = [notice("Ben Hall")]
+    assert len(ilp.extract(model, new)) == 1
+    assert ilp.extract(model, new, repeats=True).text.tolist() == ["Ben Hall", "Dr Ben Hall"]
+    assert ilp.evaluate(model, new, count="all").f.iloc[-1] == 1
+
+
 def test_queries_and_plain_swipl_have_its_fills(saved, tmp_path):
     assert ilp.query(saved, NEWS, goal="fill(_, buyer, S, E, _)").values.tolist() == [[0, 9]]
     ilp.frames(NEWS, model=saved, out=tmp_path / "facts.pl")
