@@ -12,6 +12,7 @@ from prolog.extras import needing
 from prolog.interning import Floats
 
 BITS = 18
+NETWORK_BITS = 12  # A network has a weight for each feature and hidden unit, in each class's copy.
 
 
 def classifier_for(given: Any) -> Classifier:
@@ -39,15 +40,16 @@ def _named(name: str) -> Any:
         if own.endswith(("Classifier", "NB", "Perceptron"))
     )
     known = {kind.__name__: kind for kind in every if hasattr(kind, "partial_fit")}
-    check_choice("classifier", name, ["winnow", *known])
+    check_choice("incremental classifier", name, ["winnow", *known])
     return known[name]
 
 
 class Estimators:
     """A copy of the estimator for each class, as `partial_fit` allows no new class later."""
 
-    def __init__(self, estimator: Any, bits: int = BITS) -> None:
-        self.estimator, self.bits = estimator, bits
+    def __init__(self, estimator: Any, bits: int | None = None) -> None:
+        self.estimator = estimator
+        self.bits = bits or (NETWORK_BITS if hasattr(estimator, "hidden_layer_sizes") else BITS)
         self.fitted: dict[int, Any] = {}
 
     def log_odds(self, features: Hashes, classes: int) -> Floats:

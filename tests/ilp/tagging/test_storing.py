@@ -55,6 +55,12 @@ def test_a_classifier_of_scikit_learn_learns(train, f1):
     assert f1(Tagger(classifier="SGDClassifier", strategy="triv").fit(train, passes=2)) > 0.4
 
 
+def test_a_network_is_kept_small_enough_to_save(train):
+    tagger = Tagger(["buyer"], classifier="MLPClassifier", strategy="triv")
+    tagger.fit(train[:1], ["buyer"], passes=1)
+    assert tagger.classifier.state()["fitted"]["0"]["coefs_"][0].nbytes < 5_000_000
+
+
 def test_one_that_takes_no_sparse_features_is_refused(train):
     with pytest.raises(SortalError, match="GaussianNB cannot learn from sparse"):
         Tagger(classifier=GaussianNB()).update(train[0])
@@ -70,7 +76,7 @@ def test_a_part_of_ones_own_must_be_given_again(part, train, tmp_path):
 
 
 def test_a_file_can_name_no_class_but_a_classifier_of_scikit_learn(small):
-    with pytest.raises(SortalError, match=r"weights: .*no classifier called os\.system"):
+    with pytest.raises(SortalError, match=r"weights: .*classifier called os\.system"):
         parse_tagger(edited(small, classifier="os.system"), "weights")
 
 
