@@ -61,5 +61,6 @@ def annotate(
     counts = session.counts()
     dialogue.say(f"Documents: {', '.join(f'{n} {state}' for state, n in counts.items())}.")
     if counts["reviewed"]:
-        dialogue.say(f"The corpus is in {session.out}, and the tagger in {session.model}")
+        tagger = f", and the tagger in {session.model}" * session.model.is_file()
+        dialogue.say(f"The corpus is in {session.out}{tagger}")
     raise Exit(status)
