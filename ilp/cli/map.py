@@ -55,7 +55,7 @@ def map(
         table = events.event_types(extractions)
         print_table(table.assign(**{c: table[c].map(",".join) for c in ("slots", "linked")}))
     elif search is not None:
-        print_table(events.find_entities(extractions, search, template))
+        print_table(events.find_entities(extractions, search, template, slots=chosen))
     elif evidence:
         _print_evidence(extractions, evidence, template, polarity, chosen)
     else:

@@ -17,7 +17,7 @@ from ilp.maps import names
 from ilp.maps.layout import Layout, lay_out
 from ilp.maps.linking import parties
 from ilp.maps.sentences import Evidence, evidence_in
-from ilp.maps.slots import linked_slots, slots_of
+from ilp.maps.slots import NAMED, linked_slots, slots_of
 from ilp.maps.sources import Extractions, opened
 from prolog.errors import SortalError, check_choice
 from prolog.files import FilePath
@@ -116,15 +116,26 @@ def event_types(source: Extractions) -> "DataFrame":
 
 
 def find_entities(
-    source: Extractions, text: str = "", template: str | None = None, *, first: int = 20
+    source: Extractions,
+    text: str = "",
+    template: str | None = None,
+    *,
+    slots: Sequence[str] | None = None,
+    first: int = 20,
 ) -> "DataFrame":
-    """The most mentioned entities whose names have words that start as those of `text` do."""
+    """The most mentioned entities of linked slots, whose words start as those of `text` do."""
     from pandas import DataFrame
 
     _check_counts(first=first)
     with opened(source) as store:
-        template = template and _template(store, template)
-        found = names.search(store, encodable(text), first, template)
+        chosen = [_template(store, template, None, slots)] if template or slots else []
+        searched = [
+            (name, slot.name, kind)
+            for name in chosen or [each for each, *_ in _counts(store)]
+            for slot in linked_slots(store, name, slots)
+            for kind in (NAMED if slot.names_only else (*NAMED, "thing"))
+        ]
+        found = names.search(store, encodable(text), first, searched)
     return DataFrame(found, columns=list(names.Named._fields))
 
 

@@ -4,6 +4,7 @@ Names with the same core and legal form are one entity. A name with no legal for
 that most mentions of its core have, so "Acme" joins "Acme Corp", and "Acme Ltd" stays apart.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ilp.extraction.database import Store
@@ -59,16 +60,24 @@ def key_of(store: Store, name: str) -> Key:
     raise SortalError(f"there is no entity called {name}", store.path, remedy=remedy)
 
 
-def search(store: Store, text: str, first: int, template: str | None = None) -> list[Named]:
+Searched = tuple[str, str, str]  # A template, a slot and a kind of fill.
+
+
+def search(
+    store: Store, text: str, first: int, slots: Sequence[Searched] | None = None
+) -> list[Named]:
     """The most mentioned entities whose names have words that start as those of `text` do."""
     words = name_key(text)[0].split()[:20]
-    tests = ["kind IN ('name', 'place', 'thing')", "coalesce(template = ?, 1)"]
-    tests += ["instr(' ' || core, ?)"] * len(words)
+    tests = ["instr(' ' || core, ?)"] * len(words)
+    tests.append("kind IN ('name', 'place', 'thing')")
+    if slots is not None:
+        wanted = ", ".join(["(?, ?, ?)"] * len(slots)) or "(NULL, NULL, NULL)"
+        tests.append(f"(template, slot, kind) IN (VALUES {wanted})")
     cores = store.select(
         "SELECT core FROM sortal_context INDEXED BY sortal_context_entity"
         f" WHERE {' AND '.join(tests)} GROUP BY core ORDER BY count(*) DESC, core LIMIT ?",
-        template,
         *(f" {word}" for word in words),
+        *(part for slot in slots or () for part in slot),
         first,
     )
     keys: set[Key] = set()

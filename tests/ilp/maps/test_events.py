@@ -106,6 +106,12 @@ def test_search(store):
     assert find_entities(store, "%' OR 1 --").empty
 
 
+def test_search_finds_only_what_a_map_links():
+    deals = table({"buyer": "Acme Corp", "target": "Bolt Labs", "owner": "Ann Lee"})
+    assert find_entities(deals, "a").entity.tolist() == ["Acme Corp", "Ann Lee"]
+    assert find_entities(deals, "a", slots=["buyer", "target"]).entity.tolist() == ["Acme Corp"]
+
+
 @pytest.mark.parametrize("extension", [".jsonl", ".csv", ".pl", ".db"])
 def test_any_file_of_extractions_gives_the_links(store, tmp_path, extension):
     path = tmp_path / f"a{extension}"
