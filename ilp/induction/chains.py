@@ -36,7 +36,7 @@ class Chains:
     @cached_property
     def root(self) -> "_Clause":
         variables = {var: _Variable(kind, 0, True) for var, kind in self.types.items()}
-        return _Clause(self, (), variables, self.examples)
+        return _Clause(self.space, self.fresh, (), variables, self.examples)
 
     def complete(self, steps: Steps) -> bool:
         return True
@@ -44,7 +44,10 @@ class Chains:
 
 @dataclass
 class _Clause:
-    chains: Chains
+    """It does not refer to its `Chains`: a cycle would keep a finished search's matrices alive."""
+
+    space: RefinementSpace
+    fresh: Iterator[Var]
     steps: Steps
     variables: Mapping[Var, _Variable]
     bindings: Bindings
@@ -54,7 +57,7 @@ class _Clause:
         return self.bindings.covered()
 
     def options(self, bindings: Bindings) -> Iterator[Option]:
-        space = self.chains.space
+        space = self.space
         for var, variable in self.variables.items():
             if variable.testable:
                 yield self._option(*space.tests(variable.type, bindings.columns[var]), [var])
@@ -73,8 +76,8 @@ class _Clause:
     def _refined(
         self, refinements: Refinements, inputs: Sequence[Var], column: int, negated: bool
     ) -> "_Clause | None":
-        space = self.chains.space
-        step = Step(tuple(refinements.chain(column, inputs, self.chains.fresh)), negated)
+        space = self.space
+        step = Step(tuple(refinements.chain(column, inputs, self.fresh)), negated)
         variables = dict(self.variables)
         related = {argument.type for declared in space.relations for argument in declared.inputs}
         start = max(variables[var].depth for var in inputs)
@@ -87,4 +90,4 @@ class _Clause:
             bindings = match(space.database, self.bindings, step.goals, variables)
         except JoinTooLarge:
             return None
-        return _Clause(self.chains, (*self.steps, step), variables, bindings)
+        return _Clause(space, self.fresh, (*self.steps, step), variables, bindings)
