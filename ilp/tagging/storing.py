@@ -71,7 +71,9 @@ def parse_tagger(text: str, file: str, **parts: Any) -> Tagger:
         raise SortalError("this is not a tagger", file, remedy="Make one with --learner winnow.")
     if int(heading[1]) != FORMAT_VERSION:
         cause = f"this tagger has format {heading[1]}, not {FORMAT_VERSION}"
-        raise SortalError(cause, file, remedy="Upgrade Sortal to read it.")
+        is_newer = int(heading[1]) > FORMAT_VERSION
+        remedy = "Upgrade Sortal to read it." if is_newer else "Learn it again from its corpus."
+        raise SortalError(cause, file, remedy=remedy)
     try:
         saved = json.loads(text[heading.end() :], object_hook=_Unpacker())
         return _tagger(saved, file, parts)

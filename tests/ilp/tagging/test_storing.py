@@ -89,6 +89,8 @@ def test_a_file_that_windows_has_saved_again_is_the_same_tagger(small, encoding,
 def test_a_later_format_is_refused(small):
     with pytest.raises(SortalError, match="format 2, not 1"):
         parse_tagger(small.replace("sortal_tagger(1)", "sortal_tagger(2)"), "weights")
+    with pytest.raises(SortalError, match=r"format 0, not 1\. Learn it again"):
+        parse_tagger(small.replace("sortal_tagger(1)", "sortal_tagger(0)"), "weights")
 
 
 @pytest.mark.parametrize("dtype, shape", [("|u1", [1 << 40]), ("|O", [1]), ("|u1", [5])])
