@@ -1,7 +1,7 @@
 """Why each error was made, so that work can start on the commonest kind."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -52,8 +52,8 @@ def mistakes(model: Model, judged: Judgement) -> Iterator[Mistake]:
             case = _Case(analysis, [row for row, _ in answers[name]], judged.one_answer)
             wrong = [row for row, correct in answers[name] if not correct]
             for answer, label in case.pairs(wrong, missed[name]):
-                offered = label is None or label.slot not in reachable
-                if label is not None and not offered:
+                offered = label is None or label.start >= 0  # Or else it is not in the text.
+                if label is not None and offered and label.slot in reachable:
                     places = ((number, t.start, t.end) for t in case.equivalents(label))
                     offered = not reachable[label.slot].isdisjoint(places)
                 cause = case.cause(answer, label) if offered else NO_CANDIDATE
@@ -126,8 +126,12 @@ class _Case:
     def cause(self, answer: Extraction | None, label: Annotation | None) -> str:
         if answer is None:
             assert label is not None
+            if _overlaps_own(label, self.answers):  # One answer ran over two labels.
+                return BOUNDARY
             return ROLE if self._misplaced(label) else ABSTENTION
         if label and any(self._same(answer, tag) for tag in self.equivalents(label)):
+            return BOUNDARY
+        if _overlaps_own(answer, self.document.annotations):  # Two answers split one label.
             return BOUNDARY
         others = (tag for tag in self.document.annotations if tag.slot != answer.slot)
         if any(self._same(answer, tag) for tag in others):
@@ -150,6 +154,10 @@ class _Case:
 
     def _text(self, span: Span) -> str:
         return self.document.text[span.start : span.end]
+
+
+def _overlaps_own(span: Span, others: Iterable[Span]) -> bool:
+    return any(other.slot == span.slot and _overlap(span, other) for other in others)
 
 
 def _overlap(one: Span, other: Span) -> bool:

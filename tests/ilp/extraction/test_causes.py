@@ -1,7 +1,7 @@
 import pytest
 
 import ilp
-from case_frames.documents import Annotation, Document
+from case_frames.documents import Annotation, Document, Value
 from ilp.extraction.causes import CAUSES
 from prolog.errors import SortalError
 
@@ -47,6 +47,28 @@ def test_a_filler_that_is_no_candidate(tmp_path):
 def test_counting_all_occurrences_parts_a_false_alarm_from_a_miss(tmp_path):
     result = judged(tmp_path, "Cole Corp", count="all")
     assert result.causes.set_index("slot").loc["buyer", "wrong abstention"] == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "labels"),
+    [
+        ("token(D, X), (word(X, acme) ; word(X, inc))", ["Acme Tools Inc"]),
+        ("mention(D, X), text(X, 'Acme Tools Inc')", ["Acme", "Inc"]),
+    ],
+)
+def test_a_split_label_and_joined_labels_are_wrong_boundaries(tmp_path, body, labels):
+    (rules := tmp_path / "rules.pl").write_text(f"buyer(D, X) :- {body}.\n")
+    gold = Document("d", TEXT, tuple(tagged(buyer=text).annotations[0] for text in labels))
+    errors = ilp.evaluation(rules, [gold], count="all", causes=True).errors
+    assert list(errors.cause) == ["wrong boundary"] * 3
+
+
+@pytest.mark.parametrize("count", ["one", "all"])
+def test_a_label_that_is_not_in_the_text_is_no_candidate_of_any_model(tmp_path, count):
+    (rules := tmp_path / "rules.dial").write_text('Deal(buyer) :- "Nobody" -> buyer;\n')
+    gold = Document("d", TEXT, unaligned=(Value("buyer", "Dale Corp"),))
+    errors = ilp.evaluation(rules, [gold], count=count, causes=True).errors
+    assert list(errors.cause) == ["no candidate"]
 
 
 def test_a_faultless_model_has_none(tmp_path):
