@@ -20,6 +20,7 @@ from ilp.patterns import RuleBase
 from ilp.tasks.program import indicator
 from prolog.legible import legible
 from prolog.printing import format_clause, format_indicator, format_term, quote_atom
+from prolog.reading import read_program
 from prolog.terms import Term, compound
 from sorts import WORDNET_VERSION
 
@@ -74,8 +75,7 @@ def model_text(
     lines += [*_heading("Candidates: pairs of a token's class and its neighbour's")]
     for slot in slots:
         lines += _shapes(slot)
-    bodies = tuple(rule.clause.body for slot in slots for rule in slot.rules)
-    if used := consulted(lexicon, bodies):
+    if used := _used(lexicon, slots, background):
         lines += _heading("Lexicon: what known_phrase/2 and known_word/2 know")
         lines += [_listed("sortal_lexicon", *entries) for entries in used]
     for name, texts in ("sorts", knowledge.sorts), ("valency", knowledge.valency):
@@ -88,6 +88,13 @@ def model_text(
         lines += _heading("The DIAL rules whose annotations the clauses test, line by line")
         lines += [_embedded("sortal_rules", text, name) for name, text in files.items()]
     return "\n".join(lines) + "\n"
+
+
+def _used(lexicon: Sequence[Entries], slots: Sequence[Slot], background: str) -> list[Entries]:
+    """Those that the slots' clauses, or the user's own, may look in."""
+    clauses = [rule.clause for slot in slots for rule in slot.rules]
+    clauses += [each.clause for each in read_program(background if lexicon else "") if each.clause]
+    return consulted(lexicon, tuple(clause.body for clause in clauses))
 
 
 def _indicator(part: Slot | Linking) -> str:

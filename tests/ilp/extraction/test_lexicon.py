@@ -49,6 +49,16 @@ def test_a_model_stores_no_lexicon_that_no_clause_consults():
     assert "zorvan" not in ilp.learn(train).text
 
 
+def test_a_model_keeps_a_lexicon_that_only_its_background_consults(tmp_path):
+    (own := tmp_path / "own.pl").write_text(
+        ":- modeb(1, listed(+span)).\nlisted(X) :- known_phrase(X, drug).\n"
+    )
+    train = [sentence(f"d{n}", DRUGS[n], OTHERS[n], False) for n in range(8)]
+    model = ilp.learn(train, background=own)
+    new = [sentence("new", "vexol", "fenwic", True)]
+    assert list(ilp.query(model, new, goal="listed(_X), text(_X, T)")["T"]) == ["vexol"]
+
+
 def test_written_rules_may_have_a_lexicon(tmp_path):
     (rules := tmp_path / "rules.pl").write_text(
         "sortal_lexicon(drug, phrases(['Co-Codamol 30', aspirin])).\n"
