@@ -111,10 +111,17 @@ def facts_text(path: FilePath, model: Model | None) -> str:
     if (found := _OWN_FORMATS["facts"].search(text)) and int(found[1]) != FACTS_VERSION:
         cause = f"these facts have format {found[1]}, not {FACTS_VERSION}"
         raise SortalError(cause, path, remedy="Write them again with `sortal frames`.")
-    if isinstance(model, RuleModel) and model.shapes and "\n:- dynamic(candidate/3)." not in text:
-        cause = "these facts do not have the model's candidates"
+    if _adds_facts(model) and "\n:- dynamic(candidate/3)." not in text:
+        cause = "these facts do not have the model's candidates, lexicon or guesses"
         raise SortalError(cause, path, remedy="Write them with `sortal frames --model`.")
     return text
+
+
+def _adds_facts(model: Model | None) -> bool:
+    """Whether it tests facts that only `frames --model` writes, along with candidate/3."""
+    if not isinstance(model, RuleModel):
+        return False
+    return bool(model.shapes or model.lexicon) or model.has_second_round
 
 
 def tables_of(
@@ -126,9 +133,8 @@ def tables_of(
     for path in found.files["valency"]:
         knowledge = knowledge.extended(None, path)
     extractions, columns = found.extractions, stored.columns()
-    needs_candidates = isinstance(found.model, RuleModel) and found.model.shapes
-    if needs_candidates and ("document", 1) in columns and ("candidate", 3) not in columns:
-        cause = "the stored facts do not have the model's candidates"
+    if _adds_facts(found.model) and ("document", 1) in columns and ("candidate", 3) not in columns:
+        cause = "the stored facts do not have the model's candidates, lexicon or guesses"
         raise SortalError(cause, remedy="Write them with `sortal frames --model`.")
     if found.model is None:
         tables = annotated_facts(

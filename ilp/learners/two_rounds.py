@@ -54,9 +54,13 @@ def two_rounds(training: Training) -> str:
     return draft.text()
 
 
+def _folds(problem: Problem) -> Ids:
+    return problem.facts.tokens.document[problem.examples.candidates.first] % FOLDS
+
+
 def _first_round(problem: Problem) -> _First:
     examples = problem.examples
-    fold = problem.facts.tokens.document[examples.candidates.first] % FOLDS
+    fold = _folds(problem)
     held_out = np.full(len(fold), -np.inf)
     if not examples.positive.any():
         return _First(problem, [], held_out)
@@ -74,6 +78,8 @@ def _second_round(first: _First, confidence: Floats) -> Correction | None:
     examples, listed = first.problem.examples, confidence >= LEAST_SHORTLISTED
     if not (positive := examples.positive & listed).any():
         return None
+    if len(np.unique(_folds(first.problem)[examples.positive])) == 1:
+        return None  # Clauses that saw no filler made these guesses. The threshold would be 0.
     shortlist = replace(examples, positive=positive, negative=examples.negative & listed)
     problem = replace(first.problem, examples=shortlist, modes=GUESS_MODES, hierarchy=None)
     search, rows, count = problem.search()

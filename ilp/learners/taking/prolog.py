@@ -1,6 +1,6 @@
 """The text that adds some of a model's clauses to a file of Prolog rules."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -29,7 +29,8 @@ _Chosen = Mapping[Slot, Sequence[SlotRule]]
 def prolog_addition(
     model: RuleModel, labels: Sequence[str], text: str, file: str
 ) -> tuple[list[str], list[str]]:
-    own, chosen = _own_rules(text, file), _by_slot(model, labels)
+    own = _own_rules(text, file)
+    chosen = _by_slot(model, labels, own)
     theirs, ours = definitions(model.clauses), definitions(own.clauses)
     needed = called([rule.conditions for rules in chosen.values() for rule in rules], theirs)
     heads = _slot_predicates(model, own, chosen, needed)
@@ -53,14 +54,26 @@ def prolog_addition(
     return list(filter(None, blocks)), [rule.label for rule in rules]
 
 
-def _by_slot(model: RuleModel, labels: Sequence[str]) -> _Chosen:
+def _by_slot(model: RuleModel, labels: Sequence[str], own: RuleModel) -> _Chosen:
     chosen = {slot: [rule for rule in slot.rules if rule.label in labels] for slot in model.slots}
     if others := set(labels).difference(r.label for rules in chosen.values() for r in rules):
         cause = f"{min(others)} is a rule about records, and only those of slots can be taken"
         raise SortalError(cause, model.file, remedy="Copy the model, and edit the copy.")
     chosen = {slot: rules for slot, rules in chosen.items() if rules}
     whole = {slot.name for slot, rules in chosen.items() if len(rules) == len(slot.rules)}
+    whole |= {slot.name for slot in model.slots if _has_first_round(own, model, slot)}
     return dict(_supported(model, slot, rules, whole) for slot, rules in chosen.items())
+
+
+def _has_first_round(own: RuleModel, model: RuleModel, slot: Slot) -> bool:
+    """Whether the file took the slot earlier."""
+    namesake = _namesake(own, slot)
+    first = [rule for rule in slot.rules if not model.is_second(rule)]
+    return namesake is not None and _votes(first) <= _votes(namesake.rules)
+
+
+def _votes(rules: Iterable[SlotRule]) -> set[tuple[str, str, float]]:
+    return {(format_term(rule.conditions), rule.kind, rule.strength) for rule in rules}
 
 
 def _supported(
@@ -69,10 +82,11 @@ def _supported(
     """Weights of the second round need all of each slot whose guesses they test."""
     second = [rule for rule in rules if rule.kind == "weight" and model.is_second(rule)]
     needed = {slot.name, *guessed_slots(tuple(rule.conditions for rule in second))}
-    if not second or needed <= whole:
+    is_part = len(rules) < len(slot.rules)
+    if not second or (needed <= whole and not is_part):
         return slot, rules
     names = ", ".join(sorted(needed))
-    if slot.name not in whole:
+    if is_part:
         cause = f"{second[0].label} corrects the guesses of other clauses, and is nothing alone"
         raise SortalError(cause, model.file, remedy=f"Take the whole of {names}.")
     warn(f"the second round of {slot.name} is left out: it needs the slots {names}")
@@ -127,17 +141,26 @@ def _new_rules(
         return renamed_clause(Clause(rule.clause.head, rule.conditions), names)
 
     present = {format_clause(bare(rule, {})) for rule in (own.rules if own else ())}
-    rules = [replace(rule, clause=bare(rule, names)) for rule in wanted]
-    rules = [rule for rule in rules if format_clause(rule.clause) not in present]
+    renamed = [replace(rule, clause=bare(rule, names)) for rule in wanted]
+    rules = [rule for rule in renamed if format_clause(rule.clause) not in present]
     if len(wanted) < len(slot.rules):
         rules = [_standing_alone(rule) if rule.kind == "weight" else rule for rule in rules]
-    elif own and all(any(r.kind == "weight" for r in each) for each in (rules, own.rules)):
-        cause = f"the slot {slot.name} already has weights, which these would upset"
-        raise SortalError(cause, remedy="Take single rules, or those of a covering learner.")
+    elif own and any(rule.kind == "weight" for rule in rules):
+        _check_room_for_weights(slot, renamed, own)
     least = (own or slot).threshold
     if rules and all(rule.kind == "confidence" and rule.strength < least for rule in rules):
         warn(f"each new rule of {slot.name} is under the threshold, so alone it fills nothing")
     return rules
+
+
+def _check_room_for_weights(slot: Slot, wanted: Sequence[SlotRule], own: Slot) -> None:
+    if not _votes(r for r in own.rules if r.kind == "weight") <= _votes(wanted):
+        cause = f"the slot {slot.name} already has weights, which these would upset"
+        raise SortalError(cause, remedy="Take single rules, or those of a covering learner.")
+    if own.threshold == 0 < slot.threshold:
+        cause = f"the slot {slot.name} has no threshold, so weights would fill it with any span"
+        fact = _fact("slot", own.name, own.predicate, slot.decoder, slot.threshold)
+        raise SortalError(cause, remedy=f"Declare the file's slots, and this one as {fact}")
 
 
 def _labelled(rule: SlotRule, slot: Slot, used: set[str]) -> SlotRule:

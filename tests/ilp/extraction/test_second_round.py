@@ -72,6 +72,41 @@ def test_taking_one_slot_leaves_out_a_second_round_that_needs_others(tmp_path):
         ilp.take(model, "short_2", tmp_path / "other.pl")
 
 
+def test_a_second_round_can_be_taken_once_the_file_has_the_other_slots(tmp_path):
+    model, own = saved(tmp_path, FIRST + SECOND), tmp_path / "own.pl"
+    with pytest.warns(UserWarning, match="left out"):
+        ilp.take(model, "short", own)
+    ilp.take(model, "buyer", own)
+    assert list(ilp.take(model, "short", own).rule) == ["short_2"]
+    assert sorted(fills(own)) == fills(model)
+
+
+def test_weights_are_not_taken_into_a_slot_without_a_threshold(tmp_path):
+    own = saved(tmp_path, "short(D, X) :- token(D, X), word(X, nothing).\n", "own.pl")
+    with pytest.raises(SortalError, match=r"no threshold.*slot\(short, short, one, 0.5\)"):
+        ilp.take(saved(tmp_path, FIRST), "short", own)
+    own.write_text(own.read_text() + "slot(short, short, one, 0.5).\n")
+    assert list(ilp.take(tmp_path / "model.pl", "short", own).rule) == ["short_1"]
+
+
+def test_the_guesses_of_a_misspelt_slot_get_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match=r"model.pl:8: byer is not a slot.*buyer"):
+        ilp.load_model(saved(tmp_path, FIRST + SECOND.replace("buyer", "byer")))
+
+
+def test_facts_without_the_guesses_are_refused(tmp_path):
+    ilp.frames([tagged()], out=tmp_path / "facts.pl")
+    with pytest.raises(SortalError, match="frames --model"):
+        ilp.query(saved(tmp_path, FIRST + SECOND), tmp_path / "facts.pl", goal="short(_, X)")
+
+
+def test_a_slot_that_one_document_tags_is_not_filled_in_all():
+    plain = [Document(f"d{n}", "Ann met Bo.", (Annotation(0, 3, "who"),)) for n in range(30)]
+    odd = Document("odd", "Ann left Oslo.", (Annotation(9, 13, "place"),))
+    model = ilp.learn([*plain, odd], learner="boost", evidence="tokens")
+    assert list(ilp.extract(model, plain[:1]).slot) == ["who"]
+
+
 def test_a_revision_counts_what_it_does_to_other_slots(tmp_path):
     broken = FIRST.replace("predicate(E, buy)", "predicate(E, buy), ends_sentence(X)") + SECOND
     documents = [tagged(f"d{n}") for n in range(3)]
