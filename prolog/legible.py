@@ -1,4 +1,4 @@
-"""Printed terms for people, who would rather read "Café" than its escape."""
+"""Printed terms and counts for people, who would rather read "Café" than its escape."""
 
 import re
 
@@ -13,3 +13,7 @@ def legible(printed: str) -> str:
         return chr(int(code, 16)) if code and chr(int(code, 16)).isprintable() else escape[0]
 
     return _ESCAPE.sub(restore, printed)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -10,6 +10,7 @@ from ilp.cli.annotate_screen import document_view, fills_view
 from ilp.cli.tables import escaped
 from ilp.learners.annotation import Annotator, checked_name
 from prolog.errors import SortalError
+from prolog.legible import counted
 
 HELP = """\
 Enter               save the fills as listed, and go on to the next document
@@ -104,7 +105,7 @@ class Dialogue:
             self.session.skip(id)
         elif not key:
             self.session.save(id, draft.fills)
-            self.say(f"Saved {id}, with {len(draft.fills)} fill{'s' * (len(draft.fills) != 1)}.")
+            self.say(f"Saved {id}, with {counted(len(draft.fills), 'fill')}.")
 
     def obey(self, id: str, key: str, line: str) -> None:
         if key == "?":

@@ -9,6 +9,7 @@ import ilp
 from ilp.cli.options import Plugins, load_plugins
 from ilp.cli.reporting import FAILED
 from ilp.cli.tables import printable
+from prolog.legible import counted
 
 MOST_SHOWN_OF_A_LINE = 160
 
@@ -26,6 +27,6 @@ def check(
             print("    " + "".join(c if c.isprintable() else " " for c in source))
             print("    " + "^".rjust(column))
     count = len(problems)
-    print(f"{rules}: {count or 'no'} problem{'s' * (count != 1)}.")
+    print(f"{rules}: {counted(count, 'problem') if count else 'no problems'}.")
     if count:
         raise Exit(FAILED)

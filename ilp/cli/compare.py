@@ -21,6 +21,7 @@ from ilp.cli.options import (
     listed,
 )
 from ilp.cli.reporting import SKIPPED
+from ilp.cli.tables import print_table
 
 
 def compare(
@@ -46,7 +47,7 @@ def compare(
     seed: Seed = 0,
 ) -> None:
     """Run learners on a corpus, and table their F1, rules, features and time."""
-    from ilp.studies.tables import as_text
+    from ilp.studies.tables import decimals
 
     table = ilp.compare(
         corpus,
@@ -66,6 +67,6 @@ def compare(
         evidence=evidence,
         facts=facts,
     )
-    print(as_text(table))
+    print_table(table, decimals)
     if table["failed"].any():
         sys.exit(SKIPPED)

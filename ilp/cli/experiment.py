@@ -9,6 +9,7 @@ from typer import Argument, BadParameter, Option
 import ilp
 from ilp.cli.options import Jobs, Scheduler
 from ilp.cli.reporting import SKIPPED
+from ilp.cli.tables import print_table
 
 
 def experiment(
@@ -26,7 +27,7 @@ def experiment(
 ) -> None:
     """Run learners on tasks or corpora, and compare them."""
     from ilp.studies.manifests import load_plan
-    from ilp.studies.tables import as_text
+    from ilp.studies.tables import decimals
 
     if wrong := [entry for entry in path or () if not all(entry.partition("="))]:
         raise BadParameter(f"write NAME=PATH, not {wrong[0]}", param_hint="--path")
@@ -35,7 +36,10 @@ def experiment(
         print(f"The plan is sound, and has {len(load_plan(plan, paths).runs)} runs.")
         return
     result = ilp.experiment(plan, out=out, paths=paths, jobs=jobs, scheduler=scheduler, retry=retry)
-    print("\n\n".join(as_text(t) for t in (result.summary, result.comparisons) if len(t)))
+    print_table(result.summary, decimals)
+    if len(result.comparisons):
+        print()
+        print_table(result.comparisons, decimals)
     failed = int(result.summary["failed"].sum())
     counts = f"{len(result.runs)} runs, {result.reused} reused, {failed} failed"
     print(f"Wrote {result.folder}: {counts}", file=sys.stderr)

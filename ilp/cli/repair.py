@@ -10,6 +10,7 @@ import ilp
 from ilp.cli.options import Documents, listed
 from ilp.cli.reporting import report
 from ilp.cli.tables import escaped, print_table
+from prolog.legible import counted
 
 
 def repair(
@@ -38,7 +39,7 @@ def repair(
         print_table(faults.groupby("fault").agg(count=("line", "size"), **columns).reset_index())
     elif len(faults):
         print_table(faults)
-    found = f"{len(faults)} fault{'s' * (len(faults) != 1)}"
+    found = counted(len(faults), "fault")
     outcome = f"Wrote {out}, with {found} repaired" if out else f"Found {found}. Add --out to write"
     print(escaped(outcome), file=sys.stderr)
 

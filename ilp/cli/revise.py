@@ -12,6 +12,7 @@ from ilp.cli.reporting import INTERRUPTED
 from ilp.cli.tables import escaped
 from prolog.errors import SortalError
 from prolog.files import files_read
+from prolog.legible import counted
 
 if TYPE_CHECKING:
     from ilp.revision.proposals import Proposal, Revision
@@ -87,7 +88,7 @@ def _summarise(result: "Revision", target: Path | None) -> None:
         cause = "The time limit" if result.stopped == "deadline" else "An interrupt"
         print(f"{cause} cut the revision short.")
     edits, before, left = len(result.steps), result.wrong_before, len(result.unrepaired)
-    print(f"{edits} edit{'s' * (edits != 1)}. Wrong examples: {before} before, {left} after.")
+    print(f"{counted(edits, 'edit')}. Wrong examples: {before} before, {left} after.")
     if left:
         print("Unrepaired (+ is missed, - should not hold):")
     for example in result.unrepaired[:LISTED]:

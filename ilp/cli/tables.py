@@ -1,6 +1,7 @@
 """DataFrames on a terminal."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from prolog.legible import legible
@@ -21,21 +22,24 @@ def printable(text: str) -> str:
 
 
 def print_table(
-    table: "DataFrame", decimals: int | None = None, after: Sequence[int] = ()
+    table: "DataFrame",
+    decimals: int | Callable[[str], int] | None = None,
+    after: Sequence[int] = (),
 ) -> list[int]:
     """Text is aligned left and numbers right. The result is the widths, with which a table that
     comes `after` goes on from this one."""
 
-    def cell(value: object) -> str:
+    def cell(name: str, value: object) -> str:
         if isinstance(value, float) and decimals is not None:
-            return f"{value:.{decimals}f}"
+            places = decimals(name) if callable(decimals) else decimals
+            return "--" if math.isnan(value) else f"{value:z.{places}f}"
         if isinstance(value, str | int | float) or value is None:
             return printable(str(value))
         return legible(format_term(value))  # type: ignore[arg-type]
 
     columns, widths = [], []
     for place, name in enumerate(table.columns):
-        cells = [str(name), *map(cell, table[name].tolist())]
+        cells = [printable(str(name)), *(cell(name, value) for value in table[name].tolist())]
         align = str.rjust if table[name].dtype.kind in "if" else str.ljust
         widths.append(max([*map(len, cells), *after[place : place + 1]]))
         columns.append([align(text, widths[-1]) for text in cells[bool(after) :]])

@@ -9,6 +9,7 @@ from typer import Argument, Option
 import ilp
 from ilp.cli.options import Model, Plugins, load_plugins
 from ilp.cli.tables import escaped
+from prolog.legible import counted
 
 
 def take(
@@ -22,6 +23,6 @@ def take(
     added = ilp.take(model, rules, into).drop_duplicates("rule")
     for clause in added["clause"]:
         print(*map(escaped, clause.split("\n")), sep="\n", end="\n\n")
-    count = f"{len(added)} rule{'s' * (len(added) != 1)}"
+    count = counted(len(added), "rule")
     said = f"Added {count} to {into}" if len(added) else f"{into} has these rules"
     print(said, file=sys.stderr)

@@ -1,7 +1,6 @@
 """The TOML text of a plan: its values, its paths, and the problems found in it, by line."""
 
 import re
-import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from string import Template
 from typing import Any
 
 from prolog.errors import SortalError, suggestion
+from prolog.toml_text import parse_toml
 from sorts.grammars import refuse
 
 MAX_CHARACTERS = 200_000
@@ -53,16 +53,7 @@ class PlanFile:
     ) -> None:
         self.text, self.file, self.folder, self.paths = text, file, folder, dict(paths)
         self._problems: list[SortalError] = []
-        if len(text) > MAX_CHARACTERS:
-            raise SortalError(f"a plan has at most {MAX_CHARACTERS:,} characters", file)
-        try:
-            self.table = tomllib.loads(text)
-        except (ValueError, RecursionError) as error:
-            line = int(found[1]) if (found := re.search(r"at line (\d+)", str(error))) else None
-            remedy = "Put text in straight quotes, and a path with \\ in 'single' ones."
-            if line and "\xa0" in text.split("\n")[line - 1]:
-                remedy = "Replace the no-break space in this line with a plain one."
-            raise SortalError(f"this is not TOML: {error}", file, line, remedy) from error
+        self.table = parse_toml(text, file, "plan", MAX_CHARACTERS)
 
     def problem(self, keys: Keys, cause: str, remedy: str | None = None) -> None:
         line = self._line(keys) if self.file else None

@@ -1,4 +1,4 @@
-"""DataFrames as plain text, CSV, Markdown and LaTeX, in which users' text stays text."""
+"""DataFrames as CSV, Markdown and LaTeX, in which users' text stays text."""
 
 import re
 from collections.abc import Callable
@@ -22,13 +22,8 @@ def write_csv(table: pd.DataFrame, path: FilePath) -> None:
     write_table([list(table.columns), *rows], path)
 
 
-def as_text(table: pd.DataFrame) -> str:
-    aligns = [str.rjust if numeric else str.ljust for numeric in _numeric(table)]
-    columns = [
-        [align(text, max(map(len, column))) for text in column]
-        for align, column in zip(aligns, zip(*_cells(table, str), strict=True), strict=True)
-    ]
-    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+def decimals(column: str) -> int:
+    return _DECIMALS.get(column, 3)
 
 
 def as_markdown(table: pd.DataFrame) -> str:
@@ -59,9 +54,7 @@ def _cells(
         if isinstance(value, str):
             return escape(" ".join("".join(c if c.isprintable() else " " for c in value).split()))
         if isinstance(value, float):
-            return (
-                "--" if pd.isna(value) else number.format(f"{value:z.{_DECIMALS.get(column, 3)}f}")
-            )
+            return "--" if pd.isna(value) else number.format(f"{value:z.{decimals(column)}f}")
         return number.format(value)
 
     names = list(map(str, table.columns))

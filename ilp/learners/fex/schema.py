@@ -1,7 +1,6 @@
 """The description of a target schema: a TOML file with a table for each slot."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any
 from case_frames.structures import ROLES
 from prolog.errors import SortalError, suggestion
 from prolog.files import FilePath, read_text
+from prolog.toml_text import parse_toml
 from sorts import Hierarchy
 from sorts.grammars import refuse
 
@@ -48,14 +48,7 @@ class _Reader:
         self.problems: list[SortalError] = []
 
     def tables(self) -> dict[str, dict[str, Any]]:
-        if len(self.text) > MAX_CHARACTERS:
-            raise SortalError(f"a schema has at most {MAX_CHARACTERS:,} characters", self.path)
-        try:
-            content = tomllib.loads(self.text.replace("\xa0", " "))
-        except (ValueError, RecursionError) as error:
-            line = int(found[1]) if (found := re.search(r"at line (\d+)", str(error))) else None
-            remedy = "Put each word in straight quotes, and a list in square brackets."
-            raise SortalError(f"this is not TOML: {error}", self.path, line, remedy) from error
+        content = parse_toml(self.text.replace("\xa0", " "), self.path, "schema", MAX_CHARACTERS)
         for name, value in content.items():
             if name.lower() == "version" and not isinstance(value, dict):
                 if str(value) != str(VERSION):

@@ -39,7 +39,7 @@ def test_every_problem_is_reported_with_its_line(plan):
     ("text", "words"),
     [
         ("learners = [foil]", ":2: this is not TOML"),
-        ("folds =\xa02", "no-break space"),
+        (MINE + "folds =\xa017", "cannot be cut"),
         ("", "no learners"),
         (MINE + "version = 2", "version must be 1"),
         (MINE + "folds = 2\nsplits = 2", "not both"),
