@@ -99,9 +99,13 @@ class Tokens:
 
     @cached_property
     def indented(self) -> Mask:
-        """True at a token with two or more white-space characters before it on its line."""
-        gap = self.start - np.where(self.starts_document, 0, np.roll(self.end, 1))
-        indented: Mask = gap > self.breaks_before + 1
+        """True at the first token of a line that starts with two or more white-space characters."""
+        indented, openers = np.zeros(len(self), bool), np.flatnonzero(self.starts_line)
+        places = zip(self.document[openers].tolist(), self.start[openers].tolist(), strict=True)
+        indented[openers] = [
+            start > 1 and "\n" not in self.documents[number].text[start - 2 : start]
+            for number, start in places
+        ]
         return indented
 
     def opener(self, starts: Mask) -> Ids:

@@ -13,7 +13,8 @@ from ilp.induction.scores import Newton
 from ilp.induction.search import Limits, Search
 from prolog.interning import Floats, Ids, Mask
 
-REFITS, DECAY = 2, 0.5  # The sweeps after each clause that is chosen, and their L2 penalty.
+REFITS, LAST_REFITS = 2, 20  # The sweeps after each clause that is chosen, and after the last.
+DECAY = 0.5  # Their L2 penalty.
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def compressed(
         left = [number for number in range(len(rules)) if number not in weights]
         sums = np.array([slopes.take(rules[n].covered, axis=1).sum(axis=1) for n in left]).T
         weights[left[int(score.value(sums, 0).argmax())]] = 0.0
-        for _ in range(REFITS):
+        for _ in range(REFITS if len(weights) <= most else LAST_REFITS):
             _refit(weights, rules, odds, positive, group)
     return [replace(rules[number], strength=weight) for number, weight in weights.items()]
 

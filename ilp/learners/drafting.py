@@ -21,6 +21,7 @@ from prolog.printing import format_clause
 from prolog.terms import Clause, Term, compound
 
 LOW_RECALL = 0.9
+LEAST_THRESHOLD = 0.05  # Or a slot that cannot be learned would take whatever came closest.
 RARE_OVERLAP = 0.01  # The share of an exclusive slot's answers that may overlap those of others.
 
 
@@ -175,4 +176,5 @@ def _threshold(problem: TupleProblem, ranking: Ranking, answers: Ids) -> float:
     """
     confidence = ranking.confidence[answers]
     right = confidence[problem.examples.positive[answers]].sum()
-    return round(float(right / max(1, confidence.sum() + problem.examples.expected)), 3)
+    half = float(right / max(1, confidence.sum() + problem.examples.expected))
+    return round(max(half, LEAST_THRESHOLD), 3)

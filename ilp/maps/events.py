@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ilp.extraction.database import Store
+from ilp.extraction.entities import NAMED
 from ilp.extraction.model import DEFAULT_TEMPLATE
 from ilp.extraction.polarity import POLARITIES
 from ilp.extraction.rows import encodable
@@ -17,7 +18,7 @@ from ilp.maps import names
 from ilp.maps.layout import Layout, lay_out
 from ilp.maps.linking import parties
 from ilp.maps.sentences import Evidence, evidence_in
-from ilp.maps.slots import NAMED, linked_slots, slots_of
+from ilp.maps.slots import linked_slots, slots_of
 from ilp.maps.sources import Extractions, opened
 from prolog.errors import SortalError, check_choice
 from prolog.files import FilePath

@@ -82,3 +82,12 @@ def test_a_short_theory(learner, priors):
 def test_a_bad_number_of_clauses_is_refused(options):
     with pytest.raises(SortalError, match="clauses"):
         ilp.learn(CORPUS / "train", **options)
+
+
+def test_spaces_at_the_end_of_a_line_do_not_indent_the_next():
+    tokens = (
+        Knowledge()
+        .facts([Document("d", "Ann  \nBob\r\n\r\nCy\n  Di"), Document("e", "  Ed")])
+        .tokens
+    )
+    assert tokens.indented.tolist() == [False, False, False, True, True]
