@@ -48,8 +48,11 @@ async def annotate(visit: Visit, source: str) -> None:
         with place.clear():
             with panel(classes="grow"):
                 empty("Reading the documents…")
-            session = await visit.work(_session, visit.project, source, out)
-            place.clear()
+            try:
+                session = await visit.work(_session, visit.project, source, out)
+            finally:
+                if not place.is_deleted:
+                    place.clear()
             await Annotating(visit, session, out).start()
 
     with box("columns") as place:

@@ -1,5 +1,6 @@
 """The application: its pages, and the frame around each."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from importlib import import_module
 from pathlib import Path
@@ -88,13 +89,15 @@ def _register(project: Project, page: Page, build: Callable[[Visit], Awaitable[N
         _navigation(project, page)
         visit = Visit(project, request.query_params)
         ui.on_exception(visit.show)
-        await visit.client.connected()
+        # Waiting for the browser sends it the frame, and the page is built while that loads.
+        connecting = asyncio.create_task(visit.client.connected())
         with ui.element("div").classes("page") as main:
             try:
                 await build(visit)
             except Exception as error:
                 visit.show(error)
                 log.exception(error)
+        await connecting
         main.props("data-ready")
 
 

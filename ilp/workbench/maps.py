@@ -1,6 +1,8 @@
 """The Event maps page: from a map to an entity, a link, its sentences and their documents."""
 
 import asyncio
+import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +17,7 @@ from ilp.workbench.maps_filling import ask_order, fill
 from ilp.workbench.revision_views import gradually
 from ilp.workbench.text_view import shown
 from ilp.workbench.visit import Visit, document_url
-from ilp.workbench.widgets import Meter, box, counted, empty, panel
+from ilp.workbench.widgets import Meter, box, counted, empty, panel, pick
 from prolog.errors import SortalError
 
 if TYPE_CHECKING:
@@ -80,7 +82,11 @@ class MapsPage:
     async def open(self) -> None:
         for part in self._controls, self._picture, self._side:
             part.clear()
-        self._types = await self.visit.work(event_types, self._source) if self.store.value else None
+        self._types, early = None, None
+        if self.store.value:
+            # SQLite counts both at once. If the map fails, `_change` tries again and says why.
+            types = self.visit.work(event_types, self._source)
+            self._types, early = await asyncio.gather(types, self._attempt())
         self._aside.visible = self._types is not None and len(self._types) > 0
         self._controlled = None
         if not self._aside.visible:
@@ -88,17 +94,24 @@ class MapsPage:
                 empty("There are no extractions yet", "Choose Extract to fill a store.")
             return
         try:
-            await self._change(self._link)
+            await self._change(self._link, early)
         except SortalError as error:
             if (self.filters, self._link) != (Filters(), None):  # The address may be an old one.
                 await self._reopen()
             self.visit.show(error)
 
-    async def _change(self, link: Link | None = None, **changes: Any) -> None:
+    async def _attempt(self) -> EventMap | None:
+        with suppress(SortalError):
+            return await self.visit.work(_laid_out, self._source, self.filters)
+        return None
+
+    async def _change(
+        self, link: Link | None = None, found: EventMap | None = None, **changes: Any
+    ) -> None:
         """Only the answer to the latest change is shown."""
         self.filters = filters = replace(self.filters, **changes)
         self.visit.clear_error()
-        found = await self.visit.work(_laid_out, self._source, filters)
+        found = found or await self.visit.work(_laid_out, self._source, filters)
         if filters is self.filters:
             self._map = found
             if self._controlled != (self.store.value, found.template):
@@ -169,7 +182,8 @@ class MapsPage:
     async def _search(self) -> None:
         if not (text := (self._words.value or "").strip()):
             return await self._follow(self._link)
-        found = await self.visit.work(find_entities, self._source, text, self._map.template)
+        find = partial(find_entities, slots=self.filters.slots)
+        found = await self.visit.work(find, self._source, text, self._map.template)
         if text == (self._words.value or "").strip():
             with self._side.clear():
                 for entity, mentions in found.itertuples(index=False, name=None):
@@ -209,8 +223,7 @@ class MapsPage:
                 return
             place = document_url(self.store.value, row["document"], row["start"], row["end"])
             ui.link(title, place).classes("subheading")
-            starts = ((row["sentence"].find(name), len(name)) for name in link)
-            marked(row["sentence"], [(start, start + length) for start, length in starts])
+            marked(row["sentence"], [_place(name, row["sentence"]) for name in link])
             with box("toolbar small muted"):
                 ui.label(shown(row["document"]))
                 if row["polarity"] == "negative":
@@ -225,9 +238,7 @@ class MapsPage:
                 self._meter.element.visible = False
             if order.store == self.store.value:
                 await self.open()
-            self.store.set_options(
-                [*dict.fromkeys([*self.store.options, order.store])], value=order.store
-            )
+            pick(self.store, order.store)
 
         root = self.visit.project.root
         if self._filling is not None and not self._filling.done():
@@ -241,6 +252,16 @@ def _laid_out(source: Path, filters: Filters) -> EventMap:
     found = event_map(source, **vars(filters))
     _ = found.layout
     return found
+
+
+def _place(name: str, sentence: str) -> tuple[int, int]:
+    """Where a sentence has an entity's name, or at least the first half of its words."""
+    words = list(map(re.escape, name.split()))
+    for count in range(len(words), (len(words) - 1) // 2, -1):
+        pattern = r"\s+".join(words[:count])
+        if found := re.search(rf"(?<!\w){pattern}(?!\w)", sentence, re.IGNORECASE):
+            return found.span()
+    return 0, 0
 
 
 def _why_empty(found: EventMap) -> tuple[str, str]:

@@ -76,6 +76,9 @@ class QueriesPage:
     def _run(self) -> None:
         self._cancel()
         goal, chosen = self.goal.value.strip(), self.sources.value
+        self.visit.clear_error()
+        if not goal:
+            raise SortalError("there is no goal", remedy="Type one, or click an example.")
         short = len(goal) <= _LONGEST_REMEMBERED
         self.visit.remember(goal=goal if short else None, sources="\n".join(chosen))
         corpora = tuple(name for name in chosen if name in self._corpora)

@@ -33,7 +33,7 @@ from ilp.workbench.revision_work import (
 )
 from ilp.workbench.text_view import shown
 from ilp.workbench.visit import Visit
-from ilp.workbench.widgets import Meter, box, counted, empty, free_name, named, panel, save
+from ilp.workbench.widgets import Meter, box, counted, empty, free_name, named, panel, pick, save
 
 FEW_EXAMPLES = 100  # With more wrong ones, the best repairs of all are sought only on request.
 NO_BIAS = "(none)"
@@ -327,7 +327,7 @@ class RevisionPage:
     async def _switch(self, picker: ui.select, name: str) -> None:
         if picker.value == name:
             await self.open()
-        picker.set_options(list(dict.fromkeys([*picker.options, name])), value=name)
+        pick(picker, name)
 
 
 def _bias_name(rules: str) -> str:

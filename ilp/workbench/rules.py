@@ -13,7 +13,7 @@ from ilp.workbench.editor import Editor
 from ilp.workbench.learning import LearningPanel
 from ilp.workbench.trying import checked, scored
 from ilp.workbench.visit import Visit, url
-from ilp.workbench.widgets import Meter, ask_name, box, counted, empty, named, panel, table
+from ilp.workbench.widgets import Meter, ask_name, box, counted, empty, named, panel, pick, table
 from prolog.errors import SortalError
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ class RulesPage:
 
     def _opened(self, name: str) -> None:
         self._editing.visible, self._nothing.visible = True, False
-        self.file.set_options(list(dict.fromkeys([*self.file.options, name])), value=name)
+        pick(self.file, name)
         self._scores.clear()
         self._stop_scoring()
         self._changed()

@@ -130,7 +130,7 @@ class SortsPage:
         with self._details.clear():
             ui.label(shown(sort)).classes("heading").props("role=heading aria-level=2")
             for title, names in (
-                ("Words", index.words.get(sort)),
+                ("Words", index.words(sort)),
                 ("Members", index.members.get(sort)),
             ):
                 if names:

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from itertools import islice, takewhile
+from functools import cached_property
+from itertools import chain, islice, takewhile
 
 from sorts import Hierarchy, word_key
 from sorts.parts import PARTS_OF_SPEECH
@@ -13,18 +14,27 @@ MOST_FOUND = 60
 class Index:
     def __init__(self, hierarchy: Hierarchy) -> None:
         self.hierarchy = hierarchy
-        self.words: dict[str, list[str]] = defaultdict(list)
         self.members: dict[str, list[str]] = defaultdict(list)
-        lexicon = hierarchy.lexicon
-        for pos, keys in lexicon.words.items():
-            for key in keys:
-                for sort in lexicon.senses(key, pos):
-                    self.words[sort].append(key.replace("_", " "))
         for member, sorts in hierarchy.members.items():
             for sort in sorts:
                 self.members[sort].append(str(member))
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        hierarchy = self.hierarchy
         own = (word_key(str(name)) for name in (*hierarchy.own_sorts, *hierarchy.members))
-        self._keys = sorted({*own, *(key for keys in lexicon.words.values() for key in keys)})
+        known = (key for keys in hierarchy.lexicon.words.values() for key in keys)
+        return sorted(dict.fromkeys(chain(own, known)))
+
+    def words(self, sort: str) -> list[str]:
+        lexicon = self.hierarchy.lexicon
+        packed = next((old for old, new in lexicon.renamed.items() if new == sort), sort)
+        return [
+            key.replace("_", " ")
+            for pos, keys in lexicon.words.items()
+            for key, senses in keys.items()
+            if packed in senses and sort in lexicon.senses(key, pos)
+        ]
 
     def find(self, text: str) -> dict[str, str]:
         """The sorts of this name or word, then of longer words, each with its word."""

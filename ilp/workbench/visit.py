@@ -59,6 +59,9 @@ class Visit:
 
     async def job(self, job: Callable[[], Result], progress: Listener) -> Result:
         """Like `work`, in a process. Cancelling the caller, or closing the page, kills it."""
+        await self.client.connected()  # A page that no browser shows needs no worker.
+        if self.client.is_deleted:
+            raise asyncio.CancelledError
         with self._busy() as said:
             running = asyncio.create_task(in_process(job, said, progress))
             return await self._owned(running)

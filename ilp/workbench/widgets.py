@@ -51,6 +51,11 @@ def rule_code(clause: str) -> ui.label:
     return code(head + neck + body)
 
 
+def pick(picker: ui.select, name: str) -> None:
+    """Choose a file, which may be newer than the picker."""
+    picker.set_options(list(dict.fromkeys([*picker.options, name])), value=name)
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
