@@ -14,13 +14,18 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE = 120_000  # Milliseconds. Only a failing test waits so long.
+OWN = "data:", "blob:", "http://127.0.0.1:"
 QUIET = [
     "--disable-gpu",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--disable-smooth-scrolling",
 ]
+# Without a graphics card, animations cost more than all else.
+STILL = """addEventListener("DOMContentLoaded", () => document.head.insertAdjacentHTML("beforeend",
+  "<style>*, ::before, ::after { transition: none !important; animation: none !important }"))"""
 
 
 @dataclass
@@ -67,7 +72,7 @@ def server(tmp_path_factory, private_cache):
 
 
 @pytest.fixture(scope="package")
-def browser():
+def tab():
     """Playwright keeps an event loop running, so it ends with this folder's tests."""
     found = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
     if found is None:
@@ -75,33 +80,39 @@ def browser():
     expect.set_options(timeout=PATIENCE)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=found, args=QUIET)
-        context = chromium.new_context(viewport={"width": 1400, "height": 900})
+        context = chromium.new_context(viewport={"width": 1200, "height": 700})
+        context.add_init_script(STILL)
         context.set_default_timeout(PATIENCE)
-        yield context
+        yield context.new_page()
         chromium.close()
 
 
 @pytest.fixture
-def visit(server, browser):
+def visit(server, tab):
     """`visit("/rules", rules="a.pl")` opens a page, and gives it once it is built.
 
     The test fails if a script raises an error or opens an alert, or anything is asked of
     another host.
     """
-    page, faults = browser.new_page(), []
-    page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("dialog", lambda d: d.accept() if d.type == "beforeunload" else _alerted(d, faults))
-    page.on("request", lambda r: server.origin in r.url or faults.append(r.url))
+    faults = []
+    listeners = {
+        "pageerror": lambda error: faults.append(str(error)),
+        "dialog": lambda d: d.accept() if d.type == "beforeunload" else _alerted(d, faults),
+        "request": lambda r: r.url.startswith(OWN) or faults.append(r.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
 
     def open_page(path="/", *, at=server, **query):
-        welcome = browser.request.get(at.address, max_redirects=0)
-        page.goto(f"{at.origin}{welcome.headers['location'][:-1]}{path}?{urlencode(query)}")
-        page.wait_for_selector(".page[data-ready]", state="attached")
-        return page
+        welcome = tab.request.get(at.address, max_redirects=0)
+        tab.goto(f"{at.origin}{welcome.headers['location'][:-1]}{path}?{urlencode(query)}")
+        tab.wait_for_selector(".page[data-ready]", state="attached")
+        return tab
 
     yield open_page
-    page.close()
-    assert not [f for f in faults if not f.startswith(("data:", "blob:", "http://127.0.0.1:"))]
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert not faults
 
 
 def _alerted(dialog, faults):

@@ -123,13 +123,21 @@ def test_annotating_saves_the_selection_and_proposals_follow(server, visit):
     assert [d.text[a.start : a.end] for d in saved for a in d.annotations] == list(sums[:2])
     assert b"price" not in (folder / "0.txt").read_bytes()
 
+    first = min((server.folder / "fresh-reviewed").glob("*.jsonl"))
+    first.write_text(changed := first.read_text() + "\n")
+    page.locator(".document-list .item").first.click()
+    button(page, f"Remove {sums[0]}").click()
+    button(page, "Save and next").click()
+    expect(page.get_by_role("alert")).to_contain_text("another program has written this file")
+    assert first.read_text() == changed
+
 
 def test_every_page_opens_on_an_empty_folder(serving, visit, tmp_path):
     with serving(tmp_path) as empty:
         page = visit(at=empty)
         expect(page.get_by_text("This folder has no documents")).to_be_visible()
-        for link in page.locator("nav a").all():
-            page = visit("/" + link.get_attribute("href").split("/")[-1], at=empty)
+        for path in "/rules", "/revision", "/maps", "/sorts", "/queries":
+            visit(path, at=empty)
             expect(page.get_by_role("alert")).to_have_count(0)
         page.goto("about:blank")
     assert empty.process.returncode == 0

@@ -22,6 +22,7 @@ def test_a_link_leads_to_its_sentence_and_on_to_the_document(server, visit):
 
     page.locator(f'.event-map .link[aria-label="{one} – {other}"]').press("Enter")
     expect(page.locator(".sentence .marked").first).to_have_text(first["sentence"])
+    expect(page.locator(".sentence").first.locator("mark")).to_have_count(2)
     page.get_by_role("link", name=first["title"]).first.click()
     expect(page.locator(".text-view")).to_contain_text(first["sentence"].split(" … ")[0])
     page.go_back()

@@ -56,7 +56,7 @@ def test_rules_run_in_the_sandbox(server, visit):
 def test_a_change_on_disk_is_the_users_to_settle(server, visit, answer, kept, copy):
     path = server.folder / f"{answer}.dial"
     path.write_text("// ")
-    page = visit("/rules", rules=path.name)
+    page = visit("/rules", rules=path.name, corpus="test")
     append(page, "mine")
     path.write_text("// theirs")
     button(page, "Save").click()

@@ -11,6 +11,7 @@ def test_sorts_are_found_by_a_word_and_the_tree_opens_level_by_level(server, vis
     page.get_by_label("Find").fill("Automobi")
     page.locator(".found-sorts .item", has_text="car (automobile)").first.click()
     expect(details.get_by_role("heading")).to_have_text("car")
+    expect(details).to_contain_text("auto, automobile, car, machine, motorcar")
     expect(tree).not_to_contain_text("panda_car")
     tree.locator(".q-tree__node-header", has_text="cruiser").locator(".q-tree__arrow").click()
     tree.get_by_text("panda_car").click()
