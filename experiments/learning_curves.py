@@ -18,7 +18,7 @@ from occurrences import found_by
 from templates import run, scored
 
 from case_frames.readers import read_documents
-from ilp.extraction.store import write_rows
+from ilp.extraction.outputs import write_rows
 from ilp.studies.curves import learning_curves
 
 

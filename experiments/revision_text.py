@@ -16,7 +16,7 @@ from pathlib import Path
 
 import ilp
 from case_frames.documents import Annotation, Document
-from ilp.extraction.store import write_extractions
+from ilp.extraction.outputs import write_extractions
 
 RULES = Path(__file__).parent / "rules"
 SUPPORT = {"seminars": 2, "acquisitions": 3}  # Chosen on split 11.

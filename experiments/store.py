@@ -22,10 +22,10 @@ from tempfile import TemporaryDirectory
 
 import ilp
 from case_frames.readers import read_documents
-from ilp.extraction.database import Store
 from ilp.extraction.entities import Entity
 from ilp.extraction.extracting import batches
 from ilp.extraction.results import Result, extraction_results, fact_results
+from ilp.extraction.store import Store
 from ilp.maps.events import event_map, event_types, evidence, find_entities
 
 HUBS = 20

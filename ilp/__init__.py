@@ -7,18 +7,18 @@ if TYPE_CHECKING:
     from case_frames.conversion import convert as convert
     from case_frames.installation import check_installation as check_installation
     from case_frames.repair import repair as repair
-    from ilp.extraction.database import Store as Store
     from ilp.extraction.evaluating import evaluate as evaluate
     from ilp.extraction.evaluating import evaluation as evaluation
     from ilp.extraction.explaining import explain as explain
     from ilp.extraction.exporting import frames as frames
     from ilp.extraction.extracting import extract as extract
     from ilp.extraction.model_reading import load_model as load_model
+    from ilp.extraction.outputs import read_extractions as read_extractions
+    from ilp.extraction.outputs import write_extractions as write_extractions
     from ilp.extraction.querying import Workspace as Workspace
     from ilp.extraction.querying import query as query
     from ilp.extraction.rewriting import rewrite as rewrite
-    from ilp.extraction.store import read_extractions as read_extractions
-    from ilp.extraction.store import write_extractions as write_extractions
+    from ilp.extraction.store import Store as Store
     from ilp.extraction.streaming import extract_to as extract_to
     from ilp.extraction.streaming import frames_to as frames_to
     from ilp.induction.bottom import bottom_clause as bottom_clause
@@ -49,7 +49,7 @@ _MODULES = {
     "case_frames.conversion": ["convert"],
     "case_frames.installation": ["check_installation"],
     "case_frames.repair": ["repair"],
-    "ilp.extraction.database": ["Store"],
+    "ilp.extraction.store": ["Store"],
     "ilp.extraction.evaluating": ["evaluate", "evaluation"],
     "ilp.extraction.explaining": ["explain"],
     "ilp.extraction.exporting": ["frames"],
@@ -57,7 +57,7 @@ _MODULES = {
     "ilp.extraction.model_reading": ["load_model"],
     "ilp.extraction.querying": ["Workspace", "query"],
     "ilp.extraction.rewriting": ["rewrite"],
-    "ilp.extraction.store": ["read_extractions", "write_extractions"],
+    "ilp.extraction.outputs": ["read_extractions", "write_extractions"],
     "ilp.extraction.streaming": ["extract_to", "frames_to"],
     "ilp.induction.bottom": ["bottom_clause"],
     "ilp.induction.checking": ["check_clause"],

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from prolog.children import Pool, WorkerDied
+from prolog.children import Pool, WorkerDied, outcome
 from prolog.cluster import Cluster
 from prolog.errors import SortalError
 from prolog.parcels import as_at_home
@@ -101,10 +101,7 @@ class Workers(Executor):
             reply = self._place.call(request, seconds, lambda: self._wanted)
         except WorkerDied:
             reply = self._place.call(request, seconds, lambda: self._wanted)
-        returned, value = pickle.loads(reply)
-        if not returned:
-            raise value
-        return value
+        return outcome(reply)
 
 
 @dataclass

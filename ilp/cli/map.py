@@ -39,7 +39,7 @@ def map(
     search: Annotated[
         str | None, Option(help="List the entities with these words instead.")
     ] = None,
-    evidence: Annotated[
+    sentences: Annotated[
         list[str] | None,
         Option(help="List the sentences about an entity instead. Give it twice for a link."),
     ] = None,
@@ -48,16 +48,16 @@ def map(
     from ilp.maps import drawing, events
 
     chosen = listed(slots) if slots else None
-    if sum(bool(each) for each in (out, types, search is not None, evidence)) > 1:
-        cause = "--out, --types, --search and --evidence do not go together"
+    if sum(bool(each) for each in (out, types, search is not None, sentences)) > 1:
+        cause = "--out, --types, --search and --sentences do not go together"
         raise SortalError(cause, remedy="Give one of them.")
     if types:
         table = events.event_types(extractions)
         print_table(table.assign(**{c: table[c].map(",".join) for c in ("slots", "linked")}))
     elif search is not None:
         print_table(events.find_entities(extractions, search, template, slots=chosen))
-    elif evidence:
-        _print_evidence(extractions, evidence, template, polarity, chosen)
+    elif sentences:
+        _print_evidence(extractions, sentences, template, polarity, chosen)
     else:
         check_out(out, extractions)
         whole = out is not None and drawing.kind_of(out) == "graphml"
@@ -93,7 +93,7 @@ def _print_evidence(
     from ilp.maps.events import evidence
 
     if len(ends) > 2:
-        raise SortalError("a link has two ends", remedy="Give --evidence once or twice.")
+        raise SortalError("a link has two ends", remedy="Give --sentences once or twice.")
     other = ends[1] if len(ends) > 1 else None
     table = evidence(path, ends[0], other, template, polarity=polarity, slots=slots)
     for row in table.fillna("").itertuples():

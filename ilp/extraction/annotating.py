@@ -12,8 +12,8 @@ from case_frames.documents import Annotation, Document
 from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_documents
+from ilp.extraction.outputs import read_extractions
 from ilp.extraction.rows import as_rows
-from ilp.extraction.store import read_extractions
 from ilp.patterns import Matcher, RuleBase, matches
 from ilp.tagging import Proposal, Tagger
 from ilp.tagging.crossfitting import cross_fitted

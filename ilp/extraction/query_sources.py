@@ -13,14 +13,14 @@ from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from case_frames.readers import read_documents
 from ilp.extraction.annotating import Tagged, annotated_facts, outside_labels
-from ilp.extraction.database import Store
 from ilp.extraction.exporting import FACTS_VERSION
 from ilp.extraction.extracting import labels_for
 from ilp.extraction.model import Model, RuleModel
 from ilp.extraction.model_reading import load_model
+from ilp.extraction.outputs import read_extractions
 from ilp.extraction.pattern_model import PatternModel
 from ilp.extraction.rows import COLUMNS, Extraction, as_rows
-from ilp.extraction.store import read_extractions
+from ilp.extraction.store import Store
 from ilp.extraction.stored_relations import StoredRelations
 from ilp.extraction.tagger_model import TaggerModel
 from ilp.tagging.storing import holds_tagger

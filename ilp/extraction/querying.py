@@ -13,10 +13,10 @@ from case_frames.graphs import GRAPH_FACTS, Graphs
 from case_frames.knowledge import Knowledge
 from ilp.extraction.annotating import Tagged
 from ilp.extraction.application import add_runtime
-from ilp.extraction.database import Store
 from ilp.extraction.model import RuleModel
 from ilp.extraction.model_checking import imported_clauses
 from ilp.extraction.query_sources import Sources, facts_text, tables_of
+from ilp.extraction.store import Store
 from ilp.extraction.stored_relations import MODULE, StoredRelations, clause_for
 from ilp.induction.database import Database
 from ilp.tasks.program import Program

@@ -1,145 +1,302 @@
-"""Writing and reading extractions, in the format that a file's extension names."""
+"""The store: documents, their extractions and their facts, in SQLite.
 
-import json
-import os
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
-
-from ilp.extraction.database import check_database, read_database, write_database
-from ilp.extraction.rows import (
-    COLUMNS,
-    FORMAT_VERSION,
-    Extraction,
-    as_rows,
-    as_table,
-    check_version,
-    checked_row,
-    column_positions,
-    encodable,
-)
-from ilp.extraction.spreadsheet import read_csv, write_csv
-from prolog.errors import SortalError
-from prolog.files import FilePath, read_text, replacing
-from prolog.printing import format_term
-from prolog.reading import read_program
-from prolog.terms import Compound
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-_FACT = f"extraction({', '.join(name.title() for name in COLUMNS)})"
-_PREAMBLE = f"""\
-% {_FACT}
-:- encoding(utf8).
-:- dynamic extraction/9, extraction_format/1.
-:- multifile extraction/9, extraction_format/1.
-
-extraction_format({FORMAT_VERSION}).
-
+Sortal owns the rows of `extraction` and the tables named `sortal_*`, and leaves the rest to the
+user. Each change is one transaction in a write-ahead log, so it is never seen half made.
 """
 
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Literal, Self
 
-class _Format(NamedTuple):
-    write: Callable[[Iterable[Extraction], FilePath], None]
-    read: Callable[[FilePath], Iterable[Extraction]]
-    check_existing: Callable[[FilePath], None] = lambda path: None
+from case_frames.documents import Document
+from ilp.extraction import connections
+from ilp.extraction.connections import STORE_VERSION, check_columns, reported, version_of
+from ilp.extraction.results import Context, Result, bare_contexts
+from ilp.extraction.rows import COLUMNS, Extraction, checked_row, encodable
+from ilp.extraction.stored_facts import forget_unused, put_facts, remove_facts
+from prolog.errors import SortalError, check_choice
+from prolog.files import FilePath
+from prolog.sandbox import check_inside
 
+Part = Literal["extractions", "facts"]
+ROW = ", ".join(f"[{name}]" for name in COLUMNS)
 
-def write_extractions(table: "DataFrame", path: FilePath) -> None:
-    """Replace the extractions in a .jsonl, .csv, .db or .pl file, wholly or not at all."""
-    write_rows(as_rows(table), path)
-
-
-def write_rows(rows: Iterable[Extraction], path: FilePath) -> None:
-    """The same for rows that are made as they are written."""
-    check_output(path)
-    _format_of(path).write((Extraction._make(map(encodable, row)) for row in rows), path)
-
-
-def read_extractions(path: FilePath) -> "DataFrame":
-    """The extractions in a .jsonl, .csv, .db or .pl file, in their stored order."""
-    return as_table(read_rows(path))
-
-
-def read_rows(path: FilePath) -> Iterable[Extraction]:
-    return _format_of(path).read(path)
+_PAGE = 1000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+KEY = "template, document, record, slot, start, [end]"
 
 
-def check_output(path: FilePath) -> None:
-    """Refuse a path that `write_extractions` would refuse. Call this before long work."""
-    stored = _format_of(path)
-    target = Path(os.path.realpath(path))
-    folder = next(parent for parent in target.parents if os.path.exists(parent))  # noqa: PTH110
-    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
-        raise SortalError(f"cannot be written: {folder} is not a folder you can write in", path)
-    if os.path.exists(target):  # noqa: PTH110 (Path.exists raises on a name that is too long.)
-        if not target.is_file():
-            raise SortalError("cannot be written: it is not a regular file", path)
-        stored.check_existing(path)
+class Store:
+    """An open store. With `write` it is created or upgraded, and otherwise never changed."""
 
-
-def _format_of(path: FilePath) -> _Format:
-    extension = Path(path).suffix.lower()
-    if extension not in _FORMATS:
-        cause = f"extractions are not stored as {extension or 'a file with no extension'}"
-        raise SortalError(cause, path, remedy=f"End the name with one of {', '.join(_FORMATS)}.")
-    return _FORMATS[extension]
-
-
-def _write_lines(lines: Iterable[str], path: FilePath) -> None:
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(lines)
-
-
-def _write_json_lines(rows: Iterable[Extraction], path: FilePath) -> None:
-    _write_lines((json.dumps(row._asdict(), ensure_ascii=False) + "\n" for row in rows), path)
-
-
-def _read_json_lines(path: FilePath) -> Iterator[Extraction]:
-    remedy = "Put one JSON object on each line."
-    positions: dict[tuple[str, ...], list[int]] = {}
-    for line, text in enumerate(read_text(path).split("\n"), 1):
-        if not text.strip():
-            continue
+    def __init__(self, path: FilePath, *, write: bool = False) -> None:
+        check_inside(path)
+        self.path, self._writable = path, write
+        with reported(path):
+            if write and not Path(path).exists():
+                connections.create(path)
+            self._database = connections.connect(path, write)
         try:
-            # As pairs, so that a repeated key is seen.
-            pairs = json.loads(text, object_pairs_hook=tuple)
-        except (ValueError, RecursionError) as error:
-            cause = f"this line is not JSON: {getattr(error, 'msg', 'too long or too deep')}"
-            raise SortalError(cause, path, line, remedy) from error
-        if not isinstance(pairs, tuple):
-            raise SortalError("this line is not a JSON object", path, line, remedy)
-        keys = tuple(key for key, _ in pairs)
-        if keys not in positions:
-            positions[keys] = column_positions(keys, path, line)
-        yield checked_row([pairs[at][1] for at in positions[keys]], path, line)
+            with self.reading():
+                self.version = version_of(self._database, path)
+            if write:
+                with self.reading():
+                    check_columns(self._database, path)
+                self._upgrade()
+                self.select("PRAGMA journal_mode = WAL")
+                self.select("PRAGMA synchronous = NORMAL")
+            elif not self.version:
+                raise SortalError("this database is empty", path, remedy="Choose another file.")
+        except BaseException:
+            self.close()
+            raise
+
+    @classmethod
+    def temporary(cls, name: FilePath, original: "Store | None" = None) -> Self:
+        """An empty store or an up-to-date copy, which is gone once it is closed."""
+        store = cls.__new__(cls)
+        store.path, store._writable = name, True
+        store._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+        with reported(name):
+            if original:
+                original._database.backup(store._database)
+            store._upgrade()
+        return store
+
+    @property
+    def is_current(self) -> bool:
+        """Whether each row has its context. A row that was written in SQL has none as yet."""
+        return self.version > 1 and not self.select("SELECT 1 FROM sortal_edited LIMIT 1")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def put(self, results: Iterable[Result]) -> None:
+        """Replace these documents' results, all or none. A changed text drops both old parts."""
+        latest = {(encodable(r.document), r.rows is None): r for r in results}
+        with self._writing() as database:
+            packed = {}
+            for (name, _), result in latest.items():
+                number = self._put_document(name, result)
+                if result.rows is not None:
+                    self._clear(name, "extractions", encodable(result.digest))
+                    self._insert_rows(result.rows)
+                    self._insert_contexts(result.rows, result.contexts)
+                    database.execute("DELETE FROM sortal_edited WHERE document = ?", [name])
+                if result.facts is not None:
+                    self._clear(name, "facts", encodable(result.digest))
+                    packed[number] = result.facts
+            put_facts(database, list(packed.items()))
+
+    def remove(self, documents: Iterable[str], part: Part | None = None) -> None:
+        """Remove documents, or one part of them. A document goes with its last part."""
+        with self._writing():
+            for name in map(encodable, documents):
+                for each in (part,) if part else ("extractions", "facts"):
+                    self._clear(name, each)
+                self._forget_if_empty(name)
+
+    def replace_rows(self, rows: Iterable[Extraction]) -> None:
+        """Replace all extractions. A row that was there already keeps its polarity and sentence."""
+        with self._writing() as database:
+            database.execute(
+                "CREATE TEMP TABLE kept AS SELECT sortal_context.*, text"
+                f" FROM sortal_context JOIN extraction USING ({KEY}) WHERE polarity IS NOT NULL"
+            )
+            database.execute("DELETE FROM sortal_context")
+            database.execute("DELETE FROM extraction")
+            self._insert_rows(rows)
+            database.execute(
+                f"INSERT OR IGNORE INTO sortal_context SELECT {KEY}, entity, kind, core, form,"
+                " polarity, sentence_start, sentence_end"
+                f" FROM kept JOIN extraction USING ({KEY}, text)"
+            )
+            database.execute("DROP TABLE kept")
+            database.execute("UPDATE sortal_document SET extractions_digest = NULL")
+            for name in self.names():
+                text = self._text(name) or ""
+                fits = [text[row.start : row.end] == row.text for row in self.rows(name)]
+                if not all(fits):  # These rows are of another text.
+                    self._clear(name, "facts")
+                if not (fits and all(fits)):
+                    self._forget_if_empty(name)
+
+    def digest(self, document: str, part: Part = "extractions") -> str | None:
+        """What `put` was given for this part of a document, if the store has it."""
+        query = f"SELECT {_digest(part)} FROM sortal_document WHERE document = ?"
+        return self._value(query, encodable(document))
+
+    def restamp(self, digests: Mapping[str, str], part: Part = "extractions") -> None:
+        """Change the digests of stored documents, and nothing else."""
+        column = _digest(part)
+        query = f"UPDATE sortal_document SET {column} = ? WHERE document = ? AND {column} NOTNULL"
+        with self._writing() as database:
+            database.executemany(
+                query, [(encodable(new), encodable(name)) for name, new in digests.items()]
+            )
+
+    def names(self, part: Part | None = None) -> Iterator[str]:
+        """The ids of the documents, in order. The store may be changed meanwhile."""
+        table = "sortal_document" if self.version > 1 else "extraction"
+        has_part = f"{_digest(part)} IS NOT NULL" if part and self.version > 1 else part != "facts"
+        query = f"SELECT DISTINCT document FROM {table} WHERE {has_part} AND document >= ?"
+        page = self.select(f"{query} ORDER BY document LIMIT {_PAGE}", "")
+        while page:
+            yield from (name for (name,) in page)
+            page = self.select(f"{query} ORDER BY document LIMIT {_PAGE}", page[-1][0] + "\0")
+
+    def rows(self, document: str | None = None) -> Iterator[Extraction]:
+        """The extractions of one document or of all, by id and then as the model gave them."""
+        if document is None:
+            return self._rows("ORDER BY document, rowid")
+        return self._rows("WHERE document = ? ORDER BY rowid", encodable(document))
+
+    def title(self, document: str) -> str | None:
+        query = "SELECT title FROM sortal_document WHERE document = ?"
+        return self._value(query, encodable(document))
+
+    def document(self, document: str) -> Document | None:
+        """The document with its plain text, if the store has that."""
+        text = self._text(encodable(document))
+        return None if text is None else Document(document, text)
+
+    def select(self, query: str, *values: object) -> list[Any]:
+        with reported(self.path):
+            return self._database.execute(query, values).fetchall()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """Within the block the store is seen as it was at one moment, whatever a writer does."""
+        with reported(self.path):
+            if self._database.in_transaction:
+                yield self._database
+                return
+            self._database.execute("BEGIN")
+            try:
+                yield self._database
+            finally:
+                self._database.rollback()
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        if not self._writable:
+            raise SortalError("this store is open for reading", self.path, remedy="Use write=True.")
+        with reported(self.path):
+            self._database.execute("BEGIN IMMEDIATE")
+            try:
+                yield self._database
+                self._adopt_rows()
+                forget_unused(self._database)
+                self._database.commit()
+            finally:
+                self._database.rollback()
+
+    def _upgrade(self) -> None:
+        with self._writing() as database:
+            if version_of(database, self.path) < STORE_VERSION:
+                connections.add_tables(database)
+                database.execute(
+                    "INSERT INTO sortal_edited SELECT DISTINCT document FROM extraction"
+                )
+        self.version = STORE_VERSION
+
+    def _adopt_rows(self) -> None:
+        """Give documents and contexts to the rows that came without."""
+        for (name,) in self._database.execute("SELECT document FROM sortal_edited"):
+            self._database.execute(
+                "INSERT INTO sortal_document (document, extractions_digest) VALUES (?, '')"
+                " ON CONFLICT DO UPDATE SET extractions_digest = coalesce(extractions_digest, '')",
+                [name],
+            )
+            rows = list(self.rows(name))
+            self._insert_contexts(rows, bare_contexts(rows))
+        self._database.execute("DELETE FROM sortal_edited")
+
+    def _put_document(self, name: str, result: Result) -> int:
+        text, title = (_SURROGATE.sub("\ufffd", each) for each in (result.text, result.title))
+        if self._text(name) not in (None, text):
+            self._clear(name, "extractions")
+            self._clear(name, "facts")
+        self._database.execute(
+            "INSERT INTO sortal_document (document, title) VALUES (?, ?)"
+            " ON CONFLICT (document) DO UPDATE SET title = excluded.title",
+            (name, title),
+        )
+        ((number,),) = self.select("SELECT id FROM sortal_document WHERE document = ?", name)
+        self._database.execute("REPLACE INTO sortal_text VALUES (?, ?)", (number, text))
+        return int(number)
+
+    def _clear(self, name: str, part: Part, digest: str | None = None) -> None:
+        query = f"UPDATE sortal_document SET {_digest(part)} = ? WHERE document = ?"
+        self._database.execute(query, (digest, name))
+        if part == "extractions":
+            self._database.execute("DELETE FROM extraction WHERE document = ?", [name])
+        else:
+            for (number,) in self.select("SELECT id FROM sortal_document WHERE document = ?", name):
+                remove_facts(self._database, number)
+
+    def _forget_if_empty(self, name: str) -> None:
+        empty = "extractions_digest IS NULL AND facts_digest IS NULL"
+        which = f"FROM sortal_document WHERE document = ? AND {empty}"
+        self._database.execute(f"DELETE FROM sortal_text WHERE id IN (SELECT id {which})", [name])
+        self._database.execute(f"DELETE {which}", [name])
+
+    def _insert_rows(self, rows: Iterable[Extraction]) -> None:
+        query = f"INSERT INTO extraction ({ROW}) VALUES ({', '.join('?' * len(COLUMNS))})"
+        self._database.executemany(query, (tuple(map(encodable, row)) for row in rows))
+
+    def _insert_contexts(self, rows: Sequence[Extraction], contexts: Sequence[Context]) -> None:
+        values = (
+            (r.template, r.document, r.record, r.slot, r.start, r.end, *entity, *rest)
+            for r, (entity, *rest) in zip(rows, contexts, strict=True)
+        )
+        query = f"INSERT OR IGNORE INTO sortal_context VALUES ({', '.join('?' * 13)})"
+        self._database.executemany(query, (tuple(map(encodable, row)) for row in values))
+
+    def _rows(self, which: str, *values: str) -> Iterator[Extraction]:
+        with reported(self.path):
+            found = self._database.execute(f"SELECT rowid, {ROW} FROM extraction {which}", values)
+            for rowid, *row in found:
+                yield checked_row(row, f"{self.path}, rowid {rowid}")
+
+    def _text(self, name: str) -> str | None:
+        query = "SELECT text FROM sortal_document JOIN sortal_text USING (id) WHERE document = ?"
+        return self._value(query, name)
+
+    def _value(self, query: str, name: str) -> str | None:
+        found = self.select(query, name) if self.version > 1 else []
+        return found[0][0] if found else None
 
 
-def _write_facts(rows: Iterable[Extraction], path: FilePath) -> None:
-    facts = (f"{format_term(Compound('extraction', tuple(row)))}.\n" for row in rows)
-    _write_lines(chain([_PREAMBLE], facts), path)
+def write_database(rows: Iterable[Extraction], path: FilePath) -> None:
+    with Store(path, write=True) as store:
+        store.replace_rows(rows)
 
 
-def _read_facts(path: FilePath) -> Iterator[Extraction]:
-    """The facts are read, never run."""
-    for source in read_program(read_text(path), str(path)):
-        match source.term:
-            case Compound("extraction", values) if len(values) == len(COLUMNS):
-                yield checked_row(values, path, source.line)
-            case Compound("extraction_format", (version,)):
-                check_version(version, path, source.line)
-            case Compound(":-", (Compound("encoding" | "dynamic" | "multifile", _),)):
-                pass
-            case _:
-                remedy = f"A file of extractions holds only facts {_FACT}."
-                raise SortalError("this is not an extraction", path, source.line, remedy)
+def check_database(path: FilePath) -> None:
+    """Refuse an existing file that `write_database` would refuse."""
+    with reported(path), closing(connections.connect(path)) as database:
+        version_of(database, path)
+        check_columns(database, path)
 
 
-_FORMATS = {
-    ".jsonl": _Format(_write_json_lines, _read_json_lines),
-    ".csv": _Format(write_csv, read_csv),
-    ".db": _Format(write_database, read_database, check_database),
-    ".pl": _Format(_write_facts, _read_facts),
-}
+def read_database(path: FilePath) -> Iterator[Extraction]:
+    """A table that was written whole keeps its order."""
+    with Store(path) as store, store.reading():
+        query = "SELECT 1 FROM sortal_document WHERE extractions_digest <> '' LIMIT 1"
+        streamed = store.version > 1 and store.select(query)
+        yield from store.rows() if streamed else store._rows("ORDER BY rowid")
+
+
+def _digest(part: Part) -> str:
+    check_choice("part", part, ("extractions", "facts"))
+    return f"{part}_digest"

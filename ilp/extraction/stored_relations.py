@@ -8,9 +8,9 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ilp.extraction.database import KEY, ROW, Store
 from ilp.extraction.packing import DOCUMENT, VALUE, Row, Unpacked
 from ilp.extraction.rows import COLUMNS, checked_row, encodable
+from ilp.extraction.store import KEY, ROW, Store
 from ilp.extraction.stored_facts import agreed, documents_with
 from prolog.interning import Indicator
 from prolog.printing import format_clause

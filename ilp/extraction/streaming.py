@@ -7,16 +7,16 @@ from typing import NamedTuple, TextIO
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source
 from ilp.extraction.annotating import Tagged, annotated_facts
-from ilp.extraction.database import Part, Store
 from ilp.extraction.exporting import is_store, tool_of, written_frames
 from ilp.extraction.extracting import every_row, rows_of, started
 from ilp.extraction.jobs import Batch, Job, Step
 from ilp.extraction.model import Model
 from ilp.extraction.model_reading import load_model
+from ilp.extraction.outputs import check_output, write_rows
 from ilp.extraction.results import Result, extraction_results, fact_results
 from ilp.extraction.rows import Extraction
 from ilp.extraction.shipping import Tool, fingerprint
-from ilp.extraction.store import check_output, write_rows
+from ilp.extraction.store import Part, Store
 from ilp.extraction.syncing import Sync
 from prolog.digests import digest, software
 from prolog.files import FilePath

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from case_frames.collection import Collection
-from ilp.extraction.database import Part, Store
 from ilp.extraction.jobs import Item
 from ilp.extraction.rows import encodable
+from ilp.extraction.store import Part, Store
 from prolog.digests import digest
 from prolog.errors import SortalError, skip, warn
 from prolog.ledger import Ledger

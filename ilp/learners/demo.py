@@ -9,8 +9,8 @@ from case_frames.parsing import model_version
 from ilp.extraction import extracting
 from ilp.extraction.evaluating import evaluate
 from ilp.extraction.model import Model
+from ilp.extraction.outputs import write_extractions
 from ilp.extraction.querying import query
-from ilp.extraction.store import write_extractions
 from ilp.extraction.streaming import extract_to
 from ilp.learners.learning import learn
 from prolog import installation

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ilp.extraction.database import Store
 from ilp.extraction.entities import NAMED
 from ilp.extraction.model import DEFAULT_TEMPLATE
 from ilp.extraction.polarity import POLARITIES
 from ilp.extraction.rows import encodable
+from ilp.extraction.store import Store
 from ilp.maps import names
 from ilp.maps.layout import Layout, lay_out
 from ilp.maps.linking import parties

@@ -7,8 +7,8 @@ that most mentions of its core have, so "Acme" joins "Acme Corp", and "Acme Ltd"
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ilp.extraction.database import Store
 from ilp.extraction.entities import name_key
+from ilp.extraction.store import Store
 from prolog.errors import SortalError
 
 USUAL_FORMS = """

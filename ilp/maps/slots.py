@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, permutations
 
-from ilp.extraction.database import Store
 from ilp.extraction.entities import NAMED
+from ilp.extraction.store import Store
 from prolog.errors import check_choice
 
 SAMPLE = 10_000  # Fills, from the first documents by id.

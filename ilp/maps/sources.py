@@ -6,9 +6,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from ilp.extraction.database import Store
+from ilp.extraction.outputs import read_rows
 from ilp.extraction.rows import as_rows
-from ilp.extraction.store import read_rows
+from ilp.extraction.store import Store
 from prolog.errors import SortalError
 from prolog.files import FilePath
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Protocol
 
 from case_frames.documents import Document
-from ilp.extraction.database import Store
 from ilp.extraction.results import title_of
 from ilp.extraction.rows import Extraction
+from ilp.extraction.store import Store
 from ilp.workbench.contents import kind_of
 from ilp.workbench.project import Project
 from prolog.errors import SortalError

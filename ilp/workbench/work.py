@@ -1,29 +1,26 @@
 """Work that must not hold up the pages: in a thread, or in a process that can be killed."""
 
 import asyncio
-import os
 import pickle
-import signal
-import sys
 import warnings
-from asyncio.subprocess import PIPE, Process
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from contextvars import ContextVar, copy_context
-from threading import Thread
+from functools import partial
+from threading import Event, Thread
 from typing import Any, TypeVar
 
-from ilp.workbench.worker import LENGTH_BYTES, packed
+from ilp.workbench.worker import reporting
+from prolog.children import Pool, WorkerDied, outcome
 from prolog.errors import SortalError, SortalWarning
 from prolog.progress import Listener
 
 Result = TypeVar("Result")
 
-MOST_IDLE = 2
-
 _warnings: ContextVar[list[str]] = ContextVar("warnings")
-_idle: list[Process] = []  # A worker that has loaded spaCy and WordNet is worth keeping.
+_pool = Pool(
+    idle_seconds=24 * 3600, most_idle=2
+)  # One that has loaded spaCy is worth keeping.
 
 
 def collect_warnings() -> None:
@@ -58,55 +55,28 @@ async def in_thread(job: Callable[[], Result], said: list[str]) -> Result:
 
 async def in_process(job: Callable[[], Result], said: list[str], progress: Listener) -> Result:
     """The job and its result are pickled. Cancelling the caller kills the process."""
-    worker = await _worker()
+    ended, request = Event(), pickle.dumps((reporting, (job,), {}))
+
+    def deliver(note: str | tuple[str, int, int]) -> None:
+        if isinstance(note, str):
+            said.append(note)
+        elif not ended.is_set():
+            progress(*note)
+
+    loop, context = asyncio.get_running_loop(), copy_context()
+
+    def hear(note: str | tuple[str, int, int]) -> None:
+        loop.call_soon_threadsafe(deliver, note, context=context)
+
     try:
-        assert worker.stdin is not None
-        worker.stdin.write(packed(job))
-        kind, value = await _outcome(worker, said, progress)
-    except BaseException:
-        _kill(worker)
-        raise
-    if len(_idle) >= MOST_IDLE:
-        _kill(worker)
-    else:
-        _idle.append(worker)
-    if kind == "error":
-        raise value
-    return value  # type: ignore[no-any-return]
+        call = partial(_pool.call, request, None, lambda: not ended.is_set(), hear)
+        result: Result = outcome(await in_thread(call, said))
+    except WorkerDied as error:
+        raise SortalError("the work stopped: it crashed or ran out of memory") from error
+    finally:
+        ended.set()
+    return result
 
 
 async def stop_workers() -> None:
-    while _idle:
-        _kill(worker := _idle.pop())
-        await worker.wait()
-
-
-async def _worker() -> Process:
-    if _idle and (worker := _idle.pop()).returncode is None:
-        return worker
-    arguments = sys.executable, "-P", "-m", "ilp.workbench.worker"
-    return await asyncio.create_subprocess_exec(
-        *arguments, stdin=PIPE, stdout=PIPE, start_new_session=True
-    )
-
-
-async def _outcome(worker: Process, said: list[str], progress: Listener) -> tuple[str, Any]:
-    assert worker.stdout is not None
-    while True:
-        try:
-            length = int.from_bytes(await worker.stdout.readexactly(LENGTH_BYTES))
-            kind, value = pickle.loads(await worker.stdout.readexactly(length))
-        except asyncio.IncompleteReadError as error:
-            raise SortalError("the work stopped: it crashed or ran out of memory") from error
-        if kind == "progress":
-            progress(*value)
-        elif kind == "warning":
-            said.append(value)
-        else:
-            return kind, value
-
-
-def _kill(worker: Process) -> None:
-    if worker.returncode is None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(worker.pid, signal.SIGKILL)
+    _pool.close()

@@ -10,6 +10,7 @@ from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from case_frames.structures import Analysis, Word
 from case_frames.tokens import Tokens, shape
+from ilp.extraction.model import vocabulary
 
 TEXT = "Talk: Robots\n\n  Acme Inc bought a unit of Bolt Ltd at 4-5pm.\nAcme didn't pay."
 
@@ -28,8 +29,7 @@ def test_the_manual_lists_the_whole_vocabulary():
     page = (Path(__file__).parents[2] / "docs" / "facts.md").read_text("utf-8")
     cells = " ".join(re.findall(r"^\| (`.*?) \|", page, re.MULTILINE))
     listed = {(name, args.count(",") + 1) for name, args in re.findall(r"`(\w+)\((.*?)\)`", cells)}
-    runtime = {("candidate", 3), ("kind_of", 2), ("rule", 1), ("fill", 5)}
-    assert listed == set(Knowledge().facts([]).tables.rows) | runtime
+    assert listed == vocabulary()
 
 
 def test_no_fact_is_there_twice(facts):

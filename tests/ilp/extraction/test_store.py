@@ -1,232 +1,229 @@
-import csv
-import io
-import json
+import pickle
+import shutil
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
-from pandas.testing import assert_frame_equal
 
-from ilp.extraction import connections
-from ilp.extraction.rows import Extraction, as_rows, as_table
-from ilp.extraction.store import check_output, read_extractions, write_extractions
-from prolog.errors import SortalError, SortalWarning
+import ilp
+from case_frames.documents import Document, Element
+from ilp.extraction.packing import value_key
+from ilp.extraction.results import extraction_results, fact_results, title_of
+from ilp.extraction.rows import as_rows, as_table
+from ilp.extraction.store import Store
+from prolog.errors import SortalError
 
-EXTENSIONS = [".jsonl", ".csv", ".db", ".pl"]
-ROW = Extraction("007", "deal", 1, "buyer", "Café Noir", 0, 9, 0.93, "buyer/1")
-HEADER = "document,template,record,slot,text,start,end,confidence,rule\n"
-LINE = "007,deal,1,buyer,Café Noir,0,9,0.93,buyer/1\n"
+LEARNED = Path(__file__).parents[2] / "fixtures" / "model-format-1.pl"
+VERSION_1 = Path(__file__).with_name("version1.db")
+DOCUMENTS = [
+    Document("c", "Deal done\n\nAcme Systems agreed to buy Bolt Labs for $5 million. It is big."),
+    Document("a", "Corvan Foods, a maker of soup, agreed to buy Acme Systems for $7 million."),
+    Document("a#0-6", "Nothing happened."),
+    Document("empty", ""),
+]
 
-AWKWARD = [*"'\"=+-@;,\t\n\r \\%_\x85\u2028\ufeff😀", "NA", "007", "[]", "_x000D_", "_x005F", "1e5"]
-texts = st.lists(st.sampled_from(AWKWARD) | st.characters(codec="utf-8"), max_size=6).map("".join)
-whole = st.integers(0, 2**63 - 1)
-rows = st.builds(
-    Extraction,
-    **dict.fromkeys(["document", "template", "text", "rule"], texts),
-    slot=texts.filter(bool),
-    record=whole,
-    start=st.integers(0, 99),
-    end=st.integers(99, 2**63 - 1),
-    confidence=st.floats(allow_nan=False, allow_infinity=False),
-)
+
+def results_of(documents):
+    digests = {document.id: f"of {document.id}" for document in documents}
+    with ilp.load_model(LEARNED).apply(documents) as applied:
+        rows = extraction_results(applied.facts, applied.extractions(), digests)
+        facts = fact_results(applied.facts, digests, applied.tables())
+    return [replace(own, facts=more.facts) for own, more in zip(rows, facts, strict=True)]
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("stores")
+def results():
+    return results_of(DOCUMENTS)
 
 
-def stored(path, *found):
-    write_extractions(as_table(found), path)
-    return path
+@pytest.fixture
+def store(results, tmp_path):
+    with Store(tmp_path / "a.db", write=True) as opened:
+        opened.put(results)
+        yield opened
 
 
-def read(path):
-    return as_rows(read_extractions(path))
-
-
-def sql(path, *statements):
+def sql(path, statement):
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
-        return [connection.execute(statement).fetchall() for statement in statements][-1]
+        return connection.execute(statement).fetchall()
 
 
-def swipl(goal, *files):
-    command = ["swipl", "-q", "-f", "none", "-g", goal, "-t", "halt", *files]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
-    assert not result.stderr
-    return result.stdout
+def test_a_result_does_not_depend_on_its_batch(results):
+    assert [results_of([document])[0] for document in DOCUMENTS] == results
+    assert results_of(DOCUMENTS[::-1])[::-1] == pickle.loads(pickle.dumps(results))
 
 
-def test_an_empty_table_has_the_same_types():
-    assert list(as_table([]).dtypes) == list(as_table([ROW]).dtypes)
+def test_rows_come_by_document_whatever_the_order_of_arrival(results, store):
+    expected = [*results[1].rows, *results[0].rows]
+    assert len(expected) == 6
+    for result in results[::-1] * 2:
+        store.put([result])
+        assert list(store.rows()) == as_rows(ilp.read_extractions(store.path)) == expected
+    assert list(store.names()) == ["a", "a#0-6", "c", "empty"]
 
 
-@pytest.mark.parametrize("extension", EXTENSIONS)
-@given(found=st.lists(rows, max_size=4))
-@example(found=[])
-@example(found=[ROW._replace(text=text) for text in [*AWKWARD, "", "\0", "x" * 200_000]])
-def test_what_is_written_is_read_back(folder, extension, found):
-    table = read_extractions(stored(folder / f"out{extension}", *found))
-    assert_frame_equal(table, as_table(found), check_exact=True)
+def test_a_document_is_kept_with_its_title_and_digest(store):
+    assert (store.document("c"), store.title("c")) == (DOCUMENTS[0], "Deal done")
+    assert store.document("empty") == DOCUMENTS[3]
+    store.restamp({"c": "new", "absent": "new"})
+    assert [store.digest(name) for name in ("c", "a", "absent")] == ["new", "of a", None]
+    assert store.digest("c", "facts") == "of c"
 
 
-@pytest.mark.parametrize("extension", EXTENSIONS)
-def test_the_same_rows_give_the_same_bytes_under_any_name(tmp_path, extension):
-    odd = stored(tmp_path / "new folder" / f"what?#%{extension.upper()}", ROW)
-    assert odd.read_bytes() == stored(tmp_path / f"a{extension}", ROW).read_bytes()
+def test_a_changed_text_drops_what_was_stored_of_the_old_one(results, store):
+    store.put([replace(results[0], facts=None)])
+    assert store.digest("c", "facts")
+    store.put([replace(results[2], document="c", facts=None)])
+    assert (store.digest("c", "facts"), list(store.rows("c"))) == (None, [])
 
 
-@pytest.mark.parametrize("extension", EXTENSIONS)
-def test_a_bad_table_leaves_the_old_file(tmp_path, extension):
-    path = stored(tmp_path / f"out{extension}", ROW)
-    with pytest.raises(SortalError, match="confidence must be a finite number"):
-        stored(path, ROW._replace(confidence=float("nan")))
-    assert read(path) == [ROW]
-    assert list(tmp_path.iterdir()) == [path]
+def test_removing_everything_leaves_nothing_behind(store):
+    store.remove(["c"], "facts")
+    assert "c" not in store.names("facts") and store.document("c")
+    store.remove(store.names())
+    for table in "document", "text", "context", "facts", "shared", "predicate":
+        assert store.select(f"SELECT * FROM sortal_{table}") == []
+    query = "SELECT rowid FROM sortal_value WHERE sortal_value MATCH ?"
+    assert store.select(query, f'"{value_key("buy")}"') == []
 
 
-@pytest.mark.parametrize("extension", EXTENSIONS)
-def test_a_file_name_that_is_not_utf8_does_not_lose_the_batch(tmp_path, extension):
-    path = stored(tmp_path / f"out{extension}", ROW._replace(document="caf\udce9"))
-    assert read(path) == [ROW._replace(document="caf\\udce9")]
+def test_a_put_that_fails_changes_nothing(results, store):
+    before = list(store.rows())
+    sql(store.path, "CREATE UNIQUE INDEX mine ON extraction (document, slot)")
+    twice = replace(results[1], rows=results[1].rows * 2, contexts=results[1].contexts * 2)
+    with pytest.raises(SortalError, match="UNIQUE"):
+        store.put([replace(results[0], rows=(), contexts=(), digest="new"), twice])
+    assert (list(store.rows()), store.digest("c")) == (before, "of c")
 
 
-@pytest.mark.parametrize("extension", EXTENSIONS)
-def test_reading_a_missing_file_says_so_and_creates_nothing(tmp_path, extension):
-    with pytest.raises(SortalError, match="cannot be read"):
-        read(tmp_path / f"absent{extension}")
-    assert not list(tmp_path.iterdir())
+def test_a_reader_and_a_writer_do_not_wait_for_each_other(store):
+    with Store(store.path) as reader:
+        rows = reader.rows()
+        next(rows)
+        with Store(store.path, write=True) as writer:
+            writer.remove(["a", "c"])
+        assert len(list(rows)) == 5
+        assert list(reader.rows()) == []
+        with pytest.raises(SortalError, match="open for reading"):
+            reader.remove(["empty"])
 
 
-def test_a_bad_output_path_is_refused_early(tmp_path):
-    (tmp_path / "folder.csv").mkdir()
-    (tmp_path / "notes.db").write_text("These are my notes, not a database.")
-    for name, cause in [
-        ("out.xlsx", r"not stored as \.xlsx.*\.jsonl, \.csv, \.db, \.pl"),
-        ("folder.csv", "not a regular file"),
-        ("notes.db", "not a database"),
-        ("notes.db/out.csv", "not a folder"),
-    ]:
-        with pytest.raises(SortalError, match=cause):
-            check_output(tmp_path / name)
+WRITER = """
+import os, pickle, resource, signal, sys
+from dataclasses import replace
+from ilp.extraction.store import Store
+from prolog.errors import SortalError
+
+path, fate = sys.argv[1:]
+first = pickle.load(sys.stdin.buffer)
+
+def rows(name, number):
+    yield from (row._replace(document=name) for row in first.rows)
+    if fate == "killed" and number == 95:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+def allow(size):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+class Rows(tuple):
+    def __iter__(self):
+        return rows(*tuple.__iter__(self))
+
+try:
+    with Store(path, write=True) as store:
+        allow(600_000 if fate == "full" else resource.RLIM_INFINITY)
+        for batch in range(0, 1000, 10):
+            numbers = range(batch, batch + 10)
+            store.put(replace(first, document=str(n), rows=Rows((str(n), n))) for n in numbers)
+except SortalError as error:
+    allow(0)
+    with Store(path) as store:
+        print(len(list(store.names())), error)
+"""
 
 
-@given(text=texts)
-@example(text="=1+1")
-@example(text="a; =1+1\n@b")
-def test_no_cell_is_a_formula_whatever_delimiter_the_spreadsheet_expects(folder, text):
-    saved = stored(folder / "safe.csv", ROW._replace(text=text)).read_bytes().decode()
-    assert saved.startswith("\ufeff" + HEADER.strip())
-    for delimiter in ",;\t":
-        for cells in csv.reader(io.StringIO(saved, newline=""), delimiter=delimiter):
-            assert not any(cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
+@pytest.mark.parametrize("fate", ["killed", "full"])
+def test_an_interrupted_writer_leaves_whole_batches(results, tmp_path, fate):
+    path = tmp_path / "a.db"
+    command = [sys.executable, "-c", WRITER, path, fate]
+    ran = subprocess.run(command, input=pickle.dumps(results[0]), capture_output=True, check=False)
+    with Store(path) as store:
+        names = list(store.names())
+        assert names and len(names) % 10 == 0 and len(list(store.rows())) == 3 * len(names)
+        assert store.select("PRAGMA integrity_check") == [("ok",)]
+    if fate == "killed":
+        assert len(names) == 90
+    else:
+        assert ran.stdout.decode().startswith(f"{len(names)} ") and b"Free some" in ran.stdout
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_new_store_does_not_inherit_the_log_of_a_deleted_one(store, tmp_path):
+    shutil.copy(f"{store.path}-wal", tmp_path / "b.db-wal")
+    with Store(tmp_path / "b.db", write=True) as new:
+        assert list(new.names()) == []
+
+
+def test_version_1_is_read_unchanged_and_upgraded_whole(results, tmp_path):
+    path = Path(shutil.copy(VERSION_1, tmp_path))
+    rows = sql(path, "SELECT * FROM extraction")
+    assert len(rows) == 6 and as_rows(ilp.read_extractions(path)) == rows
+    assert ilp.event_map(path).links.values.tolist() == [
+        ["ALDER SYSTEMS INC", "Corvane Foods Ltd", 2, 0]
+    ]
+    goal = "aggregate_all(count, extraction(_, _, _, _, _, _, _, _, _), N), \\+ document(_)"
+    assert ilp.query(path, goal=goal).N.tolist() == [5]
+    assert path.read_bytes() == VERSION_1.read_bytes()
+    with Store(path, write=True) as store:
+        assert as_rows(ilp.read_extractions(path)) == rows
+        assert [store.digest(name) for name in store.names()] == ["", ""]
+        store.put(results[:1])
+        assert len(list(store.rows())) == 9
+    assert sql(path, "PRAGMA user_version") == [(2,)]
+    assert sql(path, "SELECT * FROM document") == [("b.txt", "checked")]
+    assert len(sql(path, "SELECT * FROM buyers")) == 3
+
+
+def test_rows_that_are_written_back_keep_their_sentences(results, store):
+    changed = [row._replace(text="Other Inc") for row in results[1].rows]
+    ilp.write_extractions(as_table([*results[0].rows[::-1], *changed]), store.path)
+    found = store.select("SELECT DISTINCT document, polarity FROM sortal_context ORDER BY 1")
+    assert found == [("a", None), ("c", "positive")]
+    assert (store.document("a"), store.document("c")) == (None, DOCUMENTS[0])
+    assert store.digest("c") == ""
+
+
+def test_a_map_follows_edits_made_in_sql(store):
+    sql(store.path, "DELETE FROM extraction WHERE document = 'a' AND slot = 'buyer'")
+    sql(store.path, "UPDATE extraction SET text = 'Volt Labs' WHERE text = 'Bolt Labs'")
+    sql(store.path, "INSERT INTO extraction VALUES ('a', 'main', 1, 'buyer', 'Zed', 0, 3, 1, '')")
+    expected = [["Acme Systems", "Volt Labs", 1, 0], ["Acme Systems", "Zed", 1, 0]]
+    assert ilp.event_map(store.path).links.values.tolist() == expected
+    with Store(store.path, write=True):
+        assert ilp.event_map(store.path).links.values.tolist() == expected
+
+
+def test_odd_characters_keep_their_offsets(tmp_path):
+    document = Document("café", "\0 Acme Systems agreed to buy Bolt Labs for $5 million.")
+    with Store(tmp_path / "a.db", write=True) as store:
+        store.put(results_of([document]) * 2)
+        assert store.document(document.id) == document
+        assert list(store.names()) == ["café"] and store.digest(document.id)
+
+
 @pytest.mark.parametrize(
-    "text",
+    ("document", "title"),
     [
-        "sep=;\n" + (HEADER + LINE).replace(",", ";").replace(".", ","),
-        (HEADER + LINE).replace(",", "\t").replace("\n", "\r\n"),
-        (HEADER + LINE).replace(",", ", "),
-        (HEADER + LINE).replace("\n", ",,\n"),
-        f"Deals,,\n\n{HEADER.upper()},,,,,,,,\n{LINE}\n",
-        HEADER + LINE.replace("0.93", "93%").replace(",9,", ",9.00,"),
-        "\n".join(",".join(reversed(line.strip().split(","))) for line in (HEADER, LINE)),
+        (Document("", "\n  ACME  BUYS BOLT\n  Text."), "ACME BUYS BOLT"),
+        (Document("", "From: a@b.c\nSUBJECT: A talk\n\nText."), "A talk"),
+        (Document("", "First\n\nSubject: not a header"), "First"),
+        (Document("", "Menu Big news", elements=(Element("h1", 5, 13),)), "Big news"),
+        (Document("", "word " * 99), "word " * 23 + "word…"),
+        (Document("", ""), ""),
     ],
 )
-def test_csv_is_read_as_a_spreadsheet_saves_it(tmp_path, text, encoding):
-    (tmp_path / "saved.csv").write_bytes(text.encode(encoding))
-    assert read(tmp_path / "saved.csv") == [ROW]
-
-
-def test_an_added_column_is_left_out_with_a_warning(tmp_path):
-    (tmp_path / "a.csv").write_text(f"Note,{HEADER}fine,{LINE}", encoding="utf-8")
-    with pytest.warns(SortalWarning, match="extra column note"):
-        assert read(tmp_path / "a.csv") == [ROW]
-
-
-@pytest.mark.parametrize(
-    ("name", "text", "message"),
-    [
-        ("a.csv", "name,age\n", "no header"),
-        ("a.csv", HEADER.replace("slot", "role"), ":1: there is no column slot"),
-        ("a.csv", "text," + HEADER, ":1: the column text is there twice"),
-        ("a.csv", HEADER + LINE.replace("0.93", "0,93"), ":2: this row has 10 cells"),
-        ("a.csv", HEADER + LINE[:20], ":2: this row has 5 cells"),
-        ("a.csv", HEADER + LINE.replace(",9,", ",1.000,"), ":2: end must be a whole number"),
-        ("a.csv", HEADER + LINE.replace(",0,", ",10,"), r":2: end \(9\) is before start"),
-        ("a.csv", HEADER + LINE.replace("Café Noir", '"a\nb"') + '"' + LINE, ":4: .* not CSV"),
-        ("a.csv", HEADER + LINE + "Total,,1,,,0,9,0.93,", ":3: the slot is empty"),
-        ("a.jsonl", "\n{oops", ":2: this line is not JSON"),
-        ("a.jsonl", "[1]", ":1: this line is not a JSON object"),
-        pytest.param("a.jsonl", "[" * 100_000, ":1: this line is not JSON", id="deep"),
-        ("a.jsonl", json.dumps(ROW._asdict() | {"text": None}), ":1: text must be text"),
-        ("a.pl", "\nextraction(a, b).", ":2: this is not an extraction"),
-        ("a.pl", ":- halt.", ":1: this is not an extraction"),
-        ("a.pl", "extraction(a, b, 1, c, d, x, 2, 0.5, r).", ":1: start must be a whole"),
-        ("a.pl", "extraction_format(2).\nextraction(a).", "version 2.*Upgrade Sortal"),
-    ],
-)
-def test_a_bad_file_is_an_error_at_its_line(tmp_path, name, text, message):
-    (tmp_path / name).write_text(text, encoding="utf-8")
-    with pytest.raises(SortalError, match=message):
-        read(tmp_path / name)
-
-
-def test_plain_swipl_loads_the_facts(tmp_path):
-    text = "é'). :- halt(1).\n"
-    empty, full = stored(tmp_path / "a.pl"), stored(tmp_path / "b.pl", ROW._replace(text=text))
-    assert swipl(r"\+ extraction(_,_,_,_,_,_,_,_,_), extraction_format(V), print(V)", empty) == "1"
-    goal = "extraction('007',deal,1,buyer,T,0,9,0.93,_), atom(T), atom_codes(T,C), print(C)"
-    assert json.loads(swipl(goal, full, empty)) == [ord(character) for character in text]
-
-
-def test_rewriting_a_database_keeps_what_the_user_added(tmp_path):
-    path = stored(tmp_path / "a.db", ROW, ROW)
-    sql(path, "CREATE TABLE mine AS SELECT 7", "CREATE VIEW names AS SELECT text FROM extraction")
-    stored(path, ROW._replace(text="Other"))
-    assert sql(path, "SELECT * FROM mine, names") == [(7, "Other")]
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ("PRAGMA application_id = 0", "not Sortal's"),
-        ("PRAGMA user_version = 3", "version 3.*Upgrade Sortal"),
-        ("ALTER TABLE extraction ADD COLUMN note", "added column note"),
-        ("CREATE UNIQUE INDEX one ON extraction (slot)", "UNIQUE constraint"),
-    ],
-)
-def test_a_database_that_cannot_be_replaced_safely_is_untouched(tmp_path, change, message):
-    path = stored(tmp_path / "a.db", ROW)
-    sql(path, change)
-    before = path.read_bytes()
-    with pytest.raises(SortalError, match=message):
-        stored(path, ROW, ROW)
-    assert path.read_bytes() == before
-
-
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ("PRAGMA user_version = 3", "version 3.*Upgrade Sortal"),
-        ("UPDATE extraction SET start = 'soon'", "rowid 1: start must be"),
-        ("ALTER TABLE extraction DROP COLUMN rule", "no such column"),
-    ],
-)
-def test_a_changed_database_is_not_misread(tmp_path, change, message):
-    sql(stored(tmp_path / "a.db", ROW), change)
-    with pytest.raises(SortalError, match=message):
-        read(tmp_path / "a.db")
-
-
-def test_a_locked_database_names_the_remedy(tmp_path, monkeypatch):
-    monkeypatch.setattr(connections, "LOCK_WAIT_SECONDS", 0)
-    with closing(sqlite3.connect(stored(tmp_path / "a.db", ROW))) as other:
-        other.execute("BEGIN IMMEDIATE")
-        with pytest.raises(SortalError, match="Close the program"):
-            stored(tmp_path / "a.db")
+def test_titles(document, title):
+    assert title_of(document) == title

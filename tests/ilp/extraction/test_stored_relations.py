@@ -12,9 +12,9 @@ from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from ilp.cli import application
 from ilp.extraction import stored_facts, stored_relations
-from ilp.extraction.database import Store
 from ilp.extraction.results import extraction_results, fact_results
 from ilp.extraction.rows import as_table
+from ilp.extraction.store import Store
 from prolog.errors import SortalError
 from prolog.process import LimitExceeded
 from prolog.sandbox import sandbox

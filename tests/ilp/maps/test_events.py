@@ -11,9 +11,9 @@ from typer.testing import CliRunner
 import ilp
 from case_frames.documents import Document
 from ilp.cli import application
-from ilp.extraction.database import Store
 from ilp.extraction.results import extraction_results
 from ilp.extraction.rows import Extraction, as_table
+from ilp.extraction.store import Store
 from ilp.maps.events import event_map, event_types, evidence, find_entities
 from ilp.maps.layout import lay_out
 from prolog.errors import SortalError, SortalWarning
@@ -252,7 +252,7 @@ def test_a_bad_option_names_the_remedy(store, options, message):
         ("--support 2", "Acme Corp.  Bolt Labs        2"),
         ("--types", "buyer,target"),
         ("--search corv", "Corvan Foods"),
-        ("--evidence acme --polarity negative", "No deal\n    Acme Corp. will not buy"),
+        ("--sentences acme --polarity negative", "No deal\n    Acme Corp. will not buy"),
         ("--out a.graphml", "Deal events: 3 links"),
     ],
 )

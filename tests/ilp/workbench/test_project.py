@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from ilp.extraction.database import write_database
+from ilp.extraction.outputs import write_rows
 from ilp.extraction.rows import Extraction
-from ilp.extraction.store import write_rows
+from ilp.extraction.store import write_database
 from ilp.workbench.project import Conflict, Project
 from ilp.workbench.shelves import shelf
 from prolog.errors import SortalError, SortalWarning

@@ -1,0 +1,145 @@
+"""Writing and reading extractions, in the format that a file's extension names."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from ilp.extraction.rows import (
+    COLUMNS,
+    FORMAT_VERSION,
+    Extraction,
+    as_rows,
+    as_table,
+    check_version,
+    checked_row,
+    column_positions,
+    encodable,
+)
+from ilp.extraction.spreadsheet import read_csv, write_csv
+from ilp.extraction.store import check_database, read_database, write_database
+from prolog.errors import SortalError
+from prolog.files import FilePath, read_text, replacing
+from prolog.printing import format_term
+from prolog.reading import read_program
+from prolog.terms import Compound
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_FACT = f"extraction({', '.join(name.title() for name in COLUMNS)})"
+_PREAMBLE = f"""\
+% {_FACT}
+:- encoding(utf8).
+:- dynamic extraction/9, extraction_format/1.
+:- multifile extraction/9, extraction_format/1.
+
+extraction_format({FORMAT_VERSION}).
+
+"""
+
+
+class _Format(NamedTuple):
+    write: Callable[[Iterable[Extraction], FilePath], None]
+    read: Callable[[FilePath], Iterable[Extraction]]
+    check_existing: Callable[[FilePath], None] = lambda path: None
+
+
+def write_extractions(table: "DataFrame", path: FilePath) -> None:
+    """Replace the extractions in a .jsonl, .csv, .db or .pl file, wholly or not at all."""
+    write_rows(as_rows(table), path)
+
+
+def write_rows(rows: Iterable[Extraction], path: FilePath) -> None:
+    """The same for rows that are made as they are written."""
+    check_output(path)
+    _format_of(path).write((Extraction._make(map(encodable, row)) for row in rows), path)
+
+
+def read_extractions(path: FilePath) -> "DataFrame":
+    """The extractions in a .jsonl, .csv, .db or .pl file, in their stored order."""
+    return as_table(read_rows(path))
+
+
+def read_rows(path: FilePath) -> Iterable[Extraction]:
+    return _format_of(path).read(path)
+
+
+def check_output(path: FilePath) -> None:
+    """Refuse a path that `write_extractions` would refuse. Call this before long work."""
+    stored = _format_of(path)
+    target = Path(os.path.realpath(path))
+    folder = next(parent for parent in target.parents if os.path.exists(parent))  # noqa: PTH110
+    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+        raise SortalError(f"cannot be written: {folder} is not a folder you can write in", path)
+    if os.path.exists(target):  # noqa: PTH110 (Path.exists raises on a name that is too long.)
+        if not target.is_file():
+            raise SortalError("cannot be written: it is not a regular file", path)
+        stored.check_existing(path)
+
+
+def _format_of(path: FilePath) -> _Format:
+    extension = Path(path).suffix.lower()
+    if extension not in _FORMATS:
+        cause = f"extractions are not stored as {extension or 'a file with no extension'}"
+        raise SortalError(cause, path, remedy=f"End the name with one of {', '.join(_FORMATS)}.")
+    return _FORMATS[extension]
+
+
+def _write_lines(lines: Iterable[str], path: FilePath) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(lines)
+
+
+def _write_json_lines(rows: Iterable[Extraction], path: FilePath) -> None:
+    _write_lines((json.dumps(row._asdict(), ensure_ascii=False) + "\n" for row in rows), path)
+
+
+def _read_json_lines(path: FilePath) -> Iterator[Extraction]:
+    remedy = "Put one JSON object on each line."
+    positions: dict[tuple[str, ...], list[int]] = {}
+    for line, text in enumerate(read_text(path).split("\n"), 1):
+        if not text.strip():
+            continue
+        try:
+            # As pairs, so that a repeated key is seen.
+            pairs = json.loads(text, object_pairs_hook=tuple)
+        except (ValueError, RecursionError) as error:
+            cause = f"this line is not JSON: {getattr(error, 'msg', 'too long or too deep')}"
+            raise SortalError(cause, path, line, remedy) from error
+        if not isinstance(pairs, tuple):
+            raise SortalError("this line is not a JSON object", path, line, remedy)
+        keys = tuple(key for key, _ in pairs)
+        if keys not in positions:
+            positions[keys] = column_positions(keys, path, line)
+        yield checked_row([pairs[at][1] for at in positions[keys]], path, line)
+
+
+def _write_facts(rows: Iterable[Extraction], path: FilePath) -> None:
+    facts = (f"{format_term(Compound('extraction', tuple(row)))}.\n" for row in rows)
+    _write_lines(chain([_PREAMBLE], facts), path)
+
+
+def _read_facts(path: FilePath) -> Iterator[Extraction]:
+    """The facts are read, never run."""
+    for source in read_program(read_text(path), str(path)):
+        match source.term:
+            case Compound("extraction", values) if len(values) == len(COLUMNS):
+                yield checked_row(values, path, source.line)
+            case Compound("extraction_format", (version,)):
+                check_version(version, path, source.line)
+            case Compound(":-", (Compound("encoding" | "dynamic" | "multifile", _),)):
+                pass
+            case _:
+                remedy = f"A file of extractions holds only facts {_FACT}."
+                raise SortalError("this is not an extraction", path, source.line, remedy)
+
+
+_FORMATS = {
+    ".jsonl": _Format(_write_json_lines, _read_json_lines),
+    ".csv": _Format(write_csv, read_csv),
+    ".db": _Format(write_database, read_database, check_database),
+    ".pl": _Format(_write_facts, _read_facts),
+}
