@@ -53,7 +53,7 @@ def test_a_rule_file_is_known_by_its_content(name):
 
 @pytest.mark.parametrize("count", ["one", "all"])
 def test_the_rules_and_the_errors_add_up_to_the_scores(count):
-    scores, rules, errors = ilp.evaluation("rules.dial", "news", count=count)
+    scores, rules, errors, _ = ilp.evaluation("rules.dial", "news", count=count)
     micro = scores.iloc[-1]
     assert rules.groupby("rule")["precision"].mean().to_dict() == {"Deal_1": 1, "maybe": 0}
     assert (rules["right"].sum(), rules["answered"].sum()) == (micro.right, micro.answered)
@@ -68,7 +68,7 @@ def test_a_filler_with_no_place_in_the_text_is_a_miss(count):
     gold = Document(
         "d", "Bolt Ltd", (Annotation(0, 8, "target"),), unaligned=(Value("buyer", "X"),)
     )
-    scores, _, errors = ilp.evaluation("rules.dial", [gold], count=count)
+    scores, _, errors, _ = ilp.evaluation("rules.dial", [gold], count=count)
     assert scores["expected"].iloc[-1] == 2
     assert set(errors["text"]) == {"X", "Bolt Ltd"}
 
