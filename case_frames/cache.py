@@ -69,9 +69,8 @@ class ParseCache:
 
     def put(self, text: str, words: tuple[Word, ...]) -> None:
         key = self._key(text)
-        self._unwritten[key] = zlib.compress(
-            json.dumps([key, words], separators=(",", ":")).encode()
-        )
+        packed = json.dumps([key, words], separators=(",", ":")).encode()
+        self._unwritten[key] = zlib.compress(packed, level=3)
         if len(self._unwritten) >= _AT_ONCE:
             self.flush()
 

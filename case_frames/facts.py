@@ -35,6 +35,7 @@ class Facts:
         self.token_ids = symbols.ids(f"{self.names[number]}#t{start}" for number, start in places)
         self._owner = np.full(len(symbols), -1)
         self._owner[self.token_ids] = self.tokens.document
+        self._extents = (-1, -1), np.empty((3, 0), np.int32)  # For so many symbols and spans.
         self._sorts: dict[str, None] = {}
         self.tables.add("document", self.document_ids)
         self._add_tokens()
@@ -87,11 +88,13 @@ class Facts:
 
     def extents(self, ids: Ids) -> Ids:
         """Three rows: the start, the end and the id of the text of each span or token."""
-        extents = np.zeros((3, len(self.symbols)), np.intp)
         spans, texts = self.tables.rows["span", 3], self.tables.rows["text", 2]
-        extents[:2, spans[:, 0]] = self.symbols.numbers(spans[:, 1:].T.astype(np.intp))
-        extents[2, texts[:, 0]] = texts[:, 1]
-        return extents[:, ids]
+        if self._extents[0] != (size := (len(self.symbols), len(spans))):
+            extents = np.zeros((3, len(self.symbols)), np.int32)
+            extents[:2, spans[:, 0]] = self.symbols.numbers(spans[:, 1:].T.astype(np.intp))
+            extents[2, texts[:, 0]] = texts[:, 1]
+            self._extents = size, extents
+        return self._extents[1][:, ids].astype(np.intp)
 
     def _span_ids(self, document: Ids, start: Ids, end: Ids) -> Ids:
         places = zip(document.tolist(), start.tolist(), end.tolist(), strict=True)

@@ -14,6 +14,7 @@ from spacy.tokens import Doc, Token
 from thinc.api import use_ops
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
+from case_frames.lemmas import COMPONENTS, Lemma, Lemmas
 from case_frames.structures import Word
 from case_frames.typography import Prepared, prepare
 from prolog.errors import SortalError
@@ -69,18 +70,24 @@ class Parser:
     def _nlp(self) -> Language:
         return _load(self._model)
 
+    @cached_property
+    def _lemmas(self) -> Lemmas:
+        return Lemmas(self._nlp)
+
     def parse(self, text: str) -> tuple[Word, ...]:
         if len(self._nlp.vocab.strings) > MOST_STRINGS:
             del self._nlp  # The next use loads it anew.
+            vars(self).pop("_lemmas", None)
             gc.collect()
         words: list[Word] = []
         for batch in _batches(map(self._tokenise, prepare(text, self._lexicon))):
             # The parser and the entity recogniser each take a quarter of a batch at a time.
             with self._threads.limit(limits=1, user_api="blas"):  # More would only wait.
-                docs = list(self._nlp.pipe([i.doc for i in batch], batch_size=4 * len(batch)))
-            for item, doc in zip(batch, docs, strict=True):
+                docs = [item.doc for item in batch]
+                docs = list(self._nlp.pipe(docs, batch_size=4 * len(batch), disable=COMPONENTS))
+            for item, doc, lemmas in zip(batch, docs, self._lemmas.of(docs), strict=True):
                 sentence = words[-1].sentence + 1 if words else 0
-                words += _words(item._replace(doc=doc), len(words), sentence)
+                words += _words(item._replace(doc=doc), lemmas, len(words), sentence)
         return tuple(words)
 
     def _tokenise(self, passage: Prepared) -> _Tokenised:
@@ -131,15 +138,16 @@ def _batches(items: Iterable[_Tokenised]) -> Iterator[list[_Tokenised]]:
         yield batch
 
 
-def _words(parsed: _Tokenised, first: int, sentence: int) -> list[Word]:
+def _words(parsed: _Tokenised, lemmas: list[Lemma], first: int, sentence: int) -> list[Word]:
     """The parsed and the hidden words of a passage, numbered from `first` and `sentence`."""
     passage, doc, starts = parsed
     order = sorted([*starts, *(start for start, _ in passage.hidden)])
     index = {start: first + position for position, start in enumerate(order)}
     seen = []
-    for token, start in zip(doc, starts, strict=True):
+    for token, start, lemma in zip(doc, starts, lemmas, strict=True):
         sentence += bool(token.i and token.is_sent_start)
-        seen.append(_word(token, passage.start + start, index[starts[token.head.i]], sentence))
+        head = index[starts[token.head.i]]
+        seen.append(_word(token, lemma, passage.start + start, head, sentence))
     hidden: list[Word] = []
     for start, end in passage.hidden:
         text = passage.text[start:end]
@@ -157,20 +165,10 @@ def _words(parsed: _Tokenised, first: int, sentence: int) -> list[Word]:
     return sorted(seen + hidden)
 
 
-def _word(token: Token, start: int, head: int, sentence: int) -> Word:
-    return Word(
-        start=start,
-        end=start + len(token),
-        text=token.text,
-        lemma=token.lemma_.lower(),
-        pos=token.pos_,
-        tag=token.tag_,
-        dep=token.dep_,
-        head=head,
-        entity=token.ent_type_,
-        begins_entity=token.ent_iob_ == "B",
-        sentence=sentence,
-    )
+def _word(token: Token, lemma: Lemma, start: int, head: int, sentence: int) -> Word:
+    text, syntax = token.text, (token.tag_, token.dep_, head)
+    entity = token.ent_type_, token.ent_iob_ == "B"
+    return Word(start, start + len(text), text, *lemma, *syntax, *entity, sentence)
 
 
 def _unparsed(text: str, start: int, head: int, sentence: int) -> Word:

@@ -14,7 +14,7 @@ from prolog.errors import SortalError, skip
 from prolog.executors import Batches, Workers
 from prolog.progress import listening, report
 
-BATCH_CHARACTERS = 50_000  # A few seconds of work: all that a kill can cost a worker.
+BATCH_CHARACTERS = 100_000  # A few seconds of work: all that a kill can cost a worker.
 SMALL_CHARACTERS = 200_000  # A collection of this size is not worth starting workers for.
 _OVERHEAD = 100  # What any document costs, in characters.
 

@@ -5,6 +5,7 @@ A few hundred clauses cannot name every filler, so one literal asks whether a sp
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,24 @@ class Entries(NamedTuple):
     texts: tuple[str, ...]
 
 
+class _Phrases:
+    def __init__(self, phrases: Iterable[Phrase]) -> None:
+        self._whole = {phrase for phrase in phrases if len(phrase) <= LONGEST_SPAN}
+        self._openings = {p[:size] for p in self._whole for size in range(1, len(p) + 1)}
+
+    def occurrences(self, tokens: Tokens) -> Iterator[tuple[int, Phrase]]:
+        """Where each of them starts."""
+        limits = tokens.first_token[tokens.document + 1].tolist()
+        for first, word in enumerate(tokens.lower if self._whole else ()):
+            phrase: Phrase = (word,)
+            while phrase in self._openings:
+                if phrase in self._whole:
+                    yield first, phrase
+                if (after := first + len(phrase)) == limits[first]:
+                    break
+                phrase = *phrase, tokens.lower[after]
+
+
 def learn_lexicon(facts: Facts, fillers: Mapping[str, tuple[Ids, Ids]]) -> list[Entries]:
     """From the first and last tokens of each slot's fillers.
 
@@ -50,14 +69,19 @@ def learn_lexicon(facts: Facts, fillers: Mapping[str, tuple[Ids, Ids]]) -> list[
     return _cross_fitted(facts, "known_phrase", phrases) + _cross_fitted(facts, "known_word", words)
 
 
-def add_lexicon(facts: Facts, lexicon: Sequence[Entries]) -> None:
-    for name, part in PARTS.items():
-        slots: dict[Phrase, dict[str, None]] = defaultdict(dict)
-        for entries in lexicon:
-            for text in entries.texts if entries.part == part else ():
-                slots[tuple(token.lower() for token in split(text))][entries.slot] = None
-        found = _occurrences(facts.tokens, slots)
+def add_lexicon(facts: Facts, lexicon: tuple[Entries, ...]) -> None:
+    for name, (slots, phrases) in zip(PARTS, _indexed(lexicon), strict=True):
+        found = phrases.occurrences(facts.tokens)
         _add(facts, name, [(first, len(p), slot) for first, p in found for slot in slots[p]])
+
+
+@lru_cache(maxsize=1)  # A model meets one batch of documents after another.
+def _indexed(lexicon: tuple[Entries, ...]) -> list[tuple[Mapping[Phrase, Iterable[str]], _Phrases]]:
+    parts: dict[str, dict[Phrase, dict[str, None]]] = {part: {} for part in PARTS.values()}
+    for slot, part, texts in lexicon:
+        for text in texts:
+            parts[part].setdefault(tuple(token.lower() for token in split(text)), {})[slot] = None
+    return [(slots, _Phrases(slots)) for slots in parts.values()]
 
 
 def consulted(lexicon: Iterable[Entries], bodies: Term) -> list[Entries]:
@@ -72,7 +96,7 @@ def _cross_fitted(
     facts: Facts, name: str, tagged: Mapping[str, Mapping[Phrase, set[int]]]
 ) -> list[Entries]:
     document = facts.tokens.document.tolist()
-    found = list(_occurrences(facts.tokens, {p for each in tagged.values() for p in each}))
+    found = list(_Phrases(p for each in tagged.values() for p in each).occurrences(facts.tokens))
     having = Counter(phrase for _, phrase in {(document[first], p) for first, p in found})
     rows, kept = [], []
     for slot, tagging in tagged.items():
@@ -88,21 +112,6 @@ def _cross_fitted(
 
 def _usual(tagging: int, having: int) -> bool:
     return tagging > 0 and tagging >= LEAST_SHARE * having
-
-
-def _occurrences(tokens: Tokens, phrases: Iterable[Phrase]) -> Iterator[tuple[int, Phrase]]:
-    """Where each of the phrases starts."""
-    wanted = {phrase for phrase in phrases if len(phrase) <= LONGEST_SPAN}
-    openings = {phrase[:size] for phrase in wanted for size in range(1, len(phrase) + 1)}
-    limits = tokens.first_token[tokens.document + 1].tolist()
-    for first, word in enumerate(tokens.lower if wanted else ()):
-        phrase: Phrase = (word,)
-        while phrase in openings:
-            if phrase in wanted:
-                yield first, phrase
-            if (after := first + len(phrase)) == limits[first]:
-                break
-            phrase = *phrase, tokens.lower[after]
 
 
 def _add(facts: Facts, name: str, rows: Sequence[tuple[int, int, str]]) -> None:

@@ -18,9 +18,7 @@ from prolog.progress import Listener
 Result = TypeVar("Result")
 
 _warnings: ContextVar[list[str]] = ContextVar("warnings")
-_pool = Pool(
-    idle_seconds=24 * 3600, most_idle=2
-)  # One that has loaded spaCy is worth keeping.
+_pool = Pool(idle_seconds=24 * 3600, most_idle=2)  # One that has loaded spaCy is worth keeping.
 
 
 def collect_warnings() -> None:
