@@ -166,9 +166,9 @@ def _words(parsed: _Tokenised, lemmas: list[Lemma], first: int, sentence: int) -
 
 
 def _word(token: Token, lemma: Lemma, start: int, head: int, sentence: int) -> Word:
-    text, syntax = token.text, (token.tag_, token.dep_, head)
-    entity = token.ent_type_, token.ent_iob_ == "B"
-    return Word(start, start + len(text), text, *lemma, *syntax, *entity, sentence)
+    text, tag, dep = token.text, token.tag_, token.dep_
+    entity, begins = token.ent_type_, token.ent_iob_ == "B"
+    return Word(start, start + len(text), text, *lemma, tag, dep, head, entity, begins, sentence)
 
 
 def _unparsed(text: str, start: int, head: int, sentence: int) -> Word:
