@@ -66,7 +66,7 @@ def test_one_that_takes_no_sparse_features_is_refused(train):
         Tagger(classifier=GaussianNB()).update(train[0])
 
 
-@pytest.mark.parametrize("part", [{"context": words}, {"classifier": Mine()}], ids=str)
+@pytest.mark.parametrize("part", [{"context": words}, {"classifier": Mine()}], ids=" ".join)
 def test_a_part_of_ones_own_must_be_given_again(part, train, tmp_path):
     tagger = Tagger(strategy="triv", **part).fit(train[:1], passes=1)
     tagger.save(path := tmp_path / "weights")
