@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ilp.maps.layout import INK, LINE_SPACING, MARGIN, MOST_LINKS, Box, stroke, text_width
 from prolog.errors import SortalError, warn
 from prolog.files import FilePath, replacing
+from prolog.legible import counted
 from sorts.drawing import FORMATS
 
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ def _legend(axes: "Axes", found: "EventMap", y: float) -> float:
     dashed = [line.dashed for line in found.layout.lines]
     for support in sorted({min(found.links["support"]), most}) if most else ():
         _line(axes, (x, x + 26), (y, y), *stroke(support, most, all(dashed)), all(dashed))
-        x += label(f"{support:,} document{'s' * (support > 1)}", 33)
+        x += label(counted(support, "document"), 33)
     if any(dashed) and not found.polarity:
         _line(axes, (x, x + 26), (y, y), *stroke(1, most, True), True)
         x += label("denied or called off", 33)

@@ -22,6 +22,7 @@ from ilp.maps.slots import linked_slots, slots_of
 from ilp.maps.sources import Extractions, opened
 from prolog.errors import SortalError, check_choice
 from prolog.files import FilePath
+from prolog.legible import counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -50,8 +51,8 @@ class EventMap:
     @property
     def caption(self) -> str:
         shown = f"{len(self.links):,} of " if len(self.links) < self.total else ""
-        counted = f"{shown}{self.total:,} link{'s' * (self.total != 1)}"
-        return f"{counted} in {self.support} or more documents" if self.support > 1 else counted
+        links = shown + counted(self.total, "link")
+        return f"{links} in {self.support} or more documents" if self.support > 1 else links
 
     @cached_property
     def layout(self) -> Layout:

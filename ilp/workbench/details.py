@@ -11,7 +11,8 @@ from ilp.workbench.inspecting import Sentence
 from ilp.workbench.marks import Mark
 from ilp.workbench.text_view import WORDS, shown
 from ilp.workbench.visit import url
-from ilp.workbench.widgets import box, counted, rule_code
+from ilp.workbench.widgets import box, rule_code
+from prolog.legible import counted
 
 OPEN_RULES = 2  # The others are folded away.
 MOST_RULES = 30

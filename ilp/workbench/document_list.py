@@ -8,7 +8,8 @@ from nicegui import ui
 from ilp.workbench.shelves import Shelf
 from ilp.workbench.text_view import shown
 from ilp.workbench.visit import Visit
-from ilp.workbench.widgets import box, counted
+from ilp.workbench.widgets import box
+from prolog.legible import counted
 
 PAGE = 50
 

@@ -14,7 +14,8 @@ from ilp.workbench.reader import Reader
 from ilp.workbench.shelves import CorpusShelf, shelf
 from ilp.workbench.trying import scored
 from ilp.workbench.visit import Visit, url
-from ilp.workbench.widgets import Meter, box, counted, empty, named, panel
+from ilp.workbench.widgets import Meter, box, empty, named, panel
+from prolog.legible import counted
 
 
 async def page(visit: Visit) -> None:

@@ -17,8 +17,9 @@ from ilp.workbench.maps_filling import ask_order, fill
 from ilp.workbench.revision_views import gradually
 from ilp.workbench.text_view import shown
 from ilp.workbench.visit import Visit, document_url
-from ilp.workbench.widgets import Meter, box, counted, empty, panel, pick
+from ilp.workbench.widgets import Meter, box, empty, panel, pick
 from prolog.errors import SortalError
+from prolog.legible import counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame

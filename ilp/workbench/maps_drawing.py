@@ -8,7 +8,8 @@ from ilp.maps.events import EventMap
 from ilp.maps.layout import INK, LINE_SPACING, Box, Line
 from ilp.workbench.drawing import Drawing, Shape, shape
 from ilp.workbench.text_view import shown
-from ilp.workbench.widgets import box, counted
+from ilp.workbench.widgets import box
+from prolog.legible import counted
 
 Link = tuple[str, str]
 

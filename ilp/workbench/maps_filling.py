@@ -8,8 +8,9 @@ from nicegui import ui
 import ilp
 from ilp.workbench.trying import project_at
 from ilp.workbench.visit import Visit
-from ilp.workbench.widgets import answered, box, counted, dialog, free_name
+from ilp.workbench.widgets import answered, box, dialog, free_name
 from prolog.errors import SortalError
+from prolog.legible import counted
 
 
 class Order(NamedTuple):

@@ -9,8 +9,9 @@ from nicegui import ui
 
 from ilp.workbench.queries_work import MOST_ANSWERS, Sources, answers, as_csv
 from ilp.workbench.visit import Visit
-from ilp.workbench.widgets import Meter, box, counted, empty, panel, table
+from ilp.workbench.widgets import Meter, box, empty, panel, table
 from prolog.errors import SortalError
+from prolog.legible import counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame

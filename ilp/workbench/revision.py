@@ -33,7 +33,8 @@ from ilp.workbench.revision_work import (
 )
 from ilp.workbench.text_view import shown
 from ilp.workbench.visit import Visit
-from ilp.workbench.widgets import Meter, box, counted, empty, free_name, named, panel, pick, save
+from ilp.workbench.widgets import Meter, box, empty, free_name, named, panel, pick, save
+from prolog.legible import counted
 
 FEW_EXAMPLES = 100  # With more wrong ones, the best repairs of all are sought only on request.
 NO_BIAS = "(none)"

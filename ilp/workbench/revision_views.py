@@ -10,7 +10,8 @@ from ilp.revision.proposals import Proposal
 from ilp.workbench.drawing import Span, marked
 from ilp.workbench.text_view import shown
 from ilp.workbench.visit import document_url
-from ilp.workbench.widgets import box, code, counted, diff
+from ilp.workbench.widgets import box, code, diff
+from prolog.legible import counted
 
 AT_ONCE = 60
 LISTED = 30  # Of the examples that a proposal fixes or breaks.

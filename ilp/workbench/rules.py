@@ -13,8 +13,9 @@ from ilp.workbench.editor import Editor
 from ilp.workbench.learning import LearningPanel
 from ilp.workbench.trying import checked, scored
 from ilp.workbench.visit import Visit, url
-from ilp.workbench.widgets import Meter, ask_name, box, counted, empty, named, panel, pick, table
+from ilp.workbench.widgets import Meter, ask_name, box, empty, named, panel, pick, table
 from prolog.errors import SortalError
+from prolog.legible import counted
 
 if TYPE_CHECKING:
     from ilp.extraction.evaluating import Evaluation

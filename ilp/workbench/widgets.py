@@ -13,6 +13,7 @@ from nicegui import ui
 
 from ilp.workbench.project import Conflict, Opened, Project
 from ilp.workbench.visit import Visit
+from prolog.legible import counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -54,10 +55,6 @@ def rule_code(clause: str) -> ui.label:
 def pick(picker: ui.select, name: str) -> None:
     """Choose a file, which may be newer than the picker."""
     picker.set_options(list(dict.fromkeys([*picker.options, name])), value=name)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def named(names: Sequence[str], start: str) -> str | None:
