@@ -90,12 +90,9 @@ def choose(places: Places, ranking: Ranking, decoder: str, threshold: float) -> 
 def kept_apart(outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
     """Where the fills of these slots overlap, the more confident stays."""
     own = [outcomes[name] for name in sorted(outcomes)]
-    parts = [
-        np.array([o.places.document, o.places.start, o.places.end, np.arange(len(o.spans))])
-        for o in own
-    ]
-    document, start, end, place = np.hstack(
-        [p[:, o.chosen] for p, o in zip(parts, own, strict=True)]
+    columns = [(o.chosen, o.places.document, o.places.start, o.places.end) for o in own]
+    place, document, start, end = np.hstack(
+        [[chosen, *(column[chosen] for column in rest)] for chosen, *rest in columns]
     )
     confidence = np.concatenate([o.ranking.confidence[o.chosen] for o in own])
     slot = np.repeat(np.arange(len(own)), [len(o.chosen) for o in own])
