@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from typing import NamedTuple
 from prolog.errors import SortalError
 
 # For one that is there but cannot be used. A system's own package may be the very one at fault.
-REMEDY = "Put SWI-Prolog 9 or later first on PATH, such as conda-forge's swi-prolog, or use ./run."
+REMEDY = "Put SWI-Prolog 9 or later first on PATH. swi-prolog.org lists its builds."
 _INSTALLERS = {
     "apt-get": "sudo apt-get install swi-prolog-nox",
     "brew": "brew install swi-prolog",
@@ -39,7 +40,8 @@ def _remedy() -> str:
     prefix = Path(sys.prefix)
     if shutil.which("swipl", path=prefix / "bin"):  # The environment has it, but is not active.
         return f'Run: export PATH={shlex.quote(str(prefix / "bin"))}:"$PATH"'
-    if (prefix / "conda-meta").is_dir():
+    # conda-forge builds SWI-Prolog for x86-64 Linux only.
+    if (prefix / "conda-meta").is_dir() and sysconfig.get_platform() == "linux-x86_64":
         conda = next(filter(shutil.which, ("micromamba", "mamba")), "conda")
         return f"Run: {conda} install -p {shlex.quote(sys.prefix)} -c conda-forge swi-prolog"
     commands = (command for tool, command in _INSTALLERS.items() if shutil.which(tool))

@@ -48,9 +48,20 @@ def test_a_missing_swipl_gets_the_command_for_this_machine(files, command, tmp_p
         (tmp_path / name).touch(0o755)
     monkeypatch.setenv("PATH", str(tmp_path / "path"))
     monkeypatch.setattr(sys, "prefix", str(tmp_path / "env"))
+    monkeypatch.setattr("sysconfig.get_platform", lambda: "linux-x86_64")
     with pytest.raises(SortalError) as raised:
         installation()
     assert raised.value.remedy == f"Run: {command}".replace("ENV", sys.prefix)
+
+
+def test_conda_is_not_suggested_where_it_has_no_swipl(tmp_path, monkeypatch):
+    (tmp_path / "conda-meta").mkdir()
+    (tmp_path / "brew").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    monkeypatch.setattr("sysconfig.get_platform", lambda: "macosx-11.0-arm64")
+    with pytest.raises(SortalError, match="brew install swi-prolog"):
+        installation()
 
 
 def test_an_old_swipl_is_named(tmp_path, monkeypatch):
