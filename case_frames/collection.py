@@ -17,8 +17,8 @@ from case_frames.readers import (
     warn_if_empty,
     with_own_ids,
 )
+from prolog.disk_dict import DiskDict
 from prolog.errors import SortalError, check_choice, skip
-from prolog.ledger import Ledger
 
 
 class Entry(NamedTuple):
@@ -37,14 +37,14 @@ class Collection:
         if format is not None:
             check_choice("format", format, FORMATS)
         self.root: Path | None = None
-        self.unread = Ledger(0)  # Whole paths of the files and folders that gave an error so far.
+        self.unread = DiskDict(0)  # Whole paths of the files and folders that gave an error so far.
         self._slots = tuple(slots)
         self._entries: Iterable[Entry]
         if not isinstance(source, str | os.PathLike):
             self._entries = [Entry(each, "") for each in read_documents(source, slots=self._slots)]
             self._size = len(self._entries)
             return
-        self._source, self._ids, self._size = source, Ledger(0), 0
+        self._source, self._ids, self._size = source, DiskDict(0), 0
         with warnings.catch_warnings(action="ignore"):  # They come again, each in its turn.
             self._listing = Listing(source, format, lazily=True)
             for id in self._every_id():

@@ -14,9 +14,9 @@ from case_frames.formats.csv_templates import is_value_list
 from case_frames.formats.json_records import is_long_json_lines
 from case_frames.formats.reading import File
 from case_frames.formats.recognition import annotated_text, format_of, is_about, is_companion
+from prolog.disk_dict import DiskDict
 from prolog.errors import SortalError
 from prolog.files import FilePath
-from prolog.ledger import Ledger
 from prolog.progress import track
 
 VALUES = "values"  # Not a format of documents: a list of the values of one slot.
@@ -105,8 +105,8 @@ class _Names:
     listing: Listing
 
     @cached_property
-    def _names(self) -> Ledger[int]:
-        names = Ledger(0)
+    def _names(self) -> DiskDict[int]:
+        names = DiskDict(0)
         for file, _ in self.listing:
             for name in names_of(file.id):
                 names[name] = 1
@@ -118,8 +118,8 @@ class _Names:
 
 def _names(
     source: FilePath, format: str | None, errors: list[SortalError], only: Only
-) -> tuple[Path, Ledger[str]]:
-    root, names = Path(source), Ledger("")
+) -> tuple[Path, DiskDict[str]]:
+    root, names = Path(source), DiskDict("")
     if not os.path.lexists(source):
         raise SortalError("there is no such file or folder", source)
     if not os.path.isdir(root):  # noqa: PTH112 (Path.is_dir raises if access is denied)
@@ -139,7 +139,7 @@ def _names(
 
 def walk(root: Path, errors: list[SortalError], only: Only = None) -> Iterator[str]:
     """The names of the files under `root`. Links are followed, but no folder is entered twice."""
-    entered, waiting = Ledger(0), [""]
+    entered, waiting = DiskDict(0), [""]
     while waiting:
         prefix, folders = waiting.pop(), []
         if (real := os.path.realpath(root / prefix)) in entered:

@@ -12,9 +12,9 @@ from case_frames.formats.csv_templates import read_value_list
 from case_frames.formats.reading import File, Reading
 from case_frames.inline_tags import Tag, slot_names, tags
 from case_frames.listing import VALUES, Group, Listing, Only
+from prolog.disk_dict import DiskDict
 from prolog.errors import SortalError, check_choice, skip, suggestion, warn
 from prolog.files import FilePath
-from prolog.ledger import Ledger
 
 Source = FilePath | Iterable[Document]
 
@@ -139,10 +139,10 @@ def _read_files(listing: Listing, slots: tuple[str, ...]) -> list[Document]:
 
 
 def with_own_ids(
-    read: Iterable[tuple[File, Document]], counts: Counter[str] | Ledger[int]
+    read: Iterable[tuple[File, Document]], counts: Counter[str] | DiskDict[int]
 ) -> Iterator[tuple[File, Document]]:
     """An id that several documents have gets its file's name, and if need be a number."""
-    copies = Ledger(0)
+    copies = DiskDict(0)
     for file, document in read:
         if counts[document.id] > 1:
             id = name = f"{file.id}#{document.id}"

@@ -13,7 +13,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 from prolog.children import Pool, WorkerDied, outcome
 from prolog.cluster import Cluster
 from prolog.errors import SortalError
-from prolog.parcels import as_at_home
+from prolog.file_bundle import with_original_paths
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -159,11 +159,15 @@ def _with_warnings(
         try:
             result = function(argument)
         except SortalError as error:
-            if as_at_home(str(error)) == str(error):
+            if with_original_paths(str(error)) == str(error):
                 raise
-            file = None if error.file is None else as_at_home(str(error.file))
-            raise SortalError(as_at_home(error.cause), file, error.line, error.remedy) from None
-    return result, [(as_at_home(str(each.message)), _portable(each.category)) for each in caught]
+            file = None if error.file is None else with_original_paths(str(error.file))
+            raise SortalError(
+                with_original_paths(error.cause), file, error.line, error.remedy
+            ) from None
+    return result, [
+        (with_original_paths(str(each.message)), _portable(each.category)) for each in caught
+    ]
 
 
 def _portable(category: type[Warning]) -> type[Warning]:

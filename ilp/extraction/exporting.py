@@ -20,7 +20,7 @@ from ilp.extraction.jobs import Batch, Job
 from ilp.extraction.model import RUNTIME, Model
 from ilp.extraction.model_reading import load_model
 from ilp.extraction.pattern_model import PatternModel
-from ilp.extraction.shipping import Tool
+from ilp.extraction.serialization import Tool
 from prolog.errors import SortalError
 from prolog.files import FilePath, replacing
 from prolog.interning import Tables
@@ -111,9 +111,7 @@ def written_frames(job: Job, out: FilePath | TextIO) -> Iterator[FrameRow]:
     with _opened(out) as file:
         file.write(_OPENING)
         # Compiled DIAL numbers the tokens of all documents in one series.
-        for part in job.results(
-            _program, "Analysing", whole=isinstance(job.kit.tool, PatternModel)
-        ):
+        for part in job.results(_program, "Analysing", whole=isinstance(job.tool, PatternModel)):
             file.write(part.own)
             shared |= dict.fromkeys(part.shared)
             ending = part.ending

@@ -16,7 +16,7 @@ from ilp.extraction.jobs import Batch, Job, in_batches
 from ilp.extraction.model import Applied, Model
 from ilp.extraction.model_reading import load_model
 from ilp.extraction.rows import Extraction, as_table
-from ilp.extraction.shipping import Kit, Tool
+from ilp.extraction.serialization import Tool
 from ilp.extraction.tagger_model import TaggerApplication, TaggerModel
 from prolog.errors import SortalError
 from prolog.executors import Workers
@@ -64,11 +64,11 @@ def started(
         if model and len(collection):
             _check_facts(model, facts)
         if facts is None:
-            yield Job(Kit(tool), collection, None, workers)
+            yield Job(tool, collection, None, workers)
         elif (tagger := tagger_in(facts)) is not None:
-            yield Job(Kit(tool, TaggerModel.of(tagger)), collection, None, workers)
+            yield Job(tool, collection, None, workers, TaggerModel.of(tagger))
         else:  # Annotations are matched to documents by their whole texts.
-            yield Job(Kit(tool), collection, outside_labels(facts, collection.in_memory()), workers)
+            yield Job(tool, collection, outside_labels(facts, collection.in_memory()), workers)
 
 
 def every_row(job: Job, repeats: bool) -> Iterator[Extraction]:

@@ -9,7 +9,8 @@ from typing import NamedTuple, TypeVar
 from case_frames.collection import Collection
 from case_frames.documents import Annotation, Document
 from ilp.extraction.annotating import HasTagger, Labels, outside_labels
-from ilp.extraction.shipping import Kit, Shipment, Tool, is_bound_here, shipment
+from ilp.extraction.model import Model
+from ilp.extraction.serialization import SerializedModel, Tool, is_bound_here
 from prolog.errors import SortalError, skip
 from prolog.executors import Batches, Workers
 from prolog.progress import listening, report
@@ -35,11 +36,11 @@ class Batch(NamedTuple):
     stamps: dict[str, str]
 
     @classmethod
-    def of(cls, items: Sequence[Item], kit: Kit) -> "Batch":
+    def of(cls, items: Sequence[Item], tagger: Model | None) -> "Batch":
         documents = [item.document for item in items]
         stamps = {item.document.id: item.stamp for item in items}
-        if isinstance(kit.tagger, HasTagger):
-            return cls(documents, outside_labels(kit.tagger, documents), stamps)
+        if isinstance(tagger, HasTagger):
+            return cls(documents, outside_labels(tagger, documents), stamps)
         labels = {item.document.id: list(item.labels) for item in items if item.labels}
         given = any(item.labels is not None for item in items)
         return cls(documents, labels if given else None, stamps)
@@ -51,10 +52,11 @@ Choice = Callable[[Item, str], Item | None]  # What to do, if anything, for an i
 
 @dataclass
 class Job:
-    kit: Kit
+    tool: Tool
     collection: Collection
     labels: Labels
     workers: Workers
+    tagger: Model | None = None  # One whose fills the tool reads as annotations.
     done: int = 0  # Documents.
     _passed: int = 0  # Documents that needed no work, or were skipped.
     _characters: int = 0  # Read so far.
@@ -76,8 +78,8 @@ class Job:
             finished: Iterator[tuple[Sequence[Item], Result]]
             finished = ((part, self._here(step, part)) for part in parts)
         else:
-            work = partial(_there, step, shipment(self.kit, self.workers.remote))
-            finished = Batches(self.workers, work, self._lose).map(parts)
+            sent = SerializedModel.of(self.tool, self.tagger, self.workers.remote)
+            finished = Batches(self.workers, partial(_there, step, sent), self._lose).map(parts)
         for part, result in finished:
             yield result
             self.done += len(part)
@@ -99,11 +101,11 @@ class Job:
         """Even one job has a worker if the collection is large, so that a crash costs little."""
         if self.workers.remote or self.workers.jobs not in (None, 1):
             return False
-        return self._characters <= SMALL_CHARACTERS or is_bound_here(self.kit.tool)
+        return self._characters <= SMALL_CHARACTERS or is_bound_here(self.tool)
 
     def _here(self, step: Step[Result], items: Sequence[Item]) -> Result:
         with listening(lambda *_: None):
-            return step(self.kit.tool, Batch.of(items, self.kit))
+            return step(self.tool, Batch.of(items, self.tagger))
 
     def _lose(self, item: Item, how: str) -> None:
         self._passed += 1
@@ -134,6 +136,6 @@ def in_batches(
         yield batch
 
 
-def _there(step: Step[Result], shipped: Shipment, items: Sequence[Item]) -> Result:
-    kit = shipped.unpacked()
-    return step(kit.tool, Batch.of(items, kit))
+def _there(step: Step[Result], sent: SerializedModel, items: Sequence[Item]) -> Result:
+    tool, tagger = sent.unpacked()
+    return step(tool, Batch.of(items, tagger))

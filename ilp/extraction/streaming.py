@@ -15,7 +15,7 @@ from ilp.extraction.model_reading import load_model
 from ilp.extraction.outputs import check_output, write_rows
 from ilp.extraction.results import Result, extraction_results, fact_results
 from ilp.extraction.rows import Extraction
-from ilp.extraction.shipping import Tool, fingerprint
+from ilp.extraction.serialization import Tool, fingerprint
 from ilp.extraction.store import Part, Store
 from ilp.extraction.syncing import Sync
 from prolog.digests import digest, software
@@ -95,7 +95,7 @@ def _update(
     replace: bool,
     *options: object,
 ) -> Written:
-    tools = [fingerprint(tool) for tool in (job.kit.tool, job.kit.tagger) if tool is not None]
+    tools = [fingerprint(tool) for tool in (job.tool, job.tagger) if tool is not None]
     basis, rows = digest([tools, options, software()]), 0
     with Store(path, write=True) as store:
         sync = Sync(store, part, job.collection, basis, replace)

@@ -16,8 +16,8 @@ from ilp.extraction.jobs import Item
 from ilp.extraction.rows import encodable
 from ilp.extraction.store import Part, Store
 from prolog.digests import digest
+from prolog.disk_dict import DiskDict
 from prolog.errors import SortalError, skip, warn
-from prolog.ledger import Ledger
 
 _AT_ONCE = 1000  # Documents in one transaction.
 
@@ -51,7 +51,7 @@ class Sync:
     unchanged: int = 0
     _met_again: int = 0
     _warned: bool = False
-    _seen: Ledger[int] = field(default_factory=lambda: Ledger(0))
+    _seen: DiskDict[int] = field(default_factory=lambda: DiskDict(0))
     _moved: dict[str, str] = field(default_factory=dict)
 
     def choose(self, item: Item, origin: str) -> Item | None:
@@ -87,14 +87,14 @@ class Sync:
     def finish(self) -> int:
         """Deal with the stored documents that the collection did not have. Gives those removed."""
         self._restamp()
-        gone, kept = Ledger(0), Ledger(0)
+        gone, kept = DiskDict(0), DiskDict(0)
         for name in self.store.names(self.part):
             if name not in self._seen:
                 (gone if self._has_gone(name) else kept)[name] = 1
         if not self.replace and len(gone) > self._met_again:  # A folder that is emptied after use.
             for name in _names(gone):
                 kept[name] = 1
-            gone = Ledger(0)
+            gone = DiskDict(0)
         if len(kept):
             cause = f"it still holds {_described(kept)} that this run did not read"
             remedy = "" if self.replace else ". To remove those that are not there, give --replace"
@@ -128,10 +128,10 @@ class Sync:
             self._moved.clear()
 
 
-def _names(ledger: Ledger[int]) -> Iterator[str]:
-    return (name for name, _ in ledger.items())
+def _names(names: DiskDict[int]) -> Iterator[str]:
+    return (name for name, _ in names.items())
 
 
-def _described(documents: Ledger[int]) -> str:
+def _described(documents: DiskDict[int]) -> str:
     count, first = len(documents), next(_names(documents))
     return f"the document {first}" if count == 1 else f"{count:,} documents, such as {first},"

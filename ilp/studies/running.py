@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from ilp.studies import manifests, statistics, tables
-from ilp.studies.luggage import Luggage
 from ilp.studies.plans import Plan
+from ilp.studies.run_files import RunFiles
 from ilp.studies.runs import Outcome, Run
 from ilp.studies.worker import outcome_of, parse_ahead, perform
 from prolog.errors import SortalError, warn
@@ -107,13 +107,13 @@ def _store(folder: Path, run: Run, outcome: Outcome) -> None:
 
 
 def _perform(runs: Sequence[Run], folder: Path, workers: Workers) -> dict[str, Outcome]:
-    luggage = Luggage() if workers.remote else None
-    if luggage is None:
+    files = RunFiles() if workers.remote else None
+    if files is None:
         for run in {(run.dataset.label, ":" in run.entrant.use): run for run in runs}.values():
             parse_ahead(run)
 
     def start(run: Run) -> Future[Outcome]:
-        return workers.submit_alone(run.kill_after, perform, run, luggage and luggage.of(run))
+        return workers.submit_alone(run.kill_after, perform, run, files and files.bundle(run))
 
     outcomes = {}
     for run, future in track(workers.finished(start, runs, in_order=False), "Runs", len(runs)):

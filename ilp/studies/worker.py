@@ -14,19 +14,19 @@ from ilp.studies.runs import Outcome, Run
 from ilp.studies.trials import trial
 from prolog.children import Overran, WorkerDied
 from prolog.errors import SortalError
-from prolog.parcels import Parcel, as_at_home
+from prolog.file_bundle import FileBundle, with_original_paths
 
 
-def perform(run: Run, parcel: Parcel | None) -> Outcome:
-    """With a parcel, the run reads its files from that."""
-    if parcel is not None:
-        from ilp.studies.luggage import moved
+def perform(run: Run, bundle: FileBundle | None) -> Outcome:
+    """With a bundle, the run reads its files from that."""
+    if bundle is not None:
+        from ilp.studies.run_files import moved
 
-        run = moved(run, parcel.unpack())
+        run = moved(run, bundle.unpack())
     with warnings.catch_warnings(record=True) as caught:
-        outcome = _tried(run, parsed=parcel is None)
-    outcome["message"] = as_at_home(outcome["message"])
-    said = (as_at_home(str(warning.message)) for warning in caught)
+        outcome = _tried(run, parsed=bundle is None)
+    outcome["message"] = with_original_paths(outcome["message"])
+    said = (with_original_paths(str(warning.message)) for warning in caught)
     return outcome | {"warnings": list(dict.fromkeys(said))}
 
 

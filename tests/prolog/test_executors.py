@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from prolog import executors
 from prolog.children import Overran, WorkerDied
+from prolog.disk_dict import DiskDict
 from prolog.errors import SkippedDocument, SortalError
 from prolog.executors import Batches, Workers
-from prolog.ledger import Ledger
 
 TASKS = """
 import os, signal, time
@@ -101,11 +101,11 @@ def test_jobs_are_checked():
 
 
 @given(st.dictionaries(st.text(st.characters(), max_size=3), st.integers(0, 9)))
-def test_a_ledger_is_a_sorted_dictionary(entries):
-    ledger = Ledger(-1)
+def test_a_disk_dict_is_a_sorted_dictionary(entries):
+    names = DiskDict(-1)
     for name, value in entries.items():
-        ledger[name] = value
+        names[name] = value
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("prolog.ledger._PAGE", 2)
-        assert list(ledger.items()) == sorted(entries.items())
-    assert (len(ledger), ledger["absent"], "absent" in ledger) == (len(entries), -1, False)
+        patch.setattr("prolog.disk_dict._PAGE", 2)
+        assert list(names.items()) == sorted(entries.items())
+    assert (len(names), names["absent"], "absent" in names) == (len(entries), -1, False)

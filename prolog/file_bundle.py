@@ -11,17 +11,17 @@ from pathlib import Path
 from prolog.errors import SortalError
 from prolog.files import FilePath
 
-_SUFFIX = ".parcel"
+_SUFFIX = ".bundle"
 
 
 @dataclass(frozen=True)
-class Parcel:
+class FileBundle:
     """Files are unpacked under their whole paths, so that relative paths between them hold."""
 
     contents: tuple[tuple[str, bytes], ...]
 
     @classmethod
-    def of(cls, files: Iterable[FilePath]) -> "Parcel":
+    def of(cls, files: Iterable[FilePath]) -> "FileBundle":
         paths = dict.fromkeys(map(whole_path, files))
         try:
             return cls(tuple((path, zlib.compress(Path(path).read_bytes(), 1)) for path in paths))
@@ -41,7 +41,7 @@ class Parcel:
         return root
 
 
-def as_at_home(message: str) -> str:
+def with_original_paths(message: str) -> str:
     """A worker's message, naming the user's files and not the unpacked copies."""
     folder = re.escape(os.path.realpath(tempfile.gettempdir()))
     return re.sub(rf"{folder}/\w+{re.escape(_SUFFIX)}", "", message)

@@ -11,7 +11,7 @@ Value = TypeVar("Value", int, str)
 _PAGE = 1000
 
 
-class Ledger(Generic[Value]):
+class DiskDict(Generic[Value]):
     """SQLite keeps it in 2 MB of memory, and the rest in a file that has no name."""
 
     def __init__(self, default: Value) -> None:

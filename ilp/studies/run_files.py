@@ -16,29 +16,29 @@ from ilp.studies.datasets import Dataset, opened, task_files
 from ilp.studies.peers import PEERS
 from ilp.studies.runs import Entrant, Run
 from prolog.errors import SortalError
+from prolog.file_bundle import FileBundle, whole_path
 from prolog.files import files_read, read_text
-from prolog.parcels import Parcel, whole_path
 from prolog.reading import read_program
 
 
-class Luggage:
+class RunFiles:
     """Runs come in order of data set, so only the latest one's files are kept."""
 
     def __init__(self) -> None:
-        self._data: tuple[Dataset, Parcel] | None = None
-        self._learners: dict[str, Parcel] = {}
+        self._data: tuple[Dataset, FileBundle] | None = None
+        self._learners: dict[str, FileBundle] = {}
 
-    def of(self, run: Run) -> Parcel:
+    def bundle(self, run: Run) -> FileBundle:
         with warnings.catch_warnings(action="ignore"):  # Reading the plan gave them.
             if self._data is None or self._data[0] != run.dataset:
-                self._data = run.dataset, Parcel.of(_data_files(run.dataset))
+                self._data = run.dataset, FileBundle.of(_data_files(run.dataset))
             if (key := repr(run.entrant)) not in self._learners:
-                self._learners[key] = Parcel.of(_learner_files(run.entrant))
-        return Parcel(self._data[1].contents + self._learners[key].contents)
+                self._learners[key] = FileBundle.of(_learner_files(run.entrant))
+        return FileBundle(self._data[1].contents + self._learners[key].contents)
 
 
 def moved(run: Run, root: str) -> Run:
-    """The run, reading from where its parcel was unpacked. Popper is installed, and stays."""
+    """The run, reading from where its bundle was unpacked. Popper is installed, and stays."""
 
     def there(value: Any) -> Any:
         if isinstance(value, list):

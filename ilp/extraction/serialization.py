@@ -1,11 +1,10 @@
-"""A model as it travels to workers: its text, the files that it imports and its plug-ins."""
+"""A model as it is sent to workers: its text, the files that it imports and its plug-ins."""
 
 import pickle
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 from uuid import uuid4
 
 from case_frames.knowledge import Knowledge
@@ -17,39 +16,44 @@ from ilp.patterns import RuleBase, parse_rules
 from ilp.patterns.plugins import REGISTERED, Function
 from prolog.digests import digest, files_digest
 from prolog.errors import SortalError
+from prolog.file_bundle import FileBundle, whole_path
 from prolog.files import files_read
-from prolog.parcels import Parcel, whole_path
 from prolog.reading import read_program
 
 Tool = Model | Knowledge  # What is applied to documents. Knowledge alone analyses them.
 
 
-class Kit(NamedTuple):
-    tool: Tool
-    tagger: Model | None = None  # A tagger whose fills the tool reads as annotations.
-
-
-_unpacked: dict[str, Kit] = {}  # In a worker: the latest shipment.
+_unpacked: dict[str, tuple[Tool, Model | None]] = {}  # In a worker: the latest job's models.
 
 
 @dataclass(frozen=True)
-class Shipment:
+class SerializedModel:
     source: Knowledge | tuple[str, str]  # Or a model's text and file.
     imports: dict[str, str] | None = None  # Of DIAL rules, as they were when those were loaded.
     plugins: bytes = b""
-    tagger: str | None = None
-    parcel: Parcel | None = None
+    tagger: str | None = None  # The text of a tagger whose fills the model reads as annotations.
+    bundle: FileBundle | None = None
     key: str = field(default_factory=lambda: uuid4().hex)
 
-    def unpacked(self) -> Kit:
-        """A worker does this once for all of a job's batches."""
+    @classmethod
+    def of(cls, tool: Tool, tagger: Model | None, with_files: bool) -> "SerializedModel":
+        text = tagger.text if tagger else None
+        if isinstance(tool, Knowledge):
+            return cls(replace(tool), tagger=text)  # Without the hierarchy that it has built.
+        imports = dict(tool.base.files.texts) if isinstance(tool, PatternModel) else None
+        bundle = FileBundle.of(prolog_files(tool)) if with_files else None
+        file = whole_path(tool.file) if with_files else tool.file
+        return cls((tool.text, file), imports, _pickled_plugins(tool), text, bundle)
+
+    def unpacked(self) -> tuple[Tool, Model | None]:
+        """The model and its tagger. A worker reads them once for all of a job's batches."""
         if self.key not in _unpacked:
             _unpacked.clear()
-            root = self.parcel.unpack() if self.parcel else ""
+            root = self.bundle.unpack() if self.bundle else ""
             with warnings.catch_warnings(action="ignore"):  # The caller has had them.
                 self._register()
                 tagger = parse_any_model(self.tagger, "<tagger>") if self.tagger else None
-                _unpacked[self.key] = Kit(self._tool(root), tagger)
+                _unpacked[self.key] = self._tool(root), tagger
         return _unpacked[self.key]
 
     def _register(self) -> None:
@@ -69,16 +73,6 @@ class Shipment:
             return parse_any_model(text, file)
         rules = parse_rules(text, file, self.imports)
         return PatternModel(text, file, rules, rules.files.knowledge)
-
-
-def shipment(kit: Kit, with_files: bool) -> Shipment:
-    tool, tagger = kit.tool, kit.tagger.text if kit.tagger else None
-    if isinstance(tool, Knowledge):
-        return Shipment(replace(tool), tagger=tagger)  # Without the hierarchy that it has built.
-    imports = dict(tool.base.files.texts) if isinstance(tool, PatternModel) else None
-    parcel = Parcel.of(prolog_files(tool)) if with_files else None
-    file = whole_path(tool.file) if with_files else tool.file
-    return Shipment((tool.text, file), imports, _pickled_plugins(tool), tagger, parcel)
 
 
 def fingerprint(tool: Tool) -> str:
