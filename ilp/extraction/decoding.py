@@ -1,11 +1,11 @@
 """From the votes of a slot's clauses to its fills. `runtime.pl` says the same in Prolog."""
 
-from bisect import bisect, insort
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from case_frames.overlap import non_overlapping
 from ilp.extraction.model import SlotRule
 from prolog.interning import Floats, Ids, number_rows
 
@@ -84,7 +84,8 @@ def choose(places: Places, ranking: Ranking, decoder: str, threshold: float) -> 
     order = ranking.order[ranking.confidence[ranking.order] >= threshold]
     if decoder != "many":
         order = order[np.sort(np.unique(places.contests(decoder)[order], return_index=True)[1])]
-    return order if decoder == "one" else _apart(places, order)
+    start, end, document = places.start[order], places.end[order], places.document[order]
+    return order if decoder == "one" else order[non_overlapping(start, end, group=document)]
 
 
 def kept_apart(outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
@@ -96,28 +97,8 @@ def kept_apart(outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
     )
     confidence = np.concatenate([o.ranking.confidence[o.chosen] for o in own])
     slot = np.repeat(np.arange(len(own)), [len(o.chosen) for o in own])
-    order = np.lexsort([slot, -end, start, -confidence, document])
-    kept = _apart(Places(document, start, end, place), order)
+    kept = non_overlapping(start, end, (document, -confidence, "leftmost", "longest"), document)
     return {
         name: replace(outcomes[name], chosen=place[kept[slot[kept] == number]])
         for number, name in enumerate(sorted(outcomes))
     }
-
-
-def _apart(places: Places, order: Ids) -> Ids:
-    chosen, taken = [], list[tuple[int, int]]()
-    for index, place in enumerate(order.tolist()):
-        if index and places.document[place] != places.document[order[index - 1]]:
-            taken.clear()
-        if claim(taken, int(places.start[place]), int(places.end[place])):
-            chosen.append(place)
-    return np.array(chosen, np.intp)
-
-
-def claim(taken: list[tuple[int, int]], start: int, end: int) -> bool:
-    """Add a range to a sorted list of ranges, unless it overlaps one of them."""
-    after = bisect(taken, (start, end))
-    if (after and taken[after - 1][1] > start) or (after < len(taken) and taken[after][0] < end):
-        return False
-    insort(taken, (start, end))
-    return True

@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from case_frames.collection import Collection
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
+from case_frames.overlap import non_overlapping
 from case_frames.readers import Source
 from ilp.extraction.annotating import Labels, Tagged, outside_labels, tagger_in
-from ilp.extraction.decoding import claim
 from ilp.extraction.jobs import Batch, Job, in_batches
 from ilp.extraction.model import Applied, Model
 from ilp.extraction.model_reading import load_model
@@ -134,14 +136,14 @@ def _with_repeats(
     for document in documents:
         rows = by_document[document.id]
         again = [row for row in rows if row.slot in repeated]
-        taken: list[tuple[int, int]] = []
+        spans = sorted(rows, key=lambda row: -len(row.text))
         claimants: dict[str, Extraction] = {}
-        for row in sorted(rows, key=lambda row: -len(row.text)):
-            claim(taken, row.start, row.end)
+        for row in spans:
             if any(other.text in row.text for other in again):
                 claimants.setdefault(row.text, row)
         for text, row in claimants.items():
-            for start, end in document.occurrences(text):
-                if claim(taken, start, end) and row.slot in repeated:
-                    rows.append(row._replace(text=document.text[start:end], start=start, end=end))
+            spans += (row._replace(start=a, end=b) for a, b in document.occurrences(text))
+        start, end = np.array([(row.start, row.end) for row in spans], np.intp).reshape(-1, 2).T
+        new = [spans[n] for n in non_overlapping(start, end) if n >= len(rows)]
+        rows += (r._replace(text=document.text[r.start : r.end]) for r in new if r.slot in repeated)
         yield from sorted(rows, key=lambda row: (model.slot_names.index(row.slot), row.start))

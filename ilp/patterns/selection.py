@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from case_frames.overlap import non_overlapping
 from ilp.patterns.facts import Positions
 from prolog.interning import Ids, number_rows
 from prolog.terms import Compound, Term, compound
@@ -43,12 +44,7 @@ def select(goal: Compound, table: Ids, positions: Positions) -> Ids:
     if keys[0] == compound("up", source.args[0]):  # Only the first at each start has a chance.
         firsts = np.flatnonzero(np.diff(start, prepend=-1))
         table, start, end = table[firsts], start[firsts], end[firsts]
-    used, kept = bytearray(len(positions)), []
-    for row, (first, after) in enumerate(zip(start.tolist(), end.tolist(), strict=True)):
-        if used.find(1, first, after) < 0:
-            used[first:after] = b"\1" * (after - first)
-            kept.append(row)
-    return table[kept]
+    return table[non_overlapping(start, end)]
 
 
 def _ranks(key: Term, table: Ids, names: tuple[Term, ...], positions: Positions) -> Ids:

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from case_frames.documents import Annotation
+from case_frames.overlap import non_overlapping
 from ilp.tagging.slots import Tally
 
 THRESHOLD = 0.2
@@ -48,14 +51,10 @@ def proposal(candidates: Sequence[Fill], slots: Mapping[str, Tally], documents: 
 
 def likely(fills: Iterable[Fill], slots: Mapping[str, Tally]) -> list[Fill]:
     """The most confident that do not overlap, but for slots that overlapped in training."""
-    holders: dict[int, set[str]] = defaultdict(set)
-    chosen = []
-    for fill in sorted((f for f in fills if f.confidence >= THRESHOLD), key=_best_first):
-        held = [holders[offset] for offset in range(fill.start, fill.end)]
-        if set().union(*held).issubset(slots[fill.slot].overlaps):
-            chosen.append(fill)
-            for each in held:
-                each.add(fill.slot)
+    sure, names = sorted((f for f in fills if f.confidence >= THRESHOLD), key=_best_first), [*slots]
+    rows = np.array([(f.start, f.end, names.index(f.slot)) for f in sure], np.intp).reshape(-1, 3)
+    blocks = [[n for n, b in enumerate(names) if a not in slots[b].overlaps] for a in names]
+    chosen = [sure[row] for row in non_overlapping(rows[:, 0], rows[:, 1], (), rows[:, 2], blocks)]
     return sorted(chosen, key=lambda fill: (fill.start, -fill.end, fill.slot))
 
 
@@ -76,7 +75,7 @@ def answers(candidates: Sequence[Fill], slots: Mapping[str, Tally]) -> list[Fill
     found = []
     for name, tally in slots.items():
         own = ranked((fill for fill in candidates if fill.slot == name), tally)
-        found += likely(own[:1] if tally.takes_one else own, slots)
+        found += likely(own[:1] if tally.takes_one else own, {name: tally})
     return found
 
 
