@@ -11,7 +11,7 @@ from ilp.cli.options import Format, Plugins, check_out, load_plugins
 from ilp.cli.reporting import INTERRUPTED
 from ilp.cli.tables import escaped
 from prolog.errors import SortalError
-from prolog.files import files_read
+from prolog.files import files_read, read_text, write_edited
 from prolog.legible import counted
 
 if TYPE_CHECKING:
@@ -63,6 +63,8 @@ def revise(
     for number, step in enumerate(() if interactive else result.steps, 1):
         _show(f"{number}. {step}\n")
     _summarise(result, target)
+    if bias and target and result.bias != read_text(bias):
+        _renumber(bias, result.bias, target, in_place)
     if result.stopped == "interrupt":
         raise Exit(INTERRUPTED)
 
@@ -75,6 +77,15 @@ def _check_output(out: Path | None, rules: Path, examples: Path, bias: Path | No
 
     beside = out and out.suffix == ".pl" and not named_like_a_task_file(out) and is_task(examples)
     check_out(out, bias, None if beside and examples.is_dir() else examples)
+
+
+def _renumber(bias: Path, text: str, rules: Path, in_place: bool) -> None:
+    """The bias file stays true of the rule file that it was given with."""
+    if in_place:
+        write_edited(bias, text, bias)
+        print(escaped(f"Renumbered the selectors in {bias}"), file=sys.stderr)
+    else:
+        _show(f"Elements have other numbers in {rules}. For that file, the bias is:\n{text}")
 
 
 def _show(text: str) -> None:

@@ -1,6 +1,6 @@
 """An element's effective bias, inherited from the clusters that hold it (section 4.5)."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -86,13 +86,20 @@ class _Holder(NamedTuple):
 
 
 class Bias:
-    def __init__(self, declared: Declarations, file: str) -> None:
-        self.declared, self.file = declared, file  # The file is that of the rules.
+    def __init__(
+        self,
+        declared: Declarations,
+        file: str,
+        original: Callable[[Element], Element] = lambda element: element,
+    ) -> None:
+        """`file` is that of the rules. `original` gives an element as the declarations know it."""
+        self.declared, self.file, self.original = declared, file, original
 
     def cost(self, name: str) -> float:
         return self.declared.costs.get(name, OPERATORS[name].cost)
 
     def table(self, element: Element) -> Table:
+        element = self.original(element)
         chain = [holder.cluster for holder in self._holders(element)]
         confident = self._confident(element)
         source = confident.cluster if confident else None
@@ -101,11 +108,12 @@ class Bias:
         return Table(confidence, source, _rows([each for each in chain if each.rows is not None]))
 
     def selects(self, cluster: Cluster, element: Element) -> bool:
+        """By the name that the element has now."""
         return self._holder(cluster, element) is not None
 
     def has_own(self, argument: Element) -> bool:
         """Whether an argument has a bias apart from its literal's."""
-        return any("argument" in holder.syntax for holder in self._holders(argument))
+        return any("argument" in holder.syntax for holder in self._holders(self.original(argument)))
 
     def check(self, clauses: Sequence[Element]) -> None:
         """Read every annotation, and warn of selectors that pick nothing."""

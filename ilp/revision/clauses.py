@@ -19,6 +19,7 @@ _COMMENT = r"%[^\n]*|/\*[\s\S]*?\*/"
 _COMMA = re.compile(rf"(?:{_COMMENT}|[^,])*+,")
 _BIAS = r"(?:%|/\*)\s*:\s*(\{(?:[^{}]|\{[^{}]*+\})*+\})"
 _AFTER = re.compile(rf"[ \t]*(?:(?:,|\.|:-)[ \t]*)?({_BIAS}(?:\s*\*/)?)")
+_TOKEN = re.compile(rf"""{_COMMENT}|0'(?:\\.|''|.)|(['"`])(?:\\[\s\S]|(?!\1)[^\\])*+\1|\w+""")
 NEGATIONS = (("\\+", 1), ("not", 1))
 
 
@@ -214,7 +215,8 @@ class PrologText:
         new = next(fresh(element.clause.node, "Member")).name
         inner, negated = plain(element.parent.node), element.parent.negated
         goal = self.text[inner.start : element.start] + new + self.text[element.end : inner.end]
-        text = f"{goal}, isa({new}, {quote_atom(name)})"
+        shared = f" /*:{element.parent.inline}*/" * bool(element.parent.inline and not negated)
+        text = f"{goal}{shared}, isa({new}, {quote_atom(name)})"
         return (Edit(inner.start, inner.end, f"({text})" if negated else text),)
 
 
@@ -228,3 +230,29 @@ def fresh(term: SourceTerm, stem: str) -> Iterator[Var]:
     taken = set(variables(term.term))
     names = (Var(stem + str(number) * (number > 1)) for number in count(1))
     return (name for name in names if name not in taken)
+
+
+def new_variables(clause: Element, edits: Edits) -> set[tuple[int, str]]:
+    """The variables that some edits bring into a Prolog clause, each with the clause's offset."""
+    if not isinstance(clause.node, SourceTerm):
+        return set()
+    own = (edit.text for edit in edits if clause.start <= edit.start < clause.end)
+    names = {token[0] for text in own for token in _TOKEN.finditer(text) if token[0][0].isupper()}
+    return {(clause.start, name) for name in names if Var(name) not in variables(clause.node.term)}
+
+
+def renamed_apart(parts: Iterable[tuple[Element, Edits]]) -> Iterator[Edit]:
+    """Edits that were made separately, each of one clause, with no new variable in common."""
+    taken: set[tuple[int, str]] = set()
+    for clause, edits in parts:
+        own, names = new_variables(clause, edits), {}
+        clashes, taken = sorted(own & taken), taken | own
+        for at, name in clashes:
+            free = (var.name for var in fresh(clause.node, name.rstrip("0123456789")))
+            names[name] = next(new for new in free if (at, new) not in taken)
+            taken.add((at, names[name]))
+        yield from (_renamed(edit, names) if names else edit for edit in edits)
+
+
+def _renamed(edit: Edit, names: dict[str, str]) -> Edit:
+    return edit._replace(text=_TOKEN.sub(lambda token: names.get(token[0], token[0]), edit.text))

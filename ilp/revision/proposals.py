@@ -37,6 +37,8 @@ class Proposal:
     breaks: tuple[Example, ...] = field(default=(), repr=False)
     gain: float = 0.0
     refits: Edits = field(default=(), repr=False)
+    key: str = field(default="", repr=False)  # The same for this repair after other edits.
+    new_variables: frozenset[tuple[int, str]] = field(default=frozenset(), repr=False)
 
     @property
     def operator(self) -> str:
@@ -95,6 +97,7 @@ class Revision:
     unrepaired: tuple[Example, ...]  # Which the labels or the bias leave wrong.
     questions: tuple[Proposal, ...] = ()  # What `user(...)` rows leave to the user.
     stopped: str | None = None  # "deadline" or "interrupt", if it was cut short.
+    bias: str = field(default="", repr=False)  # The bias, with the revised rules' numbers.
 
     @property
     def diff(self) -> str:

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Self
 
 from ilp.patterns.editing import Edit
 from ilp.revision.bias import Bias
-from ilp.revision.bias_language import Declarations, parse_bias
+from ilp.revision.bias_editing import renumbered
+from ilp.revision.bias_language import parse_bias
 from ilp.revision.elements import Edits, Element, Example, Rules, in_order
 from ilp.revision.graph import RuleGraph
+from ilp.revision.identity import History
 from ilp.revision.inspection import bias_table, element_table, pick
 from ilp.revision.proposals import Proposal, Revision
-from ilp.revision.search import SHARE, Memory, OutOfTime, Search, rejection
+from ilp.revision.search import SHARE, Memory, OutOfTime, Search
 from prolog.errors import SortalError
 
 if TYPE_CHECKING:
@@ -26,11 +28,13 @@ KEPT = 0.6  # The share of its gain that a proposal must keep after others have 
 class Reviser:
     """Rules under revision. Nothing is written until a `Revision` is saved."""
 
-    def __init__(self, rules: Rules, declared: Declarations, support: int = 1) -> None:
-        self.rules, self.steps = rules, list[Proposal]()
+    def __init__(self, rules: Rules, bias: tuple[str, str], support: int = 1) -> None:
+        """`bias` is the text of a bias and the name of its file."""
+        self.rules, self.steps, self._start = rules, list[Proposal](), rules.text
         self._original, self._wrong_before = rules.finished(), len(rules.wrong)
-        self._memory, self._insisted = Memory(support), 0
-        self._use(declared)
+        self._history = History(rules.clauses)
+        self._memory, self._insisted = Memory(self._history, support), 0
+        self.set_bias(*bias)
 
     def __enter__(self) -> Self:
         return self
@@ -61,9 +65,21 @@ class Reviser:
     def graph(self) -> RuleGraph:
         return self._search.graph
 
+    @property
+    def bias_text(self) -> str:
+        """The bias, with the numbers that its elements have in the rules as they now stand."""
+        return renumbered(self._bias_text, self.bias, self.rules.clauses)
+
     def set_bias(self, text: str, file: str = "<bias>") -> None:
-        """Go on under another bias. If it has errors, the old one stays."""
-        self._use(parse_bias(text, file))
+        """Go on under a bias that names the elements as they now stand.
+
+        If it has errors, the old one stays.
+        """
+        bias = Bias(parse_bias(text, file), self.rules.file, self._history.original)
+        bias.check(self.rules.clauses)
+        self._history.mark(self.rules.clauses)
+        self.bias, self._bias_text = bias, text
+        self._search = Search(self.rules, bias, self._memory)
 
     def elements(self) -> "DataFrame":
         """Each element with its selector, class, confidence, depths and heights."""
@@ -88,29 +104,32 @@ class Reviser:
         if proposal.before != self.rules.text:
             cause = "the rules have changed since this proposal was made"
             raise SortalError(cause, self.rules.file, remedy="Ask for the proposals again.")
+        before = self.rules.clauses
         self._load(proposal.after)
+        self._history.push(before, self.rules.clauses, proposal.edits + proposal.refits)
         self.steps.append(proposal)
 
     def reject(self, proposal: Proposal) -> None:
         """Never offer this again."""
-        self._memory.rejected.add(rejection(proposal))
+        self._memory.rejected.add(proposal.key)
 
     def undo(self) -> Proposal | None:
         """Take back the last accepted proposal, if there is one."""
-        if not self.steps:
-            return None
-        self._load(self.steps[-1].before)
-        self._memory.hopeless.clear()
-        return self.steps.pop()
+        last = self.steps[-1] if self.steps else None
+        self._go_back(len(self.steps) - 1)
+        return last
 
     def resume(self, steps: Sequence[Proposal], rejected: Iterable[Proposal] = ()) -> None:
         """Go on from what any session on the same rules and examples accepted and rejected."""
-        if (text := steps[-1].after if steps else self._start) != self.rules.text:
-            self._load(text)
-        refused = set(map(rejection, rejected))
-        if len(steps) < len(self.steps) or self._memory.rejected - refused:
+        pairs = enumerate(zip(self.steps, steps, strict=False))
+        differing = (n for n, (own, other) in pairs if own.edits != other.edits)
+        self._go_back(next(differing, len(steps)))
+        for step in steps[len(self.steps) :]:
+            self.accept(step)
+        refused = {proposal.key for proposal in rejected}
+        if self._memory.rejected - refused:
             self._memory.hopeless.clear()
-        self.steps, self._memory.rejected = list(steps), refused
+        self._memory.rejected = refused
 
     def run(self, *, incremental: bool = False, timeout: float = math.inf) -> Revision:
         """Accept the best proposals until none is left. The deadline and Ctrl-C keep the work.
@@ -140,7 +159,7 @@ class Reviser:
     def result(self, questions: Sequence[Proposal] = (), stopped: str | None = None) -> Revision:
         texts = self.text, self._original, self.rules.file
         counts = tuple(self.steps), self._wrong_before, self.wrong
-        return Revision(*texts, *counts, tuple(questions), stopped)
+        return Revision(*texts, *counts, tuple(questions), stopped, self.bias_text)
 
     def _batches(self, incremental: bool) -> list[list[Example]]:
         """Each wrong example alone, or those of each slot together."""
@@ -165,15 +184,20 @@ class Reviser:
             if new and new.gain >= min(old.gain, KEPT * old.gain):
                 self._insisted -= new.gain <= 0
                 self.accept(new)
-                moved = ((p, _moved(p.edits, new.edits + new.refits)) for p in pending)
+                # The next round offers again, with other names, one that has the same variable.
+                apart = (p for p in pending if p.new_variables.isdisjoint(new.new_variables))
+                moved = ((p, _moved(p.edits, new.edits + new.refits)) for p in apart)
                 pending = [replace(p, edits=edits) for p, edits in moved if edits]
         return [proposal for proposal in found if proposal.asks]
 
-    def _use(self, declared: Declarations) -> None:
-        bias = Bias(declared, self.rules.file)
-        bias.check(self.rules.clauses)
-        self.bias, self._start = bias, self.steps[0].before if self.steps else self.rules.text
-        self._search = Search(self.rules, bias, self._memory)
+    def _go_back(self, kept: int) -> None:
+        """Take back all but so many steps."""
+        if 0 <= kept < len(self.steps):
+            self._load(self.steps[kept].before)
+            self._memory.hopeless.clear()
+            while len(self.steps) > kept:
+                self.steps.pop()
+                self._history.pop()
 
     def _load(self, text: str) -> None:
         self.rules.load(text)

@@ -6,7 +6,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from case_frames.documents import Document
-from ilp.revision.bias_language import Declarations, parse_bias
+from ilp.revision.bias_language import parse_bias
 from ilp.revision.elements import Rules
 from ilp.revision.proposals import Revision
 from ilp.revision.reviser import Reviser
@@ -59,10 +59,11 @@ def reviser(
     """
     if support < 1:
         raise SortalError(f"an edit must fix at least 1 example, not {support}")
-    declared = Declarations() if bias is None else parse_bias(read_text(bias), str(bias))
+    given = ("", "<bias>") if bias is None else (read_text(bias), str(bias))
+    parse_bias(*given)  # Its errors come before the slow work.
     opened = _opened(read_text(rules) if text is None else text, str(rules), examples, format)
     try:
-        return Reviser(opened, declared, support)
+        return Reviser(opened, given, support)
     except BaseException:
         opened.close()
         raise

@@ -12,8 +12,10 @@ from typing import NamedTuple
 from ilp.patterns.editing import apply
 from ilp.revision import counting, operators, phrases  # noqa: F401 (they register operators)
 from ilp.revision.bias import Bias, Table, TableRow
+from ilp.revision.clauses import new_variables, renamed_apart
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, Rules, Trial, in_order
 from ilp.revision.graph import RuleGraph
+from ilp.revision.identity import History
 from ilp.revision.preconditions import Call, holds
 from ilp.revision.proposals import PRICE, Proposal
 from ilp.revision.sites import OPERATORS, Site
@@ -45,9 +47,10 @@ class _Lead(NamedTuple):
 class Memory:
     """What outlasts a change of the rules."""
 
+    history: History
     support: int = 1
     deadline: float = math.inf
-    rejected: set[tuple[str, str]] = field(default_factory=set)
+    rejected: set[str] = field(default_factory=set)
     hopeless: set[object] = field(default_factory=set)
 
 
@@ -83,7 +86,7 @@ class Search:
 
     def tried(self, proposal: Proposal) -> Proposal | None:
         """A proposal with what it fixes and breaks now, if that justifies it."""
-        if rejection(proposal) in self.memory.rejected:
+        if (key := proposal.key or self._key(proposal)) in self.memory.rejected:
             return None
         if (trial := self.trial(proposal.edits)) is None:
             return None
@@ -96,7 +99,19 @@ class Search:
             gain=self._weight(trial.fixes) - self._weight(trial.breaks),
             refits=trial.refits,
         )
-        return proposal if proposal.is_justified else None
+        if not proposal.is_justified:
+            return None
+        if proposal.key:  # It was made before other edits, so its elements have moved.
+            return proposal
+        new = (each for e in proposal.elements for each in new_variables(e.clause, proposal.edits))
+        return replace(proposal, key=key, new_variables=frozenset(new))
+
+    def _key(self, draft: Proposal) -> str:
+        key = draft.title
+        for clause in dict.fromkeys(element.clause for element in draft.elements):
+            first_name = self.memory.history.first_name(clause)
+            key = key.replace(clause.name, first_name.replace(" ", "_"))
+        return f"{draft.elements[0].predicate}: {key}"
 
     def trial(self, edits: Edits) -> Trial | None:
         if time.monotonic() > self.memory.deadline:
@@ -240,7 +255,8 @@ class Search:
     def _combined(self, parts: Sequence[tuple[Change, Proposal]]) -> Proposal:
         drafts = [draft for _, draft in parts]
         deleted = [change.deletes for change, _ in parts if change.deletes]
-        edits = [edit for change, _ in parts if not change.deletes for edit in change.edits]
+        kept = {change.edits: d.elements[0].clause for change, d in parts if not change.deletes}
+        edits = renamed_apart((clause, edits) for edits, clause in kept.items())
         return Proposal(
             "; ".join(draft.title for draft in drafts),
             tuple(draft.elements[0] for draft in drafts),
@@ -266,8 +282,3 @@ def _outdone(lead: _Lead, found: Iterable[Proposal]) -> bool:
 
 def _every_row() -> list[TableRow]:
     return [TableRow(Call(name)) for name in OPERATORS]
-
-
-def rejection(proposal: Proposal) -> tuple[str, str]:
-    """What identifies a proposal after other parts of the text have changed."""
-    return proposal.elements[0].predicate, proposal.title
