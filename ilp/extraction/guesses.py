@@ -8,6 +8,7 @@ import numpy as np
 from case_frames.facts import Facts
 from ilp.extraction.pairs import token_range, values_of
 from ilp.tasks.program import indicator
+from prolog.calls import CallGraph
 from prolog.interning import Floats, Ids, Indicator, Mask, number_rows, ranges
 from prolog.terms import Clause, Compound, Term, subterms
 
@@ -107,11 +108,8 @@ def _shortens(short: Ids, full: Ids, wordings: list[tuple[str, ...]]) -> Mask:
 
 def guessing(clauses: Iterable[Clause]) -> frozenset[Indicator]:
     """The facts of the second round, and the predicates that call them, directly or not."""
-    calls = [(indicator(clause.head), called(clause.body)) for clause in clauses if clause.body]
-    found = GUESS_FACTS
-    while more := {head for head, goals in calls if not found.isdisjoint(goals)} - found:
-        found |= more
-    return found
+    callers = CallGraph((goal, indicator(c.head)) for c in clauses for goal in called(c.body))
+    return frozenset(callers.reachable(GUESS_FACTS))
 
 
 def called(body: Term) -> set[Indicator]:

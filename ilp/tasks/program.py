@@ -1,10 +1,10 @@
 """Background knowledge: Prolog source, and the knowledge base that runs it."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
 from pathlib import Path
 
+from prolog.calls import CallGraph
 from prolog.knowledge_base import KnowledgeBase
 from prolog.terms import Clause, Compound, Term, subterms
 
@@ -14,7 +14,8 @@ class Program:
 
     def __init__(self) -> None:
         self.sources: list[tuple[str, str | None]] = []
-        self._bodies: dict[str, list[Term]] = defaultdict(list)
+        self._rules: list[Clause] = []
+        self._calls: CallGraph[str] | None = None
         self._support: dict[str | Path, None] = {}
         self._declared: dict[tuple[str, int], None] = {}
         self._prolog: KnowledgeBase | None = None
@@ -28,8 +29,8 @@ class Program:
         if self._prolog is not None:
             self._prolog.load_text(text, file)
         self.sources.append((text, file))
-        for clause in clauses:
-            self._bodies[indicator(clause.head)[0]].extend(clause.body)
+        self._rules += (clause for clause in clauses if clause.body)
+        self._calls = None
 
     def support(self, code: str | Path) -> None:
         """Load, once, a text or a module of Sortal's own, which is no part of the background."""
@@ -68,15 +69,15 @@ class Program:
 
     def reachable(self, goal: Term) -> set[str]:
         """Every name in `goal` and in the clauses that it may call. Atoms count, for `call/N`."""
-        names: set[str] = set()
-        pending = [goal]
-        while pending:
-            for part in subterms(pending.pop()):
-                name = part.name if isinstance(part, Compound) else part
-                if isinstance(name, str) and name not in names:
-                    names.add(name)
-                    pending.extend(self._bodies.get(name, ()))
-        return names
+        if self._calls is None:
+            calls = ((indicator(c.head)[0], name) for c in self._rules for name in _names(c.body))
+            self._calls = CallGraph(calls)
+        return set(self._calls.reachable(_names(goal)))
+
+
+def _names(term: Term) -> list[str]:
+    parts = (part.name if isinstance(part, Compound) else part for part in subterms(term))
+    return [part for part in parts if isinstance(part, str)]
 
 
 def _load_support(prolog: KnowledgeBase, code: str | Path) -> None:

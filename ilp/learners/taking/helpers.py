@@ -7,6 +7,7 @@ from itertools import count
 from ilp.extraction.model import RuleModel, is_declaration
 from ilp.extraction.model_checking import loaded_files
 from ilp.tasks.program import indicator
+from prolog.calls import CallGraph
 from prolog.interning import Indicator
 from prolog.printing import format_clause, format_indicator, format_term
 from prolog.reading import read_program
@@ -26,15 +27,10 @@ def definitions(clauses: Sequence[Clause]) -> Definitions:
 
 def called(bodies: Sequence[Term], defined: Definitions) -> list[str]:
     """The predicates that these goals may reach."""
-    found: dict[str, None] = {}
-    pending = list(bodies)
-    for body in pending:
-        for name in goal_names(body):
-            clauses = defined.get(name, [])
-            if name not in found and clauses and not is_declaration(clauses[0]):
-                found[name] = None
-                pending += [clause.body for clause in clauses]
-    return list(found)
+    own = {name: clauses for name, clauses in defined.items() if not is_declaration(clauses[0])}
+    graph = CallGraph((name, b) for name in own for c in own[name] for b in goal_names(c.body))
+    starts = (name for body in bodies for name in goal_names(body))
+    return [name for name in graph.reachable(starts) if name in own]
 
 
 def goal_names(term: Term) -> Iterator[str]:
