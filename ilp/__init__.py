@@ -28,8 +28,8 @@ if TYPE_CHECKING:
     from ilp.induction.subsumption import subsumes as subsumes
     from ilp.learners.annotation import annotator as annotator
     from ilp.learners.demo import demo as demo
+    from ilp.learners.learn_more import learn_more as learn_more
     from ilp.learners.learning import learn as learn
-    from ilp.learners.rounds import learn_more as learn_more
     from ilp.learners.taking import take as take
     from ilp.maps.events import event_map as event_map
     from ilp.patterns.checking import check as check
@@ -66,7 +66,7 @@ _MODULES = {
     "ilp.learners.annotation": ["annotator"],
     "ilp.learners.demo": ["demo"],
     "ilp.learners.learning": ["learn"],
-    "ilp.learners.rounds": ["learn_more"],
+    "ilp.learners.learn_more": ["learn_more"],
     "ilp.learners.taking": ["take"],
     "ilp.maps.events": ["event_map"],
     "ilp.patterns.checking": ["check"],

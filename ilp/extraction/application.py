@@ -11,12 +11,12 @@ from case_frames.documents import Document
 from ilp.extraction.annotating import Labels, annotated_facts
 from ilp.extraction.candidates import Classes, add_candidates
 from ilp.extraction.decoding import Outcome, Places, choose, kept_apart, rank
-from ilp.extraction.guesses import guess_facts
 from ilp.extraction.lexicon import add_lexicon
 from ilp.extraction.model import RECORDS_RUNTIME, RUNTIME, Linking, RuleModel, Slot, SlotRule
 from ilp.extraction.pairs import add_context_facts, referents
 from ilp.extraction.records import Merged, Numbered, TupleVotes, merge, merged_rows, relation_rows
 from ilp.extraction.rows import Extraction
+from ilp.extraction.stacked_predictions import stacked_facts
 from ilp.extraction.tuples import MOST_SLOTS, add_filled, add_tuples
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.database import Database
@@ -70,7 +70,7 @@ class Application:
         self._covered: dict[bool, dict[Clause, Ids]] = {False: {}, True: {}}  # By `is_second`.
         if model.has_records:
             add_context_facts(facts)
-        self._set_guesses(guess_facts(facts, {}))
+        self._set_guesses(stacked_facts(facts, {}))
         if model.has_second_round:
             self.guess(model.slots)
         if model.linkings:
@@ -107,7 +107,7 @@ class Application:
             rules = tuple(rule for rule in slot.rules if not self.model.is_second(rule))
             first = self.outcome(replace(slot, rules=rules))
             confidences[slot.name] = first.spans, first.ranking.confidence
-        self._set_guesses(guess_facts(self.facts, confidences))
+        self._set_guesses(stacked_facts(self.facts, confidences))
 
     @contextmanager
     def keeping_guesses(self) -> Iterator[None]:

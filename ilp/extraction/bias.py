@@ -1,6 +1,6 @@
 """The modes of extraction rules: what a clause may ask about a candidate span."""
 
-from ilp.extraction.guesses import RELATIONS
+from ilp.extraction.stacked_predictions import RELATIONS
 from ilp.tasks.modes import Mode, mode
 
 
@@ -85,7 +85,7 @@ PARTNER_MODES = [
     _one("mention_kind", "+other", "#kind"),
 ]
 
-GUESS_MODES = [
+STACKED_MODES = [
     *(_one(name, "+span", "#slot", "-percent") for name in RELATIONS),
     _one(">", "+percent", "#percent"),
 ]

@@ -11,9 +11,9 @@ from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
 from ilp.extraction.annotating import Labels
 from ilp.extraction.candidates import Shapes
-from ilp.extraction.guesses import GUESS_FACTS, called, guessing
 from ilp.extraction.lexicon import LEXICON_FACTS, Entries
 from ilp.extraction.rows import Extraction
+from ilp.extraction.stacked_predictions import STACKED_FACTS, called, stacked_predicates
 from ilp.extraction.tuples import TupleShape
 from ilp.patterns import RuleBase
 from ilp.tasks.program import Program, indicator
@@ -158,15 +158,15 @@ class RuleModel:
 
     def is_second(self, rule: SlotRule) -> bool:
         """Whether a clause is of the second round, which tests the guesses of the first."""
-        return not self._guessing.isdisjoint(called(rule.clause.body))
+        return not self._stacked_predicates.isdisjoint(called(rule.clause.body))
 
     @cached_property
     def has_second_round(self) -> bool:
-        return self._guessing != GUESS_FACTS
+        return self._stacked_predicates != STACKED_FACTS
 
     @cached_property
-    def _guessing(self) -> frozenset[Indicator]:
-        return guessing(self.clauses)
+    def _stacked_predicates(self) -> frozenset[Indicator]:
+        return stacked_predicates(self.clauses)
 
     @property
     def has_records(self) -> bool:
@@ -237,4 +237,6 @@ def is_declaration(clause: Clause) -> bool:
 @cache
 def vocabulary() -> frozenset[tuple[str, int]]:
     """The predicates that Sortal defines, and a model may not."""
-    return RUNTIME_PREDICATES.union(GUESS_FACTS, LEXICON_FACTS, Facts([], Hierarchy()).tables.rows)
+    return RUNTIME_PREDICATES.union(
+        STACKED_FACTS, LEXICON_FACTS, Facts([], Hierarchy()).tables.rows
+    )

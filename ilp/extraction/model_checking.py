@@ -4,10 +4,10 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from ilp.extraction.guesses import GUESS_FACTS
 from ilp.extraction.lexicon import LEXICON_FACTS, consulted
 from ilp.extraction.model import Linking, RuleModel, is_declaration, vocabulary
 from ilp.extraction.pairs import CONTEXT_FACTS
+from ilp.extraction.stacked_predictions import STACKED_FACTS
 from ilp.extraction.tuples import RECORD_FACTS
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError, suggestion, warn
@@ -130,7 +130,7 @@ def _never_holds(goal: Term, model: RuleModel) -> str | None:
         case Compound("candidate", (_, str(slot), _)) if slot not in model.shapes:
             remedy = suggestion(slot, model.shapes) or "Use mention/2 or token/2."
             return f"{quote_atom(slot)} is not a learned slot, so it has no candidates. {remedy}"
-        case Compound(name, (_, str(slot), _)) if (name, 3) in GUESS_FACTS:
+        case Compound(name, (_, str(slot), _)) if (name, 3) in STACKED_FACTS:
             if slot not in model.slot_names:
                 remedy = suggestion(slot, model.slot_names) or ""
                 return f"{quote_atom(slot)} is not a slot, so it has no guesses. {remedy}".strip()

@@ -23,7 +23,7 @@ from ilp.learners.lp2 import lp2
 from ilp.learners.problem import Learner, Training
 from ilp.learners.rapier import rapier
 from ilp.learners.srv import srv
-from ilp.learners.two_rounds import two_rounds
+from ilp.learners.stacking import stacked_boost
 from ilp.learners.whisk import whisk
 from ilp.learners.wien import wien
 from ilp.learners.winnow import WINNOW, Tagging, check_no_rule_options, check_no_tagging, winnow
@@ -33,7 +33,7 @@ from prolog.files import FilePath
 
 LEARNERS: dict[str, Learner] = {
     "foil": Extended(Clausal(foil, tuples=foil)),
-    "boost": Extended(two_rounds),
+    "boost": Extended(stacked_boost),
     "lp2": Clausal(lp2),
     "bwi": Clausal(bwi),
     "rapier": Clausal(rapier),

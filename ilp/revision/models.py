@@ -11,9 +11,9 @@ import numpy as np
 
 from case_frames.readers import Source
 from ilp.extraction.application import Application, anchored
-from ilp.extraction.guesses import SHORTLIST
 from ilp.extraction.model import RuleModel, Slot, SlotRule, is_declaration, label_of
 from ilp.extraction.rule_reading import parse_model
+from ilp.extraction.stacked_predictions import SHORTLIST
 from ilp.induction.bindings import Bindings, match
 from ilp.patterns.editing import Edit
 from ilp.revision.clauses import PrologText, name_of

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
-from ilp.extraction.guesses import guessed_slots
 from ilp.extraction.lexicon import consulted
 from ilp.extraction.model import RuleModel, Slot, SlotRule
 from ilp.extraction.rule_reading import parse_model
+from ilp.extraction.stacked_predictions import stacked_slots
 from ilp.learners.taking.helpers import (
     called,
     definitions,
@@ -81,7 +81,7 @@ def _supported(
 ) -> tuple[Slot, list[SlotRule]]:
     """Weights of the second round need all of each slot whose guesses they test."""
     second = [rule for rule in rules if rule.kind == "weight" and model.is_second(rule)]
-    needed = {slot.name, *guessed_slots(tuple(rule.conditions for rule in second))}
+    needed = {slot.name, *stacked_slots(tuple(rule.conditions for rule in second))}
     is_part = len(rules) < len(slot.rules)
     if not second or (needed <= whole and not is_part):
         return slot, rules

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import ilp
 from case_frames.documents import Annotation, Document
 from case_frames.knowledge import Knowledge
-from ilp.extraction.guesses import RELATIONS, guess_facts
+from ilp.extraction.stacked_predictions import RELATIONS, stacked_facts
 from prolog.errors import SortalError
 
 TEXT = "Acme Tools Inc bought Bolt Ltd. Acme said that Bolt Ltd is small."
@@ -170,7 +170,7 @@ def test_guesses_agree_with_their_definition(facts, chosen):
         )
         for slot in "pq"
     }
-    tables, term = guess_facts(facts, confidences), facts.symbols.terms
+    tables, term = stacked_facts(facts, confidences), facts.symbols.terms
     found = {
         (n, s, term[k]): term[p] for n in RELATIONS for s, k, p in zip(*tables[n], strict=True)
     }

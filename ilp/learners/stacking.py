@@ -1,7 +1,7 @@
-"""Two rounds of boosted clauses. The second sees what the first made of the whole template.
+"""Stacking (Wolpert, "Stacked generalization", 1992): two rounds of boosted clauses.
 
-It learns from the guesses of models that never saw the document (Wolpert, "Stacked
-generalization", 1992), so it corrects the mistakes that will be made on new text.
+The second round tests the first round's predictions for every slot. It is trained on out-of-fold
+predictions, so it corrects the mistakes that will be made on new text.
 """
 
 from dataclasses import replace
@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ilp.extraction.bias import GUESS_MODES
+from ilp.extraction.bias import STACKED_MODES
 from ilp.extraction.decoding import chances
-from ilp.extraction.guesses import LEAST_SHORTLISTED, guess_facts
+from ilp.extraction.stacked_predictions import LEAST_SHORTLISTED, stacked_facts
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.boosting import Boosting, weighted_clauses
 from ilp.induction.rules import Rule
@@ -24,12 +24,12 @@ from prolog.interning import Floats, Ids
 from prolog.progress import track
 
 FOLDS = 3
-LEAST_DOCUMENTS = 30  # With fewer, the guesses of a fold say little about those of the whole.
+LEAST_DOCUMENTS = 30  # With fewer, a fold's predictions say little about the whole model's.
 TRIAL = Boosting(rounds=100, rate=0.7)
 SECOND = Boosting(25, Limits(beam=1, steps=2, sample=3000), ridge=5.0, min_gain=1.0)
 
 
-class _First(NamedTuple):
+class _FirstRound(NamedTuple):
     problem: Problem
     clauses: list[Learned]
     held_out: Floats  # Each candidate's log odds, under clauses that never saw its document.
@@ -38,7 +38,7 @@ class _First(NamedTuple):
         return chances(places_of(self.problem), np.exp(log_odds), self.problem.examples.decoder)
 
 
-def two_rounds(training: Training) -> str:
+def stacked_boost(training: Training) -> str:
     tagged = sum(bool(document.annotations) for document in training.documents)
     if "second round" not in training.extensions or tagged < LEAST_DOCUMENTS or training.clauses:
         return Clausal(boost, tuples=boost)(training)
@@ -47,7 +47,7 @@ def two_rounds(training: Training) -> str:
         slot: (first.problem.examples.candidates.ids, first.chances(first.held_out))
         for slot, first in firsts.items()
     }
-    training.database.replace(guess_facts(training.facts, confidences))
+    training.database.replace(stacked_facts(training.facts, confidences))
     draft = Draft(training)
     for slot, first in track(firsts.items(), "Learning the second round", len(firsts)):
         draft.add_slot(first.clauses, first.problem, _second_round(first, confidences[slot][1]))
@@ -58,12 +58,12 @@ def _folds(problem: Problem) -> Ids:
     return problem.facts.tokens.document[problem.examples.candidates.first] % FOLDS
 
 
-def _first_round(problem: Problem) -> _First:
+def _first_round(problem: Problem) -> _FirstRound:
     examples = problem.examples
     fold = _folds(problem)
     held_out = np.full(len(fold), -np.inf)
     if not examples.positive.any():
-        return _First(problem, [], held_out)
+        return _FirstRound(problem, [], held_out)
     search, rows, count = problem.search()
     positive, group = examples.positive[rows], examples.group[rows]
     for number in range(FOLDS):
@@ -71,17 +71,17 @@ def _first_round(problem: Problem) -> _First:
         left_out = np.flatnonzero(fold == number)
         held_out[left_out] = _log_odds(problem, rules, left_out)
     rules = weighted_clauses(search, positive, group, count, Boosting())
-    return _First(problem, learned(rules, problem), held_out)
+    return _FirstRound(problem, learned(rules, problem), held_out)
 
 
-def _second_round(first: _First, confidence: Floats) -> Correction | None:
+def _second_round(first: _FirstRound, confidence: Floats) -> Correction | None:
     examples, listed = first.problem.examples, confidence >= LEAST_SHORTLISTED
     if not (positive := examples.positive & listed).any():
         return None
     if len(np.unique(_folds(first.problem)[examples.positive])) == 1:
-        return None  # Clauses that saw no filler made these guesses. The threshold would be 0.
+        return None  # Clauses that saw no filler made these predictions. The threshold would be 0.
     shortlist = replace(examples, positive=positive, negative=examples.negative & listed)
-    problem = replace(first.problem, examples=shortlist, modes=GUESS_MODES, hierarchy=None)
+    problem = replace(first.problem, examples=shortlist, modes=STACKED_MODES, hierarchy=None)
     search, rows, count = problem.search()
     start, group = first.held_out[rows], examples.group[rows]
     rules = weighted_clauses(search, positive[rows], group, count, SECOND, start)

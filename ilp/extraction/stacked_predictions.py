@@ -1,4 +1,7 @@
-"""What a first round of clauses made of every slot, as facts for a second round."""
+"""Stacked predictions: those of the first round of clauses, as facts for the second round.
+
+The facts call a prediction a guess, as in `guessed/3`.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeAlias
@@ -21,7 +24,7 @@ RELATIONS = (
     "guessed_entity",
     "guessed_other",
 )
-GUESS_FACTS = frozenset((name, 3) for name in (SHORTLIST, *RELATIONS))
+STACKED_FACTS = frozenset((name, 3) for name in (SHORTLIST, *RELATIONS))
 LEAST_SHORTLISTED, LEAST_GUESSED = 0.003, 0.05
 NEAREST_GUESSES = 40  # On each side. Without a bound, a long document would cost its square.
 
@@ -39,8 +42,8 @@ class _Spans(NamedTuple):
         return _Spans(*(column[rows] for column in self))
 
 
-def guess_facts(facts: Facts, confidences: Confidences) -> dict[str, list[Ids]]:
-    """The columns of each of `GUESS_FACTS`."""
+def stacked_facts(facts: Facts, confidences: Confidences) -> dict[str, list[Ids]]:
+    """The columns of each of `STACKED_FACTS`."""
     counts = [len(ids) for ids, _ in confidences.values()]
     ids = np.concatenate([np.empty(0, np.intp), *(ids for ids, _ in confidences.values())])
     sure = np.concatenate([np.empty(0), *(sure for _, sure in confidences.values())])
@@ -106,16 +109,16 @@ def _shortens(short: Ids, full: Ids, wordings: list[tuple[str, ...]]) -> Mask:
     return found
 
 
-def guessing(clauses: Iterable[Clause]) -> frozenset[Indicator]:
+def stacked_predicates(clauses: Iterable[Clause]) -> frozenset[Indicator]:
     """The facts of the second round, and the predicates that call them, directly or not."""
     callers = CallGraph((goal, indicator(c.head)) for c in clauses for goal in called(c.body))
-    return frozenset(callers.reachable(GUESS_FACTS))
+    return frozenset(callers.reachable(STACKED_FACTS))
 
 
 def called(body: Term) -> set[Indicator]:
     return {goal.indicator for goal in subterms(body) if isinstance(goal, Compound)}
 
 
-def guessed_slots(body: Term) -> set[str]:
+def stacked_slots(body: Term) -> set[str]:
     goals = (goal for goal in subterms(body) if isinstance(goal, Compound))
-    return {g.args[1] for g in goals if g.indicator in GUESS_FACTS and isinstance(g.args[1], str)}
+    return {g.args[1] for g in goals if g.indicator in STACKED_FACTS and isinstance(g.args[1], str)}
