@@ -15,7 +15,8 @@ from case_frames.formats.losses import Loss, losses
 from case_frames.listing import is_left_out
 from case_frames.readers import Source, read_corpus, read_documents
 from prolog.errors import SortalError, SortalWarning, check_choice, skip
-from prolog.files import FilePath, check_new_folder
+from prolog.files import FilePath
+from prolog.output_files import check_new_folder
 from prolog.progress import track
 
 if TYPE_CHECKING:

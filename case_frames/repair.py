@@ -22,7 +22,8 @@ from case_frames.repair_pairs import pair
 from case_frames.repair_tags import Fault, scan
 from case_frames.repair_tree import as_xml, make_legal
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath, replacing
+from prolog.files import FilePath
+from prolog.output_files import replacing
 from prolog.progress import track
 
 if TYPE_CHECKING:

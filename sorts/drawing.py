@@ -8,7 +8,8 @@ from statistics import mean
 from typing import TYPE_CHECKING
 
 from prolog.errors import SortalError
-from prolog.files import FilePath, replacing
+from prolog.files import FilePath
+from prolog.output_files import replacing
 from sorts.parts import Part
 
 if TYPE_CHECKING:

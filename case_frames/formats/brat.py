@@ -11,7 +11,8 @@ from case_frames.formats.offsets import Standoff, annotated, argument, counting_
 from case_frames.formats.reading import File, Reading
 from case_frames.formats.recognition import annotation_file
 from prolog.errors import SortalError, warn
-from prolog.files import read_raw_text, write_text
+from prolog.files import read_raw_text
+from prolog.output_files import write_text
 
 TRIGGER, MEMBER = "trigger", "member"  # The roles that an event and an equivalence leave unnamed.
 NOTE, REFERENCE = "note", "reference"

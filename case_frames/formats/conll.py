@@ -14,7 +14,7 @@ from case_frames.formats.spans import without_overlaps
 from case_frames.formats.token_tags import TAG, tagged_runs, word_spans
 from case_frames.layout import passages
 from prolog.errors import SortalError
-from prolog.files import write_text
+from prolog.output_files import write_text
 
 START = "-DOCSTART-"
 _ID = re.compile(r"# (?:newdoc )?id = (.+)")

@@ -13,7 +13,7 @@ from case_frames.formats.reading import MAX_COLLECTION_BYTES, File, Reading
 from case_frames.formats.spans import without_overlaps
 from case_frames.formats.words import tokenised
 from prolog.errors import SortalError
-from prolog.files import replacing
+from prolog.output_files import replacing
 
 SPAN_GROUP = "sc"  # Where spaCy's span categoriser looks.
 

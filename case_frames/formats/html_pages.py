@@ -10,7 +10,7 @@ from case_frames.formats.markup import OUTLINE_PREFIX, SLOT_ATTRIBUTE, Page, mar
 from case_frames.formats.reading import File, Reading
 from case_frames.inline_tags import slot_names
 from prolog.errors import SortalError
-from prolog.files import write_text
+from prolog.output_files import write_text
 
 
 def _names(names: str) -> frozenset[str]:

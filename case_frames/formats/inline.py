@@ -8,7 +8,7 @@ from case_frames.documents import Annotation, Document
 from case_frames.formats.reading import File, Reading
 from case_frames.formats.spans import without_crossings
 from case_frames.inline_tags import passage_names, slot_names, tag_name, with_tags, without_tags
-from prolog.files import write_text
+from prolog.output_files import write_text
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 from case_frames.formats.reading import MAX_BYTES, MAX_COLLECTION_BYTES, File, Reading
 from prolog.errors import SortalError
-from prolog.files import write_text
+from prolog.output_files import write_text
 
 FORMAT_VERSION = 1
 VERSION_KEY = "sortal"

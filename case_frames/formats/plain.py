@@ -5,7 +5,7 @@ from pathlib import Path
 
 from case_frames.documents import Document
 from case_frames.formats.reading import File, Reading
-from prolog.files import write_text
+from prolog.output_files import write_text
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TextIO
 
 from prolog.errors import SortalError
-from prolog.files import FilePath, replacing
+from prolog.files import FilePath
+from prolog.output_files import replacing
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_LINES = 100

@@ -16,7 +16,7 @@ from case_frames.formats.recognition import TYPE_SYSTEM
 from case_frames.formats.xml_trees import xml_characters
 from prolog.errors import SortalError, warn
 from prolog.extras import needing
-from prolog.files import write_text
+from prolog.output_files import write_text
 
 with needing("uima", "XMI"):
     import cassis

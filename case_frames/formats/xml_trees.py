@@ -28,7 +28,7 @@ from case_frames.formats.markup import (
 )
 from case_frames.formats.reading import MAX_BYTES, File, Reading
 from prolog.errors import SortalError
-from prolog.files import write_text
+from prolog.output_files import write_text
 
 MAX_ENTITY = 1000  # Characters.
 ROOT = "sortal-document"  # Under it, the tags of slots are all marked as such.

@@ -11,8 +11,9 @@ from ilp.cli.options import Format, Plugins, check_out, load_plugins
 from ilp.cli.reporting import INTERRUPTED
 from ilp.cli.tables import escaped
 from prolog.errors import SortalError
-from prolog.files import files_read, read_text, write_edited
+from prolog.files import files_read, read_text
 from prolog.legible import counted
+from prolog.output_files import write_edited
 
 if TYPE_CHECKING:
     from ilp.revision.proposals import Proposal, Revision

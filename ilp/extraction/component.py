@@ -17,7 +17,8 @@ from spacy.tokens import Doc, Span, SpanGroup
 import ilp
 from case_frames.documents import Document
 from prolog.errors import SortalError
-from prolog.files import read_text, write_text
+from prolog.files import read_text
+from prolog.output_files import write_text
 
 FORMAT_VERSION = 1
 NAME = "sortal"

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from ilp.extraction.rows import COLUMNS, check_version
 from prolog.errors import SortalError
-from prolog.files import FilePath, replacing
+from prolog.files import FilePath
+from prolog.output_files import replacing
 
 APPLICATION_ID = int.from_bytes(b"Srtl")
 STORE_VERSION = 2

@@ -22,9 +22,10 @@ from ilp.extraction.model_reading import load_model
 from ilp.extraction.pattern_model import PatternModel
 from ilp.extraction.serialization import Tool
 from prolog.errors import SortalError
-from prolog.files import FilePath, replacing
+from prolog.files import FilePath
 from prolog.interning import Tables
 from prolog.legible import legible
+from prolog.output_files import replacing
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -17,8 +17,9 @@ from ilp.extraction.stacked_predictions import STACKED_FACTS, called, stacked_pr
 from ilp.extraction.tuples import TupleShape
 from ilp.patterns import RuleBase
 from ilp.tasks.program import Program, indicator
-from prolog.files import FilePath, write_text
+from prolog.files import FilePath
 from prolog.interning import Indicator, Tables
+from prolog.output_files import write_text
 from prolog.printing import format_clause
 from prolog.terms import Clause, Compound, Term, Var
 from sorts import Hierarchy

@@ -21,7 +21,8 @@ from ilp.extraction.rows import (
 from ilp.extraction.spreadsheet import read_csv, write_csv
 from ilp.extraction.store import check_database, read_database, write_database
 from prolog.errors import SortalError
-from prolog.files import FilePath, read_text, replacing
+from prolog.files import FilePath, read_text
+from prolog.output_files import replacing
 from prolog.printing import format_term
 from prolog.reading import read_program
 from prolog.terms import Compound

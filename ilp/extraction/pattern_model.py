@@ -17,8 +17,9 @@ from ilp.patterns.exporting import program
 from ilp.patterns.results import run_actions
 from ilp.tasks.program import Program
 from prolog.errors import SortalError
-from prolog.files import FilePath, write_text
+from prolog.files import FilePath
 from prolog.interning import Tables
+from prolog.output_files import write_text
 from prolog.terms import Compound, compound
 
 if TYPE_CHECKING:

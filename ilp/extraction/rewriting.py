@@ -11,7 +11,8 @@ from ilp.extraction.model_reading import load_model
 from ilp.extraction.pattern_model import PatternModel
 from ilp.patterns.results import rewritten
 from prolog.errors import SortalError
-from prolog.files import FilePath, check_new_folder, write_text
+from prolog.files import FilePath
+from prolog.output_files import check_new_folder, write_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame

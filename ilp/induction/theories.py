@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from ilp.tasks.isa import isa_block
 from ilp.tasks.judging import Verdict
 from ilp.tasks.task import Task
-from prolog.files import FilePath, read_text, write_text
+from prolog.files import FilePath, read_text
+from prolog.output_files import write_text
 from prolog.printing import format_clause, format_indicator
 from prolog.terms import Clause, Compound, subterms
 

@@ -18,7 +18,8 @@ from ilp.tagging.storing import parse_tagger, tagger_text
 from ilp.tagging.tagger import Tagger
 from prolog.digests import digest, files_digest
 from prolog.errors import SortalError, warn
-from prolog.files import durably, read_text, write_text
+from prolog.files import read_text
+from prolog.output_files import durably, write_text
 
 SKIPPED_FILE, SKIPPED_VERSION = ".skipped.json", 1
 

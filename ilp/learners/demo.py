@@ -15,7 +15,8 @@ from ilp.extraction.streaming import extract_to
 from ilp.learners.learning import learn
 from prolog import installation
 from prolog.errors import SortalError
-from prolog.files import FilePath, check_new_folder
+from prolog.files import FilePath
+from prolog.output_files import check_new_folder
 
 if TYPE_CHECKING:
     from pandas import DataFrame

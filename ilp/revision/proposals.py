@@ -11,7 +11,8 @@ from ilp.patterns.editing import apply
 from ilp.revision.bias import TableRow
 from ilp.revision.elements import Edits, Element, Example
 from prolog.errors import warn
-from prolog.files import FilePath, Unencodable, write_edited, write_text
+from prolog.files import FilePath
+from prolog.output_files import Unencodable, write_edited, write_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame

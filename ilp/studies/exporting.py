@@ -14,8 +14,9 @@ from ilp.tasks.program import Program
 from ilp.tasks.task import Task
 from ilp.tasks.writing import write_task
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath, check_new_folder
+from prolog.files import FilePath
 from prolog.interning import Ids, Tables
+from prolog.output_files import check_new_folder
 from prolog.terms import Compound
 
 SORTED_TYPES = ("span", "token", "word", "mention", "event")

@@ -9,7 +9,8 @@ from typing import Any
 from ilp.studies.plan_file import PlanFile
 from ilp.studies.plans import Plan, read_plan
 from prolog.errors import SortalError, warn
-from prolog.files import FilePath, read_text, write_text
+from prolog.files import FilePath, read_text
+from prolog.output_files import write_text
 
 NAME = "manifest.json"
 VERSION = 1

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from prolog.errors import SortalError
-from prolog.files import write_text
+from prolog.output_files import write_text
 from prolog.printing import format_constant, quote_atom
 from prolog.swipl import installation
 

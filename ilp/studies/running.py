@@ -15,7 +15,8 @@ from ilp.studies.runs import Outcome, Run
 from ilp.studies.worker import outcome_of, parse_ahead, perform
 from prolog.errors import SortalError, warn
 from prolog.executors import Workers
-from prolog.files import FilePath, replacing, write_text
+from prolog.files import FilePath
+from prolog.output_files import replacing, write_text
 from prolog.progress import track
 
 RUN_VERSION = 1

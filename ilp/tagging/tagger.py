@@ -21,7 +21,8 @@ from ilp.tagging.slots import Tally
 from ilp.tagging.strategies import STRATEGIES, Strategy
 from ilp.tagging.winnow import MOST_CLASSES, Classifier, Labels
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath, read_text, write_text
+from prolog.files import FilePath, read_text
+from prolog.output_files import write_text
 from prolog.progress import track
 
 PASSES = 5

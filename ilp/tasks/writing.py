@@ -15,7 +15,8 @@ from ilp.tasks.reading import TestExamples
 from ilp.tasks.source import plain_text
 from ilp.tasks.task import Task
 from prolog.errors import SortalError
-from prolog.files import FilePath, write_text
+from prolog.files import FilePath
+from prolog.output_files import write_text
 from prolog.printing import format_term, quote_atom
 from prolog.terms import Compound, compound
 

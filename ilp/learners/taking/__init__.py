@@ -15,7 +15,8 @@ from ilp.extraction.tagger_model import TaggerModel
 from ilp.learners.taking.dial import dial_addition
 from ilp.learners.taking.prolog import prolog_addition
 from prolog.errors import SortalError, suggestion
-from prolog.files import FilePath, read_text, write_edited
+from prolog.files import FilePath, read_text
+from prolog.output_files import write_edited
 
 if TYPE_CHECKING:
     from pandas import DataFrame
