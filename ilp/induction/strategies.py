@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
-from math import log2
+from math import inf, log2
 
 import numpy as np
 
+from ilp.induction.covering import cover
 from ilp.induction.problem import Problem
 from ilp.induction.scores import Compression
 from ilp.induction.search import Limits
-from prolog.interning import Mask
+from prolog.interning import Floats, Mask
 
 STRICT = 4.0  # The cost of a covered negative, in positives, when the aim is a pure clause.
 # The cost of a negative and the width of the search, for each round.
@@ -117,24 +118,20 @@ def _too_many(problem: Problem, theory: list[int]) -> bool:
 
 
 def _covering(
-    problem: Problem, start: list[int], score: Compression, limits: Limits, seeded: bool = False
+    problem: Problem, theory: list[int], score: Compression, limits: Limits, seeded: bool = False
 ) -> Iterator[list[int]]:
     """The theory after each clause that is added for the positives still uncovered."""
-    theory = list(start)
-    wanted: Mask = problem.positive & ~problem.pool.covered(theory)
-    while wanted.any() and len(theory) < _MOST_CLAUSES:
-        clause, covered = problem.best_clause(wanted, score, limits, seeded)
-        if clause is None and not limits.explorers:
+
+    def learn_clause(left: Floats) -> tuple[int | None, Mask]:
+        found = problem.best_clause(left[0] > 0, score, limits, seeded)
+        if found[0] is None and not limits.explorers:
             problem.allow(ALLOWANCE)
-            clause, covered = problem.best_clause(
-                wanted, score, replace(limits, explorers=3), seeded
-            )
-        wanted = wanted & ~covered
-        if clause is not None:
-            theory = [*theory, clause]
-            yield theory
-        elif not seeded:
-            return
+            return problem.best_clause(left[0] > 0, score, replace(limits, explorers=3), seeded)
+        return found
+
+    weights = np.array([problem.positive & ~problem.pool.covered(theory), ~problem.positive], float)
+    for clause in cover(learn_clause, weights, _MOST_CLAUSES - len(theory), inf if seeded else 0):
+        yield (theory := [*theory, clause])
 
 
 STRATEGIES: dict[str, Callable[[Problem], Iterator[list[int]]]] = {

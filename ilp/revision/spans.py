@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ilp.induction.covering import cover
 from ilp.induction.pruning import prune
 from ilp.induction.scores import Compression
 from ilp.induction.search import Limits, Search, Steps
@@ -65,12 +66,13 @@ def covering(
     for example, own in rows.items():
         weights[0, own] = (1 if example in wrong else SETTLED) / len(own)
         weights[0, own[0]] *= len(own)
-    for _ in range(CLAUSES):
-        if not any(e in wrong and weights[0, own[0]] for e, own in rows.items()):
-            return
-        if (found := best_steps(search, weights)) is None:
-            return
+    missed = [own[0] for example, own in rows.items() if example in wrong]
+
+    def learn_clause(left: Floats) -> tuple[tuple[Steps, Ids, frozenset[Example]] | None, Ids]:
+        if not left[0, missed].any() or (found := best_steps(search, left)) is None:
+            return None, np.empty(0, np.intp)
         answered = {each for row in found[1] if (each := spans.answers[row]) is not None}
-        yield *found, frozenset(answered & wrong)
-        for example in answered:
-            weights[0, rows[example]] = 0
+        settled = np.array([row for example in answered for row in rows[example]], np.intp)
+        return (*found, wrong & answered), settled
+
+    return cover(learn_clause, weights, CLAUSES)
