@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ilp.induction.inducing import induce
+from ilp.induction.induce import induce
 
 SIZES = (500, 5_000, 50_000)
 CARS = 5

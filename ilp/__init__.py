@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from ilp.extraction.streaming import frames_to as frames_to
     from ilp.induction.bottom import bottom_clause as bottom_clause
     from ilp.induction.checking import check_clause as check_clause
-    from ilp.induction.inducing import induce as induce
+    from ilp.induction.induce import induce as induce
     from ilp.induction.subsumption import lgg as lgg
     from ilp.induction.subsumption import subsumes as subsumes
     from ilp.learners.annotation import annotator as annotator
@@ -61,7 +61,7 @@ _MODULES = {
     "ilp.extraction.streaming": ["extract_to", "frames_to"],
     "ilp.induction.bottom": ["bottom_clause"],
     "ilp.induction.checking": ["check_clause"],
-    "ilp.induction.inducing": ["induce"],
+    "ilp.induction.induce": ["induce"],
     "ilp.induction.subsumption": ["lgg", "subsumes"],
     "ilp.learners.annotation": ["annotator"],
     "ilp.learners.demo": ["demo"],

@@ -7,7 +7,7 @@ from itertools import islice, product
 import numpy as np
 
 from ilp.induction.background import INFERENCES, PATIENCE, Background
-from ilp.induction.inducing import opened
+from ilp.induction.induce import opened
 from ilp.induction.refinements import RefinementSpace
 from ilp.induction.rules import named_by_type
 from ilp.induction.subsumption import as_clause, instance

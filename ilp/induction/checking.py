@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ilp.induction.inducing import opened
-from ilp.induction.limits import broken_limits, limit_name
-from ilp.induction.options import with_limits
+from ilp.induction.induce import opened
+from ilp.induction.limits import broken_limits, limit_name, with_limits
 from ilp.induction.selection import LITERAL_BITS, Code, size
 from ilp.induction.subsumption import as_clause
 from ilp.tasks.judging import Verdict, judge

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from ilp.extraction.bias import EVIDENCE
-from ilp.induction.options import LIMITS
-from ilp.induction.strategies import STRATEGIES
+from ilp.induction.induce import STRATEGIES
+from ilp.induction.limits import LIMITS
 from ilp.learners.learning import LEARNER_NAMES, learn
 from ilp.learners.winnow import WINNOW
 from ilp.studies import peers

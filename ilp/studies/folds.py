@@ -24,7 +24,7 @@ def cross_validate(
     """
     from pandas import DataFrame
 
-    from ilp.induction.inducing import induce
+    from ilp.induction.induce import induce
 
     if not isinstance(task, Task):
         with read_task(task) as read:

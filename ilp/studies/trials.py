@@ -75,7 +75,7 @@ def _task_trial(run: Run, task: Task, test: Strata[Any]) -> Outcome:
         if ":" in run.entrant.use:
             learned = _own_learner(run)(task)
         else:
-            from ilp.induction.inducing import induce
+            from ilp.induction.induce import induce
 
             options: dict[str, Any] = {
                 "strategy": run.entrant.use,

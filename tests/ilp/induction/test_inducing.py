@@ -311,7 +311,7 @@ def test_an_interrupt_in_the_last_count_keeps_the_clauses(task, monkeypatch):
         monkeypatch.undo()
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("ilp.induction.inducing.judge", interrupted_once)
+    monkeypatch.setattr("ilp.induction.induce.judge", interrupted_once)
     theory = induce(task(FAMILY, *labelled(PAIRS, GRANDPARENT)))
     assert is_just(theory, GRANDPARENT_RULE)
     assert "not tried" in theory.notes[-1]

@@ -1,0 +1,349 @@
+"""A task in, a theory out: the main loop, its strategies, and the best program so far.
+
+A strategy covers the positives (`covering`) with clauses from a beam search (`search`). Each clause
+that is met goes into a pool, and description length chooses the theory (`selection`).
+"""
+
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from math import inf, log2
+from typing import Any
+
+import numpy as np
+
+from ilp.induction.background import INFERENCES, PATIENCE, Background, OutOfTime
+from ilp.induction.covering import cover
+from ilp.induction.limits import broken_limits, limits_in_force, with_limits
+from ilp.induction.problem import Candidate, Problem
+from ilp.induction.recursion import recursive_programs
+from ilp.induction.scores import Compression
+from ilp.induction.search import Limits
+from ilp.induction.selection import size
+from ilp.induction.theories import Theory, starting_text, theory_text
+from ilp.tasks.judging import Verdict, judge
+from ilp.tasks.reading import read_task
+from ilp.tasks.task import Task
+from prolog.errors import SortalError, check_choice
+from prolog.files import FilePath
+from prolog.interning import Floats, Mask
+from prolog.terms import ANONYMOUS, Clause, Compound
+
+SHARE_FOR_JUDGING = 0.1  # Of the time limit.
+LEAST_FOR_JUDGING = 2.0  # Seconds.
+RECURSIVE_INFERENCES = 200_000  # For an example, in comparing recursive theories.
+EXAMPLES_FOR_A_LITERAL = 4  # With fewer, even a theory without errors may only memorise.
+STRICT = 4.0  # The cost of a covered negative, in positives, when the aim is a pure clause.
+# The cost of a negative and the width of the search, for each round.
+ROUNDS = (
+    (STRICT, Limits(beam=2, steps=8)),
+    (1.0, Limits(beam=3, steps=8, explorers=2)),
+    (STRICT, Limits(beam=5, steps=8, explorers=6)),
+    (1.5, Limits(beam=8, steps=8, explorers=12)),
+)
+# Further rounds, for a task that looks free of noise and is not yet solved.
+PERSISTENT_ROUNDS = (
+    (STRICT, Limits(beam=16, steps=10, explorers=30)),
+    (STRICT, Limits(beam=40, steps=10, explorers=100)),
+)
+FEW_ERRORS = 0.03  # A share of the examples that is more likely a gap in the theory than noise.
+ALLOWANCE = 400_000
+FOIL_ACCURACY, FOIL_LITERAL_BITS = 0.8, 4
+_MOST_CLAUSES = 100
+
+Improved = Callable[[Sequence[Clause], int, int], None]
+
+
+def induce(
+    task: Task | FilePath,
+    *,
+    strategy: str = "default",
+    timeout: float = 60,
+    seed: int = 0,
+    start: FilePath | None = None,
+    sorts: bool = True,
+    inferences: int | None = None,
+    trace: Callable[[Candidate], None] | None = None,
+    improved: Improved | None = None,
+    **limits: Any,
+) -> Theory:
+    """Learn a theory. The deadline and Ctrl-C both return the best one so far.
+
+    The clauses in the file `start` are kept, and others are added. `limits` override the task's
+    own: they are the fields of `Bias`. `trace` sees each clause that is scored, and `improved`
+    each better theory, with the positives that it misses and the negatives that it covers.
+    """
+    began = time.monotonic()
+    check_choice("strategy", strategy, STRATEGIES)
+    if not timeout > 0:
+        raise SortalError(f"the time limit must be above 0, not {timeout}")
+    deadline = began + timeout * (1 - SHARE_FOR_JUDGING)
+    with opened(task) as given:
+        chosen = with_limits(given if sorts else replace(given, hierarchy=None), limits)
+        best = BestProgram(chosen, starting_text(chosen, start), start, strategy == "default")
+        growing = [
+            INFERENCES * PATIENCE**n for n in range(3)
+        ]  # Limits on a call of the background.
+        stopped = None
+        try:
+            for limit in [inferences] if inferences else growing:
+                database = Background(chosen, deadline, limit)
+                problem = Problem(chosen, database, np.random.default_rng(seed), trace)
+                best.begin(problem)
+                for theory in STRATEGIES[strategy](problem):
+                    best.latest = theory
+                    if improved is not None:
+                        improved(problem.clauses(theory), *problem.pool.errors(theory))
+                best.take_latest(cut_short=False)
+                if strategy == "default" and problem.may_recur:
+                    _search_recursive(problem, best)
+                if not (best.is_poor and database.cut_short):
+                    break
+        except OutOfTime:
+            stopped = "deadline"
+        except KeyboardInterrupt:
+            stopped = "interrupt"
+        return _finished(best, stopped, began + timeout)
+
+
+def default(problem: Problem) -> Iterator[list[int]]:
+    """Fill a pool by covering, and choose from it by description length.
+
+    Each further round searches more widely: for the positives that the theory misses, and for a
+    replacement for each of its clauses, and for one clause to replace several.
+    """
+    pool = problem.pool
+    theory: list[int] = []
+    for number, (negative_cost, limits) in enumerate(ROUNDS + PERSISTENT_ROUNDS):
+        problem.allow(ALLOWANCE * max(1 + number, limits.explorers // 2))
+        theory = yield from _round(problem, theory, problem.score(negative_cost), limits)
+        yield theory
+        if pool.errors(theory) == (0, 0) and (len(theory) <= 1 or _is_convincing(problem, theory)):
+            return
+        if number + 1 >= len(ROUNDS) and not _looks_solvable(problem, theory):
+            return
+
+
+def _round(
+    problem: Problem, theory: list[int], score: Compression, limits: Limits
+) -> Generator[list[int], None, list[int]]:
+    pool = problem.pool
+    problem.look_at(pool.covered(theory) != problem.positive)
+    if len(theory) > 1:
+        problem.best_clause(problem.positive, score, limits)
+    for clause in theory:
+        others = pool.covered([other for other in theory if other != clause])
+        problem.best_clause(problem.positive & ~others, score, limits)
+    extended = theory = pool.best([theory])
+    for extended in _covering(problem, theory, score, limits):
+        if pool.bits(extended) < pool.bits(theory):
+            yield extended
+    return pool.best([theory, extended])
+
+
+def _looks_solvable(problem: Problem, theory: list[int]) -> bool:
+    """True if several errors remain, and they are few or all of one kind, which noise seldom is.
+
+    A recursive task keeps its time for the search of recursive programs.
+    """
+    missed, wrong = problem.pool.errors(theory)
+    if problem.may_recur or problem.code.noisy or problem.code.unlabelled or missed + wrong < 2:
+        return False
+    return wrong == 0 or missed + wrong <= FEW_ERRORS * len(problem.positive)
+
+
+def _is_convincing(problem: Problem, theory: list[int]) -> bool:
+    """True if each clause pays for itself many times, so that none is a patch on another."""
+    pool = problem.pool
+    alone = (pool.errors([other for other in theory if other != n])[0] for n in theory)
+    return all(missed >= 2 * pool.sizes[n] for n, missed in zip(theory, alone, strict=True))
+
+
+def foil(problem: Problem) -> Iterator[list[int]]:
+    """Quinlan's FOIL: greedy clauses of at least 80% accuracy, each shorter than a list of the
+    examples that it covers."""
+    pool, labelled = problem.pool, not problem.code.unlabelled
+    score = problem.score(STRICT)
+    score = replace(score, min_precision=max(score.min_precision, FOIL_ACCURACY * labelled))
+    problem.look_at(np.zeros(len(problem.positive), bool))
+    before = pool.errors([])[0]
+    for theory in _covering(problem, [], score, Limits(beam=1, steps=10)):
+        covered, before = before - pool.errors(theory)[0], pool.errors(theory)[0]
+        listing = (covered + 1) * log2(len(problem.positive))
+        body = FOIL_LITERAL_BITS * (pool.sizes[theory[-1]] - 1)
+        if body > listing or _too_many(problem, theory):
+            return
+        yield theory
+
+
+def bottom(problem: Problem) -> Iterator[list[int]]:
+    """Progol's and Aleph's covering: the most compressive clause that generalises the bottom
+    clause of the first uncovered example. Only literals that hold for that seed are tried."""
+    problem.look_at(np.zeros(len(problem.positive), bool))
+    score, limits = problem.score(1.0), Limits(beam=8, steps=8)
+    score = replace(score, literal_examples=1.0, negative_cost=2 * score.negative_cost)
+    for theory in _covering(problem, [], score, limits, seeded=True):
+        if _too_many(problem, theory):
+            return
+        yield theory
+
+
+def _too_many(problem: Problem, theory: list[int]) -> bool:
+    return len(theory) > (problem.task.bias.max_clauses or _MOST_CLAUSES)
+
+
+def _covering(
+    problem: Problem, theory: list[int], score: Compression, limits: Limits, seeded: bool = False
+) -> Iterator[list[int]]:
+    """The theory after each clause that is added for the positives still uncovered."""
+
+    def learn_clause(left: Floats) -> tuple[int | None, Mask]:
+        found = problem.best_clause(left[0] > 0, score, limits, seeded)
+        if found[0] is None and not limits.explorers:
+            problem.allow(ALLOWANCE)
+            return problem.best_clause(left[0] > 0, score, replace(limits, explorers=3), seeded)
+        return found
+
+    weights = np.array([problem.positive & ~problem.pool.covered(theory), ~problem.positive], float)
+    for clause in cover(learn_clause, weights, _MOST_CLAUSES - len(theory), inf if seeded else 0):
+        yield (theory := [*theory, clause])
+
+
+# Each yields better and better theories, as the numbers of clauses in the pool.
+STRATEGIES: dict[str, Callable[[Problem], Iterator[list[int]]]] = {
+    "default": default,
+    "foil": foil,
+    "bottom": bottom,
+}
+
+
+def _search_recursive(problem: Problem, best: "BestProgram") -> None:
+    """Try each shape of recursive program, until one fits."""
+    if best.is_exact and problem.code.positives >= EXAMPLES_FOR_A_LITERAL * _size(best.clauses):
+        return
+    for target in problem.targets:
+        for programs in recursive_programs(problem, target):
+            for program in programs:
+                if not any(broken_limits(problem.task, clause) for clause in program):
+                    best.test(problem, program)
+            if best.is_exact or (best.clauses in programs and not best.is_poor):
+                problem.database.check_time()
+                return
+
+
+@dataclass
+class BestProgram:
+    """The program with the shortest description so far. Recursive ones are tested in Prolog."""
+
+    task: Task
+    start: str  # Clauses that every program has.
+    start_file: FilePath | None
+    from_pool: bool  # Whether the strategy takes its theory from the whole pool.
+    clauses: list[Clause] = field(default_factory=list)
+    bits: float = inf
+    is_exact: bool = False
+    is_poor: bool = True  # It has not halved the errors of the better constant answer.
+    problem: Problem | None = None
+    latest: list[int] | None = None  # The strategy's last theory, until `take_latest`.
+
+    def begin(self, problem: Problem) -> None:
+        """The examples that the starting clauses or the background prove count as covered."""
+        if self.start.strip() or _has_clauses(self.task):
+            seconds = max(0.5, problem.database.deadline - time.monotonic())
+            negatives, file = problem.negatives, self.start_file
+            given = judge(self.task, self.start, None, negatives, seconds=seconds, file=file)
+            proved = np.array(given.positives + given.negatives) == "proved"
+            problem.pool.start_from(np.flatnonzero(proved))
+        self.problem, self.latest = problem, []
+
+    def take_latest(self, cut_short: bool) -> None:
+        """Compare the strategy's last theory. If it was cut short, the pool may hold a better."""
+        if (problem := self.problem) is None or self.latest is None:
+            return
+        pool = problem.pool
+        theory = pool.best([self.latest]) if cut_short and self.from_pool else self.latest
+        if any(map(problem.is_recursive, theory)):
+            # A base case can be worth little by its own examples, and everything to the others.
+            plain = [n for n in range(len(pool.sizes)) if not problem.is_recursive(n)]
+            for candidate in pool.best(among=plain), theory, pool.completed(theory, plain):
+                self.test(problem, problem.clauses(candidate))
+        else:
+            self._compare(problem, problem.clauses(theory), *pool.errors(theory))
+        self.latest = None
+
+    def test(self, problem: Problem, clauses: list[Clause]) -> None:
+        """Compare a program by the errors that it makes in Prolog, if it finishes."""
+        text = theory_text(self.task, self.start, clauses, None)
+        seconds = max(0.5, (problem.database.deadline - time.monotonic()) / 4)
+        verdict = judge(
+            self.task,
+            text,
+            None,
+            problem.negatives,
+            inferences=RECURSIVE_INFERENCES,
+            seconds=seconds,
+        )
+        if not verdict.limits:
+            missed = len(verdict.positives) - verdict.true_positives
+            self._compare(problem, clauses, missed, len(verdict.negatives) - verdict.true_negatives)
+
+    def _compare(self, problem: Problem, clauses: list[Clause], missed: int, wrong: int) -> None:
+        code = problem.code
+        bits = code.bits(_size(clauses), missed, wrong)
+        if bits < self.bits and len(clauses) <= (self.task.bias.max_clauses or len(clauses)):
+            self.clauses, self.bits, self.is_exact = clauses, bits, missed + wrong == 0
+            constant = min(code.positives, code.negatives * code.negative_cost)
+            self.is_poor = 2 * (missed + wrong * code.negative_cost) > constant
+
+
+def _has_clauses(task: Task) -> bool:
+    """Whether the background already defines a part of the target."""
+    head = Compound(task.target[0], (ANONYMOUS,) * task.target[1])
+    return task.background.prolog.holds(Compound("clause", (head, ANONYMOUS)))
+
+
+def _size(clauses: Sequence[Clause]) -> float:
+    return size(literal for clause in clauses for literal in (clause.head, *clause.body))
+
+
+@contextmanager
+def opened(task: Task | FilePath) -> Iterator[Task]:
+    """The task as it is given, or read from a path and closed afterwards."""
+    if isinstance(task, Task):
+        yield task
+    else:
+        with read_task(task) as read:
+            yield read
+
+
+def _finished(best: BestProgram, stopped: str | None, deadline: float) -> Theory:
+    """The best program, with its counts. An interrupt now costs the counts, and not the clauses."""
+    task, start = best.task, best.start
+    try:
+        best.take_latest(cut_short=True)
+        seconds = max(LEAST_FOR_JUDGING, deadline - time.monotonic())
+        verdict = judge(task, theory_text(task, start, best.clauses, None), seconds=seconds)
+    except KeyboardInterrupt:
+        stopped = "interrupt"
+        verdict = judge(task, theory_text(task, start, best.clauses, None), seconds=0)
+    statuses = zip(task.positives, verdict.positives, strict=True)
+    uncovered = tuple(example for example, status in statuses if status == "failed")
+    text = theory_text(task, start, best.clauses, verdict)
+    notes = tuple(_notes(best, verdict, stopped))
+    return Theory(tuple(best.clauses), verdict, text, uncovered, stopped, notes)
+
+
+def _notes(best: BestProgram, verdict: Verdict, stopped: str | None) -> Iterator[str]:
+    if stopped:
+        cause = "The time limit" if stopped == "deadline" else "An interrupt"
+        yield f"{cause} cut the search short: this is the best theory so far."
+    if best.problem is not None:
+        yield from best.problem.database.report()
+    yield from (f"In running the theory: {message}" for message in verdict.messages[:3])
+    if verdict.false_negatives and not stopped:
+        yield (
+            "No clause within the limits pays for the uncovered positives, so they are taken "
+            f"for noise. The limits: {', '.join(limits_in_force(best.task))}. "
+            "--check CLAUSE says what excludes a clause that you expected."
+        )
