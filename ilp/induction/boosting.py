@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ilp.induction.rules import Rule
+from ilp.induction.rules import WeightedClause
 from ilp.induction.scores import Newton
 from ilp.induction.search import Limits, Search
 from prolog.interning import Floats, Ids, Mask
@@ -35,7 +35,7 @@ def weighted_clauses(
     count: Floats,
     settings: Boosting,
     start: Floats | None = None,
-) -> list[Rule]:
+) -> list[WeightedClause]:
     """Each example stands for `count` of its kind, which is 0 to leave it out.
 
     The clauses add to the log odds `start`, or else to a first one that has no conditions.
@@ -45,7 +45,7 @@ def weighted_clauses(
     prior = float(np.log((positive.sum() + 0.5) / (count[~positive].sum() + 0.5)))
     everything = np.arange(len(positive))
     odds = np.exp(prior if start is None else start) * count
-    rules = {everything.tobytes(): Rule((), everything, prior)} if start is None else {}
+    rules = {everything.tobytes(): WeightedClause((), everything, prior)} if start is None else {}
     for _ in range(settings.rounds):
         found = search.clauses(derivatives(odds, positive, group), score, settings.limits)
         if not found:
@@ -58,14 +58,14 @@ def weighted_clauses(
             score.step(best.sums).clip(-settings.max_step, settings.max_step)
         )
         odds[covered] *= np.exp(step)
-        same = rules.get(covered.tobytes(), Rule(best.clause.steps, covered, 0.0))
-        rules[covered.tobytes()] = Rule(same.steps, covered, same.strength + step)
+        same = rules.get(covered.tobytes(), WeightedClause(best.clause.steps, covered, 0.0))
+        rules[covered.tobytes()] = WeightedClause(same.steps, covered, same.strength + step)
     return list(rules.values())
 
 
 def compressed(
-    rules: list[Rule], positive: Mask, group: Ids, count: Floats, most: int
-) -> list[Rule]:
+    rules: list[WeightedClause], positive: Mask, group: Ids, count: Floats, most: int
+) -> list[WeightedClause]:
     """The prior, and the few clauses that best stand for the rest, with weights fitted anew.
 
     Forward selection: add the clause that lowers the loss most, refit them all, and repeat.
@@ -85,7 +85,7 @@ def compressed(
 
 
 def _refit(
-    weights: dict[int, float], rules: list[Rule], odds: Floats, positive: Mask, group: Ids
+    weights: dict[int, float], rules: list[WeightedClause], odds: Floats, positive: Mask, group: Ids
 ) -> None:
     """A damped Newton step for each weight in turn, the newest first."""
     for number in reversed(weights):

@@ -5,7 +5,7 @@ from typing import Any
 
 from ilp.induction.induce import opened
 from ilp.induction.limits import broken_limits, limit_name, with_limits
-from ilp.induction.selection import LITERAL_BITS, Code, size
+from ilp.induction.selection import LITERAL_BITS, DescriptionLength, size
 from ilp.induction.subsumption import as_clause
 from ilp.tasks.judging import Verdict, judge
 from ilp.tasks.task import Task
@@ -45,9 +45,9 @@ def _by_coverage(task: Task, clause: Clause, verdict: Verdict) -> list[str]:
     ]
     if verdict.limits or verdict.errors:
         reasons.append(f"it does not finish on every example: {verdict.messages[0]}")
-    code = Code(len(task.positives), len(task.negatives), noisy=bool(bias.noise))
+    mdl = DescriptionLength(len(task.positives), len(task.negatives), noisy=bool(bias.noise))
     cost = size((clause.head, *clause.body))
-    saved = code.bits(0, code.positives, 0) - code.bits(0, code.positives - right, wrong)
+    saved = mdl.bits(0, mdl.positives, 0) - mdl.bits(0, mdl.positives - right, wrong)
     if task.negatives and saved <= LITERAL_BITS * cost:
         reasons.append(
             f"by itself it saves {saved:.0f} bits, and takes {LITERAL_BITS * cost:.0f} to state"

@@ -38,14 +38,14 @@ STRICT = 4.0  # The cost of a covered negative, in positives, when the aim is a 
 # The cost of a negative and the width of the search, for each round.
 ROUNDS = (
     (STRICT, Limits(beam=2, steps=8)),
-    (1.0, Limits(beam=3, steps=8, explorers=2)),
-    (STRICT, Limits(beam=5, steps=8, explorers=6)),
-    (1.5, Limits(beam=8, steps=8, explorers=12)),
+    (1.0, Limits(beam=3, steps=8, lookahead=2)),
+    (STRICT, Limits(beam=5, steps=8, lookahead=6)),
+    (1.5, Limits(beam=8, steps=8, lookahead=12)),
 )
 # Further rounds, for a task that looks free of noise and is not yet solved.
 PERSISTENT_ROUNDS = (
-    (STRICT, Limits(beam=16, steps=10, explorers=30)),
-    (STRICT, Limits(beam=40, steps=10, explorers=100)),
+    (STRICT, Limits(beam=16, steps=10, lookahead=30)),
+    (STRICT, Limits(beam=40, steps=10, lookahead=100)),
 )
 FEW_ERRORS = 0.03  # A share of the examples that is more likely a gap in the theory than noise.
 ALLOWANCE = 400_000
@@ -116,7 +116,7 @@ def default(problem: Problem) -> Iterator[list[int]]:
     pool = problem.pool
     theory: list[int] = []
     for number, (negative_cost, limits) in enumerate(ROUNDS + PERSISTENT_ROUNDS):
-        problem.allow(ALLOWANCE * max(1 + number, limits.explorers // 2))
+        problem.allow(ALLOWANCE * max(1 + number, limits.lookahead // 2))
         theory = yield from _round(problem, theory, problem.score(negative_cost), limits)
         yield theory
         if pool.errors(theory) == (0, 0) and (len(theory) <= 1 or _is_convincing(problem, theory)):
@@ -148,7 +148,7 @@ def _looks_solvable(problem: Problem, theory: list[int]) -> bool:
     A recursive task keeps its time for the search of recursive programs.
     """
     missed, wrong = problem.pool.errors(theory)
-    if problem.may_recur or problem.code.noisy or problem.code.unlabelled or missed + wrong < 2:
+    if problem.may_recur or problem.mdl.noisy or problem.mdl.unlabelled or missed + wrong < 2:
         return False
     return wrong == 0 or missed + wrong <= FEW_ERRORS * len(problem.positive)
 
@@ -163,7 +163,7 @@ def _is_convincing(problem: Problem, theory: list[int]) -> bool:
 def foil(problem: Problem) -> Iterator[list[int]]:
     """Quinlan's FOIL: greedy clauses of at least 80% accuracy, each shorter than a list of the
     examples that it covers."""
-    pool, labelled = problem.pool, not problem.code.unlabelled
+    pool, labelled = problem.pool, not problem.mdl.unlabelled
     score = problem.score(STRICT)
     score = replace(score, min_precision=max(score.min_precision, FOIL_ACCURACY * labelled))
     problem.look_at(np.zeros(len(problem.positive), bool))
@@ -200,9 +200,9 @@ def _covering(
 
     def learn_clause(left: Floats) -> tuple[int | None, Mask]:
         found = problem.best_clause(left[0] > 0, score, limits, seeded)
-        if found[0] is None and not limits.explorers:
+        if found[0] is None and not limits.lookahead:
             problem.allow(ALLOWANCE)
-            return problem.best_clause(left[0] > 0, score, replace(limits, explorers=3), seeded)
+            return problem.best_clause(left[0] > 0, score, replace(limits, lookahead=3), seeded)
         return found
 
     weights = np.array([problem.positive & ~problem.pool.covered(theory), ~problem.positive], float)
@@ -220,7 +220,7 @@ STRATEGIES: dict[str, Callable[[Problem], Iterator[list[int]]]] = {
 
 def _search_recursive(problem: Problem, best: "BestProgram") -> None:
     """Try each shape of recursive program, until one fits."""
-    if best.is_exact and problem.code.positives >= EXAMPLES_FOR_A_LITERAL * _size(best.clauses):
+    if best.is_exact and problem.mdl.positives >= EXAMPLES_FOR_A_LITERAL * _size(best.clauses):
         return
     for target in problem.targets:
         for programs in recursive_programs(problem, target):
@@ -289,12 +289,12 @@ class BestProgram:
             self._compare(problem, clauses, missed, len(verdict.negatives) - verdict.true_negatives)
 
     def _compare(self, problem: Problem, clauses: list[Clause], missed: int, wrong: int) -> None:
-        code = problem.code
-        bits = code.bits(_size(clauses), missed, wrong)
+        mdl = problem.mdl
+        bits = mdl.bits(_size(clauses), missed, wrong)
         if bits < self.bits and len(clauses) <= (self.task.bias.max_clauses or len(clauses)):
             self.clauses, self.bits, self.is_exact = clauses, bits, missed + wrong == 0
-            constant = min(code.positives, code.negatives * code.negative_cost)
-            self.is_poor = 2 * (missed + wrong * code.negative_cost) > constant
+            constant = min(mdl.positives, mdl.negatives * mdl.negative_cost)
+            self.is_poor = 2 * (missed + wrong * mdl.negative_cost) > constant
 
 
 def _has_clauses(task: Task) -> bool:

@@ -10,14 +10,14 @@ import numpy as np
 from ilp.induction.background import Background
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.database import JoinTooLarge
+from ilp.induction.determinate import Language
 from ilp.induction.pruning import prune
 from ilp.induction.refinements import RefinementSpace
 from ilp.induction.relational import Relational
 from ilp.induction.rules import readable_clause
-from ilp.induction.saturation import Language
 from ilp.induction.scores import Compression
 from ilp.induction.search import Limits, Node, Search, Steps, goals, length
-from ilp.induction.selection import EXACT_FLOAT, Code, Pool, size
+from ilp.induction.selection import EXACT_FLOAT, ClausePool, DescriptionLength, size
 from ilp.induction.targets import Target, random_instances, targets
 from ilp.induction.variants import fits, variants
 from ilp.tasks.task import Task
@@ -63,8 +63,10 @@ class Problem:
         examples = [*task.positives, *self.negatives]
         self.positive: Mask = np.arange(len(examples)) < len(task.positives)
         noisy = bool(task.bias.noise)
-        self.code = Code(len(task.positives), len(self.negatives), not task.negatives, noisy)
-        self.pool = Pool(self.positive, self.code, task.bias.max_clauses)
+        self.mdl = DescriptionLength(
+            len(task.positives), len(self.negatives), not task.negatives, noisy
+        )
+        self.pool = ClausePool(self.positive, self.mdl, task.bias.max_clauses)
         self.targets = list(targets(task, examples, database))
         self.variants = variants(task, database)
         self.max_body = MAX_BODY if task.bias.max_body is None else task.bias.max_body
@@ -99,13 +101,13 @@ class Problem:
         )
 
     def score(self, negative_cost: float) -> Compression:
-        bias, labelled = self.task.bias, not self.code.unlabelled
+        bias, labelled = self.task.bias, not self.mdl.unlabelled
         return Compression(
             prior=self.positive.mean(),
             m=2.0,
             literal_cost=0.02,
-            literal_examples=min(0.3, self.code.positives / 50),
-            negative_cost=negative_cost * self.code.negative_cost,
+            literal_examples=min(0.3, self.mdl.positives / 50),
+            negative_cost=negative_cost * self.mdl.negative_cost,
             noise=bias.noise if bias.noise is not None and labelled else np.inf,
             min_precision=(bias.min_precision or 0.0) * labelled,
         )

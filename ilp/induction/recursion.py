@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ilp.induction.determinate import MISSING, Table, TypedVariable, add_determinate
 from ilp.induction.problem import Problem
 from ilp.induction.rules import named_by_type
-from ilp.induction.saturation import MISSING, Known, Table, saturate
 from ilp.induction.scopes import Scope
 from ilp.induction.search import Step, goals
 from ilp.induction.subsumption import instance
@@ -65,7 +65,7 @@ def recursive_programs(problem: Problem, target: Target) -> Iterator[list[list[C
     outputs = [known for known in target.known if not known.is_input]
     if len(outputs) > 1 or target.head.args != tuple(known.var for known in target.known):
         return
-    result = [Known(Var("Result"), known.type) for known in outputs]
+    result = [TypedVariable(Var("Result"), known.type) for known in outputs]
     scope = _scope(problem, target, result)
     arguments = {k.var: Var(f"Next{n}") for n, k in enumerate(target.known) if k.is_input}
     call = compound(
@@ -85,7 +85,7 @@ def recursive_programs(problem: Problem, target: Target) -> Iterator[list[list[C
 
 
 def _by_role(
-    scope: Scope, outputs: Sequence[Known], result: Sequence[Known]
+    scope: Scope, outputs: Sequence[TypedVariable], result: Sequence[TypedVariable]
 ) -> tuple[list[Goals], list[Goals], list[Goals]]:
     """Tests of the inputs, and ways to the output without and with the recursive call's."""
     roles: dict[tuple[bool, ...], list[_Part]] = defaultdict(list)
@@ -99,7 +99,7 @@ def _by_role(
     return tests, direct, [part.goals for part in roles[True, True]]
 
 
-def _scope(problem: Problem, target: Target, result: list[Known]) -> Scope:
+def _scope(problem: Problem, target: Target, result: list[TypedVariable]) -> Scope:
     """The tests on some examples. Their own outputs stand in for those of the recursive call."""
     plain = [v for v in problem.variants if v.mode.goal.indicator != problem.task.target]
     depth = min(problem.depth, PART - 1)
@@ -113,7 +113,7 @@ def _scope(problem: Problem, target: Target, result: list[Known]) -> Scope:
     known_all = [*target.known, *result]
     new = {known.var for known in known_all}
     table = Table(language, known_all, values, positive[rows], new, room=PART + 1)
-    saturate(table, is_root=True)
+    add_determinate(table, is_root=True)
     return Scope(table, keep_false=True)
 
 
@@ -126,7 +126,7 @@ def _parts(scope: Scope, most: int = PART) -> Iterator[_Part]:
             yield _Part(body, int(size), shares[0][column], shares[1][column])
 
 
-def _step_tests(scope: Scope, excluded: Sequence[Known]) -> list[_Part]:
+def _step_tests(scope: Scope, excluded: Sequence[TypedVariable]) -> list[_Part]:
     """With one recursive clause, its test must hold for most positives. The sharpest first."""
     banned = {known.var for known in excluded}
     parts = (
@@ -142,7 +142,7 @@ def _latent(scope: Scope, needs: frozenset[int]) -> Goals:
 
 
 def _descents(
-    scope: Scope, target: Target, arguments: dict[Var, Var], result: Sequence[Known]
+    scope: Scope, target: Target, arguments: dict[Var, Var], result: Sequence[TypedVariable]
 ) -> Iterator[Goals]:
     """Ways to get the inputs of the recursive call from those of the head."""
     table = scope.table
@@ -151,7 +151,7 @@ def _descents(
         for known in table.known
         if known.is_input and (table.values[known.var] != MISSING).any()
     ]
-    for column in scope.explorers:
+    for column in scope.lookahead:
         steps = scope.steps(column)
         body = (*_latent(scope, scope.needs(column)), *goals(steps))
         sources += [(var, kind, body) for var, kind in steps[0].links[0].outputs.items()]

@@ -14,8 +14,8 @@ import numpy as np
 
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.database import JoinTooLarge
+from ilp.induction.determinate import Language, Table, TypedVariable, add_determinate
 from ilp.induction.rules import unified
-from ilp.induction.saturation import Known, Language, Table, saturate
 from ilp.induction.scopes import Scope
 from ilp.induction.search import Option, Step, Steps, goals, length
 from ilp.tasks.task import Bias
@@ -32,7 +32,7 @@ class Relational:
     def __init__(
         self,
         language: Language,
-        head: Sequence[Known],
+        head: Sequence[TypedVariable],
         examples: Bindings,
         positive: Mask,
         bias: Bias,
@@ -48,7 +48,7 @@ class Relational:
         new = {known.var for known in self.head}
         values, room = dict(self.examples.columns), self.language.max_body
         table = Table(self.language, list(self.head), values, self.positive, new, room=room)
-        saturate(table, is_root=True)
+        add_determinate(table, is_root=True)
         scope = Scope(table)
         rows = Bindings(self.examples.example, {scope.key: np.arange(len(self.examples))})
         return _Clause(self, frozenset(), (), frozenset(), (scope,), rows)
@@ -114,10 +114,10 @@ class _Clause:
             lengths = scope.lengths(self.present)
             lengths[np.rint(lengths) > self._room] = np.inf
             refine = partial(self.refiner.refined, self, scope)
-            unused = [column for column in scope.explorers if (scope.key, column) not in self.key]
-            explorers = unused if self.refiner.allowance > 0 else []
+            unused = [column for column in scope.lookahead if (scope.key, column) not in self.key]
+            lookahead = unused if self.refiner.allowance > 0 else []
             yield Option(
-                scope.matrix, bindings.columns[scope.key], lengths, refine, False, explorers
+                scope.matrix, bindings.columns[scope.key], lengths, refine, False, lookahead
             )
 
     def refined(
@@ -166,17 +166,17 @@ class _Clause:
             self._room,
             set(before.determinate),
         )
-        saturate(table, is_root=False)
+        add_determinate(table, is_root=False)
         scope = Scope(table)
         self.refiner.spend(SCOPE_CELLS + scope.matrix.nnz + len(rows) * len(table.known))
         columns = {**rows.columns, scope.key: np.arange(len(rows))}
         return (*self.earlier_scopes, scope), Bindings(rows.example, columns)
 
-    def _new_variables(self, before: Table) -> list[Known]:
+    def _new_variables(self, before: Table) -> list[TypedVariable]:
         depths = {known.var: known.depth for known in before.known}
         new = []
         for link in (step.links[0] for step in self.unopened):
             depth = 1 + max(depths.get(var, 0) for var in variables(link.literal))
             depths |= dict.fromkeys(link.outputs, depth)
-            new += [Known(var, kind, depth) for var, kind in link.outputs.items()]
+            new += [TypedVariable(var, kind, depth) for var, kind in link.outputs.items()]
         return new

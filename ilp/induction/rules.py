@@ -1,4 +1,4 @@
-"""A learned rule, and its body as a person would write it."""
+"""A learned clause, and its body as a person would write it."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,10 +10,10 @@ from prolog.terms import Clause, Compound, Term, Var, substitute, variables
 
 
 @dataclass(frozen=True)
-class Rule:
+class WeightedClause:
     steps: tuple[Step, ...]
     covered: Ids
-    strength: float  # A confidence from covering, or a weight from boosting.
+    strength: float
 
 
 def readable_body(steps: Sequence[Step], head: Mapping[Var, str]) -> tuple[Term, ...]:

@@ -8,8 +8,16 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
+from ilp.induction.determinate import (
+    MAX_CALLS,
+    MAX_CELLS,
+    MISSING,
+    Inputs,
+    Table,
+    TypedVariable,
+    ask,
+)
 from ilp.induction.refinements import Link
-from ilp.induction.saturation import MAX_CALLS, MAX_CELLS, MISSING, Inputs, Known, Table, ask
 from ilp.induction.search import Step, Steps
 from ilp.induction.variants import Variant
 from ilp.tasks.modes import Mode, mode
@@ -33,7 +41,7 @@ class Scope:
     def __init__(self, table: Table, keep_false: bool = False) -> None:
         self.table, self.language, self._keep_false = table, table.language, keep_false
         self.key = next(self.language.fresh)  # The column of a clause's bindings that has our rows.
-        self.explorers: list[int] = []
+        self.lookahead: list[int] = []
         self._cells: list[tuple[Ids, Ids]] = [(np.empty(0, np.intp),) * 2]
         self._own: list[float] = []
         self._needs: dict[frozenset[int], int] = {}
@@ -122,7 +130,7 @@ class Scope:
     def _add_equalities(self) -> None:
         table = self.table
 
-        def useful(one: Known, other: Known) -> bool:
+        def useful(one: TypedVariable, other: TypedVariable) -> bool:
             needs = len((one.needs | other.needs) - table.present)
             most = min(table.room, MAX_NEEDS) if one.is_input and other.is_input else table.room
             return needs <= most and (one.var in table.new or other.var in table.new)
@@ -238,7 +246,7 @@ class Scope:
         first, row = number_rows(columns[:, defined], len(defined))
         joins = language.space.joins(declared, list(columns[:, defined[first]]), lookahead)
         if len(joins.length) and lookahead and not declared.constants:
-            self.explorers.append(len(self._own))
+            self.lookahead.append(len(self._own))
         given: list[Var] = [known.var for known in inputs]
 
         def describe(column: int) -> Steps:

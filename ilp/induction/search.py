@@ -22,7 +22,7 @@ class Limits:
     beam: int = 3
     steps: int = 6  # Refinements in a clause.
     sample: int = 3000  # Examples on which refinements are ranked. The best are counted in full.
-    explorers: int = 0  # Further places in the beam, for literals that gain nothing by themselves.
+    lookahead: int = 0  # More places in the beam, for literals that gain nothing by themselves.
 
 
 class Step(NamedTuple):
@@ -79,7 +79,7 @@ class Option(NamedTuple):
     length: Floats  # The literals that each column adds, and infinity where a limit forbids it.
     refine: Callable[[int, bool], Partial | None]  # From a column, and whether to negate it.
     negatable: bool = False
-    explorers: Sequence[int] = ()  # The columns that only introduce variables.
+    lookahead: Sequence[int] = ()  # The columns that only introduce variables.
 
 
 class Refiner(Protocol):
@@ -128,13 +128,13 @@ class Search:
         for _ in range(limits.steps):
             best = max((node.value for node in pool), default=-np.inf)
             gainers: list[_Proposal] = []
-            explorers: list[_Proposal] = []
+            lookahead: list[_Proposal] = []
             for node in beam:
                 if score.ceiling(node.sums, length(node.clause.steps)) > best:
-                    self._propose(node, weights, score, limits, seed, gainers, explorers)
+                    self._propose(node, weights, score, limits, seed, gainers, lookahead)
             beam = list(islice(self._children(gainers, weights, score, limits.beam), limits.beam))
-            further = self._children(explorers, weights, score, limits.explorers, beam)
-            beam += islice(further, limits.explorers)
+            further = self._children(lookahead, weights, score, limits.lookahead, beam)
+            beam += islice(further, limits.lookahead)
             pool += beam
         return sorted((node for node in pool if node.value > -np.inf), key=lambda n: -n.value)
 
@@ -179,7 +179,7 @@ class Search:
         limits: Limits,
         seed: int | None,
         gainers: list[_Proposal],
-        explorers: list[_Proposal],
+        lookahead: list[_Proposal],
     ) -> None:
         bindings, sampled, drawn = self._sample(node, weights, score, limits.sample, seed)
         total = sampled.sum(axis=1)
@@ -191,9 +191,9 @@ class Search:
             size = np.where(usable, option.length, 0)
             for negated, sums in _sums(option, bindings, sampled, total):
                 gain = np.where(usable, score.gain(sums, size + negated / 2, total), -np.inf)
-                if limits.explorers and not negated:
+                if limits.lookahead and not negated:
                     kept = np.where(usable, sums[0], 0)
-                    explorers += (
+                    lookahead += (
                         _Proposal(node.gain + min(0, gain[column]), node, option, column, False)
                         for column in _plateau(option, bindings, sampled, kept)
                     )
@@ -256,7 +256,7 @@ def _sums(
 def _plateau(option: Option, bindings: Bindings, weights: Floats, kept: Floats) -> Iterator[int]:
     """Columns that may gain nothing now and much later: those that only introduce variables, and
     those that keep every positive example and drop the most bindings of negative ones."""
-    yield from (column for column in option.explorers if kept[column] > 0)
+    yield from (column for column in option.lookahead if kept[column] > 0)
     if len(bindings) > weights.shape[1]:
         negative = np.bincount(option.rows, weights[1, bindings.example], option.matrix.shape[0])
         dropped = negative.sum() - option.matrix.T @ negative

@@ -24,7 +24,7 @@ Bits = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
-class Code:
+class DescriptionLength:
     """The bits that it takes to send the labels of some examples by way of a theory."""
 
     positives: int
@@ -71,11 +71,11 @@ def _choose(n: int, k: int) -> float:
     return (lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)) / log(2)
 
 
-class Pool:
+class ClausePool:
     """Numbered clauses with their coverage. Of those that cover the same, it keeps the shortest."""
 
-    def __init__(self, positive: Mask, code: Code, max_clauses: int | None) -> None:
-        self.positive, self.code, self.max_clauses = positive, code, max_clauses
+    def __init__(self, positive: Mask, mdl: DescriptionLength, max_clauses: int | None) -> None:
+        self.positive, self.mdl, self.max_clauses = positive, mdl, max_clauses
         self.sizes: list[float] = []
         self._bits: list[Bits] = []
         self._numbers: dict[bytes, int] = {}
@@ -112,7 +112,7 @@ class Pool:
         return int(np.bitwise_count(missed).sum()), int(np.bitwise_count(wrong).sum())
 
     def bits(self, theory: Sequence[int]) -> float:
-        return self.code.bits(sum(self.sizes[number] for number in theory), *self.errors(theory))
+        return self.mdl.bits(sum(self.sizes[number] for number in theory), *self.errors(theory))
 
     def best(
         self, starts: Sequence[Sequence[int]] = (), among: Sequence[int] | None = None
@@ -153,7 +153,7 @@ class Pool:
 class _LocalSearch:
     """Adds, drops and swaps clauses while that lowers errors plus the price of the literals."""
 
-    def __init__(self, pool: Pool, numbers: Ids, bits: Bits) -> None:
+    def __init__(self, pool: ClausePool, numbers: Ids, bits: Bits) -> None:
         self.pool, self.numbers = pool, numbers
         self.right, self.wrong = bits & pool._positive_bits, bits & ~pool._positive_bits
         self.sizes = np.array(pool.sizes)[numbers]
@@ -183,6 +183,6 @@ class _LocalSearch:
             right, wrong = (
                 np.bitwise_count(b & free).sum(axis=1) for b in (self.right, self.wrong)
             )
-            self._gains[key] = right - self.pool.code.negative_cost * wrong.astype(float)
+            self._gains[key] = right - self.pool.mdl.negative_cost * wrong.astype(float)
         worth: NDArray[np.float64] = self._gains[key] - price * self.sizes
         return worth

@@ -9,7 +9,7 @@ import numpy as np
 
 from ilp.induction.bindings import Bindings
 from ilp.induction.database import Database
-from ilp.induction.saturation import Known
+from ilp.induction.determinate import TypedVariable
 from ilp.induction.subsumption import instance
 from ilp.tasks.task import Task
 from prolog.interning import Ids
@@ -23,7 +23,7 @@ class Target:
     """One head, with its constants chosen, and the examples that are instances of it."""
 
     head: Compound
-    known: tuple[Known, ...]
+    known: tuple[TypedVariable, ...]
     examples: Bindings
     numbers: Ids  # Of these examples among all.
 
@@ -36,7 +36,9 @@ def targets(task: Task, examples: Sequence[Compound], database: Database) -> Ite
     """The positive examples come first in `examples`. Each target has at least one."""
     for declared in task.heads:
         arguments = [argument for argument in declared.arguments if argument.direction != "#"]
-        known = tuple(Known(a.variable, a.type, is_input=a.direction == "+") for a in arguments)
+        known = tuple(
+            TypedVariable(a.variable, a.type, is_input=a.direction == "+") for a in arguments
+        )
         groups: dict[Compound, tuple[list[int], list[Term]]] = {}
         if declared.goal.args == tuple(argument.variable for argument in arguments):
             groups[declared.goal] = (

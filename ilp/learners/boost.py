@@ -5,7 +5,7 @@ place of each tree.
 """
 
 from ilp.induction.boosting import Boosting, compressed, weighted_clauses
-from ilp.induction.rules import Rule, readable_body
+from ilp.induction.rules import WeightedClause, readable_body
 from ilp.learners.problem import Learned, TupleProblem
 
 
@@ -18,7 +18,7 @@ def boost(problem: TupleProblem) -> list[Learned]:
     )
 
 
-def learned(rules: list[Rule], problem: TupleProblem) -> list[Learned]:
+def learned(rules: list[WeightedClause], problem: TupleProblem) -> list[Learned]:
     """The prior, and then the clauses from the heaviest down."""
     rules = sorted(rules, key=lambda rule: (bool(rule.steps), -rule.strength))
     head = problem.examples.types

@@ -14,7 +14,7 @@ from ilp.extraction.decoding import chances
 from ilp.extraction.stacked_predictions import LEAST_SHORTLISTED, stacked_facts
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.boosting import Boosting, weighted_clauses
-from ilp.induction.rules import Rule
+from ilp.induction.rules import WeightedClause
 from ilp.induction.search import Limits, goals
 from ilp.learners.boost import boost, learned
 from ilp.learners.clausal import Clausal
@@ -90,7 +90,7 @@ def _second_round(first: _FirstRound, confidence: Floats) -> Correction | None:
     return Correction(learned(rules, problem), listed, first.chances(corrected))
 
 
-def _log_odds(problem: Problem, rules: list[Rule], rows: Ids) -> Floats:
+def _log_odds(problem: Problem, rules: list[WeightedClause], rows: Ids) -> Floats:
     spans = Bindings.of({var: ids[rows] for var, ids in problem.examples.columns.items()})
     total = np.zeros(len(rows))
     for rule in rules:

@@ -99,7 +99,7 @@ def test_the_coverage_of_a_refinement_is_that_of_its_clause_in_prolog(task, edge
     )
     problem.look_at(~problem.positive)
     problem.allow(10**6)
-    problem.best_clause(problem.positive, problem.score(4), Limits(beam=6, explorers=6))
+    problem.best_clause(problem.positive, problem.score(4), Limits(beam=6, lookahead=6))
     for candidate in seen:
         verdict = judge(graph, [candidate.clause])
         counts = verdict.true_positives, verdict.false_positives

@@ -26,7 +26,7 @@ MAX_CALLS = 20_000  # The same, where Prolog must answer.
 MISSING = -1
 
 
-class Known(NamedTuple):
+class TypedVariable(NamedTuple):
     """A variable, and the determinate literals that a clause needs in order to have it."""
 
     var: Var
@@ -36,7 +36,7 @@ class Known(NamedTuple):
     is_input: bool = True  # False for an output of the head, which can only be matched.
 
 
-Inputs = tuple[Known, ...]
+Inputs = tuple[TypedVariable, ...]
 
 
 @dataclass
@@ -52,7 +52,9 @@ class Language:
     max_depth: int
     comparable: Callable[[str, str], bool]  # Whether variables of two types may be equal.
     troubled: Container[Indicator]  # Predicates with calls that neither succeeded nor failed.
-    latent: list[Link] = field(default_factory=list)  # `Known.needs` holds places in this list.
+    latent: list[Link] = field(
+        default_factory=list
+    )  # `TypedVariable.needs` holds places in this list.
     fresh: Iterator[Var] = field(default_factory=lambda: (Var(f"V{n}") for n in count()))
 
     def link(self, declared: Mode, inputs: Inputs, constants: Sequence[Term] = ()) -> Link:
@@ -68,7 +70,7 @@ class Table:
     """The values of every variable that a clause has or could have, for each of its bindings."""
 
     language: Language
-    known: list[Known]
+    known: list[TypedVariable]
     values: dict[Var, Ids]
     positive: Mask
     new: set[Var]  # Tests among the other variables were already made for an earlier table.
@@ -133,12 +135,12 @@ class Table:
         return not len(source)
 
 
-def saturate(table: Table, is_root: bool) -> None:
+def add_determinate(table: Table, is_root: bool) -> None:
     """Add the outputs of determinate literals, the cheapest first, and note the other calls."""
     language = table.language
     given = [table.values[known.var] for known in table.known if known.is_input and not known.needs]
     first, row = number_rows(given, len(table.positive))
-    state = _Saturation(table, first, row, np.bincount(row, table.positive, len(first)) > 0)
+    state = _DeterminateCalls(table, first, row, np.bincount(row, table.positive, len(first)) > 0)
     for variant in language.variants if is_root else ():
         if not variant.mode.inputs:
             state.add_generator(variant)
@@ -149,7 +151,7 @@ def saturate(table: Table, is_root: bool) -> None:
                 state.add_calls(variant, level)
 
 
-class _Saturation:
+class _DeterminateCalls:
     """Works on the rows that differ in their inputs: `first` has one of each, and `row` maps."""
 
     def __init__(self, table: Table, first: Ids, row: Ids, positive: Mask) -> None:
@@ -235,7 +237,7 @@ class _Saturation:
                 self.seen.add(key)
                 self.counts[kind] += 1
                 self.values[var], table.values[var] = column.copy(), column[self.row]
-                table.known.append(Known(var, kind, depth, needs))
+                table.known.append(TypedVariable(var, kind, depth, needs))
                 table.new.add(var)
                 if 2 * np.count_nonzero(column[self.positive] != MISSING) < self.positive.sum():
                     self.narrow.add(var)
