@@ -33,6 +33,10 @@ if TYPE_CHECKING:
 
     from ilp.extraction.query_sources import QuerySource
 
+_EFFECTS = {
+    *("assert", "asserta", "assertz", "retract", "retractall", "abolish"),
+    *("flag", "set_flag", "nb_setval", "op", "set_prolog_flag"),
+}
 _WITHOUT_REPEATS = """
 :- forall(( lists:member(Fact, [subsort(_, _), isa(_, _), slot(_, _, _, _)]),
             predicate_property(Fact, dynamic) ),
@@ -120,6 +124,10 @@ class Workspace:
         """A row for each distinct answer. It takes the options of `KnowledgeBase.query`."""
         parsed, shown = self._read(goal)
         return self._solve(compound("distinct", shown, parsed), self._stored.answer, options)
+
+    def has_effects(self, goal: Term) -> bool:
+        """Whether a goal, or a clause that it may call, can change the answers to later goals."""
+        return not _EFFECTS.isdisjoint(self._database.program.reachable(self._read(goal)[0]))
 
     def stream(self, goal: Term, take: Callable[["DataFrame"], None], **options: Any) -> int:
         """Hand the rows of `query` to `take`, some at a time, as they are found. Count them."""
