@@ -1,7 +1,9 @@
 """Annotating on the Documents page: correct the tagger's proposals, and it learns at once."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable
 from functools import partial
+from itertools import count
 from pathlib import PurePosixPath
 from threading import Lock
 from typing import TypeVar
@@ -24,14 +26,22 @@ from prolog.errors import SortalError
 
 Result = TypeVar("Result")
 
+SECONDS_TO_SEE = 0.6  # A document cannot be saved or skipped until it has been shown this long.
+
 
 def reviewed_folder(project: Project, source: str) -> str:
-    path = PurePosixPath(source)
-    if is_reviewed(path.name):
+    """Where the reviews of a corpus go, which is never a folder of the user's own."""
+    path = project.path(source)
+    if is_reviewed(path, project.root):
         return source
-    if not path.name:
-        return REVIEWED
-    return f"{path.with_suffix('') if project.path(source).is_file() else path}-{REVIEWED}"
+    stem = PurePosixPath(source).with_suffix("") if path.is_file() else source
+    start = "" if path == project.root else f"{stem}-"
+    names = (f"{start}{n}-{REVIEWED}" if n > 1 else start + REVIEWED for n in count(1))
+    return next(
+        name
+        for name in names
+        if not (out := project.path(name)).exists() or is_reviewed(out, project.root)
+    )
 
 
 def _session(project: Project, source: str, out: str) -> Annotator:
@@ -91,9 +101,14 @@ class Annotating:
             ui.button("Add", on_click=self._add_slot).props("flat dense")
         self._fills = box("grow scroll fills")
         with box("toolbar"):
-            self._save_button = ui.button("Save and next", on_click=self._save)
-            self._save_button.props('title="Ctrl+Enter"')
-            ui.button("Skip", on_click=self._skip).props("flat")
+            self._previous = ui.button(icon="arrow_back", on_click=self._back)
+            self._previous.props('flat dense round aria-label=Previous title="Previous document"')
+            self._save_button = ui.button(
+                "Save and next", on_click=partial(self._leave, self._save)
+            )
+            self._save_button.props('title="Ctrl+Enter" data-shortcut=enter')
+            self._skip_button = ui.button("Skip", on_click=partial(self._leave, self._skip))
+            self._skip_button.props("flat")
             box("grow")
             self._doubtful = ui.checkbox("Least certain next")
         with box("small muted"):
@@ -171,31 +186,39 @@ class Annotating:
         else:
             self._tag(slot)
 
-    async def _key(self, event: events.KeyEventArguments) -> None:
+    def _key(self, event: events.KeyEventArguments) -> None:
         held, slots = event.modifiers, self.session.slots
-        if not event.action.keydown:
+        if not event.action.keydown or held.ctrl or held.meta or held.alt:
             return
-        if held.ctrl or held.meta or held.alt:
-            if event.key.enter:
-                await self._save()
-        elif (event.key.delete or event.key.backspace) and self._chosen:
+        if (event.key.delete or event.key.backspace) and self._chosen:
             self._remove(self._chosen)
         elif self._span and 0 < (number := event.key.number or 0) <= len(slots):
             self._tag(slots[number - 1])
 
-    async def _save(self) -> None:
+    async def _leave(self, how: Callable[[], Awaitable[None]]) -> None:
+        """Go to another document, which a second click or key must not save or skip unseen."""
         if not (self.name and self._save_button.enabled):
             return
-        name, marks = self.name, self._marks
-        self._save_button.disable()  # A second click must not accept the next document unseen.
+        self._save_button.enabled = self._skip_button.enabled = False
         try:
-            fills = [Annotation(mark.start, mark.end, mark.slot) for mark in marks]
-            await self._ask(partial(self.session.save, name, fills))
-            if self._edited.get(name) is marks:
-                del self._edited[name]
-            await self._go_on()
+            await how()
+            await asyncio.sleep(SECONDS_TO_SEE)
         finally:
-            self._save_button.enable()
+            self._save_button.enabled = self._skip_button.enabled = True
+
+    async def _back(self) -> None:
+        await self._open(self.session.previous(self.name) or self.name)
+        await self.list.search()
+
+    async def _save(self) -> None:
+        if self._span and self._new.value:  # The slot was typed, but not yet added.
+            await self._add_slot()
+        name, marks = self.name, self._marks
+        fills = [Annotation(mark.start, mark.end, mark.slot) for mark in marks]
+        await self._ask(partial(self.session.save, name, fills))
+        if self._edited.get(name) is marks:
+            del self._edited[name]
+        await self._go_on()
 
     async def _skip(self) -> None:
         await self._ask(partial(self.session.skip, self.name))
@@ -214,6 +237,7 @@ class Annotating:
         self._tally.text = f"{counts['reviewed']:,} of {sum(counts.values()):,} reviewed"
         self._unsaved.text = shown(f"Not saved: {', '.join(self._edited)}")
         self._unsaved.visible = bool(self._edited)
+        self._previous.enabled = self.session.previous(self.name) is not None
         self._view.mark(self._marks)
         self._select(0, 0)
         with self._slots.clear():

@@ -11,6 +11,7 @@ from typing import Literal, get_args
 from case_frames.formats import FORMATS
 from case_frames.listing import is_left_out
 from ilp.extraction.connections import APPLICATION_ID
+from ilp.learners.annotation_files import SKIPPED_FILE
 from prolog.errors import warn
 
 Kind = Literal["corpus", "rules", "tagger", "store", "extractions", "sorts", "bias"]
@@ -22,11 +23,13 @@ MOST_PARTS = 20  # A corpus in more folders is listed only as a whole.
 REVIEWED = "reviewed"  # Ends the name of a folder that annotating writes.
 
 _HEAD = 4096
+_LOGS = "-wal", "-shm"
 _BY_SUFFIX: dict[str, Kind] = {".dial": "rules", ".sorts": "sorts", ".bias": "bias"}
 _COLLECTIONS = {suffix for each in FORMATS.values() if each.many for suffix in each.suffixes}
 _TELLING = {".pl", ".db", ".sqlite", ".model", ".tagger", *_COLLECTIONS}
+_SOFTWARE = {"__pycache__", "node_modules", "site-packages"}
 _OTHER = re.compile(
-    r"(readme|licen[cs]e|copying)(\.\w+)?|__pycache__|node_modules|site-packages|.*\.("
+    r"(readme|licen[cs]e|copying)(\.\w+)?|.*\.("
     r"valency|toml|ya?ml|lock|py|ipynb|sh|log|b|f|n|d|graphml|png|jpe?g|svg|pdf|zip|gz|db-\w+)",
     re.IGNORECASE,
 )
@@ -82,14 +85,45 @@ def members(corpus: Path, root: Path) -> dict[str, tuple[int, int]]:
             if kind == "corpus" or (folder != root and _OTHER.fullmatch(file.name)):
                 with suppress(OSError):  # It has just been removed.
                     found[file.path] = stamp(file)
-        for inner in _unentered([f for f in folders if not is_reviewed(f.name)], entered):
+        for inner in _unentered([f for f in folders if not is_reviewed(Path(f), root)], entered):
             found[str(inner)] = 0, 0
             waiting.append(inner)
     return found
 
 
-def is_reviewed(name: str) -> bool:
-    return name.rpartition("-")[2] == REVIEWED
+def is_reviewed(folder: Path, root: Path) -> bool:
+    """Whether annotating wrote this folder. Its name alone may be a user's, as `peer-reviewed` is.
+
+    It holds only JSON Lines, and has its tagger, its list of skipped documents or its source.
+    """
+    source, _, ending = folder.name.rpartition("-")
+    if ending != REVIEWED or folder == root or not folder.is_dir():
+        return False
+    files, folders, _ = _entries(folder, root)
+    if folders or any(_suffix(file.name) != ".jsonl" for file in files):
+        return False
+    signs = [Path(f"{folder}.tagger"), folder / SKIPPED_FILE]
+    if source:
+        signs += [folder.with_name(source + suffix) for suffix in ("", *_COLLECTIONS)]
+    return any(map(os.path.exists, signs)) or folder == root / REVIEWED
+
+
+def stamps(root: Path) -> dict[str, tuple[int, int]]:
+    """The `stamp` of every file that rules or sorts might import.
+
+    Many files of one type in one folder are taken to be documents, and are left out for speed.
+    A store's log is left out because reading the store makes one.
+    """
+    found, waiting, entered = {}, [root], {root}
+    while waiting:
+        files, folders, _ = _entries(waiting.pop(), root)
+        counts = Counter(_suffix(file.name) for file in files)
+        for file in files:
+            if counts[_suffix(file.name)] <= MOST_SNIFFED and not file.name.endswith(_LOGS):
+                with suppress(OSError):
+                    found[file.path] = stamp(file)
+        waiting += _unentered(folders, entered)
+    return found
 
 
 def stamp(file: Path | Entry) -> tuple[int, int]:
@@ -126,7 +160,7 @@ def _suffix(name: str) -> str:
 
 def _unentered(folders: list[Entry], entered: set[Path]) -> Iterator[Path]:
     for folder in sorted(folders, key=lambda folder: (folder.is_symlink(), folder.name)):
-        if (real := Path(folder).resolve()) not in entered and not _OTHER.fullmatch(folder.name):
+        if (real := Path(folder).resolve()) not in entered and folder.name not in _SOFTWARE:
             entered.add(real)
             yield Path(folder)
 

@@ -33,6 +33,19 @@ def show_mark(mark: Mark, document: Document) -> None:
         ui.label(f"The tags say: {shown(right) or 'there is none'}.").classes("muted")
 
 
+def show_origin(mark: Mark, files: Sequence[str]) -> None:
+    """The rule of a stored fill, and the files that give the same fill by a rule of that name."""
+    ui.label(f"The rule {shown(mark.rule)} gave it." if mark.rule else "Its rule is not stored.")
+    if not files:
+        note = "No rules in this folder now give the same, so there is no proof to show."
+    else:
+        others = f" So do {', '.join(files[1:])}, and the store does not say which made it."
+        note = f"This proof is from {files[0]}, which gives the same." + (
+            others if files[1:] else ""
+        )
+    ui.label(note).classes("muted")
+
+
 def show_reasons(reasons: Sequence[Reason]) -> None:
     why = shown(reasons[0].why)
     ui.label(f"{why[:1].upper()}{why[1:]}.")

@@ -30,11 +30,14 @@ async def page(visit: Visit) -> None:
 
     def reopen(document: str | None) -> None:
         asked = "annotate" if mode.value == "Annotate" else None
-        ui.navigate.to(url("/", source=source.value, document=document, mode=asked))
+        search = visit.query.get("search")
+        ui.navigate.to(url("/", source=source.value, document=document, mode=asked, search=search))
 
     with box("toolbar"):
         source = visit.picker("source", "Documents", sources, named(sources, "test"))
         rules = visit.picker("rules", "Rules", [*found["rules"], *found["tagger"]])
+        if visit.project.chosen.get("rules") == "":  # The user cleared it.
+            rules.value = None
         rules.props("clearable").visible = bool(rules.options) and not annotating
         box("grow")
         mode = ui.toggle(["Read", "Annotate"], value="Annotate" if annotating else "Read")
@@ -51,23 +54,28 @@ class DocumentsPage:
     def __init__(self, visit: Visit, source: ui.select, rules: ui.select) -> None:
         self.visit, self.source, self.rules = visit, source, rules
         self._errors: dict[str, int] = {}
+        self._state: int | None = None  # Of the files, when they were read.
         self._loading: asyncio.Task[None] | None = None
         with box("columns"):
             with panel(classes="narrow"):
                 self.list = DocumentList(visit, self._open)
-            self.reader = Reader(visit)
+            self.reader = Reader(visit, self._reload_if_changed)
         self.list.note = lambda name: counted(n, "error") if (n := self._errors.get(name)) else ""
         with self.list.filters:
             self._errors_only = ui.checkbox("With errors", value="show" in visit.query)
             self._meter = Meter(lambda: self._errors_only.set_value(False))
         self.source.on_value_change(self._another_source)
         self.rules.on_value_change(lambda: self._restart(self._load()))
-        self._errors_only.on_value_change(lambda: self._restart(self._filter()))
+        self._errors_only.on_value_change(self._refilter)
         self._restart(self._load())
 
     def _another_source(self) -> None:
         self.visit.remember(document=None, start=None, end=None)
         self._restart(self._load())
+
+    async def _refilter(self) -> None:
+        if not await self._reload_if_changed():
+            self._restart(self._filter())
 
     def _restart(self, steps: Coroutine[Any, Any, None]) -> None:
         if self._loading is not None:
@@ -75,16 +83,28 @@ class DocumentsPage:
         self._loading = self.visit.start(steps)
 
     async def _load(self) -> None:
-        self._errors = {}
+        self._errors, self._state = {}, None
         self.list.clear()
+        self.visit.project.choose("source", self.source.value)
         chosen = self.rules.value
         self.reader.reset(Rules(self.visit.project.path(chosen)) if chosen else None)
+        state = await self.visit.work(self.visit.project.state, self.source.value)
         self.list.shelf = await self.visit.work(shelf, self.visit.project, self.source.value)
         self.list.choose(asked := self.visit.query.get("document", ""))
         await self.list.search()
         if name := asked or next(iter(self.list.names), None):
             await self._open(name, self._asked_span())
+        self._state = state
         await self._filter()
+
+    async def _reload_if_changed(self) -> bool:
+        """Read the documents and the rules again if a file has changed, and say whether it has."""
+        if (known := self._state) is None:
+            return False
+        state = await self.visit.work(self.visit.project.state, self.source.value)
+        if changed := state != known == self._state:
+            self._restart(self._load())
+        return changed
 
     def _asked_span(self) -> tuple[int, int] | None:
         start, end = (self.visit.query.get(edge, "")[:12] for edge in ("start", "end"))
@@ -96,6 +116,7 @@ class DocumentsPage:
         start, end = span or (None, None)
         self.visit.remember(source=self.source.value, document=name, start=start, end=end)
         await self.reader.open(self.list.shelf, name, span)
+        await self._reload_if_changed()
 
     async def _filter(self) -> None:
         held = self.list.shelf

@@ -16,38 +16,51 @@ MOST_PROBLEMS = 50
 
 
 class Editor:
-    """Text that is not saved yet is kept by the server, so leaving the page does not lose it."""
+    """Text that is not saved yet is kept by the server, so leaving the page does not lose it.
+
+    Each file has a CodeMirror of its own, and so its own history for undo.
+    """
 
     def __init__(
         self, visit: Visit, changed: Callable[[], None], opened_another: Callable[[str], None]
     ) -> None:
         self.visit, self.opened = visit, Opened("", "", None)
-        self._opened_another = opened_another
+        self._changed, self._opened_another, self._asked = changed, opened_another, ""
+        self._editors: dict[str, ui.codemirror] = {}
         self._drafts = visit.project.kept("drafts", dict[str, tuple[Opened, str]])
         self._notes: list[dict[str, Any]] = []
         self._chosen: list[dict[str, Any]] = []
         with box("toolbar"):
             self._name = ui.label().classes("heading")
-            self._unsaved = ui.label("Not saved").classes("tag note unsaved")
+            self.unsaved = ui.label("Not saved").classes("tag note unsaved")
             box("grow")
             self._revert = ui.button("Revert", on_click=self.revert).props("flat")
-            ui.button("Save", on_click=self.save)
-        self._code = ui.codemirror(
-            theme="githubLight", line_wrapping=True, keymap={"Mod-s": self.save}
-        ).classes("grow")
-        self._code.on_value_change(self._keep_draft).on_value_change(changed)
+            ui.button("Save", on_click=self.save).props('title="Ctrl+S" data-shortcut=s')
+        self._panels = ui.tab_panels(animated=False, keep_alive=True).classes("grow editors")
         self._problems = box("problems")
 
     @property
     def text(self) -> str:
-        return str(self._code.value)
+        return str(self._code.value) if self._editors else ""
+
+    @property
+    def _code(self) -> ui.codemirror:
+        return self._editors[self.opened.name]
+
+    async def switch_to(self, name: str) -> None:
+        """Open a file, unless it is the open one."""
+        self._asked = name
+        if name != self.opened.name:
+            await self.open(name)
 
     async def open(self, name: str) -> None:
+        self._asked = name
         if name in self._drafts:
             self._show(*self._drafts[name])
         else:
             opened = await self.visit.work(self.visit.project.open, name)
-            self._show(opened, opened.text)
+            if name == self._asked:
+                self._show(opened, opened.text)
 
     async def revert(self) -> None:
         """Go back to what is on disk. The editor's undo brings the edits back."""
@@ -65,7 +78,7 @@ class Editor:
         return True
 
     def go_to(self, line: int) -> None:
-        if 0 < line <= self.text.count("\n") + 1:
+        if self._editors and 0 < line <= self.text.count("\n") + 1:
             self._code.reveal_line(line)
             self._chosen = [{"kind": "line", "line": line, "class": "chosen-line"}]
             self._code.decorations = [*self._notes, *self._chosen]
@@ -101,6 +114,8 @@ class Editor:
     def _show(self, opened: Opened, text: str) -> None:
         renamed, self.opened = opened.name != self.opened.name, opened
         self._name.text = opened.name
+        if renamed:
+            self._switch(text)
         # CodeMirror knows neither language. These two have the same comments, strings and names.
         self._code.language = "ProtoBuf" if is_dial(text, opened.name) else "Erlang"
         self._code.value = text
@@ -108,10 +123,20 @@ class Editor:
         if renamed:
             self._opened_another(opened.name)
 
+    def _switch(self, text: str) -> None:
+        """A file that has changed since it was last shown starts a new history."""
+        if self.opened.name not in self._editors or self.text != text:
+            with self._panels, ui.tab_panel(str(len(self._panels.default_slot.children))):
+                code = ui.codemirror(text, theme="githubLight", line_wrapping=True)
+            code.on_value_change(self._keep_draft).on_value_change(self._changed)
+            self._editors[self.opened.name] = code
+        assert self._code.parent_slot is not None
+        self._panels.value = self._code.parent_slot.parent.props["name"]
+
     def _keep_draft(self) -> None:
         self._notes, self._chosen = [], []  # Their places are those of the old text.
         edited = self.text != self.opened.text
-        self._unsaved.visible = self._revert.visible = edited
+        self.unsaved.visible = self._revert.visible = edited
         if edited:
             self._drafts[self.opened.name] = self.opened, self.text
         else:

@@ -23,11 +23,6 @@ _ICON = (
     'rx="3" fill="#2f5d8a"/><path d="M4 12l4-8 4 8" fill="none" stroke="#fff" stroke-width="2"/>'
     "</svg>"
 )
-_KEEP_UNSAVED = """<script>
-addEventListener("beforeunload", (event) => {
-  if (document.querySelector(".unsaved:not(.hidden)")) event.preventDefault();
-});
-</script>"""
 
 
 class Page(NamedTuple):
@@ -72,7 +67,8 @@ def _set_defaults() -> None:
     app.colors(primary="#2f5d8a", positive="#2b7a4b", negative="#b3372f", warning="#9a6700")
     for sheet in sorted(ASSETS.glob("*.css")):
         ui.add_css(sheet, shared=True)
-    ui.add_head_html(_KEEP_UNSAVED, shared=True)
+    script = (ASSETS / "frame.js").read_text(encoding="utf-8")
+    ui.add_head_html(f'<script type="module">{script}</script>', shared=True)
     ui.button.default_props("no-caps unelevated")
     ui.toggle.default_props("no-caps unelevated")
     ui.tabs.default_props("no-caps dense align=left")

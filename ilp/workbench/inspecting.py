@@ -3,6 +3,9 @@
 Rules run there, and not in a thread, since a regular expression can hold up a whole process.
 """
 
+import warnings
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -16,8 +19,9 @@ from case_frames.structures import Analysis
 from ilp.extraction.model import Model, RuleModel
 from ilp.extraction.pattern_model import PatternModel
 from ilp.extraction.reasons import Reason
-from ilp.extraction.rows import as_rows
+from ilp.extraction.rows import Extraction, as_rows
 from ilp.workbench.marks import Mark, marks_of
+from prolog.errors import SortalError
 
 _USUAL = Knowledge()
 
@@ -37,7 +41,7 @@ class Sentence:
     end: int
 
 
-@lru_cache(2)
+@lru_cache(8)
 def _model(rules: Rules) -> Model:
     return ilp.load_model(rules.path)
 
@@ -59,6 +63,24 @@ def _single_slots(model: Model) -> set[str]:
         return set(model.slot_names) - many
     slots = model.slots if isinstance(model, RuleModel) else ()
     return {slot.name for slot in slots if slot.decoder == "one"}
+
+
+def makers(
+    models: Sequence[Rules], document: Document, slot: str, stored: Sequence[Extraction]
+) -> list[Rules]:
+    """The models that give a slot just its stored fills, with the same rules and confidences."""
+
+    def fills(rows: Iterable[Extraction]) -> set[tuple[object, ...]]:
+        return {(*r.text.split(), r.rule, r.confidence) for r in rows if r.slot == slot}
+
+    found = []
+    for rules in models:
+        with suppress(SortalError), warnings.catch_warnings(action="ignore"):
+            if slot not in (model := _model(rules)).slot_names:
+                continue
+            if fills(as_rows(ilp.extract(model, [document], jobs=1))) == fills(stored):
+                found.append(rules)
+    return found
 
 
 def reasons_for(rules: Rules, document: Document, mark: Mark) -> list[Reason]:

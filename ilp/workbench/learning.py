@@ -69,14 +69,18 @@ class LearningPanel:
     ) -> None:
         self.visit, self._test, self._take = visit, test, take
         self.contest = visit.project.kept("contest", Contest)
+        last = self.contest.lesson or Lesson("", "")
         self._shown: list[int] = []
         self._chosen: set[str] = set()
         with box("toolbar"):
             self._train = visit.picker("train", "Learn from", corpora, named(corpora, "train"))
             self._train.classes("grow")
-            self._slots = ui.input("Slots", placeholder="All, or as a,b").classes("grow")
-            self._slots.props("stack-label")
+            self._slots = ui.input(
+                "Slots", placeholder="All, or as a,b", value=",".join(last.slots)
+            )
+            self._slots.classes("grow").props("stack-label")
             self._sorts = ui.select(sorts, label="Sorts", clearable=True).classes("grow")
+            self._sorts.value = last.sorts if last.sorts in sorts else None
             self._sorts.visible = bool(sorts)
         with box("learners"):
             self._learners = {n: ui.checkbox(n, value=n == "foil") for n in LEARNER_NAMES}
@@ -92,14 +96,17 @@ class LearningPanel:
     def has_begun(self) -> bool:
         return bool(self.contest.waiting)
 
-    def _learn(self) -> None:
+    async def _learn(self) -> None:
         self.visit.clear_error()
         if not self._train.value:
             raise SortalError("the folder has no documents to learn from")
         if not (learners := [name for name, tick in self._learners.items() if tick.value]):
             raise SortalError("no learner is chosen", remedy="Tick one or more.")
         slots = tuple(filter(None, map(str.strip, (self._slots.value or "").split(","))))
-        lesson = Lesson(self._train.value, self._test.value, slots, self._sorts.value)
+        train, test, sorts = self._train.value, self._test.value, self._sorts.value
+        names = filter(None, (train, test, sorts))
+        state = await self.visit.work(self.visit.project.state, *names, imports=False)
+        lesson = Lesson(train, test, slots, sorts, state)
         self.contest.start(self.visit.project.root, learners, lesson)
         self._refresh()
 

@@ -112,7 +112,12 @@ class MapsPage:
         """Only the answer to the latest change is shown."""
         self.filters = filters = replace(self.filters, **changes)
         self.visit.clear_error()
-        found = found or await self.visit.work(_laid_out, self._source, filters)
+        try:
+            found = found or await self.visit.work(_laid_out, self._source, filters)
+        except SortalError:
+            for part in (self._picture, self._side) if filters is self.filters else ():
+                part.clear()  # The last map is not that of these filters.
+            raise
         if filters is self.filters:
             self._map = found
             if self._controlled != (self.store.value, found.template):

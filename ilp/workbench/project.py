@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from case_frames.documents import Document
 from case_frames.listing import is_left_out
 from case_frames.readers import read_documents
-from ilp.workbench.contents import Kind, contents, members, stamp
+from ilp.workbench.contents import Kind, contents, members, stamp, stamps
 from prolog.errors import SortalError
 from prolog.files import FilePath, durably, read_text, write_edited
 
@@ -41,10 +41,14 @@ class Project:
         if not os.path.isdir(self.root):  # noqa: PTH112 (Path.is_dir raises if access is denied)
             remedy = "Name a folder, or make one with `sortal demo`."
             raise SortalError("there is no such folder", folder, remedy=remedy)
-        self.chosen: dict[str, str] = {}  # What was last picked, so that the pages agree.
+        self.chosen: dict[str, str] = {}  # What was picked, the latest last, so that pages agree.
         self._kept: dict[object, Any] = {}
         self._corpora: dict[str, tuple[object, list[Document]]] = {}  # The last read last.
         self._reading = Lock()
+
+    def choose(self, key: str, name: str) -> None:
+        self.chosen.pop(key, None)
+        self.chosen[key] = name
 
     def kept(self, key: object, make: Callable[[], Kept]) -> Kept:
         """State that outlasts a page, made on first use."""
@@ -83,8 +87,7 @@ class Project:
 
     def documents(self, corpus: str) -> list[Document]:
         """The documents of a file or folder, read again only if a file has changed."""
-        path = self.path(corpus)
-        files = {str(path): stamp(path)} if path.is_file() else members(path, self.root)
+        path, files = self.path(corpus), self._stamps(corpus)
         with self._reading:
             known, documents = self._corpora.pop(corpus, (None, []))
             if known != files:
@@ -93,6 +96,16 @@ class Project:
             for oldest in list(self._corpora)[:-CORPORA_KEPT]:
                 del self._corpora[oldest]
         return documents
+
+    def state(self, *names: str, imports: bool = True, ignoring: tuple[str, ...] = ()) -> int:
+        """A number that changes whenever one of these files or corpora does.
+
+        With `imports`, so does any file that could be imported, unless its path ends in `ignoring`.
+        """
+        found = stamps(self.root) if imports else {}
+        for name in names:
+            found |= self._stamps(name)
+        return hash(frozenset(each for each in found.items() if not each[0].endswith(ignoring)))
 
     def open(self, name: str) -> Opened:
         """A text file, which is empty if it does not exist yet."""
@@ -112,6 +125,10 @@ class Project:
         """A message with the folder's own path left out of the names in it."""
         text = str(message).replace(f"{self.root}{os.sep}", "")
         return text.encode(errors="backslashreplace").decode()
+
+    def _stamps(self, name: str) -> dict[str, tuple[int, int]]:
+        path = self.path(name)
+        return {str(path): stamp(path)} if path.is_file() else members(path, self.root)
 
     def _digest(self, name: str) -> str | None:
         path = self.path(name)

@@ -3,7 +3,6 @@
 import asyncio
 from functools import partial
 from typing import TYPE_CHECKING
-from uuid import uuid4
 
 from nicegui import ui
 
@@ -40,12 +39,16 @@ class QueriesPage:
     def __init__(
         self, visit: Visit, files: list[str], corpora: list[str], stores: list[str]
     ) -> None:
-        self.visit, self._corpora, self._moment = visit, corpora, uuid4().hex
+        self.visit, self._corpora = visit, corpora
         self._running: asyncio.Task[None] | None = None
-        names, goal = list(dict.fromkeys([*files, *corpora])), visit.query.get("goal")
-        asked = [name for name in visit.query.get("sources", "").split("\n") if name in names]
+        self._asked: tuple[str, list[str]] | None = None  # The goal and sources of the answers.
+        self._last = visit.project.kept("query", dict[str, str])
+        query, names = visit.query or self._last, list(dict.fromkeys([*files, *corpora]))
+        goal = query.get("goal")
+        asked = [name for name in query.get("sources", "").split("\n") if name in names]
         kind, usual = ("corpus", corpora) if goal or not stores else ("store", stores)
-        usual = [name for name in (visit.project.chosen.get(kind), *usual) if name in usual][:1]
+        usual = [n for n in (*reversed(visit.project.chosen.values()), *usual) if n in usual][:1]
+        usual += [name for name in files if name == query.get("sorts")]
         with box("toolbar"):
             self.sources = ui.select(names, label="Sources", value=asked or usual, multiple=True)
             self.sources.classes("sources").props("use-chips")
@@ -54,10 +57,8 @@ class QueriesPage:
             first = _ON_FILLS["Every fill"] if kind == "store" else _ON_DOCUMENTS["Who does what"]
             self.goal = ui.textarea("Goal", value=goal or first).classes("mono")
             self.goal.props("autogrow spellcheck=false")
-            for keys in "ctrl", "meta":
-                self.goal.on(f"keydown.enter.{keys}.prevent", self._run)
             with box("toolbar"):
-                ui.button("Run", icon="play_arrow", on_click=self._run)
+                ui.button("Run", icon="play_arrow", on_click=self._run).props("data-shortcut=enter")
                 ui.label("Ctrl+Enter").classes("small muted grow")
                 ui.label("Examples:").classes("muted")
                 for examples, fitting in (_ON_FILLS, stores), (_ON_DOCUMENTS, corpora):
@@ -65,8 +66,17 @@ class QueriesPage:
                         choose = partial(self._choose, example, fitting)
                         ui.button(title, on_click=choose).props("flat")
         self._meter = Meter(self._cancel)
+        self._outdated = ui.label("The goal or its sources have changed since it was run.")
+        self._outdated.classes("muted").visible = False
         with panel(classes="grow answers") as self._answers:
             empty("No goal has been run", "A variable that starts with _ gets no column.")
+        for field in self.goal, self.sources:
+            field.on_value_change(self._mark_outdated)
+
+    def _mark_outdated(self) -> None:
+        outdated = self._asked not in (None, (self.goal.value.strip(), self.sources.value))
+        self._outdated.visible = outdated
+        self._answers.classes(**{"add" if outdated else "remove": "stale"})
 
     def _choose(self, example: str, fitting: list[str]) -> None:
         """An example comes with a source that can answer it."""
@@ -82,19 +92,25 @@ class QueriesPage:
             raise SortalError("there is no goal", remedy="Type one, or click an example.")
         short = len(goal) <= _LONGEST_REMEMBERED
         self.visit.remember(goal=goal if short else None, sources="\n".join(chosen))
-        corpora = tuple(name for name in chosen if name in self._corpora)
-        files = tuple(name for name in chosen if name not in corpora)
-        sources = Sources(self.visit.project.root, files, corpora, self._moment)
-        self._running = self.visit.start(self._solve(sources, goal))
+        self._last.update(goal=goal, sources="\n".join(chosen))
+        self._asked = goal, list(chosen)
+        self._mark_outdated()
+        self._answers.clear()
+        self._running = self.visit.start(self._solve(*self._asked))
 
     def _cancel(self) -> None:
-        if self._running is not None:
-            self._running.cancel()
+        if self._running is not None and self._running.cancel():
+            with self._answers.clear():
+                empty("The goal was cancelled")
 
-    async def _solve(self, sources: Sources, goal: str) -> None:
-        self._answers.classes("stale")
+    async def _solve(self, goal: str, chosen: list[str]) -> None:
+        project = self.visit.project
+        corpora = tuple(name for name in chosen if name in self._corpora)
+        files = tuple(name for name in chosen if name not in corpora)
         self._meter("Running the goal")
         try:
+            state = await self.visit.work(project.state, *chosen)
+            sources = Sources(project.root, files, corpora, state)
             self._show(await self.visit.job(partial(answers, sources, goal), self._meter))
         except SortalError as error:
             with self._answers.clear():
@@ -102,7 +118,6 @@ class QueriesPage:
         finally:
             if self._running is asyncio.current_task():
                 self._meter.element.visible = False
-                self._answers.classes(remove="stale")
 
     def _show(self, found: "DataFrame") -> None:
         with self._answers.clear():

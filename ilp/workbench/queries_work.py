@@ -29,7 +29,7 @@ class Sources(NamedTuple):
     root: Path
     files: tuple[str, ...]
     corpora: tuple[str, ...]
-    visit: str  # Each visit reads the files afresh.
+    state: int  # Of the files, so that they are read again after an edit.
 
 
 _open: dict[Sources, "Workspace"] = {}
@@ -37,13 +37,17 @@ _open: dict[Sources, "Workspace"] = {}
 
 def answers(sources: Sources, goal: str) -> "DataFrame":
     """Up to one more than the most answers. A column is all numbers, or all text."""
+    workspace = _workspace(sources)
     try:
-        found = _workspace(sources).query(
+        found = workspace.query(
             goal, first=MOST_ANSWERS + 1, sandboxed=True, seconds=SECONDS, inferences=INFERENCES
         )
     except LimitExceeded as error:
         remedy = "Look for a loop, or use `sortal query`, which allows more."
         raise SortalError(error.cause, error.file, error.line, remedy) from None
+    finally:
+        if workspace.has_effects(goal):  # Which the next goal must not see.
+            _open.pop(sources).close()
     size = 0
     for name in found.columns:
         if not all(map(_is_number, values := found[name].tolist())):

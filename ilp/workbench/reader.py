@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 from typing import Any, TypeVar
 
@@ -11,7 +11,7 @@ from nicegui import ui
 from case_frames.documents import Document
 from ilp.extraction.rows import Extraction, as_table
 from ilp.workbench import details
-from ilp.workbench.inspecting import Rules, extracted, reasons_for, sentence_at
+from ilp.workbench.inspecting import Rules, extracted, makers, reasons_for, sentence_at
 from ilp.workbench.marks import Mark, marks_of
 from ilp.workbench.shelves import Shelf
 from ilp.workbench.text_view import WORDS, TextView, shown
@@ -25,8 +25,8 @@ LONGEST_SECONDS = 120  # For the rules on one document.
 
 
 class Reader:
-    def __init__(self, visit: Visit) -> None:
-        self.visit = visit
+    def __init__(self, visit: Visit, reload_if_changed: Callable[[], Awaitable[bool]]) -> None:
+        self.visit, self._reload_if_changed = visit, reload_if_changed
         self.rules: Rules | None = None
         self.document = Document("", "")
         self._stored: list[Extraction] | None = None
@@ -116,16 +116,25 @@ class Reader:
             return await self._analyse(mark.start)
         with self._details.clear():
             details.show_mark(mark, self.document)
-        reasons = []
-        if self.rules is not None:
-            reasons = await self._ask(partial(reasons_for, self.rules, self.document, mark))
-        with self._details:
-            if reasons:
+        rules = self.rules if self._stored is None else await self._maker(mark, self._stored)
+        if rules and (reasons := await self._ask(partial(reasons_for, rules, self.document, mark))):
+            with self._details:
                 details.show_reasons(reasons)
-            elif mark.rule:
-                ui.label(f"The rule {shown(mark.rule)} gave it.")
-                ui.label("For its proof, choose the rules that filled this store.").classes("muted")
+        if self._stored is None and await self._reload_if_changed():
+            ui.notify("A file has changed, so the document is shown afresh")
         return None
+
+    async def _maker(self, mark: Mark, stored: list[Extraction]) -> Rules | None:
+        """A store names a fill's rule but not its file, so look for rules that give the same."""
+        project, chosen = self.visit.project, self.rules and self.rules.path
+        paths = map(project.path, await self.visit.names("rules", "tagger"))
+        state = await self.visit.work(project.state)
+        models = [Rules(path, state) for path in sorted(paths, key=lambda path: path != chosen)]
+        found = await self._ask(partial(makers, models, self.document, mark.slot, stored))
+        names = [project.relative(rules.path) for rules in found]
+        with self._details:
+            details.show_origin(mark, names)
+        return found[0] if found else None
 
     async def _analyse(self, offset: int) -> None:
         if sentence := await self._ask(partial(sentence_at, self.rules, self.document, offset)):

@@ -34,6 +34,7 @@ from ilp.workbench.revision_work import (
 from ilp.workbench.text_view import shown
 from ilp.workbench.visit import Visit
 from ilp.workbench.widgets import Meter, box, empty, free_name, named, panel, pick, save
+from prolog.errors import SortalError
 from prolog.legible import counted
 
 FEW_EXAMPLES = 100  # With more wrong ones, the best repairs of all are sought only on request.
@@ -73,8 +74,8 @@ class RevisionPage:
         self._surveyed: Course | None = None
         self._survey: Survey | None = None
         self._example: Example | None = None
-        self._offers: list[Proposal] = []
-        self._element = ""
+        self._offers: list[Proposal] | None = None  # Until they have been looked for.
+        self._element, self._may_have_changed = "", True
         written = next((name for name in rules if name.lower().endswith(".dial")), None)
         with box("toolbar"):
             self.rules = visit.picker("rules", "Rules", rules, written)
@@ -89,6 +90,12 @@ class RevisionPage:
             self._gain = ui.label().classes("tag good")
             self._undo = ui.button("Undo", icon="undo", on_click=self._take_back).props("flat")
             self._saving = ui.button("Save rules", on_click=self._save)
+        with box("message warning outdated") as self._outdated:
+            ui.label(
+                "The rules have changed on disk. The steps that you have not saved, and all that "
+                "is shown, are for their old text."
+            ).classes("grow")
+            ui.button("Discard the steps", on_click=self._start_again).props("flat")
         with box("columns"):
             with panel("Examples", "narrow"):
                 self._list = ExampleList(self._choose)
@@ -97,6 +104,14 @@ class RevisionPage:
             with panel("Bias table", "side bias"):
                 self._form = box("stack")
         self._blank()
+
+    @property
+    def _key(self) -> tuple[str, str]:
+        return self.rules.value, self.examples.value
+
+    @property
+    def draft(self) -> Draft:
+        return self._drafts[self._key]
 
     def _middle(self) -> None:
         with ui.tabs() as self._tabs:
@@ -110,9 +125,9 @@ class RevisionPage:
         self._predicate: str | None = None
 
     def _blank(self) -> None:
-        self._survey, self._surveyed, self._example, self._offers = None, None, None, []
+        self._survey, self._surveyed, self._example, self._offers = None, None, None, None
         self._score.text, self._gain.visible, self._predicate = "", False, None
-        self._undo.enabled = self._saving.enabled = False
+        self._undo.enabled = self._saving.enabled = self._outdated.visible = False
         self._list.show((), None)
         self._body.clear()
         self._form.clear()
@@ -125,20 +140,31 @@ class RevisionPage:
         await self._switch(self.bias, usual if usual in self.bias.options else NO_BIAS)
 
     async def open(self) -> None:
-        project, key = self.visit.project, (self.rules.value, self.examples.value)
-        self._biases[key[0]] = self.bias.value
+        self._biases[self.rules.value] = self.bias.value
+        self.visit.project.choose("rules", self.rules.value)  # For the links to documents.
         self._cancel()
         self._blank()
-        file = await self.visit.work(project.open, key[0])
+        self._refresh()
+
+    async def _start_again(self) -> None:
+        self._drafts.pop(self._key, None)
+        await self.open()
+
+    async def _reread(self) -> None:
+        """Bring the draft up to date with the files, short of losing steps that are not saved."""
+        project, key = self.visit.project, self._key
         chosen = self.bias.value != NO_BIAS
         name = self.bias.value if chosen else free_name(project, _bias_name(key[0]))
-        self._bias_file = await self.visit.work(project.open, name)
-        start, draft = Start(project.root, key[0], file.text, key[1]), self._drafts.get(key)
+        file, bias = [await self.visit.work(project.open, each) for each in (key[0], name)]
+        ignoring = ".bias", str(project.path(key[0]))
+        state = await self.visit.work(project.state, key[1], ignoring=ignoring)
+        start, draft = Start(project.root, key[0], file.text, key[1], state), self._drafts.get(key)
         if draft is None or (draft.course.steps == draft.saved and draft.file != file):
             draft = self._drafts[key] = Draft(file, Course(start))
-        self.draft = draft
+        self._bias_file, self._outdated.visible = bias, draft.file != file
         start = replace(start, text=draft.course.start.text)
-        self._decide(start=start, bias=(self._bias_file.text, name))
+        if (start, (bias.text, name)) != (draft.course.start, draft.course.bias):
+            draft.course = replace(draft.course, start=start, bias=(bias.text, name))
 
     def _decide(self, **changes: object) -> None:
         self.draft.course = replace(self.draft.course, **changes)  # type: ignore[arg-type]
@@ -152,7 +178,7 @@ class RevisionPage:
     def _refresh(self) -> None:
         self.visit.clear_error()
         self._body.classes("stale")
-        self._saving.enabled = False
+        self._saving.enabled, self._offers, self._may_have_changed = False, None, True
         if self._task is None or self._task.done():
             self._task = self.visit.start(self._catch_up())
 
@@ -161,6 +187,9 @@ class RevisionPage:
         try:
             while True:
                 self._meter("Running the rules")
+                if self._may_have_changed:
+                    self._may_have_changed = False
+                    await self._reread()
                 if (course := self.draft.course) is not self._surveyed:
                     found = await self.visit.job(partial(survey, course), self._meter)
                     if course is self.draft.course:
@@ -168,11 +197,14 @@ class RevisionPage:
                     continue
                 self._meter("Looking for repairs")
                 self._show_buttons()
-                job = partial(proposed, course, example := self._example)
+                job = partial(proposed, course, self._example)
                 offers, excerpt = await self.visit.job(job, self._meter)
-                if course is self.draft.course and example == self._example:
+                if course is self.draft.course and not self._may_have_changed:
                     self._offers, self._excerpt = offers, excerpt
                     return self._show_tab()
+        except SortalError:
+            self._body.clear()
+            raise
         finally:
             if self._task in (None, asyncio.current_task()):
                 self._meter.element.visible = False
@@ -183,16 +215,20 @@ class RevisionPage:
         if self._task is not None and self._task.cancel():
             with self._body.clear():
                 empty("The search was cancelled", "Pick an example to look for its repairs.")
-        self._task, self._offers = None, []
+        self._task, self._offers = None, None
 
     def _show_buttons(self) -> None:
-        course = self.draft.course
+        if (draft := self._drafts.get(self._key)) is None:
+            return
+        course = draft.course
         self._undo.enabled = bool(course.steps)
-        self._saving.enabled = course is self._surveyed and course.steps != self.draft.saved
+        self._saving.enabled = course is self._surveyed and course.steps != draft.saved
+        if course is not self._surveyed:  # The run was cancelled, or it failed.
+            self._score.text, self._gain.visible = "", False
 
     def _show_survey(self, found: Survey) -> None:
         draft, first = self.draft, self._survey is None
-        self._survey, self._surveyed, self._offers = found, draft.course, []
+        self._survey, self._surveyed, self._offers = found, draft.course, None
         if not draft.course.steps or draft.first_score is None:
             draft.first_score = found.score
         gain = round(found.score - draft.first_score, 3)
@@ -215,13 +251,18 @@ class RevisionPage:
                 case "Clauses":
                     self._show_clauses(found)
                 case "Rule graph":
-                    repairable = {e.predicate for offer in self._offers for e in offer.elements}
+                    repairable = {
+                        e.predicate for offer in self._offers or () for e in offer.elements
+                    }
                     defined = {clause.predicate for clause in found.clauses}
                     draw_graph(found.graph, defined, repairable, self._go_to)
                 case _:
                     self._show_steps()
 
     def _show_proposals(self, found: Survey) -> None:
+        if self._offers is None:
+            empty("Repairs have not been found yet", "Pick an example to look for them.")
+            return
         if example := self._example:
             with box("toolbar"):
                 sign = "missed" if example.positive else "wrong"
@@ -249,16 +290,23 @@ class RevisionPage:
     def _show_clause(self, clause: Element) -> None:
         with box("stack clause-card"):
             clause_view(clause, self._inspect)
-            own = [offer for offer in self._offers if offer.elements[0].clause.name == clause.name]
+            own = [p for p in self._offers or () if p.elements[0].clause.name == clause.name]
             corpus = self.examples.value
             gradually([partial(proposal_view, p, corpus, partial(self._offer, p)) for p in own], 3)
 
     def _offer(self, proposal: Proposal) -> None:
-        def decide(accepted: bool) -> None:
-            course = self.draft.course
-            if course is not self._surveyed or proposal not in self._offers:
+        async def decide(accepted: bool) -> None:
+            if proposal not in (self._offers or ()):
                 return  # A second click, before the new proposals have come.
-            if accepted:
+            seen, self._offers = self.draft.course, None
+            try:
+                await self._reread()
+            finally:
+                self._refresh()
+            course = self.draft.course
+            if (course.start.text, course.bias) != (seen.start.text, seen.bias):
+                ui.notify("The rules or their bias have changed, so here are new proposals")
+            elif accepted:
                 self._decide(steps=(*course.steps, proposal))
             else:
                 self._decide(rejected=(*course.rejected, proposal))
@@ -295,7 +343,10 @@ class RevisionPage:
             names[0] = shown(parts[0].name)
             select = ui.select(names, label="Element", value=parts.index(element))
             select.classes("element").on_value_change(lambda e: self._inspect(parts[e.value]))
-            BiasForm(element, self.draft.course.bias, self.rules.value, self._save_bias)
+            file = self._bias_file
+            BiasForm(
+                element, (file.text, file.name), self.rules.value, partial(self._save_bias, file)
+            )
 
     def _take_back(self) -> None:
         self._decide(steps=self.draft.course.steps[:-1])
@@ -308,20 +359,19 @@ class RevisionPage:
         if (file := await save(self.visit, draft.file, found.text)) is None:
             return
         if (file.name, file.text) == (draft.file.name, found.text):
-            draft.file, draft.saved = file, steps
+            draft.file, draft.saved, self._outdated.visible = file, steps, False
             self._show_buttons()
             ui.notify(f"Saved {file.name}")
         else:  # The user kept the file that was on disk.
-            self._drafts.pop((self.rules.value, self.examples.value), None)
+            self._drafts.pop(self._key, None)
             await self._switch(self.rules, file.name)
 
-    async def _save_bias(self, text: str) -> None:
-        parse_bias(text, self._bias_file.name)
-        if (file := await save(self.visit, self._bias_file, text)) is None:
+    async def _save_bias(self, opened: Opened, text: str) -> None:
+        parse_bias(text, opened.name)
+        if (file := await save(self.visit, opened, text)) is None:
             return
-        self._bias_file = file
         if file.name == self.bias.value:
-            self._decide(bias=(file.text, file.name))
+            self._refresh()
         else:
             await self._switch(self.bias, file.name)
 

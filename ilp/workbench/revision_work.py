@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
-from uuid import uuid4
 
 import ilp
 from case_frames.listing import is_left_out
@@ -28,7 +27,7 @@ class Start:
     rules: str
     text: str
     examples: str
-    moment: str = field(default_factory=lambda: uuid4().hex)  # Other files may change meanwhile.
+    state: int  # Of the examples and imports, so that they are read again after an edit.
 
 
 @dataclass(frozen=True)

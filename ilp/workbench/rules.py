@@ -41,7 +41,7 @@ class RulesPage:
         with box("toolbar"):
             self.file = visit.picker("rules", "Rules", files).on_value_change(self._open)
             self.corpus = visit.picker("corpus", "Score on", corpora, named(corpora, "test"))
-            self.corpus.on_value_change(self._changed)
+            self.corpus.on_value_change(self._start_afresh)
             ui.button("New file", icon="add", on_click=self._new).props("flat")
         with box("columns"):
             with panel(classes="grow") as self._editing:
@@ -58,7 +58,7 @@ class RulesPage:
             ui.tab("Learn")
         with ui.tab_panels(tabs, value="Scores", animated=False).classes("grow"):
             with ui.tab_panel("Scores").classes("stack"):
-                self._meter = Meter(self._stop_scoring)
+                self._meter = Meter(self._cancel)
                 self._scores = box("stack scores")
             with ui.tab_panel("Learn").classes("stack"):
                 learning = LearningPanel(self.visit, corpora, sorts, self.corpus, self._take)
@@ -71,14 +71,20 @@ class RulesPage:
         self.visit.remember(line=None)
 
     async def _open(self) -> None:
-        if self.file.value and self.file.value != self.editor.opened.name:
-            await self.editor.open(self.file.value)
+        try:
+            await self.editor.switch_to(self.file.value or "")
+        except SortalError as error:  # The picker must name the file that is still open.
+            self.file.value = self.editor.opened.name or None
+            self.visit.show(error)
 
     def _opened(self, name: str) -> None:
         self._editing.visible, self._nothing.visible = True, False
         pick(self.file, name)
-        self._scores.clear()
-        self._stop_scoring()
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        """The scores are those of another file or corpus."""
+        self._cancel("")
         self._changed()
 
     async def _new(self) -> None:
@@ -143,10 +149,13 @@ class RulesPage:
             if self._scoring in (None, asyncio.current_task()):
                 self._meter.element.visible = False
 
-    def _stop_scoring(self) -> None:
+    def _cancel(self, message: str = "Scoring was cancelled.") -> None:
         if self._scoring is not None:
             self._scoring.cancel()
         self._scoring = None
+        self._say(message)
+        if self.editor.opened.name:
+            self.editor.mark_scores({})
 
     def _fail(self, error: SortalError) -> None:
         if error.line:
@@ -165,7 +174,9 @@ class RulesPage:
             table(scores[columns]).classes("totals")
             if errors := len(evaluation.errors):
                 place = url("/", source=self.corpus.value, rules=self.file.value, show="errors")
-                ui.link(f"See the {counted(errors, 'error')} in their documents", place)
+                link = ui.link(f"See the {counted(errors, 'error')} in their documents", place)
+                # That page runs the saved rules, which may have other errors.
+                link.bind_visibility_from(self.editor.unsaved, "visible", value=False)
             shown = table(rules, rows=RULES_A_PAGE).classes("clickable")
             shown.on(
                 "rowClick",

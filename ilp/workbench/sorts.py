@@ -29,7 +29,8 @@ async def page(visit: Visit) -> None:
 
 
 @lru_cache(maxsize=2)
-def _index(text: str, file: str) -> Index:
+def _index(text: str, file: str, state: int) -> Index:
+    """The state of the folder is part of the key, as the text may import other files."""
     return Index(parse_sorts(text, file, wordnet()) if text else wordnet())
 
 
@@ -53,11 +54,15 @@ class SortsPage:
         return self._index
 
     async def open(self) -> None:
-        name = self.file.value
-        text = (
-            "" if name == WORDNET else (await self.visit.work(self.visit.project.open, name)).text
-        )
-        self._index = await self.visit.work(_index, text, name)
+        name, project, self._index = self.file.value, self.visit.project, None
+        for part in self._found, self._forest, self._details:
+            part.clear()
+        text = "" if name == WORDNET else (await self.visit.work(project.open, name)).text
+        state = await self.visit.work(project.state) if text else 0
+        index = await self.visit.work(_index, text, name, state)
+        if name != self.file.value:
+            return
+        self._index = index
         hierarchy, asked = self.index.hierarchy, self.visit.query.get("sort")
         if asked and asked not in hierarchy:
             self._words.value = asked
@@ -140,7 +145,9 @@ class SortsPage:
             self._relatives("Directly below", hierarchy.children(sort))
             ui.label("In a rule").classes("subheading")
             code(shown(goal))
-            ui.link("Find it in the documents", url("/queries", goal=f"{goal}, text(X, Text)"))
+            file = None if self.file.value == WORDNET else self.file.value
+            place = url("/queries", goal=f"{goal}, text(X, Text)", sorts=file)
+            ui.link("Find it in the documents", place)
 
     def _relatives(self, title: str, sorts: Sequence[str]) -> None:
         def show(sort: str) -> None:

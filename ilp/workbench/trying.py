@@ -33,6 +33,7 @@ class Lesson:
     test: str
     slots: tuple[str, ...] = ()
     sorts: str | None = None
+    state: int = 0  # Of those files. Learners are compared only on the same data.
 
 
 @dataclass(frozen=True)

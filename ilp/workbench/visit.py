@@ -95,7 +95,7 @@ class Visit:
         select = ui.select(list(names), label=label, value=value).classes("picker")
         select.on_value_change(lambda event: self._choose(key, event.value))
         if asked and asked == value:
-            self.project.chosen[key] = asked
+            self.project.choose(key, asked)
         return select
 
     def remember(self, **query: object) -> None:
@@ -127,7 +127,7 @@ class Visit:
 
     def _choose(self, key: str, name: str | None) -> None:
         self.clear_error()
-        self.project.chosen[key] = name or ""
+        self.project.choose(key, name or "")
         self.remember(**{key: name})
 
     def _owned(self, task: asyncio.Task[Result]) -> asyncio.Task[Result]:

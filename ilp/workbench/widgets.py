@@ -169,6 +169,8 @@ async def save(visit: Visit, opened: Opened, text: str) -> Opened | None:
             return await visit.work(project.save, opened, text)
         except Conflict:
             opened = await visit.work(project.open, opened.name)
+        if opened.digest and opened.text == text:  # As when Ctrl+S is pressed twice.
+            return opened
         answer = await ask(
             f"{opened.name} has {'changed' if opened.digest else 'been deleted'} on disk",
             "Overwriting it would make these changes.",

@@ -2,19 +2,28 @@
 // Labels are drawn by CSS, so the element's text is exactly the document's.
 export default {
   template: `
-    <div class="text-view" @mouseup="release">
+    <div class="text-view">
       <template v-for="piece in pieces" :key="piece.start">
         <span :data-start="piece.start" :class="classes(piece)" v-text="piece.text"></span>
         <button v-for="n in piece.ending.filter((n) => marks[n].label)"
           :class="['label', marks[n].kind, { chosen: n === chosen }]"
           :data-label="marks[n].label" :aria-label="marks[n].description"
-          :title="marks[n].description" @mouseup.stop @click="$emit('mark', n)"
+          :title="marks[n].description" @click="$emit('mark', n)"
           @mouseenter="hovered = n" @mouseleave="hovered = null"></button>
       </template>
     </div>`,
   props: { pieces: Array, marks: Array, chosen: Number },
   emits: ["mark", "place", "span"],
   data: () => ({ hovered: null }),
+  // A selection may begin or end outside the text, so the whole page is listened to.
+  mounted() {
+    addEventListener("mousedown", this.press, true);
+    addEventListener("mouseup", this.release, true);
+  },
+  unmounted() {
+    removeEventListener("mousedown", this.press, true);
+    removeEventListener("mouseup", this.release, true);
+  },
   methods: {
     labelled(piece) {
       return piece.inside.filter((n) => this.marks[n].label);
@@ -36,13 +45,22 @@ export default {
       if (before.comparePoint(node, at) === 0) before.setEnd(node, at);
       return first + [...before.toString()].length;
     },
-    release(event) {
+    selected() {
       const selection = getSelection();
-      if (event.button || !selection.rangeCount || !this.pieces.length) return;
-      const range = selection.getRangeAt(0);
-      const start = this.offset(range.startContainer, range.startOffset);
-      const end = this.offset(range.endContainer, range.endOffset);
-      const piece = this.pieces.find((each) => each.start === Number(event.target.dataset.start));
+      if (!selection.rangeCount || !this.pieces.length) return [0, 0];
+      const { startContainer, startOffset, endContainer, endOffset } = selection.getRangeAt(0);
+      return [this.offset(startContainer, startOffset), this.offset(endContainer, endOffset)];
+    },
+    press({ button, target }) {
+      const control = button || target.closest("button, .q-field, .q-checkbox");
+      this.pressed = control ? null : { inside: this.$el.contains(target), was: this.selected() };
+    },
+    release({ target }) {
+      if (!this.pressed) return;
+      const [start, end] = this.selected(), { inside, was } = this.pressed;
+      const piece = this.pieces.find((each) => each.start === Number(target.dataset?.start));
+      this.pressed = null;
+      if (!inside && start === was[0] && end === was[1]) return;
       if (start < end) this.$emit("span", { start, end });
       else if (piece && this.labelled(piece).length) this.$emit("mark", this.labelled(piece).at(-1));
       else if (piece) this.$emit("place", start);

@@ -4,6 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
+import ilp
 from case_frames.readers import read_documents
 
 SCRIPT = "<script>alert(1)</script><img src=x onerror=alert(2)>{{7*7}}${7*7}`"
@@ -16,6 +17,12 @@ EDGES = """words => {
   const boxes = [...range.getClientRects()], [first, last] = [boxes[0], boxes.at(-1)];
   return [[first.left + 1, first.top + 8], [last.right - 1, last.top + 8]];
 }"""
+AGAIN_WHEN_SHOWN = """words => new MutationObserver((_, observer) => {
+  if (!document.querySelector(".text-view").textContent.includes(words)) return;
+  observer.disconnect();
+  document.body.dispatchEvent(
+    new KeyboardEvent("keydown", { key: "Enter", ctrlKey: true, bubbles: true }));
+}).observe(document.body, { subtree: true, childList: true, characterData: true })"""
 
 
 def button(page, name):
@@ -141,3 +148,86 @@ def test_every_page_opens_on_an_empty_folder(serving, visit, tmp_path):
             expect(page.get_by_role("alert")).to_have_count(0)
         page.goto("about:blank")
     assert empty.process.returncode == 0
+
+
+def start_annotating(server, visit, name):
+    (folder := server.folder / name).mkdir()
+    for number in range(5):
+        (folder / f"{number}.txt").write_text(f"Deal {number}: Acme bought Bolt today")
+    page = visit(source=name, mode="annotate")
+    button(page, "Start").click()
+    expect(page.locator(".text-view")).to_contain_text("Deal 0")
+    return page, lambda: sorted(p.name[0] for p in server.folder.glob(f"{name}-reviewed/*.jsonl"))
+
+
+def test_a_double_click_saves_one_document_and_there_is_a_way_back(server, visit):
+    page, saved = start_annotating(server, visit, "doubled")
+    text, save = page.locator(".text-view"), button(page, "Save and next")
+    expect(button(page, "Previous")).to_be_disabled()
+    save.click()
+    expect(text).to_contain_text("Deal 1")
+    expect(save).to_be_enabled()
+    page.evaluate(AGAIN_WHEN_SHOWN, "Deal 2")
+    page.keyboard.press("Control+Enter")
+    expect(text).to_contain_text("Deal 2")
+    expect(save).to_be_enabled()
+    assert saved() == ["0", "1"]
+    button(page, "Skip").dblclick()
+    expect(text).to_contain_text("Deal 3")
+    expect(save).to_be_enabled()
+    expect(page.locator(".document-list").get_by_text("skipped")).to_have_count(1)
+    for earlier in "Deal 2", "Deal 1":
+        button(page, "Previous").press("Enter")
+        expect(text).to_contain_text(earlier)
+
+
+def test_ctrl_enter_saves_whatever_has_the_focus(server, visit):
+    page, saved = start_annotating(server, visit, "focused")
+    button(page, "Skip").click()
+    expect(page.locator(".text-view")).to_contain_text("Deal 1")
+    expect(button(page, "Skip")).to_be_enabled()
+    button(page, "Skip").focus()
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".text-view")).to_contain_text("Deal 2")
+    assert saved() == ["1"]
+
+
+def test_a_selection_counts_wherever_it_is_released(server, visit):
+    page, _ = start_annotating(server, visit, "dragged")
+    select(page, "Acme")
+    start, end = page.evaluate(EDGES, "Bolt today")
+    area = page.locator(".text-view").bounding_box()
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(end[0] + 30, area["y"] + area["height"] + 4, steps=3)
+    page.mouse.up()
+    page.get_by_label("New slot").fill("target")
+    button(page, "Save and next").click()  # Which adds the slot that was typed.
+    expect(page.locator(".text-view")).to_contain_text("Deal 1")
+    [saved] = read_documents(server.folder / "dragged-reviewed")
+    assert [saved.text[tag.start : tag.end] for tag in saved.annotations] == ["Bolt today"]
+
+
+def test_a_stored_fill_is_explained_only_by_rules_that_give_it(server, visit):
+    (rules := server.folder / "maker.dial").write_text('Paid(paid) :- "for" ("$" @Number) -> paid;')
+    (server.folder / "rival.dial").write_text('Other(paid) :- ("$" @Number) -> paid;')
+    ilp.extract_to(rules, server.folder / "test" / "41.txt", server.folder / "made.db", jobs=1)
+    page = visit(source="made.db", rules="rival.dial")
+    button(page, "extracted paid: $19").click()
+    expect(page.locator(".details .rule")).to_contain_text("Paid_1")
+    expect(page.locator(".details")).to_contain_text("from maker.dial")
+    rules.write_text('Paid(paid) :- "at" ("$" @Number) -> paid;')
+    button(page, "extracted paid: $19").click()
+    expect(page.locator(".details")).to_contain_text("no proof to show")
+    expect(page.locator(".details .rule")).to_have_count(0)
+
+
+def test_edited_rules_and_documents_are_read_again(server, visit):
+    (rules := server.folder / "changing.dial").write_text('A(a) :- "one" -> a;')
+    write_records(corpus := server.folder / "changing.jsonl", {"text": "one two"})
+    page = visit(source=corpus.name, rules=rules.name)
+    expect(button(page, "extracted a: one")).to_be_visible()
+    rules.write_text('A(a) :- "three" -> a;')
+    write_records(corpus, {"text": "one two three"})
+    page.locator(".document-list .item").click()
+    expect(button(page, "extracted a: three")).to_be_visible()

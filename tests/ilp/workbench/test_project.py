@@ -5,6 +5,7 @@ import pytest
 from ilp.extraction.outputs import write_rows
 from ilp.extraction.rows import Extraction
 from ilp.extraction.store import write_database
+from ilp.workbench.annotating import reviewed_folder
 from ilp.workbench.project import Conflict, Project
 from ilp.workbench.shelves import shelf
 from prolog.errors import SortalError, SortalWarning
@@ -64,6 +65,22 @@ def test_documents_may_lie_beside_rules_and_reviews(project):
     write_rows([ROW], project.root / "found.db")
     assert project.names("corpus") == [".", "reviewed"]
     assert ids(project, ".") == ids(project, "reviewed") == ["a.txt"]
+
+
+def test_only_the_folders_that_annotating_wrote_are_left_out(project):
+    review = json.dumps({"id": "a.txt", "text": "A"})
+    kept = ["a/a.txt", "license/a.txt", "peer-reviewed/a.txt", "peer/a.txt", "v1.b/a.txt"]
+    write(project, {f"all/{name}": "A" for name in kept} | {"all/a-reviewed/a.jsonl": review})
+    write(project, {"all/un-reviewed/b.jsonl": json.dumps({"id": "b", "text": "B"})})
+    assert sorted(ids(project, "all")) == sorted([*kept, "b"])
+    sources = "all/a", "all/a-reviewed", "all/peer", "all/peer-reviewed", "."
+    assert [reviewed_folder(project, source) for source in sources] == [
+        "all/a-reviewed",
+        "all/a-reviewed",
+        "all/peer-2-reviewed",
+        "all/peer-reviewed-reviewed",
+        "reviewed",
+    ]
 
 
 def test_documents_are_read_again_once_they_change(project):

@@ -98,3 +98,35 @@ def test_a_theory_is_revised_on_a_task_and_an_unsafe_one_is_refused(server, visi
     refusal = re.compile("ages/unsafe.pl:2: the sandbox does not allow make_directory/1")
     expect(page.get_by_role("alert")).to_contain_text(refusal)
     assert not marker.exists()
+
+
+def test_edited_files_are_read_again_and_unsaved_steps_are_not_lost_unasked(server, visit):
+    page = visit("/revision", **write(server.folder, "moving"))
+    file, score = server.folder / "moving.dial", page.locator(".revision-score")
+    everything = page.locator(".examples .item", has_text="All examples")
+    expect(score).to_have_text("F1 0.500")
+    (server.folder / "moving" / "0.txt").write_text("<C>Acme Inc</C> sold <C>Dune Inc</C> a plant.")
+    everything.click()
+    expect(score).to_have_text("F1 0.667")
+    file.write_text(RULES.replace("= Inc", "= Corp"))
+    everything.click()
+    expect(page.locator(".examples")).to_contain_text("Dune Inc")
+
+    button(page.locator(".proposal-card", has_text='add "Inc" to Suffix'), "Accept").click()
+    expect(score).to_have_text("F1 1.000")
+    file.write_text(RULES)
+    page.reload()
+    expect(page.get_by_text("The rules have changed on disk")).to_be_visible()
+    expect(score).to_have_text("F1 1.000")
+    button(page, "Discard the steps").click()
+    expect(score).to_have_text("F1 0.667")
+    expect(page.get_by_text("The rules have changed on disk")).to_be_hidden()
+
+
+def test_a_double_click_on_any_button_is_one_click(server, visit):
+    page = visit("/revision", **write(server.folder, "twice"))
+    button(page, "Bias").first.click()
+    button(page, "Add a row").dblclick()
+    page.get_by_role("tab", name="Accepted").click()
+    expect(page.get_by_text("Nothing is accepted yet")).to_be_visible()
+    expect(page.locator(".bias-row")).to_have_count(1)

@@ -94,3 +94,41 @@ def test_learning_is_cancelled_then_compared_and_its_rules_taken(server, visit):
     expect(page.locator(".cm-content")).to_contain_text("rule(price_1)")
     assert path.read_text().startswith("% Mine.\n")
     assert list(ilp.load_model(path).rules()["rule"]) == ["price_1"]
+
+
+def choose(page, label, name):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=name, exact=True).click()
+
+
+def test_each_file_has_its_own_history(server, visit):
+    for name in "first", "second":
+        (server.folder / f"1-{name}.dial").write_text(f"// {name}")
+    page = visit("/rules", rules="1-first.dial")
+    text = page.locator(".cm-content")
+    append(page, " edited")
+    choose(page, "Rules", "1-second.dial")
+    expect(text).to_have_text("// second")
+    text.click()
+    page.keyboard.press("Control+z")
+    append(page, "!")
+    page.get_by_role("tab", name="Scores").click()  # Ctrl+S works outside the editor too.
+    page.keyboard.press("Control+s")
+    page.keyboard.press("Control+s")
+    expect(page.get_by_text("Not saved")).to_be_hidden()
+    assert (server.folder / "1-second.dial").read_text() == "// second!"
+    choose(page, "Rules", "1-first.dial")
+    expect(text).to_have_text("// first edited")
+    text.click()
+    page.keyboard.press("Control+z")
+    expect(text).to_have_text("// first")
+
+
+def test_scores_do_not_stand_under_another_corpus_or_link_to_unsaved_rules(server, visit):
+    (server.folder / "1-scored.dial").write_text(RULE)
+    page = visit("/rules", rules="1-scored.dial", corpus="test")
+    expect(link := page.get_by_role("link", name="in their documents")).to_be_visible()
+    append(page, "Broken :- ")
+    expect(link).to_be_hidden()
+    choose(page, "Score on", "train")
+    expect(page.locator(".totals")).to_have_count(0)

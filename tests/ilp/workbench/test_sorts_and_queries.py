@@ -46,3 +46,41 @@ def test_an_unsafe_goal_and_an_endless_one_are_refused(visit, tmp_path):
     assert not (tmp_path / "marker").exists()
     expect(run(page, "repeat, fail")).to_contain_text("50,000,000 inferences was reached")
     expect(run(page, "X is 6 * 7")).to_contain_text("42")
+
+
+def test_a_goal_sees_edited_files_and_nothing_of_earlier_goals(server, visit):
+    (server.folder / "main.pl").write_text(":- dynamic(n/1).\n:- ensure_loaded(part).\nn(1).\n")
+    (part := server.folder / "part.pl").write_text("word(old).\nadd :- assertz(n(3)).\n")
+    page = visit("/queries", sources="main.pl")
+    for goal in "assertz(n(2))", "add":
+        expect(run(page, goal)).to_have_text("true")
+        expect(run(page, "findall(_N, n(_N), L), word(W)").locator("td")).to_have_text(
+            ["[1]", "old"]
+        )
+    part.write_text("word(new).\n")
+    expect(run(page, "word(W)").locator("td")).to_have_text(["new"])
+
+
+def test_answers_never_pass_for_those_of_another_goal(visit):
+    page = visit("/queries", sources="news.db")
+    expect(answers := run(page, "X is 6 * 7")).to_contain_text("42")
+    page.get_by_role("button", name="Every fill").click()
+    expect(page.get_by_text("have changed since it was run")).to_be_visible()
+    page.keyboard.press("Control+Enter")  # With the focus on the example's button.
+    expect(answers).to_contain_text("buyer")
+    run(page, "repeat, fail")
+    page.get_by_role("button", name="Cancel").click()
+    expect(answers).to_have_text("The goal was cancelled")
+    expect(visit("/queries").get_by_label("Goal")).to_have_value("repeat, fail")
+
+
+def test_a_sort_is_sought_with_its_file_in_the_documents_last_seen(server, visit):
+    (server.folder / "raids.sorts").write_text('raider < company.\n"Zorblat" : raider.\n')
+    (server.folder / "raids.jsonl").write_text('{"text": "Zorblat bought a plant."}\n')
+    visit(source="raids.jsonl", rules="written.dial")
+    page = visit("/sorts", sorts="raids.sorts", sort="raider")
+    page.get_by_role("link", name="Find it in the documents").click()
+    expect(page.locator(".sources .q-chip__content")).to_have_text(["raids.jsonl", "raids.sorts"])
+    page.wait_for_selector(".page[data-ready]", state="attached")
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator(".answers")).to_contain_text("Zorblat")
