@@ -16,8 +16,9 @@ addEventListener("click", (event) => {
   const button = event.target.closest("button, [role=button]");
   const soon = event.detail === 2 || event.timeStamp - click?.timeStamp < DOUBLE_CLICK.milliseconds;
   const near = Math.hypot(event.x - click?.x, event.y - click?.y) < DOUBLE_CLICK.pixels;
-  if (soon && near && !(button === clicked && button.matches(REPEATABLE))) return swallow(event);
-  [click, clicked] = [button && event, button];
+  const again = button?.matches(REPEATABLE) && button.textContent === clicked;
+  if (soon && near && !again) return swallow(event);
+  [click, clicked] = [button && event, button?.textContent];
 }, true);
 
 // Ctrl or Cmd with a key clicks the button whose `data-shortcut` it is, whatever has the focus.
