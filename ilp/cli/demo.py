@@ -8,7 +8,6 @@ from typing import Annotated
 from typer import Argument
 
 import ilp
-from ilp.cli.learn import print_rules
 from ilp.cli.query import print_answers
 from ilp.cli.tables import print_table
 
@@ -30,7 +29,7 @@ def demo(
         f"$ cat {here}/train/01.txt\n{(folder / 'train' / '01.txt').read_text('utf-8').strip()}\n"
     )
     print(f"$ sortal learn {here}/train --out {here}/rules.pl")
-    print_rules(result.model, 1)
+    print(result.model.listing(1), end="")
     print(f"$ sortal evaluate {here}/rules.pl {here}/test")
     print_table(result.scores.rename(columns={"f": "F1"}), decimals=3)
     print(f"\n$ sortal extract {here}/rules.pl {here}/test --out {here}/found.jsonl")

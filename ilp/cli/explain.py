@@ -1,5 +1,6 @@
 """`sortal explain`: why a slot was filled, and why not."""
 
+from numbers import Integral
 from pathlib import Path
 from textwrap import indent
 from typing import Annotated, Any
@@ -37,7 +38,8 @@ def _verdict(reason: Any) -> str:
     if not reason.text:
         return f"{reason.slot} is empty: {reason.why}."
     verb = "is" if reason.outcome == "fill" else "is not"
-    span = f"{reason.text!r} ({reason.start}-{reason.end}, confidence {reason.confidence})"
+    place = f" ({reason.start}-{reason.end}, confidence {reason.confidence})"
+    span = repr(reason.text) + (place if isinstance(reason.start, Integral) else "")
     verdict = f"{reason.slot} {verb} {span}: {reason.why}."
     return f"{verdict} By the document's tags, that is WRONG." if reason.wrong else verdict
 

@@ -73,10 +73,12 @@ def _show(
     jobs: Jobs,
     scheduler: Scheduler,
 ) -> None:
-    from ilp.extraction.exporting import every_frame, tool_of
+    from ilp.extraction.exporting import every_frame, model_or_empty
     from ilp.extraction.extracting import started
 
-    with started(tool_of(None, sorts, valency), documents, None, format, jobs, scheduler) as job:
+    with started(
+        model_or_empty(None, sorts, valency), documents, None, format, jobs, scheduler
+    ) as job:
         for document, rows in groupby(every_frame(job), lambda row: row.document):
             print(f"% {printable(document)}")
             for row in rows:

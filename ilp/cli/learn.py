@@ -25,7 +25,7 @@ from ilp.cli.options import (
 from ilp.cli.verifying import ask
 
 if TYPE_CHECKING:
-    from ilp.extraction.model import Model
+    pass
 
 
 def _winnow(text: str, default: str | bool = False) -> Any:
@@ -86,7 +86,6 @@ def learn(
     seed: Seed = 0,
 ) -> None:
     """Learn rules, or train a tagger, from tagged documents."""
-    from ilp.extraction.tagger_model import TaggerModel
     from ilp.tagging.storing import holds_tagger
 
     load_plugins(plugin)
@@ -122,16 +121,5 @@ def learn(
         **{name: value for name, value in given.items() if value is not None},
     )
     model.save(out)
-    if isinstance(model, TaggerModel):
-        print(*model.rules()["clause"], sep="\n")
-        print(f"Wrote a tagger of {model.tagger.documents} documents to {out}", file=sys.stderr)
-        return
-    print_rules(model, show)
-    print(f"Wrote {model.rules()['rule'].nunique()} clauses to {out}", file=sys.stderr)
-
-
-def print_rules(model: "Model", most: int) -> None:
-    from ilp.extraction.model_writing import leading_rules
-
-    for text in leading_rules(model, most):
-        print(text, end="\n\n")
+    print(model.listing(show), end="")
+    print(f"Wrote {model.summary()} to {out}", file=sys.stderr)

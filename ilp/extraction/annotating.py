@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, runtime_checkable
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from case_frames.documents import Annotation, Document
 from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_documents
+from ilp.extraction.model import Labels, Model
 from ilp.extraction.outputs import read_extractions
 from ilp.extraction.rows import as_rows
 from ilp.patterns import Matcher, RuleBase, matches
@@ -24,15 +25,9 @@ from prolog.files import read_text
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Tagged: TypeAlias = "Source | DataFrame | Tagger | HasTagger"
+Tagged: TypeAlias = "Source | DataFrame | Tagger | Model"
 RECALLED = "tagger (trained on this text)"  # The rule of a fill that may be mere memory.
 _STORED_ROW = re.compile(r"\A\s*(?=.*\bslot\b)(?=.*\bconfidence\b)(?=.*\brecord\b)", re.IGNORECASE)
-
-
-@runtime_checkable
-class HasTagger(Protocol):
-    @property
-    def tagger(self) -> Tagger: ...
 
 
 @dataclass
@@ -68,9 +63,6 @@ class Outside:
         return found
 
 
-Labels: TypeAlias = dict[str, list[Annotation]] | None
-
-
 def outside_labels(source: "Tagged | None", documents: Sequence[Document]) -> Labels:
     if source is None:
         return None
@@ -99,7 +91,7 @@ def tagger_in(source: "Tagged") -> Tagger | None:
         return Tagger.load(source) if holds_tagger(source) else None
     if isinstance(source, Tagger):
         return source
-    return source.tagger if isinstance(source, HasTagger) else None
+    return source.as_annotator() if isinstance(source, Model) else None
 
 
 def _labels(proposals: dict[str, Proposal]) -> Labels:

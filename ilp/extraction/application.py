@@ -1,4 +1,4 @@
-"""A model applied to the facts of a batch of documents."""
+"""Prolog rules applied to the facts of a batch of documents."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,23 +8,23 @@ from functools import cached_property
 import numpy as np
 
 from case_frames.documents import Document
-from ilp.extraction.annotating import Labels, annotated_facts
+from ilp.extraction.annotating import annotated_facts
 from ilp.extraction.candidates import Classes, add_candidates
 from ilp.extraction.decoding import Outcome, Places, choose, kept_apart, rank
 from ilp.extraction.lexicon import add_lexicon
-from ilp.extraction.model import RECORDS_RUNTIME, RUNTIME, Linking, RuleModel, Slot, SlotRule
+from ilp.extraction.model import RUNTIME, Applied, Labels, add_runtime
 from ilp.extraction.pairs import add_context_facts, referents
 from ilp.extraction.records import Merged, Numbered, TupleVotes, merge, merged_rows, relation_rows
 from ilp.extraction.rows import Extraction
+from ilp.extraction.rule_set import RECORDS_RUNTIME, Linking, RuleSet, Slot, SlotRule
 from ilp.extraction.stacked_predictions import stacked_facts
 from ilp.extraction.tuples import MOST_SLOTS, add_filled, add_tuples
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.database import Database
 from ilp.tasks.program import Program, indicator
 from prolog.errors import SortalError
-from prolog.interning import Ids, Tables, number_rows
+from prolog.interning import Ids, number_rows
 from prolog.printing import format_term
-from prolog.reading import read_program
 from prolog.terms import Clause, Compound, Term, Var, compound, substitute, subterms, variables
 
 INFERENCES = 20_000_000  # For one call of a user's own predicate, which may loop.
@@ -32,38 +32,32 @@ _DOC = Var("Doc#")  # No clause can have variables of these names.
 _SPANS = tuple(Var(f"Span#{number}") for number in range(MOST_SLOTS))
 
 
-def runtime_text(models: Sequence[RuleModel]) -> str:
+def runtime_text(model: RuleSet) -> str:
     """The runtime, and the declarations that a file of written rules leaves out."""
     implied = (
         f"{format_term(compound('slot', s.name, s.predicate, s.decoder, s.threshold))}.\n"
-        for model in models
-        if not model.declares_slots
-        for s in model.slots
+        for s in (() if model.declares_slots else model.slots)
     )
-    records = RECORDS_RUNTIME if any(model.linkings for model in models) else ""
-    return RUNTIME + records + "".join(implied)
+    return RUNTIME + (RECORDS_RUNTIME if model.linkings else "") + "".join(implied)
 
 
-def add_runtime(program: Program, models: Sequence[RuleModel]) -> None:
-    text = runtime_text(models)
-    clauses = [source.clause for source in read_program(text) if source.clause]
-    called_by_name = tuple(part.predicate for model in models for part in model.parts)
-    program.add(text, "runtime.pl", [*clauses, Clause("sortal_ranked", called_by_name)])
+def add_rules(program: Program, model: RuleSet) -> None:
+    program.add(model.text, model.file, model.clauses)
+    add_runtime(program, runtime_text(model), [part.predicate for part in model.parts])
 
 
-class Application:
+class Application(Applied):
     """SWI-Prolog starts only if a clause has a goal that is not a fact or a comparison."""
 
     def __init__(
-        self, model: RuleModel, documents: Sequence[Document], labels: Labels = None
+        self, model: RuleSet, documents: Sequence[Document], labels: Labels = None
     ) -> None:
         self.model, self.documents = model, documents
         self.facts = facts = annotated_facts(model.knowledge, documents, labels, model.annotator)
         add_lexicon(facts, model.lexicon)
         add_candidates(facts, Classes(facts.tokens), model.shapes)
         program = Program()
-        model.add_to(program)
-        add_runtime(program, [model])
+        add_rules(program, model)
         self.database = Database(facts.tables, program, INFERENCES)
         self._openings: dict[Term, Bindings] = {}
         self._steps: tuple[Bindings | None, dict[Term, Bindings]] = None, {}
@@ -75,9 +69,6 @@ class Application:
             self.guess(model.slots)
         if model.linkings:
             self._add_tuples()
-
-    def __enter__(self) -> "Application":
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.database.program.close()
@@ -93,12 +84,8 @@ class Application:
                 rows += merged_rows(self._rows(linking.slots), self.merged(linking))
         return [row for _, row in sorted(rows, key=lambda pair: pair[0])]
 
-    def tables(self) -> Tables:
-        return self.facts.tables
-
-    def program(self) -> Iterator[str]:
-        yield from self.facts.tables.source()
-        yield "\n" + runtime_text([self.model])
+    def runtime(self) -> str:
+        return runtime_text(self.model)
 
     def guess(self, slots: Sequence[Slot]) -> None:
         """Make the facts of the second round from the first round of these slots."""

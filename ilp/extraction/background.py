@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ilp.extraction.bias import FRAME_MODES, SHALLOW_TYPES, TOKEN_MODES
-from ilp.extraction.model import vocabulary
 from ilp.extraction.model_checking import check_helpers, loaded_files
+from ilp.extraction.rule_set import vocabulary
 from ilp.tasks.modes import Mode, declared_mode
 from ilp.tasks.program import Program, indicator
 from prolog.errors import SortalError, suggestion, warn

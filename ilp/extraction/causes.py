@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from case_frames.documents import Annotation, Document
-from case_frames.facts import Facts
 from case_frames.structures import Analysis
-from ilp.extraction.candidates import Classes, fitting
 from ilp.extraction.extracting import batches
-from ilp.extraction.mistakes import Judgement
-from ilp.extraction.model import Model, RuleModel
+from ilp.extraction.judge import Verdicts
+from ilp.extraction.model import Model
 from ilp.extraction.rows import Extraction
 
 if TYPE_CHECKING:
@@ -33,23 +31,21 @@ class Mistake(NamedTuple):
     cause: str
 
 
-def mistakes(model: Model, judged: Judgement) -> Iterator[Mistake]:
+def mistakes(
+    model: Model, verdicts: Verdicts, gold: Sequence[Document], one_answer: bool
+) -> Iterator[Mistake]:
     answers, missed = defaultdict(list), defaultdict(list)
-    for row, correct in judged.answers:
+    for row, correct in verdicts.answers:
         answers[row.document].append((row, correct))
-    for document, tag, _ in judged.missed:
-        missed[document.id].append(tag)
-    faulty = [
-        document
-        for name, document in judged.documents.items()
-        if missed[name] or not all(correct for _, correct in answers[name])
-    ]
+    for tag in verdicts.missed:
+        missed[tag.document].append(Annotation(tag.start, tag.end, tag.slot))
+    faulty = [d for d in gold if missed[d.id] or not all(correct for _, correct in answers[d.id])]
     for batch in batches(faulty):
         facts = model.knowledge.facts(batch)
-        reachable = _reachable(model, facts)
+        reachable = model.candidates(facts)
         for number, analysis in enumerate(facts.analyses):
             name = analysis.document.id
-            case = _Case(analysis, [row for row, _ in answers[name]], judged.one_answer)
+            case = _Case(analysis, [row for row, _ in answers[name]], one_answer)
             wrong = [row for row, correct in answers[name] if not correct]
             for answer, label in case.pairs(wrong, missed[name]):
                 offered = label is None or label.start >= 0  # Or else it is not in the text.
@@ -74,7 +70,7 @@ def breakdown(found: Sequence[Mistake], slots: Sequence[str]) -> "DataFrame":
 
 
 def with_causes(errors: "DataFrame", found: Sequence[Mistake]) -> "DataFrame":
-    """The table of `Judgement.errors`, with the column `cause`."""
+    """The table of `error_table`, with the column `cause`."""
     causes = {
         (mistake.document, error, span.slot, max(0, span.start), max(0, span.end)): mistake.cause
         for mistake in found
@@ -83,16 +79,6 @@ def with_causes(errors: "DataFrame", found: Sequence[Mistake]) -> "DataFrame":
     }
     keys = errors[["document", "error", "slot", "start", "end"]].itertuples(index=False, name=None)
     return errors.assign(cause=[causes[key] for key in keys])
-
-
-def _reachable(model: Model, facts: Facts) -> dict[str, set[tuple[int, int, int]]]:
-    """The candidates of each slot that has any."""
-    tokens, classes, reachable = facts.tokens, Classes(facts.tokens), {}
-    for slot, shapes in model.shapes.items() if isinstance(model, RuleModel) else ():
-        first, last = fitting(facts, classes, shapes)
-        columns = tokens.document[first], tokens.start[first], tokens.end[last]
-        reachable[slot] = set(zip(*(column.tolist() for column in columns), strict=True))
-    return reachable
 
 
 class _Case:

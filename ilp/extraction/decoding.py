@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from case_frames.overlap import non_overlapping
-from ilp.extraction.model import SlotRule
+from ilp.extraction.rule_set import SlotRule
 from prolog.interning import Floats, Ids, number_rows
 
 LOG_ODDS_LIMIT = 50

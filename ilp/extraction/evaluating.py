@@ -9,10 +9,10 @@ from case_frames.readers import Source, read_documents
 from ilp.extraction.annotating import Tagged
 from ilp.extraction.causes import breakdown, mistakes, with_causes
 from ilp.extraction.extracting import extractions, labels_for
-from ilp.extraction.mistakes import Judgement
-from ilp.extraction.model import Model, RuleModel
+from ilp.extraction.judge import BY_RECORD, COUNTS, Count, judged, labelled_slots
+from ilp.extraction.model import Model
 from ilp.extraction.model_reading import load_model
-from ilp.extraction.scoring import BY_RECORD, Count, check_beta, score
+from ilp.extraction.scoring import check_beta, error_table, rule_scores, slot_scores
 from ilp.tasks.judging import evaluate_theory
 from ilp.tasks.reading import is_task
 from prolog.errors import SortalError, check_choice
@@ -58,31 +58,25 @@ def evaluation(
 ) -> Evaluation:
     """The table of `evaluate`, with the scores of each rule, the errors and, if asked, why."""
     check_beta(beta)
-    check_choice("count", count or "one", ("one", "all", *BY_RECORD))
+    check_choice("count", count or "one", COUNTS)
     model = load_model(model)
     gold = read_documents(examples, format=format, slots=model.slot_names)
-    count = count or _usual_count(model)
+    count = count or model.default_count
     if causes and count in BY_RECORD:
         raise SortalError("only the mistakes of slots have causes", remedy="Add --count one.")
     names = _scored(model, gold, count, examples if isinstance(examples, str | PathLike) else None)
     found = extractions(model, gold, count == "all", labels_for(model, facts, gold))
-    judged = Judgement(found, gold, names, count)
-    rules = model.rules()
+    verdicts, rules = judged(found, gold, names, count), model.rules()
     rules = rules[rules["slot"].isin(names)]
     result = Evaluation(
-        score(found, gold, names, count=count, beta=beta),
-        judged.by_rule(zip(rules["rule"], rules["slot"], strict=True)),
-        judged.errors(),
+        slot_scores(verdicts, names, beta),
+        rule_scores(verdicts, zip(rules["rule"], rules["slot"], strict=True)),
+        error_table(verdicts, gold),
     )
     if not causes:
         return result
-    made = list(mistakes(model, judged))
+    made = list(mistakes(model, verdicts, gold, one_answer=count == "one"))
     return result._replace(errors=with_causes(result.errors, made), causes=breakdown(made, names))
-
-
-def _usual_count(model: Model) -> Count:
-    kinds = {each.kind for each in model.linkings} if isinstance(model, RuleModel) else set()
-    return "filler" if "merge" in kinds else "record" if kinds else "one"
 
 
 def _scored(
@@ -91,7 +85,7 @@ def _scored(
     """The slots or templates to score. Those that the tags cannot judge are left out."""
     records = [record for document in gold for record in document.relations]
     roles = {argument.role for record in records for argument in record.arguments}
-    tagged = {tag.slot for d in gold for tags in (d.annotations, d.unaligned) for tag in tags}
+    tagged = labelled_slots(gold)
     if count in BY_RECORD:
         if not (labelled := {record.name for record in records}).intersection(model.templates):
             cause = f"nothing here is a record of the model's ({', '.join(model.templates)})"

@@ -9,7 +9,8 @@ import numpy as np
 from case_frames.facts import Facts
 from case_frames.span_facts import LONGEST_SPAN
 from ilp.extraction.candidates import Candidates, Classes, Shapes, add_candidates
-from ilp.extraction.model import SPAN
+from ilp.extraction.judge import wording
+from ilp.extraction.rule_set import SPAN
 from ilp.extraction.units import usual_units
 from ilp.tagging.slots import SEVERAL_FILLERS, has_several
 from prolog.errors import warn
@@ -102,16 +103,22 @@ def _labelled(
     last: Ids,
     several: bool,
 ) -> SlotExamples:
+    """What `Judge` would say of each candidate, for all at once and with tags taken as tokens."""
     tokens = facts.tokens
 
     def answers(firsts: Ids, lasts: Ids) -> list[tuple[int, str]]:
         columns = tokens.document[firsts], tokens.start[firsts], tokens.end[lasts]
         places = zip(*(column.tolist() for column in columns), strict=True)
-        return [(n, " ".join(tokens.documents[n].text[a:b].split())) for n, a, b in places]
+        return [(n, wording(tokens.documents[n].text[a:b])) for n, a, b in places]
 
     right = dict.fromkeys(answers(first, last))
     tagged = np.isin(candidates.first << 32 | candidates.last, first << 32 | last)
-    same_text = np.array([a in right for a in answers(candidates.first, candidates.last)], bool)
+    offered = answers(candidates.first, candidates.last)
+    same_text = np.array([answer in right for answer in offered], bool)
+    values = ((n, value) for n, d in enumerate(tokens.documents) for value in d.unaligned)
+    negative = ~same_text
+    if unplaced := {(n, wording(value.text)) for n, value in values if value.slot == slot}:
+        negative &= np.array([answer not in unplaced for answer in offered], bool)
     if several or _has_several(list(right)):
         decoder, positive, group = "many", tagged, np.arange(len(tagged))
         expected = len(first)
@@ -127,7 +134,7 @@ def _labelled(
         bool(repeats),
         candidates,
         positive,
-        ~same_text,
+        negative,
         group,
         expected,
         recall,

@@ -2,28 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
-import numpy as np
-
 from case_frames.analysis import formula
-from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source
 from case_frames.structures import Analysis
-from ilp.extraction.annotating import Tagged, annotated_facts
+from ilp.extraction.annotating import Tagged
+from ilp.extraction.empty_model import EmptyModel
 from ilp.extraction.extracting import started
 from ilp.extraction.jobs import Batch, Job
-from ilp.extraction.model import RUNTIME, Model
+from ilp.extraction.model import Export, Model
 from ilp.extraction.model_reading import load_model
-from ilp.extraction.pattern_model import PatternModel
-from ilp.extraction.serialization import Tool
 from prolog.errors import SortalError
 from prolog.files import FilePath
-from prolog.interning import Tables
 from prolog.legible import legible
 from prolog.output_files import replacing
 
@@ -48,15 +43,6 @@ class FrameRow(NamedTuple):
     formula: str
 
 
-class _Program(NamedTuple):
-    """Of one batch."""
-
-    frames: list[FrameRow]
-    own: str
-    shared: list[str]  # Facts about sorts, which another batch may have as well.
-    ending: str  # The same for each batch.
-
-
 def frames(
     documents: Source,
     *,
@@ -78,10 +64,9 @@ def frames(
 
     if is_store(out):
         raise SortalError("this writes Prolog, not a store", str(out), remedy="Use ilp.frames_to.")
-    tool, slots = tool_of(model, sorts, valency), tuple[str, ...]()
-    if out is None and not isinstance(tool, Knowledge):  # The frames need no rules to be applied.
-        slots, tool = tool.slot_names, tool.knowledge
-    with started(tool, documents, facts, format, jobs, scheduler, slots) as job:
+    model = model_or_empty(model, sorts, valency)
+    used = EmptyModel(model.knowledge) if out is None else model  # Frames need no rules.
+    with started(used, documents, facts, format, jobs, scheduler, model.slot_names) as job:
         rows = list(every_frame(job) if out is None else written_frames(job, out))
     return DataFrame(rows, columns=list(FrameRow._fields))
 
@@ -90,11 +75,11 @@ def is_store(out: FilePath | TextIO | None) -> bool:
     return isinstance(out, str | PathLike) and Path(out).suffix.lower() == ".db"
 
 
-def tool_of(
+def model_or_empty(
     model: FilePath | Model | None, sorts: FilePath | None, valency: FilePath | None
-) -> Tool:
+) -> Model:
     if model is None:
-        return Knowledge().extended(sorts, valency)
+        return EmptyModel(Knowledge().extended(sorts, valency))
     if sorts or valency:
         cause = "a model brings its own sorts and valency entries"
         raise SortalError(cause, remedy="Give them to `sortal learn`, or leave out --model.")
@@ -111,12 +96,12 @@ def written_frames(job: Job, out: FilePath | TextIO) -> Iterator[FrameRow]:
     ending = ""
     with _opened(out) as file:
         file.write(_OPENING)
-        # Compiled DIAL numbers the tokens of all documents in one series.
-        for part in job.results(_program, "Analysing", whole=isinstance(job.tool, PatternModel)):
+        whole = not job.model.exports_in_batches
+        for rows, part in job.results(_export, "Analysing", whole=whole):
             file.write(part.own)
             shared |= dict.fromkeys(part.shared)
-            ending = part.ending
-            yield from part.frames
+            ending = part.runtime
+            yield from rows
         file.writelines([*shared, ending])
 
 
@@ -129,37 +114,13 @@ def _opened(out: FilePath | TextIO) -> Iterator[TextIO]:
         yield out
 
 
-def _frames(knowledge: Tool, batch: Batch) -> list[FrameRow]:
-    assert isinstance(knowledge, Knowledge)
-    return _rows(knowledge.analyse(batch.documents))
+def _frames(model: Model, batch: Batch) -> list[FrameRow]:
+    return _rows(model.knowledge.analyse(batch.documents))
 
 
-def _program(tool: Tool, batch: Batch) -> _Program:
-    if isinstance(tool, Knowledge):
-        facts = annotated_facts(tool, batch.documents, batch.labels, None)
-        shared = _take_shared(facts)
-        return _Program(
-            _rows(facts.analyses), "".join(facts.tables.source()), shared, f"\n{RUNTIME}"
-        )
-    with tool.apply(batch.documents, batch.labels) as application:
-        facts, lines = application.facts, application.program()
-        if isinstance(tool, PatternModel):
-            return _Program(_rows(facts.analyses), "".join(lines), [], "")
-        tables = application.tables()
-        shared = _take_shared(facts)
-        own = "".join(islice(lines, sum(1 + len(table) for table in tables.rows.values())))
-        return _Program(_rows(facts.analyses), own, shared, "".join(lines))
-
-
-def _take_shared(facts: Facts) -> list[str]:
-    """Remove the facts that are of no document, and give their lines."""
-    rows, shared = facts.tables.rows, Tables()
-    of_member = np.isin(rows["isa", 2][:, 0], facts.symbols.ids(facts.hierarchy.members))
-    for name, taken in ("isa", of_member), ("subsort", np.ones(len(rows["subsort", 2]), bool)):
-        pairs = rows[name, 2][taken].tolist()
-        shared.add_terms(name, 2, [tuple(facts.symbols.terms[n] for n in pair) for pair in pairs])
-        rows[name, 2] = rows[name, 2][~taken]
-    return list(shared.source())
+def _export(model: Model, batch: Batch) -> tuple[list[FrameRow], Export]:
+    with model.apply(batch.documents, batch.labels) as application:
+        return _rows(application.facts.analyses), application.export()
 
 
 def _rows(analyses: Sequence[Analysis]) -> list[FrameRow]:

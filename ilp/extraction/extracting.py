@@ -10,16 +10,14 @@ import numpy as np
 
 from case_frames.collection import Collection
 from case_frames.documents import Document
-from case_frames.knowledge import Knowledge
 from case_frames.overlap import non_overlapping
 from case_frames.readers import Source
-from ilp.extraction.annotating import Labels, Tagged, outside_labels, tagger_in
+from ilp.extraction.annotating import Tagged, outside_labels, tagger_in
 from ilp.extraction.jobs import Batch, Job, in_batches
-from ilp.extraction.model import Applied, Model
+from ilp.extraction.model import Applied, Labels, Model
 from ilp.extraction.model_reading import load_model
 from ilp.extraction.rows import Extraction, as_table
-from ilp.extraction.serialization import Tool
-from ilp.extraction.tagger_model import TaggerApplication, TaggerModel
+from ilp.extraction.tagger_model import TaggerModel
 from prolog.errors import SortalError
 from prolog.executors import Workers
 from prolog.files import FilePath
@@ -51,7 +49,7 @@ def extract(
 
 @contextmanager
 def started(
-    tool: Tool,
+    model: Model,
     documents: Source,
     facts: "Tagged | None",
     format: str | None,
@@ -59,18 +57,17 @@ def started(
     scheduler: str | None,
     slots: Sequence[str] = (),
 ) -> Iterator[Job]:
-    """A job whose workers end with the block. `slots` are tags to strip, beside a model's own."""
-    model = None if isinstance(tool, Knowledge) else tool
+    """A job whose workers end with the block. `slots` are tags to strip, if the model has none."""
     with Workers(jobs, scheduler) as workers:
-        collection = Collection(documents, format, model.slot_names if model else slots)
-        if model and len(collection):
+        collection = Collection(documents, format, model.slot_names or slots)
+        if len(collection):
             _check_facts(model, facts)
         if facts is None:
-            yield Job(tool, collection, None, workers)
+            yield Job(model, collection, None, workers)
         elif (tagger := tagger_in(facts)) is not None:
-            yield Job(tool, collection, None, workers, TaggerModel.of(tagger))
+            yield Job(model, collection, None, workers, TaggerModel.of(tagger))
         else:  # Annotations are matched to documents by their whole texts.
-            yield Job(tool, collection, outside_labels(facts, collection.in_memory()), workers)
+            yield Job(model, collection, outside_labels(facts, collection.in_memory()), workers)
 
 
 def every_row(job: Job, repeats: bool) -> Iterator[Extraction]:
@@ -78,8 +75,7 @@ def every_row(job: Job, repeats: bool) -> Iterator[Extraction]:
         yield from rows
 
 
-def _rows(repeats: bool, model: Tool, batch: Batch) -> list[Extraction]:
-    assert not isinstance(model, Knowledge)
+def _rows(repeats: bool, model: Model, batch: Batch) -> list[Extraction]:
     with model.apply(batch.documents, batch.labels) as application:
         return rows_of(model, application, batch.documents, repeats)
 
@@ -89,10 +85,7 @@ def rows_of(
 ) -> list[Extraction]:
     if not repeats:
         return application.extractions()
-    if isinstance(application, TaggerApplication):
-        found = application.every_fill()
-    else:
-        found = application.extractions()
+    found = application.occurrences()
     return list(_with_repeats(model, documents, found)) if model.repeated_slots else found
 
 

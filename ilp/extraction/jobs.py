@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeVar
 
 from case_frames.collection import Collection
 from case_frames.documents import Annotation, Document
-from ilp.extraction.annotating import HasTagger, Labels, outside_labels
-from ilp.extraction.model import Model
-from ilp.extraction.serialization import SerializedModel, Tool, is_bound_here
+from ilp.extraction.annotating import outside_labels
+from ilp.extraction.model import Labels, Model
+from ilp.extraction.serialization import SerializedModel, is_bound_here
 from prolog.errors import SortalError, skip
 from prolog.executors import Batches, Workers
 from prolog.progress import listening, report
@@ -39,24 +39,24 @@ class Batch(NamedTuple):
     def of(cls, items: Sequence[Item], tagger: Model | None) -> "Batch":
         documents = [item.document for item in items]
         stamps = {item.document.id: item.stamp for item in items}
-        if isinstance(tagger, HasTagger):
+        if tagger is not None:
             return cls(documents, outside_labels(tagger, documents), stamps)
         labels = {item.document.id: list(item.labels) for item in items if item.labels}
         given = any(item.labels is not None for item in items)
         return cls(documents, labels if given else None, stamps)
 
 
-Step = Callable[[Tool, Batch], Result]  # A function that workers can import.
+Step = Callable[[Model, Batch], Result]  # A function that workers can import.
 Choice = Callable[[Item, str], Item | None]  # What to do, if anything, for an item of this origin.
 
 
 @dataclass
 class Job:
-    tool: Tool
+    model: Model
     collection: Collection
     labels: Labels
     workers: Workers
-    tagger: Model | None = None  # One whose fills the tool reads as annotations.
+    tagger: Model | None = None  # One whose fills the model reads as annotations.
     done: int = 0  # Documents.
     _passed: int = 0  # Documents that needed no work, or were skipped.
     _characters: int = 0  # Read so far.
@@ -78,7 +78,7 @@ class Job:
             finished: Iterator[tuple[Sequence[Item], Result]]
             finished = ((part, self._here(step, part)) for part in parts)
         else:
-            sent = SerializedModel.of(self.tool, self.tagger, self.workers.remote)
+            sent = SerializedModel.of(self.model, self.tagger, self.workers.remote)
             finished = Batches(self.workers, partial(_there, step, sent), self._lose).map(parts)
         for part, result in finished:
             yield result
@@ -101,11 +101,11 @@ class Job:
         """Even one job has a worker if the collection is large, so that a crash costs little."""
         if self.workers.remote or self.workers.jobs not in (None, 1):
             return False
-        return self._characters <= SMALL_CHARACTERS or is_bound_here(self.tool)
+        return self._characters <= SMALL_CHARACTERS or is_bound_here(self.model)
 
     def _here(self, step: Step[Result], items: Sequence[Item]) -> Result:
         with listening(lambda *_: None):
-            return step(self.tool, Batch.of(items, self.tagger))
+            return step(self.model, Batch.of(items, self.tagger))
 
     def _lose(self, item: Item, how: str) -> None:
         self._passed += 1
@@ -137,5 +137,5 @@ def in_batches(
 
 
 def _there(step: Step[Result], sent: SerializedModel, items: Sequence[Item]) -> Result:
-    tool, tagger = sent.unpacked()
-    return step(tool, Batch.of(items, tagger))
+    model, tagger = sent.unpacked()
+    return step(model, Batch.of(items, tagger))

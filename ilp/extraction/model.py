@@ -1,243 +1,247 @@
-"""What a model is, and the one made of Prolog rules. A model's text is all there is to it."""
+"""What every kind of model can do. Other code calls these methods, and never tests the kind.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+The kinds are Prolog clauses, DIAL rules, a tagger, and the empty model that only analyses.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar, cast
 
-from case_frames.documents import Document
+import numpy as np
+
+from case_frames.documents import Annotation, Document
 from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
-from ilp.extraction.annotating import Labels
-from ilp.extraction.candidates import Shapes
-from ilp.extraction.lexicon import LEXICON_FACTS, Entries
+from ilp.extraction.judge import Count
+from ilp.extraction.reasons import Question, Reason
 from ilp.extraction.rows import Extraction
-from ilp.extraction.stacked_predictions import STACKED_FACTS, called, stacked_predicates
-from ilp.extraction.tuples import TupleShape
-from ilp.patterns import RuleBase
-from ilp.tasks.program import Program, indicator
-from prolog.files import FilePath
-from prolog.interning import Indicator, Tables
-from prolog.output_files import write_text
-from prolog.printing import format_clause
-from prolog.terms import Clause, Compound, Term, Var
-from sorts import Hierarchy
+from ilp.tasks.program import Program
+from prolog.errors import SortalError
+from prolog.files import FilePath, write_text
+from prolog.interning import Tables
+from prolog.legible import legible
+from prolog.reading import read_program
+from prolog.terms import Clause
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-FORMAT_VERSION = 1
-RECORDS_VERSION = 2  # Written only by a model that has records.
-DEFAULT_TEMPLATE = "main"
-DOC, SPAN = Var("Doc"), Var("X")
+    from ilp.extraction.rule_set import RuleSet
+    from ilp.patterns import RuleBase
+    from ilp.tagging import Tagger
+
 RUNTIME = (Path(__file__).parent / "runtime.pl").read_text(encoding="utf-8")
-RECORDS_RUNTIME = (Path(__file__).parent / "records.pl").read_text(encoding="utf-8")
-RUNTIME_PREDICATES = frozenset({("rule", 1), ("kind_of", 2), ("fill", 5), ("candidate", 3)})
+NO_SLOTS = ":- dynamic slot/4.\n"
+
+Labels: TypeAlias = dict[str, list[Annotation]] | None  # An outside tagger's, by document id.
+# From rule labels and a file's text and name, to blocks of text and the rules' labels in them.
+RuleCopier: TypeAlias = Callable[[Sequence[str], str, str], tuple[list[str], list[str]]]
+Editor = TypeVar("Editor")
 
 
-class Applied(Protocol):
-    """A model at work on a batch of documents."""
+class RuleRow(NamedTuple):
+    slot: str
+    rule: str
+    kind: str
+    strength: float
+    right: int | None
+    wrong: int | None
+    clause: str
 
-    @property
-    def facts(self) -> Facts: ...
 
-    def __enter__(self) -> "Applied": ...
+class Export(NamedTuple):
+    """The Prolog that plain `swipl` needs to prove `fill/5` for one batch of documents."""
 
-    def __exit__(self, *_: object) -> None: ...
+    own: str
+    shared: list[str]  # Facts about sorts, which another batch may have as well.
+    runtime: str  # The same for each batch.
 
-    def extractions(self) -> list[Extraction]: ...
+
+class Applied:
+    """A model at work on a batch of documents. As it stands, it has facts and extracts nothing."""
+
+    facts: Facts
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def extractions(self) -> list[Extraction]:
+        return []
+
+    def occurrences(self) -> list[Extraction]:
+        """The extractions, with any other mentions of them that the model itself can find."""
+        return self.extractions()
 
     def tables(self) -> Tables:
         """What a query can ask about, beside the Prolog that `Model.add_to` gives."""
+        return self.facts.tables
 
-    def program(self) -> Iterator[str]:
-        """The Prolog that plain `swipl` needs to prove `fill/5`, beside a model that is Prolog."""
+    def runtime(self) -> str:
+        return RUNTIME
+
+    def export(self) -> Export:
+        """This takes the shared facts out of the tables."""
+        facts, tables, shared = self.facts, self.tables(), Tables()
+        rows, terms = tables.rows, facts.symbols.terms
+        of_member = np.isin(rows["isa", 2][:, 0], facts.symbols.ids(facts.hierarchy.members))
+        for name, taken in ("isa", of_member), ("subsort", np.ones(len(rows["subsort", 2]), bool)):
+            pairs = rows[name, 2][taken].tolist()
+            shared.add_terms(name, 2, [(terms[lower], terms[upper]) for lower, upper in pairs])
+            rows[name, 2] = rows[name, 2][~taken]
+        return Export("".join(tables.source()), list(shared.source()), f"\n{self.runtime()}")
 
 
-class Model(Protocol):
-    """What `extract`, `evaluate`, `query` and `frames` take. `load_model` knows each kind."""
+class Model(ABC):
+    """Each kind is a frozen dataclass. The defaults are those of a model that has no rules."""
+
+    text: str
+    file: str
+    knowledge: Knowledge
+    language: ClassVar[str]  # For messages.
+    suffix: ClassVar[str]  # Of a new file for it.
+    exports_in_batches: ClassVar[bool] = True  # Whether the exports of two batches can be joined.
+
+    # What it extracts.
 
     @property
-    def text(self) -> str: ...
-
-    @property
-    def file(self) -> str: ...
-
-    @property
-    def knowledge(self) -> Knowledge: ...
-
-    @property
-    def slot_names(self) -> tuple[str, ...]: ...
+    def slot_names(self) -> tuple[str, ...]:
+        return ()
 
     @property
     def templates(self) -> tuple[str, ...]:
         """The names of the records that it makes."""
+        return ()
+
+    @property
+    def single_slots(self) -> frozenset[str]:
+        """Those that take one fill in each document."""
+        return frozenset()
 
     @property
     def repeated_slots(self) -> frozenset[str]:
         """Those whose one filler stands for all the occurrences of its text."""
+        return frozenset()
+
+    @property
+    def default_count(self) -> Count:
+        """How `evaluate` counts its answers, unless it is told."""
+        return "one"
 
     @property
     def needs_facts(self) -> bool:
         """Whether it reads the annotations of an outside tagger."""
+        return False
 
-    def save(self, path: FilePath) -> None: ...
+    @property
+    def adds_facts(self) -> bool:
+        """Whether its Prolog tests facts that only `frames --model` writes."""
+        return False
+
+    # Running it.
+
+    @abstractmethod
+    def apply(self, documents: Sequence[Document], labels: Labels = None) -> Applied: ...
+
+    def reasons(self, question: Question, labels: Labels) -> list[Reason]:
+        """Why it filled the slots of a document as it did."""
+        return []
+
+    def candidates(self, facts: Facts) -> dict[str, set[tuple[int, int, int]]]:
+        """For each slot that is limited to candidates, their document numbers and offsets."""
+        return {}
+
+    def rewriter(self) -> Callable[[Sequence[Document], Labels], list[str]]:
+        """A function that gives the texts of documents after the model's edits."""
+        raise SortalError("only DIAL rules can rewrite text", self.file)
+
+    def as_annotator(self) -> "Tagger":
+        """The tagger that annotates documents when this model is given as `--facts`."""
+        remedy = "Extract with these rules, and give the extractions."
+        raise SortalError("only a tagger can be given as facts", self.file, remedy=remedy)
+
+    def add_to(self, program: Program) -> None:
+        """Add the Prolog that a query needs."""
+        program.add(NO_SLOTS)
+        add_runtime(program)
+
+    def with_knowledge(self, knowledge: Knowledge) -> Self:
+        return cast(Self, replace(cast(Any, self), knowledge=knowledge))
+
+    # Describing it.
 
     def rules(self) -> "DataFrame":
         """The columns slot, rule, kind, strength, right, wrong and clause."""
+        from pandas import DataFrame
 
-    def add_to(self, program: Program) -> None: ...
+        return DataFrame(list(self.rule_rows()), columns=list(RuleRow._fields))
 
-    def apply(self, documents: Sequence[Document], labels: Labels = None) -> Applied: ...
+    def rule_rows(self) -> Iterable[RuleRow]:
+        return ()
 
+    def rule_lines(self) -> dict[str, int]:
+        """By label, the line of each rule that its text holds."""
+        return {}
 
-@dataclass(frozen=True)
-class SlotRule:
-    label: str
-    clause: Clause
-    line: int = 0
-    kind: str = "confidence"  # Or "weight".
-    strength: float = 1.0
-    right: int | None = None  # Candidates covered in training.
-    wrong: int | None = None
+    def rule_features(self) -> list[list[str]] | None:
+        """For each rule, helpers too, the feature that each condition tests, or else ""."""
+        return None
 
-    @property
-    def conditions(self) -> tuple[Term, ...]:
-        """The body without its label."""
-        body = self.clause.body
-        return body[1:] if label_of(self.clause) is not None else body
+    def listing(self, most: int) -> str:
+        """The first few rules that speak for each slot, to print."""
+        clauses = self.rules().groupby("slot").head(most)["clause"]
+        return "".join(f"{text}\n\n" for text in dict.fromkeys(map(legible, clauses)))
 
+    def summary(self) -> str:
+        """A noun phrase that gives its size."""
+        return f"{len({row.rule for row in self.rule_rows()})} clauses"
 
-@dataclass(frozen=True)
-class Slot:
-    name: str
-    predicate: str
-    decoder: str  # "one", "many" or "distinct".
-    threshold: float
-    rules: tuple[SlotRule, ...] = ()
-    shapes: Shapes | None = None
-    repeats: bool = False  # Whether training tagged each occurrence of a filler's text.
-    exclusive: bool = False  # The fills of such slots never overlap one another.
-
-    @property
-    def arity(self) -> int:
-        return 1
-
-
-@dataclass(frozen=True)
-class Linking:
-    """Clauses that make records. `docs/records.md` describes the three kinds."""
-
-    kind: str  # "relation", "merge" or "record".
-    name: str
-    predicate: str
-    slots: tuple[str, ...] = ()
-    threshold: float = 0
-    rules: tuple[SlotRule, ...] = ()
-    shape: TupleShape | None = None
-
-    @property
-    def arity(self) -> int:
-        """The spans in the head of a clause."""
-        return {"merge": 2, "record": 1}.get(self.kind, len(self.slots))
-
-
-@dataclass(frozen=True)
-class RuleModel:
-    text: str = field(repr=False)
-    file: str
-    slots: tuple[Slot, ...] = field(repr=False)
-    template: str = DEFAULT_TEMPLATE
-    knowledge: Knowledge = field(default_factory=Knowledge, repr=False)
-    clauses: Sequence[Clause] = field(default=(), repr=False)
-    declares_slots: bool = field(default=True, repr=False)
-    annotator: RuleBase | None = field(default=None, repr=False, compare=False)
-    needs_facts: bool = field(default=False, repr=False)
-    linkings: tuple[Linking, ...] = field(default=(), repr=False)
-    lexicon: tuple[Entries, ...] = field(default=(), repr=False)
-
-    def is_second(self, rule: SlotRule) -> bool:
-        """Whether a clause is of the second round, which tests the guesses of the first."""
-        return not self._stacked_predicates.isdisjoint(called(rule.clause.body))
-
-    @cached_property
-    def has_second_round(self) -> bool:
-        return self._stacked_predicates != STACKED_FACTS
-
-    @cached_property
-    def _stacked_predicates(self) -> frozenset[Indicator]:
-        return stacked_predicates(self.clauses)
-
-    @property
-    def has_records(self) -> bool:
-        return bool(self.linkings) or any(slot.decoder == "distinct" for slot in self.slots)
-
-    @property
-    def templates(self) -> tuple[str, ...]:
-        kinds = {linking.kind for linking in self.linkings}
-        unnamed = not kinds or ("merge" in kinds and "record" not in kinds)
-        named = [linking.name for linking in self.linkings if linking.kind != "merge"]
-        return (*named, self.template) if unnamed else tuple(named)
-
-    @property
-    def parts(self) -> tuple[Slot | Linking, ...]:
-        """All that has a predicate and rules."""
-        return *self.slots, *self.linkings
-
-    @property
-    def repeated_slots(self) -> frozenset[str]:
-        return frozenset(s.name for s in self.slots if s.repeats and s.decoder == "one")
-
-    @property
-    def slot_names(self) -> tuple[str, ...]:
-        linked = (slot for linking in self.linkings for slot in linking.slots)
-        return tuple(dict.fromkeys([*(slot.name for slot in self.slots), *linked]))
-
-    @property
-    def shapes(self) -> dict[str, Shapes]:
-        return {slot.name: slot.shapes for slot in self.slots if slot.shapes}
+    # Storing it, and sending it to workers.
 
     def save(self, path: FilePath) -> None:
         write_text(path, self.text)
 
-    def rules(self) -> "DataFrame":
-        """One row for each clause of each slot, relation and template."""
-        from pandas import DataFrame
+    @abstractmethod
+    def loader(self) -> Callable[[str], "Model"]:
+        """A function that can be pickled, and builds the model again from its file's new path."""
 
-        columns = ["slot", "rule", "kind", "strength", "right", "wrong", "clause"]
-        rows = [
-            (slot.name, r.label, r.kind, r.strength, r.right, r.wrong, format_clause(r.clause))
-            for slot in self.parts
-            for r in slot.rules
-        ]
-        return DataFrame(rows, columns=columns)
+    @property
+    def imports(self) -> Mapping[str, str]:
+        """The texts that were read with it and are not in its own, by their names."""
+        return {}
 
-    def add_to(self, program: Program) -> None:
-        program.add(self.text, self.file, self.clauses)
+    def prolog_files(self) -> list[Path]:
+        """The files that SWI-Prolog will open when it loads the model."""
+        return []
 
-    def apply(self, documents: Sequence[Document], labels: Labels = None) -> Applied:
-        from ilp.extraction.application import Application  # Which is built on this module.
+    def plugins(self) -> dict[str, bool]:
+        """The Python functions that it requires, each with whether it is called for its effects."""
+        return {}
 
-        return Application(self, documents, labels)
+    # Changing it. Learners and revisers sit above models, so callers pass them in.
+
+    def editor(
+        self, clauses: Callable[["RuleSet"], Editor], patterns: Callable[["RuleBase"], Editor]
+    ) -> Editor:
+        """Hand the rules that a reviser edits to the function for their language."""
+        raise SortalError("this model has no rules to revise", self.file)
+
+    def learned_further(
+        self, add_rules: Callable[[], "Model"], train: Callable[["Tagger"], "Model"]
+    ) -> "Model":
+        """The model after another round of learning, by the function that suits it."""
+        return add_rules()
+
+    def rule_copier(self) -> RuleCopier:
+        """A function that writes chosen rules, and all that they need, for another file."""
+        raise SortalError("this model has no rules to take", self.file)
 
 
-def label_of(clause: Clause) -> Term | None:
-    match clause.body:
-        case (Compound("rule", (label,)), _, *_):
-            return label
-    return None
-
-
-def is_declaration(clause: Clause) -> bool:
-    """Whether a clause is one of those that describe a model."""
-    name, arity = indicator(clause.head)
-    return name.startswith("sortal_") or (name, arity) in (("slot", 4), ("rule", 4))
-
-
-@cache
-def vocabulary() -> frozenset[tuple[str, int]]:
-    """The predicates that Sortal defines, and a model may not."""
-    return RUNTIME_PREDICATES.union(
-        STACKED_FACTS, LEXICON_FACTS, Facts([], Hierarchy()).tables.rows
-    )
+def add_runtime(program: Program, text: str = RUNTIME, called: Sequence[str] = ()) -> None:
+    """`called` are the predicates that the runtime reaches by their names."""
+    clauses = [source.clause for source in read_program(text) if source.clause]
+    program.add(text, "runtime.pl", [*clauses, Clause("sortal_ranked", tuple(called))])

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from ilp.extraction.lexicon import LEXICON_FACTS, consulted
-from ilp.extraction.model import Linking, RuleModel, is_declaration, vocabulary
 from ilp.extraction.pairs import CONTEXT_FACTS
+from ilp.extraction.rule_set import Linking, RuleSet, is_declaration, vocabulary
 from ilp.extraction.stacked_predictions import STACKED_FACTS
 from ilp.extraction.tuples import RECORD_FACTS
 from ilp.tasks.program import indicator
@@ -84,7 +84,7 @@ def _find(name: str, importer: str, line: int) -> str:
     raise SortalError(f"there is no file {name} to load", importer, line, "Put it beside this one.")
 
 
-def check_model(model: RuleModel, sources: Sequence[SourceTerm]) -> None:
+def check_model(model: RuleSet, sources: Sequence[SourceTerm]) -> None:
     for source in sources:
         for goal in subterms(source.clause.body) if source.clause else ():
             if doubt := _never_holds(goal, model):
@@ -106,7 +106,7 @@ def check_model(model: RuleModel, sources: Sequence[SourceTerm]) -> None:
                     raise SortalError(cause, model.file, slot.rules[0].line, remedy)
 
 
-def _check_records(model: RuleModel, sources: Sequence[SourceTerm]) -> None:
+def _check_records(model: RuleSet, sources: Sequence[SourceTerm]) -> None:
     """The facts of records are Sortal's, and are made from the fills of slots."""
     for source in sources:
         if source.clause and (predicate := indicator(source.clause.head)) in RECORD_FACTS:
@@ -119,7 +119,7 @@ def _check_records(model: RuleModel, sources: Sequence[SourceTerm]) -> None:
                 raise SortalError(cause, model.file, rule.line, "Test it in a relation's clause.")
 
 
-def _never_holds(goal: Term, model: RuleModel) -> str | None:
+def _never_holds(goal: Term, model: RuleSet) -> str | None:
     match goal:
         case Compound("isa", (_, str(sort))):
             hierarchy = model.knowledge.hierarchy

@@ -1,13 +1,15 @@
 """Tell the kinds of model apart by their content."""
 
 from os import PathLike
+from pathlib import Path
 
 from ilp.extraction.model import Model
-from ilp.extraction.pattern_model import is_dial, parse_pattern_model
-from ilp.extraction.rule_reading import parse_model
-from ilp.extraction.tagger_model import TaggerModel
+from ilp.extraction.pattern_model import PatternModel, is_dial, parse_pattern_model
+from ilp.extraction.rule_model import RuleModel, parse_model
+from ilp.extraction.tagger_model import TaggerModel, parse_tagger_model
 from ilp.tagging import Tagger
-from ilp.tagging.storing import is_tagger, parse_tagger
+from ilp.tagging.storing import is_tagger
+from prolog.errors import SortalError
 from prolog.files import FilePath, read_text
 
 
@@ -22,5 +24,21 @@ def load_model(model: FilePath | Model | Tagger) -> Model:
 
 def parse_any_model(text: str, file: str) -> Model:
     if is_tagger(text):
-        return TaggerModel.of(parse_tagger(text, file), file)
+        return parse_tagger_model(text, file)
     return parse_pattern_model(text, file) if is_dial(text, file) else parse_model(text, file)
+
+
+def is_prolog(text: str, file: str) -> bool:
+    """Whether a file is a Prolog program, which need not be a model."""
+    return not (is_tagger(text) or is_dial(text, file))
+
+
+def check_same_language(model: Model, text: str, file: str) -> None:
+    """Refuse a file to which the model's rules cannot be added. One with no rules yet may take
+    either language, unless its name says which."""
+    blank = all(line.lstrip().startswith("//") for line in text.split("\n") if line.strip())
+    undecided = blank and Path(file).suffix.lower() not in (RuleModel.suffix, PatternModel.suffix)
+    ours, theirs = model.language, (PatternModel if is_dial(text, file) else RuleModel).language
+    if not undecided and ours != theirs:
+        remedy = f"Keep them in a {ours} file, or choose a learner that writes {theirs}."
+        raise SortalError(f"this file is {theirs}, and the rules are {ours}", file, None, remedy)

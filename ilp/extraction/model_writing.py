@@ -6,16 +6,8 @@ from pathlib import Path
 from case_frames.knowledge import Knowledge
 from case_frames.parsing import model_version
 from ilp.extraction.lexicon import Entries, consulted
-from ilp.extraction.model import (
-    FORMAT_VERSION,
-    RECORDS_VERSION,
-    Linking,
-    Model,
-    RuleModel,
-    Slot,
-    SlotRule,
-)
 from ilp.extraction.record_declarations import declarations
+from ilp.extraction.rule_set import FORMAT_VERSION, RECORDS_VERSION, Linking, Slot, SlotRule
 from ilp.patterns import RuleBase
 from ilp.tasks.program import indicator
 from prolog.legible import legible
@@ -126,14 +118,6 @@ def format_rule(rule: SlotRule) -> str:
     counts = compound("right", rule.right or 0), compound("wrong", rule.wrong or 0)
     fact = _fact("rule", rule.label, compound(rule.kind, rule.strength), *counts)
     return legible(f"{fact}\n{format_clause(rule.clause)}")
-
-
-def leading_rules(model: Model, most: int) -> list[str]:
-    """The first few rules that speak for each slot, as the model has them."""
-    if isinstance(model, RuleModel):
-        groups = ([rule for rule in slot.rules if rule.strength > 0] for slot in model.parts)
-        return [format_rule(rule) for rules in groups for rule in rules[:most]]
-    return list(dict.fromkeys(map(legible, model.rules().groupby("slot").head(most)["clause"])))
 
 
 def _shapes(slot: Slot) -> Iterator[str]:

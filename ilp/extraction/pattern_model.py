@@ -1,31 +1,45 @@
 """A DIAL rule base as a model. A predicate is a template, and its head variables are the slots."""
 
 import re
+import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
-from ilp.extraction.annotating import Labels, annotated_facts
-from ilp.extraction.model import RUNTIME
+from ilp.extraction.annotating import annotated_facts
+from ilp.extraction.model import (
+    NO_SLOTS,
+    RUNTIME,
+    Applied,
+    Editor,
+    Export,
+    Labels,
+    Model,
+    RuleCopier,
+    RuleRow,
+    add_runtime,
+)
+from ilp.extraction.model_checking import imported_clauses
+from ilp.extraction.pattern_reasons import PatternExplainer, slot_rules
+from ilp.extraction.pattern_taking import dial_addition
+from ilp.extraction.reasons import Question, Reason
 from ilp.extraction.rows import Extraction
-from ilp.patterns import Fill, Match, Matcher, RuleBase, matches, parse_rules
+from ilp.extraction.rule_set import RuleSet
+from ilp.patterns import Fill, Match, Matcher, Node, RuleBase, matches, parse_rules
 from ilp.patterns.exporting import program
-from ilp.patterns.results import run_actions
+from ilp.patterns.results import rewritten, run_actions
 from ilp.tasks.program import Program
 from prolog.errors import SortalError
-from prolog.files import FilePath
+from prolog.files import files_read
 from prolog.interning import Tables
-from prolog.output_files import write_text
+from prolog.reading import read_program
 from prolog.terms import Compound, compound
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-_NO_SLOTS = ":- dynamic slot/4.\n"
+_PATTERN_PARTS = ("sequence", "choice", "both", "group", "not", "repeat")
 _REMARK = re.compile(r'("(?:[^"\\\n]|\\.)*+")|//.*|(?<!@)%.*|/\*[\s\S]*?(?:\*/|\Z)')
 
 
@@ -40,13 +54,18 @@ def is_dial(text: str, file: str) -> bool:
     return code.endswith((";", "}")) or suffix == ".dial"
 
 
-def parse_pattern_model(text: str, file: str) -> "PatternModel":
-    rules = parse_rules(text, file)
+def parse_pattern_model(
+    text: str, file: str, imports: Mapping[str, str] | None = None
+) -> "PatternModel":
+    rules = parse_rules(text, file, imports)
     return PatternModel(text, file, rules, rules.files.knowledge)
 
 
 @dataclass(frozen=True)
-class PatternModel:
+class PatternModel(Model):
+    language, suffix = "DIAL", ".dial"
+    exports_in_batches = False  # Compiled rules number the tokens of all documents in one series.
+
     text: str = field(repr=False)
     file: str
     base: RuleBase = field(repr=False, compare=False)
@@ -61,46 +80,92 @@ class PatternModel:
         return tuple(self.base.outputs)
 
     @property
-    def repeated_slots(self) -> frozenset[str]:
-        return frozenset()
+    def single_slots(self) -> frozenset[str]:
+        return self.base.single_slots(self.base.outputs)
 
     @property
     def needs_facts(self) -> bool:
         return self.base.needs_facts
 
-    def save(self, path: FilePath) -> None:
-        write_text(path, self.text)
-
-    def rules(self) -> "DataFrame":
-        """One row for each slot of each rule whose predicate is extracted."""
-        from pandas import DataFrame
-
-        rows = [
-            (slot, rule.label, "confidence", rule.confidence, None, None, rule.node.text)
-            for name in self.base.outputs
-            for rule in self.base.rules.get(name, ())
-            for slot in [child.value for child in rule.node.children[0].children] or [name]
-        ]
-        columns = ["slot", "rule", "kind", "strength", "right", "wrong", "clause"]
-        return DataFrame(rows, columns=columns)
-
-    def add_to(self, program: Program) -> None:
-        program.add(_NO_SLOTS)
-        for text, file, clauses in self.base.files.prolog:
-            program.add(text, file, clauses)
-
     def apply(self, documents: Sequence[Document], labels: Labels = None) -> "PatternApplication":
         return PatternApplication(self, documents, labels)
 
+    def reasons(self, question: Question, labels: Labels) -> list[Reason]:
+        with self.apply([question.document], labels) as application:
+            matcher, found = application.matcher, application.matches()
+            slots = filter(question.is_about, self.slot_names)
+            return question.answers(
+                PatternExplainer(question.document, slot, matcher, found) for slot in slots
+            )
 
-class PatternApplication:
+    def rewriter(self) -> Callable[[Sequence[Document], Labels], list[str]]:
+        def texts(documents: Sequence[Document], labels: Labels) -> list[str]:
+            with self.apply(documents, labels) as application:
+                return list(rewritten(application.matcher))
+
+        return texts
+
+    def add_to(self, program: Program) -> None:
+        program.add(NO_SLOTS)
+        for text, file, clauses in self.base.files.prolog:
+            program.add(text, file, clauses)
+        add_runtime(program)
+
+    def rule_rows(self) -> Iterator[RuleRow]:
+        """One for each slot of each rule whose predicate is extracted."""
+        for slot, rule in slot_rules(self.base):
+            yield RuleRow(
+                slot, rule.label, "confidence", rule.confidence, None, None, rule.node.text
+            )
+
+    def rule_lines(self) -> dict[str, int]:
+        own = (rule for rule in self.base.all_rules() if rule.node.source.file == self.file)
+        return {rule.label: rule.node.line for rule in own}
+
+    def rule_features(self) -> list[list[str]]:
+        return [list(_features(rule.node.children[1])) for rule in self.base.all_rules()]
+
+    def loader(self) -> Callable[[str], Model]:
+        return partial(parse_pattern_model, self.text, imports=dict(self.imports))
+
+    @property
+    def imports(self) -> Mapping[str, str]:
+        return self.base.files.texts
+
+    def prolog_files(self) -> list[Path]:
+        with files_read() as paths, warnings.catch_warnings(action="ignore"):
+            for text, file, _ in self.base.files.prolog:
+                list(imported_clauses(read_program(text, file), file))
+        return paths
+
+    def plugins(self) -> dict[str, bool]:
+        return self.base.plugins()
+
+    def editor(
+        self, clauses: Callable[[RuleSet], Editor], patterns: Callable[[RuleBase], Editor]
+    ) -> Editor:
+        return patterns(self.base)
+
+    def rule_copier(self) -> RuleCopier:
+        return partial(dial_addition, self.base)
+
+
+def _features(pattern: Node) -> Iterator[str]:
+    pending = [pattern]
+    for node in pending:
+        if node.kind in _PATTERN_PARTS:
+            pending += node.children
+        elif node.kind == "bind":
+            pending.append(node.children[0])
+        else:
+            yield "word" if node.kind == "string" else node.value or node.kind
+
+
+class PatternApplication(Applied):
     def __init__(self, model: PatternModel, documents: Sequence[Document], labels: Labels) -> None:
         self.model, self.documents = model, documents
         self.facts = annotated_facts(model.knowledge, documents, labels, None)
         self.matcher = Matcher(model.base, self.facts)
-
-    def __enter__(self) -> "PatternApplication":
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.matcher.program.close()
@@ -118,17 +183,9 @@ class PatternApplication:
         for found in self.matches():
             key = self.facts.names[found.document], found.predicate
             records[key] += bool(found.fills)
+            source = found.confidence, found.label
             rows += [
-                Extraction(
-                    *key,
-                    records[key],
-                    f.slot,
-                    f.text,
-                    f.start,
-                    f.end,
-                    found.confidence,
-                    found.label,
-                )
+                Extraction(*key, records[key], f.slot, f.text, f.start, f.end, *source)
                 for f in found.fills
             ]
         run_actions(self.matcher)
@@ -151,12 +208,11 @@ class PatternApplication:
         tables.add_terms("dial_fill", 5, fills)
         return tables
 
-    def program(self) -> Iterator[str]:
-        yield from self.matcher.tables.source()
-        yield from program(self.matcher)
-        for text, _, _ in self.model.base.files.prolog:
-            yield f"\n:- encoding(utf8).\n{text}\n"
-        yield _NO_SLOTS + RUNTIME
+    def export(self) -> Export:
+        """The rules are compiled into it, so it is enough by itself."""
+        lines = [*self.matcher.tables.source(), *program(self.matcher)]
+        lines += (f"\n:- encoding(utf8).\n{text}\n" for text, *_ in self.model.base.files.prolog)
+        return Export("".join(lines), [], NO_SLOTS + RUNTIME)
 
 
 def _pair(fill: Fill) -> Compound:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ilp.extraction.application import Application, anchored
-from ilp.extraction.model import SlotRule
-from ilp.extraction.reasons import Reason
+from ilp.extraction.reasons import Place, Reason
+from ilp.extraction.rule_set import SlotRule
 from ilp.tasks.program import indicator
 from prolog.legible import legible
 from prolog.printing import format_clause, format_term
@@ -26,7 +26,6 @@ from prolog.terms import (
 )
 
 PROOF_DEPTH = 8
-Place = tuple[int, int]
 Values = dict[Var, Term]
 
 

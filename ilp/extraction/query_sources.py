@@ -4,10 +4,10 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
@@ -15,14 +15,12 @@ from case_frames.readers import read_documents
 from ilp.extraction.annotating import Tagged, annotated_facts, outside_labels
 from ilp.extraction.exporting import FACTS_VERSION
 from ilp.extraction.extracting import labels_for
-from ilp.extraction.model import Model, RuleModel
+from ilp.extraction.model import Model
 from ilp.extraction.model_reading import load_model
 from ilp.extraction.outputs import read_extractions
-from ilp.extraction.pattern_model import PatternModel
 from ilp.extraction.rows import COLUMNS, Extraction, as_rows
 from ilp.extraction.store import Store
 from ilp.extraction.stored_relations import StoredRelations
-from ilp.extraction.tagger_model import TaggerModel
 from ilp.tagging.storing import holds_tagger
 from prolog.errors import SortalError
 from prolog.files import FilePath, read_text
@@ -53,7 +51,7 @@ _KINDS = {
 
 @dataclass
 class Sources:
-    model: RuleModel | PatternModel | TaggerModel | None = None
+    model: Model | None = None
     documents: list[FilePath | Iterable[Document]] = field(default_factory=list)
     extractions: list[Extraction] | None = None
     files: dict[str, list[FilePath]] = field(default_factory=lambda: defaultdict(list))
@@ -62,7 +60,7 @@ class Sources:
     def add(self, source: "QuerySource") -> None:
         from pandas import DataFrame
 
-        if isinstance(source, RuleModel | PatternModel | TaggerModel):
+        if isinstance(source, Model):
             if self.model not in (None, source):
                 cause = "a query takes one model, since each has its own sorts and candidates"
                 raise SortalError(cause, source.file, remedy="Extract with it, and query the file.")
@@ -73,9 +71,7 @@ class Sources:
         elif isinstance(source, Store):
             self.add(source.path)
         elif not isinstance(source, str | PathLike):
-            self.documents.append(
-                [source] if isinstance(source, Document) else cast("Iterable[Document]", source)
-            )
+            self.documents.append([source] if isinstance(source, Document) else source)
         elif (real := os.path.realpath(source)) not in self.seen:
             self.seen.add(real)
             self._add_file(source)
@@ -111,17 +107,10 @@ def facts_text(path: FilePath, model: Model | None) -> str:
     if (found := _OWN_FORMATS["facts"].search(text)) and int(found[1]) != FACTS_VERSION:
         cause = f"these facts have format {found[1]}, not {FACTS_VERSION}"
         raise SortalError(cause, path, remedy="Write them again with `sortal frames`.")
-    if _adds_facts(model) and "\n:- dynamic(candidate/3)." not in text:
+    if model and model.adds_facts and "\n:- dynamic(candidate/3)." not in text:
         cause = "these facts do not have the model's candidates, lexicon or guesses"
         raise SortalError(cause, path, remedy="Write them with `sortal frames --model`.")
     return text
-
-
-def _adds_facts(model: Model | None) -> bool:
-    """Whether it tests facts that only `frames --model` writes, along with candidate/3."""
-    if not isinstance(model, RuleModel):
-        return False
-    return bool(model.shapes or model.lexicon) or model.has_second_round
 
 
 def tables_of(
@@ -133,7 +122,8 @@ def tables_of(
     for path in found.files["valency"]:
         knowledge = knowledge.extended(None, path)
     extractions, columns = found.extractions, stored.columns()
-    if _adds_facts(found.model) and ("document", 1) in columns and ("candidate", 3) not in columns:
+    lacking = ("document", 1) in columns and ("candidate", 3) not in columns
+    if lacking and found.model and found.model.adds_facts:
         cause = "the stored facts do not have the model's candidates, lexicon or guesses"
         raise SortalError(cause, remedy="Write them with `sortal frames --model`.")
     if found.model is None:
@@ -141,7 +131,7 @@ def tables_of(
             knowledge, documents, outside_labels(facts, documents), None
         ).tables
     else:
-        model = replace(found.model, knowledge=knowledge)
+        model = found.model.with_knowledge(knowledge)
         with model.apply(documents, labels_for(model, facts, documents)) as application:
             # A file of facts has the model's answers already.
             answered = (found.files["facts"] or ("document", 1) in columns) and not documents

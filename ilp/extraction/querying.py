@@ -12,8 +12,7 @@ from case_frames.documents import Document
 from case_frames.graphs import GRAPH_FACTS, Graphs
 from case_frames.knowledge import Knowledge
 from ilp.extraction.annotating import Tagged
-from ilp.extraction.application import add_runtime
-from ilp.extraction.model import RuleModel
+from ilp.extraction.model import add_runtime
 from ilp.extraction.model_checking import imported_clauses
 from ilp.extraction.query_sources import Sources, facts_text, tables_of
 from ilp.extraction.store import Store
@@ -90,9 +89,10 @@ class Workspace:
             program.add(facts_text(path, model), str(path))
         for path in found.files["prolog"]:
             self._add_prolog(program, str(path))
-        if model is not None:
+        if model is None:
+            add_runtime(program)
+        else:
             model.add_to(program)
-        add_runtime(program, [model] if isinstance(model, RuleModel) else [])
         return program
 
     def _add_prolog(self, program: Program, path: str) -> None:

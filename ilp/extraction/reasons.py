@@ -1,6 +1,15 @@
-"""One row of an explanation."""
+"""The rows of an explanation, and the choice of the fills and misses that it is about."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from case_frames.documents import Document
+from ilp.extraction.judge import Judge, Label, labelled_slots, wording
+from ilp.extraction.rows import Extraction
+
+Place = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -14,9 +23,82 @@ class Reason:
     end: int | None
     confidence: float
     why: str
-    wrong: bool  # Whether the document has tags, and they say otherwise.
+    wrong: bool = False  # Whether the document has tags, and they say otherwise.
     rule: str = ""
     strength: float | None = None
     clause: str = ""
     proof: tuple[str, ...] = ()  # The literals that hold, with what proves them indented.
     failed: str = ""  # The first literal that does not.
+
+
+class SlotExplainer(ABC):
+    """What a kind of model can say about one slot of one document."""
+
+    document: Document
+    slot: str
+    fills: Mapping[Place, float]  # With their confidences.
+    best: Place | None = None  # The span that came closest, if spans are ranked.
+
+    @abstractmethod
+    def about(self, place: Place | None) -> Iterable[Reason]:
+        """Why a span fills the slot or does not. With no span, why none came close."""
+
+    @abstractmethod
+    def closeness(self, place: Place) -> Any:
+        """A sort key that is greater for a span that came closer to filling the slot."""
+
+    def wording(self, place: Place) -> str:
+        return wording(self.document.text[slice(*place)])
+
+    def reason(self, place: Place | None, confidence: float, why: str) -> Reason:
+        if place is None:
+            return Reason(self.slot, "miss", "", None, None, 0.0, why)
+        outcome = "fill" if place in self.fills else "miss"
+        return Reason(self.slot, outcome, self.wording(place), *place, confidence, why)
+
+
+@dataclass(frozen=True)
+class Question:
+    document: Document
+    single: Collection[str]  # The model's slots that take one fill.
+    slot: str | None = None  # The one slot or template to explain.
+    places: list[Place] | None = None  # The occurrences of the one text to explain.
+
+    @property
+    def is_labelled(self) -> bool:
+        return bool(labelled_slots([self.document]))
+
+    def is_about(self, *names: str) -> bool:
+        return self.slot is None or self.slot in names
+
+    def answers(self, explainers: Iterable[SlotExplainer]) -> list[Reason]:
+        return [reason for explainer in explainers for reason in self._answer(explainer)]
+
+    def _answer(self, explainer: SlotExplainer) -> Iterator[Reason]:
+        name, slot, asked = self.document.id, explainer.slot, self.places
+        judge = Judge([self.document], [slot], self.single)
+        verdicts = judge.verdicts(
+            Extraction(name, "", 1, slot, explainer.wording(place), *place, confidence, "")
+            for place, confidence in explainer.fills.items()
+        )
+        wrong = {(row.start, row.end) for row in verdicts.wrong if self.is_labelled}
+        fills = [place for place in explainer.fills if asked is None or place in asked]
+        for place in fills:
+            yield from (replace(each, wrong=place in wrong) for each in explainer.about(place))
+        if asked and fills:
+            return
+        labels = (label for missed in verdicts.missed for label in judge.alternatives(missed))
+        tagged = [(label.start, label.end) for label in labels if label.start >= 0]
+        misses = asked or [place for place in tagged if place not in explainer.fills]
+        unplaced = [] if asked else [label for label in verdicts.missed if label.start < 0]
+        for label in unplaced:
+            why = "it is labelled, but has no place in the text"
+            yield Reason(slot, "miss", wording(label.text), None, None, 0.0, why, True)
+        if not (misses or fills or unplaced):
+            misses = [explainer.best] if explainer.best else []
+            yield from () if misses else explainer.about(None)
+        # Of the occurrences of one text, the one that came closest says the most.
+        closest = {explainer.wording(p): p for p in sorted(misses, key=explainer.closeness)}
+        for text, place in sorted(closest.items(), key=lambda item: item[1]):
+            is_missed = judge.answered(Label(name, slot, text, *place)) in verdicts.missed
+            yield from (replace(each, wrong=is_missed) for each in explainer.about(place))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
-from ilp.extraction.model import Linking
+from ilp.extraction.rule_set import Linking
 from ilp.extraction.tuples import MOST_SLOTS, Pool, TupleShape
 from prolog.errors import SortalError, suggestion
 from prolog.terms import Compound, Term, compound

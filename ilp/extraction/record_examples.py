@@ -12,8 +12,8 @@ from case_frames.facts import Facts
 from case_frames.span_facts import LONGEST_SPAN
 from ilp.extraction.candidates import Candidates, Classes, Shapes, ends_phrase
 from ilp.extraction.examples import SlotExamples
-from ilp.extraction.model import DOC, SPAN
 from ilp.extraction.pairs import sentence_numbers, token_range, values_of
+from ilp.extraction.rule_set import DOC, SPAN
 from ilp.extraction.schemas import records_of
 from ilp.extraction.tuples import Pool, TupleShape
 from prolog.interning import Ids, Mask, number_rows

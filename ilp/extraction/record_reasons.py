@@ -5,26 +5,26 @@ from dataclasses import replace
 from itertools import islice, product
 
 from ilp.extraction.application import Application
-from ilp.extraction.model import Linking
-from ilp.extraction.proofs import Place, Prover, with_attempts
-from ilp.extraction.reasons import Reason
+from ilp.extraction.judge import record_text
+from ilp.extraction.proofs import Prover, with_attempts
+from ilp.extraction.reasons import Place, Question, Reason
 from ilp.extraction.record_examples import MOST_READINGS
-from ilp.extraction.record_scoring import record_text
+from ilp.extraction.rule_set import Linking
 from prolog.terms import compound
 
 Places = tuple[Place, ...]
 
 
 def record_reasons(
-    application: Application, prover: Prover, slot: str | None, asked: list[Place] | None
+    application: Application, prover: Prover, question: Question
 ) -> Iterator[Reason]:
     """About the relations and merged records that have this slot or name, or about all."""
-    linkings = application.model.linkings
+    linkings, slot, asked = application.model.linkings, question.slot, question.places
     kinds = {each.name: each for each in linkings if each.kind == "record"}
     for linking in linkings:
-        if linking.kind == "relation" and slot in (None, linking.name, *linking.slots):
+        if linking.kind == "relation" and question.is_about(linking.name, *linking.slots):
             yield from _Explainer(application, prover, linking).relation(asked)
-        elif linking.kind == "merge" and slot in (None, *kinds, *linking.slots):
+        elif linking.kind == "merge" and question.is_about(*kinds, *linking.slots):
             named = {name: _Explainer(application, prover, kind) for name, kind in kinds.items()}
             explainer = _Explainer(application, prover, linking)
             yield from explainer.merging(named, slot if slot in kinds else None, asked)

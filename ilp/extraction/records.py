@@ -9,8 +9,8 @@ import numpy as np
 
 from case_frames.facts import Facts
 from ilp.extraction.decoding import Places, Ranking, rank
-from ilp.extraction.model import Linking, SlotRule
 from ilp.extraction.rows import Extraction
+from ilp.extraction.rule_set import Linking, SlotRule
 from prolog.interning import Ids, number_rows
 
 Extent = tuple[int, int]

@@ -8,8 +8,6 @@ from ilp.extraction.annotating import Tagged
 from ilp.extraction.extracting import batches, labels_for
 from ilp.extraction.model import Model
 from ilp.extraction.model_reading import load_model
-from ilp.extraction.pattern_model import PatternModel
-from ilp.patterns.results import rewritten
 from prolog.errors import SortalError
 from prolog.files import FilePath
 from prolog.output_files import check_new_folder, write_text
@@ -32,13 +30,11 @@ def rewrite(
     if out is not None:
         check_new_folder(out)
     model = load_model(rules)
-    if not isinstance(model, PatternModel):
-        raise SortalError("only DIAL rules can rewrite text", model.file)
+    rewritten = model.rewriter()
     read = read_documents(documents, format=format)
     labels, texts = labels_for(model, facts, read), []
     for batch in batches(read):
-        with model.apply(batch, labels) as application:
-            texts += rewritten(application.matcher)
+        texts += rewritten(batch, labels)
     names = [document.id for document in read]
     if out is not None:
         _write(dict(zip(names, texts, strict=True)), Path(out))

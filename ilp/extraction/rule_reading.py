@@ -3,25 +3,26 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from case_frames.knowledge import Knowledge, Text
 from case_frames.parsing import model_version
 from case_frames.span_facts import LONGEST_SPAN
 from ilp.extraction.candidates import Pairs, Shapes
 from ilp.extraction.lexicon import Entries
-from ilp.extraction.model import (
+from ilp.extraction.model_checking import check_model, check_own, imported_clauses
+from ilp.extraction.record_declarations import RECORD_FORMS, RecordReader
+from ilp.extraction.rule_set import (
     DEFAULT_TEMPLATE,
     FORMAT_VERSION,
     RECORDS_VERSION,
     Linking,
-    RuleModel,
+    RuleSet,
     Slot,
     SlotRule,
     is_declaration,
     label_of,
 )
-from ilp.extraction.model_checking import check_model, check_own, imported_clauses
-from ilp.extraction.record_declarations import RECORD_FORMS, RecordReader
 from ilp.extraction.units import UNITS
 from ilp.patterns import parse_rules
 from ilp.tasks.program import indicator
@@ -31,6 +32,7 @@ from prolog.reading import read_program
 from prolog.terms import Clause, Compound, Term, subterms
 from sorts import WORDNET_VERSION
 
+_Rules = TypeVar("_Rules", bound=RuleSet)
 _FORMS = {
     "slot": "slot(Name, Predicate, one or many or distinct, a threshold from 0 to 1)",
     "rule": "rule(Label, confidence(0 to 1) or weight(Number), right(Count), wrong(Count))",
@@ -40,7 +42,7 @@ _FORMS = {
 _RANGES = {"confidence": (0, 1), "weight": (-1e6, 1e6)}
 
 
-def parse_model(text: str, file: str) -> RuleModel:
+def parse_rule_set(kind: type[_Rules], text: str, file: str) -> _Rules:
     sources = read_program(text, file)
     reader = _Reader(file, RecordReader(file))
     for source in sorted(sources, key=lambda source: not _is_version(source.term)):
@@ -56,7 +58,7 @@ def parse_model(text: str, file: str) -> RuleModel:
         raise SortalError("this is not a model: it has no slots", file, remedy=remedy)
     knowledge = Knowledge(tuple(reader.embedded["sorts"]), tuple(reader.embedded["valency"]))
     complete = tuple(map(reader.complete, slots))
-    model = RuleModel(text, file, complete, reader.template, knowledge, clauses, declares)
+    model = kind(text, file, complete, reader.template, knowledge, clauses, declares)
     if files := reader.rule_files:
         name, main = next(iter(files.items()))
         model = replace(model, annotator=parse_rules(main, f"{file}:{name}", files))

@@ -1,29 +1,19 @@
-"""Precision, recall and F-measure of extractions against labelled documents."""
+"""The judge's verdicts as tables: precision, recall and F-measure, and the errors in context."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from case_frames.documents import Document
-from ilp.extraction.record_scoring import judge_records
+from ilp.extraction.judge import COUNTS, Count, Span, Verdicts, judged
 from ilp.extraction.rows import Extraction
 from prolog.errors import SortalError, suggestion
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-
-Count = Literal["one", "all", "record", "filler"]
-BY_RECORD = "record", "filler"
-
-
-class _Counts(NamedTuple):
-    """Each field counts by slot."""
-
-    right: Counter[str]
-    answered: Counter[str]
-    expected: Counter[str]
+CONTEXT = 40  # Characters on each side of an error.
 
 
 def f_measure(precision: float, recall: float, beta: float = 1.0) -> float:
@@ -60,22 +50,23 @@ def score(
     With `count="filler"`, extracted and labelled records are paired, and a fill is right only in
     its record. With `count="record"`, `slots` are templates, and a record must be wholly right.
     """
+    check_beta(beta)
+    if count not in COUNTS:
+        raise SortalError(f"count must be 'one' or 'all', or 'record' or 'filler', not {count!r}")
+    rows, names = list(found), list(dict.fromkeys(slots))
+    _check_documents(rows, gold)
+    return slot_scores(judged(rows, gold, names, count), names, beta)
+
+
+def slot_scores(verdicts: Verdicts, names: Sequence[str], beta: float) -> "DataFrame":
     from pandas import DataFrame
 
-    check_beta(beta)
-    counters = {"one": _count_best_answers, "all": _count_occurrences}
-    if count not in (*counters, *BY_RECORD):
-        raise SortalError(f"count must be 'one' or 'all', or 'record' or 'filler', not {count!r}")
-    rows = list(found)
-    _check_documents(rows, gold)
-    counts = (
-        _count_records(rows, gold, count) if count in BY_RECORD else counters[count](rows, gold)
-    )
-    names = list(dict.fromkeys(slots))
-    totals = {
-        column: [*(tally[slot] for slot in names), sum(tally[slot] for slot in names)]
-        for column, tally in counts._asdict().items()
+    counts = {
+        "right": Counter(row.slot for row in verdicts.right),
+        "answered": Counter(row.slot for row, _ in verdicts.answers),
+        "expected": _expected(verdicts),
     }
+    totals = {column: [*(n[slot] for slot in names), n.total()] for column, n in counts.items()}
     table = DataFrame({"slot": [*names, "micro"], **totals})
     table["precision"] = (table["right"] / table["answered"]).fillna(0.0)
     table["recall"] = (table["right"] / table["expected"]).fillna(0.0)
@@ -100,45 +91,39 @@ def _check_documents(found: Sequence[Extraction], gold: Sequence[Document]) -> N
             )
 
 
-def _count_best_answers(found: Sequence[Extraction], gold: Sequence[Document]) -> _Counts:
-    labelled: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
-    for document in gold:
-        for span in document.annotations:
-            labelled[document.id, span.slot].add(_collapsed(document.text[span.start : span.end]))
-        for slot, text in document.unaligned:
-            labelled[document.id, slot].add(_collapsed(text))
-    best: dict[tuple[str, str], Extraction] = {}
-    for row in found:
-        key = row.document, row.slot
-        if key not in best or row.confidence > best[key].confidence:
-            best[key] = row
-    right = (row for key, row in best.items() if _collapsed(row.text) in labelled.get(key, ()))
-    return _Counts(
-        right=Counter(row.slot for row in right),
-        answered=Counter(slot for _, slot in best),
-        expected=Counter(slot for _, slot in labelled),
-    )
+def rule_scores(verdicts: Verdicts, rules: Iterable[tuple[str, str]]) -> "DataFrame":
+    """A row for each pair of a rule and a slot, those that gave no answer included."""
+    from pandas import DataFrame
+
+    answered = Counter((row.rule, row.slot) for row, _ in verdicts.answers)
+    right, expected = Counter((row.rule, row.slot) for row in verdicts.right), _expected(verdicts)
+    rows = [(*key, right[key], answered[key]) for key in dict.fromkeys([*rules, *answered])]
+    table = DataFrame(rows, columns=["rule", "slot", "right", "answered"])
+    table["precision"] = (table["right"] / table["answered"]).fillna(0.0)
+    table["recall"] = [n / max(1, expected[slot]) for _, slot, n, _ in rows]
+    return table
 
 
-def _count_occurrences(found: Sequence[Extraction], gold: Sequence[Document]) -> _Counts:
-    answered = {(row.slot, row.document, row.start, row.end) for row in found}
-    expected = {
-        (span.slot, document.id, span.start, span.end)
-        for document in gold
-        for span in document.annotations
-    }
-    # A filler with no place in the text gets offsets that no answer can have.
-    expected |= {(v.slot, d.id, -1, n) for d in gold for n, v in enumerate(d.unaligned)}
-    groups = answered & expected, answered, expected
-    return _Counts(*(Counter(slot for slot, *_ in spans) for spans in groups))
+def _expected(verdicts: Verdicts) -> Counter[str]:
+    return Counter(span.slot for spans in (verdicts.right, verdicts.missed) for span in spans)
 
 
-def _count_records(found: Sequence[Extraction], gold: Sequence[Document], count: Count) -> _Counts:
-    verdicts = judge_records(found, gold, whole=count == "record")
-    right = Counter(row.slot for row, correct in verdicts.answers if correct)
-    answered = Counter(row.slot for row, _ in verdicts.answers)
-    return _Counts(right, answered, right + Counter(tag.slot for _, tag, _ in verdicts.missed))
+def error_table(verdicts: Verdicts, gold: Sequence[Document]) -> "DataFrame":
+    """A row for each wrong answer and each missed label, in the order of the documents. A label
+    with no place in the text is shown at its start."""
+    from pandas import DataFrame
 
+    order = {document.id: number for number, document in enumerate(gold)}
 
-def _collapsed(text: str) -> str:
-    return " ".join(text.split())
+    def in_context(error: str, span: Span, rule: str) -> tuple[Any, ...]:
+        document, start, end = gold[order[span.document]], max(0, span.start), max(0, span.end)
+        before = document.text[max(0, start - CONTEXT) : start]
+        after = document.text[end : end + CONTEXT]
+        place = document.id, document.line_of(start), start, end
+        return *place, error, span.slot, before, span.text, after, rule
+
+    rows = [in_context("wrong", row, row.rule) for row in verdicts.wrong]
+    rows += [in_context("missed", label, "") for label in verdicts.missed]
+    rows.sort(key=lambda row: (order[row[0]], row[2]))
+    place = ["document", "line", "start", "end"]
+    return DataFrame(rows, columns=[*place, "error", "slot", "before", "text", "after", "rule"])

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple, TextIO
 
-from case_frames.knowledge import Knowledge
 from case_frames.readers import Source
-from ilp.extraction.annotating import Tagged, annotated_facts
-from ilp.extraction.exporting import is_store, tool_of, written_frames
+from ilp.extraction.annotating import Tagged
+from ilp.extraction.exporting import is_store, model_or_empty, written_frames
 from ilp.extraction.extracting import every_row, rows_of, started
 from ilp.extraction.jobs import Batch, Job, Step
 from ilp.extraction.model import Model
@@ -15,7 +14,7 @@ from ilp.extraction.model_reading import load_model
 from ilp.extraction.outputs import check_output, write_rows
 from ilp.extraction.results import Result, extraction_results, fact_results
 from ilp.extraction.rows import Extraction
-from ilp.extraction.serialization import Tool, fingerprint
+from ilp.extraction.serialization import fingerprint
 from ilp.extraction.store import Part, Store
 from ilp.extraction.syncing import Sync
 from prolog.digests import digest, software
@@ -81,7 +80,9 @@ def frames_to(
     store = str(out) if is_store(out) else None
     if store:
         check_output(store)
-    with started(tool_of(model, sorts, valency), documents, facts, format, jobs, scheduler) as job:
+    with started(
+        model_or_empty(model, sorts, valency), documents, facts, format, jobs, scheduler
+    ) as job:
         if store:
             return _update(store, "facts", job, _analysed, replace)
         return Written(sum(1 for _ in written_frames(job, out)), job.done)
@@ -95,8 +96,8 @@ def _update(
     replace: bool,
     *options: object,
 ) -> Written:
-    tools = [fingerprint(tool) for tool in (job.tool, job.tagger) if tool is not None]
-    basis, rows = digest([tools, options, software()]), 0
+    models = [fingerprint(model) for model in (job.model, job.tagger) if model is not None]
+    basis, rows = digest([models, options, software()]), 0
     with Store(path, write=True) as store:
         sync = Sync(store, part, job.collection, basis, replace)
         for count, results in job.results(step, _STAGES[part], sync.choose):
@@ -105,19 +106,14 @@ def _update(
         return Written(rows, job.done, sync.unchanged, sync.finish())
 
 
-def _extracted(repeats: bool, model: Tool, batch: Batch) -> tuple[int, list[Result]]:
-    assert not isinstance(model, Knowledge)
+def _extracted(repeats: bool, model: Model, batch: Batch) -> tuple[int, list[Result]]:
     with model.apply(batch.documents, batch.labels) as application:
         rows = rows_of(model, application, batch.documents, repeats)
         return len(rows), extraction_results(application.facts, rows, batch.stamps)
 
 
-def _analysed(tool: Tool, batch: Batch) -> tuple[int, list[Result]]:
-    if isinstance(tool, Knowledge):
-        facts = annotated_facts(tool, batch.documents, batch.labels, None)
-        results = fact_results(facts, batch.stamps)
-    else:
-        with tool.apply(batch.documents, batch.labels) as application:
-            facts = application.facts
-            results = fact_results(facts, batch.stamps, application.tables())
+def _analysed(model: Model, batch: Batch) -> tuple[int, list[Result]]:
+    with model.apply(batch.documents, batch.labels) as application:
+        facts = application.facts
+        results = fact_results(facts, batch.stamps, application.tables())
     return sum(len(analysis.frames) for analysis in facts.analyses), results

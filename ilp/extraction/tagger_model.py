@@ -2,34 +2,37 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from functools import cached_property, partial
+from typing import NoReturn, Self
 
 from case_frames.documents import Document
 from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
-from ilp.extraction.annotating import RECALLED, Labels
-from ilp.extraction.model import RUNTIME
+from ilp.extraction.annotating import RECALLED
+from ilp.extraction.model import NO_SLOTS, RUNTIME, Applied, Labels, Model, RuleRow
+from ilp.extraction.reasons import Question, Reason
 from ilp.extraction.rows import Extraction
+from ilp.extraction.tagger_reasons import RULE, TaggerExplainer
 from ilp.tagging import Fill, Tagger
 from ilp.tagging.fills import THRESHOLD, answers, likely, occurrences
+from ilp.tagging.influences import Influences
 from ilp.tagging.slots import Tally
-from ilp.tagging.storing import tagger_text
-from ilp.tasks.program import Program
+from ilp.tagging.storing import parse_tagger, tagger_text
+from prolog.errors import SortalError
 from prolog.files import FilePath
 from prolog.interning import Tables
 from prolog.legible import legible
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
-RULE = "tagger"
-_NO_SLOTS = ":- dynamic slot/4.\n"
+def parse_tagger_model(text: str, file: str) -> "TaggerModel":
+    return TaggerModel.of(parse_tagger(text, file), file)
 
 
 @dataclass(frozen=True)
-class TaggerModel:
+class TaggerModel(Model):
     """A view of a tagger: it follows any further training of that."""
+
+    language, suffix = "tagger", ".tagger"
 
     tagger: Tagger = field(repr=False)
     file: str
@@ -40,7 +43,7 @@ class TaggerModel:
         return cls(tagger, file, tagger.knowledge)
 
     @property
-    def text(self) -> str:
+    def text(self) -> str:  # type: ignore[override]
         return tagger_text(self.tagger)
 
     @property
@@ -56,28 +59,48 @@ class TaggerModel:
         return frozenset(name for name, tally in self.tagger.slots.items() if tally.is_repeated)
 
     @property
-    def needs_facts(self) -> bool:
-        return False
+    def single_slots(self) -> frozenset[str]:
+        return frozenset(name for name, tally in self.tagger.slots.items() if tally.takes_one)
+
+    def apply(self, documents: Sequence[Document], labels: Labels = None) -> "TaggerApplication":
+        return TaggerApplication(self, documents, labels)
+
+    def reasons(self, question: Question, labels: Labels) -> list[Reason]:
+        tagger, [analysis] = self.tagger, self.tagger.knowledge.analyse([question.document])
+        influences, fills = Influences(tagger, tagger.page(analysis)), tagger.candidates(analysis)
+        slots = filter(question.is_about, self.slot_names)
+        return question.answers(TaggerExplainer(influences, slot, fills) for slot in slots)
+
+    def as_annotator(self) -> Tagger:
+        return self.tagger
+
+    def rule_rows(self) -> Iterator[RuleRow]:
+        """A tagger has no clauses. Each slot has one row, which says how it is filled."""
+        for name, tally in self.tagger.slots.items():
+            yield RuleRow(name, RULE, "threshold", THRESHOLD, None, None, _account(name, tally))
+
+    def listing(self, most: int) -> str:
+        return "".join(f"{row.clause}\n" for row in self.rule_rows())
+
+    def summary(self) -> str:
+        return f"a tagger of {self.tagger.documents} documents"
 
     def save(self, path: FilePath) -> None:
         self.tagger.save(path)
 
-    def rules(self) -> "DataFrame":
-        """A tagger has no clauses. Each slot has one row, which says how it is filled."""
-        from pandas import DataFrame
+    def loader(self) -> Callable[[str], Model]:
+        return partial(parse_tagger_model, self.text)
 
-        rows = [
-            (name, RULE, "threshold", THRESHOLD, None, None, _account(name, tally))
-            for name, tally in self.tagger.slots.items()
-        ]
-        columns = ["slot", "rule", "kind", "strength", "right", "wrong", "clause"]
-        return DataFrame(rows, columns=columns)
+    def editor(self, clauses: object, patterns: object) -> NoReturn:
+        remedy = "Train it further: sortal learn CORPUS --start FILE."
+        raise SortalError("a tagger has weights, not rules to revise", self.file, remedy=remedy)
 
-    def add_to(self, program: Program) -> None:
-        program.add(_NO_SLOTS)
+    def learned_further(self, add_rules: object, train: Callable[[Tagger], Model]) -> Model:
+        return train(self.tagger)
 
-    def apply(self, documents: Sequence[Document], labels: Labels = None) -> "TaggerApplication":
-        return TaggerApplication(self, documents, labels)
+    def rule_copier(self) -> NoReturn:
+        remedy = "Rules can use its fills, if you give it as --facts."
+        raise SortalError("a tagger has weights, not rules to take", self.file, remedy=remedy)
 
 
 def _account(slot: str, tally: Tally) -> str:
@@ -85,23 +108,17 @@ def _account(slot: str, tally: Tally) -> str:
     return legible(f"% {slot} takes {taken}, as learned from {tally.documents} documents.")
 
 
-class TaggerApplication:
+class TaggerApplication(Applied):
     def __init__(self, model: TaggerModel, documents: Sequence[Document], labels: Labels) -> None:
         self.model, self.documents, self._labels = model, documents, labels or {}
         self.analyses = model.tagger.knowledge.analyse(documents)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        pass
 
     @cached_property
     def candidates(self) -> list[list[Fill]]:
         return list(map(self.model.tagger.candidates, self.analyses))
 
     @cached_property
-    def facts(self) -> Facts:
+    def facts(self) -> Facts:  # type: ignore[override]
         """Every likely fill is an annotation, as it would be for rules."""
         tagger, knowledge = self.model.tagger, self.model.knowledge
         same = knowledge == tagger.knowledge
@@ -119,7 +136,7 @@ class TaggerApplication:
     def extractions(self) -> list[Extraction]:
         return self._rows(answers)
 
-    def every_fill(self) -> list[Extraction]:
+    def occurrences(self) -> list[Extraction]:
         """A tagger judges each occurrence, so it finds those that are worded otherwise too."""
         return self._rows(occurrences)
 
@@ -143,6 +160,5 @@ class TaggerApplication:
         self.facts.tables.add_terms("dial_fill", 5, fills)
         return self.facts.tables
 
-    def program(self) -> Iterator[str]:
-        yield from self.tables().source()
-        yield f"\n{_NO_SLOTS}{RUNTIME}"
+    def runtime(self) -> str:
+        return NO_SLOTS + RUNTIME

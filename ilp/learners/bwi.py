@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import brentq
 
-from ilp.extraction.model import SPAN
+from ilp.extraction.rule_set import SPAN
 from ilp.induction.bindings import Bindings
 from ilp.induction.search import Limits, Option, Search, Step, Steps
 from ilp.learners.problem import Learned, Problem

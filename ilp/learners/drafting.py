@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ilp.extraction.decoding import Places, Ranking, choose, rank
-from ilp.extraction.model import DOC, SPAN, Linking, Slot, SlotRule, vocabulary
 from ilp.extraction.model_writing import model_text
 from ilp.extraction.pairs import values_of
 from ilp.extraction.record_examples import TupleExamples
+from ilp.extraction.rule_set import DOC, SPAN, Linking, Slot, SlotRule, vocabulary
 from ilp.extraction.stacked_predictions import SHORTLIST
 from ilp.extraction.tuples import RECORD_FACTS
 from ilp.induction.bindings import Bindings, match

@@ -10,8 +10,9 @@ from ilp.extraction.annotating import Tagged, annotated_facts, training_labels
 from ilp.extraction.application import INFERENCES
 from ilp.extraction.background import read_background
 from ilp.extraction.bias import ANNOTATION_MODES, EVIDENCE, FRAME_MODES, TOKEN_MODES
-from ilp.extraction.model import DEFAULT_TEMPLATE, Model
+from ilp.extraction.model import Model
 from ilp.extraction.model_reading import parse_any_model
+from ilp.extraction.rule_set import DEFAULT_TEMPLATE
 from ilp.induction.database import Database
 from ilp.learners.bwi import bwi
 from ilp.learners.clausal import Clausal

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ilp.extraction.model import SPAN
+from ilp.extraction.rule_set import SPAN
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.scores import Information
 from ilp.learners.problem import Learned, Problem

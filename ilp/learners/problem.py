@@ -17,8 +17,8 @@ from case_frames.knowledge import Knowledge
 from ilp.extraction.bias import LOOKAHEAD
 from ilp.extraction.examples import SlotExamples, slot_examples
 from ilp.extraction.lexicon import Entries
-from ilp.extraction.model import SPAN
 from ilp.extraction.record_examples import TupleExamples
+from ilp.extraction.rule_set import SPAN
 from ilp.induction.bindings import Bindings
 from ilp.induction.chains import Chains
 from ilp.induction.database import Database

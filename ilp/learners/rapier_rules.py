@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from case_frames.span_facts import WINDOW
-from ilp.extraction.model import SPAN
+from ilp.extraction.rule_set import SPAN
 from ilp.learners.windows import END, LAYOUT, START, Bits, Condition, Place, Windows, pack
 from ilp.tasks.program import indicator
 from prolog.terms import Compound, Term, Var, compound, conjunction

@@ -8,7 +8,6 @@ import numpy as np
 from ilp.extraction.bias import CONTEXT_MODES, PAIR_FRAME_MODES, PAIR_MODES
 from ilp.extraction.candidates import Classes, add_candidates
 from ilp.extraction.examples import slot_examples
-from ilp.extraction.model import Linking
 from ilp.extraction.pairs import add_context_facts
 from ilp.extraction.record_examples import (
     Key,
@@ -21,6 +20,7 @@ from ilp.extraction.record_examples import (
     template_examples,
     tuple_shape,
 )
+from ilp.extraction.rule_set import Linking
 from ilp.extraction.schemas import Schema, records_of
 from ilp.extraction.tuples import add_filled, add_tuples
 from ilp.learners.problem import Problem, Training, TupleProblem

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ilp.extraction.bias import FRAME_MODES, LOOKAHEAD, TOKEN_MODES
-from ilp.extraction.model import SPAN
+from ilp.extraction.rule_set import SPAN
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.chains import Chains
 from ilp.induction.refinements import RefinementSpace

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from case_frames.span_facts import WINDOW
 from ilp.extraction.bias import LOOKAHEAD
-from ilp.extraction.model import SPAN
+from ilp.extraction.rule_set import SPAN
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.refinements import Link, RefinementSpace
 from ilp.learners.problem import Problem

@@ -6,7 +6,7 @@ from typing import Any, TypedDict, Unpack
 
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_corpus
-from ilp.extraction.model import DEFAULT_TEMPLATE
+from ilp.extraction.rule_set import DEFAULT_TEMPLATE
 from ilp.extraction.tagger_model import TaggerModel
 from ilp.tagging import Strategy, Tagger, TreeContext
 from ilp.tagging.combinations import Combination
@@ -55,7 +55,8 @@ def winnow(
 
 
 def train_further(
-    model: TaggerModel,
+    start: Tagger,
+    file: str,
     corpus: Source,
     slots: Iterable[str] | None,
     format: str | None,
@@ -71,15 +72,15 @@ def train_further(
     """A slot that the corpus never tags stays as it was."""
     if learner != WINNOW:
         remedy = "Leave out --learner. For rules that use its fills, give it as --facts."
-        raise SortalError(f"{learner} cannot go on from a tagger", model.file, remedy=remedy)
+        raise SortalError(f"{learner} cannot go on from a tagger", file, remedy=remedy)
     usual = {"evidence": "sorts", "template": DEFAULT_TEMPLATE}
     others = {name: value for name, value in others.items() if usual.get(name) != value}
     if fixed := [name for name in others if name in (*usual, *Tagging.__annotations__)]:
         cause = f"a tagger keeps the settings that it began with, so {fixed[0]} cannot be given"
-        raise SortalError(cause, model.file, remedy="Leave it out, or train a new tagger.")
+        raise SortalError(cause, file, remedy="Leave it out, or train a new tagger.")
     check_no_rule_options(**others)
-    knowledge = model.knowledge.extended(sorts, valency)
-    tagger = deepcopy(model.tagger, {id(model.tagger.knowledge): knowledge})
+    knowledge = start.knowledge.extended(sorts, valency)
+    tagger = deepcopy(start, {id(start.knowledge): knowledge})
     return _trained(tagger, corpus, slots, format, seed, passes, incremental)
 
 

@@ -10,9 +10,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ilp.extraction.entities import NAMED
-from ilp.extraction.model import DEFAULT_TEMPLATE
 from ilp.extraction.polarity import POLARITIES
 from ilp.extraction.rows import encodable
+from ilp.extraction.rule_set import DEFAULT_TEMPLATE
 from ilp.extraction.store import Store
 from ilp.maps import names
 from ilp.maps.layout import Layout, lay_out

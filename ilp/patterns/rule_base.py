@@ -71,6 +71,16 @@ class RuleBase:
             raise Problems(self.problems)
         return self
 
+    def single_slots(self, outputs: Mapping[str, Sequence[str]]) -> frozenset[str]:
+        """The slots of these predicates that are filled only under the overlap policy `one`."""
+        many = {s for name in outputs if self.scope.policy(name) != "one" for s in outputs[name]}
+        return frozenset(slot for slots in outputs.values() for slot in slots) - many
+
+    def plugins(self) -> dict[str, bool]:
+        """The required Python functions, each with whether an action calls it for its effects."""
+        effects = {effect.call.value for rule in self.all_rules() for effect in rule.effects}
+        return {name: name in effects for name in self.scope.required}
+
     def all_rules(self) -> Iterator[Rule]:
         """The rules of the user's files, without the built-in ones."""
         own = {statement.node for statement in self.statements}

@@ -130,7 +130,10 @@ class Rules(Protocol):
     clauses: list[Element]
     wrong: frozenset[Example]
     false_alarm: float  # What a wrong negative example weighs, when a wrong positive weighs 1.
-    positives: int  # How many positive examples there are.
+
+    @property
+    def score(self) -> float:
+        """F1 on the examples."""
 
     @property
     def tops(self) -> Sequence[str]:

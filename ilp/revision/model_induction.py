@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ilp.extraction.bias import FRAME_MODES, LOOKAHEAD, TOKEN_MODES
-from ilp.extraction.model import DOC, SPAN, Slot, SlotRule, label_of
 from ilp.extraction.model_writing import format_rule
+from ilp.extraction.rule_set import DOC, SPAN, Slot, SlotRule, label_of
 from ilp.induction.bindings import Bindings
 from ilp.induction.chains import Chains
 from ilp.induction.refinements import RefinementSpace

@@ -11,8 +11,8 @@ import numpy as np
 
 from case_frames.readers import Source
 from ilp.extraction.application import Application, anchored
-from ilp.extraction.model import RuleModel, Slot, SlotRule, is_declaration, label_of
-from ilp.extraction.rule_reading import parse_model
+from ilp.extraction.rule_model import parse_model
+from ilp.extraction.rule_set import RuleSet, Slot, SlotRule, is_declaration, label_of
 from ilp.extraction.stacked_predictions import SHORTLIST
 from ilp.induction.bindings import Bindings, match
 from ilp.patterns.editing import Edit
@@ -20,7 +20,7 @@ from ilp.revision.clauses import PrologText, name_of
 from ilp.revision.elements import Blame, Change, Edits, Element, Example, Fault, Trial, by_predicate
 from ilp.revision.model_induction import ModelInducer
 from ilp.revision.tags import Tags, false_alarm, read_tagged
-from ilp.revision.voting import DOCUMENT, FILLER, Ballot
+from ilp.revision.voting import DOCUMENT, FILLER, Ballot, answers
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError
 from prolog.printing import format_indicator
@@ -36,15 +36,15 @@ _COMPARISONS = ("<", "=<", ">", ">=", "=:=", "=\\=", "=", "\\=")
 class ModelRules:
     links: Sequence[tuple[str, str]] = ()
 
-    def __init__(self, text: str, file: str, corpus: Source | None, format: str | None) -> None:
-        self.file, model = file, parse_model(text, file)
+    def __init__(self, model: RuleSet, corpus: Source | None, format: str | None) -> None:
+        self.file = file = model.file
         if corpus is not None and (model.needs_facts or model.has_records):
             what = "reads an outside tagger's labels" if model.needs_facts else "fills records"
             raise SortalError(
                 f"a model that {what} cannot be revised", file, remedy="Learn it again."
             )
         documents = read_tagged(corpus, format, model.slot_names)
-        self.tags = Tags(documents, {slot.name for slot in model.slots if slot.decoder == "one"})
+        self.tags = Tags(documents, model.single_slots)
         self.application = Application(model, documents)
         counted = self.tags.counted(model.slot_names) if documents else []
         slots = (slot for slot in model.slots if slot.name in counted)
@@ -62,10 +62,15 @@ class ModelRules:
     def sorts(self) -> "Hierarchy":
         return self.model.knowledge.hierarchy
 
+    @property
+    def score(self) -> float:
+        outcomes = self.application.decoded(self.model.slots)
+        return self.tags.score({slot: answers(outcome) for slot, outcome in outcomes.items()})
+
     def load(self, text: str) -> None:
         self._use(parse_model(text, self.file))
 
-    def _use(self, model: RuleModel) -> None:
+    def _use(self, model: RuleSet) -> None:
         self.model, self.text, self.source = model, model.text, PrologText(model.text, self.file)
         self.slots = {format_indicator(slot.predicate, 2): slot for slot in model.slots}
         self.clauses = self.source.elements(lambda c: name_of(c.head) in self.slots, _kind)
@@ -162,6 +167,7 @@ class ModelRules:
     def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
         for name, slot in self.slots.items():
             own = [example for example in examples if example.slot == slot.name]
+            own = [example for example in own if self.tags.places(example)]
             for example in own:
                 if example.positive:
                     yield from ((Fault(clause, True, example),) for clause in self.groups[name])

@@ -56,10 +56,8 @@ class Reviser:
 
     @property
     def score(self) -> float:
-        """F1 on the examples. It is 1 when none is wrong."""
-        wrong = self.rules.wrong
-        right = self.rules.positives - sum(example.positive for example in wrong)
-        return 2 * right / (2 * right + len(wrong)) if wrong else 1.0
+        """F1 on the examples, as `evaluate` gives it."""
+        return self.rules.score
 
     @property
     def graph(self) -> RuleGraph:

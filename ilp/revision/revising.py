@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING
 
@@ -70,24 +71,24 @@ def reviser(
 
 
 def _opened(text: str, file: str, examples: Examples | None, format: str | None) -> Rules:
-    from ilp.extraction.pattern_model import is_dial
-    from ilp.tagging.storing import is_tagger
+    from ilp.extraction.model_reading import is_prolog, parse_any_model
 
-    if is_tagger(text):
-        remedy = "Train it further: sortal learn CORPUS --start FILE."
-        raise SortalError("a tagger has weights, not rules to revise", file, remedy=remedy)
     on_task = isinstance(examples, Task) or (format is None and is_task(examples))
-    if is_dial(text, file):
-        if on_task:
-            raise SortalError("DIAL rules are revised on tagged documents, and not on a task", file)
-        from ilp.revision.rule_bases import PatternRules
-
-        return PatternRules(text, file, examples, format)  # type: ignore[arg-type]
-    if isinstance(examples, Task) or (examples is None and "\nsortal_model(" not in text):
-        return TheoryRules(text, file, examples)
-    if on_task and isinstance(examples, str | PathLike):
-        with read_task(examples) as task:
-            return TheoryRules(text, file, task)
+    if is_prolog(text, file):
+        if isinstance(examples, Task) or (examples is None and "\nsortal_model(" not in text):
+            return TheoryRules(text, file, examples)
+        if on_task and isinstance(examples, str | PathLike):
+            with read_task(examples) as task:
+                return TheoryRules(text, file, task)
     from ilp.revision.models import ModelRules
+    from ilp.revision.rule_bases import PatternRules
 
-    return ModelRules(text, file, examples, format)
+    model = parse_any_model(text, file)
+    opening = model.editor(
+        clauses=lambda rules: partial[Rules](ModelRules, rules),
+        patterns=lambda rules: partial[Rules](PatternRules, rules),
+    )
+    if on_task:
+        cause = f"{model.language} rules are revised on tagged documents, and not on a task"
+        raise SortalError(cause, file)
+    return opening(examples, format)

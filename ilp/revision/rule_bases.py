@@ -29,8 +29,9 @@ MOST_WAYS = 400  # For one rule at one of them.
 
 
 class PatternRules:
-    def __init__(self, text: str, file: str, corpus: Source | None, format: str | None) -> None:
-        self.file, base = file, parse_rules(text, file)
+    def __init__(self, base: RuleBase, corpus: Source | None, format: str | None) -> None:
+        text, file = base.tree.source.text, base.tree.source.file
+        self.file = file
         if base.needs_facts and corpus is not None:
             raise SortalError("rules that read an outside tagger's labels cannot be revised", file)
         own = {
@@ -45,8 +46,7 @@ class PatternRules:
         for name, filled in self.outputs.items():
             for slot in filled:
                 self.fillers.setdefault(slot, []).append(name)
-        policies = {s: {base.scope.policy(n) for n in names} for s, names in self.fillers.items()}
-        self.tags = Tags(documents, {slot for slot in policies if policies[slot] == {"one"}})
+        self.tags = Tags(documents, base.single_slots(self.outputs))
         self.fillers = {slot: self.fillers[slot] for slot in self.tags.counted(self.fillers)}
         self.matcher = Matcher(base, base.files.knowledge.facts(documents))
         self.probes, self.inducer = Probes(self.matcher), PatternInducer(self)
@@ -68,6 +68,18 @@ class PatternRules:
     @property
     def sorts(self) -> "Hierarchy":
         return self.base.files.knowledge.hierarchy
+
+    @property
+    def score(self) -> float:
+        """Of what is extracted or, if only the slots of helpers are tagged, of those."""
+        extracted = {slot for slots in self.base.outputs.values() for slot in slots}
+        outputs = self.outputs if extracted.isdisjoint(self.fillers) else self.base.outputs
+        found: dict[str, list[Answer]] = {slot: [] for slots in outputs.values() for slot in slots}
+        for name in outputs:
+            known = self._answers[name] if name in self._answers else _answers(self.matcher, name)
+            for slot, answers in known.items():
+                found.setdefault(slot, []).extend(answers)
+        return self.tags.score(found)
 
     def load(self, text: str) -> None:
         old, base = self.base, parse_rules(text, self.file, self.base.files.texts)
@@ -111,11 +123,7 @@ class PatternRules:
                 continue
             table = matcher.table(chosen_name(name))
             if name not in self._tables or not np.array_equal(table, self._tables[name]):
-                tables[name], answers[name] = table, {}
-                for found in matches(matcher, name):
-                    for fill in found.fills:
-                        answer = found.document, fill.start, fill.end, found.confidence
-                        answers[name].setdefault(fill.slot, []).append(answer)
+                tables[name], answers[name] = table, _answers(matcher, name)
         every = self._answers | answers
         wrong = {
             slot: self.tags.wrong(slot, (a for name in names for a in every[name].get(slot, ())))
@@ -132,13 +140,14 @@ class PatternRules:
 
     def extents(self, example: Example) -> list[tuple[int, int]]:
         """The positions around each place of an example."""
-        starts, ends = self.matcher.positions.covering(*np.array(self.tags.places(example)).T)
+        places = np.array(self.tags.places(example), np.intp).reshape(-1, 3)
+        starts, ends = self.matcher.positions.covering(*places.T)
         return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
     def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
         aligner = Aligner(self.layouts, self.probes)
         budget = 1 + (len(examples) <= MOST_FOR_PAIRS)
-        for example in examples:
+        for example in filter(self.tags.places, examples):
             found: dict[Blame, None] = {}
             self.near[example] = []
             for name in self.fillers[example.slot]:
@@ -251,6 +260,16 @@ class PatternRules:
         if faults[0].generalise == element.negated:
             return ()
         return self.inducer.rules(element, faults, tuple(primitives))
+
+
+def _answers(matcher: Matcher, name: str) -> dict[str, list[Answer]]:
+    """A predicate's fills, by slot."""
+    answers: dict[str, list[Answer]] = {}
+    for found in matches(matcher, name):
+        for fill in found.fills:
+            answer = found.document, fill.start, fill.end, found.confidence
+            answers.setdefault(fill.slot, []).append(answer)
+    return answers
 
 
 def _place(step: Step) -> int:

@@ -1,10 +1,13 @@
-"""The tags of a corpus as examples. Whatever else the rules extract is a negative one."""
+"""The labels of a corpus, and the fills that the judge finds wrong, as a reviser's examples."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from os import PathLike
 
 from case_frames.documents import Document
 from case_frames.readers import Source, read_documents
+from ilp.extraction.judge import Judge, Label, judged, labelled_slots, wording
+from ilp.extraction.rows import Extraction
 from ilp.revision.elements import Example
 from prolog.errors import SortalError
 
@@ -16,7 +19,7 @@ def read_tagged(source: Source | None, format: str | None, slots: Sequence[str])
     if source is None:
         return []
     documents = read_documents(source, format=format, slots=slots)
-    tagged = sorted({tag.slot for document in documents for tag in document.annotations})
+    tagged = sorted(labelled_slots(documents))
     if not documents or (tagged and not set(tagged).intersection(slots)):
         place = source if isinstance(source, str | PathLike) else None
         cause = f"nothing here is tagged with a slot of the rules ({', '.join(slots[:12])})"
@@ -32,61 +35,51 @@ def false_alarm(positives: int, wrong: Collection[Example]) -> float:
 
 
 class Tags:
-    """A `single` slot has one answer in a document, which is right if any tag has its text."""
+    """Documents are known by their numbers. A `single` slot takes one fill in each."""
 
     def __init__(self, documents: Sequence[Document], single: Collection[str]) -> None:
         self.documents, self.single = documents, single
         self.numbers = {document.id: number for number, document in enumerate(documents)}
-        self.spans: dict[str, dict[int, list[tuple[int, int]]]] = {}
-        self._wanted: dict[str, dict[object, Example]] = {}
-        self._right: dict[str, dict[object, Example]] = {}
-        for number, document in enumerate(documents):
-            for tag in sorted(document.annotations):
-                slot, place = tag.slot, (number, tag.start, tag.end)
-                self.spans.setdefault(slot, {}).setdefault(number, []).append(place[1:])
-                wanted = self._wanted.setdefault(slot, {})
-                example = self.example(True, slot, *place)
-                example = wanted.setdefault(number if slot in single else place, example)
-                self._right.setdefault(slot, {})[self._key(slot, *place)] = example
+        self._labelled = labelled_slots(documents)
+        self._judge = cache(lambda slot: Judge(documents, [slot], single))
+        self._example = cache(lambda label: _example(True, label))
 
     def counted(self, slots: Iterable[str]) -> list[str]:
         """A slot that no document tags is left alone, unless nothing at all is tagged."""
-        return [slot for slot in slots if slot in self.spans or not self.spans]
-
-    def example(self, positive: bool, slot: str, number: int, start: int, end: int) -> Example:
-        document = self.documents[number]
-        text = " ".join(document.text[start:end].split())
-        return Example(positive, text, document.id, slot, start, end)
+        return [slot for slot in slots if slot in self._labelled or not self._labelled]
 
     def places(self, example: Example) -> list[tuple[int, int, int]]:
-        """Where the rules would have to match, or have matched."""
-        number = self.numbers[example.document]
-        if example.positive and example.slot in self.single:
-            return [(number, *span) for span in self.spans[example.slot][number]]
-        return [(number, example.start, example.end)]
+        """Where the rules would have to match, or have matched. A label may have no place."""
+        spans = self._judge(example.slot).alternatives(example) if example.positive else [example]
+        return sorted((self.numbers[s.document], s.start, s.end) for s in spans if s.start >= 0)
 
     def answered(self, slot: str, number: int, start: int, end: int) -> Example | None:
         """The positive example that a fill would put right."""
-        if number not in self.spans.get(slot, ()):
-            return None
-        return self._right[slot].get(self._key(slot, number, start, end))
+        document = self.documents[number]
+        span = Label(document.id, slot, document.text[start:end], start, end)
+        label = self._judge(slot).answered(span)
+        return self._example(label) if label else None
 
     def wrong(self, slot: str, answers: Iterable[Answer]) -> frozenset[Example]:
-        if slot in self.single:
-            best_first = sorted(answers, key=lambda answer: -answer[3])
-            answers = {answer[0]: answer for answer in best_first[::-1]}.values()
-        wrong = set(self._wanted.get(slot, {}).values())
-        for number, start, end, _ in answers:
-            if example := self.answered(slot, number, start, end):
-                wrong.discard(example)
-            else:
-                wrong.add(self.example(False, slot, number, start, end))
-        return frozenset(wrong)
+        verdicts = self._judge(slot).verdicts(self._rows(slot, answers))
+        wrong = (_example(False, row) for row in verdicts.wrong)
+        return frozenset([*wrong, *map(self._example, verdicts.missed)])
 
     def positives(self, slots: Iterable[str]) -> int:
-        return sum(len(self._wanted.get(slot, ())) for slot in slots)
+        return sum(len(self._judge(slot).verdicts([]).missed) for slot in slots)
 
-    def _key(self, slot: str, number: int, start: int, end: int) -> object:
-        if slot in self.single:
-            return number, " ".join(self.documents[number].text[start:end].split())
-        return number, start, end
+    def score(self, answers: Mapping[str, Iterable[Answer]]) -> float:
+        """The micro-averaged F1 that `evaluate` gives these slots, or 1 if nothing is wrong."""
+        rows = (row for slot in answers for row in self._rows(slot, answers[slot]))
+        verdicts = judged(rows, self.documents, list(answers), "one")
+        errors, right = len(verdicts.wrong) + len(verdicts.missed), len(verdicts.right)
+        return 2 * right / (2 * right + errors) if errors else 1.0
+
+    def _rows(self, slot: str, answers: Iterable[Answer]) -> Iterator[Extraction]:
+        for number, start, end, confidence in answers:
+            name, text = self.documents[number].id, self.documents[number].text[start:end]
+            yield Extraction(name, "", 1, slot, text, start, end, confidence, "")
+
+
+def _example(positive: bool, span: Label | Extraction) -> Example:
+    return Example(positive, wording(span.text), span.document, span.slot, span.start, span.end)

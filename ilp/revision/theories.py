@@ -122,6 +122,11 @@ class TheoryRules:
     def sorts(self) -> "Hierarchy | None":
         return self.task.hierarchy if self.task else None
 
+    @property
+    def score(self) -> float:
+        right = self.positives - sum(example.positive for example in self.wrong)
+        return 2 * right / (2 * right + len(self.wrong)) if self.wrong else 1.0
+
     def load(self, text: str) -> None:
         source = PrologText(text, self.file)
         defined: dict[tuple[str, int], list[Clause]] = {p: [] for p in self.defined}

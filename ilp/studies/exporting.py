@@ -8,7 +8,7 @@ from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_corpus
 from ilp.extraction.bias import EVIDENCE, FRAME_MODES, TOKEN_MODES
 from ilp.extraction.examples import slot_examples
-from ilp.extraction.model import vocabulary
+from ilp.extraction.rule_set import vocabulary
 from ilp.tasks.modes import Mode, mode
 from ilp.tasks.program import Program
 from ilp.tasks.task import Task

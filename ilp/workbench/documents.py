@@ -9,10 +9,9 @@ from nicegui import ui
 
 from ilp.workbench.annotating import annotate
 from ilp.workbench.document_list import DocumentList
-from ilp.workbench.inspecting import Rules
+from ilp.workbench.inspecting import Rules, error_counts
 from ilp.workbench.reader import Reader
 from ilp.workbench.shelves import CorpusShelf, shelf
-from ilp.workbench.trying import scored
 from ilp.workbench.visit import Visit, url
 from ilp.workbench.widgets import Meter, box, empty, named, panel
 from prolog.legible import counted
@@ -132,12 +131,11 @@ class DocumentsPage:
                 await self._open(self.list.names[0])
 
     async def _count_errors(self) -> dict[str, int]:
-        opened = await self.visit.work(self.visit.project.open, self.rules.value)
-        rules = opened.name, opened.text
+        assert self.reader.rules and self.list.shelf is not None
+        corpus = self.visit.project.root, self.source.value, self.list.shelf.slots
         self._meter("Scoring")
         try:
-            job = partial(scored, self.visit.project.root, *rules, self.source.value)
-            errors = (await self.visit.job(job, self._meter)).errors
+            job = partial(error_counts, self.reader.rules, *corpus)
+            return await self.visit.job(job, self._meter)
         finally:
             self._meter.element.visible = False
-        return {str(name): count for name, count in errors["document"].value_counts().items()}

@@ -4,6 +4,7 @@ Rules run there, and not in a thread, since a regular expression can hold up a w
 """
 
 import warnings
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,11 +17,12 @@ from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from case_frames.readers import read_documents
 from case_frames.structures import Analysis
-from ilp.extraction.model import Model, RuleModel
-from ilp.extraction.pattern_model import PatternModel
+from ilp.extraction.extracting import extractions, labels_for
+from ilp.extraction.model import Model
 from ilp.extraction.reasons import Reason
 from ilp.extraction.rows import Extraction, as_rows
 from ilp.workbench.marks import Mark, marks_of
+from ilp.workbench.trying import project_at
 from prolog.errors import SortalError
 
 _USUAL = Knowledge()
@@ -47,22 +49,26 @@ def _model(rules: Rules) -> Model:
 
 
 def extracted(rules: Rules, document: Document, tagged: frozenset[str]) -> list[Mark]:
+    return _marks(rules, [document], tagged)[document.id]
+
+
+def error_counts(rules: Rules, root: Path, corpus: str, tagged: frozenset[str]) -> dict[str, int]:
+    """How many wrong and missed marks each document has, if it has any."""
+    marks = _marks(rules, project_at(root).documents(corpus), tagged)
+    return Counter(name for name in marks for m in marks[name] if m.kind in ("wrong", "missed"))
+
+
+def _marks(
+    rules: Rules, documents: Sequence[Document], tagged: frozenset[str]
+) -> dict[str, list[Mark]]:
     """Fills are judged if their slot is among those `tagged` in the corpus."""
     model, known = _model(rules), {slot.lower() for slot in tagged}
-    [document] = read_documents([document], slots=model.slot_names)
-    rows = as_rows(ilp.extract(model, [document], jobs=1))
+    documents = read_documents(documents, slots=model.slot_names)
+    rows = defaultdict(list)
+    for row in extractions(model, documents, False, labels_for(model, None, documents)):
+        rows[row.document].append(row)
     judged = [slot for slot in model.slot_names if slot.lower() in known]
-    return marks_of(document, rows, judged, _single_slots(model))
-
-
-def _single_slots(model: Model) -> set[str]:
-    """Those of which the model gives one fill for each document."""
-    if isinstance(model, PatternModel):
-        outputs, policy = model.base.outputs, model.base.scope.policy
-        many = {slot for name, slots in outputs.items() if policy(name) != "one" for slot in slots}
-        return set(model.slot_names) - many
-    slots = model.slots if isinstance(model, RuleModel) else ()
-    return {slot.name for slot in slots if slot.decoder == "one"}
+    return {d.id: marks_of(d, rows[d.id], judged, model.single_slots) for d in documents}
 
 
 def makers(

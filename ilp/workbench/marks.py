@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from case_frames.documents import Document
+from ilp.extraction.judge import Judge
 from ilp.extraction.rows import Extraction
 
 Kind = Literal["right", "wrong", "missed", "fill", "tag", "proposal", "focus"]
@@ -44,25 +45,20 @@ def marks_of(
 ) -> list[Mark]:
     """A mark for each fill, and for each tag that is not exactly a fill.
 
-    As in `evaluate`, a fill of a `judged` slot is right if its words are tagged anywhere.
-    A `single` slot takes one fill, so once that is right, its other tags are not missed.
+    Only the `judged` slots have right, wrong and missed marks, and each error has one mark. That
+    of a label with no place in the text has offsets below 0.
     """
-    tags = {(t.start, t.end, t.slot): document.text[t.start : t.end] for t in document.annotations}
-    right = {(slot, *text.split()) for (_, _, slot), text in tags.items()}
-    right |= {(slot, *text.split()) for slot, text in document.unaligned}
-    found = {(row.slot, *row.text.split()) for row in rows}
-    settled = {slot for slot, *_ in found & right if slot in single}
-    marks: dict[tuple[int, int, str], Mark] = {}
-    for row in rows:
-        kind: Kind = "right" if (row.slot, *row.text.split()) in right else "wrong"
-        place = row.start, row.end, row.slot
-        mark = Mark(*place, kind if row.slot in judged else "fill", row.rule, row.confidence)
-        marks.setdefault(place, mark)
-    for place, text in tags.items():
-        missed = place[2] in judged and (place[2], *text.split()) not in found
-        marks.setdefault(
-            place, Mark(*place, "missed" if missed and place[2] not in settled else "tag")
-        )
+    verdicts = Judge([document], judged, single).verdicts(rows)
+    kinds: dict[Extraction, Kind] = {
+        row: "right" if ok else "wrong" for row, ok in verdicts.answers
+    }
+    every = [
+        *(Mark(r.start, r.end, r.slot, kinds[r], r.rule, r.confidence) for r in kinds),
+        *(Mark(label.start, label.end, label.slot, "missed") for label in verdicts.missed),
+        *(Mark(r.start, r.end, r.slot, "fill", r.rule, r.confidence) for r in rows),
+        *(Mark(tag.start, tag.end, tag.slot, "tag") for tag in document.annotations),
+    ]
+    marks = {(mark.start, mark.end, mark.slot): mark for mark in reversed(every)}
     return [marks[place] for place in sorted(marks)]
 
 

@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import ilp
-from ilp.extraction.model import Model, RuleModel
 from ilp.extraction.model_reading import parse_any_model
-from ilp.extraction.pattern_model import PatternModel
 from ilp.studies.splits import split
 from ilp.workbench.project import Project
 from prolog.errors import SortalError
@@ -48,19 +46,11 @@ class Learned:
 def checked(path: Path, text: str) -> tuple[list[SortalError], dict[str, int]]:
     """The problems of a rule file's text or, if it has none, the line of each rule."""
     try:
-        return [], _lines(parse_any_model(text, str(path)))
+        return [], parse_any_model(text, str(path)).rule_lines()
     except Problems as problems:
         return list(problems.errors), {}
     except SortalError as problem:
         return [problem], {}
-
-
-def _lines(model: Model) -> dict[str, int]:
-    if isinstance(model, PatternModel):
-        own = (rule for rule in model.base.all_rules() if rule.node.source.file == model.file)
-        return {rule.label: rule.node.line for rule in own}
-    parts = model.parts if isinstance(model, RuleModel) else ()
-    return {rule.label: rule.line for part in parts for rule in part.rules}
 
 
 def scored(root: Path, name: str, text: str, corpus: str) -> "Evaluation":
@@ -84,6 +74,5 @@ def learned(root: Path, learner: str, lesson: Lesson) -> Learned:
     scores, by_rule, *_ = ilp.evaluation(model, test)
     counts = by_rule.groupby("rule")[["right", "answered"]].sum()
     rules = model.rules().drop_duplicates("rule")[["rule", "slot", "clause"]].join(counts, "rule")
-    suffix = {RuleModel: ".pl", PatternModel: ".dial"}.get(type(model), ".tagger")
-    rules = rules[:0] if suffix == ".tagger" else rules.fillna(0)
-    return Learned(model.text, suffix, scores, rules, seconds)
+    rules = rules[rules["rule"].isin(model.rule_lines())].fillna(0)
+    return Learned(model.text, model.suffix, scores, rules, seconds)

@@ -10,7 +10,7 @@ from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from case_frames.structures import Analysis, Word
 from case_frames.tokens import Tokens, shape
-from ilp.extraction.model import vocabulary
+from ilp.extraction.rule_set import vocabulary
 
 TEXT = "Talk: Robots\n\n  Acme Inc bought a unit of Bolt Ltd at 4-5pm.\nAcme didn't pay."
 

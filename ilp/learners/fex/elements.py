@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ilp.extraction.model import SPAN
+from ilp.extraction.rule_set import SPAN
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.refinements import Link, RefinementSpace
 from ilp.induction.search import Step

@@ -13,7 +13,7 @@ from case_frames.span_facts import LONGEST_SPAN, WINDOW
 from case_frames.tokens import split
 from ilp.extraction.candidates import Classes, add_candidates
 from ilp.extraction.examples import SlotExamples
-from ilp.extraction.model import SPAN
+from ilp.extraction.rule_set import SPAN
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.search import Step, Steps, goals
 from ilp.learners.fex.elements import chain

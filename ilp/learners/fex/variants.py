@@ -10,7 +10,7 @@ from functools import cache
 
 from case_frames.graphs import END, START, Graphs
 from case_frames.span_facts import WINDOW
-from ilp.extraction.model import SPAN
+from ilp.extraction.rule_set import SPAN
 from ilp.induction.search import Step
 from ilp.learners.fex.elements import chain
 from ilp.learners.fex.rules import Bench, Rule

@@ -4,7 +4,7 @@ import pytest
 
 import ilp
 from case_frames.documents import Annotation, Document
-from ilp.extraction.rule_reading import parse_model
+from ilp.extraction.rule_model import parse_model
 from ilp.learners.demo import CORPUS
 from prolog.errors import SortalError
 

@@ -5,7 +5,7 @@ import pytest
 import ilp
 from case_frames.documents import Document
 from ilp.extraction import application
-from ilp.extraction.rule_reading import parse_model
+from ilp.extraction.rule_model import parse_model
 from prolog.errors import SortalError, SortalWarning
 
 LEARNED = Path(__file__).parents[2] / "fixtures" / "model-format-1.pl"

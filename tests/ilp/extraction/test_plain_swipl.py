@@ -13,7 +13,8 @@ import ilp
 from case_frames.documents import Annotation, Document
 from case_frames.readers import read_documents
 from ilp.extraction.decoding import Places, choose, rank
-from ilp.extraction.model import RUNTIME, SlotRule
+from ilp.extraction.model import RUNTIME
+from ilp.extraction.rule_set import SlotRule
 from ilp.learners.demo import CORPUS
 from prolog import KnowledgeBase
 from prolog.terms import Clause

@@ -82,7 +82,9 @@ def folder(tmp_path_factory):
         rows = applied.extractions()
         results = extraction_results(applied.facts, rows, digests)
         facts = fact_results(applied.facts, digests, applied.tables())
-        (folder / "facts.pl").write_text("".join(applied.program()), encoding="utf-8")
+        (folder / "facts.pl").write_text(
+            "".join(applied.tables().source()) + applied.runtime(), encoding="utf-8"
+        )
     ilp.write_extractions(as_table(rows), folder / "rows.pl")
     parts = {"all": results + facts, "one": results[:3] + facts[:2], "two": results + facts[2:]}
     for name, own in parts.items():

@@ -9,7 +9,7 @@ import ilp
 from case_frames.documents import Annotation, Document
 from case_frames.readers import read_documents
 from ilp.extraction.examples import slot_examples
-from ilp.extraction.model import RuleModel
+from ilp.extraction.rule_model import RuleModel
 from ilp.learners.demo import CORPUS
 from ilp.learners.learning import LEARNERS
 

@@ -14,7 +14,7 @@ import ilp
 from case_frames.documents import Annotation, Argument, Document, Relation, Value
 from ilp.cli import main
 from ilp.extraction.rows import Extraction
-from ilp.extraction.rule_reading import parse_model
+from ilp.extraction.rule_model import parse_model
 from ilp.extraction.scoring import score
 from prolog.errors import SortalError, SortalWarning
 

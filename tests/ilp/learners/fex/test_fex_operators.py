@@ -12,7 +12,7 @@ from case_frames.graphs import Graphs
 from case_frames.knowledge import Knowledge
 from ilp.extraction.bias import FRAME_MODES, TOKEN_MODES
 from ilp.extraction.examples import slot_examples
-from ilp.extraction.model import SPAN
+from ilp.extraction.rule_set import SPAN
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.database import Database
 from ilp.induction.rules import readable_body

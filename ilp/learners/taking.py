@@ -8,12 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ilp.extraction.model import Model, RuleModel
-from ilp.extraction.model_reading import load_model, parse_any_model
-from ilp.extraction.pattern_model import PatternModel, is_dial
-from ilp.extraction.tagger_model import TaggerModel
-from ilp.learners.taking.dial import dial_addition
-from ilp.learners.taking.prolog import prolog_addition
+from ilp.extraction.model import Model
+from ilp.extraction.model_reading import check_same_language, load_model, parse_any_model
 from prolog.errors import SortalError, suggestion
 from prolog.files import FilePath, read_text
 from prolog.output_files import write_edited
@@ -28,12 +24,9 @@ def take(model: FilePath | Model, rules: str | Iterable[str], into: FilePath) ->
     Gives the rows of `Model.rules` that the file has gained. Rules that it has are not repeated.
     """
     model, path = load_model(model), Path(into)
-    if isinstance(model, TaggerModel):
-        remedy = "Rules can use its fills, if you give it as --facts."
-        raise SortalError("a tagger has weights, not rules to take", model.file, remedy=remedy)
     text = read_text(path) if path.exists() else ""
-    labels = _chosen(model, [rules] if isinstance(rules, str) else list(rules))
-    more, added = addition(model, labels, text, str(path))
+    names = [rules] if isinstance(rules, str) else list(rules)
+    more, added = addition(model, names, text, str(path))
     table = parse_any_model(text + more, str(path)).rules()
     if missing := set(added).difference(table["rule"]):
         cause = f"{min(missing)} would have no effect at the end of this file"
@@ -43,26 +36,13 @@ def take(model: FilePath | Model, rules: str | Iterable[str], into: FilePath) ->
     return table[table["rule"].isin(added)].reset_index(drop=True)
 
 
-def addition(model: Model, labels: list[str], text: str, file: str) -> tuple[str, list[str]]:
+def addition(model: Model, names: list[str], text: str, file: str) -> tuple[str, list[str]]:
     """What to put after the text of a rule file, and the labels that the new rules have there."""
-    _check_language(isinstance(model, PatternModel), text, file)
-    if isinstance(model, PatternModel):
-        blocks, added = dial_addition(model, labels, text, file)
-    else:
-        assert isinstance(model, RuleModel)
-        blocks, added = prolog_addition(model, labels, text, file)
+    copier, labels = model.rule_copier(), _chosen(model, names)
+    check_same_language(model, text, file)
+    blocks, added = copier(labels, text, file)
     gap = "\n" * (2 - text.endswith("\n")) if text else ""
     return (gap + "\n\n".join(blocks) + "\n" if added else ""), added
-
-
-def _check_language(dial: bool, text: str, file: str) -> None:
-    """A file with no rules yet may become either, unless its name says which."""
-    blank = all(line.lstrip().startswith("//") for line in text.split("\n") if line.strip())
-    undecided = blank and Path(file).suffix.lower() not in (".pl", ".dial")
-    if not undecided and is_dial(text, file) != dial:
-        ours, theirs = ("DIAL", "Prolog") if dial else ("Prolog", "DIAL")
-        remedy = f"Keep them in a {ours} file, or choose a learner that writes {theirs}."
-        raise SortalError(f"this file is {theirs}, and the rules are {ours}", file, None, remedy)
 
 
 def _chosen(model: Model, names: list[str]) -> list[str]:

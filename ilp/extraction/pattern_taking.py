@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 
-from ilp.extraction.pattern_model import PatternModel
 from ilp.patterns import Edit, Node, RuleBase, apply, parse_rules, quote
 from ilp.patterns.loading import Statement
 
@@ -13,9 +12,9 @@ _NAMING = ("name", "call", "feature", "variable", "head", "class", "setting")
 
 
 def dial_addition(
-    model: PatternModel, labels: Sequence[str], text: str, file: str
+    base: RuleBase, labels: Sequence[str], text: str, file: str
 ) -> tuple[list[str], list[str]]:
-    base, own = model.base, parse_rules(text, file)
+    own = parse_rules(text, file)
     rules = [rule for rule in base.all_rules() if rule.label in labels]
     predicates = list(dict.fromkeys(rule.predicate for rule in rules))
     chosen = [each for each in base.statements if each.node in {rule.node for rule in rules}]
@@ -23,7 +22,7 @@ def dial_addition(
     helpers: dict[str, None] = {}
 
     def written(statement: Statement) -> str:
-        return _written(statement, names, Path(model.file).parent, Path(file).parent)
+        return _written(statement, names, Path(base.tree.source.file).parent, Path(file).parent)
 
     for name in reversed(_needed(base, chosen, predicates)):
         for names[name] in (f"{name}{n}" if n > 1 else name for n in count(1)):
@@ -42,7 +41,7 @@ def dial_addition(
             opening = "".join(f"{_opening(b, names)} {{ " for b in statement.blocks)
             blocks.append(f"{opening}{label}: {bare[len(opening) :]}")
             added.append(label)
-    declared = [*_imports(model, own, file), *_declarations(base, own, predicates)]
+    declared = [*_imports(base, own, file), *_declarations(base, own, predicates)]
     return list(filter(None, ["\n".join(declared), *blocks, "\n".join(helpers)])), added
 
 
@@ -117,12 +116,13 @@ def _relative(path: Path, folder: Path) -> str:
     return quote(Path(os.path.relpath(path, folder)).as_posix())
 
 
-def _imports(model: PatternModel, own: RuleBase, file: str) -> Iterator[str]:
+def _imports(base: RuleBase, own: RuleBase, file: str) -> Iterator[str]:
     """The model's Prolog, sorts and valency files. Its other DIAL files are copied as needed."""
-    for key, text in model.base.files.texts.items():
+    folder = Path(base.tree.source.file).parent
+    for key, text in base.files.texts.items():
         imported = Path(key).suffix.lower() in (".pl", ".sorts", ".valency")
         if imported and text not in own.files.texts.values():
-            yield f"import {_relative(Path(model.file).parent / key, Path(file).parent)};"
+            yield f"import {_relative(folder / key, Path(file).parent)};"
 
 
 def _declarations(base: RuleBase, own: RuleBase, predicates: Sequence[str]) -> Iterator[str]:

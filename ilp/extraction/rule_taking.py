@@ -5,10 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from ilp.extraction.lexicon import consulted
-from ilp.extraction.model import RuleModel, Slot, SlotRule
-from ilp.extraction.rule_reading import parse_model
-from ilp.extraction.stacked_predictions import stacked_slots
-from ilp.learners.taking.helpers import (
+from ilp.extraction.rule_helpers import (
     called,
     definitions,
     directives,
@@ -17,6 +14,9 @@ from ilp.learners.taking.helpers import (
     variants,
     with_helpers,
 )
+from ilp.extraction.rule_reading import parse_rule_set
+from ilp.extraction.rule_set import RuleSet, Slot, SlotRule
+from ilp.extraction.stacked_predictions import stacked_slots
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError, warn
 from prolog.printing import format_clause, format_indicator, format_term
@@ -27,7 +27,7 @@ _Chosen = Mapping[Slot, Sequence[SlotRule]]
 
 
 def prolog_addition(
-    model: RuleModel, labels: Sequence[str], text: str, file: str
+    model: RuleSet, labels: Sequence[str], text: str, file: str
 ) -> tuple[list[str], list[str]]:
     own = _own_rules(text, file)
     chosen = _by_slot(model, labels, own)
@@ -54,7 +54,7 @@ def prolog_addition(
     return list(filter(None, blocks)), [rule.label for rule in rules]
 
 
-def _by_slot(model: RuleModel, labels: Sequence[str], own: RuleModel) -> _Chosen:
+def _by_slot(model: RuleSet, labels: Sequence[str], own: RuleSet) -> _Chosen:
     chosen = {slot: [rule for rule in slot.rules if rule.label in labels] for slot in model.slots}
     if others := set(labels).difference(r.label for rules in chosen.values() for r in rules):
         cause = f"{min(others)} is a rule about records, and only those of slots can be taken"
@@ -65,7 +65,7 @@ def _by_slot(model: RuleModel, labels: Sequence[str], own: RuleModel) -> _Chosen
     return dict(_supported(model, slot, rules, whole) for slot, rules in chosen.items())
 
 
-def _has_first_round(own: RuleModel, model: RuleModel, slot: Slot) -> bool:
+def _has_first_round(own: RuleSet, model: RuleSet, slot: Slot) -> bool:
     """Whether the file took the slot earlier."""
     namesake = _namesake(own, slot)
     first = [rule for rule in slot.rules if not model.is_second(rule)]
@@ -77,7 +77,7 @@ def _votes(rules: Iterable[SlotRule]) -> set[tuple[str, str, float]]:
 
 
 def _supported(
-    model: RuleModel, slot: Slot, rules: list[SlotRule], whole: set[str]
+    model: RuleSet, slot: Slot, rules: list[SlotRule], whole: set[str]
 ) -> tuple[Slot, list[SlotRule]]:
     """Weights of the second round need all of each slot whose guesses they test."""
     second = [rule for rule in rules if rule.kind == "weight" and model.is_second(rule)]
@@ -95,7 +95,7 @@ def _supported(
 
 
 def _slot_predicates(
-    model: RuleModel, own: RuleModel, chosen: _Chosen, needed: Sequence[str]
+    model: RuleSet, own: RuleSet, chosen: _Chosen, needed: Sequence[str]
 ) -> dict[str, str]:
     """What the predicate of each slot is called in the file."""
     names, taken = {}, definitions(own.clauses)
@@ -110,7 +110,7 @@ def _slot_predicates(
     return names
 
 
-def _slots(own: RuleModel, chosen: _Chosen, names: Mapping[str, str]) -> Iterator[str]:
+def _slots(own: RuleSet, chosen: _Chosen, names: Mapping[str, str]) -> Iterator[str]:
     """Once a file declares one slot, it must declare those that it left implicit."""
     heads = (format_indicator(names[slot.predicate], 2) for slot in chosen)
     yield f":- discontiguous slot/4, rule/4, sortal_candidates/2, {', '.join(heads)}."
@@ -119,16 +119,16 @@ def _slots(own: RuleModel, chosen: _Chosen, names: Mapping[str, str]) -> Iterato
         yield _fact("slot", slot.name, slot.predicate, slot.decoder, slot.threshold)
 
 
-def _own_rules(text: str, file: str) -> RuleModel:
+def _own_rules(text: str, file: str) -> RuleSet:
     """A file with no slot is not yet a model."""
     clauses = [source.clause for source in read_program(text, file) if source.clause]
     heads = [(indicator(clause.head), clause.body) for clause in clauses]
     if any(head == ("slot", 4) or (head[1] == 2 and body) for head, body in heads):
-        return parse_model(text, file)
-    return RuleModel(text, file, (), clauses=clauses)
+        return parse_rule_set(RuleSet, text, file)
+    return RuleSet(text, file, (), clauses=clauses)
 
 
-def _namesake(own: RuleModel, slot: Slot) -> Slot | None:
+def _namesake(own: RuleSet, slot: Slot) -> Slot | None:
     return next((each for each in own.slots if each.name == slot.name), None)
 
 
@@ -188,7 +188,7 @@ def _rule_text(rule: SlotRule) -> str:
 
 
 def _declarations(
-    model: RuleModel, own: RuleModel, slots: Sequence[str], bodies: Term
+    model: RuleSet, own: RuleSet, slots: Sequence[str], bodies: Term
 ) -> Iterator[str]:
     """The candidates, lexicon, sorts, valency entries and annotators that the file lacks."""
     present = {clause.head for clause in own.clauses}

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 
-from ilp.extraction.model import RuleModel, is_declaration
 from ilp.extraction.model_checking import loaded_files
+from ilp.extraction.rule_set import RuleSet, is_declaration
 from ilp.tasks.program import indicator
 from prolog.calls import CallGraph
 from prolog.interning import Indicator
@@ -84,7 +84,7 @@ def renamed_clause(clause: Clause, names: Mapping[str, str]) -> Clause:
     return Clause(head, tuple(body))
 
 
-def directives(model: RuleModel, needed: Sequence[str], names: Mapping[str, str]) -> Iterator[str]:
+def directives(model: RuleSet, needed: Sequence[str], names: Mapping[str, str]) -> Iterator[str]:
     """The libraries that the model loads, and what it declares about helpers."""
     slots = {part.predicate for part in model.parts}
     for source in read_program(model.text, model.file):
