@@ -54,7 +54,7 @@ def formula(analysis: Analysis, frame: Frame) -> str:
 
 
 def _analyse(document: Document, words: Sequence[Word], chooser: Chooser) -> Analysis:
-    tree = Tree(document.text, words)
+    tree = Tree(document.lined_text, words)
     phrases = Phrases(tree, chooser.senses)
     join_names(phrases)
     join_appositives(phrases)

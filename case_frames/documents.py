@@ -67,8 +67,15 @@ class Document:
         """What to call this document in a message: its file, if it has one."""
         return self.path or self.id
 
+    @property
+    def lined_text(self) -> str:
+        """The text with the same offsets, in which every line ends in `\\n`. Layout reads this."""
+        if "\r" not in self.text:
+            return self.text
+        return self.text.replace("\r\n", " \n").replace("\r", "\n")
+
     def line_of(self, offset: int) -> int:
-        return self.text.count("\n", 0, offset) + 1
+        return self.lined_text.count("\n", 0, offset) + 1
 
     def occurrences(self, text: str, flags: int = 0) -> list[tuple[int, int]]:
         """Where these whole words stand, whatever the white space between them."""

@@ -159,7 +159,7 @@ def _opens_group(word: Word, before: Word) -> bool:
 def _clauses(analysis: Analysis) -> Iterator[list[str]]:
     """For each sentence, the kinds of the clauses that its words pass through."""
     words, owner = analysis.words, {}
-    for index in Tree(analysis.document.text, words).top_down:
+    for index in Tree(analysis.document.lined_text, words).top_down:
         word = words[index]
         if word.head == index:
             owner[index] = index, "main"

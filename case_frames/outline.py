@@ -74,7 +74,7 @@ def structure(analysis: Analysis) -> list[Node]:
     """All but the markup, not yet nested. Of two with one extent, the outer comes first."""
     if not analysis.words:
         return []
-    text = analysis.document.text
+    text = analysis.document.lined_text
     paragraphs = (Node("paragraph", "paragraph", *m.span()) for m in _PARAGRAPH.finditer(text))
     phrases = (
         Node("phrase", mention.kind, mention.start, mention.end, mention.head, _sort(mention.sorts))

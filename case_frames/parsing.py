@@ -1,5 +1,7 @@
 """The words of documents, with their tags, dependencies and entities."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import closing
 from importlib import metadata
@@ -9,6 +11,7 @@ from case_frames.documents import Document
 from case_frames.structures import Word
 from prolog.errors import SortalError
 from prolog.extras import python_remedy
+from prolog.files import with_newlines
 from prolog.progress import track
 
 MODEL = "en_core_web_sm"
@@ -26,9 +29,10 @@ def model_version() -> str:
 
 
 def parse(documents: Sequence[Document]) -> list[tuple[Word, ...]]:
-    """The words of each document. They depend on nothing but its own text."""
+    """The words of each document. They depend on nothing but its own text, whatever ends a line."""
+    texts = [with_newlines(document.text) for document in documents]
     with closing(ParseCache(f"{model_version()}/{PREPARATION}")) as cache:
-        parses = {text: cache.get(text) for text in dict.fromkeys(d.text for d in documents)}
+        parses = {text: cache.get(text) for text in dict.fromkeys(texts)}
         missing = [text for text, words in parses.items() if words is None]
         if missing:
             from case_frames.spacy_parser import load_parser
@@ -36,4 +40,13 @@ def parse(documents: Sequence[Document]) -> list[tuple[Word, ...]]:
             for text in track(missing, "Parsing", len(missing)):
                 parses[text] = words = load_parser(MODEL).parse(text)
                 cache.put(text, words)
-    return [parses[document.text] or () for document in documents]
+    return [_placed(parses[text] or (), d.text) for text, d in zip(texts, documents, strict=True)]
+
+
+def _placed(words: tuple[Word, ...], text: str) -> tuple[Word, ...]:
+    """The words at their offsets in `text`, where each CRLF is one character longer."""
+    line_ends = [found.start() - n for n, found in enumerate(re.finditer("\r\n", text))]
+    if not line_ends:
+        return words
+    shifts = ((word, bisect_left(line_ends, word.start)) for word in words)
+    return tuple(word._replace(start=word.start + n, end=word.end + n) for word, n in shifts)

@@ -16,7 +16,8 @@ from prolog.interning import Ids, Mask
 
 _LETTER = r"[^\W\d_]"
 _TOKEN = re.compile(
-    rf"(?:{_LETTER}[\u0300-\u036f]*)+|\d+(?:[.,:]\d+)*|['’][sS](?!{_LETTER})|([-=*_~#])\1+|\S"
+    rf"(?:{_LETTER}[\u0300-\u036f]*)+|\d+(?:[.,:]\d+)*|['’][sS](?!{_LETTER})|([-=*_~#])\1+"
+    r"|[^\s\ufeff]"
 )
 _LONGEST_RUN = 4
 
@@ -49,7 +50,7 @@ class Tokens:
         self.text: list[str] = []
         rows: list[tuple[int, int, int, int]] = []
         for number, analysis in enumerate(analyses):
-            source, previous = analysis.document.text, 0
+            source, previous = analysis.document.lined_text, 0
             for found in _TOKEN.finditer(source) if analysis.words else ():
                 start, end = found.span()
                 rows.append((number, start, end, source.count("\n", previous, start)))
@@ -103,7 +104,7 @@ class Tokens:
         indented, openers = np.zeros(len(self), bool), np.flatnonzero(self.starts_line)
         places = zip(self.document[openers].tolist(), self.start[openers].tolist(), strict=True)
         indented[openers] = [
-            start > 1 and "\n" not in self.documents[number].text[start - 2 : start]
+            start > 1 and not {"\n", "\r"} & set(self.documents[number].text[start - 2 : start])
             for number, start in places
         ]
         return indented

@@ -24,6 +24,10 @@ def read_text(path: FilePath) -> str:
     text, encoding = _decoded(data, path)
     if encoding == "cp1252":
         _warn_of_damaged_utf8(data, path)
+    return with_newlines(text)
+
+
+def with_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

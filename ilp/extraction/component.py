@@ -62,9 +62,7 @@ class Extractor:
             yield from self._annotate(batch)
 
     def _annotate(self, docs: Sequence[Doc]) -> Sequence[Doc]:
-        # Sortal's line end is \n. Spaces stand in for the rest, so that offsets stay the same.
-        texts = (doc.text.replace("\r\n", " \n").replace("\r", "\n") for doc in docs)
-        documents = [Document(str(number), text) for number, text in enumerate(texts)]
+        documents = [Document(str(number), doc.text) for number, doc in enumerate(docs)]
         table = ilp.extract(self.model, documents, repeats=self.repeats)
         for doc in docs:
             doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, attrs={"scores": []})
