@@ -63,14 +63,11 @@ def _part(sizes: Floats, links: Ids) -> Floats:
 
 def _distances(count: int, links: Ids) -> Floats:
     """The links of a busy entity are longer, which leaves room for its neighbours."""
-    degree = np.bincount(links.ravel())
-    lengths = LINK * np.maximum(1, np.sqrt(degree[links].max(axis=1) / 6))
-    distances = np.full((count, count), np.inf)
-    distances[links[:, 0], links[:, 1]] = distances[links[:, 1], links[:, 0]] = lengths
-    np.fill_diagonal(distances, 0)
-    for via in range(count):
-        np.minimum(distances, distances[:, via, None] + distances[via], out=distances)
-    return distances
+    import networkx as nx
+
+    lengths = LINK * np.maximum(1, np.sqrt(np.bincount(links.ravel())[links].max(axis=1) / 6))
+    graph = nx.Graph([(a, b, {"weight": n}) for (a, b), n in zip(links, lengths, strict=True)])
+    return np.asarray(nx.floyd_warshall_numpy(graph, range(count)))
 
 
 def _unstressed(distances: Floats) -> Floats:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection
 from itertools import islice
-from statistics import mean
 
 import networkx as nx
 from nicegui import ui
 
 from ilp.workbench.drawing import Drawing, Shape, shape
 from ilp.workbench.widgets import box
+from sorts.layout import layered
 
 MOST_PREDICATES = 150
 LONGEST_NAME = 30
@@ -27,7 +27,10 @@ def draw_graph(
     starts = [name for name in graph if name in repairable] or list(graph)[:1]
     near = (name for layer in nx.bfs_layers(graph.to_undirected(), starts) for name in layer)
     kept = set(islice(near, MOST_PREDICATES) if len(graph) > MOST_PREDICATES else graph)
-    places = _lay_out(graph.subgraph(kept).copy())
+    widths = {name: _PADDING + _CHARACTER * len(_short(name)) for name in kept}
+    found, _ = layered(graph.subgraph(kept).reverse(), widths, _GAP, spare_rows=False)
+    top = _MARGIN + _HEIGHT / 2
+    places = {n: (_MARGIN + at.left, top + _ROW * at.row, widths[n]) for n, at in found.items()}
     with box("toolbar small muted"):
         ui.label("Callers are on the left. Point at a predicate for its calls, or click it.")
         ui.label("has proposals").classes("tag note")
@@ -41,23 +44,6 @@ def draw_graph(
     width = max((left + wide for left, _, wide in places.values()), default=0) + _GAP / 2
     height = max((middle for _, middle, _ in places.values()), default=0) + _HEIGHT + _MARGIN
     Drawing(width, height, [*edges.values(), *nodes], on_pick).classes("grow rule-graph")
-
-
-def _lay_out(graph: "nx.DiGraph[str]") -> dict[str, Place]:
-    """Each predicate stands as near to the middle of its callers as its column has room for."""
-    groups, places, left = nx.condensation(graph), dict[str, Place](), float(_MARGIN)
-
-    def wish(name: str) -> float:
-        return mean([places[c][1] for c in graph.predecessors(name) if c in places] or [0])
-
-    for generation in nx.topological_generations(groups):
-        column = sorted((wish(n), n) for each in generation for n in groups.nodes[each]["members"])
-        middle, rise = float(_MARGIN + _HEIGHT / 2 - _ROW), _ROW * (len(column) - 1) / 2
-        for wished, name in column:
-            middle = max(middle + _ROW, wished - rise)
-            places[name] = left, middle, _PADDING + _CHARACTER * len(_short(name))
-        left += max(places[name][2] for _, name in column) + _GAP
-    return places
 
 
 def _short(name: str) -> str:
