@@ -7,10 +7,10 @@ from itertools import product
 from typing import Any
 
 from ilp.studies.datasets import Dataset, Examples, data_digest, opened, size
-from ilp.studies.entrants import read_entrants
 from ilp.studies.folds import check_folds
+from ilp.studies.learner_specs import read_specs
 from ilp.studies.plan_file import FLAG, SECONDS, TABLE, TEXT, Keys, Kind, PlanFile, whole
-from ilp.studies.runs import Entrant, Run
+from ilp.studies.runs import LearnerSpec, Run
 from ilp.studies.splits import split
 from prolog.digests import digest, versions
 from prolog.errors import SortalError
@@ -60,25 +60,23 @@ def read_plan(source: PlanFile) -> Plan:
     given: dict[str, Any] = _DEFAULTS | source.checked(source.table, _KEYS)
     _check_choices(source)
     kind = "corpora" if "corpora" in source.table else "tasks"
-    entrants = _entrants(source, kind, given.get("learners", {}))
+    specs = _specs(source, kind, given.get("learners", {}))
     datasets = _datasets(source, kind, given)
     protocol = next((name for name in ("folds", "splits") if name in given), "test")
     count = given.get(protocol, 1)
-    if len(datasets) * len(entrants) * len(given["sizes"]) * len(given["seeds"]) * count > MAX_RUNS:
+    if len(datasets) * len(specs) * len(given["sizes"]) * len(given["seeds"]) * count > MAX_RUNS:
         source.problem((), f"the plan asks for more than {MAX_RUNS:,} runs", "Divide it.")
     source.check()
     software, timeout = versions(), given["timeout"]
     kill_after = given.get("kill_after", 2 * timeout + 60 if kind == "tasks" else 3600)
     shared = protocol, count, given["test_share"], timeout, kill_after
-    axes = datasets, entrants, given["sizes"], given["seeds"], range(count)
+    axes = datasets, specs, given["sizes"], given["seeds"], range(count)
     runs = tuple(
-        Run(
-            dataset, entrant, amount, seed, index, *shared, digest([software, data, entrant.digest])
-        )
-        for (dataset, data), entrant, amount, seed, index in product(*axes)
+        Run(dataset, spec, amount, seed, index, *shared, digest([software, data, spec.digest]))
+        for (dataset, data), spec, amount, seed, index in product(*axes)
     )
     fingerprints = software | {f"data {dataset.label}": data for dataset, data in datasets}
-    fingerprints |= {f"learner {e.name} {e.varied}".strip(): e.digest for e in entrants}
+    fingerprints |= {f"learner {e.name} {e.varied}".strip(): e.digest for e in specs}
     return Plan(source, kind, runs, given["confidence"], fingerprints)
 
 
@@ -96,7 +94,7 @@ def _check_choices(source: PlanFile) -> None:
         source.problem(("test_share",), "test_share is for splits", "Add splits = 5, or remove it.")
 
 
-def _entrants(source: PlanFile, kind: str, learners: Any) -> list[Entrant]:
+def _specs(source: PlanFile, kind: str, learners: Any) -> list[LearnerSpec]:
     if isinstance(learners, list):
         learners = {name: {} for name in learners}
     tables = source.checked(learners, dict.fromkeys(learners, TABLE), ("learners",))
@@ -105,7 +103,7 @@ def _entrants(source: PlanFile, kind: str, learners: Any) -> list[Entrant]:
             cause = f"{key} is for the whole plan, but stands under a learner"
             source.problem(("learners", name, key), cause, "Move it above the first [table].")
         tables[name] = {key: value for key, value in table.items() if key not in _KEYS}
-    return [one for name in tables for one in read_entrants(source, kind, name, tables[name])]
+    return [one for name in tables for one in read_specs(source, kind, name, tables[name])]
 
 
 def _datasets(source: PlanFile, kind: str, given: Mapping[str, Any]) -> list[tuple[Dataset, str]]:

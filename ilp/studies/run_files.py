@@ -14,7 +14,7 @@ from ilp.extraction.model_checking import imported_clauses
 from ilp.patterns import parse_rules
 from ilp.studies.datasets import Dataset, opened, task_files
 from ilp.studies.peers import PEERS
-from ilp.studies.runs import Entrant, Run
+from ilp.studies.runs import LearnerSpec, Run
 from prolog.errors import SortalError
 from prolog.file_bundle import FileBundle, whole_path
 from prolog.files import files_read, read_text
@@ -32,8 +32,8 @@ class RunFiles:
         with warnings.catch_warnings(action="ignore"):  # Reading the plan gave them.
             if self._data is None or self._data[0] != run.dataset:
                 self._data = run.dataset, FileBundle.of(_data_files(run.dataset))
-            if (key := repr(run.entrant)) not in self._learners:
-                self._learners[key] = FileBundle.of(_learner_files(run.entrant))
+            if (key := repr(run.spec)) not in self._learners:
+                self._learners[key] = FileBundle.of(_learner_files(run.spec))
         return FileBundle(self._data[1].contents + self._learners[key].contents)
 
 
@@ -46,13 +46,13 @@ def moved(run: Run, root: str) -> Run:
         is_path = isinstance(value, str) and value.startswith("/")
         return root + whole_path(value) if is_path and Path(root + value).exists() else value
 
-    dataset, entrant = run.dataset, run.entrant
-    if entrant.use != "popper":
-        entrant = replace(entrant, path=there(entrant.path))
-    if _is_built_in(entrant):
-        entrant = replace(entrant, settings={k: there(v) for k, v in entrant.settings.items()})
+    dataset, spec = run.dataset, run.spec
+    if spec.use != "popper":
+        spec = replace(spec, path=there(spec.path))
+    if _is_built_in(spec):
+        spec = replace(spec, settings={k: there(v) for k, v in spec.settings.items()})
     dataset = replace(dataset, path=there(dataset.path), test=there(dataset.test))
-    return replace(run, dataset=dataset, entrant=entrant)
+    return replace(run, dataset=dataset, spec=spec)
 
 
 def _data_files(dataset: Dataset) -> Iterator[Path]:
@@ -66,25 +66,25 @@ def _data_files(dataset: Dataset) -> Iterator[Path]:
             yield from (each for each in beside if TYPE_SYSTEM.fullmatch(each.name))
 
 
-def _learner_files(entrant: Entrant) -> Iterator[Path]:
-    if entrant.use == "aleph":
-        yield Path(str(entrant.path))
-    elif ":" in entrant.use:
-        module = entrant.use.rpartition(":")[0]
-        finder = ModuleFinder([str(entrant.path)])
+def _learner_files(spec: LearnerSpec) -> Iterator[Path]:
+    if spec.use == "aleph":
+        yield Path(str(spec.path))
+    elif ":" in spec.use:
+        module = spec.use.rpartition(":")[0]
+        finder = ModuleFinder([str(spec.path)])
         finder.import_hook(Path(module).stem if module.endswith(".py") else module)
         sources = (getattr(found, "__file__", None) for found in finder.modules.values())
         yield from map(Path, filter(None, sources))
-    elif _is_built_in(entrant):
-        for value in entrant.settings.values():
+    elif _is_built_in(spec):
+        for value in spec.settings.values():
             for each in value if isinstance(value, list) else [value]:
                 if isinstance(each, str) and each.startswith("/"):
                     yield from (*_under(Path(each)), *_imports(Path(each)))
 
 
-def _is_built_in(entrant: Entrant) -> bool:
+def _is_built_in(spec: LearnerSpec) -> bool:
     """Only the settings of Sortal's own learners are known to be paths."""
-    return ":" not in entrant.use and entrant.use not in PEERS
+    return ":" not in spec.use and spec.use not in PEERS
 
 
 def _under(path: Path) -> Iterator[Path]:

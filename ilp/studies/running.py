@@ -110,7 +110,7 @@ def _store(folder: Path, run: Run, outcome: Outcome) -> None:
 def _perform(runs: Sequence[Run], folder: Path, workers: Workers) -> dict[str, Outcome]:
     files = RunFiles() if workers.remote else None
     if files is None:
-        for run in {(run.dataset.label, ":" in run.entrant.use): run for run in runs}.values():
+        for run in {(run.dataset.label, ":" in run.spec.use): run for run in runs}.values():
             parse_ahead(run)
 
     def start(run: Run) -> Future[Outcome]:

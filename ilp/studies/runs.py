@@ -10,7 +10,7 @@ Outcome = dict[str, Any]  # A status, a message, any measures and the text of wh
 
 
 @dataclass(frozen=True)
-class Entrant:
+class LearnerSpec:
     name: str
     varied: str  # The settings that tell it from others of its name, as "noise=5".
     use: str  # A learner of Sortal's, a peer, or "module:function".
@@ -22,7 +22,7 @@ class Entrant:
 @dataclass(frozen=True)
 class Run:
     dataset: Dataset
-    entrant: Entrant
+    spec: LearnerSpec
     size: int | float
     seed: int
     index: int  # Of the fold or split, from 0.
@@ -44,8 +44,8 @@ class Run:
     def labels(self) -> dict[str, Any]:
         return {
             "data": self.dataset.name,
-            "learner": self.entrant.name,
-            "settings": self.entrant.varied,
+            "learner": self.spec.name,
+            "settings": self.spec.varied,
             "size": self.size,
             "seed": self.seed,
             "fold": self.dataset.split or self.index + 1,

@@ -35,7 +35,7 @@ def trial(run: Run, scratch: Path) -> Outcome:
         if examples.task is None:
             return outcome | _corpus_trial(run, train[0], test[0], examples.slots)
         task = replace(examples.task, positives=tuple(train[0]), negatives=tuple(train[1]))
-        if run.entrant.use in PEERS:
+        if run.spec.use in PEERS:
             return outcome | _peer_trial(run, task, test, scratch)
         return outcome | _task_trial(run, task, test)
 
@@ -60,29 +60,29 @@ def _costs() -> Iterator[Outcome]:
 
 def _own_learner(run: Run) -> Callable[[Any], Any]:
     """The user's function, with its settings, and with `seed` and `timeout` if it takes them."""
-    module, _, name = run.entrant.use.rpartition(":")
-    sys.path.insert(0, str(run.entrant.path))
+    module, _, name = run.spec.use.rpartition(":")
+    sys.path.insert(0, str(run.spec.path))
     function = getattr(import_module(Path(module).stem if module.endswith(".py") else module), name)
     wanted = inspect.signature(function).parameters
     offered = {"seed": run.seed, "timeout": run.timeout}
     options = {key: value for key, value in offered.items() if key in wanted}
-    return lambda train: function(train, **(options | run.entrant.settings))
+    return lambda train: function(train, **(options | run.spec.settings))
 
 
 def _task_trial(run: Run, task: Task, test: Strata[Any]) -> Outcome:
     task.background.close()
     with _costs() as costs, task:
-        if ":" in run.entrant.use:
+        if ":" in run.spec.use:
             learned = _own_learner(run)(task)
         else:
             from ilp.induction.induce import induce
 
             options: dict[str, Any] = {
-                "strategy": run.entrant.use,
+                "strategy": run.spec.use,
                 "timeout": run.timeout,
                 "seed": run.seed,
             }
-            learned = induce(task, **options, **run.entrant.settings)
+            learned = induce(task, **options, **run.spec.settings)
     return costs | _judged(task, _text(learned), test)
 
 
@@ -100,7 +100,7 @@ def _judged(task: Task, theory: str, test: Strata[Any]) -> Outcome:
 
 def _peer_trial(run: Run, task: Task, test: Strata[Any], scratch: Path) -> Outcome:
     """A peer gets its own dialect's files unchanged, but for the examples. Others are rewritten."""
-    dialect, source = run.entrant.use, task.source or Path()
+    dialect, source = run.spec.use, task.source or Path()
     popper = source.name == "bk.pl" and source.with_name("bias.pl").exists()
     if task.hierarchy is None and (source.suffix == ".b" if dialect == "aleph" else popper):
         given = _with_examples(task, source, scratch / "task")
@@ -130,9 +130,9 @@ def _not_background(folder: str, names: list[str]) -> list[str]:
 
 def _peer_theory(run: Run, background: Path, examples: Path, scratch: Path) -> tuple[str, Outcome]:
     path, settings, aleph = (
-        Path(str(run.entrant.path)),
-        run.entrant.settings,
-        run.entrant.use == "aleph",
+        Path(str(run.spec.path)),
+        run.spec.settings,
+        run.spec.use == "aleph",
     )
     if aleph:
         command = peers.aleph_command(path, background, examples, settings, scratch, run.seed)
@@ -161,8 +161,8 @@ def _corpus_trial(
     from ilp.studies.rule_measures import rule_measures
 
     tagged = {tag.slot for document in train for tag in document.annotations}
-    own = ":" in run.entrant.use
-    settings = {} if own else dict(run.entrant.settings)
+    own = ":" in run.spec.use
+    settings = {} if own else dict(run.spec.settings)
     count = settings.pop("count", "one")
     _check_unseen(settings.get("facts"), train, test)
     with _costs() as outcome:
@@ -171,7 +171,7 @@ def _corpus_trial(
         else:
             present = [slot for slot in slots if slot in tagged]
             options: dict[str, Any] = {"slots": present or slots} | settings
-            model = learn(train, learner=run.entrant.use, seed=run.seed, **options)
+            model = learn(train, learner=run.spec.use, seed=run.seed, **options)
     plain = [replace(document, annotations=(), relations=(), unaligned=()) for document in test]
     if callable(model):
         rows = model(plain)
@@ -180,7 +180,7 @@ def _corpus_trial(
         outcome["theory"] = _text(model)
         model = parse_any_model(model, "the model") if isinstance(model, str) else model
         outcome |= rule_measures(model)
-        labels = labels_for(model, run.entrant.settings.get("facts"), plain)
+        labels = labels_for(model, run.spec.settings.get("facts"), plain)
         found = extractions(model, plain, count == "all", labels)
     *each, micro = score(found, test, slots, count=count).to_dict("records")
     outcome |= {"f1": micro["f"], "precision": micro["precision"], "recall": micro["recall"]}

@@ -42,7 +42,7 @@ def outcome_of(run: Run, future: Future[Outcome]) -> Outcome:
 
 def parse_ahead(run: Run) -> None:
     """Fill the cache of parses, so that no run's time includes what the others use."""
-    if run.dataset.kind == "corpora" and ":" not in run.entrant.use:
+    if run.dataset.kind == "corpora" and ":" not in run.spec.use:
         with opened(run.dataset) as examples:
             for documents in (*examples.strata, *(examples.test or ())):
                 parse(documents)

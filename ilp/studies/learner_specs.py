@@ -32,7 +32,7 @@ from ilp.studies.plan_file import (
     whole,
 )
 from ilp.studies.processes import run_process
-from ilp.studies.runs import Entrant
+from ilp.studies.runs import LearnerSpec
 from ilp.tagging import strategies
 from ilp.tagging.combinations import COMBINATIONS
 from ilp.tagging.context import SOURCES
@@ -46,7 +46,7 @@ _PATH = Kind("a path", TEXT.fits)
 _PATHS = Kind("a path or a list of paths", lambda value: TEXT.fits(value) or TEXT.list.fits(value))
 
 
-def read_entrants(plan: PlanFile, kind: str, name: str, table: dict[str, Any]) -> list[Entrant]:
+def read_specs(plan: PlanFile, kind: str, name: str, table: dict[str, Any]) -> list[LearnerSpec]:
     keys = "learners", name
     given = plan.checked(table, _KEYS, keys)
     use = given.get("use", name)
@@ -54,7 +54,7 @@ def read_entrants(plan: PlanFile, kind: str, name: str, table: dict[str, Any]) -
         path, code, kinds = _resolve(plan, kind, use, given.get("path"))
         combinations = _combinations(plan, given, kinds, keys)
         return [
-            Entrant(name, varied, use, path and str(path), settings, digest([use, code, stamp]))
+            LearnerSpec(name, varied, use, path and str(path), settings, digest([use, code, stamp]))
             for varied, settings, stamp in combinations
         ]
     return []
