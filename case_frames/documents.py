@@ -61,6 +61,8 @@ class Document:
     elements: tuple[Element, ...] = ()  # In the order of their opening tags.
     relations: tuple[Relation, ...] = ()
     unaligned: tuple[Value, ...] = ()  # Fillers with no place in the text. Recall counts them.
+    # Whether its id is only its position among records, which another record may have tomorrow.
+    numbered: bool = field(default=False, compare=False, repr=False)
 
     @property
     def place(self) -> str:

@@ -66,7 +66,7 @@ class File:
         if len(text) > MAX_BYTES:
             cause = f"has {len(text):,} characters, and the limit for a document is {MAX_BYTES:,}"
             raise SortalError(cause, place, remedy="Split it into several documents.")
-        return Document(id or f"{self.id}#{number}", text, path=place)
+        return Document(id or f"{self.id}#{number}", text, path=place, numbered=not id)
 
 
 class Files(Protocol):
