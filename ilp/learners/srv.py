@@ -17,10 +17,11 @@ from ilp.extraction.bias import FRAME_MODES, LOOKAHEAD, TOKEN_MODES
 from ilp.extraction.rule_set import SPAN
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.chains import Chains
+from ilp.induction.covering import cover
 from ilp.induction.refinements import RefinementSpace
 from ilp.induction.rules import readable_body
 from ilp.induction.scores import Information
-from ilp.induction.search import Limits, Search, Steps
+from ilp.induction.search import Limits, Partial, Search, Steps
 from ilp.learners.problem import HEAD, Learned, Problem
 from ilp.tasks.modes import Argument, Mode, mode
 from prolog.interning import Floats, Ids, Mask
@@ -48,7 +49,7 @@ def srv(problem: Problem) -> list[Learned]:
     validated: dict[bytes, tuple[Steps, Floats]] = {}
     for held in _folds(document, positive, problem.random):
         seen = ~held if (positive & ~held).any() else held
-        for steps, covered in _cover(search, weights * seen, score):
+        for steps, covered in _rules(search, weights * seen, score):
             steps, earlier = validated.get(covered.tobytes(), (steps, np.zeros(2)))
             sums = (weights * held)[:, covered].sum(axis=1)
             validated[covered.tobytes()] = steps, earlier + sums
@@ -57,16 +58,16 @@ def srv(problem: Problem) -> list[Learned]:
     return [Learned(readable_body(steps, HEAD), "confidence", chance) for chance, steps in rules]
 
 
-def _cover(search: Search, weights: Floats, score: Information) -> Iterator[tuple[Steps, Ids]]:
-    """Grow a rule by information gain, remove the fillers that it covers, and repeat."""
+def _rules(search: Search, weights: Floats, score: Information) -> Iterator[tuple[Steps, Ids]]:
+    """Cover the fillers with rules that are grown by information gain."""
     least = min(LEAST_COVERED, weights[0].sum())
-    for _ in range(MOST_RULES):
-        if not weights[0].any():
-            return
-        found = [node for node in search.clauses(weights, score, GROWTH) if node.sums[0] >= least]
+
+    def learn_clause(left: Floats) -> tuple[Partial, Ids]:
+        found = [node for node in search.clauses(left, score, GROWTH) if node.sums[0] >= least]
         best = found[0].clause if found else search.refiner.root
-        yield best.steps, best.covered
-        weights[0, best.covered] = 0
+        return best, best.covered
+
+    return ((rule.steps, rule.covered) for rule in cover(learn_clause, weights, MOST_RULES))
 
 
 def _folds(document: Ids, positive: Mask, random: np.random.Generator) -> list[Mask]:
