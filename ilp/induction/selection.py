@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from math import lgamma, log, log2
 
 import numpy as np
-from numpy.typing import NDArray
 
-from prolog.interning import Ids, Mask
+from ilp.induction.bitsets import Bits, pack, tally, unpack
+from prolog.interning import Floats, Ids, Mask
 from prolog.terms import Compound, Term, variables
 
 LITERAL_BITS = 1.25  # Chosen by cross-validation: literals are far from independent choices.
@@ -19,8 +19,6 @@ EXACT_FLOAT = (
 )
 # Prices of a literal, in errors. Each gives one theory to start from.
 _PRICES = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
-
-Bits = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -79,16 +77,16 @@ class ClausePool:
         self.sizes: list[float] = []
         self._bits: list[Bits] = []
         self._numbers: dict[bytes, int] = {}
-        self._positive_bits = self._packed(np.flatnonzero(positive))
-        self.given = self._packed(np.empty(0, np.intp))
+        self._positive_bits = pack(positive)
+        self.given = np.zeros_like(self._positive_bits)
 
     def start_from(self, covered: Ids) -> None:
         """Take these examples as covered, whatever is chosen."""
-        self.given = self._packed(covered)
+        self.given = pack(covered, len(self.positive))
 
     def add(self, covered: Ids, size: float) -> int | None:
         """The number that this clause now has, or None if the pool has one as good."""
-        bits = self._packed(covered)
+        bits = pack(covered, len(self.positive))
         number = self._numbers.setdefault(bits.tobytes(), len(self.sizes))
         if number == len(self.sizes):
             self._bits.append(bits)
@@ -100,16 +98,16 @@ class ClausePool:
         return number
 
     def number(self, covered: Ids) -> int | None:
-        return self._numbers.get(self._packed(covered).tobytes())
+        return self._numbers.get(pack(covered, len(self.positive)).tobytes())
 
     def covered(self, theory: Sequence[int]) -> Mask:
-        return np.unpackbits(self._union(theory).view(np.uint8))[: len(self.positive)] > 0
+        return unpack(self._union(theory), len(self.positive))
 
     def errors(self, theory: Sequence[int]) -> tuple[int, int]:
         """The positives missed, and the negatives covered."""
         union = self._union(theory)
         missed, wrong = self._positive_bits & ~union, union & ~self._positive_bits
-        return int(np.bitwise_count(missed).sum()), int(np.bitwise_count(wrong).sum())
+        return int(tally(missed)), int(tally(wrong))
 
     def bits(self, theory: Sequence[int]) -> float:
         return self.mdl.bits(sum(self.sizes[number] for number in theory), *self.errors(theory))
@@ -144,11 +142,6 @@ class ClausePool:
         union: Bits = np.bitwise_or.reduce([self.given, *(self._bits[number] for number in theory)])
         return union
 
-    def _packed(self, covered: Ids) -> Bits:
-        mask = np.zeros(-(-len(self.positive) // 64) * 64, bool)
-        mask[covered] = True
-        return np.packbits(mask).view(np.uint64)
-
 
 class _LocalSearch:
     """Adds, drops and swaps clauses while that lowers errors plus the price of the literals."""
@@ -158,7 +151,7 @@ class _LocalSearch:
         self.right, self.wrong = bits & pool._positive_bits, bits & ~pool._positive_bits
         self.sizes = np.array(pool.sizes)[numbers]
         self.place = {number: place for place, number in enumerate(numbers.tolist())}
-        self._gains: dict[frozenset[int], NDArray[np.float64]] = {}
+        self._gains: dict[frozenset[int], Floats] = {}
 
     def improved(self, start: Sequence[int], price: float) -> list[int]:
         theory, most = list(start), self.pool.max_clauses or len(self.numbers)
@@ -176,13 +169,11 @@ class _LocalSearch:
                     theory, changed = [*rest, int(self.numbers[worth.argmax()])], True
         return theory
 
-    def _worth(self, theory: Sequence[int], price: float) -> NDArray[np.float64]:
+    def _worth(self, theory: Sequence[int], price: float) -> Floats:
         """What adding each clause to a theory would save."""
         if (key := frozenset(theory)) not in self._gains:
             free = ~self.pool._union(theory)
-            right, wrong = (
-                np.bitwise_count(b & free).sum(axis=1) for b in (self.right, self.wrong)
-            )
+            right, wrong = tally(self.right & free), tally(self.wrong & free)
             self._gains[key] = right - self.pool.mdl.negative_cost * wrong.astype(float)
-        worth: NDArray[np.float64] = self._gains[key] - price * self.sizes
+        worth: Floats = self._gains[key] - price * self.sizes
         return worth

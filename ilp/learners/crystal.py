@@ -13,11 +13,11 @@ from itertools import count
 import numpy as np
 from scipy import sparse
 
+from ilp.induction.bitsets import Bits, pack, tally, unpack
 from ilp.induction.rules import readable_body
 from ilp.induction.scores import Information
 from ilp.induction.search import Step
 from ilp.learners.problem import Learned, TupleProblem
-from ilp.learners.windows import Bits, pack, tally
 from ilp.tasks.modes import mode
 from prolog.interning import Floats, Ids, Mask
 from prolog.terms import Var
@@ -104,7 +104,7 @@ class _Instances:
         return bits
 
     def among_positives(self, covered: Bits) -> Mask:
-        return np.unpackbits(covered.view(np.uint8)).view(bool)[self.positives]
+        return unpack(covered, len(self._count))[self.positives]
 
     def error(self, covered: Bits) -> float:
         right, wrong = self._sums(covered)
@@ -133,7 +133,6 @@ class _Instances:
 
     def _holds(self, column: int) -> Bits:
         if column not in self._bits:
-            mask, starts = np.zeros(len(self._count), bool), self._columns.indptr
-            mask[self._columns.indices[starts[column] : starts[column + 1]]] = True
-            self._bits[column] = pack(mask)
+            start, end = self._columns.indptr[column : column + 2]
+            self._bits[column] = pack(self._columns.indices[start:end], len(self._count))
         return self._bits[column]

@@ -11,9 +11,10 @@ import numpy as np
 
 from ilp.extraction.rule_set import SPAN
 from ilp.induction.bindings import Bindings, match
+from ilp.induction.bitsets import Bits, pack, tally
 from ilp.induction.scores import Information
 from ilp.learners.problem import Learned, Problem
-from ilp.learners.windows import END, START, Bits, Condition, Place, Windows, pack, tally, window
+from ilp.learners.windows import END, START, Condition, Place, Windows, window
 from prolog.interning import Floats, Ids, Mask
 from prolog.terms import Clause, Term, Var, compound, conjunction, substitute, variables
 

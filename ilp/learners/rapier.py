@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from case_frames.span_facts import WINDOW
+from ilp.induction.bitsets import Bits, pack, tally
 from ilp.learners.problem import Learned, Problem
 from ilp.learners.rapier_rules import Patterns, Rule, filler_generalisations, specialisations
-from ilp.learners.windows import END, START, Bits, Windows, pack, tally
+from ilp.learners.windows import END, START, Windows
 
 PAIRS = 5  # For each attempt to compress.
 BEAM = 6

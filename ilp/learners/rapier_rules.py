@@ -10,7 +10,8 @@ import numpy as np
 
 from case_frames.span_facts import WINDOW
 from ilp.extraction.rule_set import SPAN
-from ilp.learners.windows import END, LAYOUT, START, Bits, Condition, Place, Windows, pack
+from ilp.induction.bitsets import Bits, pack
+from ilp.learners.windows import END, LAYOUT, START, Condition, Place, Windows
 from ilp.tasks.program import indicator
 from prolog.terms import Compound, Term, Var, compound, conjunction
 

@@ -7,23 +7,21 @@ engine's refinement matrix for tokens, so they include sorts, annotations and th
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import count
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from case_frames.span_facts import WINDOW
 from ilp.extraction.bias import LOOKAHEAD
 from ilp.extraction.rule_set import SPAN
 from ilp.induction.bindings import Bindings, match
+from ilp.induction.bitsets import Bits, pack, unpack
 from ilp.induction.refinements import Link, RefinementSpace
 from ilp.learners.problem import Problem
 from ilp.tasks.modes import mode
 from prolog.interning import Ids, Mask
 from prolog.terms import Term, Var, compound
-
-Bits: TypeAlias = NDArray[np.uint64]  # One for each candidate, along the last axis.
 
 START, END = "start", "end"
 UNITS = "line", "paragraph", "sentence"
@@ -70,17 +68,6 @@ def window(side: str, outside: int, inside: int) -> list[Place]:
     return [Place(side, depth) for depth in (LAYOUT, *depths)]
 
 
-def pack(mask: Mask) -> Bits:
-    padded = np.zeros(-len(mask) // 64 * -64, bool)
-    padded[: len(mask)] = mask
-    return np.packbits(padded).view(np.uint64)
-
-
-def tally(bits: Bits) -> Ids:
-    total: Ids = np.bitwise_count(bits).sum(axis=-1, dtype=np.intp)
-    return total
-
-
 class Windows:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.size = problem, len(problem.examples.positive)
@@ -94,7 +81,7 @@ class Windows:
         self._bits: dict[Condition, Bits] = {}
 
     def unpack(self, bits: Bits) -> Mask:
-        return np.unpackbits(bits.view(np.uint8), count=self.size).view(bool)
+        return unpack(bits, self.size)
 
     def boundaries(self, side: str) -> tuple[Mask, Mask]:
         """A candidate for each token that starts (or ends) a filler, and for each other one."""

@@ -5,7 +5,7 @@ and a test there. Elements are numbered by their column, and `~n` is the negatio
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import count
 from typing import TypeAlias
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from ilp.extraction.rule_set import SPAN
 from ilp.induction.bindings import Bindings, match
+from ilp.induction.bitsets import pack, unpack
 from ilp.induction.refinements import Link, RefinementSpace
 from ilp.induction.search import Step
 from ilp.learners.problem import Problem
@@ -20,7 +21,7 @@ from ilp.tasks.modes import mode
 from prolog.interning import Floats, Ids, Mask
 from prolog.terms import Compound, Term, Var
 
-Rows: TypeAlias = int  # A set of candidates, as bits.
+Rows: TypeAlias = int  # A bitset as one integer, which is faster than an array for few rows.
 Place: TypeAlias = tuple[Term, ...]
 # The tests that say, more or less exactly, which word stands at a place.
 _LEXICAL = {"word", "lemma", "wording", "predicate", "head_word"}
@@ -87,14 +88,12 @@ class Elements:
         sums: Floats = (self._by_row[rows].T @ weights.T.astype(np.float32)).T
         return sums
 
-    def pack(self, rows: Ids | Mask | Sequence[int]) -> Rows:
-        mask = np.zeros(self.size, bool)
-        mask[rows] = True
-        return int.from_bytes(np.packbits(mask, bitorder="little").tobytes(), "little")
+    def pack(self, rows: Ids | Mask) -> Rows:
+        return int.from_bytes(pack(rows, self.size).tobytes(), "little")
 
     def unpack(self, rows: Rows) -> Ids:
-        data = np.frombuffer(rows.to_bytes(-(-self.size // 8), "little"), np.uint8)
-        return np.flatnonzero(np.unpackbits(data, bitorder="little").view(bool))
+        words = np.frombuffer(rows.to_bytes(-self.size // 64 * -8, "little"), np.uint64)
+        return np.flatnonzero(unpack(words, self.size))
 
     def _look_up(self, element: int) -> Rows:
         if element < 0:
