@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from prolog.interning import Ids
+from prolog.interning import Floats, Ids
 
 
 def non_overlapping(
     start: Ids,
     end: Ids,
-    order: Sequence[ArrayLike] = (),
+    order: Sequence[str | Ids | Floats] = (),
     group: Ids | None = None,
     blocks: Sequence[Sequence[int]] = (),
 ) -> Ids:

@@ -23,7 +23,8 @@ def layered(
     Parents are left of their children, and a cycle shares a column. A node lies among the rows of
     its deepest parent. With `spare_rows`, each other link has an empty row, and so crosses no node.
     """
-    cycles, columns, left = nx.condensation(graph.reverse(copy=False)), {}, 0.0
+    cycles, left = nx.condensation(graph.reverse(copy=False)), 0.0
+    columns: dict[str, tuple[float, float]] = {}
     for generation in nx.topological_generations(cycles):
         column = [node for cycle in generation for node in cycles.nodes[cycle]["members"]]
         columns |= dict.fromkeys(column, (left, end := left + max(widths[n] for n in column)))

@@ -15,7 +15,7 @@ import numpy as np
 from ilp.induction.bindings import Bindings, match
 from ilp.induction.database import JoinTooLarge
 from ilp.induction.refinements import Refinements, RefinementSpace
-from ilp.induction.search import Option, Step, Steps
+from ilp.induction.search import Specializations, Step, Steps
 from prolog.interning import Ids
 from prolog.terms import Var
 
@@ -56,22 +56,22 @@ class _Clause:
     def covered(self) -> Ids:
         return self.bindings.covered()
 
-    def options(self, bindings: Bindings) -> Iterator[Option]:
+    def specializations(self, bindings: Bindings) -> Iterator[Specializations]:
         space = self.space
         for var, variable in self.variables.items():
             if variable.testable:
-                yield self._option(*space.tests(variable.type, bindings.columns[var]), [var])
+                yield self._offer(*space.tests(variable.type, bindings.columns[var]), [var])
         for declared in space.relations:
             wanted = [argument.type for argument in declared.inputs]
             for inputs in permutations(self.variables, len(wanted)):
                 if [self.variables[var].type for var in inputs] == wanted:
                     columns = [bindings.columns[var] for var in inputs]
                     joins = space.joins(declared, columns, space.lookahead)
-                    yield self._option(joins, np.arange(len(bindings)), inputs)
+                    yield self._offer(joins, np.arange(len(bindings)), inputs)
 
-    def _option(self, refinements: Refinements, rows: Ids, inputs: Sequence[Var]) -> Option:
+    def _offer(self, refinements: Refinements, rows: Ids, inputs: Sequence[Var]) -> Specializations:
         refine = partial(self._refined, refinements, inputs)
-        return Option(refinements.matrix, rows, refinements.length, refine, negatable=True)
+        return Specializations(refinements.matrix, rows, refinements.length, refine, negatable=True)
 
     def _refined(
         self, refinements: Refinements, inputs: Sequence[Var], column: int, negated: bool

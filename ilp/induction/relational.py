@@ -17,7 +17,7 @@ from ilp.induction.database import JoinTooLarge
 from ilp.induction.determinate import Language, Table, TypedVariable, add_determinate
 from ilp.induction.rules import unified
 from ilp.induction.scopes import Scope
-from ilp.induction.search import Option, Step, Steps, goals, length
+from ilp.induction.search import Specializations, Step, Steps, goals, length
 from ilp.tasks.task import Bias
 from prolog.interning import Ids, Mask
 from prolog.terms import Var, variables
@@ -109,14 +109,14 @@ class _Clause:
     def _room(self) -> int:
         return self.refiner.language.max_body - length(self.steps)
 
-    def options(self, bindings: Bindings) -> Iterator[Option]:
+    def specializations(self, bindings: Bindings) -> Iterator[Specializations]:
         for scope in self._opened[0]:
             lengths = scope.lengths(self.present)
             lengths[np.rint(lengths) > self._room] = np.inf
             refine = partial(self.refiner.refined, self, scope)
             unused = [column for column in scope.lookahead if (scope.key, column) not in self.key]
             lookahead = unused if self.refiner.allowance > 0 else []
-            yield Option(
+            yield Specializations(
                 scope.matrix, bindings.columns[scope.key], lengths, refine, False, lookahead
             )
 

@@ -67,11 +67,11 @@ class Partial(Protocol):
     @property
     def bindings(self) -> Bindings: ...
 
-    def options(self, bindings: Bindings) -> Iterator["Option"]:
+    def specializations(self, bindings: Bindings) -> Iterator["Specializations"]:
         """Its refinements, for some of its bindings."""
 
 
-class Option(NamedTuple):
+class Specializations(NamedTuple):
     """Some refinements of one partial clause, as the columns of a matrix."""
 
     matrix: sparse.csr_array
@@ -108,7 +108,7 @@ class Node:
 class _Proposal(NamedTuple):
     gain: float
     node: Node
-    option: Option
+    offered: Specializations
     column: int
     negated: bool
 
@@ -163,7 +163,7 @@ class Search:
         """The best children that cover different examples or, `beside` a beam, any new ones."""
         seen: set[object] = {id(node.clause) for node in beside or ()}
         for proposal in sorted(proposals, key=lambda proposal: -proposal.gain)[: _TRIES * places]:
-            if (clause := proposal.option.refine(proposal.column, proposal.negated)) is None:
+            if (clause := proposal.offered.refine(proposal.column, proposal.negated)) is None:
                 continue
             child = self._node(clause, proposal.node, weights, score)
             key = child.sums.tobytes() if beside is None else id(clause)
@@ -183,22 +183,22 @@ class Search:
     ) -> None:
         bindings, sampled, drawn = self._sample(node, weights, score, limits.sample, seed)
         total = sampled.sum(axis=1)
-        for option in node.clause.options(bindings) if len(bindings) else ():
-            usable = np.isfinite(option.length)
+        for offered in node.clause.specializations(bindings) if len(bindings) else ():
+            usable = np.isfinite(offered.length)
             if seed is not None:
-                of_seed = option.rows[drawn[bindings.example] == seed]
-                usable &= option.matrix[of_seed].sum(axis=0) > 0
-            size = np.where(usable, option.length, 0)
-            for negated, sums in _sums(option, bindings, sampled, total):
+                of_seed = offered.rows[drawn[bindings.example] == seed]
+                usable &= offered.matrix[of_seed].sum(axis=0) > 0
+            size = np.where(usable, offered.length, 0)
+            for negated, sums in _sums(offered, bindings, sampled, total):
                 gain = np.where(usable, score.gain(sums, size + negated / 2, total), -np.inf)
                 if limits.lookahead and not negated:
                     kept = np.where(usable, sums[0], 0)
                     lookahead += (
-                        _Proposal(node.gain + min(0, gain[column]), node, option, column, False)
-                        for column in _plateau(option, bindings, sampled, kept)
+                        _Proposal(node.gain + min(0, gain[column]), node, offered, column, False)
+                        for column in _plateau(offered, bindings, sampled, kept)
                     )
                 for column, best in _largest(gain, _TRIES * limits.beam):
-                    gainers.append(_Proposal(node.gain + best, node, option, column, negated))
+                    gainers.append(_Proposal(node.gain + best, node, offered, column, negated))
 
     def _sample(
         self, node: Node, weights: Floats, score: Score, size: int, seed: int | None
@@ -225,7 +225,7 @@ class Search:
 
 
 def _sums(
-    option: Option, bindings: Bindings, weights: Floats, total: Floats
+    offered: Specializations, bindings: Bindings, weights: Floats, total: Floats
 ) -> Iterator[tuple[bool, Floats]]:
     """For each column, and its negation, the weights of the examples with a binding that holds."""
 
@@ -234,34 +234,36 @@ def _sums(
         return np.array([transposed @ row for row in weights.astype(np.float32)], float)
 
     distinct = bindings.firsts()
-    distinct[1:] |= option.rows[1:] != option.rows[:-1]
-    rows, example = option.rows[distinct], bindings.example[distinct]
+    distinct[1:] |= offered.rows[1:] != offered.rows[:-1]
+    rows, example = offered.rows[distinct], bindings.example[distinct]
     if len(rows) == weights.shape[1]:
-        some = every = weigh(option.matrix[rows])
+        some = every = weigh(offered.matrix[rows])
     else:
         counts = (
-            incidence(example, rows, (weights.shape[1], option.matrix.shape[0])) @ option.matrix
+            incidence(example, rows, (weights.shape[1], offered.matrix.shape[0])) @ offered.matrix
         )
         always = counts.data == np.repeat(np.bincount(example), np.diff(counts.indptr))
         counts.data[:] = 1
         some = every = weigh(counts)
-        if option.negatable:
+        if offered.negatable:
             counts.data[:] = always
             every = weigh(counts)
     yield False, some
-    if option.negatable:
+    if offered.negatable:
         yield True, total[:, None] - every
 
 
-def _plateau(option: Option, bindings: Bindings, weights: Floats, kept: Floats) -> Iterator[int]:
+def _plateau(
+    offered: Specializations, bindings: Bindings, weights: Floats, kept: Floats
+) -> Iterator[int]:
     """Columns that may gain nothing now and much later: those that only introduce variables, and
     those that keep every positive example and drop the most bindings of negative ones."""
-    yield from (column for column in option.lookahead if kept[column] > 0)
+    yield from (column for column in offered.lookahead if kept[column] > 0)
     if len(bindings) > weights.shape[1]:
-        negative = np.bincount(option.rows, weights[1, bindings.example], option.matrix.shape[0])
-        dropped = negative.sum() - option.matrix.T @ negative
+        negative = np.bincount(offered.rows, weights[1, bindings.example], offered.matrix.shape[0])
+        dropped = negative.sum() - offered.matrix.T @ negative
         harmless = kept > weights[0].sum() * (1 - 1e-5)
-        worth = harmless * (dropped - 1e-3) / (1 + option.length)
+        worth = harmless * (dropped - 1e-3) / (1 + offered.length)
         yield from (column for column, _ in _largest(worth, 2))
 
 

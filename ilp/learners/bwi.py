@@ -14,7 +14,7 @@ from scipy.optimize import brentq
 
 from ilp.extraction.rule_set import SPAN
 from ilp.induction.bindings import Bindings
-from ilp.induction.search import Limits, Option, Search, Step, Steps
+from ilp.induction.search import Limits, Search, Specializations, Step, Steps
 from ilp.learners.problem import Learned, Problem
 from ilp.learners.windows import END, START, Condition, Windows, window
 from prolog.interning import Floats, Ids, Mask
@@ -131,9 +131,11 @@ class _Pattern:
     def bindings(self) -> Bindings:
         return Bindings(self.covered, {SPAN: self.covered})
 
-    def options(self, bindings: Bindings) -> Iterator[Option]:
+    def specializations(self, bindings: Bindings) -> Iterator[Specializations]:
         matrix = self.detectors.matrix
-        yield Option(matrix, bindings.columns[SPAN], np.ones(matrix.shape[1]), self._extended)
+        yield Specializations(
+            matrix, bindings.columns[SPAN], np.ones(matrix.shape[1]), self._extended
+        )
 
     def _extended(self, column: int, negated: bool) -> "_Pattern":
         windows, condition = self.detectors.windows, self.detectors.conditions[column]

@@ -32,7 +32,7 @@ Pattern = frozenset[Condition]
 
 
 @dataclass(frozen=True)
-class Rule:
+class TagRule:
     goals: tuple[Term, ...]
     covered: Mask  # The candidates at whose boundary it puts a tag.
 
@@ -111,13 +111,13 @@ def _distinct(gain: Floats, allowed: Mask) -> list[list[int]]:
     return places
 
 
-def _rule(windows: Windows, pattern: Pattern) -> Rule:
-    return Rule(windows.goals(pattern), windows.unpack(windows.covered(pattern)))
+def _rule(windows: Windows, pattern: Pattern) -> TagRule:
+    return TagRule(windows.goals(pattern), windows.unpack(windows.covered(pattern)))
 
 
 def corrected(
     windows: Windows, side: str, pattern: Pattern, right: Mask, wrong: Mask
-) -> list[Rule]:
+) -> list[TagRule]:
     """A tagging rule, less the tags that it misplaces, and the rules that shift those."""
     rule, shifted = _rule(windows, pattern), []
     token, covered = windows.tokens(Place(side, 0)), rule.covered
@@ -128,12 +128,12 @@ def corrected(
             when = _rule(windows, pattern | context)
             extra = tuple(goal for goal in when.goals if goal not in rule.goals)
             exception = compound("\\+", conjunction(extra))
-            rule = Rule((*rule.goals, exception), rule.covered & ~when.covered)
+            rule = TagRule((*rule.goals, exception), rule.covered & ~when.covered)
             shifted.append(_shifted(windows, Place(side, shift), when))
     return [rule, *shifted]
 
 
-def _shifted(windows: Windows, target: Place, when: Rule) -> Rule:
+def _shifted(windows: Windows, target: Place, when: TagRule) -> TagRule:
     """The tag goes here if the rule would have put it at the boundary of a span nearby."""
     source = Place(target.side, -target.depth)
     names: dict[Var, Term] = {var: Var(f"Its{var.name}") for var in variables(when.goals)}
@@ -143,10 +143,10 @@ def _shifted(windows: Windows, target: Place, when: Rule) -> Rule:
     spans = Bindings.of({SPAN: windows.problem.examples.candidates.ids})
     covered = np.zeros(windows.size, bool)
     covered[match(windows.problem.database, spans, goals).example] = True
-    return Rule(goals, covered)
+    return TagRule(goals, covered)
 
 
-def _any(rules: Sequence[Rule], size: int) -> Mask:
+def _any(rules: Sequence[TagRule], size: int) -> Mask:
     tagged: Mask = np.logical_or.reduce([np.zeros(size, bool), *(rule.covered for rule in rules)])
     return tagged
 
@@ -158,7 +158,7 @@ class _Helper:
     covered: Mask
 
 
-def _helper(problem: Problem, kind: str, rules: Sequence[Rule]) -> _Helper:
+def _helper(problem: Problem, kind: str, rules: Sequence[TagRule]) -> _Helper:
     name = f"{kind}_of_{problem.examples.name}"
     while problem.database.program.prolog.defines(name, 1):
         name += "_again"
@@ -167,7 +167,7 @@ def _helper(problem: Problem, kind: str, rules: Sequence[Rule]) -> _Helper:
     return _Helper(head, clauses, _any(rules, len(problem.examples.positive)))
 
 
-def _clauses(problem: Problem, pairs: Sequence[tuple[Rule, _Helper]]) -> Iterator[Learned]:
+def _clauses(problem: Problem, pairs: Sequence[tuple[TagRule, _Helper]]) -> Iterator[Learned]:
     """A tag fills the slot only with its opposite, as often as such pairs did in training."""
     examples = problem.examples
     score = Information(float(examples.positive.mean()), M, literal_cost=0)

@@ -14,7 +14,7 @@ import numpy as np
 from case_frames.span_facts import WINDOW
 from ilp.induction.bitsets import Bits, pack, tally
 from ilp.learners.problem import Learned, Problem
-from ilp.learners.rapier_rules import Patterns, Rule, filler_generalisations, specialisations
+from ilp.learners.rapier_rules import Patterns, RapierRule, filler_generalisations, specialisations
 from ilp.learners.windows import END, START, Windows
 
 PAIRS = 5  # For each attempt to compress.
@@ -30,8 +30,8 @@ class Rated(NamedTuple):
     value: float  # The bits that it takes to tell its right fills from its wrong, and its size.
     right: int
     wrong: int
-    rule: Rule
-    parents: tuple[Rule, Rule]
+    rule: RapierRule
+    parents: tuple[RapierRule, RapierRule]
 
 
 def rapier(problem: Problem) -> list[Learned]:
@@ -54,11 +54,13 @@ def rapier(problem: Problem) -> list[Learned]:
 
 
 def _best_generalisation(
-    patterns: Patterns, pairs: Sequence[tuple[Rule, Rule]], signs: Bits
+    patterns: Patterns, pairs: Sequence[tuple[RapierRule, RapierRule]], signs: Bits
 ) -> Rated | None:
     """Generalise the fillers, then add context outwards from them until a rule is accurate."""
 
-    def best(rules: Iterable[tuple[Rule, tuple[Rule, Rule]]], beam: list[Rated]) -> list[Rated]:
+    def best(
+        rules: Iterable[tuple[RapierRule, tuple[RapierRule, RapierRule]]], beam: list[Rated]
+    ) -> list[Rated]:
         distinct: dict[tuple[int, int], Rated] = {}
         rated = [_rated(patterns, rule, parents, signs) for rule, parents in rules]
         for each in sorted([*beam, *rated], key=lambda each: each.value):
@@ -80,14 +82,16 @@ def _best_generalisation(
     return next(accurate, None)
 
 
-def _rated(patterns: Patterns, rule: Rule, parents: tuple[Rule, Rule], signs: Bits) -> Rated:
+def _rated(
+    patterns: Patterns, rule: RapierRule, parents: tuple[RapierRule, RapierRule], signs: Bits
+) -> Rated:
     right, wrong = tally(patterns.covered(rule) & signs).tolist()
     earned = max(0, right - ALTERNATIVE_COST * rule.alternatives)
     value = -log2((earned + 1) / (earned + wrong + 2)) + SIZE_COST * rule.size / max(right, 1)
     return Rated(value, right, wrong, rule, parents)
 
 
-def _clauses(patterns: Patterns, rules: Iterable[Rule], signs: Bits) -> list[Learned]:
+def _clauses(patterns: Patterns, rules: Iterable[RapierRule], signs: Bits) -> list[Learned]:
     counts = {rule: tally(patterns.covered(rule) & signs).tolist() for rule in rules}
     least = min(LEAST_COVERED, max(right for right, _ in counts.values()))
     clauses = [

@@ -45,7 +45,7 @@ class Element(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rule:
+class RapierRule:
     lengths: tuple[int, int]  # The fewest tokens of the filler, and the most.
     filler: tuple[Element, ...]
     context: tuple[Element, ...] = ()
@@ -72,7 +72,7 @@ class Patterns:
         self._holds, self._fits = cache(self._element_bits), cache(self._length_bits)
         self._feature = cache(self._name)
 
-    def most_specific(self, candidate: int) -> Rule:
+    def most_specific(self, candidate: int) -> RapierRule:
         windows, length = self.windows, int(self._length[candidate])
 
         def item(place: Place) -> Element:
@@ -83,20 +83,20 @@ class Patterns:
         items = [*(Place(START, n) for n in range(min(length, MOST_ITEMS))), Place(END, 0)]
         outside = [Place(side, -n) for n in range(1, WINDOW + 1) for side in (START, END)]
         breaks = (windows.satisfied(candidate, Place(side, LAYOUT)) for side in (START, END))
-        return Rule(
+        return RapierRule(
             (length, length),
             (*map(item, items), Element(START, (), self._of_tokens(inside))),
             tuple(map(item, outside)),
             frozenset(each for side in breaks for each in side),
         )
 
-    def covered(self, rule: Rule) -> Bits:
+    def covered(self, rule: RapierRule) -> Bits:
         bits = self._fits(*rule.lengths) & self.windows.covered(rule.breaks)
         for element in (*rule.filler, *rule.context):
             bits &= self._holds(element)
         return bits
 
-    def simplified(self, rule: Rule) -> Rule:
+    def simplified(self, rule: RapierRule) -> RapierRule:
         """Without the constraints on the filler that make no difference in training."""
         covered = self.covered(rule)
         for number, feature in product(reversed(range(len(rule.filler))), range(len(FEATURES))):
@@ -112,7 +112,7 @@ class Patterns:
                 rule = other
         return rule
 
-    def goals(self, rule: Rule) -> tuple[Term, ...]:
+    def goals(self, rule: RapierRule) -> tuple[Term, ...]:
         """Disjunctions come last: they are the only goals that no table of facts answers."""
         (least, most), length = rule.lengths, Var("Length")
         goals = [*self.windows.goals(rule.breaks)]
@@ -201,7 +201,7 @@ def generalised(one: Constraints, other: Constraints, keep: Sequence[bool]) -> C
     return Constraints(tuple(values), one.classes & other.classes if keep[-1] else _ANY)
 
 
-def filler_generalisations(one: Rule, other: Rule) -> list[Rule]:
+def filler_generalisations(one: RapierRule, other: RapierRule) -> list[RapierRule]:
     """Rules with no context. Each choice of what to keep holds all along the filler."""
     lengths = min(one.lengths[0], other.lengths[0]), max(one.lengths[1], other.lengths[1])
     theirs = {element[:2]: element.constraints for element in other.filler}
@@ -209,11 +209,13 @@ def filler_generalisations(one: Rule, other: Rule) -> list[Rule]:
     rules = []
     for keep, breaks in product(_CHOICES, [frozenset(), one.breaks & other.breaks]):
         filler = (a._replace(constraints=generalised(a.constraints, b, keep)) for a, b in shared)
-        rules.append(Rule(lengths, tuple(filler), (), breaks))
+        rules.append(RapierRule(lengths, tuple(filler), (), breaks))
     return list(dict.fromkeys(rules))
 
 
-def specialisations(rule: Rule, one: Rule, other: Rule, side: str, reach: int) -> Iterator[Rule]:
+def specialisations(
+    rule: RapierRule, one: RapierRule, other: RapierRule, side: str, reach: int
+) -> Iterator[RapierRule]:
     """The rule with one more element of context, from two items that are up to `reach` away."""
     taken = min((each.depths[-1] for each in rule.context if each.side == side), default=0)
     for a, b in product(one.context, other.context):

@@ -15,7 +15,7 @@ from ilp.induction.pruning import prune
 from ilp.induction.refinements import Link, RefinementSpace
 from ilp.induction.rules import readable_body
 from ilp.induction.scores import Information
-from ilp.induction.search import Limits, Option, Partial, Search, Step, Steps, goals
+from ilp.induction.search import Limits, Partial, Search, Specializations, Step, Steps, goals
 from ilp.learners.problem import Learned, TupleProblem
 from ilp.tasks.modes import mode
 from prolog.interning import Floats
@@ -127,14 +127,14 @@ class _Terms:
 class _Pattern:
     def __init__(self, clause: Partial) -> None:
         self.steps, self.covered, self.bindings = clause.steps, clause.covered, clause.bindings
-        self._options = clause.options
+        self._specializations = clause.specializations
 
-    def options(self, bindings: Bindings) -> Iterator[Option]:
-        for option in self._options(bindings):
+    def specializations(self, bindings: Bindings) -> Iterator[Specializations]:
+        for option in self._specializations(bindings):
             yield option._replace(refine=partial(_refined, option), negatable=False)
 
 
-def _refined(option: Option, column: int, negated: bool) -> Partial | None:
+def _refined(option: Specializations, column: int, negated: bool) -> Partial | None:
     clause = option.refine(column, negated)
     return None if clause is None else _Pattern(clause)
 

@@ -43,8 +43,8 @@ class ModelInducer:
 
     def _each_search(self, slot: Slot, primitives: Sequence[str]) -> Iterator[Search]:
         """One with the user's primitives alone, and then one with everything."""
-        ballot, rules = self.rules.ballots[slot.name], self.rules
-        for names in dict.fromkeys([tuple(primitives), ()]) if len(ballot.ids) else ():
+        candidates, rules = self.rules.candidates[slot.name], self.rules
+        for names in dict.fromkeys([tuple(primitives), ()]) if len(candidates.ids) else ():
             if (slot.name, names) not in self._searches:
                 modes = [
                     each
@@ -55,9 +55,11 @@ class ModelInducer:
                 space = RefinementSpace(database, modes, rules.sorts, LOOKAHEAD, LOOKAHEAD)
                 few = self._few
                 space.admit(
-                    "span", ballot.ids, np.where(ballot.right | few, 1, 1 / WRONG_FOR_A_TEST)
+                    "span",
+                    candidates.ids,
+                    np.where(candidates.right | few, 1, 1 / WRONG_FOR_A_TEST),
                 )
-                chains = Chains(space, Bindings.of({SPAN: ballot.ids}), HEAD)
+                chains = Chains(space, Bindings.of({SPAN: candidates.ids}), HEAD)
                 self._searches[slot.name, names] = Search(chains, np.random.default_rng(0))
             yield self._searches[slot.name, names]
 
@@ -70,8 +72,8 @@ class ModelInducer:
     ) -> Iterator[Change]:
         """More conditions for a clause, after the literal, if it is one, has been taken out."""
         clause, slot = element.clause, self.rules.slots[element.predicate]
-        ballot = self.rules.ballots[slot.name]
-        blamed = {row: fault.example for fault in faults for row in ballot.rows(fault.example)}
+        candidates = self.rules.candidates[slot.name]
+        blamed = {row: fault.example for fault in faults for row in candidates.rows(fault.example)}
         if (weights := self._weights(element, list(blamed), faults[0].generalise)) is None:
             return
         for search in self._each_search(slot, primitives):
@@ -90,15 +92,15 @@ class ModelInducer:
     def _weights(self, element: Element, blamed: list[int], generalise: bool) -> Floats | None:
         """The spans that the clause should cover, and those that it should not."""
         rule = self.rules.rule[element.clause]
-        ballot = self.rules.ballots[self.rules.slots[element.predicate].name]
-        weights, covered = np.zeros((2, len(ballot.ids))), ballot.covered(rule)
-        wanted = ballot.right == (rule.strength >= 0)
+        candidates = self.rules.candidates[self.rules.slots[element.predicate].name]
+        weights, covered = np.zeros((2, len(candidates.ids))), candidates.covered(rule)
+        wanted = candidates.right == (rule.strength >= 0)
         if element.kind != "clause":
             head, body, at = rule.clause.head, rule.clause.body, element.number
             if set(variables(body[at - 1])) & set(variables(body[at:])) - set(variables(head)):
                 return None  # Later literals share its variables.
             try:
-                loose = ballot.covered(
+                loose = candidates.covered(
                     replace(rule, clause=Clause(head, body[: at - 1] + body[at:]))
                 )
             except SortalError:
@@ -117,7 +119,7 @@ class ModelInducer:
         return self._offered[predicate, primitives]
 
     def _clauses(self, predicate: str, slot: Slot, search: Search) -> Iterator[Change]:
-        rules, ballot = self.rules, self.rules.ballots[slot.name]
+        rules, candidates = self.rules, self.rules.candidates[slot.name]
         opening = (
             compound("candidate", DOC, slot.name, SPAN)
             if slot.shapes
@@ -126,13 +128,13 @@ class ModelInducer:
         labels = (f"{slot.name}_{n}" for n in count(1) if f"{slot.name}_{n}" not in rules.facts)
         is_labelled = any(label_of(rule.clause) for rule in slot.rules) or slot.shapes
         kind = "weight" if any(rule.kind == "weight" for rule in slot.rules) else "confidence"
-        for steps, _, aims in covering(search, ballot.spans, rules.wrong, rules.false_alarm):
+        for steps, _, aims in covering(search, candidates.spans, rules.wrong, rules.false_alarm):
             head, body = compound(slot.predicate, DOC, SPAN), (opening, *readable_body(steps, HEAD))
             text = format_clause(Clause(head, body))
             title = f"add the clause {' '.join(text.split())}"
             if is_labelled:
                 clause = Clause(head, (compound("rule", label := next(labels)), *body))
-                rule = ballot.fitted(SlotRule(label, clause, 0, kind, 0.0), slot.rules)
+                rule = candidates.fitted(SlotRule(label, clause, 0, kind, 0.0), slot.rules)
                 text = "\n" + format_rule(rule)
             edit = rules.source.following(rules.groups[predicate][-1], text)
             yield Change((edit,), title, aims, len(steps), max(2, len(steps)))

@@ -20,7 +20,7 @@ from ilp.revision.clauses import PrologText, name_of
 from ilp.revision.elements import Blame, Change, Edits, Element, Example, Fault, Trial, by_predicate
 from ilp.revision.model_induction import ModelInducer
 from ilp.revision.tags import Tags, false_alarm, read_tagged
-from ilp.revision.voting import DOCUMENT, FILLER, Ballot, answers
+from ilp.revision.voting import DOCUMENT, FILLER, SlotCandidates, answers
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError
 from prolog.printing import format_indicator
@@ -48,7 +48,9 @@ class ModelRules:
         self.application = Application(model, documents)
         counted = self.tags.counted(model.slot_names) if documents else []
         slots = (slot for slot in model.slots if slot.name in counted)
-        self.ballots = {slot.name: Ballot(self.application, self.tags, slot) for slot in slots}
+        self.candidates = {
+            slot.name: SlotCandidates(self.application, self.tags, slot) for slot in slots
+        }
         self.inducer = ModelInducer(self)
         self._use(model)
         self.positives = self.tags.positives(counted)
@@ -95,7 +97,7 @@ class ModelRules:
         }
         self._coupled = model.has_second_round or any(slot.exclusive for slot in model.slots)
         together = self._wrong_together(model.slots) if self._coupled else None
-        slots = (slot for slot in model.slots if slot.name in self.ballots)
+        slots = (slot for slot in model.slots if slot.name in self.candidates)
         self._wrong = {slot.name: self._wrong_alone(slot) for slot in slots}
         alone = frozenset[Example]().union(*self._wrong.values())
         self.wrong = alone if together is None else together
@@ -103,14 +105,14 @@ class ModelRules:
 
     def _wrong_alone(self, slot: Slot) -> frozenset[Example]:
         """With the guesses as they stand, and no other slot in its way."""
-        return self.ballots[slot.name].wrong(self.application.outcome(slot))
+        return self.candidates[slot.name].wrong(self.application.outcome(slot))
 
     def _wrong_together(self, slots: Sequence[Slot]) -> frozenset[Example]:
         """This leaves the guesses as these slots make them."""
         if self.model.has_second_round:
             self.application.guess(slots)
         outcomes = self.application.decoded(slots)
-        wrong = (ballot.wrong(outcomes[name]) for name, ballot in self.ballots.items())
+        wrong = (candidates.wrong(outcomes[name]) for name, candidates in self.candidates.items())
         return frozenset[Example]().union(*wrong)
 
     def finished(self) -> str:
@@ -126,9 +128,9 @@ class ModelRules:
         old = [self.source.terms[n].clause for n in changed if n < len(self.source.terms)]
         fixes, breaks, refits = set[Example](), set[Example](), list[Edit]()
         for name in dict.fromkeys(name_of(c.head) for c in (*old, *new) if c is not None):
-            if (slot := self.slots.get(name)) and slot.name in self.ballots:
-                ballot, rules = self.ballots[slot.name], self._edited(slot, changed)
-                refitted = ballot.refitted(slot, rules)
+            if (slot := self.slots.get(name)) and slot.name in self.candidates:
+                candidates, rules = self.candidates[slot.name], self._edited(slot, changed)
+                refitted = candidates.refitted(slot, rules)
                 slots[slot.name] = replace(slot, rules=refitted)
                 wrong = self._wrong_alone(slots[slot.name])
                 fixes |= self._wrong[slot.name] - wrong
@@ -171,8 +173,8 @@ class ModelRules:
             for example in own:
                 if example.positive:
                     yield from ((Fault(clause, True, example),) for clause in self.groups[name])
-            if pairs := [(e, row) for e in own for row in self.ballots[slot.name].rows(e)]:
-                start = self.ballots[slot.name].bindings(np.array([row for _, row in pairs]))
+            if pairs := [(e, row) for e in own for row in self.candidates[slot.name].rows(e)]:
+                start = self.candidates[slot.name].bindings(np.array([row for _, row in pairs]))
                 for clause in (clause for clause in self.groups[name] if clause.node):
                     yield from self._faults(clause, start, [example for example, _ in pairs])
 

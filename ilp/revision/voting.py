@@ -27,7 +27,7 @@ def answers(outcome: Outcome) -> Iterable[Answer]:
     return zip(*(column[chosen].tolist() for column in columns), strict=True)
 
 
-class Ballot:
+class SlotCandidates:
     """A slot's candidates or, if its rules are written and it has none, the mentions."""
 
     def __init__(self, application: Application, tags: Tags, slot: Slot) -> None:

@@ -1,6 +1,6 @@
 """FEx: patterns from tagged text or from a described schema, verified, corrected, generalised.
 
-Siniakov, "Rule-based learning algorithm for fact extraction". `loop.py` has the main loop.
+Siniakov, "FexRule-based learning algorithm for fact extraction". `loop.py` has the main loop.
 """
 
 from ilp.learners.fex.learner import Fex, guided

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ilp.induction.search import Step
-from ilp.learners.fex.rules import Bench, Rule
+from ilp.learners.fex.rules import Bench, FexRule
 from prolog.interning import Floats, Ids
 
 MOST_ADDED = 3
@@ -23,7 +23,7 @@ REMEDIES = {
 }
 
 
-def correct(rule: Rule, bench: Bench, bar: float) -> Rule | None:
+def correct(rule: FexRule, bench: Bench, bar: float) -> FexRule | None:
     """The rule, revised if need be until `bar` of its extractions are right, or else None."""
     for _ in range(MOST_ADDED):
         if not HOPELESS < bench.precision(rule.rows) < bar:
@@ -34,7 +34,7 @@ def correct(rule: Rule, bench: Bench, bar: float) -> Rule | None:
     return rule if bench.precision(rule.rows) >= bar else None
 
 
-def _distinguishing(rule: Rule, bench: Bench) -> int | None:
+def _distinguishing(rule: FexRule, bench: Bench) -> int | None:
     """Of the elements that best tell right from wrong, those that suit the errors gain more."""
     elements, random = bench.elements, bench.verdicts.random
     covered = elements.unpack(rule.rows)

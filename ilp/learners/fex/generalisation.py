@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from ilp.learners.fex.rules import Bench, Rule
+from ilp.learners.fex.rules import Bench, FexRule
 
 
-def merge(one: Rule, other: Rule, bench: Bench) -> Rule:
+def merge(one: FexRule, other: FexRule, bench: Bench) -> FexRule:
     """What both sentences satisfy stays. Where they differ, a more general element may stand."""
     common, both = one.common & other.common, one.pattern | other.pattern
     rows = (one.rows | other.rows) & bench.good
@@ -16,10 +16,10 @@ def merge(one: Rule, other: Rule, bench: Bench) -> Rule:
     return bench.rule(kept, common, (one, other))
 
 
-def similar_pairs(rules: Sequence[Rule], bench: Bench) -> Iterator[tuple[Rule, Rule]]:
+def similar_pairs(rules: Sequence[FexRule], bench: Bench) -> Iterator[tuple[FexRule, FexRule]]:
     """Each rule with the unpaired one whose sentences satisfy most of its pattern."""
 
-    def fit(rule: Rule, other: Rule) -> float:
+    def fit(rule: FexRule, other: FexRule) -> float:
         return sum(bench.contribution[e] for e in sorted(rule.pattern & other.common))
 
     waiting = list(rules)
@@ -30,7 +30,7 @@ def similar_pairs(rules: Sequence[Rule], bench: Bench) -> Iterator[tuple[Rule, R
         yield one, other
 
 
-def relax(rule: Rule, bench: Bench, bar: float) -> Rule | None:
+def relax(rule: FexRule, bench: Bench, bar: float) -> FexRule | None:
     """Remove or replace the one element that costs the most right extractions for what it saves."""
     elements, before = bench.elements, bench.right(rule.rows)
     general: dict[int, list[int]] = {}
@@ -52,7 +52,7 @@ def relax(rule: Rule, bench: Bench, bar: float) -> Rule | None:
     return None if best is None else bench.rule(best, rule.common, (rule,))
 
 
-def trimmed(rule: Rule, bench: Bench) -> Rule:
+def trimmed(rule: FexRule, bench: Bench) -> FexRule:
     """Without the elements that keep out next to no wrong extraction, the least telling first."""
     pattern, allowed = set(rule.pattern), bench.precision(rule.rows) - 0.01
     for element in reversed(bench.ranked(pattern)):

@@ -14,7 +14,7 @@ from ilp.learners.clausal import Clausal
 from ilp.learners.fex.elements import elements_of
 from ilp.learners.fex.generation import Generator, Seed
 from ilp.learners.fex.loop import Loop
-from ilp.learners.fex.rules import Bench, Rule
+from ilp.learners.fex.rules import Bench, FexRule
 from ilp.learners.fex.schema import Description, read_schema
 from ilp.learners.fex.variants import Grammar
 from ilp.learners.fex.verification import Interview, User, Verdicts, Verify
@@ -127,8 +127,8 @@ class Fex:
         return replace(problem, examples=examples), [s for s in (*old, *new) if s.trust >= least]
 
     def _rules(
-        self, problem: Problem, bench: Bench, grammar: Grammar, described: Sequence[Rule] = ()
-    ) -> list[Rule]:
+        self, problem: Problem, bench: Bench, grammar: Grammar, described: Sequence[FexRule] = ()
+    ) -> list[FexRule]:
         precision = PRECISION if self.precision is None else self.precision
         recall = RECALL if self.recall is None else self.recall
         loop = Loop(bench, grammar, precision, recall, described)

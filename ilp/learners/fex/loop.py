@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ilp.learners.fex.correction import correct
 from ilp.learners.fex.generalisation import merge, relax, similar_pairs, trimmed
-from ilp.learners.fex.rules import Bench, Rule, extractions
+from ilp.learners.fex.rules import Bench, FexRule, extractions
 from ilp.learners.fex.variants import Grammar
 
 BARS = 0.85, 0.65, 0.45, 0.3  # The share of a rule's extractions that must be right, in turn.
@@ -20,11 +20,11 @@ class Loop:
     grammar: Grammar
     precision: float
     recall: float
-    described: Sequence[Rule] = ()
-    accepted: list[Rule] = field(default_factory=list)
-    final: set[Rule] = field(default_factory=set)  # Those that are as general as they can be.
+    described: Sequence[FexRule] = ()
+    accepted: list[FexRule] = field(default_factory=list)
+    final: set[FexRule] = field(default_factory=set)  # Those that are as general as they can be.
 
-    def run(self) -> list[Rule]:
+    def run(self) -> list[FexRule]:
         """While recall is under its threshold, what is missed is learned with a lower bar."""
         for bar in max(BARS[0], self.precision), *BARS[1:]:
             self.final.clear()
@@ -45,24 +45,24 @@ class Loop:
     def recall_reached(self) -> float:
         return self.bench.facts(extractions(self.accepted)) / self.bench.expected
 
-    def generate(self) -> list[Rule]:
+    def generate(self) -> list[FexRule]:
         """A rule for each of some instances that are still missed. Verified ones come first."""
         bench = self.bench
         missed = bench.verdicts.random.permutation(bench.elements.unpack(bench.open(self.accepted)))
         rows = sorted(missed.tolist(), key=lambda row: -bench.weights[0, row])
         return [bench.encode(row) for row in rows[:INSTANCES]]
 
-    def verify(self, rules: Iterable[Rule]) -> None:
+    def verify(self, rules: Iterable[FexRule]) -> None:
         bench = self.bench
         if bench.verdicts.may_ask:
             bench.verdicts.verify(bench.appeal([*self.described, *self.accepted, *rules]))
             bench.recount()
 
-    def corrected(self, rules: Iterable[Rule], bar: float) -> list[Rule]:
+    def corrected(self, rules: Iterable[FexRule], bar: float) -> list[FexRule]:
         revised = (correct(rule, self.bench, bar) for rule in dict.fromkeys(rules))
         return [rule for rule in revised if rule is not None]
 
-    def generalise(self, rules: Sequence[Rule], bar: float) -> list[Rule]:
+    def generalise(self, rules: Sequence[FexRule], bar: float) -> list[FexRule]:
         """Each rule is generalised once. If that is undone, it stays as it is."""
         bench, fresh = self.bench, [rule for rule in rules if rule not in self.final]
         self.final.update(fresh)
@@ -71,7 +71,7 @@ class Loop:
         variants = [variant for rule in fresh for variant in self.grammar.variants(rule, bench)]
         return [*merged, *relaxed, *variants]
 
-    def upheld(self, general: Iterable[Rule], bar: float) -> list[Rule]:
+    def upheld(self, general: Iterable[FexRule], bar: float) -> list[FexRule]:
         """Those that can be made correct, and then extract more than each predecessor."""
         right = self.bench.right
         return [
@@ -80,7 +80,7 @@ class Loop:
             if all(right(rule.rows) > right(earlier.rows) for earlier in rule.predecessors)
         ]
 
-    def needed(self, rules: Iterable[Rule]) -> list[Rule]:
+    def needed(self, rules: Iterable[FexRule]) -> list[FexRule]:
         """Without those whose right extractions stronger ones make. A generalisation thus replaces
         its predecessors, unless it was not upheld."""
         bench, kept = self.bench, []
@@ -92,7 +92,7 @@ class Loop:
                 missed &= ~rule.rows
         return kept
 
-    def accept(self, rules: Iterable[Rule], bar: float) -> None:
+    def accept(self, rules: Iterable[FexRule], bar: float) -> None:
         """The well-supported rules join the set, as far as its precision allows."""
         bench = self.bench
         for rule in (trimmed(rule, bench) for rule in rules):

@@ -20,11 +20,11 @@ LONGEST_PATTERN = 10  # Elements that encode a sentence.
 
 
 @dataclass(frozen=True)
-class Rule:
+class FexRule:
     pattern: frozenset[int]
     rows: Rows = field(compare=False, repr=False)  # What it extracts.
     common: frozenset[int] = field(compare=False, repr=False)  # All that its sentences share.
-    predecessors: tuple["Rule", ...] = field(default=(), compare=False, repr=False)
+    predecessors: tuple["FexRule", ...] = field(default=(), compare=False, repr=False)
 
 
 class Bench:
@@ -52,17 +52,17 @@ class Bench:
         self.contribution: dict[int, float] = defaultdict(float, enumerate(gain.tolist()))
 
     def rule(
-        self, pattern: Iterable[int], common: frozenset[int], predecessors: tuple[Rule, ...] = ()
-    ) -> Rule:
+        self, pattern: Iterable[int], common: frozenset[int], predecessors: tuple[FexRule, ...] = ()
+    ) -> FexRule:
         pattern = frozenset(pattern)
-        return Rule(pattern, self.elements.rows(pattern), common, predecessors)
+        return FexRule(pattern, self.elements.rows(pattern), common, predecessors)
 
-    def encode(self, row: int) -> Rule:
+    def encode(self, row: int) -> FexRule:
         """The pattern of an instance: the most telling element at each place of its sentence."""
         common = self.elements.of(row)
         return self.rule(list(self.by_place(common).values())[:LONGEST_PATTERN], common)
 
-    def described(self, steps: Steps) -> Rule:
+    def described(self, steps: Steps) -> FexRule:
         """A description's pattern. What most of its instances share stands for its sentence."""
         added = [self.elements.add(Step(step.links)) for step in steps]
         pattern = [~n if step.negated else n for n, step in zip(added, steps, strict=True)]
@@ -70,10 +70,10 @@ class Bench:
         holds = self.elements.sums(rows, np.ones((1, len(rows))))[0]
         return self.rule(pattern, frozenset(np.flatnonzero(holds > len(rows) * 0.8).tolist()))
 
-    def steps(self, rule: Rule) -> Steps:
+    def steps(self, rule: FexRule) -> Steps:
         return tuple(map(self.elements.step, self.ranked(rule.pattern)))
 
-    def appeal(self, rules: Iterable[Rule]) -> Floats:
+    def appeal(self, rules: Iterable[FexRule]) -> Floats:
         """For each candidate, its best rule's confidence, and a little for looking right."""
         elements = self.elements
         looks, best = np.zeros((2, elements.size))
@@ -85,7 +85,7 @@ class Bench:
         appeal: Floats = best + LOOKS * looks / looks.max(initial=1)
         return appeal
 
-    def verified(self, rule: Rule, trust: float) -> float:
+    def verified(self, rule: FexRule, trust: float) -> float:
         """The m-estimate of precision from verdicts alone, counting a document once each way."""
         verdicts, found = self.verdicts, self.elements.unpack(rule.rows)
         sides = verdicts.right, verdicts.wrong
@@ -124,14 +124,14 @@ class Bench:
         sums: Floats = np.array([facts, facts and self.wrong(rows) * facts / self.right(rows)])
         return float(self.score.precision(sums))
 
-    def open(self, rules: Iterable[Rule]) -> Rows:
+    def open(self, rules: Iterable[FexRule]) -> Rows:
         """The right candidates whose fact none of these rules extracts."""
         group = self.verdicts.group
         found = group[self.elements.unpack(extractions(rules) & self.good)]
         return self.good & ~self.elements.pack(np.isin(group, found))
 
 
-def extractions(rules: Iterable[Rule]) -> Rows:
+def extractions(rules: Iterable[FexRule]) -> Rows:
     rows = 0
     for rule in rules:
         rows |= rule.rows

@@ -13,7 +13,7 @@ from case_frames.span_facts import WINDOW
 from ilp.extraction.rule_set import SPAN
 from ilp.induction.search import Step
 from ilp.learners.fex.elements import chain
-from ilp.learners.fex.rules import Bench, Rule
+from ilp.learners.fex.rules import Bench, FexRule
 from prolog.terms import Compound, Var
 
 USUAL = 0.1  # The share of the edges out of a node that a usual one has.
@@ -29,7 +29,7 @@ class Grammar:
         self.graphs = graphs
         self.arrangements = cache(self._arrangements)
 
-    def variants(self, rule: Rule, bench: Bench) -> Iterator[Rule]:
+    def variants(self, rule: FexRule, bench: Bench) -> Iterator[FexRule]:
         """Those that would extract a right candidate which the rule does not."""
         elements = bench.elements
         links = {e: elements.step(e).links for e in sorted(rule.pattern)}
