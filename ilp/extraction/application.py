@@ -205,7 +205,7 @@ class Application(Applied):
     def _stepped(
         self, opened: Bindings, body: tuple[Term, ...], heads: tuple[Var, ...]
     ) -> tuple[Bindings, tuple[Term, ...]]:
-        """The same one goal on, where that is a join which a slot's clauses often share.
+        """Cache the next join too, which several clauses of a slot often share.
 
         Each row becomes an example of its own, so that dropping a variable seldom needs a sort.
         """

@@ -126,19 +126,9 @@ def _labelled(
         decoder, positive, group = "one", same_text, tokens.document[candidates.first]
         expected = len({number for number, _ in right})
     recall = len(np.unique(group[positive])) / max(expected, 1)
-    repeats = len(first) - len(right) > (same_text.sum() - len(right)) / 2 > 0
-    return SlotExamples(
-        slot,
-        decoder,
-        shapes,
-        bool(repeats),
-        candidates,
-        positive,
-        negative,
-        group,
-        expected,
-        recall,
-    )
+    repeats = bool(len(first) - len(right) > (same_text.sum() - len(right)) / 2 > 0)
+    labels = positive, negative, group
+    return SlotExamples(slot, decoder, shapes, repeats, candidates, *labels, expected, recall)
 
 
 def _has_several(answers: Sequence[tuple[int, str]]) -> bool:

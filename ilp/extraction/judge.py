@@ -8,7 +8,7 @@ nothing once that is right. A label that has no place in the text counts like an
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol, get_args
+from typing import Literal, NamedTuple, get_args
 
 from case_frames.documents import Annotation, Argument, Document, Relation
 from ilp.extraction.rows import Extraction
@@ -19,21 +19,6 @@ BY_RECORD = "record", "filler"
 Record = list[Extraction]
 
 
-class Span(Protocol):
-    """A fill or a label."""
-
-    @property
-    def document(self) -> str: ...
-    @property
-    def slot(self) -> str: ...
-    @property
-    def text(self) -> str: ...
-    @property
-    def start(self) -> int: ...
-    @property
-    def end(self) -> int: ...
-
-
 class Label(NamedTuple):
     """One with no place in the text has offsets below 0."""
 
@@ -42,6 +27,9 @@ class Label(NamedTuple):
     text: str
     start: int
     end: int
+
+
+Span = Label | Extraction
 
 
 @dataclass
@@ -231,9 +219,13 @@ def _judge_whole(
         whole = record[0]._replace(slot=record[0].template, start=start, end=end)
         verdicts.answers.append((whole._replace(text=text), right))
     if labelled and not right:
-        place = _extent([m for each in labelled.arguments for m in each.mentions[:1]])
-        fillers = ((a.role, "".join(_wordings(document, a)[:1])) for a in labelled.arguments)
-        verdicts.missed.append(Label(document.id, labelled.name, record_text(fillers), *place))
+        verdicts.missed.append(record_label(document, labelled))
+
+
+def record_label(document: Document, record: Relation) -> Label:
+    place = _extent([mention for each in record.arguments for mention in each.mentions[:1]])
+    fillers = ((each.role, "".join(_wordings(document, each)[:1])) for each in record.arguments)
+    return Label(document.id, record.name, record_text(fillers), *place)
 
 
 def record_text(fillers: Iterable[tuple[str, str]]) -> str:

@@ -31,6 +31,11 @@ class Reason:
     failed: str = ""  # The first literal that does not.
 
 
+def unplaced(label: Label) -> Reason:
+    why = "it is labelled, but has no place in the text"
+    return Reason(label.slot, "miss", wording(label.text), None, None, 0.0, why, True)
+
+
 class SlotExplainer(ABC):
     """What a kind of model can say about one slot of one document."""
 
@@ -64,10 +69,6 @@ class Question:
     slot: str | None = None  # The one slot or template to explain.
     places: list[Place] | None = None  # The occurrences of the one text to explain.
 
-    @property
-    def is_labelled(self) -> bool:
-        return bool(labelled_slots([self.document]))
-
     def is_about(self, *names: str) -> bool:
         return self.slot is None or self.slot in names
 
@@ -81,7 +82,8 @@ class Question:
             Extraction(name, "", 1, slot, explainer.wording(place), *place, confidence, "")
             for place, confidence in explainer.fills.items()
         )
-        wrong = {(row.start, row.end) for row in verdicts.wrong if self.is_labelled}
+        is_labelled = bool(labelled_slots([self.document]))
+        wrong = {(row.start, row.end) for row in verdicts.wrong if is_labelled}
         fills = [place for place in explainer.fills if asked is None or place in asked]
         for place in fills:
             yield from (replace(each, wrong=place in wrong) for each in explainer.about(place))
@@ -90,11 +92,8 @@ class Question:
         labels = (label for missed in verdicts.missed for label in judge.alternatives(missed))
         tagged = [(label.start, label.end) for label in labels if label.start >= 0]
         misses = asked or [place for place in tagged if place not in explainer.fills]
-        unplaced = [] if asked else [label for label in verdicts.missed if label.start < 0]
-        for label in unplaced:
-            why = "it is labelled, but has no place in the text"
-            yield Reason(slot, "miss", wording(label.text), None, None, 0.0, why, True)
-        if not (misses or fills or unplaced):
+        yield from (unplaced(label) for label in verdicts.missed if label.start < 0 and not asked)
+        if not (misses or fills):
             misses = [explainer.best] if explainer.best else []
             yield from () if misses else explainer.about(None)
         # Of the occurrences of one text, the one that came closest says the most.

@@ -14,9 +14,8 @@ from ilp.extraction.model import Editor, Labels, Model, RuleCopier, RuleRow
 from ilp.extraction.model_writing import format_rule
 from ilp.extraction.proofs import Prover
 from ilp.extraction.reasons import Question, Reason
-from ilp.extraction.record_reasons import record_reasons
 from ilp.extraction.rule_reading import parse_rule_set
-from ilp.extraction.rule_reasons import RuleExplainer
+from ilp.extraction.rule_reasons import RuleExplainer, record_reasons
 from ilp.extraction.rule_set import RuleSet, is_declaration, vocabulary
 from ilp.extraction.rule_taking import prolog_addition
 from ilp.patterns import RuleBase

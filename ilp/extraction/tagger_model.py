@@ -1,7 +1,7 @@
 """A tagger as a model."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NoReturn, Self
 
@@ -10,18 +10,22 @@ from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
 from ilp.extraction.annotating import RECALLED
 from ilp.extraction.model import NO_SLOTS, RUNTIME, Applied, Labels, Model, RuleRow
-from ilp.extraction.reasons import Question, Reason
+from ilp.extraction.reasons import Place, Question, Reason, SlotExplainer
 from ilp.extraction.rows import Extraction
-from ilp.extraction.tagger_reasons import RULE, TaggerExplainer
 from ilp.tagging import Fill, Tagger
-from ilp.tagging.fills import THRESHOLD, answers, likely, occurrences
-from ilp.tagging.influences import Influences
+from ilp.tagging.decoding import LEAST_CHANCE
+from ilp.tagging.fills import THRESHOLD, answers, likely, occurrences, ranked
+from ilp.tagging.influences import Influence, Influences
 from ilp.tagging.slots import Tally
 from ilp.tagging.storing import parse_tagger, tagger_text
 from prolog.errors import SortalError
 from prolog.files import FilePath
 from prolog.interning import Tables
 from prolog.legible import legible
+
+RULE = "tagger"
+MOST_FEATURES = 6
+_CAPTION = "% Features of its first and last tokens, each with the log odds that it adds."
 
 
 def parse_tagger_model(text: str, file: str) -> "TaggerModel":
@@ -152,13 +156,49 @@ class TaggerApplication(Applied):
 
     def tables(self) -> Tables:
         """The facts, and the fills in the table that the runtime has for ready-made ones."""
-        return self._tables
-
-    @cached_property
-    def _tables(self) -> Tables:
         fills = [(r.document, r.slot, r.start, r.end, r.confidence) for r in self.extractions()]
         self.facts.tables.add_terms("dial_fill", 5, fills)
         return self.facts.tables
 
     def runtime(self) -> str:
         return NO_SLOTS + RUNTIME
+
+
+class TaggerExplainer(SlotExplainer):
+    """It gives the features that weigh most each way."""
+
+    def __init__(self, influences: Influences, slot: str, candidates: Sequence[Fill]) -> None:
+        self.influences, self.slot, self.document = influences, slot, influences.page.document
+        own, slots = [fill for fill in candidates if fill.slot == slot], influences.tagger.slots
+        self.ranked = {(fill.start, fill.end): fill.confidence for fill in ranked(own, slots[slot])}
+        self.fills = {(fill.start, fill.end): fill.confidence for fill in answers(own, slots)}
+        self.best = next(iter(self.ranked), None)
+
+    def closeness(self, place: Place) -> float:
+        return self.ranked.get(place, 0.0)
+
+    def about(self, place: Place | None) -> list[Reason]:
+        if place is None:
+            return [self.reason(None, 0.0, "no span has a chance")]
+        reason = self.reason(place, self.closeness(place), self._why(place))
+        [first], [last] = self.influences.page.covering([place])
+        if first > last or not (every := self.influences.on(self.slot, first, last)):
+            return [reason]
+        proof = tuple(_line(each) for each in every[:MOST_FEATURES] if each.log_odds > 0)
+        failed = _line(every[-1]) if place not in self.fills and every[-1].log_odds < 0 else ""
+        reason = replace(reason, rule=RULE, strength=reason.confidence, clause=_CAPTION)
+        return [replace(reason, proof=proof, failed=failed)]
+
+    def _why(self, place: Place) -> str:
+        if place in self.fills:
+            return f"it reaches the threshold of {THRESHOLD}"
+        if (chance := self.closeness(place)) < THRESHOLD:
+            bar = f"the threshold of {THRESHOLD}" if chance else LEAST_CHANCE
+            return f"its chance is under {bar}"
+        overlapping = (fill for fill in self.fills if fill[0] < place[1] and place[0] < fill[1])
+        rival = next(overlapping, next(iter(self.fills)))
+        return f"it lost to {self.wording(rival)!r}, at {self.fills[rival]}"
+
+
+def _line(influence: Influence) -> str:
+    return f"{influence.feature} = {influence.value!r} ({influence.log_odds:+})"

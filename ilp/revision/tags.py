@@ -6,7 +6,7 @@ from os import PathLike
 
 from case_frames.documents import Document
 from case_frames.readers import Source, read_documents
-from ilp.extraction.judge import Judge, Label, judged, labelled_slots, wording
+from ilp.extraction.judge import Judge, Label, Span, judged, labelled_slots, wording
 from ilp.extraction.rows import Extraction
 from ilp.revision.elements import Example
 from prolog.errors import SortalError
@@ -50,7 +50,8 @@ class Tags:
 
     def places(self, example: Example) -> list[tuple[int, int, int]]:
         """Where the rules would have to match, or have matched. A label may have no place."""
-        spans = self._judge(example.slot).alternatives(example) if example.positive else [example]
+        span = Label(example.document, example.slot, example.text, example.start, example.end)
+        spans = self._judge(example.slot).alternatives(span) if example.positive else [span]
         return sorted((self.numbers[s.document], s.start, s.end) for s in spans if s.start >= 0)
 
     def answered(self, slot: str, number: int, start: int, end: int) -> Example | None:
@@ -81,5 +82,5 @@ class Tags:
             yield Extraction(name, "", 1, slot, text, start, end, confidence, "")
 
 
-def _example(positive: bool, span: Label | Extraction) -> Example:
+def _example(positive: bool, span: Span) -> Example:
     return Example(positive, wording(span.text), span.document, span.slot, span.start, span.end)

@@ -167,6 +167,31 @@ def test_explain_says_why_a_fill_is_in_its_record(merging):
     assert found.why.iloc[1] == "it joins 'school' in record 1"
 
 
+def explained_errors(model, labelled, slot):
+    found = ilp.explain(model, [labelled], slot=slot).query("wrong").drop_duplicates("text")
+    return sorted(zip(found.outcome, found.text, strict=True))
+
+
+def test_explain_lists_the_wrong_records_that_evaluate_does(relations):
+    first, second, *others = NEWS[20].relations
+    who, where = first.arguments
+    unplaced = replace(first, arguments=(who, replace(where, mentions=(), unaligned=("Zed",))))
+    labelled = replace(NEWS[20], relations=(unplaced, second, *others))
+    errors = ilp.evaluation(relations, [labelled]).errors
+    assert sorted(errors.error) == ["missed", "wrong"]
+    outcomes = errors.error.map({"missed": "miss", "wrong": "fill"})
+    expected = zip(outcomes, errors.text, strict=True)
+    assert explained_errors(relations, labelled, "job") == sorted(expected)
+
+
+def test_explain_marks_a_fill_in_the_wrong_record(merging):
+    fire = "A fire burned the [site:site:school] and injured "
+    labelled = document("d", [("fire", f"{fire}Ada Park.")])
+    wrong = ilp.evaluation(merging, [labelled]).errors.query("error == 'wrong'")
+    assert "Ada Park" in wrong.text.tolist()
+    assert explained_errors(merging, labelled, "fire") == sorted(("fill", t) for t in wrong.text)
+
+
 def test_queries_call_relations_and_see_records(relations):
     goal = (
         "job(D, X, _), text(X, Who), record_fill(D, job, R, who, A, _, _),"
