@@ -163,16 +163,20 @@ class Application(Applied):
         return {slot.name: self._slot_fills(slot) for slot in self.model.slots}
 
     def _slot_fills(self, slot: Slot) -> tuple[Ids, list[Numbered]]:
-        outcome = self.outcomes[slot.name]
-        places, ranking, chosen, rows = outcome.places, outcome.ranking, np.sort(outcome.chosen), []
-        for place in chosen:
-            number = int(places.document[place])
-            start, end = int(places.start[place]), int(places.end[place])
-            document, rule = self.documents[number], slot.rules[ranking.rule[place]]
-            confidence = float(ranking.confidence[place])
-            fill = slot.name, document.text[start:end], start, end, confidence, rule.label
-            rows.append((number, Extraction(document.id, self.model.template, 1, *fill)))
-        return outcome.spans[chosen], rows
+        outcome, labels = self.outcomes[slot.name], [rule.label for rule in slot.rules]
+        chosen = np.sort(outcome.chosen)
+        columns = outcome.places.document[chosen].tolist(), outcome.ranking.rule[chosen].tolist()
+        rows = zip(*columns, self.fills(slot.name, outcome), strict=True)
+        return outcome.spans[chosen], [(n, row._replace(rule=labels[r])) for n, r, row in rows]
+
+    def fills(self, slot: str, outcome: Outcome) -> Iterator[Extraction]:
+        """The chosen places in order, as rows that name no rule."""
+        places, chosen = outcome.places, np.sort(outcome.chosen)
+        columns = places.document, places.start, places.end, outcome.ranking.confidence
+        for number, start, end, chance in zip(*(c[chosen].tolist() for c in columns), strict=True):
+            document = self.documents[number]
+            fill = slot, document.text[start:end], start, end, chance
+            yield Extraction(document.id, self.model.template, 1, *fill, "")
 
     def covered(self, rule: SlotRule, arity: int) -> Ids:
         """The spans for which a clause holds: a row for each argument."""

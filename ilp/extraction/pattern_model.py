@@ -183,11 +183,7 @@ class PatternApplication(Applied):
         for found in self.matches():
             key = self.facts.names[found.document], found.predicate
             records[key] += bool(found.fills)
-            source = found.confidence, found.label
-            rows += [
-                Extraction(*key, records[key], f.slot, f.text, f.start, f.end, *source)
-                for f in found.fills
-            ]
+            rows += match_rows(found, key[0], records[key])
         run_actions(self.matcher)
         return rows
 
@@ -213,6 +209,11 @@ class PatternApplication(Applied):
         lines = [*self.matcher.tables.source(), *program(self.matcher)]
         lines += (f"\n:- encoding(utf8).\n{text}\n" for text, *_ in self.model.base.files.prolog)
         return Export("".join(lines), [], NO_SLOTS + RUNTIME)
+
+
+def match_rows(found: Match, document: str, record: int) -> Iterator[Extraction]:
+    key, source = (document, found.predicate, record), (found.confidence, found.label)
+    return (Extraction(*key, f.slot, f.text, f.start, f.end, *source) for f in found.fills)
 
 
 def _pair(fill: Fill) -> Compound:

@@ -92,7 +92,12 @@ class Question:
         labels = (label for missed in verdicts.missed for label in judge.alternatives(missed))
         tagged = [(label.start, label.end) for label in labels if label.start >= 0]
         misses = asked or [place for place in tagged if place not in explainer.fills]
-        yield from (unplaced(label) for label in verdicts.missed if label.start < 0 and not asked)
+        for label in () if asked else verdicts.missed:
+            if label.start < 0:
+                yield unplaced(label)
+            elif (label.start, label.end) in explainer.fills:
+                why = "the fill at its place has other words, or lost to a more confident one"
+                yield replace(unplaced(label), start=label.start, end=label.end, why=why)
         if not (misses or fills):
             misses = [explainer.best] if explainer.best else []
             yield from () if misses else explainer.about(None)

@@ -156,6 +156,10 @@ class TaggerApplication(Applied):
 
     def tables(self) -> Tables:
         """The facts, and the fills in the table that the runtime has for ready-made ones."""
+        return self._tables
+
+    @cached_property
+    def _tables(self) -> Tables:
         fills = [(r.document, r.slot, r.start, r.end, r.confidence) for r in self.extractions()]
         self.facts.tables.add_terms("dial_fill", 5, fills)
         return self.facts.tables

@@ -20,7 +20,7 @@ from ilp.revision.clauses import PrologText, name_of
 from ilp.revision.elements import Blame, Change, Edits, Element, Example, Fault, Trial, by_predicate
 from ilp.revision.model_induction import ModelInducer
 from ilp.revision.tags import Tags, false_alarm, read_tagged
-from ilp.revision.voting import DOCUMENT, FILLER, SlotCandidates, answers
+from ilp.revision.voting import DOCUMENT, FILLER, SlotCandidates
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError
 from prolog.printing import format_indicator
@@ -67,7 +67,7 @@ class ModelRules:
     @property
     def score(self) -> float:
         outcomes = self.application.decoded(self.model.slots)
-        return self.tags.score({slot: answers(outcome) for slot, outcome in outcomes.items()})
+        return self.tags.score({s: self.application.fills(s, o) for s, o in outcomes.items()})
 
     def load(self, text: str) -> None:
         self._use(parse_model(text, self.file))

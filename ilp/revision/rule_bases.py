@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from case_frames.readers import Source
+from ilp.extraction.pattern_model import match_rows
+from ilp.extraction.rows import Extraction
 from ilp.patterns import Edit, Matcher, RuleBase, matches, parse_rules, quote
 from ilp.patterns.predicates import chosen_name
 from ilp.revision import pattern_elements
@@ -16,7 +18,7 @@ from ilp.revision.pattern_elements import Layout, called, layouts
 from ilp.revision.pattern_induction import PatternInducer
 from ilp.revision.probes import Probes
 from ilp.revision.slices import Slices
-from ilp.revision.tags import Answer, Tags, false_alarm, read_tagged
+from ilp.revision.tags import Tags, false_alarm, read_tagged
 from prolog.errors import SortalError
 from prolog.interning import Ids
 
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 MOST_FOR_PAIRS = 50  # With more wrong examples than this, near-proofs relax one element, not two.
 MOST_PLACES = 3  # Occurrences of a missed filler that are looked at.
 MOST_WAYS = 400  # For one rule at one of them.
+Fills = dict[str, list[Extraction]]  # By slot.
 
 
 class PatternRules:
@@ -51,7 +54,7 @@ class PatternRules:
         self.matcher = Matcher(base, base.files.knowledge.facts(documents))
         self.probes, self.inducer = Probes(self.matcher), PatternInducer(self)
         self._tables: dict[str, Ids] = {}
-        self._answers: dict[str, dict[str, list[Answer]]] = {}
+        self._answers: dict[str, Fills] = {}
         self._wrong: dict[str, frozenset[Example]] = {}
         self._use(text, base)
         self.positives = self.tags.positives(self.fillers)
@@ -74,7 +77,7 @@ class PatternRules:
         """Of what is extracted or, if only the slots of helpers are tagged, of those."""
         extracted = {slot for slots in self.base.outputs.values() for slot in slots}
         outputs = self.outputs if extracted.isdisjoint(self.fillers) else self.base.outputs
-        found: dict[str, list[Answer]] = {slot: [] for slots in outputs.values() for slot in slots}
+        found: Fills = {slot: [] for slots in outputs.values() for slot in slots}
         for name in outputs:
             known = self._answers[name] if name in self._answers else _answers(self.matcher, name)
             for slot, answers in known.items():
@@ -115,9 +118,9 @@ class PatternRules:
 
     def _outcome(
         self, matcher: Matcher
-    ) -> tuple[dict[str, Ids], dict[str, dict[str, list[Answer]]], dict[str, frozenset[Example]]]:
+    ) -> tuple[dict[str, Ids], dict[str, Fills], dict[str, frozenset[Example]]]:
         """For what has changed: each predicate's matches and fills, and each slot's errors."""
-        tables, answers = {}, dict[str, dict[str, list[Answer]]]()
+        tables, answers = {}, dict[str, Fills]()
         for name in dict.fromkeys(name for names in self.fillers.values() for name in names):
             if name not in matcher.rules.scope.arities:
                 continue
@@ -262,14 +265,12 @@ class PatternRules:
         return self.inducer.rules(element, faults, tuple(primitives))
 
 
-def _answers(matcher: Matcher, name: str) -> dict[str, list[Answer]]:
-    """A predicate's fills, by slot."""
-    answers: dict[str, list[Answer]] = {}
+def _answers(matcher: Matcher, name: str) -> Fills:
+    fills: Fills = {}
     for found in matches(matcher, name):
-        for fill in found.fills:
-            answer = found.document, fill.start, fill.end, found.confidence
-            answers.setdefault(fill.slot, []).append(answer)
-    return answers
+        for row in match_rows(found, matcher.facts.names[found.document], 1):
+            fills.setdefault(row.slot, []).append(row)
+    return fills
 
 
 def _place(step: Step) -> int:

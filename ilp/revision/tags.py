@@ -1,7 +1,8 @@
 """The labels of a corpus, and the fills that the judge finds wrong, as a reviser's examples."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from os import PathLike
 
 from case_frames.documents import Document
@@ -11,7 +12,6 @@ from ilp.extraction.rows import Extraction
 from ilp.revision.elements import Example
 from prolog.errors import SortalError
 
-Answer = tuple[int, int, int, float]  # A document's number, two offsets and a confidence.
 FEW_DOCUMENTS = 20  # With fewer, there is no telling noise from evidence.
 
 
@@ -61,25 +61,19 @@ class Tags:
         label = self._judge(slot).answered(span)
         return self._example(label) if label else None
 
-    def wrong(self, slot: str, answers: Iterable[Answer]) -> frozenset[Example]:
-        verdicts = self._judge(slot).verdicts(self._rows(slot, answers))
+    def wrong(self, slot: str, fills: Iterable[Extraction]) -> frozenset[Example]:
+        verdicts = self._judge(slot).verdicts(fills)
         wrong = (_example(False, row) for row in verdicts.wrong)
         return frozenset([*wrong, *map(self._example, verdicts.missed)])
 
     def positives(self, slots: Iterable[str]) -> int:
         return sum(len(self._judge(slot).verdicts([]).missed) for slot in slots)
 
-    def score(self, answers: Mapping[str, Iterable[Answer]]) -> float:
+    def score(self, fills: Mapping[str, Iterable[Extraction]]) -> float:
         """The micro-averaged F1 that `evaluate` gives these slots, or 1 if nothing is wrong."""
-        rows = (row for slot in answers for row in self._rows(slot, answers[slot]))
-        verdicts = judged(rows, self.documents, list(answers), "one")
+        verdicts = judged(chain(*fills.values()), self.documents, fills, "one")
         errors, right = len(verdicts.wrong) + len(verdicts.missed), len(verdicts.right)
         return 2 * right / (2 * right + errors) if errors else 1.0
-
-    def _rows(self, slot: str, answers: Iterable[Answer]) -> Iterator[Extraction]:
-        for number, start, end, confidence in answers:
-            name, text = self.documents[number].id, self.documents[number].text[start:end]
-            yield Extraction(name, "", 1, slot, text, start, end, confidence, "")
 
 
 def _example(positive: bool, span: Span) -> Example:

@@ -1,6 +1,6 @@
 """A slot's clauses as votes on its candidate spans, and the strengths that fit those votes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,19 +12,13 @@ from ilp.induction.bindings import Bindings
 from ilp.induction.boosting import derivatives
 from ilp.revision.elements import Example
 from ilp.revision.spans import Labelled
-from ilp.revision.tags import Answer, Tags
+from ilp.revision.tags import Tags
 from prolog.interning import Floats, Ids
 from prolog.terms import Var
 
 DOCUMENT, FILLER = Var("Doc#"), Var("Filler#")
 RIDGE, LARGEST_STEP = 3.0, 3.0
 SMALLEST_STEP = 0.05  # A weight that would move less is left as it is written.
-
-
-def answers(outcome: Outcome) -> Iterable[Answer]:
-    places, chosen = outcome.places, np.sort(outcome.chosen)
-    columns = places.document, places.start, places.end, outcome.ranking.confidence
-    return zip(*(column[chosen].tolist() for column in columns), strict=True)
 
 
 class SlotCandidates:
@@ -57,7 +51,7 @@ class SlotCandidates:
         return rows[self.ids[rows] == spans] if len(self.ids) else rows[:0]
 
     def wrong(self, outcome: Outcome) -> frozenset[Example]:
-        return self.tags.wrong(self.slot, answers(outcome))
+        return self.tags.wrong(self.slot, self.application.fills(self.slot, outcome))
 
     def refitted(self, slot: Slot, rules: Sequence[SlotRule]) -> tuple[SlotRule, ...]:
         """An edited clause gets the strength that its votes earn. Other weights make up for it."""

@@ -52,14 +52,15 @@ def marks_of(
     kinds: dict[Extraction, Kind] = {
         row: "right" if ok else "wrong" for row, ok in verdicts.answers
     }
-    every = [
-        *(Mark(r.start, r.end, r.slot, kinds[r], r.rule, r.confidence) for r in kinds),
-        *(Mark(label.start, label.end, label.slot, "missed") for label in verdicts.missed),
-        *(Mark(r.start, r.end, r.slot, "fill", r.rule, r.confidence) for r in rows),
-        *(Mark(tag.start, tag.end, tag.slot, "tag") for tag in document.annotations),
-    ]
-    marks = {(mark.start, mark.end, mark.slot): mark for mark in reversed(every)}
-    return [marks[place] for place in sorted(marks)]
+    marks: dict[tuple[int, int, str], Mark] = {}
+    for row in (*kinds, *rows):
+        place = row.start, row.end, row.slot
+        marks.setdefault(place, Mark(*place, kinds.get(row, "fill"), row.rule, row.confidence))
+    missed = [Mark(label.start, label.end, label.slot, "missed") for label in verdicts.missed]
+    others = {(tag.start, tag.end, tag.slot) for tag in document.annotations} - marks.keys()
+    others -= {(mark.start, mark.end, mark.slot) for mark in missed}
+    every = [*marks.values(), *missed, *(Mark(*place, "tag") for place in others)]
+    return sorted(every, key=lambda mark: (mark.start, mark.end, mark.slot))
 
 
 def unwrapped(text: str) -> str:

@@ -69,6 +69,12 @@ def test_a_label_with_no_place_in_the_text_is_missed(tmp_path, name):
     assert "Bolt Ltd" in [example.text for example in revision.unrepaired]
 
 
+def test_a_fill_is_judged_by_the_words_that_an_action_gives_it(tmp_path):
+    rules = 'Deal(buyer) :- "Acme" -> name { buyer = name + "Ltd" };'
+    path, [document] = written(tmp_path, "rules.dial", rules, "<buyer>Acme</buyer> paid.")
+    assert errors(path, document) == [("missed", "Acme"), ("wrong", "AcmeLtd")]
+
+
 @each_language
 def test_a_revisers_score_is_that_of_evaluate(tmp_path, name):
     other = ACME[name].replace("buyer", "seller").replace("Deal", "Sale")
