@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from case_frames.documents import Annotation, Document
 from case_frames.formats import FORMATS
-from case_frames.formats.losses import Loss, losses
+from case_frames.formats.losses import Loss, collecting_unread, losses
 from case_frames.listing import is_left_out
 from case_frames.readers import Source, read_corpus, read_documents
 from prolog.errors import SortalError, SortalWarning, check_choice, skip
@@ -39,16 +39,33 @@ def convert(
     target = Path(out).resolve()
     try:
         check_target(source, target, out, FORMATS[to].many)
-        documents = _chosen(source, format, list(slots))
+        documents, found = _read(source, format, list(slots))
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
             draft = Path(scratch, target.name)
-            found = list((_as_file if FORMATS[to].many else _as_folder)(documents, to, draft))
+            found += (_as_file if FORMATS[to].many else _as_folder)(documents, to, draft)
             check_target(source, target, out, FORMATS[to].many)
             draft.replace(target)
     except OSError as error:
         raise SortalError(f"cannot be written: {error.strerror}", out) from error
     return DataFrame(found, columns=list(Loss._fields))
+
+
+def _read(
+    source: Source, format: str | None, slots: list[str]
+) -> tuple[list[Document], list[Loss]]:
+    """The documents, and all that their files hold which they may not."""
+    caught: list[warnings.WarningMessage] = []
+    try:
+        with warnings.catch_warnings(record=True) as caught, collecting_unread() as unread:
+            warnings.simplefilter("always", SortalWarning)
+            documents = _chosen(source, format, slots)
+    finally:
+        for each in caught:
+            warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
+    place = str(source) if isinstance(source, str | os.PathLike) else ""
+    said = [str(each.message) for each in caught if issubclass(each.category, SortalWarning)]
+    return documents, [*(Loss(place, "warning", message) for message in said), *sorted(unread)]
 
 
 def _chosen(source: Source, format: str | None, slots: list[str]) -> list[Document]:

@@ -33,7 +33,7 @@ FORMATS = {
     "inline": Format("inline", (".txt",)),
     "plain": Format("plain", (".txt",)),
     "brat": Format("brat", (".txt",)),
-    "conll": Format("conll", (".conll", ".bio", ".iob", ".iob2", ".bioes"), many=True),
+    "conll": Format("conll", (".conll", ".bio", ".iob", ".iob2", ".bioes", ".conllu"), many=True),
     "jsonl": Format("json_spans", (".jsonl", ".ndjson", ".json"), many=True),
     "docbin": Format("docbin", (".spacy",), many=True),
     "xmi": Format("xmi", (".xmi",)),

@@ -4,10 +4,11 @@ import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from spacy.tokens import Doc, DocBin
+from spacy.tokens import Doc, DocBin, Span
 from spacy.vocab import Vocab
 
 from case_frames.documents import Document
+from case_frames.formats.losses import unread
 from case_frames.formats.offsets import Counting, Standoff, annotated, placed
 from case_frames.formats.reading import MAX_COLLECTION_BYTES, File, Reading
 from case_frames.formats.spans import without_overlaps
@@ -21,12 +22,25 @@ SPAN_GROUP = "sc"  # Where spaCy's span categoriser looks.
 def read(file: File, reading: Reading) -> Iterator[Document]:
     for number, doc in enumerate(_docs(file), 1):
         with reading.skipping():
-            counting, id = Counting.of(doc.text), doc.user_data.get("id")
+            counting, id = Counting(doc.text), doc.user_data.get("id")
             document = file.member(None if id is None else str(id), number, counting.text)
             spans = [(span.label_, span) for span in doc.ents]
             spans += [(s.label_ or key, s) for key, group in doc.spans.items() for s in group]
             stated = (Standoff(slot, [(s.start_char, s.end_char)]) for slot, s in spans)
+            for what in _other_layers(doc, [span for _, span in spans]):
+                unread(file.path, what)
             yield annotated(document, [placed(counting, each, document.place) for each in stated])
+
+
+def _other_layers(doc: Doc, spans: list[Span]) -> Iterator[str]:
+    layers = {
+        "the analysis of tokens": any(map(doc.has_annotation, ("TAG", "POS", "LEMMA", "DEP"))),
+        "the categories of texts": doc.cats,
+        "user data": doc.user_data.keys() - {"id"},
+        "the knowledge base ids of spans": any(span.kb_id for span in spans),
+        "the names of span groups": doc.spans.keys() - {SPAN_GROUP},
+    }
+    return (name for name, present in layers.items() if present)
 
 
 def _docs(file: File) -> list[Doc]:

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from case_frames.formats.losses import unread
 from case_frames.formats.reading import MAX_BYTES, MAX_COLLECTION_BYTES, File, Reading
 from prolog.errors import SortalError
 from prolog.output_files import write_text
@@ -19,6 +20,8 @@ WORD_KEYS = ("tokens", "words")
 _ID_KEY = re.compile(
     r"(?:doc(?:ument)?[_ ]?)?(?:id|key)|doc(?:ument)?|file[_ ]?(?:name)?|page", re.I
 )
+# Ids of who annotated a text and how, which are not the text's.
+_OTHER_ID = re.compile(r"_.+_id|(?:annotat(?:or|ion)|session|view|user|author|project)_id")
 _ARRAY = re.compile(r"\s*\[(?=\s*[\[{\]])")
 _GAP = re.compile(r"[\s,]*")
 _HEAD_CHARACTERS = 2_000_000
@@ -159,12 +162,28 @@ def is_id_key(key: str) -> bool:
 def id_of(record: Mapping[str, Any]) -> str | None:
     if record.get(VERSION_KEY, FORMAT_VERSION) != FORMAT_VERSION:
         raise ValueError(f"it has format version {record[VERSION_KEY]}, which needs a newer Sortal")
-    keys = [*filter(is_id_key, record), *(key for key in record if key.endswith("_id"))]
-    return next((string(str(record[k])) for k in keys if isinstance(record[k], str | int)), None)
+    return None if (key := _id_key(record)) is None else string(str(record[key]))
+
+
+def _id_key(record: Mapping[str, Any]) -> str | None:
+    others = (key for key in record if key.endswith("_id") and not _OTHER_ID.fullmatch(key))
+    keys = [*filter(is_id_key, record), *others]
+    return next((key for key in keys if isinstance(record[key], str | int)), None)
 
 
 def text_of(record: Mapping[str, Any]) -> str | None:
-    return next((string(record[k]) for k in TEXT_KEYS if isinstance(record.get(k), str)), None)
+    return None if (key := _text_key(record)) is None else string(record[key])
+
+
+def _text_key(record: Mapping[str, Any]) -> str | None:
+    return next((key for key in TEXT_KEYS if isinstance(record.get(key), str)), None)
+
+
+def note_other_fields(record: Mapping[str, Any], read: Container[str], file: File) -> None:
+    """Record as unread the fields that are not the id, the text or one of `read`."""
+    for key in record.keys() - {VERSION_KEY, _id_key(record), _text_key(record)}:
+        if key not in read and record[key] not in (None, "", [], {}):
+            unread(file.path, f"the field {key}")
 
 
 def write_records(written: Iterable[Mapping[str, Any]], path: Path) -> None:

@@ -24,13 +24,13 @@ from case_frames.formats.json_records import (
     WORD_KEYS,
     id_of,
     is_id_key,
+    note_other_fields,
     records,
     string,
     text_of,
     understanding,
     write_records,
 )
-from case_frames.formats.offsets import Counting, normal_text
 from case_frames.formats.reading import File, Reading
 
 _LIST_KEYS = ("templates", "records")
@@ -58,28 +58,29 @@ def read_record(
     if listed is None and "values" not in record:
         other = (*TEXT_KEYS, VERSION_KEY)
         listed = [{k: v for k, v in record.items() if k not in other and not is_id_key(k)}]
-    counting = Counting.of(raw or "")
+    else:
+        note_other_fields(record, {*_LIST_KEYS, "values"}, file)
     templates = []
     for item in listed or ():
         key = next((k for k in item if _NAME_KEY.fullmatch(k) and isinstance(item[k], str)), None)
-        fillers = list(_fillers({k: v for k, v in item.items() if k != key}, counting))
+        fillers = list(_fillers({k: v for k, v in item.items() if k != key}))
         name = string(item[key]) if key else DEFAULT_TEMPLATE
         if fillers or key:
             templates.append(Template(name, fillers, file.path, line))
-    loose = list(_fillers(record.get("values", {}), counting))
+    loose = list(_fillers(record.get("values", {})))
     templates += [Template(None, loose, file.path, line)] * bool(loose)
     if raw is not None:
-        yield filled(file.member(id, number, counting.text), templates)
+        yield filled(file.member(id, number, raw), templates)
     elif id is not None:
         reading.templates.extend((id, template) for template in templates)
     else:
         raise ValueError("it has neither a text nor the name of a document")
 
 
-def _fillers(slots: Mapping[str, Any], counting: Counting) -> Iterator[Filler]:
+def _fillers(slots: Mapping[str, Any]) -> Iterator[Filler]:
     for slot, value in slots.items():
         for filler in _listed(value):
-            wordings = [_wording(each, counting) for each in _listed(filler)]
+            wordings = [_wording(each) for each in _listed(filler)]
             if wordings := [wording for wording in wordings if wording.text.strip()]:
                 yield Filler(string(slot), wordings)
 
@@ -93,10 +94,10 @@ def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _wording(value: Any, counting: Counting) -> Wording:
+def _wording(value: Any) -> Wording:
     match value:
         case [str(text), int(start)] | {"text": str(text), "start": int(start)}:
-            return Wording(normal_text(string(text)), counting.offset(start))
+            return Wording(string(text), start)
         case {"text": str(text)} | str(text):
             return Wording(string(text))
         case int() | float() if not isinstance(value, bool):

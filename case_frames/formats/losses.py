@@ -1,12 +1,15 @@
-"""What a document lost by being written: the difference between it and what is read back."""
+"""What a conversion loses: what a reader passes over, and what is not read back as written."""
 
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from case_frames.documents import Annotation, Document, Relation
 from case_frames.inline_tags import tag_name
+from prolog.errors import Place
 
 
 class Loss(NamedTuple):
@@ -16,6 +19,22 @@ class Loss(NamedTuple):
 
 
 _Placing = Callable[[Annotation], tuple[int, int]]
+_UNREAD: ContextVar[set[Loss]] = ContextVar("unread")
+
+
+def unread(file: Place, what: str) -> None:
+    """Record that a file holds something which no document does, and which needs no warning."""
+    if (found := _UNREAD.get(None)) is not None:
+        found.add(Loss(str(file), "unread", what))
+
+
+@contextmanager
+def collecting_unread() -> Iterator[set[Loss]]:
+    token = _UNREAD.set(set())
+    try:
+        yield _UNREAD.get()
+    finally:
+        _UNREAD.reset(token)
 
 
 def losses(before: Document, after: Document) -> Iterator[Loss]:

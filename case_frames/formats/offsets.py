@@ -1,8 +1,8 @@
 """From the offsets of a standoff format to those of a document.
 
-Tools differ in whether a byte order mark counts, whether CRLF is one character or two, and whether
-a character outside the basic plane is one or, as in UTF-16, two. A document has no mark, and
-counts one for both. The texts that a file quotes settle how it counts; one way holds for all of it.
+A document's text is the very string that the file gives, and its offsets count code points. Tools
+differ in whether a byte order mark counts, whether CRLF is one character or two, and whether a
+character outside the basic plane is one or, as in UTF-16, two. One way holds for a whole document.
 """
 
 import re
@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
 
-from case_frames.documents import Annotation, Argument, Document, Relation, Value
+from case_frames.documents import Annotation, Argument, Attributes, Document, Relation, Value
 from prolog.errors import Place, warn
 
 _WIDE = re.compile("\r\n|[\U00010000-\U0010ffff]")
@@ -25,6 +25,7 @@ class Standoff(NamedTuple):
     parts: Sequence[tuple[int, int]]
     quoted: str | None = None
     line: int | None = None
+    attributes: Attributes = ()
 
 
 def normal_text(raw: str) -> str:
@@ -34,20 +35,23 @@ def normal_text(raw: str) -> str:
 @dataclass(frozen=True)
 class Counting:
     text: str
-    extra: Sequence[int]  # The file's offsets of the units that the document does not count.
+    pairs: Sequence[int] = ()  # The stated offsets of characters that are counted as two.
+    returns: Sequence[int] = ()  # Those of each CRLF that is counted as one.
+    origin: int = 0  # Where the stated offset 0 is.
 
     @classmethod
-    def of(cls, raw: str, utf16: bool = False, crlf: bool = True, mark: bool = True) -> "Counting":
-        extra = [0] if mark and raw.startswith("\ufeff") else []
-        returns = 0
-        for found in _WIDE.finditer(raw.removeprefix("\ufeff")):
-            if crlf if found[0] == "\r\n" else utf16:
-                extra.append(found.start() - returns + len(extra))
-            returns += found[0] == "\r\n"
-        return cls(normal_text(raw), extra)
+    def of(cls, text: str, utf16: bool, short_crlf: bool = False, origin: int = 0) -> "Counting":
+        pairs: list[int] = []
+        returns: list[int] = []
+        for found in _WIDE.finditer(text) if utf16 or short_crlf else ():
+            stated = found.start() - origin + len(pairs) - len(returns)
+            if short_crlf if found[0] == "\r\n" else utf16:
+                (returns if found[0] == "\r\n" else pairs).append(stated)
+        return cls(text, pairs, returns, origin)
 
     def offset(self, stated: int) -> int:
-        return stated - bisect_left(self.extra, stated)
+        shift = self.origin + bisect_left(self.returns, stated) - bisect_left(self.pairs, stated)
+        return max(stated + shift, min(stated, 0))
 
     def parts(self, stated: Standoff) -> list[tuple[int, int]]:
         return [(self.offset(start), self.offset(end)) for start, end in stated.parts]
@@ -63,17 +67,33 @@ class Counting:
             return f"the text at {where} is {found!r:.80}, not {stated.quoted!r:.80}"
         return None if found.strip() else f"there is only white space at {where}"
 
+    def misfit(self, stated: Sequence[Standoff]) -> tuple[int, int]:
+        """How many annotations cannot stand, and how many edges are not those of a word."""
+        parts = [part for each in stated for part in self.parts(each)]
+        text = self.text
+        cuts = sum(
+            text[max(at - 1, 0) : at + 1].isalnum() for p in parts for at in p if at < len(text)
+        )
+        spaces = sum(text[start:end] != text[start:end].strip() for start, end in parts)
+        return sum(bool(self.problem(each)) for each in stated), cuts + spaces
 
-def counting_for(raw: str, stated: Sequence[Standoff]) -> Counting:
-    """The way of counting that fits best. Code points of the file as it is come first."""
-    usual = Counting.of(raw)
-    if not any(each.quoted is not None and usual.problem(each) for each in stated):
-        return usual
-    return min(_countings(raw), key=lambda way: sum(bool(way.problem(each)) for each in stated))
 
+def counting_for(
+    text: str, stated: Sequence[Standoff], utf16: Sequence[bool] = (), had_mark: bool = False
+) -> Counting:
+    """The way of counting that fits the quoted texts best, code points being the first choice.
 
-def _countings(raw: str) -> list[Counting]:
-    return [Counting.of(raw, *way) for way in product((False, True), (True, False), (True, False))]
+    For a tool that may count UTF-16 units, `utf16` gives the choices in order, and the edges of
+    words decide if nothing is quoted. `had_mark` says that a byte order mark was taken off `text`.
+    """
+    usual = Counting(text, origin=-had_mark)
+    if any(each.quoted is not None and usual.problem(each) for each in stated):
+        origins = (-1, 0) if had_mark else (0, 1) if text.startswith("\ufeff") else (0,)
+        ways = [Counting.of(text, *way) for way in product((False, True), (False, True), origins)]
+        return min(ways, key=lambda way: way.misfit(stated)[0])
+    if utf16 and not text.isascii() and all(each.quoted is None for each in stated):
+        return min((Counting.of(text, each) for each in utf16), key=lambda way: way.misfit(stated))
+    return usual
 
 
 def placed(counting: Counting, stated: Standoff, file: Place) -> Annotation | Value:
@@ -81,13 +101,15 @@ def placed(counting: Counting, stated: Standoff, file: Place) -> Annotation | Va
     if problem := counting.problem(stated):
         warn(f"{problem}, so this {stated.slot} is left unaligned", file, stated.line)
         return Value(stated.slot, stated.quoted or "")
-    parts = []
+    parts: list[tuple[int, int]] = []
     for start, end in sorted(counting.parts(stated)):
+        if parts and start <= parts[-1][1]:
+            start, end = parts[-1][0], max(end, parts.pop()[1])
         piece = counting.text[start:end]
         if piece.strip():
             parts.append((end - len(piece.lstrip()), start + len(piece.rstrip())))
-    end = max(end for _, end in parts)
-    return Annotation(parts[0][0], end, stated.slot, tuple(parts) if len(parts) > 1 else ())
+    gapped = tuple(parts) if len(parts) > 1 else ()
+    return Annotation(parts[0][0], parts[-1][1], stated.slot, gapped, stated.attributes)
 
 
 def argument(role: str, filler: Annotation | Value) -> Argument:

@@ -15,6 +15,9 @@ TYPE_SYSTEM = re.compile(r".*type_?system.*\.xml", re.I)
 
 _ABOUT = re.compile(r"(?:readme|licen[cs]e|copying)(?:\.(?:md|txt|rst))?", re.I)
 _BRAT_SETTINGS = re.compile(r"(?:annotation|visual|tools|kb_shortcuts)\.conf")
+_CONLLU = re.compile(
+    r"^\d[-.\d]*(?:\t[^\t\n]+){5}\t(?:\d+|_)\t[a-z_:]+\t[\d_][^\t\n]*\t[^\t\n]+$", re.M
+)
 _HEAD = 4000  # Characters.
 _HTML = re.compile(r"\s*(?:<(?:\?xml|!--|base\s)[^>]*>\s*)*<(?:!doctype\s+html|html[\s>])", re.I)
 _XMI = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<xmi:XMI\s")
@@ -85,5 +88,11 @@ def _is_columns(head: str) -> bool:
         return True
     rows = [line.split() for line in head.split("\n") if line.strip()]
     rows = [row for row in rows if row[0][0] != "#" or "O" in row]
-    widths = Counter(len(row) for row in rows if any(map(TAG.fullmatch, row[1:])))
-    return any("O" in row[1:] for row in rows) and max(widths.values()) >= max(2, 0.9 * len(rows))
+    if rows and len(_CONLLU.findall(head)) >= 0.9 * len(rows):
+        return True
+    tagged = [row for row in rows if len(row) > 1 and any(map(TAG.fullmatch, row))]
+    if "\n\n" in head.strip() and 2 * sum(row[-1] == "O" for row in rows) > len(rows):
+        tagged = rows  # In the IO scheme, a tag may be any word.
+    widths = Counter(map(len, tagged))
+    outside = any("O" in row[1:] or (row[0] == "O" and len(row) == 2) for row in rows)
+    return outside and max(widths.values()) >= max(2, 0.9 * len(rows))

@@ -4,12 +4,12 @@ import io
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from case_frames.documents import Annotation, Argument, Document, Relation, Value
+from case_frames.documents import Annotation, Attributes, Document, Relation, Value
+from case_frames.formats.losses import unread
 from case_frames.formats.offsets import Counting, Standoff, annotated, argument, placed
 from case_frames.formats.reading import File, Reading
 from case_frames.formats.recognition import TYPE_SYSTEM
@@ -26,35 +26,36 @@ RELATION, LINK = "org.sortal.Relation", "org.sortal.Link"
 
 _ANNOTATION = "uima.tcas.Annotation"
 _LABELS = ("value", "label")
-# Tokens, sentences, tags and parses are a pipeline's analysis of the text, not fillers.
+# Tokens, parses, page layout and the editor's own records are not fillers.
 _ANALYSIS = re.compile(
     r"uima\.|org\.apache\.uima\.(?:ruta\.type|examples\.Source)"
-    r"|.*\.api\.(?:segmentation|lexmorph|syntax|metadata)\.|.*\.(?:Token|Sentence)$"
+    r"|.*\.api\.(?:segmentation|lexmorph|syntax|metadata|pdf|xml|structure|transform)\."
+    r"|de\.tudarmstadt\.ukp\.(?:clarin\.webanno|inception)\.|.*\.(?:Token|Sentence)$"
 )
+_Fillers = dict[int, list[Annotation | Value]]  # By XMI id. A span has one for each of its labels.
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
     cas = _load(file, reading.survey(_no_type_systems))
-    counting = Counting.of(cas.sofa_string or "")
-    structures = [s for s in cas.select_all_fs() if not _ANALYSIS.match(s.type.name)]
-    structures.sort(key=lambda structure: structure.xmiID)
-    fillers: dict[int, Annotation | Value] = {}
+    counting, structures = Counting(cas.sofa_string or ""), []
+    for each in sorted(cas.select_all_fs(), key=lambda structure: structure.xmiID):
+        if (sofa := getattr(each, "sofa", None)) and sofa.sofaID != cas.get_sofa().sofaID:
+            unread(file.path, f"the view {sofa.sofaID}")
+        elif not _ANALYSIS.match(each.type.name):
+            structures.append(each)
+        elif not each.type.name.startswith("uima."):
+            unread(file.path, f"the type {each.type.short_name}")
+    fillers: _Fillers = {}
     for each in structures:
         is_span = cas.typesystem.is_instance_of(each.type.name, _ANNOTATION)
         if is_span and len(list(_references(each))) < 2:
-            stated = Standoff(_label(each), [(each.begin or 0, each.end or 0)])
-            filler = placed(counting, stated, file.path)
-            if isinstance(filler, Annotation):
-                filler = replace(filler, attributes=tuple(_attributes(each)))
-            fillers[each.xmiID] = filler
-    relations = []
-    for each in structures:
-        arguments = tuple(_arguments(each, fillers))
-        if arguments and each.xmiID in fillers:
-            arguments = (argument("trigger", fillers[each.xmiID]), *arguments)
-        if arguments or each.type.name == RELATION:
-            relations.append(Relation(_label(each), arguments))
-    yield annotated(file.document(counting.text), list(fillers.values()), relations)
+            slots, attributes = _described(each, _LABELS)
+            parts = [(each.begin or 0, each.end or 0)]
+            stated = (Standoff(slot, parts, attributes=attributes) for slot in slots)
+            fillers[each.xmiID] = [placed(counting, span, file.path) for span in stated]
+    relations = [r for each in structures for r in _relations(each, fillers, file)]
+    found = [filler for each in fillers.values() for filler in each]
+    yield annotated(file.document(counting.text), found, relations)
 
 
 def _no_type_systems(reading: Reading) -> dict[Path, Any]:
@@ -105,15 +106,26 @@ def _features(structure: Any) -> Iterator[tuple[str, Any]]:
             yield feature.name, value
 
 
-def _label(structure: Any) -> str:
-    labels = (value for name, value in _features(structure) if name in _LABELS)
-    return str(next(filter(None, labels), structure.type.short_name))
+def _elements(value: Any) -> list[Any]:
+    """The members of an array or a list, or else the value alone."""
+    members = []
+    while hasattr(value, "head") and hasattr(value, "tail") and not hasattr(value, "begin"):
+        members.append(value.head)
+        value = value.tail
+    return members or (list(value.elements or ()) if hasattr(value, "elements") else [value])
 
 
-def _attributes(structure: Any) -> Iterator[tuple[str, str]]:
-    for name, value in _features(structure):
-        if name not in _LABELS and isinstance(value, str | int | float):
-            yield name, str(value)
+def _described(structure: Any, labels: Sequence[str]) -> tuple[list[str], Attributes]:
+    """The values of its first label feature, or else its type's name; and its other values."""
+    values = [
+        (name, str(each))
+        for name, value in _features(structure)
+        for each in _elements(value)
+        if isinstance(each, str | int | float) and each != ""
+    ]
+    label = next((name for name in labels if name in dict(values)), None)
+    names = [value for name, value in values if name == label] or [structure.type.short_name]
+    return names, tuple(pair for pair in values if pair[0] != label)
 
 
 def _references(structure: Any) -> Iterator[tuple[str, Any]]:
@@ -121,15 +133,33 @@ def _references(structure: Any) -> Iterator[tuple[str, Any]]:
     return ((name, value) for name, value in _features(structure) if hasattr(value, "begin"))
 
 
-def _arguments(structure: Any, fillers: dict[int, Annotation | Value]) -> Iterator[Argument]:
-    targets = list(_references(structure))
+def _relations(structure: Any, fillers: _Fillers, file: File) -> Iterator[Relation]:
+    if (
+        hasattr(structure, "target")
+        and hasattr(structure, "role")
+        and not hasattr(structure, "begin")
+    ):
+        return  # A link, which is read with the structure that has it.
+    targets = []
     for name, value in _features(structure):
-        for link in getattr(value, "elements", None) or ():
-            target = getattr(link, "target", None) or link
-            targets.append((getattr(link, "role", None) or name, target))
-    for role, target in targets if not hasattr(structure, "role") else ():
-        if (id := getattr(target, "xmiID", None)) in fillers:
-            yield argument(role, fillers[id])
+        for each in _elements(value):
+            if hasattr(each, "begin"):
+                targets.append((name, each))
+            elif getattr(each, "target", None) is not None:
+                targets.append((getattr(each, "role", None) or name, each.target))
+    is_span = structure.xmiID in fillers
+    names, attributes = _described(structure, _LABELS if is_span else (*_LABELS, "role"))
+    arguments = [argument(role, fillers[t.xmiID][0]) for role, t in targets if t.xmiID in fillers]
+    if len(arguments) < len(targets):
+        fate = "that argument" if is_span else "the relation"
+        warn(f"a {names[0]} points to no labelled span, so {fate} is left out", file.path)
+    if is_span and arguments:
+        for name, trigger in zip(names, fillers[structure.xmiID], strict=True):
+            yield Relation(name, (argument("trigger", trigger), *arguments))
+    elif not targets and not is_span and structure.type.name != RELATION:
+        unread(file.path, f"the type {structure.type.short_name}")
+    elif not is_span and len(arguments) == len(targets):
+        yield from (Relation(name, tuple(arguments), attributes) for name in names)
 
 
 @cache

@@ -13,7 +13,7 @@ from case_frames.formats.spans import without_crossings, without_overlaps
 from case_frames.readers import read_documents
 from prolog.errors import SortalError
 
-WORDS = ["Ada", "naïve", "😀", "a&b", "<", '"', "=1", "#", "O", "3.5", "]]>", ",", "B-x", "'"]
+WORDS = ["Ada", "naïve", "😀", "a&b", "<", '"', "=1", "#", "O", "3.5", "]]>", ",", "B-x", "'", "1"]
 GAPS = [" ", " ", "", "\n", "\n\n", "\t", "  ", "\u2028", "\xa0"]
 ADA, OSLO = Annotation(0, 3, "who"), Annotation(7, 11, "where")
 AT = Relation("at", (Argument("who", (ADA,)), Argument("where", (OSLO,))))
@@ -35,7 +35,7 @@ def documents(draw):
         for group in draw(st.lists(groups, max_size=2)):
             roles = ["head", "tail"] if len(group) == 2 else ["trigger", "agent", "agent"]
             arguments = (Argument(role, (a,)) for role, a in zip(roles, group, strict=False))
-            relations.append(Relation("link", tuple(arguments)))
+            relations.append(Relation(group[0].slot, tuple(arguments)))
     return Document("a", text, tuple(annotations), relations=tuple(relations))
 
 

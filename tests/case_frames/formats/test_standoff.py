@@ -51,7 +51,7 @@ def test_offsets_may_count_the_mark_line_ends_and_surrogates(folder, fillers, en
     [document] = read_documents(
         folder({"a.txt": text, "a.ann": f"T1\tP {start} {start + 3}\tAda\r\n"})
     )
-    assert (document.text, fillers(document)) == ("😀😀\na\nAda", [("P", "Ada")])
+    assert (document.text, fillers(document)) == ("😀😀\r\na\r\nAda", [("P", "Ada")])
 
 
 def test_text_that_disagrees_with_its_offsets_is_reported_and_still_counted(folder):
