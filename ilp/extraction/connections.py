@@ -1,21 +1,25 @@
-"""Opening the SQLite file of a store: whose it is, its version, and what SQLite's errors mean."""
+"""The SQLite file of a store: creating, locking, opening and compacting it, and its errors."""
 
+import fcntl
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from ilp.extraction.rows import COLUMNS, check_version
-from prolog.errors import SortalError
+from prolog.errors import SortalError, warn
 from prolog.files import FilePath
 from prolog.output_files import replacing
 
 APPLICATION_ID = int.from_bytes(b"Srtl")
 STORE_VERSION = 2
 LOCK_WAIT_SECONDS = 5.0
+OLDEST_SQLITE = 3, 35
 
 _SCHEMA = Path(__file__).with_name("schema.sql")
+# It has a row while the file holds no removed text. A store without this table may hold some.
+_COMPACTED = "CREATE TABLE IF NOT EXISTS sortal_compacted (done INTEGER)"
 _NO_ROOM = "Free some space on the disk, then run the command again. What was stored is kept."
 _REMEDIES = {
     "SQLITE_BUSY": "Close the program that has it open, then try again.",
@@ -36,8 +40,44 @@ def reported(path: FilePath) -> Iterator[None]:
         raise SortalError(f"SQLite reports: {error}", path, remedy=remedy) from error
 
 
+def check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        needed, found = ".".join(map(str, OLDEST_SQLITE)), sqlite3.sqlite_version
+        cause = f"the store needs SQLite {needed} or later, and this Python has {found}"
+        raise SortalError(cause, remedy="Use a newer Python, such as the one that ./run installs.")
+
+
+@contextmanager
+def locked(path: FilePath) -> Iterator[None]:
+    """Wait until no other run holds this store's lock, and hold it.
+
+    The lock is a file of its own, since closing the store's file would drop SQLite's locks on it.
+    """
+    check_sqlite()
+    lock = Path(f"{os.path.realpath(path)}-lock")
+    with ExitStack() as stack:
+        try:
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            while True:
+                descriptor = os.open(lock, os.O_RDONLY | os.O_CREAT, 0o644)
+                stack.callback(os.close, descriptor)
+                try:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    warn("another run is writing this store, so this one waits for it", path)
+                    fcntl.flock(descriptor, fcntl.LOCK_EX)
+                if os.fstat(descriptor).st_nlink:  # Otherwise its last holder has deleted it.
+                    break
+                stack.close()
+        except OSError as error:
+            raise SortalError(f"cannot be written: {error.strerror}", path) from error
+        stack.callback(lock.unlink, missing_ok=True)
+        yield
+
+
 def connect(path: FilePath, write: bool = False) -> sqlite3.Connection:
     """A connection to a file that exists. It can read even where nothing can be written."""
+    check_sqlite()
     if not Path(path).is_file():
         raise SortalError("cannot be read: there is no such file", path)
     try:
@@ -53,15 +93,44 @@ def connect(path: FilePath, write: bool = False) -> sqlite3.Connection:
 
 
 def create(path: FilePath) -> None:
-    """An empty store appears whole or not at all."""
-    with replacing(path) as scratch:
-        scratch.touch()
+    """Make an empty store, private to its owner, unless there is one. Hold `locked` meanwhile."""
+    if Path(path).exists():
+        return
+    with reported(path), replacing(path) as scratch:
+        scratch.touch(0o600)
         with closing(_opened(scratch, "mode=rw")) as database:
             database.execute("BEGIN")
             add_tables(database)
+            database.execute(_COMPACTED)
+            database.execute("INSERT INTO sortal_compacted VALUES (1)")
             database.execute("COMMIT")
+            database.execute("PRAGMA journal_mode = WAL").fetchall()
         for suffix in ("wal", "shm", "journal"):  # SQLite would take a deleted store's for its own.
             Path(f"{os.path.realpath(path)}-{suffix}").unlink(missing_ok=True)
+
+
+def note_removal(database: sqlite3.Connection) -> None:
+    """Record, in the transaction that removes some text, that the file is to be compacted."""
+    database.execute(_COMPACTED)
+    database.execute("DELETE FROM sortal_compacted")
+
+
+def compact(path: FilePath) -> None:
+    """Rewrite the file and empty its log, if they may hold the bytes of text that was removed.
+
+    SQLite's `secure_delete` would not do: it misses the copies left when a page was split.
+    """
+    with reported(path), closing(connect(path, write=True)) as database:
+        database.execute(_COMPACTED)
+        if _one(database, "SELECT count(*) FROM sortal_compacted"):
+            return
+        database.execute("INSERT INTO sortal_value (sortal_value) VALUES ('optimize')")
+        database.execute("VACUUM")
+        database.execute("PRAGMA busy_timeout = 500")
+        if _one(database, "PRAGMA wal_checkpoint(TRUNCATE)"):
+            warn("another program is reading it, so removed text stays until the next run", path)
+        else:
+            database.execute("INSERT INTO sortal_compacted VALUES (1)")
 
 
 def add_tables(database: sqlite3.Connection) -> None:

@@ -22,6 +22,7 @@ from prolog.files import FilePath
 from prolog.sandbox import check_inside
 
 Part = Literal["extractions", "facts"]
+PARTS: tuple[Part, ...] = "extractions", "facts"
 ROW = ", ".join(f"[{name}]" for name in COLUMNS)
 
 _PAGE = 1000
@@ -35,9 +36,10 @@ class Store:
     def __init__(self, path: FilePath, *, write: bool = False) -> None:
         check_inside(path)
         self.path, self._writable = path, write
-        with reported(path):
-            if write and not Path(path).exists():
+        if write and not Path(path).exists():
+            with connections.locked(path):
                 connections.create(path)
+        with reported(path):
             self._database = connections.connect(path, write)
         try:
             with self.reading():
@@ -51,14 +53,26 @@ class Store:
             elif not self.version:
                 raise SortalError("this database is empty", path, remedy="Choose another file.")
         except BaseException:
-            self.close()
+            self._database.close()
             raise
+        self._compacts = write
+
+    @classmethod
+    @contextmanager
+    def exclusive(cls, path: FilePath) -> Iterator[Self]:
+        """A store open for writing, for a run of many transactions. Such runs take turns."""
+        check_inside(path)
+        with connections.locked(path):
+            connections.create(path)
+            with cls(path, write=True) as store:
+                yield store
 
     @classmethod
     def temporary(cls, name: FilePath, original: "Store | None" = None) -> Self:
         """An empty store or an up-to-date copy, which is gone once it is closed."""
+        connections.check_sqlite()
         store = cls.__new__(cls)
-        store.path, store._writable = name, True
+        store.path, store._writable, store._compacts = name, True, False
         store._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
         with reported(name):
             if original:
@@ -74,11 +88,16 @@ class Store:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, error: object, *_: object) -> None:
+        self._compacts &= error is None  # A run that fails or is stopped leaves that to the next.
         self.close()
 
     def close(self) -> None:
+        """A writer also clears the file of any text that was removed."""
         self._database.close()
+        if self._compacts:
+            self._compacts = False
+            connections.compact(self.path)
 
     def put(self, results: Iterable[Result]) -> None:
         """Replace these documents' results, all or none. A changed text drops both old parts."""
@@ -99,15 +118,18 @@ class Store:
 
     def remove(self, documents: Iterable[str], part: Part | None = None) -> None:
         """Remove documents, or one part of them. A document goes with its last part."""
-        with self._writing():
+        with self._writing() as database:
+            connections.note_removal(database)
             for name in map(encodable, documents):
-                for each in (part,) if part else ("extractions", "facts"):
+                for each in (part,) if part else PARTS:
                     self._clear(name, each)
                 self._forget_if_empty(name)
 
     def replace_rows(self, rows: Iterable[Extraction]) -> None:
         """Replace all extractions. A row that was there already keeps its polarity and sentence."""
         with self._writing() as database:
+            if self.select("SELECT 1 FROM sortal_document LIMIT 1"):
+                connections.note_removal(database)
             database.execute(
                 "CREATE TEMP TABLE kept AS SELECT sortal_context.*, text"
                 f" FROM sortal_context JOIN extraction USING ({KEY}) WHERE polarity IS NOT NULL"
@@ -134,6 +156,12 @@ class Store:
         """What `put` was given for this part of a document, if the store has it."""
         query = f"SELECT {_digest(part)} FROM sortal_document WHERE document = ?"
         return self._value(query, encodable(document))
+
+    def digests(self, document: str) -> dict[Part, str]:
+        """The digest of each part that the store has of a document."""
+        query = "SELECT extractions_digest, facts_digest FROM sortal_document WHERE document = ?"
+        found = self.select(query, encodable(document)) if self.version > 1 else []
+        return {p: d for row in found for p, d in zip(PARTS, row, strict=True) if d is not None}
 
     def restamp(self, digests: Mapping[str, str], part: Part = "extractions") -> None:
         """Change the digests of stored documents, and nothing else."""
@@ -223,7 +251,10 @@ class Store:
 
     def _put_document(self, name: str, result: Result) -> int:
         text, title = (_SURROGATE.sub("\ufffd", each) for each in (result.text, result.title))
-        if self._text(name) not in (None, text):
+        old = self._text(name)
+        if old != text and self.digests(name):
+            connections.note_removal(self._database)
+        if old not in (None, text):
             self._clear(name, "extractions")
             self._clear(name, "facts")
         self._database.execute(
@@ -278,7 +309,7 @@ class Store:
 
 
 def write_database(rows: Iterable[Extraction], path: FilePath) -> None:
-    with Store(path, write=True) as store:
+    with Store.exclusive(path) as store:
         store.replace_rows(rows)
 
 
@@ -298,5 +329,5 @@ def read_database(path: FilePath) -> Iterator[Extraction]:
 
 
 def _digest(part: Part) -> str:
-    check_choice("part", part, ("extractions", "facts"))
+    check_choice("part", part, PARTS)
     return f"{part}_digest"

@@ -98,7 +98,7 @@ def _update(
 ) -> Written:
     models = [fingerprint(model) for model in (job.model, job.tagger) if model is not None]
     basis, rows = digest([models, options, software()]), 0
-    with Store(path, write=True) as store:
+    with Store.exclusive(path) as store:
         sync = Sync(store, part, job.collection, basis, replace)
         for count, results in job.results(step, _STAGES[part], sync.choose):
             store.put(results)

@@ -1,17 +1,22 @@
 """Bringing a store up to date with a collection: what is new, what changed and what has gone.
 
 The store keeps a stamp with each document, in the same transaction as its results. A run that
-was cut short is therefore a rerun like any other.
+was cut short is therefore a rerun like any other. A document is known by its id, but a record
+whose id is only its position is known by its text.
 """
 
 import json
+import os
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from case_frames.collection import Collection
+from case_frames.documents import Document
 from ilp.extraction.jobs import Item
 from ilp.extraction.rows import encodable
 from ilp.extraction.store import Part, Store
@@ -20,6 +25,7 @@ from prolog.disk_dict import DiskDict
 from prolog.errors import SortalError, skip, warn
 
 _AT_ONCE = 1000  # Documents in one transaction.
+_POSITION = re.compile(r"\d+(~[0-9a-f]{8})*$")  # How the id of a numbered record ends.
 
 
 class Stamp(NamedTuple):
@@ -52,24 +58,31 @@ class Sync:
     _met_again: int = 0
     _warned: bool = False
     _seen: DiskDict[int] = field(default_factory=lambda: DiskDict(0))
+    _copies: DiskDict[int] = field(default_factory=lambda: DiskDict(0))
     _moved: dict[str, str] = field(default_factory=dict)
 
     def choose(self, item: Item, origin: str) -> Item | None:
         """The item with its stamp, unless the store has its results already."""
         document = item.document
         content = digest([document.text, repr(document.elements)])
+        if document.numbered and not self.replace:
+            document = replace(document, id=self._record_id(document, content))
+            item = item._replace(document=document)
         new = Stamp(origin, content, digest([self.basis, repr(item.labels)]))
         self._seen[encodable(document.id)] = 1
-        if (stored := self.store.digest(document.id, self.part)) is None:
+        stamps = self._stamps(document.id)
+        for old in stamps.values():  # A new text would drop both parts.
+            if not (self._may_overwrite(old, new) or self._is_stored(document, content, old)):
+                cause = f"{self.store.path} holds another document called {document.id}"
+                cause += f", from {old.origin or 'Python'}" if old.content else ""
+                remedy = "Write to another store, or give --replace."
+                skip(SortalError(cause, document.place, None, remedy))
+                return None
+        if self.part not in stamps:
             return item._replace(stamp=str(new))
-        old = Stamp.read(stored)
-        if old.content not in ("", content) and not self._may_overwrite(old.origin, origin):
-            cause = f"{self.store.path} holds another document called {document.id}"
-            remedy = "Write to another store, or give --replace."
-            skip(
-                SortalError(f"{cause}, from {old.origin or 'Python'}", document.place, None, remedy)
-            )
-            return None
+        old = stamps[self.part]
+        if not self._may_overwrite(old, new) and os.path.exists(old.origin):  # noqa: PTH110
+            new = new._replace(origin=old.origin)  # This is a copy, so the rows stay that file's.
         self._met_again += 1
         if old.content == content and old.basis != new.basis and not (self._warned or self.replace):
             self._warned = True
@@ -78,7 +91,7 @@ class Sync:
         if old[1:] != new[1:]:
             return item._replace(stamp=str(new))
         self.unchanged += 1
-        if old.origin != origin:
+        if old.origin != new.origin:
             self._moved[document.id] = str(new)
             if len(self._moved) >= _AT_ONCE:
                 self._restamp()
@@ -106,8 +119,40 @@ class Sync:
             warn(f"removed {_described(gone)} that the input no longer has", self.store.path)
         return len(gone)
 
-    def _may_overwrite(self, old: str, new: str) -> bool:
-        return self.replace or old == new or self._is_ours(old)
+    def _stamps(self, name: str) -> dict[Part, Stamp]:
+        return {part: Stamp.read(text) for part, text in self.store.digests(name).items()}
+
+    def _record_id(self, record: Document, content: str) -> str:
+        """The id under which the store has this record, or else one that no other document has."""
+        if name := self._records[_record_key(encodable(record.id), content, self._copies)]:
+            return name
+        while (stamps := self._stamps(record.id).values()) and (
+            encodable(record.id) in self._seen
+            or any(old.content or not self._is_stored(record, content, old) for old in stamps)
+        ):
+            record = replace(record, id=f"{record.id}~{content[:8]}")
+        return record.id
+
+    @cached_property
+    def _records(self) -> DiskDict[str]:
+        records, copies = DiskDict(""), DiskDict(0)
+        for name in filter(_POSITION.search, self.store.names()):
+            for content in {stamp.content for stamp in self._stamps(name).values()}:
+                records[_record_key(name, content, copies)] = name
+        return records
+
+    def _is_stored(self, document: Document, content: str, old: Stamp) -> bool:
+        """Whether what is stored under this id is of this text. Of bare rows, most must fit it."""
+        if old.content:
+            return old.content == content
+        if (stored := self.store.document(document.id)) is not None:
+            return stored.text == document.text
+        fits = [document.text[r.start : r.end] == r.text for r in self.store.rows(document.id)]
+        return not fits or 2 * sum(fits) > len(fits)
+
+    def _may_overwrite(self, old: Stamp, new: Stamp) -> bool:
+        same_file = bool(old.content) and old.origin == new.origin
+        return self.replace or same_file or self._is_ours(old.origin)
 
     def _is_ours(self, origin: str) -> bool:
         root = self.collection.root
@@ -120,12 +165,21 @@ class Sync:
             str(path) in self.collection.unread for path in (Path(origin), *Path(origin).parents)
         ):
             return False
-        return self.replace or self._is_ours(origin)
+        # A file of records without ids may be rewritten each day, and its earlier ones are kept.
+        numbered = _POSITION.sub("", name).endswith(f"{Path(origin).name}#")
+        return self.replace or (self._is_ours(origin) and not (numbered and Path(origin).exists()))
 
     def _restamp(self) -> None:
         if self._moved:
             self.store.restamp(self._moved, self.part)
             self._moved.clear()
+
+
+def _record_key(name: str, content: str, copies: DiskDict[int]) -> str:
+    """A record's file and content, and how many such records have been counted with it."""
+    key = f"{_POSITION.sub('', name)} {content}"
+    copies[key] = count = copies[key] + 1
+    return f"{key} {count}"
 
 
 def _names(names: DiskDict[int]) -> Iterator[str]:

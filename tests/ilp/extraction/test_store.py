@@ -3,8 +3,11 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,7 +18,7 @@ from ilp.extraction.packing import value_key
 from ilp.extraction.results import extraction_results, fact_results, title_of
 from ilp.extraction.rows import as_rows, as_table
 from ilp.extraction.store import Store
-from prolog.errors import SortalError
+from prolog.errors import SortalError, SortalWarning
 
 LEARNED = Path(__file__).parents[2] / "fixtures" / "model-format-1.pl"
 VERSION_1 = Path(__file__).with_name("version1.db")
@@ -104,7 +107,7 @@ def test_a_reader_and_a_writer_do_not_wait_for_each_other(store):
     with Store(store.path) as reader:
         rows = reader.rows()
         next(rows)
-        with Store(store.path, write=True) as writer:
+        with pytest.warns(SortalWarning, match="reading"), Store(store.path, write=True) as writer:
             writer.remove(["a", "c"])
         assert len(list(rows)) == 5
         assert list(reader.rows()) == []
@@ -165,6 +168,37 @@ def test_a_new_store_does_not_inherit_the_log_of_a_deleted_one(store, tmp_path):
     shutil.copy(f"{store.path}-wal", tmp_path / "b.db-wal")
     with Store(tmp_path / "b.db", write=True) as new:
         assert list(new.names()) == []
+
+
+def test_writers_that_create_one_store_at_once_all_write_to_it(results, tmp_path):
+    def write(result):
+        with Store(tmp_path / "a.db", write=True) as store:
+            store.put([result])
+
+    with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(4) as threads:
+        list(threads.map(write, results))
+    with Store(tmp_path / "a.db") as store:
+        assert len(list(store.names())) == 4
+
+
+def test_text_that_a_reader_still_needs_is_cleared_by_the_next_writer(results, tmp_path):
+    with Store(path := tmp_path / "a.db", write=True) as store:
+        store.put(results)
+    with Store(path) as reader:
+        with reader.reading(), pytest.warns(SortalWarning, match="removed text stays"):
+            assert reader.document("a")
+            with Store(path, write=True) as store:
+                store.remove(["a"])
+        Store(path, write=True).close()
+        assert not any(b"Corvan" in file.read_bytes() for file in tmp_path.iterdir())
+
+
+def test_an_old_sqlite_is_named_as_the_cause(tmp_path, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 34, 1))
+    for opening in partial(Store, write=True), Store.temporary:
+        with pytest.raises(SortalError, match=r"needs SQLite 3\.35"):
+            opening(tmp_path / "a.db")
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_version_1_is_read_unchanged_and_upgraded_whole(results, tmp_path):
