@@ -47,7 +47,6 @@ class Draft:
 
     file: Opened
     course: Course
-    saved: tuple[Proposal, ...] = ()  # The steps that the file has.
     first_score: float | None = None
 
 
@@ -159,7 +158,7 @@ class RevisionPage:
         ignoring = ".bias", str(project.path(key[0]))
         state = await self.visit.work(project.state, key[1], ignoring=ignoring)
         start, draft = Start(project.root, key[0], file.text, key[1], state), self._drafts.get(key)
-        if draft is None or (draft.course.steps == draft.saved and draft.file != file):
+        if draft is None or (draft.course.steps == draft.course.saved and draft.file != file):
             draft = self._drafts[key] = Draft(file, Course(start))
         self._bias_file, self._outdated.visible = bias, draft.file != file
         start = replace(start, text=draft.course.start.text)
@@ -222,7 +221,7 @@ class RevisionPage:
             return
         course = draft.course
         self._undo.enabled = bool(course.steps)
-        self._saving.enabled = course is self._surveyed and course.steps != draft.saved
+        self._saving.enabled = course is self._surveyed and course.steps != course.saved
         if course is not self._surveyed:  # The run was cancelled, or it failed.
             self._score.text, self._gain.visible = "", False
 
@@ -343,10 +342,10 @@ class RevisionPage:
             names[0] = shown(parts[0].name)
             select = ui.select(names, label="Element", value=parts.index(element))
             select.classes("element").on_value_change(lambda e: self._inspect(parts[e.value]))
+            saved = self._survey.originals.get(element.name, element) if self._survey else element
             file = self._bias_file
-            BiasForm(
-                element, (file.text, file.name), self.rules.value, partial(self._save_bias, file)
-            )
+            save_bias = partial(self._save_bias, file)
+            BiasForm(element, saved, (file.text, file.name), self.rules.value, save_bias)
 
     def _take_back(self) -> None:
         self._decide(steps=self.draft.course.steps[:-1])
@@ -359,8 +358,10 @@ class RevisionPage:
         if (file := await save(self.visit, draft.file, found.text)) is None:
             return
         if (file.name, file.text) == (draft.file.name, found.text):
-            draft.file, draft.saved, self._outdated.visible = file, steps, False
-            self._show_buttons()
+            draft.file, self._outdated.visible = file, False
+            if found.bias != self._bias_file.text:  # Its elements have other numbers now.
+                await save(self.visit, self._bias_file, found.bias)
+            self._decide(saved=steps)
             ui.notify(f"Saved {file.name}")
         else:  # The user kept the file that was on disk.
             self._drafts.pop(self._key, None)

@@ -9,6 +9,7 @@ from ilp.revision.bias import Bias, Table
 from ilp.revision.bias_editing import WrittenRow, declared_for, statement, with_statement
 from ilp.revision.bias_language import Cluster, parse_bias
 from ilp.revision.elements import Element
+from ilp.revision.identity import NEW
 from ilp.revision.inspection import bias_table
 from ilp.revision.sites import OPERATORS
 from ilp.workbench.visit import url
@@ -23,22 +24,26 @@ class BiasForm:
     def __init__(
         self,
         element: Element,
+        saved: Element,
         bias: tuple[str, str],
         rules: str,
         save: Callable[[str], Awaitable[None]],
     ) -> None:
-        """`bias` is the text and the name of the bias file, and `save` takes its new text."""
-        self._selector, (self._text, self._file), self._save = element.name, bias, save
+        """`saved` is the element in the saved rules, which the bias file is about. `bias` is the
+        text and the name of that file, and `save` takes its new text."""
+        self._selector, (self._text, self._file), self._save = saved.name, bias, save
         declared = Bias(parse_bias(*bias), rules)
-        effective = declared.table(element)
+        effective = declared.table(saved)
         code(element.brief or f"{element.predicate} has no clauses")
         if element.inline:
             ui.label(f"Its bias is written in the rules, as {element.inline}")
             ui.link("Edit it there", url("/rules", rules=rules, line=element.line))
+        elif saved.number == NEW:
+            ui.label("It is new. Save the rules to give it a bias of its own.")
         else:
-            self._form(declared_for(self._text, element.name), effective)
+            self._form(declared_for(self._text, saved.name), effective)
         with ui.expansion("The table in effect, and its sources").props("dense"):
-            table(bias_table(element, declared)).props("wrap-cells")
+            table(bias_table(saved, declared)).props("wrap-cells")
 
     def _form(self, own: Cluster | None, effective: Table) -> None:
         self._own, self._effective = own, effective

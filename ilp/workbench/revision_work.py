@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
+from weakref import WeakKeyDictionary
 
 import ilp
 from case_frames.listing import is_left_out
@@ -38,6 +39,9 @@ class Course:
     steps: tuple[Proposal, ...] = ()
     rejected: tuple[Proposal, ...] = ()
     bias: tuple[str, str] = ("", "<bias>")  # Its text and its file.
+    saved: tuple[
+        Proposal, ...
+    ] = ()  # The steps that the rule file has. The bias names those rules.
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ class Survey:
     wrong: tuple[Example, ...]
     clauses: list[Element]
     graph: "nx.DiGraph[str]"
+    bias: str  # With the numbers that its elements have in `text`.
+    originals: dict[str, Element]  # What each element is in the saved rules, if it has changed.
 
 
 class Excerpt(NamedTuple):
@@ -56,18 +62,24 @@ class Excerpt(NamedTuple):
 
 
 _open: dict[Start, Reviser] = {}
+_biases: WeakKeyDictionary[Reviser, object] = WeakKeyDictionary()  # The last that each was given.
 
 
 def survey(course: Course) -> Survey:
     session = _resumed(course)
     clauses = [_portable(clause, None) for clause in session.rules.clauses]
-    return Survey(session.text, session.score, session.wrong, clauses, session.graph.whole())
+    pairs = ((e, session.bias.original(e)) for c in session.rules.clauses for e in c.walk())
+    originals = {
+        e.name: _alone(old) for e, old in pairs if (old.name, old.text) != (e.name, e.text)
+    }
+    state = session.text, session.score, session.wrong, clauses, session.graph.whole()
+    return Survey(*state, session.bias_text, originals)
 
 
 def proposed(course: Course, example: Example | None) -> tuple[list[Proposal], Excerpt | None]:
     """The repairs of an example, or the best of all, and the text around the example."""
     found = _resumed(course).proposals(example)
-    proposals = [replace(p, elements=tuple(map(_portable_within, p.elements))) for p in found]
+    proposals = [replace(p, elements=tuple(map(_alone, p.elements))) for p in found]
     return proposals, _excerpt(course.start, example) if example and example.slot else None
 
 
@@ -97,8 +109,11 @@ def _resumed(course: Course) -> Reviser:
         examples = path if is_task(path) else project.documents(start.examples)
         _open[start] = ilp.reviser(project.path(start.rules), examples, text=start.text)
     session = _open[start]
+    if _biases.get(session) != (bias := (course.bias, [step.edits for step in course.saved])):
+        session.resume(course.saved, course.rejected)
+        session.set_bias(*course.bias)
+        _biases[session] = bias
     session.resume(course.steps, course.rejected)
-    session.set_bias(*course.bias)
     return session
 
 
@@ -122,6 +137,8 @@ def _portable(element: Element, parent: Element | None) -> Element:
     return copy
 
 
-def _portable_within(element: Element) -> Element:
-    copies = zip(element.clause.walk(), _portable(element.clause, None).walk(), strict=True)
-    return next(copy for original, copy in copies if original is element)
+def _alone(element: Element) -> Element:
+    """A portable copy, with the elements that it is in but none of their other parts."""
+    return replace(
+        element, parent=element.parent and _alone(element.parent), node=None, children=[]
+    )

@@ -130,3 +130,29 @@ def test_a_double_click_on_any_button_is_one_click(server, visit):
     page.get_by_role("tab", name="Accepted").click()
     expect(page.get_by_text("Nothing is accepted yet")).to_be_visible()
     expect(page.locator(".bias-row")).to_have_count(1)
+
+
+def test_a_saved_bias_follows_its_clause_when_the_one_before_it_is_deleted(server, visit):
+    (task := server.folder / "frozen").mkdir()
+    (task / "bk.pl").write_text("young(a). age(a, 10). age(b, 19). age(c, 40).\n")
+    (task / "exs.pl").write_text("neg(adult(a)). pos(adult(b)). pos(adult(c)).\n")
+    (task / "theory.pl").write_text("adult(X) :- young(X).\nadult(X) :- age(X, A), A > 30.\n")
+    (bias := task / "theory.bias").write_text("clause 2 in adult/1 : 1.\n")
+    page = visit("/revision", rules="frozen/theory.pl", examples="frozen")
+    button(page.locator(".proposal-card", has_text="delete clause 1"), "Accept").click()
+    expect(page.locator(".revision-score")).to_have_text("F1 0.667")
+    page.get_by_role("tab", name="Clauses").click()
+    page.locator(".clause mark", has_text="age(X, A)").click()
+    expect(page.get_by_label("Confidence")).to_have_value("1")
+    page.get_by_label("Confidence").fill("0.2")
+    button(page, "Save bias").click()
+    expect(button(page, "Inherit")).to_be_visible()
+    before = "clause 2 in adult/1 : 1.\nliteral 1 in clause 2 in adult/1 : 0.2.\n"
+    assert bias.read_text() == before
+
+    button(page, "Save rules").click()
+    expect(page.get_by_text("Saved frozen/theory.pl")).to_be_visible()
+    assert bias.read_text() == before.replace("clause 2", "clause 1")
+    page.get_by_role("tab", name="Proposals").click()
+    expect(page.locator(".revising .stale")).to_have_count(0)
+    expect(page.locator(".proposal-card", has_text="change 30")).to_have_count(0)
