@@ -68,10 +68,10 @@ def test_answers_never_pass_for_those_of_another_goal(visit):
     expect(page.get_by_text("have changed since it was run")).to_be_visible()
     page.keyboard.press("Control+Enter")  # With the focus on the example's button.
     expect(answers).to_contain_text("buyer")
-    run(page, "repeat, fail")
+    run(page, "sleep(25)")
     page.get_by_role("button", name="Cancel").click()
     expect(answers).to_have_text("The goal was cancelled")
-    expect(visit("/queries").get_by_label("Goal")).to_have_value("repeat, fail")
+    expect(visit("/queries").get_by_label("Goal")).to_have_value("sleep(25)")
 
 
 def test_a_sort_is_sought_with_its_file_in_the_documents_last_seen(server, visit):
