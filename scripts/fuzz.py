@@ -30,7 +30,7 @@ from case_frames.valency import parse_valency
 from ilp.patterns import parse_rules
 from ilp.revision import search  # noqa: F401 (It registers the operators that a bias names.)
 from ilp.revision.bias_language import parse_bias, parse_inline
-from ilp.tasks.foil_syntax import parse_foil
+from ilp.tasks.foil import parse_foil
 from prolog.errors import SortalError
 from sorts import parse_sorts, wordnet
 

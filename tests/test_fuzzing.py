@@ -11,7 +11,7 @@ from case_frames.inline_tags import slot_names, without_tags
 from case_frames.valency import parse_valency
 from ilp.patterns import parse_rules
 from ilp.revision.bias_language import parse_bias
-from ilp.tasks.foil_syntax import parse_foil
+from ilp.tasks.foil import parse_foil
 from prolog.errors import SortalError
 from sorts import parse_sorts, wordnet
 

@@ -15,12 +15,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ilp.induction.determinate import MISSING, Table, TypedVariable, add_determinate
-from ilp.induction.problem import Problem
+from ilp.induction.problem import Problem, Target
 from ilp.induction.rules import named_by_type
 from ilp.induction.scopes import Scope
 from ilp.induction.search import Step, goals
 from ilp.induction.subsumption import instance
-from ilp.induction.targets import Target
 from prolog.terms import Clause, Compound, Term, Var, compound, subterms, variables
 
 EXAMPLES = 30  # Of each label: the smallest, and a few of the rest.

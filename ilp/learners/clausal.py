@@ -1,13 +1,35 @@
-"""A Prolog model, from a learner that gives clauses about candidate spans, or tuples of them."""
+"""A Prolog model, from a learner's clauses about candidate spans and, for records, their tuples."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 
-from ilp.extraction.schemas import schema
+import numpy as np
+
+from ilp.extraction.bias import CONTEXT_MODES, PAIR_FRAME_MODES, PAIR_MODES
+from ilp.extraction.candidates import Classes, add_candidates
+from ilp.extraction.examples import slot_examples
+from ilp.extraction.pairs import add_context_facts
+from ilp.extraction.record_examples import (
+    Key,
+    TupleExamples,
+    distinct_examples,
+    link_examples,
+    memberships,
+    phrase_shapes,
+    relation_examples,
+    template_examples,
+    tuple_shape,
+)
+from ilp.extraction.rule_set import Linking
+from ilp.extraction.schemas import Schema, records_of, schema
+from ilp.extraction.tuples import add_filled, add_tuples
 from ilp.learners.drafting import Draft
-from ilp.learners.problem import SlotLearner, Training, TupleLearner, TupleProblem
-from ilp.learners.relating import Relating
+from ilp.learners.problem import Problem, SlotLearner, Training, TupleLearner, TupleProblem
 from prolog.errors import warn
+from prolog.interning import Ids
+from prolog.progress import track
+
+MERGE = "same_record"
 
 
 @dataclass(frozen=True)
@@ -36,3 +58,70 @@ class Clausal:
 
 def _has_fillers(problem: TupleProblem) -> bool:
     return bool(problem.examples.positive.any())
+
+
+class Relating:
+    """The problems of a corpus with records. Those of slots come first, since their fills are
+    what the others choose among."""
+
+    def __init__(self, training: Training, schema: Schema) -> None:
+        self.training, self.schema, self.key = training, schema, Key(training.facts)
+        self.plain = [slot for slot in training.slots if slot not in schema.merged_slots]
+        slots = [*self.plain, *schema.merged_slots]
+        self.shapes = {
+            name: tuple_shape(self.key, name, roles, slots)
+            for name, roles in schema.relations.items()
+        }
+
+    def slot_problems(self) -> Iterator[Problem]:
+        training, facts, schema = self.training, self.training.facts, self.schema
+        records = records_of(training.documents, *schema.relations)
+        related = {m.slot for _, record in records for a in record.arguments for m in a.mentions}
+        every = slot_examples(facts, self.plain, several=related)
+        fillers = {slot: self.key.all_fillers(schema.merged, slot) for slot in schema.merged_slots}
+        classes = Classes(facts.tokens)
+        shapes = {slot: phrase_shapes(facts, classes, fillers[slot]) for slot in fillers}
+        found = add_candidates(facts, classes, shapes)
+        add_context_facts(facts)
+        every += [distinct_examples(facts, s, shapes[s], found[s], fillers[s]) for s in fillers]
+        for examples in track(every, "Learning slots", len(every)):
+            problem = training.problem(examples)
+            context = CONTEXT_MODES if examples.name in fillers else ()
+            yield replace(problem, modes=[*problem.modes, *context])
+
+    def tuple_problems(self, fills: Mapping[str, Ids]) -> Iterator[tuple[Linking, TupleProblem]]:
+        """`fills` are the spans that the slots' clauses chose. The tagged ones are added."""
+        facts, schema, key = self.training.facts, self.schema, self.key
+        spans, records = memberships(key, schema.merged, {s: fills[s] for s in schema.merged_slots})
+        add_filled(facts, spans | {s: np.union1d(fills[s], key.tagged(s)) for s in self.plain})
+        tuples, links = add_tuples(facts, self.shapes, schema.merged_slots)
+        every = [
+            (
+                Linking("relation", name, name, roles, shape=self.shapes[name]),
+                relation_examples(key, name, roles, tuples[name]),
+            )
+            for name, roles in schema.relations.items()
+        ]
+        if schema.merged:
+            merging = Linking("merge", MERGE, MERGE, schema.merged_slots)
+            every.append((merging, link_examples(facts, MERGE, links, records)))
+        for name in schema.merged:
+            every.append((Linking("record", name, name), template_examples(facts, name, records)))
+        for linking, examples in track(every, "Learning records", len(every)):
+            yield linking, self._problem(examples, linking.kind)
+
+    def _problem(self, examples: TupleExamples, kind: str) -> TupleProblem:
+        training = self.training
+        modes = [*training.modes, *PAIR_MODES, *(CONTEXT_MODES if kind == "record" else ())]
+        if training.has_frames:
+            modes += PAIR_FRAME_MODES
+        random = training.random(examples.name)
+        return TupleProblem(
+            examples,
+            training.database,
+            modes,
+            training.hierarchy,
+            random,
+            training.facts,
+            training.clauses,
+        )

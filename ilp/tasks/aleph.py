@@ -1,12 +1,12 @@
 """Aleph's tasks: `.b`, `.f` and `.n` files, or the single file of its SWI-Prolog pack."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ilp.tasks.aleph_settings import read_settings
 from ilp.tasks.checking import check_sorts, defined_predicates
 from ilp.tasks.examples import Examples, Indicator, bare_examples, from_terms, keep_target
 from ilp.tasks.inference import infer_modes
@@ -14,7 +14,7 @@ from ilp.tasks.modes import Mode, declared_mode, is_marked
 from ilp.tasks.probing import head_samples, with_constants_probed
 from ilp.tasks.program import Program
 from ilp.tasks.source import Declaration, declarations, declare_target, shown, sibling, watch
-from ilp.tasks.task import Task
+from ilp.tasks.task import Bias, Task
 from prolog.errors import SortalError, suggestion, warn
 from prolog.files import read_text
 from prolog.printing import format_indicator, format_term
@@ -27,6 +27,28 @@ _DIRECTIVES = ("modeh/2", "modeb/2", "mode/2", "determination/2", "set/2", "lazy
 _NEGATIONS = (("not", 1), ("\\+", 1))
 
 Declared = dict[Mode, Declaration]
+FIELDS = {
+    "clauselength": "max_body",
+    "newvars": "max_variables",
+    "clauses": "max_clauses",
+    "i": "depth",
+    "noise": "noise",
+    "minpos": "min_positives",
+    "minacc": "min_precision",
+}
+_OTHERS = """
+    abduce best cache_clauselength caching check_good check_redundant check_useless classes
+    clauselength_distribution condition confidence construct_bottom dependent depth evalfn explore
+    good goodfile gsamplesize interactive language lazy_negs lazy_on_contradiction lazy_on_cost
+    lookahead m max_abducibles max_features mingain minposfrac minscore mode_overlap_threshold moves
+    nodes nreduce_bottom openlist optimise_clauses permute_bottom portray_examples
+    portray_hypothesis portray_literals portray_search print prior proof_strategy prooftime
+    prune_tree record recordfile refine refineop resample rls_type rulefile samplesize
+    scs_percentile scs_prob scs_sample search searchstrat searchtime skolemvars splitvars stage
+    store_bottom subsample subsamplesize temperature test_neg test_pos threads train_neg train_pos
+    tree_type tries typeoverlap uniform_sample updateback verbosity version walk
+"""
+_UNHONOURED = ("abducible", "commutative", "symmetric", "model", "positive_only")
 
 
 def read_aleph(
@@ -197,3 +219,48 @@ def _usable(
     ]
     facts = [predicate for predicate, kind in kinds.items() if kind == "facts"]
     return with_constants_probed(program, modes, facts, head_samples(heads, examples))
+
+
+def read_settings(noted: Sequence[Declaration], head_variables: int) -> Bias:
+    values: dict[str, Any] = {}
+    declared: dict[str, str] = {}
+    ignored: dict[str, dict[str, int]] = defaultdict(dict)
+    known = [*FIELDS, *_OTHERS.split()]
+    for place in noted:
+        match place.term:
+            case Compound("set" | "aleph_set", (str(name), value)) if name in FIELDS:
+                values[FIELDS[name]] = _value(name, value, head_variables, place)
+                declared[FIELDS[name]] = f"{format_term(place.term)} at {place.file}:{place.line}"
+            case Compound("noset", (str(name),)) if name in FIELDS:
+                values[FIELDS[name]] = None
+            case Compound("set" | "aleph_set", (str(name), _)) if name in known:
+                ignored[place.file].setdefault(name, place.line)
+            case Compound("set" | "aleph_set", (setting, _)):
+                name = format_term(setting)
+                close = suggestion(name, known)
+                cause = f"Aleph has no setting {name}, so it is ignored"
+                warn(f"{cause}. {close}" if close else cause, place.file, place.line)
+            case Compound("hook", (name, arity)):
+                ignored[place.file].setdefault(f"{name}/{arity}", place.line)
+            case Compound(name, _) if name in _UNHONOURED:
+                ignored[place.file].setdefault(name, place.line)
+    for file, lines in ignored.items():
+        names = ", ".join(f"{name} (line {line})" for name, line in lines.items())
+        warn(f"ignored, having no counterpart here: {names}", file)
+    return Bias(**values, declared={k: v for k, v in declared.items() if values[k] is not None})
+
+
+def _value(name: str, value: Term, head_variables: int, place: Declaration) -> float | None:
+    if name == "minacc":
+        if isinstance(value, int | float) and 0 <= value <= 1:
+            return float(value)
+        expected = "a number from 0 to 1"
+    else:
+        least = 1 if name in ("clauselength", "clauses") else 0
+        if value in ("inf", float("inf")):
+            return None
+        if isinstance(value, int) and value >= least:
+            return value + {"clauselength": -1, "newvars": head_variables}.get(name, 0)
+        expected = f"an integer of at least {least}, or inf"
+    cause = f"{name} is set to {format_term(value)}"
+    raise SortalError(cause, place.file, place.line, f"It must be {expected}.")

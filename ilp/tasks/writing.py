@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ilp.tasks.aleph_settings import FIELDS
+from ilp.tasks.aleph import FIELDS
 from ilp.tasks.checking import own_predicates
 from ilp.tasks.inference import connected
 from ilp.tasks.isa import isa_block

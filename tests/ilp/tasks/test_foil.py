@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ilp.tasks.foil import MAX_NEGATIVES
-from ilp.tasks.foil_syntax import parse_foil
+from ilp.tasks.foil import MAX_NEGATIVES, parse_foil
 from ilp.tasks.judging import judge
 from ilp.tasks.reading import read_test
 from prolog import SortalError, compound
