@@ -43,7 +43,7 @@ if TYPE_CHECKING:
     from ilp.tasks.frames import task_from_frames as task_from_frames
     from ilp.tasks.judging import evaluate_theory as evaluate_theory
     from ilp.tasks.reading import read_task as read_task
-    from ilp.workbench.serving import serve as serve
+    from ilp.workbench.server import serve as serve
 
 _MODULES = {
     "case_frames.conversion": ["convert"],
@@ -78,7 +78,7 @@ _MODULES = {
     "ilp.tasks.frames": ["task_from_frames"],
     "ilp.tasks.judging": ["evaluate_theory"],
     "ilp.tasks.reading": ["read_task"],
-    "ilp.workbench.serving": ["serve"],
+    "ilp.workbench.server": ["serve"],
 }
 __all__ = sorted(name for names in _MODULES.values() for name in names)
 

@@ -8,7 +8,7 @@ import pytest
 import ilp
 from case_frames.documents import Annotation, Document, Value
 from case_frames.readers import read_documents
-from ilp.workbench import inspecting
+from ilp.workbench.documents import jobs
 
 ACME = {
     "rules.dial": 'Deal(buyer) :- "Acme" -> buyer;',
@@ -35,7 +35,7 @@ def errors(rules, document):
     explained = ilp.explain(rules, [document]).query("wrong").drop_duplicates(["start", "text"])
     with ilp.reviser(rules, [document]) as session:
         revised = [("missed" if e.positive else "wrong", e.text) for e in session.wrong]
-    marks = inspecting.extracted(inspecting.Rules(rules), document, frozenset({"buyer"}))
+    marks = jobs.extracted(jobs.Rules(rules), document, frozenset({"buyer"}))
     kinds = explained["outcome"].map({"fill": "wrong", "miss": "missed"})
     assert sorted(zip(kinds, explained["text"], strict=True)) == sorted(revised)
     assert sorted(m.kind for m in marks if m.kind in ("wrong", "missed")) == sorted(kinds)
@@ -97,8 +97,8 @@ def test_the_list_of_documents_counts_the_errors_in_each_legend(tmp_path, rules)
         "<buyer>Acme</buyer> met Acme.",
     ]
     path, documents = written(tmp_path, "rules.dial", rules["rules.dial"], *texts)
-    chosen, tagged = inspecting.Rules(path), frozenset({"buyer"})
-    legend = Counter(mark.kind for mark in inspecting.extracted(chosen, documents[0], tagged))
+    chosen, tagged = jobs.Rules(path), frozenset({"buyer"})
+    legend = Counter(mark.kind for mark in jobs.extracted(chosen, documents[0], tagged))
     assert legend["wrong"] == legend["missed"] == (2 if rules is ACME else 1)
-    listed = inspecting.error_counts(chosen, tmp_path, "corpus", tagged)
+    listed = jobs.error_counts(chosen, tmp_path, "corpus", tagged)
     assert listed == {"0.txt": legend["wrong"] + legend["missed"]}

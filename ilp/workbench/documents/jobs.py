@@ -1,0 +1,111 @@
+"""What the Documents page asks the worker about one document.
+
+Rules run there, and not in a thread, since a regular expression can hold up a whole process.
+"""
+
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from time import monotonic_ns
+
+import ilp
+from case_frames.documents import Document
+from case_frames.knowledge import Knowledge
+from case_frames.readers import read_documents
+from case_frames.structures import Analysis
+from ilp.extraction.extracting import extractions, labels_for
+from ilp.extraction.model import Model
+from ilp.extraction.reasons import Reason
+from ilp.extraction.rows import Extraction, as_rows
+from ilp.workbench.documents.marks import Mark, marks_of
+from ilp.workbench.rules.jobs import project_at
+from prolog.errors import SortalError
+
+_USUAL = Knowledge()
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A model's file, which a worker reads once for each time that it is chosen."""
+
+    path: Path
+    chosen: int = field(default_factory=monotonic_ns)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    analysis: Analysis
+    start: int
+    end: int
+
+
+@lru_cache(8)
+def _model(rules: Rules) -> Model:
+    return ilp.load_model(rules.path)
+
+
+def extracted(rules: Rules, document: Document, tagged: frozenset[str]) -> list[Mark]:
+    return _marks(rules, [document], tagged)[document.id]
+
+
+def error_counts(rules: Rules, root: Path, corpus: str, tagged: frozenset[str]) -> dict[str, int]:
+    """How many wrong and missed marks each document has, if it has any."""
+    marks = _marks(rules, project_at(root).documents(corpus), tagged)
+    return Counter(name for name in marks for m in marks[name] if m.kind in ("wrong", "missed"))
+
+
+def _marks(
+    rules: Rules, documents: Sequence[Document], tagged: frozenset[str]
+) -> dict[str, list[Mark]]:
+    """Fills are judged if their slot is among those `tagged` in the corpus."""
+    model, known = _model(rules), {slot.lower() for slot in tagged}
+    documents = read_documents(documents, slots=model.slot_names)
+    rows = defaultdict(list)
+    for row in extractions(model, documents, False, labels_for(model, None, documents)):
+        rows[row.document].append(row)
+    judged = [slot for slot in model.slot_names if slot.lower() in known]
+    return {d.id: marks_of(d, rows[d.id], judged, model.single_slots) for d in documents}
+
+
+def makers(
+    models: Sequence[Rules], document: Document, slot: str, stored: Sequence[Extraction]
+) -> list[Rules]:
+    """The models that give a slot just its stored fills, with the same rules and confidences."""
+
+    def fills(rows: Iterable[Extraction]) -> set[tuple[object, ...]]:
+        return {(*r.text.split(), r.rule, r.confidence) for r in rows if r.slot == slot}
+
+    found = []
+    for rules in models:
+        with suppress(SortalError), warnings.catch_warnings(action="ignore"):
+            if slot not in (model := _model(rules)).slot_names:
+                continue
+            if fills(as_rows(ilp.extract(model, [document], jobs=1))) == fills(stored):
+                found.append(rules)
+    return found
+
+
+def reasons_for(rules: Rules, document: Document, mark: Mark) -> list[Reason]:
+    """The rows of `explain` that are about this span, or its words, or a record that holds it."""
+    if mark.slot not in (model := _model(rules)).slot_names:
+        return []
+    table = ilp.explain(model, [document], slot=mark.slot).dropna(subset=["start"])
+    table = table[table["outcome"] == ("miss" if mark.kind == "missed" else "fill")]
+    around = (table["start"] <= mark.start) & (table["end"] >= mark.end)
+    same = table["text"] == " ".join(document.text[mark.start : mark.end].split())
+    best = next((table[each] for each in (around & same, same, around) if each.any()), table[:0])
+    rows = best.astype(object).where(best.notna(), None).itertuples(index=False, name=None)
+    return [Reason(*row) for row in rows]
+
+
+def sentence_at(rules: Rules | None, document: Document, offset: int) -> Sentence | None:
+    [analysis] = (_model(rules).knowledge if rules else _USUAL).analyse([document])
+    if not (words := analysis.words):
+        return None
+    number = next((word for word in words if word.end >= offset), words[-1]).sentence
+    own = [word for word in words if word.sentence == number]
+    return Sentence(analysis, own[0].start, own[-1].end)

@@ -1,0 +1,286 @@
+"""The Event maps page: from a map to an entity, a link, its sentences and their documents."""
+
+import asyncio
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from nicegui import ui
+
+from ilp.maps.events import EventMap, event_map, event_types, evidence, find_entities
+from ilp.workbench.documents.text_view import shown
+from ilp.workbench.maps.extraction_dialog import ask_order, fill
+from ilp.workbench.maps.picture import Link, draw_map, legend
+from ilp.workbench.revision.views import gradually
+from ilp.workbench.shell.drawing import marked
+from ilp.workbench.shell.session import Visit, document_url
+from ilp.workbench.shell.widgets import Meter, box, empty, panel, pick
+from prolog.errors import SortalError
+from prolog.legible import counted
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+SENTENCES = 40  # That are fetched at once.
+_POLARITIES = {"": "All", "positive": "Positive", "negative": "Negative"}
+LINKS = 25  # More make the names too small to read in a laptop's window.
+_SIZES = [10, LINKS, 50, 100, 300]
+
+
+@dataclass(frozen=True)
+class Filters:
+    """The arguments of `event_map`."""
+
+    template: str | None = None
+    polarity: str | None = None
+    support: int = 1
+    links: int = LINKS
+    slots: tuple[str, ...] | None = None
+    entity: str | None = None
+
+
+async def page(visit: Visit) -> None:
+    await MapsPage(visit, await visit.names("store", "extractions")).open()
+
+
+class MapsPage:
+    def __init__(self, visit: Visit, stores: list[str]) -> None:
+        self.visit, asked = visit, visit.query
+        self.filters = Filters(
+            asked.get("type"),
+            asked.get("polarity"),
+            _whole(asked.get("support"), 1),
+            min(_whole(asked.get("links"), LINKS), _SIZES[-1]),
+            tuple(asked["slots"].split("\n")) if asked.get("slots") else None,
+            asked.get("entity"),
+        )
+        self._link = (asked["one"], asked["other"]) if {"one", "other"} <= {*asked} else None
+        self._filling: asyncio.Task[None] | None = None
+        self._controlled: tuple[str, str] | None = None  # The store and type of the controls.
+        with box("toolbar"):
+            self.store = visit.picker("store", "Store", stores).on_value_change(self._reopen)
+            self._controls = box("toolbar map-filters")
+            ui.button("Extract…", icon="refresh", on_click=self._extract).props("flat")
+        self._meter = Meter(lambda: self._filling and self._filling.cancel())
+        with box("columns"):
+            self._picture = panel(classes="grow")
+            with panel(classes="side map-aside") as self._aside:
+                search = ui.input(placeholder="Find an entity", on_change=self._search)
+                self._words = search.props('clearable debounce=150 aria-label="Find an entity"')
+                self._side = box("stack grow scroll map-side")
+
+    @property
+    def _source(self) -> Path:
+        return self.visit.project.path(self.store.value)
+
+    async def _reopen(self) -> None:
+        self.filters, self._link = Filters(), None
+        await self.open()
+
+    async def open(self) -> None:
+        for part in self._controls, self._picture, self._side:
+            part.clear()
+        self._types, early = None, None
+        if self.store.value:
+            # SQLite counts both at once. If the map fails, `_change` tries again and says why.
+            types = self.visit.work(event_types, self._source)
+            self._types, early = await asyncio.gather(types, self._attempt())
+        self._aside.visible = self._types is not None and len(self._types) > 0
+        self._controlled = None
+        if not self._aside.visible:
+            with self._picture:
+                empty("There are no extractions yet", "Choose Extract to fill a store.")
+            return
+        try:
+            await self._change(self._link, early)
+        except SortalError as error:
+            if (self.filters, self._link) != (Filters(), None):  # The address may be an old one.
+                await self._reopen()
+            self.visit.show(error)
+
+    async def _attempt(self) -> EventMap | None:
+        with suppress(SortalError):
+            return await self.visit.work(_laid_out, self._source, self.filters)
+        return None
+
+    async def _change(
+        self, link: Link | None = None, found: EventMap | None = None, **changes: Any
+    ) -> None:
+        """Only the answer to the latest change is shown."""
+        self.filters = filters = replace(self.filters, **changes)
+        self.visit.clear_error()
+        try:
+            found = found or await self.visit.work(_laid_out, self._source, filters)
+        except SortalError:
+            for part in (self._picture, self._side) if filters is self.filters else ():
+                part.clear()  # The last map is not that of these filters.
+            raise
+        if filters is self.filters:
+            self._map = found
+            if self._controlled != (self.store.value, found.template):
+                self._controlled = self.store.value, found.template
+                self._show_controls(found)
+            await self._follow(link)
+
+    async def _follow(self, link: Link | None, first: int = SENTENCES) -> None:
+        self._link, found, filters = link, self._map, self.filters
+        one, other = link or (None, None)
+        self.visit.remember(
+            **{name: getattr(filters, name) for name in ("polarity", "support", "links", "entity")},
+            **{"type": filters.template, "slots": "\n".join(filters.slots or ())},
+            **{"one": one, "other": other},
+        )
+        self._show_map(found)
+        if link is None:
+            return self._show_links(found)
+        fetch = partial(evidence, polarity=found.polarity, slots=filters.slots, first=first + 1)
+        rows = await self.visit.work(fetch, self._source, *link, found.template)
+        return (
+            self._show_evidence(link, rows, first)
+            if (link, found) == (self._link, self._map)
+            else None
+        )
+
+    def _show_controls(self, found: EventMap) -> None:
+        assert self._types is not None
+        slots = dict(zip(self._types["template"], self._types["slots"], strict=True))
+        change, filters = self._change, self.filters
+        with self._controls.clear():
+            kind = ui.select(list(slots), label="Event type", value=found.template).classes(
+                "picker"
+            )
+            kind.on_value_change(lambda e: change(template=e.value, slots=None, entity=None))
+            linked = ui.select(
+                list(slots[found.template]), label="Slots", value=list(found.slots), multiple=True
+            )
+            linked.classes("picker").on_value_change(lambda e: change(slots=(*e.value,) or None))
+            polarity = ui.toggle(_POLARITIES, value=filters.polarity or "")
+            polarity.on_value_change(lambda e: change(polarity=e.value or None))
+            support = ui.number("Least support", value=filters.support, min=1, precision=0)
+            support.props("debounce=200").classes("short")
+            support.on_value_change(lambda e: change(support=max(1, int(e.value or 1))))
+            sizes = sorted({*_SIZES, filters.links})
+            most = ui.select(sizes, label="Most links", value=filters.links).classes("short")
+            most.on_value_change(lambda e: change(links=e.value))
+
+    def _show_map(self, found: EventMap) -> None:
+        with self._picture.clear():
+            with box("toolbar"):
+                ui.label(shown(found.title)).classes("heading")
+                ui.label(found.caption).classes("muted grow")
+                if found.entity:
+                    ui.button("Whole map", on_click=partial(self._focus, None)).props("flat dense")
+                enlarge = ui.checkbox("Full size")
+            if found.links.empty:
+                enlarge.visible = False
+                empty(*_why_empty(found))
+                return
+            drawing = draw_map(found, self._link, self._focus, self._follow)
+            enlarge.on_value_change(lambda: drawing.classes(toggle="full-size"))
+            legend(found)
+
+    async def _focus(self, entity: str | None) -> None:
+        await self._change(entity=entity)
+
+    async def _search(self) -> None:
+        if not (text := (self._words.value or "").strip()):
+            return await self._follow(self._link)
+        find = partial(find_entities, slots=self.filters.slots)
+        found = await self.visit.work(find, self._source, text, self._map.template)
+        if text == (self._words.value or "").strip():
+            with self._side.clear():
+                for entity, mentions in found.itertuples(index=False, name=None):
+                    _item(entity, counted(mentions, "mention"), partial(self._focus, entity))
+                if found.empty:
+                    empty("No entity has such a name")
+        return None
+
+    def _show_links(self, found: EventMap) -> None:
+        def show(one: str, other: str, support: int, negative: int) -> None:
+            name = " – ".join(end for end in (one, other) if end != found.entity)
+            note = counted(support, "document") + f", {negative:,} negative" * bool(negative)
+            _item(name, note, partial(self._follow, (one, other)))
+
+        with self._side.clear():
+            title = f"Neighbours of {found.entity}" if found.entity else "Strongest links"
+            ui.label(shown(title)).classes("heading").visible = found.total > 0
+            rows = found.links.itertuples(index=False, name=None)
+            gradually([partial(show, *row) for row in rows])
+
+    def _show_evidence(self, link: Link, rows: "DataFrame", first: int) -> None:
+        with self._side.clear():
+            with box("toolbar"):
+                ui.label(shown(" – ".join(link))).classes("heading grow")
+                ui.button("All links", on_click=lambda: self._follow(None)).props("flat dense")
+            for row in rows[:first].astype(object).where(rows.notna(), None).to_dict("records"):
+                self._show_sentence(row, link)
+            if len(rows) > first:
+                ui.button("Show more", on_click=lambda: self._follow(link, 2 * first)).props("flat")
+
+    def _show_sentence(self, row: dict[Any, Any], link: Link) -> None:
+        with box("sentence"):
+            title = shown(row["title"] or row["document"])
+            if row["sentence"] is None:
+                ui.label(title).classes("subheading")
+                ui.label("Only a store has the sentence and the document.").classes("small muted")
+                return
+            place = document_url(self.store.value, row["document"], row["start"], row["end"])
+            ui.link(title, place).classes("subheading")
+            marked(row["sentence"], [_place(name, row["sentence"]) for name in link])
+            with box("toolbar small muted"):
+                ui.label(shown(row["document"]))
+                if row["polarity"] == "negative":
+                    ui.label("negative").classes("tag bad")
+
+    async def _extract(self) -> None:
+        async def run() -> None:
+            try:
+                self._meter("Extracting")
+                ui.notify(await self.visit.job(partial(fill, root, order), self._meter))
+            finally:
+                self._meter.element.visible = False
+            if order.store == self.store.value:
+                await self.open()
+            pick(self.store, order.store)
+
+        root = self.visit.project.root
+        if self._filling is not None and not self._filling.done():
+            ui.notify("An extraction is still running")
+        elif given := await ask_order(self.visit, self.store.value):
+            order = given
+            self._filling = self.visit.start(run())
+
+
+def _laid_out(source: Path, filters: Filters) -> EventMap:
+    found = event_map(source, **vars(filters))
+    _ = found.layout
+    return found
+
+
+def _place(name: str, sentence: str) -> tuple[int, int]:
+    """Where a sentence has an entity's name, or at least the first half of its words."""
+    words = list(map(re.escape, name.split()))
+    for count in range(len(words), (len(words) - 1) // 2, -1):
+        pattern = r"\s+".join(words[:count])
+        if found := re.search(rf"(?<!\w){pattern}(?!\w)", sentence, re.IGNORECASE):
+            return found.span()
+    return 0, 0
+
+
+def _why_empty(found: EventMap) -> tuple[str, str]:
+    if found.support > 1 or found.polarity or found.entity:
+        return "No link passes these filters", "Lower the support, or show every polarity."
+    return "These events link no entities", "A link needs two names in the slots of one record."
+
+
+def _item(title: str, note: str, on_click: "partial[Any]") -> None:
+    with ui.element("button").classes("item").on("click", on_click):
+        ui.label(shown(title)).classes("clipped")
+        ui.label(note).classes("small muted")
+
+
+def _whole(text: str | None, usual: int) -> int:
+    return max(1, int(text[:9])) if text and text.isdecimal() else usual

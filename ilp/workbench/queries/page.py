@@ -1,0 +1,145 @@
+"""The Queries page: a Prolog goal over any of the folder's sources, and its answers."""
+
+import asyncio
+from functools import partial
+from typing import TYPE_CHECKING
+
+from nicegui import ui
+
+from ilp.workbench.queries.jobs import MOST_ANSWERS, Sources, answers, as_csv
+from ilp.workbench.shell.session import Visit
+from ilp.workbench.shell.widgets import Meter, box, empty, panel, table
+from prolog.errors import SortalError
+from prolog.legible import counted
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+ROWS_A_PAGE = 100
+_LONGEST_REMEMBERED = 2000  # An address has to fit in a request.
+_NO_PROOF = "It has no proof. Fills come from a store or rules, and frames from documents."
+_ON_FILLS = {
+    "Every fill": "extraction(Doc, Template, _, Slot, Text, _, _, Confidence, _)",
+    "Fills by slot": "aggregate(count, _D^_T^_R^_X^_S^_E^_C^_L^"
+    "extraction(_D, _T, _R, Slot, _X, _S, _E, _C, _L), Fills)",
+}
+_ON_DOCUMENTS = {
+    "Organisations": "mention(Doc, _M), isa(_M, organization), text(_M, Name)",
+    "Who does what": "frame(_E, Doc, Verb, _, Polarity, _), role(_E, n1, _M), text(_M, Who)",
+}
+
+
+async def page(visit: Visit) -> None:
+    found = await visit.work(visit.project.contents)
+    files = [n for kind in ("store", "extractions", "rules", "sorts") for n in found[kind]]
+    QueriesPage(visit, files, found["corpus"], found["store"])
+
+
+class QueriesPage:
+    def __init__(
+        self, visit: Visit, files: list[str], corpora: list[str], stores: list[str]
+    ) -> None:
+        self.visit, self._corpora = visit, corpora
+        self._running: asyncio.Task[None] | None = None
+        self._asked: tuple[str, list[str]] | None = None  # The goal and sources of the answers.
+        self._last = visit.project.kept("query", dict[str, str])
+        query, names = visit.query or self._last, list(dict.fromkeys([*files, *corpora]))
+        goal = query.get("goal")
+        asked = [name for name in query.get("sources", "").split("\n") if name in names]
+        kind, usual = ("corpus", corpora) if goal or not stores else ("store", stores)
+        usual = [n for n in (*reversed(visit.project.chosen.values()), *usual) if n in usual][:1]
+        usual += [name for name in files if name == query.get("sorts")]
+        with box("toolbar"):
+            self.sources = ui.select(names, label="Sources", value=asked or usual, multiple=True)
+            self.sources.classes("sources").props("use-chips")
+            ui.label("A store, or documents with any rules and sorts.").classes("small muted")
+        with panel(classes="goal"):
+            first = _ON_FILLS["Every fill"] if kind == "store" else _ON_DOCUMENTS["Who does what"]
+            self.goal = ui.textarea("Goal", value=goal or first).classes("mono")
+            self.goal.props("autogrow spellcheck=false")
+            with box("toolbar"):
+                ui.button("Run", icon="play_arrow", on_click=self._run).props("data-shortcut=enter")
+                ui.label("Ctrl+Enter").classes("small muted grow")
+                ui.label("Examples:").classes("muted")
+                for examples, fitting in (_ON_FILLS, stores), (_ON_DOCUMENTS, corpora):
+                    for title, example in examples.items() if fitting else ():
+                        choose = partial(self._choose, example, fitting)
+                        ui.button(title, on_click=choose).props("flat")
+        self._meter = Meter(self._cancel)
+        self._outdated = ui.label("The goal or its sources have changed since it was run.")
+        self._outdated.classes("muted").visible = False
+        with panel(classes="grow answers") as self._answers:
+            empty("No goal has been run", "A variable that starts with _ gets no column.")
+        for field in self.goal, self.sources:
+            field.on_value_change(self._mark_outdated)
+
+    def _mark_outdated(self) -> None:
+        outdated = self._asked not in (None, (self.goal.value.strip(), self.sources.value))
+        self._outdated.visible = outdated
+        self._answers.classes(**{"add" if outdated else "remove": "stale"})
+
+    def _choose(self, example: str, fitting: list[str]) -> None:
+        """An example comes with a source that can answer it."""
+        self.goal.value = example
+        if set(fitting).isdisjoint(self.sources.value):
+            self.sources.value = fitting[:1]
+
+    def _run(self) -> None:
+        self._cancel()
+        goal, chosen = self.goal.value.strip(), self.sources.value
+        self.visit.clear_error()
+        if not goal:
+            raise SortalError("there is no goal", remedy="Type one, or click an example.")
+        short = len(goal) <= _LONGEST_REMEMBERED
+        self.visit.remember(goal=goal if short else None, sources="\n".join(chosen))
+        self._last.update(goal=goal, sources="\n".join(chosen))
+        self._asked = goal, list(chosen)
+        self._mark_outdated()
+        self._answers.clear()
+        self._running = self.visit.start(self._solve(*self._asked))
+
+    def _cancel(self) -> None:
+        if self._running is not None and self._running.cancel():
+            with self._answers.clear():
+                empty("The goal was cancelled")
+
+    async def _solve(self, goal: str, chosen: list[str]) -> None:
+        project = self.visit.project
+        corpora = tuple(name for name in chosen if name in self._corpora)
+        files = tuple(name for name in chosen if name not in corpora)
+        self._meter("Running the goal")
+        try:
+            state = await self.visit.work(project.state, *chosen)
+            sources = Sources(project.root, files, corpora, state)
+            self._show(await self.visit.job(partial(answers, sources, goal), self._meter))
+        except SortalError as error:
+            with self._answers.clear():
+                ui.label(self.visit.project.relative(error)).classes("failure").props("role=alert")
+        finally:
+            if self._running is asyncio.current_task():
+                self._meter.element.visible = False
+
+    def _show(self, found: "DataFrame") -> None:
+        with self._answers.clear():
+            if found.empty:
+                empty("true" if len(found) else "false", "" if len(found) else _NO_PROOF)
+                return
+            cut, found = len(found) > MOST_ANSWERS, found[:MOST_ANSWERS]
+            with box("toolbar"):
+                ui.label(f"{'The first ' * cut}{counted(len(found), 'answer')}").classes("heading")
+                ui.label("The command sortal query gives them all." * cut).classes("muted grow")
+                download = ui.button("Download CSV", icon="download").props("outline")
+            shown = table(found).classes("grow").props("wrap-cells binary-state-sort")
+            shown.columns = [
+                {key: value for key, value in column.items() if key != ":format"}
+                | {"label": column["name"]}
+                for column in shown.columns
+            ]
+            shown.pagination = {"rowsPerPage": ROWS_A_PAGE}
+            shown.props["hide-pagination"] = len(found) <= ROWS_A_PAGE
+            shown.props["rows-per-page-options"] = [ROWS_A_PAGE]
+            download.on_click(lambda: self._download(found, shown))
+
+    async def _download(self, found: "DataFrame", shown: ui.table) -> None:
+        order = shown.pagination.get("sortBy"), bool(shown.pagination.get("descending"))
+        ui.download.content(await self.visit.work(as_csv, found, *order), "answers.csv", "text/csv")

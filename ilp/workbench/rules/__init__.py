@@ -1,0 +1,1 @@
+"""The Rules page: an editor that scores rules as they are typed, beside the learners."""

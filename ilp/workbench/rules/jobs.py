@@ -1,0 +1,78 @@
+"""Checking, scoring and learning rules: what the pages ask of the worker."""
+
+import time
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import ilp
+from ilp.extraction.model_reading import parse_any_model
+from ilp.studies.splits import split
+from ilp.workbench.shell.project import Project
+from prolog.errors import SortalError
+from sorts.grammars import Problems
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from ilp.extraction.evaluating import Evaluation
+
+HELD_OUT = 0.3  # Of a corpus that is both learned from and scored on.
+
+project_at = cache(Project)  # Which keeps the documents between jobs.
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What to learn from, and what to score on."""
+
+    train: str
+    test: str
+    slots: tuple[str, ...] = ()
+    sorts: str | None = None
+    state: int = 0  # Of those files. Learners are compared only on the same data.
+
+
+@dataclass(frozen=True)
+class Learned:
+    text: str
+    suffix: str  # For its file.
+    scores: "DataFrame"
+    rules: "DataFrame"  # The columns rule, slot and clause, and the held-out right and answered.
+    seconds: float
+
+
+def checked(path: Path, text: str) -> tuple[list[SortalError], dict[str, int]]:
+    """The problems of a rule file's text or, if it has none, the line of each rule."""
+    try:
+        return [], parse_any_model(text, str(path)).rule_lines()
+    except Problems as problems:
+        return list(problems.errors), {}
+    except SortalError as problem:
+        return [problem], {}
+
+
+def scored(root: Path, name: str, text: str, corpus: str) -> "Evaluation":
+    project = project_at(root)
+    return ilp.evaluation(parse_any_model(text, str(project.path(name))), project.documents(corpus))
+
+
+def learned(root: Path, learner: str, lesson: Lesson) -> Learned:
+    project = project_at(root)
+    train, test = project.documents(lesson.train), project.documents(lesson.test)
+    if lesson.train == lesson.test:
+        if len(train) < 2:
+            raise SortalError("one document is too few to learn from and score on", lesson.train)
+        train, test = (list(part[0]) for part in split([train], HELD_OUT, 0, 0))
+    if not any(document.annotations or document.unaligned for document in test):
+        raise SortalError("there are no tags to score on", lesson.test, remedy="Choose others.")
+    sorts = project.path(lesson.sorts) if lesson.sorts else None
+    start = time.monotonic()
+    model = ilp.learn(train, learner=learner, slots=lesson.slots or None, sorts=sorts)
+    seconds = time.monotonic() - start
+    scores, by_rule, *_ = ilp.evaluation(model, test)
+    counts = by_rule.groupby("rule")[["right", "answered"]].sum()
+    rules = model.rules().drop_duplicates("rule")[["rule", "slot", "clause"]].join(counts, "rule")
+    rules = rules[rules["rule"].isin(model.rule_lines())].fillna(0)
+    return Learned(model.text, model.suffix, scores, rules, seconds)

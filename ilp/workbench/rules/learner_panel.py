@@ -1,0 +1,204 @@
+"""The learning panel, after TextRuler's: run learners, compare them, and take their rules."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from nicegui import background_tasks, ui
+from pandas import DataFrame
+
+from ilp.extraction.model import Model
+from ilp.extraction.model_reading import parse_any_model
+from ilp.learners.learning import LEARNER_NAMES
+from ilp.workbench.rules.jobs import HELD_OUT, Learned, Lesson, learned
+from ilp.workbench.shell.jobs import in_process
+from ilp.workbench.shell.project import Opened
+from ilp.workbench.shell.session import Visit
+from ilp.workbench.shell.widgets import Meter, ask_name, box, named, rule_code, table
+from prolog.errors import SortalError
+
+REFRESH_SECONDS = 0.25
+MOST_RULES = 300  # That are listed for one slot.
+
+Take = Callable[[Model, list[str], str | None], Awaitable[None]]
+
+
+@dataclass
+class Contest:
+    """Learners run in turn. It goes on while the user is on other pages."""
+
+    lesson: Lesson | None = None
+    outcomes: dict[str, Learned | SortalError] = field(default_factory=dict)
+    waiting: list[str] = field(default_factory=list)  # The first is running.
+    progress: tuple[str, int, int] = ("", 0, 0)
+    warnings: list[str] = field(default_factory=list)
+    task: asyncio.Task[None] | None = None
+
+    def start(self, root: Path, learners: Sequence[str], lesson: Lesson) -> None:
+        self.cancel()
+        kept = self.outcomes if lesson == self.lesson else {}
+        self.outcomes = {name: each for name, each in kept.items() if name not in learners}
+        self.lesson, self.waiting, self.warnings = lesson, list(learners), []
+        self.task = background_tasks.create(self._run(root, lesson))
+
+    def cancel(self) -> None:
+        if self.task is not None:
+            self.task.cancel()
+        self.waiting = []
+
+    async def _run(self, root: Path, lesson: Lesson) -> None:
+        while self.waiting:
+            learner = self.waiting[0]
+            self._report("Starting", 0, 0)
+            try:
+                job = partial(learned, root, learner, lesson)
+                self.outcomes[learner] = await in_process(job, self.warnings, self._report)
+            except SortalError as error:
+                self.outcomes[learner] = error
+            del self.waiting[0]
+
+    def _report(self, stage: str, done: int, total: int) -> None:
+        self.progress = stage, done, total
+
+
+class LearningPanel:
+    def __init__(
+        self, visit: Visit, corpora: list[str], sorts: list[str], test: ui.select, take: Take
+    ) -> None:
+        self.visit, self._test, self._take = visit, test, take
+        self.contest = visit.project.kept("contest", Contest)
+        last = self.contest.lesson or Lesson("", "")
+        self._shown: list[int] = []
+        self._chosen: set[str] = set()
+        with box("toolbar"):
+            self._train = visit.picker("train", "Learn from", corpora, named(corpora, "train"))
+            self._train.classes("grow")
+            self._slots = ui.input(
+                "Slots", placeholder="All, or as a,b", value=",".join(last.slots)
+            )
+            self._slots.classes("grow").props("stack-label")
+            self._sorts = ui.select(sorts, label="Sorts", clearable=True).classes("grow")
+            self._sorts.value = last.sorts if last.sorts in sorts else None
+            self._sorts.visible = bool(sorts)
+        with box("learners"):
+            self._learners = {n: ui.checkbox(n, value=n == "foil") for n in LEARNER_NAMES}
+        with box("toolbar"):
+            self._start = ui.button("Learn", icon="play_arrow", on_click=self._learn)
+            self._meter = Meter(self.contest.cancel)
+            self._meter.element.classes("grow")
+        self._results = box("stack results")
+        self._rules = box("stack")
+        ui.timer(REFRESH_SECONDS, self._refresh)
+
+    @property
+    def has_begun(self) -> bool:
+        return bool(self.contest.waiting)
+
+    async def _learn(self) -> None:
+        self.visit.clear_error()
+        if not self._train.value:
+            raise SortalError("the folder has no documents to learn from")
+        if not (learners := [name for name, tick in self._learners.items() if tick.value]):
+            raise SortalError("no learner is chosen", remedy="Tick one or more.")
+        slots = tuple(filter(None, map(str.strip, (self._slots.value or "").split(","))))
+        train, test, sorts = self._train.value, self._test.value, self._sorts.value
+        names = filter(None, (train, test, sorts))
+        state = await self.visit.work(self.visit.project.state, *names, imports=False)
+        lesson = Lesson(train, test, slots, sorts, state)
+        self.contest.start(self.visit.project.root, learners, lesson)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        contest = self.contest
+        self._start.enabled = not contest.waiting
+        self._meter.element.visible = bool(contest.waiting)
+        if contest.waiting:
+            (stage, done, total), (running, *queue) = contest.progress, contest.waiting
+            then = f" (then {', '.join(queue)})" if queue else ""
+            self._meter(f"{running}{then} · {stage}", done, total)
+        if (state := list(map(id, contest.outcomes.values()))) != self._shown:
+            self._shown = state
+            self.visit.warn(contest.warnings)
+            self._compare()
+
+    def _compare(self) -> None:
+        lesson, outcomes = self.contest.lesson, self.contest.outcomes
+        done = {name: each for name, each in outcomes.items() if isinstance(each, Learned)}
+        self._rules.clear()
+        with self._results.clear():
+            for name, each in outcomes.items():
+                if name not in done:
+                    ui.label(self.visit.project.relative(f"{name}: {each}")).classes("failure")
+            if not done or lesson is None:
+                return
+            held_out = f"the other {HELD_OUT:.0%}" if lesson.test == lesson.train else lesson.test
+            ui.label(f"Learned from {lesson.train}, scored on {held_out}").classes("small muted")
+            summary = DataFrame([_summary(name, each) for name, each in done.items()])
+            shown = table(summary, select="single")
+            shown.on_select(lambda event: self._list(done, event.selection))
+            shown.selected = [shown.rows[int(summary["F1"].argmax())]]
+        self._list(done, shown.selected)
+
+    def _list(self, done: dict[str, Learned], selection: list[dict[str, str]]) -> None:
+        self._chosen.clear()
+        with self._rules.clear():
+            for row in selection:
+                name, result = row["learner"], done[row["learner"]]
+                with box("toolbar actions"):
+                    if len(result.rules):
+                        ui.button("Take into the open file", on_click=partial(self._give, result))
+                        new = partial(self._give, result, new=True)
+                        ui.button("Into a new file", on_click=new).props("outline")
+                    save = partial(self._save, name, result)
+                    ui.button("Save the model", on_click=save).props("flat")
+                for slot, rules in result.rules.groupby("slot", sort=False):
+                    self._list_slot(str(slot), rules)
+
+    def _list_slot(self, slot: str, rules: DataFrame) -> None:
+        labels, ticks = list(rules["rule"]), list[ui.checkbox]()
+
+        def choose(chosen: list[str], value: bool | None) -> None:
+            (self._chosen.update if value else self._chosen.difference_update)(chosen)
+
+        whole = ui.checkbox(f"All {len(labels)} for {slot}").classes("heading")
+        whole.on_value_change(lambda event: choose(labels, event.value))
+        whole.on_value_change(lambda event: [tick.set_value(event.value) for tick in ticks])
+        for rule in rules.head(MOST_RULES).to_dict("records"):
+            with box("learned-rule"):
+                with box("toolbar"):
+                    tick = ui.checkbox(rule["rule"]).classes("grow")
+                    tick.on_value_change(lambda event: choose([event.sender.text], event.value))
+                    ticks.append(tick)
+                    score = f"{rule['right']:.0f} of {rule['answered']:.0f} right"
+                    ui.label(score if rule["answered"] else "no answers").classes("small muted")
+                rule_code(rule["clause"])
+
+    async def _give(self, result: Learned, *, new: bool = False) -> None:
+        self.visit.clear_error()
+        if not (labels := [rule for rule in result.rules["rule"] if rule in self._chosen]):
+            raise SortalError("no rule is chosen", remedy="Tick the rules to take.")
+        into = None
+        if new and not (into := await ask_name(self.visit, "Take into", f"mine{result.suffix}")):
+            return
+        await self._take(
+            await self.visit.work(parse_any_model, result.text, "<model>"), labels, into
+        )
+
+    async def _save(self, learner: str, result: Learned) -> None:
+        if name := await ask_name(self.visit, "Save the model as", learner + result.suffix):
+            await self.visit.work(self.visit.project.save, Opened(name, "", None), result.text)
+            ui.notify(f"Saved {name}")
+
+
+def _summary(learner: str, result: Learned) -> dict[str, object]:
+    micro = result.scores.iloc[-1]
+    return {
+        "learner": learner,
+        "F1": micro["f"],
+        "precision": micro["precision"],
+        "recall": micro["recall"],
+        "rules": len(result.rules),
+        "seconds": round(result.seconds),
+    }

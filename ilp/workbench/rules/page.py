@@ -1,0 +1,193 @@
+"""The Rules page: an editor that scores as you type, beside the learners."""
+
+import asyncio
+from functools import partial
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
+
+from nicegui import ui
+
+import ilp
+from ilp.extraction.model import Model
+from ilp.workbench.rules.editor import Editor
+from ilp.workbench.rules.jobs import checked, scored
+from ilp.workbench.rules.learner_panel import LearningPanel
+from ilp.workbench.shell.session import Visit, url
+from ilp.workbench.shell.widgets import Meter, ask_name, box, empty, named, panel, pick, table
+from prolog.errors import SortalError
+from prolog.legible import counted
+
+if TYPE_CHECKING:
+    from ilp.extraction.evaluating import Evaluation
+
+PAUSE_SECONDS = 0.5  # In typing, before the text is checked.
+RULES_A_PAGE = 100
+
+
+async def page(visit: Visit) -> None:
+    found = await visit.work(visit.project.contents)
+    await RulesPage(visit, found["rules"], found["corpus"], found["sorts"]).start()
+
+
+class RulesPage:
+    def __init__(
+        self, visit: Visit, files: list[str], corpora: list[str], sorts: list[str]
+    ) -> None:
+        self.visit = visit
+        self._checking: asyncio.Task[None] | None = None
+        self._scoring: asyncio.Task[None] | None = None
+        self._lines: dict[str, int] = {}
+        self._wanted: tuple[str, str, str] | None = None  # The file, text and corpus to score.
+        with box("toolbar"):
+            self.file = visit.picker("rules", "Rules", files).on_value_change(self._open)
+            self.corpus = visit.picker("corpus", "Score on", corpora, named(corpora, "test"))
+            self.corpus.on_value_change(self._start_afresh)
+            ui.button("New file", icon="add", on_click=self._new).props("flat")
+        with box("columns"):
+            with panel(classes="grow") as self._editing:
+                self.editor = Editor(visit, self._changed, self._opened)
+            with panel(classes="grow") as self._nothing:
+                empty("No rules yet", "Start a new file, or learn rules from tagged documents.")
+            with panel(classes="side wide"):
+                self._side(corpora, sorts, learn=not files)
+        self._editing.visible = False
+
+    def _side(self, corpora: list[str], sorts: list[str], learn: bool) -> None:
+        with ui.tabs() as tabs:
+            ui.tab("Scores")
+            ui.tab("Learn")
+        with ui.tab_panels(tabs, value="Scores", animated=False).classes("grow"):
+            with ui.tab_panel("Scores").classes("stack"):
+                self._meter = Meter(self._cancel)
+                self._scores = box("stack scores")
+            with ui.tab_panel("Learn").classes("stack"):
+                learning = LearningPanel(self.visit, corpora, sorts, self.corpus, self._take)
+        tabs.value = "Learn" if learn or learning.has_begun else "Scores"
+
+    async def start(self) -> None:
+        await self._open()
+        if (line := self.visit.query.get("line", "")).isdecimal():
+            self.editor.go_to(int(line[:9]))
+        self.visit.remember(line=None)
+
+    async def _open(self) -> None:
+        try:
+            await self.editor.switch_to(self.file.value or "")
+        except SortalError as error:  # The picker must name the file that is still open.
+            self.file.value = self.editor.opened.name or None
+            self.visit.show(error)
+
+    def _opened(self, name: str) -> None:
+        self._editing.visible, self._nothing.visible = True, False
+        pick(self.file, name)
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        """The scores are those of another file or corpus."""
+        self._cancel("")
+        self._changed()
+
+    async def _new(self) -> None:
+        if name := await ask_name(self.visit, "A new file: .pl for Prolog, or .dial", "mine.dial"):
+            if PurePosixPath(name).suffix.lower() not in (".pl", ".dial"):
+                raise SortalError("a rule file's name ends in .pl or .dial", name)
+            await self.editor.open(name)
+            await self.editor.save()
+
+    async def _take(self, model: Model, labels: list[str], into: str | None) -> None:
+        """Add rules to a file, or to the open one. What is typed there is saved first."""
+        editor, project = self.editor, self.visit.project
+        if into is None and editor.text != editor.opened.text and not await editor.save():
+            return
+        if not (name := into or editor.opened.name):
+            raise SortalError("no rule file is open", remedy="Take the rules into a new file.")
+        before = await self.visit.work(project.open, name)
+        added = await self.visit.work(ilp.take, model, labels, project.path(name))
+        await editor.open(name)
+        editor.go_to(before.text.count("\n") + 1)
+        count = added["rule"].nunique()
+        ui.notify(f"Added {counted(count, 'rule')} to {name}" if count else f"{name} has them")
+
+    def _changed(self) -> None:
+        self._wanted = None
+        self._scores.classes("stale")
+        if self._checking is not None:
+            self._checking.cancel()
+        if self.editor.opened.name:
+            self._checking = self.visit.start(self._check())
+
+    async def _check(self) -> None:
+        await asyncio.sleep(PAUSE_SECONDS)
+        name, text = self.editor.opened.name, self.editor.text
+        if not text.strip():
+            self.editor.mark_problems([])
+            return self._say("Write a rule, or take some from a learner.")
+        problems, self._lines = await self.visit.work(checked, self.visit.project.path(name), text)
+        self.editor.mark_problems(problems)
+        if not self.corpus.value:
+            self._say("The folder has no documents to score on.")
+        elif not problems:
+            self._wanted = name, text, self.corpus.value
+            if self._scoring is None or self._scoring.done():
+                self._scoring = self.visit.start(self._score())
+        return None
+
+    async def _score(self) -> None:
+        """A run that typing has outdated is left to finish, which keeps the worker warm."""
+        try:
+            while (wanted := self._wanted) is not None:
+                self._meter("Scoring")
+                try:
+                    job = partial(scored, self.visit.project.root, *wanted)
+                    show = partial(self._show, await self.visit.job(job, self._meter))
+                except SortalError as error:
+                    show = partial(self._fail, error)
+                if wanted == self._wanted:
+                    self._wanted = None
+                    show()
+        finally:
+            if self._scoring in (None, asyncio.current_task()):
+                self._meter.element.visible = False
+
+    def _cancel(self, message: str = "Scoring was cancelled.") -> None:
+        if self._scoring is not None:
+            self._scoring.cancel()
+        self._scoring = None
+        self._say(message)
+        if self.editor.opened.name:
+            self.editor.mark_scores({})
+
+    def _fail(self, error: SortalError) -> None:
+        if error.line:
+            self.editor.mark_problems([error])
+        self._say(self.visit.project.relative(error))
+
+    def _say(self, text: str) -> None:
+        with self._scores.clear().classes(remove="stale"):
+            ui.label(text).classes("muted")
+
+    def _show(self, evaluation: "Evaluation") -> None:
+        scores = evaluation.scores.rename(columns={"f": "F1"})
+        rules = evaluation.rules
+        with self._scores.clear().classes(remove="stale"):
+            columns = ["slot", "right", "expected", "precision", "recall", "F1"]
+            table(scores[columns]).classes("totals")
+            if errors := len(evaluation.errors):
+                place = url("/", source=self.corpus.value, rules=self.file.value, show="errors")
+                link = ui.link(f"See the {counted(errors, 'error')} in their documents", place)
+                # That page runs the saved rules, which may have other errors.
+                link.bind_visibility_from(self.editor.unsaved, "visible", value=False)
+            shown = table(rules, rows=RULES_A_PAGE).classes("clickable")
+            shown.on(
+                "rowClick",
+                lambda event: self.editor.go_to(self._lines.get(event.args, 0)),
+                js_handler="(_, row) => emit(row.rule)",
+            )
+        totals = rules.groupby("rule")[["right", "answered"]].sum()
+        self.editor.mark_scores(
+            {
+                self._lines[rule]: f"{right} of {answered} right" if answered else "no answers"
+                for rule, right, answered in totals.itertuples(name=None)
+                if rule in self._lines
+            }
+        )

@@ -1,0 +1,1 @@
+"""What all pages share: the served folder, a page's session, background jobs and widgets."""

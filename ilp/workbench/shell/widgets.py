@@ -1,0 +1,193 @@
+"""The parts that pages are made of. All of them show users' text as text."""
+
+import asyncio
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from difflib import unified_diff
+from itertools import count, islice
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any, Literal
+
+from nicegui import ui
+
+from ilp.workbench.shell.project import Conflict, Opened, Project
+from ilp.workbench.shell.session import Visit
+from prolog.legible import counted
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+MOST_DIFF_LINES = 400
+
+
+def box(classes: str = "") -> ui.element:
+    return ui.element("div").classes(classes)
+
+
+def panel(title: str = "", classes: str = "") -> ui.element:
+    with ui.element("section").classes(f"panel {classes}") as section:
+        if title:
+            ui.label(title).classes("heading").props("role=heading aria-level=2")
+    return section
+
+
+def empty(what: str, remedy: str = "") -> ui.element:
+    """What stands where there is nothing to show."""
+    with box("empty") as element:
+        ui.label(what).classes("heading")
+        ui.label(remedy)
+    return element
+
+
+def code(text: str) -> ui.label:
+    return ui.label(text).classes("code")
+
+
+def rule_code(clause: str) -> ui.label:
+    """A rule whose body fills the width that there is. One with a comment keeps its lines."""
+    head, neck, body = clause.partition(":-\n")
+    if "%" not in body and "//" not in body:
+        body = re.sub(r"\n\s*", " ", body)
+    return code(head + neck + body)
+
+
+def pick(picker: ui.select, name: str) -> None:
+    """Choose a file, which may be newer than the picker."""
+    picker.set_options(list(dict.fromkeys([*picker.options, name])), value=name)
+
+
+def named(names: Sequence[str], start: str) -> str | None:
+    """The first of these files or folders whose own name starts so."""
+    return next((n for n in names if PurePosixPath(n).name.lower().startswith(start)), None)
+
+
+def diff(old: str, new: str) -> None:
+    lines = islice(unified_diff(old.split("\n"), new.split("\n"), n=2, lineterm=""), 3, None)
+    with box("code diff"):
+        for line in islice(lines, MOST_DIFF_LINES):
+            kind = {"+": "added", "-": "removed", "@": "muted"}.get(line[0], "")
+            ui.label("⋯" if kind == "muted" else line).classes(kind)
+        if more := sum(1 for _ in lines):
+            ui.label(f"and {counted(more, 'more line')}").classes("muted")
+
+
+def table(
+    frame: "DataFrame", *, rows: int = 0, select: Literal["single", "multiple"] | None = None
+) -> ui.table:
+    """A sortable table, with `rows` to a page. Each row has its position in `frame` as `_row`."""
+    columns = [_column(str(name), kind.kind) for name, kind in frame.dtypes.items()]
+    cells: Sequence[dict[Any, Any]] = (
+        frame.astype(object).where(frame.notna(), None).to_dict("records")
+    )
+    shown = ui.table(
+        columns=columns,
+        rows=[{**row, "_row": number} for number, row in enumerate(cells)],
+        row_key="_row",
+        selection=select,
+        pagination=rows if 0 < rows < len(frame) else None,
+    )
+    return shown.props("hide-selected-banner")
+
+
+def _column(name: str, kind: str) -> dict[str, Any]:
+    label = name[:1].upper() + name[1:].replace("_", " ")
+    column = {"name": name, "field": name, "label": label, "sortable": True}
+    column["align"] = "right" if kind in "iuf" else "left"
+    return column | ({":format": "value => value?.toFixed(2)"} if kind == "f" else {})
+
+
+@contextmanager
+def dialog(title: str) -> Iterator[ui.dialog]:
+    """Build its content within this, then wait for it with `answered`."""
+    with ui.context.client.content, ui.dialog() as opened, panel(title, "dialog") as content:
+        content.tag = "div"  # Quasar lets clicks reach no other element.
+        yield opened
+
+
+async def answered(opened: ui.dialog) -> Any:
+    """What a dialog submits, or None if it is dismissed."""
+    answer = await opened
+    if opened.is_deleted:
+        raise asyncio.CancelledError  # The page was closed.
+    opened.delete()
+    return answer
+
+
+async def ask(title: str, text: str, *answers: str, old: str = "", new: str = "") -> str | None:
+    """The answer that the user picks in a dialog, or None. The last is the usual one."""
+    with dialog(title) as asked:
+        ui.label(text)
+        if old != new:
+            diff(old, new)
+        with box("toolbar end"):
+            ui.button("Cancel", on_click=asked.close).props("flat")
+            for answer in answers:
+                button = ui.button(answer, on_click=lambda _, answer=answer: asked.submit(answer))
+                button.props("outline" * (answer != answers[-1]))
+    picked: str | None = await answered(asked)
+    return picked
+
+
+async def ask_name(visit: Visit, title: str, usual: str) -> str | None:
+    """The name of a file that does not exist yet, or None for Cancel."""
+    with dialog(title) as asked:
+        field = ui.input("File name", value=free_name(visit.project, usual)).props("autofocus")
+        field.on("keydown.enter", lambda: asked.submit(field.value))
+        with box("toolbar end"):
+            ui.button("Cancel", on_click=asked.close).props("flat")
+            ui.button("Create", on_click=lambda: asked.submit(field.value))
+    typed: str | None = await answered(asked)
+    return visit.project.new_name(typed) if typed and typed.strip() else None
+
+
+class Meter:
+    """The progress of a job, with a button that cancels it. It is a `Listener`."""
+
+    def __init__(self, cancel: Callable[[], object]) -> None:
+        with box("toolbar meter") as self.element:
+            with box("grow"):
+                self._stage = ui.label().classes("small muted clipped")
+                self._bar = ui.linear_progress(show_value=False).props("rounded instant-feedback")
+            ui.button("Cancel", on_click=cancel).props("flat")
+        self.element.visible = False
+
+    def __call__(self, stage: str, done: int = 0, total: int = 0) -> None:
+        self.element.visible = True
+        self._stage.text = f"{stage}: {done:,} of {total:,}" if total > 1 else stage
+        self._bar.value = done / max(total, 1)
+
+
+async def save(visit: Visit, opened: Opened, text: str) -> Opened | None:
+    """Save a file, and let the user choose if it has changed on disk.
+
+    Gives the file to go on with, which may have the disk's text or a copy's name. None is Cancel.
+    """
+    project = visit.project
+    while True:
+        try:
+            return await visit.work(project.save, opened, text)
+        except Conflict:
+            opened = await visit.work(project.open, opened.name)
+        if opened.digest and opened.text == text:  # As when Ctrl+S is pressed twice.
+            return opened
+        answer = await ask(
+            f"{opened.name} has {'changed' if opened.digest else 'been deleted'} on disk",
+            "Overwriting it would make these changes.",
+            "Overwrite",
+            "Discard mine",
+            "Save mine as a copy",
+            old=opened.text,
+            new=text,
+        )
+        if answer in (None, "Discard mine"):
+            return opened if answer else None
+        if answer != "Overwrite":
+            opened = Opened(free_name(project, opened.name), "", None)
+
+
+def free_name(project: Project, name: str) -> str:
+    """This name, or the same with a number, such that no file has it."""
+    path = PurePosixPath(name)
+    names = (str(path.with_stem(f"{path.stem}-{n}")) if n > 1 else name for n in count(1))
+    return next(each for each in names if not project.path(each).exists())

@@ -1,0 +1,1 @@
+"""The Sorts page, for searching and browsing the sort hierarchy."""

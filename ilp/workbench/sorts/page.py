@@ -1,0 +1,160 @@
+"""The Sorts page: a search, a tree that opens level by level, and one sort's relatives."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+from nicegui import ui
+
+from ilp.workbench.documents.text_view import shown
+from ilp.workbench.revision.views import gradually
+from ilp.workbench.shell.session import Visit, url
+from ilp.workbench.shell.widgets import box, code, empty, panel
+from ilp.workbench.sorts.index import Index
+from prolog.legible import legible
+from prolog.printing import quote_atom
+from sorts import parse_sorts, wordnet
+from sorts.lexicon import ROOT
+
+WORDNET = "WordNet alone"
+AROUND = 12  # The children that are shown of a sort that is only on the way to another.
+_STEP = "\n"  # Between the sorts of a node's path, since a sort may be under several parents.
+_LABEL = """<span :class="{muted: !props.node.children}" v-text="props.node.label"></span>"""
+_REVEAL = """setTimeout(() =>
+  document.querySelector(".q-tree__node--selected")?.scrollIntoView({block: "center"}), 80)"""
+
+
+async def page(visit: Visit) -> None:
+    await SortsPage(visit, await visit.names("sorts")).open()
+
+
+@lru_cache(maxsize=2)
+def _index(text: str, file: str, state: int) -> Index:
+    """The state of the folder is part of the key, as the text may import other files."""
+    return Index(parse_sorts(text, file, wordnet()) if text else wordnet())
+
+
+class SortsPage:
+    def __init__(self, visit: Visit, files: list[str]) -> None:
+        self.visit = visit
+        self._index: Index | None = None
+        with box("toolbar"):
+            self.file = visit.picker("sorts", "Sorts", [*files, WORDNET]).on_value_change(self.open)
+        with box("columns"):
+            with panel(classes="narrow"):
+                self._words = ui.input(placeholder="Find a word or a sort", on_change=self._search)
+                self._words.props("clearable debounce=150 autofocus aria-label=Find")
+                self._found = box("grow scroll found-sorts")
+            self._forest = panel(classes="grow")
+            self._details = panel(classes="side sort-details")
+
+    @property
+    def index(self) -> Index:
+        assert self._index is not None
+        return self._index
+
+    async def open(self) -> None:
+        name, project, self._index = self.file.value, self.visit.project, None
+        for part in self._found, self._forest, self._details:
+            part.clear()
+        text = "" if name == WORDNET else (await self.visit.work(project.open, name)).text
+        state = await self.visit.work(project.state) if text else 0
+        index = await self.visit.work(_index, text, name, state)
+        if name != self.file.value:
+            return
+        self._index = index
+        hierarchy, asked = self.index.hierarchy, self.visit.query.get("sort")
+        if asked and asked not in hierarchy:
+            self._words.value = asked
+        wishes = asked, *hierarchy.own_sorts[:1], ROOT
+        self._go_to(next(hierarchy.canonical(w) for w in wishes if w and w in hierarchy))
+        self._search()
+
+    def _search(self) -> None:
+        if self._index is None:
+            return
+        text, hierarchy = (self._words.value or "").strip(), self.index.hierarchy
+        found = self.index.find(text) if text else dict.fromkeys(hierarchy.own_sorts, "")
+        with self._found.clear():
+            gradually([partial(self._result, *each) for each in found.items()])
+            if text and not found:
+                empty("Nothing is found", "Try the word's dictionary form.")
+            elif not found:
+                ui.label("Type a noun or a verb to see its senses.").classes("muted")
+
+    def _result(self, sort: str, word: str) -> None:
+        above = " < ".join(self.index.path(sort)[-2:-5:-1])
+        with ui.element("button").classes("item").on("click", partial(self._go_to, sort)):
+            named = word in ("", sort) or sort.replace("_", " ").partition(".")[0] == word
+            ui.label(shown(sort if named else f"{sort} ({word})")).classes("clipped")
+            ui.label(shown(above and f"< {above}")).classes("small muted clipped")
+
+    def _go_to(self, sort: str) -> None:
+        self._path = path = self.index.path(sort)
+        keys = [_STEP.join(path[: n + 1]) for n in range(len(path))]
+        self._opened, self._whole = {"", *keys}, {keys[-1]}
+        with self._forest.clear():
+            tree = ui.tree(self._nodes("")).props("dense no-transition no-selection-unset")
+            self._tree = tree.classes("grow scroll").expand(keys).select(keys[-1])
+            tree.add_slot("default-header", _LABEL)
+            tree.on_expand(lambda event: self._grow(self._opened, event.value or ()))
+            tree.on_select(lambda event: self._select(event.value))
+        self.visit.client.run_javascript(_REVEAL)
+        self._describe(sort)
+
+    def _nodes(self, key: str) -> list[dict[str, Any]]:
+        """The children of a node. Those of one that was never opened are not looked up."""
+        hierarchy, start, path = self.index.hierarchy, key and key + _STEP, key.split(_STEP)
+        names = some = hierarchy.children(path[-1]) if key else hierarchy.roots()
+        depth = len(path) if key else 0
+        if key not in self._opened:
+            some = ()
+        elif key not in self._whole and self._path[:depth] == path[:depth] and len(names) > AROUND:
+            some = (self._path[depth],)
+        nodes = [
+            {"id": start + name, "label": shown(name), "children": self._nodes(start + name)}
+            for name in some
+        ]
+        more = f"{len(names) - len(some):,} {'more' if key else 'other roots'}…"
+        return nodes + [{"id": key + _STEP, "label": more}] * (len(some) < len(names))
+
+    def _grow(self, known: set[str], keys: Sequence[str]) -> None:
+        known.update(keys)
+        self._tree.props["nodes"] = self._nodes("")
+
+    def _select(self, key: str | None) -> None:
+        if key and key.endswith(_STEP):
+            self._grow(self._whole, [key[:-1]])
+        elif key:
+            self._describe(key.rpartition(_STEP)[2])
+
+    def _describe(self, sort: str) -> None:
+        index, hierarchy = self.index, self.index.hierarchy
+        self.visit.remember(sort=sort)
+        goal = f"isa(X, {legible(quote_atom(sort))})"
+        with self._details.clear():
+            ui.label(shown(sort)).classes("heading").props("role=heading aria-level=2")
+            for title, names in (
+                ("Words", index.words(sort)),
+                ("Members", index.members.get(sort)),
+            ):
+                if names:
+                    ui.label(title).classes("subheading")
+                    ui.label(shown(", ".join(names[:500]) + ", …" * (len(names) > 500)))
+            self._relatives("Above", hierarchy.ancestors(sort))
+            self._relatives("Directly below", hierarchy.children(sort))
+            ui.label("In a rule").classes("subheading")
+            code(shown(goal))
+            file = None if self.file.value == WORDNET else self.file.value
+            place = url("/queries", goal=f"{goal}, text(X, Text)", sorts=file)
+            ui.link("Find it in the documents", place)
+
+    def _relatives(self, title: str, sorts: Sequence[str]) -> None:
+        def show(sort: str) -> None:
+            with ui.element("button").classes("tag").on("click", partial(self._go_to, sort)):
+                ui.label(shown(sort))
+
+        if sorts:
+            ui.label(f"{title} ({len(sorts):,})").classes("subheading")
+            with box("toolbar relatives"):
+                gradually([partial(show, sort) for sort in sorts], 40)
