@@ -15,7 +15,7 @@ from case_frames.formats.losses import Loss, collecting_unread, losses
 from case_frames.listing import is_left_out
 from case_frames.readers import Source, read_corpus, read_documents
 from prolog.errors import SortalError, SortalWarning, check_choice, skip
-from prolog.files import FilePath
+from prolog.files import FilePath, with_encoding
 from prolog.output_files import check_new_folder
 from prolog.progress import track
 
@@ -26,8 +26,15 @@ _UNSAFE = re.compile(r'[\0-\x1f\\:*?"<>|\ud800-\udfff]')
 _LONGEST_NAME, _DEEPEST = 200, 10  # Bytes, and folders.
 
 
+@with_encoding
 def convert(
-    source: Source, to: str, out: FilePath, *, format: str | None = None, slots: Iterable[str] = ()
+    source: Source,
+    to: str,
+    out: FilePath,
+    *,
+    format: str | None = None,
+    encoding: str | None = None,
+    slots: Iterable[str] = (),
 ) -> "DataFrame":
     """Write `source` to a new file or folder. One row for each thing unaligned, lost or changed.
 
@@ -71,7 +78,7 @@ def _read(
 def _chosen(source: Source, format: str | None, slots: list[str]) -> list[Document]:
     if not slots:
         return read_documents(source, format=format)
-    documents, names = read_corpus(source, format=format, slots=slots)
+    documents, names = read_corpus(source, format=format, slots=slots, english=False)
     return [with_slots(document, names) for document in documents]
 
 

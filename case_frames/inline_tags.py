@@ -7,7 +7,7 @@ of a slot is text. Names are read in lower case.
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from operator import itemgetter
 from typing import NamedTuple
@@ -48,6 +48,19 @@ def slot_names(texts: Iterable[str]) -> set[str]:
     """The names that these texts both open and close."""
     seen = {(tag.name, tag.closes) for text in texts for tag in tags(text)}
     return {name for name, closes in seen if closes and (name, False) in seen}
+
+
+def corpus_tags(
+    texts: Callable[[], Iterable[str]], slots: Iterable[str], only_slots: bool
+) -> tuple[set[str], set[str]]:
+    """The names that are tags in these texts, and those of them that mark passages.
+
+    With `only_slots`, a name beside `slots` is a tag only if it is paired in a text that is tagged
+    with one of them. Such a text is from the corpus of a model that learned some of its slots.
+    """
+    known = {slot.lower() for slot in slots}
+    paired = slot_names(text for text in texts() if not only_slots or known & slot_names([text]))
+    return paired | known, passage_names(texts()) if paired else set()
 
 
 def passage_names(texts: Iterable[str]) -> set[str]:

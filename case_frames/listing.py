@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from case_frames.formats import FORMATS
+from case_frames.formats import READERS
 from case_frames.formats.alignment import names_of
 from case_frames.formats.csv_templates import is_value_list
 from case_frames.formats.json_records import is_long_json_lines
 from case_frames.formats.reading import File
 from case_frames.formats.recognition import annotated_text, format_of, is_about, is_companion
 from prolog.disk_dict import DiskDict
-from prolog.errors import SortalError
+from prolog.errors import SortalError, warn
 from prolog.files import FilePath
 from prolog.progress import track
 
@@ -23,6 +23,12 @@ VALUES = "values"  # Not a format of documents: a list of the values of one slot
 Only = Callable[[Path], bool] | None
 
 _LITTER = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx|icon\r", re.I | re.S)
+# Those of them that programs keep for themselves, which nobody would take for documents.
+_SYSTEM = re.compile(
+    r"\.(?:_.*|ds_store|git.*|hg|svn|ipynb_checkpoints|stats_cache|skipped\.json|sortal.*)"
+    r"|~\$.*|[^.].*[^~]",
+    re.I | re.S,
+)
 _AS_TEXT = ("inline", "plain")
 _MANY_FILES = 2000  # Fewer are listed too soon for progress to be worth showing.
 
@@ -42,11 +48,25 @@ class Listing:
         self.counts = Counter[str]()  # Of the files of each format.
         self._asked, self._lazily = format, lazily
         self._kept: dict[str, File] = {}
-        self._folder, self._formats = _names(source, format, self.errors, only)
+        self._hidden: list[str] = []
+        self._notes: list[str] = []
+        self._folder, self._formats = _names(source, format, self.errors, only, self._hidden)
         self._recognise()
+        self.warn_of_left_out()
+
+    def warn_of_left_out(self) -> None:
+        if hidden := sorted(self._hidden):
+            names = ", ".join(hidden[:5]) + f" and {len(hidden) - 5:,} more" * (len(hidden) > 5)
+            warn(f"hidden files and backups are not read: {names}", self._folder)
+        for name in self._notes:
+            cause = "this is taken for a note about the corpus, and is not read"
+            warn(f"{cause}. If it is a document, rename it", self._folder / name)
 
     def __iter__(self) -> Iterator[tuple[File, str]]:
         return ((self._file(name), format) for name, format in self._formats.items())
+
+    def __len__(self) -> int:
+        return len(self._formats)
 
     def _file(self, name: str) -> File:
         if self._lazily:
@@ -71,6 +91,7 @@ class Listing:
         if self.counts.keys() - _AS_TEXT:
             self.counts -= Counter(inline=len(notes))
             failed += notes
+            self._notes = notes
         for name in failed:
             del self._formats[name]
 
@@ -80,7 +101,8 @@ class Listing:
             file.check_size(many=True)
         format = _format(file, self._asked, others)
         if not (endless and format in ("jsonl", "templates")):
-            file.check_size(many=format in (VALUES, "xmi") or FORMATS[format].many)
+            large = format in (VALUES, "xmi") or READERS[format].many or READERS[format].packed
+            file.check_size(many=large)
         return format
 
 
@@ -117,18 +139,19 @@ class _Names:
 
 
 def _names(
-    source: FilePath, format: str | None, errors: list[SortalError], only: Only
+    source: FilePath, format: str | None, errors: list[SortalError], only: Only, hidden: list[str]
 ) -> tuple[Path, DiskDict[str]]:
     root, names = Path(source), DiskDict("")
     if not os.path.lexists(source):
-        raise SortalError("there is no such file or folder", source)
+        remedy = "If it is a text, put it in a list." if isinstance(source, str) else None
+        raise SortalError("there is no such file or folder", source, remedy=remedy)
     if not os.path.isdir(root):  # noqa: PTH112 (Path.is_dir raises if access is denied)
         if format not in _AS_TEXT:
             root = annotated_text(root) or root
         names[root.name] = ""
         return root.parent, names
     suffixes = set()
-    for name in walk(root, errors, only):
+    for name in walk(root, errors, only, hidden.append):
         names[name] = ""
         suffixes |= {Path(name).suffix.lower()} & {".ann", ".xmi"}
     for name, _ in names.items() if suffixes and format != "inline" else ():
@@ -137,8 +160,13 @@ def _names(
     return root, names
 
 
-def walk(root: Path, errors: list[SortalError], only: Only = None) -> Iterator[str]:
-    """The names of the files under `root`. Links are followed, but no folder is entered twice."""
+def walk(
+    root: Path, errors: list[SortalError], only: Only = None, hidden: Callable[[str], object] = str
+) -> Iterator[str]:
+    """The names of the files under `root`. Links are followed, but no folder is entered twice.
+
+    `hidden` is told of each name that is left out although it might be a document's.
+    """
     entered, waiting = DiskDict(0), [""]
     while waiting:
         prefix, folders = waiting.pop(), []
@@ -148,9 +176,12 @@ def walk(root: Path, errors: list[SortalError], only: Only = None) -> Iterator[s
         try:
             with os.scandir(root / prefix) as entries:
                 for entry in entries:
-                    if is_left_out(entry.name) or (only and not only(Path(entry))):
+                    if only and not only(Path(entry)):
                         continue
-                    if os.path.isdir(entry):  # noqa: PTH112
+                    if is_left_out(entry.name):
+                        if not _SYSTEM.fullmatch(entry.name):
+                            hidden(prefix + entry.name)
+                    elif os.path.isdir(entry):  # noqa: PTH112
                         folders.append(entry.name)
                     else:
                         yield prefix + entry.name

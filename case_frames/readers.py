@@ -1,56 +1,80 @@
 """Documents from a file or a folder. A bad file is skipped with a message, and the rest go on."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from case_frames.documents import Document
-from case_frames.formats import FORMATS
+from case_frames.formats import READERS
 from case_frames.formats.alignment import Template, with_templates
 from case_frames.formats.csv_templates import read_value_list
 from case_frames.formats.reading import File, Reading
 from case_frames.inline_tags import Tag, slot_names, tags
+from case_frames.language_check import is_english
 from case_frames.listing import VALUES, Group, Listing, Only
+from case_frames.sources import Source as Source
+from case_frames.sources import given_documents, is_path
 from prolog.disk_dict import DiskDict
 from prolog.errors import SortalError, check_choice, skip, suggestion, warn
-from prolog.files import FilePath
-
-Source = FilePath | Iterable[Document]
+from prolog.files import FilePath, with_encoding
 
 _USUAL = 5  # A slot in this many documents is not itself a slip of the pen.
 
 
+@with_encoding
 def read_documents(
-    source: Source, *, format: str | None = None, slots: Iterable[str] = (), only: Only = None
+    source: Source,
+    *,
+    format: str | None = None,
+    slots: Iterable[str] = (),
+    only: Only = None,
+    encoding: str | None = None,
+    only_slots: bool = False,
+    english: bool = False,
 ) -> list[Document]:
-    """The documents of a file or a folder, in order of file. Documents pass through as they are.
+    """The documents of a file or a folder, in order of file, or of texts that are given in Python.
 
     `slots` are read as tags even if the files do not both open and close them, and a slot in
-    lower case, as inline tags give it, takes their spelling. Files and folders inside `source`
-    for which `only` is false are never opened.
+    lower case, as inline tags give it, takes their spelling. With `only_slots`, other tags are
+    text and other columns are no slots. Files and folders inside `source` for which `only` is
+    false are never opened. With `english`, a document that is clearly not English is skipped.
     """
-    return _read(source, format, tuple(slots), only)[0]
+    slots = tuple(slots)
+    options = Reading([], slots, [], [], only_slots=only_slots and format != "inline")
+    return read_source(source, format, options, bool(slots), english, only)[0]
 
 
-def _read(
-    source: Source, format: str | None, slots: tuple[str, ...], only: Only = None
+def read_source(
+    source: Source,
+    format: str | None,
+    options: Reading,
+    tagged: bool,
+    english: bool,
+    only: Only = None,
 ) -> tuple[list[Document], list[Document]]:
-    """All the documents, and those of them whose files mark slots with inline tags."""
+    """All the documents, and those of them whose files mark slots with inline tags.
+
+    `tagged` says whether strings have inline tags, unless `format` does.
+    """
     if format is not None:
-        check_choice("format", format, FORMATS)
-    if not isinstance(source, str | os.PathLike):
-        return _spelt_as(slots, _checked(list(source))), []
-    listing = Listing(source, format, only)
-    documents = _spelt_as(slots, _read_files(listing, slots))
-    report_errors(listing.errors, bool(documents), source)
-    for document in documents:
+        check_choice("format", format, READERS)
+    place, inline, errors = source if is_path(source) else None, set(), options.errors
+    if place is None:
+        documents = given_documents(source, options, format == "inline" if format else tagged)
+    else:
+        listing = Listing(place, format, only)
+        documents, errors = _read_files(listing, options), listing.errors
+        inline = {str(file.path) for file, format in listing if format == "inline"}
+    documents = [each for each in documents if not english or is_english(each, errors)]
+    if errors or place is not None:
+        report_errors(errors, bool(documents), place)
+    for document in documents if place is not None else ():
         warn_if_empty(document)
-    inline = {str(file.path) for file, format in listing if format == "inline"}
+    documents = _spelt_as(options.slots, documents)
     return documents, [document for document in documents if document.path in inline]
 
 
-def report_errors(errors: Sequence[SortalError], any_read: bool, source: FilePath) -> None:
+def report_errors(errors: Sequence[SortalError], any_read: bool, source: FilePath | None) -> None:
     """Skip what could not be read, unless that is everything."""
     if not any_read and len(errors) == 1:
         raise errors[0]
@@ -70,13 +94,20 @@ def warn_if_empty(document: Document) -> None:
         warn("the document is empty", document.place)
 
 
+@with_encoding
 def read_corpus(
-    source: Source, *, format: str | None = None, slots: Iterable[str] | None = None
+    source: Source,
+    *,
+    format: str | None = None,
+    slots: Iterable[str] | None = None,
+    encoding: str | None = None,
+    english: bool = True,
 ) -> tuple[list[Document], tuple[str, ...]]:
     """Annotated documents, and their slots: those asked for, or else all, by name."""
     asked = tuple(dict.fromkeys(slot.strip() for slot in slots or ()))
-    documents, inline = _read(source, format, tuple(map(str.lower, asked)))
-    place = source if isinstance(source, str | os.PathLike) else None
+    options = Reading([], tuple(map(str.lower, asked)), [], [])
+    documents, inline = read_source(source, format, options, True, english)
+    place = source if is_path(source) else None
     counts = Counter(slot for d in documents for slot in {a.slot for a in d.annotations})
     if not counts:
         raise _untagged(inline, place, format)
@@ -104,36 +135,23 @@ def _spelt_as(slots: Sequence[str], documents: list[Document]) -> list[Document]
     return list(map(spelt, documents))
 
 
-def _checked(documents: list[Document]) -> list[Document]:
-    ids: set[str] = set()
-    for document in documents:
-        if not isinstance(document, Document):
-            cause = f"expected a Document, not {type(document).__name__}"
-            raise SortalError(cause, remedy="Give one file, one folder, or a list of Documents.")
-        if document.id in ids:
-            raise SortalError(f"two documents have the id {document.id}", remedy="Rename one.")
-        ids.add(document.id)
-        for annotation in document.annotations:
-            if not 0 <= annotation.start < annotation.end <= len(document.text):
-                raise SortalError(f"{annotation} is not a span of the text", document.place)
-        linked = {m for r in document.relations for a in r.arguments for m in a.mentions}
-        if strays := linked.difference(document.annotations):
-            cause = f"{min(strays)} is in a relation, but not among the annotations"
-            raise SortalError(cause, document.place)
-    return documents
-
-
-def _read_files(listing: Listing, slots: tuple[str, ...]) -> list[Document]:
+def _read_files(listing: Listing, options: Reading) -> list[Document]:
     errors = listing.errors
     templates: list[tuple[str, Template]] = []
-    readings = {f: Reading(Group(listing, f), slots, errors, templates) for f in listing.counts}
+    readings = {
+        format: replace(options, files=Group(listing, format), errors=errors, templates=templates)
+        for format in listing.counts
+    }
     read: list[tuple[File, Document]] = []
     for file, format in listing:
+        before = len(read), len(templates), len(errors)
         with readings[format].skipping():
             if format == VALUES:
                 read_value_list(file, readings[format])
             else:
-                read.extend((file, each) for each in FORMATS[format].read(file, readings[format]))
+                read.extend((file, each) for each in READERS[format].read(file, readings[format]))
+        if before == (len(read), len(templates), len(errors)) and len(listing) > 1:
+            warn("this file holds no documents", file.path)
     counts = Counter(document.id for _, document in read)
     return with_templates([each for _, each in with_own_ids(read, counts)], templates, errors)
 

@@ -1,41 +1,122 @@
 """Reading users' files."""
 
+import codecs
 import os
-from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE, BOM_UTF32_LE
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import wraps
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from prolog.errors import SortalError, warn
 from prolog.sandbox import check_inside
 
 FilePath = str | os.PathLike[str]
-_MARKS = BOM_UTF32_LE, BOM_UTF32_BE, BOM_UTF8, BOM_UTF16_LE, BOM_UTF16_BE
+Options = ParamSpec("Options")
+Result = TypeVar("Result")
+
+_ENCODING: ContextVar[str | None] = ContextVar("encoding", default=None)
+_ONLY_A_MARK = {"\ufeff".encode(name): name for name in ("utf-8", "utf-16le", "utf-16be")}
+_REMEDY = "Name its encoding with --encoding, or save it as UTF-8 text"
+ASSUMED = f"this is not UTF-8, so it is read as Windows-1252. {_REMEDY}"
 _WATCHERS: ContextVar[tuple[Callable[[Path], None], ...]] = ContextVar("watchers", default=())
 
 
+class Decoded(NamedTuple):
+    text: str  # With its byte order mark and its own line ends.
+    encoding: str
+    assumed: bool = False  # Whether it is Windows-1252 only because nothing says otherwise.
+
+
 def read_text(path: FilePath) -> str:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252, with `\\n` for every line end."""
-    data = _read_bytes(path)
+    """The text of a file, without a byte order mark, and with `\\n` for every line end."""
+    return with_newlines(read_raw_text(path).removeprefix("\ufeff"))
+
+
+def read_raw_text(path: FilePath) -> str:
+    """The text with its byte order mark and its own line ends, which offsets into it may count."""
+    data = read_bytes(path)
     note_read(path)
-    text, encoding = _decoded(data, path)
-    if encoding == "cp1252":
-        _warn_of_damaged_utf8(data, path)
-    return with_newlines(text)
+    return text_of(data, path)
 
 
 def with_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_raw_text(path: FilePath) -> str:
-    """The text with its byte order mark and its own line ends, which offsets into it may count."""
-    data = _read_bytes(path)
-    note_read(path)
-    return "\ufeff" * data.startswith(_MARKS) + _decoded(data, path)[0]
+def text_of(data: bytes, path: FilePath, declared: str | None = None) -> str:
+    """The text that `decode` gives, with a warning if its encoding had to be assumed."""
+    text, _, assumed = decode(data, path, declared)
+    if assumed:
+        line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        warn(ASSUMED, path, line)
+    return text
+
+
+def decode(data: bytes, path: FilePath, declared: str | None = None) -> Decoded:
+    """By its byte order mark, or else as UTF-8, or else in the encoding that is named for it."""
+    named = [name for name in (declared, _ENCODING.get()) if name]
+    # UTF-16 without a mark and ISO-2022 would pass for UTF-8 with these control characters.
+    may_be_utf8 = not (b"\0" in data or (named and b"\x1b" in data))
+    if may_be_utf8 and data.isascii():  # bs4 takes longer to import than a task to read.
+        return Decoded(data.decode(), "utf-8")
+    if data in _ONLY_A_MARK:
+        return Decoded("\ufeff", _ONLY_A_MARK[data])
+    import logging
+
+    from bs4 import UnicodeDammit
+
+    logging.getLogger("bs4.dammit").disabled = True  # The error below says it better.
+    tried = ["utf-8", *(named or ["cp1252"])] if may_be_utf8 else [*named, "utf-8"]
+    found = UnicodeDammit(data, user_encodings=tried)
+    text, encoding = found.unicode_markup or "", str(found.original_encoding)
+    marked = found.detector.sniffed_encoding
+    # Any other encoding would be a guess, and a wrong guess changes the text silently.
+    fits = encoding in ([marked] if marked else tried) and not found.contains_replacement_characters
+    if marked and not fits:
+        cause = f"this file has damaged characters: it is not all {marked.upper()}"
+        raise SortalError(cause, path, remedy="Save it as UTF-8 text.")
+    if not fits or "\0" in text:
+        other = " nor ".join(named) or "Windows-1252"
+        cause = f"this is a binary file, or text in neither UTF-8 nor {other}"
+        raise SortalError(cause, path, remedy=f"{_REMEDY}.")
+    return Decoded("\ufeff" * bool(marked) + text, encoding, encoding == "cp1252" and not named)
+
+
+@contextmanager
+def decoding(encoding: str | None) -> Iterator[None]:
+    """Within the block, this is the encoding of each file that is not UTF-8 and has no mark.
+
+    Sortal's own files are UTF-8, so they are read rightly beside a user's.
+    """
+    try:
+        "".encode(encoding or "utf-8")
+    except (LookupError, ValueError):
+        remedy = "Use one of Python's names, such as cp1252, latin2 or shift_jis."
+        raise SortalError(f"there is no text encoding called {encoding}", remedy=remedy) from None
+    token = _ENCODING.set(codecs.lookup(encoding).name if encoding else _ENCODING.get())
+    try:
+        yield
+    finally:
+        _ENCODING.reset(token)
+
+
+def chosen_encoding() -> str | None:
+    """What to give `decoding` in another process."""
+    return _ENCODING.get()
+
+
+def with_encoding(function: Callable[Options, Result]) -> Callable[Options, Result]:
+    """Make the function's keyword `encoding` hold for every file that is read during the call."""
+
+    @wraps(function)
+    def decoded(*arguments: Options.args, **options: Options.kwargs) -> Result:
+        with decoding(str(options.get("encoding") or "")):
+            return function(*arguments, **options)
+
+    return decoded
 
 
 def note_read(path: FilePath) -> None:
@@ -61,7 +142,7 @@ def files_read() -> Iterator[list[Path]]:
         yield paths
 
 
-def _read_bytes(path: FilePath) -> bytes:
+def read_bytes(path: FilePath) -> bytes:
     check_inside(path)
     try:
         return Path(path).read_bytes()
@@ -69,35 +150,13 @@ def _read_bytes(path: FilePath) -> bytes:
         raise SortalError(f"cannot be read: {error.strerror}", path) from error
 
 
+_MARKS = codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE, *_ONLY_A_MARK  # Until write_edited uses decode.
+_read_bytes = read_bytes
+
+
 def _decoded(data: bytes, path: FilePath) -> tuple[str, str]:
-    """The text, without a byte order mark, and its encoding."""
-    empty = {BOM_UTF8: "utf-8", BOM_UTF16_LE: "utf-16-le", BOM_UTF16_BE: "utf-16-be"}
-    if data in empty:
-        return "", empty[data]
-    if data.isascii() and b"\0" not in data:  # bs4 takes longer to import than a task to read.
-        return data.decode(), "utf-8"
-    from bs4 import UnicodeDammit
-
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
-    text = decoded.unicode_markup
-    # Any other encoding would be a guess, and a wrong guess changes the text silently.
-    if (
-        text is None
-        or "\0" in text
-        or not str(decoded.original_encoding).startswith(("utf", "cp1252"))
-    ):
-        cause = "this is a binary file, or text in none of UTF-8, UTF-16 and Windows-1252"
-        raise SortalError(cause, path, remedy="Save it as UTF-8 text.")
-    return text, str(decoded.original_encoding)
-
-
-def _warn_of_damaged_utf8(data: bytes, path: FilePath) -> None:
-    """One stray byte makes a whole file Windows-1252, which must not garble it in silence."""
-    text = data.decode("utf-8", "replace")
-    if len(text) - len(text.encode("ascii", "ignore")) >= 2 * text.count("\ufffd") > 0:
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        cause = "a byte here is not UTF-8, so the file is read as Windows-1252"
-        warn(f"{cause}, which garbles its other accents. Remove the byte", path, line)
+    text, encoding, _ = decode(data, path)
+    return text.removeprefix("\ufeff"), encoding
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,5 @@
 """The formats of corpora. Each is a module with `read` and `write`, imported when it is needed.
+Mail, Word and PDF are only read.
 
 `read(file, reading)` yields a file's documents. `write(documents, path)` puts all of them in one
 file or, for a format with a file for each document, is given them one at a time. A writer leaves
@@ -19,6 +20,7 @@ class Format:
     module: str
     suffixes: tuple[str, ...]  # The first is the one written.
     many: bool = False  # Whether one file holds many documents.
+    packed: bool = False  # Whether a file may be far larger than its text, because of pictures.
 
     @property
     def read(self) -> Callable[[File, Reading], Iterator[Document]]:
@@ -41,4 +43,9 @@ FORMATS = {
     "xml": Format("xml_trees", (".xml",)),
     "templates": Format("json_templates", (".json", ".jsonl", ".ndjson"), many=True),
     "csv": Format("csv_templates", (".csv", ".tsv"), many=True),
+}
+READERS = FORMATS | {
+    "mail": Format("mail", (".eml",), packed=True),
+    "docx": Format("word", (".docx",), packed=True),
+    "pdf": Format("pdf", (".pdf",), packed=True),
 }

@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
 
 from case_frames.documents import Document
@@ -16,11 +16,11 @@ from case_frames.formats.alignment import (
     templates_of,
 )
 from case_frames.formats.json_records import TEXT_KEYS, is_id_key
-from case_frames.formats.offsets import normal_text
 from case_frames.formats.reading import File, Reading
 from prolog.errors import SortalError
 
 COLUMNS = ("document", "template", "record", "filler", "slot", "value", "text")
+Key = str | int  # Of a document: its id, its text or the number of its row.
 
 
 def is_header(cells: Sequence[str]) -> bool:
@@ -31,68 +31,82 @@ def is_header(cells: Sequence[str]) -> bool:
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
-    lines = io.StringIO(file.text).readlines()
+    lines = io.StringIO(file.raw, newline="").readlines()
     if (start := spreadsheets.find_header(lines, is_header)) is None:
         remedy = "Head one column 'document' or 'text', and the others with slots."
         raise SortalError("no row names the columns of a table of values", file.path, 1, remedy)
     header, rows = spreadsheets.table(lines, *start, file.path)
-    table = _Table(file, [cell.strip() for cell in header])
-    for line, cells in rows:
+    table = Table(header, file.path, reading)
+    guarded = set(COLUMNS) <= set(table.names)  # Any other table's cells are the user's very text.
+    for number, (line, cells) in enumerate(rows, 1):
         with reading.skipping():
             spreadsheets.check_width(cells, header, 0, start[1], file.path, line)
-            table.add([spreadsheets.cell_text(cell) for cell in cells], line)
-    for number, (key, records) in enumerate(table.templates.items(), 1):
-        if key not in table.texts:
-            reading.templates.extend((key, template) for template in records.values())
-            continue
-        with reading.skipping():
-            document = file.member(key if table.id else None, number, normal_text(table.texts[key]))
-            yield filled(document, list(records.values()))
+            table.add(list(map(spreadsheets.cell_text, cells)) if guarded else cells, number, line)
+    yield from table.documents(file.member)
 
 
-class _Table:
-    def __init__(self, file: File, header: list[str]) -> None:
-        self.file, self.header = file, header
-        self.names = names = [name.lower() for name in header]
+class Table:
+    """The rows of a CSV file or a DataFrame.
+
+    Without ids, a document is known by the number of its row. Rows that give values for one text
+    are records of one document, which has the number of the first.
+    """
+
+    def __init__(self, header: Sequence[str], path: Path, reading: Reading) -> None:
+        self.path, self.reading = path, reading
+        self.names = names = [name.strip().lower() for name in header]
         self.id = next(filter(is_id_key, names), None)
         self.value = next((n for n in ("value", "text") if n in names and "slot" in names), None)
         self.text = next((n for n in TEXT_KEYS if n in names and n != self.value), None)
-        self.texts: dict[str, str] = {}
-        self.templates: dict[str, dict[object, Template]] = defaultdict(dict)
+        slots = set(names) - {self.id, self.text, "template", "record", ""}
+        asked = {slot.lower() for slot in reading.slots}
+        if reading.only_slots or (asked and asked <= slots):
+            slots &= asked
+        self.slots = {at: header[at].strip() for at, name in enumerate(names) if name in slots}
+        self.texts: dict[Key, str] = {}
+        self.numbers: dict[Key, int] = {}
+        self.templates: dict[Key, dict[object, Template]] = defaultdict(dict)
         self.wordings: dict[object, list[Wording]] = {}
 
-    def add(self, cells: list[str], line: int) -> None:
+    def documents(self, member: Callable[[str | None, int, str], Document]) -> Iterator[Document]:
+        for key, number in self.numbers.items():
+            records = list(self.templates[key].values())
+            if key not in self.texts:
+                self.reading.templates.extend((str(key), template) for template in records)
+                continue
+            with self.reading.skipping():
+                document = member(str(key) if self.id else None, number, self.texts[key])
+                yield filled(document, records) if self.reading.values else document
+
+    def add(self, cells: Sequence[str], number: int, line: int) -> None:
         row: dict[str | None, str] = defaultdict(str, zip(self.names, cells, strict=False))
-        key = row[self.id].strip() if self.id else row[self.text]
-        if not key.strip():
-            cause = f"this row has no {self.id or self.text}"
-            raise SortalError(cause, self.file.path, line, "Fill it in, or remove the row.")
+        key: Key = number
+        if self.id or self.value or (self.slots and self.reading.values):
+            key = row[self.id].strip() if self.id else row[self.text]
+            if not key.strip():
+                cause = f"this row has no {self.id or self.text}"
+                raise SortalError(cause, self.path, line, "Fill it in, or remove the row.")
         if self.text and not self.texts.get(key):
             self.texts[key] = row[self.text]
         elif self.text and row[self.text] not in ("", self.texts[key]):
-            raise SortalError(f"{key} has two texts", self.file.path, line, "Rename one.")
-        records = self.templates[key]
+            raise SortalError(f"{key} has two texts", self.path, line, "Rename one.")
+        self.numbers.setdefault(key, number)
         if self.value:
             self._add_value(key, row, line)
             return
-        others = (self.id, self.text, "template", "record", "")
-        fillers = [
-            Filler(slot, [Wording(cell)])
-            for slot, cell in zip(self.header, cells, strict=False)
-            if cell.strip() and slot.lower() not in others
-        ]
-        if fillers:
+        values = ((slot, cells[at]) for at, slot in self.slots.items() if at < len(cells))
+        if fillers := [Filler(slot, [Wording(cell)]) for slot, cell in values if cell.strip()]:
             name = row["template"] or DEFAULT_TEMPLATE
-            records[line] = Template(name, fillers, self.file.path, line)
+            self.templates[key][line] = Template(name, fillers, self.path, line)
 
-    def _add_value(self, key: str, row: dict[str | None, str], line: int) -> None:
+    def _add_value(self, key: Key, row: dict[str | None, str], line: int) -> None:
         """Rows of one record make a template, and rows of one filler are its wordings."""
         name = row["template"] or (DEFAULT_TEMPLATE if row["record"] else None)
         record = (name, row["record"]) if name else line
         slot, text = row["slot"].strip(), row[self.value]
         if text.strip() and not slot:
-            raise SortalError("this value has no slot", self.file.path, line, "Name its slot.")
-        empty = Template(name, [], self.file.path, line)
+            raise SortalError("this value has no slot", self.path, line, "Name its slot.")
+        empty = Template(name, [], self.path, line)
         template = self.templates[key].setdefault(record, empty)
         if text.strip():
             wordings = self.wordings.setdefault((key, record, slot, row["filler"] or line), [])

@@ -52,14 +52,18 @@ END_OPTIONAL = frozenset[str]().union(*(ended for ended, _ in _IMPLIED_ENDS.valu
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
-    parser = _Parser(Page(file), reading.survey(page_slots))
+    yield page_of(file.text, file, reading.survey(page_slots))
+
+
+def page_of(html: str, file: File, slots: Collection[str] = ()) -> Document:
+    parser = _Parser(Page(file), slots)
     try:
-        parser.feed(file.text)
+        parser.feed(html)
         parser.close()
     except (AssertionError, ValueError) as error:
         raise SortalError(f"this is not HTML: {error}", file.path, parser.getpos()[0]) from error
     parser.end(0)
-    yield parser.page.document()
+    return parser.page.document()
 
 
 def page_slots(reading: Reading) -> set[str]:

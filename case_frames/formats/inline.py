@@ -7,7 +7,7 @@ from pathlib import Path
 from case_frames.documents import Annotation, Document
 from case_frames.formats.reading import File, Reading
 from case_frames.formats.spans import without_crossings
-from case_frames.inline_tags import passage_names, slot_names, tag_name, with_tags, without_tags
+from case_frames.inline_tags import corpus_tags, tag_name, with_tags, without_tags
 from prolog.output_files import write_text
 
 
@@ -16,9 +16,7 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
 
 
 def _names(reading: Reading) -> tuple[set[str], set[str]]:
-    paired = slot_names(reading.texts())
-    passages = passage_names(reading.texts()) if paired else set()
-    return paired | {slot.lower() for slot in reading.slots}, passages
+    return corpus_tags(reading.texts, reading.slots, reading.only_slots)
 
 
 def write(documents: Sequence[Document], path: Path) -> None:

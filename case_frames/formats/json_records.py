@@ -9,7 +9,8 @@ from typing import Any, TextIO
 
 from case_frames.formats.losses import unread
 from case_frames.formats.reading import MAX_BYTES, MAX_COLLECTION_BYTES, File, Reading
-from prolog.errors import SortalError
+from prolog.errors import SortalError, warn
+from prolog.files import ASSUMED, decode
 from prolog.output_files import write_text
 
 FORMAT_VERSION = 1
@@ -70,11 +71,18 @@ def _are_json_lines(lines: list[str]) -> bool:
 
 
 def _line_records(lines: Iterable[str], file: File, reading: Reading) -> Iterator[tuple[int, Any]]:
+    warned = False
     for line, source in enumerate(lines, 1):
         if source.strip():
             with reading.skipping():
                 with _decoding(file, line - 1):
-                    record = json.loads(_mended(source))
+                    if not source.isascii() and _SURROGATE.search(source):  # It is not UTF-8.
+                        data = source.encode(errors="surrogateescape")
+                        source, _, assumed = decode(data, f"{file.path}:{line}")
+                        if assumed and not warned:
+                            warned = True
+                            warn(ASSUMED, file.path, line)
+                    record = json.loads(source)
                 yield line, record
 
 
@@ -97,13 +105,6 @@ def _opened(file: File) -> Iterator[TextIO]:
         raise SortalError(_DAMAGED, file.path, remedy="Save it as UTF-8 text.") from error
 
 
-def _mended(line: str) -> str:
-    """A line in which no byte above ASCII made sense as UTF-8 is in Windows-1252."""
-    if line.isascii() or not _SURROGATE.search(line):
-        return line
-    return line.encode("ascii", "surrogateescape").decode("cp1252")
-
-
 @contextmanager
 def _decoding(file: File, lines_before: int) -> Iterator[None]:
     try:
@@ -111,8 +112,6 @@ def _decoding(file: File, lines_before: int) -> Iterator[None]:
     except json.JSONDecodeError as error:
         cause = f"this is not JSON: {error.msg}, at column {error.colno}"
         raise SortalError(cause, file.path, lines_before + error.lineno) from error
-    except UnicodeError as error:
-        raise SortalError(_DAMAGED, file.path, lines_before + 1, "Save it as UTF-8.") from error
     except (RecursionError, ValueError) as error:
         cause = "this JSON is nested too deeply, or holds too long a number"
         raise SortalError(cause, file.path, lines_before + 1) from error

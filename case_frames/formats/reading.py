@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeVar
 from case_frames.documents import Document
 from case_frames.formats.alignment import Template
 from prolog.errors import SortalError
-from prolog.files import read_text
+from prolog.files import note_read, read_bytes, read_raw_text, with_newlines
 
 MAX_BYTES = 10_000_000  # Of a document.
 MAX_COLLECTION_BYTES = 500_000_000  # Of a file of many documents.
@@ -34,12 +34,22 @@ class File:
         return self.path.suffix.lower()
 
     @cached_property
-    def text(self) -> str:
-        text = read_text(self.path)
-        if text.startswith(("%PDF-", "{\\rtf")):
-            cause = f"this is {'PDF' if text[0] == '%' else 'RTF'}, not plain text"
-            raise SortalError(cause, self.path, remedy="Save it as UTF-8 text.")
+    def raw(self) -> str:
+        """Its text with its own line ends."""
+        text = read_raw_text(self.path).removeprefix("\ufeff")
+        if text.startswith("%PDF-"):
+            raise SortalError("this is PDF, not plain text", self.path, remedy="Use --format pdf.")
+        if text.startswith("{\\rtf"):
+            raise SortalError("this is RTF, not plain text", self.path, remedy="Save it as .docx.")
         return text
+
+    @cached_property
+    def text(self) -> str:
+        return with_newlines(self.raw)
+
+    def data(self) -> bytes:
+        note_read(self.path)
+        return read_bytes(self.path)
 
     @property
     def size(self) -> int:
@@ -58,15 +68,19 @@ class File:
             raise SortalError(cause, self.path, remedy="Split it into several files.")
 
     def document(self, text: str) -> Document:
-        return Document(self.id, text, path=str(self.path))
+        return within_limit(Document(self.id, text, path=str(self.path)))
 
     def member(self, id: str | None, number: int, text: str) -> Document:
         """One of many documents in this file. Without an id, it is known by its number."""
         place = f"{self.path}#{id or number}"
-        if len(text) > MAX_BYTES:
-            cause = f"has {len(text):,} characters, and the limit for a document is {MAX_BYTES:,}"
-            raise SortalError(cause, place, remedy="Split it into several documents.")
-        return Document(id or f"{self.id}#{number}", text, path=place, numbered=not id)
+        return within_limit(Document(id or f"{self.id}#{number}", text, path=place))
+
+
+def within_limit(document: Document) -> Document:
+    if (length := len(document.text)) > MAX_BYTES:
+        cause = f"has {length:,} characters, and the limit for a document is {MAX_BYTES:,}"
+        raise SortalError(cause, document.place, remedy="Split it into several documents.")
+    return document
 
 
 class Files(Protocol):
@@ -84,7 +98,9 @@ class Reading:
     errors: list[SortalError]
     templates: list[tuple[str, Template]]  # Values for documents, by name, that are in other files.
     rereads: bool = False  # Whether a file is read anew in its turn, and gives its warnings again.
-    _surveys: dict[object, Any] = field(default_factory=dict)
+    only_slots: bool = False  # Whether tags and columns that are not a model's `slots` are text.
+    values: bool = True  # Whether the values in a table are wanted, beside its texts.
+    _surveys: dict[object, Any] = field(default_factory=dict, init=False)
 
     def texts(self) -> Iterator[str]:
         for file in self.files:

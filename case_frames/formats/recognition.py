@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
-from case_frames.formats import FORMATS
+from case_frames.formats import READERS
 from case_frames.formats.reading import MAX_BYTES, File
 from case_frames.formats.token_tags import TAG
 from prolog.errors import SortalError
@@ -18,6 +18,7 @@ _BRAT_SETTINGS = re.compile(r"(?:annotation|visual|tools|kb_shortcuts)\.conf")
 _CONLLU = re.compile(
     r"^\d[-.\d]*(?:\t[^\t\n]+){5}\t(?:\d+|_)\t[a-z_:]+\t[\d_][^\t\n]*\t[^\t\n]+$", re.M
 )
+_SAVE_AS = {".odt": ".docx", ".xlsx": ".csv", ".xls": ".csv", ".ods": ".csv"}
 _HEAD = 4000  # Characters.
 _HTML = re.compile(r"\s*(?:<(?:\?xml|!--|base\s)[^>]*>\s*)*<(?:!doctype\s+html|html[\s>])", re.I)
 _XMI = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<xmi:XMI\s")
@@ -60,7 +61,10 @@ def format_of(file: File) -> str:
     if file.suffix == ".ann":
         remedy = f"Put {file.path.stem}.txt beside it."
         raise SortalError("these brat annotations have no text", file.path, remedy=remedy)
-    named = next((name for name, each in FORMATS.items() if file.suffix in each.suffixes), "inline")
+    if better := _SAVE_AS.get(file.suffix):
+        cause = f"{file.suffix} files cannot be read"
+        raise SortalError(cause, file.path, remedy=f"Save it as {better}.")
+    named = next((name for name, each in READERS.items() if file.suffix in each.suffixes), "inline")
     if named not in ("inline", "xml", "csv"):
         return named
     head = _head(file)

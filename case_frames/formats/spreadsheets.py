@@ -57,8 +57,12 @@ def table(
     padded = f"{delimiter} " in lines[header_line - 1]
     records = _records(lines, header_line, delimiter, padded, path)
     _, header = next(records)
+    quoted = ('""', '""\n', '""\r\n')  # How pandas writes an empty cell in a table of one column.
     return header, (
-        (n, cells) for n, cells in records if "".join(cells).strip() and cells != header
+        (n, cells)
+        for n, cells in records
+        if ("".join(cells).strip() or (len(header) == 1 and lines[n - 1] in quoted))
+        and cells != header
     )
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from case_frames.documents import Document
 from case_frames.readers import Source, read_documents
+from case_frames.sources import is_path
 from ilp.extraction.annotating import Tagged
 from ilp.extraction.causes import breakdown, mistakes, with_causes
 from ilp.extraction.extracting import extractions, labels_for
@@ -16,7 +17,7 @@ from ilp.extraction.scoring import check_beta, error_table, rule_scores, slot_sc
 from ilp.tasks.judging import evaluate_theory
 from ilp.tasks.reading import is_task
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath
+from prolog.files import FilePath, with_encoding
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -29,6 +30,7 @@ class Evaluation(NamedTuple):
     causes: "DataFrame | None" = None  # The mistakes of each kind, for each slot and "micro".
 
 
+@with_encoding
 def evaluate(
     model: FilePath | Model,
     examples: Source,
@@ -37,15 +39,22 @@ def evaluate(
     beta: float = 1.0,
     facts: "Tagged | None" = None,
     format: str | None = None,
+    encoding: str | None = None,
 ) -> "DataFrame":
     """Precision, recall and F-beta for each slot or template. `scoring.score` says how each `count`
     judges. The default is "record" for a model with relations, "filler" for one that merges, and
     otherwise "one". With the paths of a theory and a task, it is `evaluate_theory`."""
-    if isinstance(model, str | PathLike) and format is None and is_task(examples):
+    if (
+        isinstance(model, str | PathLike)
+        and format is None
+        and is_path(examples)
+        and is_task(examples)
+    ):
         return evaluate_theory(model, examples)
     return evaluation(model, examples, count=count, beta=beta, facts=facts, format=format).scores
 
 
+@with_encoding
 def evaluation(
     model: FilePath | Model,
     examples: Source,
@@ -54,17 +63,18 @@ def evaluation(
     beta: float = 1.0,
     facts: "Tagged | None" = None,
     format: str | None = None,
+    encoding: str | None = None,
     causes: bool = False,
 ) -> Evaluation:
     """The table of `evaluate`, with the scores of each rule, the errors and, if asked, why."""
     check_beta(beta)
     check_choice("count", count or "one", COUNTS)
     model = load_model(model)
-    gold = read_documents(examples, format=format, slots=model.slot_names)
+    gold = read_documents(examples, format=format, slots=model.slot_names, english=True)
     count = count or model.default_count
     if causes and count in BY_RECORD:
         raise SortalError("only the mistakes of slots have causes", remedy="Add --count one.")
-    names = _scored(model, gold, count, examples if isinstance(examples, str | PathLike) else None)
+    names = _scored(model, gold, count, examples if is_path(examples) else None)
     found = extractions(model, gold, count == "all", labels_for(model, facts, gold))
     verdicts, rules = judged(found, gold, names, count), model.rules()
     rules = rules[rules["slot"].isin(names)]

@@ -12,12 +12,13 @@ from ilp.extraction.model import Model
 from ilp.extraction.model_reading import load_model
 from ilp.extraction.reasons import Place, Question, Reason
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath
+from prolog.files import FilePath, with_encoding
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+@with_encoding
 def explain(
     model: FilePath | Model,
     document: Source,
@@ -26,6 +27,7 @@ def explain(
     text: str | None = None,
     facts: "Tagged | None" = None,
     format: str | None = None,
+    encoding: str | None = None,
 ) -> "DataFrame":
     """A row for each fill or miss and each clause that bears on it, the most telling first.
 
@@ -38,7 +40,9 @@ def explain(
     if slot is not None:
         records = model.templates if model.default_count in BY_RECORD else ()
         check_choice("slot", slot, [*model.slot_names, *records])
-    documents = read_documents(document, format=format, slots=model.slot_names)
+    documents = read_documents(
+        document, format=format, slots=model.slot_names, only_slots=True, english=True
+    )
     if len(documents) != 1:
         raise SortalError(f"explain takes one document, not {len(documents)}")
     asked = None if text is None else _occurrences(documents[0], text)

@@ -20,7 +20,7 @@ from ilp.extraction.rows import Extraction, as_table
 from ilp.extraction.tagger_model import TaggerModel
 from prolog.errors import SortalError
 from prolog.executors import Workers
-from prolog.files import FilePath
+from prolog.files import FilePath, with_encoding
 from prolog.progress import track
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 BATCH_CHARACTERS = 500_000
 
 
+@with_encoding
 def extract(
     model: FilePath | Model,
     documents: Source,
@@ -36,6 +37,7 @@ def extract(
     repeats: bool = False,
     facts: "Tagged | None" = None,
     format: str | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> "DataFrame":

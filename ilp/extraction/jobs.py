@@ -13,6 +13,7 @@ from ilp.extraction.model import Labels, Model
 from ilp.extraction.serialization import SerializedModel, is_bound_here
 from prolog.errors import SortalError, skip
 from prolog.executors import Batches, Workers
+from prolog.files import decoding
 from prolog.progress import listening, report
 
 BATCH_CHARACTERS = 100_000  # A few seconds of work: all that a kill can cost a worker.
@@ -137,5 +138,6 @@ def in_batches(
 
 
 def _there(step: Step[Result], sent: SerializedModel, items: Sequence[Item]) -> Result:
-    model, tagger = sent.unpacked()
-    return step(model, Batch.of(items, tagger))
+    with decoding(sent.encoding):
+        model, tagger = sent.unpacked()
+        return step(model, Batch.of(items, tagger))

@@ -13,6 +13,7 @@ from ilp.patterns.plugins import REGISTERED, Function
 from prolog.digests import digest, files_digest
 from prolog.errors import SortalError
 from prolog.file_bundle import FileBundle, whole_path
+from prolog.files import chosen_encoding
 
 _unpacked: dict[str, tuple[Model, Model | None]] = {}  # In a worker: the latest job's models.
 
@@ -24,6 +25,7 @@ class SerializedModel:
     plugins: bytes = b""
     tagger: Callable[[str], Model] | None = None  # One whose fills the model reads as annotations.
     bundle: FileBundle | None = None
+    encoding: str | None = field(default_factory=chosen_encoding)  # Of the files that it imports.
     key: str = field(default_factory=lambda: uuid4().hex)
 
     @classmethod

@@ -18,7 +18,7 @@ FEW_DOCUMENTS = 20  # With fewer, there is no telling noise from evidence.
 def read_tagged(source: Source | None, format: str | None, slots: Sequence[str]) -> list[Document]:
     if source is None:
         return []
-    documents = read_documents(source, format=format, slots=slots)
+    documents = read_documents(source, format=format, slots=slots, english=True)
     tagged = sorted(labelled_slots(documents))
     if not documents or (tagged and not set(tagged).intersection(slots)):
         place = source if isinstance(source, str | PathLike) else None

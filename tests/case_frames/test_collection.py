@@ -7,7 +7,7 @@ import pytest
 from case_frames.collection import Collection
 from case_frames.formats import json_records, reading
 from case_frames.readers import read_documents
-from prolog.errors import SkippedDocument, SortalError
+from prolog.errors import SkippedDocument, SortalError, SortalWarning
 
 FILES = {
     "README": "About this corpus.",
@@ -63,10 +63,10 @@ def test_json_lines_of_any_length_as_users_save_them(tmp_path, long, encoding, e
         read_documents(tmp_path / "all.jsonl")
 
 
-def test_a_damaged_line_of_a_long_file_is_not_garbled(tmp_path, long):
+def test_a_damaged_line_of_a_long_file_is_not_garbled_in_silence(tmp_path, long):
     (tmp_path / "all.jsonl").write_bytes(b'{"text": "Caf\xc3\xa9 \xe2\x82"}\n{"text": "Fine"}\n')
-    with pytest.warns(SkippedDocument, match=":1: this text has damaged characters"):
-        assert [document.text for document in streamed(tmp_path)] == ["Fine"]
+    with pytest.warns(SortalWarning, match=":1: this is not UTF-8"):
+        assert streamed(tmp_path)[1].text == "Fine"
 
 
 @pytest.mark.parametrize("kind", ["files", "lines"])

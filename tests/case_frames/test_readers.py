@@ -34,7 +34,7 @@ def fillers(document):
 
 
 def test_a_folder_is_read_in_order_of_id_without_its_litter(folder):
-    litter = [".DS_Store", ".git/x", "Thumbs.db", "a/Desktop.ini", "__MACOSX/b", "b~", "~$b.doc"]
+    litter = [".DS_Store", ".git/x", "._b", "Thumbs.db", "a/Desktop.ini", "__MACOSX/b", "~$b.doc"]
     root = folder({"b": GOOD, "a/z.1_0": GOOD, "a.txt": GOOD} | dict.fromkeys(litter, b"\0"))
     assert ids(read_documents(root)) == ["a.txt", "a/z.1_0", "b"]
     assert ids(read_documents(str(root / "a/z.1_0"))) == ["z.1_0"]
@@ -62,8 +62,9 @@ def test_the_plain_format_keeps_tags_as_text(folder):
 def test_encodings_and_line_ends_give_the_same_document(folder, encoding, newline):
     text = 'A “naïve” <meta charset="koi8-r">\n<speaker>Zoë</speaker> – €5\n'
     root = folder({"1/a": text, "2/a": text.replace("\n", newline).encode(encoding)})
-    assert read_documents(root / "2") == read_documents(root / "1")
-    assert fillers(read_documents(root / "2")[0]) == [("speaker", "Zoë")]
+    found = read_documents(root / "2", encoding="cp1252")
+    assert found == read_documents(root / "1")
+    assert fillers(found[0]) == [("speaker", "Zoë")]
 
 
 @pytest.mark.parametrize(
@@ -193,7 +194,7 @@ def test_documents_pass_through():
 @pytest.mark.parametrize(
     ("documents", "message"),
     [
-        (["a.txt"], "expected a Document"),
+        ([1], "expected a Document"),
         ([Document("a", "x"), Document("a", "y")], "two documents have the id a"),
         ([Document("a", "x", (Annotation(0, 2, "who"),))], "not a span of the text"),
     ],
