@@ -1,6 +1,6 @@
 """Annotations as evidence: those of a tagger, Sortal's or another, and those of written rules."""
 
-import re
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from case_frames.documents import Annotation, Document
 from case_frames.facts import Facts
+from case_frames.formats.spreadsheets import HEADER_WITHIN_LINES, find_header
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_documents
 from ilp.extraction.model import Labels, Model
 from ilp.extraction.outputs import read_extractions
-from ilp.extraction.rows import as_rows
+from ilp.extraction.rows import as_rows, names_most_columns
 from ilp.patterns import Matcher, RuleBase, matches
 from ilp.tagging import Proposal, Tagger
 from ilp.tagging.crossfitting import cross_fitted
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 
 Tagged: TypeAlias = "Source | DataFrame | Tagger | Model"
 RECALLED = "tagger (trained on this text)"  # The rule of a fill that may be mere memory.
-_STORED_ROW = re.compile(r"\A\s*(?=.*\bslot\b)(?=.*\bconfidence\b)(?=.*\brecord\b)", re.IGNORECASE)
 
 
 @dataclass
@@ -102,8 +102,9 @@ def _outside(source: Any) -> Outside:
     from pandas import DataFrame
 
     outside = Outside(str(source) if isinstance(source, str | PathLike) else None)
-    if outside.place and _is_stored(Path(outside.place)):
-        source = read_extractions(outside.place)
+    path = Path(outside.place or "")
+    if path.suffix.lower() in (".db", ".pl") or is_table_of_extractions(path):
+        source = read_extractions(source)
     if isinstance(source, DataFrame):
         for row in as_rows(source):
             outside.by_id[row.document].append(Annotation(row.start, row.end, row.slot))
@@ -116,10 +117,20 @@ def _outside(source: Any) -> Outside:
     return outside
 
 
-def _is_stored(path: Path) -> bool:
-    if (suffix := path.suffix.lower()) in (".jsonl", ".csv") and path.is_file():
-        return not (text := read_text(path)) or bool(_STORED_ROW.match(text))
-    return suffix in (".db", ".pl")
+def is_table_of_extractions(path: Path) -> bool:
+    """Whether a .csv or .jsonl file has the columns of extractions, and not those of documents."""
+    if path.suffix.lower() not in (".jsonl", ".csv") or not path.is_file():
+        return False
+    if not (text := read_text(path).strip()):
+        return True
+    lines = text.split("\n", HEADER_WITHIN_LINES)[:HEADER_WITHIN_LINES]
+    if path.suffix.lower() == ".csv":
+        return find_header(lines, names_most_columns) is not None
+    try:
+        first = json.loads(lines[0])
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(first, dict) and names_most_columns(first)
 
 
 def annotated_facts(

@@ -101,6 +101,14 @@ class Unpacked:
         return {term: at for at, term in enumerate(self._terms) if isinstance(term, str)}
 
 
+def has_sorts(shared: Unpacked, hierarchy: Hierarchy) -> bool:
+    """Whether the facts of no document have just this hierarchy's own links and members."""
+    members = hierarchy.members.items()
+    isa = {(m, sort) for m, own in members for each in own for sort in hierarchy.closure(each)}
+    links = shared.rows(("subsort", 2))
+    return {*shared.rows(("isa", 2))} == isa and {*links} == {*_own_links(hierarchy)}
+
+
 def _place(term: Term, is_part: bool) -> tuple[int, Any]:
     """Numbers by size, and the parts of a document as they come in its text."""
     if isinstance(term, int | float):

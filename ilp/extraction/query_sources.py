@@ -3,8 +3,9 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,19 +13,29 @@ from typing import TYPE_CHECKING
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from case_frames.readers import read_documents
-from ilp.extraction.annotating import Tagged, annotated_facts, outside_labels
+from ilp.extraction.annotating import (
+    Tagged,
+    annotated_facts,
+    is_table_of_extractions,
+    outside_labels,
+)
+from ilp.extraction.empty_model import EmptyModel
 from ilp.extraction.exporting import FACTS_VERSION
 from ilp.extraction.extracting import labels_for
+from ilp.extraction.jobs import BATCH_CHARACTERS, in_batches
 from ilp.extraction.model import Model
 from ilp.extraction.model_reading import load_model
 from ilp.extraction.outputs import read_extractions
-from ilp.extraction.rows import COLUMNS, Extraction, as_rows
+from ilp.extraction.packing import has_sorts
+from ilp.extraction.results import fact_results
+from ilp.extraction.rows import COLUMNS, Extraction, as_rows, names_most_columns
 from ilp.extraction.store import Store
 from ilp.extraction.stored_relations import StoredRelations
 from ilp.tagging.storing import holds_tagger
 from prolog.errors import SortalError
 from prolog.files import FilePath, read_text
 from prolog.interning import Tables
+from prolog.progress import listening, track
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -39,8 +50,6 @@ _OWN_FORMATS = {
     "extraction": re.compile(r"^extraction_format\(", re.MULTILINE),
 }
 _KINDS = {
-    ".jsonl": "extraction",
-    ".csv": "extraction",
     ".db": "store",
     ".sorts": "sorts",
     ".valency": "valency",
@@ -66,7 +75,7 @@ class Sources:
                 raise SortalError(cause, source.file, remedy="Extract with it, and query the file.")
             self.model = source
             self.seen.add(os.path.realpath(source.file))
-        elif isinstance(source, DataFrame):
+        elif isinstance(source, DataFrame) and names_most_columns(map(str, source.columns)):
             self.extractions = [*(self.extractions or ()), *as_rows(source)]
         elif isinstance(source, Store):
             self.add(source.path)
@@ -80,6 +89,38 @@ class Sources:
         slots = self.model.slot_names if self.model else ()
         read = (read_documents(source, format=format, slots=slots) for source in self.documents)
         return read_documents(dict.fromkeys(document for each in read for document in each))
+
+    def knowledge(self) -> Knowledge:
+        knowledge = self.model.knowledge if self.model else Knowledge()
+        for path in self.files["sorts"]:
+            knowledge = knowledge.extended(path, None)
+        for path in self.files["valency"]:
+            knowledge = knowledge.extended(None, path)
+        return knowledge
+
+    @contextmanager
+    def reanalysed(self, store: Store, knowledge: Knowledge) -> Iterator[Store]:
+        """The store, or a copy whose facts follow the sorts and valency files that are given.
+
+        Sorts decide mentions, senses and roles as well as `isa/2`, so the texts are analysed again.
+        """
+        shared = list(StoredRelations([store]).shared())
+        other_sorts = (not has_sorts(each, knowledge.hierarchy) for each in shared)
+        if not shared or not (self.files["valency"] or (self.files["sorts"] and any(other_sorts))):
+            yield store
+            return
+        model = self.model.with_knowledge(knowledge) if self.model else EmptyModel(knowledge)
+        with Store.temporary(store.path, store) as copy:
+            stored, total = StoredRelations([copy]), sum(1 for _ in copy.names("facts"))
+            names = track(copy.names("facts"), "Analysing", total)
+            documents = filter(None, map(copy.document, names))
+            for batch in in_batches(documents, lambda d: len(d.text) + 100, BATCH_CHARACTERS):
+                labels = {document.id: stored.annotations(document.id) for document in batch}
+                digests = dict.fromkeys(labels, "")
+                with listening(lambda *_: None), model.apply(batch, labels) as application:
+                    results = fact_results(application.facts, digests, application.tables())
+                copy.put(replace(each, title=copy.title(each.document) or "") for each in results)
+            yield copy
 
     def _add_file(self, source: FilePath) -> None:
         if (kind := _kind(Path(source))) == "model":
@@ -97,6 +138,8 @@ def _kind(path: Path) -> str:
     """Only a .pl or .dial file is ever run: a document is text, whatever it says."""
     if holds_tagger(path):
         return "model"
+    if is_table_of_extractions(path):
+        return "extraction"
     kind = "documents" if path.is_dir() else _KINDS.get(path.suffix.lower(), "documents")
     text = read_text(path) if kind == "prolog" else ""
     return next((own for own, sign in _OWN_FORMATS.items() if sign.search(text)), kind)
@@ -114,13 +157,12 @@ def facts_text(path: FilePath, model: Model | None) -> str:
 
 
 def tables_of(
-    found: Sources, documents: list[Document], facts: "Tagged | None", stored: StoredRelations
+    found: Sources,
+    knowledge: Knowledge,
+    documents: list[Document],
+    facts: "Tagged | None",
+    stored: StoredRelations,
 ) -> Tables:
-    knowledge = found.model.knowledge if found.model else Knowledge()
-    for path in found.files["sorts"]:
-        knowledge = knowledge.extended(path, None)
-    for path in found.files["valency"]:
-        knowledge = knowledge.extended(None, path)
     extractions, columns = found.extractions, stored.columns()
     lacking = ("document", 1) in columns and ("candidate", 3) not in columns
     if lacking and found.model and found.model.adds_facts:

@@ -12,14 +12,15 @@ from case_frames.documents import Document
 from case_frames.graphs import GRAPH_FACTS, Graphs
 from case_frames.knowledge import Knowledge
 from ilp.extraction.annotating import Tagged
+from ilp.extraction.goal_names import GoalChecker
 from ilp.extraction.model import add_runtime
 from ilp.extraction.model_checking import imported_clauses
 from ilp.extraction.query_sources import Sources, facts_text, tables_of
 from ilp.extraction.store import Store
 from ilp.extraction.stored_relations import MODULE, StoredRelations, clause_for
 from ilp.induction.database import Database
-from ilp.tasks.program import Program
-from prolog.errors import SortalError
+from ilp.tasks.program import Program, indicator
+from prolog.errors import SortalError, warn
 from prolog.files import read_text
 from prolog.interning import Indicator
 from prolog.printing import format_term
@@ -67,13 +68,18 @@ class Workspace:
         self._operators: list[Operator] = []
         self._lock = Lock()
         self._declared: set[Indicator] = set()
+        self._own: set[Indicator] = set()
         with ExitStack() as stack:
+            knowledge = found.knowledge()
             stores = [stack.enter_context(Store(path)) for path in found.files["store"]]
+            stores = [stack.enter_context(found.reanalysed(each, knowledge)) for each in stores]
             self._stored = StoredRelations(stores, frozenset(found.extractions or ()))
             program = self._program(found)
             stack.callback(program.close)
             documents = found.read_documents(format)
-            self._database = Database(tables_of(found, documents, facts, self._stored), program)
+            tables = tables_of(found, knowledge, documents, facts, self._stored)
+            self._database = Database(tables, program)
+            self._checker = GoalChecker(knowledge.hierarchy, self._own, self._has_clause)
             self._ungraphed: list[Document] | None = documents
             names = self._merge_facts() if found.files["facts"] else [d.id for d in documents]
             repeated = (name for name, times in Counter(names).items() if times > 1)
@@ -89,6 +95,9 @@ class Workspace:
             program.add(facts_text(path, model), str(path))
         for path in found.files["prolog"]:
             self._add_prolog(program, str(path))
+        if found.files["facts"] and found.files["sorts"]:
+            cause = "these facts keep the sorts that they were written with"
+            warn(f"{cause}. To apply a sorts file, give the documents", found.files["facts"][0])
         if model is None:
             add_runtime(program)
         else:
@@ -99,7 +108,9 @@ class Workspace:
         text = read_text(path)
         sources = read_program(text, path)
         clauses = [source.clause for source in sources if source.clause]
-        program.add(text, path, [*clauses, *imported_clauses(sources, path)])
+        clauses += imported_clauses(sources, path)
+        program.add(text, path, clauses)
+        self._own.update(indicator(clause.head) for clause in clauses)
         for source in sources:
             match source.directive:
                 case Compound("op", (int(priority), str(kind), str(name))):
@@ -122,7 +133,7 @@ class Workspace:
 
     def query(self, goal: Term, **options: Any) -> "DataFrame":
         """A row for each distinct answer. It takes the options of `KnowledgeBase.query`."""
-        parsed, shown = self._read(goal)
+        parsed, shown = self._checked(goal, options)
         return self._solve(compound("distinct", shown, parsed), self._stored.answer, options)
 
     def has_effects(self, goal: Term) -> bool:
@@ -131,7 +142,7 @@ class Workspace:
 
     def stream(self, goal: Term, take: Callable[["DataFrame"], None], **options: Any) -> int:
         """Hand the rows of `query` to `take`, some at a time, as they are found. Count them."""
-        parsed, shown = self._read(goal)
+        parsed, shown = self._checked(goal, options)
         names = [var.name for var in shown]
         # Hidden variables are not collected as well. No goal can have these names.
         hidden = {var: Var(f"_#{var.name}") for var in shown}
@@ -154,6 +165,20 @@ class Workspace:
     def _read(self, goal: Term) -> tuple[Term, tuple[Var, ...]]:
         parsed = read_term(goal, operators=self._operators) if isinstance(goal, str) else goal
         return parsed, tuple(var for var in variables(parsed) if not var.name.startswith("_"))
+
+    def _checked(self, goal: Term, options: dict[str, Any]) -> tuple[Term, tuple[Var, ...]]:
+        """The goal as it is to be run. Parameters among the `options` are respelt in place."""
+        parsed, shown = self._read(goal)
+        given = [var for var in variables(parsed) if isinstance(options.get(var.name), str)]
+        bindings = tuple(compound("=", var, options[var.name]) for var in given)
+        parsed, *bound = cast("tuple[Any, ...]", self._checker.checked((parsed, *bindings)))
+        options.update((each.args[0].name, each.args[1]) for each in bound)
+        return parsed, shown
+
+    def _has_clause(self, head: Term) -> bool:
+        with self._lock:
+            prolog = self._database.prolog_for(head)
+            return prolog.holds("clause(Head, _Body), _Body \\= sortal_stored:_", Head=head)
 
     def _solve(
         self, goal: Term, listener: Callable[[Term], str], options: dict[str, Any]

@@ -64,6 +64,11 @@ def column_name(heading: str) -> str:
     return heading.strip().lower()
 
 
+def names_most_columns(headings: Iterable[str]) -> bool:
+    """Whether a table with these headings is meant to be one of extractions."""
+    return len(set(map(column_name, headings)) & COLUMNS.keys()) > len(COLUMNS) / 2
+
+
 def column_positions(
     headings: Sequence[str], file: Place = None, line: int | None = None
 ) -> list[int]:

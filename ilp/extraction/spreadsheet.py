@@ -7,7 +7,13 @@ from decimal import Decimal
 from itertools import chain
 
 from case_frames.formats import spreadsheets
-from ilp.extraction.rows import COLUMNS, Extraction, checked_row, column_name, column_positions
+from ilp.extraction.rows import (
+    COLUMNS,
+    Extraction,
+    checked_row,
+    column_positions,
+    names_most_columns,
+)
 from prolog.errors import SortalError
 from prolog.files import FilePath, read_text
 
@@ -21,7 +27,7 @@ def write_csv(rows: Iterable[Extraction], path: FilePath) -> None:
 
 def read_csv(path: FilePath) -> Iterator[Extraction]:
     lines = io.StringIO(read_text(path)).readlines()
-    if (start := spreadsheets.find_header(lines, _names_most_columns)) is None:
+    if (start := spreadsheets.find_header(lines, names_most_columns)) is None:
         within = spreadsheets.HEADER_WITHIN_LINES
         cause = f"there is no header of extractions in the first {within} lines"
         raise SortalError(cause, path, remedy=f"Start the file with {','.join(COLUMNS)}")
@@ -32,10 +38,6 @@ def read_csv(path: FilePath) -> Iterator[Extraction]:
         spreadsheets.check_width(cells, header, max(positions) + 1, delimiter, path, line)
         kinds = zip(positions, COLUMNS.values(), strict=True)
         yield checked_row([_value(cells[at], kind) for at, kind in kinds], path, line)
-
-
-def _names_most_columns(cells: list[str]) -> bool:
-    return len({column_name(cell) for cell in cells} & COLUMNS.keys()) > len(COLUMNS) / 2
 
 
 def _value(cell: str, kind: type) -> str | int | float:

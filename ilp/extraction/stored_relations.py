@@ -8,6 +8,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from case_frames.documents import Annotation
 from ilp.extraction.packing import DOCUMENT, VALUE, Row, Unpacked
 from ilp.extraction.rows import COLUMNS, checked_row, encodable
 from ilp.extraction.store import KEY, ROW, Store
@@ -77,6 +78,15 @@ class StoredRelations:
         for place, store in enumerate(self.stores):
             for names in (others, *(each.names("facts") for each in self.stores[:place])):
                 yield from (name for name in names if store.digest(name, "facts") is not None)
+
+    def annotations(self, document: str) -> list[Annotation]:
+        """Those among a document's facts in the first store."""
+        if (facts := self._facts(0, document)) is None:
+            return []
+        found: list[Any] = facts.rows(("annotation", 2))
+        spans: list[Any] = facts.rows(("span", 3)) if found else []
+        offsets = {span: (start, end) for span, start, end in spans}
+        return [Annotation(*offsets[span], label) for span, label in found]
 
     def answer(self, question: Any) -> str:
         if question == "relations":

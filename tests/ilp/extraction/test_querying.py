@@ -1,9 +1,11 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import ilp
+from case_frames.documents import Annotation, Document
 from prolog.errors import SortalError
 
 LEARNED = Path(__file__).parents[2] / "fixtures" / "model-format-1.pl"
@@ -84,3 +86,97 @@ def test_a_document_is_never_run(tmp_path):
     (tmp_path / "mail").write_text(f"sortal_facts(1).\n:- open('{tmp_path}/ran', write, _).\n")
     assert list(ilp.query(tmp_path / "mail", goal="document(D)").D) == ["mail"]
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.fixture(scope="module")
+def workspace(files):
+    with ilp.Workspace(files / "a", files / "my.sorts") as opened:
+        yield opened
+
+
+@pytest.mark.parametrize(
+    ("goal", "message"),
+    [
+        ("mention(_, M), isa(M, persn)", "persn is not a sort.* person"),
+        ("isa(E, buy)", r"buy is not a sort.*'buy\.v\.01'"),
+        ("isa(M, 'person.n.99')", "is not a sort"),
+        ("isa(M, frim)", "Did you mean firm"),
+        ("filler(E, subject, M)", "subject is not a role.* n1"),
+        ("role(E, 'N2', M)", "Did you mean n2"),
+        ("role(E, buyer, M)", r"n4 \(source\)"),
+        ("frame(_, _, _, _, _, [object-M | _])", "Did you mean n2"),
+        ("frame(_, _, _, _, _, Roles), member(object-M, Roles)", "Did you mean n2"),
+        ("true ; \\+ findall(S, (fail -> kind_of(S, persn)), _)", "persn is not"),
+        ("aggregate_all(count, user:subsort(persn, _), N)", "persn is not"),
+        ("member(S, [person, anmal]), isa(_, S)", "anmal is not"),
+        ("S = persn, isa(_, S)", "persn is not"),
+        ("call(isa(M), persn)", "persn is not"),
+        ("maplist(isa(M), [person, anmal])", "anmal is not"),
+    ],
+)
+def test_an_unknown_sort_or_role_is_an_error_wherever_it_stands(workspace, goal, message):
+    with pytest.raises(SortalError, match=message):
+        workspace.query(goal)
+    with pytest.raises(SortalError, match=message):
+        workspace.stream(goal, print)
+
+
+@pytest.mark.parametrize("name", ["organization.n.01", "organisation.n.02", "organization.n.1"])
+def test_every_spelling_of_a_sort_has_the_same_answers(workspace, name):
+    expected = workspace.query("isa(M, organization)").M.tolist()
+    assert len(expected) > 1
+    for goal in f"isa(M, '{name}')", f'isa(M, "{name}")', f"_S = '{name}', isa(M, _S)":
+        assert workspace.query(goal).M.tolist() == expected
+    assert workspace.query("isa(M, Sort)", Sort=name).M.tolist() == expected
+    assert workspace.query(f"kind_of(firm, '{name}'), X = '{name}'").X.tolist() == [name]
+
+
+def test_the_users_own_names_are_never_unknown(tmp_path):
+    (tmp_path / "own.pl").write_text("role(ann, boss, acme).\nisa(rex, 'dog.n.01').\n")
+    with ilp.Workspace(tmp_path / "own.pl") as own:
+        assert own.query("role(X, boss, _), \\+ role(X, clerk, _)").X.tolist() == ["ann"]
+        assert own.query("isa(X, 'dog.n.01'), \\+ isa(X, wug)").X.tolist() == ["rex"]
+    with ilp.Workspace("a") as own:
+        for goal in "assertz(isa(rex, wug)), isa(X, wug)", "isa(X, wug)":
+            assert own.query(goal).X.tolist() == ["rex"]
+    (tmp_path / "own.sorts").write_text("wug < organization.\nacme : wug.\n")
+    for name in "facts.db", "facts.pl":
+        ilp.frames_to("a", tmp_path / name, sorts=tmp_path / "own.sorts")
+        assert "acme" in ilp.query(tmp_path / name, goal="isa(X, wug)").X.tolist()
+        with pytest.raises(SortalError, match="persn is not a sort"):
+            ilp.query(tmp_path / name, goal="isa(X, persn)")
+
+
+@pytest.mark.parametrize("written_with", [None, "old.sorts", "new.sorts"])
+def test_a_sorts_file_applies_to_a_store_as_to_text(tmp_path, monkeypatch, written_with):
+    monkeypatch.chdir(tmp_path)
+    Path("old.sorts").write_text('militia < person.\n"Blue Dawn" : militia.\n')
+    Path("new.sorts").write_text('militia < organization.\n"Red Lantern Front" : militia.\n')
+    texts = [Document("a", "Red Lantern Front attacked Blue Dawn."), Document("b", "It rained.")]
+    labels = [replace(texts[0], annotations=(Annotation(0, 17, "group"),)), texts[1]]
+    ilp.frames_to(texts, "a.db", sorts=written_with, facts=labels)
+    before = Path("a.db").read_bytes()
+    with (
+        ilp.Workspace("a.db", "new.sorts") as stored,
+        ilp.Workspace(texts, "new.sorts", facts=labels) as read,
+    ):
+        found = stored.query("mention(_, _M), isa(_M, militia), text(_M, T)")
+        assert found["T"].tolist() == ["Red Lantern Front"]
+        for goal in "isa(X, Y)", "subsort(militia, X)", "role(X, Y, Z)", "annotation(X, Y)":
+            one, other = (sorted(each.query(goal).values.tolist()) for each in (stored, read))
+            assert one == other != []
+    assert Path("a.db").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "format"),
+    [
+        ("t.csv", "id,text\n1,Acme bought Bolt.\n", None),
+        ("t.csv", "id,text\n1,Acme bought Bolt.\n", "csv"),
+        ("t.jsonl", '{"text": "Acme bought a record slot with confidence."}\n', None),
+    ],
+)
+def test_a_table_of_documents_is_a_source(tmp_path, name, text, format):
+    (tmp_path / name).write_text(text)
+    found = ilp.query(tmp_path / name, "found.csv", goal="predicate(_, V)", format=format)
+    assert found.V.tolist() == ["buy"]
