@@ -12,10 +12,9 @@ from ilp.extraction.candidates import Classes, fitting
 from ilp.extraction.judge import Count
 from ilp.extraction.model import Editor, Labels, Model, RuleCopier, RuleRow
 from ilp.extraction.model_writing import format_rule
-from ilp.extraction.proofs import Prover
 from ilp.extraction.reasons import Question, Reason
 from ilp.extraction.rule_reading import parse_rule_set
-from ilp.extraction.rule_reasons import RuleExplainer, record_reasons
+from ilp.extraction.rule_reasons import ClauseExplainer, RuleExplainer, record_reasons
 from ilp.extraction.rule_set import RuleSet, is_declaration, vocabulary
 from ilp.extraction.rule_taking import prolog_addition
 from ilp.patterns import RuleBase
@@ -56,10 +55,10 @@ class RuleModel(RuleSet, Model):
 
     def reasons(self, question: Question, labels: Labels) -> list[Reason]:
         with self.apply([question.document], labels) as application:
-            prover = Prover(application)
+            clauses = ClauseExplainer(application)
             slots = (slot for slot in self.slots if question.is_about(slot.name))
-            explainers = (RuleExplainer(application, prover, slot) for slot in slots)
-            return [*question.answers(explainers), *record_reasons(application, prover, question)]
+            explainers = (RuleExplainer(application, clauses, slot) for slot in slots)
+            return [*question.answers(explainers), *record_reasons(application, clauses, question)]
 
     def candidates(self, facts: Facts) -> dict[str, set[tuple[int, int, int]]]:
         tokens, classes, places = facts.tokens, Classes(facts.tokens), {}

@@ -1,25 +1,127 @@
-"""Why Prolog rules filled a slot or made a record, and why not. SWI-Prolog gives the proofs."""
+"""Why Prolog rules filled a slot or made a record, and why not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, product
 
+import numpy as np
+
 from case_frames.documents import Relation
-from ilp.extraction.application import Application
+from ilp.extraction.application import Application, anchored
 from ilp.extraction.judge import judged, labelled_slots, record_label, record_text
-from ilp.extraction.proofs import Prover, with_attempts
 from ilp.extraction.reasons import Place, Question, Reason, SlotExplainer, unplaced
 from ilp.extraction.record_examples import MOST_READINGS
-from ilp.extraction.rule_set import Linking, Slot
-from prolog.terms import compound
+from ilp.extraction.rule_set import Linking, Slot, SlotRule
+from ilp.induction.near_proofs import FirstAnswerProver
+from ilp.tasks.program import indicator
+from prolog.legible import legible
+from prolog.printing import format_clause, format_term
+from prolog.terms import Clause, Compound, String, Term, Var, compound, substitute, variables
 
+PROOF_DEPTH = 8
 Places = tuple[Place, ...]
 
 
+class ClauseExplainer:
+    """The proofs and near-proofs of clauses about the one document of an application, in words."""
+
+    def __init__(self, application: Application) -> None:
+        self._database, self._document = application.database, application.documents[0]
+        self._clauses: dict[tuple[str, int], list[Clause]] = {}
+        for clause in application.model.clauses:
+            self._clauses.setdefault(indicator(clause.head), []).append(clause)
+        facts = application.facts
+        ids = np.flatnonzero(facts.document_of(np.arange(len(facts.symbols))) >= 0)
+        self.spans: dict[Place, list[Term]] = {}  # The tokens and spans at each place.
+        self._readable: dict[Term, Term] = {}
+        for number, start, end in zip(ids, *facts.extents(ids)[:2].tolist(), strict=True):
+            name = facts.symbols.terms[number]
+            self.spans.setdefault((start, end), []).insert(0, name)
+            self._readable[name] = String(self.wording((start, end)))
+        for event, verb in facts.tables.facts(("predicate", 2)):
+            self._readable[event] = compound("event", verb)
+
+    def wording(self, place: Place) -> str:
+        return " ".join(self._document.text[slice(*place)].split())
+
+    def is_candidate(self, slot: str, place: Place) -> bool:
+        spans = self.spans[place]
+        return self.holds_any(compound("candidate", self._document.id, slot, s) for s in spans)
+
+    def holds_any(self, goals: Iterable[Term]) -> bool:
+        return any(len(FirstAnswerProver(self._database, [goal]).match([0])) for goal in goals)
+
+    def rows(
+        self, reason: Reason, rules: Sequence[SlotRule], holds: Sequence[bool], *at: Place | None
+    ) -> list[Reason]:
+        """For a fill, the clauses that hold, the strongest first. For a miss, the clause that
+        got furthest, then those that hold, the most adverse first, then the rest."""
+        filled = reason.outcome == "fill"
+        found = [
+            (rule, *self._near_proof(reason, rule, at))
+            for rule, covers in zip(rules, holds, strict=True)
+            if covers or (not filled and rule.strength > 0)
+        ]
+        if filled:
+            return [row for _, row, _ in sorted(found, key=lambda f: -f[0].strength)] or [reason]
+        failed = sorted((f for f in found if f[1].failed), key=lambda f: (-f[2], -f[0].strength))
+        held = [each for each in found if not each[1].failed]
+        # A clause with one condition, such as a boosted slot's prior, says the least.
+        held.sort(key=lambda f: (len(f[0].conditions) < 2, f[0].strength))
+        return [row for _, row, _ in failed[:1] + held + failed[1:]] or [reason]
+
+    def _near_proof(
+        self, reason: Reason, rule: SlotRule, places: Sequence[Place | None]
+    ) -> tuple[Reason, int]:
+        """A clause's row, and how many of its literals hold. With no place, any span will do."""
+        choices = (
+            self.spans.get(place, [String(self.wording(place))]) if place else [Var("_Span")]
+            for place in places
+        )
+        bodies = (anchored(rule, self._document.id, *spans) for spans in product(*choices))
+        provers = (FirstAnswerProver(self._database, body) for body in bodies)
+        prover, near = max(((p, p.first_failure()) for p in provers), key=lambda f: len(f[1].held))
+        goals, clause = prover.instance(near.held), legible(format_clause(rule.clause))
+        proof = tuple(line for n in near.held for line in self._proof(goals[n], 0))
+        failed = "" if near.failed is None else self._shown(goals[near.failed])
+        named = replace(reason, rule=rule.label, strength=rule.strength, clause=clause)
+        return replace(named, proof=proof, failed=failed), len(near.held)
+
+    def _proof(self, goal: Term, depth: int) -> Iterator[str]:
+        """A goal that holds and, if it is one of the user's rules, the goals that prove it."""
+        yield "  " * depth + self._shown(goal)
+        clauses = self._clauses.get(indicator(goal), []) if depth < PROOF_DEPTH else []
+        for clause in clauses if any(clause.body for clause in clauses) else ():
+            apart = {var: Var(f"_{depth}_{n}") for n, var in enumerate(variables(clause.term))}
+            head, *body = (substitute(part, apart) for part in (clause.head, *clause.body))
+            pairs = zip(getattr(goal, "args", ()), getattr(head, "args", ()), strict=True)
+            equations = [compound("=", *pair) for pair in pairs]
+            prover = FirstAnswerProver(self._database, [*equations, *body])
+            if len(prover.match(every := range(len(prover.body)))):
+                for inner in prover.instance(every)[len(equations) :]:
+                    yield from self._proof(inner, depth + 1)
+                return
+
+    def _shown(self, goal: Term) -> str:
+        """A goal with each span and token as its text in double quotes, and events as verbs."""
+
+        def readable(term: Term) -> Term:
+            match term:
+                case Compound(name, arguments):
+                    return Compound(name, tuple(map(readable, arguments)))
+                case tuple():
+                    return tuple(map(readable, term))
+                case Var(name) if name.startswith("_"):
+                    return Var("_")
+            return self._readable.get(term, term)
+
+        return legible(format_term(readable(goal)))
+
+
 class RuleExplainer(SlotExplainer):
-    def __init__(self, application: Application, prover: Prover, slot: Slot) -> None:
+    def __init__(self, application: Application, clauses: ClauseExplainer, slot: Slot) -> None:
         self.document, self.slot = application.documents[0], slot.name
-        self.prover, self.declared = prover, slot
+        self.clauses, self.declared = clauses, slot
         self.outcomes, outcome = application.outcomes, application.outcomes[slot.name]
         places, votes, ranking = outcome.places, outcome.votes, outcome.ranking
         extents = list(zip(places.start.tolist(), places.end.tolist(), strict=True))
@@ -37,20 +139,19 @@ class RuleExplainer(SlotExplainer):
         else:
             reason = self.reason(place, self.confidence.get(place, 0.0), self._why(place))
         holds = [place in covered for covered in self.covered]
-        attempts = self.prover.attempts(self.declared.rules, holds, [place], place in self.fills)
-        return with_attempts(reason, attempts)
+        return self.clauses.rows(reason, self.declared.rules, holds, place)
 
     def closeness(self, place: Place) -> tuple[float, bool, int]:
-        return self.confidence.get(place, 0.0), place in self.prover.spans, -place[0]
+        return self.confidence.get(place, 0.0), place in self.clauses.spans, -place[0]
 
     def _why(self, place: Place) -> str:
         if place in self.fills:
             return f"it reaches the threshold of {self.declared.threshold}"
         if place not in self.confidence:
-            known = place in self.prover.spans
+            known = place in self.clauses.spans
             if self.declared.shapes is None:
                 return "no clause covers it" if known else "it is not a mention or a token"
-            if known and self.prover.is_candidate(self.slot, place):
+            if known and self.clauses.is_candidate(self.slot, place):
                 return "no clause covers it"
             return "it is not a candidate: no training filler has its length and boundaries"
         if self.confidence[place] < self.declared.threshold:
@@ -78,25 +179,27 @@ class RuleExplainer(SlotExplainer):
 
 
 def record_reasons(
-    application: Application, prover: Prover, question: Question
+    application: Application, clauses: ClauseExplainer, question: Question
 ) -> Iterator[Reason]:
     """About the relations and merged records that have this slot or name, or about all."""
     linkings, slot, asked = application.model.linkings, question.slot, question.places
     kinds = {each.name: each for each in linkings if each.kind == "record"}
     for linking in linkings:
         if linking.kind == "relation" and question.is_about(linking.name, *linking.slots):
-            yield from _RecordExplainer(application, prover, linking).relation(asked)
+            yield from _RecordExplainer(application, clauses, linking).relation(asked)
         elif linking.kind == "merge" and question.is_about(*kinds, *linking.slots):
             named = {
-                name: _RecordExplainer(application, prover, kind) for name, kind in kinds.items()
+                name: _RecordExplainer(application, clauses, kind) for name, kind in kinds.items()
             }
-            explainer = _RecordExplainer(application, prover, linking)
+            explainer = _RecordExplainer(application, clauses, linking)
             yield from explainer.merging(named, slot if slot in kinds else None, asked)
 
 
 class _RecordExplainer:
-    def __init__(self, application: Application, prover: Prover, linking: Linking) -> None:
-        self.application, self.prover, self.linking = application, prover, linking
+    def __init__(
+        self, application: Application, clauses: ClauseExplainer, linking: Linking
+    ) -> None:
+        self.application, self.clauses, self.linking = application, clauses, linking
         self.document, self.found = application.documents[0], application.tuple_votes(linking)
         self.confidence = {places: c for (_, places), c in self.found.confidences().items()}
         self.covered = [{self.found.keys[n][1] for n in each} for each in self.found.votes]
@@ -136,9 +239,9 @@ class _RecordExplainer:
             for place, link in record.spans.items() if template in (None, record.template) else ():
                 if asked and place not in asked:
                     continue
-                text, own = self.prover.wording(place), f"record {record.number}"
+                text, own = self.clauses.wording(place), f"record {record.number}"
                 if link:
-                    why = f"it joins {self.prover.wording(link)!r} in {own}"
+                    why = f"it joins {self.clauses.wording(link)!r} in {own}"
                     reasons = self._about((link, place), "fill", text, why)
                 else:
                     why = f"it opens {own}, as no link reaches {self.linking.threshold}"
@@ -157,7 +260,7 @@ class _RecordExplainer:
         return islice(product(*mentions), MOST_READINGS)
 
     def _text(self, places: Places) -> str:
-        return record_text(zip(self.linking.slots, map(self.prover.wording, places), strict=True))
+        return record_text(zip(self.linking.slots, map(self.clauses.wording, places), strict=True))
 
     def _closeness(self, places: Places) -> tuple[float, int]:
         return self.confidence.get(places, 0.0), min(places)[0] - max(places)[0]
@@ -168,13 +271,15 @@ class _RecordExplainer:
         if (shape := self.linking.shape) is None:
             return "no clause covers it"
         for pool, place in zip(shape.pools, places, strict=True):
-            pairs = product(self.prover.spans.get(place, ()), pool.labels)
-            if not self.prover.holds_any(compound(pool.source, *pair) for pair in pairs):
+            pairs = product(self.clauses.spans.get(place, ()), pool.labels)
+            if not self.clauses.holds_any(compound(pool.source, *pair) for pair in pairs):
                 how = "annotated" if pool.source == "annotation" else "extracted"
-                return f"{self.prover.wording(place)!r} was not {how} as {' or '.join(pool.labels)}"
-        tuples = product(*(self.prover.spans[place] for place in places))
+                return (
+                    f"{self.clauses.wording(place)!r} was not {how} as {' or '.join(pool.labels)}"
+                )
+        tuples = product(*(self.clauses.spans[place] for place in places))
         goals = (compound("candidates", self.document.id, self.linking.name, *t) for t in tuples)
-        if self.prover.holds_any(goals):
+        if self.clauses.holds_any(goals):
             return "no clause covers it"
         return f"its fillers are more than {shape.reach} sentences apart"
 
@@ -185,5 +290,4 @@ class _RecordExplainer:
         confidence = self.confidence.get(places, 0.0)
         reason = Reason(self.linking.name, outcome, text, *extent, confidence, why, wrong)
         holds = [places in covered for covered in self.covered]
-        attempts = self.prover.attempts(self.linking.rules, holds, places, outcome == "fill")
-        return with_attempts(reason, attempts)
+        return self.clauses.rows(reason, self.linking.rules, holds, *places)

@@ -1,7 +1,8 @@
 """Proofs and near-proofs of DIAL rules: a rule laid over the tokens around a fill.
 
 The search starts at the fill and goes outwards. A relaxed element takes a few tokens whatever
-they are, and a relaxed skip goes further than it may.
+they are, and a relaxed skip goes further than it may. `induction.near_proofs` can only leave a
+literal out, which does not say what tokens a repaired element would have to match.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,7 +16,7 @@ from ilp.revision.probes import Probes
 
 LONGEST_PHRASE = 3  # Tokens that a relaxed element takes, unless it is the fill itself.
 FURTHER = 10  # Tokens by which a relaxed skip may pass its length.
-MOST_WAYS = 200  # On one side of a fill, for each number of relaxed elements.
+MOST_NEAR_PROOFS = 200  # On one side of a fill, for each number of relaxed elements.
 DEEPEST = 3  # Calls.
 
 
@@ -26,7 +27,7 @@ class Step(NamedTuple):
     relaxed: bool
 
 
-class Way(NamedTuple):
+class PatternNearProof(NamedTuple):
     start: int
     end: int
     steps: tuple[Step, ...]
@@ -36,15 +37,15 @@ class Way(NamedTuple):
         return [step for step in self.steps if step.relaxed]
 
 
-class Aligner:
+class PatternNearProver:
     def __init__(self, layouts: Mapping[str, Sequence[Layout]], probes: Probes) -> None:
         self.layouts, self.probes = layouts, probes
         self.inside = cache(self._inside)
         self._options = cache(self._find_options)
 
-    def ways(
+    def near_proofs(
         self, layout: Layout, slot: str | None, start: int, end: int, budget: int, depth: int = 0
-    ) -> Iterator[Way]:
+    ) -> Iterator[PatternNearProof]:
         """The matches that put a slot between two positions, with up to `budget` relaxations."""
         if (anchors := layout.anchors(slot)) is None:
             return
@@ -54,9 +55,9 @@ class Aligner:
             after = [self._side(right, core.end, True, used) for used in range(spare + 1)]
             for used in range(spare + 1) if any(after) else ():
                 for first, before in self._side(left, core.start, False, used):
-                    ends = (each for ways in after[: spare - used + 1] for each in ways)
+                    ends = (each for side in after[: spare - used + 1] for each in side)
                     for last, steps in islice(ends, 1 if used == spare else None):
-                        yield Way(first, last, before + core.steps + steps)
+                        yield PatternNearProof(first, last, before + core.steps + steps)
 
     def _cores(
         self,
@@ -66,7 +67,7 @@ class Aligner:
         extent: tuple[int, int],
         budget: int,
         depth: int,
-    ) -> Iterator[Way]:
+    ) -> Iterator[PatternNearProof]:
         """The ways for the atoms that make the slot itself."""
         atoms = layout.atoms[anchors[0] : anchors[1] + 1]
         names = layout.sources(slot) if slot and layout.rule.slots else []
@@ -74,25 +75,36 @@ class Aligner:
         if len(names) == 1 and names[0] in layout.passed and callees:
             for callee in callees:
                 inner = callee.rule.slots[layout.passed[names[0]]]
-                for way in islice(self.ways(callee, inner, *extent, budget, depth + 1), MOST_WAYS):
-                    own = Step(atoms[0], way.start, way.end, False)
-                    yield way._replace(steps=(own, *way.steps))
+                for proof in islice(
+                    self.near_proofs(callee, inner, *extent, budget, depth + 1), MOST_NEAR_PROOFS
+                ):
+                    own = Step(atoms[0], proof.start, proof.end, False)
+                    yield proof._replace(steps=(own, *proof.steps))
             if budget:
-                yield Way(*extent, (Step(atoms[0], *extent, True),))
+                yield PatternNearProof(*extent, (Step(atoms[0], *extent, True),))
             return
         for used in range(budget + 1):
             found = self._walk(atoms, extent[0], True, used, extent[1])
-            yield from (Way(*extent, steps) for _, steps in islice(found, MOST_WAYS if used else 1))
+            yield from (
+                PatternNearProof(*extent, steps)
+                for _, steps in islice(found, MOST_NEAR_PROOFS if used else 1)
+            )
 
-    def _inside(self, name: str, start: int, end: int, budget: int) -> list[Way]:
+    def _inside(self, name: str, start: int, end: int, budget: int) -> list[PatternNearProof]:
         """The ways for a predicate's own rules to match exactly these tokens."""
         rules = self.layouts.get(name, ())
-        return [way for layout in rules for way in self.ways(layout, None, start, end, budget)]
+        return [
+            proof
+            for layout in rules
+            for proof in self.near_proofs(layout, None, start, end, budget)
+        ]
 
     def _side(
         self, atoms: Sequence[Element], at: int, forward: bool, used: int
     ) -> list[tuple[int, tuple[Step, ...]]]:
-        return list(islice(self._walk(atoms, at, forward, used, None), MOST_WAYS if used else 1))
+        return list(
+            islice(self._walk(atoms, at, forward, used, None), MOST_NEAR_PROOFS if used else 1)
+        )
 
     def _walk(
         self, atoms: Sequence[Element], at: int, forward: bool, used: int, goal: int | None
@@ -125,26 +137,26 @@ class Aligner:
 
     def _find_options(self, atom: Element, at: int, forward: bool) -> tuple[list[int], list[int]]:
         """Where an atom can end as it is written, and where else it could if it were relaxed."""
-        positions, way = self.probes.positions, 1 if forward else -1
+        positions, sign = self.probes.positions, 1 if forward else -1
         room = abs(int((positions.last if forward else positions.first)[at]) - at)
         if atom.kind == "skip" and called(atom.node) is atom.node:
-            return self._skipped(atom, at, way, room)
-        near = [at + way * length for length in range(min(LONGEST_PHRASE, room) + 1)]
+            return self._skipped(atom, at, sign, room)
+        near = [at + sign * length for length in range(min(LONGEST_PHRASE, room) + 1)]
         if (spans := self.probes[atom.text]) is None:
-            return [at + way * length for length in range(min(FURTHER, room) + 1)], []
+            return [at + sign * length for length in range(min(FURTHER, room) + 1)], []
         exact = spans.beyond(at, forward)
         return exact, [to for to in near if to not in exact]
 
-    def _skipped(self, atom: Element, at: int, way: int, room: int) -> tuple[list[int], list[int]]:
+    def _skipped(self, atom: Element, at: int, sign: int, room: int) -> tuple[list[int], list[int]]:
         target, fail = (self.probes[part.text] for part in atom.node.children[:2])
         length = next((a.value for a in atom.children[2:] if isinstance(a.value, int)), FURTHER)
         reached = [at]
         for _ in range(min(length + FURTHER, room)):
-            token = min(reached[-1], reached[-1] + way)
+            token = min(reached[-1], reached[-1] + sign)
             starts = (spans.beyond(token, True) for spans in (target, fail) if spans is not None)
             if any(end > token for ends in starts for end in ends):
                 break
             if fail is not None and fail.has(token + 1, token + 1):
                 break
-            reached.append(reached[-1] + way)
+            reached.append(reached[-1] + sign)
         return reached[: length + 1], reached[length + 1 :]

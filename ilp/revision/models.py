@@ -14,7 +14,8 @@ from ilp.extraction.application import Application, anchored
 from ilp.extraction.rule_model import parse_model
 from ilp.extraction.rule_set import RuleSet, Slot, SlotRule, is_declaration, label_of
 from ilp.extraction.stacked_predictions import SHORTLIST
-from ilp.induction.bindings import Bindings, match
+from ilp.induction.bindings import Bindings
+from ilp.induction.near_proofs import NearProver
 from ilp.patterns.editing import Edit
 from ilp.revision.clauses import PrologText, name_of
 from ilp.revision.elements import Blame, Change, Edits, Element, Example, Fault, Trial, by_predicate
@@ -184,15 +185,15 @@ class ModelRules:
         goals = anchored(rule, DOCUMENT, FILLER)
         offset = len(goals) - len(rule.clause.body)
         wanted = [example.positive == (rule.strength >= 0) for example in examples]
-        covered = set(match(database, start, goals).example.tolist())
+        prover = NearProver(database, goals, start)
+        covered = set(prover.match(range(len(goals))).example.tolist())
         yield from ((Fault(clause, False, examples[n]),) for n in sorted(covered) if not wanted[n])
         for literal in clause.children:
             at = offset + literal.number - 1
             compared = variables(goals[at]) if literal.kind == "constraint" else ()
-            try:
-                found = match(database, start, goals[:at] + goals[at + 1 :], compared)
-            except SortalError:  # Later literals need what this one binds.
+            if (near := prover.without(at, compared)) is None:
                 continue
+            found = near.bindings
             values = [database.symbols.numbers(column) for column in found.columns.values()]
             for row, n in enumerate(found.example.tolist()):
                 if wanted[n] != (n in covered):

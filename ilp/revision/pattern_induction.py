@@ -244,8 +244,8 @@ class PatternInducer:
         """The rule again, with the words of a near-proof in place of the failing element."""
         rules, drafts = self.subject, dict[tuple[Element, str, bool], set[Example]]()
         for example in (fault.example for fault in faults):
-            for layout, way in rules.near.get(example, ()):
-                step = way.relaxed[0]
+            for layout, proof in rules.near.get(example, ()):
+                step = proof.relaxed[0]
                 if (
                     layout.clause is clause is step.atom.clause
                     and step.start < step.end

@@ -12,12 +12,12 @@ from ilp.extraction.rows import Extraction
 from ilp.patterns import Edit, Matcher, RuleBase, matches, parse_rules, quote
 from ilp.patterns.predicates import chosen_name
 from ilp.revision import pattern_elements
-from ilp.revision.alignment import DEEPEST, Aligner, Step, Way
+from ilp.revision.alignment import DEEPEST, PatternNearProof, PatternNearProver, Step
+from ilp.revision.dependencies import RuleDependencies
 from ilp.revision.elements import Blame, Change, Edits, Element, Example, Fault, Trial
 from ilp.revision.pattern_elements import Layout, called, layouts
 from ilp.revision.pattern_induction import PatternInducer
 from ilp.revision.probes import Probes
-from ilp.revision.slices import Slices
 from ilp.revision.tags import Tags, false_alarm, read_tagged
 from prolog.errors import SortalError
 from prolog.interning import Ids
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 MOST_FOR_PAIRS = 50  # With more wrong examples than this, near-proofs relax one element, not two.
 MOST_PLACES = 3  # Occurrences of a missed filler that are looked at.
-MOST_WAYS = 400  # For one rule at one of them.
+MOST_NEAR_PROOFS = 400  # For one rule at one of them.
 Fills = dict[str, list[Extraction]]  # By slot.
 
 
@@ -88,10 +88,10 @@ class PatternRules:
         old, base = self.base, parse_rules(text, self.file, self.base.files.texts)
         self.matcher = self.matcher.with_rules(base)
         self._use(text, base)
-        self.probes.follow(self.matcher, self._slices.changed_since(old))
+        self.probes.follow(self.matcher, self._dependencies.changed_since(old))
 
     def _use(self, text: str, base: RuleBase) -> None:
-        self.text, self.base, self._slices = text, base, Slices(self.matcher)
+        self.text, self.base, self._dependencies = text, base, RuleDependencies(self.matcher)
         self.layout = {each.clause: each for each in layouts(base)}
         self.layouts: dict[str, list[Layout]] = {}
         for each in self.layout.values():
@@ -107,7 +107,7 @@ class PatternRules:
         self._answers |= answers
         self._wrong |= wrong
         self.wrong = frozenset[Example]().union(*self._wrong.values())
-        self.near: dict[Example, list[tuple[Layout, Way]]] = {}
+        self.near: dict[Example, list[tuple[Layout, PatternNearProof]]] = {}
         self.inducer.forget()
 
     def finished(self) -> str:
@@ -136,7 +136,7 @@ class PatternRules:
         return tables, answers, wrong
 
     def trial(self, edits: Edits) -> Trial:
-        _, _, wrong = self._outcome(self._slices.after(edits))
+        _, _, wrong = self._outcome(self._dependencies.after(edits))
         fixes = (self._wrong[slot] - now for slot, now in wrong.items())
         breaks = (now - self._wrong[slot] for slot, now in wrong.items())
         return Trial(frozenset[Example]().union(*fixes), frozenset[Example]().union(*breaks))
@@ -148,7 +148,7 @@ class PatternRules:
         return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
     def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
-        aligner = Aligner(self.layouts, self.probes)
+        prover = PatternNearProver(self.layouts, self.probes)
         budget = 1 + (len(examples) <= MOST_FOR_PAIRS)
         for example in filter(self.tags.places, examples):
             found: dict[Blame, None] = {}
@@ -157,29 +157,31 @@ class PatternRules:
                 if example.positive and name in self.stubs:
                     found[Fault(self.stubs[name], True, example),] = None
                 for layout in self.layouts.get(name, ()):
-                    found |= dict.fromkeys(self._blames(aligner, layout, example, budget))
+                    found |= dict.fromkeys(self._blames(prover, layout, example, budget))
             yield from found
 
     def _blames(
-        self, aligner: Aligner, layout: Layout, example: Example, budget: int
+        self, prover: PatternNearProver, layout: Layout, example: Example, budget: int
     ) -> Iterator[Blame]:
         budget *= example.positive
         if example.positive:
             yield (Fault(layout.clause, True, example),)
         for extent in self.extents(example)[:MOST_PLACES]:
-            for way in islice(aligner.ways(layout, example.slot, *extent, budget), MOST_WAYS):
+            for proof in islice(
+                prover.near_proofs(layout, example.slot, *extent, budget), MOST_NEAR_PROOFS
+            ):
                 if not example.positive:
                     yield (Fault(layout.clause, False, example, (), extent),)
-                    yield from ((f,) for f in self._used(aligner, way, example, 0))
-                elif len(relaxed := way.relaxed) == 1:
-                    self.near[example].append((layout, way))
-                    yield from ((f,) for f in self._failed(aligner, relaxed[0], example, 0))
+                    yield from ((f,) for f in self._used(prover, proof, example, 0))
+                elif len(relaxed := proof.relaxed) == 1:
+                    self.near[example].append((layout, proof))
+                    yield from ((f,) for f in self._failed(prover, relaxed[0], example, 0))
                 elif relaxed:
                     yield tuple(
                         self._fault(step, True, example) for step in sorted(relaxed, key=_place)
                     )
                 else:
-                    yield from ((f,) for f in self._checks(way, True, example))
+                    yield from ((f,) for f in self._checks(proof, True, example))
 
     def _fault(self, step: Step, generalise: bool, example: Example) -> Fault:
         length, atom = step.end - step.start, step.atom
@@ -195,32 +197,36 @@ class PatternRules:
             yield from (Fault(inner, generalise, example, (), extent) for extent in extents)
 
     def _failed(
-        self, aligner: Aligner, step: Step, example: Example, depth: int
+        self, prover: PatternNearProver, step: Step, example: Example, depth: int
     ) -> Iterator[Fault]:
         yield self._fault(step, True, example)
         yield from self._inner(step, True, example)
         if step.atom.kind == "intermediate" and depth < DEEPEST and step.start < step.end:
-            for way in aligner.inside(step.atom.calls, step.start, step.end, 1):
-                for inner in way.relaxed:
-                    yield from self._failed(aligner, inner, example, depth + 1)
-                yield from () if way.relaxed else self._checks(way, True, example)
+            for proof in prover.inside(step.atom.calls, step.start, step.end, 1):
+                for inner in proof.relaxed:
+                    yield from self._failed(prover, inner, example, depth + 1)
+                yield from () if proof.relaxed else self._checks(proof, True, example)
 
-    def _used(self, aligner: Aligner, way: Way, example: Example, depth: int) -> Iterator[Fault]:
-        yield from self._checks(way, False, example)
-        for step in way.steps:
+    def _used(
+        self, prover: PatternNearProver, proof: PatternNearProof, example: Example, depth: int
+    ) -> Iterator[Fault]:
+        yield from self._checks(proof, False, example)
+        for step in proof.steps:
             yield self._fault(step, False, example)
             yield from self._inner(step, False, example)
             if step.atom.kind == "intermediate" and depth < DEEPEST:
-                for inner in aligner.inside(step.atom.calls, step.start, step.end, 0):
+                for inner in prover.inside(step.atom.calls, step.start, step.end, 0):
                     clause = inner.steps[0].atom.clause
                     yield Fault(clause, False, example, (), (step.start, step.end))
-                    yield from self._used(aligner, inner, example, depth + 1)
+                    yield from self._used(prover, inner, example, depth + 1)
 
-    def _checks(self, way: Way, generalise: bool, example: Example) -> Iterator[Fault]:
-        """The constraints of the rules on a way, with the lengths and numbers that they met."""
-        for clause in dict.fromkeys(step.atom.clause for step in way.steps):
+    def _checks(
+        self, proof: PatternNearProof, generalise: bool, example: Example
+    ) -> Iterator[Fault]:
+        """The constraints of the rules in a proof, with the lengths and numbers that they met."""
+        for clause in dict.fromkeys(step.atom.clause for step in proof.steps):
             layout = self.layout[clause]
-            own = {step.atom: step for step in way.steps if step.atom.clause is clause}
+            own = {step.atom: step for step in proof.steps if step.atom.clause is clause}
             for check in layout.checks:
                 names = (n.value for n in check.node.walk() if n.value in layout.bound)
                 for first, last in (layout.bound[name] for name in names):

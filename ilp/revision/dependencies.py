@@ -20,7 +20,7 @@ def defines(statement: Statement) -> str:
     return node.value if node.kind in ("class", "setting") else ""
 
 
-class Slices:
+class RuleDependencies:
     def __init__(self, matcher: Matcher) -> None:
         self.matcher, self.base = matcher, matcher.rules
         self._uses: nx.DiGraph[str] = nx.DiGraph()
