@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from case_frames.conversion import check_target, file_names
+from case_frames.conversion import file_names
 from case_frames.formats.html_pages import page_slots
 from case_frames.formats.markup import OUTLINE_PREFIX
 from case_frames.formats.reading import File, Reading
@@ -23,7 +23,8 @@ from case_frames.repair_tags import Fault, scan
 from case_frames.repair_tree import as_xml, make_legal
 from prolog.errors import SortalError, check_choice
 from prolog.files import FilePath
-from prolog.output_files import replacing
+from prolog.output_files import replacing, replacing_files
+from prolog.output_guard import Kind, guarded
 from prolog.progress import track
 
 if TYPE_CHECKING:
@@ -55,10 +56,11 @@ def repair(
     format: str | None = None,
     slots: Iterable[str] = (),
     linguistic: bool = False,
+    force: bool = False,
 ) -> "DataFrame":
     """Write a file or a folder as well-formed XML. One row for each fault that was repaired.
 
-    `out` is a file for a file, and a new or empty folder for a folder. Without it, nothing is
+    `out` is a file for a file, and a folder for a folder. Without it, nothing is
     written. `linguistic` merges in paragraphs, lines, sentences, phrases and tokens.
     """
     from pandas import DataFrame
@@ -70,15 +72,15 @@ def repair(
             rows.extend((file.id, *fault) for fault in file.faults)
             yield file
 
-    if out is not None and Path(source).is_dir():
-        _write_folder(noting(), source, out)
-    elif out is not None and Path(out).resolve() == Path(source).resolve():
-        raise SortalError("this output is also the input", out, remedy="Write somewhere else.")
-    else:
-        for file in noting():
-            if out is not None:
-                with replacing(out) as scratch:
-                    scratch.write_bytes(file.content)
+    kind = Kind("XML", folder=Path(source).is_dir())
+    with guarded(out, kind, source, force=force):
+        if out is not None and kind.folder:
+            _write_folder(noting(), out)
+        else:
+            for file in noting():
+                if out is not None:
+                    with replacing(out) as scratch:
+                        scratch.write_bytes(file.content)
     return DataFrame(rows, columns=["document", *Fault._fields])
 
 
@@ -172,20 +174,13 @@ def _repaired_file(file: File, format: str, slots: set[str], linguistic: bool) -
     return RepairedFile(file.id, xml.encode(), faults)
 
 
-def _write_folder(files: Iterable[RepairedFile], source: FilePath, out: FilePath) -> None:
+def _write_folder(files: Iterable[RepairedFile], out: FilePath) -> None:
     """All or nothing. Names are settled last, when it is known which of them collide."""
-    target = Path(out).resolve()
-    try:
-        check_target(source, target, out, is_file=False)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
-            ids = []
-            for number, file in enumerate(files):
-                Path(scratch, str(number)).write_bytes(file.content)
-                ids.append(file.id)
-            for number, name in enumerate(file_names(ids, (".xml", ".xhtml", ".xmi"))):
-                (path := Path(scratch, "all", name)).parent.mkdir(parents=True, exist_ok=True)
-                Path(scratch, str(number)).replace(path)
-            Path(scratch, "all").replace(target)
-    except OSError as error:
-        raise SortalError(f"cannot be written: {error.strerror}", out) from error
+    with replacing_files(out) as draft, tempfile.TemporaryDirectory(dir=draft) as scratch:
+        ids = []
+        for number, file in enumerate(files):
+            Path(scratch, str(number)).write_bytes(file.content)
+            ids.append(file.id)
+        for number, name in enumerate(file_names(ids, (".xml", ".xhtml", ".xmi"))):
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            Path(scratch, str(number)).replace(draft / name)

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import tempfile
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,7 @@ from uuid import uuid4
 
 from prolog.errors import SortalError
 from prolog.files import _MARKS, FilePath, _decoded, _read_bytes
+from prolog.output_guard import Kind, approve, lines_of, seal
 
 _DURABLE = ContextVar("durable", default=False)
 
@@ -32,6 +34,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
+            approve(scratch, target)
             _flush(scratch, os.O_RDWR)
             if target.exists():
                 shutil.copymode(target, scratch)
@@ -43,6 +46,32 @@ def replacing(path: FilePath) -> Iterator[Path]:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise SortalError(f"cannot be written: {error.strerror}", path) from error
+
+
+@contextmanager
+def replacing_files(folder: FilePath) -> Iterator[Path]:
+    """A scratch folder, whose files move to `folder` if the block ends without an error."""
+    target = Path(folder).resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
+            (draft := Path(scratch, target.name)).mkdir()
+            yield draft
+            approve(draft, target)
+            if not target.exists():
+                draft.replace(target)
+            for file in [path for path in draft.rglob("*") if path.is_file()]:
+                place = target / file.relative_to(draft)
+                place.parent.mkdir(parents=True, exist_ok=True)
+                file.replace(place)
+    except OSError as error:
+        raise SortalError(f"cannot be written: {error.strerror}", folder) from error
+
+
+def append_seal(path: Path, kind: Kind, comment: str = "% {}") -> None:
+    line = seal(lines_of(path), kind, comment)
+    with path.open("a", encoding="utf-8", newline="\n") as file:
+        file.write(line)
 
 
 @contextmanager

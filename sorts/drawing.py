@@ -1,16 +1,19 @@
 """A picture of part of a hierarchy, with general sorts on the left."""
 
+import re
 import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prolog.errors import SortalError
 from prolog.files import FilePath
-from prolog.output_files import replacing
+from prolog.output_files import append_seal, replacing
+from prolog.output_guard import Kind, is_sealed, lines_of
 from sorts.parts import Part
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
     from sorts.layout import Place
 
@@ -23,6 +26,18 @@ FORMATS: dict[str, dict[str, None]] = {
 }
 LABEL_COLUMNS, LABEL_LINES = 36, 2
 CHARACTER, GAP, ROW = 0.076, 0.4, 0.42  # Inches, for a monospaced font of 9 points.
+
+
+def picture_kind(name: str) -> Kind:
+    """PNG and PDF name their creator, which an editor changes. XML is sealed."""
+    creator = re.compile(rb"(?:tEXtCreator\0|/Creator \()Sortal " + name.encode())
+    return Kind(
+        name,
+        lambda path: bool(creator.search(path.read_bytes())) or is_sealed(lines_of(path), name),
+    )
+
+
+DRAWING = picture_kind("drawing")
 
 
 def draw(part: Part, path: FilePath) -> None:
@@ -58,8 +73,17 @@ def draw(part: Part, path: FilePath) -> None:
         _draw_link(axes, boxes[parent], lane, boxes[child])
     for sort, box in boxes.items():
         _draw_box(axes, box, labels[sort], "#ffe9a8" if sort in part.focus else "white")
-    with replacing(path) as scratch, rc_context({"svg.hashsalt": "sorts"}):
-        figure.savefig(scratch, format=kind, dpi=120, metadata=FORMATS[kind])
+    with rc_context({"svg.hashsalt": "sorts"}):
+        save_figure(figure, path, DRAWING, 120)
+
+
+def save_figure(figure: "Figure", path: FilePath, kind: Kind, dpi: float) -> None:
+    format = Path(path).suffix.lower().removeprefix(".")
+    metadata = FORMATS[format] | {"Creator": f"Sortal {kind.name}"}
+    with replacing(path) as scratch:
+        figure.savefig(scratch, format=format, dpi=dpi, metadata=metadata)
+        if format == "svg":
+            append_seal(scratch, kind, "<!-- {} -->")
 
 
 def _draw_link(axes: "Axes", parent: "Place", lane: float, child: "Place") -> None:

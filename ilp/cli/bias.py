@@ -6,9 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import ilp
-from ilp.cli.options import Plugins, check_out, load_plugins
+from ilp.cli.options import Force, Plugins, load_plugins
 from ilp.cli.revise import BiasFile, Rules
 from ilp.cli.tables import print_table, printable
+from prolog.output_guard import guarded
 
 
 def bias(
@@ -22,11 +23,16 @@ def bias(
     ] = None,
     draw: Annotated[Path | None, Option(help="Draw the rule graph: .png, .svg or .pdf.")] = None,
     plugin: Plugins = None,
+    force: Force = False,
 ) -> None:
     """List the elements of rules, or show an element's bias table and where each cell is from."""
-    check_out(draw, rules, bias)
+    from sorts.drawing import DRAWING
+
     load_plugins(plugin)
-    with ilp.reviser(rules, task, bias=bias) as session:
+    with (
+        guarded(draw, DRAWING, rules, bias, force=force),
+        ilp.reviser(rules, task, bias=bias) as session,
+    ):
         if draw:
             session.graph.draw(draw)
         for each in session.select(element) if element else ():

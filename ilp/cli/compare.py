@@ -10,6 +10,7 @@ import ilp
 from ilp.cli.options import (
     Background,
     Facts,
+    Force,
     Format,
     Jobs,
     Rules,
@@ -45,6 +46,7 @@ def compare(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Run learners on a corpus, and table their F1, rules, features and time."""
     from ilp.studies.tables import decimals
@@ -60,6 +62,7 @@ def compare(
         jobs=jobs,
         scheduler=scheduler,
         seed=seed,
+        force=force,
         sorts=sorts,
         valency=valency,
         background=background,

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 import ilp
-from ilp.cli.options import Jobs, Scheduler
+from ilp.cli.options import Force, Jobs, Scheduler
 from ilp.cli.reporting import SKIPPED
 from ilp.cli.tables import print_table
 
@@ -24,6 +24,7 @@ def experiment(
     scheduler: Scheduler = None,
     retry: Annotated[bool, Option("--retry", help="Run the recorded failures again.")] = False,
     check: Annotated[bool, Option("--check", help="Check the plan, and run nothing.")] = False,
+    force: Force = False,
 ) -> None:
     """Run learners on tasks or corpora, and compare them."""
     from ilp.studies.manifests import load_plan
@@ -35,7 +36,9 @@ def experiment(
     if check:
         print(f"The plan is sound, and has {len(load_plan(plan, paths).runs)} runs.")
         return
-    result = ilp.experiment(plan, out=out, paths=paths, jobs=jobs, scheduler=scheduler, retry=retry)
+    result = ilp.experiment(
+        plan, out=out, paths=paths, jobs=jobs, scheduler=scheduler, retry=retry, force=force
+    )
     print_table(result.summary, decimals)
     if len(result.comparisons):
         print()

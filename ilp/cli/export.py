@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import ilp
-from ilp.cli.options import Format, Seed, Sorts, Valency, check_out
+from ilp.cli.options import Force, Format, Seed, Sorts, Valency
 
 
 def export(
     corpus: Annotated[Path, Argument(help="A tagged document, or a folder of them.")],
     slot: Annotated[str, Option(help="The slot whose fillers are the positive examples.")],
     to: Annotated[Literal["aleph", "popper"], Option(help="The system whose files to write.")],
-    out: Annotated[Path, Option(help="A new or empty folder.")],
+    out: Annotated[Path, Option(help="The folder for the task.")],
     evidence: Annotated[str, Option(help="The facts: tokens, frames as well, or sorts too.")] = (
         "sorts"
     ),
@@ -24,8 +24,8 @@ def export(
     valency: Valency = None,
     format: Format = None,
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Write one slot of a tagged corpus as an Aleph or Popper task."""
-    check_out(None if out.is_file() else out / "task", corpus)
     options = {"evidence": evidence, "negatives": negatives, "sorts": sorts, "valency": valency}
-    print(ilp.export(corpus, slot, to, out, **options, format=format, seed=seed))
+    print(ilp.export(corpus, slot, to, out, **options, format=format, seed=seed, force=force))

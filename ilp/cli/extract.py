@@ -9,13 +9,13 @@ import ilp
 from ilp.cli.options import (
     Documents,
     Facts,
+    Force,
     Format,
     Jobs,
     Model,
     Plugins,
     Replace,
     Scheduler,
-    check_out,
     load_plugins,
 )
 from ilp.cli.reporting import report_written, tidy_on_termination
@@ -37,10 +37,10 @@ def extract(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     replace: Replace = False,
+    force: Force = False,
 ) -> None:
     """Fill a model's slots from documents."""
     load_plugins(plugin)
-    check_out(out, model, documents, facts, *plugin or ())
     written = ilp.extract_to(
         model,
         documents,
@@ -51,5 +51,6 @@ def extract(
         jobs=jobs,
         scheduler=scheduler,
         replace=replace,
+        force=force,
     )
     report_written(f"{written.rows} fills", out, written.unchanged)

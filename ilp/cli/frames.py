@@ -11,6 +11,7 @@ import ilp
 from ilp.cli.options import (
     Documents,
     Facts,
+    Force,
     Format,
     Jobs,
     Plugins,
@@ -18,7 +19,6 @@ from ilp.cli.options import (
     Scheduler,
     Sorts,
     Valency,
-    check_out,
     load_plugins,
 )
 from ilp.cli.reporting import report_written, tidy_on_termination
@@ -42,10 +42,10 @@ def frames(
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     replace: Replace = False,
+    force: Force = False,
 ) -> None:
     """Show the case frames of documents, or write them as Prolog facts."""
     load_plugins(plugin)
-    check_out(out, documents, model, sorts, valency, facts, *plugin or ())
     if out is None and model is None:
         _show(documents, sorts, valency, format, jobs, scheduler)
         return
@@ -60,6 +60,7 @@ def frames(
         jobs=jobs,
         scheduler=scheduler,
         replace=replace,
+        force=force,
     )
     if out is not None:
         report_written(f"{written.rows} frames and their facts", out, written.unchanged)

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import ilp
-from ilp.cli.options import Seed, Target, WordNet, check_out
+from ilp.cli.options import Force, Seed, Target, WordNet, task_file
 from ilp.cli.startup import start_lean
 from ilp.cli.tables import print_table
-from prolog.errors import SortalError
+from prolog.output_guard import guarded
 from prolog.printing import format_clause, format_term
 from prolog.terms import Clause
 
@@ -49,10 +49,13 @@ def induce(
     target: Target = None,
     wordnet: WordNet = False,
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Learn a Prolog theory from an Aleph, Popper or FOIL task."""
     began = time.monotonic()
     start_lean()
+    from ilp.induction.theories import THEORY
+
     limits: dict[str, Any] = {
         "max_body": max_body, "max_variables": max_variables, "max_clauses": max_clauses,
         "depth": depth, "noise": noise, "min_positives": min_positives,
@@ -60,8 +63,10 @@ def induce(
     }  # fmt: skip
     options: dict[str, Any] = {"strategy": strategy, "start": start, "inferences": inferences}
     options |= limits
-    with ilp.read_task(task, wordnet=wordnet, target=target) as read:
-        _check_out(out, read, start)
+    with (
+        guarded(out, THEORY, start, task_file(task, out), force=force),
+        ilp.read_task(task, wordnet=wordnet, target=target) as read,
+    ):
         if check is not None:
             return _print_check(read, check, limits)
         if folds is not None:
@@ -76,18 +81,6 @@ def induce(
             theory.save(out)
         _print_theory(theory)
         return _print_test(read, theory)
-
-
-def _check_out(out: Path | None, task: "Task", start: Path | None) -> None:
-    """A theory may go in the task's folder, but not over one of its files."""
-    from ilp.tasks.reading import named_like_a_task_file
-
-    check_out(out, start, task.source)
-    if out is None or task.source is None or out.resolve().parent != task.source.resolve().parent:
-        return
-    foreign = out.exists() and not out.read_bytes().startswith(b"% A theory of ")
-    if foreign or named_like_a_task_file(out):
-        raise SortalError("this may be a file of the task", out, remedy="Write somewhere else.")
 
 
 class _Progress:

@@ -11,6 +11,7 @@ import ilp
 from ilp.cli.options import (
     Background,
     Facts,
+    Force,
     Format,
     Plugins,
     Rules,
@@ -18,11 +19,11 @@ from ilp.cli.options import (
     Slots,
     Sorts,
     Valency,
-    check_out,
     listed,
     load_plugins,
 )
 from ilp.cli.verifying import ask
+from prolog.output_guard import MODEL, guarded
 
 if TYPE_CHECKING:
     pass
@@ -84,13 +85,16 @@ def learn(
     plugin: Plugins = None,
     format: Format = None,
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Learn rules, or train a tagger, from tagged documents."""
     from ilp.tagging.storing import holds_tagger
 
     load_plugins(plugin)
-    check_out(out, corpus, sorts, valency, rules, schema, facts, *background or (), *plugin or ())
-    check_out(out, None if start and holds_tagger(start) else start)
+    first: Any = start
+    if start and holds_tagger(start) and out.exists() and out.samefile(start):
+        first, force = ilp.load_model(start), True  # A tagger is trained further in place.
+    inputs = corpus, first, sorts, valency, rules, schema, facts, *(background or ())
     given: dict[str, Any] = {
         "learner": learner,
         "strategy": strategy,
@@ -100,7 +104,8 @@ def learn(
         "passes": passes,
         "incremental": incremental or None,
     }
-    model = (partial(ilp.learn_more, start) if start else ilp.learn)(
+    learning = partial(
+        partial(ilp.learn_more, first) if first else ilp.learn,
         corpus,
         slots=listed(slots) if slots else None,
         sorts=sorts,
@@ -120,6 +125,8 @@ def learn(
         recall=recall,
         **{name: value for name, value in given.items() if value is not None},
     )
-    model.save(out)
+    with guarded(out, MODEL, *inputs, force=force):
+        model = learning()
+        model.save(out)
     print(model.listing(show), end="")
     print(f"Wrote {model.summary()} to {out}", file=sys.stderr)

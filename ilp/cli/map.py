@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from ilp.cli.options import check_out, listed
+from ilp.cli.options import Force, listed
 from ilp.cli.reporting import report_written
 from ilp.cli.tables import print_table, printable
 from prolog.errors import SortalError, warn
+from prolog.output_guard import guarded
 
 if TYPE_CHECKING:
     from ilp.maps.events import EventMap
@@ -43,6 +44,7 @@ def map(
         list[str] | None,
         Option(help="List the sentences about an entity instead. Give it twice for a link."),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Map the entities that an event type links."""
     from ilp.maps import drawing, events
@@ -59,19 +61,19 @@ def map(
     elif sentences:
         _print_evidence(extractions, sentences, template, polarity, chosen)
     else:
-        check_out(out, extractions)
         whole = out is not None and drawing.kind_of(out) == "graphml"
-        found = events.event_map(
-            extractions,
-            template,
-            support=support,
-            polarity=polarity,
-            slots=chosen,
-            entity=entity,
-            steps=steps,
-            links=links or (None if whole else events.LINKS),
-        )
-        _show(found, out)
+        with guarded(out, drawing.MAP, extractions, force=force):
+            found = events.event_map(
+                extractions,
+                template,
+                support=support,
+                polarity=polarity,
+                slots=chosen,
+                entity=entity,
+                steps=steps,
+                links=links or (None if whole else events.LINKS),
+            )
+            _show(found, out)
 
 
 def _show(found: "EventMap", out: Path | None) -> None:

@@ -1,11 +1,9 @@
-"""Arguments and options that several commands share, and the check on where they write."""
+"""Arguments and options that several commands share."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
-
-from prolog.errors import SortalError
 
 Model = Annotated[Path, Argument(help="A learned model, or written Prolog or DIAL rules.")]
 Documents = Annotated[Path, Argument(help="A document, or a folder of them.")]
@@ -46,6 +44,10 @@ Replace = Annotated[
     bool,
     Option("--replace", help="Make a .db hold only these documents, whatever else it holds now."),
 ]
+Force = Annotated[
+    bool,
+    Option("--force", help="Replace a file that is not an earlier output. Never an input."),
+]
 Seed = Annotated[int, Option(min=0, help="The same input and seed give the same output.")]
 
 
@@ -61,13 +63,9 @@ def load_plugins(paths: list[Path] | None) -> None:
         load_plugin(path)
 
 
-def check_out(out: Path | None, *inputs: Path | None) -> None:
-    """Refuse, before any long work, an output that would replace an input or become one."""
-    if out is None:
-        return
-    if out.is_dir():
-        raise SortalError("this is a folder", out, remedy="Give --out the name of a file.")
-    for path in filter(None, inputs):
-        if out.resolve().is_relative_to(path.resolve()):
-            relation = f"is inside the input {path}" if path.is_dir() else "is also an input"
-            raise SortalError(f"this output {relation}", out, remedy="Write somewhere else.")
+def task_file(task: Path, out: Path | None) -> Path | None:
+    """`out`, if its name makes it a file of the task. A theory may otherwise go beside them."""
+    from ilp.tasks.reading import named_like_a_task_file
+
+    beside = out and out.resolve().parent == (task if task.is_dir() else task.parent).resolve()
+    return out if out and beside and named_like_a_task_file(out.resolve()) else None

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 import ilp
-from ilp.cli.options import Documents, listed
+from ilp.cli.options import Documents, Force, listed
 from ilp.cli.reporting import report
 from ilp.cli.tables import escaped, print_table
 from prolog.legible import counted
@@ -17,7 +17,7 @@ def repair(
     source: Documents,
     out: Annotated[
         Path | None,
-        Option(help="A file, or a new folder. Without it, a file is printed and a folder checked."),
+        Option(help="A file, or a folder. Without it, a file is printed and a folder checked."),
     ] = None,
     linguistic: Annotated[
         bool, Option("--linguistic", help="Merge in paragraphs, sentences, phrases and tokens.")
@@ -27,12 +27,15 @@ def repair(
     ] = None,
     slots: Annotated[str, Option(help="Names that are slots, even if never closed, as a,b.")] = "",
     details: Annotated[bool, Option(help="List every fault, not one of each kind.")] = False,
+    force: Force = False,
 ) -> None:
     """Turn overlapping or broken markup into well-formed XML with the same text."""
     if out is None and not source.is_dir():
         _print(source, format, listed(slots), linguistic)
         return
-    faults = ilp.repair(source, out, format=format, slots=listed(slots), linguistic=linguistic)
+    faults = ilp.repair(
+        source, out, format=format, slots=listed(slots), linguistic=linguistic, force=force
+    )
     if len(faults) and not details:
         first = {"first in": "document", "line": "line", "detail": "detail"}
         columns = {name: (column, "first") for name, column in first.items()}

@@ -1,5 +1,6 @@
 """Errors, warnings and progress on stderr, and the exit status that follows from them."""
 
+import errno
 import io
 import os
 import signal
@@ -11,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from ilp.cli import INTERRUPTED
 from ilp.cli.tables import escaped
 from prolog.errors import SkippedDocument, SortalError, SortalWarning
 from prolog.progress import listening
@@ -20,8 +22,8 @@ if TYPE_CHECKING:
 
 FAILED = 1
 SKIPPED = 3  # Typer exits with 2 on a wrong command line.
-INTERRUPTED = 130
 SECONDS_BETWEEN_LINES = 5
+_CANNOT_WRITE = errno.EPIPE, errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EBADF
 
 
 def run(command: Callable[[], object]) -> None:
@@ -77,9 +79,13 @@ def _status_of(command: Callable[[], object]) -> int | str | None:
         return stop.code
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in _CANNOT_WRITE or error.filename:
+            raise
         # Python flushes once more on its way out, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if error.errno != errno.EPIPE:
+            report("error", f"the output cannot be written: {error.strerror}")
         return FAILED
     return 0
 

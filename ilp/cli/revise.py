@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import ilp
-from ilp.cli.options import Format, Plugins, check_out, load_plugins
+from ilp.cli.options import Force, Format, Plugins, load_plugins, task_file
 from ilp.cli.reporting import INTERRUPTED
 from ilp.cli.tables import escaped
 from prolog.errors import SortalError
-from prolog.files import files_read, read_text
+from prolog.files import read_text
 from prolog.legible import counted
 from prolog.output_files import write_edited
+from prolog.output_guard import REVISION, guarded
 
 if TYPE_CHECKING:
     from ilp.revision.proposals import Proposal, Revision
@@ -39,28 +40,23 @@ def revise(
     ] = 600,
     plugin: Plugins = None,
     format: Format = None,
+    force: Force = False,
 ) -> None:
     """Make the smallest repairs that the bias allows, and explain each one."""
-    from ilp.tasks.reading import named_like_a_task_file
+    from ilp.tasks.reading import is_task
 
     if out and in_place:
         raise SortalError("--out and --in-place name two outputs", remedy="Give one of them.")
-    _check_output(out, rules, examples, bias)
-    check_out(out, *plugin or ())
     load_plugins(plugin)
-    with files_read() as inputs:
-        session = ilp.reviser(rules, examples, bias=bias, support=support, format=format)
-    with session:
-        check_out(out, *inputs)
-        if out and out.exists() and named_like_a_task_file(out):
-            raise SortalError("this may be a file of a task", out, remedy="Write somewhere else.")
-        if interactive:
-            result = _converse(session)
-        else:
-            result = session.run(incremental=incremental, timeout=timeout)
-    target = rules if in_place else out
-    if target:
-        result.save(target)
+    data = task_file(examples, out) if out and is_task(examples) else examples
+    with guarded(out, REVISION, rules, data, bias, force=force):
+        with ilp.reviser(rules, examples, bias=bias, support=support, format=format) as session:
+            if interactive:
+                result = _converse(session)
+            else:
+                result = session.run(incremental=incremental, timeout=timeout)
+        if target := rules if in_place else out:
+            result.save(target)
     for number, step in enumerate(() if interactive else result.steps, 1):
         _show(f"{number}. {step}\n")
     _summarise(result, target)
@@ -68,16 +64,6 @@ def revise(
         _renumber(bias, result.bias, target, in_place)
     if result.stopped == "interrupt":
         raise Exit(INTERRUPTED)
-
-
-def _check_output(out: Path | None, rules: Path, examples: Path, bias: Path | None) -> None:
-    """A theory may be written beside its task, but not over one of the task's files."""
-    if out and out.resolve() == rules.resolve():
-        raise SortalError("this output is also an input", out, remedy="Use --in-place for that.")
-    from ilp.tasks.reading import is_task, named_like_a_task_file
-
-    beside = out and out.suffix == ".pl" and not named_like_a_task_file(out) and is_task(examples)
-    check_out(out, bias, None if beside and examples.is_dir() else examples)
 
 
 def _renumber(bias: Path, text: str, rules: Path, in_place: bool) -> None:

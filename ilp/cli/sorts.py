@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from ilp.cli.options import Force
 from prolog.errors import SortalError
+from prolog.output_guard import guarded
 
 if TYPE_CHECKING:
     from sorts import Hierarchy
@@ -25,14 +27,17 @@ def sorts(
     width: Annotated[int, Option(min=1, help="The most children or members for a sort.")] = 12,
     draw: Annotated[Path | None, Option(help="Draw to this .png, .svg or .pdf file.")] = None,
     wordnet: Annotated[bool, Option(help="Extend WordNet, or let FILE stand alone.")] = True,
+    force: Force = False,
 ) -> None:
     """Check a sorts file, look up a word, or print or draw part of the hierarchy."""
     import sorts as library
+    from sorts.drawing import DRAWING
 
     if file is None and not wordnet:
         raise SortalError("without WordNet there are no sorts", remedy="Name a .sorts file.")
     base = library.wordnet() if wordnet else library.Hierarchy()
-    hierarchy = library.load_sorts(file, base) if file else base
+    with guarded(draw, DRAWING, file, force=force):
+        hierarchy = library.load_sorts(file, base) if file else base
     focus = list(sort or ())
     if word is not None:
         focus += _print_senses(hierarchy, word)

@@ -133,6 +133,14 @@ def compact(path: FilePath) -> None:
             database.execute("INSERT INTO sortal_compacted VALUES (1)")
 
 
+def is_foreign(path: FilePath) -> bool:
+    """Whether there is a file whose header does not say that it is a store."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return int.from_bytes(file.read(72)[68:]) != APPLICATION_ID
+
+
 def add_tables(database: sqlite3.Connection) -> None:
     for statement in _SCHEMA.read_text(encoding="utf-8").split(";\n\n"):
         database.execute(statement)

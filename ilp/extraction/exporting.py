@@ -20,12 +20,14 @@ from ilp.extraction.model_reading import load_model
 from prolog.errors import SortalError
 from prolog.files import FilePath
 from prolog.legible import legible
-from prolog.output_files import replacing
+from prolog.output_files import append_seal, replacing
+from prolog.output_guard import sealed_kind
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 FACTS_VERSION = 1
+FACTS = sealed_kind("file of facts")
 _OPENING = f"""\
 % Documents as facts, from Sortal.
 
@@ -108,8 +110,10 @@ def written_frames(job: Job, out: FilePath | TextIO) -> Iterator[FrameRow]:
 @contextmanager
 def _opened(out: FilePath | TextIO) -> Iterator[TextIO]:
     if isinstance(out, str | PathLike):
-        with replacing(out) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
-            yield file
+        with replacing(out) as scratch:
+            with scratch.open("w", encoding="utf-8", newline="\n") as file:
+                yield file
+            append_seal(scratch, FACTS)
     else:
         yield out
 

@@ -10,7 +10,8 @@ from ilp.extraction.tagger_model import TaggerModel, parse_tagger_model
 from ilp.tagging import Tagger
 from ilp.tagging.storing import is_tagger
 from prolog.errors import SortalError
-from prolog.files import FilePath, read_text
+from prolog.files import FilePath, note_read, read_text
+from prolog.output_guard import MODEL, sealed
 
 
 def load_model(model: FilePath | Model | Tagger) -> Model:
@@ -20,6 +21,18 @@ def load_model(model: FilePath | Model | Tagger) -> Model:
     if not isinstance(model, str | PathLike):
         return model
     return parse_any_model(read_text(model), str(model))
+
+
+def note_model_read(model: Model) -> None:
+    """Show an output's guard the files that were read earlier, or that only workers will read."""
+    for path in (model.file, *(Path(model.file).parent / name for name in model.imports)):
+        note_read(path)
+    model.prolog_files()
+
+
+def sealed_model(text: str, file: str) -> Model:
+    """A model that was just learned, with the digest that will show whether it is edited."""
+    return parse_any_model(sealed(text, MODEL, "// {}" if is_dial(text, file) else "% {}"), file)
 
 
 def parse_any_model(text: str, file: str) -> Model:

@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,6 +24,7 @@ from ilp.extraction.store import check_database, read_database, write_database
 from prolog.errors import SortalError
 from prolog.files import FilePath, read_text
 from prolog.output_files import replacing
+from prolog.output_guard import Kind, check_writable, lines_of
 from prolog.printing import format_term
 from prolog.reading import read_program
 from prolog.terms import Compound
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _FACT = f"extraction({', '.join(name.title() for name in COLUMNS)})"
+_JSON_VALUE = r'(?:"(?:[^"\\]++|\\.)*+"|[-+.\w]++)'
 _PREAMBLE = f"""\
 % {_FACT}
 :- encoding(utf8).
@@ -45,6 +48,7 @@ extraction_format({FORMAT_VERSION}).
 class _Format(NamedTuple):
     write: Callable[[Iterable[Extraction], FilePath], None]
     read: Callable[[FilePath], Iterable[Extraction]]
+    recognises: Callable[[Path], bool]
     check_existing: Callable[[FilePath], None] = lambda path: None
 
 
@@ -71,14 +75,14 @@ def read_rows(path: FilePath) -> Iterable[Extraction]:
 def check_output(path: FilePath) -> None:
     """Refuse a path that `write_extractions` would refuse. Call this before long work."""
     stored = _format_of(path)
-    target = Path(os.path.realpath(path))
-    folder = next(parent for parent in target.parents if os.path.exists(parent))  # noqa: PTH110
-    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
-        raise SortalError(f"cannot be written: {folder} is not a folder you can write in", path)
-    if os.path.exists(target):  # noqa: PTH110 (Path.exists raises on a name that is too long.)
-        if not target.is_file():
-            raise SortalError("cannot be written: it is not a regular file", path)
+    check_writable(path)
+    if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long.)
         stored.check_existing(path)
+
+
+def extractions_kind(path: FilePath) -> Kind:
+    """Rows have no room for a seal, so a file is known by having nothing but rows as written."""
+    return Kind("extractions", _format_of(path).recognises)
 
 
 def _format_of(path: FilePath) -> _Format:
@@ -138,9 +142,25 @@ def _read_facts(path: FilePath) -> Iterator[Extraction]:
                 raise SortalError("this is not an extraction", path, source.line, remedy)
 
 
+def _is_json_lines(path: Path) -> bool:
+    row = re.compile(r"\{" + ", ".join(rf'"{name}": {_JSON_VALUE}' for name in COLUMNS) + r"\}\n?")
+    return all(row.fullmatch(line) for line in lines_of(path) if line.strip())
+
+
+def _is_csv(path: Path) -> bool:
+    return next(lines_of(path), "").rstrip() == ",".join(COLUMNS)
+
+
+def _is_facts(path: Path) -> bool:
+    lines = lines_of(path)
+    return "".join(islice(lines, _PREAMBLE.count("\n"))) == _PREAMBLE and all(
+        line.startswith("extraction(") and line.endswith(").\n") for line in lines if line.strip()
+    )
+
+
 _FORMATS = {
-    ".jsonl": _Format(_write_json_lines, _read_json_lines),
-    ".csv": _Format(write_csv, read_csv),
-    ".db": _Format(write_database, read_database, check_database),
-    ".pl": _Format(_write_facts, _read_facts),
+    ".jsonl": _Format(_write_json_lines, _read_json_lines, _is_json_lines),
+    ".csv": _Format(write_csv, read_csv, _is_csv),
+    ".db": _Format(write_database, read_database, lambda path: True, check_database),
+    ".pl": _Format(_write_facts, _read_facts, _is_facts),
 }

@@ -7,10 +7,11 @@ from case_frames.readers import Source, read_documents
 from ilp.extraction.annotating import Tagged
 from ilp.extraction.extracting import batches, labels_for
 from ilp.extraction.model import Model
-from ilp.extraction.model_reading import load_model
+from ilp.extraction.model_reading import load_model, note_model_read
 from prolog.errors import SortalError
 from prolog.files import FilePath
-from prolog.output_files import check_new_folder, write_text
+from prolog.output_files import replacing_files, write_text
+from prolog.output_guard import Kind, guarded
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -23,21 +24,23 @@ def rewrite(
     out: FilePath | None = None,
     facts: "Tagged | None" = None,
     format: str | None = None,
+    force: bool = False,
 ) -> "DataFrame":
-    """A row for each document, with its new text. `out` is a new folder to write them to."""
+    """A row for each document, with its new text. `out` is a folder to write them to."""
     from pandas import DataFrame
 
-    if out is not None:
-        check_new_folder(out)
-    model = load_model(rules)
-    rewritten = model.rewriter()
-    read = read_documents(documents, format=format)
-    labels, texts = labels_for(model, facts, read), []
-    for batch in batches(read):
-        texts += rewritten(batch, labels)
-    names = [document.id for document in read]
-    if out is not None:
-        _write(dict(zip(names, texts, strict=True)), Path(out))
+    with guarded(out, Kind("texts", folder=True), rules, documents, facts, force=force):
+        model = load_model(rules)
+        rewritten = model.rewriter()
+        if out is not None and Path(out).exists():
+            note_model_read(model)
+        read = read_documents(documents, format=format)
+        labels, texts = labels_for(model, facts, read), []
+        for batch in batches(read):
+            texts += rewritten(batch, labels)
+        names = [document.id for document in read]
+        if out is not None:
+            _write(dict(zip(names, texts, strict=True)), Path(out))
     return DataFrame({"document": names, "text": texts})
 
 
@@ -45,5 +48,6 @@ def _write(texts: dict[str, str], folder: Path) -> None:
     for name in texts:
         if "\0" in name or folder.resolve() not in (folder / name).resolve().parents:
             raise SortalError(f"the id {name!r} cannot be the name of a file here", folder)
-    for name, text in texts.items():
-        write_text(folder / name, text)
+    with replacing_files(folder) as draft:
+        for name, text in texts.items():
+            write_text(draft / name, text)

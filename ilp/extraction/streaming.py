@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from functools import partial
+from os import PathLike
+from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from case_frames.readers import Source
+from ilp.extraction import connections
 from ilp.extraction.annotating import Tagged
-from ilp.extraction.exporting import is_store, model_or_empty, written_frames
+from ilp.extraction.exporting import FACTS, is_store, model_or_empty, written_frames
 from ilp.extraction.extracting import every_row, rows_of, started
 from ilp.extraction.jobs import Batch, Job, Step
 from ilp.extraction.model import Model
-from ilp.extraction.model_reading import load_model
-from ilp.extraction.outputs import check_output, write_rows
+from ilp.extraction.model_reading import load_model, note_model_read
+from ilp.extraction.outputs import check_output, extractions_kind, write_rows
 from ilp.extraction.results import Result, extraction_results, fact_results
 from ilp.extraction.rows import Extraction
 from ilp.extraction.serialization import fingerprint
@@ -19,6 +22,7 @@ from ilp.extraction.store import Part, Store
 from ilp.extraction.syncing import Sync
 from prolog.digests import digest, software
 from prolog.files import FilePath
+from prolog.output_guard import guarded
 
 _STAGES = {"extractions": "Extracting", "facts": "Analysing"}
 
@@ -41,14 +45,19 @@ def extract_to(
     jobs: int | None = None,
     scheduler: str | None = None,
     replace: bool = False,
+    force: bool = False,
 ) -> Written:
     """Write the rows of `extract` to `out` as they are found, in memory that does not grow.
 
     A .jsonl, .csv or .pl file is replaced once all is done. A .db is brought up to date: only new
     and changed documents are worked on. With `replace`, it keeps no documents from elsewhere.
+    `force` replaces a file that is not earlier extractions, but never an input.
     """
-    check_output(out)
-    with started(load_model(model), documents, facts, format, jobs, scheduler) as job:
+    with (
+        guarded(out, extractions_kind(out), model, documents, facts, force=force),
+        started(load_model(model), documents, facts, format, jobs, scheduler) as job,
+    ):
+        _prepare(out, job.model, force)
         if is_store(out):
             return _update(out, "extractions", job, partial(_extracted, repeats), replace, repeats)
         count = 0
@@ -75,17 +84,32 @@ def frames_to(
     jobs: int | None = None,
     scheduler: str | None = None,
     replace: bool = False,
+    force: bool = False,
 ) -> Written:
     """Write the facts of documents as `extract_to` writes rows: to a .db, or else as Prolog."""
-    store = str(out) if is_store(out) else None
-    if store:
-        check_output(store)
-    with started(
-        model_or_empty(model, sorts, valency), documents, facts, format, jobs, scheduler
-    ) as job:
-        if store:
-            return _update(store, "facts", job, _analysed, replace)
+    path = out if isinstance(out, str | PathLike) else None
+    kind = extractions_kind(path) if path and is_store(path) else FACTS
+    with (
+        guarded(path, kind, model, documents, sorts, valency, facts, force=force),
+        started(
+            model_or_empty(model, sorts, valency), documents, facts, format, jobs, scheduler
+        ) as job,
+    ):
+        if path:
+            _prepare(path, job.model, force)
+        if path and is_store(path):
+            return _update(path, "facts", job, _analysed, replace)
         return Written(sum(1 for _ in written_frames(job, out)), job.done)
+
+
+def _prepare(out: FilePath, model: Model, force: bool) -> None:
+    if not Path(out).exists():
+        return
+    note_model_read(model)
+    if is_store(out):
+        if force and connections.is_foreign(out):
+            connections.create(out)
+        check_output(out)
 
 
 def _update(

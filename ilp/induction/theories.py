@@ -9,8 +9,11 @@ from ilp.tasks.judging import Verdict
 from ilp.tasks.task import Task
 from prolog.files import FilePath, read_text
 from prolog.output_files import write_text
+from prolog.output_guard import sealed, sealed_kind, unsealed
 from prolog.printing import format_clause, format_indicator
 from prolog.terms import Clause, Compound, subterms
+
+THEORY = sealed_kind("theory")
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Theory:
     notes: tuple[str, ...] = field(default=(), repr=False)
 
     def save(self, path: FilePath) -> None:
-        write_text(path, self.text)
+        write_text(path, sealed(self.text, THEORY))
 
     def __str__(self) -> str:
         return "\n".join(map(format_clause, self.clauses))
@@ -40,7 +43,7 @@ def summary(verdict: Verdict) -> str:
 
 def starting_text(task: Task, file: FilePath | None) -> str:
     """A starting theory, without what `theory_text` wrote around its clauses and will again."""
-    text = read_text(file) if file else ""
+    text = unsealed(read_text(file)) if file else ""
     if task.hierarchy is not None:
         text = text.replace(isa_block(task.hierarchy), "")
     target = re.escape(format_indicator(*task.target))

@@ -25,6 +25,7 @@ from ilp.tagging.tagger import Tagger
 from prolog.digests import digest
 from prolog.errors import SortalError, check_choice, warn
 from prolog.files import FilePath
+from prolog.output_guard import check_apart
 from prolog.progress import listening
 
 if TYPE_CHECKING:
@@ -52,8 +53,9 @@ def annotator(
     """
     whole = Path(out).resolve() if Path(out).name in ("", "..") else Path(out)
     model = Path(f"{whole}.tagger") if model is None else Path(model)
-    given = [documents] if isinstance(documents, str | os.PathLike) else []
-    _check_apart([Path(path) for path in (*given, out, model)])
+    for one, other in permutations((model, Path(out), documents), 2):
+        if isinstance(one, str | os.PathLike):
+            check_apart(one, other, remedy="Keep the documents, --out and --model apart.")
     asked = [checked_name(slot) for slot in slots]
     corpus, file = Corpus(Path(out)), ModelFile(model)
     tagger = _tagger(file, Knowledge().extended(sorts, valency))
@@ -227,14 +229,6 @@ def _tagger(file: ModelFile, knowledge: Knowledge) -> Tagger:
             remedy = "Name a new --model, which will learn from the reviewed documents."
             raise SortalError(f"this tagger has learned without {name}", file.path, remedy=remedy)
     return tagger
-
-
-def _check_apart(paths: Sequence[Path]) -> None:
-    """Whatever lies inside a corpus is read as one of its documents."""
-    for inner, outer in permutations(paths[::-1], 2):
-        if inner.resolve().is_relative_to(outer.resolve()):
-            remedy = "Keep the documents, --out and --model apart."
-            raise SortalError(f"this is {outer}, or inside it", inner, remedy=remedy)
 
 
 def _with_free_ids(documents: Iterable[Document], corpus: Corpus) -> Iterator[Document]:

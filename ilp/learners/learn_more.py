@@ -9,12 +9,13 @@ from ilp.extraction.annotating import training_labels
 from ilp.extraction.extracting import extractions, labels_for
 from ilp.extraction.judge import Judge
 from ilp.extraction.model import Model
-from ilp.extraction.model_reading import load_model, parse_any_model
+from ilp.extraction.model_reading import load_model, sealed_model
 from ilp.learners.learning import learn
 from ilp.learners.taking import addition
 from ilp.learners.winnow import WINNOW, train_further
 from prolog.errors import SortalError, warn
 from prolog.files import FilePath
+from prolog.output_guard import unsealed
 
 
 def learn_more(
@@ -51,7 +52,7 @@ def _with_more_rules(
         labels_for(model, None, documents)  # Which refuses a model that needs them.
     else:  # Cross-fitted once, on all the documents, and not again for each slot.
         options["facts"] = [Document(d.id, d.text, tuple(labels.get(d.id, ()))) for d in documents]
-    found, text = extractions(model, documents, False, labels), model.text
+    found, text = extractions(model, documents, False, labels), unsealed(model.text)
     for slot in names:
         missed = Judge(documents, [slot], model.single_slots).verdicts(found).missed
         unfinished = {label.document for label in missed if label.start >= 0}
@@ -63,7 +64,7 @@ def _with_more_rules(
         rules = learned.rules()
         chosen = list(dict.fromkeys(rules["rule"][rules["slot"] == slot]))
         text += addition(learned, chosen, text, model.file)[0]
-    return parse_any_model(text, model.file)
+    return sealed_model(text, model.file)
 
 
 def _is_tagged(document: Document, slot: str) -> bool:

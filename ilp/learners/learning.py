@@ -11,7 +11,7 @@ from ilp.extraction.application import INFERENCES
 from ilp.extraction.background import read_background
 from ilp.extraction.bias import ANNOTATION_MODES, EVIDENCE, FRAME_MODES, TOKEN_MODES
 from ilp.extraction.model import Model
-from ilp.extraction.model_reading import parse_any_model
+from ilp.extraction.model_reading import sealed_model
 from ilp.extraction.rule_set import DEFAULT_TEMPLATE
 from ilp.induction.database import Database
 from ilp.learners.bwi import bwi
@@ -116,7 +116,7 @@ def learn(
             needs_facts=facts is not None,
             clauses=clauses,
         )
-        return parse_any_model((fex or LEARNERS[learner])(training), "<model>")
+        return sealed_model((fex or LEARNERS[learner])(training), "<model>")
 
 
 def _check_clauses(clauses: int | None, learner: str) -> None:

@@ -9,8 +9,8 @@ from ilp.maps.layout import INK, LINE_SPACING, MARGIN, MOST_LINKS, Box, stroke, 
 from prolog.errors import SortalError, warn
 from prolog.files import FilePath
 from prolog.legible import counted
-from prolog.output_files import replacing
-from sorts.drawing import FORMATS
+from prolog.output_files import append_seal, replacing
+from sorts.drawing import FORMATS, picture_kind, save_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ilp.maps.events import EventMap
 
 KINDS = (*FORMATS, "graphml")
+MAP = picture_kind("map")
 GRAPHML_VERSION = 1
 _HEADING, _LEGEND, _NARROWEST = 64.0, 40.0, 520.0
 _MUTED = "#5b6876"
@@ -37,7 +38,7 @@ def save(found: "EventMap", path: FilePath) -> None:
         return
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        _draw(found, path, kind)
+        _draw(found, path)
     if kind != "svg" and any("missing from" in str(each.message) for each in caught):
         warn("the font lacks some letters of these names, which a .svg file would keep", path)
 
@@ -57,9 +58,10 @@ def _write_graph(found: "EventMap", path: FilePath) -> None:
         graph.add_node(text(box.entity), x=box.x, y=box.y)
     with replacing(path) as scratch:
         nx.write_graphml_xml(graph, scratch, named_key_ids=True)
+        append_seal(scratch, MAP, "<!-- {} -->")
 
 
-def _draw(found: "EventMap", path: FilePath, kind: str) -> None:
+def _draw(found: "EventMap", path: FilePath) -> None:
     """One unit of the layout is one point."""
     from matplotlib import style
     from matplotlib.figure import Figure
@@ -81,8 +83,7 @@ def _draw(found: "EventMap", path: FilePath, kind: str) -> None:
         axes.set(xlim=(0, width), ylim=(layout.height + _LEGEND, -_HEADING))
         figure.set_size_inches(width / 72, (layout.height + _HEADING + _LEGEND) / 72)
         dots = 72 * min(2, 5000 / max(width, layout.height))
-        with replacing(path) as scratch:
-            figure.savefig(scratch, format=kind, dpi=dots, metadata=FORMATS[kind])
+        save_figure(figure, path, MAP, dots)
 
 
 def _legend(axes: "Axes", found: "EventMap", y: float) -> float:

@@ -5,11 +5,13 @@ import re
 import runpy
 from collections.abc import Callable, Iterator, Mapping
 from functools import wraps
+from pathlib import Path
 from typing import TypeVar
 
 from ilp.patterns.tree import Node
 from prolog.errors import SortalError
 from prolog.files import FilePath
+from prolog.output_guard import PLUGINS
 from prolog.sandbox import sandbox_folder
 from prolog.terms import Term
 
@@ -41,6 +43,7 @@ def load_plugin(path: FilePath) -> None:
     """Run a Python file, which registers conditions and actions."""
     if sandbox_folder():
         raise SortalError("the sandbox does not allow plug-ins to be loaded", path)
+    PLUGINS.add(Path(path).absolute())
     try:
         runpy.run_path(str(path))
     except Exception as error:

@@ -13,6 +13,7 @@ from ilp.revision.elements import Edits, Element, Example
 from prolog.errors import warn
 from prolog.files import FilePath
 from prolog.output_files import Unencodable, write_edited, write_text
+from prolog.output_guard import REVISION, sealed
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -105,11 +106,19 @@ class Revision:
         return diff(self.original, self.text, self.file)
 
     def save(self, path: FilePath) -> None:
-        """In the encoding and line ends of the rule file, or in UTF-8 if an edit needs that."""
+        """In the encoding and line ends of the rule file, or in UTF-8 if an edit needs that.
+
+        A copy is sealed as Sortal's output. The rule file itself stays the user's.
+        """
+        from ilp.extraction.pattern_model import is_dial
+
+        text = self.text
+        if Path(path).resolve() != Path(self.file).resolve():
+            text = sealed(text, REVISION, "// {}" if is_dial(text, self.file) else "% {}")
         try:
-            write_edited(path, self.text, self.file)
+            write_edited(path, text, self.file)
         except Unencodable as error:
-            write_text(path, self.text)
+            write_text(path, text)
             warn(f"{error.cause}, so the revised rules are saved as UTF-8", self.file)
 
     def table(self) -> "DataFrame":

@@ -33,6 +33,7 @@ def compare(
     jobs: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,
+    force: bool = False,
     **settings: Any,
 ) -> pd.DataFrame:
     """A row for each learner, with means over `splits` random splits, or its scores on `test`.
@@ -62,7 +63,7 @@ def compare(
     text = "".join(f"{key} = {_toml(value)}\n" for key, value in plan.items() if value is not None)
     checked = read_plan(PlanFile(text, None, Path.cwd(), {}))
     with TemporaryDirectory(prefix="sortal-") as scratch:
-        runs = run_plan(checked, Path(out or scratch), jobs, scheduler).runs
+        runs = run_plan(checked, Path(out or scratch), jobs, scheduler, force=force).runs
     rows = [_row(group, out) for _, group in runs.groupby("learner", sort=False)]
     return pd.DataFrame(rows)
 

@@ -16,7 +16,8 @@ from ilp.tasks.writing import write_task
 from prolog.errors import SortalError, check_choice
 from prolog.files import FilePath
 from prolog.interning import Ids, Tables
-from prolog.output_files import check_new_folder
+from prolog.output_files import replacing_files
+from prolog.output_guard import Kind, guarded
 from prolog.terms import Compound
 
 SORTED_TYPES = ("span", "token", "word", "mention", "event")
@@ -78,9 +79,14 @@ def _background(tables: Tables, modes: list[Mode]) -> tuple[Program, list[Mode]]
     return program, [one for one in modes if one.goal.indicator in used or one.is_threshold]
 
 
-def export(corpus: Source, slot: str, to: str, out: FilePath, **options: object) -> Path:
+def export(
+    corpus: Source, slot: str, to: str, out: FilePath, *, force: bool = False, **options: object
+) -> Path:
     """Write `corpus_task` in the dialect `to`, and return the path to give to that system."""
     check_choice("dialect", to, ("aleph", "popper"))
-    check_new_folder(out)
-    with corpus_task(corpus, slot, **options) as task:  # type: ignore[arg-type]
-        return write_task(task, Path(out), to)
+    with (
+        guarded(out, Kind("task", folder=True), corpus, force=force),
+        corpus_task(corpus, slot, **options) as task,  # type: ignore[arg-type]
+        replacing_files(out) as draft,
+    ):
+        return Path(out, write_task(task, draft, to).relative_to(draft))

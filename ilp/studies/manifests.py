@@ -11,10 +11,19 @@ from ilp.studies.plans import Plan, read_plan
 from prolog.errors import SortalError, warn
 from prolog.files import FilePath, read_text
 from prolog.output_files import write_text
+from prolog.output_guard import Kind
 
 NAME = "manifest.json"
 VERSION = 1
 _FIELDS = {"plan": str, "folder": str, "paths": dict, "fingerprints": dict}
+
+
+def _has_results(folder: Path) -> bool:
+    visible = any(folder.glob("[!.]*"))
+    return not visible or '"sortal_manifest"' in read_text(folder / NAME)
+
+
+RESULTS = Kind("results", _has_results, folder=True)
 
 
 def write_manifest(plan: Plan, folder: Path) -> None:

@@ -13,10 +13,11 @@ from ilp.studies.plans import Plan
 from ilp.studies.run_files import RunFiles
 from ilp.studies.runs import Outcome, Run
 from ilp.studies.worker import outcome_of, parse_ahead, perform
-from prolog.errors import SortalError, warn
+from prolog.errors import warn
 from prolog.executors import Workers
 from prolog.files import FilePath
 from prolog.output_files import replacing, write_text
+from prolog.output_guard import Guard
 from prolog.progress import track
 
 RUN_VERSION = 1
@@ -43,6 +44,7 @@ def experiment(
     jobs: int | None = None,
     scheduler: str | None = None,
     retry: bool = False,
+    force: bool = False,
 ) -> Experiment:
     """Run a plan or a manifest, and write the results to the folder `out`.
 
@@ -51,15 +53,20 @@ def experiment(
     """
     checked = manifests.load_plan(Path(plan), paths or {})
     folder = _default_folder(Path(plan)) if out is None else Path(out)
-    return run_plan(checked, folder, jobs, scheduler, retry)
+    return run_plan(checked, folder, jobs, scheduler, retry, force)
 
 
 def run_plan(
-    checked: Plan, folder: Path, jobs: int | None, scheduler: str | None, retry: bool = False
+    checked: Plan,
+    folder: Path,
+    jobs: int | None,
+    scheduler: str | None,
+    retry: bool = False,
+    force: bool = False,
 ) -> Experiment:
     runs = {run.key: run for run in checked.runs}
     with Workers(jobs, scheduler) as workers:
-        _prepare(folder, checked)
+        _prepare(folder, checked, force)
         stored = {key: _stored(folder, key) for key in runs}
         outcomes = {k: o for k, o in stored.items() if o and (o["status"] == "ok" or not retry)}
         reused = len(outcomes)
@@ -74,16 +81,9 @@ def _default_folder(plan: Path) -> Path:
     return Path(f"{plan.resolve().parent.name}-rerun" if rerun else f"{plan.stem}-results")
 
 
-def _prepare(folder: Path, plan: Plan) -> None:
-    remedy = "Give --out a new folder, or that of an earlier experiment."
-    used = not folder.is_dir() or any(folder.glob("[!.]*"))
-    if folder.exists() and used and not (folder / manifests.NAME).is_file():
-        raise SortalError("this is in use, and not by an experiment", folder, remedy=remedy)
-    for dataset in (run.dataset for run in plan.runs):
-        if any(map(folder.resolve().is_relative_to, filter(None, [dataset.path, dataset.test]))):
-            raise SortalError(
-                f"this output is inside the data {dataset.name}", folder, None, remedy
-            )
+def _prepare(folder: Path, plan: Plan, force: bool) -> None:
+    data = {path for run in plan.runs for path in (run.dataset.path, run.dataset.test)}
+    Guard(folder, manifests.RESULTS, *data, force=force)
     manifests.write_manifest(plan, folder)
     reports = [f"{name}.{suffix}" for name in ("summary", "comparisons") for suffix in _FORMATS]
     for name in [*reports, "results.csv", "curves.png", "curves.pdf"]:

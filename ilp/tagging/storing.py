@@ -23,6 +23,7 @@ from ilp.tagging.tagger import Tagger
 from ilp.tagging.winnow import Winnow
 from prolog.errors import SortalError, warn
 from prolog.files import FilePath
+from prolog.output_guard import MODEL, seal
 from sorts import WORDNET_VERSION
 
 FORMAT_VERSION = 1  # Raise this with any change to the features or their hashes.
@@ -61,8 +62,9 @@ def tagger_text(tagger: Tagger) -> str:
         "state": dict(tagger.classifier.state()),
     }
     lines = (f'"{key}": {json.dumps(value, default=_packed)}' for key, value in saved.items())
-    heading = f"% A tagger's weights, from Sortal.\nsortal_tagger({FORMAT_VERSION}).\nend_of_file."
-    return heading + "\n{\n" + ",\n".join(lines) + "\n}\n"
+    title = "% A tagger's weights, from Sortal.\n"
+    rest = f"sortal_tagger({FORMAT_VERSION}).\nend_of_file.\n{{\n" + ",\n".join(lines) + "\n}\n"
+    return title + seal((title + rest).split("\n"), MODEL) + rest
 
 
 def parse_tagger(text: str, file: str, **parts: Any) -> Tagger:
