@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -16,7 +15,8 @@ from case_frames.listing import is_left_out
 from case_frames.readers import Source, read_corpus, read_documents
 from prolog.errors import SortalError, SortalWarning, check_choice, skip
 from prolog.files import FilePath, with_encoding
-from prolog.output_files import check_new_folder
+from prolog.output_files import replacing, replacing_files
+from prolog.output_guard import Kind, guarded
 from prolog.progress import track
 
 if TYPE_CHECKING:
@@ -35,26 +35,20 @@ def convert(
     format: str | None = None,
     encoding: str | None = None,
     slots: Iterable[str] = (),
+    force: bool = False,
 ) -> "DataFrame":
-    """Write `source` to a new file or folder. One row for each thing unaligned, lost or changed.
+    """Write `source` to a file or folder. One row for each thing unaligned, lost or changed.
 
     With `slots`, only those are written, and only the relations between them.
     """
     from pandas import DataFrame
 
     check_choice("format", to, FORMATS)
-    target = Path(out).resolve()
-    try:
-        check_target(source, target, out, FORMATS[to].many)
+    is_file = FORMATS[to].many
+    with guarded(out, Kind("corpus", folder=not is_file), source, force=force):
         documents, found = _read(source, format, list(slots))
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
-            draft = Path(scratch, target.name)
-            found += (_as_file if FORMATS[to].many else _as_folder)(documents, to, draft)
-            check_target(source, target, out, FORMATS[to].many)
-            draft.replace(target)
-    except OSError as error:
-        raise SortalError(f"cannot be written: {error.strerror}", out) from error
+        with (replacing if is_file else replacing_files)(out) as draft:
+            found += (_as_file if is_file else _as_folder)(documents, to, draft)
     return DataFrame(found, columns=list(Loss._fields))
 
 
@@ -98,15 +92,6 @@ def with_annotations(document: Document, annotations: Sequence[Annotation]) -> D
     return replace(document, annotations=tuple(annotations), relations=relations)
 
 
-def check_target(source: Source, target: Path, out: FilePath, is_file: bool) -> None:
-    if isinstance(source, str | os.PathLike) and target.is_relative_to(Path(source).resolve()):
-        raise SortalError("this output is the input, or inside it", out, remedy="Write elsewhere.")
-    if not is_file:
-        check_new_folder(out)
-    elif target.exists():
-        raise SortalError("this exists already", out, remedy="Name a new file, or remove this one.")
-
-
 def _as_file(documents: Sequence[Document], to: str, path: Path) -> Iterator[Loss]:
     FORMATS[to].write(documents, path)
     written = _read_back(path, to)
@@ -123,7 +108,6 @@ def _as_file(documents: Sequence[Document], to: str, path: Path) -> Iterator[Los
 def _as_folder(documents: Sequence[Document], to: str, folder: Path) -> Iterator[Loss]:
     suffixes = FORMATS[to].suffixes
     names = file_names([document.id for document in documents], suffixes)
-    folder.mkdir()
     for document, name in track(list(zip(documents, names, strict=True)), "Writing", len(names)):
         try:
             FORMATS[to].write([document], folder / name)

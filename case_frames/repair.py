@@ -22,7 +22,7 @@ from case_frames.repair_pairs import pair
 from case_frames.repair_tags import Fault, scan
 from case_frames.repair_tree import as_xml, make_legal
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath
+from prolog.files import FilePath, with_encoding
 from prolog.output_files import replacing, replacing_files
 from prolog.output_guard import Kind, guarded
 from prolog.progress import track
@@ -49,11 +49,13 @@ class RepairedFile(NamedTuple):
     faults: list[Fault]
 
 
+@with_encoding
 def repair(
     source: FilePath,
     out: FilePath | None = None,
     *,
     format: str | None = None,
+    encoding: str | None = None,
     slots: Iterable[str] = (),
     linguistic: bool = False,
     force: bool = False,

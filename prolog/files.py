@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import NamedTuple, ParamSpec, TypeVar
 
 from prolog.errors import SortalError, warn
 from prolog.sandbox import check_inside
@@ -148,19 +147,3 @@ def read_bytes(path: FilePath) -> bytes:
         return Path(path).read_bytes()
     except OSError as error:
         raise SortalError(f"cannot be read: {error.strerror}", path) from error
-
-
-_MARKS = codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE, *_ONLY_A_MARK  # Until write_edited uses decode.
-_read_bytes = read_bytes
-
-
-def _decoded(data: bytes, path: FilePath) -> tuple[str, str]:
-    text, encoding, _ = decode(data, path)
-    return text.removeprefix("\ufeff"), encoding
-
-
-def __getattr__(name: str) -> Any:
-    """The writers, until their last callers import them from `prolog.output_files`."""
-    if name.startswith("_"):
-        raise AttributeError(name)
-    return getattr(import_module("prolog.output_files"), name)

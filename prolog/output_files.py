@@ -12,7 +12,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from prolog.errors import SortalError
-from prolog.files import _MARKS, FilePath, _decoded, _read_bytes
+from prolog.files import FilePath, decode, read_bytes
 from prolog.output_guard import Kind, approve, lines_of, seal
 
 _DURABLE = ContextVar("durable", default=False)
@@ -93,16 +93,6 @@ def _flush(path: Path, flags: int) -> None:
             os.close(descriptor)
 
 
-def check_new_folder(path: FilePath) -> None:
-    """Refuse an output folder that has anything in it."""
-    try:
-        in_use = Path(path).exists() and (not Path(path).is_dir() or any(Path(path).iterdir()))
-    except OSError as error:
-        raise SortalError(f"cannot be written: {error.strerror}", path) from error
-    if in_use:
-        raise SortalError("this is not an empty folder", path, remedy="Name a new one.")
-
-
 def write_text(path: FilePath, text: str) -> None:
     with replacing(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
@@ -110,15 +100,10 @@ def write_text(path: FilePath, text: str) -> None:
 
 def write_edited(path: FilePath, text: str, source: FilePath) -> None:
     """Write an edited text in the encoding and line ends of `source`, if that file exists."""
-    data = _read_bytes(source) if Path(source).is_file() else b""
-    old, encoding = _decoded(data, source)
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    if mark + old.encode(encoding, "replace") != data:
-        raise Unencodable(
-            "this file has damaged characters", source, remedy="Save it as UTF-8 text."
-        )
+    old, encoding, _ = decode(read_bytes(source) if Path(source).is_file() else b"", source)
+    mark = "\ufeff" if old.startswith("\ufeff") else ""
     try:
-        edited = mark + _with_line_ends(text, old).encode(encoding)
+        edited = (mark + _with_line_ends(text, old.removeprefix(mark))).encode(encoding)
     except UnicodeEncodeError as error:
         cause = f"the new text has {error.object[error.start]!r}, which this file's encoding lacks"
         raise Unencodable(cause, source, remedy="Save it as UTF-8 text.") from error

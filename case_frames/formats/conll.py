@@ -29,7 +29,7 @@ from case_frames.formats.token_tags import (
 )
 from case_frames.layout import passages
 from prolog.errors import SortalError, warn
-from prolog.files import write_text
+from prolog.output_files import write_text
 
 START = "-DOCSTART-"
 _WIDEST = 50  # Columns.

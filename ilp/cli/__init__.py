@@ -38,10 +38,13 @@ COMMANDS = [
     "take",
     "workbench",
 ]
+_WITHOUT_ENCODING = "demo", "doctor", "workbench"
 
 
 def application() -> "Typer":
     from typer import Typer
+
+    from ilp.cli.options import with_encoding_option
 
     app = Typer(
         help="Turn documents into sorted case frames, and learn readable Prolog rules from them.",
@@ -50,7 +53,8 @@ def application() -> "Typer":
         pretty_exceptions_enable=False,
     )
     for name in COMMANDS:
-        app.command(name)(getattr(import_module(f"ilp.cli.{name}"), name))
+        command = getattr(import_module(f"ilp.cli.{name}"), name)
+        app.command(name)(command if name in _WITHOUT_ENCODING else with_encoding_option(command))
     return app
 
 

@@ -10,8 +10,8 @@ from typing import Annotated
 from typer import Exit, Option
 
 import ilp
+from ilp.cli import INTERRUPTED
 from ilp.cli.options import Documents, Format, Sorts, Valency, listed
-from ilp.cli.reporting import INTERRUPTED
 from prolog.errors import check_choice
 
 

@@ -1,9 +1,14 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Callable
+from functools import wraps
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from prolog.files import decoding
 
 Model = Annotated[Path, Argument(help="A learned model, or written Prolog or DIAL rules.")]
 Documents = Annotated[Path, Argument(help="A document, or a folder of them.")]
@@ -49,6 +54,23 @@ Force = Annotated[
     Option("--force", help="Replace a file that is not an earlier output. Never an input."),
 ]
 Seed = Annotated[int, Option(min=0, help="The same input and seed give the same output.")]
+_Encoding = Annotated[
+    str | None, Option(help="The encoding of files that are not UTF-8, such as latin2.")
+]
+
+
+def with_encoding_option(command: Callable[..., None]) -> Callable[..., None]:
+    """The command with `--encoding`, which holds for every file that it reads."""
+
+    @wraps(command)
+    def decoded(encoding: str | None, **options: Any) -> None:
+        with decoding(encoding):
+            command(**options)
+
+    own = signature(command)
+    added = Parameter("encoding", Parameter.KEYWORD_ONLY, default=None, annotation=_Encoding)
+    vars(decoded)["__signature__"] = own.replace(parameters=[*own.parameters.values(), added])
+    return decoded
 
 
 def listed(names: str) -> list[str]:

@@ -1,9 +1,9 @@
 """A user's own Prolog for the learner: clauses to embed in the model, and modes to search with."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from ilp.extraction.bias import FRAME_MODES, SHALLOW_TYPES, TOKEN_MODES
+from ilp.extraction.bias import FRAME_MODES, TOKEN_MODES
 from ilp.extraction.model_checking import check_helpers, loaded_files
 from ilp.extraction.rule_set import vocabulary
 from ilp.tasks.modes import Mode, declared_mode
@@ -12,14 +12,14 @@ from prolog.errors import SortalError, suggestion, warn
 from prolog.files import FilePath, read_text
 from prolog.printing import format_indicator
 from prolog.reading import SourceTerm, read_program
-from prolog.terms import Compound
+from prolog.terms import Compound, Term
 
 
 @dataclass
 class Background:
     text: str = ""
     program: Program = field(default_factory=Program)
-    modes: list[Mode] = field(default_factory=list)
+    modes: tuple[tuple[Term, Term], ...] = ()  # The arguments of each modeb/2.
 
 
 def read_background(paths: Sequence[FilePath]) -> Background:
@@ -29,19 +29,19 @@ def read_background(paths: Sequence[FilePath]) -> Background:
         text = read_text(path)
         sources = read_program(text, path, operators=[(500, "fy", "#")])
         check_helpers(sources, path)
-        modes = [(source, mode) for source in sources if (mode := _mode(source, path))]
+        modes = [(source, pair) for source in sources if (pair := _mode(source, path))]
         if not modes and len(paths) == 1:
             warn("there is no `:- modeb(...)` here, so no learned clause will call it", path)
         for source, _ in reversed(modes):
             text = _commented_out(text, source)
-        declared += [(mode, path, source.line) for source, mode in modes]
+        declared += [(declared_mode(*pair, path, s.line), path, s.line) for s, pair in modes]
+        background.modes += tuple(pair for _, pair in modes)
         background.program.add(text, path, [s.clause for s in sources if s.clause])
         background.text += text.strip() + "\n\n"
     modes_so_far = [*TOKEN_MODES, *FRAME_MODES, *(mode for mode, _, _ in declared)]
     types = {"span", *(output.type for mode in modes_so_far for output in mode.outputs)}
     for mode, path, line in declared:
         _check(mode, types, background.program, path, line)
-        background.modes += _at_every_distance(mode)
     return background
 
 
@@ -52,10 +52,10 @@ def _commented_out(text: str, source: SourceTerm) -> str:
     return text[: source.start] + remark + gap + rest
 
 
-def _mode(source: SourceTerm, path: str) -> Mode | None:
+def _mode(source: SourceTerm, path: str) -> tuple[Term, Term] | None:
     match source.directive:
         case Compound("modeb", (recall, literal)):
-            return declared_mode(recall, literal, path, source.line)
+            return recall, literal
         case Compound("modeh" | "modeb" | "determination" | "set" as name, _):
             cause = f"this {name} directive has no meaning in learning from documents"
             raise SortalError(cause, path, source.line, "Only modeb(Recall, Literal) is needed.")
@@ -77,12 +77,3 @@ def _check(mode: Mode, types: set[str], program: Program, path: str, line: int) 
         if argument.type not in types:
             remedy = suggestion(argument.type, types) or "Use span, token, mention or event."
             raise SortalError(f"nothing has the type {argument.type}", path, line, remedy)
-
-
-def _at_every_distance(mode: Mode) -> Iterator[Mode]:
-    """A user's test on tokens applies to the far ones as well as the near."""
-    yield mode
-    if len(mode.inputs) == 1:
-        for shallow in SHALLOW_TYPES.get(mode.inputs[0].type, ()):
-            changed = (replace(a, type=shallow) if a in mode.inputs else a for a in mode.arguments)
-            yield replace(mode, arguments=tuple(changed))

@@ -1,7 +1,12 @@
 """The modes of extraction rules: what a clause may ask about a candidate span."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
 from ilp.extraction.stacked_predictions import RELATIONS
-from ilp.tasks.modes import Mode, mode
+from ilp.tasks.modes import Mode, declared_mode, mode
+from prolog.terms import Term
 
 
 def _one(name: str, *arguments: str | int) -> Mode:
@@ -130,5 +135,47 @@ PAIR_FRAME_MODES = [
 # Things that are further from the candidate have a type of their own, with fewer tests.
 SHALLOW_TYPES = {"token": ("word",), "mention": ("alias", "thing"), "event": ("action",)}
 
-EVIDENCE = ("tokens", "frames", "sorts")  # Each level adds to the one before it.
+LEVELS = ("tokens", "frames", "sorts")  # Each adds to the one before it.
 LOOKAHEAD = 4
+
+_BASIC = {"tokens": TOKEN_MODES, "frames": FRAME_MODES, "sorts": []}
+_EXTRA = {
+    "annotations": ANNOTATION_MODES,
+    "endings": ENDING_MODES,
+    "partners": PARTNER_MODES,
+    "lexicon": LEXICON_MODES,
+}
+EVIDENCE = (*_BASIC, *_EXTRA)
+
+
+@dataclass(frozen=True)
+class ModeBias:
+    """What the clauses of a slot may test. A model records it, so that revision has the same."""
+
+    evidence: tuple[str, ...]  # Some of EVIDENCE.
+    declared: tuple[tuple[Term, Term], ...] = ()  # The recall and literal of each user's mode.
+
+    @classmethod
+    def up_to(cls, level: str, declared: tuple[tuple[Term, Term], ...] = ()) -> Self:
+        return cls(LEVELS[: LEVELS.index(level) + 1], declared)
+
+    def adding(self, *evidence: str) -> Self:
+        return replace(self, evidence=(*self.evidence, *evidence))
+
+    @property
+    def modes(self) -> list[Mode]:
+        basic, extra = (
+            [each for name, modes in sets.items() if name in self.evidence for each in modes]
+            for sets in (_BASIC, _EXTRA)
+        )
+        own = (near for pair in self.declared for near in _at_every_distance(declared_mode(*pair)))
+        return [*basic, *own, *extra]
+
+
+def _at_every_distance(declared: Mode) -> Iterator[Mode]:
+    """A user's test on tokens applies to the far ones as well as the near."""
+    yield declared
+    if len(inputs := declared.inputs) == 1:
+        for shallow in SHALLOW_TYPES.get(inputs[0].type, ()):
+            changed = (replace(a, type=shallow) if a in inputs else a for a in declared.arguments)
+            yield replace(declared, arguments=tuple(changed))

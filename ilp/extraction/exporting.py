@@ -18,7 +18,7 @@ from ilp.extraction.jobs import Batch, Job
 from ilp.extraction.model import Export, Model
 from ilp.extraction.model_reading import load_model
 from prolog.errors import SortalError
-from prolog.files import FilePath
+from prolog.files import FilePath, with_encoding
 from prolog.legible import legible
 from prolog.output_files import append_seal, replacing
 from prolog.output_guard import sealed_kind
@@ -45,6 +45,7 @@ class FrameRow(NamedTuple):
     formula: str
 
 
+@with_encoding
 def frames(
     documents: Source,
     *,
@@ -54,6 +55,7 @@ def frames(
     valency: FilePath | None = None,
     facts: "Tagged | None" = None,
     format: str | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> "DataFrame":

@@ -19,9 +19,10 @@ from ilp.extraction.reasons import Question, Reason
 from ilp.extraction.rows import Extraction
 from ilp.tasks.program import Program
 from prolog.errors import SortalError
-from prolog.files import FilePath, write_text
+from prolog.files import FilePath
 from prolog.interning import Tables
 from prolog.legible import legible
+from prolog.output_files import write_text
 from prolog.reading import read_program
 from prolog.terms import Clause
 

@@ -25,7 +25,7 @@ def load_model(model: FilePath | Model | Tagger) -> Model:
 
 def note_model_read(model: Model) -> None:
     """Show an output's guard the files that were read earlier, or that only workers will read."""
-    for path in (model.file, *(Path(model.file).parent / name for name in model.imports)):
+    for path in (Path(model.file), *(Path(model.file).parent / name for name in model.imports)):
         note_read(path)
     model.prolog_files()
 

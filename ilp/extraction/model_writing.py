@@ -5,9 +5,10 @@ from pathlib import Path
 
 from case_frames.knowledge import Knowledge
 from case_frames.parsing import model_version
+from ilp.extraction.bias import ModeBias
 from ilp.extraction.lexicon import Entries, consulted
 from ilp.extraction.record_declarations import declarations
-from ilp.extraction.rule_set import FORMAT_VERSION, RECORDS_VERSION, Linking, Slot, SlotRule
+from ilp.extraction.rule_set import FORMAT_VERSION, Linking, Slot, SlotRule
 from ilp.patterns import RuleBase
 from ilp.tasks.program import indicator
 from prolog.legible import legible
@@ -37,6 +38,7 @@ def model_text(
     learner: str,
     template: str,
     knowledge: Knowledge,
+    bias: ModeBias,
     background: str,
     annotator: RuleBase | None = None,
     needs_facts: bool = False,
@@ -51,11 +53,13 @@ def model_text(
         ":- encoding(utf8).",
         f":- discontiguous {', '.join(scattered)}.",
         "",
-        _fact("sortal_model", RECORDS_VERSION if linkings else FORMAT_VERSION),
+        _fact("sortal_model", FORMAT_VERSION),
         _fact("sortal_made_with", "learner", learner),
         _fact("sortal_made_with", "wordnet", WORDNET_VERSION),
         _fact("sortal_made_with", "language_model", model_version()),
         _fact("sortal_template", template),
+        _fact("sortal_evidence", bias.evidence),
+        *(legible(_fact("sortal_mode", *declared)) for declared in bias.declared),
         *([_fact("sortal_requires", "facts")] if needs_facts else []),
     ]
     for slot in slots:

@@ -179,7 +179,7 @@ class PatternApplication(Applied):
         if not self.model.base.outputs and not any(r.effects for r in self.model.base.all_rules()):
             remedy = 'Write a rule such as Buyer(B) :- NP -> B "bought"; or declare a template.'
             raise SortalError("these rules extract nothing", self.model.file, remedy=remedy)
-        rows, records = [], Counter[tuple[str, str]]()
+        rows, records = list[Extraction](), Counter[tuple[str, str]]()
         for found in self.matches():
             key = self.facts.names[found.document], found.predicate
             records[key] += bool(found.fills)

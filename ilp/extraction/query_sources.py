@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
-from case_frames.readers import read_documents
+from case_frames.readers import Source, read_documents
 from ilp.extraction.annotating import (
     Tagged,
     annotated_facts,
@@ -61,7 +61,7 @@ _KINDS = {
 @dataclass
 class Sources:
     model: Model | None = None
-    documents: list[FilePath | Iterable[Document]] = field(default_factory=list)
+    documents: list[Source] = field(default_factory=list)
     extractions: list[Extraction] | None = None
     files: dict[str, list[FilePath]] = field(default_factory=lambda: defaultdict(list))
     seen: set[str] = field(default_factory=set)

@@ -21,7 +21,7 @@ from ilp.extraction.stored_relations import MODULE, StoredRelations, clause_for
 from ilp.induction.database import Database
 from ilp.tasks.program import Program, indicator
 from prolog.errors import SortalError, warn
-from prolog.files import read_text
+from prolog.files import read_text, with_encoding
 from prolog.interning import Indicator
 from prolog.printing import format_term
 from prolog.reading import Operator, read_program, read_term
@@ -44,11 +44,13 @@ _WITHOUT_REPEATS = """
 """
 
 
+@with_encoding
 def query(
     *sources: "QuerySource",
     goal: Term,
     facts: "Tagged | None" = None,
     format: str | None = None,
+    encoding: str | None = None,
     **options: Any,
 ) -> "DataFrame":
     """The distinct answers to one goal. It takes the options of `KnowledgeBase.query`."""
@@ -59,8 +61,13 @@ def query(
 class Workspace:
     """Sources opened for many goals: documents, a model, extractions, sorts and Prolog files."""
 
+    @with_encoding
     def __init__(
-        self, *sources: "QuerySource", facts: "Tagged | None" = None, format: str | None = None
+        self,
+        *sources: "QuerySource",
+        facts: "Tagged | None" = None,
+        format: str | None = None,
+        encoding: str | None = None,
     ) -> None:
         found = Sources()
         for source in sources:

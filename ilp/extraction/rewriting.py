@@ -9,7 +9,7 @@ from ilp.extraction.extracting import batches, labels_for
 from ilp.extraction.model import Model
 from ilp.extraction.model_reading import load_model, note_model_read
 from prolog.errors import SortalError
-from prolog.files import FilePath
+from prolog.files import FilePath, with_encoding
 from prolog.output_files import replacing_files, write_text
 from prolog.output_guard import Kind, guarded
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+@with_encoding
 def rewrite(
     rules: FilePath | Model,
     documents: Source,
@@ -24,6 +25,7 @@ def rewrite(
     out: FilePath | None = None,
     facts: "Tagged | None" = None,
     format: str | None = None,
+    encoding: str | None = None,
     force: bool = False,
 ) -> "DataFrame":
     """A row for each document, with its new text. `out` is a folder to write them to."""

@@ -8,6 +8,7 @@ from typing import TypeVar
 from case_frames.knowledge import Knowledge, Text
 from case_frames.parsing import model_version
 from case_frames.span_facts import LONGEST_SPAN
+from ilp.extraction.bias import EVIDENCE, ModeBias
 from ilp.extraction.candidates import Pairs, Shapes
 from ilp.extraction.lexicon import Entries
 from ilp.extraction.model_checking import check_model, check_own, imported_clauses
@@ -15,7 +16,6 @@ from ilp.extraction.record_declarations import RECORD_FORMS, RecordReader
 from ilp.extraction.rule_set import (
     DEFAULT_TEMPLATE,
     FORMAT_VERSION,
-    RECORDS_VERSION,
     Linking,
     RuleSet,
     Slot,
@@ -25,6 +25,7 @@ from ilp.extraction.rule_set import (
 )
 from ilp.extraction.units import UNITS
 from ilp.patterns import parse_rules
+from ilp.tasks.modes import declared_mode
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError, warn
 from prolog.printing import format_term
@@ -37,6 +38,7 @@ _FORMS = {
     "slot": "slot(Name, Predicate, one or many or distinct, a threshold from 0 to 1)",
     "rule": "rule(Label, confidence(0 to 1) or weight(Number), right(Count), wrong(Count))",
     "sortal_lexicon": "sortal_lexicon(Name, phrases(Atoms) or words(Atoms))",
+    "sortal_evidence": f"sortal_evidence([{', '.join(EVIDENCE)}]), or with some of those",
     **RECORD_FORMS,
 }
 _RANGES = {"confidence": (0, 1), "weight": (-1e6, 1e6)}
@@ -62,7 +64,8 @@ def parse_rule_set(kind: type[_Rules], text: str, file: str) -> _Rules:
     if files := reader.rule_files:
         name, main = next(iter(files.items()))
         model = replace(model, annotator=parse_rules(main, f"{file}:{name}", files))
-    lexicon = tuple(reader.lexicon)
+    lexicon, bias = tuple(reader.lexicon), ModeBias(reader.evidence, tuple(reader.modes))
+    model = replace(model, bias=bias)
     model = replace(model, needs_facts=reader.needs_facts, linkings=linkings, lexicon=lexicon)
     check_model(model, sources)
     return model
@@ -83,6 +86,8 @@ class _Reader:
     embedded: dict[str, list[Text]] = field(default_factory=lambda: defaultdict(list))
     rule_files: dict[str, str] = field(default_factory=dict)  # The main one first.
     needs_facts: bool = False
+    evidence: tuple[str, ...] = EVIDENCE
+    modes: list[tuple[Term, Term]] = field(default_factory=list)
 
     def read(self, clause: Clause, line: int) -> None:
         name, arity = indicator(clause.head)
@@ -103,6 +108,12 @@ class _Reader:
                 self._compare_resource(part, version, line)
             case Compound("sortal_requires", ("facts",)):
                 self.needs_facts = True
+            case Compound("sortal_evidence", (tuple(names),)):
+                self.evidence = tuple(map(str, names))
+                return all(name in EVIDENCE for name in names)
+            case Compound("sortal_mode", (recall, literal)):
+                declared_mode(recall, literal, self.file, line)
+                self.modes.append((recall, literal))
             case Compound("sortal_rules", (str(name), tuple(lines))):
                 self.rule_files[name] = "\n".join(map(str, lines))
             case Compound("sortal_template", (str(name),)):
@@ -160,9 +171,8 @@ class _Reader:
         return True
 
     def _check_version(self, version: Term, line: int) -> None:
-        if version not in (FORMAT_VERSION, RECORDS_VERSION):
-            known = f"{FORMAT_VERSION} or {RECORDS_VERSION}"
-            cause = f"this model has format {format_term(version)}, not {known}"
+        if version not in range(1, FORMAT_VERSION + 1):
+            cause = f"this model has format {format_term(version)}, not 1 to {FORMAT_VERSION}"
             raise SortalError(cause, self.file, line, "Upgrade Sortal to read it.")
 
     def _compare_resource(self, part: str, version: str, line: int) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
+from ilp.extraction.bias import EVIDENCE, ModeBias
 from ilp.extraction.candidates import Shapes
 from ilp.extraction.lexicon import LEXICON_FACTS, Entries
 from ilp.extraction.stacked_predictions import STACKED_FACTS, called, stacked_predicates
@@ -17,8 +18,7 @@ from prolog.interning import Indicator
 from prolog.terms import Clause, Compound, Term, Var
 from sorts import Hierarchy
 
-FORMAT_VERSION = 1
-RECORDS_VERSION = 2  # Written only by a model that has records.
+FORMAT_VERSION = 3  # Each version only adds declarations to the one before.
 DEFAULT_TEMPLATE = "main"
 DOC, SPAN = Var("Doc"), Var("X")
 RECORDS_RUNTIME = (Path(__file__).parent / "records.pl").read_text(encoding="utf-8")
@@ -91,6 +91,7 @@ class RuleSet:
     needs_facts: bool = field(default=False, repr=False)
     linkings: tuple[Linking, ...] = field(default=(), repr=False)
     lexicon: tuple[Entries, ...] = field(default=(), repr=False)
+    bias: ModeBias = field(default=ModeBias(EVIDENCE), repr=False)
 
     def is_second(self, rule: SlotRule) -> bool:
         """Whether a clause is of the second round, which tests the guesses of the first."""

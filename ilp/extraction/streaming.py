@@ -21,7 +21,7 @@ from ilp.extraction.serialization import fingerprint
 from ilp.extraction.store import Part, Store
 from ilp.extraction.syncing import Sync
 from prolog.digests import digest, software
-from prolog.files import FilePath
+from prolog.files import FilePath, with_encoding
 from prolog.output_guard import guarded
 
 _STAGES = {"extractions": "Extracting", "facts": "Analysing"}
@@ -34,6 +34,7 @@ class Written(NamedTuple):
     removed: int = 0  # From a store, because the input no longer has them.
 
 
+@with_encoding
 def extract_to(
     model: FilePath | Model,
     documents: Source,
@@ -42,6 +43,7 @@ def extract_to(
     repeats: bool = False,
     facts: "Tagged | None" = None,
     format: str | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     replace: bool = False,
@@ -72,6 +74,7 @@ def extract_to(
         return Written(count, job.done)
 
 
+@with_encoding
 def frames_to(
     documents: Source,
     out: FilePath | TextIO,
@@ -81,6 +84,7 @@ def frames_to(
     valency: FilePath | None = None,
     facts: "Tagged | None" = None,
     format: str | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     replace: bool = False,

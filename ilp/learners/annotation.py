@@ -24,7 +24,7 @@ from ilp.tagging.fills import Fill, Proposal
 from ilp.tagging.tagger import Tagger
 from prolog.digests import digest
 from prolog.errors import SortalError, check_choice, warn
-from prolog.files import FilePath
+from prolog.files import FilePath, with_encoding
 from prolog.output_guard import check_apart
 from prolog.progress import listening
 
@@ -36,6 +36,7 @@ STATES = ("reviewed", "skipped", "waiting")
 LONGEST_SLOT = 100  # Characters of a name.
 
 
+@with_encoding
 def annotator(
     documents: Source,
     out: FilePath,
@@ -45,6 +46,7 @@ def annotator(
     sorts: FilePath | None = None,
     valency: FilePath | None = None,
     format: str | None = None,
+    encoding: str | None = None,
 ) -> "Annotator":
     """Start or resume the annotation of `documents`, which are only read.
 

@@ -16,7 +16,7 @@ from ilp.learners.learning import learn
 from prolog import installation
 from prolog.errors import SortalError
 from prolog.files import FilePath
-from prolog.output_files import check_new_folder
+from prolog.output_guard import check_writable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -39,7 +39,9 @@ class Demo:
 def demo(folder: FilePath) -> Demo:
     """Write the corpus, a model, its extractions and a store to a folder that is new or empty."""
     folder = Path(folder)
-    check_new_folder(folder)
+    check_writable(folder, folder=True)
+    if any(folder.glob("*")):
+        raise SortalError("this is not an empty folder", folder, remedy="Name a new one.")
     installation(), model_version()  # Either may be missing, and then nothing is left behind.
     try:
         shutil.copytree(CORPUS, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)

@@ -138,6 +138,7 @@ class Draft:
             training.learner,
             training.template,
             training.knowledge,
+            training.bias,
             "\n".join([training.background, *self.helpers.values()]),
             training.annotator,
             training.needs_facts,

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ilp.extraction.bias import ENDING_MODES, LEXICON_MODES, PARTNER_MODES
 from ilp.extraction.examples import tagged_tokens
 from ilp.extraction.lexicon import learn_lexicon
 from ilp.extraction.schemas import schema
@@ -26,15 +25,11 @@ class Extended:
     def __call__(self, training: Training) -> str:
         if schema(training.documents, training.slots):
             return self.learner(training)
-        chosen, modes = frozenset(EXTENSIONS).difference(self.without), list(training.modes)
-        if "endings" in chosen:
-            modes += ENDING_MODES
-        if "partners" in chosen and training.has_frames:
-            modes += PARTNER_MODES
-        if "lexicon" in chosen:
-            training = replace(training, lexicon=learn_lexicon(training.facts, _fillers(training)))
-            modes += LEXICON_MODES
-        return self.learner(replace(training, modes=modes, extensions=chosen))
+        chosen = frozenset(EXTENSIONS).difference(self.without)
+        more = "endings", *(["partners"] if training.has_frames else ()), "lexicon"
+        bias = training.bias.adding(*(name for name in more if name in chosen))
+        lexicon = learn_lexicon(training.facts, _fillers(training)) if "lexicon" in chosen else ()
+        return self.learner(replace(training, bias=bias, lexicon=lexicon, extensions=chosen))
 
 
 def _fillers(training: Training) -> dict[str, tuple[Ids, Ids]]:

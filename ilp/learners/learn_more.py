@@ -14,16 +14,18 @@ from ilp.learners.learning import learn
 from ilp.learners.taking import addition
 from ilp.learners.winnow import WINNOW, train_further
 from prolog.errors import SortalError, warn
-from prolog.files import FilePath
+from prolog.files import FilePath, with_encoding
 from prolog.output_guard import unsealed
 
 
+@with_encoding
 def learn_more(
     start: FilePath | Model,
     corpus: Source,
     *,
     slots: Iterable[str] | None = None,
     format: str | None = None,
+    encoding: str | None = None,
     **options: Any,
 ) -> Model:
     """The text of `start`, followed by rules for what it does not yet find.

@@ -9,7 +9,7 @@ from case_frames.readers import Source, read_corpus
 from ilp.extraction.annotating import Tagged, annotated_facts, training_labels
 from ilp.extraction.application import INFERENCES
 from ilp.extraction.background import read_background
-from ilp.extraction.bias import ANNOTATION_MODES, EVIDENCE, FRAME_MODES, TOKEN_MODES
+from ilp.extraction.bias import LEVELS, ModeBias
 from ilp.extraction.model import Model
 from ilp.extraction.model_reading import sealed_model
 from ilp.extraction.rule_set import DEFAULT_TEMPLATE
@@ -30,7 +30,7 @@ from ilp.learners.wien import wien
 from ilp.learners.winnow import WINNOW, Tagging, check_no_rule_options, check_no_tagging, winnow
 from ilp.patterns import RuleBase, load_rules
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath
+from prolog.files import FilePath, with_encoding
 
 LEARNERS: dict[str, Learner] = {
     "foil": Extended(Clausal(foil, tuples=foil)),
@@ -48,6 +48,7 @@ LEARNERS: dict[str, Learner] = {
 LEARNER_NAMES = (*LEARNERS, WINNOW)
 
 
+@with_encoding
 def learn(
     corpus: Source,
     *,
@@ -62,6 +63,7 @@ def learn(
     clauses: int | None = None,
     template: str = DEFAULT_TEMPLATE,
     format: str | None = None,
+    encoding: str | None = None,
     seed: int = 0,
     schema: FilePath | None = None,
     verify: Verify | None = None,
@@ -81,7 +83,7 @@ def learn(
     The learner "winnow" trains a tagger instead, with the options of `Tagging`.
     """
     check_choice("learner", learner, LEARNER_NAMES)
-    check_choice("evidence", evidence, EVIDENCE)
+    check_choice("evidence", evidence, LEVELS)
     _check_clauses(clauses, learner)
     if learner == WINNOW:
         check_no_rule_options(background=background, rules=rules, facts=facts, schema=schema)
@@ -97,16 +99,15 @@ def learn(
         corpus, format=format, slots=slots
     )
     known = annotated_facts(knowledge, documents, training_labels(facts, documents), annotator)
-    modes = [*TOKEN_MODES, *(FRAME_MODES if evidence != "tokens" else ()), *own.modes]
-    modes += ANNOTATION_MODES if annotator or facts is not None else ()
-    hierarchy = knowledge.hierarchy if evidence == "sorts" else None
+    bias = ModeBias.up_to(evidence, own.modes)
+    if annotator or facts is not None:
+        bias = bias.adding("annotations")
     with Database(known.tables, own.program, INFERENCES) as database:
         training = Training(
             known,
             tuple(names),
             database,
-            modes,
-            hierarchy,
+            bias,
             seed,
             learner,
             template,

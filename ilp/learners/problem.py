@@ -14,7 +14,7 @@ import numpy as np
 from case_frames.documents import Document
 from case_frames.facts import Facts
 from case_frames.knowledge import Knowledge
-from ilp.extraction.bias import LOOKAHEAD
+from ilp.extraction.bias import LOOKAHEAD, ModeBias
 from ilp.extraction.examples import SlotExamples, slot_examples
 from ilp.extraction.lexicon import Entries
 from ilp.extraction.record_examples import TupleExamples
@@ -95,8 +95,7 @@ class Training:
     facts: Facts
     slots: tuple[str, ...]
     database: Database
-    modes: Sequence[Mode]
-    hierarchy: Hierarchy | None  # None if rules may not test sorts.
+    bias: ModeBias
     seed: int
     learner: str
     template: str
@@ -113,8 +112,17 @@ class Training:
         return self.facts.tokens.documents
 
     @property
+    def modes(self) -> Sequence[Mode]:
+        return self.bias.modes
+
+    @property
+    def hierarchy(self) -> Hierarchy | None:
+        """None if rules may not test sorts."""
+        return self.knowledge.hierarchy if "sorts" in self.bias.evidence else None
+
+    @property
     def has_frames(self) -> bool:
-        return any(mode.goal.name == "role" for mode in self.modes)
+        return "frames" in self.bias.evidence
 
     def random(self, name: str) -> np.random.Generator:
         """The same numbers for a slot, whichever others are learned with it."""

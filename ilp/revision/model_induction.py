@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ilp.extraction.bias import FRAME_MODES, LOOKAHEAD, TOKEN_MODES
+from ilp.extraction.bias import LOOKAHEAD, STACKED_MODES
 from ilp.extraction.model_writing import format_rule
 from ilp.extraction.rule_set import DOC, SPAN, Slot, SlotRule, label_of
 from ilp.induction.bindings import Bindings
@@ -35,33 +35,38 @@ WRONG_FOR_A_TEST = 50  # A test that no right span passes is kept if this many w
 class ModelInducer:
     def __init__(self, rules: "ModelRules") -> None:
         self.rules = rules
-        self._searches: dict[object, Search] = {}
+        self._searches: dict[tuple[str, tuple[str, ...], bool], Search] = {}
         self._offered: dict[object, list[Change]] = {}
 
     def forget(self) -> None:
+        """The rules have changed, and with them the stacked predictions."""
         self._offered = {}
+        self._searches = {key: search for key, search in self._searches.items() if not key[2]}
 
-    def _each_search(self, slot: Slot, primitives: Sequence[str]) -> Iterator[Search]:
-        """One with the user's primitives alone, and then one with everything."""
-        candidates, rules = self.rules.candidates[slot.name], self.rules
-        for names in dict.fromkeys([tuple(primitives), ()]) if len(candidates.ids) else ():
-            if (slot.name, names) not in self._searches:
-                modes = [
-                    each
-                    for each in (*TOKEN_MODES, *FRAME_MODES)
-                    if not names or any(named(name, name_of(each.goal)) for name in names)
-                ]
-                database = rules.application.database
-                space = RefinementSpace(database, modes, rules.sorts, LOOKAHEAD, LOOKAHEAD)
-                few = self._few
-                space.admit(
-                    "span",
-                    candidates.ids,
-                    np.where(candidates.right | few, 1, 1 / WRONG_FOR_A_TEST),
-                )
-                chains = Chains(space, Bindings.of({SPAN: candidates.ids}), HEAD)
-                self._searches[slot.name, names] = Search(chains, np.random.default_rng(0))
-            yield self._searches[slot.name, names]
+    def _each_search(
+        self, slot: Slot, primitives: Sequence[str], stacked: bool = False
+    ) -> Iterator[Search]:
+        """One with the user's primitives alone, and then one with all the model's modes."""
+        has_candidates = len(self.rules.candidates[slot.name].ids)
+        for names in dict.fromkeys([tuple(primitives), ()]) if has_candidates else ():
+            if (key := (slot.name, names, stacked)) not in self._searches:
+                self._searches[key] = self._search(*key)
+            yield self._searches[key]
+
+    def _search(self, slot: str, names: tuple[str, ...], stacked: bool) -> Search:
+        rules, candidates = self.rules, self.rules.candidates[slot]
+        database, bias = rules.application.database, rules.model.bias
+        modes = [
+            each
+            for each in (STACKED_MODES if stacked else bias.modes)
+            if not names or any(named(name, name_of(each.goal)) for name in names)
+        ]
+        sorts = rules.sorts if "sorts" in bias.evidence else None
+        space = RefinementSpace(database, modes, sorts, LOOKAHEAD, LOOKAHEAD)
+        support = np.where(candidates.right | self._few, 1, 1 / WRONG_FOR_A_TEST)
+        space.admit("span", candidates.ids, support)
+        chains = Chains(space, Bindings.of({SPAN: candidates.ids}), HEAD)
+        return Search(chains, np.random.default_rng(0))
 
     @property
     def _few(self) -> bool:
@@ -76,7 +81,8 @@ class ModelInducer:
         blamed = {row: fault.example for fault in faults for row in candidates.rows(fault.example)}
         if (weights := self._weights(element, list(blamed), faults[0].generalise)) is None:
             return
-        for search in self._each_search(slot, primitives):
+        stacked = self.rules.model.is_second(self.rules.rule[clause])
+        for search in self._each_search(slot, primitives, stacked):
             if (found := best_steps(search, weights)) and found[0]:
                 goals, size = _fitted(readable_body(found[0], HEAD), clause), len(found[0])
                 passed, text = set(found[1].tolist()), ", ".join(map(literal_text, goals))

@@ -1,7 +1,7 @@
 """Rules and examples in, revised rules out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ from ilp.revision.theories import TheoryRules
 from ilp.tasks.reading import is_task, read_task
 from ilp.tasks.task import Task
 from prolog.errors import SortalError
-from prolog.files import FilePath, read_text
+from prolog.files import FilePath, read_text, with_encoding
 
 if TYPE_CHECKING:
     from typing import TypeAlias
@@ -24,6 +24,7 @@ Examples: "TypeAlias" = FilePath | Task | Sequence[Document]
 TIMEOUT = 600.0
 
 
+@with_encoding
 def revise(
     rules: FilePath,
     examples: Examples,
@@ -33,6 +34,7 @@ def revise(
     support: int = 1,
     timeout: float = TIMEOUT,
     format: str | None = None,
+    encoding: str | None = None,
 ) -> Revision:
     """Make the smallest repairs that the bias allows. No file is written until `save`.
 
@@ -45,6 +47,7 @@ def revise(
         return session.run(incremental=incremental, timeout=timeout)
 
 
+@with_encoding
 def reviser(
     rules: FilePath,
     examples: Examples | None = None,
@@ -52,6 +55,7 @@ def reviser(
     bias: FilePath | None = None,
     support: int = 1,
     format: str | None = None,
+    encoding: str | None = None,
     text: str | None = None,
 ) -> Reviser:
     """A revision to steer step by step. `text` stands in for what the file `rules` holds.
@@ -84,7 +88,7 @@ def _opened(text: str, file: str, examples: Examples | None, format: str | None)
     from ilp.revision.rule_bases import PatternRules
 
     model = parse_any_model(text, file)
-    opening = model.editor(
+    opening: Callable[..., Rules] = model.editor(
         clauses=lambda rules: partial[Rules](ModelRules, rules),
         patterns=lambda rules: partial[Rules](PatternRules, rules),
     )

@@ -15,12 +15,13 @@ from ilp.studies.plan_file import PlanFile
 from ilp.studies.plans import read_plan
 from ilp.studies.running import run_plan
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath
+from prolog.files import FilePath, with_encoding
 
 MOST_FEATURES = 5
 _PATHS = ("sorts", "valency", "background", "rules", "facts", "schema")
 
 
+@with_encoding
 def compare(
     corpus: FilePath,
     learners: str | Iterable[str] = ("foil", "lp2", "bwi", "rapier", "srv"),
@@ -30,6 +31,7 @@ def compare(
     slots: Iterable[str] | None = None,
     out: FilePath | None = None,
     format: str | None = None,
+    encoding: str | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,

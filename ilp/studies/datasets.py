@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from ilp.studies.splits import Strata
 from ilp.tasks.reading import main_file, read_task, read_test
 from ilp.tasks.task import Task
 from prolog.digests import digest, files_digest
+from prolog.files import chosen_encoding, decoding
 from prolog.swipl import installation
 
 _TASK_SUFFIXES = (".f", ".n", ".sorts")
@@ -25,6 +26,7 @@ class Dataset:
     test: str | None = None  # A corpus's held-out documents. A task has its own test files.
     slots: Sequence[str] | None = None
     format: str | None = None
+    encoding: str | None = field(default_factory=chosen_encoding)
     target: str | None = None
     wordnet: bool = False
     split: int | None = None  # Its number, if it is one of a corpus's ready-made splits.
@@ -46,13 +48,14 @@ class Examples:
 
 @contextmanager
 def opened(dataset: Dataset) -> Iterator[Examples]:
-    if dataset.kind == "tasks":
-        with read_task(dataset.path, wordnet=dataset.wordnet, target=dataset.target) as task:
-            yield Examples([task.positives, task.negatives], read_test(task), task)
-        return
-    documents, slots = read_corpus(dataset.path, format=dataset.format, slots=dataset.slots)
-    test = dataset.test and read_documents(dataset.test, format=dataset.format, slots=slots)
-    yield Examples([documents], [test] if test else None, slots=slots)
+    with decoding(dataset.encoding):
+        if dataset.kind == "tasks":
+            with read_task(dataset.path, wordnet=dataset.wordnet, target=dataset.target) as task:
+                yield Examples([task.positives, task.negatives], read_test(task), task)
+            return
+        documents, slots = read_corpus(dataset.path, format=dataset.format, slots=dataset.slots)
+        test = dataset.test and read_documents(dataset.test, format=dataset.format, slots=slots)
+        yield Examples([documents], [test] if test else None, slots=slots)
 
 
 def data_digest(dataset: Dataset, examples: Examples) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_corpus
-from ilp.extraction.bias import EVIDENCE, FRAME_MODES, TOKEN_MODES
+from ilp.extraction.bias import LEVELS, ModeBias
 from ilp.extraction.examples import slot_examples
 from ilp.extraction.rule_set import vocabulary
 from ilp.tasks.modes import Mode, mode
@@ -14,7 +14,7 @@ from ilp.tasks.program import Program
 from ilp.tasks.task import Task
 from ilp.tasks.writing import write_task
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath
+from prolog.files import FilePath, with_encoding
 from prolog.interning import Ids, Tables
 from prolog.output_files import replacing_files
 from prolog.output_guard import Kind, guarded
@@ -23,6 +23,7 @@ from prolog.terms import Compound
 SORTED_TYPES = ("span", "token", "word", "mention", "event")
 
 
+@with_encoding
 def corpus_task(
     corpus: Source,
     slot: str,
@@ -32,13 +33,14 @@ def corpus_task(
     sorts: FilePath | None = None,
     valency: FilePath | None = None,
     format: str | None = None,
+    encoding: str | None = None,
     seed: int = 0,
 ) -> Task:
     """The task `slot(Span)`, whose examples are the candidates that `learn` would score.
 
     `negatives` keeps a random sample of that many wrong candidates. Sorts are `isa/2` facts.
     """
-    check_choice("evidence", evidence, EVIDENCE)
+    check_choice("evidence", evidence, LEVELS)
     if negatives is not None and negatives < 0:
         raise SortalError(f"negatives must be 0 or more, not {negatives}")
     documents, (name,) = read_corpus(corpus, format=format, slots=[slot])
@@ -46,7 +48,7 @@ def corpus_task(
     (examples,) = slot_examples(facts, [name])
     if not examples.positive.any():
         raise SortalError(f"no filler of {name} is a candidate", remedy="Tag shorter fillers.")
-    modes = [*TOKEN_MODES, *(FRAME_MODES if evidence != "tokens" else ())]
+    modes = ModeBias.up_to(evidence).modes
     modes += [mode("isa", f"+{kind}", "#sort") for kind in SORTED_TYPES if evidence == "sorts"]
     program, modes = _background(facts.tables, modes)
     with_arity_one = (name, 1) in vocabulary() or not program.prolog.can_define(name, 1)

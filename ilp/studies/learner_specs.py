@@ -12,7 +12,7 @@ from modulefinder import ModuleFinder
 from pathlib import Path
 from typing import Any
 
-from ilp.extraction.bias import EVIDENCE
+from ilp.extraction.bias import LEVELS
 from ilp.induction.induce import STRATEGIES
 from ilp.induction.limits import LIMITS
 from ilp.learners.learning import LEARNER_NAMES, learn
@@ -92,12 +92,12 @@ def _learn_options(learner: str) -> dict[str, Kind]:
     kinds = {
         name: _PATHS if name == "facts" or "PathLike" in str(parameter.annotation) else ANYTHING
         for name, parameter in parameters.items()
-        if name not in ("corpus", "learner", "slots", "format", "seed", "tagging")
+        if name not in ("corpus", "learner", "slots", "format", "encoding", "seed", "tagging")
     }
     kinds["clauses"] = whole(1)
     if learner == WINNOW:
         kinds = {name: kinds[name] for name in ("sorts", "valency", "template")} | _tagger_options()
-    return kinds | {"evidence": _one_of(EVIDENCE), "count": _one_of(("one", "all"))}
+    return kinds | {"evidence": _one_of(LEVELS), "count": _one_of(("one", "all"))}
 
 
 def _tagger_options() -> dict[str, Kind]:

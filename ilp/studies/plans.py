@@ -40,9 +40,9 @@ _KEYS = {
 }
 _DEFAULTS = {"test_share": 0.3, "sizes": [1.0], "seeds": [0], "timeout": 60, "confidence": 0.95}
 _DATASET_KEYS = {
-    "tasks": {"name": TEXT, "path": TEXT, "target": TEXT, "wordnet": FLAG},
+    "tasks": {"name": TEXT, "path": TEXT, "target": TEXT, "wordnet": FLAG, "encoding": TEXT},
     "corpora": {"name": TEXT, "path": TEXT, "test": TEXT, "slots": TEXT.list, "format": TEXT}
-    | {"splits": whole(1).list},
+    | {"encoding": TEXT, "splits": whole(1).list},
 }
 
 

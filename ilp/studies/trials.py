@@ -24,7 +24,7 @@ from ilp.tasks.reading import read_task, read_test
 from ilp.tasks.task import Task
 from ilp.tasks.writing import write_task
 from prolog.errors import SortalError
-from prolog.files import write_text
+from prolog.output_files import write_text
 
 
 def trial(run: Run, scratch: Path) -> Outcome:

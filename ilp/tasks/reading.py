@@ -13,7 +13,7 @@ from ilp.tasks.program import Program
 from ilp.tasks.source import sibling
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, suggestion
-from prolog.files import FilePath, read_text
+from prolog.files import FilePath, read_text, with_encoding
 from prolog.terms import Compound
 
 if TYPE_CHECKING:
@@ -26,7 +26,10 @@ _LAYOUTS = "Give a folder with bk.pl and exs.pl, an Aleph .b or single .pl file,
 TestExamples = tuple[tuple[Compound, ...], tuple[Compound, ...]]
 
 
-def read_task(path: FilePath, *, wordnet: bool = False, target: str | None = None) -> Task:
+@with_encoding
+def read_task(
+    path: FilePath, *, wordnet: bool = False, target: str | None = None, encoding: str | None = None
+) -> Task:
     """The task in a folder or a file. `target`, as `name` or `name/arity`, picks one of several.
 
     Its Prolog is left running: use the task in a `with`, or call `task.background.close()`.

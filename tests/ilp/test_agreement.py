@@ -1,5 +1,6 @@
 """`evaluate`, `explain`, `revise` and the workbench find the same errors."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -102,3 +103,54 @@ def test_the_list_of_documents_counts_the_errors_in_each_legend(tmp_path, rules)
     assert legend["wrong"] == legend["missed"] == (2 if rules is ACME else 1)
     listed = jobs.error_counts(chosen, tmp_path, "corpus", tagged)
     assert listed == {"0.txt": legend["wrong"] + legend["missed"]}
+
+
+def _two_names(tagged, other):
+    """Texts in which only the names themselves tell which one is tagged."""
+    orders = "{} and {} met.", "{1} and {0} met."
+    pairs = enumerate(zip(tagged, other, strict=True))
+    return [orders[n % 2].format(f"<buyer>{one}</buyer>", two) for n, (one, two) in pairs]
+
+
+_STEMS = ["Bal", "Cor", "Dun", "Fen", "Gar", "Hal", "Jor", "Kel", "Lom", "Mur", "Nor", "Pel"]
+_NAMES = [stem + end for end in ("ton", "by") for stem in _STEMS]
+_SOME, _OTHERS = _NAMES[::2], _NAMES[1::2]
+_LISTED = ", ".join(name.lower() for name in _SOME)
+_ANY_NAME = "buyer(Doc, X) :- mention(Doc, X).\nslot(buyer, buyer, many, 0).\n"
+
+
+@pytest.mark.parametrize(
+    ("declarations", "texts", "literal"),
+    [
+        ("", _two_names([s + "ovich" for s in _STEMS], [s + "ley" for s in _STEMS]), "word_ending"),
+        (f"sortal_lexicon(buyer, phrases([{_LISTED}])).", _two_names(_SOME, _OTHERS), "known_phr"),
+    ],
+    ids=["an ending", "a lexicon"],
+)
+def test_revise_may_add_what_a_learner_may_test(tmp_path, declarations, texts, literal):
+    path, documents = written(tmp_path, "rules.pl", _ANY_NAME + declarations, *texts)
+    revision = ilp.revise(path, documents)
+    revision.save(path)
+    assert literal in revision.diff
+    assert ilp.evaluation(path, documents).errors.empty
+
+
+def test_revise_restores_a_literal_of_the_background(tmp_path):
+    background = f"""\
+        :- modeb(1, listed(+span, #list)).
+        listed(X, buyers) :- wording(X, W), memberchk(W, [{_LISTED}]).
+        """
+    path, documents = written(tmp_path, "own.pl", background, *_two_names(_SOME, _OTHERS))
+    text = ilp.learn(documents, background=path).text
+    damaged, count = re.subn(r",\s+listed\(X, buyers\)", "", text)
+    (rules := tmp_path / "rules.pl").write_text(damaged)
+    assert count and not ilp.evaluation(rules, documents).errors.empty
+    ilp.revise(rules, documents).save(rules)
+    assert re.search(r",\s+listed\(X, buyers\)", rules.read_text())
+    assert ilp.evaluation(rules, documents).errors.empty
+
+
+def test_revise_adds_nothing_that_the_learner_was_denied(tmp_path):
+    texts = _two_names([s + "ovich" for s in _STEMS], [s + "ley" for s in _STEMS])
+    path, documents = written(tmp_path, "r.pl", _ANY_NAME + "sortal_evidence([tokens]).", *texts)
+    assert "word_ending" not in ilp.revise(path, documents).text

@@ -13,7 +13,8 @@ from case_frames.listing import is_left_out
 from case_frames.readers import read_documents
 from ilp.workbench.shell.contents import Kind, contents, members, stamp, stamps
 from prolog.errors import SortalError
-from prolog.files import FilePath, durably, read_text, write_edited
+from prolog.files import FilePath, read_text
+from prolog.output_files import durably, write_edited
 
 Kept = TypeVar("Kept")
 

@@ -21,7 +21,7 @@ RULE = "s(D, X) :- mention(D, X).\n"
     [
         ("", "m.pl: this is not a model"),
         ("s(D, X) :- mention(D X).", "m.pl:1: .*syntax"),
-        ("slot(s, s, new, form).\nsortal_model(3).", "m.pl:2: this model has format 3"),
+        ("slot(s, s, new, form).\nsortal_model(4).", "m.pl:2: this model has format 4"),
         (RULE + "slot(s, s, few, 0.5).", "m.pl:2: .*one or many"),
         (RULE + "slot(s, s, one, 50).", "m.pl:2: .*from 0 to 1"),
         (RULE + "rule(a, confidence(2), _, _).", "m.pl:2: .*not a valid declaration"),

@@ -134,7 +134,7 @@ def test_a_row_of_a_table_is_a_record_and_its_fills_are_not_given_twice(tmp_path
 def test_one_template_a_document_gives_the_model_of_its_slots_alone():
     once = [document(f"d{n}", [("main", f"[who:who:{p}] left.")]) for n, p in enumerate(PEOPLE)]
     model = ilp.learn(once)
-    assert "sortal_model(1)." in model.text
+    assert not model.linkings
     assert model.text == ilp.learn([replace(each, relations=()) for each in once]).text
 
 
