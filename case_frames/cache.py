@@ -10,23 +10,17 @@ import os
 import sqlite3
 import zlib
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
-
-from platformdirs import user_cache_path
 
 from case_frames.structures import Word
 from prolog.errors import SortalError, warn
+from prolog.files import cache_folder
 
 FILE_NAME = "parses-1.sqlite"  # The number is the version of the table and of its rows.
 MEGABYTES = 1000  # Unless SORTAL_CACHE_MB says otherwise.
 
 _AT_ONCE = 50
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("SORTAL_CACHE") or user_cache_path("sortal")).expanduser()
 
 
 def _most_bytes() -> float:

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
-from case_frames.cache import ParseCache, cache_folder
+from case_frames.cache import ParseCache
 from case_frames.parsing import MODEL, model_version
 from prolog import KnowledgeBase, installation
 from prolog.errors import SortalError, SortalWarning
 from prolog.extras import python_remedy
+from prolog.files import cache_folder
 from prolog.swipl import REMEDY as PROLOG_REMEDY
 from sorts import WORDNET_VERSION, wordnet
 

@@ -118,6 +118,12 @@ def with_encoding(function: Callable[Options, Result]) -> Callable[Options, Resu
     return decoded
 
 
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("SORTAL_CACHE") or user_cache_path("sortal")).expanduser()
+
+
 def note_read(path: FilePath) -> None:
     """Every reader of a user's file calls this, so that no output replaces the file."""
     for watcher in _WATCHERS.get():

@@ -6,7 +6,6 @@
 A seal is a comment with a digest of the rest of its file, so it shows that nothing was edited.
 """
 
-import filecmp
 import hashlib
 import io
 import os
@@ -20,7 +19,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from prolog.errors import SortalError
-from prolog.files import FilePath, read_text, watching_reads
+from prolog.files import FilePath, cache_folder, read_text, watching_reads
 
 PLUGINS: set[Path] = set()  # Once loaded, they are inputs of every run in the process.
 _SEAL = re.compile(r"^(?:%|//|<!--) Digest of this ([a-z ]+) as Sortal wrote it: (\w+).*\n?", re.M)
@@ -30,8 +29,8 @@ _GUARDS: ContextVar[tuple["Guard", ...]] = ContextVar("guards", default=())
 class Kind(NamedTuple):
     """A kind of output, and the test for an earlier one.
 
-    Some formats have no room for a mark, and so no test. Such a file counts as an earlier output
-    if the run would write the same bytes again.
+    Some formats have no room for a mark, and so no test. For those, the cache keeps a digest of
+    each file or folder that was written.
     """
 
     name: str
@@ -113,27 +112,36 @@ class Guard:
         """The last check, when the new file or folder is ready to take the output's place."""
         if self._refusal:  # A reader may have gone on without its file.
             raise self._refusal
-        if self.kind.recognises is None and not self.force:
-            for old in _files(self.target):
-                new = draft / old.relative_to(self.target)
-                if not (_is_empty(old) or (new.is_file() and filecmp.cmp(old, new, shallow=False))):
-                    raise self._foreign(old, "is not what this run would write")
-        elif self._state() != self._seen:
+        if self.kind.folder or self._state() != self._seen:
             self._check_origin()
         self._existing = {}
+        if self.kind.recognises is None:
+            if self.kind.folder and self._record(self.target).exists():
+                for file in _visible_files(self.target):  # This run may not write them all again.
+                    file.unlink()
+            with suppress(OSError):
+                (record := self._record(draft)).parent.mkdir(0o700, parents=True, exist_ok=True)
+                record.touch()
+
+    def _record(self, path: Path) -> Path:
+        """The empty file in the cache that says that this content was written by Sortal."""
+        whole = hashlib.sha256(self.kind.name.encode())
+        for file in _visible_files(path):
+            with file.open("rb") as data:
+                whole.update(bytes(file.relative_to(path)))
+                whole.update(hashlib.file_digest(data, "sha256").digest())
+        return cache_folder() / "outputs" / whole.hexdigest()
 
     def _check_origin(self) -> None:
-        recognises = self.kind.recognises
-        if self.force or recognises is None or _is_empty(self.target):
+        if self.force or _is_empty(self.target):
             return
+        recognises = self.kind.recognises or (lambda path: self._record(path).exists())
         with suppress(SortalError, OSError), warnings.catch_warnings(action="ignore"):
             if Context().run(recognises, self.target):  # In which this reading is not watched.
                 return
-        raise self._foreign(self.out, f"is not recognised as Sortal's unedited {self.kind.name}")
-
-    def _foreign(self, path: FilePath, reason: str) -> SortalError:
+        cause = f"this exists already, and is not recognised as Sortal's unedited {self.kind.name}"
         remedy = "Write somewhere else, or give --force to replace it."
-        return SortalError(f"this exists already, and {reason}", path, remedy=remedy)
+        raise SortalError(cause, self.out, remedy=remedy)
 
     def _state(self) -> tuple[int, int] | None:
         with suppress(OSError):
@@ -207,6 +215,12 @@ def _files(path: Path) -> Iterator[Path]:
         yield path
     for folder, _, names in os.walk(path):
         yield from (Path(folder, name) for name in names)
+
+
+def _visible_files(path: Path) -> list[Path]:
+    """Not those that a file manager or version control adds."""
+    names = ((file, file.relative_to(path).parts) for file in _files(path))
+    return sorted(file for file, parts in names if not any(p.startswith(".") for p in parts))
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

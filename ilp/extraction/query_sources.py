@@ -88,7 +88,7 @@ class Sources:
     def read_documents(self, format: str | None) -> list[Document]:
         slots = self.model.slot_names if self.model else ()
         read = (read_documents(source, format=format, slots=slots) for source in self.documents)
-        return read_documents(dict.fromkeys(document for each in read for document in each))
+        return read_documents([*dict.fromkeys(document for each in read for document in each)])
 
     def knowledge(self) -> Knowledge:
         knowledge = self.model.knowledge if self.model else Knowledge()

@@ -1,10 +1,9 @@
 """Rules and examples in, revised rules out."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from case_frames.documents import Document
 from ilp.revision.bias_language import parse_bias
@@ -19,6 +18,8 @@ from prolog.files import FilePath, read_text, with_encoding
 
 if TYPE_CHECKING:
     from typing import TypeAlias
+
+    from case_frames.readers import Source
 
 Examples: "TypeAlias" = FilePath | Task | Sequence[Document]
 TIMEOUT = 600.0
@@ -88,11 +89,11 @@ def _opened(text: str, file: str, examples: Examples | None, format: str | None)
     from ilp.revision.rule_bases import PatternRules
 
     model = parse_any_model(text, file)
-    opening: Callable[..., Rules] = model.editor(
-        clauses=lambda rules: partial[Rules](ModelRules, rules),
-        patterns=lambda rules: partial[Rules](PatternRules, rules),
-    )
     if on_task:
         cause = f"{model.language} rules are revised on tagged documents, and not on a task"
         raise SortalError(cause, file)
-    return opening(examples, format)
+    corpus = cast("Source | None", examples)
+    return model.editor(
+        clauses=lambda rules: cast(Rules, ModelRules(rules, corpus, format)),
+        patterns=lambda rules: PatternRules(rules, corpus, format),
+    )

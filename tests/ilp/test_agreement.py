@@ -116,7 +116,7 @@ _STEMS = ["Bal", "Cor", "Dun", "Fen", "Gar", "Hal", "Jor", "Kel", "Lom", "Mur", 
 _NAMES = [stem + end for end in ("ton", "by") for stem in _STEMS]
 _SOME, _OTHERS = _NAMES[::2], _NAMES[1::2]
 _LISTED = ", ".join(name.lower() for name in _SOME)
-_ANY_NAME = "buyer(Doc, X) :- mention(Doc, X).\nslot(buyer, buyer, many, 0).\n"
+_ANY_NAME = "buyer(Doc, X) :- token(Doc, X), shape(X, 'Xxxxx').\nslot(buyer, buyer, many, 0).\n"
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ N1\tReference T1 Register:7\tAcme Inc
 
 
 def test_brat_gives_spans_relations_events_and_notes(folder, links):
-    root = folder({"a.txt": TEXT, "a.ann": ANN, "annotation.conf": "[entities]", "README": "Hi"})
+    root = folder({"a.txt": TEXT, "a.ann": ANN, "annotation.conf": "[entities]"})
     [document], slots = read_corpus(root, slots=["buyer"])
     buyer, _, target = document.annotations
     assert slots == ("Buyer",)

@@ -100,7 +100,7 @@ def workspace(files):
         ("mention(_, M), isa(M, persn)", "persn is not a sort.* person"),
         ("isa(E, buy)", r"buy is not a sort.*'buy\.v\.01'"),
         ("isa(M, 'person.n.99')", "is not a sort"),
-        ("isa(M, frim)", "Did you mean firm"),
+        ("isa(M, organizaton)", "Did you mean organization"),
         ("filler(E, subject, M)", "subject is not a role.* n1"),
         ("role(E, 'N2', M)", "Did you mean n2"),
         ("role(E, buyer, M)", r"n4 \(source\)"),
