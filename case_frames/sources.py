@@ -59,7 +59,7 @@ def given_documents(source: Any, reading: Reading, tagged: bool) -> list[Documen
         ids = _labels(source) if pandas and isinstance(source, pandas.Series) else []
         given = [source] if isinstance(source, str) else list(source)
         _check_no_paths(given)
-        items = [_document(each, ids[n] if ids else str(n)) for n, each in enumerate(given)]
+        items = [_document(each, ids[n] if ids else None, n) for n, each in enumerate(given)]
         texts = [item for item, each in zip(items, given, strict=True) if item is not each]
     if not (tagged and texts):
         return _checked(items)
@@ -71,14 +71,18 @@ def given_documents(source: Any, reading: Reading, tagged: bool) -> list[Documen
     return _checked(documents)
 
 
-def _document(given: object, id: str) -> Document:
+def _document(given: object, id: str | None, number: int) -> Document:
     if isinstance(given, Document):
         return given
     if isinstance(given, str):
-        return within_limit(Document(id, str(given)))
+        return _member(id, number, str(given))
     if given is None or str(given) in ("nan", "<NA>"):
-        return Document(id, "")
+        return _member(id, number, "")
     raise _unexpected(given)
+
+
+def _member(id: str | None, number: int, text: str) -> Document:
+    return within_limit(Document(id or str(number), text, numbered=not id))
 
 
 def _unexpected(given: object) -> SortalError:
@@ -115,7 +119,7 @@ def _rows(frame: "DataFrame", reading: Reading) -> Iterator[Document]:
     for number, row in enumerate(cells.itertuples(index=False, name=None)):
         with reading.skipping():
             table.add([*row, *ids[number : number + 1]], number, number)
-    return table.documents(lambda id, number, text: within_limit(Document(id or str(number), text)))
+    return table.documents(_member)
 
 
 def _checked(documents: list[Document]) -> list[Document]:

@@ -73,7 +73,8 @@ class File:
     def member(self, id: str | None, number: int, text: str) -> Document:
         """One of many documents in this file. Without an id, it is known by its number."""
         place = f"{self.path}#{id or number}"
-        return within_limit(Document(id or f"{self.id}#{number}", text, path=place))
+        name = id or f"{self.id}#{number}"
+        return within_limit(Document(name, text, path=place, numbered=not id))
 
 
 def within_limit(document: Document) -> Document:

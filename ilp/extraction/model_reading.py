@@ -11,7 +11,7 @@ from ilp.tagging import Tagger
 from ilp.tagging.storing import is_tagger
 from prolog.errors import SortalError
 from prolog.files import FilePath, note_read, read_text
-from prolog.output_guard import MODEL, sealed
+from prolog.output_guard import MODEL, Kind, sealed
 
 
 def load_model(model: FilePath | Model | Tagger) -> Model:
@@ -32,7 +32,11 @@ def note_model_read(model: Model) -> None:
 
 def sealed_model(text: str, file: str) -> Model:
     """A model that was just learned, with the digest that will show whether it is edited."""
-    return parse_any_model(sealed(text, MODEL, "// {}" if is_dial(text, file) else "% {}"), file)
+    return parse_any_model(sealed_rules(text, file, MODEL), file)
+
+
+def sealed_rules(text: str, file: str, kind: Kind) -> str:
+    return sealed(text, kind, "// {}" if is_dial(text, file) else "% {}")
 
 
 def parse_any_model(text: str, file: str) -> Model:

@@ -13,7 +13,7 @@ from ilp.revision.elements import Edits, Element, Example
 from prolog.errors import warn
 from prolog.files import FilePath
 from prolog.output_files import Unencodable, write_edited, write_text
-from prolog.output_guard import REVISION, sealed
+from prolog.output_guard import REVISION
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -110,11 +110,11 @@ class Revision:
 
         A copy is sealed as Sortal's output. The rule file itself stays the user's.
         """
-        from ilp.extraction.pattern_model import is_dial
+        from ilp.extraction.model_reading import sealed_rules
 
         text = self.text
         if Path(path).resolve() != Path(self.file).resolve():
-            text = sealed(text, REVISION, "// {}" if is_dial(text, self.file) else "% {}")
+            text = sealed_rules(text, self.file, REVISION)
         try:
             write_edited(path, text, self.file)
         except Unencodable as error:

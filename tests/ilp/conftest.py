@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from ilp.cli import main
 from ilp.tasks.reading import read_task
 
 
@@ -17,6 +18,20 @@ def open_task():
     yield opened
     for task in tasks:
         task.background.close()
+
+
+@pytest.fixture
+def sortal(monkeypatch, capsys, tmp_path):
+    """Run a command in this process, in `tmp_path`. It gives the status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["sortal", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return run
 
 
 @pytest.fixture

@@ -112,11 +112,11 @@ def _two_names(tagged, other):
     return [orders[n % 2].format(f"<buyer>{one}</buyer>", two) for n, (one, two) in pairs]
 
 
-_STEMS = ["Bal", "Cor", "Dun", "Fen", "Gar", "Hal", "Jor", "Kel", "Lom", "Mur", "Nor", "Pel"]
+_STEMS = ["Bal", "Cor", "Dun", "Fen", "Gar", "Hal", "Jor", "Kel", "Lom", "Mur", "Nes", "Pel"]
 _NAMES = [stem + end for end in ("ton", "by") for stem in _STEMS]
 _SOME, _OTHERS = _NAMES[::2], _NAMES[1::2]
 _LISTED = ", ".join(name.lower() for name in _SOME)
-_ANY_NAME = "buyer(Doc, X) :- token(Doc, X), shape(X, 'Xxxxx').\nslot(buyer, buyer, many, 0).\n"
+_ANY_NAME = "buyer(Doc, X) :- mention(Doc, X).\nslot(buyer, buyer, many, 0).\n"
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from ilp.cli import main
 from ilp.learners.demo import CORPUS
+from prolog.output_guard import unsealed
 
 MODEL = Path(__file__).parents[2] / "fixtures" / "model-format-1.pl"
 NEWS = "Café Systems agreed to buy Müller Labs.\nIt will pay $5 million in “cash”.\n"
@@ -17,18 +17,10 @@ SORTAL = [sys.executable, "-c", "from ilp.cli import main; main()"]
 
 
 @pytest.fixture
-def sortal(monkeypatch, capsys, tmp_path):
-    monkeypatch.chdir(tmp_path)
+def sortal(sortal):
     Path("in").mkdir()
     Path("in/good").write_text(NEWS, "utf-8")
-
-    def run(*arguments):
-        monkeypatch.setattr("sys.argv", ["sortal", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code or 0, *capsys.readouterr()
-
-    return run
+    return sortal
 
 
 def rows():
@@ -49,7 +41,7 @@ def test_the_demo_and_the_commands_that_it_shows(sortal):
 def test_every_encoding_gives_the_same_fills(sortal):
     for encoding in "utf-8-sig", "utf-16", "cp1252":
         Path("in", encoding).write_bytes(NEWS.replace("\n", "\r\n").encode(encoding))
-    assert sortal("extract", MODEL, "in", "--out", "out.jsonl")[::2] == (
+    assert sortal("extract", MODEL, "in", "--out", "out.jsonl", "--encoding", "cp1252")[::2] == (
         0,
         "Wrote 12 fills to out.jsonl\n",
     )
@@ -62,7 +54,7 @@ def test_every_encoding_gives_the_same_fills(sortal):
         (b"\x89PNG\0\0\0", 3, "skipped: in/odd: this is a binary file"),
         (b"One.\n<buyer>Acme bought it.", 3, "skipped: in/odd:2: <buyer> is"),
         (b"", 0, "warning: in/odd: the document is empty"),
-        ("Café\nand 5 €".encode()[:-1], 0, "warning: in/odd:2: a byte here is not UTF-8"),
+        ("Café\nand 5 €".encode()[:-1], 0, "warning: in/odd:2: this is not UTF-8"),
     ],
 )
 def test_a_bad_document_does_not_stop_a_batch(sortal, content, status, message):
@@ -114,7 +106,9 @@ def test_names_and_text_cannot_steer_the_terminal(sortal):
 def test_frames_are_shown_or_with_a_model_written(sortal):
     assert "buy(n1: 'Café Systems':" in sortal("frames", "in")[1]
     sortal("frames", "in", "--model", MODEL, "--out", "facts.pl")
-    assert sortal("frames", "in", "--model", MODEL)[1] == Path("facts.pl").read_text("utf-8")
+    assert sortal("frames", "in", "--model", MODEL)[1] == unsealed(
+        Path("facts.pl").read_text("utf-8")
+    )
 
 
 def test_explain_says_what_the_tags_make_wrong(sortal):
@@ -154,7 +148,7 @@ def test_ctrl_c_is_quiet_and_keeps_the_old_output(tmp_path):
     os.mkfifo(gate)
     out.write_text("old")
     model.write_text(f"s(D, X) :- token(D, X), open('{gate}', write, _), sleep(50).")
-    command = [*SORTAL, "extract", model, CORPUS / "test" / "41.txt", "--out", out]
+    command = [*SORTAL, "extract", model, CORPUS / "test" / "41.txt", "--out", out, "--force"]
     with (
         subprocess.Popen(
             command,

@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 import ilp
-from ilp.cli import main
+from prolog.output_guard import unsealed
 
 RULE = "t(A, B) :- parent(A, C), parent(C, B)"
 
@@ -24,19 +24,13 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def sortal(folder, monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr("sys.argv", ["sortal", *arguments])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+def sortal(sortal, folder):
+    return sortal
 
 
 def test_a_theory_is_printed_saved_and_evaluated(sortal, folder):
     status, out, err = sortal("induce", ".", "--out", "theory.pl")
-    assert (status, out, err) == (0, (folder / "theory.pl").read_text(), "")
+    assert (status, out, err) == (0, unsealed((folder / "theory.pl").read_text()), "")
     assert "Proves 12 of 12 positives and 0 of 213 negatives, with 3 literals." in out
     status, out, _ = sortal("evaluate", "theory.pl", ".")
     assert status == 0

@@ -69,7 +69,7 @@ def test_the_same_part_gives_the_same_drawing(sortal, tmp_path, kind, start):
         (["--sort", "Persn"], "Did you mean person?"),
         (["--word", "xyzzy"], "dictionary form"),
         (["--no-wordnet"], "Name a .sorts file"),
-        (["--draw", "my.sorts"], "End the name in .png"),
+        (["--draw", "my.txt"], "End the name in .png"),
         (["--down", "5", "--draw", "a.png"], "fewer levels"),
     ],
 )

@@ -166,10 +166,10 @@ def test_a_changed_text_is_a_new_document_and_the_old_review_stays(out):
 @pytest.mark.parametrize(
     ("out", "model", "cause"),
     [
-        ("in", None, "inside it"),
-        ("in/out", "m", "inside it"),
-        ("out", "in/m", "inside it"),
-        ("out", "out/m", "inside it"),
+        ("in", None, "Keep the documents"),
+        ("in/out", "m", "Keep the documents"),
+        ("out", "in/m", "Keep the documents"),
+        ("out", "out/m", "Keep the documents"),
         ("other", None, "not a reviewed document"),
         ("other/d", "m", "not a folder"),
         ("out", "other/d", "not a tagger"),

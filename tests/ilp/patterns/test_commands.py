@@ -126,7 +126,7 @@ def test_rewrite_writes_a_new_folder():
     Path("hide.dial").write_text(':- CapitalWords "Inc" -> x { Replace(x, "X") };')
     sortal("rewrite hide.dial news/c --out hidden")
     assert Path("hidden/c").read_text() == "The prize of Nova Ltd went to Orbit X."
-    with pytest.raises(SortalError, match="not an empty folder"):
+    with pytest.raises(SortalError, match="also an input"):
         sortal("rewrite hide.dial news --out news")
 
 

@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 from ilp.cli import application
 from ilp.revision.proposals import Revision
 from prolog.errors import SortalError, SortalWarning
+from prolog.output_guard import unsealed
 
 RULES = "% Who flies.\nflies(X) :- bird(X), small(X).\n"
 REVISED = RULES.replace(", small(X)", "")
@@ -28,7 +29,8 @@ def sortal(tmp_path, monkeypatch):
 def test_revise_explains_and_leaves_the_input_alone(sortal, tmp_path):
     output = sortal("revise", "rules.pl", "task", "--out", "new.pl")
     assert "fixes 1: + flies(swan)" in output and "+flies(X) :- bird(X)." in output
-    assert [(tmp_path / name).read_text() for name in ("rules.pl", "new.pl")] == [RULES, REVISED]
+    assert (tmp_path / "rules.pl").read_text() == RULES
+    assert unsealed((tmp_path / "new.pl").read_text()) == REVISED
     for taken in "rules.pl", "task/bk.pl":
         with pytest.raises(SortalError, match="this output"):
             sortal("revise", "rules.pl", "task", "--out", taken)
@@ -78,7 +80,7 @@ def test_no_file_that_is_read_is_overwritten(sortal, tmp_path, arguments, out):
         (tmp_path / name).write_text(text)
     before = (tmp_path / out).read_bytes()
     with pytest.raises(SortalError, match="also an input"):
-        sortal("revise", *arguments.split(), "--out", out)
+        sortal("revise", *arguments.split(), "--out", out, "--force")
     assert (tmp_path / out).read_bytes() == before
 
 

@@ -104,7 +104,7 @@ def test_a_killed_script_leaves_no_process_and_resumes(plan, stop):
 
 
 def test_a_folder_of_other_files_is_not_written_to(plan):
-    with pytest.raises(SortalError, match="in use"):
+    with pytest.raises(SortalError, match="holds an input"):
         ilp.experiment(plan('learners = ["mine:right"]'), out=".")
 
 

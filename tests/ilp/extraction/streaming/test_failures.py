@@ -107,7 +107,7 @@ def test_a_full_disk_is_an_error_and_the_run_resumes(undisturbed):
         for out, size in ("found.db", 1000), ("found.db", 100_000), ("found.jsonl", 1000):
             resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
             with pytest.raises(SortalError, match=f"{out}.*(Free some space|too large)"):
-                ilp.extract_to("rules.dial", "news", out)
+                ilp.extract_to("rules.dial", "news", out, force=True)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert Path("found.jsonl").read_text() == "As it was." and not list(Path().glob(".*"))

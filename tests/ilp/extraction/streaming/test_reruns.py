@@ -141,7 +141,9 @@ def test_facts_in_batches_are_those_of_one_batch(news, monkeypatch):
     monkeypatch.setattr(jobs, "BATCH_CHARACTERS", 10**9)
     ilp.frames_to(news, "one.pl", sorts="own.sorts")
     many, one = (
-        sorted(line for line in Path(name).read_text().split("\n") if line[:2] not in ("", ":-"))
+        sorted(
+            line for line in Path(name).read_text().split("\n") if line[:2] not in ("", ":-", "% ")
+        )
         for name in ("many.pl", "one.pl")
     )
     assert many == one and "isa('C#', firm)." in one
@@ -170,6 +172,13 @@ def feed(*buyers, path="feed.jsonl"):
 def buyers():
     rows = stored().query("slot == 'buyer'")
     return {name: text.split()[0] for name, text in zip(rows.document, rows.text, strict=True)}
+
+
+def test_strings_never_replace_each_other(news):
+    warnings.filterwarnings("ignore", ".*still holds")
+    for buyer in "Acme", "Elm", "Acme":
+        update([f"{buyer} Systems agreed to buy Bolt Labs."])
+    assert sorted(buyers().values()) == ["Acme", "Elm"]
 
 
 def test_records_without_ids_never_replace_each_other(news):
