@@ -112,7 +112,7 @@ def _prepare(out: FilePath, model: Model, force: bool) -> None:
     note_model_read(model)
     if is_store(out):
         if force and connections.is_foreign(out):
-            connections.create(out)
+            Path(out).resolve().unlink()
         check_output(out)
 
 

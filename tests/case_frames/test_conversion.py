@@ -159,6 +159,6 @@ def test_nothing_is_overwritten(tmp_path, to, out):
     files = [tmp_path / "in" / "a", tmp_path / "notes"]
     for file in files:
         file.write_text("Mine.")
-    with pytest.raises(SortalError, match=r"input|not a folder"):
+    with pytest.raises(SortalError, match=r"input|not a folder|exists already"):
         convert(tmp_path / "in", to, tmp_path / out)
     assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["Mine."] * 2

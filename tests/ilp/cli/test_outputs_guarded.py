@@ -15,7 +15,7 @@ MINE = "mine(Doc, X) :- mention(Doc, X).\n"
 FILES = {
     "deals.dial": 'Deal(buyer) :- CapitalWords -> buyer "bought";',
     "hide.dial": ':- "Acme" -> x { Replace(x, "X") };',
-    "links.dial": 'Deal(a, b) :- CapitalWords -> a "bought" CapitalWords -> b;',
+    "links.dial": 'Deal(buyer, b) :- CapitalWords -> buyer "bought" CapitalWords -> b;',
     "model.pl": ":- consult(helpers).\nbuyer(Doc, X) :- mention(Doc, X), acts(X).",
     "helpers.pl": "acts(X) :- role(_, n1, X).",
     "news/1.txt": "<buyer>Acme Corp</buyer> bought Bolt Ltd.",
