@@ -1,0 +1,1 @@
+"""Documents, and their analysis into case frames and facts."""

@@ -12,9 +12,9 @@ import zlib
 from contextlib import suppress
 from typing import Any
 
-from case_frames.structures import Word
+from case_frames.semantics.structures import Word
 from prolog.errors import SortalError, warn
-from prolog.files import cache_folder
+from prolog.support.files import cache_folder
 
 FILE_NAME = "parses-1.sqlite"  # The number is the version of the table and of its rows.
 MEGABYTES = 1000  # Unless SORTAL_CACHE_MB says otherwise.

@@ -6,20 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from case_frames.corpus.listing import VALUES, Group, Listing
+from case_frames.corpus.reading import File, Reading
+from case_frames.corpus.registry import READERS
+from case_frames.corpus.sources import Source, is_path
 from case_frames.documents import Document
-from case_frames.formats import READERS
-from case_frames.formats.reading import File, Reading
-from case_frames.language_check import is_english
-from case_frames.listing import VALUES, Group, Listing
+from case_frames.english.language_check import is_english
 from case_frames.readers import (
     read_source,
     report_errors,
     warn_if_empty,
     with_own_ids,
 )
-from case_frames.sources import Source, is_path
-from prolog.disk_dict import DiskDict
 from prolog.errors import SortalError, check_choice, skip, warn
+from prolog.support.disk_dict import DiskDict
 
 
 class Entry(NamedTuple):

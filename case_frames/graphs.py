@@ -11,8 +11,8 @@ from itertools import groupby, pairwise
 from math import hypot
 from typing import TYPE_CHECKING, NamedTuple
 
-from case_frames.structures import Analysis, Word
-from case_frames.tree import Tree
+from case_frames.semantics.structures import Analysis, Word
+from case_frames.semantics.tree import Tree
 from prolog.interning import Tables
 
 if TYPE_CHECKING:

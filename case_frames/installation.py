@@ -11,8 +11,8 @@ from case_frames.cache import ParseCache
 from case_frames.parsing import MODEL, model_version
 from prolog import KnowledgeBase, installation
 from prolog.errors import SortalError, SortalWarning
-from prolog.extras import python_remedy
-from prolog.files import cache_folder
+from prolog.support.extras import python_remedy
+from prolog.support.files import cache_folder
 from prolog.swipl import REMEDY as PROLOG_REMEDY
 from sorts import WORDNET_VERSION, wordnet
 
@@ -81,7 +81,7 @@ def _spacy() -> str:
 
 def _model() -> str:
     version = model_version()
-    from case_frames.spacy_parser import load_parser
+    from case_frames.english.spacy_parser import load_parser
 
     # Not through `parse`, which would answer from the cache without loading the model.
     words = load_parser(MODEL).parse("The cat chased a mouse.")

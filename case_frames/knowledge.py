@@ -6,10 +6,10 @@ from functools import cached_property
 
 from case_frames.analysis import analyse
 from case_frames.documents import Document
-from case_frames.facts import Facts
-from case_frames.structures import Analysis
+from case_frames.facts.tables import Facts
+from case_frames.semantics.structures import Analysis
 from case_frames.valency import Valency, english, parse_valency, valency_source
-from prolog.files import FilePath, read_text
+from prolog.support.files import FilePath, read_text
 from sorts import Hierarchy, parse_sorts, wordnet
 
 Text = tuple[str, str]  # Source text, and the file to name in its errors.

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from case_frames.documents import Attributes
+from case_frames.facts.tokens import split
 from case_frames.layout import passages
 from case_frames.nesting import nested
-from case_frames.structures import Analysis
-from case_frames.tokens import split
+from case_frames.semantics.structures import Analysis
 
 # Where two cross, the weaker is split. No token ever is.
 _STRENGTH = {"token": 2, "element": 1}
@@ -37,7 +37,9 @@ class Node(NamedTuple):
 class Outline:
     nodes: tuple[Node, ...]  # In the order in which they open. Each holds some text.
     children: tuple[list[int], ...]  # Of each node, in order.
-    tokens: tuple[int, ...]  # The node of each token, as `case_frames.tokens.Tokens` has them.
+    tokens: tuple[
+        int, ...
+    ]  # The node of each token, as `case_frames.facts.tokens.Tokens` has them.
 
     def ancestors(self, node: int) -> Iterator[int]:
         """From its parent up to the document."""

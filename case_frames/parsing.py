@@ -8,11 +8,11 @@ from importlib import metadata
 
 from case_frames.cache import ParseCache
 from case_frames.documents import Document
-from case_frames.structures import Word
+from case_frames.semantics.structures import Word
 from prolog.errors import SortalError
-from prolog.extras import python_remedy
-from prolog.files import with_newlines
 from prolog.progress import track
+from prolog.support.extras import python_remedy
+from prolog.support.files import with_newlines
 
 MODEL = "en_core_web_sm"
 PREPARATION = 2  # Raise this with any change that alters a parse: it is part of the cache's key.
@@ -35,7 +35,7 @@ def parse(documents: Sequence[Document]) -> list[tuple[Word, ...]]:
         parses = {text: cache.get(text) for text in dict.fromkeys(texts)}
         missing = [text for text, words in parses.items() if words is None]
         if missing:
-            from case_frames.spacy_parser import load_parser
+            from case_frames.english.spacy_parser import load_parser
 
             for text in track(missing, "Parsing", len(missing)):
                 parses[text] = words = load_parser(MODEL).parse(text)

@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from case_frames.corpus.alignment import Template, with_templates
+from case_frames.corpus.formats.csv_templates import read_value_list
+from case_frames.corpus.inline_tags import Tag, slot_names, tags
+from case_frames.corpus.listing import VALUES, Group, Listing, Only
+from case_frames.corpus.reading import File, Reading
+from case_frames.corpus.registry import READERS
+from case_frames.corpus.sources import Source as Source
+from case_frames.corpus.sources import given_documents, is_path
 from case_frames.documents import Document
-from case_frames.formats import READERS
-from case_frames.formats.alignment import Template, with_templates
-from case_frames.formats.csv_templates import read_value_list
-from case_frames.formats.reading import File, Reading
-from case_frames.inline_tags import Tag, slot_names, tags
-from case_frames.language_check import is_english
-from case_frames.listing import VALUES, Group, Listing, Only
-from case_frames.sources import Source as Source
-from case_frames.sources import given_documents, is_path
-from prolog.disk_dict import DiskDict
+from case_frames.english.language_check import is_english
 from prolog.errors import SortalError, check_choice, skip, suggestion, warn
-from prolog.files import FilePath, with_encoding
+from prolog.support.disk_dict import DiskDict
+from prolog.support.files import FilePath, with_encoding
 
 _USUAL = 5  # A slot in this many documents is not itself a slip of the pen.
 

@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from case_frames.markers import MARKERS
-from case_frames.structures import ROLES
-from case_frames.verbnet import translate_verbnet
+from case_frames.semantics.markers import MARKERS
+from case_frames.semantics.structures import ROLES
+from case_frames.semantics.verbnet import translate_verbnet
 from prolog.errors import Place, SortalError, suggestion
-from prolog.files import FilePath, read_text
+from prolog.support.files import FilePath, read_text
 from sorts import Hierarchy, wordnet
 from sorts.grammars import MOST_SUGGESTIONS, Grammar, Production, refuse, rule
 
@@ -68,7 +68,7 @@ def english(hierarchy: Hierarchy | None = None) -> Valency:
 
 @cache
 def _shipped() -> Valency:
-    path = Path(__file__).parent / "data" / "english.valency"
+    path = Path(__file__).parent / "english" / "data" / "english.valency"
     return parse_valency(path.read_text(encoding="utf-8"), wordnet(), path)
 
 

@@ -12,9 +12,9 @@ import numpy as np
 import pycrfsuite
 
 from case_frames.documents import Annotation, Document
+from case_frames.facts.tokens import Tokens
 from case_frames.parsing import parse
-from case_frames.structures import Analysis
-from case_frames.tokens import Tokens
+from case_frames.semantics.structures import Analysis
 from ilp.extraction.rows import Extraction
 
 SETTINGS = {"c1": 0.05, "c2": 0.05, "max_iterations": 80, "feature.possible_transitions": True}

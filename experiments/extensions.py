@@ -16,8 +16,8 @@ from templates import run
 
 import ilp
 from case_frames.readers import read_documents
-from ilp.learners.extending import EXTENSIONS, Extended
 from ilp.learners.learning import LEARNERS
+from ilp.learners.shared.extensions import EXTENSIONS, Extended
 
 FOLDS = 3
 LEFT_OUT = {"nothing": (), **{name: (name,) for name in EXTENSIONS}, "everything": EXTENSIONS}

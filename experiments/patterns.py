@@ -18,7 +18,7 @@ from typing import Any
 import typer
 
 from case_frames.documents import Document
-from case_frames.facts import Facts
+from case_frames.facts.tables import Facts
 from case_frames.knowledge import Knowledge
 from case_frames.readers import read_documents
 from ilp import patterns

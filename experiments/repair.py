@@ -19,7 +19,7 @@ import ilp
 from case_frames.readers import read_documents
 from case_frames.repair import repaired
 from prolog.errors import SortalError, SortalWarning
-from prolog.files import read_text
+from prolog.support.files import read_text
 
 TAG = re.compile(r"</?(?:sentence|paragraph|speaker|location|stime|etime)>")
 HARD = {

@@ -23,10 +23,10 @@ from tempfile import TemporaryDirectory
 import ilp
 from case_frames.readers import read_documents
 from ilp.extraction.entities import Entity
-from ilp.extraction.extracting import batches
 from ilp.extraction.results import Result, extraction_results, fact_results
-from ilp.extraction.store import Store
+from ilp.extraction.store.store import Store
 from ilp.maps.events import event_map, event_types, evidence, find_entities
+from ilp.pipeline.extract import batches
 
 HUBS = 20
 ROW = "extraction({}, _, _, {}, {}, _, _, _, _)".format

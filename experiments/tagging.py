@@ -18,12 +18,12 @@ from dataclasses import replace
 import numpy as np
 
 from case_frames.documents import Document
+from case_frames.english.spacy_parser import load_parser
 from case_frames.parsing import MODEL, parse
 from case_frames.readers import read_corpus
-from case_frames.spacy_parser import load_parser
-from case_frames.structures import Analysis
+from case_frames.semantics.structures import Analysis
 from ilp.tagging import Tagger
-from ilp.tagging.storing import tagger_text
+from ilp.tagging.storage import tagger_text
 from prolog.errors import SortalWarning
 
 PARSED = 30  # Documents whose parse is timed, as a yardstick.

@@ -4,80 +4,80 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from case_frames.conversion import convert as convert
+    from case_frames.convert import convert as convert
     from case_frames.installation import check_installation as check_installation
     from case_frames.repair import repair as repair
-    from ilp.extraction.evaluating import evaluate as evaluate
-    from ilp.extraction.evaluating import evaluation as evaluation
-    from ilp.extraction.explaining import explain as explain
-    from ilp.extraction.exporting import frames as frames
-    from ilp.extraction.extracting import extract as extract
-    from ilp.extraction.model_reading import load_model as load_model
+    from ilp.annotation.annotator import annotator as annotator
+    from ilp.engine.subsumption import lgg as lgg
+    from ilp.engine.subsumption import subsumes as subsumes
+    from ilp.evaluations.evaluate import evaluate as evaluate
+    from ilp.evaluations.evaluate import evaluation as evaluation
+    from ilp.evaluations.explain import explain as explain
     from ilp.extraction.outputs import read_extractions as read_extractions
     from ilp.extraction.outputs import write_extractions as write_extractions
-    from ilp.extraction.querying import Workspace as Workspace
-    from ilp.extraction.querying import query as query
-    from ilp.extraction.rewriting import rewrite as rewrite
-    from ilp.extraction.store import Store as Store
-    from ilp.extraction.streaming import extract_to as extract_to
-    from ilp.extraction.streaming import frames_to as frames_to
-    from ilp.induction.bottom import bottom_clause as bottom_clause
-    from ilp.induction.checking import check_clause as check_clause
+    from ilp.extraction.store.store import Store as Store
+    from ilp.induction.bottom_clause import bottom_clause as bottom_clause
+    from ilp.induction.check_clause import check_clause as check_clause
     from ilp.induction.induce import induce as induce
-    from ilp.induction.subsumption import lgg as lgg
-    from ilp.induction.subsumption import subsumes as subsumes
-    from ilp.learners.annotation import annotator as annotator
     from ilp.learners.demo import demo as demo
     from ilp.learners.learn_more import learn_more as learn_more
     from ilp.learners.learning import learn as learn
-    from ilp.learners.taking import take as take
+    from ilp.learners.take import take as take
     from ilp.maps.events import event_map as event_map
-    from ilp.patterns.checking import check as check
-    from ilp.revision.revising import revise as revise
-    from ilp.revision.revising import reviser as reviser
-    from ilp.studies.comparing import compare as compare
-    from ilp.studies.exporting import corpus_task as corpus_task
-    from ilp.studies.exporting import export as export
+    from ilp.models.load_model import load_model as load_model
+    from ilp.patterns.check import check as check
+    from ilp.pipeline.extract import extract as extract
+    from ilp.pipeline.frames import frames as frames
+    from ilp.pipeline.rewrite import rewrite as rewrite
+    from ilp.pipeline.streams import extract_to as extract_to
+    from ilp.pipeline.streams import frames_to as frames_to
+    from ilp.queries.query import Workspace as Workspace
+    from ilp.queries.query import query as query
+    from ilp.revision.revise import revise as revise
+    from ilp.revision.revise import reviser as reviser
+    from ilp.studies.compare import compare as compare
+    from ilp.studies.experiment import experiment as experiment
+    from ilp.studies.export import corpus_task as corpus_task
+    from ilp.studies.export import export as export
     from ilp.studies.folds import cross_validate as cross_validate
-    from ilp.studies.running import experiment as experiment
-    from ilp.tasks.frames import task_from_frames as task_from_frames
+    from ilp.tasks.formats.dataframes import task_from_frames as task_from_frames
+    from ilp.tasks.formats.read_task import read_task as read_task
     from ilp.tasks.judging import evaluate_theory as evaluate_theory
-    from ilp.tasks.reading import read_task as read_task
     from ilp.workbench.server import serve as serve
 
 _MODULES = {
-    "case_frames.conversion": ["convert"],
+    "case_frames.convert": ["convert"],
     "case_frames.installation": ["check_installation"],
     "case_frames.repair": ["repair"],
-    "ilp.extraction.store": ["Store"],
-    "ilp.extraction.evaluating": ["evaluate", "evaluation"],
-    "ilp.extraction.explaining": ["explain"],
-    "ilp.extraction.exporting": ["frames"],
-    "ilp.extraction.extracting": ["extract"],
-    "ilp.extraction.model_reading": ["load_model"],
-    "ilp.extraction.querying": ["Workspace", "query"],
-    "ilp.extraction.rewriting": ["rewrite"],
+    "ilp.extraction.store.store": ["Store"],
+    "ilp.evaluations.evaluate": ["evaluate", "evaluation"],
+    "ilp.evaluations.explain": ["explain"],
+    "ilp.pipeline.frames": ["frames"],
+    "ilp.pipeline.extract": ["extract"],
+    "ilp.models.load_model": ["load_model"],
+    "ilp.queries.query": ["Workspace", "query"],
+    "ilp.pipeline.rewrite": ["rewrite"],
     "ilp.extraction.outputs": ["read_extractions", "write_extractions"],
-    "ilp.extraction.streaming": ["extract_to", "frames_to"],
-    "ilp.induction.bottom": ["bottom_clause"],
-    "ilp.induction.checking": ["check_clause"],
+    "ilp.pipeline.streams": ["extract_to", "frames_to"],
+    "ilp.induction.bottom_clause": ["bottom_clause"],
+    "ilp.induction.check_clause": ["check_clause"],
     "ilp.induction.induce": ["induce"],
-    "ilp.induction.subsumption": ["lgg", "subsumes"],
-    "ilp.learners.annotation": ["annotator"],
+    "ilp.engine.subsumption": ["lgg", "subsumes"],
+    "ilp.annotation.annotator": ["annotator"],
     "ilp.learners.demo": ["demo"],
     "ilp.learners.learning": ["learn"],
     "ilp.learners.learn_more": ["learn_more"],
-    "ilp.learners.taking": ["take"],
+    "ilp.learners.take": ["take"],
     "ilp.maps.events": ["event_map"],
-    "ilp.patterns.checking": ["check"],
-    "ilp.revision.revising": ["revise", "reviser"],
-    "ilp.studies.comparing": ["compare"],
-    "ilp.studies.exporting": ["corpus_task", "export"],
+    "ilp.patterns.check": ["check"],
+    "ilp.revision.revise": ["revise", "reviser"],
+    "ilp.studies.compare": ["compare"],
+    "ilp.studies.export": ["corpus_task", "export"],
     "ilp.studies.folds": ["cross_validate"],
-    "ilp.studies.running": ["experiment"],
-    "ilp.tasks.frames": ["task_from_frames"],
+    "ilp.studies.experiment": ["experiment"],
+    "ilp.tasks.formats.dataframes": ["task_from_frames"],
     "ilp.tasks.judging": ["evaluate_theory"],
-    "ilp.tasks.reading": ["read_task"],
+    "ilp.tasks.formats.read_task": ["read_task"],
     "ilp.workbench.server": ["serve"],
 }
 __all__ = sorted(name for names in _MODULES.values() for name in names)

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from prolog.children import Pool, WorkerDied, outcome
-from prolog.cluster import Cluster
 from prolog.errors import SortalError
-from prolog.file_bundle import with_original_paths
+from prolog.parallel.children import Pool, WorkerDied, outcome
+from prolog.parallel.cluster import Cluster
+from prolog.parallel.file_bundle import with_original_paths
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from prolog.errors import Place, SortalError
-from prolog.process import PrologError
-from prolog.session import Request, Session
+from prolog.swi.process import PrologError
+from prolog.swi.session import Request, Session
+from prolog.swi.wire import encode
 from prolog.terms import Clause, Compound, String, Term, compound, subterms
-from prolog.wire import encode
 
 Operator = tuple[int, str, str]
 UNNAMED = "<text>"

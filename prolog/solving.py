@@ -8,10 +8,10 @@ from numbers import Real
 from typing import Any, Literal
 
 from prolog.errors import SortalError, suggestion
-from prolog.process import LimitExceeded, PrologError
-from prolog.session import Session, as_error, receive
+from prolog.swi.process import LimitExceeded, PrologError
+from prolog.swi.session import Session, as_error, receive
+from prolog.swi.wire import encode
 from prolog.terms import Compound, Term, compound
-from prolog.wire import encode
 
 _UNLIMITED = 1 << 60
 _SMALLEST_STACK = 1 << 20

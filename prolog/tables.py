@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from prolog.errors import SortalError
 from prolog.printing import quote_atom
+from prolog.swi.wire import encode_row
 from prolog.terms import Term
-from prolog.wire import encode_row
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -22,15 +22,15 @@ from random import Random
 from types import CodeType
 from typing import NamedTuple
 
+from case_frames.corpus.inline_tags import passage_names, slot_names, with_tags, without_tags
 from case_frames.documents import Document
-from case_frames.inline_tags import passage_names, slot_names, with_tags, without_tags
 from case_frames.repair import MARKUP_FORMATS, repaired
-from case_frames.repair_names import is_well_formed
+from case_frames.repair.names import is_well_formed
 from case_frames.valency import parse_valency
 from ilp.patterns import parse_rules
 from ilp.revision import search  # noqa: F401 (It registers the operators that a bias names.)
-from ilp.revision.bias_language import parse_bias, parse_inline
-from ilp.tasks.foil import parse_foil
+from ilp.revision.bias.language import parse_bias, parse_inline
+from ilp.tasks.formats.foil import parse_foil
 from prolog.errors import SortalError
 from sorts import parse_sorts, wordnet
 
@@ -85,19 +85,17 @@ PARSERS = {
     "valency": Parser(
         lambda text: parse_valency(text, wordnet()),
         r"(: n\d|->|=|support|version).*\.",
-        ["case_frames/data/*.valency", "tests/case_frames/test_valency.py"],
+        ["case_frames/english/data/*.valency", "tests/case_frames/test_valency.py"],
     ),
     "bias": Parser(
-        bias, r": *[\dI{]|^\{\d|^(class|cost) ", ["tests/ilp/revision/*.py", "docs/revision.md"]
+        bias, r": *[\dI{]|^\{\d|^(class|cost) ", ["tests/ilp/revision/*.py", "docs/**/revision*.md"]
     ),
-    "tags": Parser(
-        tags, r"</\w+>", ["ilp/extraction/data/demo/*/*", "tests/case_frames/test_*s.py"]
-    ),
+    "tags": Parser(tags, r"</\w+>", ["ilp/learners/data/demo/*/*", "tests/case_frames/test_*s.py"]),
     "repair": Parser(
         repair, r"<[\w/!?]", ["tests/case_frames/test_repair.py", "tests/*/formats/test_markup.py"]
     ),
     "foil": Parser(
-        parse_foil, r"(?m)^\.$|: .*\.$", ["tests/ilp/tasks/test_foil.py", "docs/tasks.md"]
+        parse_foil, r"(?m)^\.$|: .*\.$", ["tests/ilp/tasks/test_foil.py", "docs/**/task*.md"]
     ),
 }
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prolog.errors import SortalError
-from prolog.files import FilePath
-from prolog.output_files import append_seal, replacing
-from prolog.output_guard import Kind, is_sealed, lines_of
+from prolog.support.files import FilePath
+from prolog.support.output_files import append_seal, replacing
+from prolog.support.output_guard import Kind, is_sealed, lines_of
 from sorts.parts import Part
 
 if TYPE_CHECKING:

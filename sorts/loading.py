@@ -6,7 +6,7 @@ from itertools import product
 from typing import TYPE_CHECKING
 
 from prolog.errors import Place, SortalError
-from prolog.files import FilePath, read_text
+from prolog.support.files import FilePath, read_text
 from sorts.grammars import MOST_CHARACTERS, MOST_SUGGESTIONS, check_size, refuse
 from sorts.hierarchy import Constant, Hierarchy, Sorts, unique
 from sorts.language import Members, Statement, Subsorts, count_pairs, format_name, read_statements

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from case_frames.corpus.inline_tags import slot_names, without_tags
 from case_frames.documents import Document
-from case_frames.inline_tags import slot_names, without_tags
 from case_frames.valency import parse_valency
 from ilp.patterns import parse_rules
-from ilp.revision.bias_language import parse_bias
-from ilp.tasks.foil import parse_foil
+from ilp.revision.bias.language import parse_bias
+from ilp.tasks.formats.foil import parse_foil
 from prolog.errors import SortalError
 from sorts import parse_sorts, wordnet
 

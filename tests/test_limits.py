@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from case_frames import inline_tags
-from case_frames.formats import markup, reading
+from case_frames.corpus import inline_tags, markup, reading
 from case_frames.readers import read_documents
-from ilp.patterns import parsing
-from ilp.revision import bias_language
-from prolog import KnowledgeBase, SortalError, wire
+from ilp.patterns.syntax import parser
+from ilp.revision.bias import language as bias_language
+from prolog import KnowledgeBase, SortalError
+from prolog.swi import wire
 from sorts import grammars, language, loading, parse_sorts
 
 STATED = {
@@ -23,7 +23,7 @@ STATED = {
     "Depth of a hierarchy": loading.MOST_LEVELS,
     "The name of a sort or member": language.LONGEST_NAME,
     "A DIAL, sorts, valency or bias file": grammars.MOST_CHARACTERS,
-    "Nesting of a DIAL statement, of blocks and of imports": parsing.DEEPEST,
+    "Nesting of a DIAL statement, of blocks and of imports": parser.DEEPEST,
     "Nesting of brackets in a bias": bias_language.DEEPEST,
 }
 

@@ -32,8 +32,8 @@ def annotate(
     format: Format = None,
 ) -> None:
     """Tag documents by correcting proposals. Each one is saved, and learned from, at once."""
+    from ilp.annotation.annotator import ORDERS
     from ilp.cli.annotate_dialogue import Dialogue
-    from ilp.learners.annotation import ORDERS
 
     check_choice("order", order, ORDERS)
     session = ilp.annotator(

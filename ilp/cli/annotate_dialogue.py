@@ -5,10 +5,10 @@ import re
 from rich.console import Console
 from rich.text import Text
 
+from ilp.annotation.annotator import Annotator, checked_name
 from ilp.cli.annotate_draft import Draft, slot_meant
 from ilp.cli.annotate_screen import document_view, fills_view
 from ilp.cli.tables import escaped
-from ilp.learners.annotation import Annotator, checked_name
 from prolog.errors import SortalError
 from prolog.legible import counted
 

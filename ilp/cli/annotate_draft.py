@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from unicodedata import normalize
 
+from case_frames.facts.tokens import split
 from case_frames.outline import token_spans
-from case_frames.tokens import split
 from ilp.tagging.fills import Fill
 from prolog.errors import SortalError, suggestion
 

@@ -9,7 +9,7 @@ import ilp
 from ilp.cli.options import Force, Plugins, load_plugins
 from ilp.cli.revise import BiasFile, Rules
 from ilp.cli.tables import print_table, printable
-from prolog.output_guard import guarded
+from prolog.support.output_guard import guarded
 
 
 def bias(

@@ -39,7 +39,7 @@ def evaluate(
     wordnet: WordNet = False,
 ) -> None:
     """Print precision, recall and F-beta for each slot, or a theory's accuracy on a task."""
-    from ilp.tasks.reading import is_task
+    from ilp.tasks.formats.read_task import is_task
 
     load_plugins(plugin)
     if fail_below is not None and not 0 <= fail_below <= 1:

@@ -74,8 +74,8 @@ def _show(
     jobs: Jobs,
     scheduler: Scheduler,
 ) -> None:
-    from ilp.extraction.exporting import every_frame, model_or_empty
-    from ilp.extraction.extracting import started
+    from ilp.pipeline.extract import started
+    from ilp.pipeline.frames import every_frame, model_or_empty
 
     with started(
         model_or_empty(None, sorts, valency), documents, None, format, jobs, scheduler

@@ -12,8 +12,8 @@ import ilp
 from ilp.cli.options import Force, Seed, Target, WordNet, task_file
 from ilp.cli.startup import start_lean
 from ilp.cli.tables import print_table
-from prolog.output_guard import guarded
 from prolog.printing import format_clause, format_term
+from prolog.support.output_guard import guarded
 from prolog.terms import Clause
 
 if TYPE_CHECKING:
@@ -121,8 +121,8 @@ def _print_theory(theory: "Theory") -> None:
 def _print_test(task: "Task", theory: "Theory") -> None:
     """A FOIL file's own test cases. Other tasks keep theirs apart, for `sortal evaluate`."""
     from ilp.induction.theories import summary
+    from ilp.tasks.formats.read_task import read_test
     from ilp.tasks.judging import judge
-    from ilp.tasks.reading import read_test
 
     if task.source and task.source.suffix.lower() == ".d" and (cases := read_test(task)):
         verdict = judge(task, theory.text, *cases)

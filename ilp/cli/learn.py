@@ -23,7 +23,7 @@ from ilp.cli.options import (
     load_plugins,
 )
 from ilp.cli.verifying import ask
-from prolog.output_guard import MODEL, guarded
+from prolog.support.output_guard import MODEL, guarded
 
 if TYPE_CHECKING:
     pass
@@ -88,7 +88,7 @@ def learn(
     force: Force = False,
 ) -> None:
     """Learn rules, or train a tagger, from tagged documents."""
-    from ilp.tagging.storing import holds_tagger
+    from ilp.tagging.storage import holds_tagger
 
     load_plugins(plugin)
     first: Any = start

@@ -10,7 +10,7 @@ from ilp.cli.options import Force, listed
 from ilp.cli.reporting import report_written
 from ilp.cli.tables import print_table, printable
 from prolog.errors import SortalError, warn
-from prolog.output_guard import guarded
+from prolog.support.output_guard import guarded
 
 if TYPE_CHECKING:
     from ilp.maps.events import EventMap

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from prolog.files import decoding
+from prolog.support.files import decoding
 
 Model = Annotated[Path, Argument(help="A learned model, or written Prolog or DIAL rules.")]
 Documents = Annotated[Path, Argument(help="A document, or a folder of them.")]
@@ -80,14 +80,14 @@ def listed(names: str) -> list[str]:
 
 def load_plugins(paths: list[Path] | None) -> None:
     for path in paths or ():
-        from ilp.patterns.plugins import load_plugin
+        from ilp.patterns.run.plugins import load_plugin
 
         load_plugin(path)
 
 
 def task_file(task: Path, out: Path | None) -> Path | None:
     """`out`, if its name makes it a file of the task. A theory may otherwise go beside them."""
-    from ilp.tasks.reading import named_like_a_task_file
+    from ilp.tasks.formats.read_task import named_like_a_task_file
 
     beside = out and out.resolve().parent == (task if task.is_dir() else task.parent).resolve()
     return out if out and beside and named_like_a_task_file(out.resolve()) else None

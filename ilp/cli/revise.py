@@ -11,10 +11,10 @@ from ilp.cli import INTERRUPTED
 from ilp.cli.options import Force, Format, Plugins, load_plugins, task_file
 from ilp.cli.tables import escaped
 from prolog.errors import SortalError
-from prolog.files import read_text
 from prolog.legible import counted
-from prolog.output_files import write_edited
-from prolog.output_guard import REVISION, guarded
+from prolog.support.files import read_text
+from prolog.support.output_files import write_edited
+from prolog.support.output_guard import REVISION, guarded
 
 if TYPE_CHECKING:
     from ilp.revision.proposals import Proposal, Revision
@@ -43,7 +43,7 @@ def revise(
     force: Force = False,
 ) -> None:
     """Make the smallest repairs that the bias allows, and explain each one."""
-    from ilp.tasks.reading import is_task
+    from ilp.tasks.formats.read_task import is_task
 
     if out and in_place:
         raise SortalError("--out and --in-place name two outputs", remedy="Give one of them.")

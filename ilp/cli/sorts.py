@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from ilp.cli.options import Force
 from prolog.errors import SortalError
-from prolog.output_guard import guarded
+from prolog.support.output_guard import guarded
 
 if TYPE_CHECKING:
     from sorts import Hierarchy

@@ -1,0 +1,1 @@
+"""Extractions as rows: their files, their store, their judge and their scores."""

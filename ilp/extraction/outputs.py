@@ -20,13 +20,13 @@ from ilp.extraction.rows import (
     encodable,
 )
 from ilp.extraction.spreadsheet import read_csv, write_csv
-from ilp.extraction.store import check_database, read_database, write_database
+from ilp.extraction.store.store import check_database, read_database, write_database
 from prolog.errors import SortalError
-from prolog.files import FilePath, read_text
-from prolog.output_files import replacing
-from prolog.output_guard import Kind, check_writable, lines_of
 from prolog.printing import format_term
 from prolog.reading import read_program
+from prolog.support.files import FilePath, read_text
+from prolog.support.output_files import replacing
+from prolog.support.output_guard import Kind, check_writable, lines_of
 from prolog.terms import Compound
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from textwrap import shorten
 from typing import TYPE_CHECKING, NamedTuple
 
 from case_frames.documents import Document
-from case_frames.structures import Analysis
+from case_frames.english.polarity import Polarities
+from case_frames.semantics.structures import Analysis
 from ilp.extraction.entities import (
     NAMED,
     Entity,
@@ -18,14 +19,13 @@ from ilp.extraction.entities import (
     kept_apart,
     with_full_names,
 )
-from ilp.extraction.packing import PackedFacts, pack
-from ilp.extraction.polarity import Polarities
+from ilp.extraction.packed_facts import PackedFacts, pack
 from ilp.extraction.rows import Extraction
 from prolog.interning import Tables
 from sorts import Hierarchy
 
 if TYPE_CHECKING:
-    from case_frames.facts import Facts
+    from case_frames.facts.tables import Facts
 
 LONGEST_TITLE = 120
 _HEADER = re.compile(

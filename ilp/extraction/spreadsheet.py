@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from itertools import chain
 
-from case_frames.formats import spreadsheets
+from case_frames.corpus import spreadsheets
 from ilp.extraction.rows import (
     COLUMNS,
     Extraction,
@@ -15,7 +15,7 @@ from ilp.extraction.rows import (
     names_most_columns,
 )
 from prolog.errors import SortalError
-from prolog.files import FilePath, read_text
+from prolog.support.files import FilePath, read_text
 
 _WHOLE = re.compile(r"\+?(\d{1,19})(?:[.,]00?)?")  # Not 1.000, which may be a thousand.
 _DECIMAL = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,3})?)\s*(%?)")

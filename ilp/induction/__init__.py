@@ -1,0 +1,1 @@
+"""The search for clauses and theories: refinement, scores, pruning and covering."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ilp.induction.database import Answers, Columns, Database
+from ilp.engine.database import Answers, Columns, Database
 from ilp.tasks.program import indicator
 from ilp.tasks.task import Task
 from prolog.interning import Indicator, Tables

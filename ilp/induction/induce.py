@@ -22,12 +22,12 @@ from ilp.induction.scores import Compression
 from ilp.induction.search import Limits
 from ilp.induction.selection import size
 from ilp.induction.theories import Theory, starting_text, theory_text
+from ilp.tasks.formats.read_task import read_task
 from ilp.tasks.judging import Verdict, judge
-from ilp.tasks.reading import read_task
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath
 from prolog.interning import Floats, Mask
+from prolog.support.files import FilePath
 from prolog.terms import ANONYMOUS, Clause, Compound
 
 SHARE_FOR_JUDGING = 0.1  # Of the time limit.

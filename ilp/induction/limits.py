@@ -6,10 +6,10 @@ from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
+from ilp.engine.subsumption import instance
 from ilp.induction.problem import MAX_BODY
-from ilp.induction.refinements import sort_tests
-from ilp.induction.subsumption import instance
-from ilp.induction.variants import fits
+from ilp.induction.refinement.variants import fits
+from ilp.induction.refinement_matrix import sort_tests
 from ilp.tasks.modes import Mode
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice

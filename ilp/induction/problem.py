@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ilp.engine.bindings import Bindings, match
+from ilp.engine.database import Database, JoinTooLarge
+from ilp.engine.subsumption import instance
 from ilp.induction.background import Background
-from ilp.induction.bindings import Bindings, match
-from ilp.induction.database import Database, JoinTooLarge
-from ilp.induction.determinate import Language, TypedVariable
 from ilp.induction.pruning import prune
-from ilp.induction.refinements import RefinementSpace
-from ilp.induction.relational import Relational
+from ilp.induction.refinement.determinate import Language, TypedVariable
+from ilp.induction.refinement.relational import Relational
+from ilp.induction.refinement.variants import fits, variants
+from ilp.induction.refinement_matrix import RefinementSpace
 from ilp.induction.rules import readable_clause
 from ilp.induction.scores import Compression
 from ilp.induction.search import Limits, Node, Search, Steps, goals, length
 from ilp.induction.selection import EXACT_FLOAT, ClausePool, DescriptionLength, size
-from ilp.induction.subsumption import instance
-from ilp.induction.variants import fits, variants
 from ilp.tasks.task import Task
 from prolog.interning import Floats, Ids, Mask
 from prolog.terms import Clause, Compound, Term, Var, variables

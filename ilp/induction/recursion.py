@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ilp.induction.determinate import MISSING, Table, TypedVariable, add_determinate
+from ilp.engine.subsumption import instance
 from ilp.induction.problem import Problem, Target
+from ilp.induction.refinement.determinate import MISSING, Table, TypedVariable, add_determinate
+from ilp.induction.refinement.scopes import Scope
 from ilp.induction.rules import named_by_type
-from ilp.induction.scopes import Scope
 from ilp.induction.search import Step, goals
-from ilp.induction.subsumption import instance
 from prolog.terms import Clause, Compound, Term, Var, compound, subterms, variables
 
 EXAMPLES = 30  # Of each label: the smallest, and a few of the rest.

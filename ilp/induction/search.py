@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy import sparse
 
-from ilp.induction.bindings import Bindings, match
-from ilp.induction.refinements import Link, RefinementSpace, incidence
+from ilp.engine.bindings import Bindings, match
+from ilp.induction.refinement_matrix import Link, RefinementSpace, incidence
 from ilp.induction.scores import Score
 from prolog.interning import Floats, Ids, ranges
 from prolog.terms import Term, Var, compound, conjunction

@@ -6,7 +6,7 @@ from math import lgamma, log, log2
 
 import numpy as np
 
-from ilp.induction.bitsets import Bits, pack, tally, unpack
+from ilp.engine.bitsets import Bits, pack, tally, unpack
 from prolog.interning import Floats, Ids, Mask
 from prolog.terms import Compound, Term, variables
 

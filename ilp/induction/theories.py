@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from ilp.tasks.isa import isa_block
 from ilp.tasks.judging import Verdict
 from ilp.tasks.task import Task
-from prolog.files import FilePath, read_text
-from prolog.output_files import write_text
-from prolog.output_guard import sealed, sealed_kind, unsealed
 from prolog.printing import format_clause, format_indicator
+from prolog.support.files import FilePath, read_text
+from prolog.support.output_files import write_text
+from prolog.support.output_guard import sealed, sealed_kind, unsealed
 from prolog.terms import Clause, Compound, subterms
 
 THEORY = sealed_kind("theory")

@@ -12,11 +12,11 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import brentq
 
-from ilp.extraction.rule_set import SPAN
-from ilp.induction.bindings import Bindings
+from ilp.engine.bindings import Bindings
 from ilp.induction.search import Limits, Search, Specializations, Step, Steps
 from ilp.learners.problem import Learned, Problem
-from ilp.learners.windows import END, START, Condition, Windows, window
+from ilp.learners.shared.windows import END, START, Condition, Windows, window
+from ilp.models.rule_set import SPAN
 from prolog.interning import Floats, Ids, Mask
 from prolog.terms import compound
 

@@ -13,7 +13,7 @@ from itertools import count
 import numpy as np
 from scipy import sparse
 
-from ilp.induction.bitsets import Bits, pack, tally, unpack
+from ilp.engine.bitsets import Bits, pack, tally, unpack
 from ilp.induction.rules import readable_body
 from ilp.induction.scores import Information
 from ilp.induction.search import Step

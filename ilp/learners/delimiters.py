@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from case_frames.documents import Annotation, Document, Element
-from case_frames.tokens import Tokens
+from case_frames.facts.tokens import Tokens
 from ilp.patterns import quote
 
 LONGEST_DELIMITER = 12  # Tokens.

@@ -6,22 +6,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from case_frames.parsing import model_version
-from ilp.extraction import extracting
-from ilp.extraction.evaluating import evaluate
-from ilp.extraction.model import Model
+from ilp.evaluations.evaluate import evaluate
 from ilp.extraction.outputs import write_extractions
-from ilp.extraction.querying import query
-from ilp.extraction.streaming import extract_to
 from ilp.learners.learning import learn
+from ilp.models.model import Model
+from ilp.pipeline import extract
+from ilp.pipeline.streams import extract_to
+from ilp.queries.query import query
 from prolog import installation
 from prolog.errors import SortalError
-from prolog.files import FilePath
-from prolog.output_guard import check_writable
+from prolog.support.files import FilePath
+from prolog.support.output_guard import check_writable
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-CORPUS = Path(extracting.__file__).parent / "data" / "demo"
+CORPUS = Path(__file__).parent / "data" / "demo"
 GOAL = (
     "extraction(Doc, _, _, buyer, Buyer, _, _, _, _),\n"
     "extraction(Doc, _, _, target, Target, _, _, _, _)"
@@ -49,7 +49,7 @@ def demo(folder: FilePath) -> Demo:
         raise SortalError(f"cannot be written: {error.strerror}", folder) from error
     model = learn(folder / "train")
     model.save(folder / "rules.pl")
-    write_extractions(extracting.extract(model, folder / "test"), folder / "found.jsonl")
+    write_extractions(extract.extract(model, folder / "test"), folder / "found.jsonl")
     extract_to(model, folder / "news", folder / "news.db", jobs=1)
     scores = evaluate(model, folder / "test")
     return Demo(folder, model, scores, query(folder / "found.jsonl", goal=GOAL))

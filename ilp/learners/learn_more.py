@@ -5,17 +5,17 @@ from typing import Any
 
 from case_frames.documents import Document
 from case_frames.readers import Source, read_corpus
-from ilp.extraction.annotating import training_labels
-from ilp.extraction.extracting import extractions, labels_for
 from ilp.extraction.judge import Judge
-from ilp.extraction.model import Model
-from ilp.extraction.model_reading import load_model, sealed_model
 from ilp.learners.learning import learn
-from ilp.learners.taking import addition
+from ilp.learners.take import addition
 from ilp.learners.winnow import WINNOW, train_further
+from ilp.models.load_model import load_model, sealed_model
+from ilp.models.model import Model
+from ilp.models.outside_annotations import training_labels
+from ilp.pipeline.extract import extractions, labels_for
 from prolog.errors import SortalError, warn
-from prolog.files import FilePath, with_encoding
-from prolog.output_guard import unsealed
+from prolog.support.files import FilePath, with_encoding
+from prolog.support.output_guard import unsealed
 
 
 @with_encoding

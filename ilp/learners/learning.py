@@ -6,31 +6,31 @@ from typing import Unpack
 
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_corpus
-from ilp.extraction.annotating import Tagged, annotated_facts, training_labels
-from ilp.extraction.application import INFERENCES
-from ilp.extraction.background import read_background
-from ilp.extraction.bias import LEVELS, ModeBias
-from ilp.extraction.model import Model
-from ilp.extraction.model_reading import sealed_model
-from ilp.extraction.rule_set import DEFAULT_TEMPLATE
-from ilp.induction.database import Database
+from ilp.engine.database import Database
 from ilp.learners.bwi import bwi
-from ilp.learners.clausal import Clausal
 from ilp.learners.crystal import crystal
-from ilp.learners.extending import Extended
 from ilp.learners.fex import Fex, Verify, guided
 from ilp.learners.foil import foil
 from ilp.learners.lp2 import lp2
 from ilp.learners.problem import Learner, Training
 from ilp.learners.rapier import rapier
+from ilp.learners.shared.background import read_background
+from ilp.learners.shared.clausal import Clausal
+from ilp.learners.shared.extensions import Extended
 from ilp.learners.srv import srv
 from ilp.learners.stacking import stacked_boost
 from ilp.learners.whisk import whisk
 from ilp.learners.wien import wien
 from ilp.learners.winnow import WINNOW, Tagging, check_no_rule_options, check_no_tagging, winnow
+from ilp.models.clausal.application import INFERENCES
+from ilp.models.features.modes import LEVELS, ModeBias
+from ilp.models.load_model import sealed_model
+from ilp.models.model import Model
+from ilp.models.outside_annotations import Tagged, annotated_facts, training_labels
+from ilp.models.rule_set import DEFAULT_TEMPLATE
 from ilp.patterns import RuleBase, load_rules
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath, with_encoding
+from prolog.support.files import FilePath, with_encoding
 
 LEARNERS: dict[str, Learner] = {
     "foil": Extended(Clausal(foil, tuples=foil)),

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ilp.extraction.rule_set import SPAN
-from ilp.induction.bindings import Bindings, match
-from ilp.induction.bitsets import Bits, pack, tally
+from ilp.engine.bindings import Bindings, match
+from ilp.engine.bitsets import Bits, pack, tally
 from ilp.induction.scores import Information
 from ilp.learners.problem import Learned, Problem
-from ilp.learners.windows import END, START, Condition, Place, Windows, window
+from ilp.learners.shared.windows import END, START, Condition, Place, Windows, window
+from ilp.models.rule_set import SPAN
 from prolog.interning import Floats, Ids, Mask
 from prolog.terms import Clause, Term, Var, compound, conjunction, substitute, variables
 

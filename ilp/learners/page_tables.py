@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from case_frames.documents import Relation
-from ilp.extraction.schemas import records_of, schema
 from ilp.learners.delimiters import Field, Pages, Symbols, common, symbols
+from ilp.learners.examples.schemas import records_of, schema
 
 MOST_READINGS = 12  # Of a value that stands in several places: those tried for its first one.
 

@@ -12,18 +12,18 @@ from typing import Protocol, Self
 import numpy as np
 
 from case_frames.documents import Document
-from case_frames.facts import Facts
+from case_frames.facts.tables import Facts
 from case_frames.knowledge import Knowledge
-from ilp.extraction.bias import LOOKAHEAD, ModeBias
-from ilp.extraction.examples import SlotExamples, slot_examples
-from ilp.extraction.lexicon import Entries
-from ilp.extraction.record_examples import TupleExamples
-from ilp.extraction.rule_set import SPAN
-from ilp.induction.bindings import Bindings
-from ilp.induction.chains import Chains
-from ilp.induction.database import Database
-from ilp.induction.refinements import RefinementSpace
+from ilp.engine.bindings import Bindings
+from ilp.engine.database import Database
+from ilp.induction.refinement.chains import Chains
+from ilp.induction.refinement_matrix import RefinementSpace
 from ilp.induction.search import Search
+from ilp.learners.examples.records import TupleExamples
+from ilp.learners.examples.slots import SlotExamples, slot_examples
+from ilp.models.features.lexicon import Entries
+from ilp.models.features.modes import LOOKAHEAD, ModeBias
+from ilp.models.rule_set import SPAN
 from ilp.patterns import RuleBase
 from ilp.tasks.modes import Mode
 from prolog.interning import Floats, Ids

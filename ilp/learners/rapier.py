@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from case_frames.span_facts import WINDOW
-from ilp.extraction.rule_set import SPAN
-from ilp.induction.bitsets import Bits, pack, tally
+from case_frames.facts.spans import WINDOW
+from ilp.engine.bitsets import Bits, pack, tally
 from ilp.learners.problem import Learned, Problem
-from ilp.learners.windows import END, LAYOUT, START, Condition, Place, Windows
+from ilp.learners.shared.windows import END, LAYOUT, START, Condition, Place, Windows
+from ilp.models.rule_set import SPAN
 from ilp.tasks.program import indicator
 from prolog.terms import Compound, Term, Var, compound, conjunction
 

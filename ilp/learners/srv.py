@@ -13,16 +13,16 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ilp.extraction.bias import FRAME_MODES, LOOKAHEAD, TOKEN_MODES
-from ilp.extraction.rule_set import SPAN
-from ilp.induction.bindings import Bindings, match
-from ilp.induction.chains import Chains
+from ilp.engine.bindings import Bindings, match
 from ilp.induction.covering import cover
-from ilp.induction.refinements import RefinementSpace
+from ilp.induction.refinement.chains import Chains
+from ilp.induction.refinement_matrix import RefinementSpace
 from ilp.induction.rules import readable_body
 from ilp.induction.scores import Information
 from ilp.induction.search import Limits, Partial, Search, Steps
 from ilp.learners.problem import HEAD, Learned, Problem
+from ilp.models.features.modes import FRAME_MODES, LOOKAHEAD, TOKEN_MODES
+from ilp.models.rule_set import SPAN
 from ilp.tasks.modes import Argument, Mode, mode
 from prolog.interning import Floats, Ids, Mask
 from prolog.terms import Var, compound, conjunction

@@ -9,17 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ilp.extraction.bias import STACKED_MODES
-from ilp.extraction.decoding import chances
-from ilp.extraction.stacked_predictions import LEAST_SHORTLISTED, stacked_facts
-from ilp.induction.bindings import Bindings, match
+from ilp.engine.bindings import Bindings, match
 from ilp.induction.boosting import Boosting, weighted_clauses
 from ilp.induction.rules import WeightedClause
 from ilp.induction.search import Limits, goals
 from ilp.learners.boost import boost, learned
-from ilp.learners.clausal import Clausal
-from ilp.learners.drafting import Correction, Draft, places_of
 from ilp.learners.problem import Learned, Problem, Training
+from ilp.learners.shared.clausal import Clausal
+from ilp.learners.shared.drafts import Correction, Draft, places_of
+from ilp.models.clausal.decoding import chances
+from ilp.models.features.modes import STACKED_MODES
+from ilp.models.features.stacked_predictions import LEAST_SHORTLISTED, stacked_facts
 from prolog.interning import Floats, Ids
 from prolog.progress import track
 

@@ -9,10 +9,10 @@ from functools import partial
 
 import numpy as np
 
-from ilp.induction.bindings import Bindings, match
-from ilp.induction.chains import Chains
+from ilp.engine.bindings import Bindings, match
 from ilp.induction.pruning import prune
-from ilp.induction.refinements import Link, RefinementSpace
+from ilp.induction.refinement.chains import Chains
+from ilp.induction.refinement_matrix import Link, RefinementSpace
 from ilp.induction.rules import readable_body
 from ilp.induction.scores import Information
 from ilp.induction.search import Limits, Partial, Search, Specializations, Step, Steps, goals

@@ -23,7 +23,7 @@ from ilp.learners.delimiters import (
 from ilp.learners.page_tables import Row, Table, tables
 from ilp.learners.problem import Training
 from ilp.patterns import Matcher, matches, parse_rules
-from ilp.patterns.grammar import NAME
+from ilp.patterns.syntax.grammar import NAME
 from prolog.errors import SortalError, warn
 
 REACH = 200  # Tokens in a field, or between two of a row, unless training shows more.

@@ -6,15 +6,15 @@ from typing import Any, TypedDict, Unpack
 
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_corpus
-from ilp.extraction.rule_set import DEFAULT_TEMPLATE
-from ilp.extraction.tagger_model import TaggerModel
+from ilp.models.rule_set import DEFAULT_TEMPLATE
+from ilp.models.tagger import TaggerModel
 from ilp.tagging import Strategy, Tagger, TreeContext
 from ilp.tagging.combinations import Combination
 from ilp.tagging.context import Context
 from ilp.tagging.tagger import PASSES
 from prolog.errors import SortalError, suggestion, warn
-from prolog.files import FilePath
 from prolog.progress import track
+from prolog.support.files import FilePath
 
 WINNOW = "winnow"
 _BEYOND = {"tokens": ("tree", "frames", "sorts"), "frames": ("sorts",), "sorts": ()}

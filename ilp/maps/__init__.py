@@ -1,0 +1,1 @@
+"""Maps of the entities that extracted events link."""

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from ilp.maps.layout import INK, LINE_SPACING, MARGIN, MOST_LINKS, Box, stroke, text_width
 from prolog.errors import SortalError, warn
-from prolog.files import FilePath
 from prolog.legible import counted
-from prolog.output_files import append_seal, replacing
+from prolog.support.files import FilePath
+from prolog.support.output_files import append_seal, replacing
 from sorts.drawing import FORMATS, picture_kind, save_figure
 
 if TYPE_CHECKING:

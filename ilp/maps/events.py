@@ -9,20 +9,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from case_frames.english.polarity import POLARITIES
 from ilp.extraction.entities import NAMED
-from ilp.extraction.polarity import POLARITIES
 from ilp.extraction.rows import encodable
-from ilp.extraction.rule_set import DEFAULT_TEMPLATE
-from ilp.extraction.store import Store
+from ilp.extraction.store.store import Store
 from ilp.maps import names
 from ilp.maps.layout import Layout, lay_out
-from ilp.maps.linking import parties
+from ilp.maps.links import parties
 from ilp.maps.sentences import Evidence, evidence_in
 from ilp.maps.slots import linked_slots, slots_of
 from ilp.maps.sources import Extractions, opened
+from ilp.models.rule_set import DEFAULT_TEMPLATE
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath
 from prolog.legible import counted
+from prolog.support.files import FilePath
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ilp.maps.placing import place
+from ilp.maps.placement import place
 from prolog.errors import SortalError
 
 if TYPE_CHECKING:

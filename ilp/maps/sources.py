@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from ilp.extraction.outputs import read_rows
 from ilp.extraction.rows import as_rows
-from ilp.extraction.store import Store
+from ilp.extraction.store.store import Store
 from prolog.errors import SortalError
-from prolog.files import FilePath
+from prolog.support.files import FilePath
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from case_frames.facts import Facts
+from case_frames.facts.tables import Facts
 from ilp.patterns.markup import add_markup
 from prolog.interning import Ids, Tables
 

@@ -1,0 +1,1 @@
+"""Theory revision under a declared bias: the loop, and the proposals that it makes."""

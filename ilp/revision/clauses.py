@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import count
 
-from ilp.patterns.editing import Edit, apply
-from ilp.patterns.tree import Source
+from ilp.patterns.syntax.edits import Edit, apply
+from ilp.patterns.syntax.tree import Source
 from ilp.revision.elements import Edits, Element
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError

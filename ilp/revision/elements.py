@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from ilp.patterns.editing import Edit
+from ilp.patterns.syntax.edits import Edit
 from prolog.terms import Compound
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from functools import cached_property
 import networkx as nx
 
 from ilp.revision.elements import Element, Rules, by_predicate
-from prolog.files import FilePath
+from prolog.support.files import FilePath
 from sorts import Part, draw
 
 

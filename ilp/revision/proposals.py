@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ilp.patterns.editing import apply
-from ilp.revision.bias import TableRow
+from ilp.patterns.syntax.edits import apply
+from ilp.revision.bias.inheritance import TableRow
 from ilp.revision.elements import Edits, Element, Example
 from prolog.errors import warn
-from prolog.files import FilePath
-from prolog.output_files import Unencodable, write_edited, write_text
-from prolog.output_guard import REVISION
+from prolog.support.files import FilePath
+from prolog.support.output_files import Unencodable, write_edited, write_text
+from prolog.support.output_guard import REVISION
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -110,7 +110,7 @@ class Revision:
 
         A copy is sealed as Sortal's output. The rule file itself stays the user's.
         """
-        from ilp.extraction.model_reading import sealed_rules
+        from ilp.models.load_model import sealed_rules
 
         text = self.text
         if Path(path).resolve() != Path(self.file).resolve():

@@ -7,14 +7,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
-from ilp.patterns.editing import Edit
-from ilp.revision.bias import Bias
-from ilp.revision.bias_editing import renumbered
-from ilp.revision.bias_language import parse_bias
+from ilp.patterns.syntax.edits import Edit
+from ilp.revision.bias.edits import renumbered
+from ilp.revision.bias.inheritance import Bias
+from ilp.revision.bias.inspection import bias_table, element_table, pick
+from ilp.revision.bias.language import parse_bias
 from ilp.revision.elements import Edits, Element, Example, Rules, in_order
 from ilp.revision.graph import RuleGraph
 from ilp.revision.identity import History
-from ilp.revision.inspection import bias_table, element_table, pick
 from ilp.revision.proposals import Proposal, Revision
 from ilp.revision.search import SHARE, Memory, OutOfTime, Search
 from prolog.errors import SortalError

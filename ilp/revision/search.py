@@ -9,14 +9,13 @@ from functools import partial
 from itertools import islice, product
 from typing import NamedTuple
 
-from ilp.patterns.editing import apply
-from ilp.revision import counting, operators, phrases  # noqa: F401 (they register operators)
-from ilp.revision.bias import Bias, Table, TableRow
+from ilp.patterns.syntax.edits import apply
+from ilp.revision.bias.inheritance import Bias, Table, TableRow
+from ilp.revision.bias.preconditions import Call, holds
 from ilp.revision.clauses import new_variables, renamed_apart
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, Rules, Trial, in_order
 from ilp.revision.graph import RuleGraph
 from ilp.revision.identity import History
-from ilp.revision.preconditions import Call, holds
 from ilp.revision.proposals import PRICE, Proposal
 from ilp.revision.sites import OPERATORS, Site
 from prolog.errors import SortalError

@@ -1,0 +1,1 @@
+"""Experiments: plans, splits, runs, and the statistics that compare learners."""

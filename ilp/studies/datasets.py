@@ -8,10 +8,10 @@ from typing import Any
 
 from case_frames.readers import read_corpus, read_documents
 from ilp.studies.splits import Strata
-from ilp.tasks.reading import main_file, read_task, read_test
+from ilp.tasks.formats.read_task import main_file, read_task, read_test
 from ilp.tasks.task import Task
-from prolog.digests import digest, files_digest
-from prolog.files import chosen_encoding, decoding
+from prolog.support.digests import digest, files_digest
+from prolog.support.files import chosen_encoding, decoding
 from prolog.swipl import installation
 
 _TASK_SUFFIXES = (".f", ".n", ".sorts")

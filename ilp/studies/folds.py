@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ilp.studies.splits import fold
+from ilp.tasks.formats.read_task import read_task
 from ilp.tasks.judging import judge
-from ilp.tasks.reading import read_task
 from ilp.tasks.task import Task
 from prolog.errors import SortalError
-from prolog.files import FilePath
 from prolog.progress import track
+from prolog.support.files import FilePath
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -12,11 +12,11 @@ from modulefinder import ModuleFinder
 from pathlib import Path
 from typing import Any
 
-from ilp.extraction.bias import LEVELS
 from ilp.induction.induce import STRATEGIES
 from ilp.induction.limits import LIMITS
 from ilp.learners.learning import LEARNER_NAMES, learn
 from ilp.learners.winnow import WINNOW
+from ilp.models.features.modes import LEVELS
 from ilp.studies import peers
 from ilp.studies.peers import PEERS
 from ilp.studies.plan_file import (
@@ -36,9 +36,9 @@ from ilp.studies.runs import LearnerSpec
 from ilp.tagging import strategies
 from ilp.tagging.combinations import COMBINATIONS
 from ilp.tagging.context import SOURCES
-from prolog.digests import digest, files_digest
 from prolog.errors import SortalError, suggestion
-from prolog.files import read_text
+from prolog.support.digests import digest, files_digest
+from prolog.support.files import read_text
 
 MAX_COMBINATIONS = 1000
 _KEYS = {"use": TEXT, "path": TEXT, "settings": TABLE, "vary": TABLE}

@@ -9,9 +9,9 @@ from typing import Any
 from ilp.studies.plan_file import PlanFile
 from ilp.studies.plans import Plan, read_plan
 from prolog.errors import SortalError, warn
-from prolog.files import FilePath, read_text
-from prolog.output_files import write_text
-from prolog.output_guard import Kind
+from prolog.support.files import FilePath, read_text
+from prolog.support.output_files import write_text
+from prolog.support.output_guard import Kind
 
 NAME = "manifest.json"
 VERSION = 1

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from prolog.errors import SortalError
-from prolog.output_files import write_text
 from prolog.printing import format_constant, quote_atom
+from prolog.support.output_files import write_text
 from prolog.swipl import installation
 
 PEERS = ("aleph", "popper")

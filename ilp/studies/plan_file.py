@@ -9,7 +9,7 @@ from string import Template
 from typing import Any
 
 from prolog.errors import SortalError, suggestion
-from prolog.toml_text import parse_toml
+from prolog.support.toml_text import parse_toml
 from sorts.grammars import refuse
 
 MAX_CHARACTERS = 200_000

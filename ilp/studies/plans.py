@@ -12,8 +12,8 @@ from ilp.studies.learner_specs import read_specs
 from ilp.studies.plan_file import FLAG, SECONDS, TABLE, TEXT, Keys, Kind, PlanFile, whole
 from ilp.studies.runs import LearnerSpec, Run
 from ilp.studies.splits import split
-from prolog.digests import digest, versions
 from prolog.errors import SortalError
+from prolog.support.digests import digest, versions
 
 PLAN_VERSION = 1
 MAX_RUNS = 100_000

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from ilp.extraction.model import Model
+from ilp.models.model import Model
 
 
 def rule_measures(model: Model) -> dict[str, int | str]:

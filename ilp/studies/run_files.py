@@ -8,17 +8,17 @@ from modulefinder import ModuleFinder
 from pathlib import Path
 from typing import Any
 
-from case_frames.formats.recognition import TYPE_SYSTEM
-from case_frames.listing import walk
-from ilp.extraction.model_checking import imported_clauses
+from case_frames.corpus.listing import walk
+from case_frames.corpus.recognition import TYPE_SYSTEM
+from ilp.models.clausal.checks import imported_clauses
 from ilp.patterns import parse_rules
 from ilp.studies.datasets import Dataset, opened, task_files
 from ilp.studies.peers import PEERS
 from ilp.studies.runs import LearnerSpec, Run
 from prolog.errors import SortalError
-from prolog.file_bundle import FileBundle, whole_path
-from prolog.files import files_read, read_text
+from prolog.parallel.file_bundle import FileBundle, whole_path
 from prolog.reading import read_program
+from prolog.support.files import files_read, read_text
 
 
 class RunFiles:

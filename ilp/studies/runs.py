@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ilp.studies.datasets import Dataset
-from prolog.digests import digest
+from prolog.support.digests import digest
 
 Outcome = dict[str, Any]  # A status, a message, any measures and the text of what was learned.
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from case_frames.formats.spreadsheets import write_table
-from prolog.files import FilePath
+from case_frames.corpus.spreadsheets import write_table
+from prolog.support.files import FilePath
 
 _DECIMALS = {"train": 0, "literals": 1, "rules": 1, "rule_length": 1, "cpu_seconds": 2}
 _LATEX = str.maketrans(

@@ -19,12 +19,12 @@ from ilp.studies.datasets import Examples, opened, size
 from ilp.studies.peers import PEERS
 from ilp.studies.runs import Outcome, Run
 from ilp.studies.splits import Strata
+from ilp.tasks.formats.export import write_task
+from ilp.tasks.formats.read_task import read_task, read_test
 from ilp.tasks.judging import judge
-from ilp.tasks.reading import read_task, read_test
 from ilp.tasks.task import Task
-from ilp.tasks.writing import write_task
 from prolog.errors import SortalError
-from prolog.output_files import write_text
+from prolog.support.output_files import write_text
 
 
 def trial(run: Run, scratch: Path) -> Outcome:
@@ -153,11 +153,11 @@ def _corpus_trial(
     run: Run, train: Sequence[Document], test: Sequence[Document], slots: Sequence[str]
 ) -> Outcome:
     """A slot that training lacks is still scored. The learner never sees a test document's tags."""
-    from ilp.extraction.extracting import extractions, labels_for
-    from ilp.extraction.model_reading import parse_any_model
     from ilp.extraction.rows import as_rows, checked_row
     from ilp.extraction.scoring import score
     from ilp.learners.learning import learn
+    from ilp.models.load_model import parse_any_model
+    from ilp.pipeline.extract import extractions, labels_for
     from ilp.studies.rule_measures import rule_measures
 
     tagged = {tag.slot for document in train for tag in document.annotations}
@@ -189,7 +189,7 @@ def _corpus_trial(
 
 def _check_unseen(facts: str | None, train: Sequence[Document], test: Sequence[Document]) -> None:
     """A test document may repeat a training one, and then the learner has seen it too."""
-    from ilp.extraction.annotating import tagger_in
+    from ilp.models.outside_annotations import tagger_in
     from ilp.tagging.seen import fingerprint
 
     if facts is not None and (tagger := tagger_in(facts)):

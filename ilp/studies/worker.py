@@ -12,9 +12,9 @@ from ilp.studies.datasets import opened
 from ilp.studies.peers import last_lines
 from ilp.studies.runs import Outcome, Run
 from ilp.studies.trials import trial
-from prolog.children import Overran, WorkerDied
 from prolog.errors import SortalError
-from prolog.file_bundle import FileBundle, with_original_paths
+from prolog.parallel.children import Overran, WorkerDied
+from prolog.parallel.file_bundle import FileBundle, with_original_paths
 
 
 def perform(run: Run, bundle: FileBundle | None) -> Outcome:

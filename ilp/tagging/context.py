@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from case_frames.facts import WORDNET_POS
+from case_frames.facts.tables import WORDNET_POS
 from ilp.tagging.features import Feature, Values
 from ilp.tagging.page import Page
 from ilp.tagging.subtrees import inverted_subtree, scale

@@ -8,8 +8,8 @@ import numpy as np
 from ilp.tagging.features import Hashes
 from ilp.tagging.winnow import Classifier, Labels, State, Winnow
 from prolog.errors import SortalError, check_choice
-from prolog.extras import needing
 from prolog.interning import Floats
+from prolog.support.extras import needing
 
 BITS = 18
 NETWORK_BITS = 12  # A network has a weight for each feature and hidden unit, in each class's copy.

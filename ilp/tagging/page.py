@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from case_frames.facts.tokens import Tokens
 from case_frames.outline import Outline, outline
-from case_frames.structures import Analysis, Word
-from case_frames.tokens import Tokens
+from case_frames.semantics.structures import Analysis, Word
 from ilp.tagging.features import Values
 from prolog.interning import Ids
 from sorts import Hierarchy

@@ -7,23 +7,23 @@ import numpy as np
 
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
-from case_frames.structures import Analysis
+from case_frames.semantics.structures import Analysis
 from ilp.tagging.combinations import COMBINATIONS, Combination
 from ilp.tagging.context import Context, TreeContext
 from ilp.tagging.decoding import decode
 from ilp.tagging.estimators import classifier_for
 from ilp.tagging.features import Hashes, hashed
 from ilp.tagging.fills import Fill, Proposal, proposal
-from ilp.tagging.labelling import labels, overlapping, tagged_spans, texts
+from ilp.tagging.labels import labels, overlapping, tagged_spans, texts
 from ilp.tagging.page import Page
 from ilp.tagging.seen import Seen
 from ilp.tagging.slots import Tally
 from ilp.tagging.strategies import STRATEGIES, Strategy
 from ilp.tagging.winnow import MOST_CLASSES, Classifier, Labels
 from prolog.errors import SortalError, check_choice
-from prolog.files import FilePath, read_text
-from prolog.output_files import write_text
 from prolog.progress import track
+from prolog.support.files import FilePath, read_text
+from prolog.support.output_files import write_text
 
 PASSES = 5
 SLACK = 8  # A fill may be twice as long as any in training, or longer by this many tokens.
@@ -139,14 +139,14 @@ class Tagger:
         return hashed(list(self.context(page)) if len(page) else [], len(page))
 
     def save(self, path: FilePath) -> None:
-        from ilp.tagging.storing import tagger_text  # Which is built on this module.
+        from ilp.tagging.storage import tagger_text  # Which is built on this module.
 
         write_text(path, tagger_text(self))
 
     @staticmethod
     def load(path: FilePath, **parts: Any) -> "Tagger":
         """A file holds no code. So if a part was your own, give it again, as to `Tagger`."""
-        from ilp.tagging.storing import parse_tagger
+        from ilp.tagging.storage import parse_tagger
 
         return parse_tagger(read_text(path), str(path), **parts)
 

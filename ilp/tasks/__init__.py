@@ -1,0 +1,1 @@
+"""Relational learning tasks: background knowledge, modes, examples, and judging a theory."""

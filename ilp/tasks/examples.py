@@ -9,8 +9,8 @@ from typing import Any
 
 from ilp.tasks.program import Program
 from prolog.errors import Place, SortalError, suggestion, warn
-from prolog.files import read_text
 from prolog.printing import format_indicator, format_term
+from prolog.support.files import read_text
 from prolog.terms import Compound, String, Term, variables
 
 Indicator = tuple[str, int]

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 from zlib import crc32
 
-from ilp.tasks.checking import own_predicates
+from ilp.tasks.checks import own_predicates
 from ilp.tasks.isa import isa_block
 from ilp.tasks.program import Program, indicator
 from ilp.tasks.task import Task
 from prolog.errors import Place, SortalError
-from prolog.files import FilePath, read_text
 from prolog.knowledge_base import KnowledgeBase
 from prolog.printing import format_indicator
 from prolog.solving import Limits
+from prolog.support.files import FilePath, read_text
 from prolog.terms import Clause, Compound, String, Term, Var, compound, conjuncts
 
 if TYPE_CHECKING:
@@ -251,7 +251,7 @@ def evaluate_theory(
     """A row for the training examples, and one for the test examples if there are any."""
     import pandas as pd
 
-    from ilp.tasks.reading import read_task, read_test
+    from ilp.tasks.formats.read_task import read_task, read_test
 
     theory = read_text(theory_path)
     with read_task(task_path, wordnet=wordnet, target=target) as task:

@@ -9,8 +9,8 @@ from typing import Any
 
 from ilp.tasks.program import Program
 from prolog.errors import SortalError
-from prolog.files import read_text
 from prolog.printing import format_term, quote_atom
+from prolog.support.files import read_text
 from prolog.terms import Term, subterms
 
 ALEPH_OPERATORS = ":- op(500, fy, #), op(500, fy, *), op(900, xfy, because).\n"

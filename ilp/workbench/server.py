@@ -8,10 +8,10 @@ from threading import Thread
 
 from ilp.workbench.shell.project import Project
 from prolog.errors import SortalError
-from prolog.extras import needing
-from prolog.files import FilePath
 from prolog.progress import listening
 from prolog.sandbox import sandbox
+from prolog.support.extras import needing
+from prolog.support.files import FilePath
 
 SHUTDOWN_SECONDS = 2
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from case_frames.analysis import analyse, analyse_words, formula
 from case_frames.documents import Document
-from case_frames.structures import ROLES, Word
+from case_frames.semantics.structures import ROLES, Word
 from case_frames.valency import english, parse_valency
 from sorts import parse_sorts, wordnet
 

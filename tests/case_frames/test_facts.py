@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from case_frames.analysis import formula
 from case_frames.documents import Document
+from case_frames.facts.tokens import Tokens, shape
 from case_frames.knowledge import Knowledge
-from case_frames.structures import Analysis, Word
-from case_frames.tokens import Tokens, shape
-from ilp.extraction.rule_set import vocabulary
+from case_frames.semantics.structures import Analysis, Word
+from ilp.models.rule_set import vocabulary
 
 TEXT = "Talk: Robots\n\n  Acme Inc bought a unit of Bolt Ltd at 4-5pm.\nAcme didn't pay."
 

@@ -177,7 +177,7 @@ def test_the_oldest_parses_make_room(cache, monkeypatch):
 
 
 def test_forgetting_the_vocabulary_changes_no_parse(monkeypatch):
-    from case_frames import spacy_parser
+    from case_frames.english import spacy_parser
 
     parser = spacy_parser.load_parser(parsing.MODEL)
     before = parser.parse(NEWS), parser.parse("Zyxxy came.")

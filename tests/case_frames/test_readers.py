@@ -3,8 +3,8 @@ import warnings
 
 import pytest
 
+from case_frames.corpus.reading import MAX_BYTES
 from case_frames.documents import Annotation, Document
-from case_frames.formats.reading import MAX_BYTES
 from case_frames.readers import read_corpus, read_documents
 from prolog.errors import SkippedDocument, SortalError, SortalWarning
 

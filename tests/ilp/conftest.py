@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from ilp.cli import main
-from ilp.tasks.reading import read_task
+from ilp.tasks.formats.read_task import read_task
 
 
 @pytest.fixture

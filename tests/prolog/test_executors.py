@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prolog import executors
-from prolog.children import Overran, WorkerDied
-from prolog.disk_dict import DiskDict
 from prolog.errors import SkippedDocument, SortalError
 from prolog.executors import Batches, Workers
+from prolog.parallel.children import Overran, WorkerDied
+from prolog.support.disk_dict import DiskDict
 
 TASKS = """
 import os, signal, time
@@ -106,6 +106,6 @@ def test_a_disk_dict_is_a_sorted_dictionary(entries):
     for name, value in entries.items():
         names[name] = value
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("prolog.disk_dict._PAGE", 2)
+        patch.setattr("prolog.support.disk_dict._PAGE", 2)
         assert list(names.items()) == sorted(entries.items())
     assert (len(names), names["absent"], "absent" in names) == (len(entries), -1, False)

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from prolog.errors import SortalError
-from prolog.extras import needing
+from prolog.support.extras import needing
 
 
 def test_a_missing_extra_gives_a_command_for_this_python(monkeypatch):

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from prolog.errors import SortalError, SortalWarning
-from prolog.files import decode, decoding, read_text
-from prolog.output_files import write_edited
+from prolog.support.files import decode, decoding, read_text
+from prolog.support.output_files import write_edited
 
 pytestmark = pytest.mark.filterwarnings("error::prolog.errors.SortalWarning")
 

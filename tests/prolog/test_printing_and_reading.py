@@ -19,8 +19,8 @@ from prolog import (
     read_program,
     read_term,
 )
+from prolog.swi.wire import encode, encode_row
 from prolog.terms import identical, substitute, subterms, variables
-from prolog.wire import encode, encode_row
 
 AWKWARD = r"a B - + * ^ ** : :- ?- --> \+ , ; | ! -> = is mod dynamic table xor $ . [] {} \ # @"
 names = st.sampled_from([*AWKWARD.split(), "", "end_of_file", "é"])

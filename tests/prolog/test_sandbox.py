@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from prolog import KnowledgeBase, LimitExceeded, SortalError, quote_atom
-from prolog.files import read_text
 from prolog.sandbox import sandbox, sandbox_folder
+from prolog.support.files import read_text
 
 
 @pytest.fixture

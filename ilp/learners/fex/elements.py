@@ -11,12 +11,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ilp.extraction.rule_set import SPAN
-from ilp.induction.bindings import Bindings, match
-from ilp.induction.bitsets import pack, unpack
-from ilp.induction.refinements import Link, RefinementSpace
+from ilp.engine.bindings import Bindings, match
+from ilp.engine.bitsets import pack, unpack
+from ilp.induction.refinement_matrix import Link, RefinementSpace
 from ilp.induction.search import Step
 from ilp.learners.problem import Problem
+from ilp.models.rule_set import SPAN
 from ilp.tasks.modes import mode
 from prolog.interning import Floats, Ids, Mask
 from prolog.terms import Compound, Term, Var

@@ -7,18 +7,18 @@ from itertools import product
 
 import numpy as np
 
-from case_frames.facts import WORDNET_POS, Facts
+from case_frames.facts.spans import LONGEST_SPAN, WINDOW
+from case_frames.facts.tables import WORDNET_POS, Facts
+from case_frames.facts.tokens import split
 from case_frames.graphs import Graphs
-from case_frames.span_facts import LONGEST_SPAN, WINDOW
-from case_frames.tokens import split
-from ilp.extraction.candidates import Classes, add_candidates
-from ilp.extraction.examples import SlotExamples
-from ilp.extraction.rule_set import SPAN
-from ilp.induction.bindings import Bindings, match
+from ilp.engine.bindings import Bindings, match
 from ilp.induction.search import Step, Steps, goals
+from ilp.learners.examples.slots import SlotExamples
 from ilp.learners.fex.elements import chain
 from ilp.learners.fex.schema import Description
 from ilp.learners.problem import Training
+from ilp.models.features.candidates import Classes, add_candidates
+from ilp.models.rule_set import SPAN
 from prolog.interning import Floats, Ids, Mask, number_rows
 from prolog.terms import Var
 from sorts import verbs_of, word_key

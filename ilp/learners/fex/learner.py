@@ -10,7 +10,6 @@ from case_frames.graphs import Graphs
 from case_frames.readers import Source, read_documents
 from ilp.induction.rules import readable_body
 from ilp.induction.search import Steps
-from ilp.learners.clausal import Clausal
 from ilp.learners.fex.elements import elements_of
 from ilp.learners.fex.generation import Generator, Seed
 from ilp.learners.fex.loop import Loop
@@ -19,9 +18,10 @@ from ilp.learners.fex.schema import Description, read_schema
 from ilp.learners.fex.variants import Grammar
 from ilp.learners.fex.verification import Interview, User, Verdicts, Verify
 from ilp.learners.problem import HEAD, Learned, Problem, Training
+from ilp.learners.shared.clausal import Clausal
 from prolog.errors import SortalError, suggestion, warn
-from prolog.files import FilePath
 from prolog.progress import track
+from prolog.support.files import FilePath
 from sorts import Hierarchy
 
 PRECISION, RECALL, QUESTIONS = 0.4, 0.95, 20

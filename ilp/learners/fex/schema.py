@@ -6,10 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from case_frames.structures import ROLES
+from case_frames.semantics.structures import ROLES
 from prolog.errors import SortalError, suggestion
-from prolog.files import FilePath, read_text
-from prolog.toml_text import parse_toml
+from prolog.support.files import FilePath, read_text
+from prolog.support.toml_text import parse_toml
 from sorts import Hierarchy
 from sorts.grammars import refuse
 

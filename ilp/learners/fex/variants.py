@@ -8,12 +8,12 @@ adds what may open a constituent: "bought the X" and "X was bought".
 from collections.abc import Iterator
 from functools import cache
 
+from case_frames.facts.spans import WINDOW
 from case_frames.graphs import END, START, Graphs
-from case_frames.span_facts import WINDOW
-from ilp.extraction.rule_set import SPAN
 from ilp.induction.search import Step
 from ilp.learners.fex.elements import chain
 from ilp.learners.fex.rules import Bench, FexRule
+from ilp.models.rule_set import SPAN
 from prolog.terms import Compound, Var
 
 USUAL = 0.1  # The share of the edges out of a node that a usual one has.

@@ -12,8 +12,8 @@ from nicegui import events, ui
 
 import ilp
 from case_frames.documents import Annotation
-from ilp.learners.annotation import Annotator
-from ilp.learners.annotation_files import SKIPPED_FILE
+from ilp.annotation.annotator import Annotator
+from ilp.annotation.files import SKIPPED_FILE
 from ilp.workbench.documents.document_list import DocumentList
 from ilp.workbench.documents.marks import Mark
 from ilp.workbench.documents.sources import CorpusShelf

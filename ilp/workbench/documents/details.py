@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from nicegui import ui
 
 from case_frames.documents import Document
-from case_frames.structures import ROLES, Frame, Mention
-from ilp.extraction.reasons import Reason
+from case_frames.semantics.structures import ROLES, Frame, Mention
+from ilp.models.reasons import Reason
 from ilp.workbench.documents.jobs import Sentence
 from ilp.workbench.documents.marks import Mark
 from ilp.workbench.documents.text_view import WORDS, shown

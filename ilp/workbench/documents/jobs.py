@@ -16,11 +16,11 @@ import ilp
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from case_frames.readers import read_documents
-from case_frames.structures import Analysis
-from ilp.extraction.extracting import extractions, labels_for
-from ilp.extraction.model import Model
-from ilp.extraction.reasons import Reason
+from case_frames.semantics.structures import Analysis
 from ilp.extraction.rows import Extraction, as_rows
+from ilp.models.model import Model
+from ilp.models.reasons import Reason
+from ilp.pipeline.extract import extractions, labels_for
 from ilp.workbench.documents.marks import Mark, marks_of
 from ilp.workbench.rules.jobs import project_at
 from prolog.errors import SortalError

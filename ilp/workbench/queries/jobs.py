@@ -5,19 +5,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import ilp
-from case_frames.formats import spreadsheets
+from case_frames.corpus import spreadsheets
 from ilp.workbench.documents.text_view import shown
 from ilp.workbench.rules.jobs import project_at
 from prolog.errors import SortalError
 from prolog.legible import legible
 from prolog.printing import format_term
-from prolog.process import LimitExceeded
+from prolog.swi.process import LimitExceeded
 from prolog.terms import String, Term
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from ilp.extraction.querying import Workspace
+    from ilp.queries.query import Workspace
 
 MOST_ANSWERS = 10_000
 MOST_CHARACTERS = 20_000_000  # In all the answers to a goal.

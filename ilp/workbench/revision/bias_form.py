@@ -5,12 +5,12 @@ from functools import partial
 
 from nicegui import ui
 
-from ilp.revision.bias import Bias, Table
-from ilp.revision.bias_editing import WrittenRow, declared_for, statement, with_statement
-from ilp.revision.bias_language import Cluster, parse_bias
+from ilp.revision.bias.edits import WrittenRow, declared_for, statement, with_statement
+from ilp.revision.bias.inheritance import Bias, Table
+from ilp.revision.bias.inspection import bias_table
+from ilp.revision.bias.language import Cluster, parse_bias
 from ilp.revision.elements import Element
 from ilp.revision.identity import NEW
-from ilp.revision.inspection import bias_table
 from ilp.revision.sites import OPERATORS
 from ilp.workbench.shell.session import url
 from ilp.workbench.shell.widgets import box, code, table

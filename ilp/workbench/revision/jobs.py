@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 import ilp
-from case_frames.listing import is_left_out
+from case_frames.corpus.listing import is_left_out
 from ilp.revision.elements import Element, Example
 from ilp.revision.proposals import Proposal
 from ilp.revision.reviser import Reviser
-from ilp.tasks.reading import is_task
+from ilp.tasks.formats.read_task import is_task
 from ilp.workbench.rules.jobs import project_at
 from ilp.workbench.shell.contents import DEEPEST
 

@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 
 from nicegui import ui
 
-from ilp.revision.bias_language import parse_bias
+from ilp.revision.bias.language import parse_bias
 from ilp.revision.elements import Element, Example
 from ilp.revision.proposals import Proposal
-from ilp.tasks.reading import POPPER_FILES
+from ilp.tasks.formats.read_task import POPPER_FILES
 from ilp.workbench.documents.text_view import shown
 from ilp.workbench.revision.bias_form import BiasForm
 from ilp.workbench.revision.jobs import (

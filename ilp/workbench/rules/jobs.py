@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import ilp
-from ilp.extraction.model_reading import parse_any_model
+from ilp.models.load_model import parse_any_model
 from ilp.studies.splits import split
 from ilp.workbench.shell.project import Project
 from prolog.errors import SortalError
@@ -16,7 +16,7 @@ from sorts.grammars import Problems
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from ilp.extraction.evaluating import Evaluation
+    from ilp.evaluations.evaluate import Evaluation
 
 HELD_OUT = 0.3  # Of a corpus that is both learned from and scored on.
 

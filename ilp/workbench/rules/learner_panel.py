@@ -9,9 +9,9 @@ from pathlib import Path
 from nicegui import background_tasks, ui
 from pandas import DataFrame
 
-from ilp.extraction.model import Model
-from ilp.extraction.model_reading import parse_any_model
 from ilp.learners.learning import LEARNER_NAMES
+from ilp.models.load_model import parse_any_model
+from ilp.models.model import Model
 from ilp.workbench.rules.jobs import HELD_OUT, Learned, Lesson, learned
 from ilp.workbench.shell.jobs import in_process
 from ilp.workbench.shell.project import Opened

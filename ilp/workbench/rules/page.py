@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from nicegui import ui
 
 import ilp
-from ilp.extraction.model import Model
+from ilp.models.model import Model
 from ilp.workbench.rules.editor import Editor
 from ilp.workbench.rules.jobs import checked, scored
 from ilp.workbench.rules.learner_panel import LearningPanel
@@ -18,7 +18,7 @@ from prolog.errors import SortalError
 from prolog.legible import counted
 
 if TYPE_CHECKING:
-    from ilp.extraction.evaluating import Evaluation
+    from ilp.evaluations.evaluate import Evaluation
 
 PAUSE_SECONDS = 0.5  # In typing, before the text is checked.
 RULES_A_PAGE = 100

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, get_args
 
-from case_frames.formats import FORMATS
-from case_frames.listing import is_left_out
-from ilp.extraction.connections import APPLICATION_ID
-from ilp.learners.annotation_files import SKIPPED_FILE
+from case_frames.corpus.listing import is_left_out
+from case_frames.corpus.registry import FORMATS
+from ilp.annotation.files import SKIPPED_FILE
+from ilp.extraction.store.connections import APPLICATION_ID
 from prolog.errors import warn
 
 Kind = Literal["corpus", "rules", "tagger", "store", "extractions", "sorts", "bias"]

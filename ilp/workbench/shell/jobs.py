@@ -11,8 +11,8 @@ from threading import Event, Thread
 from typing import Any, TypeVar
 
 from ilp.workbench.shell.worker import reporting
-from prolog.children import Pool, WorkerDied, outcome
 from prolog.errors import SortalError, SortalWarning
+from prolog.parallel.children import Pool, WorkerDied, outcome
 from prolog.progress import Listener
 
 Result = TypeVar("Result")

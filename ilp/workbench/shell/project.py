@@ -8,13 +8,13 @@ from pathlib import Path
 from threading import Lock
 from typing import Any, TypeVar
 
+from case_frames.corpus.listing import is_left_out
 from case_frames.documents import Document
-from case_frames.listing import is_left_out
 from case_frames.readers import read_documents
 from ilp.workbench.shell.contents import Kind, contents, members, stamp, stamps
 from prolog.errors import SortalError
-from prolog.files import FilePath, read_text
-from prolog.output_files import durably, write_edited
+from prolog.support.files import FilePath, read_text
+from prolog.support.output_files import durably, write_edited
 
 Kept = TypeVar("Kept")
 

@@ -5,8 +5,8 @@ import traceback
 import warnings
 from collections.abc import Callable
 
-from prolog.children import tell
 from prolog.errors import SortalError, SortalWarning
+from prolog.parallel.children import tell
 from prolog.progress import listening
 
 SECONDS_BETWEEN_REPORTS = 0.1

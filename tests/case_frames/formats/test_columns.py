@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from spacy.cli.convert import convert as spacy_convert
 from spacy.tokens import DocBin
 
-from case_frames.conversion import convert
+from case_frames.convert import convert
+from case_frames.corpus.token_tags import bracketed_runs, prefixed, tagged_runs
 from case_frames.documents import Annotation, Document
-from case_frames.formats.token_tags import bracketed_runs, prefixed, tagged_runs
 from case_frames.readers import read_documents
 from prolog.errors import SkippedDocument, SortalError, SortalWarning
 

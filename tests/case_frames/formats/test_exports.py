@@ -7,7 +7,7 @@ import pytest
 import spacy
 from spacy.tokens import Span
 
-from case_frames.conversion import convert
+from case_frames.convert import convert
 from case_frames.documents import Annotation, Argument, Document, Relation
 from case_frames.readers import read_documents
 from prolog.errors import SortalWarning

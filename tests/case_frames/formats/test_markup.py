@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from case_frames.formats import FORMATS
-from case_frames.formats.reading import File, Reading
+from case_frames.corpus.reading import File, Reading
+from case_frames.corpus.registry import FORMATS
 from case_frames.readers import read_documents
 from prolog.errors import SortalError
 

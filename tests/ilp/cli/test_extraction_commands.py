@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from ilp.learners.demo import CORPUS
-from prolog.output_guard import unsealed
+from prolog.support.output_guard import unsealed
 
 MODEL = Path(__file__).parents[2] / "fixtures" / "model-format-1.pl"
 NEWS = "Café Systems agreed to buy Müller Labs.\nIt will pay $5 million in “cash”.\n"

@@ -7,7 +7,7 @@ from itertools import product
 import pytest
 
 import ilp
-from prolog.output_guard import unsealed
+from prolog.support.output_guard import unsealed
 
 RULE = "t(A, B) :- parent(A, C), parent(C, B)"
 

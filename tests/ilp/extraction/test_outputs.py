@@ -10,9 +10,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
-from ilp.extraction import connections
 from ilp.extraction.outputs import check_output, read_extractions, write_extractions
 from ilp.extraction.rows import Extraction, as_rows, as_table
+from ilp.extraction.store import connections
 from prolog.errors import SortalError, SortalWarning
 
 EXTENSIONS = [".jsonl", ".csv", ".db", ".pl"]

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from ilp.engine.bindings import Bindings, match
+from ilp.engine.database import Database
 from ilp.induction.background import Background
-from ilp.induction.bindings import Bindings, match
-from ilp.induction.database import Database
 from ilp.induction.problem import Problem
 from ilp.induction.search import Limits
 from ilp.tasks.judging import judge

@@ -8,10 +8,10 @@ import pytest
 import ilp
 from case_frames.documents import Annotation, Document
 from case_frames.readers import read_documents
-from ilp.extraction.examples import slot_examples
-from ilp.extraction.rule_model import RuleModel
 from ilp.learners.demo import CORPUS
+from ilp.learners.examples.slots import slot_examples
 from ilp.learners.learning import LEARNERS
+from ilp.models.clausal.model import RuleModel
 
 SLOT = "buyer"
 

@@ -5,8 +5,8 @@ import pytest
 import ilp
 from case_frames.documents import Annotation, Document
 from case_frames.knowledge import Knowledge
-from ilp.extraction.units import units
 from ilp.learners.demo import CORPUS
+from ilp.models.features.units import units
 from prolog.errors import SortalError
 
 NOTICE = "Place: Hall 2,\n   north wing\nTime: noon\n\nAll welcome"

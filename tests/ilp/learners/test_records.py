@@ -14,8 +14,8 @@ import ilp
 from case_frames.documents import Annotation, Argument, Document, Relation, Value
 from ilp.cli import main
 from ilp.extraction.rows import Extraction
-from ilp.extraction.rule_model import parse_model
 from ilp.extraction.scoring import score
+from ilp.models.clausal.model import parse_model
 from prolog.errors import SortalError, SortalWarning
 
 PEOPLE = ["Ada Park", "Tom Reyes", "Lena Fox", "Omar Hale", "Iris Lund", "Paul Okoye"]

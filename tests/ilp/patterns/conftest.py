@@ -5,7 +5,7 @@ import pytest
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from ilp.patterns import Matcher, matches, parse_rules
-from ilp.patterns.exporting import program
+from ilp.patterns.run.export import program
 from prolog.knowledge_base import KnowledgeBase
 
 KNOWLEDGE = Knowledge()

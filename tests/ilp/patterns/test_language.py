@@ -4,7 +4,7 @@ import pytest
 
 from case_frames.documents import Document, Element
 from ilp.patterns import action, condition, matches
-from ilp.patterns.results import rewritten, run_actions
+from ilp.patterns.run.results import rewritten, run_actions
 from prolog.errors import SortalError
 
 NEWS = "Acme Corp bought 40 shares of New York Life in March.\nIBM sold them, said Mr Lee."

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ilp.patterns import parse_rules
-from ilp.patterns.checking import check
-from ilp.patterns.grammar import STATEMENT
+from ilp.patterns.check import check
+from ilp.patterns.syntax.grammar import STATEMENT
 from prolog.errors import SortalError
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ilp.revision.bias_editing import declared_for, statement, with_statement
+from ilp.revision.bias.edits import declared_for, statement, with_statement
 from prolog import SortalError
 
 BIAS = """\

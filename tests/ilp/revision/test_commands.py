@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 from ilp.cli import application
 from ilp.revision.proposals import Revision
 from prolog.errors import SortalError, SortalWarning
-from prolog.output_guard import unsealed
+from prolog.support.output_guard import unsealed
 
 RULES = "% Who flies.\nflies(X) :- bird(X), small(X).\n"
 REVISED = RULES.replace(", small(X)", "")

@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import ilp
-from ilp.patterns.editing import Edit
-from ilp.revision.bias import Bias
-from ilp.revision.bias_language import parse_bias
+from ilp.patterns.syntax.edits import Edit
+from ilp.revision.bias.inheritance import Bias
+from ilp.revision.bias.language import parse_bias
 from ilp.revision.proposals import Proposal
 from prolog.terms import Var, compound
 

@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 import ilp
 from ilp.cli import application
-from ilp.extraction.model_reading import parse_any_model
 from ilp.learners.demo import CORPUS
+from ilp.models.load_model import parse_any_model
 from ilp.studies.manifests import load_plan
 from ilp.studies.rule_measures import rule_measures
 from prolog.errors import SortalError

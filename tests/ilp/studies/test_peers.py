@@ -8,8 +8,8 @@ import pytest
 import ilp
 from ilp.learners.demo import CORPUS
 from ilp.studies.peers import popper_program
+from ilp.tasks.formats.read_task import read_task
 from ilp.tasks.judging import judge
-from ilp.tasks.reading import read_task
 from prolog.errors import SortalError, SortalWarning
 
 ALEPH = """

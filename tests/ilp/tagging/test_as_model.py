@@ -10,8 +10,8 @@ import spacy
 import ilp
 from case_frames.documents import Annotation, Document
 from ilp.cli import main
-from ilp.extraction.annotating import outside_labels, training_labels
 from ilp.learners.demo import CORPUS
+from ilp.models.outside_annotations import outside_labels, training_labels
 from ilp.tagging import Tagger
 from prolog.errors import SortalError, SortalWarning
 

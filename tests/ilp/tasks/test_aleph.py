@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ilp.tasks.examples import flat_examples
+from ilp.tasks.formats.export import background_text
+from ilp.tasks.formats.read_task import read_task, read_test
 from ilp.tasks.modes import declared_mode, mode
-from ilp.tasks.probing import computed_constants
+from ilp.tasks.probes import computed_constants
 from ilp.tasks.program import Program
-from ilp.tasks.reading import read_task, read_test
 from ilp.tasks.source import watch
-from ilp.tasks.writing import background_text
 from prolog import SortalError, compound, read_program, read_term
 
 HEAD = ":- modeh(1, p(+t)).\n"

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ilp.tasks.foil import MAX_NEGATIVES, parse_foil
+from ilp.tasks.formats.foil import MAX_NEGATIVES, parse_foil
+from ilp.tasks.formats.read_task import read_test
 from ilp.tasks.judging import judge
-from ilp.tasks.reading import read_test
 from prolog import SortalError, compound
 
 COUNTING = """*N: *0, 1,

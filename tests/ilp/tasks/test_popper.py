@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from ilp.tasks.frames import task_from_frames
-from ilp.tasks.reading import read_test
+from ilp.tasks.formats.dataframes import task_from_frames
+from ilp.tasks.formats.read_task import read_test
 from prolog import SortalError, compound
 
 FILES = {"bk_pl": "q(a, x).\nq(b, y).\nred(x).\n", "exs_pl": "pos(p(a)).\nneg(p(b)).\n"}

@@ -10,12 +10,10 @@ from hypothesis import strategies as st
 from case_frames.documents import Annotation, Document
 from case_frames.graphs import Graphs
 from case_frames.knowledge import Knowledge
-from ilp.extraction.bias import FRAME_MODES, TOKEN_MODES
-from ilp.extraction.examples import slot_examples
-from ilp.extraction.rule_set import SPAN
-from ilp.induction.bindings import Bindings, match
-from ilp.induction.database import Database
+from ilp.engine.bindings import Bindings, match
+from ilp.engine.database import Database
 from ilp.induction.rules import readable_body
+from ilp.learners.examples.slots import slot_examples
 from ilp.learners.fex.correction import correct
 from ilp.learners.fex.elements import chain, elements_of
 from ilp.learners.fex.generalisation import merge, relax
@@ -24,6 +22,8 @@ from ilp.learners.fex.rules import Bench
 from ilp.learners.fex.variants import Grammar
 from ilp.learners.fex.verification import Verdicts
 from ilp.learners.problem import HEAD, Problem
+from ilp.models.features.modes import FRAME_MODES, TOKEN_MODES
+from ilp.models.rule_set import SPAN
 from prolog.terms import Var
 
 NAMES = "Alice", "Brian", "Carol", "David"

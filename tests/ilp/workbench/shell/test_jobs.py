@@ -8,7 +8,7 @@ import pytest
 
 from ilp.workbench.shell.jobs import in_process, stop_workers
 from prolog.errors import SortalError, warn
-from prolog.files import read_text
+from prolog.support.files import read_text
 
 
 def test_a_worker_is_kept_after_an_error_killed_by_cancelling_and_replaced_after_a_crash():

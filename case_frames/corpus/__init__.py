@@ -1,0 +1,1 @@
+"""Files to documents: listing a folder, recognising formats, and aligning annotations."""

@@ -1,0 +1,163 @@
+"""Templates as a table: a column for each slot, a row for each value, or a file for each slot."""
+
+import io
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Sequence
+from pathlib import Path
+
+from case_frames.corpus import spreadsheets
+from case_frames.corpus.alignment import (
+    DEFAULT_TEMPLATE,
+    Filler,
+    Template,
+    Wording,
+    filled,
+    templates_of,
+)
+from case_frames.corpus.formats.json_records import TEXT_KEYS, is_id_key
+from case_frames.corpus.reading import File, Reading
+from case_frames.documents import Document
+from prolog.errors import SortalError
+
+COLUMNS = ("document", "template", "record", "filler", "slot", "value", "text")
+Key = str | int  # Of a document: its id, its text or the number of its row.
+
+
+def is_header(cells: Sequence[str]) -> bool:
+    names = [cell.strip().lower() for cell in cells if cell.strip()]
+    return any(is_id_key(name) or name in TEXT_KEYS for name in names) and (
+        len(names) > 1 or len(cells) == 1
+    )
+
+
+def read(file: File, reading: Reading) -> Iterator[Document]:
+    lines = io.StringIO(file.raw, newline="").readlines()
+    if (start := spreadsheets.find_header(lines, is_header)) is None:
+        remedy = "Head one column 'document' or 'text', and the others with slots."
+        raise SortalError("no row names the columns of a table of values", file.path, 1, remedy)
+    header, rows = spreadsheets.table(lines, *start, file.path)
+    table = Table(header, file.path, reading)
+    guarded = set(COLUMNS) <= set(table.names)  # Any other table's cells are the user's very text.
+    for number, (line, cells) in enumerate(rows, 1):
+        with reading.skipping():
+            spreadsheets.check_width(cells, header, 0, start[1], file.path, line)
+            table.add(list(map(spreadsheets.cell_text, cells)) if guarded else cells, number, line)
+    yield from table.documents(file.member)
+
+
+class Table:
+    """The rows of a CSV file or a DataFrame.
+
+    Without ids, a document is known by the number of its row. Rows that give values for one text
+    are records of one document, which has the number of the first.
+    """
+
+    def __init__(self, header: Sequence[str], path: Path, reading: Reading) -> None:
+        self.path, self.reading = path, reading
+        self.names = names = [name.strip().lower() for name in header]
+        self.id = next(filter(is_id_key, names), None)
+        self.value = next((n for n in ("value", "text") if n in names and "slot" in names), None)
+        self.text = next((n for n in TEXT_KEYS if n in names and n != self.value), None)
+        slots = set(names) - {self.id, self.text, "template", "record", ""}
+        asked = {slot.lower() for slot in reading.slots}
+        if reading.only_slots or (asked and asked <= slots):
+            slots &= asked
+        self.slots = {at: header[at].strip() for at, name in enumerate(names) if name in slots}
+        self.texts: dict[Key, str] = {}
+        self.numbers: dict[Key, int] = {}
+        self.templates: dict[Key, dict[object, Template]] = defaultdict(dict)
+        self.wordings: dict[object, list[Wording]] = {}
+
+    def documents(self, member: Callable[[str | None, int, str], Document]) -> Iterator[Document]:
+        for key, number in self.numbers.items():
+            records = list(self.templates[key].values())
+            if key not in self.texts:
+                self.reading.templates.extend((str(key), template) for template in records)
+                continue
+            with self.reading.skipping():
+                document = member(str(key) if self.id else None, number, self.texts[key])
+                yield filled(document, records) if self.reading.values else document
+
+    def add(self, cells: Sequence[str], number: int, line: int) -> None:
+        row: dict[str | None, str] = defaultdict(str, zip(self.names, cells, strict=False))
+        key: Key = number
+        if self.id or self.value or (self.slots and self.reading.values):
+            key = row[self.id].strip() if self.id else row[self.text]
+            if not key.strip():
+                cause = f"this row has no {self.id or self.text}"
+                raise SortalError(cause, self.path, line, "Fill it in, or remove the row.")
+        if self.text and not self.texts.get(key):
+            self.texts[key] = row[self.text]
+        elif self.text and row[self.text] not in ("", self.texts[key]):
+            raise SortalError(f"{key} has two texts", self.path, line, "Rename one.")
+        self.numbers.setdefault(key, number)
+        if self.value:
+            self._add_value(key, row, line)
+            return
+        values = ((slot, cells[at]) for at, slot in self.slots.items() if at < len(cells))
+        if fillers := [Filler(slot, [Wording(cell)]) for slot, cell in values if cell.strip()]:
+            name = row["template"] or DEFAULT_TEMPLATE
+            self.templates[key][line] = Template(name, fillers, self.path, line)
+
+    def _add_value(self, key: Key, row: dict[str | None, str], line: int) -> None:
+        """Rows of one record make a template, and rows of one filler are its wordings."""
+        name = row["template"] or (DEFAULT_TEMPLATE if row["record"] else None)
+        record = (name, row["record"]) if name else line
+        slot, text = row["slot"].strip(), row[self.value]
+        if text.strip() and not slot:
+            raise SortalError("this value has no slot", self.path, line, "Name its slot.")
+        empty = Template(name, [], self.path, line)
+        template = self.templates[key].setdefault(record, empty)
+        if text.strip():
+            wordings = self.wordings.setdefault((key, record, slot, row["filler"] or line), [])
+            if not wordings:
+                template.fillers.append(Filler(slot, wordings))
+            wordings.append(Wording(text))
+
+
+def is_value_list(file: File, documents: Container[str]) -> bool:
+    """Whether it is rows of cells between tabs, some of which start with a document's name."""
+    if file.suffix not in (".txt", ".tsv") or "\t" not in file.text:
+        return False
+    rows = [line.split("\t") for line in file.text.split("\n") if line.strip()]
+    if file.suffix == ".tsv" and any(map(is_header, rows[: spreadsheets.HEADER_WITHIN_LINES])):
+        return False
+    named = sum(len(row) > 1 and row[0].strip() in documents for row in rows)
+    return named > 0 and sum(len(row) > 1 for row in rows) >= 0.9 * len(rows)
+
+
+def read_value_list(file: File, reading: Reading) -> None:
+    """A file named after a slot. Each row is a document's name, perhaps a count, and values."""
+    rows = [
+        (line, [cell.strip() for cell in text.rstrip().split("\t")])
+        for line, text in enumerate(file.text.split("\n"), 1)
+        if text.strip()
+    ]
+
+    def is_counted(cells: list[str]) -> bool:
+        return len(cells) > 1 and cells[1] in ("0", str(len(cells) - 2))
+
+    if counted := 2 * sum(is_counted(cells) for _, cells in rows) > len(rows):
+        rows = rows[next(at for at, (_, cells) in enumerate(rows) if is_counted(cells)) :]
+    elif is_header(rows[0][1]):
+        rows = rows[1:]
+    for line, cells in rows:
+        with reading.skipping():
+            if counted and not is_counted(cells):
+                cause = "the count in this row is not the number of its values"
+                raise SortalError(cause, file.path, line, "Correct the second cell.")
+            values = cells[1:] if not counted else cells[2:] if cells[1] != "0" else []
+            fillers = [Filler(file.path.stem, [Wording(value)]) for value in values if value]
+            reading.templates.append((cells[0], Template(None, fillers, file.path, line)))
+
+
+def write(documents: Sequence[Document], path: Path) -> None:
+    rows: list[Sequence[object]] = [COLUMNS]
+    for document in documents:
+        rows.append((document.id, "", "", "", "", "", document.text))
+        for record, (name, fillers) in enumerate(templates_of(document), 1):
+            start = (document.id, name, record) if name else (document.id, "", "")
+            rows += [(*start, "", "", "", "")] * (not fillers)
+            for filler, (slot, wordings) in enumerate(fillers, 1):
+                rows += [(*start, filler, slot, wording, "") for wording in wordings]
+    spreadsheets.write_table(rows, path)

@@ -1,0 +1,72 @@
+"""spaCy's DocBin. Entities and the spans of every group are annotations."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from spacy.tokens import Doc, DocBin, Span
+from spacy.vocab import Vocab
+
+from case_frames.corpus.losses import unread
+from case_frames.corpus.offsets import Counting, Standoff, annotated, placed
+from case_frames.corpus.reading import MAX_COLLECTION_BYTES, File, Reading
+from case_frames.corpus.spans import without_overlaps
+from case_frames.corpus.words import tokenised
+from case_frames.documents import Document
+from prolog.errors import SortalError
+from prolog.support.output_files import replacing
+
+SPAN_GROUP = "sc"  # Where spaCy's span categoriser looks.
+
+
+def read(file: File, reading: Reading) -> Iterator[Document]:
+    for number, doc in enumerate(_docs(file), 1):
+        with reading.skipping():
+            counting, id = Counting(doc.text), doc.user_data.get("id")
+            document = file.member(None if id is None else str(id), number, counting.text)
+            spans = [(span.label_, span) for span in doc.ents]
+            spans += [(s.label_ or key, s) for key, group in doc.spans.items() for s in group]
+            stated = (Standoff(slot, [(s.start_char, s.end_char)]) for slot, s in spans)
+            for what in _other_layers(doc, [span for _, span in spans]):
+                unread(file.path, what)
+            yield annotated(document, [placed(counting, each, document.place) for each in stated])
+
+
+def _other_layers(doc: Doc, spans: list[Span]) -> Iterator[str]:
+    layers = {
+        "the analysis of tokens": any(map(doc.has_annotation, ("TAG", "POS", "LEMMA", "DEP"))),
+        "the categories of texts": doc.cats,
+        "user data": doc.user_data.keys() - {"id"},
+        "the knowledge base ids of spans": any(span.kb_id for span in spans),
+        "the names of span groups": doc.spans.keys() - {SPAN_GROUP},
+    }
+    return (name for name, present in layers.items() if present)
+
+
+def _docs(file: File) -> list[Doc]:
+    try:
+        data, unpacker = file.path.read_bytes(), zlib.decompressobj()
+        unpacker.decompress(data, MAX_COLLECTION_BYTES)
+        if not unpacker.unconsumed_tail:
+            return list(DocBin(store_user_data=True).from_bytes(data).get_docs(Vocab()))
+    except Exception as error:  # spaCy lets through whatever a damaged file causes.
+        remedy = "Save it with spacy.tokens.DocBin.to_disk."
+        raise SortalError(
+            f"cannot be read as a DocBin: {error}", file.path, None, remedy
+        ) from error
+    cause = f"unpacks to more than the limit of {MAX_COLLECTION_BYTES:,} bytes"
+    raise SortalError(cause, file.path, remedy="Split it into several files.")
+
+
+def write(documents: Sequence[Document], path: Path) -> None:
+    docs = DocBin(attrs=["ENT_IOB", "ENT_TYPE"], store_user_data=True)
+    for document in documents:
+        doc = tokenised(document)
+        doc.user_data["id"] = document.id
+        found = {a: doc.char_span(a.start, a.end, a.slot) for a in document.annotations}
+        spans = {annotation: span for annotation, span in found.items() if span is not None}
+        doc.spans[SPAN_GROUP] = list(spans.values())
+        doc.set_ents([spans[annotation] for annotation in without_overlaps(spans)])
+        docs.add(doc)
+    with replacing(path) as scratch:
+        docs.to_disk(scratch)

@@ -1,0 +1,31 @@
+"""Text with inline tags. Which names are slots is decided over the whole corpus."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from case_frames.corpus.inline_tags import corpus_tags, tag_name, with_tags, without_tags
+from case_frames.corpus.reading import File, Reading
+from case_frames.corpus.spans import without_crossings
+from case_frames.documents import Annotation, Document
+from prolog.support.output_files import write_text
+
+
+def read(file: File, reading: Reading) -> Iterator[Document]:
+    yield without_tags(file.document(file.text), *reading.survey(_names))
+
+
+def _names(reading: Reading) -> tuple[set[str], set[str]]:
+    return corpus_tags(reading.texts, reading.slots, reading.only_slots)
+
+
+def write(documents: Sequence[Document], path: Path) -> None:
+    [document] = documents
+    by_slot: dict[str, list[Annotation]] = {}
+    for a in document.annotations:
+        filler = document.text[a.start : a.end]
+        if filler == filler.strip():
+            name = tag_name(a.slot)
+            by_slot.setdefault(name, []).append(Annotation(a.start, a.end, name))
+    kept = tuple(a for same in by_slot.values() for a in without_crossings(same))
+    write_text(path, with_tags(replace(document, annotations=kept)))

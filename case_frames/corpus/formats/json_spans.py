@@ -1,0 +1,305 @@
+"""JSON with offsets of characters or of words, in the shapes that annotation tools export.
+
+What Sortal writes is Prodigy's shape with further keys, and holds everything that a document can.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from case_frames.corpus.formats import json_templates, label_studio
+from case_frames.corpus.formats.json_records import (
+    TEXT_KEYS,
+    WORD_KEYS,
+    first,
+    id_of,
+    note_other_fields,
+    records,
+    string,
+    text_of,
+    understanding,
+    whole,
+    write_records,
+)
+from case_frames.corpus.losses import unread
+from case_frames.corpus.offsets import (
+    Counting,
+    Standoff,
+    annotated,
+    argument,
+    counting_for,
+    placed,
+)
+from case_frames.corpus.reading import File, Reading
+from case_frames.corpus.token_tags import prefixed, tagged_runs, word_spans
+from case_frames.documents import (
+    Annotation,
+    Argument,
+    Attributes,
+    Document,
+    Element,
+    Relation,
+    Value,
+)
+from prolog.errors import warn
+
+SPAN_KEYS = ("spans", "entities", "ents", "annotations", "labels", "label", "ner")
+TAG_KEYS = ("ner_tags", "tags", "labels", "ner", "entities")
+
+_REFUSED = ("reject", "ignore")  # Prodigy's answers.
+_START, _END = ("start", "start_offset", "begin", "start_char"), ("end", "end_offset", "end_char")
+_LABEL = ("label", "type", "slot", "tag")
+_SPAN_FIELDS = {*_START, *_END, *_LABEL, "id", "text", "parts", "attributes", "kb_id", "answer"}
+_SPAN_FIELDS |= {"token_start", "token_end"}
+
+_Record = Mapping[str, Any]
+_Filler = Annotation | Value
+
+
+def read(file: File, reading: Reading) -> Iterator[Document]:
+    found = ((line, _as_object(record)) for line, record in records(file, reading))
+    head = list(islice(found, 2))
+    if len(head) == 1 and len(reading.files) > 1 and _describes_nothing(head[0][1]):
+        warn("this JSON holds no documents, and is left out", file.path)
+        return
+    for number, (line, record) in enumerate(chain(head, found), 1):
+        with reading.skipping(), understanding(file, line):
+            if not isinstance(record, dict):
+                raise ValueError("it is not an object")
+            if record.get("answer") in _REFUSED:
+                warn(f"this example is marked {record['answer']}, and is left out", file.path, line)
+            elif label_studio.is_task(record):
+                if reshaped := label_studio.reshaped(record, file, line):
+                    yield _document(reshaped, file, number, line)
+            elif json_templates.holds_templates(record):
+                yield from json_templates.read_record(record, file, number, line, reading)
+            else:
+                yield _document(record, file, number, line)
+
+
+def _as_object(record: Any) -> Any:
+    """spaCy's training examples are pairs of a text and its annotations."""
+    match record:
+        case [str(text), dict(annotations)]:
+            return {**annotations, "text": text}
+    return record
+
+
+def _describes_nothing(record: Any) -> bool:
+    keys = {*TEXT_KEYS, *WORD_KEYS}
+    return isinstance(record, dict) and not keys & record.keys() and id_of(record) is None
+
+
+def _document(record: _Record, file: File, number: int, line: int) -> Document:
+    text, (keys, items) = text_of(record), _span_items(record)
+    tagged = None if items else _tag_key(record)
+    if text is None or tagged:
+        text, items = _from_words(record, text, record[tagged] if tagged else None, items)
+        keys += [*WORD_KEYS, tagged or ""]
+    stated = [_standoff(item, line) for item in items]
+    counting = counting_for(text, stated, _utf16_choices(record, items))
+    fillers = [
+        None if _is_refused(item, "span", file) else placed(counting, each, file.path)
+        for item, each in zip(items, stated, strict=True)
+    ]
+    ends, relations = _Ends(items, stated, fillers), []
+    for item in first(record, "relations", default=()):
+        if _is_refused(item, "relation", file):
+            continue
+        if relation := ends.relation(item):
+            relations.append(relation)
+        else:
+            cause = f"an end of this {first(item, 'label', 'type')} is not a labelled span"
+            warn(f"{cause}, so the relation is left out", file.path, line)
+    fillers += [Value(string(s), string(t)) for s, t in record.get("unaligned", ())]
+    note_other_fields(record, {*keys, "relations", "unaligned", "elements", "answer"}, file)
+    for key in {key for item in items if isinstance(item, dict) for key in item} - _SPAN_FIELDS:
+        unread(file.path, f"the field {key} of spans")
+    document = file.member(id_of(record), number, text)
+    elements = tuple(_elements(record.get("elements", ()), counting))
+    return replace(annotated(document, [*filter(None, fillers)], relations), elements=elements)
+
+
+def _span_items(record: _Record) -> tuple[list[str], list[Any]]:
+    """The first list of spans, then those of spaCy's span groups; and the keys that held them."""
+    keys = [key for key in SPAN_KEYS if _lists_spans(record.get(key))][:1]
+    items = [item for key in keys for item in record[key]]
+    if isinstance(groups := record.get("spans"), dict):
+        keys.append("spans")
+        for name, group in groups.items():
+            items += [{**s, "label": s.get("label") or name} for s in map(_as_span, group)]
+    return keys, items
+
+
+def _lists_spans(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], list | dict)
+
+
+def _utf16_choices(record: _Record, items: Sequence[Any]) -> tuple[bool, ...]:
+    """doccano counts UTF-16 units in the browser, and keeps the offsets that it was given."""
+    if "Comments" in record or any(isinstance(i, dict) and "start_offset" in i for i in items):
+        return True, False
+    return (False, True) if any(_lists_spans(record.get(k)) for k in ("label", "labels")) else ()
+
+
+def _is_refused(item: Any, what: str, file: File) -> bool:
+    if refused := isinstance(item, dict) and item.get("answer") in _REFUSED:
+        unread(file.path, f"each {what} that is marked {item['answer']}")
+    return refused
+
+
+def _tag_key(record: _Record) -> str | None:
+    if not any(key in record for key in WORD_KEYS):
+        return None
+    lists = (key for key in TAG_KEYS if isinstance(record.get(key), list) and record[key])
+    return next((key for key in lists if not _lists_spans(record[key])), None)
+
+
+def _from_words(
+    record: _Record, text: str | None, tags: Sequence[Any] | None, items: Sequence[Any]
+) -> tuple[str, list[Any]]:
+    """The text, and spans of its characters. A given span ends at the word after its last."""
+    if not isinstance(given := first(record, *WORD_KEYS, default=None), list):
+        raise ValueError("it has neither a text nor a list of tokens")
+    words = [string(word["text"] if isinstance(word, dict) else word) for word in given]
+    if text is None or not (spans := _found_in(text, words)):
+        text, spans = " ".join(words), word_spans(words)
+    if tags:
+        if len(tags) != len(words):
+            raise ValueError(f"it has {len(words)} words and {len(tags)} tags")
+        known = prefixed(tag for tag in tags if isinstance(tag, str) and not tag.isdigit())
+        if wrong := [tag for tag in tags if not isinstance(tag, str) or tag not in known]:
+            raise ValueError(f"{wrong[0]!r:.40} is not a tag such as B-person or O")
+        items = list(tagged_runs([known[tag] for tag in tags]))
+    result = []
+    for item in map(_as_span, items):
+        _, [(start, end)], *_ = _standoff(item, 0)
+        if not 0 <= start < end <= len(words):
+            raise ValueError(f"{start}-{end} is not a span of its {len(words)} words")
+        result.append({**item, "start": spans[start][0], "end": spans[end - 1][1]})
+    return text, result
+
+
+def _found_in(text: str, words: Sequence[str]) -> list[tuple[int, int]]:
+    """Where the words stand in the text, or nothing if they are not its words."""
+    spans, end = [], 0
+    for word in words:
+        if (start := text.find(word, end)) < 0:
+            return []
+        spans.append((start, end := start + len(word)))
+    return spans
+
+
+def _as_span(item: Any) -> _Record:
+    return (
+        item if isinstance(item, dict) else dict(zip(("start", "end", "label"), item, strict=False))
+    )
+
+
+def _standoff(given: Any, line: int) -> Standoff:
+    item = _as_span(given)
+    if not (slot := string(first(item, *_LABEL))).strip():
+        raise ValueError("a label is empty")
+    quoted = string(item["text"]) if item.get("text") is not None else None
+    reference = [("reference", string(item["kb_id"]))] if item.get("kb_id") else []
+    return Standoff(slot, _parts(item), quoted, line, (*_attributes(item), *reference))
+
+
+def _parts(item: _Record) -> tuple[tuple[int, int], ...]:
+    parts = item.get("parts") or [(first(item, *_START), first(item, *_END))]
+    return tuple((whole(start), whole(end)) for start, end in parts)
+
+
+def _attributes(item: _Record) -> Attributes:
+    given = item.get("attributes") or ()
+    pairs = given.items() if isinstance(given, dict) else given
+    return tuple((string(name), string(str(value))) for name, value in pairs)
+
+
+class _Ends:
+    """Relations, whose ends name a span by its position, its id or its offsets."""
+
+    def __init__(
+        self, items: Sequence[Any], stated: Sequence[Standoff], fillers: Sequence[_Filler | None]
+    ) -> None:
+        self.known: dict[tuple[str, Any], _Filler | None] = {}  # None for a rejected span.
+        for at, (item, each, filler) in enumerate(zip(items, stated, fillers, strict=True)):
+            self.known["number", at] = filler
+            for slot in (each.slot, None) if filler else ():
+                self.known["span", (each.parts, slot)] = filler
+            if isinstance(item, dict) and "id" in item:
+                self.known.setdefault(("id", item["id"]), filler)
+
+    def find(self, kind: str, key: Any) -> _Filler | None:
+        if (kind, key) not in self.known:
+            raise ValueError(f"a relation names the {kind} {key}, which none of its spans has")
+        return self.known[kind, key]
+
+    def relation(self, item: _Record) -> Relation | None:
+        """None if an end is a rejected span or, as Prodigy allows, a token without a label."""
+        name = string(first(item, "label", "type"))
+        if "arguments" in item:
+            return Relation(name, tuple(map(self._argument, item["arguments"])), _attributes(item))
+        if "head_span" in item:
+            spans = item["head_span"], item["child_span"]
+            head, tail = (self.known.get(("span", (_parts(s), s.get("label")))) for s in spans)
+        elif "from_id" in item:
+            head, tail = self.find("id", item["from_id"]), self.find("id", item["to_id"])
+        else:
+            head, tail = self.find("number", item["head"]), self.find("number", item["tail"])
+        if head is None or tail is None:
+            return None
+        return Relation(name, (argument("head", head), argument("tail", tail)), _attributes(item))
+
+    def _argument(self, item: _Record) -> Argument:
+        found = [self.find("number", at) for at in item.get("spans", ())]
+        mentions = tuple(each for each in found if isinstance(each, Annotation))
+        lost = [each.text for each in found if isinstance(each, Value)]
+        unaligned = (*map(string, item.get("unaligned", ())), *lost)
+        return Argument(string(item["role"]), mentions, unaligned)
+
+
+def _elements(items: Sequence[_Record], counting: Counting) -> Iterator[Element]:
+    for at, item in enumerate(items):
+        start, end = (counting.offset(whole(item[key])) for key in ("start", "end"))
+        parent = item.get("parent")
+        if not 0 <= start <= end <= len(counting.text):
+            raise ValueError(f"element {at} is not a span of the text")
+        if parent is not None and not 0 <= whole(parent) < at:
+            raise ValueError(f"the parent of element {at} is not an earlier element")
+        yield Element(string(item["name"]), start, end, parent, _attributes(item))
+
+
+def write(documents: Sequence[Document], path: Path) -> None:
+    write_records(map(_record, documents), path)
+
+
+def _record(document: Document) -> dict[str, Any]:
+    numbers = {annotation: at for at, annotation in enumerate(document.annotations)}
+    spans = []
+    for a in document.annotations:
+        text = " ".join(document.text[start:end] for start, end in a.parts or [(a.start, a.end)])
+        span = {"start": a.start, "end": a.end, "label": a.slot, "text": text}
+        spans.append(span | _present(parts=a.parts, attributes=a.attributes))
+    relations = []
+    for relation in document.relations:
+        arguments = [
+            {"role": a.role}
+            | _present(spans=[numbers[m] for m in a.mentions], unaligned=a.unaligned)
+            for a in relation.arguments
+        ]
+        described = _present(attributes=relation.attributes)
+        relations.append({"label": relation.name, "arguments": arguments} | described)
+    elements = [
+        {"name": e.name, "start": e.start, "end": e.end, "parent": e.parent}
+        | _present(attributes=e.attributes)
+        for e in document.elements
+    ]
+    rest = _present(relations=relations, elements=elements, unaligned=document.unaligned)
+    return {"id": document.id, "text": document.text, "spans": spans} | rest
+
+
+def _present(**fields: object) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}

@@ -1,0 +1,201 @@
+"""The files of a corpus, in order of name, each with its format. Their names are kept on disk."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from case_frames.corpus.alignment import names_of
+from case_frames.corpus.formats.csv_templates import is_value_list
+from case_frames.corpus.formats.json_records import is_long_json_lines
+from case_frames.corpus.reading import File
+from case_frames.corpus.recognition import annotated_text, format_of, is_about, is_companion
+from case_frames.corpus.registry import READERS
+from prolog.errors import SortalError, warn
+from prolog.progress import track
+from prolog.support.disk_dict import DiskDict
+from prolog.support.files import FilePath
+
+VALUES = "values"  # Not a format of documents: a list of the values of one slot.
+Only = Callable[[Path], bool] | None
+
+_LITTER = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx|icon\r", re.I | re.S)
+# Those of them that programs keep for themselves, which nobody would take for documents.
+_SYSTEM = re.compile(
+    r"\.(?:_.*|ds_store|git.*|hg|svn|ipynb_checkpoints|stats_cache|skipped\.json|sortal.*)"
+    r"|~\$.*|[^.].*[^~]",
+    re.I | re.S,
+)
+_AS_TEXT = ("inline", "plain")
+_MANY_FILES = 2000  # Fewer are listed too soon for progress to be worth showing.
+
+
+def is_left_out(name: str) -> bool:
+    """Whether a file or folder of this name is hidden, or a program's litter."""
+    return bool(_LITTER.fullmatch(name))
+
+
+class Listing:
+    """A file that is read `lazily` is forgotten after each use, and JSON Lines may be any size."""
+
+    def __init__(
+        self, source: FilePath, format: str | None, only: Only = None, lazily: bool = False
+    ) -> None:
+        self.errors: list[SortalError] = []  # Of the files and folders that are left out.
+        self.counts = Counter[str]()  # Of the files of each format.
+        self._asked, self._lazily = format, lazily
+        self._kept: dict[str, File] = {}
+        self._hidden: list[str] = []
+        self._notes: list[str] = []
+        self._folder, self._formats = _names(source, format, self.errors, only, self._hidden)
+        self._recognise()
+        self.warn_of_left_out()
+
+    def warn_of_left_out(self) -> None:
+        if hidden := sorted(self._hidden):
+            names = ", ".join(hidden[:5]) + f" and {len(hidden) - 5:,} more" * (len(hidden) > 5)
+            warn(f"hidden files and backups are not read: {names}", self._folder)
+        for name in self._notes:
+            cause = "this is taken for a note about the corpus, and is not read"
+            warn(f"{cause}. If it is a document, rename it", self._folder / name)
+
+    def __iter__(self) -> Iterator[tuple[File, str]]:
+        return ((self._file(name), format) for name, format in self._formats.items())
+
+    def __len__(self) -> int:
+        return len(self._formats)
+
+    def _file(self, name: str) -> File:
+        if self._lazily:
+            return File(self._folder / name, name)
+        if name not in self._kept:
+            self._kept[name] = File(self._folder / name, name)
+        return self._kept[name]
+
+    def _recognise(self) -> None:
+        """A folder may hold documents beside tables of their values, and notes about them."""
+        total, notes, failed = len(self._formats), [], []
+        others = _Names(self) if total > 1 else None
+        for file, _ in track(self, "Listing", total) if total >= _MANY_FILES else self:
+            try:
+                self._formats[file.name] = format = self._checked_format(file, others)
+            except SortalError as error:
+                self.errors.append(SortalError(*error.args))  # Its traceback holds the file.
+                failed.append(file.name)
+                continue
+            self.counts[format] += 1
+            notes += [file.name] * is_about(file, format)
+        if self.counts.keys() - _AS_TEXT:
+            self.counts -= Counter(inline=len(notes))
+            failed += notes
+            self._notes = notes
+        for name in failed:
+            del self._formats[name]
+
+    def _checked_format(self, file: File, others: Container[str] | None) -> str:
+        endless = self._lazily and is_long_json_lines(file)
+        if not endless:
+            file.check_size(many=True)
+        format = _format(file, self._asked, others)
+        if not (endless and format in ("jsonl", "templates")):
+            large = format in (VALUES, "xmi") or READERS[format].many or READERS[format].packed
+            file.check_size(many=large)
+        return format
+
+
+@dataclass
+class Group:
+    """The files of one format."""
+
+    listing: Listing
+    format: str
+
+    def __iter__(self) -> Iterator[File]:
+        return (file for file, format in self.listing if format == self.format)
+
+    def __len__(self) -> int:
+        return self.listing.counts[self.format]
+
+
+@dataclass
+class _Names:
+    """All that a table of values may call the files. Few corpora have such a table to ask."""
+
+    listing: Listing
+
+    @cached_property
+    def _names(self) -> DiskDict[int]:
+        names = DiskDict(0)
+        for file, _ in self.listing:
+            for name in names_of(file.id):
+                names[name] = 1
+        return names
+
+    def __contains__(self, name: object) -> bool:
+        return str(name) in self._names
+
+
+def _names(
+    source: FilePath, format: str | None, errors: list[SortalError], only: Only, hidden: list[str]
+) -> tuple[Path, DiskDict[str]]:
+    root, names = Path(source), DiskDict("")
+    if not os.path.lexists(source):
+        remedy = "If it is a text, put it in a list." if isinstance(source, str) else None
+        raise SortalError("there is no such file or folder", source, remedy=remedy)
+    if not os.path.isdir(root):  # noqa: PTH112 (Path.is_dir raises if access is denied)
+        if format not in _AS_TEXT:
+            root = annotated_text(root) or root
+        names[root.name] = ""
+        return root.parent, names
+    suffixes = set()
+    for name in walk(root, errors, only, hidden.append):
+        names[name] = ""
+        suffixes |= {Path(name).suffix.lower()} & {".ann", ".xmi"}
+    for name, _ in names.items() if suffixes and format != "inline" else ():
+        if is_companion(File(root / name, name), suffixes):
+            del names[name]
+    return root, names
+
+
+def walk(
+    root: Path, errors: list[SortalError], only: Only = None, hidden: Callable[[str], object] = str
+) -> Iterator[str]:
+    """The names of the files under `root`. Links are followed, but no folder is entered twice.
+
+    `hidden` is told of each name that is left out although it might be a document's.
+    """
+    entered, waiting = DiskDict(0), [""]
+    while waiting:
+        prefix, folders = waiting.pop(), []
+        if (real := os.path.realpath(root / prefix)) in entered:
+            continue
+        entered[real] = 1
+        try:
+            with os.scandir(root / prefix) as entries:
+                for entry in entries:
+                    if only and not only(Path(entry)):
+                        continue
+                    if is_left_out(entry.name):
+                        if not _SYSTEM.fullmatch(entry.name):
+                            hidden(prefix + entry.name)
+                    elif os.path.isdir(entry):  # noqa: PTH112
+                        folders.append(entry.name)
+                    else:
+                        yield prefix + entry.name
+        except OSError as error:
+            errors.append(SortalError(f"cannot be read: {error.strerror}", root / prefix))
+        waiting += (f"{prefix}{name}/" for name in sorted(folders, reverse=True))
+
+
+def _format(file: File, asked: str | None, others: Container[str] | None) -> str:
+    if asked in _AS_TEXT or (asked and others is None):
+        return asked
+    format = format_of(file)
+    if others is not None and format in ("inline", "csv") and is_value_list(file, others):
+        return VALUES
+    if asked in ("csv", "templates"):
+        return asked if format in ("csv", "jsonl") else format
+    return format if asked is None or format == "csv" or is_about(file, format) else asked

@@ -1,0 +1,1 @@
+"""All that knows English: its parser, names, arguments, tense and word lists."""

@@ -1,0 +1,186 @@
+"""The phrases of a document, and the dependencies between them."""
+
+from collections.abc import Iterator
+
+from case_frames.english.name_words import GENDERS, is_number
+from case_frames.english.names import find_names
+from case_frames.english.values import find_values
+from case_frames.semantics.phrases import Evidence, Phrase
+from case_frames.semantics.senses import EVENT, PERSON, Senses
+from case_frames.semantics.tree import MOST_CONJUNCTS, Tree
+
+Link = tuple[Phrase, str, Phrase]
+
+LONGEST_NOMINAL = 12
+MODIFIERS = {"compound", "amod", "nmod", "nummod"}
+NOUN_POSITIONS = {"nsubj", "nsubjpass", "dobj", "pobj", "dative", "attr", "appos", "poss"}
+PERSONAL = {
+    *("i", "me", "my", "myself", "we", "us", "our", "you", "your", "someone", "everyone"),
+    *("he", "him", "his", "himself", "she", "her", "herself", "who", "whom", "anyone", "nobody"),
+}
+
+
+class Phrases:
+    """Each word belongs to at most one phrase, though a nominal's extent may cover others."""
+
+    def __init__(self, tree: Tree, senses: Senses) -> None:
+        self.tree, self.senses = tree, senses
+        self.owner: list[Phrase | None] = [None] * len(tree.words)
+        self._by_extent: dict[tuple[int, int], Phrase] = {}
+        self._conjuncts: dict[Phrase, list[Phrase]] = {}
+        taken = tree.addresses()
+        values = find_values(tree, senses, taken)
+        self._own([value for value in values if not self._is_bare_number(value)])
+        self._own(
+            find_names(tree, senses, [bool(o) or t for o, t in zip(self.owner, taken, strict=True)])
+        )
+        self._own([value for value in values if not self.owner[value.first]])
+        for index in range(len(tree.words)):
+            wanted = not taken[index] or tree.words[index].dep in NOUN_POSITIONS
+            if wanted and not self.owner[index] and (phrase := self._noun_phrase(index)):
+                self.owner[index] = self._add(phrase)
+        self._dependents: dict[Phrase, list[int]] = {}
+        for index, word in enumerate(tree.words):
+            if (governor := self.owner[word.head]) and governor is not self.owner[index]:
+                self._dependents.setdefault(governor, []).append(index)
+
+    def in_order(self) -> list[Phrase]:
+        return [self._by_extent[extent] for extent in sorted(self._by_extent)]
+
+    def clause(self, verb: int) -> Phrase:
+        """The phrase for a verb or an adjective with all that depends on it."""
+        tree = self.tree
+        first, last = tree.first[verb], tree.last[verb]
+        if first < verb and tree.lower[first] in ("that", "to"):
+            first += 1
+        return self._add(Phrase(first, last, verb, "clause", self.senses.known(EVENT)))
+
+    def dependents(self, phrase: Phrase) -> list[int]:
+        """The words outside a phrase that depend on one of its own."""
+        return self._dependents.get(phrase, [])
+
+    def coordinated(self, word: int) -> list[Phrase]:
+        """The phrase at a word, and those that are coordinated with it."""
+        if not (first := self.owner[word]):
+            return []
+        if first not in self._conjuncts:
+            found = {first: None}
+            pending = [first]
+            while pending:
+                for child in self._dependents_by(pending.pop(), "conj"):
+                    if child not in found:
+                        found[child] = None
+                        pending.append(child)
+            self._conjuncts[first] = sorted(found, key=lambda phrase: phrase.first)
+        return self._conjuncts[first]
+
+    def preposition(self, word: int) -> tuple[str, list[Phrase]]:
+        """A preposition's marker, such as `from` or `because_of`, and what it governs."""
+        tree, marker = self.tree, self.tree.lower[word]
+        inner = tree.child(word, "pobj", "pcomp", "prep")
+        if tree.word_at(word + 1) in ("of", "to") and tree.words[word + 1].head == word:
+            marker = f"{marker}_{tree.lower[word + 1]}"
+            inner = tree.child(word + 1, "pobj", "pcomp") or tree.child(word, "pobj")
+        if inner is None:
+            return marker, []
+        if tree.words[inner].pos in ("VERB", "AUX") and not self.owner[inner]:
+            return marker, [self.clause(inner)]
+        return marker, self.coordinated(inner)
+
+    def links(self) -> Iterator[Link]:
+        for phrase in self.in_order():
+            if phrase.kind != "clause":
+                for marker, dependent in dict.fromkeys(self._linked(phrase)):
+                    if dependent is not phrase and dependent.kind != "clause":
+                        yield phrase, marker, dependent
+
+    def _linked(self, phrase: Phrase) -> Iterator[tuple[str, Phrase]]:
+        tree = self.tree
+        for child in self.dependents(phrase):
+            dep = tree.words[child].dep
+            if dep == "prep":
+                marker, objects = self.preposition(child)
+                yield from ((marker, other) for other in objects[:MOST_CONJUNCTS])
+            elif dep == "poss":
+                yield from (("possessor", o) for o in self.coordinated(child)[:MOST_CONJUNCTS])
+            elif dep == "relcl" and tree.child(child, "dobj", "attr") is None:
+                for later in tree.children(child, ("prep",)):  # "the half it owns in Acme"
+                    marker, objects = self.preposition(later)
+                    if marker in ("in", "of") and tree.words[child].tag != "VBN":
+                        yield from ((marker, other) for other in objects[:MOST_CONJUNCTS])
+            elif dep == "appos":
+                others = self.coordinated(child)[:MOST_CONJUNCTS]
+                yield from (("modifier", o) for o in others if o.main is not phrase.main)
+        for other in self.owner[phrase.first : phrase.last + 1]:
+            if other:
+                yield "modifier", other
+        if phrase.kind != "nominal":
+            for child in self.dependents(phrase):
+                if self.tree.words[child].dep in MODIFIERS:
+                    for word in (child, *self.tree.children(child, ("npadvmod",))):
+                        if other := self.owner[word]:
+                            yield "modifier", other
+
+    def _dependents_by(self, phrase: Phrase, dep: str) -> Iterator[Phrase]:
+        for child in self.dependents(phrase):
+            if self.tree.words[child].dep == dep and (other := self.owner[child]):
+                yield other
+
+    def _add(self, phrase: Phrase) -> Phrase:
+        return self._by_extent.setdefault((phrase.first, phrase.last), phrase)
+
+    def _own(self, phrases: list[Phrase]) -> None:
+        for phrase in phrases:
+            size = phrase.last + 1 - phrase.first
+            self.owner[phrase.first : phrase.last + 1] = [self._add(phrase)] * size
+
+    def _is_bare_number(self, value: Phrase) -> bool:
+        return value.first == value.last and bool(is_number(self.tree.words[value.first].text))
+
+    def _noun_phrase(self, index: int) -> Phrase | None:
+        word = self.tree.words[index]
+        if not any(character.isalnum() for character in word.text):
+            return None
+        if word.pos == "PRON" and word.dep != "expl":
+            personal = self.tree.lower[index] in PERSONAL
+            sorts = self.senses.known(PERSON) if personal else ()
+            evidence = Evidence.MARKED if sorts else Evidence.NONE
+            gender = GENDERS.get(self.tree.lower[index], "")
+            return Phrase(index, index, index, "pronoun", sorts, evidence, gender=gender)
+        if word.pos == "NUM" and word.dep not in ("compound", "nummod", "quantmod"):
+            sorts = self.senses.of_entity("CARDINAL")
+            return Phrase(index, index, index, "value", sorts, Evidence.GUESSED)
+        is_noun = word.pos in ("NOUN", "PROPN") and not self._modifies(index)
+        if is_noun or (word.dep in NOUN_POSITIONS and word.pos not in ("ADP", "AUX")):
+            return self._nominal(index)
+        return None
+
+    def _in_name(self, index: int) -> bool:
+        return (owner := self.owner[index]) is not None and owner.kind != "pronoun"
+
+    def _modifies(self, index: int) -> bool:
+        word = self.tree.words[index]
+        return word.dep in MODIFIERS and word.head > index and not self.owner[word.head]
+
+    def _nominal(self, head: int) -> Phrase:
+        tree, senses, first = self.tree, self.senses, head
+        starts = [tree.first[child] for child in tree.children(head, MODIFIERS)]
+        limit = max(min(starts, default=head), head - LONGEST_NOMINAL)
+        while first > limit and tree.follows_on(first):
+            tag, spaced = tree.words[first - 1].tag, bool(tree.gap_before(first))
+            if tag in ("DT", "PRP$", "POS", "IN") and spaced and not self._in_name(first - 1):
+                break
+            first -= 1
+        if (cut := self.owner[first]) and cut.kind in ("name", "value"):
+            first = cut.first
+        while first < head and tree.words[first].pos in ("PUNCT", "CCONJ", "PART"):
+            first += 1
+        lemma = tree.words[head].lemma
+        compound = senses.of_noun(f"{tree.lower[head - 1]} {lemma}") if first < head else ()
+        sorts = compound or senses.of_noun(lemma) or senses.of_noun(tree.lower[head])
+        texts = (tree.source(first, head), tree.lower[head], lemma)
+        declared = tuple(dict.fromkeys(sort for text in texts for sort in senses.declared(text)))
+        evidence = Evidence.DECLARED if declared else Evidence(bool(sorts))
+        numbered = tree.child(head, "nummod") == head + 1 and is_number(tree.word_at(head + 1))
+        last = head + 1 if numbered and tree.follows_on(head + 1) else head  # "room 12"
+        return Phrase(first, last, head, "nominal", sorts, evidence, declared)

@@ -1,0 +1,137 @@
+"""Choosing a predicate's reading, by how near its fillers are to the sorts that each asks for."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from case_frames.english.arguments import Predicate
+from case_frames.english.attachments import Argument
+from case_frames.semantics.markers import FUNCTIONS
+from case_frames.semantics.phrases import Evidence, Phrase
+from case_frames.semantics.senses import OCCASIONS, TIMES, Senses
+from case_frames.valency import ANY_VERB, Case, Reading, Readings, Valency
+
+UNRESTRICTED = 1.0
+"""The preference for a filler of which nothing is asked or known. One that fits gets more."""
+RARER_SENSE = 3
+"""Passing over one sense of a word fitting as much as this many steps in the hierarchy."""
+
+_TIME_ROLES = ("tn1", "tn2", "tn3")
+
+
+class Fit(NamedTuple):
+    preference: float
+    role: str
+    asked: str = ""
+    sense: str = ""
+
+
+class Filled(NamedTuple):
+    sorts: tuple[str, ...]
+    roles: list[tuple[Fit, Phrase]]
+
+
+class Chooser:
+    def __init__(self, senses: Senses, valency: Valency) -> None:
+        self.senses, self.valency = senses, valency
+        self._inherited = cache(self._layers_of_sorts)
+        self._fit = cache(self._fit_sorts)
+
+    def fill(self, predicate: Predicate) -> Filled:
+        """The verb's sorts, and the role of each argument that has one."""
+        lemma, arguments = predicate.lemma, predicate.arguments
+        readings = [self._best(layer, arguments) for layer in self.valency.verbs.get(lemma, ())]
+        named = [reading.sense for reading in readings if reading.sense]
+        sense = (self.senses.known(*named) or self.senses.of_verb(lemma))[:1]
+        sorts = tuple(dict.fromkeys(self.senses.declared(lemma.replace("_", " ")) + sense))
+        general = [self._best(layer, arguments) for layer in self._inherited(sorts)]
+        roles = [
+            (
+                self._claim(readings, general, a) if a.host else self._role(readings + general, a),
+                a[1],
+            )
+            for a in arguments
+        ]
+        return Filled(sorts, [(fit, filler) for fit, filler in roles if fit])
+
+    def _layers_of_sorts(self, sorts: tuple[str, ...]) -> list[Readings]:
+        """The entries for the sorts above a verb, the nearest first, and then the defaults."""
+        above = [
+            (distance, general)
+            for general in self.valency.sorts
+            for sort in sorts
+            if (distance := self.senses.distance(general, sort)) is not None
+        ]
+        keys = [general for _, general in sorted(above)] + [ANY_VERB]
+        return [layer for key in keys for layer in self.valency.sorts.get(key, ())]
+
+    def _best(self, readings: Readings, arguments: Sequence[Argument]) -> Reading:
+        def preference(reading: Reading) -> float:
+            fits = (
+                self._best_case(reading, argument) for argument in arguments if not argument.host
+            )
+            return sum(fit.preference for fit in fits if fit)
+
+        return readings[0] if len(readings) == 1 else max(readings, key=preference)
+
+    def _role(self, readings: Sequence[Reading], argument: Argument) -> Fit | None:
+        """The first reading to accept an argument gives its role.
+
+        A subject or an object of an unexpected sort keeps the role that the verb has for it.
+        """
+        for reading in readings:
+            if fit := self._best_case(reading, argument):
+                return fit
+            if argument.marker in FUNCTIONS[:3]:
+                for case in _cases(reading, argument.marker):
+                    return Fit(0, case.role)
+        return None
+
+    def _claim(self, own: list[Reading], general: list[Reading], low: Argument) -> Fit | None:
+        """A verb takes a phrase from a noun if it asks for that sort, or if it is a setting."""
+        fits = [fit for reading in own if (fit := self._best_case(reading, low))]
+        if any(fit.asked and fit.role != "n8" for fit in fits):
+            return fits[0]
+        fit = self._role(own + general, low)
+        if fit and fit.asked and low.host:
+            occasion = self.senses.under(low.host.sorts, *OCCASIONS, *TIMES)
+            if (fit.role in _TIME_ROLES and low.filler.kind == "value") or (
+                fit.role == "n8" and occasion
+            ):
+                return fit
+        return None
+
+    def _best_case(self, reading: Reading, argument: Argument) -> Fit | None:
+        best = None
+        for case in _cases(reading, argument.marker):
+            fit = self._fit(case, *_candidates(argument.filler), argument.marker in FUNCTIONS)
+            if fit and (not best or fit.preference > best.preference):
+                best = fit
+        return best
+
+    def _fit_sorts(
+        self, case: Case, sorts: tuple[str, ...], open_ended: bool, core: bool
+    ) -> Fit | None:
+        if not case.sorts:
+            return Fit(UNRESTRICTED, case.role)
+        fitting = [
+            (rank, distance, asked, sort)
+            for rank, sort in enumerate(sorts)
+            for asked in case.sorts
+            if (distance := self.senses.distance(asked, sort)) is not None
+        ]
+        if fitting:
+            rank, distance, asked, sort = min(fitting)
+            cost = distance + RARER_SENSE * rank
+            return Fit(UNRESTRICTED + 1 / (1 + cost), case.role, asked, sort)
+        return Fit(UNRESTRICTED / 2, case.role) if open_ended and core else None
+
+
+def _cases(reading: Reading, marker: str) -> Iterator[Case]:
+    return (case for case in reading.cases if marker in case.markers)
+
+
+def _candidates(filler: Phrase) -> tuple[tuple[str, ...], bool]:
+    """The sorts that a filler may have, and whether it may have any other."""
+    source = filler if filler.kind == "nominal" and filler.senses else filler.main
+    return source.declared + source.senses, source.evidence == Evidence.NONE

@@ -1,0 +1,183 @@
+"""Prepared text through spaCy, and back to words of the original. Importing this is slow."""
+
+import gc
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import spacy
+from spacy.lang.en.stop_words import STOP_WORDS
+from spacy.language import Language
+from spacy.tokens import Doc, Token
+from thinc.api import use_ops
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
+
+from case_frames.english.lemmas import COMPONENTS, Lemma, Lemmas
+from case_frames.english.typography import Prepared, prepare
+from case_frames.semantics.structures import Word
+from prolog.errors import SortalError
+from prolog.support.extras import python_remedy
+
+BATCH_WORDS = 2000
+MOST_STRINGS = 150_000  # spaCy keeps each word that it meets. It starts with 85,000 strings.
+
+_OPENING, _CLOSING = frozenset("([{<"), frozenset(")]}>")
+
+
+class _Tokenised(NamedTuple):
+    passage: Prepared
+    doc: Doc
+    starts: list[int]  # Where each token of `doc` is in the passage.
+
+
+class Lexicon:
+    """The lemmatiser's lists of English words."""
+
+    def __init__(self, nlp: Language) -> None:
+        tables = nlp.get_pipe("lemmatizer").lookups  # type: ignore[attr-defined]
+        kinds = "noun", "verb", "adj", "adv"
+        self._lemmas = {k: frozenset(tables.get_table("lemma_index").get(k, ())) for k in kinds}
+        self._irregular = {k: tables.get_table("lemma_exc").get(k, {}) for k in kinds}
+        self._endings = {k: tables.get_table("lemma_rules").get(k, ()) for k in kinds}
+
+    def is_ordinary(self, word: str) -> bool:
+        if word in STOP_WORDS or len(word) < 3:
+            return word in STOP_WORDS
+        return any(word in self._lemmas[k] or self._is_inflected(word, k) for k in self._lemmas)
+
+    def is_function_word(self, word: str) -> bool:
+        return word in STOP_WORDS
+
+    def is_inflected_verb(self, word: str) -> bool:
+        return self._is_inflected(word, "verb")
+
+    def _is_inflected(self, word: str, kind: str) -> bool:
+        return word in self._irregular[kind] or any(
+            word.endswith(ending) and word.removesuffix(ending) + base in self._lemmas[kind]
+            for ending, base in self._endings[kind]
+        )
+
+
+class Parser:
+    def __init__(self, model: str) -> None:
+        self._model = model
+        self._lexicon = Lexicon(self._nlp)
+        self._threads = ThreadpoolController()
+
+    @cached_property
+    def _nlp(self) -> Language:
+        return _load(self._model)
+
+    @cached_property
+    def _lemmas(self) -> Lemmas:
+        return Lemmas(self._nlp)
+
+    def parse(self, text: str) -> tuple[Word, ...]:
+        if len(self._nlp.vocab.strings) > MOST_STRINGS:
+            del self._nlp  # The next use loads it anew.
+            vars(self).pop("_lemmas", None)
+            gc.collect()
+        words: list[Word] = []
+        for batch in _batches(map(self._tokenise, prepare(text, self._lexicon))):
+            # The parser and the entity recogniser each take a quarter of a batch at a time.
+            with self._threads.limit(limits=1, user_api="blas"):  # More would only wait.
+                docs = [item.doc for item in batch]
+                docs = list(self._nlp.pipe(docs, batch_size=4 * len(batch), disable=COMPONENTS))
+            for item, doc, lemmas in zip(batch, docs, self._lemmas.of(docs), strict=True):
+                sentence = words[-1].sentence + 1 if words else 0
+                words += _words(item._replace(doc=doc), lemmas, len(words), sentence)
+        return tuple(words)
+
+    def _tokenise(self, passage: Prepared) -> _Tokenised:
+        letters = [" " if letter.isspace() else letter for letter in passage.text]
+        for start, end in passage.hidden:
+            letters[start:end] = " " * (end - start)
+        tokens = [t for t in self._nlp.tokenizer("".join(letters)) if not t.is_space]
+        spaces = [
+            after.idx > token.idx + len(token)
+            and (passage.text[after.idx - 1].isspace() or after.text[0].isalnum())
+            for token, after in pairwise(tokens)
+        ]
+        texts = [token.text for token in tokens]
+        doc = Doc(self._nlp.vocab, texts, [*spaces, False][: len(tokens)])
+        for copy, token in zip(doc, tokens, strict=True):
+            copy.norm_ = token.norm_
+        for after, spaced in enumerate(spaces, 1):
+            if not spaced:  # No sentence starts inside "Ada.Lovelace@example.org".
+                doc[after].is_sent_start = False
+        return _Tokenised(passage, doc, [token.idx for token in tokens])
+
+
+@cache
+def load_parser(model: str) -> Parser:
+    return Parser(model)
+
+
+def _load(model: str) -> Language:
+    try:
+        # On the small matrices of one document, numpy multiplies faster than spaCy's BLIS.
+        with use_ops("numpy", use_blis=False):
+            return spacy.load(model, exclude=["senter"])
+    except (OSError, ValueError) as error:
+        remedy = python_remedy("spacy", "download", model)
+        cause = f"the language model {model} cannot be loaded"
+        raise SortalError(cause, remedy=remedy) from error
+
+
+def _batches(items: Iterable[_Tokenised]) -> Iterator[list[_Tokenised]]:
+    batch, size = [], 0
+    for item in items:
+        batch.append(item)
+        size += len(item.doc) + 4  # The network pads each passage.
+        if size >= BATCH_WORDS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _words(parsed: _Tokenised, lemmas: list[Lemma], first: int, sentence: int) -> list[Word]:
+    """The parsed and the hidden words of a passage, numbered from `first` and `sentence`."""
+    passage, doc, starts = parsed
+    order = sorted([*starts, *(start for start, _ in passage.hidden)])
+    index = {start: first + position for position, start in enumerate(order)}
+    seen = []
+    for token, start, lemma in zip(doc, starts, lemmas, strict=True):
+        sentence += bool(token.i and token.is_sent_start)
+        head = index[starts[token.head.i]]
+        seen.append(_word(token, lemma, passage.start + start, head, sentence))
+    hidden: list[Word] = []
+    for start, end in passage.hidden:
+        text = passage.text[start:end]
+        word = _unparsed(text, passage.start + start, first, sentence)
+        if seen:
+            after = bisect_left(starts, start)
+            leads = after == 0 or (after < len(seen) and text in _OPENING and starts[after] == end)
+            host = after if leads else after - 1
+            word = word._replace(head=index[starts[host]], sentence=seen[host].sentence)
+            if after < len(seen) and not seen[after].begins_entity:
+                word = word._replace(entity=seen[after].entity)
+        elif not hidden:
+            word = word._replace(dep="ROOT")
+        hidden.append(word)
+    return sorted(seen + hidden)
+
+
+def _word(token: Token, lemma: Lemma, start: int, head: int, sentence: int) -> Word:
+    text, tag, dep = token.text, token.tag_, token.dep_
+    entity, begins = token.ent_type_, token.ent_iob_ == "B"
+    return Word(start, start + len(text), text, *lemma, tag, dep, head, entity, begins, sentence)
+
+
+def _unparsed(text: str, start: int, head: int, sentence: int) -> Word:
+    if text.isupper() and "@" not in text:
+        pos, tag, dep = "PROPN", "NNP", "appos"
+    elif any(map(str.isalnum, text)):
+        pos, tag, dep = "X", "ADD", "dep"
+    else:
+        tag = "-LRB-" if text in _OPENING else "-RRB-" if text in _CLOSING else "NFP"
+        pos, dep = "PUNCT", "punct"
+    end = start + len(text)
+    return Word(start, end, text, text.lower(), pos, tag, dep, head, "", False, sentence)

@@ -1,0 +1,1 @@
+"""Analyses as tables of facts about tokens, spans, mentions and frames."""

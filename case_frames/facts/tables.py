@@ -1,0 +1,233 @@
+"""Documents as facts: tokens, mentions, frames and sorts. `docs/facts.md` lists the vocabulary."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from itertools import compress
+
+import numpy as np
+
+from case_frames.documents import Annotation
+from case_frames.facts.spans import add_span_facts
+from case_frames.facts.tokens import Tokens
+from case_frames.semantics.structures import Analysis, Word
+from prolog.interning import Ids, Tables, number_rows, ranges
+from prolog.terms import Term, compound
+from sorts import Hierarchy
+
+NEAREST_ALIASES = 12  # On each side. Without a bound, a name used n times would give n² facts.
+ENDING = 3  # Letters.
+ANNOTATION_FACTS = "annotation", "annotation_start", "annotation_end", "annotation_part"
+WORDNET_POS = {"NOUN": "n", "PROPN": "n", "VERB": "v"}
+
+
+class Facts:
+    """The facts of some analysed documents. Rules can also ask about further spans of tokens."""
+
+    def __init__(self, analyses: Sequence[Analysis], hierarchy: Hierarchy) -> None:
+        self.analyses, self.hierarchy = analyses, hierarchy
+        self.tables = Tables()
+        self.tokens = Tokens(analyses)
+        self.symbols = symbols = self.tables.symbols
+        self.names = [analysis.document.id for analysis in analyses]
+        self.document_ids = symbols.ids(self.names)
+        places = zip(self.tokens.document.tolist(), self.tokens.start.tolist(), strict=True)
+        self.token_ids = symbols.ids(f"{self.names[number]}#t{start}" for number, start in places)
+        self._owner = np.full(len(symbols), -1)
+        self._owner[self.token_ids] = self.tokens.document
+        self._extents = (-1, -1), np.empty((3, 0), np.int32)  # For so many symbols and spans.
+        self._sorts: dict[str, None] = {}
+        self.tables.add("document", self.document_ids)
+        self._add_tokens()
+        for name in ANNOTATION_FACTS:
+            self.tables.add_terms(name, 2, ())
+        self._add_mentions()
+        self._add_frames()
+        members = hierarchy.members
+        self._add_sorts(symbols.ids(members), members.values())
+        self._sorts.update(dict.fromkeys(hierarchy.own_sorts))
+        edges = ((sort, parent) for sort in self._sorts for parent in hierarchy.parents(sort))
+        self.tables.add_terms("subsort", 2, edges)
+
+    def spans(self, document: Ids, start: Ids, end: Ids) -> Ids:
+        """The ids of some ranges of characters, whose facts are added if they are new."""
+        distinct, which = number_rows([document, start, end], len(document))
+        document, start, end = document[distinct], start[distinct], end[distinct]
+        ids = self._span_ids(document, start, end)
+        new = self.document_of(ids) < 0
+        self._owner[ids] = document
+        add_span_facts(self, ids[new], document[new], start[new], end[new])
+        return ids[which]
+
+    def annotate(self, annotations: Iterable[tuple[int, Annotation]]) -> None:
+        """Label spans of the documents with these numbers. A span grows to whole tokens."""
+        rows = {(n, each.start, each.end, self.symbols.id(each.slot)) for n, each in annotations}
+        document, start, end, label = np.array(sorted(rows), np.intp).reshape(-1, 4).T
+        first, last = self.tokens.covering(document, start, end)
+        first, last, label = (column[first <= last] for column in (first, last, label))
+        tokens, (span, token) = self.tokens, ranges(first, last - first + 1)
+        spans = self.spans(tokens.document[first], tokens.start[first], tokens.end[last])
+        things = spans, *(self.token_ids[places] for places in (first, last, token))
+        for name, *columns in zip(
+            ANNOTATION_FACTS, things, (label, label, label, label[span]), strict=True
+        ):
+            distinct, _ = number_rows(columns, len(columns[0]))
+            self.tables.add(name, *(column[distinct] for column in columns))
+
+    def document_of(self, ids: Ids) -> Ids:
+        """The number of the document that each span or token is in, and -1 for other terms."""
+        if missing := len(self.symbols) - len(self._owner):
+            self._owner = np.pad(self._owner, (0, missing), constant_values=-1)
+        return self._owner[ids]
+
+    def entities(self, ids: Ids) -> Ids:
+        """The main mention of each mention's thing, and -1 for other terms and for -1."""
+        main = np.full(len(self.symbols) + 1, -1)
+        main[self.mention_ids] = self.mention_ids[self._entity]
+        return main[ids]
+
+    def extents(self, ids: Ids) -> Ids:
+        """Three rows: the start, the end and the id of the text of each span or token."""
+        spans, texts = self.tables.rows["span", 3], self.tables.rows["text", 2]
+        if self._extents[0] != (size := (len(self.symbols), len(spans))):
+            extents = np.zeros((3, len(self.symbols)), np.int32)
+            extents[:2, spans[:, 0]] = self.symbols.numbers(spans[:, 1:].T.astype(np.intp))
+            extents[2, texts[:, 0]] = texts[:, 1]
+            self._extents = size, extents
+        return self._extents[1][:, ids].astype(np.intp)
+
+    def _span_ids(self, document: Ids, start: Ids, end: Ids) -> Ids:
+        places = zip(document.tolist(), start.tolist(), end.tolist(), strict=True)
+        return self.symbols.ids(f"{self.names[number]}#{a}-{b}" for number, a, b in places)
+
+    def _add_tokens(self) -> None:
+        tokens, ids, symbols, add = self.tokens, self.token_ids, self.symbols, self.tables.add
+
+        def of_word(value: Callable[[Word], str]) -> Ids:
+            return symbols.ids(map(value, tokens.words))[tokens.word]
+
+        self.word_ids = symbols.ids(tokens.lower)
+        add("token", self.document_ids[tokens.document], ids)
+        add("text", ids, symbols.ids(tokens.text))
+        add("span", ids, symbols.integers(tokens.start), symbols.integers(tokens.end))
+        add("word", ids, self.word_ids)
+        add("shape", ids, symbols.ids(tokens.shape))
+        long = np.array([len(text) > ENDING + 1 and text.isalpha() for text in tokens.lower], bool)
+        endings = (text[-ENDING:] for text in compress(tokens.lower, long))
+        add("word_ending", ids[long], symbols.ids(endings))
+        add("lemma", ids, of_word(lambda word: word.lemma))
+        add("pos", ids, of_word(lambda word: word.pos.lower()))
+        add("tag", ids, of_word(lambda word: word.tag.lower()))
+        add("dependency", ids, of_word(lambda word: word.dep.lower()))
+        entity = of_word(lambda word: word.entity.lower())
+        add("entity_type", ids[entity != symbols.id("")], entity[entity != symbols.id("")])
+        follows = np.flatnonzero(~tokens.starts_document)
+        add("next_token", ids[follows - 1], ids[follows])
+        head = np.array([word.head for word in tokens.words], np.intp)[tokens.word]
+        self.governor = np.searchsorted(tokens.word, head + tokens.first_word[tokens.document])
+        self.governor = np.minimum(self.governor, tokens.first_token[tokens.document + 1] - 1)
+        sorts_of = cache(self._word_sorts)
+        words = (tokens.words[number] for number in tokens.word.tolist())
+        sorts = (sorts_of(t, w.lemma, w.pos) for t, w in zip(tokens.lower, words, strict=True))
+        self._add_sorts(ids, sorts)
+
+    def _word_sorts(self, text: str, lemma: str, pos: str) -> tuple[str, ...]:
+        """What the user declared for a token, or else its commonest sense."""
+        if declared := self.hierarchy.declared(text):
+            return declared
+        if pos not in WORDNET_POS or not text.isalpha():
+            return ()
+        return self.hierarchy.senses(lemma, WORDNET_POS[pos])[:1]
+
+    def _add_mentions(self) -> None:
+        add = self.tables.add
+        counts = [len(analysis.mentions) for analysis in self.analyses]
+        self._first_mention = np.cumsum([0, *counts])
+        mentions = [mention for analysis in self.analyses for mention in analysis.mentions]
+        document = np.repeat(np.arange(len(counts)), counts)
+        rows = [(mention.start, mention.end, mention.entity, mention.head) for mention in mentions]
+        start, end, entity, head = np.array(rows, np.intp).reshape(-1, 4).T
+        self._entity = entity = entity + self._first_mention[document]
+        self.mention_tokens = self.tokens.covering(document, start, end)
+        self.mention_kinds = np.array([mention.kind for mention in mentions], object)
+        self.mention_ids = ids = self._span_ids(document, start, end)
+        self.spans(document, start, end)
+        add("mention", self.document_ids[document], ids)
+        add("mention_kind", ids, self.symbols.ids(self.mention_kinds))
+        add("main_mention", ids[entity == np.arange(len(ids))])
+        heads = (self.tokens.words[word] for word in head + self.tokens.first_word[document])
+        add("head_word", ids, self.symbols.ids(word.lemma for word in heads))
+        add("mention_count", ids, self.symbols.integers(np.bincount(entity)[entity]))
+        self._add_sorts(ids, (mention.sorts for mention in mentions))
+        self._same = _same_entity(entity, start)
+        one, other = self._same
+        add("alias", ids[one[one != other]], ids[other[one != other]])
+        links = [
+            (first + governor, self.symbols.id(marker), first + dependent)
+            for first, analysis in zip(self._first_mention, self.analyses, strict=False)
+            for governor, marker, dependent in analysis.links
+        ]
+        governor, marker, dependent = np.array(links, np.intp).reshape(-1, 3).T
+        self._add_through_aliases("link", ids[governor], marker, dependent)
+
+    def _add_frames(self) -> None:
+        frames: list[tuple[Term, ...]] = []
+        roles: list[tuple[int, int, int]] = []
+        sorts = []
+        name_of = self.symbols.terms
+        for first, analysis in zip(self._first_mention, self.analyses, strict=False):
+            seen: dict[int, int] = defaultdict(int)
+            for frame in analysis.frames:
+                name = analysis.document.id
+                event = f"{name}#e{analysis.words[frame.word].start}{'+' * seen[frame.word]}"
+                seen[frame.word] += 1
+                filled = [(role, first + mention) for role, mention in frame.roles]
+                roles += [(self.symbols.id(event), self.symbols.id(r), m) for r, m in filled]
+                pairs = tuple(compound("-", r, name_of[self.mention_ids[m]]) for r, m in filled)
+                frames.append((event, name, frame.predicate, frame.tense, frame.polarity, pairs))
+                sorts.append(frame.sorts)
+        self.tables.add_terms("frame", 6, frames)
+        table = self.tables.rows["frame", 6].astype(np.intp)
+        for name, column in ("predicate", 2), ("tense", 3), ("polarity", 4):
+            self.tables.add(name, table[:, 0], table[:, column])
+        self._add_sorts(table[:, 0], sorts)
+        events, codes, fillers = np.array(roles, np.intp).reshape(-1, 3).T
+        self.tables.add("filler", events, codes, self.mention_ids[fillers])
+        self._add_through_aliases("role", events, codes, fillers)
+
+    def _add_through_aliases(self, name: str, owner: Ids, label: Ids, mention: Ids) -> None:
+        one, other = self._same
+        starts = np.searchsorted(one, mention)
+        fact, pair = ranges(starts, np.searchsorted(one, mention, "right") - starts)
+        columns = owner[fact], label[fact], self.mention_ids[other[pair]]
+        distinct, _ = number_rows(columns, len(fact))
+        self.tables.add(name, *(column[distinct] for column in columns))
+
+    def _add_sorts(self, things: Ids, own_sorts: Iterable[tuple[str, ...]]) -> None:
+        """Say that each thing is of its own sorts and of all that are above them."""
+        kinds: dict[tuple[str, ...], int] = {}
+        kind = np.array([kinds.setdefault(sorts, len(kinds)) for sorts in own_sorts], np.intp)
+        above = [
+            dict.fromkeys(sort for own in sorts for sort in self.hierarchy.closure(own))
+            for sorts in kinds
+        ]
+        every = [sort for sorts in above for sort in sorts]
+        self._sorts.update(dict.fromkeys(every))
+        counts = np.array([len(sorts) for sorts in above], np.intp)
+        thing, sort = ranges((np.cumsum(counts) - counts)[kind], counts[kind])
+        self.tables.add("isa", things[thing], self.symbols.ids(every)[sort])
+
+
+def _same_entity(entity: Ids, start: Ids) -> tuple[Ids, Ids]:
+    """Ordered pairs of mentions of one thing: neighbours, and any mention with the main one."""
+    order = np.lexsort([start, entity])
+    place = np.arange(len(order))
+    low = np.maximum(place - NEAREST_ALIASES, np.searchsorted(entity[order], entity[order]))
+    high = np.minimum(
+        place + NEAREST_ALIASES + 1, np.searchsorted(entity[order], entity[order], "right")
+    )
+    near, far = ranges(low, high - low)
+    one = np.concatenate([order[near], place, entity])
+    other = np.concatenate([order[far], entity, place])
+    distinct, _ = number_rows([one, other], len(one))
+    return one[distinct], other[distinct]

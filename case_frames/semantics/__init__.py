@@ -1,0 +1,1 @@
+"""The structures that no language owns: dependency trees, phrases, senses and frames."""

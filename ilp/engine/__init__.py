@@ -1,0 +1,1 @@
+"""Clause evaluation on integer tables: matching, coverage, near-proofs and subsumption."""

@@ -1,0 +1,333 @@
+"""The store: documents, their extractions and their facts, in SQLite.
+
+Sortal owns the rows of `extraction` and the tables named `sortal_*`, and leaves the rest to the
+user. Each change is one transaction in a write-ahead log, so it is never seen half made.
+"""
+
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from case_frames.documents import Document
+from ilp.extraction.results import Context, Result, bare_contexts
+from ilp.extraction.rows import COLUMNS, Extraction, checked_row, encodable
+from ilp.extraction.store import connections
+from ilp.extraction.store.connections import STORE_VERSION, check_columns, reported, version_of
+from ilp.extraction.store.stored_facts import forget_unused, put_facts, remove_facts
+from prolog.errors import SortalError, check_choice
+from prolog.sandbox import check_inside
+from prolog.support.files import FilePath
+
+Part = Literal["extractions", "facts"]
+PARTS: tuple[Part, ...] = "extractions", "facts"
+ROW = ", ".join(f"[{name}]" for name in COLUMNS)
+
+_PAGE = 1000
+_SURROGATE = re.compile("[\ud800-\udfff]")
+KEY = "template, document, record, slot, start, [end]"
+
+
+class Store:
+    """An open store. With `write` it is created or upgraded, and otherwise never changed."""
+
+    def __init__(self, path: FilePath, *, write: bool = False) -> None:
+        check_inside(path)
+        self.path, self._writable = path, write
+        if write and not Path(path).exists():
+            with connections.locked(path):
+                connections.create(path)
+        with reported(path):
+            self._database = connections.connect(path, write)
+        try:
+            with self.reading():
+                self.version = version_of(self._database, path)
+            if write:
+                with self.reading():
+                    check_columns(self._database, path)
+                self._upgrade()
+                self.select("PRAGMA journal_mode = WAL")
+                self.select("PRAGMA synchronous = NORMAL")
+            elif not self.version:
+                raise SortalError("this database is empty", path, remedy="Choose another file.")
+        except BaseException:
+            self._database.close()
+            raise
+        self._compacts = write
+
+    @classmethod
+    @contextmanager
+    def exclusive(cls, path: FilePath) -> Iterator[Self]:
+        """A store open for writing, for a run of many transactions. Such runs take turns."""
+        check_inside(path)
+        with connections.locked(path):
+            connections.create(path)
+            with cls(path, write=True) as store:
+                yield store
+
+    @classmethod
+    def temporary(cls, name: FilePath, original: "Store | None" = None) -> Self:
+        """An empty store or an up-to-date copy, which is gone once it is closed."""
+        connections.check_sqlite()
+        store = cls.__new__(cls)
+        store.path, store._writable, store._compacts = name, True, False
+        store._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+        with reported(name):
+            if original:
+                original._database.backup(store._database)
+            store._upgrade()
+        return store
+
+    @property
+    def is_current(self) -> bool:
+        """Whether each row has its context. A row that was written in SQL has none as yet."""
+        return self.version > 1 and not self.select("SELECT 1 FROM sortal_edited LIMIT 1")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        self._compacts &= error is None  # A run that fails or is stopped leaves that to the next.
+        self.close()
+
+    def close(self) -> None:
+        """A writer also clears the file of any text that was removed."""
+        self._database.close()
+        if self._compacts:
+            self._compacts = False
+            connections.compact(self.path)
+
+    def put(self, results: Iterable[Result]) -> None:
+        """Replace these documents' results, all or none. A changed text drops both old parts."""
+        latest = {(encodable(r.document), r.rows is None): r for r in results}
+        with self._writing() as database:
+            packed = {}
+            for (name, _), result in latest.items():
+                number = self._put_document(name, result)
+                if result.rows is not None:
+                    self._clear(name, "extractions", encodable(result.digest))
+                    self._insert_rows(result.rows)
+                    self._insert_contexts(result.rows, result.contexts)
+                    database.execute("DELETE FROM sortal_edited WHERE document = ?", [name])
+                if result.facts is not None:
+                    self._clear(name, "facts", encodable(result.digest))
+                    packed[number] = result.facts
+            put_facts(database, list(packed.items()))
+
+    def remove(self, documents: Iterable[str], part: Part | None = None) -> None:
+        """Remove documents, or one part of them. A document goes with its last part."""
+        with self._writing() as database:
+            connections.note_removal(database)
+            for name in map(encodable, documents):
+                for each in (part,) if part else PARTS:
+                    self._clear(name, each)
+                self._forget_if_empty(name)
+
+    def replace_rows(self, rows: Iterable[Extraction]) -> None:
+        """Replace all extractions. A row that was there already keeps its polarity and sentence."""
+        with self._writing() as database:
+            if self.select("SELECT 1 FROM sortal_document LIMIT 1"):
+                connections.note_removal(database)
+            database.execute(
+                "CREATE TEMP TABLE kept AS SELECT sortal_context.*, text"
+                f" FROM sortal_context JOIN extraction USING ({KEY}) WHERE polarity IS NOT NULL"
+            )
+            database.execute("DELETE FROM sortal_context")
+            database.execute("DELETE FROM extraction")
+            self._insert_rows(rows)
+            database.execute(
+                f"INSERT OR IGNORE INTO sortal_context SELECT {KEY}, entity, kind, core, form,"
+                " polarity, sentence_start, sentence_end"
+                f" FROM kept JOIN extraction USING ({KEY}, text)"
+            )
+            database.execute("DROP TABLE kept")
+            database.execute("UPDATE sortal_document SET extractions_digest = NULL")
+            for name in self.names():
+                text = self._text(name) or ""
+                fits = [text[row.start : row.end] == row.text for row in self.rows(name)]
+                if not all(fits):  # These rows are of another text.
+                    self._clear(name, "facts")
+                if not (fits and all(fits)):
+                    self._forget_if_empty(name)
+
+    def digest(self, document: str, part: Part = "extractions") -> str | None:
+        """What `put` was given for this part of a document, if the store has it."""
+        query = f"SELECT {_digest(part)} FROM sortal_document WHERE document = ?"
+        return self._value(query, encodable(document))
+
+    def digests(self, document: str) -> dict[Part, str]:
+        """The digest of each part that the store has of a document."""
+        query = "SELECT extractions_digest, facts_digest FROM sortal_document WHERE document = ?"
+        found = self.select(query, encodable(document)) if self.version > 1 else []
+        return {p: d for row in found for p, d in zip(PARTS, row, strict=True) if d is not None}
+
+    def restamp(self, digests: Mapping[str, str], part: Part = "extractions") -> None:
+        """Change the digests of stored documents, and nothing else."""
+        column = _digest(part)
+        query = f"UPDATE sortal_document SET {column} = ? WHERE document = ? AND {column} NOTNULL"
+        with self._writing() as database:
+            database.executemany(
+                query, [(encodable(new), encodable(name)) for name, new in digests.items()]
+            )
+
+    def names(self, part: Part | None = None) -> Iterator[str]:
+        """The ids of the documents, in order. The store may be changed meanwhile."""
+        table = "sortal_document" if self.version > 1 else "extraction"
+        has_part = f"{_digest(part)} IS NOT NULL" if part and self.version > 1 else part != "facts"
+        query = f"SELECT DISTINCT document FROM {table} WHERE {has_part} AND document >= ?"
+        page = self.select(f"{query} ORDER BY document LIMIT {_PAGE}", "")
+        while page:
+            yield from (name for (name,) in page)
+            page = self.select(f"{query} ORDER BY document LIMIT {_PAGE}", page[-1][0] + "\0")
+
+    def rows(self, document: str | None = None) -> Iterator[Extraction]:
+        """The extractions of one document or of all, by id and then as the model gave them."""
+        if document is None:
+            return self._rows("ORDER BY document, rowid")
+        return self._rows("WHERE document = ? ORDER BY rowid", encodable(document))
+
+    def title(self, document: str) -> str | None:
+        query = "SELECT title FROM sortal_document WHERE document = ?"
+        return self._value(query, encodable(document))
+
+    def document(self, document: str) -> Document | None:
+        """The document with its plain text, if the store has that."""
+        text = self._text(encodable(document))
+        return None if text is None else Document(document, text)
+
+    def select(self, query: str, *values: object) -> list[Any]:
+        with reported(self.path):
+            return self._database.execute(query, values).fetchall()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """Within the block the store is seen as it was at one moment, whatever a writer does."""
+        with reported(self.path):
+            if self._database.in_transaction:
+                yield self._database
+                return
+            self._database.execute("BEGIN")
+            try:
+                yield self._database
+            finally:
+                self._database.rollback()
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        if not self._writable:
+            raise SortalError("this store is open for reading", self.path, remedy="Use write=True.")
+        with reported(self.path):
+            self._database.execute("BEGIN IMMEDIATE")
+            try:
+                yield self._database
+                self._adopt_rows()
+                forget_unused(self._database)
+                self._database.commit()
+            finally:
+                self._database.rollback()
+
+    def _upgrade(self) -> None:
+        with self._writing() as database:
+            if version_of(database, self.path) < STORE_VERSION:
+                connections.add_tables(database)
+                database.execute(
+                    "INSERT INTO sortal_edited SELECT DISTINCT document FROM extraction"
+                )
+        self.version = STORE_VERSION
+
+    def _adopt_rows(self) -> None:
+        """Give documents and contexts to the rows that came without."""
+        for (name,) in self._database.execute("SELECT document FROM sortal_edited"):
+            self._database.execute(
+                "INSERT INTO sortal_document (document, extractions_digest) VALUES (?, '')"
+                " ON CONFLICT DO UPDATE SET extractions_digest = coalesce(extractions_digest, '')",
+                [name],
+            )
+            rows = list(self.rows(name))
+            self._insert_contexts(rows, bare_contexts(rows))
+        self._database.execute("DELETE FROM sortal_edited")
+
+    def _put_document(self, name: str, result: Result) -> int:
+        text, title = (_SURROGATE.sub("\ufffd", each) for each in (result.text, result.title))
+        old = self._text(name)
+        if old != text and self.digests(name):
+            connections.note_removal(self._database)
+        if old not in (None, text):
+            self._clear(name, "extractions")
+            self._clear(name, "facts")
+        self._database.execute(
+            "INSERT INTO sortal_document (document, title) VALUES (?, ?)"
+            " ON CONFLICT (document) DO UPDATE SET title = excluded.title",
+            (name, title),
+        )
+        ((number,),) = self.select("SELECT id FROM sortal_document WHERE document = ?", name)
+        self._database.execute("REPLACE INTO sortal_text VALUES (?, ?)", (number, text))
+        return int(number)
+
+    def _clear(self, name: str, part: Part, digest: str | None = None) -> None:
+        query = f"UPDATE sortal_document SET {_digest(part)} = ? WHERE document = ?"
+        self._database.execute(query, (digest, name))
+        if part == "extractions":
+            self._database.execute("DELETE FROM extraction WHERE document = ?", [name])
+        else:
+            for (number,) in self.select("SELECT id FROM sortal_document WHERE document = ?", name):
+                remove_facts(self._database, number)
+
+    def _forget_if_empty(self, name: str) -> None:
+        empty = "extractions_digest IS NULL AND facts_digest IS NULL"
+        which = f"FROM sortal_document WHERE document = ? AND {empty}"
+        self._database.execute(f"DELETE FROM sortal_text WHERE id IN (SELECT id {which})", [name])
+        self._database.execute(f"DELETE {which}", [name])
+
+    def _insert_rows(self, rows: Iterable[Extraction]) -> None:
+        query = f"INSERT INTO extraction ({ROW}) VALUES ({', '.join('?' * len(COLUMNS))})"
+        self._database.executemany(query, (tuple(map(encodable, row)) for row in rows))
+
+    def _insert_contexts(self, rows: Sequence[Extraction], contexts: Sequence[Context]) -> None:
+        values = (
+            (r.template, r.document, r.record, r.slot, r.start, r.end, *entity, *rest)
+            for r, (entity, *rest) in zip(rows, contexts, strict=True)
+        )
+        query = f"INSERT OR IGNORE INTO sortal_context VALUES ({', '.join('?' * 13)})"
+        self._database.executemany(query, (tuple(map(encodable, row)) for row in values))
+
+    def _rows(self, which: str, *values: str) -> Iterator[Extraction]:
+        with reported(self.path):
+            found = self._database.execute(f"SELECT rowid, {ROW} FROM extraction {which}", values)
+            for rowid, *row in found:
+                yield checked_row(row, f"{self.path}, rowid {rowid}")
+
+    def _text(self, name: str) -> str | None:
+        query = "SELECT text FROM sortal_document JOIN sortal_text USING (id) WHERE document = ?"
+        return self._value(query, name)
+
+    def _value(self, query: str, name: str) -> str | None:
+        found = self.select(query, name) if self.version > 1 else []
+        return found[0][0] if found else None
+
+
+def write_database(rows: Iterable[Extraction], path: FilePath) -> None:
+    with Store.exclusive(path) as store:
+        store.replace_rows(rows)
+
+
+def check_database(path: FilePath) -> None:
+    """Refuse an existing file that `write_database` would refuse."""
+    with reported(path), closing(connections.connect(path)) as database:
+        version_of(database, path)
+        check_columns(database, path)
+
+
+def read_database(path: FilePath) -> Iterator[Extraction]:
+    """A table that was written whole keeps its order."""
+    with Store(path) as store, store.reading():
+        query = "SELECT 1 FROM sortal_document WHERE extractions_digest <> '' LIMIT 1"
+        streamed = store.version > 1 and store.select(query)
+        yield from store.rows() if streamed else store._rows("ORDER BY rowid")
+
+
+def _digest(part: Part) -> str:
+    check_choice("part", part, PARTS)
+    return f"{part}_digest"

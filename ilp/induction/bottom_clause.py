@@ -1,0 +1,125 @@
+"""An example's bottom clause: the most specific one that the modes allow (Muggleton 1995)."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice, product
+
+import numpy as np
+
+from ilp.engine.subsumption import as_clause, instance
+from ilp.induction.background import INFERENCES, PATIENCE, Background
+from ilp.induction.induce import opened
+from ilp.induction.refinement.variants import fits
+from ilp.induction.refinement_matrix import RefinementSpace
+from ilp.induction.rules import named_by_type
+from ilp.tasks.modes import Mode
+from ilp.tasks.task import Task
+from prolog.errors import SortalError
+from prolog.printing import format_term
+from prolog.support.files import FilePath
+from prolog.terms import Clause, Compound, Term, Var, compound, substitute
+
+DEPTH = 2
+RECALL = 100  # Answers for each call, where the mode says `*`.
+MAX_LITERALS = 20_000
+
+
+def bottom_clause(
+    task: Task | FilePath, example: Compound | str, depth: int | None = None
+) -> Clause:
+    """All that the background says of an example, to some depth, with its terms made variables.
+
+    With a hierarchy, each variable that stands for a member also gets that member's own sorts.
+    """
+    atom = as_clause(example).head if isinstance(example, str) else example
+    with opened(task) as given:
+        for head in given.heads:
+            if (values := instance(head.goal, atom, {})) is not None:
+                levels = depth or given.bias.depth or DEPTH
+                return _Bottom(given).clause(head, values, levels)
+    raise SortalError(f"no head mode fits {format_term(atom)}")
+
+
+class _Bottom:
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.database = Background(task, math.inf, INFERENCES * PATIENCE**2)
+        self.space = RefinementSpace(self.database, (), None, 0, 0)
+        self.types: dict[Var, str] = {}
+        self.terms: dict[Var, int] = {}
+        self.inputs: dict[Var, None] = {}
+
+    def clause(self, head: Mode, values: dict[Var, Term], depth: int) -> Clause:
+        symbols = self.database.symbols
+        lifted = self._lift(head, {var: symbols.id(value) for var, value in values.items()}, "+")
+        body: dict[Term, None] = {}
+        for _ in range(depth):
+            known = list(self.inputs)
+            for declared in self.task.modes:
+                body.update(
+                    dict.fromkeys(islice(self._literals(declared, known), MAX_LITERALS + 1))
+                )
+                if len(body) > MAX_LITERALS:
+                    cause = f"the bottom clause has more than {MAX_LITERALS:,} literals"
+                    raise SortalError(cause, remedy="Lower the depth, or the modes' recall.")
+        body.pop(lifted, None)
+        members = self.task.hierarchy.members if self.task.hierarchy is not None else {}
+        for var, value in self.terms.items():
+            term = symbols.terms[value]
+            own = members.get(term, ()) if isinstance(term, str | int | float) else ()
+            body.update(dict.fromkeys(compound("isa", var, sort) for sort in own))
+        return named_by_type(Clause(lifted, tuple(body)), self.types)
+
+    def _literals(self, declared: Mode, known: list[Var]) -> Iterator[Term]:
+        choices = (
+            [v for v in known if fits(self.task, self.types[v], a.type)] for a in declared.inputs
+        )
+        for inputs in product(*choices):
+            given = {
+                a.variable: self.terms[v] for a, v in zip(declared.inputs, inputs, strict=True)
+            }
+            rows, answers = self.space.answers(
+                declared, [np.array([value]) for value in given.values()]
+            )
+            kept = dict(
+                zip((argument.variable for argument in declared.inputs), inputs, strict=True)
+            )
+            if declared.negated:
+                decided = declared.goal.indicator not in self.database.troubles
+                if decided and not len(rows) and len(kept) == len(declared.arguments):
+                    yield compound("\\+", declared.literal(kept))
+                continue
+            found = (
+                {var: int(ids[row]) for var, ids in answers.items()} for row in range(len(rows))
+            )
+            if not declared.inputs:  # With no direction, an answer must touch what is known.
+                reached = {self.terms[var] for var in known}
+                found = (
+                    each for each in found if len(rows) == 1 or reached.intersection(each.values())
+                )
+            for answer in islice(found, declared.recall or RECALL):
+                yield self._lift(declared, answer, "-", kept)
+
+    def _lift(
+        self, declared: Mode, values: dict[Var, int], binds: str, kept: dict[Var, Var] | None = None
+    ) -> Term:
+        lifted: dict[Var, Term] = dict(kept or {})
+        for argument in (a for a in declared.arguments if a.variable not in lifted):
+            value = values[argument.variable]
+            if argument.direction == "#":
+                lifted[argument.variable] = self.database.symbols.terms[value]
+                continue
+            same = (
+                v
+                for v, term in self.terms.items()
+                if term == value and self._alike(v, argument.type)
+            )
+            lifted[argument.variable] = var = next(same, Var(f"V{len(self.terms)}"))
+            self.terms[var] = value
+            self.types.setdefault(var, argument.type)
+            if argument.direction == binds:
+                self.inputs[var] = None
+        return substitute(declared.goal, lifted)
+
+    def _alike(self, var: Var, kind: str) -> bool:
+        return fits(self.task, self.types[var], kind) or fits(self.task, kind, self.types[var])

@@ -1,0 +1,1 @@
+"""Refinement operators, which give the specialisations of a clause."""

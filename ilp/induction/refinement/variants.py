@@ -1,0 +1,100 @@
+"""Every way to call a task's modes: an output may be a variable that the clause already has."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations, product
+
+import numpy as np
+
+from ilp.engine.database import Database
+from ilp.induction.refinement_matrix import sort_tests
+from ilp.tasks.modes import Argument, Mode
+from ilp.tasks.task import Task
+from prolog.interning import number_rows
+from prolog.terms import Var
+
+_MOST_MATCHED = 3  # Outputs of one literal that are variables from before it.
+_WIDE_ANSWERS, _WIDE_SHARE = 6, 0.05
+
+
+@dataclass(frozen=True)
+class Variant:
+    mode: Mode  # With the matched outputs as inputs.
+    source: int  # The number of the declared mode.
+    matched: frozenset[Var]
+    fans_out: bool  # Its facts, with no declared direction, give several answers for some inputs.
+
+
+def variants(task: Task, database: Database) -> list[Variant]:
+    """Those of the target come first, and then those with fewer inputs."""
+    arguments = [arg for declared in (*task.heads, *task.modes) for arg in declared.arguments]
+    types = list(dict.fromkeys(arg.type for arg in arguments if arg.direction != "#"))
+    declared = [*task.modes, *(sort_tests(types) if task.hierarchy is not None else ())]
+    in_head = [argument.type for argument in task.heads[0].arguments]
+    full = {
+        kind for kind, most in task.bias.variables_of_type.items() if in_head.count(kind) >= most
+    }
+    found = [
+        Variant(typed, source, matched, answers > 1)
+        for source, each in enumerate(declared)
+        if not _is_plain_equality(each)
+        for called, matched in _matchings(each)
+        for answers in [_mean_answers(called, database) if matched and not each.inputs else 1]
+        if not any(output.type in full for output in called.outputs)
+        and not _is_wide(answers, called, database)
+        for typed in _with_subsorts(called, types, task)
+    ]
+    return sorted(found, key=lambda v: (v.mode.goal.indicator != task.target, len(v.mode.inputs)))
+
+
+def _is_plain_equality(declared: Mode) -> bool:
+    """Any two variables of a type may be equated, with or without a mode."""
+    two = declared.goal.args == tuple(arg.variable for arg in declared.arguments)
+    return declared.goal.name == "=" and two and not (declared.constants or declared.negated)
+
+
+def _matchings(declared: Mode) -> Iterator[tuple[Mode, frozenset[Var]]]:
+    outputs = () if declared.negated else declared.outputs
+    for size in sorted({*range(min(len(outputs), _MOST_MATCHED) + 1), len(outputs)}):
+        for matched in combinations(outputs, size):
+            changed = (replace(a, direction="+") if a in matched else a for a in declared.arguments)
+            called = replace(declared, arguments=tuple(changed))
+            yield called, frozenset(argument.variable for argument in matched)
+
+
+def _mean_answers(called: Mode, database: Database) -> float:
+    """How many facts there are for each choice of inputs that has any."""
+    table, arguments = database.tables.rows.get(called.goal.indicator), called.goal.args
+    if (
+        table is None
+        or not called.outputs
+        or any(a.variable not in arguments for a in called.inputs)
+    ):
+        return 1
+    places = [arguments.index(argument.variable) for argument in called.inputs]
+    keys, _ = number_rows(table[:, places].T.astype(np.intp), len(table))
+    return len(table) / max(1, len(keys))
+
+
+def _is_wide(answers: float, called: Mode, database: Database) -> bool:
+    """True for a call such as "all things of this colour", which says little and costs much."""
+    facts = len(database.tables.rows.get(called.goal.indicator, ()))
+    return answers > max(_WIDE_ANSWERS, _WIDE_SHARE * facts)
+
+
+def _with_subsorts(called: Mode, types: Iterable[str], task: Task) -> Iterator[Mode]:
+    def choices(argument: Argument) -> list[Argument]:
+        if argument.direction != "+":
+            return [argument]
+        return [replace(argument, type=kind) for kind in types if fits(task, kind, argument.type)]
+
+    for arguments in product(*map(choices, called.arguments)):
+        yield replace(called, arguments=arguments)
+
+
+def fits(task: Task, kind: str, wanted: str) -> bool:
+    """Whether a variable of one type may stand where another is asked for."""
+    sorts = task.hierarchy
+    if sorts is None or kind not in sorts or wanted not in sorts:
+        return kind == wanted
+    return sorts.subsumes(wanted, kind)

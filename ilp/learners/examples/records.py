@@ -1,0 +1,238 @@
+"""From a corpus's records to learning problems: for tuples, for links and for merged slots."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations, islice, product
+
+import numpy as np
+
+from case_frames.documents import Annotation, Relation
+from case_frames.facts.spans import LONGEST_SPAN
+from case_frames.facts.tables import Facts
+from ilp.learners.examples.schemas import records_of
+from ilp.learners.examples.slots import SlotExamples
+from ilp.models.features.candidates import Candidates, Classes, Shapes, ends_phrase
+from ilp.models.features.pairs import sentence_numbers, token_range, values_of
+from ilp.models.features.tuples import MOST_READINGS, Pool, TupleShape
+from ilp.models.rule_set import DOC, SPAN
+from prolog.interning import Ids, Mask, number_rows
+from prolog.terms import Term, Var, compound, variables
+
+MOSTLY = 0.8  # The share of fillers that must be phrases, or annotated, for all to be taken so.
+REACHED = 0.98  # The share of training records that the reach of a relation allows.
+
+Tag = tuple[int, Annotation]  # With its document's number.
+
+
+@dataclass(frozen=True)
+class TupleExamples:
+    """Candidate tuples. Those that are neither positive nor negative are not examples."""
+
+    name: str
+    spans: Mapping[Var, Ids]
+    pairs: Mapping[tuple[Var, Var], Var]
+    columns: Mapping[Var, Ids]  # Of the spans and the pairs.
+    opening: Term  # The goal that gives these tuples.
+    positive: Mask
+    negative: Mask
+    group: Ids
+    expected: int
+
+    @property
+    def types(self) -> dict[Var, str]:
+        return {var: "span" if var in self.spans else "pair" for var in self.columns}
+
+    def openings(self, conditions: Sequence[Term]) -> list[Term]:
+        """The goals that bind the variables of some conditions."""
+        used = variables(tuple(conditions))
+        pairs = [compound("pair", *ends, var) for ends, var in self.pairs.items() if var in used]
+        return [self.opening, *pairs]
+
+
+class Key:
+    """The spans of a corpus's tags and records."""
+
+    def __init__(self, facts: Facts) -> None:
+        self.facts, self.documents = facts, facts.tokens.documents
+        tags = [
+            (number, tag)
+            for number, document in enumerate(self.documents)
+            for tag in document.annotations
+            if document.text[tag.start : tag.end].strip()
+        ]
+        places = np.array([(n, tag.start, tag.end) for n, tag in tags], np.intp).reshape(-1, 3).T
+        first, last = facts.tokens.covering(*places)
+        ids = facts.spans(places[0], facts.tokens.start[first], facts.tokens.end[last])
+        self.span: dict[Tag, int] = dict(zip(tags, ids.tolist(), strict=True))
+
+    def tagged(self, slot: str) -> Ids:
+        return np.array([span for (_, tag), span in self.span.items() if tag.slot == slot], np.intp)
+
+    def fillers(self, number: int, record: Relation, role: str) -> list[list[int]]:
+        """For each filler of a role, the spans of its mentions."""
+        tags = ([(number, m) for m in a.mentions] for a in record.arguments if a.role == role)
+        return [[self.span[tag] for tag in each if tag in self.span] for each in tags]
+
+    def all_fillers(self, names: Sequence[str], role: str) -> list[list[int]]:
+        records = records_of(self.documents, *names)
+        return [spans for n, record in records for spans in self.fillers(n, record, role)]
+
+    def readings(self, name: str, roles: Sequence[str]) -> list[list[tuple[int, ...]]]:
+        """For each record of a relation, the tuples that are right."""
+        choices = (
+            [[span for spans in self.fillers(n, record, role) for span in spans] for role in roles]
+            for n, record in records_of(self.documents, name)
+        )
+        return [list(islice(product(*spans), MOST_READINGS)) for spans in choices]
+
+
+def phrase_shapes(facts: Facts, classes: Classes, fillers: Sequence[Sequence[int]]) -> Shapes:
+    spans = np.unique(np.array([span for spans in fillers for span in spans], np.intp))
+    first, last = token_range(facts, spans)
+    phrases = set(spans[ends_phrase(facts, first, last)].tolist())
+    mostly = sum(not phrases.isdisjoint(each) for each in fillers) >= MOSTLY * len(fillers)
+    short = last - first < LONGEST_SPAN
+    return replace(classes.shapes(first[short], last[short]), phrases=mostly)
+
+
+def distinct_examples(
+    facts: Facts, slot: str, shapes: Shapes, candidates: Candidates, fillers: Sequence[list[int]]
+) -> SlotExamples:
+    """The mentions of one thing compete, and any with the words of a filler is right."""
+    document, wording = _answers(facts, np.arange(len(facts.symbols)))
+    answers = document << 32 | wording
+    expected = {frozenset(answers[spans].tolist()) for spans in fillers if spans}
+    positive = np.isin(answers[candidates.ids], [each for own in expected for each in own])
+    things = document[candidates.ids], values_of(facts, "referent", candidates.ids)
+    _, group = number_rows(things, len(positive))
+    reached = set(answers[candidates.ids[positive]].tolist())
+    recall = sum(not reached.isdisjoint(own) for own in expected) / max(1, len(expected))
+    return SlotExamples(
+        slot,
+        "distinct",
+        shapes,
+        False,
+        candidates,
+        positive,
+        ~positive,
+        group,
+        len(expected),
+        recall,
+    )
+
+
+def _answers(facts: Facts, ids: Ids) -> tuple[Ids, Ids]:
+    return facts.document_of(ids), values_of(facts, "wording", ids)
+
+
+def tuple_shape(key: Key, name: str, roles: Sequence[str], slots: Sequence[str]) -> TupleShape:
+    """A slot takes outside annotations if they have most of its fillers, and otherwise fills."""
+    facts, pools = key.facts, []
+    spans, labels = facts.tables.rows["annotation", 2].T
+    for role in roles:
+        fillers = key.all_fillers([name], role)
+        own = {span for each in fillers for span in each}
+        annotated = set(spans.tolist()) & own
+        if sum(not annotated.isdisjoint(each) for each in fillers) >= MOSTLY * len(fillers):
+            seen = {str(facts.symbols.terms[n]) for n in labels[np.isin(spans, list(annotated))]}
+            pools.append(Pool("annotation", tuple(sorted(seen))))
+        else:
+            arguments = (a for _, r in records_of(key.documents, name) for a in r.arguments)
+            seen = {m.slot for a in arguments if a.role == role for m in a.mentions}
+            pools.append(Pool("filled", tuple(sorted(seen.intersection(slots)))))
+    every = np.array(list(key.span.values()), np.intp)
+    sentence = np.zeros(len(facts.symbols), np.intp)
+    sentence[every] = sentence_numbers(facts)[token_range(facts, every)[0]]
+    nearest = [np.ptp(sentence[np.array(r)], axis=1).min() for r in key.readings(name, roles) if r]
+    return TupleShape(tuple(pools), int(np.quantile(nearest or [0], REACHED, method="higher")))
+
+
+def relation_examples(
+    key: Key, name: str, roles: Sequence[str], columns: Sequence[Ids]
+) -> TupleExamples:
+    """A tuple that has the words of a record, in another place, is no example."""
+    readings = key.readings(name, roles)
+    record = {spans: number for number, each in enumerate(readings) for spans in each}
+    rows = list(zip(*(column.tolist() for column in columns), strict=True))
+    own = np.array([record.get(row, -1) for row in rows], np.intp)
+    document, wording = (
+        column.tolist() for column in _answers(key.facts, np.arange(len(key.facts.symbols)))
+    )
+
+    def words(spans: Sequence[int]) -> tuple[int, ...]:
+        return document[spans[0]], *(wording[span] for span in spans)
+
+    right = set(map(words, record))
+    negative = np.array([words(row) not in right for row in rows], bool)
+    spans = dict(zip(_variables(roles), columns, strict=True))
+    opening = compound("candidates", DOC, name, *spans)
+    examples = _examples(key.facts, name, spans, opening, own >= 0, negative)
+    group = np.where(own >= 0, own, len(readings) + examples.group)
+    return replace(examples, group=group, expected=len(readings))
+
+
+Memberships = Mapping[int, set[tuple[str, int]]]  # Each right span's templates and records.
+
+
+def memberships(
+    key: Key, names: Sequence[str], fills: Mapping[str, Ids]
+) -> tuple[dict[str, Ids], Memberships]:
+    """The fills with a mention of each filler that they miss, and the records that those are in."""
+    document, wording = _answers(key.facts, np.arange(len(key.facts.symbols)))
+    answers = (document << 32 | wording).tolist()
+    records: dict[int, set[tuple[str, int]]] = defaultdict(set)
+    spans = {}
+    for slot, found in fills.items():
+        known = {answers[span]: span for span in found.tolist()}
+        for place, (number, record) in enumerate(records_of(key.documents, *names)):
+            for mentions in filter(None, key.fillers(number, record, slot)):
+                if not any(answers[span] in known for span in mentions):
+                    known[answers[mentions[0]]] = mentions[0]
+                for span in (known[answers[m]] for m in mentions if answers[m] in known):
+                    records[span].add((record.name, place))
+        spans[slot] = np.union1d(found, np.array(list(known.values()), np.intp))
+    return spans, dict(records)
+
+
+def link_examples(
+    facts: Facts, name: str, links: Sequence[Ids], records: Memberships
+) -> TupleExamples:
+    """Whether two right fills share a record."""
+    pairs = [(records.get(a), records.get(b)) for a, b in zip(*links, strict=True)]
+    known = np.array([bool(a and b) for a, b in pairs], bool)
+    positive = np.array([bool(a and b and a & b) for a, b in pairs], bool)
+    spans = dict(zip(_variables(["earlier", "later"]), links, strict=True))
+    opening = compound("earlier_fill", DOC, *spans)
+    return _examples(facts, name, spans, opening, positive, known & ~positive)
+
+
+def template_examples(facts: Facts, name: str, records: Memberships) -> TupleExamples:
+    """Whether a right fill is in a record of this template."""
+    positive = np.array([any(name == own for own, _ in each) for each in records.values()], bool)
+    spans, opening = {SPAN: np.array(list(records), np.intp)}, compound("merged_fill", DOC, SPAN)
+    return _examples(facts, name, spans, opening, positive, ~positive)
+
+
+def _examples(
+    facts: Facts, name: str, spans: dict[Var, Ids], opening: Term, positive: Mask, negative: Mask
+) -> TupleExamples:
+    one, other, ids = facts.tables.rows["pair", 3].astype(np.intp).T  # In sorted order.
+    pairs = {
+        (a, b): Var("Pair" if len(spans) == 2 else f"{a.name}_{b.name}")
+        for a, b in combinations(spans, 2)
+    }
+    columns = spans | {
+        var: ids[np.searchsorted(one << 32 | other, spans[a] << 32 | spans[b])]
+        for (a, b), var in pairs.items()
+    }
+    group, expected = np.arange(len(positive)), int(positive.sum())
+    return TupleExamples(name, spans, pairs, columns, opening, positive, negative, group, expected)
+
+
+def _variables(roles: Iterable[str]) -> list[Var]:
+    """Named after the roles, if that gives each a name of its own."""
+    names = ["".join(c for c in role.title() if c.isascii() and c.isalpha()) for role in roles]
+    if len({*names, "", DOC.name, "Pair"}) < len(names) + 3:
+        names = [f"X{number + 1}" for number in range(len(names))]
+    return list(map(Var, names))

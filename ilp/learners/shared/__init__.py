@@ -1,0 +1,1 @@
+"""What several learners use: background knowledge, token windows and model drafts."""

@@ -1,0 +1,152 @@
+"""The links of an event type, counted by SQLite in temporary tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ilp.extraction.store.store import Store
+from ilp.maps.names import USUAL_FORMS, Key
+from ilp.maps.slots import LinkedSlot
+from prolog.errors import warn
+
+MOST_PARTIES = 100  # A record with more is a list and no event, and its pairs would swamp a map.
+
+_TABLES = {
+    "map_slot": "(slot TEXT PRIMARY KEY, role TEXT, names_only) WITHOUT ROWID",
+    "map_form": "(core TEXT PRIMARY KEY, form TEXT) WITHOUT ROWID",
+    "map_party": "(document TEXT, record INTEGER, entity TEXT, role TEXT, negative,"
+    " PRIMARY KEY (document, record, entity, role)) WITHOUT ROWID",
+    "map_link": "(one TEXT, other TEXT, support, negative, PRIMARY KEY (one, other)) WITHOUT ROWID",
+    "map_entity": "(entity TEXT PRIMARY KEY, rank) WITHOUT ROWID",
+}
+# A short form stands in only where the record lacks the full one.
+_PARTIES = """
+    INSERT OR IGNORE INTO map_party
+    SELECT document, record, c.core || '|' || iif(c.form = '', coalesce(f.form, ''), c.form), role,
+           polarity IS 'negative'
+    FROM sortal_context c CROSS JOIN map_slot USING (slot) LEFT JOIN map_form f USING (core)
+    WHERE template = ?1 AND coalesce(polarity = ?2, ?2 IS NULL) AND c.core <> '' AND {}
+      AND (kind IN ('name', 'place') OR NOT names_only)
+      AND (role = slot OR NOT EXISTS (
+          SELECT 1 FROM sortal_context
+          WHERE (template, document, record, slot) = (?1, c.document, c.record, role)
+            AND kind IN ('name', 'place')))
+"""
+_PAIRS = """
+    map_party a CROSS JOIN map_party b ON (a.document, a.record) = (b.document, b.record)
+    AND a.entity < b.entity
+    AND (a.role <> b.role OR (SELECT count(DISTINCT role) FROM map_slot) = 1)
+"""
+_LINKS = f"""
+    INSERT INTO map_link
+    SELECT one, other, count(*), sum(negative) FROM (
+        SELECT a.entity AS one, b.entity AS other, max(a.negative OR b.negative) AS negative
+        FROM {_PAIRS}
+        GROUP BY 1, 2, a.document)
+    GROUP BY 1, 2 HAVING count(*) >= ?
+"""
+_ENDS = """(
+    SELECT one, other, support FROM map_link UNION ALL SELECT other, one, support FROM map_link
+)"""
+_RANKED = "map_link JOIN map_entity a ON a.entity = one JOIN map_entity b ON b.entity = other"
+
+
+class Link(NamedTuple):
+    one: Key
+    other: Key
+    support: int  # Documents.
+    negative: int  # Those of them in which the event is denied or called off.
+
+
+@dataclass(frozen=True)
+class Parties:
+    """The entities of each record of one event type."""
+
+    store: Store
+
+    def links(
+        self, support: int, most: int | None, around: Key | None, steps: int
+    ) -> tuple[list[Link], int]:
+        """The best links and the number of all. The nearest come first, then the best supported,
+        then those of the busiest entities."""
+        select = self.store.select
+        select(_LINKS, support)
+        if around is None:
+            select(f"INSERT INTO map_entity SELECT one, sum(support) FROM {_ENDS} GROUP BY one")
+            order = "support DESC, max(a.rank, b.rank) DESC, min(a.rank, b.rank) DESC"
+        else:
+            self._add_neighbours(around, steps)
+            order = "a.rank + b.rank, support DESC"
+        query = f"SELECT one, other, support, negative FROM {_RANKED} ORDER BY {order}, one, other"
+        found = select(f"{query} LIMIT ?", -1 if most is None else most)
+        ((total,),) = select(f"SELECT count(*) FROM {_RANKED}")
+        return [Link(_key(one), _key(other), *counts) for one, other, *counts in found], total
+
+    def roles(self, keys: Sequence[Key]) -> dict[Key, str]:
+        """The commonest role of each entity."""
+        self.store.select("DELETE FROM map_entity")
+        for key in keys:
+            self.store.select("INSERT INTO map_entity VALUES (?, 0)", "|".join(key))
+        found = self.store.select(
+            "SELECT entity, role FROM map_party WHERE entity IN (SELECT entity FROM map_entity)"
+            " GROUP BY entity, role ORDER BY count(*), role DESC"
+        )
+        return {_key(entity): role for entity, role in found}
+
+    def records(self, one: Key, other: Key | None, most: int | None) -> list[tuple[str, int]]:
+        """The records that link two entities, or that have one."""
+        ends = sorted("|".join(key) for key in (one, other) if key)
+        source = f"{_PAIRS} AND b.entity = ?3" if other else "map_party a"
+        query = f"SELECT DISTINCT a.document, a.record FROM {source} WHERE a.entity = ?2"
+        return self.store.select(f"{query} ORDER BY 1, 2 LIMIT ?1", most or -1, *ends)
+
+    def _add_neighbours(self, centre: Key, steps: int) -> None:
+        select = self.store.select
+        select("INSERT INTO map_entity VALUES (?, 0)", "|".join(centre))
+        for step in range(steps):
+            select(
+                f"INSERT OR IGNORE INTO map_entity SELECT other, ?1 + 1 FROM {_ENDS}"
+                " WHERE one IN (SELECT entity FROM map_entity WHERE rank = ?1)",
+                step,
+            )
+            if select("SELECT changes()") == [(0,)]:
+                break
+
+
+def parties(
+    store: Store,
+    template: str,
+    slots: Sequence[LinkedSlot],
+    polarity: str | None,
+    having: Key | None = None,
+) -> Parties:
+    """With `having`, only the documents that name this entity are read."""
+    for name, definition in _TABLES.items():
+        store.select(f"CREATE TEMP TABLE IF NOT EXISTS {name} {definition}")
+        store.select(f"DELETE FROM {name}")
+    for slot in slots:
+        store.select("INSERT INTO map_slot VALUES (?, ?, ?)", slot.name, slot.role, slot.names_only)
+    store.select(f"INSERT INTO map_form {USUAL_FORMS.format(1)}")
+    if having:
+        among = "document IN (SELECT document FROM sortal_context WHERE core = ?3)"
+        store.select(_PARTIES.format(among), template, polarity, having.core)
+    else:
+        store.select(_PARTIES.format(1), template, polarity)
+    _drop_lists(store)
+    return Parties(store)
+
+
+def _drop_lists(store: Store) -> None:
+    lists = store.select(
+        "SELECT document, record FROM map_party GROUP BY 1, 2 HAVING count(*) > ?", MOST_PARTIES
+    )
+    for record in lists:
+        store.select("DELETE FROM map_party WHERE (document, record) = (?, ?)", *record)
+    if lists:
+        cause = f"left out the records with over {MOST_PARTIES} entities ({len(lists)})"
+        warn(f"{cause}, such as one of {lists[0][0]}", store.path)
+
+
+def _key(entity: str) -> Key:
+    core, _, form = entity.rpartition("|")
+    return Key(core, form)

@@ -1,0 +1,1 @@
+"""The `Model` interface and its kinds: Prolog clauses, DIAL rules and taggers."""

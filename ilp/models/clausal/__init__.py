@@ -1,0 +1,1 @@
+"""Models of weighted Prolog clauses: reading, writing, applying and explaining them."""

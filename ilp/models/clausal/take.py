@@ -1,0 +1,321 @@
+"""The text that adds some of a model's clauses to a file of Prolog rules."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+
+from ilp.models.clausal.checks import loaded_files
+from ilp.models.clausal.reader import parse_rule_set
+from ilp.models.features.lexicon import consulted
+from ilp.models.features.stacked_predictions import stacked_slots
+from ilp.models.rule_set import RuleSet, Slot, SlotRule, is_declaration
+from ilp.tasks.program import indicator
+from prolog.calls import CallGraph
+from prolog.errors import SortalError, warn
+from prolog.interning import Indicator
+from prolog.printing import format_clause, format_indicator, format_term
+from prolog.reading import SourceTerm, read_program
+from prolog.terms import Clause, Compound, Term, compound, subterms
+
+_META = ("call", "maplist", "include", "exclude", "partition", "foldl", "phrase", "\\+", "once")
+
+Definitions = Mapping[str, list[Clause]]
+_Chosen = Mapping[Slot, Sequence[SlotRule]]
+
+
+def prolog_addition(
+    model: RuleSet, labels: Sequence[str], text: str, file: str
+) -> tuple[list[str], list[str]]:
+    own = _own_rules(text, file)
+    chosen = _by_slot(model, labels, own)
+    theirs, ours = definitions(model.clauses), definitions(own.clauses)
+    needed = called([rule.conditions for rules in chosen.values() for rule in rules], theirs)
+    heads = _slot_predicates(model, own, chosen, needed)
+    names = with_helpers(heads, needed, theirs, ours)
+    used = {rule.label for part in own.parts for rule in part.rules}
+    used |= {str(c.head.args[0]) for c in ours.get("rule", ()) if isinstance(c.head, Compound)}
+    rules = [
+        _labelled(rule, slot, used)
+        for slot, wanted in chosen.items()
+        for rule in _new_rules(slot, wanted, _namesake(own, slot), names)
+    ]
+    lacking = (name for name in needed if name not in heads and names[name] not in ours)
+    helpers = [renamed_clause(clause, names) for name in lacking for clause in theirs[name]]
+    bodies = tuple(clause.body for clause in (*(rule.clause for rule in rules), *helpers))
+    blocks = [
+        "\n".join(_slots(own, chosen, names)),
+        *map(_rule_text, rules),
+        "\n".join([*directives(model, needed, names), *map(format_clause, helpers)]),
+        "\n".join(_declarations(model, own, [slot.name for slot in chosen], bodies)),
+    ]
+    return list(filter(None, blocks)), [rule.label for rule in rules]
+
+
+def _by_slot(model: RuleSet, labels: Sequence[str], own: RuleSet) -> _Chosen:
+    chosen = {slot: [rule for rule in slot.rules if rule.label in labels] for slot in model.slots}
+    if others := set(labels).difference(r.label for rules in chosen.values() for r in rules):
+        cause = f"{min(others)} is a rule about records, and only those of slots can be taken"
+        raise SortalError(cause, model.file, remedy="Copy the model, and edit the copy.")
+    chosen = {slot: rules for slot, rules in chosen.items() if rules}
+    whole = {slot.name for slot, rules in chosen.items() if len(rules) == len(slot.rules)}
+    whole |= {slot.name for slot in model.slots if _has_first_round(own, model, slot)}
+    return dict(_supported(model, slot, rules, whole) for slot, rules in chosen.items())
+
+
+def _has_first_round(own: RuleSet, model: RuleSet, slot: Slot) -> bool:
+    """Whether the file took the slot earlier."""
+    namesake = _namesake(own, slot)
+    first = [rule for rule in slot.rules if not model.is_second(rule)]
+    return namesake is not None and _votes(first) <= _votes(namesake.rules)
+
+
+def _votes(rules: Iterable[SlotRule]) -> set[tuple[str, str, float]]:
+    return {(format_term(rule.conditions), rule.kind, rule.strength) for rule in rules}
+
+
+def _supported(
+    model: RuleSet, slot: Slot, rules: list[SlotRule], whole: set[str]
+) -> tuple[Slot, list[SlotRule]]:
+    """Weights of the second round need all of each slot whose guesses they test."""
+    second = [rule for rule in rules if rule.kind == "weight" and model.is_second(rule)]
+    needed = {slot.name, *stacked_slots(tuple(rule.conditions for rule in second))}
+    is_part = len(rules) < len(slot.rules)
+    if not second or (needed <= whole and not is_part):
+        return slot, rules
+    names = ", ".join(sorted(needed))
+    if is_part:
+        cause = f"{second[0].label} corrects the guesses of other clauses, and is nothing alone"
+        raise SortalError(cause, model.file, remedy=f"Take the whole of {names}.")
+    warn(f"the second round of {slot.name} is left out: it needs the slots {names}")
+    first = [rule for rule in rules if rule not in second]
+    return replace(slot, rules=tuple(first)), first
+
+
+def _slot_predicates(
+    model: RuleSet, own: RuleSet, chosen: _Chosen, needed: Sequence[str]
+) -> dict[str, str]:
+    """What the predicate of each slot is called in the file."""
+    names, taken = {}, definitions(own.clauses)
+    for slot in model.slots:
+        if namesake := _namesake(own, slot):
+            names[slot.predicate] = namesake.predicate
+        elif any(each.name == slot.name for each in chosen):
+            names[slot.predicate] = next(n for n in variants(slot.predicate) if n not in taken)
+        elif slot.predicate in needed:
+            cause = f"a chosen rule calls the slot {slot.name}"
+            raise SortalError(cause, model.file, remedy="Take rules of that slot too.")
+    return names
+
+
+def _slots(own: RuleSet, chosen: _Chosen, names: Mapping[str, str]) -> Iterator[str]:
+    """Once a file declares one slot, it must declare those that it left implicit."""
+    heads = (format_indicator(names[slot.predicate], 2) for slot in chosen)
+    yield f":- discontiguous slot/4, rule/4, sortal_candidates/2, {', '.join(heads)}."
+    new = [replace(s, predicate=names[s.predicate]) for s in chosen if not _namesake(own, s)]
+    for slot in (*(() if own.declares_slots else own.slots), *new):
+        yield _fact("slot", slot.name, slot.predicate, slot.decoder, slot.threshold)
+
+
+def _own_rules(text: str, file: str) -> RuleSet:
+    """A file with no slot is not yet a model."""
+    clauses = [source.clause for source in read_program(text, file) if source.clause]
+    heads = [(indicator(clause.head), clause.body) for clause in clauses]
+    if any(head == ("slot", 4) or (head[1] == 2 and body) for head, body in heads):
+        return parse_rule_set(RuleSet, text, file)
+    return RuleSet(text, file, (), clauses=clauses)
+
+
+def _namesake(own: RuleSet, slot: Slot) -> Slot | None:
+    return next((each for each in own.slots if each.name == slot.name), None)
+
+
+def _new_rules(
+    slot: Slot, wanted: Sequence[SlotRule], own: Slot | None, names: Mapping[str, str]
+) -> list[SlotRule]:
+    """Those that the file lacks."""
+
+    def bare(rule: SlotRule, names: Mapping[str, str]) -> Clause:
+        return renamed_clause(Clause(rule.clause.head, rule.conditions), names)
+
+    present = {format_clause(bare(rule, {})) for rule in (own.rules if own else ())}
+    renamed = [replace(rule, clause=bare(rule, names)) for rule in wanted]
+    rules = [rule for rule in renamed if format_clause(rule.clause) not in present]
+    if len(wanted) < len(slot.rules):
+        rules = [_standing_alone(rule) if rule.kind == "weight" else rule for rule in rules]
+    elif own and any(rule.kind == "weight" for rule in rules):
+        _check_room_for_weights(slot, renamed, own)
+    least = (own or slot).threshold
+    if rules and all(rule.kind == "confidence" and rule.strength < least for rule in rules):
+        warn(f"each new rule of {slot.name} is under the threshold, so alone it fills nothing")
+    return rules
+
+
+def _check_room_for_weights(slot: Slot, wanted: Sequence[SlotRule], own: Slot) -> None:
+    if not _votes(r for r in own.rules if r.kind == "weight") <= _votes(wanted):
+        cause = f"the slot {slot.name} already has weights, which these would upset"
+        raise SortalError(cause, remedy="Take single rules, or those of a covering learner.")
+    if own.threshold == 0 < slot.threshold:
+        cause = f"the slot {slot.name} has no threshold, so weights would fill it with any span"
+        fact = _fact("slot", own.name, own.predicate, slot.decoder, slot.threshold)
+        raise SortalError(cause, remedy=f"Declare the file's slots, and this one as {fact}")
+
+
+def _labelled(rule: SlotRule, slot: Slot, used: set[str]) -> SlotRule:
+    """Under its own label, if it has one and that is free."""
+    numbered = (f"{slot.name}_{number}" for number in count(1))
+    keeps = rule.right is not None and rule.label not in used
+    used.add(label := rule.label if keeps else next(n for n in numbered if n not in used))
+    clause = Clause(rule.clause.head, (compound("rule", label), *rule.clause.body))
+    return replace(rule, label=label, clause=clause)
+
+
+def _standing_alone(rule: SlotRule) -> SlotRule:
+    """A weight means nothing without the others of its slot, so the counts give a confidence."""
+    if rule.strength <= 0:
+        cause = f"{rule.label} speaks against a span, and means nothing without the other weights"
+        raise SortalError(cause, remedy="Take its whole slot.")
+    right, wrong = rule.right or 0, rule.wrong or 0
+    return replace(rule, kind="confidence", strength=round((right + 1) / (right + wrong + 2), 3))
+
+
+def _rule_text(rule: SlotRule) -> str:
+    counts = compound("right", rule.right or 0), compound("wrong", rule.wrong or 0)
+    fact = _fact("rule", rule.label, compound(rule.kind, rule.strength), *counts)
+    return f"{fact}\n{format_clause(rule.clause)}"
+
+
+def _declarations(
+    model: RuleSet, own: RuleSet, slots: Sequence[str], bodies: Term
+) -> Iterator[str]:
+    """The candidates, lexicon, sorts, valency entries and annotators that the file lacks."""
+    present = {clause.head for clause in own.clauses}
+    kinds = {indicator(head)[0] for head in present}
+    annotated = any(name.startswith("annotation") for name in goal_names(bodies))
+    looked_in = {entries[:2] for entries in consulted(model.lexicon, bodies)}
+    rivals = [{slot.name for slot in each.slots if slot.exclusive} for each in (own, model)]
+    for source in read_program(model.text, model.file):
+        if source.term in present:
+            continue
+        match source.term:
+            case Compound("sortal_candidates", (str(slot), Compound("longest", (int(most),)))):
+                wanted = slot in slots and (
+                    slot not in own.shapes or own.shapes[slot].longest < most
+                )
+            case Compound("sortal_candidates", (slot_name, "exclusive")):
+                wanted = slot_name in slots and rivals[0] <= rivals[1]
+            case Compound("sortal_candidates", (slot_name, _)):
+                wanted = slot_name in slots
+            case Compound("sortal_lexicon", (slot_name, Compound(part, _))):
+                wanted = (slot_name, part) in looked_in
+            case Compound("sortal_rules", _) if annotated and "sortal_rules" in kinds:
+                cause = "this file embeds other DIAL rules than those that the chosen rules test"
+                raise SortalError(cause, own.file, remedy="Learn again, with the same --rules.")
+            case Compound("sortal_rules" | "sortal_requires", _):
+                wanted = annotated
+            case Compound("sortal_model" | "sortal_template" as name, _):
+                wanted = name not in kinds and (name == "sortal_model" or not own.slots)
+            case Compound(name, _):
+                wanted = name in ("sortal_sorts", "sortal_valency")
+            case _:
+                wanted = False
+        if wanted:
+            if indicator(source.term)[0] in kinds - {"sortal_candidates"}:
+                yield f":- discontiguous {format_indicator(*indicator(source.term))}."
+            yield _as_written(source, model.text)
+
+
+def _as_written(source: SourceTerm, text: str) -> str:
+    """In ASCII, which reads the same whatever the file's encoding."""
+    written = text[source.start : source.end]
+    return written if written.isascii() else f"{format_term(source.term)}."
+
+
+def _fact(name: str, *arguments: Term) -> str:
+    return f"{format_term(compound(name, *arguments))}."
+
+
+def definitions(clauses: Sequence[Clause]) -> Definitions:
+    by_name = defaultdict(list)
+    for clause in clauses:
+        by_name[indicator(clause.head)[0]].append(clause)
+    return dict(by_name)
+
+
+def called(bodies: Sequence[Term], defined: Definitions) -> list[str]:
+    """The predicates that these goals may reach."""
+    own = {name: clauses for name, clauses in defined.items() if not is_declaration(clauses[0])}
+    graph = CallGraph((name, b) for name in own for c in own[name] for b in goal_names(c.body))
+    starts = (name for body in bodies for name in goal_names(body))
+    return [name for name in graph.reachable(starts) if name in own]
+
+
+def goal_names(term: Term) -> Iterator[str]:
+    for part in subterms(term):
+        if isinstance(part, Compound):
+            yield part.name
+            if part.name in _META and isinstance(part.args[0], str):
+                yield part.args[0]
+    if isinstance(term, tuple):
+        yield from (goal for goal in term if isinstance(goal, str))
+
+
+def with_helpers(
+    names: Mapping[str, str], needed: Sequence[str], theirs: Definitions, ours: Definitions
+) -> dict[str, str]:
+    """A helper keeps its name, unless the file has another predicate of that name."""
+    names = dict(names)
+    for name in [name for name in reversed(needed) if name not in names]:
+        for variant in variants(name):
+            names[name] = variant
+            same = [renamed_clause(clause, names) for clause in theirs[name]]
+            free = variant == name or variant not in theirs
+            if free and _texts(ours.get(variant, same)) == _texts(same):
+                break
+    return names
+
+
+def variants(name: str) -> Iterator[str]:
+    yield name
+    yield from (f"{name}_{number}" for number in count(2))
+
+
+def _texts(clauses: Sequence[Clause]) -> list[str]:
+    return list(map(format_clause, clauses))
+
+
+def _renamed(term: Term, names: Mapping[str, str]) -> Term:
+    if isinstance(term, Compound):
+        args = [_renamed(arg, names) for arg in term.args]
+        if term.name in _META and isinstance(args[0], str):
+            args[0] = names.get(args[0], args[0])
+        return Compound(names.get(term.name, term.name), tuple(args))
+    return term
+
+
+def renamed_clause(clause: Clause, names: Mapping[str, str]) -> Clause:
+    head, *body = (
+        names.get(goal, goal) if isinstance(goal, str) else _renamed(goal, names)
+        for goal in (clause.head, *clause.body)
+    )
+    return Clause(head, tuple(body))
+
+
+def directives(model: RuleSet, needed: Sequence[str], names: Mapping[str, str]) -> Iterator[str]:
+    """The libraries that the model loads, and what it declares about helpers."""
+    slots = {part.predicate for part in model.parts}
+    for source in read_program(model.text, model.file):
+        match source.directive:
+            case Compound("use_module" | "ensure_loaded", _) as goal if not loaded_files(goal):
+                yield f":- {format_term(goal)}."
+            case Compound("dynamic" | "table" as kind, (listed,)):
+                for name, arity in _indicators(listed):
+                    if name not in slots and (kind == "dynamic" or name in needed):
+                        yield f":- {kind} {format_indicator(names.get(name, name), arity)}."
+
+
+def _indicators(listed: Term) -> Iterator[Indicator]:
+    for part in subterms(listed):
+        match part:
+            case Compound("/", (str(name), int(arity))):
+                yield name, arity

@@ -1,0 +1,164 @@
+"""Learned slots as the text of a model. `docs/models.md` describes the format."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from case_frames.knowledge import Knowledge
+from case_frames.parsing import model_version
+from ilp.models.clausal.record_declarations import declarations
+from ilp.models.features.lexicon import Entries, consulted
+from ilp.models.features.modes import ModeBias
+from ilp.models.rule_set import FORMAT_VERSION, Linking, Slot, SlotRule
+from ilp.patterns import RuleBase
+from ilp.tasks.program import indicator
+from prolog.legible import legible
+from prolog.printing import format_clause, format_indicator, format_term, quote_atom
+from prolog.reading import read_program
+from prolog.terms import Term, compound
+from sorts import WORDNET_VERSION
+
+_HEADER = """\
+% A Sortal model. Change, delete or add clauses freely.
+%
+% slot(Name, Predicate, Decoder, Threshold): a slot takes its `one` best span, or all (`many`) that
+% do not overlap, from the threshold up. rule(Label, Strength, right(R), wrong(W)) belongs to the
+% clause that starts with rule(Label), which covered R right and W wrong candidates in training.
+% A negative weight speaks against a span. A clause with no label is certain.
+"""
+_RECORDS = {
+    "relation": "Each tuple that these clauses give, from the threshold up, is a record.",
+    "merge": "A fill joins the record of the earlier fill that these clauses link it to best.",
+    "record": "A merged record has the template that its fills are most confident of.",
+}
+_WIDTH = 100
+
+
+def model_text(
+    slots: Sequence[Slot],
+    learner: str,
+    template: str,
+    knowledge: Knowledge,
+    bias: ModeBias,
+    background: str,
+    annotator: RuleBase | None = None,
+    needs_facts: bool = False,
+    linkings: Sequence[Linking] = (),
+    lexicon: Sequence[Entries] = (),
+) -> str:
+    scattered = ["slot/4", "rule/4", *map(_indicator, slots), *map(_indicator, linkings)]
+    facts = (indicator(fact) for linking in linkings for fact in declarations(linking))
+    scattered += dict.fromkeys(format_indicator(*each) for each in facts)
+    lines = [
+        _HEADER,
+        ":- encoding(utf8).",
+        f":- discontiguous {', '.join(scattered)}.",
+        "",
+        _fact("sortal_model", FORMAT_VERSION),
+        _fact("sortal_made_with", "learner", learner),
+        _fact("sortal_made_with", "wordnet", WORDNET_VERSION),
+        _fact("sortal_made_with", "language_model", model_version()),
+        _fact("sortal_template", template),
+        _fact("sortal_evidence", bias.evidence),
+        *(legible(_fact("sortal_mode", *declared)) for declared in bias.declared),
+        *([_fact("sortal_requires", "facts")] if needs_facts else []),
+    ]
+    for slot in slots:
+        lines += _slot(slot)
+    for linking in linkings:
+        lines += _linking(linking)
+    if background.strip():
+        lines += [*_heading("Background knowledge"), background.strip()]
+    lines += [*_heading("Candidates: pairs of a token's class and its neighbour's")]
+    for slot in slots:
+        lines += _shapes(slot)
+    if used := _used(lexicon, slots, background):
+        lines += _heading("Lexicon: what known_phrase/2 and known_word/2 know")
+        lines += [_listed("sortal_lexicon", *entries) for entries in used]
+    for name, texts in ("sorts", knowledge.sorts), ("valency", knowledge.valency):
+        if texts:
+            lines += _heading(f"The user's {name}, line by line")
+            lines += [_embedded(f"sortal_{name}", text) for text, _ in texts]
+    if annotator is not None:
+        main = annotator.tree.source
+        files = {Path(main.file).name: main.text, **annotator.files.texts}
+        lines += _heading("The DIAL rules whose annotations the clauses test, line by line")
+        lines += [_embedded("sortal_rules", text, name) for name, text in files.items()]
+    return "\n".join(lines) + "\n"
+
+
+def _used(lexicon: Sequence[Entries], slots: Sequence[Slot], background: str) -> list[Entries]:
+    """Those that the slots' clauses, or the user's own, may look in."""
+    clauses = [rule.clause for slot in slots for rule in slot.rules]
+    clauses += [each.clause for each in read_program(background if lexicon else "") if each.clause]
+    return consulted(lexicon, tuple(clause.body for clause in clauses))
+
+
+def _indicator(part: Slot | Linking) -> str:
+    return format_term(compound("/", part.predicate, 1 + part.arity))
+
+
+def _slot(slot: Slot) -> Iterator[str]:
+    yield from _heading(f"Slot {quote_atom(slot.name)}")
+    yield _fact("slot", slot.name, slot.predicate, slot.decoder, slot.threshold)
+    yield from _clauses(slot)
+
+
+def _linking(linking: Linking) -> Iterator[str]:
+    yield from _heading(f"{linking.kind.title()} {quote_atom(linking.name)}")
+    yield f"% {_RECORDS[linking.kind]}"
+    yield from (legible(f"{format_term(fact)}.") for fact in declarations(linking))
+    yield from _clauses(linking)
+
+
+def _clauses(slot: Slot | Linking) -> Iterator[str]:
+    if not slot.rules:
+        yield f":- dynamic {_indicator(slot)}."
+    for rule in slot.rules:
+        yield "\n" + format_rule(rule)
+
+
+def format_rule(rule: SlotRule) -> str:
+    """A learned clause under its rule/4 fact."""
+    counts = compound("right", rule.right or 0), compound("wrong", rule.wrong or 0)
+    fact = _fact("rule", rule.label, compound(rule.kind, rule.strength), *counts)
+    return legible(f"{fact}\n{format_clause(rule.clause)}")
+
+
+def _shapes(slot: Slot) -> Iterator[str]:
+    if (shapes := slot.shapes) is None:
+        return
+    yield _fact("sortal_candidates", slot.name, compound("longest", shapes.longest))
+    if slot.repeats:
+        yield _fact("sortal_candidates", slot.name, "repeats")
+    if shapes.phrases:
+        yield _fact("sortal_candidates", slot.name, "phrases")
+    if slot.exclusive:
+        yield _fact("sortal_candidates", slot.name, "exclusive")
+    for unit in sorted(shapes.units):
+        yield _fact("sortal_candidates", slot.name, compound("every", unit))
+    for name in "starts", "continues", "ends":
+        pairs = [compound("-", *pair) for pair in sorted(getattr(shapes, name))]
+        yield _listed("sortal_candidates", slot.name, name, pairs)
+
+
+def _listed(predicate: str, slot: str, name: str, items: Sequence[Term]) -> str:
+    rows = [f"{predicate}({quote_atom(slot)}, {name}(["]
+    for number, item in enumerate(format_term((item,))[1:-1] for item in items):
+        if len(rows[-1]) + len(item) + 5 > _WIDTH:
+            rows.append("    ")
+        rows[-1] += item + ", " * (number + 1 < len(items))
+    return legible("\n".join(row.rstrip() for row in rows) + "])).")
+
+
+def _embedded(name: str, text: str, *keys: str) -> str:
+    lines = ",\n".join(f"    {format_term((line,))[1:-1]}" for line in text.rstrip().split("\n"))
+    opening = "".join(f"{quote_atom(key)}, " for key in keys)
+    return legible(f"{name}({opening}[\n{lines}\n]).")
+
+
+def _heading(title: str) -> list[str]:
+    return ["", f"% ---- {title} ".ljust(_WIDTH, "-"), ""]
+
+
+def _fact(name: str, *arguments: Term) -> str:
+    return f"{format_term(compound(name, *arguments))}."

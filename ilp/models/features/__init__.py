@@ -1,0 +1,1 @@
+"""The facts and modes that models add to those of documents, such as candidates."""

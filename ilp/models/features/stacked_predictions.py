@@ -1,0 +1,124 @@
+"""Stacked predictions: those of the first round of clauses, as facts for the second round.
+
+The facts call a prediction a guess, as in `guessed/3`.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from case_frames.facts.tables import Facts
+from ilp.models.features.pairs import token_range, values_of
+from ilp.tasks.program import indicator
+from prolog.calls import CallGraph
+from prolog.interning import Floats, Ids, Indicator, Mask, number_rows, ranges
+from prolog.terms import Clause, Compound, Term, subterms
+
+SHORTLIST = "shortlisted"
+RELATIONS = (
+    "guessed",
+    "guessed_overlap",
+    "guessed_wording",
+    "guessed_in_full",
+    "guessed_entity",
+    "guessed_other",
+)
+STACKED_FACTS = frozenset((name, 3) for name in (SHORTLIST, *RELATIONS))
+LEAST_SHORTLISTED, LEAST_GUESSED = 0.003, 0.05
+NEAREST_GUESSES = 40  # On each side. Without a bound, a long document would cost its square.
+
+Confidences: TypeAlias = Mapping[str, tuple[Ids, Floats]]
+"""Each slot's spans, and the first round's confidence in them."""
+
+
+class _Spans(NamedTuple):
+    first: Ids
+    last: Ids
+    entity: Ids
+    words: Ids  # Equal for equal words, whatever their case and punctuation.
+
+    def at(self, rows: Ids) -> "_Spans":
+        return _Spans(*(column[rows] for column in self))
+
+
+def stacked_facts(facts: Facts, confidences: Confidences) -> dict[str, list[Ids]]:
+    """The columns of each of `STACKED_FACTS`."""
+    counts = [len(ids) for ids, _ in confidences.values()]
+    ids = np.concatenate([np.empty(0, np.intp), *(ids for ids, _ in confidences.values())])
+    sure = np.concatenate([np.empty(0), *(sure for _, sure in confidences.values())])
+    slot = np.repeat(facts.symbols.ids(confidences), counts)
+    kept = sure >= LEAST_SHORTLISTED
+    ids, sure, slot = ids[kept], sure[kept], slot[kept]
+    found = {SHORTLIST: [facts.document_ids[facts.document_of(ids)], slot, ids]}
+    listed, span_of = np.unique(ids, return_inverse=True)
+    spans, wordings = _described(facts, listed)
+    guesses = np.flatnonzero(sure >= LEAST_GUESSED)
+    guessed = spans.at(span_of[guesses])
+    guesses = guesses[np.lexsort([guessed.last, guessed.first])]
+    span, near = _nearby(facts, spans.first, spans.first[span_of[guesses]])
+    guess = guesses[near]
+    relations = _relations(spans.at(span), spans.at(span_of[guess]), wordings)
+    for name, holds in zip(RELATIONS, relations, strict=True):
+        own, other = span[holds], guess[holds]
+        first, pair = number_rows([own, slot[other]], len(own))
+        percent = np.zeros(len(first), np.intp)
+        np.maximum.at(percent, pair, np.rint(sure[other] * 100).astype(np.intp))
+        found[name] = [listed[own[first]], slot[other[first]], facts.symbols.integers(percent)]
+    return found
+
+
+def _described(facts: Facts, ids: Ids) -> tuple[_Spans, list[tuple[str, ...]]]:
+    first, last = token_range(facts, ids)
+    lower, numbers = facts.tokens.lower, dict[tuple[str, ...], int]()
+    words = [
+        numbers.setdefault(tuple(filter(str.isalnum, lower[a : b + 1])), len(numbers))
+        for a, b in zip(first.tolist(), last.tolist(), strict=True)
+    ]
+    entity = facts.entities(values_of(facts, "overlaps", ids))
+    return _Spans(first, last, entity, np.array(words, np.intp)), list(numbers)
+
+
+def _nearby(facts: Facts, tokens: Ids, guesses: Ids) -> tuple[Ids, Ids]:
+    """Each token, paired with the nearest of its document among the sorted `guesses`."""
+    document, place = facts.tokens.document[tokens], guesses.searchsorted(tokens)
+    opening, closing = (
+        guesses.searchsorted(facts.tokens.first_token[document + n]) for n in (0, 1)
+    )
+    lowest = np.maximum(opening, place - NEAREST_GUESSES)
+    return ranges(lowest, np.minimum(closing, place + NEAREST_GUESSES) - lowest)
+
+
+def _relations(span: _Spans, guess: _Spans, wordings: list[tuple[str, ...]]) -> tuple[Mask, ...]:
+    """In the order of `RELATIONS`."""
+    same = (span.first == guess.first) & (span.last == guess.last)
+    overlap = (span.first <= guess.last) & (guess.first <= span.last)
+    worded = span.words == guess.words
+    short = _shortens(span.words, guess.words, wordings)
+    entity = overlap | worded | ((span.entity == guess.entity) & (span.entity >= 0))
+    return same, overlap & ~same, worded & ~overlap, short & ~overlap, entity, ~entity & ~short
+
+
+def _shortens(short: Ids, full: Ids, wordings: list[tuple[str, ...]]) -> Mask:
+    """Whether one has the first word of the other, and some but not all of the rest."""
+    opening = np.unique([words[0] if words else "" for words in wordings], return_inverse=True)[1]
+    size = np.array([len(words) for words in wordings], np.intp)
+    found: Mask = (opening[short] == opening[full]) & (size[short] < size[full])
+    pairs = zip(short[found].tolist(), full[found].tolist(), strict=True)
+    found[found] = [set(wordings[a]) <= set(wordings[b]) for a, b in pairs]
+    return found
+
+
+def stacked_predicates(clauses: Iterable[Clause]) -> frozenset[Indicator]:
+    """The facts of the second round, and the predicates that call them, directly or not."""
+    callers = CallGraph((goal, indicator(c.head)) for c in clauses for goal in called(c.body))
+    return frozenset(callers.reachable(STACKED_FACTS))
+
+
+def called(body: Term) -> set[Indicator]:
+    return {goal.indicator for goal in subterms(body) if isinstance(goal, Compound)}
+
+
+def stacked_slots(body: Term) -> set[str]:
+    goals = (goal for goal in subterms(body) if isinstance(goal, Compound))
+    return {g.args[1] for g in goals if g.indicator in STACKED_FACTS and isinstance(g.args[1], str)}

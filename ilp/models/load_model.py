@@ -1,0 +1,61 @@
+"""Tell the kinds of model apart by their content."""
+
+from os import PathLike
+from pathlib import Path
+
+from ilp.models.clausal.model import RuleModel, parse_model
+from ilp.models.dial.model import PatternModel, is_dial, parse_pattern_model
+from ilp.models.model import Model
+from ilp.models.tagger import TaggerModel, parse_tagger_model
+from ilp.tagging import Tagger
+from ilp.tagging.storage import is_tagger
+from prolog.errors import SortalError
+from prolog.support.files import FilePath, note_read, read_text
+from prolog.support.output_guard import MODEL, Kind, sealed
+
+
+def load_model(model: FilePath | Model | Tagger) -> Model:
+    """The model in a file: learned rules, a tagger, Prolog rules `slot(Doc, Span)`, or DIAL."""
+    if isinstance(model, Tagger):
+        return TaggerModel.of(model)
+    if not isinstance(model, str | PathLike):
+        return model
+    return parse_any_model(read_text(model), str(model))
+
+
+def note_model_read(model: Model) -> None:
+    """Show an output's guard the files that were read earlier, or that only workers will read."""
+    for path in (Path(model.file), *(Path(model.file).parent / name for name in model.imports)):
+        note_read(path)
+    model.prolog_files()
+
+
+def sealed_model(text: str, file: str) -> Model:
+    """A model that was just learned, with the digest that will show whether it is edited."""
+    return parse_any_model(sealed_rules(text, file, MODEL), file)
+
+
+def sealed_rules(text: str, file: str, kind: Kind) -> str:
+    return sealed(text, kind, "// {}" if is_dial(text, file) else "% {}")
+
+
+def parse_any_model(text: str, file: str) -> Model:
+    if is_tagger(text):
+        return parse_tagger_model(text, file)
+    return parse_pattern_model(text, file) if is_dial(text, file) else parse_model(text, file)
+
+
+def is_prolog(text: str, file: str) -> bool:
+    """Whether a file is a Prolog program, which need not be a model."""
+    return not (is_tagger(text) or is_dial(text, file))
+
+
+def check_same_language(model: Model, text: str, file: str) -> None:
+    """Refuse a file to which the model's rules cannot be added. One with no rules yet may take
+    either language, unless its name says which."""
+    blank = all(line.lstrip().startswith("//") for line in text.split("\n") if line.strip())
+    undecided = blank and Path(file).suffix.lower() not in (RuleModel.suffix, PatternModel.suffix)
+    ours, theirs = model.language, (PatternModel if is_dial(text, file) else RuleModel).language
+    if not undecided and ours != theirs:
+        remedy = f"Keep them in a {ours} file, or choose a learner that writes {theirs}."
+        raise SortalError(f"this file is {theirs}, and the rules are {ours}", file, None, remedy)

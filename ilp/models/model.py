@@ -1,0 +1,248 @@
+"""What every kind of model can do. Other code calls these methods, and never tests the kind.
+
+The kinds are Prolog clauses, DIAL rules, a tagger, and the empty model that only analyses.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from case_frames.documents import Annotation, Document
+from case_frames.facts.tables import Facts
+from case_frames.knowledge import Knowledge
+from ilp.extraction.judge import Count
+from ilp.extraction.rows import Extraction
+from ilp.models.reasons import Question, Reason
+from ilp.tasks.program import Program
+from prolog.errors import SortalError
+from prolog.interning import Tables
+from prolog.legible import legible
+from prolog.reading import read_program
+from prolog.support.files import FilePath
+from prolog.support.output_files import write_text
+from prolog.terms import Clause
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+    from ilp.models.rule_set import RuleSet
+    from ilp.patterns import RuleBase
+    from ilp.tagging import Tagger
+
+RUNTIME = (Path(__file__).parent / "runtime.pl").read_text(encoding="utf-8")
+NO_SLOTS = ":- dynamic slot/4.\n"
+
+Labels: TypeAlias = dict[str, list[Annotation]] | None  # An outside tagger's, by document id.
+# From rule labels and a file's text and name, to blocks of text and the rules' labels in them.
+RuleCopier: TypeAlias = Callable[[Sequence[str], str, str], tuple[list[str], list[str]]]
+Editor = TypeVar("Editor")
+
+
+class RuleRow(NamedTuple):
+    slot: str
+    rule: str
+    kind: str
+    strength: float
+    right: int | None
+    wrong: int | None
+    clause: str
+
+
+class Export(NamedTuple):
+    """The Prolog that plain `swipl` needs to prove `fill/5` for one batch of documents."""
+
+    own: str
+    shared: list[str]  # Facts about sorts, which another batch may have as well.
+    runtime: str  # The same for each batch.
+
+
+class Applied:
+    """A model at work on a batch of documents. As it stands, it has facts and extracts nothing."""
+
+    facts: Facts
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def extractions(self) -> list[Extraction]:
+        return []
+
+    def occurrences(self) -> list[Extraction]:
+        """The extractions, with any other mentions of them that the model itself can find."""
+        return self.extractions()
+
+    def tables(self) -> Tables:
+        """What a query can ask about, beside the Prolog that `Model.add_to` gives."""
+        return self.facts.tables
+
+    def runtime(self) -> str:
+        return RUNTIME
+
+    def export(self) -> Export:
+        """This takes the shared facts out of the tables."""
+        facts, tables, shared = self.facts, self.tables(), Tables()
+        rows, terms = tables.rows, facts.symbols.terms
+        of_member = np.isin(rows["isa", 2][:, 0], facts.symbols.ids(facts.hierarchy.members))
+        for name, taken in ("isa", of_member), ("subsort", np.ones(len(rows["subsort", 2]), bool)):
+            pairs = rows[name, 2][taken].tolist()
+            shared.add_terms(name, 2, [(terms[lower], terms[upper]) for lower, upper in pairs])
+            rows[name, 2] = rows[name, 2][~taken]
+        return Export("".join(tables.source()), list(shared.source()), f"\n{self.runtime()}")
+
+
+class Model(ABC):
+    """Each kind is a frozen dataclass. The defaults are those of a model that has no rules."""
+
+    text: str
+    file: str
+    knowledge: Knowledge
+    language: ClassVar[str]  # For messages.
+    suffix: ClassVar[str]  # Of a new file for it.
+    exports_in_batches: ClassVar[bool] = True  # Whether the exports of two batches can be joined.
+
+    # What it extracts.
+
+    @property
+    def slot_names(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def templates(self) -> tuple[str, ...]:
+        """The names of the records that it makes."""
+        return ()
+
+    @property
+    def single_slots(self) -> frozenset[str]:
+        """Those that take one fill in each document."""
+        return frozenset()
+
+    @property
+    def repeated_slots(self) -> frozenset[str]:
+        """Those whose one filler stands for all the occurrences of its text."""
+        return frozenset()
+
+    @property
+    def default_count(self) -> Count:
+        """How `evaluate` counts its answers, unless it is told."""
+        return "one"
+
+    @property
+    def needs_facts(self) -> bool:
+        """Whether it reads the annotations of an outside tagger."""
+        return False
+
+    @property
+    def adds_facts(self) -> bool:
+        """Whether its Prolog tests facts that only `frames --model` writes."""
+        return False
+
+    # Running it.
+
+    @abstractmethod
+    def apply(self, documents: Sequence[Document], labels: Labels = None) -> Applied: ...
+
+    def reasons(self, question: Question, labels: Labels) -> list[Reason]:
+        """Why it filled the slots of a document as it did."""
+        return []
+
+    def candidates(self, facts: Facts) -> dict[str, set[tuple[int, int, int]]]:
+        """For each slot that is limited to candidates, their document numbers and offsets."""
+        return {}
+
+    def rewriter(self) -> Callable[[Sequence[Document], Labels], list[str]]:
+        """A function that gives the texts of documents after the model's edits."""
+        raise SortalError("only DIAL rules can rewrite text", self.file)
+
+    def as_annotator(self) -> "Tagger":
+        """The tagger that annotates documents when this model is given as `--facts`."""
+        remedy = "Extract with these rules, and give the extractions."
+        raise SortalError("only a tagger can be given as facts", self.file, remedy=remedy)
+
+    def add_to(self, program: Program) -> None:
+        """Add the Prolog that a query needs."""
+        program.add(NO_SLOTS)
+        add_runtime(program)
+
+    def with_knowledge(self, knowledge: Knowledge) -> Self:
+        return cast(Self, replace(cast(Any, self), knowledge=knowledge))
+
+    # Describing it.
+
+    def rules(self) -> "DataFrame":
+        """The columns slot, rule, kind, strength, right, wrong and clause."""
+        from pandas import DataFrame
+
+        return DataFrame(list(self.rule_rows()), columns=list(RuleRow._fields))
+
+    def rule_rows(self) -> Iterable[RuleRow]:
+        return ()
+
+    def rule_lines(self) -> dict[str, int]:
+        """By label, the line of each rule that its text holds."""
+        return {}
+
+    def rule_features(self) -> list[list[str]] | None:
+        """For each rule, helpers too, the feature that each condition tests, or else ""."""
+        return None
+
+    def listing(self, most: int) -> str:
+        """The first few rules that speak for each slot, to print."""
+        clauses = self.rules().groupby("slot").head(most)["clause"]
+        return "".join(f"{text}\n\n" for text in dict.fromkeys(map(legible, clauses)))
+
+    def summary(self) -> str:
+        """A noun phrase that gives its size."""
+        return f"{len({row.rule for row in self.rule_rows()})} clauses"
+
+    # Storing it, and sending it to workers.
+
+    def save(self, path: FilePath) -> None:
+        write_text(path, self.text)
+
+    @abstractmethod
+    def loader(self) -> Callable[[str], "Model"]:
+        """A function that can be pickled, and builds the model again from its file's new path."""
+
+    @property
+    def imports(self) -> Mapping[str, str]:
+        """The texts that were read with it and are not in its own, by their names."""
+        return {}
+
+    def prolog_files(self) -> list[Path]:
+        """The files that SWI-Prolog will open when it loads the model."""
+        return []
+
+    def plugins(self) -> dict[str, bool]:
+        """The Python functions that it requires, each with whether it is called for its effects."""
+        return {}
+
+    # Changing it. Learners and revisers sit above models, so callers pass them in.
+
+    def editor(
+        self, clauses: Callable[["RuleSet"], Editor], patterns: Callable[["RuleBase"], Editor]
+    ) -> Editor:
+        """Hand the rules that a reviser edits to the function for their language."""
+        raise SortalError("this model has no rules to revise", self.file)
+
+    def learned_further(
+        self, add_rules: Callable[[], "Model"], train: Callable[["Tagger"], "Model"]
+    ) -> "Model":
+        """The model after another round of learning, by the function that suits it."""
+        return add_rules()
+
+    def rule_copier(self) -> RuleCopier:
+        """A function that writes chosen rules, and all that they need, for another file."""
+        raise SortalError("this model has no rules to take", self.file)
+
+
+def add_runtime(program: Program, text: str = RUNTIME, called: Sequence[str] = ()) -> None:
+    """`called` are the predicates that the runtime reaches by their names."""
+    clauses = [source.clause for source in read_program(text) if source.clause]
+    program.add(text, "runtime.pl", [*clauses, Clause("sortal_ranked", tuple(called))])

@@ -1,0 +1,156 @@
+"""The parts of a model of Prolog clauses: its slots, its records and their weighted rules."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+
+from case_frames.facts.tables import Facts
+from case_frames.knowledge import Knowledge
+from ilp.models.features.candidates import Shapes
+from ilp.models.features.lexicon import LEXICON_FACTS, Entries
+from ilp.models.features.modes import EVIDENCE, ModeBias
+from ilp.models.features.stacked_predictions import STACKED_FACTS, called, stacked_predicates
+from ilp.models.features.tuples import TupleShape
+from ilp.patterns import RuleBase
+from ilp.tasks.program import indicator
+from prolog.interning import Indicator
+from prolog.terms import Clause, Compound, Term, Var
+from sorts import Hierarchy
+
+FORMAT_VERSION = 3  # Each version only adds declarations to the one before.
+DEFAULT_TEMPLATE = "main"
+DOC, SPAN = Var("Doc"), Var("X")
+RECORDS_RUNTIME = (Path(__file__).parent / "records.pl").read_text(encoding="utf-8")
+RUNTIME_PREDICATES = frozenset({("rule", 1), ("kind_of", 2), ("fill", 5), ("candidate", 3)})
+
+
+@dataclass(frozen=True)
+class SlotRule:
+    label: str
+    clause: Clause
+    line: int = 0
+    kind: str = "confidence"  # Or "weight".
+    strength: float = 1.0
+    right: int | None = None  # Candidates covered in training.
+    wrong: int | None = None
+
+    @property
+    def conditions(self) -> tuple[Term, ...]:
+        """The body without its label."""
+        body = self.clause.body
+        return body[1:] if label_of(self.clause) is not None else body
+
+
+@dataclass(frozen=True)
+class Slot:
+    name: str
+    predicate: str
+    decoder: str  # "one", "many" or "distinct".
+    threshold: float
+    rules: tuple[SlotRule, ...] = ()
+    shapes: Shapes | None = None
+    repeats: bool = False  # Whether training tagged each occurrence of a filler's text.
+    exclusive: bool = False  # The fills of such slots never overlap one another.
+
+    @property
+    def arity(self) -> int:
+        return 1
+
+
+@dataclass(frozen=True)
+class Linking:
+    """Clauses that make records. `docs/records.md` describes the three kinds."""
+
+    kind: str  # "relation", "merge" or "record".
+    name: str
+    predicate: str
+    slots: tuple[str, ...] = ()
+    threshold: float = 0
+    rules: tuple[SlotRule, ...] = ()
+    shape: TupleShape | None = None
+
+    @property
+    def arity(self) -> int:
+        """The spans in the head of a clause."""
+        return {"merge": 2, "record": 1}.get(self.kind, len(self.slots))
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    """What a file of Prolog rules declares. The text is all there is to it."""
+
+    text: str = field(repr=False)
+    file: str
+    slots: tuple[Slot, ...] = field(repr=False)
+    template: str = DEFAULT_TEMPLATE
+    knowledge: Knowledge = field(default_factory=Knowledge, repr=False)
+    clauses: Sequence[Clause] = field(default=(), repr=False)
+    declares_slots: bool = field(default=True, repr=False)
+    annotator: RuleBase | None = field(default=None, repr=False, compare=False)
+    needs_facts: bool = field(default=False, repr=False)
+    linkings: tuple[Linking, ...] = field(default=(), repr=False)
+    lexicon: tuple[Entries, ...] = field(default=(), repr=False)
+    bias: ModeBias = field(default=ModeBias(EVIDENCE), repr=False)
+
+    def is_second(self, rule: SlotRule) -> bool:
+        """Whether a clause is of the second round, which tests the guesses of the first."""
+        return not self._stacked_predicates.isdisjoint(called(rule.clause.body))
+
+    @cached_property
+    def has_second_round(self) -> bool:
+        return self._stacked_predicates != STACKED_FACTS
+
+    @cached_property
+    def _stacked_predicates(self) -> frozenset[Indicator]:
+        return stacked_predicates(self.clauses)
+
+    @property
+    def has_records(self) -> bool:
+        return bool(self.linkings) or any(slot.decoder == "distinct" for slot in self.slots)
+
+    @property
+    def templates(self) -> tuple[str, ...]:
+        kinds = {linking.kind for linking in self.linkings}
+        unnamed = not kinds or ("merge" in kinds and "record" not in kinds)
+        named = [linking.name for linking in self.linkings if linking.kind != "merge"]
+        return (*named, self.template) if unnamed else tuple(named)
+
+    @property
+    def parts(self) -> tuple[Slot | Linking, ...]:
+        """All that has a predicate and rules."""
+        return *self.slots, *self.linkings
+
+    @property
+    def single_slots(self) -> frozenset[str]:
+        return frozenset(slot.name for slot in self.slots if slot.decoder == "one")
+
+    @property
+    def slot_names(self) -> tuple[str, ...]:
+        linked = (slot for linking in self.linkings for slot in linking.slots)
+        return tuple(dict.fromkeys([*(slot.name for slot in self.slots), *linked]))
+
+    @property
+    def shapes(self) -> dict[str, Shapes]:
+        return {slot.name: slot.shapes for slot in self.slots if slot.shapes}
+
+
+def label_of(clause: Clause) -> Term | None:
+    match clause.body:
+        case (Compound("rule", (label,)), _, *_):
+            return label
+    return None
+
+
+def is_declaration(clause: Clause) -> bool:
+    """Whether a clause is one of those that describe a model."""
+    name, arity = indicator(clause.head)
+    return name.startswith("sortal_") or (name, arity) in (("slot", 4), ("rule", 4))
+
+
+@cache
+def vocabulary() -> frozenset[tuple[str, int]]:
+    """The predicates that Sortal defines, and a model may not."""
+    return RUNTIME_PREDICATES.union(
+        STACKED_FACTS, LEXICON_FACTS, Facts([], Hierarchy()).tables.rows
+    )

@@ -1,0 +1,153 @@
+"""What DIAL compiles to: definitions made of clauses, and a clause while it is being built.
+
+A position is the gap before a token, or the end of a document, and is an integer. A pattern is a
+relation whose first two arguments are the positions at which it starts and ends.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
+
+from ilp.patterns.compile.scope import Scope
+from ilp.patterns.syntax.tree import Node
+from prolog.errors import SortalError
+from prolog.terms import Clause, Compound, Term, Var, compound, conjunction, conjuncts
+
+PREFIX = "dial "  # Starts the name of every definition.
+BACKWARDS = " <- backwards"  # Ends the name of the twin of a loop.
+AS_WRITTEN: Term = ()
+
+
+class Value(NamedTuple):
+    """What a DIAL variable holds: a range of positions, and any text that stands in for theirs."""
+
+    start: Term
+    end: Term
+    text: Term = AS_WRITTEN
+
+
+NOTHING = Value(0, 0)
+
+
+@dataclass(frozen=True)
+class Definition:
+    """One predicate of the compiled program.
+
+    Its kind is `stored` (a table of all its matches), `demand` (a helper, worked out for the
+    positions that ask), `facts` (its `rows`), `select` or `total` (one clause that sums up a lower
+    stratum), or `python`.
+    """
+
+    name: str
+    arity: int
+    kind: str
+    origin: Node = field(compare=False)
+    clauses: tuple[Clause, ...] = ()
+    rows: tuple[tuple[Term, ...], ...] = ()
+
+    @cached_property
+    def calls(self) -> dict[str, bool]:
+        """The definitions that it calls, and whether each must be complete first."""
+        calls: dict[str, bool] = {}
+        for clause in self.clauses:
+            for name, strict in _calls(clause.body, False):
+                calls[name] = calls.get(name, False) or strict
+        return calls
+
+
+def _calls(goals: Iterable[Term], strict: bool) -> Iterator[tuple[str, bool]]:
+    for goal in goals:
+        assert isinstance(goal, Compound)
+        if goal.name.startswith(PREFIX):
+            yield goal.name, strict
+        elif goal.name in ("\\+", "dial_select", "dial_total"):
+            yield from _calls(conjuncts(goal.args[-1]), True)
+
+
+@dataclass
+class Context:
+    """What the clauses of one statement share."""
+
+    scope: Scope
+    hidden: tuple[Node, ...] = ()  # The patterns that the view hides.
+    definitions: dict[str, Definition] = field(default_factory=dict)
+    problems: list[SortalError] = field(default_factory=list)
+    exports: dict[str, tuple[str, ...]] = field(default_factory=dict)  # The variables of helpers.
+
+    def add(self, name: str, kind: str, origin: Node, clauses: Iterable[Clause]) -> str:
+        made = tuple(clauses)
+        assert isinstance(made[0].head, Compound)
+        self.definitions[name] = Definition(name, len(made[0].head.args), kind, origin, made)
+        return name
+
+    def helper(
+        self, title: str, kind: str, origin: Node, clauses: Callable[[str], Iterable[Clause]]
+    ) -> str:
+        """A definition that is named after its source text, so that equal ones are shared."""
+        name = PREFIX + title + "".join(f" hiding {node.text}" for node in self.hidden)
+        return name if name in self.definitions else self.add(name, kind, origin, clauses(name))
+
+    def unhidden(self) -> "Context":
+        return replace(self, hidden=())
+
+
+@dataclass
+class Body:
+    context: Context
+    goals: list[Term] = field(default_factory=list)
+    values: dict[str, Value] = field(default_factory=dict)
+    numbers: Iterator[int] = field(default_factory=count)
+
+    @classmethod
+    def opening(cls, context: Context) -> tuple["Body", Var]:
+        """A new body, and the position at which it starts."""
+        body = cls(context)
+        start = body.fresh()
+        body.add("dial_position", start)
+        return body, start
+
+    @property
+    def scope(self) -> Scope:
+        return self.context.scope
+
+    def fresh(self, prefix: str = "P") -> Var:
+        return Var(f"{prefix}{next(self.numbers)}")
+
+    def fresh_value(self) -> Value:
+        return Value(self.fresh(), self.fresh(), self.fresh("X"))
+
+    def add(self, name: str, *arguments: Term) -> None:
+        self.goals.append(Compound(name, arguments))
+
+    def aside(self) -> "Body":
+        """An empty body in the same clause. What it binds stays inside it."""
+        return Body(self.context, [], dict(self.values), self.numbers)
+
+    def deny(self, *goals: Term) -> None:
+        self.add("\\+", conjunction(goals))
+
+    def bind(self, name: Node, value: Value) -> None:
+        if name.kind != "name":
+            remedy = "Bind a variable, and test it: verify(Same(x, ...))."
+            raise name.problem(f"{name.text:.40} is not a variable", remedy)
+        if name.value in self.values:
+            remedy = "Use another name. verify(Same(a, b)) asks for the same words."
+            raise name.problem(f"{name.value} is bound twice", remedy)
+        if name.value != "_":
+            self.values[name.value] = value
+
+    def clause(self, name: str, *arguments: Term) -> Clause:
+        return Clause(compound(name, *arguments), tuple(self.goals))
+
+
+def flat(values: Iterable[Value]) -> list[Term]:
+    return [part for value in values for part in value]
+
+
+def arguments(call: Node, least: int, most: int, usage: str) -> tuple[Node, ...]:
+    if not least <= len(call.children) <= most:
+        cause = f"{call.value} cannot take {len(call.children)} arguments"
+        raise call.problem(cause, f"Write {call.value}({usage}).")
+    return call.children

@@ -1,0 +1,350 @@
+"""Pattern elements as goals. Each takes the position where it starts, and gives its end."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import permutations
+
+from ilp.patterns.compile import expressions, primitives, views
+from ilp.patterns.compile.clauses import (
+    BACKWARDS,
+    NOTHING,
+    PREFIX,
+    Body,
+    Context,
+    Value,
+    arguments,
+    flat,
+)
+from ilp.patterns.compile.word_classes import class_name
+from ilp.patterns.facts import FEATURES
+from ilp.patterns.syntax.tree import Node
+from prolog.errors import SortalError, suggestion
+from prolog.terms import Clause, Term, Var, compound
+
+LONGEST_RUN = 200  # Tokens, for a repetition without an upper bound.
+LARGEST_COUNT = 1000  # Of a quantifier or a skip.
+MOST_IN_ANY_ORDER = 6
+_P, _Q, _R = Var("P"), Var("Q"), Var("R")
+
+
+def element(body: Body, node: Node, at: Term) -> Term:
+    """Compile any element. A problem is noted, so that the next one is looked at too."""
+    try:
+        node = body.scope.resolve(node)
+        if primitives.is_token_test(body, node):
+            return primitives.token_test(body, node, at)
+        return _KINDS[node.kind](body, node, at)
+    except SortalError as error:
+        body.context.problems.append(error)
+        for name in node.children if node.kind == "call" else ():
+            body.values.setdefault(name.value, NOTHING)
+        return body.fresh()
+
+
+def bare(node: Node) -> Node:
+    """An element without the brackets around it."""
+    while node.kind == "group" or (node.kind == "sequence" and len(node.children) == 1):
+        node = node.children[0]
+    return node
+
+
+def bounds(repeat: Node) -> tuple[int, int | None, bool]:
+    """The least and the most repeats of a quantifier, and whether it is reluctant."""
+    text = repeat.value
+    reluctant = len(text) > 1 and text.endswith("?")
+    if text[0] != "{":
+        return int(text[0] == "+"), 1 if text[0] == "?" else None, reluctant
+    numbers = [int(digits[:9]) for digits in re.findall(r"\d+", text)]
+    least, most = numbers[0], None if re.search(r",\s*}", text) else numbers[-1]
+    if max(numbers) > LARGEST_COUNT or (most is not None and most < max(least, 1)):
+        remedy = f"Write {{least,most}}, where most is from 1 to {LARGEST_COUNT}."
+        raise repeat.problem(f"nothing can be repeated {text:.40} times", remedy)
+    return least, most, reluctant
+
+
+def alternatives(
+    context: Context, node: Node, options: Sequence[Node], kind: str = "demand"
+) -> tuple[str, tuple[str, ...]]:
+    """A helper that matches any of the options, and the variables that they bind."""
+
+    def clauses(name: str) -> Iterator[Clause]:
+        built = []
+        for option in options:
+            body, start = Body.opening(context)
+            built.append((body, start, element(body, option, start)))
+        names = context.exports[name] = tuple({n: None for b, *_ in built for n in b.values})
+        for body, start, end in built:
+            yield body.clause(name, start, end, *flat(body.values.get(n, NOTHING) for n in names))
+
+    name = context.helper(f"{kind}/{len(options)} {node.text}", kind, node, clauses)
+    return name, context.exports[name]
+
+
+def relation(body: Body, node: Node, start: Term, end: Term, kind: str = "demand") -> Term:
+    """One goal for any pattern between two positions. Its variables stay inside it."""
+    node = bare(node)
+    if node.kind in ("name", "feature") and not primitives.is_token_test(body, node):
+        known, name = body.scope.arities, node.value.lstrip("@")
+        if name in known and name not in FEATURES and not body.context.hidden:
+            unused = flat(body.fresh_value() for _ in range(known[name]))
+            return compound(PREFIX + name, start, end, *unused)
+    name, names = alternatives(body.context, node, [node], kind)
+    return compound(name, start, end, *flat(body.fresh_value() for _ in names))
+
+
+def _use(body: Body, node: Node, helper: tuple[str, tuple[str, ...]], at: Term) -> Term:
+    values, after = [body.fresh_value() for _ in helper[1]], body.fresh()
+    body.add(helper[0], at, after, *flat(values))
+    for name, value in zip(helper[1], values, strict=True):
+        body.bind(replace(node, kind="name", value=name), value)
+    return after
+
+
+def _sequence(body: Body, node: Node, at: Term) -> Term:
+    for index, child in enumerate(node.children):
+        at = following(body, child, at) if index else element(body, child, at)
+    return at
+
+
+def following(body: Body, node: Node, at: Term) -> Term:
+    """An element that comes after another, with any hidden tokens between them."""
+    return element(
+        body, node, at if node.kind in ("verify", "marker") else views.pass_over(body, at)
+    )
+
+
+def _string(body: Body, node: Node, at: Term) -> Term:
+    return primitives.words(body, at, [t.lower() for t in primitives.tokens_of(node, node.value)])
+
+
+def _variable(body: Body, node: Node, at: Term) -> Term:
+    if node.value in body.scope.made:
+        remedy = f"Bind some words to x, and add verify(Same(x, {node.value}))."
+        raise node.problem(f"{node.value} is set by an action, so it is no pattern", remedy)
+    raise node.problem(f"{node.value} has no value", suggestion(node.value, body.scope.settings))
+
+
+def _named(body: Body, node: Node, at: Term) -> Term:
+    scope, name, after = body.scope, node.value.lstrip("@"), body.fresh()
+    if node.kind == "feature" and name in FEATURES:
+        body.add(node.value, at, after)
+    elif name in scope.arities:
+        _predicate(body, node, at, after)
+    elif node.kind == "call" and name in CALLS:
+        return CALLS[name](body, node, at)
+    else:
+        known = [*scope.arities, *CALLS, *primitives.PARTS_OF_SPEECH, *primitives.TOKEN_TESTS]
+        known += [f"@{feature}" for feature in FEATURES]
+        close = scope.hint(lambda: suggestion(node.value, known))
+        remedy = close or f'Define it, or write "{name}" for the word.'
+        if name in CALLS or name in primitives.TOKEN_TESTS:
+            remedy = f"Write {name}(...), with no space before the bracket."
+        if name not in scope.files.unreadable:
+            raise node.problem(f"{node.value} is not defined", remedy)
+        body.values.update((child.value, NOTHING) for child in node.children)
+    return after
+
+
+def _predicate(body: Body, node: Node, at: Term, after: Term) -> None:
+    name, scope = node.value.lstrip("@"), body.scope
+    values = [body.fresh_value() for _ in range(scope.arities[name])]
+    only_words = name in scope.classes and name not in scope.rules and name not in scope.made
+    called = class_name(body.context, name) if only_words else PREFIX + name
+    body.add(called, at, after, *flat(values))
+    values = values or [Value(at, after)]
+    if node.children and len(node.children) != len(values):
+        cause = f"{name} has {scope.arities[name]} arguments, not {len(node.children)}"
+        raise node.problem(cause, "Write _ for one that you do not need, or leave them all out.")
+    for argument, value in zip(node.children, values, strict=False):
+        body.bind(argument, value)
+
+
+def _bind(body: Body, node: Node, at: Term) -> Term:
+    after = element(body, node.children[0], at)
+    views.trim(body, at, after)
+    body.bind(node.children[1], Value(at, after))
+    return after
+
+
+def _not(body: Body, node: Node, at: Term) -> Term:
+    _, after = primitives.token(body, at)
+    _deny(body, node.children[0], at)
+    return after
+
+
+def _deny(body: Body, node: Node, at: Term) -> None:
+    element(aside := body.aside(), node, at)
+    body.deny(*aside.goals or [compound("dial_position", at)])
+
+
+def _both(body: Body, node: Node, at: Term) -> Term:
+    parts = [
+        (p.kind == "not", bare(p.children[0]) if p.kind == "not" else p)
+        for p in map(bare, node.children)
+    ]
+    ends = [
+        element(body, part, at)
+        for negated, part in parts
+        if not negated and not primitives.is_token_test(body, part)
+    ] or [primitives.token(body, at)[1]]
+    body.goals += [compound("dial_same", ends[0], end) for end in ends[1:]]
+    for negated, part in parts:
+        if primitives.is_token_test(body, part):
+            (_deny if negated else element)(body, part, at)
+        elif negated:
+            body.deny(relation(body, part, at, ends[0]))
+    return ends[0]
+
+
+def _repeat(body: Body, node: Node, at: Term) -> Term:
+    least, most, _ = bounds(node)
+    part, context = bare(node.children[0]), body.context
+    empty = Node("sequence", "", (), node.source, node.start, node.start)
+    if (part.kind, part.value) == ("feature", "@Any") and not context.hidden:
+        body.add("dial_within", at, after := body.fresh(), least, most or max(least, LONGEST_RUN))
+        return after
+    if most == 1:
+        return _use(body, node, alternatives(context, node, [part, empty][: 2 - least]), at)
+    for bound in (each for each in part.walk() if each.kind == "bind"):
+        body.values.setdefault(bound.children[1].value, NOTHING)
+        remedy = "Bind the whole repetition: (...)+ -> x."
+        raise bound.children[1].problem("a variable cannot be bound over and over", remedy)
+    if most is None and least > 1:
+        at = views.pass_over(body, _counted(body, node, at, least - 1, least - 1))
+    if most is not None:
+        return _counted(body, node, at, least, most)
+    body.add(_looping(context, node, least, None), at, after := body.fresh())
+    return after
+
+
+def _counted(body: Body, node: Node, at: Term, least: int, most: int) -> Term:
+    after, times = body.fresh(), body.fresh("N")
+    body.add(_looping(body.context, node, 0, most), at, after, times)
+    if least:
+        body.add(">=", times, least)
+    return after
+
+
+def _looping(context: Context, node: Node, least: int, most: int | None) -> str:
+    """A helper that grows from its start, and a twin that grows from its end."""
+    part = bare(node.children[0])
+    title = f"up to {most} {part.text}" if most else f"{'+' if least else '*'} {part.text}"
+    loop = partial(_loop, context, part, least, most)
+    if not context.hidden:
+        context.helper(title + BACKWARDS, "demand", node, partial(loop, True))
+    return context.helper(title, "demand", node, partial(loop, False))
+
+
+def _loop(
+    context: Context, part: Node, least: int, most: int | None, backwards: bool, name: str
+) -> Iterator[Clause]:
+    """One end stays the same through the recursion, so only those asked for are explored."""
+    body, start = Body.opening(context)
+    if least:
+        body.goals.append(relation(body, part, start, _Q, "stored"))
+    yield body.clause(name, start, _Q if least else start, *([0] if most else []))
+    body, times, more = Body(context), Var("N"), Var("M")
+    body.add(name, *((_Q, _R) if backwards else (_P, _Q)), *([times] if most else []))
+    if most:
+        body.add("<", times, most)
+        body.add("dial_difference", 1, more, times)
+    step = (_P, _Q) if backwards else (views.pass_over(body, _Q), _R)
+    body.goals.append(relation(body, part, *step, "stored"))
+    if not most:
+        body.add("dial_within", _P, _R, 0, LONGEST_RUN)
+    yield body.clause(name, _P, _R, *([more] if most else []))
+
+
+def _skip(body: Body, node: Node, at: Term) -> Term:
+    target, fail, length = arguments(node, 3, 3, "Target, SkipFail, 10")
+    most = body.scope.number(length)
+    if not isinstance(most, int) or not 0 <= most <= LARGEST_COUNT:
+        raise length.problem(f"a skip's length is a whole number from 0 to {LARGEST_COUNT}")
+    after, passed = body.fresh(), body.fresh()
+    barred = body.context.helper(f"barred by {fail.text}", "stored", fail, _bars(body, fail))
+    body.add("dial_within", at, after, 0, most)
+    body.goals.append(relation(body, target, after, body.fresh(), "stored"))
+    between = compound("dial_between", at, passed, after)
+    body.deny(between, compound(barred, passed))
+    body.deny(between, relation(body, target, passed, body.fresh(), "stored"))
+    return after
+
+
+def _bars(outer: Body, fail: Node) -> Callable[[str], Iterator[Clause]]:
+    """A token cannot be skipped if `fail` starts at it, or is an empty mark just after it."""
+    context = outer.context
+
+    def clauses(name: str) -> Iterator[Clause]:
+        body = Body(context)
+        body.goals += [relation(body, fail, _P, _Q, "stored"), compound("<", _P, _Q)]
+        views.shown(body, _P)
+        yield body.clause(name, _P)
+        body = Body(context)
+        body.goals.append(relation(body, fail, _Q, _Q, "stored"))
+        body.add("dial_token", _P, Var("T"), _Q)
+        if context.hidden:
+            inside = compound("\\+", compound("@SentenceEnd", _Q, _Q))
+            body.deny(compound(views.hidden_name(context), _Q, _Q), inside)
+        yield body.clause(name, _P)
+
+    return clauses
+
+
+def _any_order(body: Body, node: Node, at: Term) -> Term:
+    parts = arguments(node, 2, MOST_IN_ANY_ORDER, f"two to {MOST_IN_ANY_ORDER} patterns")
+    context = body.context
+    helpers = [(part, alternatives(context, part, [part], "stored")) for part in parts]
+    names = tuple({name: None for _, (_, bound) in helpers for name in bound})
+
+    def clauses(name: str) -> Iterator[Clause]:
+        for order in permutations(helpers):
+            inner, start = Body.opening(context)
+            end: Term = start
+            for index, (part, helper) in enumerate(order):
+                end = _use(inner, part, helper, views.pass_over(inner, end) if index else end)
+            yield inner.clause(name, start, end, *flat(inner.values[n] for n in names))
+
+    return _use(body, node, (context.helper(node.text, "demand", node, clauses), names), at)
+
+
+def _look(body: Body, node: Node, at: Term) -> Term:
+    (part,) = arguments(node, 1, 1, "pattern")
+    if node.value == "Ahead":
+        element(body, part, at)
+    elif node.value == "NotAhead":
+        _deny(body, part, at)
+    else:
+        goal = relation(body, part, body.fresh(), at)
+        body.deny(goal) if node.value == "NotBehind" else body.goals.append(goal)
+    return at
+
+
+def _verify(body: Body, node: Node, at: Term) -> Term:
+    expressions.Expressions(body, at, relation).condition(node.children[0])
+    return at
+
+
+CALLS: dict[str, Callable[[Body, Node, Term], Term]] = {
+    **primitives.PRIMITIVES,
+    **dict.fromkeys(("Ahead", "NotAhead", "Behind", "NotBehind"), _look),
+    "Match": lambda body, node, at: element(body, arguments(node, 1, 1, "a & b")[0], at),
+    "AnyOrder": _any_order,
+    "skip": _skip,
+}
+_KINDS: dict[str, Callable[[Body, Node, Term], Term]] = {
+    **dict.fromkeys(("sequence", "group"), _sequence),
+    **dict.fromkeys(("string", "number"), _string),
+    **dict.fromkeys(("name", "feature", "call"), _named),
+    "choice": lambda body, node, at: _use(
+        body, node, alternatives(body.context, node, node.children), at
+    ),
+    "marker": lambda body, node, at: at,
+    "variable": _variable,
+    "bind": _bind,
+    "not": _not,
+    "both": _both,
+    "repeat": _repeat,
+    "verify": _verify,
+}

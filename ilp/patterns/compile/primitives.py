@@ -1,0 +1,215 @@
+"""The elements that read facts directly: words, token tests, sorts, roles and markup."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from case_frames.facts.tokens import split
+from case_frames.semantics.structures import ROLES
+from ilp.patterns.compile import views
+from ilp.patterns.compile.clauses import PREFIX, Body, Definition, arguments
+from ilp.patterns.facts import TOKEN_FEATURES
+from ilp.patterns.syntax.tree import Node
+from prolog.errors import suggestion
+from prolog.terms import Clause, Term, Var, compound
+
+PARTS_OF_SPEECH = (
+    *("adj", "adp", "adv", "aux", "cconj", "det", "intj", "noun", "num", "part", "pron"),
+    *("propn", "punct", "sconj", "sym", "verb"),
+)
+MENTION_KINDS = ("name", "nominal", "pronoun", "value", "clause")
+TOKEN_TESTS = {
+    "Lemma": "lemma",
+    "Tag": "tag",
+    "Shape": "shape",
+    "Dependency": "dependency",
+    "Entity": "entity_type",
+    "Regex": "text",
+}
+LONGEST_PHRASE = 60
+_P, _Q, _X = Var("P"), Var("Q"), Var("X")
+
+
+def token(body: Body, at: Term) -> tuple[Var, Var]:
+    """The token at a position, and the position after it."""
+    it, after = body.fresh("T"), body.fresh()
+    body.add("dial_token", at, it, after)
+    views.shown(body, at)
+    return it, after
+
+
+def words(body: Body, at: Term, texts: Sequence[Term], fact: str = "word") -> Term:
+    for index, text in enumerate(texts):
+        it, at = token(body, views.pass_over(body, at) if index else at)
+        body.add(fact, it, text)
+    return at
+
+
+def tokens_of(node: Node, text: str) -> list[str]:
+    if not 0 < len(found := split(text)) <= LONGEST_PHRASE:
+        raise node.problem(f"a phrase has from 1 to {LONGEST_PHRASE} tokens, not {len(found)}")
+    return found
+
+
+def is_token_test(body: Body, node: Node) -> bool:
+    """Whether an element looks at one token, and so at the first of a phrase in `a & b`."""
+    if node.kind == "feature":
+        return node.value[1:] in TOKEN_FEATURES
+    known = {"name": PARTS_OF_SPEECH, "call": tuple(TOKEN_TESTS)}.get(node.kind, ())
+    return node.value in known and node.value not in body.scope.arities
+
+
+def token_test(body: Body, node: Node, at: Term) -> Term:
+    it, after = token(body, at)
+    if node.kind == "name":
+        body.add("pos", it, node.value)
+    elif node.kind == "feature":
+        if node.value != "@Any":
+            body.add(node.value, at, after)
+    elif node.value == "Regex":
+        text = body.fresh("X")
+        body.add("text", it, text)
+        python(body, node, "Matches", [text, regex(body, *arguments(node, 1, 1, '"..."'))], "true")
+    else:
+        value = body.scope.word(*arguments(node, 1, 1, "value"))
+        body.add(TOKEN_TESTS[node.value], it, value if node.value == "Shape" else value.lower())
+    return after
+
+
+def regex(body: Body, node: Node) -> str:
+    try:
+        return re.compile(body.scope.word(node)).pattern
+    except (re.error, OverflowError, RecursionError) as error:
+        raise node.problem(f"this is not a regular expression: {error}") from None
+
+
+def python(body: Body, node: Node, function: str, inputs: Sequence[Term], result: Term) -> None:
+    name = f"{PREFIX}python {function}/{len(inputs)}"
+    body.context.definitions[name] = Definition(name, len(inputs) + 1, "python", node)
+    body.add(name, *inputs, result)
+
+
+def sort_name(body: Body, node: Node) -> str:
+    hierarchy = body.scope.files.knowledge.hierarchy
+    if (name := hierarchy.canonical(body.scope.word(node))) not in hierarchy:
+        close = body.scope.hint(lambda: hierarchy.suggest(name))
+        remedy = close or 'Declare it, and import "mine.sorts";'
+        raise node.problem(f"there is no sort {name}", remedy)
+    return name
+
+
+def role_code(body: Body, node: Node) -> str:
+    codes = {name.replace(" ", "_"): code for code, name in ROLES.items()}
+    name = body.scope.word(node)
+    if name not in ROLES and name not in codes:
+        remedy = suggestion(name, [*ROLES, *codes]) or f"Use one of {', '.join(codes)}."
+        raise node.problem(f"there is no case role {name}", remedy)
+    return codes.get(name, name)
+
+
+def _spanning(body: Body, at: Term, thing: Var) -> Term:
+    body.add("dial_extent", thing, at, after := body.fresh())
+    return after
+
+
+def _exact(body: Body, node: Node, at: Term) -> Term:
+    (text,) = arguments(node, 1, 1, '"Text"')
+    return words(body, at, tokens_of(text, body.scope.word(text)), "text")
+
+
+def _sort(body: Body, node: Node, at: Term) -> Term:
+    after = _spanning(body, at, thing := body.fresh("M"))
+    body.add("isa", thing, sort_name(body, *arguments(node, 1, 1, "sort")))
+    return after
+
+
+def _concept(body: Body, node: Node, at: Term) -> Term:
+    word = body.scope.word(*arguments(node, 1, 1, '"word"')).lower()
+    hierarchy = body.scope.files.knowledge.hierarchy
+    senses = (*hierarchy.senses(word, "n"), *hierarchy.senses(word, "v"))
+    if not (senses := (*senses, *([word] if word in hierarchy else []))):
+        raise node.problem(f"no noun, verb or sort {word!r} is known", "Give its dictionary form.")
+
+    def clauses(name: str) -> Iterator[Clause]:
+        for test in (compound("lemma", _X, word), *(compound("isa", _X, s) for s in senses)):
+            yield Clause(compound(name, _P, _Q), (compound("dial_extent", _X, _P, _Q), test))
+
+    body.add(body.context.helper(node.text, "stored", node, clauses), at, after := body.fresh())
+    return after
+
+
+def _mention(body: Body, node: Node, at: Term) -> Term:
+    kind: Term = body.fresh("K")
+    for given in arguments(node, 0, 1, "kind"):
+        if (kind := body.scope.word(given)) not in MENTION_KINDS:
+            raise given.problem(f"no mention is a {kind}", f"Use {', '.join(MENTION_KINDS)}.")
+    after = _spanning(body, at, thing := body.fresh("M"))
+    body.add("mention_kind", thing, kind)
+    return after
+
+
+def _role(body: Body, node: Node, at: Term) -> Term:
+    role, *frame = arguments(node, 1, 2, 'role, "verb" or sort')
+    after = _spanning(body, at, thing := body.fresh("M"))
+    body.add("role", event := body.fresh("E"), role_code(body, role), thing)
+    for verb in frame:
+        if verb.kind == "call" and verb.value == "Sort":
+            body.add("isa", event, sort_name(body, *arguments(verb, 1, 1, "sort")))
+        else:
+            body.add("predicate", event, body.scope.word(verb).lower())
+    return after
+
+
+def _label(body: Body, node: Node, at: Term) -> Term:
+    after = _spanning(body, at, thing := body.fresh("M"))
+    body.add("annotation", thing, body.scope.word(*arguments(node, 1, 1, "label")))
+    return after
+
+
+def _prolog(body: Body, node: Node, at: Term) -> Term:
+    predicate = body.scope.word(*arguments(node, 1, 1, "predicate"))
+    if (predicate, 2) not in body.scope.prolog:
+        remedy = suggestion(predicate, (name for name, _ in body.scope.prolog))
+        cause = f"no imported Prolog file defines {predicate}(Doc, Span)"
+        raise node.problem(cause, remedy or 'Add import "mine.pl";')
+
+    def clauses(name: str) -> Iterator[Clause]:
+        calls = compound("document", Var("Doc")), compound(predicate, Var("Doc"), _X)
+        yield Clause(compound(name, _P, _Q), (*calls, compound("dial_extent", _X, _P, _Q)))
+
+    body.add(body.context.helper(node.text, "stored", node, clauses), at, after := body.fresh())
+    return after
+
+
+def _element(body: Body, node: Node, at: Term) -> Term:
+    path, *attribute = arguments(node, 1, 3, '"parent/name", attribute, "value"')
+    element, after = body.fresh("E"), body.fresh()
+    body.add("dial_element", element, at, after)
+    if attribute:
+        key, *values = map(body.scope.word, attribute)
+        body.add("dial_has", element, key.lower(), values[0] if values else body.fresh("X"))
+    for level, name in enumerate(reversed(body.scope.word(path).lower().split("/"))):
+        if level:
+            body.add("dial_parent", element, element := body.fresh("E"))
+        if name != "*":
+            body.add("dial_named", element, name)
+    return after
+
+
+def _tag(body: Body, node: Node, at: Term) -> Term:
+    name = body.scope.word(*arguments(node, 1, 1, "name")).lower()
+    body.add(f"dial_{node.value.lower()}", name, at, after := body.fresh())
+    return after
+
+
+PRIMITIVES: dict[str, Callable[[Body, Node, Term], Term]] = {
+    "Exact": _exact,
+    "Sort": _sort,
+    "Concept": _concept,
+    "Mention": _mention,
+    "Role": _role,
+    "Label": _label,
+    "Prolog": _prolog,
+    "Element": _element,
+    "Open": _tag,
+    "Close": _tag,
+}

@@ -1,0 +1,1 @@
+"""Matching compiled DIAL rules against documents."""

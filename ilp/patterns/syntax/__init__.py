@@ -1,0 +1,1 @@
+"""DIAL's grammar, its syntax tree, and edits to its source."""

@@ -1,0 +1,116 @@
+"""A rule file with all that it imports: other rules, word lists, Prolog, sorts and valency."""
+
+import posixpath
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from case_frames.knowledge import Knowledge, Text
+from ilp.patterns.syntax.parser import DEEPEST, parse_leniently
+from ilp.patterns.syntax.tree import Node, Source
+from prolog.errors import SortalError
+from prolog.reading import read_program
+from prolog.sandbox import check_inside
+from prolog.support.files import read_text
+from prolog.terms import Clause
+
+_IMPORTS = (".dial", ".pl", ".sorts", ".valency")
+
+
+@dataclass(frozen=True)
+class Statement:
+    node: Node
+    blocks: tuple[Node, ...] = ()  # Those around it, the outermost first.
+    key: str = ""  # Its file, relative to the folder of the main one. "" for the main file.
+
+
+@dataclass
+class Files:
+    """What was read. Paths in `texts` are relative to the main file's folder."""
+
+    tree: Node
+    texts: dict[str, str] = field(default_factory=dict)
+    embedded: bool = False  # Whether `texts` is all there is, and no file may be opened.
+    statements: list[Statement] = field(default_factory=list)
+    prolog: list[tuple[str, str, list[Clause]]] = field(default_factory=list)
+    knowledge: Knowledge = field(default_factory=Knowledge)
+    problems: list[SortalError] = field(default_factory=list)
+    unreadable: set[str] = field(default_factory=set)
+
+    def read(self, name: Node, beside: str) -> tuple[str, Text]:
+        """The key, the text and the path of a file that a string names."""
+        if name.kind != "string":
+            raise name.problem("a file's name goes in double quotes")
+        relative = name.value.replace("\\", "/")
+        key = posixpath.normpath(posixpath.join(posixpath.dirname(beside), relative))
+        path = Path(self.tree.source.file).parent / key
+        if key not in self.texts:
+            if not (self.embedded or "\0" in key):
+                check_inside(path, name.source.file, name.line)
+            if self.embedded or "\0" in key or not path.is_file():
+                remedy = "Paths start from the folder of the file that names them."
+                raise name.problem(f"there is no file {path}", remedy)
+            self.texts[key] = read_text(path)
+        return key, (self.texts[key], str(path))
+
+
+def gather(source: Source, embedded: Mapping[str, str] | None = None) -> Files:
+    parsed = parse_leniently(source)
+    files = Files(parsed.tree, dict(embedded or {}), embedded is not None)
+    files.problems += parsed.problems
+    files.unreadable |= parsed.unreadable
+    _add(files, parsed.tree, "", {Path(source.file).name}, 0)
+    return files
+
+
+@cache
+def prelude() -> tuple[Statement, ...]:
+    text = (Path(__file__).parent / "prelude.dial").read_text(encoding="utf-8")
+    return tuple(flatten(parse_leniently(Source("<built in>", text)).tree, (), "<built in>"))
+
+
+def flatten(parent: Node, blocks: tuple[Node, ...], key: str) -> Iterator[Statement]:
+    for node in parent.children[parent.kind == "block" :]:
+        yield Statement(node, blocks, key)
+        if node.kind == "block":
+            yield from flatten(node, (*blocks, node), key)
+
+
+def _add(files: Files, tree: Node, key: str, seen: set[str], depth: int) -> None:
+    for statement in flatten(tree, (), key):
+        node = statement.node
+        if (node.kind, node.value) != ("declaration", "import"):
+            files.statements.append(statement)
+            continue
+        for name in node.children[0].children:
+            try:
+                if statement.blocks or depth > DEEPEST:
+                    raise node.problem(f"an import cannot be in a block, or {DEEPEST} imports deep")
+                _import(files, name, key, seen, depth)
+            except SortalError as error:
+                files.problems.append(error)
+
+
+def _import(files: Files, name: Node, beside: str, seen: set[str], depth: int) -> None:
+    suffix = Path(name.value).suffix.lower()
+    if name.kind == "string" and suffix not in _IMPORTS:
+        remedy = f'Import {", ".join(_IMPORTS)} files. For words, write Name = file("words.txt");'
+        raise name.problem(f"{name.value} cannot be imported", remedy)
+    key, (text, path) = files.read(name, beside)
+    if key in seen:
+        return
+    seen.add(key)
+    known = files.knowledge
+    if suffix == ".dial":
+        parsed = parse_leniently(Source(path, text))
+        files.problems += parsed.problems
+        files.unreadable |= parsed.unreadable
+        _add(files, parsed.tree, key, seen, depth + 1)
+    elif suffix == ".pl":
+        files.prolog.append((text, path, [s.clause for s in read_program(text, path) if s.clause]))
+    else:
+        sorts, valency = ((), ((text, path),)) if suffix == ".valency" else (((text, path),), ())
+        extended = Knowledge(known.sorts + sorts, known.valency + valency)
+        _ = extended.dictionary
+        files.knowledge = extended

@@ -1,0 +1,1 @@
+"""Applying a model to a collection, in batches and on workers."""

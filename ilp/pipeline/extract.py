@@ -1,0 +1,144 @@
+"""Fill templates from documents."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from case_frames.collection import Collection
+from case_frames.documents import Document
+from case_frames.overlap import non_overlapping
+from case_frames.readers import Source
+from ilp.extraction.rows import Extraction, as_table
+from ilp.models.load_model import load_model
+from ilp.models.model import Applied, Labels, Model
+from ilp.models.outside_annotations import Tagged, outside_labels, tagger_in
+from ilp.models.tagger import TaggerModel
+from ilp.pipeline.jobs import Batch, Job, in_batches
+from prolog.errors import SortalError
+from prolog.executors import Workers
+from prolog.progress import track
+from prolog.support.files import FilePath, with_encoding
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+BATCH_CHARACTERS = 500_000
+
+
+@with_encoding
+def extract(
+    model: FilePath | Model,
+    documents: Source,
+    *,
+    repeats: bool = False,
+    facts: "Tagged | None" = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> "DataFrame":
+    """One row for each fill. `repeats` adds its other occurrences, where training tagged those.
+
+    The work is done by `jobs` processes, or on the Dask cluster at the address `scheduler`.
+    """
+    with started(load_model(model), documents, facts, format, jobs, scheduler) as job:
+        return as_table(every_row(job, repeats))
+
+
+@contextmanager
+def started(
+    model: Model,
+    documents: Source,
+    facts: "Tagged | None",
+    format: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+    slots: Sequence[str] = (),
+) -> Iterator[Job]:
+    """A job whose workers end with the block. `slots` are tags to strip, if the model has none."""
+    with Workers(jobs, scheduler) as workers:
+        collection = Collection(documents, format, model.slot_names or slots)
+        if len(collection):
+            _check_facts(model, facts)
+        if facts is None:
+            yield Job(model, collection, None, workers)
+        elif (tagger := tagger_in(facts)) is not None:
+            yield Job(model, collection, None, workers, TaggerModel.of(tagger))
+        else:  # Annotations are matched to documents by their whole texts.
+            yield Job(model, collection, outside_labels(facts, collection.in_memory()), workers)
+
+
+def every_row(job: Job, repeats: bool) -> Iterator[Extraction]:
+    for rows in job.results(partial(_rows, repeats), "Extracting"):
+        yield from rows
+
+
+def _rows(repeats: bool, model: Model, batch: Batch) -> list[Extraction]:
+    with model.apply(batch.documents, batch.labels) as application:
+        return rows_of(model, application, batch.documents, repeats)
+
+
+def rows_of(
+    model: Model, application: Applied, documents: Sequence[Document], repeats: bool
+) -> list[Extraction]:
+    if not repeats:
+        return application.extractions()
+    found = application.occurrences()
+    return list(_with_repeats(model, documents, found)) if model.repeated_slots else found
+
+
+def labels_for(model: Model, facts: "Tagged | None", documents: Sequence[Document]) -> Labels:
+    """A tagger's annotations of some documents. A model that reads them cannot go without."""
+    if documents:
+        _check_facts(model, facts)
+    return outside_labels(facts, documents)
+
+
+def _check_facts(model: Model, facts: "Tagged | None") -> None:
+    if facts is None and model.needs_facts:
+        remedy = "Give --facts a tagger's annotations of the same documents."
+        raise SortalError("this model needs outside annotations", model.file, remedy=remedy)
+
+
+def extractions(
+    model: Model, documents: Sequence[Document], repeats: bool, labels: Labels = None
+) -> list[Extraction]:
+    rows: list[Extraction] = []
+    parts = list(batches(documents))
+    for batch in track(parts, "Extracting", len(parts)):
+        with model.apply(batch, labels) as application:
+            rows += rows_of(model, application, batch, repeats)
+    return rows
+
+
+def batches(documents: Sequence[Document]) -> Iterator[list[Document]]:
+    """For work that stays in one process, where larger batches than a job's are a little faster."""
+    return in_batches(documents, lambda document: len(document.text), BATCH_CHARACTERS)
+
+
+def _with_repeats(
+    model: Model, documents: Sequence[Document], found: Sequence[Extraction]
+) -> Iterator[Extraction]:
+    """Longer fills claim their text first, so "Acme" is not found again inside "Acme Corp"."""
+    repeated = model.repeated_slots
+    by_document = defaultdict(list)
+    for row in found:
+        by_document[row.document].append(row)
+    for document in documents:
+        rows = by_document[document.id]
+        again = [row for row in rows if row.slot in repeated]
+        spans = sorted(rows, key=lambda row: -len(row.text))
+        claimants: dict[str, Extraction] = {}
+        for row in spans:
+            if any(other.text in row.text for other in again):
+                claimants.setdefault(row.text, row)
+        for text, row in claimants.items():
+            spans += (row._replace(start=a, end=b) for a, b in document.occurrences(text))
+        start, end = np.array([(row.start, row.end) for row in spans], np.intp).reshape(-1, 2).T
+        new = [spans[n] for n in non_overlapping(start, end) if n >= len(rows)]
+        rows += (r._replace(text=document.text[r.start : r.end]) for r in new if r.slot in repeated)
+        yield from sorted(rows, key=lambda row: (model.slot_names.index(row.slot), row.start))

@@ -1,0 +1,143 @@
+"""A collection of documents on its way through a model, in batches, here or on workers."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import NamedTuple, TypeVar
+
+from case_frames.collection import Collection
+from case_frames.documents import Annotation, Document
+from ilp.models.model import Labels, Model
+from ilp.models.outside_annotations import outside_labels
+from ilp.models.serialization import SerializedModel, is_bound_here
+from prolog.errors import SortalError, skip
+from prolog.executors import Batches, Workers
+from prolog.progress import listening, report
+from prolog.support.files import decoding
+
+BATCH_CHARACTERS = 100_000  # A few seconds of work: all that a kill can cost a worker.
+SMALL_CHARACTERS = 200_000  # A collection of this size is not worth starting workers for.
+_OVERHEAD = 100  # What any document costs, in characters.
+
+Result = TypeVar("Result")
+
+
+class Item(NamedTuple):
+    document: Document
+    labels: Sequence[Annotation] | None  # An outside tagger's.
+    stamp: str = ""  # What a store is to remember it by.
+
+
+class Batch(NamedTuple):
+    """What a step of work is given."""
+
+    documents: list[Document]
+    labels: Labels
+    stamps: dict[str, str]
+
+    @classmethod
+    def of(cls, items: Sequence[Item], tagger: Model | None) -> "Batch":
+        documents = [item.document for item in items]
+        stamps = {item.document.id: item.stamp for item in items}
+        if tagger is not None:
+            return cls(documents, outside_labels(tagger, documents), stamps)
+        labels = {item.document.id: list(item.labels) for item in items if item.labels}
+        given = any(item.labels is not None for item in items)
+        return cls(documents, labels if given else None, stamps)
+
+
+Step = Callable[[Model, Batch], Result]  # A function that workers can import.
+Choice = Callable[[Item, str], Item | None]  # What to do, if anything, for an item of this origin.
+
+
+@dataclass
+class Job:
+    model: Model
+    collection: Collection
+    labels: Labels
+    workers: Workers
+    tagger: Model | None = None  # One whose fills the model reads as annotations.
+    done: int = 0  # Documents.
+    _passed: int = 0  # Documents that needed no work, or were skipped.
+    _characters: int = 0  # Read so far.
+
+    def results(
+        self, step: Step[Result], stage: str, choose: Choice | None = None, whole: bool = False
+    ) -> Iterator[Result]:
+        """What `step` makes of each batch, in order. With `whole`, there is only one batch.
+
+        Batches depend on the documents alone, so the results do not depend on who made them.
+        """
+        items = self._items(stage, choose)
+        parts: Iterator[Sequence[Item]] = iter([list(items)]) if whole else _batches(items)
+        first = []
+        while self._characters <= SMALL_CHARACTERS and (part := next(parts, None)):
+            first.append(part)
+        parts = chain(first, parts)
+        if self._stays_here():
+            finished: Iterator[tuple[Sequence[Item], Result]]
+            finished = ((part, self._here(step, part)) for part in parts)
+        else:
+            sent = SerializedModel.of(self.model, self.tagger, self.workers.remote)
+            finished = Batches(self.workers, partial(_there, step, sent), self._lose).map(parts)
+        for part, result in finished:
+            yield result
+            self.done += len(part)
+            self._report(stage)
+        report(stage, len(self.collection), len(self.collection))
+
+    def _items(self, stage: str, choose: Choice | None) -> Iterator[Item]:
+        self._report(stage)
+        for document, origin in self.collection:
+            self._characters += len(document.text) + _OVERHEAD
+            item = Item(document, None if self.labels is None else self.labels.get(document.id, ()))
+            if chosen := choose(item, origin) if choose else item:
+                yield chosen
+            else:
+                self._passed += 1
+                self._report(stage)
+
+    def _stays_here(self) -> bool:
+        """Even one job has a worker if the collection is large, so that a crash costs little."""
+        if self.workers.remote or self.workers.jobs not in (None, 1):
+            return False
+        return self._characters <= SMALL_CHARACTERS or is_bound_here(self.model)
+
+    def _here(self, step: Step[Result], items: Sequence[Item]) -> Result:
+        with listening(lambda *_: None):
+            return step(self.model, Batch.of(items, self.tagger))
+
+    def _lose(self, item: Item, how: str) -> None:
+        self._passed += 1
+        remedy = "If it is long, split it or free some memory."
+        skip(SortalError(f"it brings down each worker ({how})", item.document.place, None, remedy))
+
+    def _report(self, stage: str) -> None:
+        report(stage, self.done + self._passed, len(self.collection))
+
+
+def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    return in_batches(items, lambda item: len(item.document.text) + _OVERHEAD, BATCH_CHARACTERS)
+
+
+def in_batches(
+    items: Iterable[Result], size_of: Callable[[Result], int], most: int
+) -> Iterator[list[Result]]:
+    """Runs of items whose sizes add up to `most` at most, unless one alone is larger."""
+    batch: list[Result] = []
+    size = 0
+    for item in items:
+        if batch and size + size_of(item) > most:
+            yield batch
+            batch, size = [], 0
+        batch.append(item)
+        size += size_of(item)
+    if batch:
+        yield batch
+
+
+def _there(step: Step[Result], sent: SerializedModel, items: Sequence[Item]) -> Result:
+    with decoding(sent.encoding):
+        model, tagger = sent.unpacked()
+        return step(model, Batch.of(items, tagger))

@@ -1,0 +1,191 @@
+"""Bringing a store up to date with a collection: what is new, what changed and what has gone.
+
+The store keeps a stamp with each document, in the same transaction as its results. A run that
+was cut short is therefore a rerun like any other. A document is known by its id, but a record
+whose id is only its position is known by its text.
+"""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from case_frames.collection import Collection
+from case_frames.documents import Document
+from ilp.extraction.rows import encodable
+from ilp.extraction.store.store import Part, Store
+from ilp.pipeline.jobs import Item
+from prolog.errors import SortalError, skip, warn
+from prolog.support.digests import digest
+from prolog.support.disk_dict import DiskDict
+
+_AT_ONCE = 1000  # Documents in one transaction.
+_POSITION = re.compile(r"\d+(~[0-9a-f]{8})*$")  # How the id of a numbered record ends.
+
+
+class Stamp(NamedTuple):
+    origin: str = ""  # The document's file, if it had one.
+    content: str = ""
+    basis: str = ""  # Of the model, the options, the software and any outside annotations.
+
+    @classmethod
+    def read(cls, text: str) -> "Stamp":
+        """Rows that were stored in some other way have a blank one."""
+        try:
+            return cls(*map(str, json.loads(text)))
+        except (ValueError, TypeError):
+            return cls()
+
+    def __str__(self) -> str:
+        return json.dumps(self)
+
+
+@dataclass
+class Sync:
+    """With `replace`, the store is to hold this collection and nothing else."""
+
+    store: Store
+    part: Part
+    collection: Collection
+    basis: str
+    replace: bool
+    unchanged: int = 0
+    _met_again: int = 0
+    _warned: bool = False
+    _seen: DiskDict[int] = field(default_factory=lambda: DiskDict(0))
+    _copies: DiskDict[int] = field(default_factory=lambda: DiskDict(0))
+    _moved: dict[str, str] = field(default_factory=dict)
+
+    def choose(self, item: Item, origin: str) -> Item | None:
+        """The item with its stamp, unless the store has its results already."""
+        document = item.document
+        content = digest([document.text, repr(document.elements)])
+        if document.numbered and not self.replace:
+            document = replace(document, id=self._record_id(document, content))
+            item = item._replace(document=document)
+        new = Stamp(origin, content, digest([self.basis, repr(item.labels)]))
+        self._seen[encodable(document.id)] = 1
+        stamps = self._stamps(document.id)
+        for old in stamps.values():  # A new text would drop both parts.
+            if not (self._may_overwrite(old, new) or self._is_stored(document, content, old)):
+                cause = f"{self.store.path} holds another document called {document.id}"
+                cause += f", from {old.origin or 'Python'}" if old.content else ""
+                remedy = "Write to another store, or give --replace."
+                skip(SortalError(cause, document.place, None, remedy))
+                return None
+        if self.part not in stamps:
+            return item._replace(stamp=str(new))
+        old = stamps[self.part]
+        if not self._may_overwrite(old, new) and os.path.exists(old.origin):  # noqa: PTH110
+            new = new._replace(origin=old.origin)  # This is a copy, so the rows stay that file's.
+        self._met_again += 1
+        if old.content == content and old.basis != new.basis and not (self._warned or self.replace):
+            self._warned = True
+            makers = "another model, other options or another version of Sortal"
+            warn(f"replacing {self.part} that came from {makers}", self.store.path)
+        if old[1:] != new[1:]:
+            return item._replace(stamp=str(new))
+        self.unchanged += 1
+        if old.origin != new.origin:
+            self._moved[document.id] = str(new)
+            if len(self._moved) >= _AT_ONCE:
+                self._restamp()
+        return None
+
+    def finish(self) -> int:
+        """Deal with the stored documents that the collection did not have. Gives those removed."""
+        self._restamp()
+        gone, kept = DiskDict(0), DiskDict(0)
+        for name in self.store.names(self.part):
+            if name not in self._seen:
+                (gone if self._has_gone(name) else kept)[name] = 1
+        if not self.replace and len(gone) > self._met_again:  # A folder that is emptied after use.
+            for name in _names(gone):
+                kept[name] = 1
+            gone = DiskDict(0)
+        if len(kept):
+            cause = f"it still holds {_described(kept)} that this run did not read"
+            remedy = "" if self.replace else ". To remove those that are not there, give --replace"
+            warn(cause + remedy, self.store.path)
+        names = _names(gone)
+        while some := list(islice(names, _AT_ONCE)):
+            self.store.remove(some, self.part)
+        if len(gone):
+            warn(f"removed {_described(gone)} that the input no longer has", self.store.path)
+        return len(gone)
+
+    def _stamps(self, name: str) -> dict[Part, Stamp]:
+        return {part: Stamp.read(text) for part, text in self.store.digests(name).items()}
+
+    def _record_id(self, record: Document, content: str) -> str:
+        """The id under which the store has this record, or else one that no other document has."""
+        if name := self._records[_record_key(encodable(record.id), content, self._copies)]:
+            return name
+        while (stamps := self._stamps(record.id).values()) and (
+            encodable(record.id) in self._seen
+            or any(old.content or not self._is_stored(record, content, old) for old in stamps)
+        ):
+            record = replace(record, id=f"{record.id}~{content[:8]}")
+        return record.id
+
+    @cached_property
+    def _records(self) -> DiskDict[str]:
+        records, copies = DiskDict(""), DiskDict(0)
+        for name in filter(_POSITION.search, self.store.names()):
+            for content in {stamp.content for stamp in self._stamps(name).values()}:
+                records[_record_key(name, content, copies)] = name
+        return records
+
+    def _is_stored(self, document: Document, content: str, old: Stamp) -> bool:
+        """Whether what is stored under this id is of this text. Of bare rows, most must fit it."""
+        if old.content:
+            return old.content == content
+        if (stored := self.store.document(document.id)) is not None:
+            return stored.text == document.text
+        fits = [document.text[r.start : r.end] == r.text for r in self.store.rows(document.id)]
+        return not fits or 2 * sum(fits) > len(fits)
+
+    def _may_overwrite(self, old: Stamp, new: Stamp) -> bool:
+        same_file = bool(old.content) and old.origin == new.origin
+        return self.replace or same_file or self._is_ours(old.origin)
+
+    def _is_ours(self, origin: str) -> bool:
+        root = self.collection.root
+        return root is not None and Path(origin).is_relative_to(root)
+
+    def _has_gone(self, name: str) -> bool:
+        """A document whose file or folder could not be read may be there still."""
+        origin = Stamp.read(self.store.digest(name, self.part) or "").origin
+        if any(
+            str(path) in self.collection.unread for path in (Path(origin), *Path(origin).parents)
+        ):
+            return False
+        # A file of records without ids may be rewritten each day, and its earlier ones are kept.
+        numbered = _POSITION.sub("", name).endswith(f"{Path(origin).name}#")
+        return self.replace or (self._is_ours(origin) and not (numbered and Path(origin).exists()))
+
+    def _restamp(self) -> None:
+        if self._moved:
+            self.store.restamp(self._moved, self.part)
+            self._moved.clear()
+
+
+def _record_key(name: str, content: str, copies: DiskDict[int]) -> str:
+    """A record's file and content, and how many such records have been counted with it."""
+    key = f"{_POSITION.sub('', name)} {content}"
+    copies[key] = count = copies[key] + 1
+    return f"{key} {count}"
+
+
+def _names(names: DiskDict[int]) -> Iterator[str]:
+    return (name for name, _ in names.items())
+
+
+def _described(documents: DiskDict[int]) -> str:
+    count, first = len(documents), next(_names(documents))
+    return f"the document {first}" if count == 1 else f"{count:,} documents, such as {first},"

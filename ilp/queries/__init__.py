@@ -1,0 +1,1 @@
+"""Prolog goals over documents, sorts, models and stores."""

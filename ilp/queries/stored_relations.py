@@ -1,0 +1,175 @@
+"""Stores as Prolog predicates, read as far as a goal needs. `stored.pl` is the other end."""
+
+from collections.abc import Collection, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from case_frames.documents import Annotation
+from ilp.extraction.packed_facts import DOCUMENT, VALUE, Row, Unpacked
+from ilp.extraction.rows import COLUMNS, checked_row, encodable
+from ilp.extraction.store.store import KEY, ROW, Store
+from ilp.extraction.store.stored_facts import agreed, documents_with
+from prolog.interning import Indicator
+from prolog.printing import format_clause
+from prolog.swi.wire import encode, encode_row
+from prolog.terms import Clause, Compound, Term, Var, compound
+
+MODULE = Path(__file__).with_name("stored.pl")
+PAGE_ROWS, PAGE_DOCUMENTS = 2000, 100
+EXTRACTION = "extraction", len(COLUMNS)
+Atoms = Sequence[tuple[int, str]]  # The arguments that are given, by their places.
+
+
+class _Table(NamedTuple):
+    columns: Sequence[str]  # The first is the document.
+    source: str
+    order: str
+
+
+_TABLES = {
+    EXTRACTION: _Table(ROW.split(", "), "extraction WHERE 1", "rowid"),
+    ("document_title", 2): _Table(
+        ("document", "title"), "sortal_document WHERE title NOTNULL", "id"
+    ),
+    ("record_polarity", 4): _Table(
+        ("document", "template", "record", "polarity"),
+        f"extraction CROSS JOIN sortal_context USING ({KEY}) WHERE polarity NOTNULL",
+        "extraction.rowid",
+    ),
+}
+
+
+class StoredRelations:
+    """Each row comes once, and not at all if it is among the extractions `elsewhere`."""
+
+    def __init__(self, stores: Sequence[Store], elsewhere: Collection[Row] = ()) -> None:
+        self.stores, self._elsewhere = stores, elsewhere
+        self._facts = lru_cache(2 * PAGE_DOCUMENTS)(self._read_facts)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """One goal sees each store as it was at one moment."""
+        with ExitStack() as stack:
+            for store in self.stores:
+                stack.enter_context(store.reading())
+            stack.callback(self._facts.cache_clear)
+            yield
+
+    def columns(self) -> dict[Indicator, str]:
+        """Each predicate, with the kinds of its columns."""
+        found = {key: DOCUMENT + VALUE * (key[1] - 1) for key in _TABLES if self.stores}
+        for store in self._current():
+            for name, arity, kinds in store.select("SELECT * FROM sortal_predicate"):
+                found[name, arity] = agreed(found.get((name, arity), ""), kinds)
+        return {key: kinds or VALUE * key[1] for key, kinds in found.items()}
+
+    def shared(self) -> Iterator[Unpacked]:
+        """The facts that are of no document."""
+        for store in self._current():
+            for (data,) in store.select("SELECT data FROM sortal_shared ORDER BY data"):
+                yield Unpacked(data, store.path)
+
+    def twice(self, others: Sequence[str]) -> Iterator[str]:
+        """The documents whose facts two stores have, or a store and other sources."""
+        for place, store in enumerate(self.stores):
+            for names in (others, *(each.names("facts") for each in self.stores[:place])):
+                yield from (name for name in names if store.digest(name, "facts") is not None)
+
+    def annotations(self, document: str) -> list[Annotation]:
+        """Those among a document's facts in the first store."""
+        if (facts := self._facts(0, document)) is None:
+            return []
+        found: list[Any] = facts.rows(("annotation", 2))
+        spans: list[Any] = facts.rows(("span", 3)) if found else []
+        offsets = {span: (start, end) for span, start, end in spans}
+        return [Annotation(*offsets[span], label) for span, label in found]
+
+    def answer(self, question: Any) -> str:
+        if question == "relations":
+            return encode([(name, tuple(kinds)) for (name, _), kinds in self.columns().items()])
+        if question.name == "answers":  # The goal has called emit/1 by itself.
+            return "[]"
+        name, pattern, place = question.args
+        indicator = name, len(pattern)
+        atoms = [(at, given[0]) for at, given in enumerate(pattern) if given]
+        if question.name == "document":
+            numbers = range(len(self.stores))
+            return _encoded([r for n in numbers for r in self._rows(n, indicator, atoms, place)])
+        number, start = place or (0, "")
+        rows, rest = self._page(number, indicator, atoms, start)
+        following: Term = (number + 1, "") if number + 1 < len(self.stores) else "end"
+        return f"[{_encoded(rows)},{encode(following if rest is None else (number, rest))}]"
+
+    def _rows(self, number: int, indicator: Indicator, atoms: Atoms, document: str) -> list[Row]:
+        if indicator in _TABLES:
+            return self._page(number, indicator, [(0, document), *atoms], "")[0]
+        facts = self._facts(number, document)
+        return facts.rows(indicator, atoms) if facts else []
+
+    def _page(
+        self, number: int, indicator: Indicator, atoms: Atoms, start: str
+    ) -> tuple[list[Row], str | None]:
+        """The rows of some whole documents from `start` on, and the id to go on from."""
+        store, rows = self.stores[number], list[Row]()
+        if store.version == 1 and indicator != EXTRACTION:
+            return [], None
+        if indicator in _TABLES:
+            with closing(_selected(store, indicator, atoms, start)) as found:
+                for name, own in groupby(found, itemgetter(0)):
+                    if len(rows) >= PAGE_ROWS:
+                        return rows, name
+                    rows += self._new(number, indicator, name, list(own))
+            return rows, None
+        with store.reading() as database:
+            names = documents_with(database, [a for _, a in atoms], start, PAGE_DOCUMENTS + 1)
+        for count, name in enumerate(names):
+            if len(rows) >= PAGE_ROWS or count == PAGE_DOCUMENTS:
+                return rows, name
+            rows += self._rows(number, indicator, atoms, name)
+        return rows, None
+
+    def _new(self, number: int, indicator: Indicator, document: str, rows: list[Row]) -> list[Row]:
+        earlier = {
+            row
+            for store in self.stores[:number]
+            if store.version > 1 or indicator == EXTRACTION
+            for row in _selected(store, indicator, [(0, document)], "")
+        }
+        return [r for r in dict.fromkeys(rows) if r not in earlier and r not in self._elsewhere]
+
+    def _read_facts(self, number: int, document: str) -> Unpacked | None:
+        store = self.stores[number]
+        query = "SELECT data FROM sortal_document JOIN sortal_facts USING (id) WHERE document = ?"
+        found = store.select(query, encodable(document)) if store.version > 1 else []
+        return Unpacked(found[0][0], store.path) if found else None
+
+    def _current(self) -> list[Store]:
+        return [store for store in self.stores if store.version > 1]
+
+
+def clause_for(indicator: Indicator) -> str:
+    """The clause that leads a call to the stores."""
+    name, arity = indicator
+    arguments = tuple(Var(f"A{number}") for number in range(arity))
+    body = compound(":", "sortal_stored", compound("stored", name, arguments))
+    return format_clause(Clause(Compound(name, arguments), (body,))) + "\n"
+
+
+def _selected(
+    store: Store, indicator: Indicator, atoms: Atoms, start: str
+) -> Generator[Any, None, None]:
+    columns, source, order = _TABLES[indicator]
+    tests = "".join(f" AND {columns[place]} = ?" for place, _ in atoms)
+    query = f"SELECT {', '.join(columns)} FROM {source}{tests} AND document >= ?"
+    values = [*(encodable(atom) for _, atom in atoms), start]
+    with store.reading() as database:
+        for row in database.execute(f"{query} ORDER BY document, {order}", values):
+            yield checked_row(row, store.path) if indicator == EXTRACTION else row
+
+
+def _encoded(rows: Sequence[Row]) -> str:
+    return f"[{','.join(map(encode_row, rows))}]"

@@ -1,0 +1,250 @@
+"""An element's effective bias, inherited from the clusters that hold it (section 4.5)."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import networkx as nx
+
+from ilp.revision.bias.language import (
+    INHERIT,
+    Cluster,
+    Declarations,
+    Part,
+    cell_of,
+    operator_name,
+    parse_inline,
+)
+from ilp.revision.bias.preconditions import Call, is_open
+from ilp.revision.elements import SYNTAX, Element, above, named
+from ilp.revision.sites import CELLS, OPERATORS
+from prolog.errors import SortalError, suggestion, warn
+from sorts.grammars import refuse
+
+CONFIDENCE = 0.5  # Of an element that no bias speaks of.
+_inline = lru_cache(maxsize=4096)(parse_inline)
+
+
+class Cell(NamedTuple):
+    conditions: tuple[Call, ...]
+    source: Cluster | None
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.conditions)) or "X"
+
+
+class TableRow(NamedTuple):
+    operator: Call
+    cells: tuple[Cell, ...] = (Cell((), None),) * len(CELLS)
+    source: Cluster | None = None  # None for a row of the cost table.
+
+    @property
+    def asks(self) -> bool:
+        return operator_name(self.operator.name) == "user"
+
+    @property
+    def call(self) -> Call:
+        """The operator, without any `user` around it and as it is registered."""
+        call = self.operator.arguments[0] if self.asks else self.operator
+        assert isinstance(call, Call)
+        return call._replace(name=operator_name(call.name))
+
+    @property
+    def conditions(self) -> list[Call]:
+        return [condition for cell in self.cells for condition in cell.conditions]
+
+    @property
+    def insists(self) -> bool:
+        """A declared deletion that does not care about N is made whatever it breaks."""
+        cares = any(not is_open(c) and "N" in str(c).upper() for c in self.cells[0].conditions)
+        return self.source is not None and self.call.name == "delete" and not cares
+
+    def __str__(self) -> str:
+        conditions = ", ".join(map(str, self.conditions))
+        row = f"{self.operator} / ({conditions})" if conditions else str(self.operator)
+        return f"{row}, from {self.source or 'the cost table'}"
+
+
+class Table(NamedTuple):
+    confidence: float
+    source: Cluster | None  # Of the confidence.
+    rows: tuple[TableRow, ...] | None  # None leaves the choice to the costs.
+
+    @property
+    def turn(self) -> float:
+        """The confidence. A part that has it from a whole with a table comes just after that."""
+        waits = self.rows is None and self.source is not None and self.source.rows is not None
+        return self.confidence + 1e-9 * waits
+
+
+class _Holder(NamedTuple):
+    """A cluster is more specific than another if it says all that the other does, and more."""
+
+    cluster: Cluster
+    syntax: frozenset[str]
+    scope: frozenset[str]
+
+
+class Bias:
+    def __init__(
+        self,
+        declared: Declarations,
+        file: str,
+        original: Callable[[Element], Element] = lambda element: element,
+    ) -> None:
+        """`file` is that of the rules. `original` gives an element as the declarations know it."""
+        self.declared, self.file, self.original = declared, file, original
+
+    def cost(self, name: str) -> float:
+        return self.declared.costs.get(name, OPERATORS[name].cost)
+
+    def table(self, element: Element) -> Table:
+        element = self.original(element)
+        chain = [holder.cluster for holder in self._holders(element)]
+        confident = self._confident(element)
+        source = confident.cluster if confident else None
+        confidence = CONFIDENCE if source is None else source.confidence
+        assert confidence is not None
+        return Table(confidence, source, _rows([each for each in chain if each.rows is not None]))
+
+    def selects(self, cluster: Cluster, element: Element) -> bool:
+        """By the name that the element has now."""
+        return self._holder(cluster, element) is not None
+
+    def has_own(self, argument: Element) -> bool:
+        """Whether an argument has a bias apart from its literal's."""
+        return any("argument" in holder.syntax for holder in self._holders(self.original(argument)))
+
+    def check(self, clauses: Sequence[Element]) -> None:
+        """Read every annotation, and warn of selectors that pick nothing."""
+        elements = [element for clause in clauses for element in clause.walk()]
+        problems = []
+        for element in (element for element in elements if element.inline):
+            try:
+                _inline(element.inline, self.file, element.line)
+            except SortalError as error:
+                problems.append(error)
+        names = {name for e in elements for name in (e.predicate, e.calls, e.label) if name}
+        names |= set(self.declared.classes)
+        for cluster in self.declared.clusters:
+            last = cluster.selector[-1].name
+            written = [part.calls for part in cluster.selector] + [last] * (last not in SYNTAX)
+            for name in filter(None, written):
+                if not any(named(name, each) for each in names):
+                    cause = f"{name} is no predicate of the rules, and no semantic class"
+                    problems.append(SortalError(cause, *cluster[3:], suggestion(name, names)))
+            numbered = any(part.number is not None for part in cluster.selector)
+            if numbered and not any(self.selects(cluster, element) for element in elements):
+                warn("this selector picks no element of the rules", cluster.file, cluster.line)
+        refuse(problems)
+        for member in self.declared.members:
+            if not any(named(member, each) for each in names):
+                warn(f"the bias puts {member} in a class, but it is not in the rules", self.file)
+
+    def _confident(self, element: Element) -> _Holder | None:
+        """A part has its whole's confidence, unless its own is declared at least as narrowly."""
+        own = next((h for h in self._holders(element) if h.cluster.confidence is not None), None)
+        outer = self._confident(element.parent) if element.parent else None
+        if own is None or outer is None or own.cluster.confidence == 1:
+            return own or outer
+        general = own.syntax == {"element"} and own.scope <= outer.scope
+        return outer if general or own.scope < outer.scope else own
+
+    def _holders(self, element: Element) -> list[_Holder]:
+        """The clusters that hold an element, from the most specific."""
+        found = (self._holder(cluster, element) for cluster in self.declared.clusters)
+        pending, ordered = list(filter(None, found)), []
+        if self.declared.ties == "last":
+            pending.reverse()
+        elif self.declared.ties == "syntactic":
+            pending.sort(key=lambda holder: -len(holder.syntax))
+        elif self.declared.ties == "semantic":
+            pending.sort(key=lambda holder: -len(holder.scope))
+        if element.inline:
+            cluster = _inline(element.inline, self.file, element.line)
+            scope = {"predicate", "inline", *self._classes(element), *_numbered(element)}
+            ordered.append(_Holder(cluster, frozenset(element.classes), frozenset(scope)))
+        while pending:
+            best = next(a for a in pending if not any(_narrower(b, a) for b in pending))
+            pending.remove(best)
+            ordered.append(best)
+        return ordered
+
+    def _holder(self, cluster: Cluster, element: Element) -> _Holder | None:
+        scope: set[str] = set()
+        at: Element | None = element
+        for index, part in enumerate(cluster.selector):
+            if part.name not in SYNTAX:
+                if not (place := self._place(part.name, element)):
+                    return None
+                scope |= place
+                continue
+            while index and at is not None and part.name not in at.classes:
+                at = at.parent
+            if at is None or not _fits(part, at):
+                return None
+            scope |= {f"number of {at.classes[-2]}"} if part.number is not None else set()
+            scope |= {"calls", *self._classes_of([at.calls])} if part.calls else set()
+        return _Holder(cluster, frozenset(above(cluster.selector[0].name)), frozenset(scope))
+
+    def _place(self, name: str, element: Element) -> set[str]:
+        """What `in name` says of an element, or nothing if that does not hold it."""
+        classes = self._classes(element)
+        if name in self.declared.classes:
+            return self._closure([name]) if f"class {name}" in classes else set()
+        if name == element.clause.label:
+            return {"predicate", "number of clause", *classes}
+        is_class = element.kind == "word_class" and named(name, element.calls)
+        return {"predicate", *classes} if is_class or named(name, element.predicate) else set()
+
+    def _classes(self, element: Element) -> set[str]:
+        literal = element.parent if element.kind == "argument" and element.parent else element
+        return self._classes_of([element.predicate, literal.calls])
+
+    def _classes_of(self, predicates: Sequence[str]) -> set[str]:
+        members = self.declared.members
+        written = (name for each in predicates for name in (each, each.rpartition("/")[0]))
+        return self._closure(own for name in written for own in members.get(name, ()))
+
+    def _closure(self, names: Iterable[str]) -> set[str]:
+        graph = self.declared.classes
+        return {f"class {up}" for name in names for up in (name, *nx.descendants(graph, name))}
+
+
+def _numbered(element: Element | None) -> Iterator[str]:
+    while element is not None:
+        yield f"number of {element.classes[-2]}"
+        element = element.parent
+
+
+def _fits(part: Part, element: Element) -> bool:
+    calls = not part.calls or named(part.calls, element.calls)
+    return part.name in element.classes and part.number in (None, element.number) and calls
+
+
+def _narrower(one: _Holder, other: _Holder) -> bool:
+    return one.syntax >= other.syntax and one.scope >= other.scope and one[1:] != other[1:]
+
+
+def _rows(chain: Sequence[Cluster]) -> tuple[TableRow, ...] | None:
+    """The first cluster's rows, with each `I` filled from the clusters after it."""
+    if not chain:
+        return None
+    cluster, rows = chain[0], list[TableRow]()
+    for row in cluster.rows or ():
+        if row.operator == INHERIT:
+            rows += _rows(chain[1:]) or [TableRow(Call(name)) for name in OPERATORS]
+            continue
+        cells, wanted = [], TableRow(row.operator).call.name
+        for index, name in enumerate(CELLS):
+            written = [each for each in row.conditions if cell_of(each) == name]
+            own = tuple(each for each in written if INHERIT not in each.arguments)
+            if len(own) == len(written) and (own or INHERIT not in row.conditions):
+                cells.append(Cell(own, cluster))
+                continue
+            tables = (_rows(chain[start:]) or () for start in range(1, len(chain)))
+            same = (r.cells[index] for table in tables for r in table if r.call.name == wanted)
+            inherited = next(same, Cell((), None))
+            cells.append(Cell(own + inherited.conditions, inherited.source))
+        rows.append(TableRow(row.operator, tuple(cells), cluster))
+    return tuple(rows)

@@ -1,0 +1,1 @@
+"""Revising DIAL rules against a tagged corpus."""

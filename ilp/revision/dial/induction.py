@@ -1,0 +1,335 @@
+"""New conditions, elements and rules for a DIAL rule base."""
+
+import math
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ilp.induction.search import Search
+from ilp.patterns import Edit, apply, quote
+from ilp.revision.dial.elements import Layout, called
+from ilp.revision.dial.probes import Spans
+from ilp.revision.dial.surroundings import Condition, Surroundings, written
+from ilp.revision.elements import Change, Element, Example, Fault
+from ilp.revision.spans import Labelled, best_steps, covering
+from ilp.revision.tags import FEW_DOCUMENTS
+
+if TYPE_CHECKING:
+    from ilp.revision.dial.rules import PatternRules
+
+GENERAL = ("Mention(name)", "Mention(nominal)", "Mention(value)", "CapitalWords")
+MOST_NAMES = 60  # Of the rule base's own, the nearest first, that new elements may use.
+MOST_PATTERNS = 6  # That are tried in one place.
+MOST_SPANS = 60_000
+Extents = Sequence[tuple[tuple[int, int], Example]]
+
+
+class PatternInducer:
+    def __init__(self, rules: "PatternRules") -> None:
+        self.subject = rules
+        self._surroundings: dict[object, Surroundings] = {}
+        self._searches: dict[object, tuple[Spans, Search]] = {}
+        self._offered: dict[object, list[Change]] = {}
+
+    def forget(self) -> None:
+        """The rules have changed. The spans' old surroundings are still a fair guide."""
+        self._offered = {}
+
+    @property
+    def _few(self) -> bool:
+        return len(self.subject.tags.documents) < FEW_DOCUMENTS
+
+    def _names(self, predicate: str) -> list[str]:
+        """The names that a rule of this predicate can use without becoming recursive."""
+        rules, barred = self.subject, {predicate, *self.subject.outputs}
+        uses = {
+            n: {c.calls for x in own for c in x.clause.children} for n, own in rules.layouts.items()
+        }
+        while more := {name for name in uses if name not in barred and uses[name] & barred}:
+            barred |= more
+        near = sorted(uses.get(predicate, ()))
+        names = dict.fromkeys(
+            n for n in (*near, *rules.base.names) if n in rules.base.scope.arities
+        )
+        return [name for name in names if name not in barred and name][:MOST_NAMES]
+
+    def _context(self, predicate: str, primitives: Sequence[str]) -> Surroundings:
+        names = tuple(primitives or sorted(self._names(predicate)))
+        if (key := (names, bool(primitives))) not in self._surroundings:
+            rules = self.subject
+            self._surroundings[key] = Surroundings(rules.matcher, rules.probes, names, key[1])
+        return self._surroundings[key]
+
+    def _shape(self, extent: tuple[int, int], chunks: Sequence[str]) -> str:
+        """A pattern for these tokens: the longest of `chunks` that fits, or a token's own kind."""
+        positions, tokens = self.subject.matcher.positions, self.subject.matcher.facts.tokens
+        tables = [(text, spans) for text in chunks if (spans := self.subject.probes[text])]
+        (at, end), kinds = extent, []
+        while at < end:
+            word = tokens.text[at - int(positions.document[at])]
+            own = "@Capital" if word[0].isupper() else "@Number" if word[0].isdigit() else ""
+            fits = [(to, text) for text, spans in tables for to in spans.beyond(at, True)]
+            longer = (fit for fit in fits if at + 1 < fit[0] <= end)
+            at, kind = max(longer, key=lambda fit: fit[0], default=(at + 1, own or quote(word)))
+            kinds.append(kind)
+        runs = ((kind, len(list(run))) for kind, run in groupby(kinds))
+        return " ".join(kind + f"{{{count}}}" * (count > 1) for kind, count in runs)
+
+    def _shapes(self, extents: Extents, known: Sequence[str]) -> list[str]:
+        """The commonest shapes of some extents: in tokens, in names, and in the user's terms."""
+        found = []
+        for chunks in (), GENERAL[:1], [*known, GENERAL[0]]:
+            pairs = dict.fromkeys((self._shape(e, chunks), example) for e, example in extents)
+            common = Counter(shape for shape, _ in pairs).most_common(3)
+            found += [text for text, times in common if times > 1 or self._few]
+        return found
+
+    def _patterns(
+        self, predicate: str, extents: Extents, primitives: Sequence[str]
+    ) -> list[tuple[str, frozenset[Example]]]:
+        """The patterns that match most of some extents exactly: primitives, if any do."""
+        positions = self.subject.matcher.positions
+        extents = [(e, example) for e, example in extents if e[0] < e[1] <= positions.last[e[0]]]
+        keys = np.array([start << 32 | end for (start, end), _ in extents], np.intp)
+        known = self._names(predicate)
+        used = {c.calls for x in self.subject.layouts.get(predicate, ()) for c in x.clause.children}
+        shapes = self._shapes(extents, [name for name in known if name in used])
+        others = list(dict.fromkeys([*known, *GENERAL, *shapes]))
+        for texts in (primitives, others) if extents else ():
+            found = []
+            for text in texts:
+                if spans := self.subject.probes[text]:
+                    nearest = spans.keys.take(spans.keys.searchsorted(keys), mode="clip")
+                    if aims := frozenset(extents[n][1] for n in np.flatnonzero(nearest == keys)):
+                        found.append((text, aims, len(spans)))
+            if found:
+                return list(_varied(found))
+        return []
+
+    def _support(self, pattern: str) -> int:
+        """One example is enough for a name of the user's, or in a small corpus."""
+        return 1 if pattern in self.subject.base.names or (self._few and '"' not in pattern) else 2
+
+    def replacements(
+        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
+    ) -> Iterator[Change]:
+        """Another pattern in a literal's place, or beside it as a choice."""
+        layout = self.subject.layout[element.clause]
+        if not faults[0].generalise or element.kind == "skip" or element not in layout.atoms:
+            return
+        extents = [(fault.extent, fault.example) for fault in faults if fault.extent]
+        node = called(element.node)
+        binds = node.kind == "call" and element.calls in self.subject.base.scope.arities
+        for pattern, aims in self._patterns(element.predicate, extents, primitives)[:2]:
+            new = f"({pattern})" if " " in pattern else pattern
+            new += f" -> {node.children[0].value}" if binds and node.children else ""
+            for extra, text in enumerate([new, f"({element.text} | {new})"]):
+                title = f"replace {element.brief} with {text} in {element.clause.name}"
+                edit = Edit(element.start, element.end, text)
+                yield Change((edit,), title, aims, 1 + extra / 2, self._support(pattern))
+
+    def conditions(
+        self, layout: Layout, faults: Sequence[Fault], primitives: Sequence[str]
+    ) -> Iterator[Change]:
+        """What tells the fills that a rule gets right from those for which it is blamed."""
+        rules, positions = self.subject, self.subject.matcher.positions
+        is_top = layout.rule.predicate in rules.outputs
+        slot = faults[0].example.slot if is_top else None
+        bad = {f.extent: f.example for f in faults if f.extent and slot in (None, f.example.slot)}
+        if (anchors := layout.anchors(slot)) is None or not bad:
+            return
+        table = rules.matcher.table(layout.rule.table)
+        column = 2 + 3 * layout.rule.slots.index(slot) if slot in layout.rule.slots else 0
+        every = Spans(*(positions.numbers(table[:, column + edge]) for edge in (0, 1)))
+        pairs = [
+            p for p in zip(every.start.tolist(), every.end.tolist(), strict=True) if p[0] < p[1]
+        ]
+        kept = [p for p in pairs if p not in bad and self._is_tagged(slot, *p)]
+        spans = Spans(*np.array([*kept, *bad]).T)
+        is_bad = np.array(
+            [p in bad for p in zip(spans.start.tolist(), spans.end.tolist(), strict=True)]
+        )
+        names = (
+            layout.sources(slot) if slot else [n for n, r in layout.bound.items() if r == anchors]
+        )
+        variable = names[0] if len(names) == 1 else ""
+        for own in [primitives, ()] if primitives else [()]:
+            context = self._context(layout.rule.predicate, own)
+            found = best_steps(
+                context.search(spans, bool(variable)), np.array([~is_bad * 1.0, is_bad * 2.0])
+            )
+            if found and found[0]:
+                passed = {(int(spans.start[n]), int(spans.end[n])) for n in found[1]}
+                aims = frozenset(example for p, example in bad.items() if p not in passed)
+                yield self._constrained(
+                    layout, anchors, context.conditions(found[0]), variable, aims
+                )
+                if len(aims) == len(bad):
+                    return
+
+    def _is_tagged(self, slot: str | None, start: int, end: int) -> bool:
+        """A match of an inner rule may be needed by any example, so each of them is kept."""
+        positions = self.subject.matcher.positions
+        place = int(positions.document[start]), *positions.offsets(start, end)
+        return slot is None or self.subject.tags.answered(slot, *place) is not None
+
+    def _constrained(
+        self,
+        layout: Layout,
+        anchors: tuple[int, int],
+        conditions: Sequence[Condition],
+        variable: str,
+        aims: frozenset[Example],
+    ) -> Change:
+        first, last = (layout.wrapped[layout.atoms[index]] for index in anchors)
+        before, after, checks = (
+            written(conditions, s, variable) for s in ("before", "after", "check")
+        )
+        end = layout.rule.node.children[1].end
+        edits = {first.start: "".join(f"{text} " for text in before), last.stop: "", end: ""}
+        edits[last.stop] += "".join(f" {text}" for text in after)
+        edits[end] += "".join(f" {text}" for text in checks)
+        title = f"add {' '.join([*before, *after, *checks])} to {layout.clause.name}"
+        made = tuple(Edit(at, at, text) for at, text in sorted(edits.items()) if text)
+        return Change(made, title, aims, len(conditions), len(conditions) + (not self._few))
+
+    def rules(
+        self, element: Element, faults: Sequence[Fault], primitives: tuple[str, ...]
+    ) -> Iterator[Change]:
+        if element.kind == "intermediate":
+            yield from self._helpers(element.calls, faults, primitives)
+        elif element.kind == "clause":
+            yield from self._copies(element, faults)
+            for slot in dict.fromkeys(fault.example.slot for fault in faults):
+                if (key := (element.predicate, slot, primitives)) not in self._offered:
+                    self._offered[key] = list(self._induced(*key))
+                yield from self._offered[key]
+
+    def _placed(self, predicate: str, text: str) -> tuple[Edit, ...]:
+        """A rule after the last of its predicate, or at the end of the file."""
+        tree, own = self.subject.base.tree, self.subject.layouts.get(predicate)
+        node = own[-1].rule.node if own else tree.children[-1]
+        if "\n" not in text and len(text) > 100:
+            lines = textwrap.wrap(
+                _unbroken(text),
+                100,
+                subsequent_indent="    ",
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+            text = "\n".join(lines).replace("\0", " ")
+        remark = re.compile(r"[ \t]*//[^\n]*").match(tree.text, node.end)
+        at = remark.end() if remark else node.end
+        return (Edit(at, at, "\n" + text),)
+
+    def _helpers(
+        self, name: str, faults: Sequence[Fault], primitives: Sequence[str]
+    ) -> Iterator[Change]:
+        """A rule by which an inner predicate matches the tokens at which its call failed."""
+        extents = [(fault.extent, fault.example) for fault in faults if fault.extent]
+        arity = self.subject.base.scope.arities[name]
+        for pattern, aims in self._patterns(name, extents, primitives) if arity < 2 else ():
+            bound = f"({pattern})" if " " in pattern else pattern
+            text = f"{name}(x) :- {bound} -> x;" if arity else f"{name} :- {pattern};"
+            yield Change(
+                self._placed(name, text), f"add the rule {text}", aims, 1, self._support(pattern)
+            )
+
+    def _copies(self, clause: Element, faults: Sequence[Fault]) -> Iterator[Change]:
+        """The rule again, with the words of a near-proof in place of the failing element."""
+        rules, drafts = self.subject, dict[tuple[Element, str, bool], set[Example]]()
+        for example in (fault.example for fault in faults):
+            for layout, proof in rules.near.get(example, ()):
+                step = proof.relaxed[0]
+                if (
+                    layout.clause is clause is step.atom.clause
+                    and step.start < step.end
+                    and step.atom.kind != "skip"
+                ):
+                    words = " ".join(rules.matcher.positions.text(step.start, step.end).split())
+                    drafts.setdefault((step.atom, words, words == example.text), set()).add(example)
+        ranked = sorted(drafts.items(), key=lambda item: (-len(item[1]), len(item[0][1].split())))
+        for (atom, words, is_filler), aims in ranked[:MOST_PATTERNS]:
+            node = clause.node
+            start = node.children[0].start if node.value else node.start  # Without its label.
+            edit = Edit(atom.start - start, atom.node.stop - start, quote(words))
+            text = apply(rules.text[start : node.end], [edit])
+            title = f"copy {clause.name} with {quote(words)} for {atom.brief}"
+            support = 1 if self._few and not is_filler else 2
+            is_context = not any(words in example.text for example in aims)
+            extra = (len(words.split()) + (atom.kind != "word_class") + is_context) / 2
+            yield Change(
+                self._placed(clause.predicate, text), title, frozenset(aims), extra, support
+            )
+
+    def _induced(self, name: str, slot: str, primitives: tuple[str, ...]) -> Iterator[Change]:
+        """Rules of one pattern for the filler, with conditions on it and on what is around it."""
+        rules, positions = self.subject, self.subject.matcher.positions
+        scope = rules.base.scope
+        missed = [e for e in rules.wrong if e.positive and e.slot == slot]
+        if (scope.arities[name] > 1 and name not in scope.templates) or len(missed) < 2:
+            return
+        extents = [(extent, each) for each in sorted(missed) for extent in rules.extents(each)]
+        for pattern, _ in self._patterns(name, extents, primitives):
+            if not (spans := rules.probes[pattern]) or len(spans) > MOST_SPANS:
+                continue
+            context = self._context(name, ())
+            if self._searches.get((context, pattern), (None,))[0] is not spans:
+                self._searches[context, pattern] = spans, context.search(spans, True)
+            document, tokens = positions.document[spans.start], rules.matcher.facts.tokens
+            first = np.minimum(spans.start - document, len(tokens) - 1)
+            offsets = tokens.start[first], tokens.end[np.maximum(first, spans.end - 1 - document)]
+            labelled = Labelled.of(rules.tags, slot, document, *offsets)
+            search = self._searches[context, pattern][1]
+            for steps, covered, aims in covering(search, labelled, rules.wrong, rules.false_alarm):
+                precision = labelled.precision(covered, slot in rules.tags.single)
+                text = self._rule(name, slot, pattern, context.conditions(steps), precision)
+                title, size = f"add the rule {text}", 1 + len(steps)
+                yield Change(self._placed(name, text), title, aims, size, max(2, size))
+
+    def _rule(
+        self, name: str, slot: str, pattern: str, conditions: Sequence[Condition], precision: float
+    ) -> str:
+        has_slots = self.subject.base.scope.arities[name] > 0
+        variable = slot if has_slots else "x"
+        before, after, checks = (
+            written(conditions, s, variable) for s in ("before", "after", "check")
+        )
+        filler = f"({pattern})" if " " in pattern else pattern
+        filler += f" -> {variable}" * bool(has_slots or checks)
+        is_ranked = any(each.rule.confidence < 1 for each in self.subject.layouts.get(name, ()))
+        actions = [f"{{ Confidence({precision}) }}"] * (
+            is_ranked or slot in self.subject.tags.single
+        )
+        head = f"{name}({slot})" if has_slots else name
+        return f"{head} :- {' '.join([*before, filler, *after, *checks, *actions])};"
+
+
+def _varied(
+    patterns: list[tuple[str, frozenset[Example], int]],
+) -> Iterator[tuple[str, frozenset[Example]]]:
+    """Those with many examples for few matches. An example counts less each time it is covered."""
+    times = Counter[Example]()
+    for _ in range(min(MOST_PATTERNS, len(patterns))):
+        best = max(
+            patterns, key=lambda p: math.fsum(0.4 ** times[e] for e in p[1]) / math.log(20 + p[2])
+        )
+        patterns.remove(best)
+        times.update(best[1])
+        yield best[:2]
+
+
+def _unbroken(text: str) -> str:
+    """A rule with a NUL for each space that is inside brackets or a string."""
+    depth, quoted, escaped, characters = 0, False, False, []
+    for character in text:
+        quoted ^= character == '"' and not escaped
+        escaped = character == "\\" and not escaped
+        depth += 0 if quoted else (character in "({") - (character in ")}")
+        characters.append("\0" if character == " " and (depth or quoted) else character)
+    return "".join(characters)

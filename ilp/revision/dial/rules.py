@@ -1,0 +1,283 @@
+"""A DIAL rule base beside a tagged corpus."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from case_frames.readers import Source
+from ilp.extraction.rows import Extraction
+from ilp.models.dial.model import match_rows
+from ilp.patterns import Edit, Matcher, RuleBase, matches, parse_rules, quote
+from ilp.patterns.compile.predicates import chosen_name
+from ilp.revision.dial import elements as pattern_elements
+from ilp.revision.dial.dependencies import RuleDependencies
+from ilp.revision.dial.elements import Layout, called, layouts
+from ilp.revision.dial.induction import PatternInducer
+from ilp.revision.dial.near_proofs import DEEPEST, PatternNearProof, PatternNearProver, Step
+from ilp.revision.dial.probes import Probes
+from ilp.revision.elements import Blame, Change, Edits, Element, Example, Fault, Trial
+from ilp.revision.tags import Tags, false_alarm, read_tagged
+from prolog.errors import SortalError
+from prolog.interning import Ids
+
+if TYPE_CHECKING:
+    from sorts import Hierarchy
+
+MOST_FOR_PAIRS = 50  # With more wrong examples than this, near-proofs relax one element, not two.
+MOST_PLACES = 3  # Occurrences of a missed filler that are looked at.
+MOST_NEAR_PROOFS = 400  # For one rule at one of them.
+Fills = dict[str, list[Extraction]]  # By slot.
+
+
+class PatternRules:
+    def __init__(self, base: RuleBase, corpus: Source | None, format: str | None) -> None:
+        text, file = base.tree.source.text, base.tree.source.file
+        self.file = file
+        if base.needs_facts and corpus is not None:
+            raise SortalError("rules that read an outside tagger's labels cannot be revised", file)
+        own = {
+            n: tuple(dict.fromkeys(s for r in rs for s in r.slots)) for n, rs in base.rules.items()
+        }
+        slots = list(dict.fromkeys(s for each in (own | base.outputs).values() for s in each))
+        documents = read_tagged(corpus, format, slots)
+        tagged = {tag.slot for document in documents for tag in document.annotations}
+        spare = tagged - {slot for each in base.outputs.values() for slot in each}
+        self.outputs = base.outputs | {n: s for n, s in own.items() if spare.intersection(s)}
+        self.fillers: dict[str, list[str]] = {}
+        for name, filled in self.outputs.items():
+            for slot in filled:
+                self.fillers.setdefault(slot, []).append(name)
+        self.tags = Tags(documents, base.single_slots(self.outputs))
+        self.fillers = {slot: self.fillers[slot] for slot in self.tags.counted(self.fillers)}
+        self.matcher = Matcher(base, base.files.knowledge.facts(documents))
+        self.probes, self.inducer = Probes(self.matcher), PatternInducer(self)
+        self._tables: dict[str, Ids] = {}
+        self._answers: dict[str, Fills] = {}
+        self._wrong: dict[str, frozenset[Example]] = {}
+        self._use(text, base)
+        self.positives = self.tags.positives(self.fillers)
+        self.false_alarm = false_alarm(self.positives, self.wrong)
+
+    @property
+    def tops(self) -> Sequence[str]:
+        return list(self.outputs)
+
+    @property
+    def links(self) -> Iterable[tuple[str, str]]:
+        return self.base.hierarchy()
+
+    @property
+    def sorts(self) -> "Hierarchy":
+        return self.base.files.knowledge.hierarchy
+
+    @property
+    def score(self) -> float:
+        """Of what is extracted or, if only the slots of helpers are tagged, of those."""
+        extracted = {slot for slots in self.base.outputs.values() for slot in slots}
+        outputs = self.outputs if extracted.isdisjoint(self.fillers) else self.base.outputs
+        found: Fills = {slot: [] for slots in outputs.values() for slot in slots}
+        for name in outputs:
+            known = self._answers[name] if name in self._answers else _answers(self.matcher, name)
+            for slot, answers in known.items():
+                found.setdefault(slot, []).extend(answers)
+        return self.tags.score(found)
+
+    def load(self, text: str) -> None:
+        old, base = self.base, parse_rules(text, self.file, self.base.files.texts)
+        self.matcher = self.matcher.with_rules(base)
+        self._use(text, base)
+        self.probes.follow(self.matcher, self._dependencies.changed_since(old))
+
+    def _use(self, text: str, base: RuleBase) -> None:
+        self.text, self.base, self._dependencies = text, base, RuleDependencies(self.matcher)
+        self.layout = {each.clause: each for each in layouts(base)}
+        self.layouts: dict[str, list[Layout]] = {}
+        for each in self.layout.values():
+            self.layouts.setdefault(each.rule.predicate, []).append(each)
+        self.stubs = {
+            name: Element("clause", name, 0, "", len(text), len(text), base.scope.places[name].line)
+            for name in self.outputs
+            if name not in self.layouts and name in base.scope.places
+        }
+        self.clauses = [*sorted(self.layout, key=lambda each: each.start), *self.stubs.values()]
+        tables, answers, wrong = self._outcome(self.matcher)
+        self._tables |= tables
+        self._answers |= answers
+        self._wrong |= wrong
+        self.wrong = frozenset[Example]().union(*self._wrong.values())
+        self.near: dict[Example, list[tuple[Layout, PatternNearProof]]] = {}
+        self.inducer.forget()
+
+    def finished(self) -> str:
+        return self.text
+
+    def close(self) -> None:
+        self.matcher.program.close()
+
+    def _outcome(
+        self, matcher: Matcher
+    ) -> tuple[dict[str, Ids], dict[str, Fills], dict[str, frozenset[Example]]]:
+        """For what has changed: each predicate's matches and fills, and each slot's errors."""
+        tables, answers = {}, dict[str, Fills]()
+        for name in dict.fromkeys(name for names in self.fillers.values() for name in names):
+            if name not in matcher.rules.scope.arities:
+                continue
+            table = matcher.table(chosen_name(name))
+            if name not in self._tables or not np.array_equal(table, self._tables[name]):
+                tables[name], answers[name] = table, _answers(matcher, name)
+        every = self._answers | answers
+        wrong = {
+            slot: self.tags.wrong(slot, (a for name in names for a in every[name].get(slot, ())))
+            for slot, names in self.fillers.items()
+            if not answers.keys().isdisjoint(names)
+        }
+        return tables, answers, wrong
+
+    def trial(self, edits: Edits) -> Trial:
+        _, _, wrong = self._outcome(self._dependencies.after(edits))
+        fixes = (self._wrong[slot] - now for slot, now in wrong.items())
+        breaks = (now - self._wrong[slot] for slot, now in wrong.items())
+        return Trial(frozenset[Example]().union(*fixes), frozenset[Example]().union(*breaks))
+
+    def extents(self, example: Example) -> list[tuple[int, int]]:
+        """The positions around each place of an example."""
+        places = np.array(self.tags.places(example), np.intp).reshape(-1, 3)
+        starts, ends = self.matcher.positions.covering(*places.T)
+        return list(zip(starts.tolist(), ends.tolist(), strict=True))
+
+    def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
+        prover = PatternNearProver(self.layouts, self.probes)
+        budget = 1 + (len(examples) <= MOST_FOR_PAIRS)
+        for example in filter(self.tags.places, examples):
+            found: dict[Blame, None] = {}
+            self.near[example] = []
+            for name in self.fillers[example.slot]:
+                if example.positive and name in self.stubs:
+                    found[Fault(self.stubs[name], True, example),] = None
+                for layout in self.layouts.get(name, ()):
+                    found |= dict.fromkeys(self._blames(prover, layout, example, budget))
+            yield from found
+
+    def _blames(
+        self, prover: PatternNearProver, layout: Layout, example: Example, budget: int
+    ) -> Iterator[Blame]:
+        budget *= example.positive
+        if example.positive:
+            yield (Fault(layout.clause, True, example),)
+        for extent in self.extents(example)[:MOST_PLACES]:
+            for proof in islice(
+                prover.near_proofs(layout, example.slot, *extent, budget), MOST_NEAR_PROOFS
+            ):
+                if not example.positive:
+                    yield (Fault(layout.clause, False, example, (), extent),)
+                    yield from ((f,) for f in self._used(prover, proof, example, 0))
+                elif len(relaxed := proof.relaxed) == 1:
+                    self.near[example].append((layout, proof))
+                    yield from ((f,) for f in self._failed(prover, relaxed[0], example, 0))
+                elif relaxed:
+                    yield tuple(
+                        self._fault(step, True, example) for step in sorted(relaxed, key=_place)
+                    )
+                else:
+                    yield from ((f,) for f in self._checks(proof, True, example))
+
+    def _fault(self, step: Step, generalise: bool, example: Example) -> Fault:
+        length, atom = step.end - step.start, step.atom
+        counts = atom.kind == "skip" or atom.node.kind == "repeat"
+        return Fault(atom, generalise, example, (length,) * counts, (step.start, step.end))
+
+    def _inner(self, step: Step, generalise: bool, example: Example) -> Iterator[Fault]:
+        """The names inside an atom. In a repetition, each may be at fault for any one token."""
+        extents = [(step.start, step.end)]
+        if step.atom.node.kind == "repeat" or step.start == step.end:
+            extents = [(at, at + 1) for at in range(step.start, max(step.end, step.start + 1))]
+        for inner in self.layout[step.atom.clause].inner.get(step.atom, ()):
+            yield from (Fault(inner, generalise, example, (), extent) for extent in extents)
+
+    def _failed(
+        self, prover: PatternNearProver, step: Step, example: Example, depth: int
+    ) -> Iterator[Fault]:
+        yield self._fault(step, True, example)
+        yield from self._inner(step, True, example)
+        if step.atom.kind == "intermediate" and depth < DEEPEST and step.start < step.end:
+            for proof in prover.inside(step.atom.calls, step.start, step.end, 1):
+                for inner in proof.relaxed:
+                    yield from self._failed(prover, inner, example, depth + 1)
+                yield from () if proof.relaxed else self._checks(proof, True, example)
+
+    def _used(
+        self, prover: PatternNearProver, proof: PatternNearProof, example: Example, depth: int
+    ) -> Iterator[Fault]:
+        yield from self._checks(proof, False, example)
+        for step in proof.steps:
+            yield self._fault(step, False, example)
+            yield from self._inner(step, False, example)
+            if step.atom.kind == "intermediate" and depth < DEEPEST:
+                for inner in prover.inside(step.atom.calls, step.start, step.end, 0):
+                    clause = inner.steps[0].atom.clause
+                    yield Fault(clause, False, example, (), (step.start, step.end))
+                    yield from self._used(prover, inner, example, depth + 1)
+
+    def _checks(
+        self, proof: PatternNearProof, generalise: bool, example: Example
+    ) -> Iterator[Fault]:
+        """The constraints of the rules in a proof, with the lengths and numbers that they met."""
+        for clause in dict.fromkeys(step.atom.clause for step in proof.steps):
+            layout = self.layout[clause]
+            own = {step.atom: step for step in proof.steps if step.atom.clause is clause}
+            for check in layout.checks:
+                names = (n.value for n in check.node.walk() if n.value in layout.bound)
+                for first, last in (layout.bound[name] for name in names):
+                    extent = own[layout.atoms[first]].start, own[layout.atoms[last]].end
+                    words = self.matcher.positions.text(*extent).split()
+                    numbers = (
+                        extent[1] - extent[0],
+                        *(int(w) for w in words if w.isdecimal() and len(w) < 12),
+                    )
+                    for element in (check, *layout.inner.get(check, ())):
+                        yield Fault(element, generalise, example, numbers, extent)
+
+    def removal(self, elements: Sequence[Element]) -> Edits:
+        clauses = (c for c in dict.fromkeys(each.clause for each in elements) if c in self.layout)
+        return tuple(
+            edit
+            for clause in clauses
+            for edit in pattern_elements.removal(
+                self.base, self.layout[clause], [each for each in elements if each.clause is clause]
+            )
+        )
+
+    def renaming(self, element: Element, name: str) -> Edits:
+        if element.kind == "argument":
+            return (Edit(element.start, element.end, name if name.isidentifier() else quote(name)),)
+        node = called(element.node)
+        start = node.start + node.value.startswith("@")
+        return (Edit(start, start + len(element.calls), name),)
+
+    def new_literals(
+        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
+    ) -> Iterable[Change]:
+        if element.kind == "clause":
+            return self.inducer.conditions(self.layout[element], faults, primitives)
+        return self.inducer.replacements(element, faults, primitives)
+
+    def new_clauses(
+        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
+    ) -> Iterable[Change]:
+        if faults[0].generalise == element.negated:
+            return ()
+        return self.inducer.rules(element, faults, tuple(primitives))
+
+
+def _answers(matcher: Matcher, name: str) -> Fills:
+    fills: Fills = {}
+    for found in matches(matcher, name):
+        for row in match_rows(found, matcher.facts.names[found.document], 1):
+            fills.setdefault(row.slot, []).append(row)
+    return fills
+
+
+def _place(step: Step) -> int:
+    return step.atom.start

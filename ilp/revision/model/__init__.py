@@ -1,0 +1,1 @@
+"""Revising a model of Prolog clauses against a tagged corpus."""

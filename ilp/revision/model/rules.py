@@ -1,0 +1,226 @@
+"""A model of Prolog clauses, learned or written, beside a tagged corpus.
+
+The clauses of its slots are revised. Its helpers are background knowledge.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from case_frames.readers import Source
+from ilp.engine.bindings import Bindings
+from ilp.engine.near_proofs import NearProver
+from ilp.models.clausal.application import Application, anchored
+from ilp.models.clausal.model import parse_model
+from ilp.models.features.stacked_predictions import SHORTLIST
+from ilp.models.rule_set import RuleSet, Slot, SlotRule, is_declaration, label_of
+from ilp.patterns.syntax.edits import Edit
+from ilp.revision.clauses import PrologText, name_of
+from ilp.revision.elements import Blame, Change, Edits, Element, Example, Fault, Trial, by_predicate
+from ilp.revision.model.induction import ModelInducer
+from ilp.revision.model.votes import DOCUMENT, FILLER, SlotCandidates
+from ilp.revision.tags import Tags, false_alarm, read_tagged
+from ilp.tasks.program import indicator
+from prolog.errors import SortalError
+from prolog.printing import format_indicator
+from prolog.terms import Clause, Compound, Term, variables
+
+if TYPE_CHECKING:
+    from sorts import Hierarchy
+
+_FIXED = (("rule", 1), ("candidate", 3), (SHORTLIST, 3), ("!", 0))
+_COMPARISONS = ("<", "=<", ">", ">=", "=:=", "=\\=", "=", "\\=")
+
+
+class ModelRules:
+    links: Sequence[tuple[str, str]] = ()
+
+    def __init__(self, model: RuleSet, corpus: Source | None, format: str | None) -> None:
+        self.file = file = model.file
+        if corpus is not None and (model.needs_facts or model.has_records):
+            what = "reads an outside tagger's labels" if model.needs_facts else "fills records"
+            raise SortalError(
+                f"a model that {what} cannot be revised", file, remedy="Learn it again."
+            )
+        documents = read_tagged(corpus, format, model.slot_names)
+        self.tags = Tags(documents, model.single_slots)
+        self.application = Application(model, documents)
+        counted = self.tags.counted(model.slot_names) if documents else []
+        slots = (slot for slot in model.slots if slot.name in counted)
+        self.candidates = {
+            slot.name: SlotCandidates(self.application, self.tags, slot) for slot in slots
+        }
+        self.inducer = ModelInducer(self)
+        self._use(model)
+        self.positives = self.tags.positives(counted)
+        self.false_alarm = false_alarm(self.positives, self.wrong)
+
+    @property
+    def tops(self) -> Sequence[str]:
+        return list(self.slots)
+
+    @property
+    def sorts(self) -> "Hierarchy":
+        return self.model.knowledge.hierarchy
+
+    @property
+    def score(self) -> float:
+        outcomes = self.application.decoded(self.model.slots)
+        return self.tags.score({s: self.application.fills(s, o) for s, o in outcomes.items()})
+
+    def load(self, text: str) -> None:
+        self._use(parse_model(text, self.file))
+
+    def _use(self, model: RuleSet) -> None:
+        self.model, self.text, self.source = model, model.text, PrologText(model.text, self.file)
+        self.slots = {format_indicator(slot.predicate, 2): slot for slot in model.slots}
+        self.clauses = self.source.elements(lambda c: name_of(c.head) in self.slots, _kind)
+        self.groups = {name: list[Element]() for name in self.slots} | dict(
+            by_predicate(self.clauses)
+        )
+        self.rule = {
+            clause: rule
+            for name, slot in self.slots.items()
+            for clause, rule in zip(self.groups[name], slot.rules, strict=True)
+        }
+        for clause, rule in self.rule.items():
+            clause.label = rule.label
+        for name, group in self.groups.items():
+            if not group:
+                group.append(Element("clause", name, 0, "", len(self.text), len(self.text), 1))
+                self.clauses += group
+        self.facts = {  # Each label's rule/4 fact.
+            term.term.args[0]: term
+            for term in self.source.terms
+            if isinstance(term.term, Compound) and term.term.indicator == ("rule", 4)
+        }
+        self._coupled = model.has_second_round or any(slot.exclusive for slot in model.slots)
+        together = self._wrong_together(model.slots) if self._coupled else None
+        slots = (slot for slot in model.slots if slot.name in self.candidates)
+        self._wrong = {slot.name: self._wrong_alone(slot) for slot in slots}
+        alone = frozenset[Example]().union(*self._wrong.values())
+        self.wrong = alone if together is None else together
+        self.inducer.forget()
+
+    def _wrong_alone(self, slot: Slot) -> frozenset[Example]:
+        """With the guesses as they stand, and no other slot in its way."""
+        return self.candidates[slot.name].wrong(self.application.outcome(slot))
+
+    def _wrong_together(self, slots: Sequence[Slot]) -> frozenset[Example]:
+        """This leaves the guesses as these slots make them."""
+        if self.model.has_second_round:
+            self.application.guess(slots)
+        outcomes = self.application.decoded(slots)
+        wrong = (candidates.wrong(outcomes[name]) for name, candidates in self.candidates.items())
+        return frozenset[Example]().union(*wrong)
+
+    def finished(self) -> str:
+        return self.text
+
+    def close(self) -> None:
+        self.application.database.program.close()
+
+    def trial(self, edits: Edits) -> Trial:
+        """Where slots bear on each other, an edit that fixes its own slot is tried on them all."""
+        changed, slots = self.source.changed(edits), {slot.name: slot for slot in self.model.slots}
+        new = [clause for clauses in changed.values() for clause in clauses]
+        old = [self.source.terms[n].clause for n in changed if n < len(self.source.terms)]
+        fixes, breaks, refits = set[Example](), set[Example](), list[Edit]()
+        for name in dict.fromkeys(name_of(c.head) for c in (*old, *new) if c is not None):
+            if (slot := self.slots.get(name)) and slot.name in self.candidates:
+                candidates, rules = self.candidates[slot.name], self._edited(slot, changed)
+                refitted = candidates.refitted(slot, rules)
+                slots[slot.name] = replace(slot, rules=refitted)
+                wrong = self._wrong_alone(slots[slot.name])
+                fixes |= self._wrong[slot.name] - wrong
+                breaks |= wrong - self._wrong[slot.name]
+                refits += (
+                    self._strength(b) for a, b in zip(rules, refitted, strict=True) if a != b
+                )
+        if fixes and self._coupled:
+            with self.application.keeping_guesses():
+                wrong = self._wrong_together(list(slots.values()))
+            return Trial(self.wrong - wrong, wrong - self.wrong, tuple(refits))
+        return Trial(frozenset(fixes), frozenset(breaks), tuple(refits))
+
+    def _edited(self, slot: Slot, changed: dict[int, list[Clause]]) -> list[SlotRule]:
+        """A slot's rules after an edit. A new one has its strength in the same edit."""
+        strengths = {label_of(rule.clause): rule for rule in slot.rules}
+        rules = []
+        for index, term in enumerate([*self.source.terms, None]):
+            for clause in changed.get(index, [term.clause] if term else []):
+                match clause:
+                    case Clause(
+                        Compound("rule", (label, Compound(kind, (int() | float() as n,)), *_))
+                    ):
+                        strengths.setdefault(label, SlotRule(str(label), clause, -1, kind, n))
+                    case Clause(head) if indicator(head) == (slot.predicate, 2):
+                        label = label_of(clause) if not is_declaration(clause) else None  # type: ignore[assignment]
+                        known = strengths[label] if label is not None else SlotRule("", clause, -1)
+                        rules.append(replace(known, clause=clause))
+        return rules
+
+    def _strength(self, rule: SlotRule) -> Edit:
+        _, strength, _, wrong = self.facts[label_of(rule.clause) or ""].position.args
+        counts = f"right({rule.right or 0}), wrong({rule.wrong or 0})"
+        return Edit(strength.start, wrong.end, f"{rule.kind}({rule.strength}), {counts}")
+
+    def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
+        for name, slot in self.slots.items():
+            own = [example for example in examples if example.slot == slot.name]
+            own = [example for example in own if self.tags.places(example)]
+            for example in own:
+                if example.positive:
+                    yield from ((Fault(clause, True, example),) for clause in self.groups[name])
+            if pairs := [(e, row) for e in own for row in self.candidates[slot.name].rows(e)]:
+                start = self.candidates[slot.name].bindings(np.array([row for _, row in pairs]))
+                for clause in (clause for clause in self.groups[name] if clause.node):
+                    yield from self._faults(clause, start, [example for example, _ in pairs])
+
+    def _faults(self, clause: Element, start: Bindings, examples: list[Example]) -> Iterator[Blame]:
+        """A literal is at fault if the clause would cover a span without it, or does with it."""
+        rule, database = self.rule[clause], self.application.database
+        goals = anchored(rule, DOCUMENT, FILLER)
+        offset = len(goals) - len(rule.clause.body)
+        wanted = [example.positive == (rule.strength >= 0) for example in examples]
+        prover = NearProver(database, goals, start)
+        covered = set(prover.match(range(len(goals))).example.tolist())
+        yield from ((Fault(clause, False, examples[n]),) for n in sorted(covered) if not wanted[n])
+        for literal in clause.children:
+            at = offset + literal.number - 1
+            compared = variables(goals[at]) if literal.kind == "constraint" else ()
+            if (near := prover.without(at, compared)) is None:
+                continue
+            found = near.bindings
+            values = [database.symbols.numbers(column) for column in found.columns.values()]
+            for row, n in enumerate(found.example.tolist()):
+                if wanted[n] != (n in covered):
+                    met = (column[row] for column in values if not np.isnan(column[row]))
+                    numbers = tuple(int(v) if v.is_integer() else float(v) for v in met)
+                    yield (Fault(literal, wanted[n], examples[n], numbers),)
+
+    def removal(self, elements: Sequence[Element]) -> Edits:
+        return self.source.removal(elements, lambda name: len(self.groups[name]))
+
+    def renaming(self, element: Element, name: str) -> Edits:
+        return self.source.renaming(element, name, is_member=False)
+
+    def new_literals(
+        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
+    ) -> Iterable[Change]:
+        return self.inducer.literals(element, faults, primitives)
+
+    def new_clauses(
+        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
+    ) -> Iterable[Change]:
+        if element.kind != "clause" or not faults[0].generalise:
+            return ()
+        return self.inducer.clauses(element.predicate, tuple(primitives))
+
+
+def _kind(goal: Term) -> str | None:
+    if indicator(goal) in _FIXED:
+        return None
+    return "constraint" if indicator(goal)[0] in _COMPARISONS else "leaf"

@@ -1,0 +1,1 @@
+"""Revising a Prolog theory against the examples of a task."""

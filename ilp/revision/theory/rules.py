@@ -1,0 +1,308 @@
+"""A Prolog theory beside a task's background knowledge and examples."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from itertools import islice, product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ilp.revision.clauses import PrologText, name_of
+from ilp.revision.elements import (
+    Blame,
+    Change,
+    Edits,
+    Element,
+    Example,
+    Fault,
+    Trial,
+    by_predicate,
+    compared,
+)
+from ilp.revision.theory.induction import Inducer
+from ilp.tasks.checks import own_predicates
+from ilp.tasks.isa import isa_block
+from ilp.tasks.program import Program, indicator
+from ilp.tasks.task import Task
+from prolog.errors import SortalError, warn
+from prolog.printing import format_indicator, format_term
+from prolog.reading import SourceTerm
+from prolog.swi.process import PrologError
+from prolog.terms import ANONYMOUS, Clause, Compound, Term, Var, compound, subterms
+
+if TYPE_CHECKING:
+    from sorts import Hierarchy
+
+INFERENCES = 1_000_000  # For one example. One that needs more is wrong, whatever its sign.
+LARGE = 50_000  # Clauses times examples. Past it, a trial first finds the examples that it reaches.
+MOST_JOINT = 30  # Ways to block all the proofs of one example.
+Definitions = Mapping[tuple[str, int], Sequence[Clause]]
+_GIVEN, _FOUND = Var("#given"), Var("#found")
+_IDLE = ("dynamic", "discontiguous", "style_check", "encoding", "module", "initialization")
+
+
+def _defines(term: SourceTerm, predicates: Collection[tuple[str, int]]) -> bool:
+    return term.clause is not None and indicator(term.clause.head) in predicates
+
+
+class TheoryRules:
+    false_alarm = 1.0
+
+    def __init__(self, text: str, file: str, task: Task | None) -> None:
+        """Without a task there are no examples, and the elements can only be looked at."""
+        self.file = file
+        self.program = copy(task.background) if task else Program()
+        self.task = task and replace(task, background=self.program)
+        self.program.support(Path(__file__).with_name("proofs.pl"))
+        self.prolog = self.program.using("judging")
+        self._background = {p for p, count in own_predicates(self.program).items() if count}
+        self.defined: dict[tuple[str, int], list[Clause]] = {}
+        self._kinds: dict[tuple[str, int], str] = {}
+        signed = ((True, task.positives), (False, task.negatives)) if task else ()
+        self.examples = [
+            Example(sign, format_term(goal), goal=goal)
+            for sign, goals in signed
+            for goal in dict.fromkeys(goals)
+        ]
+        self.positives = sum(example.positive for example in self.examples)
+        self._block = isa_block(task.hierarchy) if task and task.hierarchy else ""
+        self._had_block = bool(self._block) and self._block in text
+        try:
+            self._start(text.replace("\n" + self._block, "") if self._had_block else text)
+        except BaseException:
+            self.close()
+            raise
+
+    def _start(self, text: str) -> None:
+        source = PrologText(text, self.file)
+        for term in source.terms:
+            if term.clause and (own := indicator(term.clause.head)) in self._background:
+                cause = f"{format_indicator(*own)} is background knowledge, which is never revised"
+                raise SortalError(cause, self.file, term.line, "Define it in only one of the two.")
+            if term.clause and not self.prolog.can_define(*indicator(term.clause.head)):
+                cause = f"{name_of(term.clause.head)} is built into Prolog"
+                raise SortalError(cause, self.file, term.line, "Give it another name.")
+            if term.directive is not None and indicator(term.directive)[0] not in _IDLE:
+                if indicator(term.directive)[0] == "table":
+                    for part in subterms(term.directive):
+                        if isinstance(part, Compound) and part.indicator == ("/", 2):
+                            self.prolog.declare(str(part.args[0]), int(str(part.args[1])))
+                self.prolog.load_text(
+                    "\n" * (term.line - 1) + text[term.start : term.end], self.file
+                )
+        heads = {indicator(term.clause.head) for term in source.terms if term.clause}
+        if ("isa", 2) in heads | self._background:
+            self._block = ""
+        if self._block:
+            self.prolog.load_text(self._block)
+            self._background.add(("isa", 2))
+        self.load(text)
+        if self.task and self.clauses and self.clauses[-1].number == 0 and len(self.clauses) > 1:
+            warn(f"no clause defines {self.tops[0]}, which the examples are of", self.file)
+
+    @property
+    def tops(self) -> Sequence[str]:
+        if self.task:
+            return [format_indicator(*self.task.target)]
+        literals = (literal for clause in self.clauses for literal in clause.children)
+        called = {each.calls for each in literals if each.calls != each.predicate}
+        return [name for name in self.groups if name not in called]
+
+    @property
+    def links(self) -> Iterator[tuple[str, str]]:
+        for clauses in self.defined.values():
+            for clause in clauses:
+                match clause:
+                    case Clause(Compound(_, own), (Compound(_, passed) as goal,)) if own == passed:
+                        if all(isinstance(argument, Var) for argument in own):
+                            yield name_of(goal), name_of(clause.head)
+
+    @property
+    def sorts(self) -> "Hierarchy | None":
+        return self.task.hierarchy if self.task else None
+
+    @property
+    def score(self) -> float:
+        right = self.positives - sum(example.positive for example in self.wrong)
+        return 2 * right / (2 * right + len(self.wrong)) if self.wrong else 1.0
+
+    def load(self, text: str) -> None:
+        source = PrologText(text, self.file)
+        defined: dict[tuple[str, int], list[Clause]] = {p: [] for p in self.defined}
+        for clause in (term.clause for term in source.terms if term.clause):
+            defined.setdefault(indicator(clause.head), []).append(clause)
+        if self.task:
+            defined.setdefault(self.task.target, [])
+        before, self.defined, self.source, self.text = self.defined, defined, source, text
+        self.clauses = source.elements(lambda _: True, self._kind)
+        changed = [p for p, clauses in defined.items() if before.get(p) != clauses]
+        for name, arity in changed:
+            if before.get((name, arity)):
+                self.prolog.retract(Compound(name, (ANONYMOUS,) * arity) if arity else name)
+            else:
+                self.prolog.declare(name, arity)
+        self._add([term for term in source.terms if _defines(term, changed)])
+        if self.task and not defined[self.task.target]:
+            self.clauses.append(Element("clause", self.tops[0], 0, "", len(text), len(text), 1))
+        self.groups = by_predicate(self.clauses)
+        self._reaching: dict[tuple[str, int], set[Example]] = {}
+        self.wrong = self._wrong({}, self.examples)
+        self.inducer = Inducer(self)
+
+    def _add(self, terms: Sequence[SourceTerm]) -> None:
+        try:
+            self.prolog.add(*(term.clause for term in terms if term.clause))
+        except PrologError as error:
+            if len(terms) == 1:
+                raise PrologError(error.cause, self.file, terms[0].line, error.remedy) from None
+            self._add(terms[: len(terms) // 2])  # The halves find the clause at fault.
+            self._add(terms[len(terms) // 2 :])
+
+    def _kind(self, goal: Term) -> str | None:
+        """A predicate that nothing defines is a stub, which may be given clauses."""
+        predicate = indicator(goal)
+        if isinstance(goal, Var) or predicate == ("!", 0):
+            return None
+        if predicate in self.defined:
+            return "intermediate"
+        if predicate not in self._kinds:
+            built_in = predicate not in self._background and self.prolog.defines(*predicate)
+            self._kinds[predicate] = "constraint" if built_in else "leaf"
+            if self.task and not built_in and predicate not in self._background:
+                self.defined[predicate] = []
+                return "intermediate"
+        return self._kinds[predicate]
+
+    def finished(self) -> str:
+        goals = (p for cs in self.defined.values() for c in cs for p in subterms(c.body))
+        tests = self._had_block or any(indicator(goal) == ("isa", 2) for goal in goals)
+        return f"{self.text}\n{self._block}" if self._block and tests else self.text
+
+    def close(self) -> None:
+        self.program.close()
+
+    def ask(self, definitions: Definitions, goal: Term, given: Term) -> Any:
+        """The value of `_FOUND` in a goal about `_GIVEN`, while some predicates are redefined."""
+        others = tuple((*p, tuple(c.term for c in clauses)) for p, clauses in definitions.items())
+        call = compound(":", "sortal_revising", compound("instead", others, goal))
+        (outcome,) = self.prolog.solve_each(
+            call, [_GIVEN], [(given,)], [_FOUND], 1, inferences=math.inf, seconds=600
+        )
+        if not outcome.answers:
+            raise SortalError(f"the theory cannot be run: {outcome.message}", self.file)
+        return outcome.answers[0][0]
+
+    def noted(self, definitions: Definitions, examples: Sequence[Example]) -> Any:
+        """For each example, the terms that its proof passes to `sortal_revising:note/1`."""
+        goal = compound("noted", _GIVEN, INFERENCES, _FOUND)
+        return self.ask(definitions, goal, _goals(examples))
+
+    def _wrong(self, definitions: Definitions, examples: Sequence[Example]) -> frozenset[Example]:
+        judge = compound("judge", (), INFERENCES, 60, _GIVEN, _FOUND, ANONYMOUS)
+        goal = compound(":", "sortal_judging", judge)
+        letters = self.ask(definitions, goal, _goals(examples)) if examples else ""
+        pairs = zip(examples, letters.ljust(len(examples)), strict=True)
+        return frozenset(each for each, letter in pairs if letter != "fp"[each.positive])
+
+    def wrong_with(self, definitions: Definitions) -> frozenset[Example]:
+        """Only the examples whose proofs call a redefined predicate are run again."""
+        if len(self.clauses) * len(self.examples) < LARGE:
+            return self._wrong(definitions, self.examples)
+        for name, arity in (p for p in definitions if p not in self._reaching):
+            head = Compound(name, (ANONYMOUS,) * arity) if arity else name
+            spy = Clause(head, (compound(":", "sortal_revising", compound("note", 1)), "fail"))
+            notes = self.noted(
+                {(name, arity): [spy, *self.defined.get((name, arity), ())]}, self.examples
+            )
+            self._reaching[name, arity] = {
+                e for e, n in zip(self.examples, notes, strict=True) if n
+            }
+        reached = set().union(*(self._reaching[predicate] for predicate in definitions))
+        again = [example for example in self.examples if example in reached]
+        return (self.wrong - reached) | self._wrong(definitions, again)
+
+    def trial(self, edits: Edits) -> Trial:
+        changed, terms = self.source.changed(edits), self.source.terms
+        old = [terms[index].clause for index in changed if index < len(terms)]
+        new = [clause for clauses in changed.values() for clause in clauses]
+        touched = {indicator(c.head): list[Clause]() for c in (*old, *new) if c is not None}
+        for index, term in enumerate([*terms, None]):
+            for clause in changed.get(index, [term.clause] if term else []):
+                if clause is not None and (own := indicator(clause.head)) in touched:
+                    touched[own].append(clause)
+        return compared(self.wrong, self.wrong_with(touched))
+
+    def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
+        signed = tuple(("positive" if e.positive else "negative", *_goals([e])) for e in examples)
+        goal = compound("blame", tuple(self.defined), _GIVEN, INFERENCES, _FOUND)
+        for example, found in zip(examples, self.ask({}, goal, signed), strict=True):
+            ways = [faults for rows in found if (faults := self._faults(example, rows))]
+            met = {n for way in ways for fault in way for n in self._bound(fault)}
+            ways = [[self._with_numbers(fault, met) for fault in way] for way in ways]
+            if example.positive:
+                yield from ((Fault(top, True, example),) for top in self.groups[self.tops[0]])
+                yield from map(tuple, ways)
+            else:
+                yield from _blocking(ways)
+
+    def _faults(self, example: Example, rows: Any) -> list[Fault]:
+        faults: dict[tuple[Element, bool], Fault] = {}
+        for name, arity, clause, literal, direction, numbers in rows:
+            whole = self.groups[format_indicator(name, arity)][clause - 1]
+            for element in (
+                [c for c in whole.children if c.number == literal] if literal else [whole]
+            ):
+                fault = Fault(element, direction == "more", example, numbers)
+                faults.setdefault(fault[:2], fault)
+        return list(faults.values())
+
+    def _bound(self, fault: Fault) -> Iterator[float]:
+        """The numbers that a literal met, apart from those written in it."""
+        written = {argument.value for argument in fault.element.children}
+        return (number for number in fault.numbers if number not in written)
+
+    def _with_numbers(self, fault: Fault, met: set[float]) -> Fault:
+        """A number that is passed to a predicate of the theory is compared further down."""
+        numbers = met if fault.element.kind == "intermediate" else set(self._bound(fault))
+        return fault._replace(numbers=tuple(sorted(numbers)))
+
+    def removal(self, elements: Sequence[Element]) -> Edits:
+        return self.source.removal(elements, lambda name: len(self.groups[name]))
+
+    def renaming(self, element: Element, name: str) -> Edits:
+        is_member = self.sorts is not None and element.value not in self.sorts
+        return self.source.renaming(element, name, is_member)
+
+    def new_literals(
+        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
+    ) -> Iterable[Change]:
+        return self.inducer.literals(element, tuple(primitives)) if self._is_plain(element) else ()
+
+    def _is_plain(self, element: Element) -> bool:
+        """A grammar rule's text is not its clause, so literals cannot be added to it."""
+        return indicator(element.clause.node.term) != ("-->", 2)
+
+    def new_clauses(
+        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
+    ) -> Iterable[Change]:
+        if (
+            element.kind not in ("clause", "intermediate")
+            or faults[0].generalise == element.negated
+        ):
+            return ()
+        return self.inducer.clauses(element.calls or element.predicate, tuple(primitives))
+
+
+def _goals(examples: Iterable[Example]) -> tuple[Term, ...]:
+    return tuple(example.goal for example in examples if example.goal is not None)
+
+
+def _blocking(proofs: Sequence[Sequence[Fault]]) -> Iterator[Blame]:
+    """Each element of any proof, and for several proofs, one element that is special to each."""
+    yield from ((fault,) for proof in proofs for fault in proof)
+    distinct = list({frozenset(f[:2] for f in proof): proof for proof in proofs}.items())
+    if 1 < len(distinct) <= 3:
+        shared = frozenset.intersection(*(key for key, _ in distinct))
+        own = ([fault for fault in proof if fault[:2] not in shared] for _, proof in distinct)
+        yield from (way for way in islice(product(*own), MOST_JOINT) if len(set(way)) == len(way))

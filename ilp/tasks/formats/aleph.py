@@ -1,0 +1,266 @@
+"""Aleph's tasks: `.b`, `.f` and `.n` files, or the single file of its SWI-Prolog pack."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ilp.tasks.checks import check_sorts, defined_predicates
+from ilp.tasks.examples import Examples, Indicator, bare_examples, from_terms, keep_target
+from ilp.tasks.mode_inference import infer_modes
+from ilp.tasks.modes import Mode, declared_mode, is_marked
+from ilp.tasks.probes import head_samples, with_constants_probed
+from ilp.tasks.program import Program
+from ilp.tasks.source import Declaration, declarations, declare_target, shown, sibling, watch
+from ilp.tasks.task import Bias, Task
+from prolog.errors import SortalError, suggestion, warn
+from prolog.printing import format_indicator, format_term
+from prolog.support.files import read_text
+from prolog.terms import Compound, Term, subterms
+
+if TYPE_CHECKING:
+    from sorts import Hierarchy
+
+_DIRECTIVES = ("modeh/2", "modeb/2", "mode/2", "determination/2", "set/2", "lazy_evaluate/1")
+_NEGATIONS = (("not", 1), ("\\+", 1))
+
+Declared = dict[Mode, Declaration]
+FIELDS = {
+    "clauselength": "max_body",
+    "newvars": "max_variables",
+    "clauses": "max_clauses",
+    "i": "depth",
+    "noise": "noise",
+    "minpos": "min_positives",
+    "minacc": "min_precision",
+}
+_OTHERS = """
+    abduce best cache_clauselength caching check_good check_redundant check_useless classes
+    clauselength_distribution condition confidence construct_bottom dependent depth evalfn explore
+    good goodfile gsamplesize interactive language lazy_negs lazy_on_contradiction lazy_on_cost
+    lookahead m max_abducibles max_features mingain minposfrac minscore mode_overlap_threshold moves
+    nodes nreduce_bottom openlist optimise_clauses permute_bottom portray_examples
+    portray_hypothesis portray_literals portray_search print prior proof_strategy prooftime
+    prune_tree record recordfile refine refineop resample rls_type rulefile samplesize
+    scs_percentile scs_prob scs_sample search searchstrat searchtime skolemvars splitvars stage
+    store_bottom subsample subsamplesize temperature test_neg test_pos threads train_neg train_pos
+    tree_type tries typeoverlap uniform_sample updateback verbosity version walk
+"""
+_UNHONOURED = ("abducible", "commutative", "symmetric", "model", "positive_only")
+
+
+def read_aleph(
+    program: Program, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
+) -> Task:
+    watch(program, aleph=True, lines=hierarchy is not None)
+    _load(program, file)
+    positives = _examples(program, "pos", sibling(file, f"{file.stem}.f"))
+    negatives = _examples(program, "neg", sibling(file, f"{file.stem}.n"))
+    return declared_task(program, file.stem, positives, negatives, hierarchy, wanted, file)
+
+
+def declared_task(
+    program: Program,
+    name: str,
+    positives: Examples,
+    negatives: Examples,
+    hierarchy: "Hierarchy | None",
+    wanted: str | None,
+    file: Path | None,
+) -> Task:
+    """The task that the declarations in a watched program describe."""
+    noted = declarations(program)
+    target = keep_target(positives, negatives, wanted)
+    declare_target(program, *target, file)
+    atoms = positives.atoms + negatives.atoms
+    heads = [m for m in _modes(noted, "modeh", target) if m.goal.indicator == target]
+    bodies = _modes(noted, "modeb", target)
+    allowed = _determined(noted, target)
+    if bodies and not heads:
+        cause = f"there is no modeh for the target {format_indicator(*target)}"
+        example = f"{target[0]}({', '.join(['+type'] * target[1])})"
+        raise SortalError(cause, file, remedy=f"Add one like :- modeh(1, {example}).")
+    if bodies:
+        modes = _usable(program, _filtered(bodies, heads, allowed), noted, hierarchy, heads, atoms)
+        heads = [_with_classes(head, modes) if hierarchy is None else head for head in heads]
+    else:
+        types = {h.goal.indicator: [a.type for a in h.arguments] for h in heads if _is_flat(h)}
+        head, modes = infer_modes(program, atoms, hierarchy, types, list(allowed) or None)
+        heads = heads or [head]
+        modes += heads if target in allowed else []
+    bias = read_settings(noted, len(heads[0].inputs + heads[0].outputs))
+    examples = tuple(positives.atoms), tuple(negatives.atoms)
+    task = Task(name, tuple(heads), tuple(modes), *examples, program, bias, hierarchy, file)
+    check_sorts(task, [positives, negatives])
+    return task
+
+
+def _with_classes(head: Mode, modes: Sequence[Mode]) -> Mode:
+    """An output that no literal can bind is a class to predict, as in Aleph's trees."""
+    arguments = [*head.inputs, *(argument for mode in modes for argument in mode.arguments)]
+    bindable = {argument.type for argument in arguments if argument.direction != "#"}
+    classes = [output for output in head.outputs if output.type not in bindable]
+    changed = (replace(a, direction="#") if a in classes else a for a in head.arguments)
+    return replace(head, arguments=tuple(changed))
+
+
+def _load(program: Program, file: Path) -> None:
+    try:
+        program.add(read_text(file), str(file))
+    except SortalError as error:
+        unknown = re.fullmatch("unknown predicate (.*)", error.cause)
+        if unknown and (remedy := suggestion(unknown[1], _DIRECTIVES)):
+            raise SortalError(error.cause, error.file, error.line, remedy) from None
+        raise
+
+
+def _named(noted: Sequence[Declaration], *names: str) -> list[tuple[Any, Declaration]]:
+    return [
+        (d.term.args, d) for d in noted if isinstance(d.term, Compound) and d.term.name in names
+    ]
+
+
+def _examples(program: Program, sign: str, file: Path) -> Examples:
+    blocks: Any = program.prolog.solutions("sortal_source:block(_Sign, Terms, File)", _Sign=sign)
+    if blocks:
+        terms = (term for block in blocks for term in block["Terms"])
+        return from_terms(terms, shown(program, blocks[0]["File"]))
+    if sign == "pos" and not file.exists():
+        remedy = "Put the positive examples there, or between begin_in_pos and end_in_pos."
+        raise SortalError("there is no such file", file, remedy=remedy)
+    return bare_examples(program, file)
+
+
+def _modes(noted: Sequence[Declaration], name: str, target: Indicator) -> Declared:
+    """The modes under that name, and those of `mode/2`. The target's need a determination."""
+    modes: Declared = {}
+    for (recall, literal), place in _named(noted, name, "mode"):
+        if name == "modeb" and not any(map(is_marked, subterms(literal))):
+            cause = f"the mode {format_term(literal)} marks no argument, and is ignored"
+            warn(cause, place.file, place.line)
+            continue
+        mode = declared_mode("*" if recall == "inf" else recall, literal, place.file, place.line)
+        shared = isinstance(place.term, Compound) and place.term.name == "mode"
+        if not (name == "modeb" and shared and mode.goal.indicator == target):
+            modes.setdefault(mode, place)
+    return modes
+
+
+def _is_flat(mode: Mode) -> bool:
+    return mode.goal.args == tuple(argument.variable for argument in mode.arguments)
+
+
+def _indicator(term: Term, place: Declaration) -> Indicator:
+    match term:
+        case Compound("/", (str(name), int(arity))):
+            return name, arity
+    cause = f"{format_term(term)} does not name a predicate"
+    raise SortalError(cause, place.file, place.line, "Write it as name/arity.")
+
+
+def _determined(noted: Sequence[Declaration], target: Indicator) -> dict[Indicator, Declaration]:
+    rows = [
+        (_indicator(head, place), _indicator(body, place), place)
+        for (head, body), place in _named(noted, "determination")
+    ]
+    allowed = {body: place for head, body, place in rows if head == target}
+    if rows and not allowed:
+        cause = f"no determination is for the target {format_indicator(*target)}"
+        warn(f"{cause}, so every mode is used", rows[0][2].file, rows[0][2].line)
+    return allowed
+
+
+def _filtered(
+    bodies: Declared, heads: Sequence[Mode], allowed: dict[Indicator, Declaration]
+) -> Declared:
+    """The modes that determinations allow. One without the other is reported."""
+    if not allowed:
+        return bodies
+    negation = any(name in allowed for name in _NEGATIONS)
+    kept = {
+        mode: place
+        for mode, place in bodies.items()
+        if mode.goal.indicator in allowed or (mode.negated and negation)
+    }
+    target = heads[0].goal.indicator
+    if target in allowed and not any(mode.goal.indicator == target for mode in kept):
+        kept |= dict.fromkeys(heads, allowed[target])
+    used = {mode.goal.indicator for mode in kept}
+    idle = {m.goal.indicator: place for m, place in bodies.items() if m.goal.indicator not in used}
+    _report(idle, "a mode but no determination")
+    modeless = {p: place for p, place in allowed.items() if p not in {*used, *_NEGATIONS}}
+    _report(modeless, "a determination but no mode")
+    return kept
+
+
+def _report(predicates: dict[Indicator, Declaration], lack: str) -> None:
+    for predicate, place in predicates.items():
+        cause = f"{format_indicator(*predicate)} has {lack}, so no clause will use it"
+        warn(cause, place.file, place.line)
+
+
+def _usable(
+    program: Program,
+    bodies: Declared,
+    noted: Sequence[Declaration],
+    hierarchy: "Hierarchy | None",
+    heads: Sequence[Mode],
+    examples: Sequence[Compound],
+) -> list[Mode]:
+    places = {mode.goal.indicator: (place.file, place.line) for mode, place in bodies.items()}
+    kinds = defined_predicates(program, places, hierarchy is not None)
+    lazy = {_indicator(args[0], place) for args, place in _named(noted, "lazy_evaluate")}
+    modes = [
+        replace(mode, computed=mode.goal.indicator in lazy)
+        for mode in bodies
+        if mode.goal.indicator in kinds
+    ]
+    facts = [predicate for predicate, kind in kinds.items() if kind == "facts"]
+    return with_constants_probed(program, modes, facts, head_samples(heads, examples))
+
+
+def read_settings(noted: Sequence[Declaration], head_variables: int) -> Bias:
+    values: dict[str, Any] = {}
+    declared: dict[str, str] = {}
+    ignored: dict[str, dict[str, int]] = defaultdict(dict)
+    known = [*FIELDS, *_OTHERS.split()]
+    for place in noted:
+        match place.term:
+            case Compound("set" | "aleph_set", (str(name), value)) if name in FIELDS:
+                values[FIELDS[name]] = _value(name, value, head_variables, place)
+                declared[FIELDS[name]] = f"{format_term(place.term)} at {place.file}:{place.line}"
+            case Compound("noset", (str(name),)) if name in FIELDS:
+                values[FIELDS[name]] = None
+            case Compound("set" | "aleph_set", (str(name), _)) if name in known:
+                ignored[place.file].setdefault(name, place.line)
+            case Compound("set" | "aleph_set", (setting, _)):
+                name = format_term(setting)
+                close = suggestion(name, known)
+                cause = f"Aleph has no setting {name}, so it is ignored"
+                warn(f"{cause}. {close}" if close else cause, place.file, place.line)
+            case Compound("hook", (name, arity)):
+                ignored[place.file].setdefault(f"{name}/{arity}", place.line)
+            case Compound(name, _) if name in _UNHONOURED:
+                ignored[place.file].setdefault(name, place.line)
+    for file, lines in ignored.items():
+        names = ", ".join(f"{name} (line {line})" for name, line in lines.items())
+        warn(f"ignored, having no counterpart here: {names}", file)
+    return Bias(**values, declared={k: v for k, v in declared.items() if values[k] is not None})
+
+
+def _value(name: str, value: Term, head_variables: int, place: Declaration) -> float | None:
+    if name == "minacc":
+        if isinstance(value, int | float) and 0 <= value <= 1:
+            return float(value)
+        expected = "a number from 0 to 1"
+    else:
+        least = 1 if name in ("clauselength", "clauses") else 0
+        if value in ("inf", float("inf")):
+            return None
+        if isinstance(value, int) and value >= least:
+            return value + {"clauselength": -1, "newvars": head_variables}.get(name, 0)
+        expected = f"an integer of at least {least}, or inf"
+    cause = f"{name} is set to {format_term(value)}"
+    raise SortalError(cause, place.file, place.line, f"It must be {expected}.")

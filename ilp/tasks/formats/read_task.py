@@ -1,0 +1,154 @@
+"""Finding a task's files, and reading them whichever system they were written for."""
+
+import re
+from collections.abc import Callable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeGuard
+
+from ilp.tasks.examples import bare_examples, signed_examples
+from ilp.tasks.formats.aleph import read_aleph
+from ilp.tasks.formats.popper import read_popper
+from ilp.tasks.program import Program
+from ilp.tasks.source import sibling
+from ilp.tasks.task import Task
+from prolog.errors import SortalError, suggestion
+from prolog.support.files import FilePath, read_text, with_encoding
+from prolog.terms import Compound
+
+if TYPE_CHECKING:
+    from sorts import Hierarchy
+
+POPPER_FILES = ("bk.pl", "exs.pl", "bias.pl")
+_IS_ALEPH = re.compile(r"^\s*:-\s*(use_module\(library\(aleph\)\)|begin_in_pos)", re.MULTILINE)
+_LAYOUTS = "Give a folder with bk.pl and exs.pl, an Aleph .b or single .pl file, or a FOIL .d file."
+
+TestExamples = tuple[tuple[Compound, ...], tuple[Compound, ...]]
+
+
+@with_encoding
+def read_task(
+    path: FilePath, *, wordnet: bool = False, target: str | None = None, encoding: str | None = None
+) -> Task:
+    """The task in a folder or a file. `target`, as `name` or `name/arity`, picks one of several.
+
+    Its Prolog is left running: use the task in a `with`, or call `task.background.close()`.
+    """
+    file = main_file(Path(path))
+    hierarchy = _hierarchy(file.parent, wordnet)
+    program = Program()
+    try:
+        task = _reader(file)(program, file, hierarchy, target)
+        if not task.modes and hierarchy is None:
+            remedy = "Define the background predicates, and declare a mode for each."
+            raise SortalError("no predicate can go in the body of a clause", file, remedy=remedy)
+    except BaseException:
+        program.close()
+        raise
+    return task
+
+
+def read_test(task: Task | FilePath) -> TestExamples | None:
+    """The positive and negative test examples of the task's target, or None if there are none."""
+    if not isinstance(task, Task):
+        with read_task(task) as whole:
+            return read_test(whole)
+    if (file := task.source) is None or file.stem.lower() == "test":
+        return None
+    groups: Sequence[Sequence[Compound]] = ()
+    if file.suffix.lower() == ".d":
+        from ilp.tasks.formats.foil import foil_tests
+
+        groups = foil_tests(task, file)
+    elif file.name.lower() != "bk.pl":
+        files = sibling(file, "test.f"), sibling(file, "test.n")
+        groups = [bare_examples(task.background, one).atoms for one in files]
+    elif (signed := sibling(file, "test.pl")).exists():
+        groups = [group.atoms for group in signed_examples(task.background, signed)]
+    if not any(groups):
+        return None
+    positives, negatives = (tuple(a for a in g if a.indicator == task.target) for g in groups)
+    if not positives and not negatives:
+        raise SortalError(f"no test example is of the target {task.target[0]}", file.parent)
+    return positives, negatives
+
+
+def is_task(path: object) -> TypeGuard[FilePath]:
+    """Whether this is a task and not documents. A faulty one counts, so that its fault is named."""
+    if not isinstance(path, str | PathLike):
+        return False
+    try:
+        return bool(main_file(Path(path)))
+    except SortalError:
+        names = (each.name.lower() for each in Path(path).glob("*"))
+        return any(name == "bk.pl" or name.endswith((".b", ".f")) for name in names)
+
+
+def named_like_a_task_file(path: Path) -> bool:
+    """Test examples count too, though learning never reads them."""
+    popper = path.name.lower() in (*POPPER_FILES, "test.pl")
+    return popper or path.suffix.lower() in (".b", ".f", ".n", ".d", ".sorts")
+
+
+def main_file(path: Path) -> Path:
+    """The file that has the background knowledge of the task at `path`."""
+    if not path.exists():
+        near = [p.name for p in path.parent.iterdir()] if path.parent.is_dir() else []
+        raise SortalError("there is no such task", path, remedy=suggestion(path.name, near))
+    if not path.is_dir():
+        if path.name.lower() in POPPER_FILES:
+            return sibling(path, "bk.pl")
+        if path.suffix.lower() in (".f", ".n"):
+            return sibling(path, f"{path.stem}.b")
+        if path.suffix.lower() in (".b", ".d") or _IS_ALEPH.search(read_text(path)):
+            return path
+        raise SortalError("this is not a task", path, remedy=_LAYOUTS)
+    files = _files(path, ".pl")
+    found = [*_files(path, ".b"), *_files(path, ".d")]
+    if any(file.name.lower() == "exs.pl" for file in files):
+        return sibling(files[0], "bk.pl")
+    found = found or [file for file in files if _IS_ALEPH.search(read_text(file))]
+    if not found:
+        raise SortalError("there is no task in this folder", path, remedy=_LAYOUTS)
+    return _only(found, "tasks", "Name the file that you mean.")
+
+
+def _files(folder: Path, suffix: str) -> list[Path]:
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise SortalError(f"cannot be read: {error.strerror}", folder) from error
+    return [
+        path
+        for path in paths
+        if path.suffix.lower() == suffix
+        and not path.name.lower().startswith((".", "test."))
+        and path.is_file()
+    ]
+
+
+def _only(files: Sequence[Path], what: str, remedy: str) -> Path:
+    if len(files) > 1:
+        cause = f"there are several {what} here: {', '.join(file.name for file in files)}"
+        raise SortalError(cause, files[0].parent, remedy=remedy)
+    return files[0]
+
+
+def _reader(file: Path) -> Callable[[Program, Path, "Hierarchy | None", str | None], Task]:
+    if file.suffix.lower() == ".d":
+        from ilp.tasks.formats.foil import read_foil
+
+        return read_foil
+    return read_popper if file.name.lower() == "bk.pl" else read_aleph
+
+
+def _hierarchy(folder: Path, wordnet: bool) -> "Hierarchy | None":
+    files = _files(folder, ".sorts")
+    if not files and not wordnet:
+        return None
+    import sorts
+
+    base = sorts.wordnet() if wordnet else None
+    if not files:
+        return base
+    return sorts.load_sorts(_only(files, ".sorts files", "Put their statements in one."), base)

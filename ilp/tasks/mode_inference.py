@@ -1,0 +1,177 @@
+"""Types and modes for a task that does not declare them all.
+
+Arguments that share a value have one type. Facts may be called in any direction, and rules in
+those that prove safe.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ilp.tasks.checks import column, own_predicates, predicate_kinds
+from ilp.tasks.examples import Indicator
+from ilp.tasks.modes import Mode, flat_mode, mode
+from ilp.tasks.probes import SAMPLES, Samples, safe_modes
+from ilp.tasks.program import Program
+from prolog.terms import Compound, Term, compound
+
+if TYPE_CHECKING:
+    from sorts import Hierarchy
+
+MAX_CATEGORIES = 50  # An argument with more values than this is not tried as a constant.
+
+Column = tuple[Indicator, int]  # Places count from 0.
+Types = Mapping[Indicator, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Summary:
+    distinct: int
+    numeric: bool
+    samples: tuple[Term, ...]
+
+
+@dataclass
+class Survey:
+    """The columns of the examples and of the facts, each with its type."""
+
+    target: Indicator
+    summaries: dict[Column, Summary] = field(default_factory=dict)
+    types: dict[Indicator, Sequence[str]] = field(default_factory=dict)
+    samples: Samples = field(default_factory=Samples)
+
+
+def survey(
+    program: Program,
+    examples: Sequence[Compound],
+    facts: Sequence[Indicator],
+    declared: Types,
+    hierarchy: "Hierarchy | None",
+) -> Survey:
+    found = Survey(target := examples[0].indicator)
+    columns: dict[Column, Any] = {
+        ((name, arity), place): compound("column", name, arity, place + 1)
+        for name, arity in facts
+        for place in range(arity)
+    }
+    for place in range(target[1]):
+        values = tuple(dict.fromkeys(example.args[place] for example in examples))
+        columns[target, place] = compound("values", values)
+    columns = dict(sorted(columns.items(), key=lambda item: item[0][0] != target))
+    prolog, every = program.using("inspection"), tuple(columns.values())
+    goal = f"'$member'(_C, _All), sortal_inspection:column_summary(_C, {SAMPLES}, Summary)"
+    rows: Any = prolog.solutions(goal, _All=every)
+    found.summaries = {
+        key: Summary(*row["Summary"]) for key, row in zip(columns, rows, strict=True)
+    }
+    rows = prolog.solutions("sortal_inspection:overlaps(_All, Pairs)", _All=every)
+    names: dict[Column, str] = {}
+    for group in connected(list(columns), rows[0]["Pairs"]):
+        name = next((declared[p][place] for p, place in group if p in declared), None)
+        if name is None and hierarchy is not None:
+            name = _common_sort(program, hierarchy, {key: columns[key] for key in group})
+        names |= dict.fromkeys(group, name or column_name(group[0]))
+    for predicate in dict.fromkeys([target, *facts]):
+        inferred = [names[predicate, place] for place in range(predicate[1])]
+        found.types[predicate] = declared.get(predicate, inferred)
+    for (predicate, place), summary in found.summaries.items():
+        found.samples.add(found.types[predicate][place], summary.samples)
+    return found
+
+
+def column_name(key: Column) -> str:
+    (name, arity), place = key
+    return f"{name}_{arity}_arg{place + 1}"
+
+
+def connected(items: Sequence[Any], links: Sequence[Sequence[int]]) -> list[list[Any]]:
+    """The groups of items that the links, which are pairs of indices, join together."""
+    leaders = list(range(len(items)))
+
+    def leader(index: int) -> int:
+        while leaders[index] != index:
+            leaders[index] = leaders[leaders[index]]
+            index = leaders[index]
+        return index
+
+    for one, other in links:
+        leaders[leader(one)] = leader(other)
+    groups: dict[int, list[Any]] = {}
+    for index, item in enumerate(items):
+        groups.setdefault(leader(index), []).append(item)
+    return list(groups.values())
+
+
+def _common_sort(
+    program: Program, hierarchy: "Hierarchy", columns: Mapping[Column, Compound]
+) -> str | None:
+    members: Mapping[Any, Sequence[str]] = hierarchy.members
+    sorts: dict[str, None] = {}
+    for (predicate, place), source in columns.items():
+        given: Any = source.args[0]
+        for value in given if source.name == "values" else column(program, predicate, place + 1):
+            if value not in members:
+                return None
+            sorts[members[value][0]] = None
+    return next(iter(hierarchy.least_common(sorts)), None) if sorts else None
+
+
+def infer_modes(
+    program: Program,
+    examples: Sequence[Compound],
+    hierarchy: "Hierarchy | None",
+    declared: Types | None = None,
+    allowed: Sequence[Indicator] | None = None,
+) -> tuple[Mode, list[Mode]]:
+    """A head mode, and body modes for the `allowed` predicates or for all of the program's."""
+    target, clauses = examples[0].indicator, own_predicates(program)
+    usable = [p for p, count in clauses.items() if count and p[1] and p != target]
+    kinds = predicate_kinds(program, [p for p in usable if allowed is None or p in allowed])
+    facts = [predicate for predicate, kind in kinds.items() if kind == "facts"]
+    found = survey(program, examples, facts, declared or {}, hierarchy)
+    modes = [made for p in facts for made in _fact_modes(found, p, clauses[p])]
+    rules = safe_modes(program, {p: None for p in kinds if p not in facts}, found.samples, {})
+    modes += [made for group in rules.values() for made in group]
+    modes += _head_tests(found, len(examples))
+    return flat_mode(target[0], "+" * target[1], found.types[target]), list(dict.fromkeys(modes))
+
+
+def _fact_modes(found: Survey, predicate: Indicator, rows: int) -> Iterator[Mode]:
+    """The first argument is taken for a key. Others may be categories or measurements."""
+    name, arity = predicate
+    types = found.types[predicate]
+    yield flat_mode(name, "-" * arity, types)
+    categories = []
+    measured = list(types)
+    for place in range(1, arity):
+        summary = found.summaries[predicate, place]
+        is_entity = not summary.numeric and types[place] in found.types[found.target]
+        if summary.distinct <= min(MAX_CATEGORIES, rows - 1) and not is_entity:
+            categories.append(place)
+        if summary.numeric and summary.distinct > 2:
+            # A type of its own keeps thresholds off the keys that happen to share its values.
+            if _is_key(found, types[place]):
+                measured[place] = column_name((predicate, place)) + "_value"
+            yield from _thresholds(measured[place])
+    yield flat_mode(name, "-" * arity, measured)
+    for chosen in [*([place] for place in categories), categories]:
+        directions = ["#" if place in chosen else "-" for place in range(arity)]
+        yield flat_mode(name, directions, measured if chosen else types)
+
+
+def _is_key(found: Survey, kind: str) -> bool:
+    return any(types[0] == kind for p, types in found.types.items() if p != found.target)
+
+
+def _head_tests(found: Survey, examples: int) -> Iterator[Mode]:
+    for place, kind in enumerate(found.types[found.target]):
+        summary = found.summaries[found.target, place]
+        if not _is_key(found, kind):
+            if summary.numeric and summary.distinct > 2:
+                yield from _thresholds(kind)
+            if summary.distinct <= min(MAX_CATEGORIES, examples - 1):
+                yield mode("=", f"+{kind}", f"#{kind}", determinate=True)
+
+
+def _thresholds(kind: str) -> list[Mode]:
+    return [mode(test, f"+{kind}", f"#{kind}", determinate=True) for test in ("=<", ">=")]

@@ -1,0 +1,1 @@
+"""Worker processes, Dask clusters, and the files that are sent to them."""

@@ -1,0 +1,1 @@
+"""What every package needs and is not about Prolog: files, outputs, digests and extras."""

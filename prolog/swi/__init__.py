@@ -1,0 +1,1 @@
+"""The SWI-Prolog worker process, its wire format and its Prolog source."""
