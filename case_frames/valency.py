@@ -1,4 +1,4 @@
-"""The valency dictionary: which case role each argument of a verb has. See docs/case-frames.md."""
+"""The valency dictionary gives each argument a case role. See `docs/reference/case-frames.md`."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field

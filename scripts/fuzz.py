@@ -81,7 +81,7 @@ class Parser(NamedTuple):
 
 PARSERS = {
     "dial": Parser(dial, r":-.*;|= .*;", ["experiments/rules/*", "tests/ilp/patterns/*.py"]),
-    "sorts": Parser(parse_sorts, r" [<:] .*\.", ["tests/sorts/*.py", "docs/sorts.md"]),
+    "sorts": Parser(parse_sorts, r" [<:] .*\.", ["tests/sorts/*.py", "docs/reference/sorts.md"]),
     "valency": Parser(
         lambda text: parse_valency(text, wordnet()),
         r"(: n\d|->|=|support|version).*\.",

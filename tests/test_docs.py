@@ -22,7 +22,7 @@ from ilp.cli import COMMANDS, application
 from ilp.cli.reporting import run
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 BLOCK = re.compile(
     r"(?:\sas\s`(?P<file>[\w/.-]+)`:\n\n)?^ *```(?P<language>\w*)\n(?P<body>.*?)^ *```",
     re.MULTILINE | re.DOTALL,
@@ -125,7 +125,7 @@ def test_no_install_command_looks_for_sortal_on_pypi(page):
 
 
 def test_the_commands_page_has_every_command_with_exactly_its_options():
-    page = (ROOT / "docs/commands.md").read_text("utf-8").partition("\n## ")[0]
+    page = (ROOT / "docs/reference/commands.md").read_text("utf-8").partition("\n## ")[0]
     rows = re.findall(r"^\| `([a-z]+)(.*)", page, re.MULTILINE)
     shown = {name: set(re.findall(r"--(?:no-)?([a-z-]+)", rest)) for name, rest in rows}
     assert shown == {
@@ -135,5 +135,6 @@ def test_the_commands_page_has_every_command_with_exactly_its_options():
 
 
 def test_the_api_page_names_every_public_function():
-    named = set(re.findall(r"^\| `(\w+)\(", (ROOT / "docs/api.md").read_text("utf-8"), re.M))
+    page = (ROOT / "docs/reference/api.md").read_text("utf-8")
+    named = set(re.findall(r"^\| `(\w+)\(", page, re.MULTILINE))
     assert named == set(ilp.__all__)

@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md: the page has the code's values, and what passes one is refused."""
+"""The manual states the limits in force, and input that exceeds one is refused."""
 
 import re
 from pathlib import Path
@@ -29,7 +29,7 @@ STATED = {
 
 
 def test_the_page_states_the_limits_in_force():
-    page = (Path(__file__).parents[1] / "docs" / "limits.md").read_text("utf-8")
+    page = (Path(__file__).parents[1] / "docs/reference/limits.md").read_text("utf-8")
     rows = re.findall(r"^\| ([A-Z].*?) \| ([\d,]+)", page, re.MULTILINE)
     assert {name: int(value.replace(",", "")) for name, value in rows} == STATED
 

@@ -1,4 +1,4 @@
-"""Documents as facts: tokens, mentions, frames and sorts. `docs/facts.md` lists the vocabulary."""
+"""Documents as facts about tokens, mentions, frames and sorts. See `docs/reference/facts.md`."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence

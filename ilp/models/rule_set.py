@@ -60,7 +60,7 @@ class Slot:
 
 @dataclass(frozen=True)
 class Linking:
-    """Clauses that make records. `docs/records.md` describes the three kinds."""
+    """Clauses that make records. `docs/guides/learning.md` describes the three kinds."""
 
     kind: str  # "relation", "merge" or "record".
     name: str

@@ -1,4 +1,4 @@
-"""DIAL, a pattern language that compiles to clauses. `docs/dial.md` is its reference."""
+"""DIAL, a pattern language that compiles to clauses. `docs/reference/dial.md` is its reference."""
 
 from ilp.patterns.compile.rule_base import RuleBase, load_rules, parse_rules
 from ilp.patterns.run.matcher import Matcher

@@ -1,4 +1,4 @@
-"""Learned slots as the text of a model. `docs/models.md` describes the format."""
+"""Learned slots as the text of a model. `docs/reference/models.md` describes the format."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Facts for records: what surrounds a span, and what lies between two. See `docs/records.md`."""
+"""Facts for records: what surrounds a span, and what lies between two."""
 
 from collections.abc import Iterator
 

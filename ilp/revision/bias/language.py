@@ -1,4 +1,4 @@
-"""Bias files and inline annotations, read and checked. `docs/revision.md` has the syntax."""
+"""Bias files and inline annotations, read and checked. `docs/guides/revision.md` has the syntax."""
 
 import inspect
 import re
