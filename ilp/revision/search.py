@@ -16,6 +16,7 @@ from ilp.revision.clauses import new_variables, renamed_apart
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, Rules, Trial, in_order
 from ilp.revision.graph import RuleGraph
 from ilp.revision.identity import History
+from ilp.revision.operators import general, m_of_n, word_classes  # noqa: F401 (They register.)
 from ilp.revision.proposals import PRICE, Proposal
 from ilp.revision.sites import OPERATORS, Site
 from prolog.errors import SortalError

@@ -158,7 +158,7 @@ def test_built_ins_are_replaced_only_where_plain_swipl_allows():
 
 
 def test_only_the_worker_imports_pyswip_and_it_registers_no_callback():
-    sources = {file.name: file.read_text() for file in Path(prolog.__file__).parent.glob("*.py")}
+    sources = {file.name: file.read_text() for file in Path(prolog.__file__).parent.rglob("*.py")}
     importers = [
         (name, [alias.name for alias in node.names])
         for name, source in sources.items()

@@ -78,10 +78,9 @@ def test_xml_has_blocks_inline_elements_and_slots(folder, fillers):
     ],
     ids=lambda value: value[:20],
 )
-@pytest.mark.filterwarnings("ignore:.*hidden files")
 def test_bad_markup_is_refused(folder, name, text, message):
     with pytest.raises(SortalError, match=message):
-        read_documents(folder({name: text, ".other": '<!ENTITY e "x">'}))
+        read_documents(folder({name: text, ".other": '<!ENTITY e "x">'}) / name)
 
 
 NAMES = ["p", "b", "td", "tr", "table", "li", "br", "pre", "script", "who"]

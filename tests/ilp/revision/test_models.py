@@ -7,7 +7,7 @@ import pytest
 
 import ilp
 
-TRAIN = Path(ilp.__file__).parent / "extraction/data/demo/train"
+TRAIN = Path(ilp.__file__).parent / "learners/data/demo/train"
 
 
 def errors(model):

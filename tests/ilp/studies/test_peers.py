@@ -76,6 +76,6 @@ def test_an_exported_corpus_reads_back(tmp_path, dialect):
         assert (read.positives, read.negatives) == (made.positives, made.negatives)
         assert len(read.negatives) == 50
         assert judge(read, rule) == judge(made, rule) and judge(read, rule).true_positives > 20
-    written.write_text("% Mine.")
+    (tmp_path / "notes").write_text("Mine.")
     with pytest.raises(SortalError, match="--force"):
         ilp.export(CORPUS / "train", "buyer", dialect, tmp_path)

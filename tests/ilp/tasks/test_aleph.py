@@ -179,7 +179,8 @@ def test_a_subset_can_go_to_another_process(read):
 def test_reading_needs_one_worker_and_no_heavy_import(folder):
     script = """if True:
         import sys
-        from ilp.tasks import judging, reading
+        from ilp.tasks import judging
+        from ilp.tasks.formats import read_task as reading
         task = reading.read_task(sys.argv[1])
         judging.judge(task, "p(X) :- q(X).")
         assert sys.modules["prolog.reading"]._session._process is None
