@@ -46,15 +46,15 @@ class Workers(Executor):
             raise SortalError(f"jobs must be from 1 to {MOST_JOBS}, not {jobs}", remedy=remedy)
         self.jobs, self.remote = jobs, scheduler is not None
         self._most = jobs or (usable_cores() if scheduler is None else MOST_JOBS)
-        self._place = Pool() if scheduler is None else Cluster(scheduler)
+        self._backend = Pool() if scheduler is None else Cluster(scheduler)
         self._threads = ThreadPoolExecutor(self._most)
         self._wanted = True
 
     @property
     def width(self) -> int:
         """How many calls can run at once."""
-        if isinstance(self._place, Cluster):
-            return max(1, min(self._most, self._place.threads))
+        if isinstance(self._backend, Cluster):
+            return max(1, min(self._most, self._backend.threads))
         return self._most
 
     def submit(
@@ -71,11 +71,11 @@ class Workers(Executor):
         self._wanted = not cancel_futures
         try:
             if cancel_futures:
-                self._place.close()  # A call may be waiting on a cluster that has no workers.
+                self._backend.close()  # A call may be waiting on a cluster that has no workers.
             self._threads.shutdown(cancel_futures=cancel_futures)
         finally:
             self._wanted = False
-            self._place.close()
+            self._backend.close()
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self.shutdown(cancel_futures=kind is not None)
@@ -98,9 +98,9 @@ class Workers(Executor):
     def _call(self, call: object, seconds: float | None) -> Any:
         request = pickle.dumps(call)
         try:
-            reply = self._place.call(request, seconds, lambda: self._wanted)
+            reply = self._backend.call(request, seconds, lambda: self._wanted)
         except WorkerDied:
-            reply = self._place.call(request, seconds, lambda: self._wanted)
+            reply = self._backend.call(request, seconds, lambda: self._wanted)
         return outcome(reply)
 
 

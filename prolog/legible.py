@@ -1,4 +1,4 @@
-"""Printed terms and counts for people, who would rather read "Café" than its escape."""
+"""Text for people to read: printed terms without Unicode escapes, and counted nouns."""
 
 import re
 
@@ -16,4 +16,4 @@ def legible(printed: str) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,4 +1,4 @@
-"""Limits on goals, and what a goal under them comes to."""
+"""Limits on goals, and the outcomes of calling a goal for many rows under them."""
 
 import math
 import time

@@ -1,18 +1,14 @@
 """The `sortal` command. Each subcommand is one module that calls one public function."""
 
-import atexit
 import os
-import signal
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+from ilp.cli.startup import collect_seldom, exit_on_interrupt
 
 if TYPE_CHECKING:
     from typer import Typer
 
-INTERRUPTED = 130
 COMMANDS = [
     "demo",
     "doctor",
@@ -60,31 +56,8 @@ def application() -> "Typer":
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and help nothing.
-    with _exit_on_interrupt():  # Libraries are imported within, since that takes a while.
+    with exit_on_interrupt():  # Libraries are imported within, since that takes a while.
         from ilp.cli.reporting import run
-        from ilp.cli.startup import collect_seldom
 
         collect_seldom()
         run(application())
-
-
-@contextmanager
-def _exit_on_interrupt() -> Iterator[None]:
-    """After Ctrl-C the status is 130, even if the command kept its work or an import failed."""
-    interrupts = []
-
-    def interrupt(number: int, frame: object) -> None:
-        interrupts.append(number)
-        raise KeyboardInterrupt
-
-    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:  # A background job.
-        yield
-        return
-    signal.signal(signal.SIGINT, interrupt)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        atexit.register(signal.signal, signal.SIGINT, signal.SIG_IGN)  # Only tidying is left.
-        if interrupts:
-            sys.exit(INTERRUPTED)

@@ -10,8 +10,8 @@ from typing import Annotated
 from typer import Exit, Option
 
 import ilp
-from ilp.cli import INTERRUPTED
 from ilp.cli.options import Documents, Format, Sorts, Valency, listed
+from ilp.cli.startup import INTERRUPTED
 from prolog.errors import check_choice
 
 
@@ -33,7 +33,7 @@ def annotate(
 ) -> None:
     """Tag documents by correcting proposals. Each one is saved, and learned from, at once."""
     from ilp.annotation.annotator import ORDERS
-    from ilp.cli.annotate_dialogue import Dialogue
+    from ilp.cli.annotation_dialogue import Dialogue
 
     check_choice("order", order, ORDERS)
     session = ilp.annotator(
@@ -54,13 +54,13 @@ def annotate(
     try:
         dialogue.run()
     except (EOFError, KeyboardInterrupt) as stop:
-        status = INTERRUPTED * isinstance(stop, KeyboardInterrupt)
+        status = INTERRUPTED if isinstance(stop, KeyboardInterrupt) else 0
         print()
     for id in dialogue.unsaved:
         dialogue.say(f"Corrections to {id} were not saved.")
     counts = session.counts()
     dialogue.say(f"Documents: {', '.join(f'{n} {state}' for state, n in counts.items())}.")
     if counts["reviewed"]:
-        tagger = f", and the tagger in {session.model}" * session.model.is_file()
+        tagger = f", and the tagger in {session.model}" if session.model.is_file() else ""
         dialogue.say(f"The corpus is in {session.out}{tagger}")
     raise Exit(status)

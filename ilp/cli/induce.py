@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import ilp
 from ilp.cli.options import Force, Seed, Target, WordNet, task_file
-from ilp.cli.startup import start_lean
+from ilp.cli.startup import defer_numpy_imports
 from ilp.cli.tables import print_table
 from prolog.printing import format_clause, format_term
 from prolog.support.output_guard import guarded
@@ -53,7 +53,7 @@ def induce(
 ) -> None:
     """Learn a Prolog theory from an Aleph, Popper or FOIL task."""
     began = time.monotonic()
-    start_lean()
+    defer_numpy_imports()
     from ilp.induction.theories import THEORY
 
     limits: dict[str, Any] = {
@@ -113,7 +113,7 @@ def _print_theory(theory: "Theory") -> None:
     if theory.uncovered:
         shown = ", ".join(f"{format_term(e):.80}" for e in theory.uncovered[:UNCOVERED_SHOWN])
         more = len(theory.uncovered) - UNCOVERED_SHOWN
-        print(f"Uncovered: {shown}{f' and {more} more' * (more > 0)}.", file=sys.stderr)
+        print(f"Uncovered: {shown}{f' and {more} more' if more > 0 else ''}.", file=sys.stderr)
     for note in theory.notes:
         print(note, file=sys.stderr)
 

@@ -3,7 +3,7 @@
 import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -22,11 +22,8 @@ from ilp.cli.options import (
     listed,
     load_plugins,
 )
-from ilp.cli.verifying import ask
+from ilp.cli.verification import ask
 from prolog.support.output_guard import MODEL, guarded
-
-if TYPE_CHECKING:
-    pass
 
 
 def _winnow(text: str, default: str | bool = False) -> Any:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ilp.cli import INTERRUPTED
+from ilp.cli.startup import INTERRUPTED
 from ilp.cli.tables import escaped
 from prolog.errors import SkippedDocument, SortalError, SortalWarning
 from prolog.progress import listening

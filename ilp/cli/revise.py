@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import ilp
-from ilp.cli import INTERRUPTED
 from ilp.cli.options import Force, Format, Plugins, load_plugins, task_file
+from ilp.cli.startup import INTERRUPTED
 from ilp.cli.tables import escaped
 from prolog.errors import SortalError
 from prolog.legible import counted

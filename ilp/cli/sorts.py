@@ -67,7 +67,7 @@ def _print_senses(hierarchy: "Hierarchy", word: str) -> list[str]:
     column = max(map(len, senses["sort"]))
     for pos, number, sort, ancestors in senses.itertuples(index=False):
         above = ", ".join(
-            ancestors[:ANCESTORS_SHOWN] + ("...",) * bool(ancestors[ANCESTORS_SHOWN:])
+            ancestors[:ANCESTORS_SHOWN] + (("...",) if ancestors[ANCESTORS_SHOWN:] else ())
         )
         print(f"{pos} {number:2}  {sort:{column}}  {above and '< '}{above}".rstrip())
     return list(senses["sort"])

@@ -1,21 +1,49 @@
-"""A quick start, for a command whose whole work may take less than importing its libraries."""
+"""The start of a command, whose whole work may take less time than importing its libraries."""
 
 import atexit
 import gc
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import LazyLoader, find_spec, module_from_spec
 
+INTERRUPTED = 130  # The exit status after Ctrl-C.
 # Importing scipy.sparse touches every part of numpy, and these take over half of its time.
 _UNUSED = ("f2py", "testing", "polynomial", "fft", "char", "rec", "ctypeslib", "ma")
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # Terms have no cycles, so collecting them finds nothing.
 
 
+@contextmanager
+def exit_on_interrupt() -> Iterator[None]:
+    """After Ctrl-C the status is 130, even if the command kept its work or an import failed."""
+    interrupts = []
+
+    def interrupt(number: int, frame: object) -> None:
+        interrupts.append(number)
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:  # A background job.
+        yield
+        return
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        atexit.register(signal.signal, signal.SIGINT, signal.SIG_IGN)  # Only tidying is left.
+        if interrupts:
+            sys.exit(INTERRUPTED)
+
+
 def collect_seldom() -> None:
+    """Run the garbage collector far less often."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # Python would otherwise collect them several times as it ends.
 
 
-def start_lean() -> None:
+def defer_numpy_imports() -> None:
+    """Import the parts of numpy that Sortal does not use only if something touches them."""
     import numpy
 
     for part in _UNUSED:

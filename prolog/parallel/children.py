@@ -177,7 +177,7 @@ def tell(note: object) -> None:
 
 
 def serve() -> None:
-    """The child's whole life."""
+    """The main loop of a child process."""
     connection, folder = Connection(int(sys.argv[1])), os.environ["TMPDIR"]
     idle_seconds = float(sys.argv[2])
     del sys.argv[1:]

@@ -1,4 +1,4 @@
-"""A Dask cluster as a place for `Workers`.
+"""Running the calls of `Workers` on a Dask cluster.
 
 A Dask worker hands each call to a child process, as the local machine does. Its threads then use
 a core each, and a call that crashes costs the cluster nothing.
@@ -46,7 +46,7 @@ class Cluster:
             remedy = "Give the address that `dask scheduler` prints, such as tcp://host:8786."
             raise SortalError(f"no Dask scheduler answers at {address}", remedy=remedy) from error
         warnings.filterwarnings("ignore", "Sending large graph")  # The data has no other way.
-        logging.getLogger("distributed.client").addFilter(_is_news)
+        logging.getLogger("distributed.client").addFilter(_is_worth_logging)
         try:
             self._check_software()
         except BaseException:
@@ -104,7 +104,7 @@ class Cluster:
             raise SortalError(cause, remedy="Start it again, and repeat the command.") from error
 
 
-def _is_news(record: logging.LogRecord) -> bool:
+def _is_worth_logging(record: logging.LogRecord) -> bool:
     """A client that is closed while it tries to reconnect logs a traceback."""
     return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 

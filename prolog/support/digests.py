@@ -1,4 +1,4 @@
-"""Fingerprints of all that stands behind a result: data, learners and versions."""
+"""Digests of what a result depends on: data, learners and versions."""
 
 import json
 import platform

@@ -1,4 +1,4 @@
-"""A dictionary for more names than memory should hold."""
+"""A dictionary on disk, for more keys than memory should hold."""
 
 import sqlite3
 import weakref

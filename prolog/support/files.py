@@ -81,7 +81,9 @@ def decode(data: bytes, path: FilePath, declared: str | None = None) -> Decoded:
         other = " nor ".join(named) or "Windows-1252"
         cause = f"this is a binary file, or text in neither UTF-8 nor {other}"
         raise SortalError(cause, path, remedy=f"{_REMEDY}.")
-    return Decoded("\ufeff" * bool(marked) + text, encoding, encoding == "cp1252" and not named)
+    return Decoded(
+        f"\ufeff{text}" if marked else text, encoding, encoding == "cp1252" and not named
+    )
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""TOML as people type it, for plans and schemas."""
+"""Reading the TOML of plans and schemas, with errors that give the line."""
 
 import re
 import tomllib

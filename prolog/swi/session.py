@@ -1,4 +1,4 @@
-"""A conversation with Prolog that outlives any one worker.
+"""A Prolog session that survives the death of its worker process.
 
 Every change that succeeds goes into a journal, with the text of the files that it read. A new
 worker is given the journal first. So killing the worker ends a runaway goal, and also undoes a

@@ -10,8 +10,7 @@ import ilp
 from case_frames.documents import Document
 from case_frames.readers import read_documents
 from ilp.cli import main
-from ilp.cli.annotate_dialogue import Dialogue
-from ilp.cli.annotate_draft import Draft
+from ilp.cli.annotation_dialogue import Dialogue, Draft
 from prolog.errors import SortalError
 
 NAMES = ["Ada King", "Bo Chen", "Cy O’Neil"]
