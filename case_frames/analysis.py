@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from case_frames.documents import Document
-from case_frames.english.aliases import join_appositives, join_names
-from case_frames.english.anaphora import resolve_anaphora
 from case_frames.english.arguments import find_predicates
+from case_frames.english.coreference import join_appositives, join_names, resolve_anaphora
 from case_frames.english.mentions import Phrases
-from case_frames.english.readings import Chooser, Filled
 from case_frames.english.tense import polarities, tenses
 from case_frames.parsing import parse
+from case_frames.semantics.case_analyser import Chooser, Filled
 from case_frames.semantics.phrases import Evidence, Phrase
 from case_frames.semantics.senses import ARTIFACT, EVENT, ORGANIZATION, PERSON, POSSESSION, Senses
 from case_frames.semantics.structures import ROLES, Analysis, Frame, Mention, Word

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from case_frames.documents import Attributes
+from case_frames.english.passages import passages
 from case_frames.facts.tokens import split
-from case_frames.layout import passages
-from case_frames.nesting import nested
+from case_frames.semantics.nesting import nested
 from case_frames.semantics.structures import Analysis
 
 # Where two cross, the weaker is split. No token ever is.

@@ -1,21 +1,32 @@
-"""The words of documents, with their tags, dependencies and entities."""
+"""The words of documents, with their tags, dependencies and entities, and the cache of parses."""
 
+import hashlib
+import json
+import os
 import re
+import sqlite3
+import zlib
 from bisect import bisect_left
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib import metadata
+from typing import Any
 
-from case_frames.cache import ParseCache
 from case_frames.documents import Document
 from case_frames.semantics.structures import Word
-from prolog.errors import SortalError
+from prolog.errors import SortalError, warn
 from prolog.progress import track
 from prolog.support.extras import python_remedy
-from prolog.support.files import with_newlines
+from prolog.support.files import cache_folder, with_newlines
 
 MODEL = "en_core_web_sm"
 PREPARATION = 2  # Raise this with any change that alters a parse: it is part of the cache's key.
+
+FILE_NAME = "parses-1.sqlite"  # The number is the version of the table and of its rows.
+MEGABYTES = 1000  # Unless SORTAL_CACHE_MB says otherwise.
+
+_AT_ONCE = 50
+_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def model_version() -> str:
@@ -50,3 +61,100 @@ def _placed(words: tuple[Word, ...], text: str) -> tuple[Word, ...]:
         return words
     shifts = ((word, bisect_left(line_ends, word.start)) for word in words)
     return tuple(word._replace(start=word.start + n, end=word.end + n) for word, n in shifts)
+
+
+def _most_bytes() -> float:
+    given = os.environ.get("SORTAL_CACHE_MB") or MEGABYTES
+    with suppress(ValueError):
+        if float(given) >= 0:
+            return float(given) * 1e6
+    remedy = "Set it to a number of megabytes, or to 0 to store no parses."
+    raise SortalError(f"SORTAL_CACHE_MB is {given}", remedy=remedy)
+
+
+class ParseCache:
+    """The words of texts, as one version of the parser found them."""
+
+    def __init__(self, parser_version: str) -> None:
+        self._version = parser_version
+        self._most_bytes = _most_bytes()
+        self._unwritten: dict[str, bytes] = {}
+        self._path = cache_folder() / FILE_NAME
+        self._connection: sqlite3.Connection | None = None
+        try:
+            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with suppress(FileExistsError):
+                self._path.touch(mode=0o600, exist_ok=False)
+            self._connection = sqlite3.connect(self._path, timeout=10, isolation_level=None)
+        except (OSError, sqlite3.Error) as error:
+            self._give_up(error)
+        self._execute("PRAGMA synchronous = OFF")
+        self._execute("CREATE TABLE IF NOT EXISTS parses (key BLOB PRIMARY KEY, words BLOB)")
+
+    def get(self, text: str) -> tuple[Word, ...] | None:
+        key = self._key(text)
+        own = [(self._unwritten[key],)] if key in self._unwritten else []
+        for (packed,) in own or self._execute("SELECT words FROM parses WHERE key = ?", key):
+            with suppress(zlib.error, ValueError, TypeError):  # zlib's checksum finds damage.
+                owner, rows = json.loads(zlib.decompress(packed))
+                if owner == key:
+                    return tuple(Word(*row) for row in rows)
+        return None
+
+    def put(self, text: str, words: tuple[Word, ...]) -> None:
+        key = self._key(text)
+        packed = json.dumps([key, words], separators=(",", ":")).encode()
+        self._unwritten[key] = zlib.compress(packed, level=3)
+        if len(self._unwritten) >= _AT_ONCE:
+            self.flush()
+
+    def flush(self) -> None:
+        unwritten, self._unwritten = self._unwritten, {}
+        if unwritten and self._most_bytes:
+            self._execute("BEGIN IMMEDIATE")
+            for key, packed in unwritten.items():
+                self._execute("INSERT OR REPLACE INTO parses VALUES (?, ?)", key, packed)
+            self._prune()
+            self._execute("COMMIT")
+
+    def close(self) -> None:
+        self.flush()
+        self._disconnect()
+
+    def _prune(self) -> None:
+        """The file never shrinks, but its free pages are used again."""
+        used = (
+            "SELECT (page_count - freelist_count) * page_size"
+            " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+        )
+        oldest = "SELECT rowid FROM parses ORDER BY rowid LIMIT 20"
+        while any(size > self._most_bytes for (size,) in self._execute(used)):
+            if not self._execute(oldest):
+                return
+            self._execute(f"DELETE FROM parses WHERE rowid IN ({oldest})")
+
+    def _disconnect(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None
+
+    def _key(self, text: str) -> str:
+        content = f"{self._version}\0{text}".encode(errors="surrogatepass")
+        return hashlib.sha256(content).hexdigest()
+
+    def _execute(self, statement: str, *values: str | bytes) -> list[Any]:
+        if self._connection is not None:
+            try:
+                return self._connection.execute(statement, values).fetchall()
+            except (sqlite3.Error, UnicodeDecodeError) as error:
+                self._give_up(error)
+        return []
+
+    def _give_up(self, error: Exception) -> None:
+        """Go on without the cache. A damaged one is removed, so that the next run starts anew."""
+        self._disconnect()
+        if getattr(error, "sqlite_errorcode", None) in _DAMAGED:
+            with suppress(OSError):
+                self._path.unlink()
+        reason = error.strerror if isinstance(error, OSError) else error
+        warn(f"working without the cache of parses: {reason}", self._path)

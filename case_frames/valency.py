@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from case_frames.english.verbnet import translate_verbnet
 from case_frames.semantics.markers import MARKERS
 from case_frames.semantics.structures import ROLES
-from case_frames.semantics.verbnet import translate_verbnet
 from prolog.errors import Place, SortalError, suggestion
 from prolog.support.files import FilePath, read_text
 from sorts import Hierarchy, wordnet

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from case_frames.convert import convert as convert
-    from case_frames.installation import check_installation as check_installation
     from case_frames.repair import repair as repair
     from ilp.annotation.annotator import annotator as annotator
     from ilp.engine.subsumption import lgg as lgg
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from ilp.induction.bottom_clause import bottom_clause as bottom_clause
     from ilp.induction.check_clause import check_clause as check_clause
     from ilp.induction.induce import induce as induce
+    from ilp.installation import check_installation as check_installation
     from ilp.learners.demo import demo as demo
     from ilp.learners.learn_more import learn_more as learn_more
     from ilp.learners.learning import learn as learn
@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "case_frames.convert": ["convert"],
-    "case_frames.installation": ["check_installation"],
+    "ilp.installation": ["check_installation"],
     "case_frames.repair": ["repair"],
     "ilp.extraction.store.store": ["Store"],
     "ilp.evaluations.evaluate": ["evaluate", "evaluation"],

@@ -1,8 +1,7 @@
 """Sort hierarchies: the `.sorts` language, and WordNet as the default."""
 
 from sorts.drawing import draw
-from sorts.hierarchy import Constant, Hierarchy
-from sorts.lexicon import ENTITY_SORTS, word_key
+from sorts.hierarchy import ENTITY_SORTS, Constant, Hierarchy, word_key
 from sorts.loading import load_sorts, parse_sorts
 from sorts.parts import Part, format_tree, look_up, part_of
 from sorts.princeton import WORDNET_VERSION, verbs_of, wordnet

@@ -1,6 +1,6 @@
 """From the statements of a `.sorts` file to a checked hierarchy."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING
@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING
 from prolog.errors import Place, SortalError
 from prolog.support.files import FilePath, read_text
 from sorts.grammars import MOST_CHARACTERS, MOST_SUGGESTIONS, check_size, refuse
-from sorts.hierarchy import Constant, Hierarchy, Sorts, unique
+from sorts.hierarchy import ENTITY_SORTS, FULL_NAME, ROOT, Constant, Hierarchy, Sorts, unique
 from sorts.language import Members, Statement, Subsorts, count_pairs, format_name, read_statements
-from sorts.lexicon import FULL_NAME
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -18,6 +17,8 @@ if TYPE_CHECKING:
 MOST_PAIRS = 1_000_000
 MOST_LEVELS = 100
 LONGEST_CYCLE_SHOWN = 20
+
+FIXED = frozenset({ROOT, "location", "time_period", *ENTITY_SORTS.values()})
 
 
 def load_sorts(path: FilePath, base: Hierarchy | None = None) -> Hierarchy:
@@ -27,8 +28,6 @@ def load_sorts(path: FilePath, base: Hierarchy | None = None) -> Hierarchy:
 
 def parse_sorts(text: str, file: Place = None, base: Hierarchy | None = None) -> Hierarchy:
     """The hierarchy of a text in the `.sorts` language. One error lists all of its problems."""
-    from sorts.homonyms import homonyms
-
     base = Hierarchy() if base is None else base
     check_size(len(text), MOST_CHARACTERS, "characters", file)
     check_size(count_pairs(text), MOST_PAIRS, "links and memberships", file)
@@ -39,7 +38,7 @@ def parse_sorts(text: str, file: Place = None, base: Hierarchy | None = None) ->
     written = _graph(subsorts)
     cycles = _cut_cycles(written, file)
     alone = [sort for statement in subsorts if not statement.parents for sort in statement.sorts]
-    hierarchy = _extend(_vacate(base, homonyms(written, alone, base)), written, memberships)
+    hierarchy = _extend(_vacate(base, _homonyms(written, alone, base)), written, memberships)
     merged = _with_ancestors(written, hierarchy)
     cycles += _cut_cycles(merged, file)
     errors += _unknown_sorts(statements, hierarchy, file)
@@ -158,3 +157,66 @@ def _unknown_sorts(
         spelt = format_name(name)
         remedy = f"Declare it with `{spelt} < PARENT.` or `{spelt}.` {close or ''}".strip()
         yield SortalError(f"the sort {spelt} is not declared", file, line, remedy)
+
+
+def _homonyms(links: "nx.DiGraph[str]", alone: Iterable[str], base: Hierarchy) -> list[str]:
+    """The names of a file that are new sorts, although WordNet has sorts of the same names.
+
+    A bare name means WordNet's sort unless the file declares it `alone`, or its acyclic `links`
+    contradict WordNet. Full names and the sorts of entities are fixed: they always mean WordNet's,
+    so in a contradiction it is the other name that is new.
+    """
+    import networkx as nx
+
+    in_wordnet = {name for name in links if name in base and base.lexicon.pos(name)}
+    fixed = {name for name in in_wordnet if name in FIXED or FULL_NAME.fullmatch(name)}
+    kept = in_wordnet.difference(alone) | fixed
+    upwards = list(nx.topological_sort(links))
+    kept -= _wrongly_above(links, upwards, fixed, base) - fixed
+    kept -= _wrongly_beside(links, kept, fixed, base) - fixed
+    kept -= _wrongly_below(links, upwards, kept, fixed, base)
+    return sorted(in_wordnet - kept)
+
+
+def _wrongly_above(
+    links: "nx.DiGraph[str]", upwards: list[str], fixed: set[str], base: Hierarchy
+) -> set[str]:
+    """`agent` in `person < agent`: the file puts it above a fixed sort, and WordNet does not."""
+    allowed: dict[str, set[str]] = {}
+    for name in upwards:
+        below = [allowed[child] for child in links.predecessors(name) if child in allowed]
+        if name in fixed:
+            allowed[name] = set(base.closure(name))
+        elif below:
+            allowed[name] = set.intersection(*below)
+    return {name for name, sorts in allowed.items() if name not in sorts}
+
+
+def _wrongly_beside(
+    links: "nx.DiGraph[str]", kept: set[str], fixed: set[str], base: Hierarchy
+) -> set[str]:
+    """`lender` in `bank < organization, lender`: it shares nothing with the other parent."""
+    wrong: set[str] = set()
+    for name in links:
+        parents = [parent for parent in links.successors(name) if parent in kept and parent != ROOT]
+        parents.sort(key=lambda parent: parent not in fixed)
+        wrong.update(p for p in parents[1:] if base.least_common([parents[0], p]) in [(), (ROOT,)])
+    return wrong
+
+
+def _wrongly_below(
+    links: "nx.DiGraph[str]", upwards: list[str], kept: set[str], fixed: set[str], base: Hierarchy
+) -> set[str]:
+    """`bank` in `bank < organization`: the file puts it below a sort, and WordNet does not."""
+    wrong = set()
+    nearest: dict[str, set[str]] = {}  # The lowest WordNet sorts at or above each name.
+    for name in reversed(upwards):
+        nearest[name] = set().union(*(nearest[parent] for parent in links.successors(name)))
+        if name in kept:
+            if name in fixed or all(base.subsumes(sort, name) for sort in nearest[name]):
+                nearest[name] = {name}
+            else:
+                wrong.add(name)
+        elif name in base and not base.lexicon.pos(name):  # An earlier file introduced it.
+            nearest[name].update(filter(base.lexicon.pos, base.closure(name)))
+    return wrong

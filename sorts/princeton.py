@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from prolog.errors import SortalError
-from sorts.hierarchy import Hierarchy
-from sorts.lexicon import Lexicon, word_key
+from sorts.hierarchy import Hierarchy, Lexicon, word_key
 
 WORDNET_VERSION = "3.0"
 FORMAT = 1

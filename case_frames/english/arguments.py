@@ -1,13 +1,16 @@
-"""Predicates and their deep grammatical arguments: who does what, whatever the construction."""
+"""Predicates and their deep grammatical arguments.
+
+Passives, relative clauses, control verbs and nominalisations all give the arguments of the plain
+active clause. Each argument has a marker here, and gets its role from the case analyser.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from itertools import islice
 
-from case_frames.english.attachments import Argument, demoted, low_attachments, prepositional
 from case_frames.english.mentions import Phrases
 from case_frames.semantics.markers import PREPOSITIONS
-from case_frames.semantics.phrases import Phrase
-from case_frames.semantics.senses import EVENT, GROUP, PERSON
+from case_frames.semantics.phrases import Argument, Phrase, Predicate
+from case_frames.semantics.senses import EVENT, GROUP, PERSON, TIMES
 from case_frames.semantics.tree import MOST_CONJUNCTS
 from case_frames.valency import Valency
 
@@ -24,18 +27,8 @@ _FUNCTIONS = {
     "advmod": "adverbial",
 }
 
-
-@dataclass(slots=True)
-class Predicate:
-    lemma: str
-    word: int
-    nominal: bool
-    arguments: list[Argument]
-    surface: list[Phrase]  # The subject as it stands, which is what other verbs may share.
-    passive: bool = False
-
-    def marked(self, marker: str) -> list[Phrase]:
-        return [argument.filler for argument in self.arguments if argument.marker == marker]
+MOST_HOSTS = 10
+"""How many nouns under a verb are searched for phrases that belong to the verb."""
 
 
 def find_predicates(phrases: Phrases, valency: Valency) -> list[Predicate]:
@@ -289,3 +282,45 @@ class _Finder:
             if adjacent and before and not before.nominal and not self.objects[word.head]:
                 self.objects[word.head] = self.objects[index]
                 before.arguments += [Argument("object", filler) for filler in self.objects[index]]
+
+
+def prepositional(phrases: Phrases, preposition: int) -> Iterator[Argument]:
+    """A prepositional phrase, and those that hang on it: "from Monday to Friday"."""
+    pending = [preposition]
+    while pending:
+        word = pending.pop()
+        marker, fillers = phrases.preposition(word)
+        yield from (Argument(marker, filler) for filler in fillers)
+        pending += phrases.tree.children(word, ("prep", "conj"))
+        if marker == "from" and fillers:
+            below = phrases.dependents(fillers[0]) if fillers[0].kind != "clause" else []
+            pending += [child for child in below if phrases.tree.lower[child] in ("to", "until")]
+
+
+def low_attachments(phrases: Phrases, arguments: list[Argument]) -> list[Argument]:
+    """Phrases under the arguments, which the dictionary may claim for the verb."""
+    taken = {argument.marker for argument in arguments} | {"of"}
+    hosts = [argument.filler for argument in arguments[-MOST_HOSTS:]]
+    found = []
+    for host in islice(hosts, MOST_HOSTS):  # Grows as it is read.
+        if host.kind == "clause":
+            continue
+        for child in phrases.dependents(host)[:MOST_HOSTS]:
+            if phrases.tree.words[child].dep == "prep" and child > host.head:
+                marker, fillers = phrases.preposition(child)
+                fillers = fillers[:MOST_CONJUNCTS]
+                hosts += fillers
+                if marker not in taken:
+                    found += [Argument(marker, filler, host) for filler in fillers]
+            elif phrases.tree.words[child].dep in ("appos", "conj"):
+                hosts += phrases.coordinated(child)[:1]
+    return found
+
+
+def demoted(phrases: Phrases, argument: Argument) -> Argument:
+    """The by-phrase of a passive is its deep subject, unless it is a deadline or a method."""
+    marker, filler, host = argument
+    if marker != "by" or filler.kind in ("clause", "value"):
+        return argument
+    timed = phrases.senses.under(filler.sorts, *TIMES)
+    return argument if timed else Argument("subject", filler, host)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from case_frames.english.name_words import GENDERS, is_number
-from case_frames.english.names import find_names
+from case_frames.english.names import GENDERS, find_names, is_number
 from case_frames.english.values import find_values
 from case_frames.semantics.phrases import Evidence, Phrase
 from case_frames.semantics.senses import EVENT, PERSON, Senses

@@ -1,24 +1,18 @@
-"""Names: runs of capitalised words, with the small words that belong inside them."""
+"""Names: their extent in the text, their core and legal form, and the sorts that they suggest."""
 
 import re
 from collections.abc import Iterator, Sequence
 
-from case_frames.english.name_sorts import describe_name
-from case_frames.english.name_words import (
-    GENERATIONS,
-    LEGAL_FORMS,
-    OFFICES,
-    PAIRS,
-    PARTICLES,
-    RANKS,
-    TAKE_OF,
-    TITLES,
-    is_initial,
-    is_number,
-    plain,
+from case_frames.semantics.phrases import Evidence, Phrase
+from case_frames.semantics.senses import (
+    ARTIFACT,
+    DISTRICT,
+    LOCATION,
+    ORGANIZATION,
+    PERSON,
+    STRUCTURE,
+    Senses,
 )
-from case_frames.semantics.phrases import Phrase
-from case_frames.semantics.senses import ARTIFACT, PERSON, Senses
 from case_frames.semantics.tree import Tree
 
 LONGEST_NAME = 12
@@ -26,6 +20,59 @@ LONGEST_NAME = 12
 _CLOSED_CLASSES = {"DET", "ADP", "PRON", "CCONJ", "SCONJ", "AUX", "PART", "PUNCT", "SYM", "X"}
 _ONLY_LEGAL_FORMS = {"inc", "ltd", "plc", "llc", "corp"}
 _HAS_SYMBOL = re.compile(r"[@\\:=~()<>]").search
+
+Guess = tuple[tuple[str, ...], Evidence]
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+TITLES = _words(
+    "mr mrs ms miss mx dr prof professor sir dame lord lady rev reverend gen col capt lt sgt sen"
+    " rep gov"
+)
+GENDERS = {
+    **dict.fromkeys(("mr", "sir", "lord", "he", "him", "his", "himself"), "male"),
+    **dict.fromkeys(("mrs", "ms", "miss", "dame", "lady", "she", "her", "herself"), "female"),
+}
+OFFICES = _words(
+    "president chairman chairwoman chair director secretary minister senator governor mayor"
+    " officer judge ambassador spokesman spokeswoman"
+)
+LEGAL_FORMS = _words(
+    "inc incorporated corp corporation co cos company ltd limited plc llc llp lp ag sa nv bv ab"
+    " spa gmbh kg kk oy asa pty pte bhd cie na fsb"
+)
+SPELT_OUT = {"incorporated": "inc", "corporation": "corp", "company": "co", "limited": "ltd"}
+BUSINESSES = _words(
+    "group holdings industries partners associates enterprises bancorp airlines airways brothers"
+)
+GENERATIONS = _words("jr sr ii iii iv")
+PARTICLES = _words("de del della der den des di da do du la le van von bin al el y et und &")
+TAKE_OF = _words(
+    "bank university institute department school college ministry board bureau office center"
+    " centre museum academy society association council committee commission federation union"
+    " church court house republic state states kingdom gulf isle bay corp corporation co company"
+    " laboratory hospital league order"
+)
+RANKS = OFFICES | _words("vice deputy chief executive financial operating managing prime senior")
+PAIRS = {
+    tuple(pair.split("+"))
+    for pair in _words(
+        "savings+loan bank+trust oil+gas gas+electric power+light iron+steel pulp+paper"
+        " research+development science+technology arts+sciences life+casualty food+drug"
+    )
+}
+"""Words that "and" joins inside a name."""
+
+is_initial = re.compile(r"[A-Z]\.?").fullmatch
+is_number = re.compile(r"[A-Z]?\d{1,5}[A-Za-z]?\.?").fullmatch
+
+
+def plain(tree: Tree, index: int) -> str:
+    """A word as these lists have it."""
+    return tree.word_at(index).replace(".", "")
 
 
 def find_names(tree: Tree, senses: Senses, taken: Sequence[bool]) -> list[Phrase]:
@@ -215,3 +262,73 @@ class _Finder:
                 first == last or word.dep in ("nmod", "compound") or self._one_entity(last, after)
             )
         return self._one_entity(last, after) and word.entity != "PERSON" and last - first < 3
+
+
+def describe_name(tree: Tree, first: int, last: int, senses: Senses) -> Phrase:
+    """The phrase for a name, with its core, its legal form and its sorts."""
+    core = [text for index in range(first, last + 1) if (text := plain(tree, index))[:1].isalnum()]
+    titled = tree.word_at(first - 1) in OFFICES and tree.follows_on(first)
+    while len(core) > 1 and core[0] in TITLES:
+        titled = bool(core.pop(0))
+    while len(core) > 1 and core[-1] in GENERATIONS:
+        core.pop()
+    form = ""
+    while len(core) > 1 and (core[-1] in LEGAL_FORMS or core[-1] == "and"):
+        form = form or SPELT_OUT.get(core[-1], core[-1])
+        core.pop()
+    name = Phrase(first, last, tree.head_of(first, last), "name", form=form)
+    name.core = tuple(word for word in core if word != "and")
+    name.declared = senses.declared(tree.source(first, last))
+    name.gender = GENDERS.get(plain(tree, first), "")
+    name.shouted = tree.source(first, last).isupper()
+    initialled = len(core) > 2 and is_initial(tree.words[last - 1].text) and len(core[-1]) > 1
+    if form or titled or (initialled and core[-1].isalpha()):
+        name.senses = senses.known(ORGANIZATION if form else PERSON)
+        name.evidence = Evidence.MARKED
+    else:
+        guess = _from_dictionary(tree, name, senses) or _from_recogniser(tree, name, senses)
+        name.senses, name.evidence = guess
+    if name.declared:
+        name.evidence = Evidence.DECLARED
+    return name
+
+
+def _label(tree: Tree, name: Phrase) -> str:
+    return tree.words[name.last].entity or tree.words[name.first].entity
+
+
+def _from_dictionary(tree: Tree, name: Phrase, senses: Senses) -> Guess | None:
+    """A place that WordNet knows, or a name with a telling noun: "Pasteur Institute"."""
+    label, stretch = _label(tree, name), range(name.first, name.last + 1)
+    known = senses.of_noun(tree.source(name.first, name.last).lower())
+    if label in ("NORP", "LANGUAGE") and (language := senses.under(known, "language")):
+        return (*senses.of_entity(label), language), Evidence.GUESSED
+    if senses.under(known[:1], DISTRICT) and label != "PERSON":
+        if label == "GPE":
+            return senses.of_entity(label), Evidence.MARKED
+        return senses.known(DISTRICT, ORGANIZATION, PERSON), Evidence.GUESSED
+    if name.first == name.last:
+        return None
+    if tree.lower[name.last] in BUSINESSES:
+        return senses.known(ORGANIZATION), Evidence.MARKED
+    numbered = bool(is_number(tree.words[name.last].text))
+    ends = (index for index in stretch[1:] if tree.lower[index] in ("of", "for"))
+    common = senses.of_noun(tree.lower[next(ends, name.last + 1 - numbered) - 1])[:3]
+    if sort := senses.under(common[:1], STRUCTURE):
+        if numbered or is_number(tree.words[name.first].text):
+            return (sort,), Evidence.MARKED
+        if label not in ("PERSON", "GPE"):
+            return (sort, *senses.known(ORGANIZATION)), Evidence.GUESSED
+    if label != "PERSON" and not numbered and senses.under(common, ORGANIZATION):
+        return senses.known(ORGANIZATION), Evidence.MARKED
+    return None
+
+
+def _from_recogniser(tree: Tree, name: Phrase, senses: Senses) -> Guess:
+    """The recogniser's guess, and after it what else a name may be."""
+    label = _label(tree, name)
+    if is_number(tree.words[name.last].text) and label not in ("FAC", "PRODUCT", "LAW", "EVENT"):
+        return senses.known(LOCATION, ORGANIZATION), Evidence.NONE
+    guessed = senses.of_entity(label) if label not in ("DATE", "TIME", "CARDINAL") else ()
+    sorts = tuple(dict.fromkeys(guessed + senses.known(ORGANIZATION, PERSON, LOCATION)))
+    return sorts, Evidence.GUESSED if guessed else Evidence.NONE

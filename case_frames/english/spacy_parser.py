@@ -1,4 +1,4 @@
-"""Prepared text through spaCy, and back to words of the original. Importing this is slow."""
+"""Parses prepared text with spaCy, giving the words of the original. Importing this is slow."""
 
 import gc
 from bisect import bisect_left
@@ -10,11 +10,11 @@ from typing import NamedTuple
 import spacy
 from spacy.lang.en.stop_words import STOP_WORDS
 from spacy.language import Language
+from spacy.matcher import Matcher
 from spacy.tokens import Doc, Token
 from thinc.api import use_ops
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
-from case_frames.english.lemmas import COMPONENTS, Lemma, Lemmas
 from case_frames.english.typography import Prepared, prepare
 from case_frames.semantics.structures import Word
 from prolog.errors import SortalError
@@ -24,6 +24,11 @@ BATCH_WORDS = 2000
 MOST_STRINGS = 150_000  # spaCy keeps each word that it meets. It starts with 85,000 strings.
 
 _OPENING, _CLOSING = frozenset("([{<"), frozenset(")]}>")
+
+COMPONENTS = "attribute_ruler", "lemmatizer"
+_STOP = [".", ".", "punct"]
+
+Lemma = tuple[str, str]  # In lower case, and the part of speech.
 
 
 class _Tokenised(NamedTuple):
@@ -58,6 +63,38 @@ class Lexicon:
             word.endswith(ending) and word.removesuffix(ending) + base in self._lemmas[kind]
             for ending, base in self._endings[kind]
         )
+
+
+class Lemmas:
+    def __init__(self, nlp: Language) -> None:
+        self._components = [nlp.get_pipe(name) for name in COMPONENTS]
+        rules = self._components[0].patterns  # type: ignore[attr-defined]
+        self._phrases = Matcher(nlp.vocab)
+        self._phrases.add("phrase", [p for rule in rules for p in rule["patterns"] if len(p) > 1])
+        self._known: dict[tuple[int, ...], Lemma] = {}
+
+    def of(self, docs: list[Doc]) -> list[list[Lemma]]:
+        """For each token of each tagged and parsed passage."""
+        keys = [list(map(tuple, doc.to_array(["ORTH", "TAG", "DEP"]).tolist())) for doc in docs]
+        if new := {key: None for each in keys for key in each if key not in self._known}:
+            self._learn(docs[0], list(new))
+        return [
+            self._asked(doc) if self._phrases(doc) else [self._known[key] for key in own]
+            for doc, own in zip(docs, keys, strict=True)
+        ]
+
+    def _learn(self, like: Doc, keys: list[tuple[int, ...]]) -> None:
+        """A full stop after each token keeps it from making a phrase with the next."""
+        texts = [[like.vocab.strings[value] for value in key] for key in keys]
+        words, tags, deps = zip(*(t for own in texts for t in (own, _STOP)), strict=True)
+        heads = list(range(len(words)))
+        doc = Doc(like.vocab, list(words), tags=list(tags), deps=list(deps), heads=heads)
+        self._known.update(zip(keys, self._asked(doc)[::2], strict=True))
+
+    def _asked(self, doc: Doc) -> list[Lemma]:
+        for component in self._components:
+            doc = component(doc)
+        return [(token.lemma_.lower(), token.pos_) for token in doc]
 
 
 class Parser:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple, Protocol
 
-from case_frames.layout import RULE, Passage, passages
+from case_frames.english.passages import RULE, Passage, passages
 
 Span = tuple[int, int]
 

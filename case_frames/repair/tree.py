@@ -21,10 +21,10 @@ from case_frames.corpus.markup import (
     start_tag,
 )
 from case_frames.documents import Attributes, Element
-from case_frames.nesting import MAX_GROWTH, Extent, Piece, nested
 from case_frames.repair.names import element_name, legal_attributes
 from case_frames.repair.pairs import too_deep
 from case_frames.repair.tags import Fault, Markup, Tag
+from case_frames.semantics.nesting import MAX_GROWTH, Extent, Piece, nested
 from prolog.errors import SortalError
 
 _SPARE = 1_000_000  # Characters of repeated tags, beyond `MAX_GROWTH` times those of the originals.

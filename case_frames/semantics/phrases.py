@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 
 class Evidence(IntEnum):
@@ -48,3 +49,22 @@ class Phrase:
 
     def settle(self, sense: str) -> None:
         self.senses, self.evidence = (sense,), max(self.evidence, Evidence.MARKED)
+
+
+class Argument(NamedTuple):
+    marker: str  # A grammatical function or a preposition.
+    filler: Phrase
+    host: Phrase | None = None  # The noun on which the parser hung it, if not on the verb.
+
+
+@dataclass(slots=True)
+class Predicate:
+    lemma: str
+    word: int
+    nominal: bool
+    arguments: list[Argument]
+    surface: list[Phrase]  # The subject as it stands, which is what other verbs may share.
+    passive: bool = False
+
+    def marked(self, marker: str) -> list[Phrase]:
+        return [argument.filler for argument in self.arguments if argument.marker == marker]

@@ -5,7 +5,7 @@ from prolog.errors import SortalError
 
 def doctor() -> None:
     """Check SWI-Prolog, the language model, WordNet and the cache, and name any remedy."""
-    from case_frames.installation import checks
+    from ilp.installation import checks
 
     results = checks()
     width = max(len(check.part) for check in results)

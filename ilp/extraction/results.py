@@ -9,9 +9,7 @@ from textwrap import shorten
 from typing import TYPE_CHECKING, NamedTuple
 
 from case_frames.documents import Document
-from case_frames.english.polarity import Polarities
-from case_frames.semantics.structures import Analysis
-from ilp.extraction.entities import (
+from case_frames.english.entities import (
     NAMED,
     Entity,
     Mentions,
@@ -19,6 +17,8 @@ from ilp.extraction.entities import (
     kept_apart,
     with_full_names,
 )
+from case_frames.english.polarity import Polarities
+from case_frames.semantics.structures import Analysis
 from ilp.extraction.packed_facts import PackedFacts, pack
 from ilp.extraction.rows import Extraction
 from prolog.interning import Tables

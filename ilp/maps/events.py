@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from case_frames.english.entities import NAMED
 from case_frames.english.polarity import POLARITIES
-from ilp.extraction.entities import NAMED
 from ilp.extraction.rows import encodable
 from ilp.extraction.store.store import Store
 from ilp.maps import names

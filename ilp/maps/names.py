@@ -7,7 +7,7 @@ that most mentions of its core have, so "Acme" joins "Acme Corp", and "Acme Ltd"
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ilp.extraction.entities import name_key
+from case_frames.english.entities import name_key
 from ilp.extraction.store.store import Store
 from prolog.errors import SortalError
 

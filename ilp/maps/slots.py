@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, permutations
 
-from ilp.extraction.entities import NAMED
+from case_frames.english.entities import NAMED
 from ilp.extraction.store.store import Store
 from prolog.errors import check_choice
 

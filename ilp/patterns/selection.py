@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from case_frames.overlap import non_overlapping
+from case_frames.facts.overlap import non_overlapping
 from ilp.patterns.facts import Positions
 from prolog.interning import Ids, number_rows
 from prolog.terms import Compound, Term, compound

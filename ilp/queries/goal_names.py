@@ -8,7 +8,7 @@ from prolog.errors import SortalError, suggestion
 from prolog.printing import format_term
 from prolog.terms import ANONYMOUS, LIST_CELL, Compound, String, Term, Var, compound, subterms
 from sorts import Hierarchy
-from sorts.lexicon import word_key
+from sorts.hierarchy import word_key
 
 _NAMED = {  # The arguments that are sorts or roles.
     ("isa", 2): (1,),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from case_frames.documents import Annotation
-from case_frames.overlap import non_overlapping
+from case_frames.facts.overlap import non_overlapping
 from ilp.tagging.slots import Tally
 
 THRESHOLD = 0.2

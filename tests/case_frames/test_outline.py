@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from case_frames.analysis import analyse
 from case_frames.documents import Annotation, Document, Element
 from case_frames.facts.tokens import Tokens
-from case_frames.nesting import nested
 from case_frames.outline import outline
+from case_frames.semantics.nesting import nested
 from prolog.errors import SortalError
 
 TEXT = "Time: 4-5pm\n\nAda King will talk. She is\nfrom Acme Inc."

@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from case_frames import parsing
-from case_frames.cache import FILE_NAME, ParseCache
 from case_frames.documents import Document
-from case_frames.parsing import model_version, parse
+from case_frames.parsing import FILE_NAME, ParseCache, model_version, parse
 from prolog.errors import SortalError, SortalWarning
 from prolog.progress import listening
 
@@ -134,7 +133,7 @@ def test_another_parser_version_does_not_share_parses(cache):
 
 def test_processes_can_fill_one_cache_at_once(cache):
     script = """
-from case_frames.cache import ParseCache
+from case_frames.parsing import ParseCache
 cache = ParseCache("1")
 for number in range(100):
     cache.put(str(number), ())

@@ -27,7 +27,7 @@ from case_frames.corpus.token_tags import (
     word_spans,
 )
 from case_frames.documents import Annotation, Document
-from case_frames.layout import passages
+from case_frames.english.passages import passages
 from prolog.errors import SortalError, warn
 from prolog.support.output_files import write_text
 

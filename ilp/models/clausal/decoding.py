@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from case_frames.overlap import non_overlapping
+from case_frames.facts.overlap import non_overlapping
 from ilp.models.rule_set import SlotRule
 from prolog.interning import Floats, Ids, number_rows
 

@@ -14,7 +14,7 @@ from ilp.workbench.sorts.index import Index
 from prolog.legible import legible
 from prolog.printing import quote_atom
 from sorts import parse_sorts, wordnet
-from sorts.lexicon import ROOT
+from sorts.hierarchy import ROOT
 
 WORDNET = "WordNet alone"
 AROUND = 12  # The children that are shown of a sort that is only on the way to another.

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from case_frames import parsing
-from case_frames.installation import check_installation
+from ilp.installation import check_installation
 from prolog import SortalError, installation
 
 

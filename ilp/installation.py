@@ -7,8 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
-from case_frames.cache import ParseCache
-from case_frames.parsing import MODEL, model_version
+from case_frames.parsing import MODEL, ParseCache, model_version
 from prolog import KnowledgeBase, installation
 from prolog.errors import SortalError, SortalWarning
 from prolog.support.extras import python_remedy

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from case_frames.overlap import non_overlapping
+from case_frames.facts.overlap import non_overlapping
 
 GROUP = st.integers(0, 2)
 SPANS = st.lists(st.tuples(st.integers(0, 12), st.integers(1, 5), GROUP, st.integers(0, 2)))

@@ -3,7 +3,7 @@ import spacy
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from case_frames.english.lemmas import COMPONENTS, Lemmas
+from case_frames.english.spacy_parser import COMPONENTS, Lemmas
 from case_frames.parsing import MODEL
 
 WORDS = "there is are I it gon na got ta let 's ai n't y' all but had did that to saw Saw mice ."

@@ -26,7 +26,7 @@ def facts():
 
 
 def test_the_manual_lists_the_whole_vocabulary():
-    page = (Path(__file__).parents[2] / "docs/reference/facts.md").read_text("utf-8")
+    page = (Path(__file__).parents[3] / "docs/reference/facts.md").read_text("utf-8")
     cells = " ".join(re.findall(r"^\| (`.*?) \|", page, re.MULTILINE))
     listed = {(name, args.count(",") + 1) for name, args in re.findall(r"`(\w+)\((.*?)\)`", cells)}
     assert listed == vocabulary()

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from case_frames.english.arguments import Predicate
-from case_frames.english.attachments import Argument
 from case_frames.semantics.markers import FUNCTIONS
-from case_frames.semantics.phrases import Evidence, Phrase
+from case_frames.semantics.phrases import Argument, Evidence, Phrase, Predicate
 from case_frames.semantics.senses import OCCASIONS, TIMES, Senses
 from case_frames.valency import ANY_VERB, Case, Reading, Readings, Valency
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from case_frames.english.name_words import LEGAL_FORMS, SPELT_OUT, TITLES
+from case_frames.english.names import LEGAL_FORMS, SPELT_OUT, TITLES
 from case_frames.semantics.senses import DISTRICT, LOCATION, ORGANIZATION
 from case_frames.semantics.structures import Analysis, Mention
 from sorts import Hierarchy, wordnet

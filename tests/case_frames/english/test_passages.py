@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from case_frames.layout import MAX_PASSAGE, passages
+from case_frames.english.passages import MAX_PASSAGE, passages
 
 FULL = "The committee met on a wet afternoon and heard a report by Professor"
 

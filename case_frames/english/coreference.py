@@ -1,0 +1,289 @@
+"""Which phrases refer to the same entity.
+
+Names are joined to their short forms, and appositives to what they describe. Pronouns and definite
+descriptions are then resolved, in one pass, to a recent subject or name.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import dropwhile
+
+from case_frames.english.mentions import Phrases
+from case_frames.english.names import is_number
+from case_frames.semantics.phrases import Evidence, Phrase
+from case_frames.semantics.senses import GROUP, LOCATION, ORGANIZATION, PERSON, Senses
+
+_MINOR_WORDS = {"of", "the", "for", "de"}
+_COMMON_THINGS = ("abstraction.n.06", "artifact", "matter.n.03", LOCATION)
+_BRACKETS = ("(", "[", "{", "<")
+_RANK = {"name": 3, "nominal": 2, "value": 1, "pronoun": 0, "clause": 0}
+
+MEMORY = 40
+"""How many phrases back an antecedent is sought."""
+
+_THINGS = {"it", "its", "itself"}
+_PLURALS = {"they", "them", "their", "themselves"}
+_SUBJECTS = ("nsubj", "nsubjpass")
+
+
+def join(one: Phrase, other: Phrase) -> None:
+    """Make one entity of two. Its main phrase is the fullest name, with the firmest sorts."""
+    lesser, main = sorted((one.main, other.main), key=_fullness)
+    if lesser is not main:
+        lesser.same_as = main
+        main.gender = main.gender or lesser.gender
+        main.declared = tuple(dict.fromkeys(main.declared + lesser.declared))
+        if lesser.evidence > main.evidence and lesser.senses:
+            main.senses, main.evidence = lesser.senses, lesser.evidence
+
+
+def _fullness(phrase: Phrase) -> tuple[int, bool, int, int, bool, int]:
+    size = phrase.last - phrase.first if phrase.kind == "name" else 0
+    return (
+        _RANK[phrase.kind],
+        bool(phrase.form),
+        len(phrase.core),
+        size,
+        not phrase.shouted,
+        -phrase.first,
+    )
+
+
+def join_names(phrases: Phrases) -> None:
+    """Join each name to the fuller one of which it is a short form, a surname or the acronym."""
+    names = [phrase for phrase in phrases.in_order() if phrase.kind == "name" and phrase.core]
+    exact: dict[tuple[tuple[str, ...], str], Phrase] = {}
+    shortened: dict[tuple[str, ...], tuple[tuple[int, bool, int], Phrase]] = {}
+    for name in sorted(names, key=lambda name: (not name.form, -len(name.core))):
+        full = exact.get((name.core, name.form))
+        if not full and not name.form and name.core in shortened:
+            _, longer = shortened[name.core]
+            full = longer if _may_shorten(phrases, name, longer) else None
+        if full and not name.differs_in_gender(full):
+            join(name, full)
+        exact.setdefault((name.core, name.form), name)
+        exact.setdefault((name.core, ""), name)
+        for short, unusual in _short_forms(name, phrases.senses):
+            rank = (unusual, not name.main.form, name.first)
+            if short not in shortened or rank < shortened[short][0]:
+                shortened[short] = rank, name
+    for name in names:
+        if before := _glossed(phrases, name):
+            join(name, before)
+
+
+def _short_forms(name: Phrase, senses: Senses) -> Iterator[tuple[tuple[str, ...], int]]:
+    """What a name may be cut down to, and how unusual each cut is."""
+    core = name.core
+    if len(core) < 2 or ((is_number(core[0]) or is_number(core[-1])) and not name.form):
+        return
+    if senses.under(name.main.sorts, PERSON):
+        yield from ((core[-1:], 0), ((core[0], core[-1]), 0), (core[:1], 2))
+        return
+    shortest = 3 if senses.under(name.main.sorts, LOCATION) or core[1] in _MINOR_WORDS else 1
+    yield from ((core[:size], 0) for size in range(shortest, len(core)))
+    initials = "".join(word[0] for word in core if word not in _MINOR_WORDS)
+    yield from (((short,), 1) for short in (initials, initials + name.form[:1], "".join(core)))
+    if len(core) > 3:  # "Federal Home Loan Bank Board"
+        yield core[-2:], 3
+    if len(core[0]) <= 2 and shortest == 1:  # "J.P. Morgan"
+        yield tuple(dropwhile(lambda word: len(word) <= 2, core)), 1
+    if shortest == 1 and not senses.under(senses.of_noun(core[-1]), *_COMMON_THINGS):
+        yield core[-1:], 3
+
+
+def _may_shorten(phrases: Phrases, short: Phrase, full: Phrase) -> bool:
+    """ "Texas" is a place, even beside "Texas Instruments", unless it acts."""
+    senses, word = phrases.senses, phrases.tree.words[short.head]
+    if short.declared and full.declared:
+        return bool(set(short.declared) & set(full.declared))
+    if short.evidence >= Evidence.MARKED and senses.under(short.sorts, PERSON):
+        return not full.form
+    if word.tag == "JJ" and short.first == short.last and word.entity != "ORG":
+        return False
+    if word.dep in ("nsubj", "poss") or word.entity not in ("GPE", "NORP", "LOC"):
+        return True
+    return word.entity != "NORP" and not senses.under(
+        senses.of_noun(" ".join(short.core)), LOCATION
+    )
+
+
+def _glossed(phrases: Phrases, name: Phrase) -> Phrase | None:
+    """The name that this one abbreviates, as in "World Health Organization (WHO)"."""
+    tree = phrases.tree
+    if name.first < 2 or name.first != name.last or tree.lower[name.first - 1] not in _BRACKETS:
+        return None
+    possessive = name.first > 2 and tree.words[name.first - 2].tag == "POS"
+    before = phrases.owner[name.first - 2 - possessive]
+    if before and before.kind == "name" and name.shouted:
+        place = before.evidence >= Evidence.MARKED and phrases.senses.under(before.sorts, LOCATION)
+        return before if not place and name.core[0][0] in "".join(before.core) else None
+    return None
+
+
+def join_appositives(phrases: Phrases) -> None:
+    """Join "Acme, a maker of tools", "the toolmaker Acme" and "its subsidiary, Acme"."""
+    words = phrases.tree.words
+    for phrase in phrases.in_order():
+        word = words[phrase.head]
+        other = phrases.owner[word.head]
+        if not other or other is phrase:
+            continue
+        titled = word.dep == "compound" and phrase.kind == "nominal" and other.kind == "name"
+        if word.dep == "appos" or titled:
+            name, description = sorted((phrase, other), key=lambda each: each.kind)
+            if (name.kind, description.kind) == ("name", "nominal"):
+                _describe(phrases, name, description, titled)
+
+
+def _describe(phrases: Phrases, name: Phrase, description: Phrase, titled: bool) -> None:
+    senses, tree, main = phrases.senses, phrases.tree, name.main
+    if tree.words[description.head].tag == "NNS" or description.same_as:
+        return
+    if tree.word_at(max(name.first, description.first) - 1) in (*_BRACKETS, ":"):
+        return
+    kinds = (PERSON, GROUP, LOCATION)
+    own = [kind for kind in kinds if senses.under(main.sorts, kind)]
+    sense = senses.under(description.senses, *own)
+    if not sense and main.evidence >= Evidence.MARKED and own == [LOCATION]:
+        return  # "Acme of Dallas, a toolmaker", with the description hung on the town.
+    sense = sense or senses.under(description.senses[:3], *kinds)
+    if not sense and (titled or tree.child(description.head, "det", "poss") is None):
+        return
+    if sense:
+        description.settle(sense)
+    if not sense or (senses.under([sense], PERSON) and own == [GROUP]):
+        description.evidence = Evidence.NONE  # A "maker" is as often a firm as a person.
+    join(name, description)
+
+
+def resolve_anaphora(phrases: Phrases) -> None:
+    discourse = _Discourse(phrases)
+    for phrase in sorted(phrases.in_order(), key=lambda phrase: phrase.head):
+        if antecedent := discourse.antecedent(phrase):
+            if phrase.kind == "nominal":
+                phrase.settle(
+                    phrases.senses.under(phrase.senses, GROUP, PERSON) or phrase.senses[0]
+                )
+            elif phrases.tree.lower[phrase.head] in _THINGS:
+                _doubt_person(phrases, antecedent.main)
+            join(phrase, antecedent)
+        if phrase.kind != "value":
+            discourse.seen.append(phrase)
+
+
+def _doubt_person(phrases: Phrases, main: Phrase) -> None:
+    """What is called "it" is no person, whatever the recogniser guessed."""
+    senses = phrases.senses
+    guessed = main.kind == "name" and main.evidence < Evidence.MARKED
+    if guessed and senses.under(main.sorts, PERSON) and senses.known(ORGANIZATION):
+        main.settle(ORGANIZATION)
+
+
+@dataclass
+class _Discourse:
+    phrases: Phrases
+    seen: list[Phrase] = field(default_factory=list)
+
+    def antecedent(self, phrase: Phrase) -> Phrase | None:
+        if phrase.same_as or not (kind := self._wanted(phrase)):
+            return None
+        if kind == "plural" and self._follows_coordination(phrase):
+            return None  # It stands for several entities.
+        candidates = [other for other in self.seen[-MEMORY:] if self._agrees(other, kind, phrase)]
+        if phrase.kind == "nominal" or self.phrases.tree.words[phrase.head].dep == "dobj":
+            subject = self._subject_over(phrase)
+            candidates = [other for other in candidates if other.main is not subject]
+        return max(candidates, key=lambda other: self._salience(other, phrase), default=None)
+
+    def _subject_over(self, phrase: Phrase) -> Phrase | None:
+        """Acme is not "it" or "the company" in "Acme bought it", or "Acme bought the company"."""
+        tree, word = self.phrases.tree, phrase.head
+        if tree.words[word].dep in _SUBJECTS or tree.lower[word].endswith(("self", "selves")):
+            return None
+        for _ in range(8):
+            word = tree.words[word].head
+            if (subject := tree.child(word, *_SUBJECTS)) is not None:
+                owner = self.phrases.owner[subject]
+                return owner.main if owner and owner is not phrase else None
+        return None
+
+    def _follows_coordination(self, pronoun: Phrase) -> bool:
+        tree = self.phrases.tree
+        subject = tree.child(tree.words[tree.words[pronoun.head].head].head, *_SUBJECTS)
+        return subject is not None and len(self.phrases.coordinated(subject)) > 1
+
+    def _wanted(self, phrase: Phrase) -> str | None:
+        """What kind of thing a phrase refers back to, if it does."""
+        tree = self.phrases.tree
+        text, word = tree.lower[phrase.head], tree.words[phrase.head]
+        if phrase.kind == "pronoun":
+            if text in _THINGS:
+                return None if self._is_empty(phrase.head) else "thing"
+            return PERSON if phrase.gender else "plural" if text in _PLURALS else None
+        if phrase.kind != "nominal" or word.tag != "NN" or tree.word_at(phrase.first - 1) != "the":
+            return None
+        for child in tree.below[phrase.head]:
+            restricted = tree.words[child].dep in ("acl", "relcl") and child == phrase.head + 2
+            if restricted or tree.lower[child] == "of":
+                return None
+        if word.dep == "attr" or any(
+            self.phrases.owner[index] for index in range(phrase.first, phrase.head)
+        ):
+            return None
+        return ORGANIZATION if text in _BODIES and phrase.senses else None
+
+    def _is_empty(self, pronoun: int) -> bool:
+        """The "it" of "it is likely that"."""
+        tree = self.phrases.tree
+        verb = tree.words[pronoun].head
+        if tree.words[pronoun].dep != "nsubj" or tree.words[verb].lemma not in ("be", "seem"):
+            return False
+        return tree.child(verb, "ccomp") is not None
+
+    def _agrees(self, other: Phrase, kind: str, anaphor: Phrase) -> bool:
+        tree, senses, main = self.phrases.tree, self.phrases.senses, other.main
+        word, own = tree.words[other.head], tree.words[anaphor.head]
+        if main.kind in ("pronoun", "value") or anaphor.differs_in_gender(other):
+            return False
+        plural = main.kind == "nominal" and tree.words[main.head].tag == "NNS"
+        if kind == "plural" or plural:
+            return plural and kind == "plural"
+        person = bool(senses.under(main.sorts, PERSON))
+        unsure = main.kind == "name" and main.evidence < Evidence.MARKED
+        if kind == PERSON:
+            return person or (unsure and word.dep in _SUBJECTS and main.evidence == Evidence.NONE)
+        acts = unsure and word.dep in _SUBJECTS
+        if kind == ORGANIZATION:
+            if main.kind != "name":
+                return word.lemma == own.lemma
+            return acts or bool(senses.under(main.sorts, GROUP))
+        return not person or (acts and word.head == tree.words[own.head].head)
+
+    def _salience(self, other: Phrase, anaphor: Phrase) -> tuple[float, int]:
+        words, senses = self.phrases.tree.words, self.phrases.senses
+        word, own = words[other.head], words[anaphor.head]
+        score = -2.0 * min(own.sentence - word.sentence, 4)
+        if word.dep in _SUBJECTS:
+            is_main = words[word.head].head == word.head
+            if own.dep == "poss" and own.sentence == word.sentence:
+                score += 5
+            elif own.dep != "dobj" or anaphor.kind != "pronoun":
+                score += 5 if is_main else 3
+        elif word.dep in ("dobj", "nsubjpass"):
+            score += 1
+        if own.dep != "dobj" or anaphor.kind != "pronoun":
+            named = other.main.kind == "name" and not senses.under(other.main.sorts, LOCATION)
+            score += 2 * named + 2 * bool(senses.under(other.main.sorts, GROUP, PERSON))
+        if anaphor.kind == "nominal" and own.lemma not in _ANY_BODY:
+            score += 5 * (own.lemma == word.lemma or own.lemma in other.main.core)
+        return score, other.head
+
+
+_ANY_BODY = {"company", "firm", "corporation"}
+_BODIES = {
+    *_ANY_BODY,
+    *("group", "concern", "conglomerate", "bank"),
+    *("organization", "organisation", "agency", "airline", "university", "institute", "union"),
+    *("party", "club", "team", "partnership", "association", "charity", "ministry"),
+}
