@@ -19,7 +19,7 @@ from templates import run, scored
 
 from case_frames.readers import read_documents
 from ilp.extraction.outputs import write_rows
-from ilp.studies.curves import learning_curves
+from ilp.studies.reports import learning_curves
 
 
 def micro_f1(data: Path, split: Path, rows: list) -> float:

@@ -21,7 +21,7 @@ from pathlib import Path
 import pandas as pd
 
 from ilp.studies import peers
-from ilp.studies.processes import Finished, run_process
+from ilp.studies.peers import Finished, run_process
 from prolog.errors import SortalError
 
 TIMEOUT = 60

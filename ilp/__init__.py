@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from ilp.extraction.outputs import write_extractions as write_extractions
     from ilp.extraction.store.store import Store as Store
     from ilp.induction.bottom_clause import bottom_clause as bottom_clause
-    from ilp.induction.check_clause import check_clause as check_clause
     from ilp.induction.induce import induce as induce
+    from ilp.induction.limits import check_clause as check_clause
     from ilp.installation import check_installation as check_installation
     from ilp.learners.demo import demo as demo
     from ilp.learners.learn_more import learn_more as learn_more
@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from ilp.studies.experiment import experiment as experiment
     from ilp.studies.export import corpus_task as corpus_task
     from ilp.studies.export import export as export
-    from ilp.studies.folds import cross_validate as cross_validate
+    from ilp.studies.splits import cross_validate as cross_validate
     from ilp.tasks.formats.dataframes import task_from_frames as task_from_frames
     from ilp.tasks.formats.read_task import read_task as read_task
     from ilp.tasks.judging import evaluate_theory as evaluate_theory
@@ -60,7 +60,7 @@ _MODULES = {
     "ilp.extraction.outputs": ["read_extractions", "write_extractions"],
     "ilp.pipeline.streams": ["extract_to", "frames_to"],
     "ilp.induction.bottom_clause": ["bottom_clause"],
-    "ilp.induction.check_clause": ["check_clause"],
+    "ilp.induction.limits": ["check_clause"],
     "ilp.induction.induce": ["induce"],
     "ilp.engine.subsumption": ["lgg", "subsumes"],
     "ilp.annotation.annotator": ["annotator"],
@@ -73,7 +73,7 @@ _MODULES = {
     "ilp.revision.revise": ["revise", "reviser"],
     "ilp.studies.compare": ["compare"],
     "ilp.studies.export": ["corpus_task", "export"],
-    "ilp.studies.folds": ["cross_validate"],
+    "ilp.studies.splits": ["cross_validate"],
     "ilp.studies.experiment": ["experiment"],
     "ilp.tasks.formats.dataframes": ["task_from_frames"],
     "ilp.tasks.judging": ["evaluate_theory"],

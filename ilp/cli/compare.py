@@ -49,7 +49,7 @@ def compare(
     force: Force = False,
 ) -> None:
     """Run learners on a corpus, and table their F1, rules, features and time."""
-    from ilp.studies.tables import decimals
+    from ilp.studies.reports import decimals
 
     table = ilp.compare(
         corpus,

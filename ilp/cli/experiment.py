@@ -28,7 +28,7 @@ def experiment(
 ) -> None:
     """Run learners on tasks or corpora, and compare them."""
     from ilp.studies.manifests import load_plan
-    from ilp.studies.tables import decimals
+    from ilp.studies.reports import decimals
 
     if wrong := [entry for entry in path or () if not all(entry.partition("="))]:
         raise BadParameter(f"write NAME=PATH, not {wrong[0]}", param_hint="--path")

@@ -17,8 +17,8 @@ from prolog.support.output_guard import guarded
 from prolog.terms import Clause
 
 if TYPE_CHECKING:
+    from ilp.induction.induce import Theory
     from ilp.induction.problem import Candidate
-    from ilp.induction.theories import Theory
     from ilp.tasks.task import Task
 
 SECONDS_BETWEEN_THEORIES = 2
@@ -54,7 +54,7 @@ def induce(
     """Learn a Prolog theory from an Aleph, Popper or FOIL task."""
     began = time.monotonic()
     defer_numpy_imports()
-    from ilp.induction.theories import THEORY
+    from ilp.induction.induce import THEORY
 
     limits: dict[str, Any] = {
         "max_body": max_body, "max_variables": max_variables, "max_clauses": max_clauses,
@@ -120,7 +120,7 @@ def _print_theory(theory: "Theory") -> None:
 
 def _print_test(task: "Task", theory: "Theory") -> None:
     """A FOIL file's own test cases. Other tasks keep theirs apart, for `sortal evaluate`."""
-    from ilp.induction.theories import summary
+    from ilp.induction.induce import summary
     from ilp.tasks.formats.read_task import read_test
     from ilp.tasks.judging import judge
 
@@ -130,7 +130,7 @@ def _print_test(task: "Task", theory: "Theory") -> None:
 
 
 def _print_check(task: "Task", clause: str, limits: dict[str, Any]) -> None:
-    from ilp.induction.theories import summary
+    from ilp.induction.induce import summary
 
     check = ilp.check_clause(task, clause, **limits)
     print(summary(check.verdict))

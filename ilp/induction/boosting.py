@@ -8,13 +8,20 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ilp.induction.rules import WeightedClause
+from ilp.induction.clauses import Step
+from ilp.induction.foil_loop import Limits, Search
 from ilp.induction.scores import Newton
-from ilp.induction.search import Limits, Search
 from prolog.interning import Floats, Ids, Mask
 
 REFITS, LAST_REFITS = 2, 20  # The sweeps after each clause that is chosen, and after the last.
 DECAY = 0.5  # Their L2 penalty.
+
+
+@dataclass(frozen=True)
+class WeightedClause:
+    steps: tuple[Step, ...]
+    covered: Ids
+    strength: float
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ import numpy as np
 
 from ilp.engine.subsumption import as_clause, instance
 from ilp.induction.background import INFERENCES, PATIENCE, Background
-from ilp.induction.induce import opened
+from ilp.induction.clauses import named_by_type
+from ilp.induction.refinement.chains import RefinementSpace
 from ilp.induction.refinement.variants import fits
-from ilp.induction.refinement_matrix import RefinementSpace
-from ilp.induction.rules import named_by_type
+from ilp.tasks.formats.read_task import opened
 from ilp.tasks.modes import Mode
 from ilp.tasks.task import Task
 from prolog.errors import SortalError

@@ -4,9 +4,9 @@ A strategy covers the positives (`covering`) with clauses from a beam search (`s
 that is met goes into a pool, and description length chooses the theory (`selection`).
 """
 
+import re
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from math import inf, log2
 from typing import Any
@@ -14,21 +14,23 @@ from typing import Any
 import numpy as np
 
 from ilp.induction.background import INFERENCES, PATIENCE, Background, OutOfTime
-from ilp.induction.covering import cover
+from ilp.induction.foil_loop import Limits, cover
 from ilp.induction.limits import broken_limits, limits_in_force, with_limits
 from ilp.induction.problem import Candidate, Problem
 from ilp.induction.recursion import recursive_programs
 from ilp.induction.scores import Compression
-from ilp.induction.search import Limits
 from ilp.induction.selection import size
-from ilp.induction.theories import Theory, starting_text, theory_text
-from ilp.tasks.formats.read_task import read_task
+from ilp.tasks.formats.read_task import opened
 from ilp.tasks.judging import Verdict, judge
+from ilp.tasks.program import isa_block
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice
 from prolog.interning import Floats, Mask
-from prolog.support.files import FilePath
-from prolog.terms import ANONYMOUS, Clause, Compound
+from prolog.printing import format_clause, format_indicator
+from prolog.support.files import FilePath, read_text
+from prolog.support.output_files import write_text
+from prolog.support.output_guard import sealed, sealed_kind, unsealed
+from prolog.terms import ANONYMOUS, Clause, Compound, subterms
 
 SHARE_FOR_JUDGING = 0.1  # Of the time limit.
 LEAST_FOR_JUDGING = 2.0  # Seconds.
@@ -53,6 +55,23 @@ FOIL_ACCURACY, FOIL_LITERAL_BITS = 0.8, 4
 _MOST_CLAUSES = 100
 
 Improved = Callable[[Sequence[Clause], int, int], None]
+THEORY = sealed_kind("theory")
+
+
+@dataclass(frozen=True)
+class Theory:
+    clauses: tuple[Clause, ...]
+    verdict: Verdict = field(repr=False)  # On the training examples.
+    text: str = field(repr=False)
+    uncovered: tuple[Compound, ...] = field(default=(), repr=False)
+    stopped: str | None = None  # "deadline" or "interrupt", if the search was cut short.
+    notes: tuple[str, ...] = field(default=(), repr=False)
+
+    def save(self, path: FilePath) -> None:
+        write_text(path, sealed(self.text, THEORY))
+
+    def __str__(self) -> str:
+        return "\n".join(map(format_clause, self.clauses))
 
 
 def induce(
@@ -307,16 +326,6 @@ def _size(clauses: Sequence[Clause]) -> float:
     return size(literal for clause in clauses for literal in (clause.head, *clause.body))
 
 
-@contextmanager
-def opened(task: Task | FilePath) -> Iterator[Task]:
-    """The task as it is given, or read from a path and closed afterwards."""
-    if isinstance(task, Task):
-        yield task
-    else:
-        with read_task(task) as read:
-            yield read
-
-
 def _finished(best: BestProgram, stopped: str | None, deadline: float) -> Theory:
     """The best program, with its counts. An interrupt now costs the counts, and not the clauses."""
     task, start = best.task, best.start
@@ -347,3 +356,39 @@ def _notes(best: BestProgram, verdict: Verdict, stopped: str | None) -> Iterator
             f"for noise. The limits: {', '.join(limits_in_force(best.task))}. "
             "--check CLAUSE says what excludes a clause that you expected."
         )
+
+
+def summary(verdict: Verdict) -> str:
+    counts = [f"{verdict.true_positives} of {len(verdict.positives)} positives"]
+    if verdict.negatives:
+        counts.append(f"{verdict.false_positives} of {len(verdict.negatives)} negatives")
+    unfinished = (verdict.limits, "passed a limit"), (verdict.errors, "threw or halted")
+    troubles = "".join(f" {count} examples {what}." for count, what in unfinished if count)
+    return f"Proves {' and '.join(counts)}, with {verdict.literals} literals.{troubles}"
+
+
+def starting_text(task: Task, file: FilePath | None) -> str:
+    """A starting theory, without what `theory_text` wrote around its clauses and will again."""
+    text = unsealed(read_text(file)) if file else ""
+    if task.hierarchy is not None:
+        text = text.replace(isa_block(task.hierarchy), "")
+    target = re.escape(format_indicator(*task.target))
+    written = rf"^(% A theory of .*\n% Proves .*|:- (dynamic|discontiguous) {target}\.)$"
+    return re.sub(written, lambda found: "\n" * found[0].count("\n"), text, flags=re.MULTILINE)
+
+
+def theory_text(task: Task, start: str, clauses: Sequence[Clause], verdict: Verdict | None) -> str:
+    """Text that plain `swipl` runs beside the background knowledge."""
+    target, lines = format_indicator(*task.target), []
+    if verdict is not None:
+        lines.append(f"% A theory of {target}, from Sortal.\n% {summary(verdict)}\n")
+    if start.strip():
+        lines.append(f":- discontiguous {target}.\n\n{start.strip()}\n")
+    elif not clauses:
+        lines.append(f":- dynamic {target}.")
+    lines += map(format_clause, clauses)
+    goals = (part for clause in clauses for part in subterms(clause.body))
+    tests_sorts = any(isinstance(g, Compound) and g.indicator == ("isa", 2) for g in goals)
+    if task.hierarchy is not None and (tests_sorts or "isa(" in start):
+        lines.append("\n" + isa_block(task.hierarchy).rstrip("\n"))
+    return "\n".join(lines) + "\n"

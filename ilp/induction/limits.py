@@ -2,18 +2,22 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
-from ilp.engine.subsumption import instance
+from ilp.engine.subsumption import as_clause, instance
 from ilp.induction.problem import MAX_BODY
+from ilp.induction.refinement.chains import sort_tests
 from ilp.induction.refinement.variants import fits
-from ilp.induction.refinement_matrix import sort_tests
+from ilp.induction.selection import LITERAL_BITS, DescriptionLength, size
+from ilp.tasks.formats.read_task import opened
+from ilp.tasks.judging import Verdict, judge
 from ilp.tasks.modes import Mode
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice
 from prolog.printing import format_term
+from prolog.support.files import FilePath
 from prolog.terms import Clause, Compound, Term, Var, variables
 
 Typing = dict[Var, tuple[str, int]]  # The type and the depth of each bound variable.
@@ -165,3 +169,45 @@ def _why_not(task: Task, goal: Term) -> str:
     return (
         f"{format_term(goal)} does not have the inputs, types or constants of {' or '.join(near)}"
     )
+
+
+@dataclass(frozen=True)
+class Check:
+    verdict: Verdict
+    excluded_by: tuple[str, ...]  # Empty if the clause is within every limit, and pays its way.
+
+
+def check_clause(task: Task | FilePath, clause: Clause | str, **limits: Any) -> Check:
+    """Run one clause on a task's examples, and name each limit that excludes it."""
+    clause = as_clause(clause)
+    with opened(task) as given:
+        chosen = with_limits(given, limits)
+        verdict = judge(chosen, [clause])
+        reasons = [*broken_limits(chosen, clause), *_by_coverage(chosen, clause, verdict)]
+    return Check(verdict, tuple(reasons))
+
+
+def _by_coverage(task: Task, clause: Clause, verdict: Verdict) -> list[str]:
+    bias, right, wrong = task.bias, verdict.true_positives, verdict.false_positives
+    precision = right / max(1, right + wrong)
+    failed = {
+        "noise": (bias.noise is not None and wrong > bias.noise, f"it covers {wrong} negatives"),
+        "min_positives": (right < (bias.min_positives or 0), f"it covers {right} positives"),
+        "min_precision": (
+            precision < (bias.min_precision or 0),
+            f"its precision is {precision:.2f}",
+        ),
+    }
+    reasons = [
+        f"{what}, against {limit_name(task, n)}" for n, (fails, what) in failed.items() if fails
+    ]
+    if verdict.limits or verdict.errors:
+        reasons.append(f"it does not finish on every example: {verdict.messages[0]}")
+    mdl = DescriptionLength(len(task.positives), len(task.negatives), noisy=bool(bias.noise))
+    cost = size((clause.head, *clause.body))
+    saved = mdl.bits(0, mdl.positives, 0) - mdl.bits(0, mdl.positives - right, wrong)
+    if task.negatives and saved <= LITERAL_BITS * cost:
+        reasons.append(
+            f"by itself it saves {saved:.0f} bits, and takes {LITERAL_BITS * cost:.0f} to state"
+        )
+    return reasons

@@ -13,14 +13,13 @@ from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import Database, JoinTooLarge
 from ilp.engine.subsumption import instance
 from ilp.induction.background import Background
-from ilp.induction.pruning import prune
+from ilp.induction.clauses import Steps, goals, length, readable_clause
+from ilp.induction.foil_loop import Limits, Node, Search, prune
+from ilp.induction.refinement.chains import RefinementSpace
 from ilp.induction.refinement.determinate import Language, TypedVariable
 from ilp.induction.refinement.relational import Relational
 from ilp.induction.refinement.variants import fits, variants
-from ilp.induction.refinement_matrix import RefinementSpace
-from ilp.induction.rules import readable_clause
 from ilp.induction.scores import Compression
-from ilp.induction.search import Limits, Node, Search, Steps, goals, length
 from ilp.induction.selection import EXACT_FLOAT, ClausePool, DescriptionLength, size
 from ilp.tasks.task import Task
 from prolog.interning import Floats, Ids, Mask

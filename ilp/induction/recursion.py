@@ -15,11 +15,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ilp.engine.subsumption import instance
+from ilp.induction.clauses import Step, goals, named_by_type
 from ilp.induction.problem import Problem, Target
 from ilp.induction.refinement.determinate import MISSING, Table, TypedVariable, add_determinate
-from ilp.induction.refinement.scopes import Scope
-from ilp.induction.rules import named_by_type
-from ilp.induction.search import Step, goals
+from ilp.induction.refinement.relational import Scope
 from prolog.terms import Clause, Compound, Term, Var, compound, subterms, variables
 
 EXAMPLES = 30  # Of each label: the smallest, and a few of the rest.

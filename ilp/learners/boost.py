@@ -4,8 +4,8 @@ Friedman, "Greedy function approximation: a gradient boosting machine" (2001), w
 place of each tree.
 """
 
-from ilp.induction.boosting import Boosting, compressed, weighted_clauses
-from ilp.induction.rules import WeightedClause, readable_body
+from ilp.induction.boosting import Boosting, WeightedClause, compressed, weighted_clauses
+from ilp.induction.clauses import readable_body
 from ilp.learners.problem import Learned, TupleProblem
 
 

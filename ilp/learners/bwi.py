@@ -13,7 +13,8 @@ from scipy import sparse
 from scipy.optimize import brentq
 
 from ilp.engine.bindings import Bindings
-from ilp.induction.search import Limits, Search, Specializations, Step, Steps
+from ilp.induction.clauses import Specializations, Step, Steps
+from ilp.induction.foil_loop import Limits, Search
 from ilp.learners.problem import Learned, Problem
 from ilp.learners.shared.windows import END, START, Condition, Windows, window
 from ilp.models.rule_set import SPAN

@@ -14,9 +14,8 @@ import numpy as np
 from scipy import sparse
 
 from ilp.engine.bitsets import Bits, pack, tally, unpack
-from ilp.induction.rules import readable_body
+from ilp.induction.clauses import Step, readable_body
 from ilp.induction.scores import Information
-from ilp.induction.search import Step
 from ilp.learners.problem import Learned, TupleProblem
 from ilp.tasks.modes import mode
 from prolog.interning import Floats, Ids, Mask

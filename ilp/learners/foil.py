@@ -9,11 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ilp.induction.covering import cover
-from ilp.induction.pruning import prune
-from ilp.induction.rules import readable_body
+from ilp.induction.clauses import readable_body
+from ilp.induction.foil_loop import Limits, cover, prune
 from ilp.induction.scores import Information
-from ilp.induction.search import Limits
 from ilp.learners.problem import Learned, TupleProblem
 from prolog.interning import Floats, Mask
 

@@ -16,9 +16,8 @@ from case_frames.facts.tables import Facts
 from case_frames.knowledge import Knowledge
 from ilp.engine.bindings import Bindings
 from ilp.engine.database import Database
-from ilp.induction.refinement.chains import Chains
-from ilp.induction.refinement_matrix import RefinementSpace
-from ilp.induction.search import Search
+from ilp.induction.foil_loop import Search
+from ilp.induction.refinement.chains import Chains, RefinementSpace
 from ilp.learners.examples.records import TupleExamples
 from ilp.learners.examples.slots import SlotExamples, slot_examples
 from ilp.models.features.lexicon import Entries

@@ -14,12 +14,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ilp.engine.bindings import Bindings, match
-from ilp.induction.covering import cover
-from ilp.induction.refinement.chains import Chains
-from ilp.induction.refinement_matrix import RefinementSpace
-from ilp.induction.rules import readable_body
+from ilp.induction.clauses import Partial, Steps, readable_body
+from ilp.induction.foil_loop import Limits, Search, cover
+from ilp.induction.refinement.chains import Chains, RefinementSpace
 from ilp.induction.scores import Information
-from ilp.induction.search import Limits, Partial, Search, Steps
 from ilp.learners.problem import HEAD, Learned, Problem
 from ilp.models.features.modes import FRAME_MODES, LOOKAHEAD, TOKEN_MODES
 from ilp.models.rule_set import SPAN

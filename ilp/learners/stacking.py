@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ilp.engine.bindings import Bindings, match
-from ilp.induction.boosting import Boosting, weighted_clauses
-from ilp.induction.rules import WeightedClause
-from ilp.induction.search import Limits, goals
+from ilp.induction.boosting import Boosting, WeightedClause, weighted_clauses
+from ilp.induction.clauses import goals
+from ilp.induction.foil_loop import Limits
 from ilp.learners.boost import boost, learned
 from ilp.learners.problem import Learned, Problem, Training
 from ilp.learners.shared.clausal import Clausal

@@ -10,12 +10,10 @@ from functools import partial
 import numpy as np
 
 from ilp.engine.bindings import Bindings, match
-from ilp.induction.pruning import prune
-from ilp.induction.refinement.chains import Chains
-from ilp.induction.refinement_matrix import Link, RefinementSpace
-from ilp.induction.rules import readable_body
+from ilp.induction.clauses import Link, Partial, Specializations, Step, Steps, goals, readable_body
+from ilp.induction.foil_loop import Limits, Search, prune
+from ilp.induction.refinement.chains import Chains, RefinementSpace
 from ilp.induction.scores import Information
-from ilp.induction.search import Limits, Partial, Search, Specializations, Step, Steps, goals
 from ilp.learners.problem import Learned, TupleProblem
 from ilp.tasks.modes import mode
 from prolog.interning import Floats

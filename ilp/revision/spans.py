@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ilp.induction.covering import cover
-from ilp.induction.pruning import prune
+from ilp.induction.clauses import Steps
+from ilp.induction.foil_loop import Limits, Search, cover, prune
 from ilp.induction.scores import Compression
-from ilp.induction.search import Limits, Search, Steps
 from ilp.revision.elements import Example
 from ilp.revision.tags import Tags
 from prolog.interning import Floats, Ids

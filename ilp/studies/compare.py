@@ -12,8 +12,7 @@ import pandas as pd
 
 from ilp.learners.learning import LEARNER_NAMES
 from ilp.studies.experiment import run_plan
-from ilp.studies.plan_file import PlanFile
-from ilp.studies.plans import read_plan
+from ilp.studies.plans import PlanFile, read_plan
 from prolog.errors import SortalError, check_choice
 from prolog.support.files import FilePath, with_encoding
 

@@ -1,22 +1,30 @@
 """A whole experiment: the runs that are not yet on disk, and then the reports."""
 
 import json
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
+from modulefinder import ModuleFinder
 from pathlib import Path
 
 import pandas as pd
 
-from ilp.studies import manifests, statistics, tables
+from case_frames.corpus.listing import walk
+from case_frames.corpus.recognition import TYPE_SYSTEM
+from ilp.models.clausal.checks import imported_clauses
+from ilp.patterns import parse_rules
+from ilp.studies import manifests, reports
+from ilp.studies.datasets import Dataset, opened, task_files
 from ilp.studies.plans import Plan
-from ilp.studies.run_files import RunFiles
-from ilp.studies.runs import Outcome, Run
-from ilp.studies.worker import outcome_of, parse_ahead, perform
-from prolog.errors import warn
+from ilp.studies.runs import LearnerSpec, Outcome, Run, outcome_of, parse_ahead, perform
+from prolog.errors import SortalError, warn
 from prolog.executors import Workers
+from prolog.parallel.file_bundle import FileBundle
 from prolog.progress import track
-from prolog.support.files import FilePath
+from prolog.reading import read_program
+from prolog.support.files import FilePath, files_read, read_text
 from prolog.support.output_files import replacing, write_text
 from prolog.support.output_guard import Guard
 
@@ -85,8 +93,8 @@ def _prepare(folder: Path, plan: Plan, force: bool) -> None:
     data = {path for run in plan.runs for path in (run.dataset.path, run.dataset.test)}
     Guard(folder, manifests.RESULTS, *data, force=force)
     manifests.write_manifest(plan, folder)
-    reports = [f"{name}.{suffix}" for name in ("summary", "comparisons") for suffix in _FORMATS]
-    for name in [*reports, "results.csv", "curves.png", "curves.pdf"]:
+    tables = [f"{name}.{suffix}" for name in ("summary", "comparisons") for suffix in _FORMATS]
+    for name in [*tables, "results.csv", "curves.png", "curves.pdf"]:
         (folder / name).unlink(missing_ok=True)  # They may be those of another plan.
 
 
@@ -146,18 +154,76 @@ def _warn(table: pd.DataFrame) -> None:
 def _report(plan: Plan, runs: pd.DataFrame, folder: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     metric = _MEASURES[plan.kind][0]
     resampled = all(run.protocol != "test" or run.dataset.split for run in plan.runs)
-    summary = statistics.summary(runs, metric)
-    comparisons = statistics.comparisons(runs, metric, plan.confidence, resampled)
-    tables.write_csv(runs, folder / "results.csv")
+    summary = reports.summary(runs, metric)
+    comparisons = reports.comparisons(runs, metric, plan.confidence, resampled)
+    reports.write_csv(runs, folder / "results.csv")
     for name, table in ("summary", summary), ("comparisons", comparisons):
-        tables.write_csv(table, folder / f"{name}.csv")
-        write_text(folder / f"{name}.md", tables.as_markdown(table))
-        write_text(folder / f"{name}.tex", tables.as_latex(table))
+        reports.write_csv(table, folder / f"{name}.csv")
+        write_text(folder / f"{name}.md", reports.as_markdown(table))
+        write_text(folder / f"{name}.tex", reports.as_latex(table))
     if summary["size"].nunique() > 1:
-        from ilp.studies.curves import learning_curves
-
-        figure = learning_curves(summary, metric)
+        figure = reports.learning_curves(summary, metric)
         for name, metadata in ("curves.png", {}), ("curves.pdf", {"CreationDate": None}):
             with replacing(folder / name) as scratch:
                 figure.savefig(scratch, dpi=150, metadata=metadata)
     return summary, comparisons
+
+
+class RunFiles:
+    """Runs come in order of data set, so only the latest one's files are kept."""
+
+    def __init__(self) -> None:
+        self._data: tuple[Dataset, FileBundle] | None = None
+        self._learners: dict[str, FileBundle] = {}
+
+    def bundle(self, run: Run) -> FileBundle:
+        with warnings.catch_warnings(action="ignore"):  # Reading the plan gave them.
+            if self._data is None or self._data[0] != run.dataset:
+                self._data = run.dataset, FileBundle.of(_data_files(run.dataset))
+            if (key := repr(run.spec)) not in self._learners:
+                self._learners[key] = FileBundle.of(_learner_files(run.spec))
+        return FileBundle(self._data[1].contents + self._learners[key].contents)
+
+
+def _data_files(dataset: Dataset) -> Iterator[Path]:
+    with files_read() as read, opened(dataset) as examples:
+        found = task_files(dataset, examples.task) if examples.task else []
+    yield from (path for path in (*read, *found) if path.is_file())
+    if examples.task is None:
+        for path in filter(None, (dataset.path, dataset.test)):
+            yield from _under(Path(path))
+            beside = Path(path).parent.glob("*.xml")
+            yield from (each for each in beside if TYPE_SYSTEM.fullmatch(each.name))
+
+
+def _learner_files(spec: LearnerSpec) -> Iterator[Path]:
+    if spec.use == "aleph":
+        yield Path(str(spec.path))
+    elif ":" in spec.use:
+        module = spec.use.rpartition(":")[0]
+        finder = ModuleFinder([str(spec.path)])
+        finder.import_hook(Path(module).stem if module.endswith(".py") else module)
+        sources = (getattr(found, "__file__", None) for found in finder.modules.values())
+        yield from map(Path, filter(None, sources))
+    elif spec.is_built_in:
+        for value in spec.settings.values():
+            for each in value if isinstance(value, list) else [value]:
+                if isinstance(each, str) and each.startswith("/"):
+                    yield from (*_under(Path(each)), *_imports(Path(each)))
+
+
+def _under(path: Path) -> Iterator[Path]:
+    files = (path / name for name in walk(path, [])) if path.is_dir() else [path]
+    return (file for file in files if file.is_file())
+
+
+def _imports(path: Path) -> list[Path]:
+    """What a file of Prolog or DIAL loads. If it is faulty, the run will say so."""
+    with files_read() as read, suppress(SortalError):
+        if path.suffix.lower() == ".dial":
+            programs = [each[:2] for each in parse_rules(read_text(path), str(path)).files.prolog]
+        else:
+            programs = [(read_text(path), str(path))] if path.suffix.lower() == ".pl" else []
+        for text, file in programs:
+            list(imported_clauses(read_program(text, file), file))
+    return read

@@ -6,8 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ilp.studies.plan_file import PlanFile
-from ilp.studies.plans import Plan, read_plan
+from ilp.studies.plans import Plan, PlanFile, read_plan
 from prolog.errors import SortalError, warn
 from prolog.support.files import FilePath, read_text
 from prolog.support.output_files import write_text

@@ -1,34 +1,98 @@
-"""A plan, checked, and the runs that it asks for."""
+"""The TOML text of a plan: its values, its paths, and the problems found in it, by line."""
 
+import ast
+import inspect
+import re
+import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.machinery import PathFinder
 from itertools import product
+from math import prod
+from modulefinder import ModuleFinder
+from pathlib import Path
+from string import Template
 from typing import Any
 
+from ilp.induction.induce import STRATEGIES
+from ilp.induction.limits import LIMITS
+from ilp.learners.learning import LEARNER_NAMES, learn
+from ilp.learners.winnow import WINNOW
+from ilp.models.features.modes import LEVELS
+from ilp.studies import peers
 from ilp.studies.datasets import Dataset, Examples, data_digest, opened, size
-from ilp.studies.folds import check_folds
-from ilp.studies.learner_specs import read_specs
-from ilp.studies.plan_file import FLAG, SECONDS, TABLE, TEXT, Keys, Kind, PlanFile, whole
+from ilp.studies.peers import PEERS, run_process
 from ilp.studies.runs import LearnerSpec, Run
-from ilp.studies.splits import split
-from prolog.errors import SortalError
-from prolog.support.digests import digest, versions
+from ilp.studies.splits import check_folds, split
+from ilp.tagging import strategies
+from ilp.tagging.combinations import COMBINATIONS
+from ilp.tagging.context import SOURCES
+from prolog.errors import SortalError, suggestion
+from prolog.support.digests import digest, files_digest, versions
+from prolog.support.files import read_text
+from prolog.support.toml_text import parse_toml
+from sorts.grammars import refuse
 
+MAX_CHARACTERS = 200_000
+Keys = tuple[str, ...]
 PLAN_VERSION = 1
 MAX_RUNS = 100_000
 _SPLIT = "{split}"
-_ENTRIES = Kind("a path or a table", lambda value: TEXT.fits(value) or TABLE.fits(value)).list
-_SHARE = Kind("a share between 0 and 1", lambda value: isinstance(value, float) and 0 < value < 1)
-_SIZE = Kind(
+MAX_COMBINATIONS = 1000
+
+
+@dataclass(frozen=True)
+class ValueType:
+    """What a value must be."""
+
+    description: str
+    fits: Callable[[Any], bool]
+
+    @property
+    def list(self) -> "ValueType":
+        def fits(values: Any) -> bool:
+            if not (isinstance(values, list) and values and all(map(self.fits, values))):
+                return False
+            return len(set(map(repr, values))) == len(values)
+
+        return ValueType(f"a list without repeats, each {self.description}", fits)
+
+
+def whole(least: int) -> ValueType:
+    return ValueType(f"a whole number from {least} up", lambda v: type(v) is int and v >= least)
+
+
+TEXT = ValueType(
+    "text in quotes", lambda v: isinstance(v, str) and bool(v.strip()) and "\0" not in v
+)
+TABLE = ValueType("a table", lambda value: isinstance(value, dict))
+FLAG = ValueType("true or false", lambda value: isinstance(value, bool))
+SCALAR = ValueType("a number, a text, true or false", lambda v: isinstance(v, str | int | float))
+SECONDS = ValueType(
+    "a number of seconds above 0", lambda v: type(v) in (int, float) and 0 < v < 1e7
+)
+ANYTHING = ValueType("a value", lambda value: True)
+_PATH = ValueType("a path", TEXT.fits)
+_PATHS = ValueType(
+    "a path or a list of paths", lambda value: TEXT.fits(value) or TEXT.list.fits(value)
+)
+_ENTRIES = ValueType("a path or a table", lambda value: TEXT.fits(value) or TABLE.fits(value)).list
+_SHARE = ValueType(
+    "a share between 0 and 1", lambda value: isinstance(value, float) and 0 < value < 1
+)
+_SIZE = ValueType(
     "a count from 2 up or a share up to 1.0",
     lambda value: whole(2).fits(value) or (isinstance(value, float) and 0 < value <= 1),
 )
 _KEYS = {
-    "version": Kind(f"{PLAN_VERSION}, which this Sortal reads", lambda v: v == PLAN_VERSION),
+    "version": ValueType(f"{PLAN_VERSION}, which this Sortal reads", lambda v: v == PLAN_VERSION),
     "tasks": _ENTRIES,
     "corpora": _ENTRIES,
-    "learners": Kind("a list of names or a table", lambda v: TEXT.list.fits(v) or TABLE.fits(v)),
+    "learners": ValueType(
+        "a list of names or a table", lambda v: TEXT.list.fits(v) or TABLE.fits(v)
+    ),
     "folds": whole(2),
     "splits": whole(1),
     "test_share": _SHARE,
@@ -44,6 +108,77 @@ _DATASET_KEYS = {
     "corpora": {"name": TEXT, "path": TEXT, "test": TEXT, "slots": TEXT.list, "format": TEXT}
     | {"encoding": TEXT, "splits": whole(1).list},
 }
+_LEARNER_KEYS = {"use": TEXT, "path": TEXT, "settings": TABLE, "vary": TABLE}
+
+
+class PlanFile:
+    """Problems are collected, so that `check` can report all of them at once."""
+
+    def __init__(
+        self, text: str, file: Path | None, folder: Path, paths: Mapping[str, str]
+    ) -> None:
+        self.text, self.file, self.folder, self.paths = text, file, folder, dict(paths)
+        self._problems: list[SortalError] = []
+        self.table = parse_toml(text, file, "plan", MAX_CHARACTERS)
+
+    def problem(self, keys: Keys, cause: str, remedy: str | None = None) -> None:
+        line = self._line(keys) if self.file else None
+        self._problems.append(SortalError(cause, self.file, line, remedy))
+
+    @contextmanager
+    def noting(self, keys: Keys) -> Iterator[None]:
+        """An error in this block becomes a problem at these keys."""
+        try:
+            yield
+        except SortalError as error:
+            self.problem(keys, str(SortalError(error.cause, error.file, error.line)), error.remedy)
+
+    def check(self) -> None:
+        refuse({str(problem): problem for problem in self._problems}.values())
+
+    def checked(
+        self, table: Mapping[str, Any], kinds: Mapping[str, ValueType], keys: Keys = ()
+    ) -> dict[str, Any]:
+        """The entries that are known and of the right kind."""
+        good = {}
+        for name, value in table.items():
+            if name not in kinds:
+                self.problem(
+                    (*keys, name), f"there is no setting {name} here", choices(name, kinds)
+                )
+            elif not kinds[name].fits(value):
+                cause = f"{name} must be {kinds[name].description}, not {value!r:.60}"
+                self.problem((*keys, name), cause)
+            else:
+                good[name] = value
+        return good
+
+    def path(self, written: str) -> Path:
+        """An existing path, with `$name` filled in, relative to the plan's folder."""
+        template = Template(written)
+        for name in template.get_identifiers():
+            if name not in self.paths:
+                raise SortalError(f"${name} has no value", remedy=f"Give --path {name}=PATH.")
+        path = self.folder / Path(template.safe_substitute(self.paths)).expanduser()
+        if not path.exists():
+            near = (other.name for other in path.parent.glob("*"))
+            raise SortalError(f"there is no {path}", remedy=suggestion(path.name, near))
+        return path.resolve()
+
+    def _line(self, keys: Keys) -> int | None:
+        """The line of the last key that is found, each being sought after the one before."""
+        text = re.sub(r"(?m)(?:^|(?<=\s))#[^\n]*", "", self.text)
+        line, start = None, 0
+        for key in keys:
+            word = re.escape(key)
+            pattern = re.compile(rf"(?<![\w/$-]){word}(?=[ \t]*[=.\]])|[\"']{word}[\"']")
+            if found := pattern.search(text, start):
+                line, start = text.count("\n", 0, found.start()) + 1, found.end()
+        return line
+
+
+def choices(name: str, known: Collection[str]) -> str:
+    return suggestion(name.lower(), known) or f"Use one of {', '.join(known)}."
 
 
 @dataclass(frozen=True)
@@ -172,3 +307,162 @@ def _check_division(
     if (most := max(given["sizes"])) > available:
         cause = f"{dataset.name} has {available} examples to train on, not {most}"
         source.problem(("sizes",), cause, "Use a smaller count, or a share such as 1.0.")
+
+
+def read_specs(plan: PlanFile, kind: str, name: str, table: dict[str, Any]) -> list[LearnerSpec]:
+    keys = "learners", name
+    given = plan.checked(table, _LEARNER_KEYS, keys)
+    use = given.get("use", name)
+    with plan.noting((*keys, "path" if "path" in given else "use" if "use" in given else name)):
+        path, code, kinds = _resolve(plan, kind, use, given.get("path"))
+        combinations = _combinations(plan, given, kinds, keys)
+        return [
+            LearnerSpec(name, varied, use, path and str(path), settings, digest([use, code, stamp]))
+            for varied, settings, stamp in combinations
+        ]
+    return []
+
+
+def _resolve(
+    plan: PlanFile, kind: str, use: str, written: str | None
+) -> tuple[Any, str, Mapping[str, ValueType] | None]:
+    """A learner's path, the digest of its code, and its settings, or None if it takes any."""
+    known = (*STRATEGIES, *PEERS) if kind == "tasks" else LEARNER_NAMES
+    if ":" not in use and use not in known:
+        own = 'For one of your own, write use = "file.py:function".'
+        raise SortalError(
+            f"there is no learner {use} for {kind}", remedy=f"{choices(use, known)} {own}"
+        )
+    if use not in PEERS:
+        if written is not None:
+            raise SortalError("only aleph and popper take a path")
+        if ":" in use:
+            return _own(plan, use)
+        return None, "", _induce_options() if kind == "tasks" else _learn_options(use)
+    if written is None:
+        remedy = f'Add path = "${use}" under [learners.NAME], and give --path {use}=PATH.'
+        raise SortalError(f"{use} needs the path of your own installation", remedy=remedy)
+    return (_aleph if use == "aleph" else _popper)(plan.path(written))
+
+
+def _induce_options() -> dict[str, ValueType]:
+    limits = {name: ValueType(*limit) for name, limit in LIMITS.items()}
+    return limits | {"sorts": FLAG, "inferences": whole(1), "start": _PATH}
+
+
+def _learn_options(learner: str) -> dict[str, ValueType]:
+    parameters = inspect.signature(learn).parameters
+    kinds = {
+        name: _PATHS if name == "facts" or "PathLike" in str(parameter.annotation) else ANYTHING
+        for name, parameter in parameters.items()
+        if name not in ("corpus", "learner", "slots", "format", "encoding", "seed", "tagging")
+    }
+    kinds["clauses"] = whole(1)
+    if learner == WINNOW:
+        kinds = {name: kinds[name] for name in ("sorts", "valency", "template")} | _tagger_options()
+    return kinds | {"evidence": _one_of(LEVELS), "count": _one_of(("one", "all"))}
+
+
+def _tagger_options() -> dict[str, ValueType]:
+    source = _one_of(SOURCES)
+    sources = ValueType(
+        f"{source.description}, or a list of them",
+        lambda value: all(map(source.fits, value if isinstance(value, list) else [value])),
+    )
+    return {
+        "strategy": _one_of(strategies.STRATEGIES),
+        "combination": _one_of(COMBINATIONS),
+        "classifier": TEXT,
+        "without": sources,
+        "passes": whole(1),
+        "incremental": FLAG,
+    }
+
+
+def _one_of(names: Iterable[str]) -> ValueType:
+    return ValueType(f"one of {', '.join(names)}", tuple(names).__contains__)
+
+
+def _aleph(path: Path) -> tuple[Path, str, dict[str, ValueType]]:
+    file = peers.aleph_file(path)
+    names = re.findall(r"\b(?:set_def|setting)\(([a-z]\w*),", read_text(file))
+    return file, files_digest([file]), dict.fromkeys(sorted(names), SCALAR)
+
+
+def _popper(path: Path) -> tuple[Path, str, dict[str, ValueType]]:
+    launcher = peers.popper_launcher(path)
+    usage = run_process([*launcher, "--help"], 120)
+    if usage.status:
+        remedy = "Install what it needs, in a .venv beside popper.py."
+        raise SortalError(f"Popper does not run: {peers.last_lines(usage.output)}", remedy=remedy)
+    options = set(re.findall(r"--([a-z][\w-]*)", usage.output)) - {"help", "timeout"}
+    script = Path(launcher[-1])
+    code = files_digest([script, script.with_name("popper")])
+    return (
+        path,
+        digest([code, usage.output]),
+        {o.replace("-", "_"): SCALAR for o in sorted(options)},
+    )
+
+
+def _own(plan: PlanFile, use: str) -> tuple[Path, str, dict[str, ValueType] | None]:
+    """The module is read and not run: whatever it does on import is left to the runs."""
+    module, _, function = use.rpartition(":")
+    file, root = _module_file(plan, module)
+    finder = ModuleFinder([str(root)])
+    try:
+        tree = ast.parse(file.read_bytes(), file)
+        finder.run_script(str(file))
+    except SyntaxError as error:
+        raise SortalError(error.msg, error.filename, error.lineno) from error
+    imported = (getattr(found, "__file__", None) for found in finder.modules.values())
+    code = files_digest(sorted(Path(name) for name in imported if name))
+    defined = {node.name: node.args for node in tree.body if isinstance(node, ast.FunctionDef)}
+    if function not in defined:
+        remedy = suggestion(function, defined) or "Define it with def, at the top level."
+        raise SortalError(f"there is no function {function}", file, remedy=remedy)
+    names = [argument.arg for argument in (*defined[function].args, *defined[function].kwonlyargs)]
+    kinds = {name: ANYTHING for name in names[1:] if name not in ("seed", "timeout")}
+    return root, code, None if defined[function].kwarg else kinds
+
+
+def _module_file(plan: PlanFile, module: str) -> tuple[Path, Path]:
+    """The source of a module, and the folder that it is imported from."""
+    if module.endswith(".py"):
+        file = plan.path(module)
+        return file, file.parent
+    top, *inner = module.split(".")
+    spec = PathFinder.find_spec(top, [str(plan.folder), *sys.path])
+    if spec is not None:
+        base = Path([*(spec.submodule_search_locations or ()), str(spec.origin)][0])
+        stem = base.with_suffix("").joinpath(*inner)
+        for file in stem.with_suffix(".py"), stem / "__init__.py":
+            if file.is_file():
+                return file, base.parent
+    raise SortalError(
+        f"there is no module {module}", remedy="Put it beside the plan, or install it."
+    )
+
+
+def _combinations(
+    plan: PlanFile, given: Mapping[str, Any], kinds: Mapping[str, ValueType] | None, keys: Keys
+) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
+    """A label, the settings, and the same with a digest in the place of each path."""
+    fixed, grid = given.get("settings", {}), given.get("vary", {})
+    kinds = dict.fromkeys([*fixed, *grid], ANYTHING) if kinds is None else kinds
+    fixed = plan.checked(fixed, kinds, (*keys, "settings"))
+    grid = plan.checked(grid, {name: kind.list for name, kind in kinds.items()}, (*keys, "vary"))
+    for name in fixed.keys() & grid.keys():
+        plan.problem((*keys, "vary", name), f"{name} is both fixed and varied", "Keep one of them.")
+    if prod(map(len, grid.values())) > MAX_COMBINATIONS:
+        raise SortalError(f"these settings make more than {MAX_COMBINATIONS:,} combinations")
+    for values in product(*grid.values()):
+        chosen = dict(zip(grid, values, strict=True))
+        settings, stamp = fixed | chosen, fixed | chosen
+        for name, value in settings.items():
+            if kinds[name] in (_PATH, _PATHS):
+                with plan.noting((*keys, name)):
+                    paths = list(map(plan.path, [value] if isinstance(value, str) else value))
+                    settings[name] = str(paths[0]) if isinstance(value, str) else [*map(str, paths)]
+                    stamp[name] = files_digest(paths)
+        yield ", ".join(f"{name}={value}" for name, value in chosen.items()), settings, stamp

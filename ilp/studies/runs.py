@@ -1,10 +1,41 @@
 """One cell of a plan."""
 
-from dataclasses import dataclass
-from typing import Any
+import inspect
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import traceback
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from ilp.studies.datasets import Dataset
+from case_frames.documents import Document
+from case_frames.parsing import parse
+from ilp.studies import peers, splits
+from ilp.studies.datasets import Dataset, Examples, opened, size
+from ilp.studies.peers import PEERS, last_lines
+from ilp.studies.splits import Strata
+from ilp.tasks.formats.export import write_task
+from ilp.tasks.formats.read_task import read_task, read_test
+from ilp.tasks.judging import judge
+from ilp.tasks.task import Task
+from prolog.errors import SortalError
+from prolog.parallel.children import Overran, WorkerDied
+from prolog.parallel.file_bundle import FileBundle, whole_path, with_original_paths
 from prolog.support.digests import digest
+from prolog.support.output_files import write_text
+
+if TYPE_CHECKING:
+    from ilp.models.model import Model
 
 Outcome = dict[str, Any]  # A status, a message, any measures and the text of what was learned.
 
@@ -17,6 +48,11 @@ class LearnerSpec:
     path: str | None  # A peer's installation, or the folder to import the module from.
     settings: dict[str, Any]
     digest: str
+
+    @property
+    def is_built_in(self) -> bool:
+        """True for Sortal's own learners. Only their settings are known to hold paths."""
+        return ":" not in self.use and self.use not in PEERS
 
 
 @dataclass(frozen=True)
@@ -50,3 +86,246 @@ class Run:
             "seed": self.seed,
             "fold": self.dataset.split or self.index + 1,
         }
+
+
+def perform(run: Run, bundle: FileBundle | None) -> Outcome:
+    """With a bundle, the run reads its files from that."""
+    if bundle is not None:
+        run = moved(run, bundle.unpack())
+    with warnings.catch_warnings(record=True) as caught:
+        outcome = _tried(run, parsed=bundle is None)
+    outcome["message"] = with_original_paths(outcome["message"])
+    said = (with_original_paths(str(warning.message)) for warning in caught)
+    return outcome | {"warnings": list(dict.fromkeys(said))}
+
+
+def outcome_of(run: Run, future: Future[Outcome]) -> Outcome:
+    try:
+        return future.result()
+    except Overran:
+        return {"status": "timeout", "message": f"killed after {run.kill_after:g} s (kill_after)"}
+    except WorkerDied as death:
+        how, output = death.args
+        return {"status": "crash", "message": f"{how}: {last_lines(output)}"}
+
+
+def parse_ahead(run: Run) -> None:
+    """Fill the cache of parses, so that no run's time includes what the others use."""
+    if run.dataset.kind == "corpora" and ":" not in run.spec.use:
+        with opened(run.dataset) as examples:
+            for documents in (*examples.strata, *(examples.test or ())):
+                parse(documents)
+
+
+def _tried(run: Run, parsed: bool) -> Outcome:
+    try:
+        if not parsed:
+            parse_ahead(run)
+        return {"status": "ok", "message": ""} | trial(run, Path(tempfile.mkdtemp()))
+    except subprocess.TimeoutExpired as error:
+        return {"status": "timeout", "message": f"killed after {error.timeout:g} s (timeout)"}
+    except SortalError as error:
+        return {"status": "error", "message": str(error)}
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{Path(frame.filename).name}:{frame.lineno}"
+        return {"status": "error", "message": f"{place}: {type(error).__name__}: {error}"}
+
+
+def moved(run: Run, root: str) -> Run:
+    """The run, reading from where its bundle was unpacked. Popper is installed, and stays."""
+
+    def there(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(there, value))
+        is_path = isinstance(value, str) and value.startswith("/")
+        return root + whole_path(value) if is_path and Path(root + value).exists() else value
+
+    dataset, spec = run.dataset, run.spec
+    if spec.use != "popper":
+        spec = replace(spec, path=there(spec.path))
+    if spec.is_built_in:
+        spec = replace(spec, settings={k: there(v) for k, v in spec.settings.items()})
+    dataset = replace(dataset, path=there(dataset.path), test=there(dataset.test))
+    return replace(run, dataset=dataset, spec=spec)
+
+
+def trial(run: Run, scratch: Path) -> Outcome:
+    with opened(run.dataset) as examples:
+        available, test = _division(run, examples)
+        train = splits.sample(available, run.size, run.index, run.seed)
+        outcome = {"available": size(available), "train": size(train), "test": size(test)}
+        if examples.task is None:
+            return outcome | _corpus_trial(run, train[0], test[0], examples.slots)
+        task = replace(examples.task, positives=tuple(train[0]), negatives=tuple(train[1]))
+        if run.spec.use in PEERS:
+            return outcome | _peer_trial(run, task, test, scratch)
+        return outcome | _task_trial(run, task, test)
+
+
+def _division(run: Run, examples: Examples) -> tuple[Strata[Any], ...]:
+    if run.protocol == "folds":
+        return splits.fold(examples.strata, run.count, run.index, run.seed)
+    if run.protocol == "splits":
+        return splits.split(examples.strata, run.test_share, run.index, run.seed)
+    return examples.strata, examples.test or ()
+
+
+@contextmanager
+def _costs() -> Iterator[Outcome]:
+    """A child's CPU counts only once it has ended, so Prolog is closed on both sides of this."""
+    costs: Outcome = {}
+    cpu, wall = sum(os.times()[:4]), time.monotonic()
+    yield costs
+    costs["cpu_seconds"] = round(sum(os.times()[:4]) - cpu, 3)
+    costs["seconds"] = round(time.monotonic() - wall, 3)
+
+
+def _own_learner(run: Run) -> Callable[[Any], Any]:
+    """The user's function, with its settings, and with `seed` and `timeout` if it takes them."""
+    module, _, name = run.spec.use.rpartition(":")
+    sys.path.insert(0, str(run.spec.path))
+    function = getattr(import_module(Path(module).stem if module.endswith(".py") else module), name)
+    wanted = inspect.signature(function).parameters
+    offered = {"seed": run.seed, "timeout": run.timeout}
+    options = {key: value for key, value in offered.items() if key in wanted}
+    return lambda train: function(train, **(options | run.spec.settings))
+
+
+def _task_trial(run: Run, task: Task, test: Strata[Any]) -> Outcome:
+    task.background.close()
+    with _costs() as costs, task:
+        if ":" in run.spec.use:
+            learned = _own_learner(run)(task)
+        else:
+            from ilp.induction.induce import induce
+
+            options: dict[str, Any] = {
+                "strategy": run.spec.use,
+                "timeout": run.timeout,
+                "seed": run.seed,
+            }
+            learned = induce(task, **options, **run.spec.settings)
+    return costs | _judged(task, _text(learned), test)
+
+
+def _text(learned: Any) -> str:
+    if not isinstance(text := getattr(learned, "text", learned), str):
+        cause = f"the learner returned {type(learned).__name__}"
+        raise SortalError(cause, remedy="Return Prolog text, or an object with that as `.text`.")
+    return text
+
+
+def _judged(task: Task, theory: str, test: Strata[Any]) -> Outcome:
+    verdict = judge(task, theory, *test)
+    return verdict.row() | {"theory": theory, "message": "; ".join(verdict.messages)[:500]}
+
+
+def _peer_trial(run: Run, task: Task, test: Strata[Any], scratch: Path) -> Outcome:
+    """A peer gets its own dialect's files unchanged, but for the examples. Others are rewritten."""
+    dialect, source = run.spec.use, task.source or Path()
+    popper = source.name == "bk.pl" and source.with_name("bias.pl").exists()
+    if task.hierarchy is None and (source.suffix == ".b" if dialect == "aleph" else popper):
+        given = _with_examples(task, source, scratch / "task")
+        theory, costs = _peer_theory(run, *given, scratch)
+        return costs | _judged(task, theory, test)
+    written = write_task(task, scratch / "task", dialect, (tuple(test[0]), tuple(test[1])))
+    theory, costs = _peer_theory(run, written, written.with_suffix(""), scratch)
+    with read_task(written) as rewritten:  # It may have helper predicates that the theory calls.
+        return costs | _judged(rewritten, theory, read_test(rewritten) or test)
+
+
+def _with_examples(task: Task, source: Path, folder: Path) -> tuple[Path, Path]:
+    """What to give the peer as its background, and as its examples."""
+    if source.suffix == ".b":
+        for suffix, atoms in ("f", task.positives), ("n", task.negatives):
+            write_text(folder / f"train.{suffix}", "".join(f"{atom}.\n" for atom in atoms))
+        return source, folder / "train"
+    shutil.copytree(source.parent, folder, ignore=_not_background)
+    signed = ("pos", task.positives), ("neg", task.negatives)
+    write_text(folder / "exs.pl", "".join(f"{s}({a}).\n" for s, atoms in signed for a in atoms))
+    return folder, folder
+
+
+def _not_background(folder: str, names: list[str]) -> list[str]:
+    return [name for name in names if name.lower().startswith((".", "test.", "exs.pl"))]
+
+
+def _peer_theory(run: Run, background: Path, examples: Path, scratch: Path) -> tuple[str, Outcome]:
+    path, settings, aleph = (
+        Path(str(run.spec.path)),
+        run.spec.settings,
+        run.spec.use == "aleph",
+    )
+    if aleph:
+        command = peers.aleph_command(path, background, examples, settings, scratch, run.seed)
+    else:
+        command = peers.popper_command(path, background, settings, run.timeout)
+    with _costs() as costs:
+        output = subprocess.run(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=scratch,
+            timeout=run.timeout if aleph else None,
+        ).stdout.decode(errors="replace")
+    return (peers.aleph_program if aleph else peers.popper_program)(output), costs
+
+
+def _corpus_trial(
+    run: Run, train: Sequence[Document], test: Sequence[Document], slots: Sequence[str]
+) -> Outcome:
+    """A slot that training lacks is still scored. The learner never sees a test document's tags."""
+    from ilp.extraction.rows import as_rows, checked_row
+    from ilp.extraction.scoring import score
+    from ilp.learners.learning import learn
+    from ilp.models.load_model import parse_any_model
+    from ilp.pipeline.extract import extractions, labels_for
+
+    tagged = {tag.slot for document in train for tag in document.annotations}
+    own = ":" in run.spec.use
+    settings = {} if own else dict(run.spec.settings)
+    count = settings.pop("count", "one")
+    _check_unseen(settings.get("facts"), train, test)
+    with _costs() as outcome:
+        if own:
+            model = _own_learner(run)(list(train))
+        else:
+            present = [slot for slot in slots if slot in tagged]
+            options: dict[str, Any] = {"slots": present or slots} | settings
+            model = learn(train, learner=run.spec.use, seed=run.seed, **options)
+    plain = [replace(document, annotations=(), relations=(), unaligned=()) for document in test]
+    if callable(model):
+        rows = model(plain)
+        found = as_rows(rows) if hasattr(rows, "columns") else list(map(checked_row, rows))
+    else:
+        outcome["theory"] = _text(model)
+        model = parse_any_model(model, "the model") if isinstance(model, str) else model
+        outcome |= rule_measures(model)
+        labels = labels_for(model, run.spec.settings.get("facts"), plain)
+        found = extractions(model, plain, count == "all", labels)
+    *each, micro = score(found, test, slots, count=count).to_dict("records")
+    outcome |= {"f1": micro["f"], "precision": micro["precision"], "recall": micro["recall"]}
+    return outcome | {f"f1_{row['slot']}": row["f"] for row in each}
+
+
+def _check_unseen(facts: str | None, train: Sequence[Document], test: Sequence[Document]) -> None:
+    """A test document may repeat a training one, and then the learner has seen it too."""
+    from ilp.models.outside_annotations import tagger_in
+    from ilp.tagging.seen import fingerprint
+
+    if facts is not None and (tagger := tagger_in(facts)):
+        trained = set(map(fingerprint, train))
+        for document in test:
+            if document in tagger.seen and fingerprint(document) not in trained:
+                cause = f"this tagger was trained on {document.id}, which is a test document here"
+                raise SortalError(cause, facts, remedy="Give the corpus a test of its own.")
+
+
+def rule_measures(model: "Model") -> dict[str, int | str]:
+    """`features` has a name and a count for each, as "word:12 shape:3", the commonest first."""
+    if (rules := model.rule_features()) is None:
+        return {}
+    features = Counter(name for rule in rules for name in rule if name)
+    listed = " ".join(f"{name}:{n}" for name, n in features.most_common())
+    return {"rules": len(rules), "conditions": sum(map(len, rules)), "features": listed}

@@ -7,13 +7,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ilp.tasks.program import Program
+from ilp.tasks.program import Indicator, Program
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.printing import format_indicator, format_term
 from prolog.support.files import read_text
 from prolog.terms import Compound, String, Term, variables
-
-Indicator = tuple[str, int]
 
 _NAME = "[a-z][A-Za-z0-9_]*"
 _CONSTANT = f"(?:{_NAME}|0|-?[1-9][0-9]{{0,17}})"
@@ -138,3 +136,10 @@ def keep_target(positives: Examples, negatives: Examples, wanted: str | None) ->
     if not positives.atoms:
         raise SortalError(f"there are no positive examples of {wanted}", positives.file)
     return target
+
+
+def sibling(file: Path, name: str) -> Path:
+    """The file of that name beside `file`, in whatever letter case it was saved."""
+    exact = file.with_name(name)
+    others = (path for path in sorted(file.parent.iterdir()) if path.name.lower() == name.lower())
+    return exact if exact.exists() else next(others, exact)

@@ -1,16 +1,25 @@
 """A relational learning task, whichever system's files it came from."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from ilp.tasks.examples import Examples
 from ilp.tasks.modes import Mode
-from ilp.tasks.program import Program
+from ilp.tasks.program import Indicator, Program, column, own_predicates, predicate_kinds, shown
+from prolog.errors import Place, SortalError, suggestion, warn
+from prolog.printing import format_indicator, format_term
 from prolog.terms import Compound, Term
 
 if TYPE_CHECKING:
     from sorts import Hierarchy
+
+MAX_REPORTS = 10
+Places = Mapping[Indicator, tuple[Place, int | None]]
 
 
 @dataclass(frozen=True)
@@ -54,3 +63,99 @@ class Task:
 
     def __exit__(self, *exception: object) -> None:
         self.background.close()
+
+
+def defined_predicates(program: Program, places: Places, sorted_: bool) -> dict[Indicator, str]:
+    """The kinds of the body predicates that can be called. The others are reported."""
+    kinds = predicate_kinds(program, list(places))
+    missing = [predicate for predicate, kind in kinds.items() if kind == "undefined"]
+    for predicate in missing:
+        del kinds[predicate]
+        if not (sorted_ and predicate == ("isa", 2)):
+            cause = f"{format_indicator(*predicate)} is not defined, so no clause will use it"
+            warn(cause + _hint(program, predicate), *places[predicate])
+    goal = "sortal_inspection:undefined_calls(_All, Calls)"
+    answers: Any = program.prolog.solutions(goal, _All=tuple(kinds))
+    for name, arity, file, line in answers[0]["Calls"]:
+        cause = f"this rule calls {format_indicator(name, arity)}, which is not defined"
+        warn(cause + _hint(program, (name, arity)), shown(program, file), line or None)
+    return kinds
+
+
+def _hint(program: Program, predicate: Indicator) -> str:
+    known = [format_indicator(*other) for other, count in own_predicates(program).items() if count]
+    wanted = format_indicator(*predicate)
+    # A name that differs only in a digit is a sibling, not a misspelling.
+    close = suggestion(wanted, (other for other in known if not _siblings(other, wanted)))
+    return f". {close}" if close else ""
+
+
+def _siblings(one: str, other: str) -> bool:
+    stems = {text.rpartition("/")[0] for text in (one, other)}
+    return len(stems) == 2 and len({stem.rstrip("0123456789") for stem in stems}) == 1
+
+
+def check_sorts(task: Task, examples: Sequence[Examples]) -> None:
+    """Report the facts and examples with an argument outside the sorts of its modes."""
+    if task.hierarchy is None:
+        return
+    problems = _sort_problems(task, task.hierarchy, examples)
+    for problem in islice(problems, MAX_REPORTS):
+        warn(problem.cause, problem.file, problem.line)
+    if next(problems, None):
+        warn(f"more than {MAX_REPORTS} facts and examples break their sorts", task.source)
+
+
+def _sort_problems(
+    task: Task, hierarchy: "Hierarchy", examples: Sequence[Examples]
+) -> Iterator[SortalError]:
+    members: Mapping[Any, Sequence[str]] = hierarchy.members
+
+    @cache
+    def fits(own: tuple[str, ...], wanted: tuple[str, ...]) -> bool:
+        return any(hierarchy.subsumes(general, sort) for general in wanted for sort in own)
+
+    def fault(value: Term, predicate: Indicator, place: int, wanted: tuple[str, ...]) -> str:
+        own = members.get(value, ())
+        has = f"is of the sort {' and '.join(own)}" if own else "has no declared sort"
+        where = f"argument {place} of {format_indicator(*predicate)}"
+        return f"{where} must be of the sort {' or '.join(wanted)}, but {format_term(value)} {has}"
+
+    for (predicate, place), wanted in _declared_sorts(task, hierarchy).items():
+        for group in examples if predicate == task.target else ():
+            for atom, line in zip(group.atoms, group.lines, strict=True):
+                if not fits(members.get(value := atom.args[place - 1], ()), wanted):
+                    yield SortalError(fault(value, predicate, place, wanted), group.file, line)
+        for value in column(task.background, predicate, place):
+            if not fits(members.get(value, ()), wanted):
+                where = _fact_place(task.background, predicate, place, value)
+                yield SortalError(fault(value, predicate, place, wanted), *where)
+
+
+def _declared_sorts(
+    task: Task, hierarchy: "Hierarchy"
+) -> dict[tuple[Indicator, int], tuple[str, ...]]:
+    """The arguments whose types are all sorts. WordNet's count only if something belongs there."""
+    types: dict[tuple[Indicator, int], dict[str, None]] = defaultdict(dict)
+    for mode in (*task.heads, *task.modes):
+        for argument in mode.arguments:
+            if argument.variable in mode.goal.args:
+                place = mode.goal.args.index(argument.variable) + 1
+                types[mode.goal.indicator, place][argument.type] = None
+    inhabited = {sort for own in hierarchy.members.values() for sort in own}
+    used = {above for sort in inhabited for above in hierarchy.closure(sort)}
+    used.update(hierarchy.own_sorts)
+    return {
+        argument: tuple(names)
+        for argument, names in types.items()
+        if all(name in hierarchy and hierarchy.canonical(name) in used for name in names)
+    }
+
+
+def _fact_place(
+    program: Program, predicate: Indicator, place: int, value: Term
+) -> tuple[Place, int | None]:
+    goal = "sortal_inspection:fact_place(_N, _A, _P, _V, File, Line)"
+    name, arity = predicate
+    answers: Any = program.prolog.solutions(goal, _N=name, _A=arity, _P=place, _V=value)
+    return shown(program, answers[0]["File"]), answers[0]["Line"] or None

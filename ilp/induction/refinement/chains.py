@@ -1,23 +1,308 @@
-"""Clauses that grow by chains of literals, for many examples with few relations among variables.
+"""Every way to extend a clause, as the columns of sparse matrices.
 
-The refinements of a variable depend on its value alone, so one matrix for each type serves every
-clause. Any chain may be negated.
+A refinement is a chain of literals, each taking an output of the one before it. A matrix has a row
+for each value of a type and a column for each chain that can start there, so that one product
+scores every constant, every threshold and every level of the sort hierarchy.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import count, permutations
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from ilp.engine.bindings import Bindings, match
-from ilp.engine.database import JoinTooLarge
-from ilp.induction.refinement_matrix import Refinements, RefinementSpace
-from ilp.induction.search import Specializations, Step, Steps
-from prolog.interning import Ids
-from prolog.terms import Var
+from ilp.engine.database import COMPARE, Database, JoinTooLarge
+from ilp.induction.clauses import Link, Specializations, Step, Steps
+from ilp.tasks.modes import Argument, Mode, mode
+from prolog.interning import Floats, Ids, number_rows
+from prolog.terms import Term, Var
+
+if TYPE_CHECKING:
+    from sorts import Hierarchy
+
+MAX_THRESHOLDS = 10  # Quantiles to start from. Pruning then sweeps every value.
+MAX_GUESSES = 30  # Constants to try for a goal that cannot enumerate them.
+SORT_TIE_BREAK = 1e-3  # Of sorts that score alike, take the least common sort of the bindings.
+
+
+@dataclass(frozen=True)
+class _Block:
+    """The columns of one mode alone, or of one mode followed by a chain on one output."""
+
+    mode: Mode
+    constants: Ids  # One row for each distinct choice of constants.
+    choice: Ids  # For each column, its row of constants.
+    onward: "tuple[Argument, Refinements, Ids] | None"  # For each column, the chain that follows.
+
+
+class Refinements:
+    """A matrix with 1 where a row satisfies a refinement, and the literals behind each column."""
+
+    def __init__(
+        self, rows: int, parts: Sequence[tuple[sparse.csr_array, Floats, _Block]], terms: list[Term]
+    ) -> None:
+        empty = sparse.csr_array((rows, 0), dtype=np.float32)
+        self.matrix = sparse.hstack([empty, *(part[0] for part in parts)], format="csr")
+        self.length: Floats = np.concatenate([[], *(part[1] for part in parts)])
+        self._blocks = [part[2] for part in parts]
+        self._starts = np.cumsum([0, *(len(block.choice) for block in self._blocks)])
+        self._terms = terms
+
+    def chain(self, column: int, inputs: Sequence[Var], fresh: Iterator[Var]) -> list[Link]:
+        number = int(np.searchsorted(self._starts, column, side="right")) - 1
+        block, column = self._blocks[number], column - self._starts[number]
+        declared = block.mode
+        values: dict[Var, Term] = {output.variable: next(fresh) for output in declared.outputs}
+        values.update(zip((arg.variable for arg in declared.inputs), inputs, strict=True))
+        constants = (self._terms[value] for value in block.constants[block.choice[column]])
+        values.update(zip((arg.variable for arg in declared.constants), constants, strict=True))
+        outputs = {_variable(values[arg.variable]): arg.type for arg in declared.outputs}
+        links = [Link(declared, declared.literal(values), outputs)]
+        if block.onward is not None:
+            output, inner, columns = block.onward
+            links += inner.chain(columns[column], [_variable(values[output.variable])], fresh)
+        return links
+
+
+@dataclass
+class _Domain:
+    """The values that a type has taken, how often, and how much each matters."""
+
+    values: Ids
+    count: Floats
+    support: Floats
+
+    @cached_property
+    def _row(self) -> Ids:
+        row = np.full(self.values.max(initial=-1) + 2, -1)
+        row[self.values] = np.arange(len(self.values))
+        return row
+
+    def rows(self, values: Ids) -> Ids:
+        """The place of each value, or -1."""
+        return self._row.take(values, mode="clip")
+
+
+class RefinementSpace:
+    """The refinements that some modes allow, over the values that the search has met."""
+
+    def __init__(
+        self,
+        database: Database,
+        modes: Sequence[Mode],
+        hierarchy: "Hierarchy | None",
+        lookahead: int,
+        depth: int,
+    ) -> None:
+        self.database, self.hierarchy = database, hierarchy
+        self.lookahead, self.depth = lookahead, depth
+        if hierarchy is not None and ("isa", 2) in database.tables:
+            modes = [*modes, *sort_tests(arg.type for each in modes for arg in each.arguments)]
+        self.relations = [declared for declared in modes if len(declared.inputs) > 1]
+        self._tests: dict[str, list[Mode]] = defaultdict(list)
+        for declared in modes:
+            if len(declared.inputs) == 1 and not (declared.negated or declared.computed):
+                self._tests[declared.inputs[0].type].append(declared)
+        self._domains: dict[str, _Domain] = {}
+        self._built: dict[tuple[str, int], Refinements] = {}
+
+    def admit(self, kind: str, values: Ids, support: Floats | None = None) -> None:
+        """Meet values of a type, and all that they lead to.
+
+        A refinement gets a column only if the support of the values that satisfy it adds up to 1.
+        """
+        arrivals = {kind: [(values, np.ones(len(values)) if support is None else support)]}
+        for _ in range(self.depth + self.lookahead + 1):
+            reached: dict[str, list[tuple[Ids, Floats]]] = defaultdict(list)
+            for name, batches in arrivals.items():
+                new = self._extend_domain(name, *map(np.concatenate, zip(*batches, strict=True)))
+                for declared in self._tests[name]:
+                    if declared.outputs and len(new):
+                        _, answers = self.answers(declared, [new])
+                        for output in declared.outputs:
+                            found = answers[output.variable]
+                            reached[output.type].append((found, np.ones(len(found))))
+            arrivals = reached
+
+    def tests(
+        self, kind: str, values: Ids, lookahead: int | None = None
+    ) -> tuple[Refinements, Ids]:
+        """The refinements of one variable, and the row of each of its values."""
+        level = self._height(kind, self.lookahead if lookahead is None else lookahead)
+        domain = self._domains.get(kind)
+        if domain is None or (domain.rows(values) < 0).any():
+            self.admit(kind, values)
+            domain = self._domains[kind]
+        if (kind, level) not in self._built:
+            parts = [
+                part
+                for declared in self._tests[kind]
+                for part in self._parts(
+                    declared, [domain.values], domain.support, level, domain.count
+                )
+            ]
+            refinements = Refinements(len(domain.values), parts, self.database.symbols.terms)
+            if domain is not self._domains[kind]:  # Looking ahead met new values of this type.
+                return refinements, domain.rows(values)
+            self._built[kind, level] = refinements
+        return self._built[kind, level], domain.rows(values)
+
+    def joins(self, declared: Mode, inputs: Sequence[Ids], lookahead: int) -> Refinements:
+        """The refinements that start with a mode, for each row of its inputs."""
+        ones = np.ones(len(inputs[0]))
+        parts = list(self._parts(declared, inputs, ones, min(lookahead, self.lookahead), ones))
+        return Refinements(len(ones), parts, self.database.symbols.terms)
+
+    def _height(self, kind: str, limit: int) -> int:
+        """How far, up to the limit, a chain can look ahead from this type."""
+        if limit == 0:
+            return 0
+        onward = {output.type for declared in self._tests[kind] for output in declared.outputs}
+        return max((1 + self._height(name, limit - 1) for name in onward), default=0)
+
+    def _extend_domain(self, kind: str, values: Ids, support: Floats) -> Ids:
+        old = self._domains.get(kind, _Domain(np.empty(0, np.intp), np.empty(0), np.empty(0)))
+        new = np.flatnonzero(np.bincount(values[old.rows(values) < 0]))
+        if len(new) or kind not in self._domains:
+            merged, place = np.unique(np.concatenate([old.values, values]), return_inverse=True)
+            count = np.bincount(place, np.concatenate([old.count, np.ones(len(values))]))
+            total = np.bincount(place, np.concatenate([old.support, support]))
+            self._domains[kind] = _Domain(merged, count, total)
+            self._built = {key: built for key, built in self._built.items() if key[0] != kind}
+        return new
+
+    def answers(
+        self, declared: Mode, inputs: Sequence[Ids], count: Floats | None = None
+    ) -> tuple[Ids, dict[Var, Ids]]:
+        """The outputs and constants of a mode, for each row of its inputs."""
+        if declared.is_threshold:
+            return self._thresholds(declared, inputs[0], count)
+        if declared.lazy:
+            return self.with_constants(declared, inputs, self._guesses(declared, inputs))
+        return self._solve(declared, dict(zip(declared.inputs, inputs, strict=True)))
+
+    def with_constants(
+        self, declared: Mode, inputs: Sequence[Ids], constants: Sequence[Ids]
+    ) -> tuple[Ids, dict[Var, Ids]]:
+        """The answers of a mode when each row of inputs is tried with each row of constants."""
+        row, guess = np.divmod(np.arange(len(inputs[0]) * len(constants[0])), len(constants[0]))
+        given = {arg: ids[row] for arg, ids in zip(declared.inputs, inputs, strict=True)}
+        given |= {arg: ids[guess] for arg, ids in zip(declared.constants, constants, strict=True)}
+        held, answers = self._solve(declared, given)
+        return row[held], answers | {arg.variable: given[arg][held] for arg in declared.constants}
+
+    def _guesses(self, declared: Mode, inputs: Sequence[Ids]) -> list[Ids]:
+        """Values of each constant's type, or else of the inputs, spread over their range."""
+        most = round(MAX_GUESSES ** (1 / len(declared.constants)))
+        choices = []
+        for constant in declared.constants:
+            domain = self._domains.get(constant.type)
+            values = np.unique(np.concatenate(inputs)) if domain is None else domain.values
+            values = values[np.argsort(self.database.symbols.numbers(values), kind="stable")]
+            choices.append(
+                values[np.linspace(0, len(values) - 1, min(most, len(values)), dtype=int)]
+            )
+        return [grid.ravel() for grid in np.meshgrid(*choices)]
+
+    def _solve(self, declared: Mode, given: dict[Argument, Ids]) -> tuple[Ids, dict[Var, Ids]]:
+        known = {argument.variable: ids for argument, ids in given.items()}
+        try:
+            return self.database.solve(
+                declared.goal, known, max(map(len, given.values()), default=1)
+            )
+        except JoinTooLarge:
+            none = np.empty(0, np.intp)
+            return none, {argument.variable: none for argument in declared.arguments}
+
+    def _thresholds(
+        self, declared: Mode, values: Ids, count: Floats | None
+    ) -> tuple[Ids, dict[Var, Ids]]:
+        """A comparison's answers, with its constants taken at quantiles of the values."""
+        numbers = self.database.symbols.numbers(values)
+        order = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
+        if np.count_nonzero(np.diff(numbers[order])) >= MAX_THRESHOLDS:
+            share = np.arange(1.0, len(order) + 1) if count is None else np.cumsum(count[order])
+            quantiles = np.linspace(0, share[-1], MAX_THRESHOLDS + 2)[1:-1]
+            order = order[np.searchsorted(share, quantiles)]
+        cuts = np.unique(values[order])
+        sides = numbers[:, None], self.database.symbols.numbers(cuts)[None, :]
+        rows, chosen = np.nonzero(COMPARE[str(declared.comparison), 2](*sides))
+        return rows, {declared.constants[0].variable: cuts[chosen]}
+
+    def _parts(
+        self, declared: Mode, inputs: Sequence[Ids], support: Floats, lookahead: int, count: Floats
+    ) -> Iterator[tuple[sparse.csr_array, Floats, _Block]]:
+        rows, answers = self.answers(declared, inputs, count)
+        if not len(rows):
+            return
+        first, choice = number_rows((answers[c.variable] for c in declared.constants), len(rows))
+        constants = np.array([answers[c.variable][first] for c in declared.constants], np.intp)
+        constants = constants.reshape(-1, len(first)).T
+        length = 1 - self.specificity(declared, constants)
+        alone = sparse.eye_array(len(first), dtype=np.float32, format="csr")
+        matrix, kept = _compose(rows, choice, alone, support)
+        yield matrix, length[kept], _Block(declared, constants, kept, None)
+        for output in declared.outputs if lookahead else ():
+            inner, row_of = self.tests(output.type, answers[output.variable], lookahead - 1)
+            pairs, pair = number_rows([choice, row_of], len(rows))
+            onward, owner, column = _side_by_side(inner.matrix[row_of[pairs]], choice[pairs])
+            matrix, kept = _compose(rows, pair, onward, support)
+            block = _Block(declared, constants, owner[kept], (output, inner, column[kept]))
+            yield matrix, 1 + inner.length[column[kept]], block
+
+    def specificity(self, declared: Mode, constants: Ids) -> Floats:
+        if self.hierarchy is None or declared.goal.indicator != ("isa", 2) or not constants.size:
+            return np.zeros(len(constants))
+        sorts = (self.database.symbols.terms[value] for value in constants[:, 0])
+        above = [len(self.hierarchy.closure(str(s))) if s in self.hierarchy else 0 for s in sorts]
+        return SORT_TIE_BREAK * np.minimum(above, 100)
+
+
+def sort_tests(types: Iterable[str]) -> list[Mode]:
+    """`isa/2` needs no declaration: these are its modes."""
+    return [mode("isa", f"+{kind}", "#sort") for kind in dict.fromkeys(types)]
+
+
+def _side_by_side(matrix: sparse.csr_array, group: Ids) -> tuple[sparse.csr_array, Ids, Ids]:
+    """Give each group of rows its own copy of the columns that it uses."""
+    width = matrix.shape[1]
+    code = np.repeat(group, np.diff(matrix.indptr)) * width + matrix.indices
+    used = np.zeros((group.max() + 1) * width, bool) if group.max() * width < 10**7 else None
+    if used is None:
+        codes, columns = np.unique(code, return_inverse=True)
+    else:
+        used[code] = True
+        codes, columns = np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[code]
+    spread = sparse.csr_array((matrix.data, columns, matrix.indptr), (len(group), len(codes)))
+    return spread, *np.divmod(codes, max(width, 1))
+
+
+def _compose(
+    rows: Ids, via: Ids, onward: sparse.csr_array, support: Floats
+) -> tuple[sparse.csr_array, Ids]:
+    """For each row, the well-supported columns that hold in any row of `onward` that it reaches."""
+    reach = incidence(rows, via, (len(support), onward.shape[0]))
+    kept = np.flatnonzero((support @ reach) @ onward >= 1 - 1e-9)
+    product = reach @ (onward if len(kept) == onward.shape[1] else onward[:, kept])
+    product.data[:] = 1
+    return product, kept
+
+
+def incidence(rows: Ids, columns: Ids, shape: tuple[int, int]) -> sparse.csr_array:
+    """A matrix with 1 at each of these places, which come in row order."""
+    starts = np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=shape[0]))])
+    ones = np.ones(len(rows), np.float32)
+    return sparse.csr_array((ones, columns.astype(np.int32), starts.astype(np.int32)), shape)
+
+
+def _variable(term: Term) -> Var:
+    assert isinstance(term, Var)
+    return term
 
 
 class _Variable(NamedTuple):

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ilp.induction.clauses import Link
+from ilp.induction.refinement.chains import RefinementSpace
 from ilp.induction.refinement.variants import Variant
-from ilp.induction.refinement_matrix import Link, RefinementSpace
 from ilp.tasks.modes import Mode
 from prolog.interning import Ids, Indicator, Mask, number_rows
 from prolog.terms import Term, Var

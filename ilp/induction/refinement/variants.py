@@ -7,7 +7,7 @@ from itertools import combinations, product
 import numpy as np
 
 from ilp.engine.database import Database
-from ilp.induction.refinement_matrix import sort_tests
+from ilp.induction.refinement.chains import sort_tests
 from ilp.tasks.modes import Argument, Mode
 from ilp.tasks.task import Task
 from prolog.interning import number_rows

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ilp.induction.search import Step
+from ilp.induction.clauses import Step
 from ilp.learners.fex.rules import Bench, FexRule
 from prolog.interning import Floats, Ids
 

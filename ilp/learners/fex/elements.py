@@ -13,8 +13,8 @@ import numpy as np
 
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.bitsets import pack, unpack
-from ilp.induction.refinement_matrix import Link, RefinementSpace
-from ilp.induction.search import Step
+from ilp.induction.clauses import Link, Step
+from ilp.induction.refinement.chains import RefinementSpace
 from ilp.learners.problem import Problem
 from ilp.models.rule_set import SPAN
 from ilp.tasks.modes import mode

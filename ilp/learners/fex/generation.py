@@ -12,7 +12,7 @@ from case_frames.facts.tables import WORDNET_POS, Facts
 from case_frames.facts.tokens import split
 from case_frames.graphs import Graphs
 from ilp.engine.bindings import Bindings, match
-from ilp.induction.search import Step, Steps, goals
+from ilp.induction.clauses import Step, Steps, goals
 from ilp.learners.examples.slots import SlotExamples
 from ilp.learners.fex.elements import chain
 from ilp.learners.fex.schema import Description

@@ -8,8 +8,7 @@ import numpy as np
 from case_frames.documents import Document
 from case_frames.graphs import Graphs
 from case_frames.readers import Source, read_documents
-from ilp.induction.rules import readable_body
-from ilp.induction.search import Steps
+from ilp.induction.clauses import Steps, readable_body
 from ilp.learners.fex.elements import elements_of
 from ilp.learners.fex.generation import Generator, Seed
 from ilp.learners.fex.loop import Loop

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ilp.induction.clauses import Step, Steps
 from ilp.induction.scores import Information
-from ilp.induction.search import Step, Steps
 from ilp.learners.fex.elements import Elements, Rows
 from ilp.learners.fex.verification import Verdicts
 from prolog.interning import Floats

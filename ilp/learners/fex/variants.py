@@ -10,7 +10,7 @@ from functools import cache
 
 from case_frames.facts.spans import WINDOW
 from case_frames.graphs import END, START, Graphs
-from ilp.induction.search import Step
+from ilp.induction.clauses import Step
 from ilp.learners.fex.elements import chain
 from ilp.learners.fex.rules import Bench, FexRule
 from ilp.models.rule_set import SPAN

@@ -15,7 +15,8 @@ from scipy import sparse
 from case_frames.facts.spans import WINDOW
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.bitsets import Bits, pack, unpack
-from ilp.induction.refinement_matrix import Link, RefinementSpace
+from ilp.induction.clauses import Link
+from ilp.induction.refinement.chains import RefinementSpace
 from ilp.learners.problem import Problem
 from ilp.models.features.modes import LOOKAHEAD
 from ilp.models.rule_set import SPAN

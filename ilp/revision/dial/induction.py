@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ilp.induction.search import Search
+from ilp.induction.foil_loop import Search
 from ilp.patterns import Edit, apply, quote
 from ilp.revision.dial.elements import Layout, called
 from ilp.revision.dial.probes import Spans

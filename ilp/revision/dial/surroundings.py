@@ -7,9 +7,9 @@ import numpy as np
 
 from ilp.engine.bindings import Bindings
 from ilp.engine.database import Database
-from ilp.induction.refinement.chains import Chains
-from ilp.induction.refinement_matrix import RefinementSpace
-from ilp.induction.search import Search, Steps
+from ilp.induction.clauses import Steps
+from ilp.induction.foil_loop import Search
+from ilp.induction.refinement.chains import Chains, RefinementSpace
 from ilp.patterns import Matcher, quote
 from ilp.patterns.compile.primitives import PARTS_OF_SPEECH
 from ilp.revision.dial.probes import Probes, Spans, distinct

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ilp.engine.bindings import Bindings
-from ilp.induction.refinement.chains import Chains
-from ilp.induction.refinement_matrix import RefinementSpace
-from ilp.induction.rules import readable_body
-from ilp.induction.search import Search
+from ilp.induction.clauses import readable_body
+from ilp.induction.foil_loop import Search
+from ilp.induction.refinement.chains import Chains, RefinementSpace
 from ilp.models.clausal.writer import format_rule
 from ilp.models.features.modes import LOOKAHEAD, STACKED_MODES
 from ilp.models.rule_set import DOC, SPAN, Slot, SlotRule, label_of

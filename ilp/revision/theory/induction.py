@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ilp.induction.background import Background
+from ilp.induction.foil_loop import Limits
 from ilp.induction.problem import Problem
-from ilp.induction.search import Limits
 from ilp.induction.selection import size
 from ilp.patterns.syntax.edits import Edit
 from ilp.revision.clauses import NEGATIONS, fresh, literal_text, name_of

@@ -21,9 +21,7 @@ from ilp.revision.elements import (
     compared,
 )
 from ilp.revision.theory.induction import Inducer
-from ilp.tasks.checks import own_predicates
-from ilp.tasks.isa import isa_block
-from ilp.tasks.program import Program, indicator
+from ilp.tasks.program import Program, indicator, isa_block, own_predicates
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, warn
 from prolog.printing import format_indicator, format_term

@@ -7,14 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ilp.tasks.checks import check_sorts, defined_predicates
-from ilp.tasks.examples import Examples, Indicator, bare_examples, from_terms, keep_target
-from ilp.tasks.mode_inference import infer_modes
+from ilp.tasks.examples import Examples, bare_examples, from_terms, keep_target, sibling
+from ilp.tasks.mode_inference import head_samples, infer_modes, with_constants_probed
 from ilp.tasks.modes import Mode, declared_mode, is_marked
-from ilp.tasks.probes import head_samples, with_constants_probed
-from ilp.tasks.program import Program
-from ilp.tasks.source import Declaration, declarations, declare_target, shown, sibling, watch
-from ilp.tasks.task import Bias, Task
+from ilp.tasks.program import (
+    Declaration,
+    Indicator,
+    Program,
+    declarations,
+    declare_target,
+    shown,
+    watch,
+)
+from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.errors import SortalError, suggestion, warn
 from prolog.printing import format_indicator, format_term
 from prolog.support.files import read_text

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples
 from ilp.tasks.formats.aleph import declared_task
-from ilp.tasks.program import Program
-from ilp.tasks.source import facts_text, watch
+from ilp.tasks.program import Program, facts_text, watch
 from ilp.tasks.task import Task
 from prolog.errors import SortalError
 from prolog.printing import format_indicator

@@ -10,13 +10,11 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
 
-from ilp.tasks.checks import check_sorts
 from ilp.tasks.examples import Examples, choose_target
 from ilp.tasks.mode_inference import connected
 from ilp.tasks.modes import Mode, declared_mode, flat_mode, mode
-from ilp.tasks.program import Program
-from ilp.tasks.source import facts_text, watch
-from ilp.tasks.task import Bias, Task
+from ilp.tasks.program import Program, facts_text, watch
+from ilp.tasks.task import Bias, Task, check_sorts
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.printing import format_indicator
 from prolog.support.files import read_text

@@ -1,32 +1,41 @@
 """Popper's tasks: `bk.pl`, `exs.pl` and, if there is one, `bias.pl`."""
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from ilp.tasks.checks import check_sorts, defined_predicates
-from ilp.tasks.examples import keep_target, signed_examples
-from ilp.tasks.mode_inference import infer_modes, survey
+import clingo
+from clingo import ast
+
+from ilp.tasks.examples import keep_target, sibling, signed_examples
+from ilp.tasks.mode_inference import infer_modes, safe_modes, survey
 from ilp.tasks.modes import Mode, flat_mode
-from ilp.tasks.probes import safe_modes
-from ilp.tasks.program import Program
-from ilp.tasks.source import declare_target, sibling, watch
-from ilp.tasks.task import Task
-from prolog.errors import SortalError, warn
+from ilp.tasks.program import Indicator, Program, declare_target, watch
+from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
+from prolog.errors import SortalError, suggestion, warn
 from prolog.printing import format_indicator
 from prolog.support.files import read_text
 from prolog.terms import Compound
 
 if TYPE_CHECKING:
-    from ilp.tasks.formats.popper_bias import PopperBias
     from sorts import Hierarchy
+
+MAX_RULES = 200_000
+LIMITS = {"max_vars": "max_variables", "max_body": "max_body", "max_clauses": "max_clauses"}
+_HONOURED = {"head_pred": 2, "body_pred": 2, "type": 2, "direction": 2, "enable_recursion": 0}
+_HONOURED |= dict.fromkeys(LIMITS, 1)
+_UNHONOURED = ("enable_pi", "enable_negation", "non_datalog", "allow_singletons", "functional")
+_MOST_VARIABLES = 16  # A constraint that allows this many of a type is taken to allow any number.
+_WORD = re.compile(r"(?<![#\w])[a-z]\w*")
 
 
 def read_popper(
     program: Program, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
 ) -> Task:
-    from ilp.tasks.formats.popper_bias import PopperBias, read_bias
-
     bias_file = sibling(file, "bias.pl")
     bias = read_bias(bias_file) if bias_file.exists() else PopperBias()
     watch(program, aleph=False, lines=hierarchy is not None)
@@ -93,3 +102,216 @@ def _declared_modes(
             remedy = ". Declare its type and direction" if arity else ", which has no arguments"
             warn(cause + remedy, *places[predicate])
     return types[target], modes
+
+
+@dataclass
+class PopperBias:
+    heads: dict[Indicator, int] = field(default_factory=dict)  # Each with its line.
+    bodies: dict[Indicator, int] = field(default_factory=dict)
+    types: dict[Indicator, Sequence[str]] = field(default_factory=dict)
+    directions: dict[Indicator, Sequence[str]] = field(default_factory=dict)
+    recursive: bool = False
+    limits: Bias = field(default_factory=Bias)
+
+
+@dataclass(frozen=True)
+class _Rule:
+    head: str
+    body: str
+    line: int
+
+
+class _Program:
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self.messages: list[str] = []
+        self.rules: list[_Rule] = []
+        self.definitions: list[str] = []
+        self._grounded = 0
+        # clingo aborts the process if a message quotes part of a character.
+        text = re.sub(r"[^\0-\x7f]", "`", read_text(file))
+        if found := re.search(r"#(include|script)", _without_comments(text)):
+            line = text.count("\n", 0, found.start()) + 1
+            raise SortalError(f"#{found[1]} is not supported", file, line, "Write the facts here.")
+        self._lines: dict[str, int] = {}
+        with self._reporting():
+            ast.parse_string(text, self._take, logger=self._log)
+
+    def _take(self, statement: ast.AST) -> None:
+        text, line = str(statement), statement.location.begin.line
+        if text.startswith(("%", "#program")):
+            return
+        self._lines[text] = line
+        head, _, body = text.partition(" :- ")
+        if head != "#false":
+            self.definitions.append(text)
+        if head == "#false" or not head.startswith("#"):
+            self.rules.append(_Rule(head, body, line))
+
+    def _log(self, code: clingo.MessageCode, message: str) -> None:
+        if code == clingo.MessageCode.RuntimeError:
+            self.messages.append(message)
+
+    @contextmanager
+    def _reporting(self, lines: Sequence[int | None] = ()) -> Iterator[None]:
+        try:
+            yield
+        except OverflowError:
+            cause = f"it gives more than {MAX_RULES:,} rules"
+            remedy = "Look for a rule that derives facts without end."
+            raise SortalError(cause, self.file, remedy=remedy) from None
+        except RuntimeError as error:
+            message = self.messages[0] if self.messages else str(error)
+            found = re.match(r"<\w+>:(\d+):\S+ error: (.*)", message, re.DOTALL)
+            cause = " ".join((found[2] if found else message).split("\n<")[0].split())
+            line = int(found[1]) if found else None
+            remedy = "This file is in clingo's syntax, with names in ASCII."
+            raise SortalError(
+                cause.rstrip("."), self.file, lines[line - 1] if line and lines else line, remedy
+            ) from None
+
+    def rule(self, *_: object) -> None:
+        """Called by clingo for each ground rule."""
+        self._grounded += 1
+        if self._grounded > MAX_RULES:
+            raise OverflowError
+
+    def grounded(self, more: Sequence[str] = ()) -> clingo.Control:
+        control = clingo.Control(logger=self._log)
+        observer: Any = self
+        control.register_observer(observer)
+        statements = [*self.definitions, *more]
+        with self._reporting([self._lines.get(text) for text in statements]):
+            control.add("base", [], "\n".join(statements))
+            control.ground([("base", [])])
+        return control
+
+    def line_of(self, atom: clingo.Symbol) -> int:
+        """The line of the fact, or else of the first rule that may have derived it."""
+        rules = (rule for rule in self.rules if re.match(rf"{atom.name}\b", rule.head))
+        return self._lines.get(f"{atom}.") or next(
+            (rule.line for rule in sorted(rules, key=lambda rule: not rule.body)), 1
+        )
+
+
+def read_bias(file: Path) -> PopperBias:
+    program = _Program(file)
+    atoms: dict[str, list[clingo.Symbol]] = defaultdict(list)
+    control = program.grounded()  # Its atoms last only as long as it does.
+    for atom in control.symbolic_atoms:
+        if atom.is_fact:
+            atoms[atom.symbol.name].append(atom.symbol)
+    _report_unknown(program, atoms)
+    bias = PopperBias(recursive=bool(atoms["enable_recursion"]))
+    for name, found in (("head_pred", bias.heads), ("body_pred", bias.bodies)):
+        for line, symbol in sorted((program.line_of(symbol), symbol) for symbol in atoms[name]):
+            found[_name(symbol.arguments[0]), _number(program, symbol, 1)] = line
+    bias.types = _tuples(program, atoms["type"], bias)
+    bias.directions = _tuples(program, atoms["direction"], bias)
+    values: dict[str, Any] = {}
+    declared = {}
+    for name, setting in LIMITS.items():
+        for symbol in atoms[name]:
+            values[setting] = _number(program, symbol, 0)
+            declared[setting] = f"{symbol} at {file}:{program.line_of(symbol)}"
+    most: dict[str, int] = {}
+    for limits, line in _type_limits(program, bias.types.values()):
+        most |= limits
+        declared["variables_of_type"] = f"the constraint at {file}:{line}"
+    bias.limits = Bias(**values, variables_of_type=most, declared=declared)
+    return bias
+
+
+def _without_comments(text: str) -> str:
+    """The same length, with blanks for strings and for the comments that end with their line."""
+    if "%*" in text:  # Block comments nest, so any line may be code.
+        return text
+    return re.sub(r'"(?:[^"\\\n]|\\.)*"|%.*', lambda found: " " * len(found[0]), text)
+
+
+def _name(symbol: clingo.Symbol) -> str:
+    return symbol.string if symbol.type == clingo.SymbolType.String else str(symbol)
+
+
+def _number(program: _Program, atom: clingo.Symbol, place: int) -> int:
+    value = atom.arguments[place]
+    if value.type != clingo.SymbolType.Number or value.number < 0:
+        cause = f"{atom} needs a whole number in place of {value}"
+        raise SortalError(cause, program.file, program.line_of(atom))
+    return value.number
+
+
+def _report_unknown(program: _Program, atoms: dict[str, list[clingo.Symbol]]) -> None:
+    used = {word for rule in program.rules for word in _WORD.findall(rule.body)}
+    for name, symbols in sorted(atoms.items(), key=lambda item: program.line_of(item[1][0])):
+        line = program.line_of(symbols[0])
+        if name in _HONOURED:
+            for symbol in symbols:
+                if len(symbol.arguments) != _HONOURED[name]:
+                    cause = f"{symbol} should have {_HONOURED[name]} arguments"
+                    raise SortalError(cause, program.file, program.line_of(symbol))
+        elif name in _UNHONOURED:
+            warn(f"{name} is not honoured", program.file, line)
+        elif name not in used:
+            close = suggestion(name, [*_HONOURED, *_UNHONOURED])
+            cause = f"{name} is not a known setting, so it is ignored"
+            warn(f"{cause}. {close}" if close else cause, program.file, line)
+
+
+def _tuples(
+    program: _Program, atoms: Iterable[clingo.Symbol], bias: PopperBias
+) -> dict[Indicator, Sequence[str]]:
+    """The types or the directions of each predicate."""
+    found: dict[Indicator, Sequence[str]] = {}
+    predicates = bias.heads | bias.bodies
+    for atom in atoms:
+        name, value = _name(atom.arguments[0]), atom.arguments[1]
+        is_tuple = value.type == clingo.SymbolType.Function and not value.name
+        parts = [_name(part) for part in (value.arguments if is_tuple else [value])]
+        if (name, len(parts)) not in predicates and any(name == other for other, _ in predicates):
+            cause = f"{atom} does not fit the number of arguments that {name} is declared to have"
+            raise SortalError(cause, program.file, program.line_of(atom))
+        if atom.name == "direction":
+            if not set(parts) <= {"in", "out"}:
+                cause = f"each direction in {atom} must be in or out"
+                raise SortalError(cause, program.file, program.line_of(atom))
+            parts = ["+" if part == "in" else "-" for part in parts]
+        found[name, len(parts)] = parts
+    return found
+
+
+def _type_limits(
+    program: _Program, signatures: Iterable[Sequence[str]]
+) -> Iterator[tuple[dict[str, int], int]]:
+    """For each constraint on `var_type`, the most variables of each type that satisfy it."""
+    types = sorted({kind for signature in signatures for kind in signature})
+    defined = {word for rule in program.rules for word in _WORD.findall(rule.head)}
+    for rule in (rule for rule in program.rules if rule.head == "#false"):
+        called = set(re.findall(r"(?<![#\w])([a-z]\w*)\(", rule.body)) - defined
+        limits = {}
+        if called - {"clause"} == {"var_type"}:
+            limits = _most_variables(program, rule, types)
+        if limits:
+            yield limits, rule.line
+        else:
+            cause = "this constraint is not honoured: only a limit on the variables of a type is"
+            warn(cause, program.file, rule.line)
+
+
+def _most_variables(program: _Program, rule: _Rule, types: Sequence[str]) -> dict[str, int]:
+    symbols = {kind: clingo.Function(kind) for kind in types if _WORD.fullmatch(kind)}
+    choices = [f"{{ var_type(0, 1..{_MOST_VARIABLES}, {kind}) }}." for kind in symbols]
+    control = program.grounded(["clause(0).", *choices, f"#false :- {rule.body}"])
+    limits = {}
+    for kind, symbol in symbols.items():
+        atoms = [
+            clingo.Function("var_type", [clingo.Number(0), clingo.Number(n + 1), symbol])
+            for n in range(_MOST_VARIABLES)
+        ]
+        for count in range(_MOST_VARIABLES, -1, -1):
+            assumptions = [(atom, n < count) for n, atom in enumerate(atoms)]
+            if control.solve(assumptions).satisfiable:
+                if count < _MOST_VARIABLES:
+                    limits[kind] = count
+                break
+    return limits

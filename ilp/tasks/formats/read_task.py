@@ -1,16 +1,15 @@
 """Finding a task's files, and reading them whichever system they were written for."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeGuard
 
-from ilp.tasks.examples import bare_examples, signed_examples
+from ilp.tasks.examples import bare_examples, sibling, signed_examples
 from ilp.tasks.formats.aleph import read_aleph
-from ilp.tasks.formats.popper import read_popper
 from ilp.tasks.program import Program
-from ilp.tasks.source import sibling
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, suggestion
 from prolog.support.files import FilePath, read_text, with_encoding
@@ -139,7 +138,11 @@ def _reader(file: Path) -> Callable[[Program, Path, "Hierarchy | None", str | No
         from ilp.tasks.formats.foil import read_foil
 
         return read_foil
-    return read_popper if file.name.lower() == "bk.pl" else read_aleph
+    if file.name.lower() == "bk.pl":
+        from ilp.tasks.formats.popper import read_popper
+
+        return read_popper
+    return read_aleph
 
 
 def _hierarchy(folder: Path, wordnet: bool) -> "Hierarchy | None":
@@ -152,3 +155,13 @@ def _hierarchy(folder: Path, wordnet: bool) -> "Hierarchy | None":
     if not files:
         return base
     return sorts.load_sorts(_only(files, ".sorts files", "Put their statements in one."), base)
+
+
+@contextmanager
+def opened(task: Task | FilePath) -> Iterator[Task]:
+    """The task as it is given, or read from a path and closed afterwards."""
+    if isinstance(task, Task):
+        yield task
+    else:
+        with read_task(task) as read:
+            yield read

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import Database
 from ilp.induction.background import Background
+from ilp.induction.foil_loop import Limits
 from ilp.induction.problem import Problem
-from ilp.induction.search import Limits
 from ilp.tasks.judging import judge
 from ilp.tasks.program import Program
 from prolog import SortalError, Var, compound

@@ -8,7 +8,7 @@ from ilp.cli import application
 from ilp.learners.demo import CORPUS
 from ilp.models.load_model import parse_any_model
 from ilp.studies.manifests import load_plan
-from ilp.studies.rule_measures import rule_measures
+from ilp.studies.runs import rule_measures
 from prolog.errors import SortalError
 
 

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import ilp
 from ilp.cli import application
 from ilp.learners.demo import CORPUS
-from ilp.studies.processes import run_process
+from ilp.studies.peers import run_process
 from prolog.errors import SortalError, SortalWarning
 
 pytestmark = pytest.mark.usefixtures("steady_source")

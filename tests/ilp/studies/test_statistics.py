@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from scipy.stats import ttest_1samp
 
-from ilp.studies import statistics, tables
-from ilp.studies.curves import learning_curves
+from ilp.studies import reports
+from ilp.studies.reports import learning_curves
 
 AWKWARD = r"=a|b_$\frac{$ & 5% <i>"
 
@@ -25,12 +25,12 @@ def runs(scores, data="d", size=1.0):
 def test_independent_values_get_the_plain_t_interval():
     values = [0.1, 0.3, 0.2, 0.5]
     expected = ttest_1samp(values, 0).confidence_interval(0.9)
-    assert statistics.interval(values, 0, 0.9) == pytest.approx(tuple(expected))
+    assert reports.interval(values, 0, 0.9) == pytest.approx(tuple(expected))
 
 
 def test_overlapping_folds_widen_the_interval():
     table = runs({"a": [0.9, 0.8, 0.85, 0.7, 0.75], "b": [0.7] * 5})
-    (row,) = statistics.comparisons(table, "accuracy", 0.95, True).itertuples()
+    (row,) = reports.comparisons(table, "accuracy", 0.95, True).itertuples()
     half = 2.7764 * math.sqrt(0.00625 * (1 / 5 + 20 / 80))
     assert (row.low, row.high) == pytest.approx((0.1 - half, 0.1 + half), abs=1e-4)
     assert row.method == "corrected resampled t"
@@ -38,27 +38,27 @@ def test_overlapping_folds_widen_the_interval():
 
 def test_a_failure_is_counted_and_not_scored():
     table = runs({"a": [0.9, np.nan, 0.7], "b": [0.5, 0.0, 0.5], "c": [np.nan] * 3})
-    summary = statistics.summary(table, "accuracy")
+    summary = reports.summary(table, "accuracy")
     assert summary["failed"].tolist() == [1, 0, 3]
     assert summary["accuracy"].tolist() == pytest.approx([0.8, 1 / 3, np.nan], nan_ok=True)
-    row = statistics.comparisons(table, "accuracy", 0.95, True).iloc[0]
+    row = reports.comparisons(table, "accuracy", 0.95, True).iloc[0]
     assert (row.pairs, row.unpaired, row.difference) == (2, 1, pytest.approx(0.3))
 
 
 def test_seeds_on_one_test_set_give_no_interval_but_data_sets_do():
     parts = [runs({"a": [0.6 + n / 10] * 2, "b": [0.5] * 2}, f"d{n}") for n in range(3)]
-    table = statistics.comparisons(pd.concat(parts), "accuracy", 0.95, False)
+    table = reports.comparisons(pd.concat(parts), "accuracy", 0.95, False)
     assert table["low"].isna().tolist() == [True, True, True, False]
     assert table["difference"].iloc[-1] == pytest.approx(0.2)
 
 
 def test_text_stays_text_in_every_format(tmp_path):
     table = pd.DataFrame({"learner": [AWKWARD], "difference": [-0.5]})
-    tables.write_csv(table, tmp_path / "t.csv")
+    reports.write_csv(table, tmp_path / "t.csv")
     assert (tmp_path / "t.csv").read_text("utf-8").splitlines()[1] == f"'{AWKWARD},-0.5"
-    markdown = tables.as_markdown(table).splitlines()[2]
+    markdown = reports.as_markdown(table).splitlines()[2]
     assert markdown == r"| =a\|b\_\$\\frac{\$ \& 5% \<i\> | -0.500 |"
-    assert tables.as_latex(table).splitlines()[4] == (
+    assert reports.as_latex(table).splitlines()[4] == (
         r"=a\textbar{}b\_\$\textbackslash{}frac\{\$ \& 5\% \textless{}i\textgreater{} & $-0.500$ \\"
     )
 
@@ -67,7 +67,7 @@ def test_curves_show_any_name():
     parts = [
         runs({AWKWARD: [size, 0.5], "_b": [0.4, np.nan]}, AWKWARD, size) for size in (0.5, 1.0)
     ]
-    figure = learning_curves(statistics.summary(pd.concat(parts), "accuracy"), "accuracy")
+    figure = learning_curves(reports.summary(pd.concat(parts), "accuracy"), "accuracy")
     figure.savefig(io.BytesIO())
     assert [text.get_text().strip() for text in figure.legends[0].get_texts()] == [AWKWARD, "_b"]
     assert figure.axes[0].lines[0].get_xydata().tolist() == [[40, 0.5], [80, 0.75]]

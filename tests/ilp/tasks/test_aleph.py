@@ -10,10 +10,9 @@ from hypothesis import strategies as st
 from ilp.tasks.examples import flat_examples
 from ilp.tasks.formats.export import background_text
 from ilp.tasks.formats.read_task import read_task, read_test
+from ilp.tasks.mode_inference import computed_constants
 from ilp.tasks.modes import declared_mode, mode
-from ilp.tasks.probes import computed_constants
-from ilp.tasks.program import Program
-from ilp.tasks.source import watch
+from ilp.tasks.program import Program, watch
 from prolog import SortalError, compound, read_program, read_term
 
 HEAD = ":- modeh(1, p(+t)).\n"

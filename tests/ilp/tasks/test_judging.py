@@ -2,8 +2,8 @@ import pytest
 
 from ilp.tasks.formats.export import background_text, write_task
 from ilp.tasks.formats.read_task import read_task, read_test
-from ilp.tasks.isa import isa_block
 from ilp.tasks.judging import evaluate_theory, judge
+from ilp.tasks.program import isa_block
 from prolog import Clause, SortalError, Var, compound
 
 FILES = {

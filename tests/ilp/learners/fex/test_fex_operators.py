@@ -12,7 +12,7 @@ from case_frames.graphs import Graphs
 from case_frames.knowledge import Knowledge
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import Database
-from ilp.induction.rules import readable_body
+from ilp.induction.clauses import readable_body
 from ilp.learners.examples.slots import slot_examples
 from ilp.learners.fex.correction import correct
 from ilp.learners.fex.elements import chain, elements_of

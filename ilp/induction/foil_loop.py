@@ -1,20 +1,46 @@
-"""The one search for a clause: a beam over refinements, on weighted examples."""
+"""FOIL's covering loop (Quinlan 1990): learn a clause, remove what it covers, and repeat."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from ilp.engine.bindings import Bindings, match
-from ilp.induction.refinement_matrix import Link, RefinementSpace, incidence
+from ilp.induction.clauses import Partial, Specializations, Step, Steps, goals, length
+from ilp.induction.refinement.chains import RefinementSpace, incidence
 from ilp.induction.scores import Score
-from prolog.interning import Floats, Ids, ranges
-from prolog.terms import Term, Var, compound, conjunction
+from prolog.interning import Floats, Ids, Mask, ranges
+from prolog.terms import Term, Var, variables
 
+Found = TypeVar("Found")
 _TRIES = 3  # Refinements to try for each place in the beam. Some repeat others, or break a limit.
+_SORT = Var("Sort")
+
+
+def cover(
+    learn_clause: Callable[[Floats], tuple[Found | None, Ids | Mask]],
+    weights: Floats,
+    most: int,
+    patience: float = 0,
+    decay: float = 0.0,
+) -> Iterator[Found]:
+    """At most `most` clauses. `weights` has a row for the positives and one for the negatives.
+
+    `learn_clause` takes the weights that are left, and gives a clause and the positives to remove.
+    It may fail `patience` times, by giving None. A removed positive keeps `decay` of its weight.
+    """
+    left, clauses, failures = weights.copy(), 0, 0
+    while left[0].any() and clauses < most and failures <= patience:
+        clause, covered = learn_clause(left)
+        left[0, covered] *= decay
+        if clause is None:
+            failures += 1
+        else:
+            clauses += 1
+            yield clause
 
 
 @dataclass(frozen=True)
@@ -23,63 +49,6 @@ class Limits:
     steps: int = 6  # Refinements in a clause.
     sample: int = 3000  # Examples on which refinements are ranked. The best are counted in full.
     lookahead: int = 0  # More places in the beam, for literals that gain nothing by themselves.
-
-
-class Step(NamedTuple):
-    """Literals that are added to a clause, or dropped from it, together."""
-
-    links: tuple[Link, ...]
-    negated: bool = False
-
-    @property
-    def goals(self) -> tuple[Term, ...]:
-        literals = tuple(link.literal for link in self.links)
-        return (compound("\\+", conjunction(literals)),) if self.negated else literals
-
-    @property
-    def unifies(self) -> bool:
-        """True for `A = B`, which is no literal of the final clause: A and B become one."""
-        literal = self.links[0].literal
-        both_variables = all(isinstance(argument, Var) for argument in literal.args)
-        return literal.indicator == ("=", 2) and both_variables and not self.negated
-
-
-Steps = tuple[Step, ...]
-
-
-def length(steps: Sequence[Step]) -> int:
-    return sum(len(step.links) for step in steps if not step.unifies)
-
-
-def goals(steps: Sequence[Step]) -> list[Term]:
-    return [goal for step in steps for goal in step.goals]
-
-
-class Partial(Protocol):
-    """A partial clause, which knows how it can grow."""
-
-    @property
-    def steps(self) -> Steps: ...
-
-    @property
-    def covered(self) -> Ids: ...
-
-    @property
-    def bindings(self) -> Bindings: ...
-
-    def specializations(self, bindings: Bindings) -> Iterator["Specializations"]:
-        """Its refinements, for some of its bindings."""
-
-
-class Specializations(NamedTuple):
-    """Some refinements of one partial clause, as the columns of a matrix."""
-
-    matrix: sparse.csr_array
-    rows: Ids  # The row of each binding.
-    length: Floats  # The literals that each column adds, and infinity where a limit forbids it.
-    refine: Callable[[int, bool], Partial | None]  # From a column, and whether to negate it.
-    negatable: bool = False
-    lookahead: Sequence[int] = ()  # The columns that only introduce variables.
 
 
 class Refiner(Protocol):
@@ -275,3 +244,119 @@ def _largest(values: Floats, wanted: int) -> Iterator[tuple[int, float]]:
             return
         yield best, float(values[best])
         values[best] = 0
+
+
+def prune(search: Search, steps: Steps, weights: Floats, score: Score) -> Steps:
+    """Change one thing at a time while the score improves.
+
+    Each refinement was the best before the later ones were known, and may not be now.
+    """
+
+    def value(body: Steps) -> tuple[float, int]:
+        sums = weights.take(search.bindings(body).example, axis=1).sum(axis=1)
+        return float(score.value(sums, length(body))), -len(body)
+
+    best = value(steps)
+    while True:
+        options = [rest for rest in _shorter(steps) if search.refiner.complete(rest)]
+        for position, step in enumerate(steps):
+            test = step.links[-1]
+            if not step.negated and test.literal.indicator == ("isa", 2) and test.mode.constants:
+                options += _resorted(search, steps, position, weights, score)
+            elif not step.negated and test.mode.is_threshold:
+                options += _swept(search, steps, position, weights, score)
+        values = [value(option) for option in options]
+        if not options or max(values) <= best:
+            return steps
+        steps, best = options[values.index(max(values))], max(values)
+
+
+def _shorter(steps: Steps) -> Iterator[Steps]:
+    """Without each step that no other needs, and then without those that only it needed."""
+    for position, step in enumerate(steps):
+        rest = steps[:position] + steps[position + 1 :]
+        if not _needed(step, rest):
+            yield rest
+            bare = rest
+            for other in reversed(rest):
+                others = tuple(each for each in bare if each is not other)
+                if _needed(other, steps) and not _needed(other, bare):
+                    bare = others
+            if len(bare) < len(rest):
+                yield bare
+
+
+def _needed(step: Step, steps: Steps) -> bool:
+    outputs = {var for link in step.links for var in link.outputs}
+    others = (other for other in steps if other is not step)
+    return bool(outputs) and any(outputs.intersection(variables(other.goals)) for other in others)
+
+
+def _with_constant(steps: Steps, position: int, constant: Term) -> Steps:
+    *links, test = steps[position].links
+    (tested,), (chosen,) = test.mode.inputs, test.mode.constants
+    literal = test.mode.literal(
+        {tested.variable: _tested(steps[position]), chosen.variable: constant}
+    )
+    changed = Step((*links, test._replace(literal=literal)))
+    return (*steps[:position], changed, *steps[position + 1 :])
+
+
+def _tested(step: Step) -> Var:
+    return variables(step.links[-1].literal)[0]
+
+
+def _without_test(steps: Steps, position: int) -> Steps:
+    lead = [Step(links) for links in [steps[position].links[:-1]] if links]
+    return (*steps[:position], *lead, *steps[position + 1 :])
+
+
+def _resorted(
+    search: Search, steps: Steps, position: int, weights: Floats, score: Score
+) -> Iterator[Steps]:
+    """The clause with the sort that climbing or descending leads to. One pass counts them all."""
+    space = search.refiner.space
+    hierarchy, start = space.hierarchy, steps[position].links[-1].literal.args[1]
+    if hierarchy is None or not isinstance(start, str) or start not in hierarchy:
+        return
+    any_sort = Step(_with_constant(steps, position, _SORT)[position].links[-1:])
+    found = search.bindings((*_without_test(steps, position), any_sort), [_SORT])
+    ids, which = np.unique(found.columns[_SORT], return_inverse=True)
+    sums = np.array([np.bincount(which, row[found.example], len(ids)) for row in weights])
+    sorts = [space.database.symbols.terms[number] for number in ids]
+    values = dict(zip(sorts, score.value(sums, 0), strict=True))
+    here = start
+    while near := [
+        other
+        for other in (*hierarchy.children(here), *hierarchy.parents(here))
+        if values.get(other, -np.inf) > values.get(here, -np.inf)
+    ]:
+        here = max(near, key=values.__getitem__)
+    if here != start:
+        yield _with_constant(steps, position, here)
+
+
+def _swept(
+    search: Search, steps: Steps, position: int, weights: Floats, score: Score
+) -> Iterator[Steps]:
+    """The clause with its best threshold. One sorted sweep counts every value."""
+    symbols, tested = search.refiner.space.database.symbols, _tested(steps[position])
+    comparison = str(steps[position].links[-1].mode.comparison)
+    found = search.bindings(_without_test(steps, position), [tested])
+    ids = found.columns[tested]
+    rank = symbols.numbers(ids) * (-1 if ">" in comparison else 1)
+    order = np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]
+    if not len(order):
+        return
+    # An example counts from the first of its bindings that the sweep lets in.
+    counts = np.zeros(len(order), bool)
+    counts[np.unique(found.example[order], return_index=True)[1]] = True
+    sums = np.cumsum(weights[:, found.example[order]] * counts, axis=1)
+    ends = np.flatnonzero(np.append(np.diff(rank[order]) > 0, True))
+    if "=" not in comparison:  # The constant is then the first value that is left out.
+        ends = ends[:-1]
+    if len(ends):
+        values = score.value(sums[:, ends], 0)
+        best = ends[values == values.max()]
+        cut = ids[order[best[len(best) // 2] + ("=" not in comparison)]]
+        yield _with_constant(steps, position, symbols.terms[cut])

@@ -1,19 +1,83 @@
 """A learned clause, and its body as a person would write it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from ilp.induction.search import Step, goals
-from prolog.interning import Ids
-from prolog.terms import Clause, Compound, Term, Var, substitute, variables
+from scipy import sparse
+
+from ilp.engine.bindings import Bindings
+from ilp.tasks.modes import Mode
+from prolog.interning import Floats, Ids
+from prolog.terms import Clause, Compound, Term, Var, compound, conjunction, substitute, variables
+
+if TYPE_CHECKING:
+    pass
 
 
-@dataclass(frozen=True)
-class WeightedClause:
-    steps: tuple[Step, ...]
-    covered: Ids
-    strength: float
+class Link(NamedTuple):
+    """One literal of a refinement, and the variables that it introduces."""
+
+    mode: Mode
+    literal: Compound
+    outputs: dict[Var, str]
+
+
+class Step(NamedTuple):
+    """Literals that are added to a clause, or dropped from it, together."""
+
+    links: tuple[Link, ...]
+    negated: bool = False
+
+    @property
+    def goals(self) -> tuple[Term, ...]:
+        literals = tuple(link.literal for link in self.links)
+        return (compound("\\+", conjunction(literals)),) if self.negated else literals
+
+    @property
+    def unifies(self) -> bool:
+        """True for `A = B`, which is no literal of the final clause: A and B become one."""
+        literal = self.links[0].literal
+        both_variables = all(isinstance(argument, Var) for argument in literal.args)
+        return literal.indicator == ("=", 2) and both_variables and not self.negated
+
+
+Steps = tuple[Step, ...]
+
+
+def length(steps: Sequence[Step]) -> int:
+    return sum(len(step.links) for step in steps if not step.unifies)
+
+
+def goals(steps: Sequence[Step]) -> list[Term]:
+    return [goal for step in steps for goal in step.goals]
+
+
+class Partial(Protocol):
+    """A partial clause, which knows how it can grow."""
+
+    @property
+    def steps(self) -> Steps: ...
+
+    @property
+    def covered(self) -> Ids: ...
+
+    @property
+    def bindings(self) -> Bindings: ...
+
+    def specializations(self, bindings: Bindings) -> Iterator["Specializations"]:
+        """Its refinements, for some of its bindings."""
+
+
+class Specializations(NamedTuple):
+    """Some refinements of one partial clause, as the columns of a matrix."""
+
+    matrix: sparse.csr_array
+    rows: Ids  # The row of each binding.
+    length: Floats  # The literals that each column adds, and infinity where a limit forbids it.
+    refine: Callable[[int, bool], Partial | None]  # From a column, and whether to negate it.
+    negatable: bool = False
+    lookahead: Sequence[int] = ()  # The columns that only introduce variables.
 
 
 def readable_body(steps: Sequence[Step], head: Mapping[Var, str]) -> tuple[Term, ...]:
