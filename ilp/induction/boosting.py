@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ilp.induction.clauses import Step
-from ilp.induction.foil_loop import Limits, Search
+from ilp.induction.foil_loop import Search, SearchLimits
 from ilp.induction.scores import Newton
 from prolog.interning import Floats, Ids, Mask
 
@@ -27,7 +27,7 @@ class WeightedClause:
 @dataclass(frozen=True)
 class Boosting:
     rounds: int = 200
-    limits: Limits = field(default_factory=lambda: Limits(beam=1, steps=3, sample=1500))
+    limits: SearchLimits = field(default_factory=lambda: SearchLimits(beam=1, steps=3, sample=1500))
     rate: float = 0.5
     ridge: float = 3.0
     literal_cost: float = 0.01  # The share of a clause's gain that each literal costs.

@@ -53,7 +53,7 @@ def goals(steps: Sequence[Step]) -> list[Term]:
     return [goal for step in steps for goal in step.goals]
 
 
-class Partial(Protocol):
+class PartialClause(Protocol):
     """A partial clause, which knows how it can grow."""
 
     @property
@@ -75,7 +75,7 @@ class Specializations(NamedTuple):
     matrix: sparse.csr_array
     rows: Ids  # The row of each binding.
     length: Floats  # The literals that each column adds, and infinity where a limit forbids it.
-    refine: Callable[[int, bool], Partial | None]  # From a column, and whether to negate it.
+    refine: Callable[[int, bool], PartialClause | None]  # From a column, and whether to negate it.
     negatable: bool = False
     lookahead: Sequence[int] = ()  # The columns that only introduce variables.
 

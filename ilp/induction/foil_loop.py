@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ilp.engine.bindings import Bindings, match
-from ilp.induction.clauses import Partial, Specializations, Step, Steps, goals, length
+from ilp.induction.clauses import PartialClause, Specializations, Step, Steps, goals, length
 from ilp.induction.refinement.chains import RefinementSpace, incidence
 from ilp.induction.scores import Score
 from prolog.interning import Floats, Ids, Mask, ranges
@@ -44,7 +44,7 @@ def cover(
 
 
 @dataclass(frozen=True)
-class Limits:
+class SearchLimits:
     beam: int = 3
     steps: int = 6  # Refinements in a clause.
     sample: int = 3000  # Examples on which refinements are ranked. The best are counted in full.
@@ -58,7 +58,7 @@ class Refiner(Protocol):
     examples: Bindings
 
     @property
-    def root(self) -> Partial: ...
+    def root(self) -> PartialClause: ...
 
     def complete(self, steps: Steps) -> bool:
         """Whether these steps make a clause as they stand."""
@@ -68,7 +68,7 @@ class Refiner(Protocol):
 class Node:
     """A partial clause, the summed weights of the examples it covers, and its gain so far."""
 
-    clause: Partial
+    clause: PartialClause
     sums: Floats
     gain: float
     value: float
@@ -89,7 +89,7 @@ class Search:
     watch: Callable[[Node], None] = field(default=lambda node: None)  # Sees each clause scored.
 
     def clauses(
-        self, weights: Floats, score: Score, limits: Limits, seed: int | None = None
+        self, weights: Floats, score: Score, limits: SearchLimits, seed: int | None = None
     ) -> list[Node]:
         """The clauses that passed through the beam, the best first. Each covers the `seed`."""
         beam = [self._node(self.refiner.root, None, weights, score)]
@@ -110,7 +110,9 @@ class Search:
     def bindings(self, steps: Sequence[Step], keep: Sequence[Var] = ()) -> Bindings:
         return match(self.refiner.space.database, self.refiner.examples, goals(steps), keep)
 
-    def _node(self, clause: Partial, parent: Node | None, weights: Floats, score: Score) -> Node:
+    def _node(
+        self, clause: PartialClause, parent: Node | None, weights: Floats, score: Score
+    ) -> Node:
         sums = weights.take(clause.covered, axis=1).sum(axis=1)
         size, gain = length(clause.steps), 0.0
         if parent is not None:
@@ -145,7 +147,7 @@ class Search:
         node: Node,
         weights: Floats,
         score: Score,
-        limits: Limits,
+        limits: SearchLimits,
         seed: int | None,
         gainers: list[_Proposal],
         lookahead: list[_Proposal],

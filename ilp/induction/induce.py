@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from ilp.induction.background import INFERENCES, PATIENCE, Background, OutOfTime
-from ilp.induction.foil_loop import Limits, cover
+from ilp.induction.foil_loop import SearchLimits, cover
 from ilp.induction.limits import broken_limits, limits_in_force, with_limits
-from ilp.induction.problem import Candidate, Problem
+from ilp.induction.problem import Candidate, RelationalProblem
 from ilp.induction.recursion import recursive_programs
 from ilp.induction.scores import Compression
 from ilp.induction.selection import size
@@ -39,15 +39,15 @@ EXAMPLES_FOR_A_LITERAL = 4  # With fewer, even a theory without errors may only 
 STRICT = 4.0  # The cost of a covered negative, in positives, when the aim is a pure clause.
 # The cost of a negative and the width of the search, for each round.
 ROUNDS = (
-    (STRICT, Limits(beam=2, steps=8)),
-    (1.0, Limits(beam=3, steps=8, lookahead=2)),
-    (STRICT, Limits(beam=5, steps=8, lookahead=6)),
-    (1.5, Limits(beam=8, steps=8, lookahead=12)),
+    (STRICT, SearchLimits(beam=2, steps=8)),
+    (1.0, SearchLimits(beam=3, steps=8, lookahead=2)),
+    (STRICT, SearchLimits(beam=5, steps=8, lookahead=6)),
+    (1.5, SearchLimits(beam=8, steps=8, lookahead=12)),
 )
 # Further rounds, for a task that looks free of noise and is not yet solved.
 PERSISTENT_ROUNDS = (
-    (STRICT, Limits(beam=16, steps=10, lookahead=30)),
-    (STRICT, Limits(beam=40, steps=10, lookahead=100)),
+    (STRICT, SearchLimits(beam=16, steps=10, lookahead=30)),
+    (STRICT, SearchLimits(beam=40, steps=10, lookahead=100)),
 )
 FEW_ERRORS = 0.03  # A share of the examples that is more likely a gap in the theory than noise.
 ALLOWANCE = 400_000
@@ -108,7 +108,7 @@ def induce(
         try:
             for limit in [inferences] if inferences else growing:
                 database = Background(chosen, deadline, limit)
-                problem = Problem(chosen, database, np.random.default_rng(seed), trace)
+                problem = RelationalProblem(chosen, database, np.random.default_rng(seed), trace)
                 best.begin(problem)
                 for theory in STRATEGIES[strategy](problem):
                     best.latest = theory
@@ -126,7 +126,7 @@ def induce(
         return _finished(best, stopped, began + timeout)
 
 
-def default(problem: Problem) -> Iterator[list[int]]:
+def default(problem: RelationalProblem) -> Iterator[list[int]]:
     """Fill a pool by covering, and choose from it by description length.
 
     Each further round searches more widely: for the positives that the theory misses, and for a
@@ -135,7 +135,7 @@ def default(problem: Problem) -> Iterator[list[int]]:
     pool = problem.pool
     theory: list[int] = []
     for number, (negative_cost, limits) in enumerate(ROUNDS + PERSISTENT_ROUNDS):
-        problem.allow(ALLOWANCE * max(1 + number, limits.lookahead // 2))
+        problem.set_lookahead_budget(ALLOWANCE * max(1 + number, limits.lookahead // 2))
         theory = yield from _round(problem, theory, problem.score(negative_cost), limits)
         yield theory
         if pool.errors(theory) == (0, 0) and (len(theory) <= 1 or _is_convincing(problem, theory)):
@@ -145,10 +145,10 @@ def default(problem: Problem) -> Iterator[list[int]]:
 
 
 def _round(
-    problem: Problem, theory: list[int], score: Compression, limits: Limits
+    problem: RelationalProblem, theory: list[int], score: Compression, limits: SearchLimits
 ) -> Generator[list[int], None, list[int]]:
     pool = problem.pool
-    problem.look_at(pool.covered(theory) != problem.positive)
+    problem.sample_examples(pool.covered(theory) != problem.positive)
     if len(theory) > 1:
         problem.best_clause(problem.positive, score, limits)
     for clause in theory:
@@ -161,7 +161,7 @@ def _round(
     return pool.best([theory, extended])
 
 
-def _looks_solvable(problem: Problem, theory: list[int]) -> bool:
+def _looks_solvable(problem: RelationalProblem, theory: list[int]) -> bool:
     """True if several errors remain, and they are few or all of one kind, which noise seldom is.
 
     A recursive task keeps its time for the search of recursive programs.
@@ -172,22 +172,22 @@ def _looks_solvable(problem: Problem, theory: list[int]) -> bool:
     return wrong == 0 or missed + wrong <= FEW_ERRORS * len(problem.positive)
 
 
-def _is_convincing(problem: Problem, theory: list[int]) -> bool:
+def _is_convincing(problem: RelationalProblem, theory: list[int]) -> bool:
     """True if each clause pays for itself many times, so that none is a patch on another."""
     pool = problem.pool
     alone = (pool.errors([other for other in theory if other != n])[0] for n in theory)
     return all(missed >= 2 * pool.sizes[n] for n, missed in zip(theory, alone, strict=True))
 
 
-def foil(problem: Problem) -> Iterator[list[int]]:
+def foil(problem: RelationalProblem) -> Iterator[list[int]]:
     """Quinlan's FOIL: greedy clauses of at least 80% accuracy, each shorter than a list of the
     examples that it covers."""
     pool, labelled = problem.pool, not problem.mdl.unlabelled
     score = problem.score(STRICT)
     score = replace(score, min_precision=max(score.min_precision, FOIL_ACCURACY * labelled))
-    problem.look_at(np.zeros(len(problem.positive), bool))
+    problem.sample_examples(np.zeros(len(problem.positive), bool))
     before = pool.errors([])[0]
-    for theory in _covering(problem, [], score, Limits(beam=1, steps=10)):
+    for theory in _covering(problem, [], score, SearchLimits(beam=1, steps=10)):
         covered, before = before - pool.errors(theory)[0], pool.errors(theory)[0]
         listing = (covered + 1) * log2(len(problem.positive))
         body = FOIL_LITERAL_BITS * (pool.sizes[theory[-1]] - 1)
@@ -196,11 +196,11 @@ def foil(problem: Problem) -> Iterator[list[int]]:
         yield theory
 
 
-def bottom(problem: Problem) -> Iterator[list[int]]:
+def bottom(problem: RelationalProblem) -> Iterator[list[int]]:
     """Progol's and Aleph's covering: the most compressive clause that generalises the bottom
     clause of the first uncovered example. Only literals that hold for that seed are tried."""
-    problem.look_at(np.zeros(len(problem.positive), bool))
-    score, limits = problem.score(1.0), Limits(beam=8, steps=8)
+    problem.sample_examples(np.zeros(len(problem.positive), bool))
+    score, limits = problem.score(1.0), SearchLimits(beam=8, steps=8)
     score = replace(score, literal_examples=1.0, negative_cost=2 * score.negative_cost)
     for theory in _covering(problem, [], score, limits, seeded=True):
         if _too_many(problem, theory):
@@ -208,19 +208,23 @@ def bottom(problem: Problem) -> Iterator[list[int]]:
         yield theory
 
 
-def _too_many(problem: Problem, theory: list[int]) -> bool:
+def _too_many(problem: RelationalProblem, theory: list[int]) -> bool:
     return len(theory) > (problem.task.bias.max_clauses or _MOST_CLAUSES)
 
 
 def _covering(
-    problem: Problem, theory: list[int], score: Compression, limits: Limits, seeded: bool = False
+    problem: RelationalProblem,
+    theory: list[int],
+    score: Compression,
+    limits: SearchLimits,
+    seeded: bool = False,
 ) -> Iterator[list[int]]:
     """The theory after each clause that is added for the positives still uncovered."""
 
     def learn_clause(left: Floats) -> tuple[int | None, Mask]:
         found = problem.best_clause(left[0] > 0, score, limits, seeded)
         if found[0] is None and not limits.lookahead:
-            problem.allow(ALLOWANCE)
+            problem.set_lookahead_budget(ALLOWANCE)
             return problem.best_clause(left[0] > 0, score, replace(limits, lookahead=3), seeded)
         return found
 
@@ -230,14 +234,14 @@ def _covering(
 
 
 # Each yields better and better theories, as the numbers of clauses in the pool.
-STRATEGIES: dict[str, Callable[[Problem], Iterator[list[int]]]] = {
+STRATEGIES: dict[str, Callable[[RelationalProblem], Iterator[list[int]]]] = {
     "default": default,
     "foil": foil,
     "bottom": bottom,
 }
 
 
-def _search_recursive(problem: Problem, best: "BestProgram") -> None:
+def _search_recursive(problem: RelationalProblem, best: "BestProgram") -> None:
     """Try each shape of recursive program, until one fits."""
     if best.is_exact and problem.mdl.positives >= EXAMPLES_FOR_A_LITERAL * _size(best.clauses):
         return
@@ -263,10 +267,10 @@ class BestProgram:
     bits: float = inf
     is_exact: bool = False
     is_poor: bool = True  # It has not halved the errors of the better constant answer.
-    problem: Problem | None = None
+    problem: RelationalProblem | None = None
     latest: list[int] | None = None  # The strategy's last theory, until `take_latest`.
 
-    def begin(self, problem: Problem) -> None:
+    def begin(self, problem: RelationalProblem) -> None:
         """The examples that the starting clauses or the background prove count as covered."""
         if self.start.strip() or _has_clauses(self.task):
             seconds = max(0.5, problem.database.deadline - time.monotonic())
@@ -291,7 +295,7 @@ class BestProgram:
             self._compare(problem, problem.clauses(theory), *pool.errors(theory))
         self.latest = None
 
-    def test(self, problem: Problem, clauses: list[Clause]) -> None:
+    def test(self, problem: RelationalProblem, clauses: list[Clause]) -> None:
         """Compare a program by the errors that it makes in Prolog, if it finishes."""
         text = theory_text(self.task, self.start, clauses, None)
         seconds = max(0.5, (problem.database.deadline - time.monotonic()) / 4)
@@ -307,7 +311,9 @@ class BestProgram:
             missed = len(verdict.positives) - verdict.true_positives
             self._compare(problem, clauses, missed, len(verdict.negatives) - verdict.true_negatives)
 
-    def _compare(self, problem: Problem, clauses: list[Clause], missed: int, wrong: int) -> None:
+    def _compare(
+        self, problem: RelationalProblem, clauses: list[Clause], missed: int, wrong: int
+    ) -> None:
         mdl = problem.mdl
         bits = mdl.bits(_size(clauses), missed, wrong)
         if bits < self.bits and len(clauses) <= (self.task.bias.max_clauses or len(clauses)):

@@ -14,7 +14,7 @@ from ilp.engine.database import Database, JoinTooLarge
 from ilp.engine.subsumption import instance
 from ilp.induction.background import Background
 from ilp.induction.clauses import Steps, goals, length, readable_clause
-from ilp.induction.foil_loop import Limits, Node, Search, prune
+from ilp.induction.foil_loop import Node, Search, SearchLimits, prune
 from ilp.induction.refinement.chains import RefinementSpace
 from ilp.induction.refinement.determinate import Language, TypedVariable
 from ilp.induction.refinement.relational import Relational
@@ -127,7 +127,7 @@ class _Window:
     count: Floats
 
 
-class Problem:
+class RelationalProblem:
     def __init__(
         self,
         task: Task,
@@ -202,7 +202,7 @@ class Problem:
         links = (link for step in self._members[number][1] for link in step.links)
         return any(link.literal.indicator == self.task.target for link in links)
 
-    def look_at(self, wrong: Mask) -> None:
+    def sample_examples(self, wrong: Mask) -> None:
         """Where there are too many examples to search, draw some, with their share of errors."""
         for number, target in enumerate(self.targets):
             stratum = 2 * self.positive[target.numbers] + wrong[target.numbers]
@@ -217,7 +217,7 @@ class Problem:
             rows = np.flatnonzero(self.random.random(len(stratum)) * count < 1)
             self._windows[number] = self._window(target, rows, count[rows])
 
-    def allow(self, cells: int) -> None:
+    def set_lookahead_budget(self, cells: int) -> None:
         """Set how much work may go to literals that gain nothing by themselves."""
         self._allowance = cells
         for window in self._windows.values():
@@ -233,7 +233,7 @@ class Problem:
         return _Window(Search(refiner, self.random), refiner, rows, count)
 
     def best_clause(
-        self, wanted: Mask, score: Compression, limits: Limits, seeded: bool = False
+        self, wanted: Mask, score: Compression, limits: SearchLimits, seeded: bool = False
     ) -> tuple[int | None, Mask]:
         """Search for a clause that covers wanted positives, and add what is met to the pool.
 
@@ -260,7 +260,7 @@ class Problem:
         window: _Window,
         wanted: Mask,
         score: Compression,
-        limits: Limits,
+        limits: SearchLimits,
         seed: Ids,
     ) -> Iterator[tuple[Ids, Steps]]:
         numbers = target.numbers[window.rows]

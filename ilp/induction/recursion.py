@@ -16,7 +16,7 @@ import numpy as np
 
 from ilp.engine.subsumption import instance
 from ilp.induction.clauses import Step, goals, named_by_type
-from ilp.induction.problem import Problem, Target
+from ilp.induction.problem import RelationalProblem, Target
 from ilp.induction.refinement.determinate import MISSING, Table, TypedVariable, add_determinate
 from ilp.induction.refinement.relational import Scope
 from prolog.terms import Clause, Compound, Term, Var, compound, subterms, variables
@@ -55,7 +55,7 @@ _SHAPES = (
 )
 
 
-def recursive_programs(problem: Problem, target: Target) -> Iterator[list[list[Clause]]]:
+def recursive_programs(problem: RelationalProblem, target: Target) -> Iterator[list[list[Clause]]]:
     """The programs that fit a sample of the examples, for one shape after another.
 
     The head has no structure and at most one output.
@@ -97,7 +97,7 @@ def _by_role(
     return tests, direct, [part.goals for part in roles[True, True]]
 
 
-def _scope(problem: Problem, target: Target, result: list[TypedVariable]) -> Scope:
+def _scope(problem: RelationalProblem, target: Target, result: list[TypedVariable]) -> Scope:
     """The tests on some examples. Their own outputs stand in for those of the recursive call."""
     plain = [v for v in problem.variants if v.mode.goal.indicator != problem.task.target]
     depth = min(problem.depth, PART - 1)
@@ -167,7 +167,7 @@ def _descents(
     yield from sorted(found, key=len)
 
 
-def _run(problem: Problem, shape: _Shape, parts: Compound) -> list[tuple[Term, ...]]:
+def _run(problem: RelationalProblem, shape: _Shape, parts: Compound) -> list[tuple[Term, ...]]:
     task = problem.task
     samples = []
     for examples in task.positives, problem.negatives:
@@ -189,7 +189,7 @@ def _run(problem: Problem, shape: _Shape, parts: Compound) -> list[tuple[Term, .
     return [program for program in programs if isinstance(program, tuple)]
 
 
-def _readable(problem: Problem, term: Term) -> Clause:
+def _readable(problem: RelationalProblem, term: Term) -> Clause:
     clause = Clause.from_term(term)
     clause = Clause(clause.head, tuple(goal for goal in clause.body if goal != "true"))
     types: dict[Var, str] = {}

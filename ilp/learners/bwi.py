@@ -14,7 +14,7 @@ from scipy.optimize import brentq
 
 from ilp.engine.bindings import Bindings
 from ilp.induction.clauses import Specializations, Step, Steps
-from ilp.induction.foil_loop import Limits, Search
+from ilp.induction.foil_loop import Search, SearchLimits
 from ilp.learners.problem import Learned, Problem
 from ilp.learners.shared.windows import END, START, Condition, Windows, window
 from ilp.models.rule_set import SPAN
@@ -23,7 +23,7 @@ from prolog.terms import compound
 
 ROUNDS = 100
 PREFIX, SUFFIX = 4, 3  # Tokens outside the boundary, and inside it.
-LOOKAHEAD = Limits(beam=1, steps=4, sample=1000)
+LOOKAHEAD = SearchLimits(beam=1, steps=4, sample=1000)
 SMOOTHING = 3  # In fillers of average weight, which each detector is taken to get right and wrong.
 UNSEEN_LENGTH = 0.5  # The fillers that each bar of the histogram starts with.
 

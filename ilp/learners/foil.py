@@ -10,12 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from ilp.induction.clauses import readable_body
-from ilp.induction.foil_loop import Limits, cover, prune
+from ilp.induction.foil_loop import SearchLimits, cover, prune
 from ilp.induction.scores import Information
 from ilp.learners.problem import Learned, TupleProblem
 from prolog.interning import Floats, Mask
 
-CLAUSES, LIMITS = 30, Limits(beam=3, steps=5, sample=2000)
+CLAUSES, LIMITS = 30, SearchLimits(beam=3, steps=5, sample=2000)
 M, CONFIDENCE_M = 5.0, 2.0  # Of the m-estimate: in the search, and for a chosen clause.
 LITERAL_COST = 0.02  # The precision that a literal must earn.
 MIN_PRECISION = 0.15

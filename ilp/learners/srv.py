@@ -14,8 +14,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ilp.engine.bindings import Bindings, match
-from ilp.induction.clauses import Partial, Steps, readable_body
-from ilp.induction.foil_loop import Limits, Search, cover
+from ilp.induction.clauses import PartialClause, Steps, readable_body
+from ilp.induction.foil_loop import Search, SearchLimits, cover
 from ilp.induction.refinement.chains import Chains, RefinementSpace
 from ilp.induction.scores import Information
 from ilp.learners.problem import HEAD, Learned, Problem
@@ -27,7 +27,7 @@ from prolog.terms import Var, compound, conjunction
 
 FOLDS = 3
 MOST_RULES = 15  # In each fold.
-GROWTH = Limits(beam=1, steps=6, sample=1500)
+GROWTH = SearchLimits(beam=1, steps=6, sample=1500)
 LEAST_COVERED = 2
 M = 2.0  # Of the m-estimate.
 _FRAGMENT = ("token_count", "=<", ">", "first_token", "last_token", "starts_line", "ends_line")
@@ -60,7 +60,7 @@ def _rules(search: Search, weights: Floats, score: Information) -> Iterator[tupl
     """Cover the fillers with rules that are grown by information gain."""
     least = min(LEAST_COVERED, weights[0].sum())
 
-    def learn_clause(left: Floats) -> tuple[Partial, Ids]:
+    def learn_clause(left: Floats) -> tuple[PartialClause, Ids]:
         found = [node for node in search.clauses(left, score, GROWTH) if node.sums[0] >= least]
         best = found[0].clause if found else search.refiner.root
         return best, best.covered

@@ -12,7 +12,7 @@ import numpy as np
 from ilp.engine.bindings import Bindings, match
 from ilp.induction.boosting import Boosting, WeightedClause, weighted_clauses
 from ilp.induction.clauses import goals
-from ilp.induction.foil_loop import Limits
+from ilp.induction.foil_loop import SearchLimits
 from ilp.learners.boost import boost, learned
 from ilp.learners.problem import Learned, Problem, Training
 from ilp.learners.shared.clausal import Clausal
@@ -26,7 +26,7 @@ from prolog.progress import track
 FOLDS = 3
 LEAST_DOCUMENTS = 30  # With fewer, a fold's predictions say little about the whole model's.
 TRIAL = Boosting(rounds=100, rate=0.7)
-SECOND = Boosting(25, Limits(beam=1, steps=2, sample=3000), ridge=5.0, min_gain=1.0)
+SECOND = Boosting(25, SearchLimits(beam=1, steps=2, sample=3000), ridge=5.0, min_gain=1.0)
 
 
 class _FirstRound(NamedTuple):

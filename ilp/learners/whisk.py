@@ -10,8 +10,16 @@ from functools import partial
 import numpy as np
 
 from ilp.engine.bindings import Bindings, match
-from ilp.induction.clauses import Link, Partial, Specializations, Step, Steps, goals, readable_body
-from ilp.induction.foil_loop import Limits, Search, prune
+from ilp.induction.clauses import (
+    Link,
+    PartialClause,
+    Specializations,
+    Step,
+    Steps,
+    goals,
+    readable_body,
+)
+from ilp.induction.foil_loop import Search, SearchLimits, prune
 from ilp.induction.refinement.chains import Chains, RefinementSpace
 from ilp.induction.scores import Information
 from ilp.learners.problem import Learned, TupleProblem
@@ -20,7 +28,7 @@ from prolog.interning import Floats
 from prolog.terms import Term, Var, compound
 
 MOST_SEEDS = 400
-GROWTH = Limits(beam=1, steps=6, sample=3000)
+GROWTH = SearchLimits(beam=1, steps=6, sample=3000)
 MOST_ERROR = 0.5  # A rule is kept if its Laplacian error is below this.
 TERM_COST = 1e-4  # Of terms that do equally well, the simplest is taken.
 
@@ -115,7 +123,7 @@ class _Terms:
     chains: Chains
 
     @property
-    def root(self) -> Partial:
+    def root(self) -> PartialClause:
         return _Pattern(self.chains.root)
 
     def complete(self, steps: Steps) -> bool:
@@ -123,7 +131,7 @@ class _Terms:
 
 
 class _Pattern:
-    def __init__(self, clause: Partial) -> None:
+    def __init__(self, clause: PartialClause) -> None:
         self.steps, self.covered, self.bindings = clause.steps, clause.covered, clause.bindings
         self._specializations = clause.specializations
 
@@ -132,7 +140,7 @@ class _Pattern:
             yield option._replace(refine=partial(_refined, option), negatable=False)
 
 
-def _refined(option: Specializations, column: int, negated: bool) -> Partial | None:
+def _refined(option: Specializations, column: int, negated: bool) -> PartialClause | None:
     clause = option.refine(column, negated)
     return None if clause is None else _Pattern(clause)
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ilp.induction.clauses import Steps
-from ilp.induction.foil_loop import Limits, Search, cover, prune
+from ilp.induction.foil_loop import Search, SearchLimits, cover, prune
 from ilp.induction.scores import Compression
 from ilp.revision.elements import Example
 from ilp.revision.tags import Tags
 from prolog.interning import Floats, Ids
 
-LIMITS = Limits(beam=3, steps=4, sample=3000)
+LIMITS = SearchLimits(beam=3, steps=4, sample=3000)
 CLAUSES = 3  # That one search for new clauses offers.
 SETTLED = 0.3  # The weight of a right span whose example is right already.
 

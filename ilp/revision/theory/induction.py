@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ilp.induction.background import Background
-from ilp.induction.foil_loop import Limits
-from ilp.induction.problem import Problem
+from ilp.induction.foil_loop import SearchLimits
+from ilp.induction.problem import RelationalProblem
 from ilp.induction.selection import size
 from ilp.patterns.syntax.edits import Edit
 from ilp.revision.clauses import NEGATIONS, fresh, literal_text, name_of
@@ -41,7 +41,7 @@ from prolog.terms import (
 if TYPE_CHECKING:
     from ilp.revision.theory.rules import Definitions, TheoryRules
 
-LIMITS = Limits(beam=2, steps=3)
+LIMITS = SearchLimits(beam=2, steps=3)
 NEGATIVE_COST = 2.0
 ALLOWANCE = 100_000
 CALL_INFERENCES = 100_000
@@ -246,9 +246,9 @@ def _directed(declared: Mode, keys: set[str]) -> Mode:
 
 def _best_clause(task: Task, database: Background) -> tuple[Clause, bool] | None:
     """The engine's best clause, and whether it excludes every negative example."""
-    problem = Problem(task, database, np.random.default_rng(0))
-    problem.look_at(np.zeros(len(problem.positive), bool))
-    problem.allow(ALLOWANCE)
+    problem = RelationalProblem(task, database, np.random.default_rng(0))
+    problem.sample_examples(np.zeros(len(problem.positive), bool))
+    problem.set_lookahead_budget(ALLOWANCE)
     number, covers = problem.best_clause(problem.positive, problem.score(NEGATIVE_COST), LIMITS)
     if number is None:
         return None

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import Database
 from ilp.induction.background import Background
-from ilp.induction.foil_loop import Limits
-from ilp.induction.problem import Problem
+from ilp.induction.foil_loop import SearchLimits
+from ilp.induction.problem import RelationalProblem
 from ilp.tasks.judging import judge
 from ilp.tasks.program import Program
 from prolog import SortalError, Var, compound
@@ -94,12 +94,12 @@ def test_the_coverage_of_a_refinement_is_that_of_its_clause_in_prolog(task, edge
     examples = [compound("t", *pair) for pair in product(range(5), repeat=2)]
     graph = task(MODES + "".join(f"{fact}.\n" for fact in facts), examples[::2], examples[1::2])
     seen = []
-    problem = Problem(
+    problem = RelationalProblem(
         graph, Background(graph, math.inf, 1000), np.random.default_rng(0), seen.append
     )
-    problem.look_at(~problem.positive)
-    problem.allow(10**6)
-    problem.best_clause(problem.positive, problem.score(4), Limits(beam=6, lookahead=6))
+    problem.sample_examples(~problem.positive)
+    problem.set_lookahead_budget(10**6)
+    problem.best_clause(problem.positive, problem.score(4), SearchLimits(beam=6, lookahead=6))
     for candidate in seen:
         verdict = judge(graph, [candidate.clause])
         counts = verdict.true_positives, verdict.false_positives
