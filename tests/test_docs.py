@@ -7,6 +7,7 @@ it. A block that follows the words "as `NAME`:" is saved under that name.
 
 import doctest
 import io
+import pkgutil
 import re
 import shlex
 import subprocess
@@ -138,3 +139,32 @@ def test_the_api_page_names_every_public_function():
     page = (ROOT / "docs/reference/api.md").read_text("utf-8")
     named = set(re.findall(r"^\| `(\w+)\(", page, re.MULTILINE))
     assert named == set(ilp.__all__)
+
+
+@each_page
+def test_every_dotted_name_can_be_imported(page):
+    for name in re.findall(
+        r"`((?:ilp|case_frames|sorts|prolog)(?:\.[a-z]\w*)(?:\.\w+)*)", page.read_text("utf-8")
+    ):
+        pkgutil.resolve_name(name)
+
+
+@pytest.mark.parametrize("name", ["architecture.md", "development.md"])
+def test_every_source_path_exists(name):
+    page = (ROOT / "docs" / name).read_text("utf-8")
+    paths = re.findall(r"`([\w.]+/(?![0-9]`)[\w./-]*)`", page)  # Not a predicate, such as isa/2.
+    assert paths
+    assert not [path for path in paths if not (ROOT / path).exists()]
+
+
+def test_every_fixture_of_a_stored_format_exists():
+    table = (ROOT / "docs/architecture.md").read_text("utf-8").partition("## Stored formats")[2]
+    cells = " ".join(re.findall(r"([^|]*)\|$", table, re.MULTILINE))
+    names = re.findall(r"`(.+?)`", cells)
+    assert names
+    assert not [name for name in names if not any((ROOT / "tests").rglob(name))]
+
+
+def test_the_index_leads_to_every_page():
+    index = ROOT / "docs/index.md"
+    assert set(PAGES) - {target for _, target, _ in links(index)} == {ROOT / "README.md", index}
