@@ -1,17 +1,23 @@
-"""Write a corpus in another format, and report what that format cannot hold."""
+"""Write a corpus in another format, and report what that format cannot hold.
+
+Losses are found by reading back what was written, and comparing it with the source.
+"""
 
 import os
 import re
 import warnings
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from case_frames.corpus.listing import is_left_out
-from case_frames.corpus.losses import Loss, collecting_unread, losses
+from case_frames.corpus.reading import Loss, collecting_unread
 from case_frames.corpus.registry import FORMATS
-from case_frames.documents import Annotation, Document
+from case_frames.documents import Annotation, Document, Relation
+from case_frames.inline_tags import tag_name
 from case_frames.readers import Source, read_corpus, read_documents
 from prolog.errors import SortalError, SortalWarning, check_choice, skip
 from prolog.progress import track
@@ -24,6 +30,8 @@ if TYPE_CHECKING:
 
 _UNSAFE = re.compile(r'[\0-\x1f\\:*?"<>|\ud800-\udfff]')
 _LONGEST_NAME, _DEEPEST = 200, 10  # Bytes, and folders.
+
+_Placing = Callable[[Annotation], tuple[int, int]]
 
 
 @with_encoding
@@ -159,3 +167,69 @@ def _safe(part: str) -> str:
     part = _UNSAFE.sub("_", part.replace("/", "_"))
     part = part.encode()[:_LONGEST_NAME].decode(errors="ignore")
     return f"_{part}_" if not part or is_left_out(part) else part
+
+
+def losses(before: Document, after: Document) -> Iterator[Loss]:
+    return (Loss(before.id, *loss) for loss in _differences(before, after))
+
+
+def _differences(before: Document, after: Document) -> Iterator[tuple[str, str]]:
+    if "".join(before.text.split()) != "".join(after.text.split()):
+        yield "text", "some characters changed"
+    elif before.text != after.text:
+        yield "spacing", "white space changed"
+    old, new = _placing(before), _placing(after)
+    yield from _annotations(before, after, old, new)
+    kept = Counter(_outline(relation, new) for relation in after.relations)
+    for relation in before.relations:
+        kept[outline := _outline(relation, old)] -= 1
+        if kept[outline] < 0:
+            yield "relation", f"{relation.name} is lost or changed"
+    if before.elements and before.elements != after.elements:
+        yield "structure", f"{len(before.elements)} elements are lost or changed"
+    for slot, text in before.unaligned:
+        fate = "kept as a value" if (slot, text) in after.unaligned else "lost"
+        yield "unaligned", f"{slot} {text!r:.80} has no place in the text, and is {fate}"
+
+
+def _placing(document: Document) -> _Placing:
+    """Places that white space has no effect on: counts of the other characters before them."""
+    solid = [at for at, character in enumerate(document.text) if not character.isspace()]
+    return lambda a: (bisect_left(solid, a.start), bisect_left(solid, a.end))
+
+
+def _annotations(
+    before: Document, after: Document, old: _Placing, new: _Placing
+) -> Iterator[tuple[str, str]]:
+    def shown(a: Annotation, document: Document) -> str:
+        return f"{a.slot} {document.text[a.start : a.end]!r:.80} at {a.start}-{a.end}"
+
+    def loosely(a: Annotation, placing: _Placing) -> object:
+        return placing(a), tag_name(a.slot)
+
+    exact = {(new(a), a.slot, len(a.parts), a.attributes) for a in after.annotations}
+    near = {loosely(a, new): a for a in after.annotations}
+    for a in before.annotations:
+        if (old(a), a.slot, len(a.parts), a.attributes) in exact:
+            continue
+        if (found := near.get(loosely(a, old))) is None:
+            yield "annotation", f"{shown(a, before)} is lost"
+            continue
+        if found.slot != a.slot:
+            yield "slot name", f"{shown(a, before)} is now {found.slot}"
+        if len(found.parts) != len(a.parts):
+            yield "gap", f"{shown(a, before)} now includes the text between its parts"
+        if found.attributes != a.attributes:
+            yield "attributes", f"{shown(a, before)} loses {', '.join(dict(a.attributes))}"
+    known = {loosely(a, old) for a in before.annotations}
+    for a in after.annotations:
+        if loosely(a, new) not in known:
+            yield "added", f"{shown(a, after)} is read as an annotation too"
+
+
+def _outline(relation: Relation, placing: _Placing) -> object:
+    arguments = (
+        (each.role, tuple(sorted(map(placing, each.mentions))), each.unaligned)
+        for each in relation.arguments
+    )
+    return relation.name, relation.attributes, tuple(sorted(arguments))

@@ -1,6 +1,7 @@
 """Documents, their annotations and their structure. Offsets count characters of the plain text."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -84,3 +85,20 @@ class Document:
         words = r"\s+".join(map(re.escape, text.split()))
         pattern = rf"(?!(?<=\w)\w){words}(?!(?<=\w)\w)"
         return [found.span() for found in re.finditer(pattern, self.text, flags)]
+
+
+def outermost_first(annotations: Iterable[Annotation]) -> list[Annotation]:
+    return sorted(set(annotations), key=lambda a: (a.start, -a.end, a))
+
+
+def without_crossings(annotations: Iterable[Annotation]) -> list[Annotation]:
+    """Those that nest, outermost first. Of two that cross, the earlier stays."""
+    kept: list[Annotation] = []
+    ends: list[int] = []
+    for annotation in outermost_first(annotations):
+        while ends and ends[-1] <= annotation.start:
+            ends.pop()
+        if not ends or annotation.end <= ends[-1]:
+            kept.append(annotation)
+            ends.append(annotation.end)
+    return kept

@@ -1,24 +1,42 @@
-"""Documents from a file or a folder. A bad file is skipped with a message, and the rest go on."""
+"""Documents from a file, a folder, or texts given in Python: all at once, or one at a time.
 
+A bad file or record is skipped with a message, and the rest are read.
+"""
+
+import os
+import re
+import sys
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard, Union
 
 from case_frames.corpus.alignment import Template, with_templates
-from case_frames.corpus.formats.csv_templates import read_value_list
-from case_frames.corpus.inline_tags import Tag, slot_names, tags
+from case_frames.corpus.formats.csv_templates import Table, read_value_list
+from case_frames.corpus.formats.json_records import is_id_key
 from case_frames.corpus.listing import VALUES, Group, Listing, Only
-from case_frames.corpus.reading import File, Reading
+from case_frames.corpus.reading import File, Reading, within_limit
 from case_frames.corpus.registry import READERS
-from case_frames.corpus.sources import Source as Source
-from case_frames.corpus.sources import given_documents, is_path
 from case_frames.documents import Document
 from case_frames.english.language_check import is_english
+from case_frames.inline_tags import Tag, corpus_tags, slot_names, tags, without_tags
 from prolog.errors import SortalError, check_choice, skip, suggestion, warn
 from prolog.support.disk_dict import DiskDict
 from prolog.support.files import FilePath, with_encoding
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Source: TypeAlias = Union[FilePath, Iterable[Document | str], "DataFrame"]
+
 _USUAL = 5  # A slot in this many documents is not itself a slip of the pen.
+_SUFFIXES = (".md", ".db", ".pl", *(end for each in READERS.values() for end in each.suffixes))
+_SENTENCE = re.compile(r".*(?:\n|[。！？]|\w\s+\S*[.!?]\W*$|\S\s+\S+\s+\S)")
+_PATH = re.compile(r"\S*[/\\]")
 
 
 @with_encoding
@@ -208,3 +226,229 @@ def _warn_of_slips(documents: Sequence[Document], counts: Counter[str]) -> None:
             if remedy := suggestion(slot, usual):
                 cause = f"no other document has the slot {slot}. {remedy}"
                 warn(cause, document.place, document.line_of(annotation.start))
+
+
+class Entry(NamedTuple):
+    document: Document
+    origin: str  # The whole path of its file, or "" if it was given as a Document.
+
+
+class Collection:
+    """It can be gone through once. Values in tables are not read, and other languages are skipped.
+
+    Ids and texts depend on the whole corpus. So files are read more than once: to recognise them,
+    to count ids, and to see which tags are those of the corpus of a model with these `slots`.
+    """
+
+    def __init__(self, source: Source, format: str | None, slots: Iterable[str] = ()) -> None:
+        if format is not None:
+            check_choice("format", format, READERS)
+        self.root: Path | None = None
+        self.unread = DiskDict(0)  # Whole paths of the files and folders that gave an error so far.
+        slots = tuple(slots)
+        only_slots = bool(slots) and format != "inline"
+        self._options = Reading([], slots, [], [], True, only_slots, values=False)
+        self._entries: Iterable[Entry]
+        if not is_path(source):
+            given, _ = read_source(source, format, self._options, tagged=False, english=True)
+            self._entries = [Entry(each, "") for each in given]
+            self._size = len(self._entries)
+            return
+        self._source, self._ids, self._size = source, DiskDict(0), 0
+        with warnings.catch_warnings(action="ignore"):  # They come again, each in its turn.
+            self._listing = Listing(source, format, lazily=True)
+            for id in self._every_id():
+                self._ids[id] += 1
+                self._size += 1
+        self._listing.warn_of_left_out()
+        self._folder = Path(source) if Path(source).is_dir() else Path(source).parent
+        self._real = self._folder.resolve()
+        self.root = self._whole(Path(source))
+        self._entries = self._read() if self._size else list(self._read())  # Which says why not.
+
+    def __len__(self) -> int:
+        """At most: a file may yet turn out to be unreadable."""
+        return self._size
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._entries)
+
+    def in_memory(self) -> list[Document]:
+        """Read the documents now, and keep them."""
+        self._entries = list(self._entries)
+        return [entry.document for entry in self._entries]
+
+    def _whole(self, path: Path) -> Path:
+        return self._real / path.relative_to(self._folder)
+
+    def _reading(self, format: str) -> Reading:
+        return replace(self._options, files=Group(self._listing, format), errors=[], templates=[])
+
+    def _every_id(self) -> Iterator[str]:
+        for file, format in self._listing:
+            if format != VALUES and READERS[format].many:
+                reading = self._reading(format)
+                yield from (document.id for document in _documents(file, format, reading))
+            elif format != VALUES:
+                yield file.id
+
+    def _read(self) -> Iterator[Entry]:
+        errors, any_read = self._listing.errors, False
+        for error in errors:
+            self.unread[str(self._whole(Path(error.file or self._source)))] = 1
+        for file, document in with_own_ids(self._with_files(errors), self._ids):
+            if not is_english(document, errors):
+                self.unread[str(self._whole(file.path))] = 1
+                continue
+            any_read = True
+            for error in errors:
+                skip(error)
+            errors.clear()
+            warn_if_empty(document)
+            yield Entry(document, str(self._whole(file.path)))
+        report_errors(errors, any_read, self._source)
+
+    def _with_files(self, errors: list[SortalError]) -> Iterator[tuple[File, Document]]:
+        readings = {format: self._reading(format) for format in self._listing.counts}
+
+        def note_errors(file: File, reading: Reading) -> None:
+            while reading.errors:
+                errors.append(SortalError(*reading.errors.pop(0).args))
+                self.unread[str(self._whole(file.path))] = 1
+
+        for file, format in self._listing:
+            if format == VALUES:
+                cause = "this is taken for a list of other documents' values, and is not read"
+                warn(f"{cause}. If it is a document, use --format plain", file.path)
+                continue
+            for document in _documents(file, format, readings[format], len(self._listing) > 1):
+                note_errors(file, readings[format])
+                yield file, document
+            note_errors(file, readings[format])
+
+
+def _documents(
+    file: File, format: str, reading: Reading, among_others: bool = False
+) -> Iterator[Document]:
+    count = textless = 0
+    with reading.skipping():
+        for document in READERS[format].read(file, reading):
+            yield document
+            count, textless = count + 1, textless + len(reading.templates)
+            reading.templates.clear()
+    textless += len(reading.templates)
+    reading.templates.clear()
+    if textless and count:
+        warn(f"no text is in {textless:,} of its records, so those are not read", file.path)
+    elif among_others and not (count or reading.errors):
+        warn("this file holds no documents", file.path)
+
+
+def is_path(source: object) -> TypeGuard[FilePath]:
+    """A string is a text if it reads as one, names no file, and is no likely slip for a name."""
+    if not isinstance(source, str):
+        return isinstance(source, os.PathLike)
+    if os.path.lexists(source) or not _SENTENCE.match(source[:1000]):
+        return True
+    if "\n" in source.strip() or len(source) > 255:
+        return False
+    if source.strip().lower().endswith(_SUFFIXES):
+        return True
+    if _PATH.match(source) and not re.search(r"[.!?>]\W*$", source):
+        return True
+    with suppress(OSError, ValueError):
+        path = Path(source)
+        near = get_close_matches(path.name, [each.name for each in path.parent.iterdir()], 1, 0.85)
+        return bool(near) or len(path.parts) > 1
+    return False
+
+
+def given_documents(source: Any, reading: Reading, tagged: bool) -> list[Document]:
+    """Strings are documents as they stand, unless they are `tagged` with inline tags."""
+    pandas = sys.modules.get("pandas")  # If it was never imported, this is none of its objects.
+    if pandas and isinstance(source, pandas.DataFrame):
+        items: list[Any] = list(_rows(source, reading))
+        texts = [] if any(each.annotations for each in items) else items
+    else:
+        if isinstance(source, bytes | dict) or not isinstance(source, Iterable):
+            raise _unexpected(source)
+        ids = _labels(source) if pandas and isinstance(source, pandas.Series) else []
+        given = [source] if isinstance(source, str) else list(source)
+        _check_no_paths(given)
+        items = [_document(each, ids[n] if ids else None, n) for n, each in enumerate(given)]
+        texts = [item for item, each in zip(items, given, strict=True) if item is not each]
+    if not (tagged and texts):
+        return _checked(items)
+    names = corpus_tags(lambda: (each.text for each in texts), reading.slots, reading.only_slots)
+    strings, documents = {each.id for each in texts}, []
+    for each in items:
+        with reading.skipping():
+            documents.append(without_tags(each, *names) if each.id in strings else each)
+    return _checked(documents)
+
+
+def _document(given: object, id: str | None, number: int) -> Document:
+    if isinstance(given, Document):
+        return given
+    if isinstance(given, str):
+        return _member(id, number, str(given))
+    if given is None or str(given) in ("nan", "<NA>"):
+        return _member(id, number, "")
+    raise _unexpected(given)
+
+
+def _member(id: str | None, number: int, text: str) -> Document:
+    return within_limit(Document(id or str(number), text, numbered=not id))
+
+
+def _unexpected(given: object) -> SortalError:
+    remedy = "Give one file or folder, or a text, or a list, Series or DataFrame of texts."
+    cause = f"expected a Document or a string, not {type(given).__name__}"
+    return SortalError(cause, remedy=remedy)
+
+
+def _check_no_paths(given: list[object]) -> None:
+    def names_file(each: object) -> bool:
+        named = isinstance(each, str) and each.lower().endswith(_SUFFIXES) and " " not in each
+        return named or (isinstance(each, str) and os.path.lexists(each))
+
+    if given and all(map(names_file, given)):
+        cause = f"a list holds texts, and {given[0]} is the name of a file"
+        raise SortalError(cause, remedy="Give one file, or the folder that holds them.")
+
+
+def _labels(table: Any) -> list[str]:
+    """The index, if it names the rows. Plain numbers, which filtering leaves with gaps, do not."""
+    index = table.index
+    names = is_id_key(str(index.name)) or index.inferred_type == "string"
+    return list(map(str, index)) if names else []
+
+
+def _rows(frame: "DataFrame", reading: Reading) -> Iterator[Document]:
+    header = ["text"] if len(frame.columns) == 1 else list(map(str, frame.columns))
+    ids = [] if any(is_id_key(name.strip()) for name in header) else _labels(frame)
+    table = Table([*header, "id"] if ids else header, Path("DataFrame"), reading)
+    if table.text is None:
+        cause = f"this DataFrame has no column called text: it has {', '.join(header) or 'none'}"
+        raise SortalError(cause, remedy="Rename one, or give that column alone.")
+    cells = frame.convert_dtypes().astype("string").fillna("")  # A 3.0 among missing values is 3.
+    for number, row in enumerate(cells.itertuples(index=False, name=None)):
+        with reading.skipping():
+            table.add([*row, *ids[number : number + 1]], number, number)
+    return table.documents(_member)
+
+
+def _checked(documents: list[Document]) -> list[Document]:
+    ids: set[str] = set()
+    for document in documents:
+        if document.id in ids:
+            raise SortalError(f"two documents have the id {document.id}", remedy="Rename one.")
+        ids.add(document.id)
+        for annotation in document.annotations:
+            if not 0 <= annotation.start < annotation.end <= len(document.text):
+                raise SortalError(f"{annotation} is not a span of the text", document.place)
+        linked = {m for r in document.relations for a in r.arguments for m in a.mentions}
+        if strays := linked.difference(document.annotations):
+            cause = f"{min(strays)} is in a relation, but not among the annotations"
+            raise SortalError(cause, document.place)
+    return documents

@@ -24,8 +24,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import ilp
-from case_frames.corpus.inline_tags import with_tags
 from case_frames.documents import Document
+from case_frames.inline_tags import with_tags
 from case_frames.parsing import MODEL
 from case_frames.readers import read_documents
 

@@ -22,10 +22,10 @@ from random import Random
 from types import CodeType
 from typing import NamedTuple
 
-from case_frames.corpus.inline_tags import passage_names, slot_names, with_tags, without_tags
 from case_frames.documents import Document
+from case_frames.inline_tags import passage_names, slot_names, with_tags, without_tags
 from case_frames.repair import MARKUP_FORMATS, repaired
-from case_frames.repair.names import is_well_formed
+from case_frames.repair.tags import is_well_formed
 from case_frames.valency import parse_valency
 from ilp.patterns import parse_rules
 from ilp.revision import search  # noqa: F401 (It registers the operators that a bias names.)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from case_frames.corpus.inline_tags import slot_names, without_tags
 from case_frames.documents import Document
+from case_frames.inline_tags import slot_names, without_tags
 from case_frames.valency import parse_valency
 from ilp.patterns import parse_rules
 from ilp.revision.bias.language import parse_bias

@@ -1,19 +1,141 @@
-"""Templates whose values have no offsets, placed in the text of their documents."""
+"""Placing annotations in a document's text, by their offsets or, without those, by their values.
+
+A document's text is exactly the string that the file gives, and its offsets count code points.
+Tools differ in whether a byte order mark counts, whether CRLF is one character or two, and whether
+a character outside the basic plane is one or, as in UTF-16, two. One convention holds for a whole
+document.
+"""
 
 import html
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from unicodedata import normalize
 
-from case_frames.corpus.offsets import annotated
-from case_frames.documents import Annotation, Argument, Document, Relation, Value
-from prolog.errors import SortalError, suggestion, warn
+from case_frames.documents import Annotation, Argument, Attributes, Document, Relation, Value
+from prolog.errors import Place, SortalError, suggestion, warn
+
+_WIDE = re.compile("\r\n|[\U00010000-\U0010ffff]")
 
 DEFAULT_TEMPLATE = "main"
+
+
+class Standoff(NamedTuple):
+    """An annotation as a file states it."""
+
+    slot: str
+    parts: Sequence[tuple[int, int]]
+    quoted: str | None = None
+    line: int | None = None
+    attributes: Attributes = ()
+
+
+def normal_text(raw: str) -> str:
+    return raw.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+@dataclass(frozen=True)
+class Counting:
+    text: str
+    pairs: Sequence[int] = ()  # The stated offsets of characters that are counted as two.
+    returns: Sequence[int] = ()  # Those of each CRLF that is counted as one.
+    origin: int = 0  # Where the stated offset 0 is.
+
+    @classmethod
+    def of(cls, text: str, utf16: bool, short_crlf: bool = False, origin: int = 0) -> "Counting":
+        pairs: list[int] = []
+        returns: list[int] = []
+        for found in _WIDE.finditer(text) if utf16 or short_crlf else ():
+            stated = found.start() - origin + len(pairs) - len(returns)
+            if short_crlf if found[0] == "\r\n" else utf16:
+                (returns if found[0] == "\r\n" else pairs).append(stated)
+        return cls(text, pairs, returns, origin)
+
+    def offset(self, stated: int) -> int:
+        shift = self.origin + bisect_left(self.returns, stated) - bisect_left(self.pairs, stated)
+        return max(stated + shift, min(stated, 0))
+
+    def parts(self, stated: Standoff) -> list[tuple[int, int]]:
+        return [(self.offset(start), self.offset(end)) for start, end in stated.parts]
+
+    def problem(self, stated: Standoff) -> str | None:
+        """Why this annotation cannot stand where it says."""
+        parts = self.parts(stated)
+        where = ";".join(f"{start}-{end}" for start, end in stated.parts)
+        if not all(0 <= start < end <= len(self.text) for start, end in parts):
+            return f"{where} is not a span of the text, which has {len(self.text)} characters"
+        found = " ".join(self.text[start:end] for start, end in parts)
+        if stated.quoted is not None and found.split() != stated.quoted.split():
+            return f"the text at {where} is {found!r:.80}, not {stated.quoted!r:.80}"
+        return None if found.strip() else f"there is only white space at {where}"
+
+    def misfit(self, stated: Sequence[Standoff]) -> tuple[int, int]:
+        """How many annotations cannot stand, and how many edges are not those of a word."""
+        parts = [part for each in stated for part in self.parts(each)]
+        text = self.text
+        cuts = sum(
+            text[max(at - 1, 0) : at + 1].isalnum() for p in parts for at in p if at < len(text)
+        )
+        spaces = sum(text[start:end] != text[start:end].strip() for start, end in parts)
+        return sum(bool(self.problem(each)) for each in stated), cuts + spaces
+
+
+def counting_for(
+    text: str, stated: Sequence[Standoff], utf16: Sequence[bool] = (), had_mark: bool = False
+) -> Counting:
+    """The way of counting that fits the quoted texts best, code points being the first choice.
+
+    For a tool that may count UTF-16 units, `utf16` gives the choices in order, and the edges of
+    words decide if nothing is quoted. `had_mark` says that a byte order mark was taken off `text`.
+    """
+    usual = Counting(text, origin=-had_mark)
+    if any(each.quoted is not None and usual.problem(each) for each in stated):
+        origins = (-1, 0) if had_mark else (0, 1) if text.startswith("\ufeff") else (0,)
+        ways = [Counting.of(text, *way) for way in product((False, True), (False, True), origins)]
+        return min(ways, key=lambda way: way.misfit(stated)[0])
+    if utf16 and not text.isascii() and all(each.quoted is None for each in stated):
+        return min((Counting.of(text, each) for each in utf16), key=lambda way: way.misfit(stated))
+    return usual
+
+
+def placed(counting: Counting, stated: Standoff, file: Place) -> Annotation | Value:
+    """The annotation, without white space at its edges; or, with a warning, an unaligned value."""
+    if problem := counting.problem(stated):
+        warn(f"{problem}, so this {stated.slot} is left unaligned", file, stated.line)
+        return Value(stated.slot, stated.quoted or "")
+    parts: list[tuple[int, int]] = []
+    for start, end in sorted(counting.parts(stated)):
+        if parts and start <= parts[-1][1]:
+            start, end = parts[-1][0], max(end, parts.pop()[1])
+        piece = counting.text[start:end]
+        if piece.strip():
+            parts.append((end - len(piece.lstrip()), start + len(piece.rstrip())))
+    gapped = tuple(parts) if len(parts) > 1 else ()
+    return Annotation(parts[0][0], parts[-1][1], stated.slot, gapped, stated.attributes)
+
+
+def argument(role: str, filler: Annotation | Value) -> Argument:
+    if isinstance(filler, Annotation):
+        return Argument(role, (filler,))
+    return Argument(role, unaligned=(filler.text,))
+
+
+def annotated(
+    document: Document, fillers: Sequence[Annotation | Value], relations: Sequence[Relation] = ()
+) -> Document:
+    """The document with these as well as what it has."""
+    annotations = {*document.annotations, *(f for f in fillers if isinstance(f, Annotation))}
+    return replace(
+        document,
+        annotations=tuple(sorted(annotations)),
+        unaligned=(*document.unaligned, *(f for f in fillers if isinstance(f, Value))),
+        relations=(*document.relations, *relations),
+    )
 
 
 class Wording(NamedTuple):

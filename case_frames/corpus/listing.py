@@ -12,8 +12,7 @@ from case_frames.corpus.alignment import names_of
 from case_frames.corpus.formats.csv_templates import is_value_list
 from case_frames.corpus.formats.json_records import is_long_json_lines
 from case_frames.corpus.reading import File
-from case_frames.corpus.recognition import annotated_text, format_of, is_about, is_companion
-from case_frames.corpus.registry import READERS
+from case_frames.corpus.registry import READERS, annotated_text, format_of, is_about, is_companion
 from prolog.errors import SortalError, warn
 from prolog.progress import track
 from prolog.support.disk_dict import DiskDict

@@ -8,8 +8,7 @@ from html import escape
 from typing import NamedTuple
 
 from case_frames.corpus.reading import File
-from case_frames.corpus.spans import without_crossings
-from case_frames.documents import Annotation, Attributes, Document, Element
+from case_frames.documents import Annotation, Attributes, Document, Element, without_crossings
 from prolog.errors import SortalError, warn
 
 MAX_DEPTH = 1000

@@ -4,14 +4,15 @@ import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from case_frames.corpus.alignment import Template
 from case_frames.documents import Document
-from prolog.errors import SortalError
+from prolog.errors import Place, SortalError
 from prolog.support.files import note_read, read_bytes, read_raw_text, with_newlines
 
 MAX_BYTES = 10_000_000  # Of a document.
@@ -122,3 +123,27 @@ class Reading:
             yield
         except SortalError as error:
             self.errors.append(error)
+
+
+class Loss(NamedTuple):
+    document: str
+    kind: str
+    detail: str
+
+
+_UNREAD: ContextVar[set[Loss]] = ContextVar("unread")
+
+
+def unread(file: Place, what: str) -> None:
+    """Record that a file holds something which no document does, and which needs no warning."""
+    if (found := _UNREAD.get(None)) is not None:
+        found.add(Loss(str(file), "unread", what))
+
+
+@contextmanager
+def collecting_unread() -> Iterator[set[Loss]]:
+    token = _UNREAD.set(set())
+    try:
+        yield _UNREAD.get()
+    finally:
+        _UNREAD.reset(token)

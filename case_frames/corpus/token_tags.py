@@ -1,8 +1,20 @@
-"""Words with a tag each: IO, IOB1, IOB2, IOE, BIOES, BILOU and BMES, stacked tags, and brackets."""
+"""Annotations as one tag for each token, and the tokens to write them on.
+
+The schemes are IO, IOB1, IOB2, IOE, BIOES, BILOU and BMES, stacked tags, and brackets.
+"""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, zip_longest
+from functools import cache
+from itertools import accumulate, pairwise, zip_longest
+from typing import TYPE_CHECKING
+
+from case_frames.documents import Annotation, Document, outermost_first
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc
 
 TAG = re.compile(r"O|[BIESLUMW][-_]\S.*", re.I)
 BRACKETS = re.compile(r"(?:\([^()*\s]+)*\*\)*|(?:\([^()*\s]+)+\)+")  # (ORG*, *, *) and (ORG).
@@ -59,3 +71,33 @@ def word_spans(words: Sequence[str], start: int = 0) -> list[tuple[int, int]]:
     """Where the words stand when they are joined by spaces."""
     starts = accumulate((len(word) + 1 for word in words), initial=start)
     return [(at, at + len(word)) for at, word in zip(starts, words, strict=False)]
+
+
+def without_overlaps(annotations: Iterable[Annotation]) -> list[Annotation]:
+    """The leftmost-longest ones."""
+    kept: list[Annotation] = []
+    for annotation in outermost_first(annotations):
+        if not kept or kept[-1].end <= annotation.start:
+            kept.append(annotation)
+    return kept
+
+
+@cache
+def _english() -> "Language":
+    import spacy
+
+    return spacy.blank("en")
+
+
+def tokenised(document: Document) -> "Doc":
+    """spaCy's tokens, also cut wherever an annotation starts or ends inside one."""
+    from spacy.tokens import Doc
+
+    text, english = document.text, _english()
+    cuts = sorted({at for a in document.annotations for at in (a.start, a.end)})
+    spans: list[tuple[int, int]] = []
+    for token in english.tokenizer(text):
+        start, end = token.idx, token.idx + len(token)
+        spans += pairwise([start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end])
+    spaces = [end < after for (_, end), (after, _) in pairwise([*spans, (len(text), 0)])]
+    return Doc(english.vocab, words=[text[start:end] for start, end in spans], spaces=spaces)

@@ -12,15 +12,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from case_frames.convert import file_names
 from case_frames.corpus.formats.html_pages import page_slots
 from case_frames.corpus.formats.xml_trees import DECLARATION
-from case_frames.corpus.inline_tags import slot_names
 from case_frames.corpus.listing import Listing
 from case_frames.corpus.markup import OUTLINE_PREFIX
 from case_frames.corpus.reading import File, Reading
+from case_frames.inline_tags import slot_names
 from case_frames.readers import report_errors
-from case_frames.repair.names import is_well_formed
-from case_frames.repair.pairs import pair
-from case_frames.repair.tags import Fault, scan
-from case_frames.repair.tree import as_xml, make_legal
+from case_frames.repair.tags import Fault, is_well_formed, scan
+from case_frames.repair.tree import as_xml, make_legal, pair
 from prolog.errors import SortalError, check_choice
 from prolog.progress import track
 from prolog.support.files import FilePath, with_encoding
@@ -100,7 +98,7 @@ def repaired(
     make_legal(markup, slots)
     xml, faults = as_xml(markup)
     if linguistic:
-        from case_frames.repair.merging import linguistic_elements
+        from case_frames.repair.linguistic import linguistic_elements
 
         xml, _ = as_xml(markup, linguistic_elements(markup, xml))
     return Repaired(xml, sorted(markup.faults + faults, key=lambda fault: fault.line))

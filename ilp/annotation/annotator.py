@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from case_frames.convert import with_annotations, with_slots
-from case_frames.corpus.offsets import normal_text
+from case_frames.corpus.alignment import normal_text
 from case_frames.documents import Annotation, Document
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_documents

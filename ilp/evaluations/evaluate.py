@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, NamedTuple
 
-from case_frames.corpus.sources import is_path
 from case_frames.documents import Document
-from case_frames.readers import Source, read_documents
+from case_frames.readers import Source, is_path, read_documents
 from ilp.evaluations.causes import breakdown, mistakes, with_causes
 from ilp.extraction.judge import BY_RECORD, COUNTS, Count, judged, labelled_slots
 from ilp.extraction.scoring import check_beta, error_table, rule_scores, slot_scores

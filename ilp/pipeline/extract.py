@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from case_frames.collection import Collection
 from case_frames.documents import Document
 from case_frames.facts.overlap import non_overlapping
-from case_frames.readers import Source
+from case_frames.readers import Collection, Source
 from ilp.extraction.rows import Extraction, as_table
 from ilp.models.load_model import load_model
 from ilp.models.model import Applied, Labels, Model

@@ -6,8 +6,8 @@ from functools import partial
 from itertools import chain
 from typing import NamedTuple, TypeVar
 
-from case_frames.collection import Collection
 from case_frames.documents import Annotation, Document
+from case_frames.readers import Collection
 from ilp.models.model import Labels, Model
 from ilp.models.outside_annotations import outside_labels
 from ilp.models.serialization import SerializedModel, is_bound_here

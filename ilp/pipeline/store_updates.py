@@ -15,8 +15,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from case_frames.collection import Collection
 from case_frames.documents import Document
+from case_frames.readers import Collection
 from ilp.extraction.rows import encodable
 from ilp.extraction.store.store import Part, Store
 from ilp.pipeline.jobs import Item

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from case_frames.corpus.listing import walk
-from case_frames.corpus.recognition import TYPE_SYSTEM
+from case_frames.corpus.registry import TYPE_SYSTEM
 from ilp.models.clausal.checks import imported_clauses
 from ilp.patterns import parse_rules
 from ilp.studies import manifests, reports

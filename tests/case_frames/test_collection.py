@@ -4,10 +4,9 @@ import warnings
 
 import pytest
 
-from case_frames.collection import Collection
 from case_frames.corpus import reading
 from case_frames.corpus.formats import json_records
-from case_frames.readers import read_documents
+from case_frames.readers import Collection, read_documents
 from prolog.errors import SkippedDocument, SortalError, SortalWarning
 
 FILES = {

@@ -8,8 +8,16 @@ from hypothesis import strategies as st
 
 from case_frames.convert import convert
 from case_frames.corpus.registry import FORMATS
-from case_frames.corpus.spans import without_crossings, without_overlaps
-from case_frames.documents import Annotation, Argument, Document, Element, Relation, Value
+from case_frames.corpus.token_tags import without_overlaps
+from case_frames.documents import (
+    Annotation,
+    Argument,
+    Document,
+    Element,
+    Relation,
+    Value,
+    without_crossings,
+)
 from case_frames.readers import read_documents
 from prolog.errors import SortalError
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from case_frames.corpus.inline_tags import with_tags, without_tags
 from case_frames.documents import Annotation, Document
+from case_frames.inline_tags import with_tags, without_tags
 from prolog.errors import SortalError, SortalWarning
 
 SLOTS = ["who", "where", "größe"]

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ilp
-from case_frames.corpus.inline_tags import without_tags
 from case_frames.corpus.markup import MAX_DEPTH
 from case_frames.documents import Annotation, Document
+from case_frames.inline_tags import without_tags
 from case_frames.readers import read_documents
 from case_frames.repair import repaired
 from prolog.errors import SkippedDocument, SortalError, SortalWarning

@@ -10,10 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ilp
-from case_frames.collection import Collection
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
-from case_frames.readers import read_corpus, read_documents
+from case_frames.readers import Collection, read_corpus, read_documents
 from prolog.errors import SkippedDocument, SortalError, SortalWarning
 
 pytestmark = pytest.mark.filterwarnings("error::prolog.errors.SortalWarning")

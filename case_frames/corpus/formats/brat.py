@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from case_frames.corpus.losses import unread
-from case_frames.corpus.offsets import Standoff, annotated, argument, counting_for, placed
-from case_frames.corpus.reading import File, Reading
-from case_frames.corpus.recognition import annotation_file
+from case_frames.corpus.alignment import Standoff, annotated, argument, counting_for, placed
+from case_frames.corpus.reading import File, Reading, unread
+from case_frames.corpus.registry import annotation_file
 from case_frames.documents import Annotation, Attributes, Document, Relation, Value
 from prolog.errors import SortalError, warn
 from prolog.support.files import read_raw_text

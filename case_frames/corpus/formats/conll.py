@@ -13,9 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from case_frames.corpus.losses import unread
-from case_frames.corpus.reading import File, Reading
-from case_frames.corpus.spans import without_overlaps
+from case_frames.corpus.reading import File, Reading, unread
 from case_frames.corpus.token_tags import (
     BRACKETS,
     OUTSIDE,
@@ -24,6 +22,8 @@ from case_frames.corpus.token_tags import (
     bracketed_runs,
     prefixed,
     tagged_runs,
+    tokenised,
+    without_overlaps,
     word_spans,
 )
 from case_frames.documents import Annotation, Document
@@ -244,8 +244,6 @@ def write(documents: Sequence[Document], path: Path) -> None:
 def _lines(document: Document) -> Iterator[str]:
     """CoNLL-2003's four columns. spaCy takes no comments, so the first chunk cell holds the id."""
     from spacy.pipeline import Sentencizer
-
-    from case_frames.corpus.words import tokenised
 
     yield f"{START} -X- O O"
     id = "id=" + re.sub(r"[\s%|]", lambda found: quote(found[0]), document.id)

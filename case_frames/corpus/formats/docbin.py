@@ -7,11 +7,9 @@ from pathlib import Path
 from spacy.tokens import Doc, DocBin, Span
 from spacy.vocab import Vocab
 
-from case_frames.corpus.losses import unread
-from case_frames.corpus.offsets import Counting, Standoff, annotated, placed
-from case_frames.corpus.reading import MAX_COLLECTION_BYTES, File, Reading
-from case_frames.corpus.spans import without_overlaps
-from case_frames.corpus.words import tokenised
+from case_frames.corpus.alignment import Counting, Standoff, annotated, placed
+from case_frames.corpus.reading import MAX_COLLECTION_BYTES, File, Reading, unread
+from case_frames.corpus.token_tags import tokenised, without_overlaps
 from case_frames.documents import Document
 from prolog.errors import SortalError
 from prolog.support.output_files import replacing

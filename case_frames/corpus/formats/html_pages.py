@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from html.parser import HTMLParser
 from pathlib import Path
 
-from case_frames.corpus.inline_tags import slot_names
 from case_frames.corpus.markup import OUTLINE_PREFIX, SLOT_ATTRIBUTE, Page, marked_up, slot_marks
 from case_frames.corpus.reading import File, Reading
 from case_frames.documents import Document
+from case_frames.inline_tags import slot_names
 from prolog.errors import SortalError
 from prolog.support.output_files import write_text
 

@@ -7,8 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from case_frames.corpus.losses import unread
-from case_frames.corpus.reading import MAX_BYTES, MAX_COLLECTION_BYTES, File, Reading
+from case_frames.corpus.reading import MAX_BYTES, MAX_COLLECTION_BYTES, File, Reading, unread
 from prolog.errors import SortalError, warn
 from prolog.support.files import ASSUMED, decode
 from prolog.support.output_files import write_text

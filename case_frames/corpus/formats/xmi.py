@@ -8,11 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from case_frames.corpus.alignment import Counting, Standoff, annotated, argument, placed
 from case_frames.corpus.formats.xml_trees import xml_characters
-from case_frames.corpus.losses import unread
-from case_frames.corpus.offsets import Counting, Standoff, annotated, argument, placed
-from case_frames.corpus.reading import File, Reading
-from case_frames.corpus.recognition import TYPE_SYSTEM
+from case_frames.corpus.reading import File, Reading, unread
+from case_frames.corpus.registry import TYPE_SYSTEM
 from case_frames.documents import Annotation, Attributes, Document, Relation, Value
 from prolog.errors import SortalError, warn
 from prolog.support.extras import needing

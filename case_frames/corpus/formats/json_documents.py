@@ -1,20 +1,41 @@
-"""JSON with offsets of characters or of words, in the shapes that annotation tools export.
+"""Documents from JSON records: spans as annotation tools export them, and templates.
 
-What Sortal writes is Prodigy's shape with further keys, and holds everything that a document can.
+Spans have offsets of characters or of words. What Sortal writes as `jsonl` is Prodigy's shape with
+further keys, and holds everything that a document can.
+
+A template gives a document's text or its name, with the values of its slots. A slot holds a filler
+or a list of them. Inside that list, a list is one filler's wordings. A wording is a string, or a
+string and its offset.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from case_frames.corpus.formats import json_templates, label_studio
+from case_frames.corpus.alignment import (
+    DEFAULT_TEMPLATE,
+    Counting,
+    Filler,
+    Standoff,
+    Template,
+    Wording,
+    annotated,
+    argument,
+    counting_for,
+    filled,
+    placed,
+    templates_of,
+)
 from case_frames.corpus.formats.json_records import (
     TEXT_KEYS,
+    VERSION_KEY,
     WORD_KEYS,
     first,
     id_of,
+    is_id_key,
     note_other_fields,
     records,
     string,
@@ -23,16 +44,7 @@ from case_frames.corpus.formats.json_records import (
     whole,
     write_records,
 )
-from case_frames.corpus.losses import unread
-from case_frames.corpus.offsets import (
-    Counting,
-    Standoff,
-    annotated,
-    argument,
-    counting_for,
-    placed,
-)
-from case_frames.corpus.reading import File, Reading
+from case_frames.corpus.reading import File, Reading, unread
 from case_frames.corpus.token_tags import prefixed, tagged_runs, word_spans
 from case_frames.documents import (
     Annotation,
@@ -57,8 +69,13 @@ _SPAN_FIELDS |= {"token_start", "token_end"}
 _Record = Mapping[str, Any]
 _Filler = Annotation | Value
 
+_BOOKKEEPING = ("annotator", "created_at", "updated_at")  # Label Studio's own fields.
 
-def read(file: File, reading: Reading) -> Iterator[Document]:
+_LIST_KEYS = ("templates", "records")
+_NAME_KEY = re.compile(r"template|(?:\w+_)?type")
+
+
+def read_spans(file: File, reading: Reading) -> Iterator[Document]:
     found = ((line, _as_object(record)) for line, record in records(file, reading))
     head = list(islice(found, 2))
     if len(head) == 1 and len(reading.files) > 1 and _describes_nothing(head[0][1]):
@@ -70,11 +87,11 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
                 raise ValueError("it is not an object")
             if record.get("answer") in _REFUSED:
                 warn(f"this example is marked {record['answer']}, and is left out", file.path, line)
-            elif label_studio.is_task(record):
-                if reshaped := label_studio.reshaped(record, file, line):
+            elif _is_task(record):
+                if reshaped := _from_task(record, file, line):
                     yield _document(reshaped, file, number, line)
-            elif json_templates.holds_templates(record):
-                yield from json_templates.read_record(record, file, number, line, reading)
+            elif _holds_templates(record):
+                yield from _from_templates(record, file, number, line, reading)
             else:
                 yield _document(record, file, number, line)
 
@@ -272,7 +289,7 @@ def _elements(items: Sequence[_Record], counting: Counting) -> Iterator[Element]
         yield Element(string(item["name"]), start, end, parent, _attributes(item))
 
 
-def write(documents: Sequence[Document], path: Path) -> None:
+def write_spans(documents: Sequence[Document], path: Path) -> None:
     write_records(map(_record, documents), path)
 
 
@@ -303,3 +320,171 @@ def _record(document: Document) -> dict[str, Any]:
 
 def _present(**fields: object) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}
+
+
+def _is_task(record: _Record) -> bool:
+    whole = isinstance(record.get("data"), dict) and record.keys().isdisjoint({"text", "tokens"})
+    return whole or {"annotator", "annotation_id"} <= record.keys()
+
+
+def _from_task(task: _Record, file: File, line: int) -> dict[str, Any] | None:
+    """A Label Studio task as a record with `spans`, or None if its annotators skipped it."""
+    if isinstance(data := task.get("data"), dict):
+        given = task.get("annotations") or task.get("completions") or [{"result": []}]
+        if not (done := [a for a in given if not (a.get("was_cancelled") or a.get("skipped"))]):
+            warn("this task was skipped, and is left out", file.path, line)
+            return None
+        done.sort(key=lambda a: (bool(a.get("ground_truth")), a.get("created_at") or ""))
+        if len(done) > 1:
+            which = "ground truth" if done[-1].get("ground_truth") else "latest"
+            cause = f"task {task.get('id')} has {len(done)} annotations: only the {which} is read"
+            warn(cause, file.path, line)
+        results = done[-1]["result"]
+        unread(file.path, "the predictions and the history of each task")
+    else:
+        regions = {key: value for key, value in task.items() if _are_regions(value)}
+        results = [{"value": region} for each in regions.values() for region in each]
+        data = {key: value for key, value in task.items() if key not in regions}
+    key = _task_text_key(data, [each["value"] for each in results if "value" in each])
+    rest = {name: value for name, value in data.items() if name != key}
+    for name in rest.keys() - {"id"}:
+        unread(file.path, f"the field {name}")
+    spans = list(_task_spans(results, data[key], file, line))
+    relations = list(_task_relations(results, {span["id"] for span in spans}, file, line))
+    return {"id": task.get("id"), "text": data[key], "spans": spans, "relations": relations}
+
+
+def _are_regions(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(v, dict) and "start" in v for v in value)
+
+
+def _task_text_key(data: _Record, regions: list[_Record]) -> str:
+    """A project names its own fields. The text is the one that the regions quote."""
+    quoted = [each["text"] for each in regions if isinstance(each.get("text"), str)]
+    keys = [k for k, value in data.items() if isinstance(value, str) and k not in _BOOKKEEPING]
+    if not keys:
+        raise ValueError("this task has no text")
+    return max(
+        keys, key=lambda k: (sum(q in data[k] for q in quoted), k in TEXT_KEYS, len(data[k]))
+    )
+
+
+def _task_spans(
+    results: list[_Record], text: str, file: File, line: int
+) -> Iterator[dict[str, Any]]:
+    for result in results:
+        value = result.get("value", {})
+        if value.get("labels") and "startOffset" not in value:
+            quoted = value.get("text")
+            if quoted and quoted not in text:
+                quoted = quoted.replace("\\n", "\n")  # The editor quotes a line break so.
+            place = {"start_offset": value["start"], "end_offset": value["end"], "text": quoted}
+            for label in value["labels"]:
+                yield place | {"id": result.get("id"), "label": label}
+        elif "start" in value and not value.keys() & {"choices", "rating", "number"}:
+            warn("a region that is not a labelled span of plain text is left out", file.path, line)
+        elif value:
+            unread(file.path, f"the results of {result.get('from_name', 'other controls')}")
+
+
+def _task_relations(
+    results: list[_Record], ids: set[str], file: File, line: int
+) -> Iterator[_Record]:
+    for result in results:
+        if result.get("type") != "relation":
+            continue
+        ends = result["from_id"], result["to_id"]
+        if not ids.issuperset(ends):
+            warn("a relation whose end is not a labelled span is left out", file.path, line)
+            continue
+        ways = {"left": [ends[::-1]], "bi": [ends, ends[::-1]]}
+        for label in result.get("labels") or ["relation"]:
+            for head, tail in ways.get(result.get("direction", ""), [ends]):
+                yield {"from_id": head, "to_id": tail, "label": label}
+
+
+def _holds_templates(record: _Record) -> bool:
+    """Whether it lists templates or values, or names a document whose text is elsewhere."""
+    if any(key in record for key in (*_LIST_KEYS, "values")):
+        return True
+    return id_of(record) is not None and not record.keys() & {*TEXT_KEYS, *WORD_KEYS}
+
+
+def read_templates(file: File, reading: Reading) -> Iterator[Document]:
+    for number, (line, record) in enumerate(records(file, reading), 1):
+        with reading.skipping(), understanding(file, line):
+            yield from _from_templates(record, file, number, line, reading)
+
+
+def _from_templates(
+    record: _Record, file: File, number: int, line: int, reading: Reading
+) -> Iterator[Document]:
+    id, raw = id_of(record), text_of(record)
+    listed = next((record[key] or [] for key in _LIST_KEYS if key in record), None)
+    if listed is None and "values" not in record:
+        other = (*TEXT_KEYS, VERSION_KEY)
+        listed = [{k: v for k, v in record.items() if k not in other and not is_id_key(k)}]
+    else:
+        note_other_fields(record, {*_LIST_KEYS, "values"}, file)
+    templates = []
+    for item in listed or ():
+        key = next((k for k in item if _NAME_KEY.fullmatch(k) and isinstance(item[k], str)), None)
+        fillers = list(_fillers({k: v for k, v in item.items() if k != key}))
+        name = string(item[key]) if key else DEFAULT_TEMPLATE
+        if fillers or key:
+            templates.append(Template(name, fillers, file.path, line))
+    loose = list(_fillers(record.get("values", {})))
+    templates += [Template(None, loose, file.path, line)] * bool(loose)
+    if raw is not None:
+        yield filled(file.member(id, number, raw), templates)
+    elif id is not None:
+        reading.templates.extend((id, template) for template in templates)
+    else:
+        raise ValueError("it has neither a text nor the name of a document")
+
+
+def _fillers(slots: _Record) -> Iterator[Filler]:
+    for slot, value in slots.items():
+        for filler in _listed(value):
+            wordings = [_wording(each) for each in _listed(filler)]
+            if wordings := [wording for wording in wordings if wording.text.strip()]:
+                yield Filler(string(slot), wordings)
+
+
+def _listed(value: Any) -> list[Any]:
+    match value:
+        case None:
+            return []
+        case [str(), int()]:
+            return [value]
+    return value if isinstance(value, list) else [value]
+
+
+def _wording(value: Any) -> Wording:
+    match value:
+        case [str(text), int(start)] | {"text": str(text), "start": int(start)}:
+            return Wording(string(text), start)
+        case {"text": str(text)} | str(text):
+            return Wording(string(text))
+        case int() | float() if not isinstance(value, bool):
+            return Wording(str(value))
+    raise ValueError(f"{value!r:.40} is not the text of a value")
+
+
+def write_templates(documents: Sequence[Document], path: Path) -> None:
+    write_records(map(_template_record, documents), path)
+
+
+def _template_record(document: Document) -> dict[str, Any]:
+    record: dict[str, Any] = {"id": document.id, "text": document.text, "templates": []}
+    for name, fillers in templates_of(document):
+        slots: dict[str, list[str | list[str]]] = {}
+        for slot, wordings in fillers:
+            slots.setdefault(slot, []).append(wordings if len(wordings) > 1 else wordings[0])
+        if name is None:
+            record["values"] = slots
+        else:
+            record["templates"].append(
+                {"type" if "template" in slots else "template": name} | slots
+            )
+    return record

@@ -1,17 +1,25 @@
-"""Text with inline tags. Which names are slots is decided over the whole corpus."""
+"""Plain text, and text with inline tags. Which tags are slots is decided over the whole corpus."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from case_frames.corpus.inline_tags import corpus_tags, tag_name, with_tags, without_tags
 from case_frames.corpus.reading import File, Reading
-from case_frames.corpus.spans import without_crossings
-from case_frames.documents import Annotation, Document
+from case_frames.documents import Annotation, Document, without_crossings
+from case_frames.inline_tags import corpus_tags, tag_name, with_tags, without_tags
 from prolog.support.output_files import write_text
 
 
-def read(file: File, reading: Reading) -> Iterator[Document]:
+def read_plain(file: File, reading: Reading) -> Iterator[Document]:
+    yield file.document(file.text)
+
+
+def write_plain(documents: Sequence[Document], path: Path) -> None:
+    [document] = documents
+    write_text(path, document.text)
+
+
+def read_inline(file: File, reading: Reading) -> Iterator[Document]:
     yield without_tags(file.document(file.text), *reading.survey(_names))
 
 
@@ -19,7 +27,7 @@ def _names(reading: Reading) -> tuple[set[str], set[str]]:
     return corpus_tags(reading.texts, reading.slots, reading.only_slots)
 
 
-def write(documents: Sequence[Document], path: Path) -> None:
+def write_inline(documents: Sequence[Document], path: Path) -> None:
     [document] = documents
     by_slot: dict[str, list[Annotation]] = {}
     for a in document.annotations:
