@@ -23,7 +23,7 @@ from case_frames.parsing import MODEL, parse
 from case_frames.readers import read_corpus
 from case_frames.semantics.structures import Analysis
 from ilp.tagging import Tagger
-from ilp.tagging.storage import tagger_text
+from ilp.tagging.tagger import tagger_text
 from prolog.errors import SortalWarning
 
 PARSED = 30  # Documents whose parse is timed, as a yardstick.

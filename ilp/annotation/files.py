@@ -14,8 +14,7 @@ from case_frames.corpus.listing import walk
 from case_frames.corpus.reading import File, Reading
 from case_frames.corpus.registry import FORMATS
 from case_frames.documents import Document
-from ilp.tagging.storage import parse_tagger, tagger_text
-from ilp.tagging.tagger import Tagger
+from ilp.tagging.tagger import Tagger, parse_tagger, tagger_text
 from prolog.errors import SortalError, warn
 from prolog.support.digests import digest, files_digest
 from prolog.support.files import read_text

@@ -7,6 +7,7 @@ from typing import Unpack
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_corpus
 from ilp.engine.database import Database
+from ilp.learners.boost import stacked_boost
 from ilp.learners.bwi import bwi
 from ilp.learners.crystal import crystal
 from ilp.learners.fex import Fex, Verify, guided
@@ -18,7 +19,6 @@ from ilp.learners.shared.background import read_background
 from ilp.learners.shared.clausal import Clausal
 from ilp.learners.shared.extensions import Extended
 from ilp.learners.srv import srv
-from ilp.learners.stacking import stacked_boost
 from ilp.learners.whisk import whisk
 from ilp.learners.wien import wien
 from ilp.learners.winnow import WINNOW, Tagging, check_no_rule_options, check_no_tagging, winnow

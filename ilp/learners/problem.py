@@ -18,8 +18,7 @@ from ilp.engine.bindings import Bindings
 from ilp.engine.database import Database
 from ilp.induction.foil_loop import Search
 from ilp.induction.refinement.chains import Chains, RefinementSpace
-from ilp.learners.examples.records import TupleExamples
-from ilp.learners.examples.slots import SlotExamples, slot_examples
+from ilp.learners.examples import SlotExamples, TupleExamples, slot_examples
 from ilp.models.features.lexicon import Entries
 from ilp.models.features.modes import LOOKAHEAD, ModeBias
 from ilp.models.rule_set import SPAN

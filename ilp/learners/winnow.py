@@ -9,8 +9,8 @@ from case_frames.readers import Source, read_corpus
 from ilp.models.rule_set import DEFAULT_TEMPLATE
 from ilp.models.tagger import TaggerModel
 from ilp.tagging import Strategy, Tagger, TreeContext
-from ilp.tagging.combinations import Combination
 from ilp.tagging.context import Context
+from ilp.tagging.features import Combination
 from ilp.tagging.tagger import PASSES
 from prolog.errors import SortalError, suggestion, warn
 from prolog.progress import track

@@ -18,8 +18,8 @@ from ilp.extraction.rows import as_rows, names_most_columns
 from ilp.models.model import Labels, Model
 from ilp.patterns import Matcher, RuleBase, matches
 from ilp.tagging import Proposal, Tagger
-from ilp.tagging.crossfitting import cross_fitted
 from ilp.tagging.storage import holds_tagger
+from ilp.tagging.tagger import cross_fitted
 from prolog.errors import SortalError, warn
 from prolog.support.files import read_text
 

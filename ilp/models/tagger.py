@@ -13,11 +13,10 @@ from ilp.models.model import NO_SLOTS, RUNTIME, Applied, Labels, Model, RuleRow
 from ilp.models.outside_annotations import RECALLED
 from ilp.models.reasons import Place, Question, Reason, SlotExplainer
 from ilp.tagging import Fill, Tagger
-from ilp.tagging.decoding import LEAST_CHANCE
 from ilp.tagging.fills import THRESHOLD, answers, likely, occurrences, ranked
-from ilp.tagging.influences import Influence, Influences
-from ilp.tagging.slots import Tally
-from ilp.tagging.storage import parse_tagger, tagger_text
+from ilp.tagging.strategies import LEAST_CHANCE
+from ilp.tagging.tagger import Influence, Influences, parse_tagger, tagger_text
+from ilp.tagging.training_data import Tally
 from prolog.errors import SortalError
 from prolog.interning import Tables
 from prolog.legible import legible

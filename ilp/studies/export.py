@@ -6,7 +6,7 @@ import numpy as np
 
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_corpus
-from ilp.learners.examples.slots import slot_examples
+from ilp.learners.examples import slot_examples
 from ilp.models.features.modes import LEVELS, ModeBias
 from ilp.models.rule_set import vocabulary
 from ilp.tasks.formats.export import write_task

@@ -27,8 +27,8 @@ from ilp.studies.peers import PEERS, run_process
 from ilp.studies.runs import LearnerSpec, Run
 from ilp.studies.splits import check_folds, split
 from ilp.tagging import strategies
-from ilp.tagging.combinations import COMBINATIONS
 from ilp.tagging.context import SOURCES
+from ilp.tagging.features import COMBINATIONS
 from prolog.errors import SortalError, suggestion
 from prolog.support.digests import digest, files_digest, versions
 from prolog.support.files import read_text

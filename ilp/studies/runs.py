@@ -312,7 +312,7 @@ def _corpus_trial(
 def _check_unseen(facts: str | None, train: Sequence[Document], test: Sequence[Document]) -> None:
     """A test document may repeat a training one, and then the learner has seen it too."""
     from ilp.models.outside_annotations import tagger_in
-    from ilp.tagging.seen import fingerprint
+    from ilp.tagging.training_data import fingerprint
 
     if facts is not None and (tagger := tagger_in(facts)):
         trained = set(map(fingerprint, train))

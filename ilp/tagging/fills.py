@@ -9,7 +9,7 @@ import numpy as np
 
 from case_frames.documents import Annotation
 from case_frames.facts.overlap import non_overlapping
-from ilp.tagging.slots import Tally
+from ilp.tagging.training_data import Tally
 
 THRESHOLD = 0.2
 

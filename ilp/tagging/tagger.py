@@ -1,26 +1,32 @@
 """The tagger: a context representation, a feature combination, a classifier and a strategy."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from dataclasses import asdict
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from case_frames.semantics.structures import Analysis
-from ilp.tagging.combinations import COMBINATIONS, Combination
 from ilp.tagging.context import Context, TreeContext
-from ilp.tagging.decoding import decode
-from ilp.tagging.estimators import classifier_for
-from ilp.tagging.features import Hashes, hashed
+from ilp.tagging.estimators import Estimators, classifier_for
+from ilp.tagging.features import COMBINATIONS, Combination, Hashes, Page, hashed
 from ilp.tagging.fills import Fill, Proposal, proposal
-from ilp.tagging.labels import labels, overlapping, tagged_spans, texts
-from ilp.tagging.page import Page
-from ilp.tagging.seen import Seen
-from ilp.tagging.slots import Tally
-from ilp.tagging.strategies import STRATEGIES, Strategy
-from ilp.tagging.winnow import MOST_CLASSES, Classifier, Labels
-from prolog.errors import SortalError, check_choice
+from ilp.tagging.storage import file_text, parse_file, typed
+from ilp.tagging.strategies import STRATEGIES, Strategy, decode
+from ilp.tagging.training_data import (
+    Seen,
+    Tally,
+    fingerprint,
+    labels,
+    overlapping,
+    tagged_spans,
+    texts,
+)
+from ilp.tagging.winnow import MOST_CLASSES, Classifier, Labels, Winnow
+from prolog.errors import SortalError, check_choice, warn
 from prolog.progress import track
 from prolog.support.files import FilePath, read_text
 from prolog.support.output_files import write_text
@@ -28,6 +34,9 @@ from prolog.support.output_files import write_text
 PASSES = 5
 SLACK = 8  # A fill may be twice as long as any in training, or longer by this many tokens.
 REHEARSALS = 3  # The most times that `update` goes over its document.
+
+FOLDS = 5  # For cross-fitting.
+_OWN = "own "  # Before the name of a part that only the user's code can make.
 
 
 class Tagger:
@@ -139,15 +148,11 @@ class Tagger:
         return hashed(list(self.context(page)) if len(page) else [], len(page))
 
     def save(self, path: FilePath) -> None:
-        from ilp.tagging.storage import tagger_text  # Which is built on this module.
-
         write_text(path, tagger_text(self))
 
     @staticmethod
     def load(path: FilePath, **parts: Any) -> "Tagger":
         """A file holds no code. So if a part was your own, give it again, as to `Tagger`."""
-        from ilp.tagging.storage import parse_tagger
-
         return parse_tagger(read_text(path), str(path), **parts)
 
     def _judged(self, documents: Sequence[Document], slots: Iterable[str] | None) -> list[str]:
@@ -176,3 +181,132 @@ def _chosen(what: str, given: Any, known: dict[str, Any]) -> Any:
         check_choice(what, given.lower(), known)
         return known[given.lower()]
     return given
+
+
+def cross_fitted(tagger: Tagger, documents: Sequence[Document]) -> dict[str, Proposal]:
+    """By id. A document that the tagger has seen goes to a new one, trained on the other folds.
+
+    Copies of one text are in one fold.
+    """
+    analyses = tagger.knowledge.analyse(documents)
+    found = {a.document.id: tagger.propose(a) for a in analyses if a.document not in tagger.seen}
+    if len(found) == len(documents):
+        return found
+    tagged = {tag.slot for document in documents for tag in document.annotations}
+    if lacking := [slot for slot in tagger.slots if slot not in tagged]:
+        cause = f"the tagger has seen these documents, but they have no tags of {lacking[0]}"
+        warn(f"{cause} to cross-fit it with, so they get no facts about that slot")
+    slots = [slot for slot in tagger.slots if slot in tagged]
+    marks = [fingerprint(document) for document in documents]
+    fold_of = {mark: number % FOLDS for number, mark in enumerate(sorted(set(marks)))}
+    folds = [(fold_of[mark], analysis) for mark, analysis in zip(marks, analyses, strict=True)]
+    for fold in track(range(FOLDS), "Cross-fitting", FOLDS):
+        if held := [a for own, a in folds if own == fold and a.document.id not in found]:
+            other = tagger.untrained().fit([a for own, a in folds if own != fold], slots)
+            found |= {analysis.document.id: other.propose(analysis) for analysis in held}
+    return found
+
+
+class Influence(NamedTuple):
+    feature: str
+    value: str
+    log_odds: float  # What the fill's marks lose when the feature is taken from its end tokens.
+
+
+class Influences:
+    def __init__(self, tagger: Tagger, page: Page) -> None:
+        self.tagger, self.page = tagger, page
+        self.features = list(tagger.context(page)) if len(page) else []
+        self.hashes = hashed(self.features, len(page))
+
+    def on(self, slot: str, first: int, last: int) -> list[Influence]:
+        """From the strongest for the fill to the strongest against it."""
+        tagger, marks = self.tagger, len(self.tagger.strategy.marks)
+        own = list(tagger.slots).index(slot) * marks
+        marked = tagger.strategy.encode([(0, last - first)], last - first + 1)
+        losses: dict[tuple[str, str], float] = defaultdict(float)
+        for token in sorted({first, last}):
+            row = self.hashes[token]
+            distinct, columns = np.unique(row, return_index=True)
+            variants = np.vstack([row, row * (row != distinct[:, None])])
+            odds = tagger.classifier.log_odds(
+                tagger.combination(variants), len(tagger.slots) * marks
+            )
+            whole, *parts = (
+                np.nan_to_num(odds[:, own : own + marks], neginf=0) @ marked[token - first]
+            )
+            for column, part in zip(columns.tolist(), parts, strict=True):
+                name, values = self.features[column]
+                if row[column]:
+                    losses[name, values[token]] += whole - part
+        found = (Influence(*feature, round(float(loss), 2)) for feature, loss in losses.items())
+        return sorted(found, key=lambda each: (-each.log_odds, each))
+
+
+def tagger_text(tagger: Tagger) -> str:
+    context, knowledge = tagger.context, tagger.knowledge
+    saved = {
+        "template": tagger.template,
+        "documents": tagger.documents,
+        "slots": {name: asdict(tally) for name, tally in tagger.slots.items()},
+        "strategy": asdict(tagger.strategy),
+        "context": asdict(context) if type(context) is TreeContext else _own(context),
+        "combination": _combination_name(tagger),
+        "classifier": _classifier_name(tagger),
+        "sorts": [text for text, _ in knowledge.sorts],
+        "valency": [text for text, _ in knowledge.valency],
+        "seen": tagger.seen.bytes,
+        "state": dict(tagger.classifier.state()),
+    }
+    return file_text(saved)
+
+
+def parse_tagger(text: str, file: str, **parts: Any) -> Tagger:
+    """`parts` are the user's own context, combination or classifier, which the file only names."""
+    return parse_file(text, file, lambda saved: _tagger(saved, file, parts))
+
+
+def _tagger(saved: dict[str, Any], file: str, parts: dict[str, Any]) -> Tagger:
+    named = {part: saved[part] for part in ("context", "combination", "classifier")}
+    for part, name in named.items():
+        if isinstance(name, str) and name.startswith(_OWN):
+            if part not in parts:
+                cause = f"this tagger needs its {part}, {name.removeprefix(_OWN)}"
+                raise SortalError(cause, file, remedy=f"Use Tagger.load(path, {part}=...).")
+            named[part] = parts[part]
+        elif part == "context":
+            named[part] = TreeContext(tuple(name["without"]))
+    sorts, valency = (tuple((typed(t, str), file) for t in saved[k]) for k in ("sorts", "valency"))
+    strategy = Strategy(**{key: typed(marks, str) for key, marks in saved["strategy"].items()})
+    knowledge, template = Knowledge(sorts, valency), typed(saved["template"], str)
+    tagger = Tagger(
+        saved["slots"], strategy=strategy, knowledge=knowledge, template=template, **named
+    )
+    tagger.slots = {name: _tally(counts) for name, counts in saved["slots"].items()}
+    tagger.documents = max(
+        [typed(saved["documents"], int), *(t.documents for t in tagger.slots.values())]
+    )
+    tagger.seen.bytes[:] = saved["seen"]
+    tagger.classifier.restore(saved["state"])
+    return tagger
+
+
+def _tally(counts: dict[str, Any]) -> Tally:
+    return Tally(**{key: typed(counts[key], type(own)) for key, own in vars(Tally()).items()})
+
+
+def _own(part: Any) -> str:
+    return _OWN + getattr(part, "__name__", type(part).__name__)
+
+
+def _combination_name(tagger: Tagger) -> str:
+    names = (name for name, each in COMBINATIONS.items() if each is tagger.combination)
+    return next(names, _own(tagger.combination))
+
+
+def _classifier_name(tagger: Tagger) -> str:
+    classifier = tagger.classifier
+    if isinstance(classifier, Estimators):
+        kind = type(classifier.estimator)
+        return kind.__name__ if kind.__module__.startswith("sklearn.") else _own(kind)
+    return "winnow" if type(classifier) is Winnow else _own(classifier)

@@ -9,11 +9,9 @@ from case_frames.documents import Document
 from case_frames.graphs import Graphs
 from case_frames.readers import Source, read_documents
 from ilp.induction.clauses import Steps, readable_body
-from ilp.learners.fex.elements import elements_of
-from ilp.learners.fex.generation import Generator, Seed
 from ilp.learners.fex.loop import Loop
-from ilp.learners.fex.rules import Bench, FexRule
-from ilp.learners.fex.schema import Description, read_schema
+from ilp.learners.fex.rules import Bench, FexRule, elements_of
+from ilp.learners.fex.schema import Description, Generator, Seed, read_schema
 from ilp.learners.fex.variants import Grammar
 from ilp.learners.fex.verification import Interview, User, Verdicts, Verify
 from ilp.learners.problem import HEAD, Learned, Problem, Training

@@ -1,17 +1,40 @@
-"""Generate, verify, correct and generalise, until the rules are precise and complete enough."""
+"""FEx's main loop and its operators.
 
-from collections.abc import Iterable, Sequence
+It generates, verifies, corrects and generalises rules until they are precise and complete enough.
+Correction adds an element that the right extractions share, or negates one that the wrong ones do.
+Generalisation merges two rules, relaxes one, or makes its syntactic variants.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ilp.learners.fex.correction import correct
-from ilp.learners.fex.generalisation import merge, relax, similar_pairs, trimmed
+import numpy as np
+
+from ilp.induction.clauses import Step
 from ilp.learners.fex.rules import Bench, FexRule, extractions
 from ilp.learners.fex.variants import Grammar
+from prolog.interning import Floats, Ids
 
 BARS = 0.85, 0.65, 0.45, 0.3  # The share of a rule's extractions that must be right, in turn.
 INSTANCES = 80  # Those that are encoded as patterns for each bar.
 MOST_STEPS = 12
 SLACK = 0.75  # The share of the bar that a rule's confidence must reach in the end.
+
+MOST_ADDED = 3
+SAMPLE = 300  # Right, and wrong, extractions to compare.
+SHORTLIST = 8
+HOPELESS = 0.02  # A rule of less precision is discarded.
+
+# The predicates of the elements that can mend each category of error.
+REMEDIES = {
+    "boundary": {
+        *("first_token", "last_token", "token_before", "token_after", "token_count", "form"),
+        *("starts_mention", "ends_mention", "starts_line", "ends_line", "mention_kind"),
+    },
+    "sense": {"isa", "entity_type"},
+    "role": {"role", "link", "governor", "dependency"},
+    "context": {"polarity", "tense", "predicate", "sentence_number", "line_opener"},
+}
 
 
 @dataclass
@@ -102,3 +125,102 @@ class Loop:
                 and bench.precision(extractions([*self.accepted, rule])) >= self.precision
             ):
                 self.accepted.append(rule)
+
+
+def correct(rule: FexRule, bench: Bench, bar: float) -> FexRule | None:
+    """The rule, revised if need be until `bar` of its extractions are right, or else None."""
+    for _ in range(MOST_ADDED):
+        if not HOPELESS < bench.precision(rule.rows) < bar:
+            break
+        if (element := _distinguishing(rule, bench)) is None:
+            break
+        rule = bench.rule(rule.pattern | {element}, rule.common, rule.predecessors)
+    return rule if bench.precision(rule.rows) >= bar else None
+
+
+def _distinguishing(rule: FexRule, bench: Bench) -> int | None:
+    """Of the elements that best tell right from wrong, those that suit the errors gain more."""
+    elements, random = bench.elements, bench.verdicts.random
+    covered = elements.unpack(rule.rows)
+    weights = bench.weights[:, covered]
+    chance = np.minimum(1, SAMPLE * (weights / weights.sum(axis=1, keepdims=True)).sum(axis=0))
+    drawn = random.random(len(covered)) < chance
+    weights = weights[:, drawn] / chance[drawn]
+    sums, total = elements.sums(covered[drawn], weights), weights.sum(axis=1)
+    seen = np.flatnonzero(sums[0] + sums[1] > 0)
+    sums, length = sums[:, seen], elements.length[seen]
+    rest = np.maximum(total[:, None] - sums, 0)
+    gains = [bench.score.gain(sums, length, total), bench.score.gain(rest, length + 2, total)]
+    gain, options = np.concatenate(gains), np.concatenate([seen, ~seen])
+    errors = bench.verdicts.errors(covered)
+    worth = {
+        int(options[n]): gain[n] * (1 + _suitability(elements.step(int(options[n])), errors))
+        for n in _best(gain)
+    }
+    return max(worth, key=worth.__getitem__, default=None)
+
+
+def _best(gain: Floats) -> Ids:
+    good = np.flatnonzero(gain > gain.max(initial=0) / 2)
+    return good[np.argsort(-gain[good], kind="stable")[:SHORTLIST]]
+
+
+def _suitability(step: Step, errors: dict[str, float]) -> float:
+    names = {link.literal.name for link in step.links}
+    return sum(share for error, share in errors.items() if names & REMEDIES[error]) / 4
+
+
+def merge(one: FexRule, other: FexRule, bench: Bench) -> FexRule:
+    """What both sentences satisfy stays. Where they differ, a more general element may stand."""
+    common, both = one.common & other.common, one.pattern | other.pattern
+    rows = (one.rows | other.rows) & bench.good
+    kept = {e for e in both if e in common or not rows & ~bench.elements.rows([e])}
+    general = bench.by_place(common)
+    places = {bench.elements.place(e) for e in both - kept if e >= 0}
+    kept |= {general[place] for place in places if place in general}
+    return bench.rule(kept, common, (one, other))
+
+
+def similar_pairs(rules: Sequence[FexRule], bench: Bench) -> Iterator[tuple[FexRule, FexRule]]:
+    """Each rule with the unpaired one whose sentences satisfy most of its pattern."""
+
+    def fit(rule: FexRule, other: FexRule) -> float:
+        return sum(bench.contribution[e] for e in sorted(rule.pattern & other.common))
+
+    waiting = list(rules)
+    while len(waiting) > 1:
+        one = waiting.pop(0)
+        other = max(waiting, key=lambda other: fit(one, other) + fit(other, one))
+        waiting.remove(other)
+        yield one, other
+
+
+def relax(rule: FexRule, bench: Bench, bar: float) -> FexRule | None:
+    """Remove or replace the one element that costs the most right extractions for what it saves."""
+    elements, before = bench.elements, bench.right(rule.rows)
+    general: dict[int, list[int]] = {}
+    for element in bench.ranked(rule.common - rule.pattern):
+        general.setdefault(elements.place(element), []).append(element)
+    best, most = None, 0.0
+    for element in sorted(rule.pattern):
+        rest = rule.pattern - {element}
+        rows = elements.rows(rest)
+        if bench.right(rows) <= before:
+            continue
+        others = general.get(elements.place(element), [])[:3] if element >= 0 else []
+        for added in [(), *((other,) for other in others)]:
+            wider = rows & elements.rows(added)
+            gained = bench.right(wider) - before
+            worth = gained * min(1, bench.precision(wider) / bar) ** 4
+            if worth > most:
+                best, most = rest.union(added), worth
+    return None if best is None else bench.rule(best, rule.common, (rule,))
+
+
+def trimmed(rule: FexRule, bench: Bench) -> FexRule:
+    """Without the elements that keep out next to no wrong extraction, the least telling first."""
+    pattern, allowed = set(rule.pattern), bench.precision(rule.rows) - 0.01
+    for element in reversed(bench.ranked(pattern)):
+        if bench.precision(bench.elements.rows(pattern - {element})) >= allowed:
+            pattern.remove(element)
+    return bench.rule(pattern, rule.common, rule.predecessors)

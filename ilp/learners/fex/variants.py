@@ -11,8 +11,7 @@ from functools import cache
 from case_frames.facts.spans import WINDOW
 from case_frames.graphs import END, START, Graphs
 from ilp.induction.clauses import Step
-from ilp.learners.fex.elements import chain
-from ilp.learners.fex.rules import Bench, FexRule
+from ilp.learners.fex.rules import Bench, FexRule, chain
 from ilp.models.rule_set import SPAN
 from prolog.terms import Compound, Var
 

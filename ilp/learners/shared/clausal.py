@@ -1,35 +1,51 @@
-"""A Prolog model, from a learner's clauses about candidate spans and, for records, their tuples."""
+"""From the clauses that a learner finds to a Prolog model.
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+`Clausal` poses a problem for each slot and each kind of record. `Draft` gives the learned clauses
+their labels, counts, decoders and thresholds.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ilp.learners.examples.records import (
+from ilp.engine.bindings import Bindings, match
+from ilp.learners.examples import (
     Key,
+    Schema,
     TupleExamples,
     distinct_examples,
     link_examples,
     memberships,
     phrase_shapes,
+    records_of,
     relation_examples,
+    schema,
+    slot_examples,
     template_examples,
     tuple_shape,
 )
-from ilp.learners.examples.schemas import Schema, records_of, schema
-from ilp.learners.examples.slots import slot_examples
-from ilp.learners.problem import Problem, SlotLearner, Training, TupleLearner, TupleProblem
-from ilp.learners.shared.drafts import Draft
+from ilp.learners.problem import Learned, Problem, SlotLearner, Training, TupleLearner, TupleProblem
+from ilp.models.clausal.decoding import Places, Ranking, choose, rank
+from ilp.models.clausal.writer import model_text
 from ilp.models.features.candidates import Classes, add_candidates
 from ilp.models.features.modes import CONTEXT_MODES, PAIR_FRAME_MODES, PAIR_MODES
-from ilp.models.features.pairs import add_context_facts
-from ilp.models.features.tuples import add_filled, add_tuples
-from ilp.models.rule_set import Linking
+from ilp.models.features.pairs import add_context_facts, values_of
+from ilp.models.features.stacked_predictions import SHORTLIST
+from ilp.models.features.tuples import RECORD_FACTS, add_filled, add_tuples
+from ilp.models.rule_set import DOC, SPAN, Linking, Slot, SlotRule, vocabulary
 from prolog.errors import warn
-from prolog.interning import Ids
+from prolog.interning import Floats, Ids, Mask, ranges
+from prolog.printing import format_clause
 from prolog.progress import track
+from prolog.terms import Clause, Term, compound
 
 MERGE = "same_record"
+
+LOW_RECALL = 0.9
+LEAST_THRESHOLD = 0.05  # Or a slot that cannot be learned would take whatever came closest.
+RARE_OVERLAP = 0.01  # The share of an exclusive slot's answers that may overlap those of others.
 
 
 @dataclass(frozen=True)
@@ -125,3 +141,159 @@ class Relating:
             training.facts,
             training.clauses,
         )
+
+
+class Correction(NamedTuple):
+    """A second round of clauses for a slot."""
+
+    clauses: Sequence[Learned]
+    listed: Mask  # The candidates that they apply to.
+    confidence: Floats  # What both rounds make of each candidate, had it been new.
+
+
+@dataclass
+class Draft:
+    training: Training
+    untagged: Collection[str] = ()  # Slots whose learner says itself why it found no rule.
+    slots: list[Slot] = field(default_factory=list)
+    linkings: list[Linking] = field(default_factory=list)
+    helpers: dict[Clause, str] = field(default_factory=dict)
+    fills: dict[str, Ids] = field(default_factory=dict)  # What each slot takes in training.
+    answers: dict[str, Ids] = field(default_factory=dict)  # The tokens of its right candidates.
+
+    def add_slot(
+        self, learned: Sequence[Learned], problem: Problem, second: Correction | None = None
+    ) -> None:
+        examples, places = problem.examples, places_of(problem)
+        head = compound(self._free_name(examples.name, 2), DOC, SPAN)
+        opening = compound("candidate", DOC, examples.name, SPAN)
+        rules, votes = self._rules(learned, problem, examples.name, head, lambda _: (opening,))
+        if not rules and examples.name not in self.untagged:
+            cause = f"no rule was found for {examples.name}, from {examples.expected} fillers"
+            warn(f"{cause}: tag more")
+        elif rules and examples.recall < LOW_RECALL:
+            warn(f"candidates reach only {examples.recall:.0%} of the fillers of {examples.name}")
+        ranking = rank(places, rules, votes, examples.decoder)
+        if second is not None:
+            rules += self._second_rules(second, problem, head, len(rules))
+            order = np.lexsort([-second.confidence, places.document])
+            ranking = replace(ranking, confidence=second.confidence, order=order)
+        answers = choose(places, ranking, examples.decoder, 0)
+        threshold = _threshold(problem, ranking, answers)
+        chosen = answers[ranking.confidence[answers] >= threshold]
+        self.fills[examples.name] = examples.candidates.ids[chosen]
+        slot = Slot(examples.name, head.name, examples.decoder, threshold, rules, examples.shapes)
+        self.slots.append(replace(slot, repeats=examples.repeats))
+        spans, right = examples.candidates, examples.positive
+        tokens = ranges(spans.first[right], spans.last[right] - spans.first[right] + 1)[1]
+        self.answers[slot.name] = np.unique(tokens)
+
+    def _second_rules(
+        self, second: Correction, problem: Problem, head: Term, before: int
+    ) -> tuple[SlotRule, ...]:
+        examples = problem.examples
+        right, wrong = examples.positive & second.listed, examples.negative & second.listed
+        listed = replace(problem, examples=replace(examples, positive=right, negative=wrong))
+        opening = compound(SHORTLIST, DOC, examples.name, SPAN)
+        name = examples.name
+        return self._rules(second.clauses, listed, name, head, lambda _: (opening,), before)[0]
+
+    def add_linking(self, learned: Sequence[Learned], problem: TupleProblem, new: Linking) -> None:
+        examples = problem.examples
+        assert isinstance(examples, TupleExamples)
+        head = compound(self._free_name(new.name, 1 + new.arity), DOC, *examples.spans)
+        stem = head.name + "_record" * (head.name in self.fills)
+        rules, votes = self._rules(learned, problem, stem, head, examples.openings)
+        if not rules and new.kind == "relation":
+            warn(f"no rule was found for {new.name}, from {examples.expected} records: tag more")
+        number = np.arange(len(examples.positive))
+        ranking = rank(Places(number, number, number, number), rules, votes, "many")
+        answers = ranking.order[(examples.positive | examples.negative)[ranking.order]]
+        answers = answers[np.unique(examples.group[answers], return_index=True)[1]]
+        threshold = 0 if new.kind == "record" else _threshold(problem, ranking, answers)
+        self.linkings.append(replace(new, predicate=head.name, threshold=threshold, rules=rules))
+
+    def _rules(
+        self,
+        learned: Sequence[Learned],
+        problem: TupleProblem,
+        stem: str,
+        head: Term,
+        openings: Callable[[Sequence[Term]], Sequence[Term]],
+        before: int = 0,
+    ) -> tuple[tuple[SlotRule, ...], list[Ids]]:
+        """The labelled clauses with their counts, and the candidates that each covers."""
+        examples, rules, votes = problem.examples, [], []
+        helpers = (clause for each in learned for clause in each.helpers)
+        if new := {c: format_clause(c) for c in helpers if c not in self.helpers}:
+            problem.database.program.add("\n".join(new.values()), f"<{stem}>", list(new))
+            self.helpers |= new
+        for number, found in enumerate(learned, before + 1):
+            label, strength = f"{stem}_{number}", round(found.strength, 3)
+            body = compound("rule", label), *openings(found.conditions), *found.conditions
+            rows = match(problem.database, Bindings.of(examples.columns), found.conditions).example
+            right, wrong = int(examples.positive[rows].sum()), int(examples.negative[rows].sum())
+            rules.append(SlotRule(label, Clause(head, body), 0, found.kind, strength, right, wrong))
+            votes.append(rows)
+        return tuple(rules), votes
+
+    def _free_name(self, own: str, arity: int) -> str:
+        """A predicate has its slot's name, unless Prolog, Sortal or the user has taken that."""
+        taken = {*self.training.slots} - {own}
+        taken |= {*(part.predicate for part in self.slots), *(p.predicate for p in self.linkings)}
+        reserved = vocabulary() | {("slot", 4), ("rule", 4)}
+        reserved |= RECORD_FACTS if ("referent", 2) in self.training.facts.tables else set()
+        name = f"slot_{own}" if own.startswith("sortal_") else own
+        prolog = self.training.database.program.prolog
+        while name in taken or (name, arity) in reserved or prolog.defines(name, arity):
+            name += "_slot"
+        return name
+
+    def text(self) -> str:
+        training, exclusive = self.training, self._exclusive()
+        return model_text(
+            [replace(slot, exclusive=slot.name in exclusive) for slot in self.slots],
+            training.learner,
+            training.template,
+            training.knowledge,
+            training.bias,
+            "\n".join([training.background, *self.helpers.values()]),
+            training.annotator,
+            training.needs_facts,
+            self.linkings,
+            training.lexicon,
+        )
+
+    def _exclusive(self) -> Collection[str]:
+        """Where a corpus tags every occurrence, the slots whose answers stay off one another."""
+        tags_all = any(slot.decoder == "many" for slot in self.slots)
+        own = dict(self.answers) if tags_all and "exclusion" in self.training.extensions else {}
+        while len(own) > 1:
+            takers = np.bincount(np.concatenate(list(own.values())))
+            shared = {slot: (takers[ids] > 1).sum() / max(1, len(ids)) for slot, ids in own.items()}
+            if shared[worst := max(shared, key=shared.__getitem__)] <= RARE_OVERLAP:
+                return own.keys()
+            del own[worst]
+        return ()
+
+
+def places_of(problem: Problem) -> Places:
+    facts, candidates = problem.facts, problem.examples.candidates
+    start, end, text = facts.extents(candidates.ids)
+    places = Places(facts.tokens.document[candidates.first], start, end, text)
+    if problem.examples.decoder != "distinct":
+        return places
+    return replace(places, referent=values_of(facts, "referent", candidates.ids))
+
+
+def _threshold(problem: TupleProblem, ranking: Ranking, answers: Ids) -> float:
+    """Half of the F1 that the confidences promise on the training data.
+
+    An answer raises the expected F1 when its chance passes half of that F1 (Lipton, Elkan and
+    Narayanaswamy, 2014). Counting answers by their confidence offsets some of the optimism of
+    training data.
+    """
+    confidence = ranking.confidence[answers]
+    right = confidence[problem.examples.positive[answers]].sum()
+    half = float(right / max(1, confidence.sum() + problem.examples.expected))
+    return round(max(half, LEAST_THRESHOLD), 3)

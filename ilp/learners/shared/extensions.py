@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ilp.learners.examples.schemas import schema
-from ilp.learners.examples.slots import tagged_tokens
+from ilp.learners.examples import schema, tagged_tokens
 from ilp.learners.problem import Learner, Training
 from ilp.models.features.lexicon import learn_lexicon
 from prolog.interning import Ids

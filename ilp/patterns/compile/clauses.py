@@ -2,6 +2,8 @@
 
 A position is the gap before a token, or the end of a document, and is an integer. A pattern is a
 relation whose first two arguments are the positions at which it starts and ends.
+
+In a `hiding` block, a hidden token matches nothing, and may stand between any two elements.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -18,6 +20,8 @@ from prolog.terms import Clause, Compound, Term, Var, compound, conjunction, con
 PREFIX = "dial "  # Starts the name of every definition.
 BACKWARDS = " <- backwards"  # Ends the name of the twin of a loop.
 AS_WRITTEN: Term = ()
+
+P, Q, R = Var("P"), Var("Q"), Var("R")
 
 
 class Value(NamedTuple):
@@ -82,15 +86,32 @@ class Context:
         self.definitions[name] = Definition(name, len(made[0].head.args), kind, origin, made)
         return name
 
+    def name(self, title: str) -> str:
+        """The name of a definition, which depends on what is hidden."""
+        return PREFIX + title + "".join(f" hiding {node.text}" for node in self.hidden)
+
     def helper(
         self, title: str, kind: str, origin: Node, clauses: Callable[[str], Iterable[Clause]]
     ) -> str:
         """A definition that is named after its source text, so that equal ones are shared."""
-        name = PREFIX + title + "".join(f" hiding {node.text}" for node in self.hidden)
+        name = self.name(title)
         return name if name in self.definitions else self.add(name, kind, origin, clauses(name))
 
     def unhidden(self) -> "Context":
         return replace(self, hidden=())
+
+    @property
+    def hidden_name(self) -> str:
+        """The name of the definition with the matches of the hidden patterns."""
+        return f"{PREFIX}hidden " + " | ".join(node.text for node in self.hidden)
+
+    def is_hidden(self, position: Term) -> Term:
+        """The goal that the token at a position is hidden."""
+        body = compound(self.hidden_name, Q, R), compound("dial_between", Q, P, R)
+        name = self.helper(
+            "covered", "stored", self.hidden[0], lambda name: [Clause(compound(name, P), body)]
+        )
+        return compound(name, position)
 
 
 @dataclass
@@ -140,6 +161,39 @@ class Body:
 
     def clause(self, name: str, *arguments: Term) -> Clause:
         return Clause(compound(name, *arguments), tuple(self.goals))
+
+    def pass_over(self, at: Term) -> Term:
+        """The same position, or the one after the hidden tokens that start there."""
+        context = self.context
+        if not context.hidden:
+            return at
+
+        def runs(name: str) -> Iterator[Clause]:
+            step = context.is_hidden(P), compound("dial_token", P, Var("T"), Q)
+            yield Clause(compound(name, P, Q), (*step, compound("\\+", context.is_hidden(Q))))
+            yield Clause(compound(name, P, R), (*step, compound(name, Q, R)))
+
+        def gaps(name: str) -> Iterator[Clause]:
+            run = context.helper("run", "stored", context.hidden[0], runs)
+            yield Clause(compound(name, P, P), (compound("dial_position", P),))
+            yield Clause(compound(name, P, Q), (compound(run, P, Q),))
+
+        self.add(
+            context.helper("gap", "stored", context.hidden[0], gaps), at, after := self.fresh()
+        )
+        return after
+
+    def require_visible(self, at: Term) -> None:
+        if self.context.hidden:
+            self.deny(self.context.is_hidden(at))
+
+    def trim(self, start: Term, end: Term) -> None:
+        """Require that a range neither starts nor ends with a hidden token."""
+        if self.context.hidden:
+            last, filled = self.fresh(), compound("<", start, end)
+            self.deny(filled, self.context.is_hidden(start))
+            ending = compound("dial_token", last, self.fresh("T"), end)
+            self.deny(filled, ending, self.context.is_hidden(last))
 
 
 def flat(values: Iterable[Value]) -> list[Term]:

@@ -1,23 +1,30 @@
-"""Pattern elements as goals. Each takes the position where it starts, and gives its end."""
+"""Pattern elements, and the conditions and values in `verify(...)` and in actions, as goals.
+
+An element's compiler takes the position where the element starts, and returns where it ends.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import permutations
 
-from ilp.patterns.compile import expressions, primitives, views
+from ilp.patterns.compile import primitives
 from ilp.patterns.compile.clauses import (
+    AS_WRITTEN,
     BACKWARDS,
     NOTHING,
     PREFIX,
     Body,
     Context,
+    P,
+    Q,
+    R,
     Value,
     arguments,
     flat,
 )
-from ilp.patterns.compile.word_classes import class_name
+from ilp.patterns.compile.primitives import class_name
 from ilp.patterns.facts import FEATURES
 from ilp.patterns.syntax.tree import Node
 from prolog.errors import SortalError, suggestion
@@ -26,7 +33,15 @@ from prolog.terms import Clause, Term, Var, compound
 LONGEST_RUN = 200  # Tokens, for a repetition without an upper bound.
 LARGEST_COUNT = 1000  # Of a quantifier or a skip.
 MOST_IN_ANY_ORDER = 6
-_P, _Q, _R = Var("P"), Var("Q"), Var("R")
+
+_IN_PREDICATE = re.compile(r"(Whole|Start|End)(Not)?InPredicate")
+_COMPARISONS = {"<": "<", "<=": "=<", ">": ">", ">=": ">="}
+CONDITIONS = (
+    *(f"{part}{no}InPredicate" for part in ("Whole", "Start", "End") for no in ("", "Not")),
+    *("Contains", "Inside", "IsA", "HasRole", "Same", "Matches"),
+)
+FUNCTIONS = ("Length", "Distance", "Number", "Lower", "Upper", "Attribute")
+_NUMERIC = ("Length", "Distance", "Number")
 
 
 def element(body: Body, node: Node, at: Term) -> Term:
@@ -110,9 +125,7 @@ def _sequence(body: Body, node: Node, at: Term) -> Term:
 
 def following(body: Body, node: Node, at: Term) -> Term:
     """An element that comes after another, with any hidden tokens between them."""
-    return element(
-        body, node, at if node.kind in ("verify", "marker") else views.pass_over(body, at)
-    )
+    return element(body, node, at if node.kind in ("verify", "marker") else body.pass_over(at))
 
 
 def _string(body: Body, node: Node, at: Term) -> Term:
@@ -163,7 +176,7 @@ def _predicate(body: Body, node: Node, at: Term, after: Term) -> None:
 
 def _bind(body: Body, node: Node, at: Term) -> Term:
     after = element(body, node.children[0], at)
-    views.trim(body, at, after)
+    body.trim(at, after)
     body.bind(node.children[1], Value(at, after))
     return after
 
@@ -212,7 +225,7 @@ def _repeat(body: Body, node: Node, at: Term) -> Term:
         remedy = "Bind the whole repetition: (...)+ -> x."
         raise bound.children[1].problem("a variable cannot be bound over and over", remedy)
     if most is None and least > 1:
-        at = views.pass_over(body, _counted(body, node, at, least - 1, least - 1))
+        at = body.pass_over(_counted(body, node, at, least - 1, least - 1))
     if most is not None:
         return _counted(body, node, at, least, most)
     body.add(_looping(context, node, least, None), at, after := body.fresh())
@@ -243,18 +256,18 @@ def _loop(
     """One end stays the same through the recursion, so only those asked for are explored."""
     body, start = Body.opening(context)
     if least:
-        body.goals.append(relation(body, part, start, _Q, "stored"))
-    yield body.clause(name, start, _Q if least else start, *([0] if most else []))
+        body.goals.append(relation(body, part, start, Q, "stored"))
+    yield body.clause(name, start, Q if least else start, *([0] if most else []))
     body, times, more = Body(context), Var("N"), Var("M")
-    body.add(name, *((_Q, _R) if backwards else (_P, _Q)), *([times] if most else []))
+    body.add(name, *((Q, R) if backwards else (P, Q)), *([times] if most else []))
     if most:
         body.add("<", times, most)
         body.add("dial_difference", 1, more, times)
-    step = (_P, _Q) if backwards else (views.pass_over(body, _Q), _R)
+    step = (P, Q) if backwards else (body.pass_over(Q), R)
     body.goals.append(relation(body, part, *step, "stored"))
     if not most:
-        body.add("dial_within", _P, _R, 0, LONGEST_RUN)
-    yield body.clause(name, _P, _R, *([more] if most else []))
+        body.add("dial_within", P, R, 0, LONGEST_RUN)
+    yield body.clause(name, P, R, *([more] if most else []))
 
 
 def _skip(body: Body, node: Node, at: Term) -> Term:
@@ -278,16 +291,16 @@ def _bars(outer: Body, fail: Node) -> Callable[[str], Iterator[Clause]]:
 
     def clauses(name: str) -> Iterator[Clause]:
         body = Body(context)
-        body.goals += [relation(body, fail, _P, _Q, "stored"), compound("<", _P, _Q)]
-        views.shown(body, _P)
-        yield body.clause(name, _P)
+        body.goals += [relation(body, fail, P, Q, "stored"), compound("<", P, Q)]
+        body.require_visible(P)
+        yield body.clause(name, P)
         body = Body(context)
-        body.goals.append(relation(body, fail, _Q, _Q, "stored"))
-        body.add("dial_token", _P, Var("T"), _Q)
+        body.goals.append(relation(body, fail, Q, Q, "stored"))
+        body.add("dial_token", P, Var("T"), Q)
         if context.hidden:
-            inside = compound("\\+", compound("@SentenceEnd", _Q, _Q))
-            body.deny(compound(views.hidden_name(context), _Q, _Q), inside)
-        yield body.clause(name, _P)
+            inside = compound("\\+", compound("@SentenceEnd", Q, Q))
+            body.deny(compound(context.hidden_name, Q, Q), inside)
+        yield body.clause(name, P)
 
     return clauses
 
@@ -303,7 +316,7 @@ def _any_order(body: Body, node: Node, at: Term) -> Term:
             inner, start = Body.opening(context)
             end: Term = start
             for index, (part, helper) in enumerate(order):
-                end = _use(inner, part, helper, views.pass_over(inner, end) if index else end)
+                end = _use(inner, part, helper, inner.pass_over(end) if index else end)
             yield inner.clause(name, start, end, *flat(inner.values[n] for n in names))
 
     return _use(body, node, (context.helper(node.text, "demand", node, clauses), names), at)
@@ -322,7 +335,7 @@ def _look(body: Body, node: Node, at: Term) -> Term:
 
 
 def _verify(body: Body, node: Node, at: Term) -> Term:
-    expressions.Expressions(body, at, relation).condition(node.children[0])
+    Expressions(body, at).condition(node.children[0])
     return at
 
 
@@ -348,3 +361,197 @@ _KINDS: dict[str, Callable[[Body, Node, Term], Term]] = {
     "repeat": _repeat,
     "verify": _verify,
 }
+
+
+@dataclass
+class Expressions:
+    body: Body
+    at: Term  # Any position of the match, to tell its document.
+
+    def condition(self, node: Node) -> None:
+        body = self.body
+        match node.kind, node.value:
+            case ("group", _) | ("operation", "&"):
+                for part in node.children:
+                    self.condition(part)
+            case "not", _:
+                body.deny(*self.goals(node.children[0]))
+            case "operation", "|":
+                body.deny(*(compound("\\+", self._one(part)) for part in node.children))
+            case "operation", operator if operator in _COMPARISONS:
+                body.add(_COMPARISONS[operator], *map(self.number, node.children))
+            case "operation", "=" | "==" | "!=":
+                self._equal(node)
+            case "call", _:
+                self._test(node)
+            case _:
+                body.deny(compound("dial_same", self.text(node), ""))
+
+    def goals(self, condition: Node) -> list[Term]:
+        """The goals of a condition, kept out of the clause."""
+        aside = replace(self, body=self.body.aside())
+        aside.condition(condition)
+        return aside.body.goals
+
+    def _one(self, condition: Node) -> Term:
+        aside = self.body.aside()
+        aside.deny(*self.goals(condition))
+        return aside.goals[0].args[0]  # type: ignore[union-attr]
+
+    def _equal(self, node: Node) -> None:
+        numeric = any(map(self._is_numeric, node.children))
+        same = compound("dial_same", *map(self.number if numeric else self.text, node.children))
+        self.body.deny(same) if node.value == "!=" else self.body.goals.append(same)
+
+    def _is_numeric(self, node: Node) -> bool:
+        node = self.body.scope.resolve(node)
+        return node.kind == "number" or (node.kind == "call" and node.value in _NUMERIC)
+
+    def _test(self, node: Node) -> None:
+        body, name = self.body, node.value
+        if (found := _IN_PREDICATE.fullmatch(name)) or name in ("Contains", "Inside"):
+            subject, pattern = arguments(node, 2, 2, "variable, Pattern")
+            goals = self._placed(found[1] if found else name, self.value(subject), pattern)
+            body.deny(*goals) if found and found[2] else body.goals.extend(goals)
+        elif name == "IsA":
+            subject, sort = arguments(node, 2, 2, "variable, sort")
+            body.add("isa", self._thing(subject), primitives.sort_name(body, sort))
+        elif name == "HasRole":
+            verb, role, filler = arguments(node, 3, 3, "verb, role, filler")
+            start, end, _ = self.value(verb)
+            body.add("dial_between", start, place := body.fresh(), end)
+            body.add("dial_frame", event := body.fresh("E"), place)
+            body.add("role", event, primitives.role_code(body, role), self._thing(filler))
+        elif name == "Same":
+            texts = [self.text(part) for part in arguments(node, 2, 2, "a, b")]
+            body.add("dial_same", *(self._python(node, "Lower", [text]) for text in texts))
+        elif name == "Matches":
+            subject, pattern = arguments(node, 2, 2, 'variable, "regular expression"')
+            inputs = [self.text(subject), primitives.regex(body, pattern)]
+            primitives.python(body, node, name, inputs, "true")
+        elif (name, len(node.children)) in body.scope.prolog:
+            body.add(name, *map(self.text, node.children))
+        else:
+            self.check_required(node, CONDITIONS)
+            primitives.python(body, node, name, list(map(self.text, node.children)), "true")
+
+    def _placed(self, how: str, value: Value, pattern: Node) -> list[Term]:
+        """That a match of a pattern lies in some way against a value."""
+        body, (start, end, _) = self.body, value
+        first = start if how in ("Whole", "Start") else body.fresh()
+        last = end if how in ("Whole", "End") else body.fresh()
+        goal = relation(body, pattern, first, last)
+        if how == "Inside":
+            return [
+                compound("<", start, end),
+                compound(inside(body, pattern), start, last),
+                _no_more(end, last),
+            ]
+        within = [compound("dial_between", start, first, end)] if first is not start else []
+        return [*within, goal, *([_no_more(last, end)] if last is not end else [])]
+
+    def _thing(self, node: Node) -> Term:
+        start, end, _ = self.value(node)
+        self.body.add("dial_extent", thing := self.body.fresh("M"), start, end)
+        return thing
+
+    def check_required(self, call: Node, known: tuple[str, ...]) -> None:
+        scope = self.body.scope
+        if call.value not in scope.required:
+            names = {*known, *scope.required, *(name for name, _ in scope.prolog)} - {call.value}
+            remedy = suggestion(call.value, names) or (
+                f"Import a Prolog file that defines it, or add `require {call.value};` for Python."
+            )
+            cause = f"{call.value} with {len(call.children)} arguments is not defined for this use"
+            raise call.problem(cause, remedy)
+
+    def _python(self, node: Node, name: str, inputs: list[Term]) -> Term:
+        primitives.python(self.body, node, name, inputs, result := self.body.fresh("X"))
+        return result
+
+    def number(self, node: Node) -> Term:
+        text = self.text(node)
+        return text if self._is_numeric(node) else self._python(node, "Number", [text])
+
+    def text(self, node: Node) -> Term:
+        """A value as one term: an atom with single spaces, or a number."""
+        value = self.value(node)
+        if value.start == 0 and value.text != AS_WRITTEN:
+            return value.text
+        self.body.add("dial_text", *value, text := self.body.fresh("X"))
+        return text
+
+    def value(self, node: Node) -> Value:
+        body, node = self.body, self.body.scope.resolve(node)
+        match node.kind, node.value:
+            case "group", _:
+                return self.value(node.children[0])
+            case "string", text:
+                return Value(0, 0, text)
+            case "number", _:
+                return Value(0, 0, body.scope.number(node))
+            case "name", name if name in body.values:
+                return body.values[name]
+            case "variable", name if name in body.scope.made:
+                body.add("dial_document", self.at, document := body.fresh("D"))
+                body.add(PREFIX + name, document, *(value := body.fresh_value()))
+                return value
+            case "name" | "variable", name:
+                known = {*body.values, *body.scope.settings} - {name}
+                remedy = (
+                    suggestion(name, known) or f"Bind it first, in the same brackets: -> {name}"
+                )
+                raise node.problem(f"{name} has no value here", remedy)
+            case "operation", "+" if not all(map(self._is_numeric, node.children)):
+                left, right = map(self.value, node.children)
+                quoted = any(self._has_string(part) for part in node.children)
+                body.add(
+                    "dial_join", *left, *right, "" if quoted else " ", *(v := body.fresh_value())
+                )
+                return v
+            case "call", _:
+                return self._function(node)
+        raise node.problem(f"{node.text:.40} is not a value", "+ joins texts, and adds no numbers.")
+
+    def _has_string(self, node: Node) -> bool:
+        """Whether the operand, or the last part of a sum, is a string."""
+        last = node.children[-1] if node.kind == "operation" else node
+        return self.body.scope.resolve(last).kind == "string"
+
+    def _function(self, node: Node) -> Value:
+        body, name, result = self.body, node.value, self.body.fresh("X")
+        if name in ("Length", "Distance"):
+            count = 1 + (name == "Distance")
+            values = list(map(self.value, arguments(node, count, count, ", ".join("ab"[:count]))))
+            ends = values[0][:2] if count == 1 else (values[0].end, values[1].start)
+            body.add("dial_difference", *ends, result)
+            return Value(0, 0, result)
+        if name == "Attribute":
+            subject, key = arguments(node, 2, 2, "variable, name")
+            start, end, _ = self.value(subject)
+            body.add("dial_element", element := body.fresh("E"), start, end)
+            body.add("dial_attribute", element, body.scope.word(key).lower(), result)
+            return Value(start, end, result)
+        parts = arguments(node, 1, 1, "variable") if name in FUNCTIONS else node.children
+        values, inputs = list(map(self.value, parts)), list(map(self.text, parts))
+        if (name, len(parts) + 1) in body.scope.prolog:
+            body.add(name, *inputs, result)
+        else:
+            if name not in FUNCTIONS:
+                self.check_required(node, FUNCTIONS)
+            primitives.python(body, node, name, inputs, result)
+        return next((v for v in values if v.start != 0), NOTHING)._replace(text=result)
+
+
+def inside(body: Body, pattern: Node) -> str:
+    """A helper that holds for each position in a match of a pattern, and that match's end."""
+    inner = Body(body.context)
+    start, place, end = inner.fresh(), inner.fresh(), inner.fresh()
+    inner.goals.append(relation(inner, pattern, start, end))
+    inner.add("dial_between", start, place, end)
+    title = f"inside {pattern.text}"
+    return body.context.helper(title, "stored", pattern, lambda n: [inner.clause(n, place, end)])
+
+
+def _no_more(one: Term, other: Term) -> Term:
+    return compound("=<", one, other)

@@ -1,15 +1,17 @@
-"""The elements that read facts directly: words, token tests, sorts, roles and markup."""
+"""The elements that read facts directly: words, word classes, sorts, roles and markup."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from case_frames.facts.tokens import split
 from case_frames.semantics.structures import ROLES
-from ilp.patterns.compile import views
-from ilp.patterns.compile.clauses import PREFIX, Body, Definition, arguments
+from ilp.patterns.compile.clauses import PREFIX, Body, Context, Definition, P, Q, arguments
+from ilp.patterns.compile.scope import Scope
 from ilp.patterns.facts import TOKEN_FEATURES
-from ilp.patterns.syntax.tree import Node
-from prolog.errors import suggestion
+from ilp.patterns.syntax.tree import Node, Source
+from prolog.errors import SortalError, suggestion
 from prolog.terms import Clause, Term, Var, compound
 
 PARTS_OF_SPEECH = (
@@ -26,20 +28,20 @@ TOKEN_TESTS = {
     "Regex": "text",
 }
 LONGEST_PHRASE = 60
-_P, _Q, _X = Var("P"), Var("Q"), Var("X")
+_X = Var("X")
 
 
 def token(body: Body, at: Term) -> tuple[Var, Var]:
     """The token at a position, and the position after it."""
     it, after = body.fresh("T"), body.fresh()
     body.add("dial_token", at, it, after)
-    views.shown(body, at)
+    body.require_visible(at)
     return it, after
 
 
 def words(body: Body, at: Term, texts: Sequence[Term], fact: str = "word") -> Term:
     for index, text in enumerate(texts):
-        it, at = token(body, views.pass_over(body, at) if index else at)
+        it, at = token(body, body.pass_over(at) if index else at)
         body.add(fact, it, text)
     return at
 
@@ -131,7 +133,7 @@ def _concept(body: Body, node: Node, at: Term) -> Term:
 
     def clauses(name: str) -> Iterator[Clause]:
         for test in (compound("lemma", _X, word), *(compound("isa", _X, s) for s in senses)):
-            yield Clause(compound(name, _P, _Q), (compound("dial_extent", _X, _P, _Q), test))
+            yield Clause(compound(name, P, Q), (compound("dial_extent", _X, P, Q), test))
 
     body.add(body.context.helper(node.text, "stored", node, clauses), at, after := body.fresh())
     return after
@@ -174,7 +176,7 @@ def _prolog(body: Body, node: Node, at: Term) -> Term:
 
     def clauses(name: str) -> Iterator[Clause]:
         calls = compound("document", Var("Doc")), compound(predicate, Var("Doc"), _X)
-        yield Clause(compound(name, _P, _Q), (*calls, compound("dial_extent", _X, _P, _Q)))
+        yield Clause(compound(name, P, Q), (*calls, compound("dial_extent", _X, P, Q)))
 
     body.add(body.context.helper(node.text, "stored", node, clauses), at, after := body.fresh())
     return after
@@ -213,3 +215,54 @@ PRIMITIVES: dict[str, Callable[[Body, Node, Term], Term]] = {
     "Open": _tag,
     "Close": _tag,
 }
+
+
+class Phrase(NamedTuple):
+    words: tuple[str, ...]  # Its tokens, in lower case.
+    node: Node  # In the rule file, or a line of a word list.
+
+
+def phrases(scope: Scope, name: str, problems: list[SortalError]) -> Iterator[Phrase]:
+    for statement in scope.classes[name]:
+        for member in statement.node.children:
+            try:
+                listed = (
+                    [member] if member.kind == "phrase" else _file(scope, member, statement.key)
+                )
+                for node in listed:
+                    yield Phrase(tuple(word.lower() for word in tokens_of(node, node.value)), node)
+            except SortalError as error:
+                problems.append(error)
+
+
+def _file(scope: Scope, call: Node, beside: str) -> Iterator[Node]:
+    """One phrase a line. Empty lines and comments are left out."""
+    if call.value != "file":
+        raise call.problem("this is not a phrase", 'Write a word, a "string" or file("words.txt").')
+    _, (text, path) = scope.files.read(arguments(call, 1, 1, '"words.txt"')[0], beside)
+    source, at = Source(path, text), 0
+    for line in text.split("\n"):
+        if line.strip() and not line.lstrip().startswith("//"):
+            yield Node("phrase", line.strip(), (), source, at, at + len(line))
+        at += len(line) + 1
+
+
+def class_name(context: Context, name: str) -> str:
+    """The definition that matches a class's phrases in this view."""
+    return context.name(f"words {name}")
+
+
+def compile_class(context: Context, name: str) -> None:
+    by_length: dict[int, dict[tuple[Term, ...], None]] = defaultdict(dict)
+    for phrase in phrases(context.scope, name, context.problems):
+        by_length[len(phrase.words)][phrase.words] = None
+    origin, own, clauses = context.scope.classes[name][0].node, class_name(context, name), []
+    for length, rows in sorted(by_length.items()):
+        table = f"{PREFIX}phrases {name}/{length}"
+        context.definitions[table] = Definition(table, length, "facts", origin, rows=tuple(rows))
+        body, start = Body.opening(context)
+        texts = [body.fresh("W") for _ in range(length)]
+        end = words(body, start, texts)
+        body.add(table, *texts)
+        clauses.append(body.clause(own, start, end))
+    context.definitions[own] = Definition(own, 2, "stored", origin, tuple(clauses))

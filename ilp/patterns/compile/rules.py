@@ -1,12 +1,14 @@
-"""One rule as definitions: its matches, its preferred ones, and what its effects make."""
+"""Rules as definitions: their actions, their matches, and the predicates that they define.
+
+Each path through the `if`s of a rule's actions is one clause. A predicate's matches come from its
+rules, its word class and any `Mark` or `Score` action, and its overlap policy chooses among them.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
-from ilp.patterns.compile import views
-from ilp.patterns.compile.actions import Path, perform
 from ilp.patterns.compile.clauses import (
     NOTHING,
     PREFIX,
@@ -17,17 +19,97 @@ from ilp.patterns.compile.clauses import (
     arguments,
     flat,
 )
-from ilp.patterns.compile.elements import bare, bounds, element, following, relation
-from ilp.patterns.compile.expressions import inside
-from ilp.patterns.compile.scope import Scope
-from ilp.patterns.selection import POLICIES, Policy
+from ilp.patterns.compile.elements import (
+    Expressions,
+    bare,
+    bounds,
+    element,
+    following,
+    inside,
+    relation,
+)
+from ilp.patterns.compile.primitives import class_name
+from ilp.patterns.compile.scope import POLICIES, Policy, Scope
 from ilp.patterns.syntax.imports import Statement
 from ilp.patterns.syntax.tree import Node
 from prolog.errors import SortalError, suggestion
 from prolog.terms import Clause, Compound, Term, Var, compound
 
+MOST_PATHS = 256
+# For each effect: its least arguments, how many of them are not values, and its usage.
+EFFECTS = {
+    "Mark": (1, 1, "Name, variable"),
+    "Score": (2, 2, "Name, points, variable"),
+    "Set": (2, 1, "$name, value"),
+    "Replace": (2, 0, 'variable, "text"'),
+    "Delete": (0, 0, "variable"),
+}
+
 MOST_GOALS = 1000
 START, END, RULE = Var("Start"), Var("End"), Var("Rule")
+
+POINT = 1000  # Scores are added up in thousandths, so that their order does not matter.
+
+
+@dataclass
+class Path:
+    body: Body
+    effects: dict[Node, tuple[Value, ...]] = field(default_factory=dict)
+
+    def branch(self) -> "Path":
+        body = replace(self.body, goals=list(self.body.goals), values=dict(self.body.values))
+        return Path(body, dict(self.effects))
+
+
+def perform(paths: list[Path], node: Node, whole: Value) -> list[Path]:
+    """The paths after an action, or after a list of them."""
+    if node.kind == "actions":
+        for action in node.children:
+            paths = perform(paths, action, whole)
+        return paths
+    after: list[Path] = []
+    for path in paths:
+        try:
+            after += _perform(path, node, whole)
+        except SortalError as error:
+            path.body.context.problems.append(error)
+            if node.kind == "assign":
+                path.body.values[node.children[0].value] = NOTHING
+            after.append(path)
+    if len(after) > MOST_PATHS:
+        cause = f"these conditions can turn out in more than {MOST_PATHS} ways"
+        after[0].body.context.problems.append(node.problem(cause, "Split the rule."))
+        return after[:1]
+    return after
+
+
+def _perform(path: Path, node: Node, whole: Value) -> Iterator[Path]:
+    expressions = Expressions(path.body, whole.start)
+    if node.kind == "if":
+        condition, then, *otherwise = node.children
+        goals, other = expressions.goals(condition), path.branch()
+        path.body.goals += goals
+        other.body.deny(*goals)
+        yield from perform([path], then, whole)
+        yield from perform([other], otherwise[0], whole) if otherwise else [other]
+        return
+    if node.kind == "assign":
+        path.body.values[node.children[0].value] = expressions.value(node.children[1])
+    elif node.value in EFFECTS:
+        path.effects[node] = _effect(expressions, node, whole)
+    elif node.value != "Confidence":
+        expressions.check_required(node, (*EFFECTS, "Confidence"))
+        path.effects[node] = whole, *map(expressions.value, node.children)
+    yield path
+
+
+def _effect(expressions: Expressions, node: Node, whole: Value) -> tuple[Value, ...]:
+    least, fixed, usage = EFFECTS[node.value]
+    given = arguments(node, least, usage.count(",") + 1, usage)
+    if fixed and given[0].kind != ("variable" if node.value == "Set" else "name"):
+        raise given[0].problem(f"{node.value} cannot make this", f"Write {node.value}({usage}).")
+    values = tuple(map(expressions.value, given[fixed:])) or (whole,)
+    return (whole, *values) if node.value == "Set" else values
 
 
 class Step(NamedTuple):
@@ -86,9 +168,9 @@ def view_of(scope: Scope, blocks: Sequence[Node]) -> Context:
     for pattern in context.hidden:
         body, start = Body.opening(context.unhidden())
         end = element(body, pattern, start)
-        clauses.append(body.clause(views.hidden_name(context), start, end))
+        clauses.append(body.clause(context.hidden_name, start, end))
     if clauses:
-        context.add(views.hidden_name(context), "stored", context.hidden[0], clauses)
+        context.add(context.hidden_name, "stored", context.hidden[0], clauses)
     return context
 
 
@@ -136,9 +218,9 @@ def _steps(rule: Rule, body: Body, start: Term, pattern: Node, blocks: Sequence[
 def _restrict(body: Body, block: Node, start: Term, end: Term) -> None:
     pattern, outside = block.children[0], Body(body.context.unhidden())
     if block.value == "hiding":
-        views.trim(body, start, end)
+        body.trim(start, end)
     elif block.value == "within":
-        body.add(inside(outside, pattern, relation), start, limit := body.fresh())
+        body.add(inside(outside, pattern), start, limit := body.fresh())
         body.add("=<", end, limit)
     elif block.value in ("when", "unless"):
         outside.goals.append(relation(outside, pattern, START, END))
@@ -222,3 +304,89 @@ def _define(rule: Rule, context: Context, paths: Sequence[Path], start: Term, en
         rest = iter(values[len(rule.slots) :])
         for call, width in widths.items():
             rule.effects.append(Effect(call, chosen.head, tuple(next(rest) for _ in range(width))))
+
+
+def ranked(rules: Sequence[Rule]) -> list[Rule]:
+    """The most confident first, and otherwise in the order of the source."""
+    return sorted(rules, key=lambda rule: -rule.confidence)
+
+
+def chosen_name(name: str) -> str:
+    """The definition with a name's chosen matches: start, end, rank of the rule, then slots."""
+    return f"{PREFIX}{name} chosen"
+
+
+def compile_predicate(
+    context: Context, name: str, rules: Sequence[Rule], effects: Sequence[Effect]
+) -> None:
+    """A match that comes from no rule has the rank after that of the last rule."""
+    origin, values = context.scope.places[name], variables_for(context.scope.arities[name])
+    every = compound(f"{PREFIX}{name} matches", START, END, RULE, *flat(values))
+    clauses = []
+    for rank, rule in enumerate(ranked(rules)):
+        width = (rule.definitions[rule.table].arity - 2) // 3
+        goal = compound(rule.table, START, END, *flat(variables_for(width)))
+        clauses.append(Clause(compound(every.name, START, END, rank, *flat(values)), (goal,)))
+    for start, end, body in _other_sources(context, name, effects) if not values else ():
+        clauses.append(Clause(compound(every.name, start, end, len(rules)), body))
+    arity = len(every.args)
+    context.definitions[every.name] = Definition(
+        every.name, arity, "stored", origin, tuple(clauses)
+    )
+    called = compound(PREFIX + name, START, END, *flat(values))
+    context.add(called.name, "stored", origin, [Clause(called, (every,))])
+    policy = POLICIES[context.scope.policy(name)]
+    context.add(
+        chosen_name(name), "select", origin, [selection(chosen_name(name), policy, every, values)]
+    )
+
+
+def _other_sources(
+    context: Context, name: str, effects: Sequence[Effect]
+) -> Iterator[tuple[Term, Term, tuple[Term, ...]]]:
+    if name in context.scope.classes:
+        yield START, END, (compound(class_name(context, name), START, END),)
+    for effect in effects:
+        if effect.call.value == "Mark":
+            yield *effect.values[0][:2], _happened(effect)
+    if scores := [effect for effect in effects if effect.call.value == "Score"]:
+        yield START, END, (_total(context, name, scores),)
+
+
+def _happened(effect: Effect) -> tuple[Term, ...]:
+    return effect.source, compound("<", *effect.values[0][:2])
+
+
+def _total(context: Context, name: str, scores: Sequence[Effect]) -> Compound:
+    scope, origin = context.scope, scores[0].call
+    if name not in scope.thresholds:
+        raise origin.problem(f"{name} is scored, but has no threshold", f"Add threshold {name} 1;")
+    votes = compound(f"{PREFIX}{name} votes", START, END, *map(Var, ("Points", "By", "At", "To")))
+    clauses = []
+    for number, effect in enumerate(scores):
+        points = round(scope.number(effect.call.children[1]) * POINT)
+        head = compound(votes.name, *effect.values[0][:2], points, number, START, END)
+        clauses.append(Clause(head, _happened(effect)))
+    context.add(votes.name, "stored", origin, clauses)
+    least, most = (round(bound * POINT) for bound in scope.thresholds[name])
+    passed = compound(f"{PREFIX}{name} passed", START, END)
+    goal = compound("dial_total", passed.name, least, most, votes)
+    context.add(passed.name, "total", origin, [Clause(passed, (goal,))])
+    return passed
+
+
+def compile_variable(context: Context, name: str, effects: Sequence[Effect]) -> None:
+    """A variable that actions set holds, in each document, the first value that it is given."""
+    origin, value = context.scope.made[name], Value(Var("S"), Var("E"), Var("X"))
+    every = compound(f"{PREFIX}{name} matches", START, END, *value)
+    clauses = tuple(
+        Clause(compound(every.name, *effect.values[0][:2], *effect.values[1]), _happened(effect))
+        for effect in effects
+    )
+    context.definitions[every.name] = Definition(every.name, 5, "stored", origin, clauses)
+    first = selection(chosen_name(name), POLICIES["one"], every, [value])
+    context.add(chosen_name(name), "select", origin, [first])
+    body = first.head, compound("dial_document", START, Var("Doc"))
+    context.add(
+        PREFIX + name, "stored", origin, [Clause(compound(PREFIX + name, Var("Doc"), *value), body)]
+    )

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from ilp.patterns.selection import POLICIES
 from ilp.patterns.syntax.imports import Files, Statement, prelude
 from ilp.patterns.syntax.tree import Node
 from ilp.tasks.program import indicator
@@ -20,6 +20,20 @@ _USAGE = {
     "overlap": "overlap policy; or overlap Name policy;",
     "threshold": "threshold Name least; or threshold Name least most;",
     "require": "require python_function;",
+}
+
+
+class Policy(NamedTuple):
+    order: tuple[str, ...]
+    claim: str  # A chosen match takes its "tokens", its "start", its "document" or "nothing".
+
+
+POLICIES = {
+    "longest": Policy(("leftmost", "longest", "rule"), "tokens"),
+    "shortest": Policy(("leftmost", "shortest", "rule"), "tokens"),
+    "priority": Policy(("rule", "leftmost", "longest"), "tokens"),
+    "one": Policy(("rule", "leftmost", "longest"), "document"),
+    "all": Policy(("leftmost", "longest", "rule"), "nothing"),
 }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ilp.patterns.compile.clauses import Definition
-from ilp.patterns.compile.predicates import chosen_name
+from ilp.patterns.compile.rules import chosen_name
 from ilp.patterns.run.matcher import Matcher
 from prolog.printing import format_clause, format_term, quote_atom
 from prolog.terms import Compound, compound

@@ -12,10 +12,9 @@ from ilp.engine.database import Answers, Columns, Database, JoinTooLarge
 from ilp.patterns.compile.clauses import BACKWARDS, Definition
 from ilp.patterns.compile.rule_base import RuleBase
 from ilp.patterns.facts import Positions, pattern_tables
-from ilp.patterns.run.arithmetic import Arithmetic, distinct
+from ilp.patterns.run.built_ins import Arithmetic, distinct, select, total
 from ilp.patterns.run.goal_order import AIMED, CLEAR, Estimate, plan
 from ilp.patterns.run.plugins import Answered, missing_plugins
-from ilp.patterns.selection import select, total
 from ilp.tasks.program import Program
 from prolog.errors import SortalError
 from prolog.interning import Ids, Tables

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ilp.patterns.compile.clauses import AS_WRITTEN, Value
-from ilp.patterns.compile.predicates import chosen_name
-from ilp.patterns.compile.rules import Effect, Rule
+from ilp.patterns.compile.rules import Effect, Rule, chosen_name
 from ilp.patterns.run.matcher import Matcher
 from ilp.patterns.run.plugins import call
 from ilp.patterns.syntax.edits import Edit, apply

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 
-from ilp.patterns.syntax.bias import parse_bias
-from ilp.patterns.syntax.tree import Bias, Node, Source
+from ilp.patterns.syntax.tree import Bias, Node, Problem, Source
 from sorts.grammars import Grammar, Production, rule
+
+_ANNOTATION = re.compile(r":\s*\{\s*(\d*\.?\d+)\s*(?:,(.*))?\}", re.DOTALL)
+_REMEDY = "Write it like :{0.8, delete/(N = empty); climb(1); nop}, with a confidence from 0 to 1."
 
 # The file being parsed, and the offset of the statement in it.
 ORIGIN: ContextVar[tuple[Source, int]] = ContextVar("origin")
@@ -18,6 +20,16 @@ BIAS = r":\s*\{(?:[^{}]|\{[^{}]*+\})*+\}"
 COUNT = r"\{\s*\d+\s*(?:,\s*\d*\s*)?\}\??"
 COMMENT = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 NAME = r"[^\W\d]\w*"
+
+
+def parse_bias(source: Source, start: int, end: int) -> Bias:
+    found = _ANNOTATION.fullmatch(source.text, start, end)
+    if not found or float(found[1]) > 1:
+        raise Problem("this bias does not start with a confidence", source, start, _REMEDY)
+    table = found[2] or ""
+    if table.count("(") != table.count(")"):
+        raise Problem("the brackets of this bias do not pair up", source, start, _REMEDY)
+    return Bias(float(found[1]), start, end)
 
 
 def _start(p: Production, index: int) -> int:

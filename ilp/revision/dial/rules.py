@@ -10,7 +10,7 @@ from case_frames.readers import Source
 from ilp.extraction.rows import Extraction
 from ilp.models.dial.model import match_rows
 from ilp.patterns import Edit, Matcher, RuleBase, matches, parse_rules, quote
-from ilp.patterns.compile.predicates import chosen_name
+from ilp.patterns.compile.rules import chosen_name
 from ilp.revision.dial import elements as pattern_elements
 from ilp.revision.dial.dependencies import RuleDependencies
 from ilp.revision.dial.elements import Layout, called, layouts

@@ -9,7 +9,7 @@ from case_frames.documents import Annotation, Document, Value
 from case_frames.knowledge import Knowledge
 from ilp.extraction.judge import Judge, Label, judged
 from ilp.extraction.rows import Extraction
-from ilp.learners.examples.slots import slot_examples
+from ilp.learners.examples import slot_examples
 
 TEXTS = [
     "Acme Corp met Acme  Corp and Bolt",

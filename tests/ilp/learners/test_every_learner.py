@@ -9,7 +9,7 @@ import ilp
 from case_frames.documents import Annotation, Document
 from case_frames.readers import read_documents
 from ilp.learners.demo import CORPUS
-from ilp.learners.examples.slots import slot_examples
+from ilp.learners.examples import slot_examples
 from ilp.learners.learning import LEARNERS
 from ilp.models.clausal.model import RuleModel
 

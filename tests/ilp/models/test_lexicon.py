@@ -3,7 +3,7 @@ import pytest
 import ilp
 from case_frames.documents import Annotation, Document
 from case_frames.knowledge import Knowledge
-from ilp.learners.examples.slots import tagged_tokens
+from ilp.learners.examples import tagged_tokens
 from ilp.models.features.lexicon import Entries, learn_lexicon
 from prolog.errors import SortalError
 

@@ -10,7 +10,8 @@ from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from case_frames.documents import Document
 from ilp.tagging import Tagger, Values, Winnow
 from ilp.tagging.estimators import Estimators
-from ilp.tagging.storage import holds_tagger, parse_tagger, tagger_text
+from ilp.tagging.storage import holds_tagger
+from ilp.tagging.tagger import parse_tagger, tagger_text
 from prolog.errors import SortalError
 
 

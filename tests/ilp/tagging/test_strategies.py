@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ilp.tagging import Strategy
-from ilp.tagging.decoding import LEAST_CHANCE, decode
-from ilp.tagging.strategies import STRATEGIES
+from ilp.tagging.strategies import LEAST_CHANCE, STRATEGIES, decode
 
 IOE2 = Strategy("ioe2", single="E", first="I", inner="I", last="E")
 SLOTS = 3

@@ -7,8 +7,8 @@ from case_frames.documents import Annotation, Document, Element
 from case_frames.knowledge import Knowledge
 from ilp.tagging import Strategy, Tagger, TreeContext, Values
 from ilp.tagging.context import SOURCES
-from ilp.tagging.slots import Tally
 from ilp.tagging.strategies import STRATEGIES
+from ilp.tagging.training_data import Tally
 from prolog.errors import SortalError, SortalWarning
 
 

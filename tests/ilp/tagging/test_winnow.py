@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ilp.tagging import Values, Winnow
-from ilp.tagging.combinations import osb
-from ilp.tagging.features import hashed
+from ilp.tagging.features import hashed, osb
 from ilp.tagging.winnow import SHARPNESS
 from prolog.errors import SortalError
 

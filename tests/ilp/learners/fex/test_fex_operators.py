@@ -13,12 +13,9 @@ from case_frames.knowledge import Knowledge
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import Database
 from ilp.induction.clauses import readable_body
-from ilp.learners.examples.slots import slot_examples
-from ilp.learners.fex.correction import correct
-from ilp.learners.fex.elements import chain, elements_of
-from ilp.learners.fex.generalisation import merge, relax
-from ilp.learners.fex.loop import Loop
-from ilp.learners.fex.rules import Bench
+from ilp.learners.examples import slot_examples
+from ilp.learners.fex.loop import Loop, correct, merge, relax
+from ilp.learners.fex.rules import Bench, chain, elements_of
 from ilp.learners.fex.variants import Grammar
 from ilp.learners.fex.verification import Verdicts
 from ilp.learners.problem import HEAD, Problem
