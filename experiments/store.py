@@ -24,7 +24,7 @@ import ilp
 from case_frames.english.entities import Entity
 from case_frames.readers import read_documents
 from ilp.extraction.results import Result, extraction_results, fact_results
-from ilp.extraction.store.store import Store
+from ilp.extraction.store import Store
 from ilp.maps.events import event_map, event_types, evidence, find_entities
 from ilp.pipeline.extract import batches
 

@@ -21,7 +21,7 @@ from pandas import DataFrame
 from playwright.sync_api import Page, sync_playwright
 
 import ilp
-from ilp.extraction.store.store import Store
+from ilp.extraction.store import Store
 
 RUNS = 3
 QUIET = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]

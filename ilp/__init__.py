@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from ilp.evaluations.explain import explain as explain
     from ilp.extraction.outputs import read_extractions as read_extractions
     from ilp.extraction.outputs import write_extractions as write_extractions
-    from ilp.extraction.store.store import Store as Store
+    from ilp.extraction.store import Store as Store
     from ilp.induction.bottom_clause import bottom_clause as bottom_clause
     from ilp.induction.induce import induce as induce
     from ilp.induction.limits import check_clause as check_clause
@@ -27,10 +27,10 @@ if TYPE_CHECKING:
     from ilp.models.load_model import load_model as load_model
     from ilp.patterns.check import check as check
     from ilp.pipeline.extract import extract as extract
+    from ilp.pipeline.extract import extract_to as extract_to
     from ilp.pipeline.frames import frames as frames
+    from ilp.pipeline.frames import frames_to as frames_to
     from ilp.pipeline.rewrite import rewrite as rewrite
-    from ilp.pipeline.streams import extract_to as extract_to
-    from ilp.pipeline.streams import frames_to as frames_to
     from ilp.queries.query import Workspace as Workspace
     from ilp.queries.query import query as query
     from ilp.revision.revise import revise as revise
@@ -49,16 +49,15 @@ _MODULES = {
     "case_frames.convert": ["convert"],
     "ilp.installation": ["check_installation"],
     "case_frames.repair": ["repair"],
-    "ilp.extraction.store.store": ["Store"],
+    "ilp.extraction.store": ["Store"],
     "ilp.evaluations.evaluate": ["evaluate", "evaluation"],
     "ilp.evaluations.explain": ["explain"],
-    "ilp.pipeline.frames": ["frames"],
-    "ilp.pipeline.extract": ["extract"],
+    "ilp.pipeline.frames": ["frames", "frames_to"],
+    "ilp.pipeline.extract": ["extract", "extract_to"],
     "ilp.models.load_model": ["load_model"],
     "ilp.queries.query": ["Workspace", "query"],
     "ilp.pipeline.rewrite": ["rewrite"],
     "ilp.extraction.outputs": ["read_extractions", "write_extractions"],
-    "ilp.pipeline.streams": ["extract_to", "frames_to"],
     "ilp.induction.bottom_clause": ["bottom_clause"],
     "ilp.induction.limits": ["check_clause"],
     "ilp.induction.induce": ["induce"],

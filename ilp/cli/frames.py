@@ -74,8 +74,9 @@ def _show(
     jobs: Jobs,
     scheduler: Scheduler,
 ) -> None:
+    from ilp.models.load_model import model_or_empty
     from ilp.pipeline.extract import started
-    from ilp.pipeline.frames import every_frame, model_or_empty
+    from ilp.pipeline.frames import every_frame
 
     with started(
         model_or_empty(None, sorts, valency), documents, None, format, jobs, scheduler

@@ -1,13 +1,16 @@
 """Writing and reading extractions, in the format that a file's extension names."""
 
+import io
 import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from case_frames.corpus import spreadsheets
 from ilp.extraction.rows import (
     COLUMNS,
     FORMAT_VERSION,
@@ -18,9 +21,9 @@ from ilp.extraction.rows import (
     checked_row,
     column_positions,
     encodable,
+    names_most_columns,
 )
-from ilp.extraction.spreadsheet import read_csv, write_csv
-from ilp.extraction.store.store import check_database, read_database, write_database
+from ilp.extraction.store import check_database, read_database, write_database
 from prolog.errors import SortalError
 from prolog.printing import format_term
 from prolog.reading import read_program
@@ -34,6 +37,8 @@ if TYPE_CHECKING:
 
 _FACT = f"extraction({', '.join(name.title() for name in COLUMNS)})"
 _JSON_VALUE = r'(?:"(?:[^"\\]++|\\.)*+"|[-+.\w]++)'
+_WHOLE = re.compile(r"\+?(\d{1,19})(?:[.,]00?)?")  # Not 1.000, which may be a thousand.
+_DECIMAL = re.compile(r"([-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,3})?)\s*(%?)")
 _PREAMBLE = f"""\
 % {_FACT}
 :- encoding(utf8).
@@ -122,6 +127,37 @@ def _read_json_lines(path: FilePath) -> Iterator[Extraction]:
         yield checked_row([pairs[at][1] for at in positions[keys]], path, line)
 
 
+def _write_csv(rows: Iterable[Extraction], path: FilePath) -> None:
+    spreadsheets.write_table(chain([tuple(COLUMNS)], rows), path)
+
+
+def _read_csv(path: FilePath) -> Iterator[Extraction]:
+    lines = io.StringIO(read_text(path)).readlines()
+    if (start := spreadsheets.find_header(lines, names_most_columns)) is None:
+        within = spreadsheets.HEADER_WITHIN_LINES
+        cause = f"there is no header of extractions in the first {within} lines"
+        raise SortalError(cause, path, remedy=f"Start the file with {','.join(COLUMNS)}")
+    header_line, delimiter = start
+    header, rows = spreadsheets.table(lines, header_line, delimiter, path)
+    positions = column_positions(header, path, header_line)
+    for line, cells in rows:
+        spreadsheets.check_width(cells, header, max(positions) + 1, delimiter, path, line)
+        kinds = zip(positions, COLUMNS.values(), strict=True)
+        yield checked_row([_cell_value(cells[at], kind) for at, kind in kinds], path, line)
+
+
+def _cell_value(cell: str, kind: type) -> str | int | float:
+    """What a cell stands for. One that should be a number and is not comes back as it is."""
+    if kind is str:
+        return spreadsheets.cell_text(cell)
+    if kind is int and (whole := _WHOLE.fullmatch(cell.strip())):
+        return int(whole[1])
+    if kind is float and (decimal := _DECIMAL.fullmatch(cell.strip())):
+        number = Decimal(decimal[1].replace(",", "."))
+        return float(number / 100 if decimal[2] else number)
+    return cell
+
+
 def _write_facts(rows: Iterable[Extraction], path: FilePath) -> None:
     facts = (f"{format_term(Compound('extraction', tuple(row)))}.\n" for row in rows)
     _write_lines(chain([_PREAMBLE], facts), path)
@@ -160,7 +196,7 @@ def _is_facts(path: Path) -> bool:
 
 _FORMATS = {
     ".jsonl": _Format(_write_json_lines, _read_json_lines, _is_json_lines),
-    ".csv": _Format(write_csv, read_csv, _is_csv),
+    ".csv": _Format(_write_csv, _read_csv, _is_csv),
     ".db": _Format(write_database, read_database, lambda path: True, check_database),
     ".pl": _Format(_write_facts, _read_facts, _is_facts),
 }

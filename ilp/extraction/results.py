@@ -19,8 +19,8 @@ from case_frames.english.entities import (
 )
 from case_frames.english.polarity import Polarities
 from case_frames.semantics.structures import Analysis
-from ilp.extraction.packed_facts import PackedFacts, pack
 from ilp.extraction.rows import Extraction
+from ilp.extraction.stored_facts import PackedFacts, pack
 from prolog.interning import Tables
 from sorts import Hierarchy
 

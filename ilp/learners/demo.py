@@ -11,7 +11,7 @@ from ilp.extraction.outputs import write_extractions
 from ilp.learners.learning import learn
 from ilp.models.model import Model
 from ilp.pipeline import extract
-from ilp.pipeline.streams import extract_to
+from ilp.pipeline.extract import extract_to
 from ilp.queries.query import query
 from prolog import installation
 from prolog.errors import SortalError

@@ -11,10 +11,23 @@ from case_frames.documents import Annotation, Argument, Document, Relation
 from case_frames.facts.spans import LONGEST_SPAN
 from case_frames.facts.tables import Facts
 from ilp.extraction.judge import wording
-from ilp.models.features.candidates import Candidates, Classes, Shapes, add_candidates, ends_phrase
-from ilp.models.features.pairs import sentence_numbers, token_range, values_of
-from ilp.models.features.tuples import MOST_READINGS, MOST_SLOTS, Pool, TupleShape
-from ilp.models.features.units import usual_units
+from ilp.models.features.candidates import (
+    Candidates,
+    Classes,
+    Shapes,
+    add_candidates,
+    ends_phrase,
+    usual_units,
+)
+from ilp.models.features.tuples import (
+    MOST_READINGS,
+    MOST_SLOTS,
+    Pool,
+    TupleShape,
+    sentence_numbers,
+    token_range,
+    values_of,
+)
 from ilp.models.rule_set import DOC, SPAN
 from ilp.tagging.training_data import SEVERAL_FILLERS, has_several
 from prolog.errors import warn

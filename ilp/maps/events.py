@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from case_frames.english.entities import NAMED
 from case_frames.english.polarity import POLARITIES
 from ilp.extraction.rows import encodable
-from ilp.extraction.store.store import Store
+from ilp.extraction.store import Store
 from ilp.maps import names
 from ilp.maps.layout import Layout, lay_out
 from ilp.maps.links import parties

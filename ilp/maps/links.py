@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ilp.extraction.store.store import Store
+from ilp.extraction.store import Store
 from ilp.maps.names import USUAL_FORMS, Key
 from ilp.maps.slots import LinkedSlot
 from prolog.errors import warn

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from case_frames.english.entities import name_key
-from ilp.extraction.store.store import Store
+from ilp.extraction.store import Store
 from prolog.errors import SortalError
 
 USUAL_FORMS = """

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from ilp.extraction.store.store import Store
+from ilp.extraction.store import Store
 from ilp.maps.names import Key, forms_of
 
 

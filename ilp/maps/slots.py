@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, permutations
 
 from case_frames.english.entities import NAMED
-from ilp.extraction.store.store import Store
+from ilp.extraction.store import Store
 from prolog.errors import check_choice
 
 SAMPLE = 10_000  # Fills, from the first documents by id.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from ilp.extraction.outputs import read_rows
 from ilp.extraction.rows import as_rows
-from ilp.extraction.store.store import Store
+from ilp.extraction.store import Store
 from prolog.errors import SortalError
 from prolog.support.files import FilePath
 

@@ -1,11 +1,17 @@
-"""Tell the kinds of model apart by their content."""
+"""Loading a model of any kind, which is told by the content of its file."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
+from case_frames.documents import Document
+from case_frames.knowledge import Knowledge
 from ilp.models.clausal.model import RuleModel, parse_model
-from ilp.models.dial.model import PatternModel, is_dial, parse_pattern_model
-from ilp.models.model import Model
+from ilp.models.dial import PatternModel, is_dial, parse_pattern_model
+from ilp.models.model import Applied, Labels, Model
+from ilp.models.outside_annotations import annotated_facts
 from ilp.models.tagger import TaggerModel, parse_tagger_model
 from ilp.tagging import Tagger
 from ilp.tagging.storage import is_tagger
@@ -59,3 +65,34 @@ def check_same_language(model: Model, text: str, file: str) -> None:
     if not undecided and ours != theirs:
         remedy = f"Keep them in a {ours} file, or choose a learner that writes {theirs}."
         raise SortalError(f"this file is {theirs}, and the rules are {ours}", file, None, remedy)
+
+
+@dataclass(frozen=True)
+class EmptyModel(Model):
+    knowledge: Knowledge
+    file: str = "<no model>"
+    text: str = ""
+
+    def apply(self, documents: Sequence[Document], labels: Labels = None) -> Applied:
+        applied = Applied()
+        applied.facts = annotated_facts(self.knowledge, documents, labels, None)
+        return applied
+
+    def loader(self) -> Callable[[str], Model]:
+        return partial(EmptyModel, replace(self.knowledge))  # Without the hierarchy it has built.
+
+    @property
+    def imports(self) -> dict[str, str]:
+        parts = {"sorts": self.knowledge.sorts, "valency": self.knowledge.valency}
+        return {name: "\0".join(text for text, _ in part) for name, part in parts.items()}
+
+
+def model_or_empty(
+    model: FilePath | Model | None, sorts: FilePath | None, valency: FilePath | None
+) -> Model:
+    if model is None:
+        return EmptyModel(Knowledge().extended(sorts, valency))
+    if sorts or valency:
+        cause = "a model brings its own sorts and valency entries"
+        raise SortalError(cause, remedy="Give them to `sortal learn`, or leave out --model.")
+    return load_model(model)

@@ -11,16 +11,20 @@ import numpy as np
 from case_frames.documents import Document
 from case_frames.facts.overlap import non_overlapping
 from case_frames.readers import Collection, Source
+from ilp.extraction.outputs import extractions_kind, write_rows
+from ilp.extraction.results import Result, extraction_results
 from ilp.extraction.rows import Extraction, as_table
 from ilp.models.load_model import load_model
 from ilp.models.model import Applied, Labels, Model
 from ilp.models.outside_annotations import Tagged, outside_labels, tagger_in
 from ilp.models.tagger import TaggerModel
 from ilp.pipeline.jobs import Batch, Job, in_batches
+from ilp.pipeline.store_updates import Written, is_store, prepare_output, update_store
 from prolog.errors import SortalError
 from prolog.executors import Workers
 from prolog.progress import track
 from prolog.support.files import FilePath, with_encoding
+from prolog.support.output_guard import guarded
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -46,6 +50,48 @@ def extract(
     """
     with started(load_model(model), documents, facts, format, jobs, scheduler) as job:
         return as_table(every_row(job, repeats))
+
+
+@with_encoding
+def extract_to(
+    model: FilePath | Model,
+    documents: Source,
+    out: FilePath,
+    *,
+    repeats: bool = False,
+    facts: "Tagged | None" = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    replace: bool = False,
+    force: bool = False,
+) -> Written:
+    """Write the rows of `extract` to `out` as they are found, in memory that does not grow.
+
+    A .jsonl, .csv or .pl file is replaced once all is done. A .db is brought up to date: only new
+    and changed documents are worked on. With `replace`, it keeps no documents from elsewhere.
+    `force` replaces a file that is not earlier extractions, but never an input.
+    """
+    with (
+        guarded(out, extractions_kind(out), model, documents, facts, force=force),
+        started(load_model(model), documents, facts, format, jobs, scheduler) as job,
+    ):
+        prepare_output(out, job.model, force)
+        if is_store(out):
+            return update_store(
+                out, "extractions", job, partial(_extracted, repeats), replace, repeats
+            )
+        count = 0
+
+        def counted() -> Iterator[Extraction]:
+            nonlocal count
+            for row in every_row(job, repeats):
+                count += 1
+                yield row
+
+        write_rows(counted(), out)
+        return Written(count, job.done)
 
 
 @contextmanager
@@ -79,6 +125,12 @@ def every_row(job: Job, repeats: bool) -> Iterator[Extraction]:
 def _rows(repeats: bool, model: Model, batch: Batch) -> list[Extraction]:
     with model.apply(batch.documents, batch.labels) as application:
         return rows_of(model, application, batch.documents, repeats)
+
+
+def _extracted(repeats: bool, model: Model, batch: Batch) -> tuple[int, list[Result]]:
+    with model.apply(batch.documents, batch.labels) as application:
+        rows = rows_of(model, application, batch.documents, repeats)
+        return len(rows), extraction_results(application.facts, rows, batch.stamps)
 
 
 def rows_of(

@@ -4,24 +4,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from case_frames.analysis import formula
-from case_frames.knowledge import Knowledge
 from case_frames.readers import Source
 from case_frames.semantics.structures import Analysis
-from ilp.models.empty import EmptyModel
-from ilp.models.load_model import load_model
+from ilp.extraction.outputs import extractions_kind
+from ilp.extraction.results import Result, fact_results
+from ilp.models.load_model import EmptyModel, model_or_empty
 from ilp.models.model import Export, Model
 from ilp.models.outside_annotations import Tagged
 from ilp.pipeline.extract import started
 from ilp.pipeline.jobs import Batch, Job
+from ilp.pipeline.store_updates import Written, is_store, prepare_output, update_store
 from prolog.errors import SortalError
 from prolog.legible import legible
 from prolog.support.files import FilePath, with_encoding
 from prolog.support.output_files import append_seal, replacing
-from prolog.support.output_guard import sealed_kind
+from prolog.support.output_guard import guarded, sealed_kind
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -75,19 +75,36 @@ def frames(
     return DataFrame(rows, columns=list(FrameRow._fields))
 
 
-def is_store(out: FilePath | TextIO | None) -> bool:
-    return isinstance(out, str | PathLike) and Path(out).suffix.lower() == ".db"
-
-
-def model_or_empty(
-    model: FilePath | Model | None, sorts: FilePath | None, valency: FilePath | None
-) -> Model:
-    if model is None:
-        return EmptyModel(Knowledge().extended(sorts, valency))
-    if sorts or valency:
-        cause = "a model brings its own sorts and valency entries"
-        raise SortalError(cause, remedy="Give them to `sortal learn`, or leave out --model.")
-    return load_model(model)
+@with_encoding
+def frames_to(
+    documents: Source,
+    out: FilePath | TextIO,
+    *,
+    model: FilePath | Model | None = None,
+    sorts: FilePath | None = None,
+    valency: FilePath | None = None,
+    facts: "Tagged | None" = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    replace: bool = False,
+    force: bool = False,
+) -> Written:
+    """Write the facts of documents as `extract_to` writes rows: to a .db, or else as Prolog."""
+    path = out if isinstance(out, str | PathLike) else None
+    kind = extractions_kind(path) if path and is_store(path) else FACTS
+    with (
+        guarded(path, kind, model, documents, sorts, valency, facts, force=force),
+        started(
+            model_or_empty(model, sorts, valency), documents, facts, format, jobs, scheduler
+        ) as job,
+    ):
+        if path:
+            prepare_output(path, job.model, force)
+        if path and is_store(path):
+            return update_store(path, "facts", job, _analysed, replace)
+        return Written(sum(1 for _ in written_frames(job, out)), job.done)
 
 
 def every_frame(job: Job) -> Iterator[FrameRow]:
@@ -122,6 +139,13 @@ def _opened(out: FilePath | TextIO) -> Iterator[TextIO]:
 
 def _frames(model: Model, batch: Batch) -> list[FrameRow]:
     return _rows(model.knowledge.analyse(batch.documents))
+
+
+def _analysed(model: Model, batch: Batch) -> tuple[int, list[Result]]:
+    with model.apply(batch.documents, batch.labels) as application:
+        facts = application.facts
+        results = fact_results(facts, batch.stamps, application.tables())
+    return sum(len(analysis.frames) for analysis in facts.analyses), results
 
 
 def _export(model: Model, batch: Batch) -> tuple[list[FrameRow], Export]:

@@ -12,20 +12,66 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
+from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from case_frames.documents import Document
 from case_frames.readers import Collection
+from ilp.extraction.outputs import check_output
+from ilp.extraction.results import Result
 from ilp.extraction.rows import encodable
-from ilp.extraction.store.store import Part, Store
-from ilp.pipeline.jobs import Item
+from ilp.extraction.store import Part, Store, is_foreign
+from ilp.models.load_model import note_model_read
+from ilp.models.model import Model
+from ilp.pipeline.jobs import Item, Job, Step, fingerprint
 from prolog.errors import SortalError, skip, warn
-from prolog.support.digests import digest
+from prolog.support.digests import digest, software
 from prolog.support.disk_dict import DiskDict
+from prolog.support.files import FilePath
 
+_STAGES = {"extractions": "Extracting", "facts": "Analysing"}
 _AT_ONCE = 1000  # Documents in one transaction.
 _POSITION = re.compile(r"\d+(~[0-9a-f]{8})*$")  # How the id of a numbered record ends.
+
+
+class Written(NamedTuple):
+    rows: int  # The fills or frames that this run found.
+    documents: int  # Those that it worked on.
+    unchanged: int = 0  # Those whose results a store had already.
+    removed: int = 0  # From a store, because the input no longer has them.
+
+
+def is_store(out: FilePath | TextIO | None) -> bool:
+    return isinstance(out, str | PathLike) and Path(out).suffix.lower() == ".db"
+
+
+def prepare_output(out: FilePath, model: Model, force: bool) -> None:
+    if not Path(out).exists():
+        return
+    note_model_read(model)
+    if is_store(out):
+        if force and is_foreign(out):
+            Path(out).resolve().unlink()
+        check_output(out)
+
+
+def update_store(
+    path: FilePath,
+    part: Part,
+    job: Job,
+    step: Step[tuple[int, list[Result]]],
+    replace: bool,
+    *options: object,
+) -> Written:
+    models = [fingerprint(model) for model in (job.model, job.tagger) if model is not None]
+    basis, rows = digest([models, options, software()]), 0
+    with Store.exclusive(path) as store:
+        sync = Sync(store, part, job.collection, basis, replace)
+        for count, results in job.results(step, _STAGES[part], sync.choose):
+            store.put(results)
+            rows += count
+        return Written(rows, job.done, sync.unchanged, sync.finish())
 
 
 class Stamp(NamedTuple):

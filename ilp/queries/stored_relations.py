@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from case_frames.documents import Annotation
-from ilp.extraction.packed_facts import DOCUMENT, VALUE, Row, Unpacked
 from ilp.extraction.rows import COLUMNS, checked_row, encodable
-from ilp.extraction.store.store import KEY, ROW, Store
-from ilp.extraction.store.stored_facts import agreed, documents_with
+from ilp.extraction.store import KEY, ROW, Store
+from ilp.extraction.stored_facts import DOCUMENT, VALUE, Row, Unpacked, agreed, documents_with
 from prolog.interning import Indicator
 from prolog.printing import format_clause
 from prolog.swi.wire import encode, encode_row

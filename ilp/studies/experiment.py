@@ -13,7 +13,7 @@ import pandas as pd
 
 from case_frames.corpus.listing import walk
 from case_frames.corpus.registry import TYPE_SYSTEM
-from ilp.models.clausal.checks import imported_clauses
+from ilp.models.clausal.reader import imported_clauses
 from ilp.patterns import parse_rules
 from ilp.studies import manifests, reports
 from ilp.studies.datasets import Dataset, opened, task_files

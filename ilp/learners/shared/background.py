@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ilp.models.clausal.checks import check_helpers, loaded_files
+from ilp.models.clausal.reader import check_helpers, loaded_files
 from ilp.models.features.modes import FRAME_MODES, TOKEN_MODES
 from ilp.models.rule_set import vocabulary
 from ilp.tasks.modes import Mode, declared_mode

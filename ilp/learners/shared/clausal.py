@@ -31,9 +31,14 @@ from ilp.models.clausal.decoding import Places, Ranking, choose, rank
 from ilp.models.clausal.writer import model_text
 from ilp.models.features.candidates import Classes, add_candidates
 from ilp.models.features.modes import CONTEXT_MODES, PAIR_FRAME_MODES, PAIR_MODES
-from ilp.models.features.pairs import add_context_facts, values_of
 from ilp.models.features.stacked_predictions import SHORTLIST
-from ilp.models.features.tuples import RECORD_FACTS, add_filled, add_tuples
+from ilp.models.features.tuples import (
+    RECORD_FACTS,
+    add_context_facts,
+    add_filled,
+    add_tuples,
+    values_of,
+)
 from ilp.models.rule_set import DOC, SPAN, Linking, Slot, SlotRule, vocabulary
 from prolog.errors import warn
 from prolog.interning import Floats, Ids, Mask, ranges

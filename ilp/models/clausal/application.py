@@ -11,20 +11,29 @@ from case_frames.documents import Document
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import Database
 from ilp.extraction.rows import Extraction
-from ilp.models.clausal.decoding import Outcome, Places, choose, kept_apart, rank
-from ilp.models.clausal.records import (
+from ilp.models.clausal.decoding import (
     Merged,
     Numbered,
+    Outcome,
+    Places,
     TupleVotes,
+    choose,
+    kept_apart,
     merge,
     merged_rows,
+    rank,
     relation_rows,
 )
 from ilp.models.features.candidates import Classes, add_candidates
 from ilp.models.features.lexicon import add_lexicon
-from ilp.models.features.pairs import add_context_facts, referents
 from ilp.models.features.stacked_predictions import stacked_facts
-from ilp.models.features.tuples import MOST_SLOTS, add_filled, add_tuples
+from ilp.models.features.tuples import (
+    MOST_SLOTS,
+    add_context_facts,
+    add_filled,
+    add_tuples,
+    referents,
+)
 from ilp.models.model import RUNTIME, Applied, Labels, add_runtime
 from ilp.models.outside_annotations import annotated_facts
 from ilp.models.rule_set import RECORDS_RUNTIME, Linking, RuleSet, Slot, SlotRule

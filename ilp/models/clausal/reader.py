@@ -1,19 +1,20 @@
-"""The text of a Prolog model, read and checked. Nothing in it runs."""
+"""Reading and checking the text of a Prolog model, without running any of it."""
 
+import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TypeVar
 
 from case_frames.facts.spans import LONGEST_SPAN
 from case_frames.knowledge import Knowledge, Text
 from case_frames.parsing import model_version
-from ilp.models.clausal.checks import check_model, check_own, imported_clauses
-from ilp.models.clausal.record_declarations import RECORD_FORMS, RecordReader
-from ilp.models.features.candidates import Pairs, Shapes
-from ilp.models.features.lexicon import Entries
+from ilp.models.features.candidates import UNITS, Pairs, Shapes
+from ilp.models.features.lexicon import LEXICON_FACTS, Entries, consulted
 from ilp.models.features.modes import EVIDENCE, ModeBias
-from ilp.models.features.units import UNITS
+from ilp.models.features.stacked_predictions import STACKED_FACTS
+from ilp.models.features.tuples import CONTEXT_FACTS, MOST_SLOTS, RECORD_FACTS, Pool, TupleShape
 from ilp.models.rule_set import (
     DEFAULT_TEMPLATE,
     FORMAT_VERSION,
@@ -23,14 +24,17 @@ from ilp.models.rule_set import (
     SlotRule,
     is_declaration,
     label_of,
+    vocabulary,
 )
 from ilp.patterns import parse_rules
 from ilp.tasks.modes import declared_mode
 from ilp.tasks.program import indicator
-from prolog.errors import SortalError, warn
-from prolog.printing import format_term
-from prolog.reading import read_program
-from prolog.terms import Clause, Compound, Term, subterms
+from prolog.errors import SortalError, suggestion, warn
+from prolog.knowledge_base import KnowledgeBase
+from prolog.printing import format_indicator, format_term, quote_atom
+from prolog.reading import SourceTerm, read_program
+from prolog.support.files import read_text
+from prolog.terms import Clause, Compound, String, Term, subterms
 from sorts import WORDNET_VERSION
 
 _Rules = TypeVar("_Rules", bound=RuleSet)
@@ -39,14 +43,21 @@ _FORMS = {
     "rule": "rule(Label, confidence(0 to 1) or weight(Number), right(Count), wrong(Count))",
     "sortal_lexicon": "sortal_lexicon(Name, phrases(Atoms) or words(Atoms))",
     "sortal_evidence": f"sortal_evidence([{', '.join(EVIDENCE)}]), or with some of those",
-    **RECORD_FORMS,
+    "sortal_relation": f"sortal_relation(Name, [2 to {MOST_SLOTS} different slots], Predicate, "
+    "a threshold from 0 to 1)",
+    "sortal_tuples": "sortal_tuples(Relation, [filled(Slots) or annotation(Labels), for each "
+    "slot], Sentences)",
+    "sortal_merge": "sortal_merge([different slots], Predicate, a threshold from 0 to 1)",
+    "sortal_record": "sortal_record(Template, Predicate)",
 }
 _RANGES = {"confidence": (0, 1), "weight": (-1e6, 1e6)}
+LONGEST_REACH = 1_000_000
+_LOADERS = ("consult", "include", "ensure_loaded", "use_module", "load_files")
 
 
 def parse_rule_set(kind: type[_Rules], text: str, file: str) -> _Rules:
     sources = read_program(text, file)
-    reader = _Reader(file, RecordReader(file))
+    reader = _Reader(file, _RecordReader(file))
     for source in sorted(sources, key=lambda source: not _is_version(source.term)):
         if source.clause is not None:
             reader.read(source.clause, source.line)
@@ -72,9 +83,76 @@ def parse_rule_set(kind: type[_Rules], text: str, file: str) -> _Rules:
 
 
 @dataclass
+class _RecordReader:
+    file: str
+    found: dict[str | None, tuple[Linking, int]] = field(default_factory=dict)  # By template.
+    shapes: dict[str, tuple[TupleShape, int]] = field(default_factory=dict)
+
+    def declare(self, fact: Term, line: int) -> bool:
+        """Whether this is a valid declaration."""
+        match fact:
+            case Compound("sortal_relation", (str(name), slots, str(head), int() | float() as t)):
+                linking = Linking("relation", name, head, _names(slots), t)
+                return 2 <= linking.arity <= MOST_SLOTS and self._add(name, linking, line)
+            case Compound("sortal_merge", (slots, str(head), int() | float() as t)):
+                linking = Linking("merge", head, head, _names(slots), t)
+                return bool(linking.slots) and self._add(None, linking, line)
+            case Compound("sortal_record", (str(name), str(head))):
+                return self._add(name, Linking("record", name, head), line)
+            case Compound("sortal_tuples", (str(name), tuple(terms), int(reach))):
+                pools = tuple(filter(None, map(_pool, terms)))
+                self.shapes[name] = TupleShape(pools, reach), line
+                return len(pools) == len(terms) and 0 <= reach <= LONGEST_REACH
+        return False
+
+    def _add(self, name: str | None, linking: Linking, line: int) -> bool:
+        if name in self.found:
+            what = "sortal_merge" if name is None else f"the template {name}"
+            raise SortalError(f"{what} is declared twice", self.file, line, "Keep one.")
+        self.found[name] = linking, line
+        return 0 <= linking.threshold <= 1
+
+    def linkings(self, slots: Collection[str]) -> Iterator[Linking]:
+        """Those declared, once all that they name is known to exist."""
+        for name, (shape, line) in self.shapes.items():
+            if name not in self.found or len(self.found[name][0].slots) != len(shape.pools):
+                cause = f"there is no relation {name} with {len(shape.pools)} slots"
+                raise SortalError(cause, self.file, line, "Make this agree with sortal_relation.")
+            filled = [s for pool in shape.pools if pool.source == "filled" for s in pool.labels]
+            self._check_slots(filled, slots, line)
+        for key, (linking, line) in self.found.items():
+            if linking.kind == "merge":
+                self._check_slots(linking.slots, slots, line)
+            elif linking.kind == "record" and None not in self.found:
+                cause = f"nothing merges fills into the records of {linking.name}"
+                raise SortalError(cause, self.file, line, f"Add {_FORMS['sortal_merge']}.")
+            yield replace(linking, shape=self.shapes[key][0]) if key in self.shapes else linking
+
+    def _check_slots(self, used: Collection[str], slots: Collection[str], line: int) -> None:
+        for slot in used:
+            if slot not in slots:
+                remedy = suggestion(slot, slots) or "Declare it with a slot/4 fact."
+                raise SortalError(f"{slot} is not a slot of this model", self.file, line, remedy)
+
+
+def _names(term: Term) -> tuple[str, ...]:
+    """The atoms of a list of different atoms. Anything else has none."""
+    items = term if isinstance(term, tuple) else ()
+    names = tuple(dict.fromkeys(item for item in items if isinstance(item, str)))
+    return names if len(names) == len(items) else ()
+
+
+def _pool(term: Term) -> Pool | None:
+    match term:
+        case Compound("filled" | "annotation" as source, (labels,)) if _names(labels):
+            return Pool(source, _names(labels))
+    return None
+
+
+@dataclass
 class _Reader:
     file: str
-    records: RecordReader
+    records: _RecordReader
     template: str = DEFAULT_TEMPLATE
     slots: dict[str, Slot] = field(default_factory=dict)
     strengths: dict[Term, SlotRule] = field(default_factory=dict)
@@ -230,3 +308,123 @@ def _written_slots(clauses: Sequence[Clause]) -> Iterator[Slot]:
     for name, arity in dict.fromkeys(indicator(clause.head) for clause in clauses if clause.body):
         if arity == 2 and (name, arity) not in called:
             yield Slot(name, name, "many", 0.0)
+
+
+def check_own(clause: Clause, file: str, line: int) -> None:
+    """Refuse a user's clause for a predicate that Sortal defines."""
+    if (predicate := indicator(clause.head)) in vocabulary():
+        cause = f"{format_indicator(*predicate)} belongs to Sortal's facts, and cannot be extended"
+        advice = "Put members in a .sorts file." if predicate == ("isa", 2) else "Rename it."
+        raise SortalError(cause, file, line, advice)
+
+
+def check_helpers(sources: Sequence[SourceTerm], file: str, slots: Collection[str] = ()) -> None:
+    """A file that serves a model may not add to its declarations, or to its slots' predicates."""
+    for source in sources:
+        if source.clause is not None:
+            check_own(source.clause, file, source.line)
+            name, arity = indicator(source.clause.head)
+            if is_declaration(source.clause) or (arity == 2 and name in slots):
+                cause = f"{format_indicator(name, arity)} can be defined only in the model itself"
+                raise SortalError(cause, file, source.line, "Move it there, or rename it.")
+
+
+def loaded_files(directive: Term | None) -> list[str]:
+    """The files that a directive loads, apart from libraries."""
+    match directive:
+        case Compound(",", goals):
+            return [name for goal in goals for name in loaded_files(goal)]
+        case Compound(name, (files, *_)) if name in _LOADERS:
+            return loaded_files(files if isinstance(files, tuple) else (files,))
+        case tuple(files):
+            return list(filter(None, map(_path, files)))
+    return []
+
+
+def _path(term: Term) -> str | None:
+    match term:
+        case str(name) | String(name):
+            return name
+        case Compound("/", (folder, file)):
+            return f"{_path(folder)}/{_path(file)}"
+    return None
+
+
+def imported_clauses(
+    sources: Sequence[SourceTerm], file: str, slots: Collection[str] = ()
+) -> Iterator[Clause]:
+    """The clauses of the files that these sources load, directly or not."""
+    pending, seen = [(sources, file)], {os.path.realpath(file)}
+    for terms, importer in pending:
+        for source in terms:
+            for name in loaded_files(source.directive):
+                path = _find(name, importer, source.line)
+                if (real := os.path.realpath(path)) not in seen:
+                    seen.add(real)
+                    more = read_program(read_text(path), path)
+                    check_helpers(more, path, slots)
+                    pending.append((more, path))
+                    yield from (each.clause for each in more if each.clause)
+
+
+def _find(name: str, importer: str, line: int) -> str:
+    for path in (Path(importer).parent / f"{name}.pl", Path(importer).parent / name):
+        if path.is_file():
+            return str(path)
+    raise SortalError(f"there is no file {name} to load", importer, line, "Put it beside this one.")
+
+
+def check_model(model: RuleSet, sources: Sequence[SourceTerm]) -> None:
+    for source in sources:
+        for goal in subterms(source.clause.body) if source.clause else ():
+            if doubt := _never_holds(goal, model):
+                warn(doubt, model.file, source.line)
+    if model.has_records:
+        _check_records(model, sources)
+    declared = {part for s in sources if s.directive for part in subterms(s.directive)}
+    for slot in model.parts:
+        if not slot.rules and slot.predicate not in declared:
+            what = slot.kind if isinstance(slot, Linking) else "slot"
+            predicate = format_indicator(slot.predicate, 1 + slot.arity)
+            warn(f"the {what} {slot.name} has no clause for {predicate}", model.file)
+    if written := [slot for slot in model.parts if slot.rules and slot.name not in model.shapes]:
+        with KnowledgeBase() as prolog:
+            for slot in written:
+                if not prolog.can_define(slot.predicate, arity := 1 + slot.arity):
+                    cause = f"{format_indicator(slot.predicate, arity)} is built into Prolog"
+                    remedy = "Rename it. A slot/4 fact can give the slot its name back."
+                    raise SortalError(cause, model.file, slot.rules[0].line, remedy)
+
+
+def _check_records(model: RuleSet, sources: Sequence[SourceTerm]) -> None:
+    """The facts of records are Sortal's, and are made from the fills of slots."""
+    for source in sources:
+        if source.clause and (predicate := indicator(source.clause.head)) in RECORD_FACTS:
+            cause = f"{format_indicator(*predicate)} is one of Sortal's facts about records"
+            raise SortalError(cause, model.file, source.line, "Rename it.")
+    for rule in (rule for slot in model.slots for rule in slot.rules):
+        for goal in subterms(rule.clause.body):
+            if isinstance(goal, Compound) and goal.indicator in RECORD_FACTS - CONTEXT_FACTS:
+                cause = f"{format_indicator(*goal.indicator)} is known only after slots are filled"
+                raise SortalError(cause, model.file, rule.line, "Test it in a relation's clause.")
+
+
+def _never_holds(goal: Term, model: RuleSet) -> str | None:
+    match goal:
+        case Compound("isa", (_, str(sort))):
+            hierarchy = model.knowledge.hierarchy
+            if sort not in hierarchy:
+                return f"{quote_atom(sort)} is not a sort. {hierarchy.suggest(sort) or ''}".strip()
+            if (spelling := hierarchy.canonical(sort)) != sort:
+                return f"the facts call {quote_atom(sort)} {quote_atom(spelling)}. Write that"
+        case Compound("candidate", (_, str(slot), _)) if slot not in model.shapes:
+            remedy = suggestion(slot, model.shapes) or "Use mention/2 or token/2."
+            return f"{quote_atom(slot)} is not a learned slot, so it has no candidates. {remedy}"
+        case Compound(name, (_, str(slot), _)) if (name, 3) in STACKED_FACTS:
+            if slot not in model.slot_names:
+                remedy = suggestion(slot, model.slot_names) or ""
+                return f"{quote_atom(slot)} is not a slot, so it has no guesses. {remedy}".strip()
+        case Compound(name, (_, str(slot))) if (name, 2) in LEXICON_FACTS:
+            if not consulted(model.lexicon, goal):
+                return f"no sortal_lexicon/2 fact says what {name}/2 knows of {quote_atom(slot)}"
+    return None

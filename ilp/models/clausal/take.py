@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
-from ilp.models.clausal.checks import loaded_files
-from ilp.models.clausal.reader import parse_rule_set
+from ilp.models.clausal.reader import loaded_files, parse_rule_set
 from ilp.models.features.lexicon import consulted
 from ilp.models.features.stacked_predictions import stacked_slots
 from ilp.models.rule_set import RuleSet, Slot, SlotRule, is_declaration

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from case_frames.facts.tables import Facts
-from ilp.models.features.pairs import token_range, values_of
+from ilp.models.features.tuples import token_range, values_of
 from ilp.tasks.program import indicator
 from prolog.calls import CallGraph
 from prolog.interning import Floats, Ids, Indicator, Mask, number_rows, ranges

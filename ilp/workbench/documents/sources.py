@@ -7,7 +7,7 @@ from typing import Protocol
 from case_frames.documents import Document
 from ilp.extraction.results import title_of
 from ilp.extraction.rows import Extraction
-from ilp.extraction.store.store import Store
+from ilp.extraction.store import Store
 from ilp.workbench.shell.contents import kind_of
 from ilp.workbench.shell.project import Project
 from prolog.errors import SortalError

@@ -6,7 +6,7 @@ from typing import Any
 
 from nicegui import ui
 
-from ilp.models.dial.model import is_dial
+from ilp.models.dial import is_dial
 from ilp.workbench.shell.project import Opened
 from ilp.workbench.shell.session import Visit
 from ilp.workbench.shell.widgets import box, save

@@ -11,7 +11,7 @@ from typing import Literal, get_args
 from case_frames.corpus.listing import is_left_out
 from case_frames.corpus.registry import FORMATS
 from ilp.annotation.files import SKIPPED_FILE
-from ilp.extraction.store.connections import APPLICATION_ID
+from ilp.extraction.store import APPLICATION_ID
 from prolog.errors import warn
 
 Kind = Literal["corpus", "rules", "tagger", "store", "extractions", "sorts", "bias"]

@@ -2,7 +2,7 @@ import pytest
 
 import ilp
 from case_frames.documents import Annotation, Document, Value
-from ilp.evaluations.causes import CAUSES
+from ilp.evaluations.evaluate import CAUSES
 from prolog.errors import SortalError
 
 TEXT = "Acme Tools Inc bought Bolt Ltd from Cole Corp on Monday."

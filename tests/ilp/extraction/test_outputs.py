@@ -10,9 +10,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
+from ilp.extraction import store
 from ilp.extraction.outputs import check_output, read_extractions, write_extractions
 from ilp.extraction.rows import Extraction, as_rows, as_table
-from ilp.extraction.store import connections
 from prolog.errors import SortalError, SortalWarning
 
 EXTENSIONS = [".jsonl", ".csv", ".db", ".pl"]
@@ -225,7 +225,7 @@ def test_a_changed_database_is_not_misread(tmp_path, change, message):
 
 
 def test_a_locked_database_names_the_remedy(tmp_path, monkeypatch):
-    monkeypatch.setattr(connections, "LOCK_WAIT_SECONDS", 0)
+    monkeypatch.setattr(store, "LOCK_WAIT_SECONDS", 0)
     with closing(sqlite3.connect(stored(tmp_path / "a.db", ROW))) as other:
         other.execute("BEGIN IMMEDIATE")
         with pytest.raises(SortalError, match="Close the program"):

@@ -14,10 +14,10 @@ import pytest
 
 import ilp
 from case_frames.documents import Document, Element
-from ilp.extraction.packed_facts import value_key
 from ilp.extraction.results import extraction_results, fact_results, title_of
 from ilp.extraction.rows import as_rows, as_table
-from ilp.extraction.store.store import Store
+from ilp.extraction.store import Store
+from ilp.extraction.stored_facts import value_key
 from prolog.errors import SortalError, SortalWarning
 
 LEARNED = Path(__file__).parents[2] / "fixtures" / "model-format-1.pl"
@@ -118,7 +118,7 @@ def test_a_reader_and_a_writer_do_not_wait_for_each_other(store):
 WRITER = """
 import os, pickle, resource, signal, sys
 from dataclasses import replace
-from ilp.extraction.store.store import Store
+from ilp.extraction.store import Store
 from prolog.errors import SortalError
 
 path, fate = sys.argv[1:]

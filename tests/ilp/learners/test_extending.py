@@ -6,7 +6,7 @@ import ilp
 from case_frames.documents import Annotation, Document
 from case_frames.knowledge import Knowledge
 from ilp.learners.demo import CORPUS
-from ilp.models.features.units import units
+from ilp.models.features.candidates import units
 from prolog.errors import SortalError
 
 NOTICE = "Place: Hall 2,\n   north wing\nTime: noon\n\nAll welcome"

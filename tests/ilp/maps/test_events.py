@@ -13,7 +13,7 @@ from case_frames.documents import Document
 from ilp.cli import application
 from ilp.extraction.results import extraction_results
 from ilp.extraction.rows import Extraction, as_table
-from ilp.extraction.store.store import Store
+from ilp.extraction.store import Store
 from ilp.maps.events import event_map, event_types, evidence, find_entities
 from ilp.maps.layout import lay_out
 from prolog.errors import SortalError, SortalWarning

@@ -8,8 +8,7 @@ import pytest
 
 import ilp
 from case_frames.documents import Annotation, Document
-from ilp.models.empty import EmptyModel
-from ilp.models.load_model import parse_any_model
+from ilp.models.load_model import EmptyModel, parse_any_model
 from ilp.models.model import Applied, Model
 from ilp.tagging import Tagger
 from prolog.errors import SortalError
@@ -17,7 +16,7 @@ from prolog.errors import SortalError
 ROOT = Path(ilp.__file__).parent
 KINDS = [*Model.__subclasses__(), *Applied.__subclasses__()]
 NAMES = {"RuleSet", *(kind.__name__ for kind in KINDS)}
-MAY_TELL_FILES_APART = {"model_reading.py", "pattern_model.py", "editor.py"}
+EDITOR = ROOT / "workbench/rules/editor.py"  # It highlights a text, which may be no model yet.
 DOCUMENT = Document("a", "Acme bought Bolt.", (Annotation(0, 4, "buyer"),))
 
 
@@ -38,14 +37,14 @@ def kind_tests(tree):
                 yield node
 
 
-def test_nothing_asks_which_kind_of_model_it_has():
+def test_nothing_outside_models_asks_which_kind_of_model_it_has():
     assert EmptyModel in KINDS
     found = []
-    for path in ROOT.rglob("*.py"):
+    for path in {*ROOT.rglob("*.py")} - {*(ROOT / "models").rglob("*.py")}:
         text = path.read_text(encoding="utf-8")
         if "model" in text.lower():
             found += (f"{path.name}: {ast.unparse(node)}" for node in kind_tests(ast.parse(text)))
-        if path.name not in MAY_TELL_FILES_APART and "is_dial(" in text:
+        if path != EDITOR and "is_dial(" in text:
             found.append(f"{path.name}: is_dial")
     assert not found
 

@@ -11,10 +11,10 @@ import ilp
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from ilp.cli import application
+from ilp.extraction import stored_facts
 from ilp.extraction.results import extraction_results, fact_results
 from ilp.extraction.rows import as_table
-from ilp.extraction.store import stored_facts
-from ilp.extraction.store.store import Store
+from ilp.extraction.store import Store
 from ilp.queries import stored_relations
 from prolog.errors import SortalError
 from prolog.sandbox import sandbox

@@ -1,11 +1,13 @@
-"""The facts of one document as compressed bytes.
+"""The facts of documents in a store: their encoding, their tables and the index of their atoms.
 
-The bytes are zlib's, of a line of JSON (the terms, and each predicate's name, arity and count)
-and then each column as differences between numbers of terms, with bytes of like weight together.
+A document's facts are one zlib stream. It starts with a line of JSON: the terms, and the name,
+arity and count of each predicate. Then each column follows as the differences between successive
+term numbers, with the bytes of equal significance together.
 """
 
 import json
 import re
+import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -21,6 +23,7 @@ from sorts import Hierarchy, wordnet
 DOCUMENT, PART, VALUE = "d", "p", "v"  # A column holds the document, parts of it, or anything.
 Row = tuple[Term, ...]
 _NUMBER = re.compile(r"[0-9]{1,18}")
+RARE = 2000  # Documents. It is quicker to look in all than to sort more than these at each page.
 
 
 class PackedFacts(NamedTuple):
@@ -184,3 +187,64 @@ def _term(value: Any) -> Term:
         ((name, args),) = value.items()
         return Compound(name, tuple(map(_term, args)))
     return value  # type: ignore[no-any-return]
+
+
+def put_facts(database: sqlite3.Connection, packed: Sequence[tuple[int, PackedFacts]]) -> None:
+    """Store the facts of documents that have none, by their numbers."""
+    found = database.execute("SELECT name, arity, columns FROM sortal_predicate")
+    columns = {(name, arity): kinds for name, arity, kinds in found}
+    shared = {}
+    for data in dict.fromkeys(facts.shared for _, facts in packed):
+        database.execute("INSERT OR IGNORE INTO sortal_shared (data) VALUES (?)", [data])
+        found = database.execute("SELECT id FROM sortal_shared WHERE data = ?", [data])
+        shared[data] = found.fetchone()[0]
+    for number, facts in packed:
+        row = number, shared[facts.shared], facts.data
+        database.execute("INSERT INTO sortal_facts VALUES (?, ?, ?)", row)
+        database.execute(
+            "INSERT INTO sortal_value (rowid, keys) VALUES (?, ?)", (number, facts.values)
+        )
+        for indicator, kinds in facts.columns.items():
+            columns[indicator] = agreed(columns.get(indicator, ""), kinds)
+    rows = [(*indicator, kinds) for indicator, kinds in columns.items()]
+    database.executemany("REPLACE INTO sortal_predicate VALUES (?, ?, ?)", rows if packed else [])
+
+
+def remove_facts(database: sqlite3.Connection, number: int) -> None:
+    found = database.execute("SELECT data FROM sortal_facts WHERE id = ?", [number]).fetchone()
+    if found:
+        database.execute(
+            "INSERT INTO sortal_value (sortal_value, rowid, keys) VALUES ('delete', ?, ?)",
+            (number, Unpacked(found[0]).values()),
+        )
+        database.execute("DELETE FROM sortal_facts WHERE id = ?", [number])
+
+
+def documents_with(
+    database: sqlite3.Connection, atoms: Sequence[str], start: str, most: int
+) -> list[str]:
+    """The ids, from `start` on, of the documents whose facts may have all of these atoms."""
+    query = "SELECT document FROM {} WHERE facts_digest NOTNULL AND document >= ?"
+    source, values = "sortal_document", [start]
+    if keys := " ".join(f'"{value_key(atom)}"' for atom in atoms if "#" not in atom):
+        having = "SELECT rowid AS id FROM sortal_value WHERE sortal_value MATCH ?"
+        count = database.execute(f"SELECT count(*) FROM ({having} LIMIT {RARE})", [keys])
+        if count.fetchone()[0] < RARE:
+            source, values = f"({having}) CROSS JOIN sortal_document USING (id)", [keys, start]
+    found = database.execute(f"{query.format(source)} ORDER BY document LIMIT {most}", values)
+    return [name for (name,) in found]
+
+
+def forget_unused(database: sqlite3.Connection) -> None:
+    database.execute(
+        "DELETE FROM sortal_shared WHERE NOT EXISTS"
+        " (SELECT 1 FROM sortal_facts WHERE shared = sortal_shared.id)"
+    )
+    database.execute("DELETE FROM sortal_predicate WHERE NOT EXISTS (SELECT 1 FROM sortal_facts)")
+
+
+def agreed(old: str, new: str) -> str:
+    """A column leads to a document only if it does so in every document."""
+    if not old or not new or old == new:
+        return old or new
+    return "".join(a if a == b else VALUE for a, b in zip(old, new, strict=True))

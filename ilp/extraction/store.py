@@ -4,22 +4,23 @@ Sortal owns the rows of `extraction` and the tables named `sortal_*`, and leaves
 user. Each change is one transaction in a write-ahead log, so it is never seen half made.
 """
 
+import fcntl
+import os
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal, Self
 
 from case_frames.documents import Document
 from ilp.extraction.results import Context, Result, bare_contexts
-from ilp.extraction.rows import COLUMNS, Extraction, checked_row, encodable
-from ilp.extraction.store import connections
-from ilp.extraction.store.connections import STORE_VERSION, check_columns, reported, version_of
-from ilp.extraction.store.stored_facts import forget_unused, put_facts, remove_facts
-from prolog.errors import SortalError, check_choice
+from ilp.extraction.rows import COLUMNS, Extraction, check_version, checked_row, encodable
+from ilp.extraction.stored_facts import forget_unused, put_facts, remove_facts
+from prolog.errors import SortalError, check_choice, warn
 from prolog.sandbox import check_inside
 from prolog.support.files import FilePath
+from prolog.support.output_files import replacing
 
 Part = Literal["extractions", "facts"]
 PARTS: tuple[Part, ...] = "extractions", "facts"
@@ -28,6 +29,23 @@ ROW = ", ".join(f"[{name}]" for name in COLUMNS)
 _PAGE = 1000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 KEY = "template, document, record, slot, start, [end]"
+APPLICATION_ID = int.from_bytes(b"Srtl")
+STORE_VERSION = 2
+LOCK_WAIT_SECONDS = 5.0
+OLDEST_SQLITE = 3, 35
+
+_SCHEMA = Path(__file__).with_name("store.sql")
+# It has a row while the file holds no removed text. A store without this table may hold some.
+_COMPACTED = "CREATE TABLE IF NOT EXISTS sortal_compacted (done INTEGER)"
+_NO_ROOM = "Free some space on the disk, then run the command again. What was stored is kept."
+_REMEDIES = {
+    "SQLITE_BUSY": "Close the program that has it open, then try again.",
+    "SQLITE_NOTADB": "Choose another file.",
+    "SQLITE_CORRUPT": "Restore it from a copy, or extract to a new file.",
+    "SQLITE_FULL": _NO_ROOM,
+    "SQLITE_IOERR": _NO_ROOM,
+}
+_CANNOT_SHARE = "SQLITE_IOERR", "SQLITE_FULL", "SQLITE_CANTOPEN", "SQLITE_READONLY"
 
 
 class Store:
@@ -37,10 +55,10 @@ class Store:
         check_inside(path)
         self.path, self._writable = path, write
         if write and not Path(path).exists():
-            with connections.locked(path):
-                connections.create(path)
+            with locked(path):
+                create(path)
         with reported(path):
-            self._database = connections.connect(path, write)
+            self._database = connect(path, write)
         try:
             with self.reading():
                 self.version = version_of(self._database, path)
@@ -62,15 +80,15 @@ class Store:
     def exclusive(cls, path: FilePath) -> Iterator[Self]:
         """A store open for writing, for a run of many transactions. Such runs take turns."""
         check_inside(path)
-        with connections.locked(path):
-            connections.create(path)
+        with locked(path):
+            create(path)
             with cls(path, write=True) as store:
                 yield store
 
     @classmethod
     def temporary(cls, name: FilePath, original: "Store | None" = None) -> Self:
         """An empty store or an up-to-date copy, which is gone once it is closed."""
-        connections.check_sqlite()
+        check_sqlite()
         store = cls.__new__(cls)
         store.path, store._writable, store._compacts = name, True, False
         store._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
@@ -97,7 +115,7 @@ class Store:
         self._database.close()
         if self._compacts:
             self._compacts = False
-            connections.compact(self.path)
+            compact(self.path)
 
     def put(self, results: Iterable[Result]) -> None:
         """Replace these documents' results, all or none. A changed text drops both old parts."""
@@ -119,7 +137,7 @@ class Store:
     def remove(self, documents: Iterable[str], part: Part | None = None) -> None:
         """Remove documents, or one part of them. A document goes with its last part."""
         with self._writing() as database:
-            connections.note_removal(database)
+            note_removal(database)
             for name in map(encodable, documents):
                 for each in (part,) if part else PARTS:
                     self._clear(name, each)
@@ -129,7 +147,7 @@ class Store:
         """Replace all extractions. A row that was there already keeps its polarity and sentence."""
         with self._writing() as database:
             if self.select("SELECT 1 FROM sortal_document LIMIT 1"):
-                connections.note_removal(database)
+                note_removal(database)
             database.execute(
                 "CREATE TEMP TABLE kept AS SELECT sortal_context.*, text"
                 f" FROM sortal_context JOIN extraction USING ({KEY}) WHERE polarity IS NOT NULL"
@@ -231,7 +249,7 @@ class Store:
     def _upgrade(self) -> None:
         with self._writing() as database:
             if version_of(database, self.path) < STORE_VERSION:
-                connections.add_tables(database)
+                add_tables(database)
                 database.execute(
                     "INSERT INTO sortal_edited SELECT DISTINCT document FROM extraction"
                 )
@@ -253,7 +271,7 @@ class Store:
         text, title = (_SURROGATE.sub("\ufffd", each) for each in (result.text, result.title))
         old = self._text(name)
         if old != text and self.digests(name):
-            connections.note_removal(self._database)
+            note_removal(self._database)
         if old not in (None, text):
             self._clear(name, "extractions")
             self._clear(name, "facts")
@@ -315,7 +333,7 @@ def write_database(rows: Iterable[Extraction], path: FilePath) -> None:
 
 def check_database(path: FilePath) -> None:
     """Refuse an existing file that `write_database` would refuse."""
-    with reported(path), closing(connections.connect(path)) as database:
+    with reported(path), closing(connect(path)) as database:
         version_of(database, path)
         check_columns(database, path)
 
@@ -331,3 +349,164 @@ def read_database(path: FilePath) -> Iterator[Extraction]:
 def _digest(part: Part) -> str:
     check_choice("part", part, PARTS)
     return f"{part}_digest"
+
+
+@contextmanager
+def reported(path: FilePath) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        remedy = _REMEDIES.get(_kind(error))
+        raise SortalError(f"SQLite reports: {error}", path, remedy=remedy) from error
+
+
+def check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        needed, found = ".".join(map(str, OLDEST_SQLITE)), sqlite3.sqlite_version
+        cause = f"the store needs SQLite {needed} or later, and this Python has {found}"
+        raise SortalError(cause, remedy="Use a newer Python, such as the one that ./run installs.")
+
+
+@contextmanager
+def locked(path: FilePath) -> Iterator[None]:
+    """Wait until no other run holds this store's lock, and hold it.
+
+    The lock is a file of its own, since closing the store's file would drop SQLite's locks on it.
+    """
+    check_sqlite()
+    lock = Path(f"{os.path.realpath(path)}-lock")
+    with ExitStack() as stack:
+        try:
+            lock.parent.mkdir(parents=True, exist_ok=True)
+            while True:
+                descriptor = os.open(lock, os.O_RDONLY | os.O_CREAT, 0o644)
+                stack.callback(os.close, descriptor)
+                try:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    warn("another run is writing this store, so this one waits for it", path)
+                    fcntl.flock(descriptor, fcntl.LOCK_EX)
+                if os.fstat(descriptor).st_nlink:  # Otherwise its last holder has deleted it.
+                    break
+                stack.close()
+        except OSError as error:
+            raise SortalError(f"cannot be written: {error.strerror}", path) from error
+        stack.callback(lock.unlink, missing_ok=True)
+        yield
+
+
+def connect(path: FilePath, write: bool = False) -> sqlite3.Connection:
+    """A connection to a file that exists. It can read even where nothing can be written."""
+    check_sqlite()
+    if not Path(path).is_file():
+        raise SortalError("cannot be read: there is no such file", path)
+    try:
+        return _opened(path, "mode=rw")
+    except sqlite3.Error as error:
+        if write or _kind(error) not in _CANNOT_SHARE:
+            raise
+    # The log's index could not be made: the disk is full, or the folder is read-only.
+    log = Path(f"{os.path.realpath(path)}-wal")
+    if log.exists() and log.stat().st_size:
+        return _opened(path, "mode=rw", "PRAGMA locking_mode = EXCLUSIVE")
+    return _opened(path, "immutable=1")
+
+
+def create(path: FilePath) -> None:
+    """Make an empty store, private to its owner, unless there is one. Hold `locked` meanwhile."""
+    if Path(path).exists():
+        return
+    with reported(path), replacing(path) as scratch:
+        scratch.touch(0o600)
+        with closing(_opened(scratch, "mode=rw")) as database:
+            database.execute("BEGIN")
+            add_tables(database)
+            database.execute(_COMPACTED)
+            database.execute("INSERT INTO sortal_compacted VALUES (1)")
+            database.execute("COMMIT")
+            database.execute("PRAGMA journal_mode = WAL").fetchall()
+        for suffix in ("wal", "shm", "journal"):  # SQLite would take a deleted store's for its own.
+            Path(f"{os.path.realpath(path)}-{suffix}").unlink(missing_ok=True)
+
+
+def note_removal(database: sqlite3.Connection) -> None:
+    """Record, in the transaction that removes some text, that the file is to be compacted."""
+    database.execute(_COMPACTED)
+    database.execute("DELETE FROM sortal_compacted")
+
+
+def compact(path: FilePath) -> None:
+    """Rewrite the file and empty its log, if they may hold the bytes of text that was removed.
+
+    SQLite's `secure_delete` would not do: it misses the copies left when a page was split.
+    """
+    with reported(path), closing(connect(path, write=True)) as database:
+        database.execute(_COMPACTED)
+        if _one(database, "SELECT count(*) FROM sortal_compacted"):
+            return
+        database.execute("INSERT INTO sortal_value (sortal_value) VALUES ('optimize')")
+        database.execute("VACUUM")
+        database.execute("PRAGMA busy_timeout = 500")
+        if _one(database, "PRAGMA wal_checkpoint(TRUNCATE)"):
+            warn("another program is reading it, so removed text stays until the next run", path)
+        else:
+            database.execute("INSERT INTO sortal_compacted VALUES (1)")
+
+
+def is_foreign(path: FilePath) -> bool:
+    """Whether there is a file whose header does not say that it is a store."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return int.from_bytes(file.read(72)[68:]) != APPLICATION_ID
+
+
+def add_tables(database: sqlite3.Connection) -> None:
+    for statement in _SCHEMA.read_text(encoding="utf-8").split(";\n\n"):
+        database.execute(statement)
+    database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    database.execute(f"PRAGMA user_version = {STORE_VERSION}")
+
+
+def version_of(database: sqlite3.Connection, path: FilePath) -> int:
+    """The version of a store, or 0 for a database with nothing in it."""
+    owner = _one(database, "PRAGMA application_id")
+    if not owner and not _one(database, "SELECT count(*) FROM sqlite_master"):
+        return 0
+    if owner != APPLICATION_ID:
+        raise SortalError("this database is not Sortal's", path, remedy="Choose another file.")
+    version = _one(database, "PRAGMA user_version")
+    check_version(version, path, newest=STORE_VERSION)
+    return version
+
+
+def check_columns(database: sqlite3.Connection, path: FilePath) -> None:
+    columns = database.execute("SELECT name FROM pragma_table_info('extraction')").fetchall()
+    if added := [name for (name,) in columns if name not in COLUMNS]:
+        raise SortalError(
+            f"replacing the extractions would empty the added column {', '.join(added)}",
+            path,
+            remedy="Move it to a table of its own, or choose another file.",
+        )
+
+
+def _opened(path: FilePath, how: str, *settings: str) -> sqlite3.Connection:
+    address = f"{Path(path).resolve().as_uri()}?{how}"
+    database = sqlite3.connect(
+        address, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+    )
+    try:
+        for statement in (*settings, "SELECT count(*) FROM sqlite_master"):
+            database.execute(statement).fetchall()
+    except sqlite3.Error:
+        database.close()
+        raise
+    return database
+
+
+def _kind(error: sqlite3.Error) -> str:
+    return "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+
+
+def _one(database: sqlite3.Connection, query: str) -> int:
+    return int(database.execute(query).fetchone()[0])

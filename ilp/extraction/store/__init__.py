@@ -1,1 +1,0 @@
-"""The SQLite store of documents, facts and extractions."""

@@ -1,1 +1,0 @@
-"""DIAL rules as a model."""
