@@ -13,7 +13,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 120_000  # Milliseconds. Only a failing test waits so long.
+PATIENCE = 60_000  # Milliseconds. Only a failing test waits so long.
 OWN = "data:", "blob:", "http://127.0.0.1:"
 QUIET = [
     "--disable-gpu",

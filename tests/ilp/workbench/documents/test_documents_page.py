@@ -98,7 +98,7 @@ def test_scripts_stay_text_and_crossing_tags_keep_their_places(server, visit):
     page = visit(source=f"{name}.jsonl", rules=f"{name}.dial")
     expect(page.locator(".text-view .mark")).to_have_text(["𝔸cme", "Bolt", "Ltd"])
     expect(page.locator(".text-view .overlap")).to_have_text("Bolt")
-    assert page.locator(".text-view").text_content() == text.replace("\r\n", "\n")
+    assert page.locator(".text-view").text_content() == text
     expect(button(page, f"tagged {SCRIPT}: 𝔸cme Bolt")).to_be_visible()
     expect(page.locator(".document-list")).to_contain_text(SCRIPT)
     expect(page.get_by_role("alert")).to_contain_text(f"{name}.pl")
@@ -147,7 +147,7 @@ def test_every_page_opens_on_an_empty_folder(serving, visit, tmp_path):
             visit(path, at=empty)
             expect(page.get_by_role("alert")).to_have_count(0)
         page.goto("about:blank")
-    assert empty.process.returncode == 0
+    assert empty.process.returncode == 130  # It was stopped with Ctrl-C.
 
 
 def start_annotating(server, visit, name):
@@ -211,7 +211,7 @@ def test_a_selection_counts_wherever_it_is_released(server, visit):
 def test_a_stored_fill_is_explained_only_by_rules_that_give_it(server, visit):
     (rules := server.folder / "maker.dial").write_text('Paid(paid) :- "for" ("$" @Number) -> paid;')
     (server.folder / "rival.dial").write_text('Other(paid) :- ("$" @Number) -> paid;')
-    ilp.extract_to(rules, server.folder / "test" / "41.txt", server.folder / "made.db", jobs=1)
+    ilp.extract_to(rules, ["Acme bought Bolt for $19 million."], server.folder / "made.db", jobs=1)
     page = visit(source="made.db", rules="rival.dial")
     button(page, "extracted paid: $19").click()
     expect(page.locator(".details .rule")).to_contain_text("Paid_1")
@@ -220,6 +220,26 @@ def test_a_stored_fill_is_explained_only_by_rules_that_give_it(server, visit):
     button(page, "extracted paid: $19").click()
     expect(page.locator(".details")).to_contain_text("no proof to show")
     expect(page.locator(".details .rule")).to_have_count(0)
+
+
+def test_the_legend_and_the_list_count_the_same_errors(server, visit):
+    (folder := server.folder / "counted").mkdir()
+    (folder / "0.txt").write_text("Acme met Acme, <buyer>Bolt</buyer> and <buyer>Bolt</buyer>.")
+    (server.folder / "counted.dial").write_text('Deal(buyer) :- "Acme" -> buyer;')
+    page = visit(source="counted", rules="counted.dial", show="errors")
+    expect(page.locator(".legend .wrong")).to_have_text("2 wrong")
+    expect(page.locator(".legend .missed")).to_have_text("1 missed")
+    expect(page.locator(".document-list")).to_contain_text("0.txt · 3 errors")
+
+
+def test_annotating_leaves_a_users_file_with_the_taggers_name_alone(server, visit):
+    (folder := server.folder / "named").mkdir()
+    (folder / "0.txt").write_text("Acme bought Bolt today")
+    (notes := server.folder / "named-reviewed.tagger").write_text("My notes.")
+    page = visit(source="named", mode="annotate")
+    button(page, "Start").click()
+    expect(page.get_by_role("alert")).to_contain_text(notes.name)
+    assert notes.read_text() == "My notes."
 
 
 def test_edited_rules_and_documents_are_read_again(server, visit):

@@ -52,3 +52,14 @@ def test_a_store_is_filled_and_filtered_and_its_names_stay_text(server, visit):
     page.locator(".map-side .item", has_text="Bolt Corp").filter(has_not_text="Crane").click()
     expect(page.locator(".sentence .marked")).to_contain_text("Crane Corp did not buy Bolt Corp")
     assert (server.folder / "wired.db").is_file()
+
+
+def test_extracting_does_not_replace_a_file_that_is_not_a_store(server, visit):
+    (own := server.folder / "accounts.db").write_text("My accounts.")
+    page = visit("/maps", store="news.db")
+    page.get_by_role("button", name="Extract…").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_label("Store", exact=True).fill("accounts")
+    dialog.get_by_role("button", name="Extract").click()
+    expect(page.get_by_role("alert")).to_contain_text("accounts.db: this exists already")
+    assert own.read_text() == "My accounts."

@@ -2,6 +2,8 @@ import re
 
 from playwright.sync_api import expect
 
+import ilp
+
 RULES = "Firm(C) :- CapitalWords -> head Suffix -> suffix { C = head + suffix };\nSuffix = Inc;\n"
 NEWS = [
     "<C>Acme Inc</C> sold a plant.",
@@ -105,9 +107,9 @@ def test_edited_files_are_read_again_and_unsaved_steps_are_not_lost_unasked(serv
     file, score = server.folder / "moving.dial", page.locator(".revision-score")
     everything = page.locator(".examples .item", has_text="All examples")
     expect(score).to_have_text("F1 0.500")
-    (server.folder / "moving" / "0.txt").write_text("<C>Acme Inc</C> sold <C>Dune Inc</C> a plant.")
+    (server.folder / "moving" / "1.txt").write_text("<C>Dune Inc</C> bought one.")
     everything.click()
-    expect(score).to_have_text("F1 0.667")
+    expect(score).to_have_text("F1 0.800")
     file.write_text(RULES.replace("= Inc", "= Corp"))
     everything.click()
     expect(page.locator(".examples")).to_contain_text("Dune Inc")
@@ -119,8 +121,17 @@ def test_edited_files_are_read_again_and_unsaved_steps_are_not_lost_unasked(serv
     expect(page.get_by_text("The rules have changed on disk")).to_be_visible()
     expect(score).to_have_text("F1 1.000")
     button(page, "Discard the steps").click()
-    expect(score).to_have_text("F1 0.667")
+    expect(score).to_have_text("F1 0.800")
     expect(page.get_by_text("The rules have changed on disk")).to_be_hidden()
+
+
+def test_the_score_is_that_of_evaluate_when_a_slot_has_several_fills(server, visit):
+    query = write(server.folder, "several")
+    text = "<C>Acme Inc</C> sold <C>Dune Inc</C> and <C>Elm Inc</C> a plant."
+    (server.folder / "several" / "0.txt").write_text(text)
+    scores = ilp.evaluate(server.folder / "several.dial", server.folder / "several")
+    score = visit("/revision", **query).locator(".revision-score")
+    expect(score).to_have_text(f"F1 {scores['f'].iloc[-1]:.3f}")
 
 
 def test_a_double_click_on_any_button_is_one_click(server, visit):
