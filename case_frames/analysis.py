@@ -1,24 +1,32 @@
-"""Case analysis: from parsed words to mentions, aliases and case frames."""
+"""The analysis of documents, step by step: parse, mentions, coreference, arguments and roles."""
 
 from collections.abc import Sequence
 
 from case_frames.documents import Document
-from case_frames.english.arguments import find_predicates
-from case_frames.english.coreference import join_appositives, join_names, resolve_anaphora
+from case_frames.english.arguments import PredicateFinder
+from case_frames.english.coreference import resolve_coreference
 from case_frames.english.mentions import Phrases
-from case_frames.english.tense import polarities, tenses
+from case_frames.english.polarity import word_polarities
+from case_frames.english.tense import tenses
+from case_frames.english.word_lists import word_table
 from case_frames.parsing import parse
-from case_frames.semantics.case_analyser import Chooser, Filled
+from case_frames.semantics.case_analyser import Assignment, CaseAnalyser
 from case_frames.semantics.phrases import Evidence, Phrase
-from case_frames.semantics.senses import ARTIFACT, EVENT, ORGANIZATION, PERSON, POSSESSION, Senses
-from case_frames.semantics.structures import ROLES, Analysis, Frame, Mention, Word
+from case_frames.semantics.senses import Senses
+from case_frames.semantics.structures import (
+    ROLES,
+    Analysis,
+    Frame,
+    Mention,
+    Valency,
+    Word,
+)
 from case_frames.semantics.tree import Tree
-from case_frames.valency import Valency, english
+from case_frames.valency import english
 from prolog.printing import quote_atom
 from prolog.progress import track
 from sorts import Hierarchy, wordnet
 
-_PART_OF = ("possessor", "modifier", "of")
 _ROLE_ORDER = {role: place for place, role in enumerate(ROLES)}
 
 
@@ -29,16 +37,10 @@ def analyse(
 ) -> list[Analysis]:
     """Parse and analyse documents, by default with WordNet and the English dictionary."""
     hierarchy = wordnet() if hierarchy is None else hierarchy
-    chooser = Chooser(Senses(hierarchy), valency or english(hierarchy))
+    senses = Senses(hierarchy, word_table("grammar.usual_senses"))
+    analyser = CaseAnalyser(senses, valency or english(hierarchy))
     parsed = track(zip(documents, parse(documents), strict=True), "Analysing", len(documents))
-    return [_analyse(document, words, chooser) for document, words in parsed]
-
-
-def analyse_words(
-    document: Document, words: Sequence[Word], hierarchy: Hierarchy, valency: Valency
-) -> Analysis:
-    """Analyse one document that has been parsed."""
-    return _analyse(document, words, Chooser(Senses(hierarchy), valency))
+    return [_analyse(document, words, analyser) for document, words in parsed]
 
 
 def formula(analysis: Analysis, frame: Frame) -> str:
@@ -52,56 +54,36 @@ def formula(analysis: Analysis, frame: Frame) -> str:
     return f"{quote_atom(frame.predicate)}({', '.join(arguments)})"
 
 
-def _analyse(document: Document, words: Sequence[Word], chooser: Chooser) -> Analysis:
+def _analyse(document: Document, words: Sequence[Word], analyser: CaseAnalyser) -> Analysis:
     tree = Tree(document.lined_text, words)
-    phrases = Phrases(tree, chooser.senses)
-    join_names(phrases)
-    join_appositives(phrases)
-    resolve_anaphora(phrases)
-    _settle_parts(phrases)
-    predicates = find_predicates(phrases, chooser.valency)
-    readings = [chooser.fill(predicate) for predicate in predicates]
-    _settle_fillers(readings)
+    phrases = Phrases(tree, analyser.senses)
+    resolve_coreference(phrases)
+    predicates = PredicateFinder(phrases, analyser.valency).predicates()
+    assignments = [analyser.assign_roles(predicate) for predicate in predicates]
+    _settle_fillers(assignments)
     _settle_repeats(phrases)
     links = list(phrases.links())
-    used = {filler for reading in readings for _, filler in reading.roles}
+    used = {filler for assignment in assignments for _, filler in assignment.roles}
     kept = [phrase for phrase in phrases.in_order() if phrase.kind != "clause" or phrase in used]
     number = {phrase: index for index, phrase in enumerate(kept)}
-    tense, polarity = tenses(tree), polarities(tree)
-    frames = [
-        Frame(
-            p.lemma,
-            p.word,
-            tense[p.word],
-            polarity[p.word],
-            r.sorts,
-            *_roles(r, number, chooser.senses),
-        )
-        for p, r in zip(predicates, readings, strict=True)
-        if r.roles
-    ]
+    tense, polarity = tenses(tree), word_polarities(tree)
+    frames = []
+    for predicate, assignment in zip(predicates, assignments, strict=True):
+        if assignment.roles:
+            lemma, word = predicate.lemma, predicate.word
+            roles = _roles(assignment, number, analyser.senses)
+            frames.append(Frame(lemma, word, tense[word], polarity[word], assignment.sorts, *roles))
     return Analysis(
         document,
         tuple(words),
-        tuple(_mention(phrase, words, number, chooser.senses) for phrase in kept),
+        tuple(_mention(phrase, words, number, analyser.senses) for phrase in kept),
         tuple(frames),
         tuple((number[governor], marker, number[other]) for governor, marker, other in links),
     )
 
 
-def _settle_parts(phrases: Phrases) -> None:
-    """The unit in "its Widget unit" or "a unit of Acme Inc" is an organization."""
-    senses = phrases.senses
-    for noun, marker, other in phrases.links():
-        if noun.kind == "nominal" and noun.evidence == Evidence.GUESSED and marker in _PART_OF:
-            literal = senses.under(noun.sorts, ARTIFACT, POSSESSION, EVENT, PERSON)
-            body = senses.under(noun.senses[:3], ORGANIZATION)
-            if body and not literal and senses.under(other.main.sorts, ORGANIZATION):
-                noun.settle(body)
-
-
 def _settle_repeats(phrases: Phrases) -> None:
-    """A noun keeps one sense through a document, unless something says otherwise."""
+    """A noun keeps one sense through a document, unless there is evidence for another."""
     settled: dict[tuple[str, ...], str] = {}
     nouns = [phrase for phrase in phrases.in_order() if phrase.kind == "nominal"]
     for noun in nouns:
@@ -113,19 +95,20 @@ def _settle_repeats(phrases: Phrases) -> None:
             noun.settle(settled[noun.senses])
 
 
-def _settle_fillers(readings: Sequence[Filled]) -> None:
-    """A filler takes the sense that its first restriction chose."""
-    for reading in readings:
-        for fit, filler in reading.roles:
+def _settle_fillers(assignments: Sequence[Assignment]) -> None:
+    """A filler takes the sense that met the restriction of its first role."""
+    for assignment in assignments:
+        for fit, filler in assignment.roles:
             phrase = filler if filler.kind == "nominal" else filler.main
             if fit.sense in phrase.senses and phrase.evidence < Evidence.MARKED:
                 phrase.settle(fit.sense)
 
 
 def _roles(
-    reading: Filled, number: dict[Phrase, int], senses: Senses
+    assignment: Assignment, number: dict[Phrase, int], senses: Senses
 ) -> tuple[tuple[tuple[str, int], ...], tuple[str, ...]]:
-    asked = {(fit.role, number[filler]): fit.asked for fit, filler in reading.roles}
+    """The `roles` and `asked` of a frame."""
+    asked = {(fit.role, number[filler]): fit.asked for fit, filler in assignment.roles}
     roles = sorted(asked, key=lambda role: (_ROLE_ORDER[role[0]], role[1]))
     return tuple(roles), tuple(
         asked[role] if senses.is_informative(asked[role]) else "" for role in roles

@@ -7,8 +7,11 @@ from functools import cached_property
 from case_frames.analysis import analyse
 from case_frames.documents import Document
 from case_frames.facts.tables import Facts
-from case_frames.semantics.structures import Analysis
-from case_frames.valency import Valency, english, parse_valency, valency_source
+from case_frames.semantics.structures import (
+    Analysis,
+    Valency,
+)
+from case_frames.valency import english, parse_valency, valency_source
 from prolog.support.files import FilePath, read_text
 from sorts import Hierarchy, parse_sorts, wordnet
 
@@ -17,7 +20,7 @@ Text = tuple[str, str]  # Source text, and the file to name in its errors.
 
 @dataclass(frozen=True)
 class Knowledge:
-    """Each text extends the ones before it."""
+    """A sort hierarchy and a valency dictionary. Each text extends the ones before it."""
 
     sorts: tuple[Text, ...] = ()
     valency: tuple[Text, ...] = ()

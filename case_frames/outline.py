@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from case_frames.documents import Attributes
 from case_frames.english.passages import passages
-from case_frames.facts.tokens import split
+from case_frames.facts.tokens import token_spans
 from case_frames.semantics.nesting import nested
 from case_frames.semantics.structures import Analysis
 
@@ -37,9 +37,7 @@ class Node(NamedTuple):
 class Outline:
     nodes: tuple[Node, ...]  # In the order in which they open. Each holds some text.
     children: tuple[list[int], ...]  # Of each node, in order.
-    tokens: tuple[
-        int, ...
-    ]  # The node of each token, as `case_frames.facts.tokens.Tokens` has them.
+    tokens: tuple[int, ...]  # The node of each token, in the order of `Tokens`.
 
     def ancestors(self, node: int) -> Iterator[int]:
         """From its parent up to the document."""
@@ -73,7 +71,7 @@ def outline(analysis: Analysis, slots: Collection[str] = ()) -> Outline:
 
 
 def structure(analysis: Analysis) -> list[Node]:
-    """All but the markup, not yet nested. Of two with one extent, the outer comes first."""
+    """All nodes but the markup, not yet nested. If two have one extent, the outer is first."""
     if not analysis.words:
         return []
     text = analysis.document.lined_text
@@ -110,13 +108,6 @@ def _sentences(analysis: Analysis) -> Iterator[Node]:
         first, after = bisect_left(numbers, number), bisect_right(numbers, number)
         root = next((at for at in range(first, after) if words[at].head == at), first)
         yield Node("sentence", "sentence", words[first].start, words[after - 1].end, root)
-
-
-def token_spans(text: str) -> Iterator[tuple[int, int]]:
-    end = 0
-    for token in split(text):
-        start = text.index(token, end)
-        yield start, (end := start + len(token))
 
 
 def _tokens(analysis: Analysis) -> Iterator[Node]:

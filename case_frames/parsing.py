@@ -25,7 +25,7 @@ PREPARATION = 2  # Raise this with any change that alters a parse: it is part of
 FILE_NAME = "parses-1.sqlite"  # The number is the version of the table and of its rows.
 MEGABYTES = 1000  # Unless SORTAL_CACHE_MB says otherwise.
 
-_AT_ONCE = 50
+_BATCH = 50
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -40,7 +40,7 @@ def model_version() -> str:
 
 
 def parse(documents: Sequence[Document]) -> list[tuple[Word, ...]]:
-    """The words of each document. They depend on nothing but its own text, whatever ends a line."""
+    """The words of each document. They depend only on its text, and not on its line endings."""
     texts = [with_newlines(document.text) for document in documents]
     with closing(ParseCache(f"{model_version()}/{PREPARATION}")) as cache:
         parses = {text: cache.get(text) for text in dict.fromkeys(texts)}
@@ -73,7 +73,11 @@ def _most_bytes() -> float:
 
 
 class ParseCache:
-    """The words of texts, as one version of the parser found them."""
+    """One parser version's parses, kept between runs in one SQLite file.
+
+    A cache that fails only makes the work slower. Its size is bounded: the oldest parses make room
+    for new ones. Many processes may share it, so each writes several parses at a time.
+    """
 
     def __init__(self, parser_version: str) -> None:
         self._version = parser_version
@@ -105,7 +109,7 @@ class ParseCache:
         key = self._key(text)
         packed = json.dumps([key, words], separators=(",", ":")).encode()
         self._unwritten[key] = zlib.compress(packed, level=3)
-        if len(self._unwritten) >= _AT_ONCE:
+        if len(self._unwritten) >= _BATCH:
             self.flush()
 
     def flush(self) -> None:

@@ -7,41 +7,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from case_frames.english.verbnet import translate_verbnet
-from case_frames.semantics.markers import MARKERS
-from case_frames.semantics.structures import ROLES
+from case_frames.english.word_lists import DATA, word_list
+from case_frames.semantics.structures import (
+    ANY_VERB,
+    FUNCTIONS,
+    ROLES,
+    Case,
+    Reading,
+    Readings,
+    Valency,
+)
 from prolog.errors import Place, SortalError, suggestion
 from prolog.support.files import FilePath, read_text
 from sorts import Hierarchy, wordnet
 from sorts.grammars import MOST_SUGGESTIONS, Grammar, Production, refuse, rule
 
 VERSION = "1"
-ANY_VERB = "*"
-
-
-class Case(NamedTuple):
-    """An argument with one of these markers has this role, if it is of one of these sorts."""
-
-    role: str
-    markers: tuple[str, ...]
-    sorts: tuple[str, ...]
-
-
-class Reading(NamedTuple):
-    sense: str | None
-    cases: tuple[Case, ...]
-
-
-Readings = tuple[Reading, ...]
-
-
-@dataclass(frozen=True)
-class Valency:
-    """Readings come in layers, one for each file. The user's is the first."""
-
-    verbs: Mapping[str, tuple[Readings, ...]] = field(default_factory=dict)
-    sorts: Mapping[str, tuple[Readings, ...]] = field(default_factory=dict)
-    nouns: Mapping[str, str] = field(default_factory=dict)
-    support: frozenset[str] = frozenset()
+MARKERS = word_list("grammar.prepositions") | {*FUNCTIONS, "adverbial"}
 
 
 def english(hierarchy: Hierarchy | None = None) -> Valency:
@@ -68,7 +50,7 @@ def english(hierarchy: Hierarchy | None = None) -> Valency:
 
 @cache
 def _shipped() -> Valency:
-    path = Path(__file__).parent / "english" / "data" / "english.valency"
+    path = DATA / "english.valency"
     return parse_valency(path.read_text(encoding="utf-8"), wordnet(), path)
 
 

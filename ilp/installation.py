@@ -1,4 +1,4 @@
-"""Whether each thing that Sortal needs is installed, found out by using it."""
+"""Checks that each thing that Sortal needs is installed, by using it."""
 
 import platform
 import sys
@@ -34,7 +34,7 @@ def check_installation() -> "DataFrame":
 
 
 def checks() -> list[Check]:
-    """The rows of `check_installation`. These can be had even when pandas is what is broken."""
+    """The rows of `check_installation`. This works even if pandas is broken."""
     reinstall = "pip", "install", "--force-reinstall"
     # Never by name: Sortal is installed from its own source folder.
     again = f"Go to Sortal's source folder. {python_remedy(*reinstall, '.')}"

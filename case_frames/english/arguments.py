@@ -8,14 +8,15 @@ from collections.abc import Iterator
 from itertools import islice
 
 from case_frames.english.mentions import Phrases
-from case_frames.semantics.markers import PREPOSITIONS
+from case_frames.english.word_lists import word_list
 from case_frames.semantics.phrases import Argument, Phrase, Predicate
 from case_frames.semantics.senses import EVENT, GROUP, PERSON, TIMES
+from case_frames.semantics.structures import Valency
 from case_frames.semantics.tree import MOST_CONJUNCTS
-from case_frames.valency import Valency
 
-RELATIVES = {"who", "whom", "which", "that"}
-_SUBJECT_CONTROL = {"promise", "offer", "vow", "threaten", "pledge", "guarantee"}
+PREPOSITIONS = word_list("grammar.prepositions")
+RELATIVES = word_list("grammar.relative_pronouns")
+_SUBJECT_CONTROL = word_list("grammar.subject_control_verbs")
 _FUNCTIONS = {
     "nsubj": "subject",
     "nsubjpass": "subject",
@@ -27,15 +28,10 @@ _FUNCTIONS = {
     "advmod": "adverbial",
 }
 
-MOST_HOSTS = 10
-"""How many nouns under a verb are searched for phrases that belong to the verb."""
+MOST_HOSTS = 10  # The nouns under a verb that are searched for phrases that belong to the verb.
 
 
-def find_predicates(phrases: Phrases, valency: Valency) -> list[Predicate]:
-    return _Finder(phrases, valency).predicates()
-
-
-class _Finder:
+class PredicateFinder:
     """Works from the root down, so that a governor is known before what it controls."""
 
     def __init__(self, phrases: Phrases, valency: Valency) -> None:
@@ -89,9 +85,9 @@ class _Finder:
         if passive:
             has_object = any(marker == "object" for marker, *_ in arguments)
             function = "indirect" if has_object else "object"
-        arguments += low_attachments(self.phrases, arguments)
+        arguments += _low_attachments(self.phrases, arguments)
         if passive:
-            arguments = [demoted(self.phrases, argument) for argument in arguments]
+            arguments = [_agent_as_subject(self.phrases, argument) for argument in arguments]
         arguments[:0] = [Argument(function, filler) for filler in surface]
         return Predicate(lemma, verb, False, arguments, surface[:MOST_CONJUNCTS], passive)
 
@@ -105,7 +101,7 @@ class _Finder:
     def _arguments(self, verb: int, child: int) -> Iterator[Argument]:
         tree, phrases, word = self.tree, self.phrases, self.words[child]
         if word.dep in ("prep", "agent") or (word.dep == "dative" and word.pos == "ADP"):
-            yield from prepositional(self.phrases, child)
+            yield from _prepositional(self.phrases, child)
         elif (marker := _FUNCTIONS.get(word.dep)) and phrases.owner[child]:
             yield from (Argument(marker, filler) for filler in phrases.coordinated(child))
         elif word.dep in ("acomp", "oprd", "attr"):
@@ -141,9 +137,7 @@ class _Finder:
 
     def _antecedent(self, verb: int) -> Phrase | None:
         word = self.words[verb]
-        if word.dep in ("relcl", "acl", "amod"):
-            return self.phrases.owner[word.head]
-        return None
+        return self.phrases.owner[word.head] if word.dep in ("relcl", "acl", "amod") else None
 
     def _has_gap(self, verb: int, arguments: list[Argument]) -> bool:
         """Whether a relative clause without a pronoun lacks its object: "the firm Acme bought"."""
@@ -181,7 +175,7 @@ class _Finder:
         return bool(self.senses.under(phrase.senses[:2], PERSON, GROUP))
 
     def _agent_of_noun(self, noun: Phrase) -> list[Phrase]:
-        """Who is to act in "its offer to buy", or in "signed an agreement to buy"."""
+        """The understood subject in "its offer to buy", or in "signed an agreement to buy"."""
         if self.words[noun.head].head == noun.head and noun.head not in self.found:
             return [noun]  # A headline: "Acme to buy Widget".
         if (owner := self.tree.child(noun.head, "poss")) is not None:
@@ -214,11 +208,11 @@ class _Finder:
         for child in self.tree.below[noun.head]:
             dep = self.words[child].dep
             if dep in ("prep", "agent"):
-                for marker, filler, _ in prepositional(self.phrases, child):
+                for marker, filler, _ in _prepositional(self.phrases, child):
                     if marker == "of":
                         share = self.senses.under(filler.sorts, "percentage")
                         marker = "worth" if filler.kind == "value" and not share else "object"
-                    arguments.append(demoted(self.phrases, Argument(marker, filler)))
+                    arguments.append(_agent_as_subject(self.phrases, Argument(marker, filler)))
             elif dep == "poss":
                 owners += self.phrases.coordinated(child)
             elif dep in ("acl", "relcl") and self._is_infinitive(child):
@@ -236,21 +230,17 @@ class _Finder:
             elif not surface and arguments:
                 surface = [named]  # "the Acme offer for Widget"
                 arguments.insert(0, Argument("subject", named))
-        misplaced = low_attachments(self.phrases, own) + self._high_attachments(noun, own)
+        misplaced = _low_attachments(self.phrases, own) + self._high_attachments(noun, own)
         arguments += [
-            argument if surface else demoted(self.phrases, argument) for argument in misplaced
+            argument if surface else _agent_as_subject(self.phrases, argument)
+            for argument in misplaced
         ]
         return Predicate(verb, noun.head, True, arguments, surface[:MOST_CONJUNCTS])
 
     def _named_modifier(self, noun: Phrase) -> Phrase | None:
-        for other in self.phrases.owner[noun.first : noun.head]:
-            if (
-                other
-                and other.kind == "name"
-                and self.senses.under(other.main.sorts, GROUP, PERSON)
-            ):
-                return other
-        return None
+        inside = self.phrases.owner[noun.first : noun.head]
+        names = (other for other in inside if other and other.kind == "name")
+        return next((n for n in names if self.senses.under(n.main.sorts, GROUP, PERSON)), None)
 
     def _high_attachments(self, noun: Phrase, own: list[Argument]) -> list[Argument]:
         """The "to Bolt" of "completed the sale to Bolt", where the parser gave it to the verb."""
@@ -265,7 +255,7 @@ class _Finder:
         ]
 
     def _supporting_subject(self, noun: Phrase) -> list[Phrase]:
-        """Whoever completes an acquisition acquires; whoever approves one does not."""
+        """The subject of a support verb: to complete a sale is to sell. To approve one is not."""
         word = self.words[noun.head]
         governor = self.words[word.head].head if word.dep == "pobj" else word.head
         above = self.found.get(governor)
@@ -284,8 +274,8 @@ class _Finder:
                 before.arguments += [Argument("object", filler) for filler in self.objects[index]]
 
 
-def prepositional(phrases: Phrases, preposition: int) -> Iterator[Argument]:
-    """A prepositional phrase, and those that hang on it: "from Monday to Friday"."""
+def _prepositional(phrases: Phrases, preposition: int) -> Iterator[Argument]:
+    """A prepositional phrase, and those attached to it: "from Monday to Friday"."""
     pending = [preposition]
     while pending:
         word = pending.pop()
@@ -297,8 +287,8 @@ def prepositional(phrases: Phrases, preposition: int) -> Iterator[Argument]:
             pending += [child for child in below if phrases.tree.lower[child] in ("to", "until")]
 
 
-def low_attachments(phrases: Phrases, arguments: list[Argument]) -> list[Argument]:
-    """Phrases under the arguments, which the dictionary may claim for the verb."""
+def _low_attachments(phrases: Phrases, arguments: list[Argument]) -> list[Argument]:
+    """Phrases that the parser attached to the arguments, but which may belong to the verb."""
     taken = {argument.marker for argument in arguments} | {"of"}
     hosts = [argument.filler for argument in arguments[-MOST_HOSTS:]]
     found = []
@@ -317,7 +307,7 @@ def low_attachments(phrases: Phrases, arguments: list[Argument]) -> list[Argumen
     return found
 
 
-def demoted(phrases: Phrases, argument: Argument) -> Argument:
+def _agent_as_subject(phrases: Phrases, argument: Argument) -> Argument:
     """The by-phrase of a passive is its deep subject, unless it is a deadline or a method."""
     marker, filler, host = argument
     if marker != "by" or filler.kind in ("clause", "value"):

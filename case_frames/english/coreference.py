@@ -10,24 +10,43 @@ from itertools import dropwhile
 
 from case_frames.english.mentions import Phrases
 from case_frames.english.names import is_number
+from case_frames.english.word_lists import word_list
 from case_frames.semantics.phrases import Evidence, Phrase
-from case_frames.semantics.senses import GROUP, LOCATION, ORGANIZATION, PERSON, Senses
+from case_frames.semantics.senses import (
+    ARTIFACT,
+    EVENT,
+    GROUP,
+    LOCATION,
+    ORGANIZATION,
+    PERSON,
+    POSSESSION,
+    Senses,
+)
 
-_MINOR_WORDS = {"of", "the", "for", "de"}
+_MINOR_WORDS = word_list("names.not_in_acronyms")
 _COMMON_THINGS = ("abstraction.n.06", "artifact", "matter.n.03", LOCATION)
 _BRACKETS = ("(", "[", "{", "<")
 _RANK = {"name": 3, "nominal": 2, "value": 1, "pronoun": 0, "clause": 0}
 
-MEMORY = 40
-"""How many phrases back an antecedent is sought."""
+MEMORY = 40  # How many phrases back an antecedent is sought.
 
-_THINGS = {"it", "its", "itself"}
-_PLURALS = {"they", "them", "their", "themselves"}
+_NEUTER = word_list("grammar.neuter_pronouns")
+_PLURALS = word_list("grammar.plural_pronouns")
+_COMPANY_NOUNS = word_list("names.company_nouns")
+_ORGANIZATION_NOUNS = _COMPANY_NOUNS | word_list("names.organization_nouns")
+_PART_OF = ("possessor", "modifier", "of")
 _SUBJECTS = ("nsubj", "nsubjpass")
 
 
-def join(one: Phrase, other: Phrase) -> None:
-    """Make one entity of two. Its main phrase is the fullest name, with the firmest sorts."""
+def resolve_coreference(phrases: Phrases) -> None:
+    _join_names(phrases)
+    _join_appositives(phrases)
+    _resolve_anaphora(phrases)
+    _settle_parts(phrases)
+
+
+def _join(one: Phrase, other: Phrase) -> None:
+    """Merge two entities. The fullest name becomes the main phrase, with the most certain sorts."""
     lesser, main = sorted((one.main, other.main), key=_fullness)
     if lesser is not main:
         lesser.same_as = main
@@ -39,17 +58,11 @@ def join(one: Phrase, other: Phrase) -> None:
 
 def _fullness(phrase: Phrase) -> tuple[int, bool, int, int, bool, int]:
     size = phrase.last - phrase.first if phrase.kind == "name" else 0
-    return (
-        _RANK[phrase.kind],
-        bool(phrase.form),
-        len(phrase.core),
-        size,
-        not phrase.shouted,
-        -phrase.first,
-    )
+    rank, has_form = _RANK[phrase.kind], bool(phrase.form)
+    return rank, has_form, len(phrase.core), size, not phrase.in_capitals, -phrase.first
 
 
-def join_names(phrases: Phrases) -> None:
+def _join_names(phrases: Phrases) -> None:
     """Join each name to the fuller one of which it is a short form, a surname or the acronym."""
     names = [phrase for phrase in phrases.in_order() if phrase.kind == "name" and phrase.core]
     exact: dict[tuple[tuple[str, ...], str], Phrase] = {}
@@ -60,7 +73,7 @@ def join_names(phrases: Phrases) -> None:
             _, longer = shortened[name.core]
             full = longer if _may_shorten(phrases, name, longer) else None
         if full and not name.differs_in_gender(full):
-            join(name, full)
+            _join(name, full)
         exact.setdefault((name.core, name.form), name)
         exact.setdefault((name.core, ""), name)
         for short, unusual in _short_forms(name, phrases.senses):
@@ -68,12 +81,12 @@ def join_names(phrases: Phrases) -> None:
             if short not in shortened or rank < shortened[short][0]:
                 shortened[short] = rank, name
     for name in names:
-        if before := _glossed(phrases, name):
-            join(name, before)
+        if before := _abbreviated_name(phrases, name):
+            _join(name, before)
 
 
 def _short_forms(name: Phrase, senses: Senses) -> Iterator[tuple[tuple[str, ...], int]]:
-    """What a name may be cut down to, and how unusual each cut is."""
+    """The possible short forms of a name, each with a rank: the lower, the more usual."""
     core = name.core
     if len(core) < 2 or ((is_number(core[0]) or is_number(core[-1])) and not name.form):
         return
@@ -93,7 +106,7 @@ def _short_forms(name: Phrase, senses: Senses) -> Iterator[tuple[tuple[str, ...]
 
 
 def _may_shorten(phrases: Phrases, short: Phrase, full: Phrase) -> bool:
-    """ "Texas" is a place, even beside "Texas Instruments", unless it acts."""
+    """Unless it is a subject or a possessor, "Texas" is not short for "Texas Instruments"."""
     senses, word = phrases.senses, phrases.tree.words[short.head]
     if short.declared and full.declared:
         return bool(set(short.declared) & set(full.declared))
@@ -103,25 +116,24 @@ def _may_shorten(phrases: Phrases, short: Phrase, full: Phrase) -> bool:
         return False
     if word.dep in ("nsubj", "poss") or word.entity not in ("GPE", "NORP", "LOC"):
         return True
-    return word.entity != "NORP" and not senses.under(
-        senses.of_noun(" ".join(short.core)), LOCATION
-    )
+    is_place = senses.under(senses.of_noun(" ".join(short.core)), LOCATION)
+    return word.entity != "NORP" and not is_place
 
 
-def _glossed(phrases: Phrases, name: Phrase) -> Phrase | None:
+def _abbreviated_name(phrases: Phrases, name: Phrase) -> Phrase | None:
     """The name that this one abbreviates, as in "World Health Organization (WHO)"."""
     tree = phrases.tree
     if name.first < 2 or name.first != name.last or tree.lower[name.first - 1] not in _BRACKETS:
         return None
     possessive = name.first > 2 and tree.words[name.first - 2].tag == "POS"
     before = phrases.owner[name.first - 2 - possessive]
-    if before and before.kind == "name" and name.shouted:
+    if before and before.kind == "name" and name.in_capitals:
         place = before.evidence >= Evidence.MARKED and phrases.senses.under(before.sorts, LOCATION)
         return before if not place and name.core[0][0] in "".join(before.core) else None
     return None
 
 
-def join_appositives(phrases: Phrases) -> None:
+def _join_appositives(phrases: Phrases) -> None:
     """Join "Acme, a maker of tools", "the toolmaker Acme" and "its subsidiary, Acme"."""
     words = phrases.tree.words
     for phrase in phrases.in_order():
@@ -137,6 +149,7 @@ def join_appositives(phrases: Phrases) -> None:
 
 
 def _describe(phrases: Phrases, name: Phrase, description: Phrase, titled: bool) -> None:
+    """Join a name to its description if their sorts agree. A title stands before the name."""
     senses, tree, main = phrases.senses, phrases.tree, name.main
     if tree.words[description.head].tag == "NNS" or description.same_as:
         return
@@ -146,7 +159,7 @@ def _describe(phrases: Phrases, name: Phrase, description: Phrase, titled: bool)
     own = [kind for kind in kinds if senses.under(main.sorts, kind)]
     sense = senses.under(description.senses, *own)
     if not sense and main.evidence >= Evidence.MARKED and own == [LOCATION]:
-        return  # "Acme of Dallas, a toolmaker", with the description hung on the town.
+        return  # "Acme of Dallas, a toolmaker", with the description attached to the town.
     sense = sense or senses.under(description.senses[:3], *kinds)
     if not sense and (titled or tree.child(description.head, "det", "poss") is None):
         return
@@ -154,26 +167,25 @@ def _describe(phrases: Phrases, name: Phrase, description: Phrase, titled: bool)
         description.settle(sense)
     if not sense or (senses.under([sense], PERSON) and own == [GROUP]):
         description.evidence = Evidence.NONE  # A "maker" is as often a firm as a person.
-    join(name, description)
+    _join(name, description)
 
 
-def resolve_anaphora(phrases: Phrases) -> None:
+def _resolve_anaphora(phrases: Phrases) -> None:
     discourse = _Discourse(phrases)
     for phrase in sorted(phrases.in_order(), key=lambda phrase: phrase.head):
         if antecedent := discourse.antecedent(phrase):
             if phrase.kind == "nominal":
-                phrase.settle(
-                    phrases.senses.under(phrase.senses, GROUP, PERSON) or phrase.senses[0]
-                )
-            elif phrases.tree.lower[phrase.head] in _THINGS:
-                _doubt_person(phrases, antecedent.main)
-            join(phrase, antecedent)
+                agent = phrases.senses.under(phrase.senses, GROUP, PERSON)
+                phrase.settle(agent or phrase.senses[0])
+            elif phrases.tree.lower[phrase.head] in _NEUTER:
+                _rule_out_person(phrases, antecedent.main)
+            _join(phrase, antecedent)
         if phrase.kind != "value":
             discourse.seen.append(phrase)
 
 
-def _doubt_person(phrases: Phrases, main: Phrase) -> None:
-    """What is called "it" is no person, whatever the recogniser guessed."""
+def _rule_out_person(phrases: Phrases, main: Phrase) -> None:
+    """The antecedent of "it" is not a person, whatever the entity recogniser guessed."""
     senses = phrases.senses
     guessed = main.kind == "name" and main.evidence < Evidence.MARKED
     if guessed and senses.under(main.sorts, PERSON) and senses.known(ORGANIZATION):
@@ -186,7 +198,7 @@ class _Discourse:
     seen: list[Phrase] = field(default_factory=list)
 
     def antecedent(self, phrase: Phrase) -> Phrase | None:
-        if phrase.same_as or not (kind := self._wanted(phrase)):
+        if phrase.same_as or not (kind := self._antecedent_kind(phrase)):
             return None
         if kind == "plural" and self._follows_coordination(phrase):
             return None  # It stands for several entities.
@@ -213,13 +225,13 @@ class _Discourse:
         subject = tree.child(tree.words[tree.words[pronoun.head].head].head, *_SUBJECTS)
         return subject is not None and len(self.phrases.coordinated(subject)) > 1
 
-    def _wanted(self, phrase: Phrase) -> str | None:
+    def _antecedent_kind(self, phrase: Phrase) -> str | None:
         """What kind of thing a phrase refers back to, if it does."""
         tree = self.phrases.tree
         text, word = tree.lower[phrase.head], tree.words[phrase.head]
         if phrase.kind == "pronoun":
-            if text in _THINGS:
-                return None if self._is_empty(phrase.head) else "thing"
+            if text in _NEUTER:
+                return None if self._is_expletive(phrase.head) else "thing"
             return PERSON if phrase.gender else "plural" if text in _PLURALS else None
         if phrase.kind != "nominal" or word.tag != "NN" or tree.word_at(phrase.first - 1) != "the":
             return None
@@ -227,13 +239,11 @@ class _Discourse:
             restricted = tree.words[child].dep in ("acl", "relcl") and child == phrase.head + 2
             if restricted or tree.lower[child] == "of":
                 return None
-        if word.dep == "attr" or any(
-            self.phrases.owner[index] for index in range(phrase.first, phrase.head)
-        ):
+        if word.dep == "attr" or any(self.phrases.owner[phrase.first : phrase.head]):
             return None
-        return ORGANIZATION if text in _BODIES and phrase.senses else None
+        return ORGANIZATION if text in _ORGANIZATION_NOUNS and phrase.senses else None
 
-    def _is_empty(self, pronoun: int) -> bool:
+    def _is_expletive(self, pronoun: int) -> bool:
         """The "it" of "it is likely that"."""
         tree = self.phrases.tree
         verb = tree.words[pronoun].head
@@ -275,15 +285,17 @@ class _Discourse:
         if own.dep != "dobj" or anaphor.kind != "pronoun":
             named = other.main.kind == "name" and not senses.under(other.main.sorts, LOCATION)
             score += 2 * named + 2 * bool(senses.under(other.main.sorts, GROUP, PERSON))
-        if anaphor.kind == "nominal" and own.lemma not in _ANY_BODY:
+        if anaphor.kind == "nominal" and own.lemma not in _COMPANY_NOUNS:
             score += 5 * (own.lemma == word.lemma or own.lemma in other.main.core)
         return score, other.head
 
 
-_ANY_BODY = {"company", "firm", "corporation"}
-_BODIES = {
-    *_ANY_BODY,
-    *("group", "concern", "conglomerate", "bank"),
-    *("organization", "organisation", "agency", "airline", "university", "institute", "union"),
-    *("party", "club", "team", "partnership", "association", "charity", "ministry"),
-}
+def _settle_parts(phrases: Phrases) -> None:
+    """The unit in "its Widget unit" or "a unit of Acme Inc" is an organization."""
+    senses = phrases.senses
+    for noun, marker, other in phrases.links():
+        if noun.kind == "nominal" and noun.evidence == Evidence.GUESSED and marker in _PART_OF:
+            literal = senses.under(noun.sorts, ARTIFACT, POSSESSION, EVENT, PERSON)
+            body = senses.under(noun.senses[:3], ORGANIZATION)
+            if body and not literal and senses.under(other.main.sorts, ORGANIZATION):
+                noun.settle(body)

@@ -1,4 +1,4 @@
-"""The entity that a fill names, and the key under which its spellings meet across documents."""
+"""The entity that a fill names, and a key that its spellings share across documents."""
 
 import re
 import unicodedata
@@ -8,27 +8,28 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from case_frames.english.names import LEGAL_FORMS, SPELT_OUT, TITLES
+from case_frames.english.names import LEGAL_FORMS, LONGEST_NAME, SHORT_FORMS, TITLES
+from case_frames.english.values import VALUE_TYPES
+from case_frames.english.word_lists import word_list, word_pattern, word_table
 from case_frames.semantics.senses import DISTRICT, LOCATION, ORGANIZATION
 from case_frames.semantics.structures import Analysis, Mention
 from sorts import Hierarchy, wordnet
 
 NAMED = ("name", "place")
-LONGEST_NAME = 12  # Words.
 LONGEST_SHOWN = 200  # Characters.
 
 _ASIDE = re.compile(r"(?<=\S)\s*[{<\[][A-Z\d. ]{1,12}[}>\]]|['’][sS]$")  # A ticker, a possessive.
 _WORD = re.compile(r"[^\W_]+[+#]*")
-_SHORTENED = {"intl": "international", "natl": "national", "bros": "brothers", "hldgs": "holdings"}
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".replace(" ", "|")
+_ABBREVIATIONS = word_table("names.abbreviations")
+_MONTH = word_pattern("values.short_months")
 _VALUE = re.compile(
-    rf"[$€£¥%]|^\W*\d[\d.,:/-]*(?:\s*[ap]\.?m\b|\W*$|\s+(?-i:[a-z]))|\b(?:{_MONTHS})[a-z]*\.? \d"
-    rf"|\d (?:{_MONTHS})|\d (?:[mb]ln|[mb]illion|dlrs)\b"
-    r"|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day$",
+    rf"[$€£¥%]|^\W*\d[\d.,:/-]*(?:\s*[ap]\.?m\b|\W*$|\s+(?-i:[a-z]))|\b{_MONTH}[a-z]*\.? \d"
+    rf"|\d {_MONTH}|\d {word_pattern('values.amount_words')}\b"
+    rf"|\b{word_pattern('values.weekdays')}$",
     re.IGNORECASE,
 )
-_VALUE_TYPES = {"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL", "ORDINAL"}
-_PRONOUNS = {"it", "he", "she", "they", "we", "i", "you", "company"}
+_VALUE_TYPES = VALUE_TYPES | {"ORDINAL"}
+_NOT_NAMES = word_list("names.not_names")
 
 
 class Entity(NamedTuple):
@@ -45,18 +46,18 @@ def name_key(name: str) -> tuple[str, str]:
         return " ".join(name.casefold().split()), ""
     letters = unicodedata.normalize("NFKD", _ASIDE.sub("", name)).casefold()
     plain = "".join(c for c in letters if c not in ".'’" and not "\u0300" <= c <= "\u036f")
-    words = [_SHORTENED.get(word, word) for word in _WORD.findall(plain) if word != "and"]
+    words = [_ABBREVIATIONS.get(word, word) for word in _WORD.findall(plain) if word != "and"]
     while len(words) > 1 and (words[0] == "the" or (words[0] in TITLES and "." in name[:6])):
         del words[0]
     form = ""
     while len(words) > 1 and words[-1] in LEGAL_FORMS:
         last = words.pop()
-        form = form or SPELT_OUT.get(last, last)
+        form = form or SHORT_FORMS.get(last, last)
     return " ".join(words), form
 
 
 def entity_of_text(text: str) -> Entity:
-    """What the wording alone tells."""
+    """The entity of a text that has no analysis, judged by its wording alone."""
     if _is_value(text):
         return _entity(text, "value")
     if not _looks_like_name(text):
@@ -99,15 +100,16 @@ class Mentions:
             body = _under(self._hierarchy, main.sorts[:1], ORGANIZATION)
             own = name_key(text)[1] not in ("", name_key(self.text(main))[1])
             keep = (own and _looks_like_name(text)) or name_key(text) == name_key(self.text(main))
-            return _entity(text if keep else self.text(main), _named(place and not body))
+            return _entity(
+                text if keep else self.text(main), "place" if place and not body else "name"
+            )
         if main and main.kind in ("value", "pronoun"):
             return _entity(text, "value" if main.kind == "value" else "other")
         if not words or _is_value(text) or (words[0].tag == "CD" and text.islower()):
             return _entity(text, "value")
         if _looks_like_name(text) and any(word.pos in ("PROPN", "NOUN") for word in words):
-            return _entity(
-                text, _named(words[0].entity in ("GPE", "LOC") and not name_key(text)[1])
-            )
+            place = words[0].entity in ("GPE", "LOC") and not name_key(text)[1]
+            return _entity(text, "place" if place else "name")
         if words[-1].entity in _VALUE_TYPES:
             return _entity(text, "value")
         nominal = words[-1].pos in ("NOUN", "PROPN") and len(words) <= LONGEST_NAME
@@ -143,9 +145,8 @@ def kept_apart(text: str, entity: Entity, later: Iterable[str]) -> Entity:
 
 
 def _entity(text: str, kind: str) -> Entity:
-    name = " ".join((_ASIDE.sub("", text) if kind in NAMED else text).split())[
-        :LONGEST_SHOWN
-    ].strip()
+    bare = _ASIDE.sub("", text) if kind in NAMED else text
+    name = " ".join(bare.split())[:LONGEST_SHOWN].strip()
     core, form = name_key(name)
     return Entity(name, kind if core else "other", core, form)
 
@@ -154,15 +155,11 @@ def _is_value(text: str) -> bool:
     return bool(_VALUE.search(text[:LONGEST_SHOWN]))
 
 
-def _named(is_place: bool) -> str:
-    return "place" if is_place else "name"
-
-
 def _looks_like_name(text: str) -> bool:
-    """Most of its longer words, and the first, are not in lower case."""
+    """Whether most of its longer words have capitals. The first word settles a tie."""
     words = [word for word in text.split() if any(map(str.isalpha, word))]
     words = words[1:] if words and words[0].lower() == "the" else words
-    if not words or len(words) > LONGEST_NAME or " ".join(words).lower() in _PRONOUNS:
+    if not words or len(words) > LONGEST_NAME or " ".join(words).lower() in _NOT_NAMES:
         return False
     long = [word for word in words if len(word) > 3] or words
     capitals = sum(not word.islower() for word in long)

@@ -1,9 +1,10 @@
-"""The phrases of a document, and the dependencies between them."""
+"""The phrases of a document that become its mentions, and the dependencies between them."""
 
 from collections.abc import Iterator
 
 from case_frames.english.names import GENDERS, find_names, is_number
 from case_frames.english.values import find_values
+from case_frames.english.word_lists import word_list
 from case_frames.semantics.phrases import Evidence, Phrase
 from case_frames.semantics.senses import EVENT, PERSON, Senses
 from case_frames.semantics.tree import MOST_CONJUNCTS, Tree
@@ -13,10 +14,7 @@ Link = tuple[Phrase, str, Phrase]
 LONGEST_NOMINAL = 12
 MODIFIERS = {"compound", "amod", "nmod", "nummod"}
 NOUN_POSITIONS = {"nsubj", "nsubjpass", "dobj", "pobj", "dative", "attr", "appos", "poss"}
-PERSONAL = {
-    *("i", "me", "my", "myself", "we", "us", "our", "you", "your", "someone", "everyone"),
-    *("he", "him", "his", "himself", "she", "her", "herself", "who", "whom", "anyone", "nobody"),
-}
+PERSONAL = word_list("grammar.personal_pronouns")
 
 
 class Phrases:
@@ -30,9 +28,8 @@ class Phrases:
         taken = tree.addresses()
         values = find_values(tree, senses, taken)
         self._own([value for value in values if not self._is_bare_number(value)])
-        self._own(
-            find_names(tree, senses, [bool(o) or t for o, t in zip(self.owner, taken, strict=True)])
-        )
+        busy = [bool(owner) or address for owner, address in zip(self.owner, taken, strict=True)]
+        self._own(find_names(tree, senses, busy))
         self._own([value for value in values if not self.owner[value.first]])
         for index in range(len(tree.words)):
             wanted = not taken[index] or tree.words[index].dep in NOUN_POSITIONS
@@ -66,10 +63,11 @@ class Phrases:
             found = {first: None}
             pending = [first]
             while pending:
-                for child in self._dependents_by(pending.pop(), "conj"):
-                    if child not in found:
-                        found[child] = None
-                        pending.append(child)
+                for child in self.dependents(pending.pop()):
+                    other = self.owner[child]
+                    if self.tree.words[child].dep == "conj" and other and other not in found:
+                        found[other] = None
+                        pending.append(other)
             self._conjuncts[first] = sorted(found, key=lambda phrase: phrase.first)
         return self._conjuncts[first]
 
@@ -82,7 +80,7 @@ class Phrases:
             inner = tree.child(word + 1, "pobj", "pcomp") or tree.child(word, "pobj")
         if inner is None:
             return marker, []
-        if tree.words[inner].pos in ("VERB", "AUX") and not self.owner[inner]:
+        if tree.is_verb(inner) and not self.owner[inner]:
             return marker, [self.clause(inner)]
         return marker, self.coordinated(inner)
 
@@ -119,11 +117,6 @@ class Phrases:
                     for word in (child, *self.tree.children(child, ("npadvmod",))):
                         if other := self.owner[word]:
                             yield "modifier", other
-
-    def _dependents_by(self, phrase: Phrase, dep: str) -> Iterator[Phrase]:
-        for child in self.dependents(phrase):
-            if self.tree.words[child].dep == dep and (other := self.owner[child]):
-                yield other
 
     def _add(self, phrase: Phrase) -> Phrase:
         return self._by_extent.setdefault((phrase.first, phrase.last), phrase)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from case_frames.english.word_lists import word_list, word_table
 from case_frames.semantics.phrases import Evidence, Phrase
 from case_frames.semantics.senses import (
     ARTIFACT,
@@ -15,74 +16,44 @@ from case_frames.semantics.senses import (
 )
 from case_frames.semantics.tree import Tree
 
-LONGEST_NAME = 12
+LONGEST_NAME = 12  # Words.
 
 _CLOSED_CLASSES = {"DET", "ADP", "PRON", "CCONJ", "SCONJ", "AUX", "PART", "PUNCT", "SYM", "X"}
-_ONLY_LEGAL_FORMS = {"inc", "ltd", "plc", "llc", "corp"}
+_ONLY_LEGAL_FORMS = word_list("names.unambiguous_legal_forms")
 _HAS_SYMBOL = re.compile(r"[@\\:=~()<>]").search
 
 Guess = tuple[tuple[str, ...], Evidence]
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+TITLES = word_list("names.titles")
+GENDERS = word_table("names.genders")
+OFFICES = word_list("names.offices")
+LEGAL_FORMS = word_list("names.legal_forms")
+SHORT_FORMS = word_table("names.short_legal_forms")
+BUSINESSES = word_list("names.businesses")
+GENERATIONS = word_list("names.generations")
+PARTICLES = word_list("names.particles")
+TAKE_OF = word_list("names.followed_by_of")
+RANKS = OFFICES | word_list("names.ranks")
+_PAIRS = word_list("names.pairs")
 
-
-TITLES = _words(
-    "mr mrs ms miss mx dr prof professor sir dame lord lady rev reverend gen col capt lt sgt sen"
-    " rep gov"
-)
-GENDERS = {
-    **dict.fromkeys(("mr", "sir", "lord", "he", "him", "his", "himself"), "male"),
-    **dict.fromkeys(("mrs", "ms", "miss", "dame", "lady", "she", "her", "herself"), "female"),
-}
-OFFICES = _words(
-    "president chairman chairwoman chair director secretary minister senator governor mayor"
-    " officer judge ambassador spokesman spokeswoman"
-)
-LEGAL_FORMS = _words(
-    "inc incorporated corp corporation co cos company ltd limited plc llc llp lp ag sa nv bv ab"
-    " spa gmbh kg kk oy asa pty pte bhd cie na fsb"
-)
-SPELT_OUT = {"incorporated": "inc", "corporation": "corp", "company": "co", "limited": "ltd"}
-BUSINESSES = _words(
-    "group holdings industries partners associates enterprises bancorp airlines airways brothers"
-)
-GENERATIONS = _words("jr sr ii iii iv")
-PARTICLES = _words("de del della der den des di da do du la le van von bin al el y et und &")
-TAKE_OF = _words(
-    "bank university institute department school college ministry board bureau office center"
-    " centre museum academy society association council committee commission federation union"
-    " church court house republic state states kingdom gulf isle bay corp corporation co company"
-    " laboratory hospital league order"
-)
-RANKS = OFFICES | _words("vice deputy chief executive financial operating managing prime senior")
-PAIRS = {
-    tuple(pair.split("+"))
-    for pair in _words(
-        "savings+loan bank+trust oil+gas gas+electric power+light iron+steel pulp+paper"
-        " research+development science+technology arts+sciences life+casualty food+drug"
-    )
-}
-"""Words that "and" joins inside a name."""
-
-is_initial = re.compile(r"[A-Z]\.?").fullmatch
+_is_initial = re.compile(r"[A-Z]\.?").fullmatch
 is_number = re.compile(r"[A-Z]?\d{1,5}[A-Za-z]?\.?").fullmatch
 
 
-def plain(tree: Tree, index: int) -> str:
-    """A word as these lists have it."""
+def _plain(tree: Tree, index: int) -> str:
+    """A word as the word lists spell it: in lower case, without full stops."""
     return tree.word_at(index).replace(".", "")
 
 
 def find_names(tree: Tree, senses: Senses, taken: Sequence[bool]) -> list[Phrase]:
     """The names among the words that are not taken."""
-    finder = _Finder(tree, senses, taken)
+    finder = _NameFinder(tree, senses, taken)
     parts = (part for run in finder.runs() for part in finder.parts(*run))
-    return [describe_name(tree, first, last, senses) for first, last in parts]
+    return [_describe_name(tree, first, last, senses) for first, last in parts]
 
 
-class _Finder:
+class _NameFinder:
     def __init__(self, tree: Tree, senses: Senses, taken: Sequence[bool]) -> None:
         self.tree, self.words, self.senses, self.taken = tree, tree.words, senses, taken
         capitals = [index for index, word in enumerate(self.words) if word.text[0].isupper()]
@@ -103,21 +74,21 @@ class _Finder:
                 yield start - (free and self._is_house_number(start, last)), last
 
     def parts(self, first: int, last: int) -> Iterator[tuple[int, int]]:
-        """Take the employer and the person out of "Acme Chairman Ann Lee"."""
+        """Separate the employer and the person in "Acme Chairman Ann Lee"."""
         tree = self.tree
         office = next((i for i in range(last - 1, first - 1, -1) if self._is_office(i)), None)
-        if office is not None and plain(tree, last) not in LEGAL_FORMS | OFFICES:
+        if office is not None and _plain(tree, last) not in LEGAL_FORMS | OFFICES:
             person = office + 1
             while office > first and tree.lower[office - 1] in RANKS:
                 office -= 1
             if office - 1 in self.proper and office > first:
                 yield first, office - 1
             first = person
-        if first < last or plain(tree, first) not in TITLES | OFFICES | _ONLY_LEGAL_FORMS:
+        if first < last or _plain(tree, first) not in TITLES | OFFICES | _ONLY_LEGAL_FORMS:
             yield first, last
 
     def _opens(self, index: int) -> bool:
-        """Whether the word would have a capital in any case."""
+        """Whether the word's position alone would give it a capital."""
         return (
             not self.tree.follows_on(index)
             or self.words[index].sentence != self.words[index - 1].sentence
@@ -127,13 +98,13 @@ class _Finder:
     def _is_proper(self, index: int) -> bool:
         tree, word = self.tree, self.words[index]
         if word.text == tree.lower[index] or _HAS_SYMBOL(word.text):
-            return plain(tree, index) in _ONLY_LEGAL_FORMS
+            return _plain(tree, index) in _ONLY_LEGAL_FORMS
         if word.text[0].isdigit() and not word.tag.startswith("NNP"):
             return False
         leads = tree.follows_on(index + 1) and self.words[index + 1].text[0].isupper()
-        if word.pos in _CLOSED_CLASSES and plain(tree, index) not in LEGAL_FORMS:
-            if is_initial(word.text):
-                initials = leads and is_initial(self.words[index + 1].text)
+        if word.pos in _CLOSED_CLASSES and _plain(tree, index) not in LEGAL_FORMS:
+            if _is_initial(word.text):
+                initials = leads and _is_initial(self.words[index + 1].text)
                 return word.text.endswith(".") or bool(initials)
             if word.text.isupper():
                 return bool(word.entity)
@@ -151,7 +122,7 @@ class _Finder:
     def _is_office(self, index: int) -> bool:
         """Whether a word says what the person after it is."""
         text, after = self.tree.lower[index], self.words[index + 1]
-        if index + 1 not in self.proper or plain(self.tree, index) in TITLES:
+        if index + 1 not in self.proper or _plain(self.tree, index) in TITLES:
             return False
         if after.entity == "PERSON" and after.begins_entity:
             word = self.words[index]
@@ -169,18 +140,18 @@ class _Finder:
             return False
         word = self.words[index]
         counts = word.head > index and self.words[word.head].text.islower()
-        closed = plain(tree, last) in LEGAL_FORMS or tree.word_at(index + 1) in ("/", ":")
+        closed = _plain(tree, last) in LEGAL_FORMS or tree.word_at(index + 1) in ("/", ":")
         return self._is_free_number(index) and not counts and not closed
 
     def _is_house_number(self, first: int, last: int) -> bool:
         """Whether the name starts with the number before it, as "10 Downing Street" does."""
         if first == last or self.tree.gap_before(first) != " " or not first:
             return False
-        noun = self.senses.of_noun(plain(self.tree, last))[:1]
+        noun = self.senses.of_noun(_plain(self.tree, last))[:1]
         return self._is_free_number(first - 1) and bool(self.senses.under(noun, ARTIFACT))
 
     def _next_part(self, first: int, last: int) -> int | None:
-        """The word with which a name goes on, perhaps after some that only join."""
+        """The next capitalised word of a name, perhaps after linking words."""
         if self.tree.word_at(last + 1) == "(":
             return self._after_brackets(last)
         for after in range(last + 1, last + 4):
@@ -199,21 +170,21 @@ class _Finder:
         )
         if self.tree.word_at(close) != ")" or close + 1 not in self.proper:
             return None
-        unfinished = is_initial(self.words[last].text) or self._form_follows(close + 1)
-        closed = plain(self.tree, last) in LEGAL_FORMS
+        unfinished = _is_initial(self.words[last].text) or self._form_follows(close + 1)
+        closed = _plain(self.tree, last) in LEGAL_FORMS
         return close + 1 if unfinished and not closed and self.tree.follows_on(close + 1) else None
 
     def _form_follows(self, start: int) -> bool:
         for index in range(start, start + 3):
             if index not in self.proper:
                 break
-            if plain(self.tree, index) in LEGAL_FORMS:
+            if _plain(self.tree, index) in LEGAL_FORMS:
                 return True
         return False
 
     def _joins(self, first: int, last: int, after: int) -> bool:
         tree, between = self.tree, self.tree.lower[last + 1 : after]
-        before, behind = plain(tree, last), plain(tree, after)
+        before, behind = _plain(tree, last), _plain(tree, after)
         closed = last > first and before in LEGAL_FORMS
         short = len(before) == 1 or before in TITLES or before in ("st", "mt")
         match between:
@@ -251,22 +222,21 @@ class _Finder:
 
     def _and_joins(self, first: int, last: int, after: int) -> bool:
         """One name in "Smith and Co" and "Pacific Gas and Electric Co"; two in "Ann and Bob"."""
-        left, right = plain(self.tree, last), plain(self.tree, after)
+        left, right = _plain(self.tree, last), _plain(self.tree, after)
         if right in LEGAL_FORMS or right in ("sons", "associates"):
             return True
-        if (left, right) in PAIRS or len(left + right) == 2:
+        if f"{left}+{right}" in _PAIRS or len(left + right) == 2:
             return True
         word = self.words[last]
         if self._form_follows(after) and word.entity != "GPE" and left not in self.alone:
-            return (
-                first == last or word.dep in ("nmod", "compound") or self._one_entity(last, after)
-            )
+            modifies = word.dep in ("nmod", "compound")
+            return first == last or modifies or self._one_entity(last, after)
         return self._one_entity(last, after) and word.entity != "PERSON" and last - first < 3
 
 
-def describe_name(tree: Tree, first: int, last: int, senses: Senses) -> Phrase:
+def _describe_name(tree: Tree, first: int, last: int, senses: Senses) -> Phrase:
     """The phrase for a name, with its core, its legal form and its sorts."""
-    core = [text for index in range(first, last + 1) if (text := plain(tree, index))[:1].isalnum()]
+    core = [text for index in range(first, last + 1) if (text := _plain(tree, index))[:1].isalnum()]
     titled = tree.word_at(first - 1) in OFFICES and tree.follows_on(first)
     while len(core) > 1 and core[0] in TITLES:
         titled = bool(core.pop(0))
@@ -274,14 +244,14 @@ def describe_name(tree: Tree, first: int, last: int, senses: Senses) -> Phrase:
         core.pop()
     form = ""
     while len(core) > 1 and (core[-1] in LEGAL_FORMS or core[-1] == "and"):
-        form = form or SPELT_OUT.get(core[-1], core[-1])
+        form = form or SHORT_FORMS.get(core[-1], core[-1])
         core.pop()
     name = Phrase(first, last, tree.head_of(first, last), "name", form=form)
     name.core = tuple(word for word in core if word != "and")
     name.declared = senses.declared(tree.source(first, last))
-    name.gender = GENDERS.get(plain(tree, first), "")
-    name.shouted = tree.source(first, last).isupper()
-    initialled = len(core) > 2 and is_initial(tree.words[last - 1].text) and len(core[-1]) > 1
+    name.gender = GENDERS.get(_plain(tree, first), "")
+    name.in_capitals = tree.source(first, last).isupper()
+    initialled = len(core) > 2 and _is_initial(tree.words[last - 1].text) and len(core[-1]) > 1
     if form or titled or (initialled and core[-1].isalpha()):
         name.senses = senses.known(ORGANIZATION if form else PERSON)
         name.evidence = Evidence.MARKED
@@ -298,7 +268,7 @@ def _label(tree: Tree, name: Phrase) -> str:
 
 
 def _from_dictionary(tree: Tree, name: Phrase, senses: Senses) -> Guess | None:
-    """A place that WordNet knows, or a name with a telling noun: "Pasteur Institute"."""
+    """A place that WordNet knows, or a name whose noun shows its sort: "Pasteur Institute"."""
     label, stretch = _label(tree, name), range(name.first, name.last + 1)
     known = senses.of_noun(tree.source(name.first, name.last).lower())
     if label in ("NORP", "LANGUAGE") and (language := senses.under(known, "language")):
@@ -325,7 +295,7 @@ def _from_dictionary(tree: Tree, name: Phrase, senses: Senses) -> Guess | None:
 
 
 def _from_recogniser(tree: Tree, name: Phrase, senses: Senses) -> Guess:
-    """The recogniser's guess, and after it what else a name may be."""
+    """The entity recogniser's guess, followed by the other sorts that a name may have."""
     label = _label(tree, name)
     if is_number(tree.words[name.last].text) and label not in ("FAC", "PRODUCT", "LAW", "EVENT"):
         return senses.known(LOCATION, ORGANIZATION), Evidence.NONE

@@ -1,4 +1,4 @@
-"""Where the layout of a text ends a sentence, whatever its punctuation says."""
+"""Splits a text into passages: its layout may end a sentence where no punctuation does."""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +6,13 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+from case_frames.english.word_lists import word_pattern
+
 MAX_PASSAGE = 3000  # Characters. A longer paragraph is cut, at a full stop if it has one.
 
 RULE = re.compile(r"[-=_*~^#+|<>/\\\u2500-\u259f]{3,}")
 
-_NARROW, _WIDE = 40, 60  # Bounds on the guess for a text that shows too little of its wrapping.
+_NARROW, _WIDE = 40, 60  # Bounds on the guessed width, if a text has too few wrapped lines.
 _WIDEST_WRAP = 135
 _LINE = re.compile(r"^([^\S\n]*)(\S(?:[^\n]*\S)?)", re.M)
 _FIELD = re.compile(
@@ -26,16 +28,13 @@ _DATELINE = re.compile(
     r"(?=\s{1,9}(?:[^\sa-z\d]|\d+[A-Za-z])|[A-Z])"
 )
 _FINISHED = re.compile(r"[.!?:][\"'”’)\]]*$")
-_UNFINISHED = re.compile(
-    r"(?:[,&]|\w-|\b(?:an?|the|of|and|or|to|in|on|at|by|for|from|with|that|is|was|its"
-    r"|THE|OF|AND|TO|FOR|FROM|WITH|Mrs?\.|Ms\.|Dr\.|Prof\.))$"
-)
+_UNFINISHED = re.compile(rf"(?:[,&]|\w-|\b{word_pattern('layout.continuing')})$")
 _SENTENCE_END = re.compile(r".*[a-z\d]{2}[.!?][\"'”’)]?\s+(?=[A-Z\"“])", re.S)
 _WORD_END = re.compile(r".*\s", re.S)
 
 
 class Passage(NamedTuple):
-    """Text that no sentence runs into or out of."""
+    """A span of text whose boundaries no sentence crosses."""
 
     start: int
     end: int
@@ -50,7 +49,7 @@ class _Line(NamedTuple):
 
 
 def passages(text: str) -> Iterator[Passage]:
-    """Passages in order, which between them hold everything but white space."""
+    """The passages in order. Together they cover everything but white space."""
     for start, end in _runs(text):
         label = _FIELD.match(text, start, end) or _DATELINE.match(text, start, end)
         if label:

@@ -8,14 +8,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import spacy
-from spacy.lang.en.stop_words import STOP_WORDS
 from spacy.language import Language
 from spacy.matcher import Matcher
 from spacy.tokens import Doc, Token
 from thinc.api import use_ops
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
-from case_frames.english.typography import Prepared, prepare
+from case_frames.english.typography import Prepared, Vocabulary, prepare
 from case_frames.semantics.structures import Word
 from prolog.errors import SortalError
 from prolog.support.extras import python_remedy
@@ -37,35 +36,13 @@ class _Tokenised(NamedTuple):
     starts: list[int]  # Where each token of `doc` is in the passage.
 
 
-class Lexicon:
-    """The lemmatiser's lists of English words."""
-
-    def __init__(self, nlp: Language) -> None:
-        tables = nlp.get_pipe("lemmatizer").lookups  # type: ignore[attr-defined]
-        kinds = "noun", "verb", "adj", "adv"
-        self._lemmas = {k: frozenset(tables.get_table("lemma_index").get(k, ())) for k in kinds}
-        self._irregular = {k: tables.get_table("lemma_exc").get(k, {}) for k in kinds}
-        self._endings = {k: tables.get_table("lemma_rules").get(k, ()) for k in kinds}
-
-    def is_ordinary(self, word: str) -> bool:
-        if word in STOP_WORDS or len(word) < 3:
-            return word in STOP_WORDS
-        return any(word in self._lemmas[k] or self._is_inflected(word, k) for k in self._lemmas)
-
-    def is_function_word(self, word: str) -> bool:
-        return word in STOP_WORDS
-
-    def is_inflected_verb(self, word: str) -> bool:
-        return self._is_inflected(word, "verb")
-
-    def _is_inflected(self, word: str, kind: str) -> bool:
-        return word in self._irregular[kind] or any(
-            word.endswith(ending) and word.removesuffix(ending) + base in self._lemmas[kind]
-            for ending, base in self._endings[kind]
-        )
-
-
 class Lemmas:
+    """The lemmas and parts of speech of spaCy's attribute ruler and lemmatiser, memoised.
+
+    Nearly all of their rules look only at one token's text, tag and dependency, so they are run
+    once for each such triple. A passage that matches a rule of several tokens is run whole.
+    """
+
     def __init__(self, nlp: Language) -> None:
         self._components = [nlp.get_pipe(name) for name in COMPONENTS]
         rules = self._components[0].patterns  # type: ignore[attr-defined]
@@ -79,19 +56,19 @@ class Lemmas:
         if new := {key: None for each in keys for key in each if key not in self._known}:
             self._learn(docs[0], list(new))
         return [
-            self._asked(doc) if self._phrases(doc) else [self._known[key] for key in own]
+            self._run(doc) if self._phrases(doc) else [self._known[key] for key in own]
             for doc, own in zip(docs, keys, strict=True)
         ]
 
     def _learn(self, like: Doc, keys: list[tuple[int, ...]]) -> None:
-        """A full stop after each token keeps it from making a phrase with the next."""
+        """A full stop after each token keeps rules of several tokens from matching."""
         texts = [[like.vocab.strings[value] for value in key] for key in keys]
         words, tags, deps = zip(*(t for own in texts for t in (own, _STOP)), strict=True)
         heads = list(range(len(words)))
         doc = Doc(like.vocab, list(words), tags=list(tags), deps=list(deps), heads=heads)
-        self._known.update(zip(keys, self._asked(doc)[::2], strict=True))
+        self._known.update(zip(keys, self._run(doc)[::2], strict=True))
 
-    def _asked(self, doc: Doc) -> list[Lemma]:
+    def _run(self, doc: Doc) -> list[Lemma]:
         for component in self._components:
             doc = component(doc)
         return [(token.lemma_.lower(), token.pos_) for token in doc]
@@ -100,7 +77,7 @@ class Lemmas:
 class Parser:
     def __init__(self, model: str) -> None:
         self._model = model
-        self._lexicon = Lexicon(self._nlp)
+        self._vocabulary = Vocabulary(self._nlp)
         self._threads = ThreadpoolController()
 
     @cached_property
@@ -117,9 +94,9 @@ class Parser:
             vars(self).pop("_lemmas", None)
             gc.collect()
         words: list[Word] = []
-        for batch in _batches(map(self._tokenise, prepare(text, self._lexicon))):
+        for batch in _batches(map(self._tokenise, prepare(text, self._vocabulary))):
             # The parser and the entity recogniser each take a quarter of a batch at a time.
-            with self._threads.limit(limits=1, user_api="blas"):  # More would only wait.
+            with self._threads.limit(limits=1, user_api="blas"):  # More threads are no faster.
                 docs = [item.doc for item in batch]
                 docs = list(self._nlp.pipe(docs, batch_size=4 * len(batch), disable=COMPONENTS))
             for item, doc, lemmas in zip(batch, docs, self._lemmas.of(docs), strict=True):

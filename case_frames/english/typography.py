@@ -1,4 +1,4 @@
-"""Text as a parser trained on edited prose expects it: in ordinary case and without ornament.
+"""Prepares text for a parser trained on edited prose: restores its case and hides decoration.
 
 Every change keeps the length of the text, so offsets stay those of the original.
 """
@@ -7,9 +7,13 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
+
+from spacy.lang.en.stop_words import STOP_WORDS
+from spacy.language import Language
 
 from case_frames.english.passages import RULE, Passage, passages
+from case_frames.english.word_lists import word_pattern
 
 Span = tuple[int, int]
 
@@ -28,20 +32,40 @@ _ORNAMENT = re.compile(
 _KEEPS_CAPITALS = re.compile(
     rf"{_ASIDE.pattern}|\b(?:[A-Z]\.)+(?:[A-Z]\b)?|\d ?[AP]M\b|\d[A-Z]+|\b[A-Z]+\d|\bI\b"
 )
+_AMBIGUOUS = word_pattern("values.ambiguous_months")  # "May" and "march" are also verbs.
 _CALENDAR = re.compile(
-    r"(?:MON|TUES|WEDNES|THURS|FRI|SATUR|SUN)DAY\b|(?:MARCH|MAY)\s\d|(?:JANUARY|FEBRUARY|APRIL"
-    r"|JUNE|JULY|AUGUST|SEPTEMBER|OCTOBER|NOVEMBER|DECEMBER)\b"
+    rf"{_AMBIGUOUS}\s\d|(?!{_AMBIGUOUS}){word_pattern('values.months')}\b"
+    rf"|{word_pattern('values.weekdays')}\b",
+    re.IGNORECASE,
 )
 
 
-class Lexicon(Protocol):
-    """What is known of a word in lower case."""
+class Vocabulary:
+    """The lemmatiser's lists of English words."""
 
-    def is_ordinary(self, word: str) -> bool: ...
+    def __init__(self, nlp: Language) -> None:
+        tables = nlp.get_pipe("lemmatizer").lookups  # type: ignore[attr-defined]
+        kinds = "noun", "verb", "adj", "adv"
+        self._lemmas = {k: frozenset(tables.get_table("lemma_index").get(k, ())) for k in kinds}
+        self._irregular = {k: tables.get_table("lemma_exc").get(k, {}) for k in kinds}
+        self._endings = {k: tables.get_table("lemma_rules").get(k, ()) for k in kinds}
 
-    def is_function_word(self, word: str) -> bool: ...
+    def is_ordinary(self, word: str) -> bool:
+        if word in STOP_WORDS or len(word) < 3:
+            return word in STOP_WORDS
+        return any(word in self._lemmas[k] or self._is_inflected(word, k) for k in self._lemmas)
 
-    def is_inflected_verb(self, word: str) -> bool: ...
+    def is_function_word(self, word: str) -> bool:
+        return word in STOP_WORDS
+
+    def is_inflected_verb(self, word: str) -> bool:
+        return self._is_inflected(word, "verb")
+
+    def _is_inflected(self, word: str, kind: str) -> bool:
+        return word in self._irregular[kind] or any(
+            word.endswith(ending) and word.removesuffix(ending) + base in self._lemmas[kind]
+            for ending, base in self._endings[kind]
+        )
 
 
 class Prepared(NamedTuple):
@@ -50,12 +74,12 @@ class Prepared(NamedTuple):
     hidden: list[Span]  # Words of `text` that the parser is not to see.
 
 
-def prepare(text: str, lexicon: Lexicon) -> Iterator[Prepared]:
+def prepare(text: str, vocabulary: Vocabulary) -> Iterator[Prepared]:
     text = _INVISIBLE.sub(" ", text)
     found = list(passages(text))
     usage = _usage([text[start:end] for start, end, _ in found])
     for passage in found:
-        cased = _ordinary_case(text, passage, usage, lexicon)
+        cased = _ordinary_case(text, passage, usage, vocabulary)
         yield Prepared(passage.start, cased, _hidden(cased))
 
 
@@ -65,28 +89,28 @@ Usage = Callable[[tuple[str, ...]], tuple[str, ...] | None]
 def _usage(texts: Sequence[str]) -> Usage:
     """How the mixed-case passages most often spell a word, or a pair of neighbouring words."""
     spellings: defaultdict[tuple[str, ...], Counter[tuple[str, ...]]] = defaultdict(Counter)
-    shouted = {w.lower() for text in texts if text.isupper() for w in _WORD.findall(text)}
+    in_capitals = {w.lower() for text in texts if text.isupper() for w in _WORD.findall(text)}
     for text in texts:
         if text.isupper():
             continue
         words = _WORD.findall(_ASIDE.sub(" ", text))
         for position, word in enumerate(words):
-            if word.lower() in shouted:
+            if word.lower() in in_capitals:
                 spellings[word.lower(),][word,] += 2 if position else 1
         for left, right in pairwise(words):
-            if left.lower() in shouted and right.lower() in shouted:
+            if left.lower() in in_capitals and right.lower() in in_capitals:
                 spellings[left.lower(), right.lower()][left, right] += 1
     return {key: counts.most_common(1)[0][0] for key, counts in spellings.items()}.get
 
 
-def _ordinary_case(text: str, passage: Passage, usage: Usage, lexicon: Lexicon) -> str:
+def _ordinary_case(text: str, passage: Passage, usage: Usage, vocabulary: Vocabulary) -> str:
     original = text[passage.start : passage.end]
     if not original.isupper() and not passage.is_label:
         return original
     masked = _KEEPS_CAPITALS.sub(lambda match: " " * len(match[0]), original)
     matches = list(_WORD.finditer(masked))
     words = [match[0].lower() for match in matches]
-    verbal = any(lexicon.is_function_word(w) or lexicon.is_inflected_verb(w) for w in words)
+    verbal = any(vocabulary.is_function_word(w) or vocabulary.is_inflected_verb(w) for w in words)
     is_clause = verbal and not passage.is_label  # Otherwise it is a name or a heading.
     letters = list(original)
     for index, match in enumerate(matches):
@@ -98,7 +122,9 @@ def _ordinary_case(text: str, passage: Passage, usage: Usage, lexicon: Lexicon) 
         elif _CALENDAR.match(original, match.start()):
             spelling = word.capitalize()
         else:
-            spelling = _as_used(words, index, usage, lexicon) or _guess(word, is_clause, lexicon)
+            spelling = _as_used(words, index, usage, vocabulary) or _guess(
+                word, is_clause, vocabulary
+            )
         if index == 0 and not any(map(str.isalnum, original[: match.start()])):
             spelling = spelling.capitalize() if spelling.islower() else spelling
         if len(spelling) == len(word):
@@ -106,20 +132,20 @@ def _ordinary_case(text: str, passage: Passage, usage: Usage, lexicon: Lexicon) 
     return "".join(letters)
 
 
-def _as_used(words: list[str], index: int, usage: Usage, lexicon: Lexicon) -> str | None:
+def _as_used(words: list[str], index: int, usage: Usage, vocabulary: Vocabulary) -> str | None:
     word = words[index]
     if index and (pair := usage((words[index - 1], word))):
         return pair[1]
     if index + 1 < len(words) and (pair := usage((word, words[index + 1]))):
         return pair[0]
     alone = usage((word,))
-    if alone is None or (alone[0].istitle() and lexicon.is_function_word(word)):
+    if alone is None or (alone[0].istitle() and vocabulary.is_function_word(word)):
         return None  # "The" owes its capital to the start of a sentence.
     return alone[0]
 
 
-def _guess(word: str, is_clause: bool, lexicon: Lexicon) -> str:
-    if lexicon.is_ordinary(word):
+def _guess(word: str, is_clause: bool, vocabulary: Vocabulary) -> str:
+    if vocabulary.is_ordinary(word):
         return word if is_clause else word.capitalize()
     pronounceable = re.search("[aeiouy]" if len(word) > 3 else "^[^aeiou][aeiou][^aeiou]$", word)
     return word.capitalize() if pronounceable else word.upper()

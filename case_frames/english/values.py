@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from case_frames.english.word_lists import word_list, word_pattern
 from case_frames.semantics.phrases import Evidence, Phrase
 from case_frames.semantics.senses import CURRENCY, UNIT, Senses
 from case_frames.semantics.tree import Tree
 
-Stretch = tuple[int, int, str]  # First word, last word and entity type.
+TypedSpan = tuple[int, int, str]  # First word, last word and entity type.
 
 LONGEST_VALUE = 12
 VALUE_TYPES = {"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL"}
@@ -16,11 +17,8 @@ _MERIDIEM = r"\s?(?:[ap]\.m\b\.?|[ap]m\b|noon\b|o'clock\b)"
 _CLOCK = (
     rf"\d\d?:\d\d(?::\d\d)?(?!\d)(?:{_MERIDIEM})?|\d\d?(?:\.\d\d)?{_MERIDIEM}|noon\b|midnight\b"
 )
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
-)
-_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day\b"
+_MONTH = rf"(?:{word_pattern('values.months')}|{word_pattern('values.short_months')})\b"
+_WEEKDAY = rf"{word_pattern('values.weekdays')}\b"
 _DAY = r"\d\d?(?:st|nd|rd|th)?\b(?![:.,]\d)"
 _CAPITAL = "(?-i:(?=[A-Z]))"
 _DATE = (
@@ -28,15 +26,16 @@ _DATE = (
     rf"(?:,?\s\d{{4}}\b)?|\d\d?-{_MONTH}-\d{{2,4}}|\d\d?/\d\d?/\d{{2,4}}|\d{{4}}-\d\d-\d\d|{_WEEKDAY}"
 )
 _WHEN = re.compile(rf"(?<![\w:.])(?:(?P<TIME>{_CLOCK})|(?P<DATE>{_DATE}))", re.IGNORECASE)
-is_calendar_word = re.compile(rf"{_MONTH}\.?|{_WEEKDAY}|today|tomorrow|yesterday").fullmatch
-_MULTIPLIERS = {"mn", "mln", "bn", "bln", "trn"}
-_SMALL_NUMBERS = {"one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
+_CALENDAR_WORD = re.compile(rf"{_MONTH}\.?|{_WEEKDAY}|{word_pattern('values.relative_days')}")
+_MULTIPLIERS = word_list("values.multipliers")
+_SMALL_NUMBERS = word_list("values.small_numbers")
+_PERCENT = word_list("values.percent")
 _OPEN_CLASSES = ("NOUN", "PROPN", "NUM", "X")
-_HEDGES = {"about", "around", "approximately", "roughly", "nearly", "almost", "some"}
+_HEDGES = word_list("values.hedges")
 
 
 def find_values(tree: Tree, senses: Senses, addresses: Sequence[bool]) -> list[Phrase]:
-    """Values that do not overlap. Of two that would, the one with the firmer evidence stays."""
+    """Values that do not overlap. Dates and times win over amounts, and those over entities."""
     taken = list(addresses)
     values = []
     for first, last, label in (*_written_times(tree), *_amounts(tree, senses), *_entities(tree)):
@@ -47,7 +46,7 @@ def find_values(tree: Tree, senses: Senses, addresses: Sequence[bool]) -> list[P
     return values
 
 
-def _written_times(tree: Tree) -> Iterator[Stretch]:
+def _written_times(tree: Tree) -> Iterator[TypedSpan]:
     starts = {word.start: index for index, word in enumerate(tree.words)}
     ends = {word.end: index for index, word in enumerate(tree.words)}
     for match in _WHEN.finditer(tree.text):
@@ -55,7 +54,7 @@ def _written_times(tree: Tree) -> Iterator[Stretch]:
             yield starts[match.start()], ends[match.end()], str(match.lastgroup)
 
 
-def _amounts(tree: Tree, senses: Senses) -> Iterator[Stretch]:
+def _amounts(tree: Tree, senses: Senses) -> Iterator[TypedSpan]:
     """Numbers with a currency sign or a unit. A word that no dictionary has counts as a unit."""
     words, index = tree.words, 0
     while index < len(words):
@@ -81,10 +80,10 @@ def _amounts(tree: Tree, senses: Senses) -> Iterator[Stretch]:
 
 
 def _unit(tree: Tree, index: int, senses: Senses) -> str | None:
-    """The type of amount that a word makes; "" if the unit may still follow; otherwise None."""
+    """The entity type if the word is a unit, "" if a unit may still follow, or else None."""
     word, text = tree.words[index], tree.lower[index]
     sorts = (senses.of_noun(word.lemma) or senses.of_noun(word.text))[:1]
-    if text in ("%", "percent", "pct"):
+    if text in _PERCENT:
         return "PERCENT"
     if text in _MULTIPLIERS or (word.tag == "CD" and (sorts or not word.text.isalpha())):
         return ""
@@ -100,8 +99,8 @@ def _unit(tree: Tree, index: int, senses: Senses) -> str | None:
     return "QUANTITY" if senses.under(sorts, UNIT) or (not sorts and word.text.isalpha()) else None
 
 
-def _entities(tree: Tree) -> Iterator[Stretch]:
-    """The recogniser's values, where they hold a number or are no capitalised name."""
+def _entities(tree: Tree) -> Iterator[TypedSpan]:
+    """The entity recogniser's values, except those that look like capitalised names."""
     words = tree.words
     for first, word in enumerate(words):
         if word.entity not in VALUE_TYPES or not word.begins_entity:
@@ -119,7 +118,7 @@ def _entities(tree: Tree) -> Iterator[Stretch]:
         named = any(
             (words[index].tag.startswith("NNP") or (index > first and words[index].tag != "CD"))
             and words[index].text[0].isupper()
-            and not is_calendar_word(tree.lower[index])
+            and not _CALENDAR_WORD.fullmatch(tree.lower[index])
             and tree.lower[index] not in _SMALL_NUMBERS
             for index in stretch
         )

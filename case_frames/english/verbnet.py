@@ -6,60 +6,18 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from case_frames.semantics.markers import PREPOSITIONS
+from case_frames.english.word_lists import word_list, word_table
 from prolog.errors import SortalError
 
 Restrictions = dict[str, tuple[str, ...]]  # A thematic role to its sorts.
 Cases = dict[tuple[str, tuple[str, ...]], dict[str, None]]  # A role and its sorts to markers.
 
-_ROLES = {
-    "n2": "Theme Patient Topic Stimulus Eventuality Subeventuality Pivot",
-    "n3": "Attribute Beneficiary Maleficiary Co-Theme Co-Patient Experiencer",
-    "n4": "Source Initial_Location Initial_State",
-    "n5": "Destination Goal Recipient",
-    "n7": "Result Product",
-    "n8": "Location Trajectory Path Axis",
-    "n9": "Co-Agent",
-    "n11": "Material",
-    "n12": "Causer Precondition",
-    "n13": "Instrument",
-    "n14": "Manner",
-    "quant": "Asset Value Extent Duration",
-}
+_PREPOSITIONS = word_list("grammar.prepositions")
+_ROLES = word_table("verbnet.roles")
 _ROLE_OF = {theme: role for role, themes in _ROLES.items() for theme in themes.split()}
-# A user's sorts may take over any bare name but an entity's, so the others are written in full.
-_SORTS = {
-    "abstract": ("abstraction.n.06",),
-    "animal": ("animal.n.01",),
-    "animate": ("person", "animal.n.01"),
-    "biotic": ("organism.n.01",),
-    "body_part": ("body_part.n.01",),
-    "comestible": ("food.n.01", "food.n.02"),
-    "communication": ("communication.n.02",),
-    "concrete": ("physical_entity.n.01", "organization"),
-    "currency": ("money", "monetary_unit.n.01"),
-    "eventive": ("event",),
-    "garment": ("clothing.n.01",),
-    "human": ("person",),
-    "int_control": ("causal_agent.n.01", "organization"),
-    "location": ("location", "structure.n.01", "facility"),
-    "machine": ("machine.n.01",),
-    "organization": ("organization",),
-    "sound": ("sound.n.04",),
-    "substance": ("substance.n.01",),
-    "vehicle": ("vehicle.n.01",),
-}
+_SORTS = {name: tuple(sorts.split()) for name, sorts in word_table("verbnet.sorts").items()}
 _AMOUNTS = ("definite_quantity", "money", "percentage")
-_PREPOSITION_CLASSES = {
-    "src": "from out_of off",
-    "dest": "to into onto",
-    "dest_dir": "to toward towards",
-    "dest_conf": "into onto",
-    "dir": "to into toward from",
-    "loc": "in at on",
-    "path": "through across along over",
-    "spatial": "in at on",
-}
+_PREPOSITION_CLASSES = word_table("verbnet.preposition_classes")
 
 
 def translate_verbnet(folder: Path) -> str:
@@ -121,8 +79,8 @@ def _arguments(syntax: Element) -> Iterator[tuple[str, str]]:
         elif part.tag == "PREP":
             classes = [_PREPOSITION_CLASSES.get(name, "") for name in _required(part, "SELRESTR")]
             words = re.findall(r"\w+", part.get("value") or " ".join(classes))
-            markers = [word for word in words if word in PREPOSITIONS]
-        elif part.tag == "LEX" and part.get("value") in PREPOSITIONS:
+            markers = [word for word in words if word in _PREPOSITIONS]
+        elif part.tag == "LEX" and part.get("value") in _PREPOSITIONS:
             markers = [part.attrib["value"]]
         elif part.tag == "NP":
             theme = part.get("value", "").strip("? ")

@@ -1,4 +1,4 @@
-"""Documents as facts about tokens, mentions, frames and sorts. See `docs/reference/facts.md`."""
+"""Documents as facts about tokens, spans, mentions and frames. See `docs/reference/facts.md`."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -8,13 +8,14 @@ from itertools import compress
 import numpy as np
 
 from case_frames.documents import Annotation
-from case_frames.facts.spans import add_span_facts
 from case_frames.facts.tokens import Tokens
 from case_frames.semantics.structures import Analysis, Word
 from prolog.interning import Ids, Tables, number_rows, ranges
 from prolog.terms import Term, compound
 from sorts import Hierarchy
 
+WINDOW = 3  # The tokens before and after a span that are its context.
+LONGEST_SPAN = 60  # Tokens. A longer mention has no facts about what is inside it.
 NEAREST_ALIASES = 12  # On each side. Without a bound, a name used n times would give n² facts.
 ENDING = 3  # Letters.
 ANNOTATION_FACTS = "annotation", "annotation_start", "annotation_end", "annotation_part"
@@ -35,7 +36,7 @@ class Facts:
         self.token_ids = symbols.ids(f"{self.names[number]}#t{start}" for number, start in places)
         self._owner = np.full(len(symbols), -1)
         self._owner[self.token_ids] = self.tokens.document
-        self._extents = (-1, -1), np.empty((3, 0), np.int32)  # For so many symbols and spans.
+        self._extents = (-1, -1), np.empty((3, 0), np.int32)  # With its symbol and span counts.
         self._sorts: dict[str, None] = {}
         self.tables.add("document", self.document_ids)
         self._add_tokens()
@@ -56,7 +57,7 @@ class Facts:
         ids = self._span_ids(document, start, end)
         new = self.document_of(ids) < 0
         self._owner[ids] = document
-        add_span_facts(self, ids[new], document[new], start[new], end[new])
+        self._add_span_facts(ids[new], document[new], start[new], end[new])
         return ids[which]
 
     def annotate(self, annotations: Iterable[tuple[int, Annotation]]) -> None:
@@ -68,11 +69,9 @@ class Facts:
         tokens, (span, token) = self.tokens, ranges(first, last - first + 1)
         spans = self.spans(tokens.document[first], tokens.start[first], tokens.end[last])
         things = spans, *(self.token_ids[places] for places in (first, last, token))
-        for name, *columns in zip(
-            ANNOTATION_FACTS, things, (label, label, label, label[span]), strict=True
-        ):
-            distinct, _ = number_rows(columns, len(columns[0]))
-            self.tables.add(name, *(column[distinct] for column in columns))
+        labels = label, label, label, label[span]
+        for name, *columns in zip(ANNOTATION_FACTS, things, labels, strict=True):
+            self._add_distinct(name, *columns)
 
     def document_of(self, ids: Ids) -> Ids:
         """The number of the document that each span or token is in, and -1 for other terms."""
@@ -81,7 +80,7 @@ class Facts:
         return self._owner[ids]
 
     def entities(self, ids: Ids) -> Ids:
-        """The main mention of each mention's thing, and -1 for other terms and for -1."""
+        """The main mention of each mention's entity, and -1 for other terms and for -1."""
         main = np.full(len(self.symbols) + 1, -1)
         main[self.mention_ids] = self.mention_ids[self._entity]
         return main[ids]
@@ -99,6 +98,116 @@ class Facts:
     def _span_ids(self, document: Ids, start: Ids, end: Ids) -> Ids:
         places = zip(document.tolist(), start.tolist(), end.tolist(), strict=True)
         return self.symbols.ids(f"{self.names[number]}#{a}-{b}" for number, a, b in places)
+
+    def _add_span_facts(self, ids: Ids, document: Ids, start: Ids, end: Ids) -> None:
+        tokens, symbols, add = self.tokens, self.symbols, self.tables.add
+        places = zip(document.tolist(), start.tolist(), end.tolist(), strict=True)
+        texts = [tokens.documents[number].text[a:b] for number, a, b in places]
+        add("text", ids, symbols.ids(texts))
+        add("span", ids, symbols.integers(start), symbols.integers(end))
+        add("wording", ids, symbols.ids(" ".join(text.lower().split()) for text in texts))
+        first, last = tokens.covering(document, start, end)
+        self._add_context(ids, first, last)
+        self._add_layout(ids, first, last)
+        short = last - first < LONGEST_SPAN
+        self._add_inside(ids[short], first[short], last[short])
+        self._add_repeats(ids[short], first[short], last[short])
+
+    def _add_context(self, ids: Ids, first: Ids, last: Ids) -> None:
+        tokens, symbols, add = self.tokens, self.symbols, self.tables.add
+        document = tokens.document[first]
+        opening, closing = tokens.first_token[document], tokens.first_token[document + 1]
+        add("first_token", ids, self.token_ids[first])
+        add("last_token", ids, self.token_ids[last])
+        add("token_count", ids, symbols.integers(last - first + 1))
+        for distance in range(1, WINDOW + 1):
+            for name, place in ("token_before", first - distance), ("token_after", last + distance):
+                real = (opening <= place) & (place < closing)
+                label = np.full(real.sum(), symbols.id(distance))
+                add(name, ids[real], label, self.token_ids[place[real]])
+
+    def _add_layout(self, ids: Ids, first: Ids, last: Ids) -> None:
+        tokens, symbols, add = self.tokens, self.symbols, self.tables.add
+        units = {
+            "line": tokens.starts_line,
+            "sentence": tokens.starts_sentence,
+            "paragraph": tokens.starts_paragraph,
+        }
+        for unit, starts in units.items():
+            number = tokens.ordinal(starts)
+            add(f"{unit}_number", ids, symbols.integers(number[first]))
+            add(f"starts_{unit}", ids[starts[first]])
+            add(f"ends_{unit}", ids[np.roll(starts, -1)[last]])
+            add(f"crosses_{unit}", ids[number[first] != number[last]])
+        openers = tokens.opener(tokens.starts_line)
+        opener = openers[first]
+        add("line_opener", ids, self.token_ids[opener])
+        above = ~tokens.starts_document[opener]
+        add("opener_above", ids[above], self.token_ids[openers[opener[above] - 1]])
+        line_starts = np.append(np.flatnonzero(tokens.starts_line), 0)
+        following = line_starts[np.cumsum(tokens.starts_line)[last]]
+        below = ~tokens.starts_document[following]
+        add("opener_below", ids[below], self.token_ids[following[below]])
+        add("indented", ids[tokens.indented[opener]])
+
+    def _add_inside(self, ids: Ids, first: Ids, last: Ids) -> None:
+        tokens, symbols, add = self.tokens, self.symbols, self.tables.add
+        span, token = ranges(first, last - first + 1)
+        add("contains", ids[span], self.token_ids[token])
+        extents = zip(first.tolist(), last.tolist(), strict=True)
+        shapes = (" ".join(tokens.shape[a : b + 1]) for a, b in extents)
+        add("form", ids, symbols.ids(shapes))
+
+        # The head is the last token that depends on nothing inside the span.
+        governor = self.governor[token]
+        outward = (governor < first[span]) | (governor > last[span])
+        outward |= tokens.word[governor] == tokens.word[token]
+        head = last.copy()
+        wordy = np.array([text[0].isalnum() for text in tokens.text], bool)[token]
+        head[span[outward & wordy]] = token[outward & wordy]
+        add("head_token", ids, self.token_ids[head])
+        add("governor", ids, self.token_ids[self.governor[head]])
+
+        mention = self._innermost_mentions()[head]
+        found = mention >= 0
+        add("overlaps", ids[found], self.mention_ids[mention[found]])
+        firsts, lasts = self.mention_tokens
+        for name, ends, own in ("starts", firsts, first), ("ends", lasts, last):
+            for kind in ("name", "nominal", "value"):
+                hit = np.isin(own, ends[self.mention_kinds == kind])
+                add(f"{name}_mention", ids[hit], np.full(hit.sum(), symbols.id(kind)))
+
+    def _innermost_mentions(self) -> Ids:
+        """For each token, the shortest mention that holds it, or -1. Clauses do not count."""
+        first, last = self.mention_tokens
+        usable = np.flatnonzero((self.mention_kinds != "clause") & (last - first < LONGEST_SPAN))
+        longest_first = usable[np.argsort((first - last)[usable], kind="stable")]
+        mention, token = ranges(first[longest_first], (last - first + 1)[longest_first])
+        innermost = np.full(len(self.tokens), -1)
+        innermost[token] = longest_first[mention]
+        return innermost
+
+    def _add_repeats(self, ids: Ids, first: Ids, last: Ids) -> None:
+        """How often the same words occur in the document, and which occurrence this is."""
+        tokens, symbols, add = self.tokens, self.symbols, self.tables.add
+        occurrence, occurrences = np.ones(len(ids), np.intp), np.ones(len(ids), np.intp)
+        alive, phrase = np.arange(len(tokens)), tokens.document
+        for extra in range(LONGEST_SPAN):
+            inside = alive + extra < tokens.first_token[tokens.document[alive] + 1]
+            alive, phrase = alive[inside], phrase[inside]
+            _, phrase = number_rows([phrase, self.word_ids[alive + extra]], len(alive))
+            total = np.bincount(phrase)
+            alive, phrase = alive[total[phrase] > 1], phrase[total[phrase] > 1]
+            if not len(alive):
+                break
+            order = np.argsort(phrase, kind="stable")
+            rank = np.empty(len(alive), np.intp)
+            rank[order] = np.arange(len(alive)) - np.searchsorted(phrase[order], phrase[order])
+            asked = np.flatnonzero((last - first == extra) & np.isin(first, alive))
+            place = np.searchsorted(alive, first[asked])
+            occurrence[asked], occurrences[asked] = rank[place] + 1, total[phrase[place]]
+        add("first_occurrence", ids[occurrence == 1])
+        add("occurrences", ids, symbols.integers(occurrences))
 
     def _add_tokens(self) -> None:
         tokens, ids, symbols, add = self.tokens, self.token_ids, self.symbols, self.tables.add
@@ -199,12 +308,14 @@ class Facts:
         one, other = self._same
         starts = np.searchsorted(one, mention)
         fact, pair = ranges(starts, np.searchsorted(one, mention, "right") - starts)
-        columns = owner[fact], label[fact], self.mention_ids[other[pair]]
-        distinct, _ = number_rows(columns, len(fact))
+        self._add_distinct(name, owner[fact], label[fact], self.mention_ids[other[pair]])
+
+    def _add_distinct(self, name: str, *columns: Ids) -> None:
+        distinct, _ = number_rows(columns, len(columns[0]))
         self.tables.add(name, *(column[distinct] for column in columns))
 
     def _add_sorts(self, things: Ids, own_sorts: Iterable[tuple[str, ...]]) -> None:
-        """Say that each thing is of its own sorts and of all that are above them."""
+        """Add `isa` facts for each thing's own sorts and all of their ancestors."""
         kinds: dict[tuple[str, ...], int] = {}
         kind = np.array([kinds.setdefault(sorts, len(kinds)) for sorts in own_sorts], np.intp)
         above = [
@@ -219,13 +330,12 @@ class Facts:
 
 
 def _same_entity(entity: Ids, start: Ids) -> tuple[Ids, Ids]:
-    """Ordered pairs of mentions of one thing: neighbours, and any mention with the main one."""
+    """Ordered pairs of mentions of one entity: neighbours, and any mention with the main one."""
     order = np.lexsort([start, entity])
     place = np.arange(len(order))
-    low = np.maximum(place - NEAREST_ALIASES, np.searchsorted(entity[order], entity[order]))
-    high = np.minimum(
-        place + NEAREST_ALIASES + 1, np.searchsorted(entity[order], entity[order], "right")
-    )
+    ordered = entity[order]
+    low = np.maximum(place - NEAREST_ALIASES, np.searchsorted(ordered, ordered))
+    high = np.minimum(place + NEAREST_ALIASES + 1, np.searchsorted(ordered, ordered, "right"))
     near, far = ranges(low, high - low)
     one = np.concatenate([order[near], place, entity])
     other = np.concatenate([order[far], entity, place])

@@ -27,6 +27,10 @@ def split(text: str) -> list[str]:
     return [found[0] for found in _TOKEN.finditer(text)]
 
 
+def token_spans(text: str) -> list[tuple[int, int]]:
+    return [found.span() for found in _TOKEN.finditer(text)]
+
+
 @lru_cache(maxsize=1 << 16)
 def shape(text: str) -> str:
     """`Xx`, `X`, `XX` or `x` for letters, `d:dd` for "3:30", and punctuation as it is."""

@@ -1,1 +1,1 @@
-"""The structures that no language owns: dependency trees, phrases, senses and frames."""
+"""What no language owns: trees, phrases, senses, frames and the case analyser."""

@@ -1,41 +1,46 @@
-"""Choosing a predicate's reading, by how near its fillers are to the sorts that each asks for."""
+"""The case analyser: it assigns a predicate's arguments to roles, by the valency dictionary.
+
+Of a verb's readings, it prefers the one whose selectional restrictions lie nearest in the sort
+hierarchy to the sorts of the arguments. The entries for the verb's sorts supply what that lacks.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from case_frames.semantics.markers import FUNCTIONS
 from case_frames.semantics.phrases import Argument, Evidence, Phrase, Predicate
 from case_frames.semantics.senses import OCCASIONS, TIMES, Senses
-from case_frames.valency import ANY_VERB, Case, Reading, Readings, Valency
+from case_frames.semantics.structures import ANY_VERB, FUNCTIONS, Case, Reading, Readings, Valency
 
 UNRESTRICTED = 1.0
-"""The preference for a filler of which nothing is asked or known. One that fits gets more."""
+"""The preference for a case without a restriction. A restriction that is met gets more."""
 RARER_SENSE = 3
-"""Passing over one sense of a word fitting as much as this many steps in the hierarchy."""
+"""Skipping one sense of a word costs as much as this many steps in the hierarchy."""
 
 _TIME_ROLES = ("tn1", "tn2", "tn3")
 
 
 class Fit(NamedTuple):
+    """How well a filler suits a role."""
+
     preference: float
     role: str
-    asked: str = ""
-    sense: str = ""
+    asked: str = ""  # The restriction that it meets.
+    sense: str = ""  # The filler's sense that meets it.
 
 
-class Filled(NamedTuple):
+class Assignment(NamedTuple):
     sorts: tuple[str, ...]
     roles: list[tuple[Fit, Phrase]]
 
 
-class Chooser:
+class CaseAnalyser:
     def __init__(self, senses: Senses, valency: Valency) -> None:
         self.senses, self.valency = senses, valency
         self._inherited = cache(self._layers_of_sorts)
         self._fit = cache(self._fit_sorts)
 
-    def fill(self, predicate: Predicate) -> Filled:
+    def assign_roles(self, predicate: Predicate) -> Assignment:
         """The verb's sorts, and the role of each argument that has one."""
         lemma, arguments = predicate.lemma, predicate.arguments
         readings = [self._best(layer, arguments) for layer in self.valency.verbs.get(lemma, ())]
@@ -43,14 +48,8 @@ class Chooser:
         sense = (self.senses.known(*named) or self.senses.of_verb(lemma))[:1]
         sorts = tuple(dict.fromkeys(self.senses.declared(lemma.replace("_", " ")) + sense))
         general = [self._best(layer, arguments) for layer in self._inherited(sorts)]
-        roles = [
-            (
-                self._claim(readings, general, a) if a.host else self._role(readings + general, a),
-                a[1],
-            )
-            for a in arguments
-        ]
-        return Filled(sorts, [(fit, filler) for fit, filler in roles if fit])
+        roles = [(self._assign(readings, general, each), each.filler) for each in arguments]
+        return Assignment(sorts, [(fit, filler) for fit, filler in roles if fit])
 
     def _layers_of_sorts(self, sorts: tuple[str, ...]) -> list[Readings]:
         """The entries for the sorts above a verb, the nearest first, and then the defaults."""
@@ -65,9 +64,7 @@ class Chooser:
 
     def _best(self, readings: Readings, arguments: Sequence[Argument]) -> Reading:
         def preference(reading: Reading) -> float:
-            fits = (
-                self._best_case(reading, argument) for argument in arguments if not argument.host
-            )
+            fits = (self._best_case(reading, each) for each in arguments if not each.host)
             return sum(fit.preference for fit in fits if fit)
 
         return readings[0] if len(readings) == 1 else max(readings, key=preference)
@@ -85,19 +82,19 @@ class Chooser:
                     return Fit(0, case.role)
         return None
 
-    def _claim(self, own: list[Reading], general: list[Reading], low: Argument) -> Fit | None:
-        """A verb takes a phrase from a noun if it asks for that sort, or if it is a setting."""
-        fits = [fit for reading in own if (fit := self._best_case(reading, low))]
+    def _assign(self, own: list[Reading], general: list[Reading], argument: Argument) -> Fit | None:
+        """A phrase that the parser attached to a noun gets a role only if the verb's own entry asks
+        for its sort, or if it gives the time or the place of the event."""
+        if not argument.host:
+            return self._role(own + general, argument)
+        fits = [fit for reading in own if (fit := self._best_case(reading, argument))]
         if any(fit.asked and fit.role != "n8" for fit in fits):
             return fits[0]
-        fit = self._role(own + general, low)
-        if fit and fit.asked and low.host:
-            occasion = self.senses.under(low.host.sorts, *OCCASIONS, *TIMES)
-            if (fit.role in _TIME_ROLES and low.filler.kind == "value") or (
-                fit.role == "n8" and occasion
-            ):
-                return fit
-        return None
+        if not (fit := self._role(own + general, argument)) or not fit.asked:
+            return None
+        is_time = fit.role in _TIME_ROLES and argument.filler.kind == "value"
+        is_place = fit.role == "n8" and self.senses.under(argument.host.sorts, *OCCASIONS, *TIMES)
+        return fit if is_time or is_place else None
 
     def _best_case(self, reading: Reading, argument: Argument) -> Fit | None:
         best = None

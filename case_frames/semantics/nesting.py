@@ -1,6 +1,6 @@
-"""Spans that may cross, as a tree. Of two that cross, one is split where the other starts or ends.
+"""Nests spans in a tree. If two cross, one is split where the other starts or ends.
 
-This is the one remedy for overlaps, both within markup and between markup and linguistic structure.
+This handles overlaps both within markup and between markup and linguistic structure.
 """
 
 from collections.abc import Sequence
@@ -42,7 +42,7 @@ def nested(extents: Sequence[Extent]) -> list[Piece]:
 
 
 def _swept(parts: list[tuple[int, int, int]], extents: Sequence[Extent], most: int) -> list[Piece]:
-    """One pass from left to right. What is cut off a part waits for its turn again."""
+    """One pass from left to right. The remainder of a part that is split is queued again."""
     waiting = [(start, -end, span) for start, end, span in parts]
     heapify(waiting)
     pieces: list[Piece] = []

@@ -1,4 +1,4 @@
-"""Mentions while they are being worked out."""
+"""Mentions, predicates and arguments as they are during analysis, which still changes them."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -26,12 +26,12 @@ class Phrase:
     core: tuple[str, ...] = ()  # A name's words in lower case, without titles or legal form.
     form: str = ""  # A name's legal form.
     gender: str = ""  # As a title or a pronoun shows it.
-    shouted: bool = False  # Whether a name is written in capitals.
+    in_capitals: bool = False  # Whether a name is written in capitals.
     same_as: "Phrase | None" = None
 
     @property
     def main(self) -> "Phrase":
-        """The phrase that stands for this one's entity."""
+        """The main phrase of this one's entity. The path to it is compressed, as in union-find."""
         main = self
         while main.same_as:
             main = main.same_as
@@ -48,22 +48,23 @@ class Phrase:
         return len({self.main.gender, other.main.gender} - {""}) == 2
 
     def settle(self, sense: str) -> None:
+        """Disambiguate the phrase: keep only this sense."""
         self.senses, self.evidence = (sense,), max(self.evidence, Evidence.MARKED)
 
 
 class Argument(NamedTuple):
     marker: str  # A grammatical function or a preposition.
     filler: Phrase
-    host: Phrase | None = None  # The noun on which the parser hung it, if not on the verb.
+    host: Phrase | None = None  # The noun to which the parser attached it, if not to the verb.
 
 
 @dataclass(slots=True)
 class Predicate:
     lemma: str
     word: int
-    nominal: bool
+    nominal: bool  # Whether it is a nominalisation.
     arguments: list[Argument]
-    surface: list[Phrase]  # The subject as it stands, which is what other verbs may share.
+    surface: list[Phrase]  # The surface subject, which other verbs may share.
     passive: bool = False
 
     def marked(self, marker: str) -> list[Phrase]:

@@ -1,7 +1,7 @@
-"""The questions that analysis puts to the sort hierarchy, each answered once."""
+"""Word senses and subsumption in the sort hierarchy, cached for analysis."""
 
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Mapping
+from functools import cache, partial
 
 from sorts import Hierarchy, verbs_of
 
@@ -21,16 +21,16 @@ TIMES = ("time_period", "time_unit", "point.n.06")
 
 MOST_SENSES = 4
 INFORMATIVE_DEPTH = 4  # That of `organization` and `artifact`.
-_EVERYDAY = {"affiliate": 2, "bank": 2, "hall": 3, "subsidiary": 2, "table": 2, "time": 2}
-"""Common nouns whose first sense in WordNet is not the usual one."""
 
 
 class Senses:
-    def __init__(self, hierarchy: Hierarchy) -> None:
-        self.hierarchy = hierarchy
+    """`usual` gives the usual sense of the nouns whose first sense in WordNet is another."""
+
+    def __init__(self, hierarchy: Hierarchy, usual: Mapping[str, str]) -> None:
+        self.hierarchy, self._usual = hierarchy, usual
         self.of_noun = cache(self._of_noun)
-        self.of_verb = cache(self._of_verb)
-        self.declared = cache(self._declared)
+        self.of_verb = cache(partial(hierarchy.senses, pos="v"))
+        self.declared = cache(hierarchy.declared)
         self.distance = cache(self._distance)
         self.verbs_of = cache(verbs_of)
 
@@ -42,12 +42,11 @@ class Senses:
         return self.known(self.hierarchy.entity_sort(label)) if label else ()
 
     def is_informative(self, sort: str) -> bool:
-        """Whether a sort says enough to be shown. Those near WordNet's root do not."""
+        """Whether a sort is specific enough to show. Those near WordNet's root are not."""
         if sort not in self.hierarchy:
             return False
-        return (
-            not self.hierarchy.lexicon.pos(sort) or self.hierarchy.depth(sort) >= INFORMATIVE_DEPTH
-        )
+        in_wordnet = self.hierarchy.lexicon.pos(sort)
+        return not in_wordnet or self.hierarchy.depth(sort) >= INFORMATIVE_DEPTH
 
     def under(self, sorts: Iterable[str], *generals: str) -> str | None:
         """The first of the sorts that lies under one of the general ones, which are WordNet's."""
@@ -59,17 +58,11 @@ class Senses:
 
     def _of_noun(self, lemma: str) -> tuple[str, ...]:
         senses = self.hierarchy.senses(lemma, "n")
-        if lemma in _EVERYDAY and not self.declared(lemma):
-            everyday = self.hierarchy.canonical(f"{lemma}.n.{_EVERYDAY[lemma]:02}")
+        if lemma in self._usual and not self.declared(lemma):
+            usual = self.hierarchy.canonical(self._usual[lemma])
             own = self.hierarchy.own_sorts
-            senses = tuple(sorted(senses, key=lambda sort: sort != everyday and sort not in own))
+            senses = tuple(sorted(senses, key=lambda sort: sort != usual and sort not in own))
         return senses[:MOST_SENSES]
-
-    def _of_verb(self, lemma: str) -> tuple[str, ...]:
-        return tuple(self.hierarchy.senses(lemma, "v"))
-
-    def _declared(self, text: str) -> tuple[str, ...]:
-        return tuple(self.hierarchy.declared(text))
 
     def _distance(self, general: str, sort: str) -> int | None:
         """The steps up from a sort to a more general one, or None if it is not above."""

@@ -1,6 +1,7 @@
-"""What analysis finds in a document: words, mentions and case frames."""
+"""The data of case analysis: roles and valency entries; words, mentions and case frames."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from case_frames.documents import Document
@@ -25,6 +26,37 @@ ROLES = {
     "tn3": "end time",
     "quant": "amount",
 }
+ANY_VERB = "*"  # The key of the default readings in `Valency.sorts`.
+# The markers of arguments that have no preposition.
+FUNCTIONS = ("subject", "object", "indirect", "complement", "clause", "infinitive", "gerund")
+
+
+class Case(NamedTuple):
+    """An argument with one of these markers has this role, if it is of one of these sorts."""
+
+    role: str
+    markers: tuple[str, ...]
+    sorts: tuple[str, ...]
+
+
+class Reading(NamedTuple):
+    """One sense of a verb, with its cases."""
+
+    sense: str | None
+    cases: tuple[Case, ...]
+
+
+Readings = tuple[Reading, ...]
+
+
+@dataclass(frozen=True)
+class Valency:
+    """A valency dictionary. Readings come in layers, one for each file, the user's first."""
+
+    verbs: Mapping[str, tuple[Readings, ...]] = field(default_factory=dict)
+    sorts: Mapping[str, tuple[Readings, ...]] = field(default_factory=dict)
+    nouns: Mapping[str, str] = field(default_factory=dict)  # A nominalisation to its verb.
+    support: frozenset[str] = frozenset()  # Support verbs, such as "complete" in "complete a sale".
 
 
 class Word(NamedTuple):
@@ -63,7 +95,7 @@ class Frame:
     polarity: str  # "positive" or "negative".
     sorts: tuple[str, ...]
     roles: tuple[tuple[str, int], ...]  # Role code and mention index. A role may repeat.
-    asked: tuple[str, ...] = ()  # For each role, the entry's sort if met and informative, or "".
+    asked: tuple[str, ...] = ()  # For each role, the informative restriction that it met, or "".
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""The dependency trees of a document, indexed so that no question needs recursion."""
+"""The dependency trees of a document, indexed so that no query needs recursion."""
 
 import re
 from bisect import bisect_left
@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 from case_frames.semantics.structures import Word
 
 MOST_CONJUNCTS = 16
-"""How far a role is handed along a coordination. It keeps the number of roles linear."""
+"""The most conjuncts that share a role. This keeps the number of roles linear in the text."""
 
 _CHUNK = re.compile(r"\S+")
 _ADDRESS = re.compile(r"\w[+]?@\w|://|\w\w\.\w{2,63}\.\w\w").search
@@ -59,6 +59,9 @@ class Tree:
                 return child
         return None
 
+    def is_verb(self, index: int) -> bool:
+        return self.words[index].pos in ("VERB", "AUX")
+
     def word_at(self, index: int | None) -> str:
         """The word in lower case, or "" where there is none."""
         return self.lower[index] if index is not None and 0 <= index < len(self.lower) else ""
@@ -77,9 +80,9 @@ class Tree:
         return len(gap) <= 2 and "\t" not in gap
 
     def head_of(self, first: int, last: int) -> int:
-        """The highest word of a stretch; of equals, the last."""
+        """The word of a span that is nearest the root. The last one wins a tie."""
         return min(range(last, first - 1, -1), key=self.depth.__getitem__)
 
     def source(self, first: int, last: int) -> str:
-        """A stretch as it was written, on one line."""
+        """A span as it was written, on one line."""
         return " ".join(self.text[self.words[first].start : self.words[last].end].split())

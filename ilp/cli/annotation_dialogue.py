@@ -9,8 +9,7 @@ from unicodedata import normalize
 from rich.console import Console
 from rich.text import Text
 
-from case_frames.facts.tokens import split
-from case_frames.outline import token_spans
+from case_frames.facts.tokens import split, token_spans
 from ilp.annotation.annotator import Annotator, checked_name
 from ilp.cli.tables import escaped, printable
 from ilp.tagging.fills import Fill

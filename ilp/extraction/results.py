@@ -18,6 +18,7 @@ from case_frames.english.entities import (
     with_full_names,
 )
 from case_frames.english.polarity import Polarities
+from case_frames.english.word_lists import word_pattern
 from case_frames.semantics.structures import Analysis
 from ilp.extraction.rows import Extraction
 from ilp.extraction.stored_facts import PackedFacts, pack
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 LONGEST_TITLE = 120
 _HEADER = re.compile(
-    r"^(?:subject|title|topic|headline):[ \t]*(\S.*)", re.IGNORECASE | re.MULTILINE
+    rf"^{word_pattern('layout.title_fields')}:[ \t]*(\S.*)", re.IGNORECASE | re.MULTILINE
 )
 
 

@@ -8,8 +8,7 @@ from itertools import combinations, islice, product
 import numpy as np
 
 from case_frames.documents import Annotation, Argument, Document, Relation
-from case_frames.facts.spans import LONGEST_SPAN
-from case_frames.facts.tables import Facts
+from case_frames.facts.tables import LONGEST_SPAN, Facts
 from ilp.extraction.judge import wording
 from ilp.models.features.candidates import (
     Candidates,

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from case_frames.facts.spans import WINDOW
+from case_frames.facts.tables import WINDOW
 from ilp.engine.bitsets import Bits, pack, tally
 from ilp.learners.problem import Learned, Problem
 from ilp.learners.shared.windows import END, LAYOUT, START, Condition, Place, Windows

@@ -1,8 +1,10 @@
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from case_frames.analysis import analyse, analyse_words, formula
+from case_frames.analysis import analyse, formula
 from case_frames.documents import Document
 from case_frames.semantics.structures import ROLES, Word
 from case_frames.valency import english, parse_valency
@@ -281,7 +283,8 @@ def from_rows(rows):
         words.append(Word(start, end, text, text.lower(), pos, tag, dep, head, "", False, 0))
         start = end + 1
     document = Document("d", " ".join(row[0] for row in rows))
-    return analyse_words(document, words, wordnet(), english())
+    with patch("case_frames.analysis.parse", return_value=[words]):
+        return analyse([document])[0]
 
 
 VOCABULARY = """Acme/PROPN/NNP Inc/PROPN/NNP Dr./PROPN/NNP President/PROPN/NNP of/ADP/IN by/ADP/IN

@@ -2,9 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from case_frames.semantics.markers import MARKERS
 from case_frames.semantics.structures import ROLES
-from case_frames.valency import LANGUAGE, Case, Reading, english, parse_valency, valency_source
+from case_frames.valency import (
+    LANGUAGE,
+    MARKERS,
+    Case,
+    Reading,
+    english,
+    parse_valency,
+    valency_source,
+)
 from prolog.errors import SortalError
 from sorts import wordnet
 

@@ -13,8 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from case_frames.facts.spans import LONGEST_SPAN, WINDOW
-from case_frames.facts.tables import WORDNET_POS, Facts
+from case_frames.facts.tables import LONGEST_SPAN, WINDOW, WORDNET_POS, Facts
 from case_frames.facts.tokens import split
 from case_frames.graphs import Graphs
 from case_frames.semantics.structures import ROLES

@@ -8,7 +8,7 @@ adds what may open a constituent: "bought the X" and "X was bought".
 from collections.abc import Iterator
 from functools import cache
 
-from case_frames.facts.spans import WINDOW
+from case_frames.facts.tables import WINDOW
 from case_frames.graphs import END, START, Graphs
 from ilp.induction.clauses import Step
 from ilp.learners.fex.rules import Bench, FexRule, chain

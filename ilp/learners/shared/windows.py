@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from case_frames.facts.spans import WINDOW
+from case_frames.facts.tables import WINDOW
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.bitsets import Bits, pack, unpack
 from ilp.induction.clauses import Link

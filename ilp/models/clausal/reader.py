@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from case_frames.facts.spans import LONGEST_SPAN
+from case_frames.facts.tables import LONGEST_SPAN
 from case_frames.knowledge import Knowledge, Text
 from case_frames.parsing import model_version
 from ilp.models.features.candidates import UNITS, Pairs, Shapes

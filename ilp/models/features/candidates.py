@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from case_frames.facts.spans import LONGEST_SPAN
-from case_frames.facts.tables import Facts
+from case_frames.facts.tables import LONGEST_SPAN, Facts
 from case_frames.facts.tokens import Tokens
 from prolog.interning import Ids, Mask, ranges
 

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from case_frames.facts.spans import LONGEST_SPAN
-from case_frames.facts.tables import Facts
+from case_frames.facts.tables import LONGEST_SPAN, Facts
 from case_frames.facts.tokens import Tokens, split
 from prolog.interning import Ids
 from prolog.terms import Compound, Term, Var, subterms
