@@ -18,7 +18,7 @@ from prolog.support.output_guard import REVISION, guarded
 
 if TYPE_CHECKING:
     from ilp.revision.proposals import Proposal, Revision
-    from ilp.revision.reviser import Reviser
+    from ilp.revision.revise import Reviser
 
 Rules = Annotated[Path, Argument(help="A Prolog theory, DIAL rules, or a learned model.")]
 BiasFile = Annotated[Path | None, Option(help="A bias file.")]

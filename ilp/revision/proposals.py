@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ilp.patterns.syntax.edits import apply
-from ilp.revision.bias.inheritance import TableRow
+from ilp.revision.bias.tables import TableRow
 from ilp.revision.elements import Edits, Element, Example
 from prolog.errors import warn
 from prolog.support.files import FilePath

@@ -1,15 +1,26 @@
-"""Rules and examples in, revised rules out."""
+"""`revise`: the revision loop, and the `Reviser` with which a user takes its steps one by one.
+
+The loop is Figure 1 of Feldman et al., "A framework for specifying explicit bias for revision of
+approximate information extraction rules".
+"""
 
 import math
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Self, cast
 
 from case_frames.documents import Document
+from ilp.patterns.syntax.edits import Edit
+from ilp.revision.bias.edits import renumbered
 from ilp.revision.bias.language import parse_bias
-from ilp.revision.elements import Rules
-from ilp.revision.proposals import Revision
-from ilp.revision.reviser import Reviser
+from ilp.revision.bias.tables import Bias, bias_table, element_table, pick
+from ilp.revision.elements import Edits, Element, Example, Rules, in_order
+from ilp.revision.identity import History
+from ilp.revision.proposals import Proposal, Revision
+from ilp.revision.rule_graph import RuleGraph
+from ilp.revision.search import SHARE, Memory, OutOfTime, Search
 from ilp.revision.theory.rules import TheoryRules
 from ilp.tasks.formats.read_task import is_task, read_task
 from ilp.tasks.task import Task
@@ -19,10 +30,205 @@ from prolog.support.files import FilePath, read_text, with_encoding
 if TYPE_CHECKING:
     from typing import TypeAlias
 
+    from pandas import DataFrame
+
     from case_frames.readers import Source
 
+KEPT = 0.6  # The share of its gain that a proposal must keep after others have been accepted.
 Examples: "TypeAlias" = FilePath | Task | Sequence[Document]
 TIMEOUT = 600.0
+
+
+class Reviser:
+    """Rules under revision. Nothing is written until a `Revision` is saved."""
+
+    def __init__(self, rules: Rules, bias: tuple[str, str], support: int = 1) -> None:
+        """`bias` is the text of a bias and the name of its file."""
+        self.rules, self.steps, self._start = rules, list[Proposal](), rules.text
+        self._original, self._wrong_before = rules.finished(), len(rules.wrong)
+        self._history = History(rules.clauses)
+        self._memory, self._insisted = Memory(self._history, support), 0
+        self.set_bias(*bias)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.rules.close()
+
+    @property
+    def text(self) -> str:
+        return self.rules.finished()
+
+    @property
+    def wrong(self) -> tuple[Example, ...]:
+        """The missed examples, and then those that should not be given."""
+        return in_order(self.rules.wrong)
+
+    @property
+    def score(self) -> float:
+        """F1 on the examples, as `evaluate` gives it."""
+        return self.rules.score
+
+    @property
+    def graph(self) -> RuleGraph:
+        return self._search.graph
+
+    @property
+    def bias_text(self) -> str:
+        """The bias, with the numbers that its elements have in the rules as they now stand."""
+        return renumbered(self._bias_text, self.bias, self.rules.clauses)
+
+    def set_bias(self, text: str, file: str = "<bias>") -> None:
+        """Go on under a bias that names the elements as they now stand.
+
+        If it has errors, the old one stays.
+        """
+        bias = Bias(parse_bias(text, file), self.rules.file, self._history.original)
+        bias.check(self.rules.clauses)
+        self._history.mark(self.rules.clauses)
+        self.bias, self._bias_text = bias, text
+        self._search = Search(self.rules, bias, self._memory)
+
+    def elements(self) -> "DataFrame":
+        """Each element with its selector, class, confidence, depths and heights."""
+        return element_table(self.rules.clauses, self.bias, self.graph)
+
+    def select(self, selector: str) -> list[Element]:
+        return pick(self.rules.clauses, self.bias, selector)
+
+    def bias_table(self, element: Element | str) -> "DataFrame":
+        """An element's effective table, with the source of each cell. A text is a selector."""
+        if isinstance(element, str):
+            element = self.select(element)[0]
+        return bias_table(element, self.bias)
+
+    def proposals(self, example: Example | None = None) -> list[Proposal]:
+        """The repairs of one wrong example, or the best for all of them, in order of rank."""
+        if example is None:
+            return self._search.proposals(self.wrong, thorough=False)
+        return self._search.proposals([example], True) if example in self.rules.wrong else []
+
+    def accept(self, proposal: Proposal) -> None:
+        if proposal.before != self.rules.text:
+            cause = "the rules have changed since this proposal was made"
+            raise SortalError(cause, self.rules.file, remedy="Ask for the proposals again.")
+        before = self.rules.clauses
+        self._load(proposal.after)
+        self._history.push(before, self.rules.clauses, proposal.edits + proposal.refits)
+        self.steps.append(proposal)
+
+    def reject(self, proposal: Proposal) -> None:
+        """Never offer this again."""
+        self._memory.rejected.add(proposal.key)
+
+    def undo(self) -> Proposal | None:
+        """Take back the last accepted proposal, if there is one."""
+        last = self.steps[-1] if self.steps else None
+        self._go_back(len(self.steps) - 1)
+        return last
+
+    def resume(self, steps: Sequence[Proposal], rejected: Iterable[Proposal] = ()) -> None:
+        """Go on from what any session on the same rules and examples accepted and rejected."""
+        pairs = enumerate(zip(self.steps, steps, strict=False))
+        differing = (n for n, (own, other) in pairs if own.edits != other.edits)
+        self._go_back(next(differing, len(steps)))
+        for step in steps[len(self.steps) :]:
+            self.accept(step)
+        refused = {proposal.key for proposal in rejected}
+        if self._memory.rejected - refused:
+            self._memory.hopeless.clear()
+        self._memory.rejected = refused
+
+    def run(self, *, incremental: bool = False, timeout: float = math.inf) -> Revision:
+        """Accept the best proposals until none is left. The deadline and Ctrl-C keep the work.
+
+        Each step lowers the weight of the wrong examples, or is a deletion on which the bias
+        insists. There are no more of those than elements at the start, so the loop ends.
+        """
+        self._memory.deadline = time.monotonic() + timeout
+        self._insisted = sum(1 + len(clause.children) for clause in self.rules.clauses)
+        questions: list[Proposal] = []
+        try:
+            done = -1
+            while len(self.steps) > done:
+                done, questions = len(self.steps), []
+                for examples in self._batches(incremental):
+                    if pending := [each for each in examples if each in self.rules.wrong]:
+                        questions += self._round(pending)
+        except OutOfTime:
+            return self.result(stopped="deadline")
+        except KeyboardInterrupt:
+            self._load(self.steps[-1].after if self.steps else self._start)
+            return self.result(stopped="interrupt")
+        finally:
+            self._memory.deadline = math.inf
+        return self.result(list({each.edits: each for each in questions}.values()))
+
+    def result(self, questions: Sequence[Proposal] = (), stopped: str | None = None) -> Revision:
+        texts = self.text, self._original, self.rules.file
+        counts = tuple(self.steps), self._wrong_before, self.wrong
+        return Revision(*texts, *counts, tuple(questions), stopped, self.bias_text)
+
+    def _batches(self, incremental: bool) -> list[list[Example]]:
+        """Each wrong example alone, or those of each slot together."""
+        batches: dict[object, list[Example]] = {}
+        for example in self.wrong:
+            batches.setdefault(example if incremental else example.slot, []).append(example)
+        return sorted(batches.values(), key=lambda batch: -len(batch))
+
+    def _round(self, examples: Sequence[Example]) -> list[Proposal]:
+        """Accept the best proposal, and the good ones that it leaves nearly as good."""
+        found = self._search.proposals(examples, thorough=False)
+        pending = [p for p in found if not p.asks and (p.gain > 0 or self._insisted > 0)]
+        if found and found[0].asks:  # The user's choice comes before a worse repair.
+            pending = [p for p in pending if set(p.fixes).isdisjoint(found[0].fixes)]
+        best = pending[0] if pending else None
+        while pending and best:
+            old = pending.pop(0)
+            if old.confidence > best.confidence or old.gain < min(best.gain, SHARE * best.gain):
+                continue
+            still = len(self.rules.wrong.intersection(old.fixes)) >= KEPT * len(old.fixes)
+            new = self._search.tried(old) if still else None
+            if new and new.gain >= min(old.gain, KEPT * old.gain):
+                self._insisted -= new.gain <= 0
+                self.accept(new)
+                # The next round offers again, with other names, one that has the same variable.
+                apart = (p for p in pending if p.new_variables.isdisjoint(new.new_variables))
+                moved = ((p, _moved(p.edits, new.edits + new.refits)) for p in apart)
+                pending = [replace(p, edits=edits) for p, edits in moved if edits]
+        return [proposal for proposal in found if proposal.asks]
+
+    def _go_back(self, kept: int) -> None:
+        """Take back all but so many steps."""
+        if 0 <= kept < len(self.steps):
+            self._load(self.steps[kept].before)
+            self._memory.hopeless.clear()
+            while len(self.steps) > kept:
+                self.steps.pop()
+                self._history.pop()
+
+    def _load(self, text: str) -> None:
+        self.rules.load(text)
+        self._search = Search(self.rules, self.bias, self._memory)
+
+
+def _moved(edits: Edits, made: Edits) -> Edits:
+    """Some edits at their places after others have been made, or none if they collide."""
+    moved = []
+    for edit in edits:
+        if any(
+            other.start <= edit.end and edit.start <= other.end
+            for other in made
+            if other.start < other.end or edit.start < edit.end
+        ):
+            return ()
+        shift = sum(len(m.text) - (m.end - m.start) for m in made if m.end <= edit.start)
+        moved.append(Edit(edit.start + shift, edit.end + shift, edit.text))
+    return tuple(moved)
 
 
 @with_encoding

@@ -10,14 +10,14 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from ilp.patterns.syntax.edits import apply
-from ilp.revision.bias.inheritance import Bias, Table, TableRow
 from ilp.revision.bias.preconditions import Call, holds
-from ilp.revision.clauses import new_variables, renamed_apart
+from ilp.revision.bias.tables import Bias, Table, TableRow
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, Rules, Trial, in_order
-from ilp.revision.graph import RuleGraph
 from ilp.revision.identity import History
 from ilp.revision.operators import general, m_of_n, word_classes  # noqa: F401 (They register.)
+from ilp.revision.prolog_source import new_variables, renamed_apart
 from ilp.revision.proposals import PRICE, Proposal
+from ilp.revision.rule_graph import RuleGraph
 from ilp.revision.sites import OPERATORS, Site
 from prolog.errors import SortalError
 from prolog.progress import track

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, Rules, Trial
-from ilp.revision.graph import RuleGraph
+from ilp.revision.rule_graph import RuleGraph
 
 CELLS = ("examples", "topology", "hierarchy")
 Function = TypeVar("Function", bound=Callable[..., Any])

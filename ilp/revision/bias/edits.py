@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from ilp.patterns.syntax.edits import Edit, apply
-from ilp.revision.bias.inheritance import Bias
 from ilp.revision.bias.language import STATEMENT, Cluster, parse_bias
+from ilp.revision.bias.tables import Bias
 from ilp.revision.elements import SYNTAX, Element
 from prolog.errors import SortalError
 

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from ilp.revision.dial.elements import Layout, called
-from ilp.revision.dial.probes import Probes
+from ilp.revision.dial.matching import Probes
 from ilp.revision.elements import Element
 
 LONGEST_PHRASE = 3  # Tokens that a relaxed element takes, unless it is the fill itself.

@@ -11,14 +11,12 @@ from ilp.extraction.rows import Extraction
 from ilp.models.dial import match_rows
 from ilp.patterns import Edit, Matcher, RuleBase, matches, parse_rules, quote
 from ilp.patterns.compile.rules import chosen_name
-from ilp.revision.dial import elements as pattern_elements
-from ilp.revision.dial.dependencies import RuleDependencies
-from ilp.revision.dial.elements import Layout, called, layouts
+from ilp.revision.corpus import Tags, false_alarm, read_tagged
+from ilp.revision.dial.elements import Layout, called, layouts, removal
 from ilp.revision.dial.induction import PatternInducer
+from ilp.revision.dial.matching import Probes, RuleDependencies
 from ilp.revision.dial.near_proofs import DEEPEST, PatternNearProof, PatternNearProver, Step
-from ilp.revision.dial.probes import Probes
 from ilp.revision.elements import Blame, Change, Edits, Element, Example, Fault, Trial
-from ilp.revision.tags import Tags, false_alarm, read_tagged
 from prolog.errors import SortalError
 from prolog.interning import Ids
 
@@ -244,7 +242,7 @@ class PatternRules:
         return tuple(
             edit
             for clause in clauses
-            for edit in pattern_elements.removal(
+            for edit in removal(
                 self.base, self.layout[clause], [each for each in elements if each.clause is clause]
             )
         )

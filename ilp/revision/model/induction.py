@@ -15,10 +15,10 @@ from ilp.models.clausal.writer import format_rule
 from ilp.models.features.modes import LOOKAHEAD, STACKED_MODES
 from ilp.models.rule_set import DOC, SPAN, Slot, SlotRule, label_of
 from ilp.patterns.syntax.edits import Edit
-from ilp.revision.clauses import fresh, literal_text, name_of
+from ilp.revision.corpus import FEW_DOCUMENTS
 from ilp.revision.elements import Change, Element, Fault, named
-from ilp.revision.spans import best_steps, covering
-from ilp.revision.tags import FEW_DOCUMENTS
+from ilp.revision.induction import best_steps, covering
+from ilp.revision.prolog_source import fresh, literal_text, name_of
 from prolog.errors import SortalError
 from prolog.interning import Floats
 from prolog.printing import format_clause

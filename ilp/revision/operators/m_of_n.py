@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from weakref import WeakKeyDictionary
 
-from ilp.revision.clauses import fresh, literal_text
 from ilp.revision.elements import Change, Element
+from ilp.revision.prolog_source import fresh, literal_text
 from ilp.revision.sites import Site, operator
 from ilp.revision.theory.rules import TheoryRules
 from ilp.tasks.program import indicator

@@ -18,9 +18,9 @@ from ilp.induction.foil_loop import SearchLimits
 from ilp.induction.problem import RelationalProblem
 from ilp.induction.selection import size
 from ilp.patterns.syntax.edits import Edit
-from ilp.revision.clauses import NEGATIONS, fresh, literal_text, name_of
 from ilp.revision.elements import Change, Element, Example, in_order, named
-from ilp.revision.graph import RuleGraph
+from ilp.revision.prolog_source import NEGATIONS, fresh, literal_text, name_of
+from ilp.revision.rule_graph import RuleGraph
 from ilp.tasks.modes import Mode, flat_mode, mode
 from ilp.tasks.program import indicator
 from ilp.tasks.task import Task

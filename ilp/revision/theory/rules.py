@@ -8,7 +8,6 @@ from itertools import islice, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ilp.revision.clauses import PrologText, name_of
 from ilp.revision.elements import (
     Blame,
     Change,
@@ -20,6 +19,7 @@ from ilp.revision.elements import (
     by_predicate,
     compared,
 )
+from ilp.revision.prolog_source import PrologText, name_of
 from ilp.revision.theory.induction import Inducer
 from ilp.tasks.program import Program, indicator, isa_block, own_predicates
 from ilp.tasks.task import Task

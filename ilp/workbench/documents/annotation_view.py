@@ -14,12 +14,10 @@ import ilp
 from case_frames.documents import Annotation
 from ilp.annotation.annotator import Annotator
 from ilp.annotation.files import SKIPPED_FILE
-from ilp.workbench.documents.document_list import DocumentList
-from ilp.workbench.documents.marks import Mark
-from ilp.workbench.documents.sources import CorpusShelf
-from ilp.workbench.documents.text_view import TextView, shown
-from ilp.workbench.shell.contents import REVIEWED, is_reviewed
-from ilp.workbench.shell.project import Project
+from ilp.workbench.documents.document_list import CorpusShelf, DocumentList
+from ilp.workbench.documents.jobs import Mark
+from ilp.workbench.documents.text_view import TextView
+from ilp.workbench.shell.project import REVIEWED, Project, is_reviewed, shown
 from ilp.workbench.shell.session import Visit
 from ilp.workbench.shell.widgets import box, empty, panel
 from prolog.errors import SortalError

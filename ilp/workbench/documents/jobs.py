@@ -1,31 +1,69 @@
-"""What the Documents page asks the worker about one document.
+"""The worker's jobs for the Documents page: a document's marks, proofs and case frames.
 
-Rules run there, and not in a thread, since a regular expression can hold up a whole process.
+Rules run in the worker and not in a thread, since a regular expression can block a whole process.
 """
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from time import monotonic_ns
+from typing import Literal
 
 import ilp
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from case_frames.readers import read_documents
 from case_frames.semantics.structures import Analysis
+from ilp.extraction.judge import Judge
 from ilp.extraction.rows import Extraction, as_rows
 from ilp.models.model import Model
 from ilp.models.reasons import Reason
 from ilp.pipeline.extract import extractions, labels_for
-from ilp.workbench.documents.marks import Mark, marks_of
-from ilp.workbench.rules.jobs import project_at
+from ilp.workbench.shell.project import project_at
 from prolog.errors import SortalError
 
+Kind = Literal["right", "wrong", "missed", "fill", "tag", "proposal", "focus"]
 _USUAL = Knowledge()
+
+
+@dataclass(frozen=True)
+class Mark:
+    start: int
+    end: int
+    slot: str
+    kind: Kind
+    rule: str = ""
+    confidence: float | None = None
+
+
+def marks_of(
+    document: Document,
+    rows: Sequence[Extraction],
+    judged: Collection[str] = (),
+    single: Collection[str] = (),
+) -> list[Mark]:
+    """A mark for each fill, and for each tag that is not exactly a fill.
+
+    Only the `judged` slots have right, wrong and missed marks, and each error has one mark. That
+    of a label with no place in the text has offsets below 0.
+    """
+    verdicts = Judge([document], judged, single).verdicts(rows)
+    kinds: dict[Extraction, Kind] = {
+        row: "right" if ok else "wrong" for row, ok in verdicts.answers
+    }
+    marks: dict[tuple[int, int, str], Mark] = {}
+    for row in (*kinds, *rows):
+        place = row.start, row.end, row.slot
+        marks.setdefault(place, Mark(*place, kinds.get(row, "fill"), row.rule, row.confidence))
+    missed = [Mark(label.start, label.end, label.slot, "missed") for label in verdicts.missed]
+    others = {(tag.start, tag.end, tag.slot) for tag in document.annotations} - marks.keys()
+    others -= {(mark.start, mark.end, mark.slot) for mark in missed}
+    every = [*marks.values(), *missed, *(Mark(*place, "tag") for place in others)]
+    return sorted(every, key=lambda mark: (mark.start, mark.end, mark.slot))
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,44 @@
-"""The Documents page: each document with its tags and fills, and the reasons for them."""
+"""The Documents page: each document with its tags and fills, and the details of what is clicked."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections import Counter
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from nicegui import ui
 
+from case_frames.documents import Document
+from case_frames.semantics.structures import ROLES, Frame, Mention
+from ilp.extraction.rows import Extraction, as_table
+from ilp.models.reasons import Reason
 from ilp.workbench.documents.annotation_view import annotate
-from ilp.workbench.documents.document_list import DocumentList
-from ilp.workbench.documents.document_view import Reader
-from ilp.workbench.documents.jobs import Rules, error_counts
-from ilp.workbench.documents.sources import CorpusShelf, shelf
+from ilp.workbench.documents.document_list import CorpusShelf, DocumentList, Shelf, shelf
+from ilp.workbench.documents.jobs import (
+    Mark,
+    Rules,
+    Sentence,
+    error_counts,
+    extracted,
+    makers,
+    marks_of,
+    reasons_for,
+    sentence_at,
+)
+from ilp.workbench.documents.text_view import WORDS, TextView
+from ilp.workbench.shell.project import shown
 from ilp.workbench.shell.session import Visit, url
-from ilp.workbench.shell.widgets import Meter, box, empty, named, panel
+from ilp.workbench.shell.widgets import Meter, box, empty, named, panel, rule_code, table
+from prolog.errors import SortalError
 from prolog.legible import counted
+
+Result = TypeVar("Result")
+
+LONGEST_SECONDS = 120  # For the rules on one document.
+OPEN_RULES = 2  # The others are folded away.
+MOST_RULES = 30
+
+_TONES = {"right": "good", "wrong": "bad", "missed": "note"}
 
 
 async def page(visit: Visit) -> None:
@@ -139,3 +163,220 @@ class DocumentsPage:
             return await self.visit.job(job, self._meter)
         finally:
             self._meter.element.visible = False
+
+
+class Reader:
+    def __init__(self, visit: Visit, reload_if_changed: Callable[[], Awaitable[bool]]) -> None:
+        self.visit, self._reload_if_changed = visit, reload_if_changed
+        self.rules: Rules | None = None
+        self.document = Document("", "")
+        self._stored: list[Extraction] | None = None
+        self._job: asyncio.Task[Any] | None = None
+        self._tagged = frozenset[str]()
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        with panel(classes="grow"):
+            with box("toolbar"):
+                self._name = ui.label().classes("heading grow")
+                self._legend = box("toolbar legend")
+            self._view = TextView(
+                lambda mark: self._run("details", self._explain(mark)),
+                lambda offset: self._run("details", self._analyse(offset)),
+                lambda start, end: None,
+            )
+        self._details = panel(classes="side details")
+
+    def reset(self, rules: Rules | None) -> None:
+        for task in self._tasks.values():
+            task.cancel()
+        self.rules, self.document, self._name.text = rules, Document("", ""), ""
+        self._view.open("")
+        self._legend.clear()
+        self._details.clear()
+
+    async def open(self, shelf: Shelf, name: str, span: tuple[int, int] | None) -> None:
+        await asyncio.wait([self._run("document", self._open(shelf, name, span))])
+
+    def _run(self, purpose: str, steps: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Only the last click counts."""
+        if purpose in self._tasks:
+            self._tasks[purpose].cancel()
+        self._tasks[purpose] = self.visit.start(steps)
+        return self._tasks[purpose]
+
+    async def _open(self, shelf: Shelf, name: str, span: tuple[int, int] | None) -> None:
+        self.document, self._stored = await self.visit.work(shelf.get, name)
+        self._tagged, self._name.text = shelf.slots, shown(name)
+        self._view.open(self.document.text, span)
+        self._mark(marks_of(self.document, self._stored or ()))
+        self._run("marks", self._extract())
+        self._run("details", self._introduce())
+
+    async def _ask(self, job: Callable[[], Result]) -> Result:
+        """Jobs take turns. One that a click outdates is left to finish, to keep the worker warm."""
+        while self._job is not None and not self._job.done():
+            await asyncio.wait([self._job])
+        self._job = running = asyncio.create_task(self._in_time(job))
+        running.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return await asyncio.shield(running)
+
+    async def _in_time(self, job: Callable[[], Result]) -> Result:
+        try:
+            return await asyncio.wait_for(self.visit.job(job, lambda *_: None), LONGEST_SECONDS)
+        except TimeoutError:
+            cause = f"this document took more than {LONGEST_SECONDS} seconds"
+            raise SortalError(cause, remedy="Look for a loop in the rules.") from None
+
+    async def _extract(self) -> None:
+        if self.rules is not None and self._stored is None:
+            self._mark(await self._ask(partial(extracted, self.rules, self.document, self._tagged)))
+
+    def _mark(self, marks: list[Mark]) -> None:
+        self._view.mark(marks)
+        counts = Counter(mark.kind for mark in marks)
+        with self._legend.clear():
+            for kind, word in WORDS.items():
+                if counts[kind]:
+                    ui.label(f"{counts[kind]} {word}").classes(f"mark {kind} small")
+
+    async def _introduce(self) -> None:
+        with self._details.clear():
+            if self._stored and not self.document.text:
+                ui.label("The store has these fills, but not the document's text.")
+                table(as_table(self._stored)[["slot", "text", "confidence", "rule"]], rows=50)
+                return
+            for slot, text in self.document.unaligned:
+                ui.label(shown(f"Tagged, but not in the text: {slot} {text}")).classes("muted")
+            empty(
+                "Click in the text",
+                "A fill shows its rule and proof, a miss shows why it was missed, and any other "
+                "word shows its sentence's case frames and sorts.",
+            )
+
+    async def _explain(self, mark: Mark) -> None:
+        if mark.kind == "tag":
+            return await self._analyse(mark.start)
+        with self._details.clear():
+            show_mark(mark, self.document)
+        rules = self.rules if self._stored is None else await self._maker(mark, self._stored)
+        if rules and (reasons := await self._ask(partial(reasons_for, rules, self.document, mark))):
+            with self._details:
+                show_reasons(reasons)
+        if self._stored is None and await self._reload_if_changed():
+            ui.notify("A file has changed, so the document is shown afresh")
+        return None
+
+    async def _maker(self, mark: Mark, stored: list[Extraction]) -> Rules | None:
+        """A store names a fill's rule but not its file, so look for rules that give the same."""
+        project, chosen = self.visit.project, self.rules and self.rules.path
+        paths = map(project.path, await self.visit.names("rules", "tagger"))
+        state = await self.visit.work(project.state)
+        models = [Rules(path, state) for path in sorted(paths, key=lambda path: path != chosen)]
+        found = await self._ask(partial(makers, models, self.document, mark.slot, stored))
+        names = [project.relative(rules.path) for rules in found]
+        with self._details:
+            show_origin(mark, names)
+        return found[0] if found else None
+
+    async def _analyse(self, offset: int) -> None:
+        if sentence := await self._ask(partial(sentence_at, self.rules, self.document, offset)):
+            self._view.focus((sentence.start, sentence.end))
+            with self._details.clear():
+                show_sentence(sentence)
+
+
+def show_mark(mark: Mark, document: Document) -> None:
+    with box("toolbar"):
+        ui.label(shown(mark.slot)).classes("heading")
+        ui.label(WORDS[mark.kind].title()).classes(f"tag {_TONES.get(mark.kind, '')}")
+        if mark.confidence is not None:
+            ui.label(f"confidence {mark.confidence:.2f}").classes("small muted")
+    ui.label(shown(" ".join(document.text[mark.start : mark.end].split()))).classes("quoted")
+    if mark.kind == "wrong":
+        tags = (document.text[t.start : t.end] for t in document.annotations if t.slot == mark.slot)
+        right = "; ".join(dict.fromkeys(" ".join(text.split()) for text in tags))
+        ui.label(f"The tags say: {shown(right) or 'there is none'}.").classes("muted")
+
+
+def show_origin(mark: Mark, files: Sequence[str]) -> None:
+    """The rule of a stored fill, and the files that give the same fill by a rule of that name."""
+    ui.label(f"The rule {shown(mark.rule)} gave it." if mark.rule else "Its rule is not stored.")
+    if not files:
+        note = "No rules in this folder now give the same, so there is no proof to show."
+    else:
+        others = f" So do {', '.join(files[1:])}, and the store does not say which made it."
+        note = f"This proof is from {files[0]}, which gives the same." + (
+            others if files[1:] else ""
+        )
+    ui.label(note).classes("muted")
+
+
+def show_reasons(reasons: Sequence[Reason]) -> None:
+    why = shown(reasons[0].why)
+    ui.label(f"{why[:1].upper()}{why[1:]}.")
+    ruled = [reason for reason in reasons if reason.rule][:MOST_RULES]
+    for reason in ruled[:OPEN_RULES]:
+        _show_rule(reason)
+    if others := ruled[OPEN_RULES:]:
+        with ui.expansion(counted(len(others), "more rule")).props("dense").classes("w-full"):
+            for reason in others:
+                _show_rule(reason)
+
+
+def _show_rule(reason: Reason) -> None:
+    with box("stack rule"):
+        with box("toolbar"):
+            ui.label(shown(reason.rule)).classes("subheading")
+            if reason.strength is not None:
+                ui.label(f"strength {reason.strength:.3g}").classes("small muted")
+        if reason.clause:
+            rule_code(shown(reason.clause))
+        with box("proof"):
+            for line in reason.proof:
+                ui.label(shown(line)).classes("inner" if line.startswith(" ") else "holds")
+            if reason.failed:
+                ui.label(shown(reason.failed)).classes("fails")
+
+
+def show_sentence(sentence: Sentence) -> None:
+    analysis, span = sentence.analysis, range(sentence.start, sentence.end)
+    frames = [frame for frame in analysis.frames if analysis.words[frame.word].start in span]
+    ui.label("Case frames").classes("heading")
+    for frame in frames:
+        _show_frame(sentence, frame)
+    if not frames:
+        ui.label("This sentence has none.").classes("muted")
+    if mentions := [m for m in analysis.mentions if m.start in span and m.kind != "clause"]:
+        ui.label("Mentions and their sorts").classes("heading")
+        with box("roles"):
+            for mention in mentions:
+                _show_filler(mention.kind, _wording(sentence, mention), mention.sorts)
+
+
+def _show_frame(sentence: Sentence, frame: Frame) -> None:
+    with box("stack frame"):
+        with box("toolbar"):
+            ui.label(shown(frame.predicate)).classes("subheading")
+            _show_sort(frame.sorts)
+            if frame.tense != "none":
+                ui.label(frame.tense).classes("tag")
+            if frame.polarity == "negative":
+                ui.label(frame.polarity).classes("tag bad")
+        with box("roles"):
+            for role, index in frame.roles:
+                mention = sentence.analysis.mentions[index]
+                _show_filler(f"{role} {ROLES[role]}", _wording(sentence, mention), mention.sorts)
+
+
+def _show_filler(role: str, words: str, sorts: Sequence[str]) -> None:
+    ui.label(role).classes("muted")
+    ui.label(words).classes("unsorted" * (not sorts))
+    _show_sort(sorts)
+
+
+def _show_sort(sorts: Sequence[str]) -> None:
+    for sort in sorts[:1]:
+        ui.link(sort, url("/sorts", sort=sort)).classes("sort")
+
+
+def _wording(sentence: Sentence, mention: Mention) -> str:
+    return shown(" ".join(sentence.analysis.document.text[mention.start : mention.end].split()))

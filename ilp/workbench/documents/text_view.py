@@ -1,11 +1,15 @@
 """A document's text with marks that can be clicked, and text that can be selected."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 from nicegui import ui
 
-from ilp.workbench.documents.marks import Kind, Mark, pieces, unwrapped
+from ilp.workbench.documents.jobs import Kind, Mark
+from ilp.workbench.shell.project import shown
 from ilp.workbench.shell.widgets import box
 
 WINDOW = 30_000  # Characters that are shown at once.
@@ -19,12 +23,18 @@ WORDS: dict[Kind, str] = {
 }
 
 _SIGNS: dict[Kind, str] = {"right": "✓ ", "wrong": "✕ ", "missed": "missed ", "proposal": "? "}
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_WRAP_WIDTHS = range(50, 101)
+_FULL = 0.8  # Of the longest line.
+_OWN_LINE = re.compile(r"\s|.*:$|[-*>|=_]|\d+[.)]$")  # An indent, a header, a rule or an item.
 
 
-def shown(text: str) -> str:
-    """The same number of characters, all of which a page can carry."""
-    return _SURROGATE.sub("\ufffd", text)
+class Piece(NamedTuple):
+    """A stretch of text that no mark starts or ends within."""
+
+    start: int
+    text: str
+    inside: list[int]  # The positions of the marks that cover it, the longest first.
+    ending: list[int]
 
 
 class _Marked(ui.element, component="text_view.js"):
@@ -100,3 +110,33 @@ class TextView:
             "label": _SIGNS.get(mark.kind, "") + slot,
             "description": f"{WORDS[mark.kind]} {slot}: {words}",
         }
+
+
+def unwrapped(text: str) -> str:
+    """Prose that was wrapped at a fixed width, with spaces for the ends of its full lines."""
+    lines = text.split("\n")
+    width = max(map(len, lines))
+    if width not in _WRAP_WIDTHS:
+        return text
+
+    def end(line: str, after: str) -> str:
+        word = after.partition(" ")[0]
+        full = len(line) + len(word) >= _FULL * width
+        return " " if full and word and not _OWN_LINE.match(word) else "\n"
+
+    return "".join(line + end(line, after) for line, after in pairwise(lines)) + lines[-1]
+
+
+def pieces(text: str, marks: Sequence[Mark], start: int, end: int) -> Iterator[Piece]:
+    """The text from `start` to `end`. Marks may nest, cross, and run out of either end."""
+    opening, closing = defaultdict(list), defaultdict(list)
+    for number, mark in enumerate(marks):
+        if (first := max(mark.start, start)) < (last := min(mark.end, end)):
+            opening[first].append(number)
+            closing[last].append(number)
+    inside: list[int] = []
+    for first, last in pairwise(sorted({start, end, *opening, *closing})):
+        inside = sorted([*inside, *opening[first]], key=lambda n: marks[n].start - marks[n].end)
+        ending = [number for number in reversed(inside) if number in closing[last]]
+        yield Piece(first, text[first:last], inside, ending)
+        inside = [number for number in inside if number not in ending]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from nicegui import ui
 
 import ilp
-from ilp.workbench.rules.jobs import project_at
+from ilp.workbench.shell.project import project_at
 from ilp.workbench.shell.session import Visit
 from ilp.workbench.shell.widgets import answered, box, dialog, free_name
 from prolog.errors import SortalError

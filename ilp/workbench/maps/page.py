@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,13 +12,22 @@ from typing import TYPE_CHECKING, Any
 from nicegui import ui
 
 from ilp.maps.events import EventMap, event_map, event_types, evidence, find_entities
-from ilp.workbench.documents.text_view import shown
+from ilp.maps.layout import INK, LINE_SPACING, Box, Line
 from ilp.workbench.maps.extraction_dialog import ask_order, fill
-from ilp.workbench.maps.picture import Link, draw_map, legend
-from ilp.workbench.revision.views import gradually
-from ilp.workbench.shell.drawing import marked
+from ilp.workbench.shell.project import shown
 from ilp.workbench.shell.session import Visit, document_url
-from ilp.workbench.shell.widgets import Meter, box, empty, panel, pick
+from ilp.workbench.shell.widgets import (
+    Drawing,
+    Meter,
+    Shape,
+    box,
+    empty,
+    gradually,
+    marked,
+    panel,
+    pick,
+    shape,
+)
 from prolog.errors import SortalError
 from prolog.legible import counted
 
@@ -28,6 +38,7 @@ SENTENCES = 40  # That are fetched at once.
 _POLARITIES = {"": "All", "positive": "Positive", "negative": "Negative"}
 LINKS = 25  # More make the names too small to read in a laptop's window.
 _SIZES = [10, LINKS, 50, 100, 300]
+Link = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -284,3 +295,68 @@ def _item(title: str, note: str, on_click: "partial[Any]") -> None:
 
 def _whole(text: str | None, usual: int) -> int:
     return max(1, int(text[:9])) if text and text.isdecimal() else usual
+
+
+def draw_map(
+    found: EventMap,
+    chosen: Link | None,
+    on_entity: Callable[[str], object],
+    on_link: Callable[[Link], object],
+) -> Drawing:
+    layout = found.layout
+    support = {(a, b): int(n) for a, b, n, _ in found.links.itertuples(index=False, name=None)}
+    mentions = dict(zip(found.entities["entity"], found.entities["mentions"], strict=True))
+    lines = [
+        _line(line, n, support[line[:2]], {*line[:2]} == {*(chosen or ())})
+        for n, line in enumerate(layout.lines)
+    ]
+    boxes = [_box(b, len(lines) + n, int(mentions[b.entity])) for n, b in enumerate(layout.boxes)]
+
+    def pick(number: int) -> object:
+        if number < len(lines):
+            return on_link(layout.lines[number][:2])
+        return on_entity(layout.boxes[number - len(lines)].entity)
+
+    return Drawing(layout.width, layout.height, lines + boxes, pick).classes("grow event-map")
+
+
+def legend(found: EventMap) -> None:
+    with box("toolbar small muted map-legend"):
+        for slot, colour in found.layout.fills.items():
+            ui.label(shown(slot)).classes("tag").style(f"background: {colour}; color: {INK}")
+        ui.label("Larger: more mentions. Darker: more documents.")
+        if any(line.dashed for line in found.layout.lines):
+            ui.label("Denied or called off").classes("denied")
+
+
+def _line(line: Line, number: int, support: int, chosen: bool) -> Shape:
+    ends = {"x1": line.x1, "y1": line.y1, "x2": line.x2, "y2": line.y2}
+    name = shown(f"{line.source} – {line.target}")
+    dashes = "7 5" if line.dashed else "none"
+    parts = [
+        shape("title", f"{name}: {counted(support, 'document')}"),
+        shape("line", (), **ends, class_="halo"),
+        shape(
+            "line", (), **ends, stroke=line.colour, stroke_width=line.width, stroke_dasharray=dashes
+        ),
+    ]
+    return shape("g", parts, pick=number, aria_label=name, class_="link" + " chosen" * chosen)
+
+
+def _box(entity: Box, number: int, mentions: int) -> Shape:
+    x, y, font, middle = entity.x, entity.y, entity.font, (len(entity.lines) - 1) / 2
+    size = {"width": entity.width, "height": entity.height, "rx": font / 2}
+    parts = [
+        shape("title", f"{entity.entity}: {counted(mentions, 'mention')}"),
+        shape(
+            "rect", (), x=x - entity.width / 2, y=y - entity.height / 2, fill=entity.fill, **size
+        ),
+        *(
+            shape(
+                "text", text, x=x, y=y + font * (LINE_SPACING * (n - middle) + 0.35), font_size=font
+            )
+            for n, text in enumerate(entity.lines)
+        ),
+    ]
+    classes = "entity" + " chosen" * entity.focus
+    return shape("g", parts, pick=number, aria_label=shown(entity.entity), class_=classes)

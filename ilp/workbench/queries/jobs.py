@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import ilp
 from case_frames.corpus import spreadsheets
-from ilp.workbench.documents.text_view import shown
-from ilp.workbench.rules.jobs import project_at
+from ilp.workbench.shell.project import project_at, shown
 from prolog.errors import SortalError
 from prolog.legible import legible
 from prolog.printing import format_term

@@ -11,10 +11,9 @@ import ilp
 from case_frames.corpus.listing import is_left_out
 from ilp.revision.elements import Element, Example
 from ilp.revision.proposals import Proposal
-from ilp.revision.reviser import Reviser
+from ilp.revision.revise import Reviser
 from ilp.tasks.formats.read_task import is_task
-from ilp.workbench.rules.jobs import project_at
-from ilp.workbench.shell.contents import DEEPEST
+from ilp.workbench.shell.project import DEEPEST, project_at
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -11,8 +11,6 @@ from ilp.revision.bias.language import parse_bias
 from ilp.revision.elements import Element, Example
 from ilp.revision.proposals import Proposal
 from ilp.tasks.formats.read_task import POPPER_FILES
-from ilp.workbench.documents.text_view import shown
-from ilp.workbench.revision.bias_form import BiasForm
 from ilp.workbench.revision.jobs import (
     Course,
     Excerpt,
@@ -22,18 +20,28 @@ from ilp.workbench.revision.jobs import (
     survey,
     tasks,
 )
-from ilp.workbench.revision.rule_graph import draw_graph
 from ilp.workbench.revision.views import (
+    BiasForm,
     ExampleList,
     clause_view,
+    draw_graph,
     example_link,
-    gradually,
     proposal_view,
 )
-from ilp.workbench.shell.drawing import marked
-from ilp.workbench.shell.project import Opened
+from ilp.workbench.shell.project import Opened, shown
 from ilp.workbench.shell.session import Visit
-from ilp.workbench.shell.widgets import Meter, box, empty, free_name, named, panel, pick, save
+from ilp.workbench.shell.widgets import (
+    Meter,
+    box,
+    empty,
+    free_name,
+    gradually,
+    marked,
+    named,
+    panel,
+    pick,
+    save,
+)
 from prolog.errors import SortalError
 from prolog.legible import counted
 

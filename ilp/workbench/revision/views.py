@@ -1,34 +1,46 @@
-"""The parts of the Revision page that show examples, clauses and proposals."""
+"""Parts of the Revision page: examples, clauses, proposals, the bias form and the rule graph."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from functools import partial
+from itertools import islice
 
+import networkx as nx
 from nicegui import ui
 
+from ilp.revision.bias.edits import WrittenRow, declared_for, statement, with_statement
+from ilp.revision.bias.language import Cluster, parse_bias
+from ilp.revision.bias.tables import Bias, Table, bias_table
 from ilp.revision.elements import Element, Example
+from ilp.revision.identity import NEW
 from ilp.revision.proposals import Proposal
-from ilp.workbench.documents.text_view import shown
-from ilp.workbench.shell.drawing import Span, marked
-from ilp.workbench.shell.session import document_url
-from ilp.workbench.shell.widgets import box, code, diff
+from ilp.revision.sites import OPERATORS
+from ilp.workbench.shell.project import shown
+from ilp.workbench.shell.session import document_url, url
+from ilp.workbench.shell.widgets import (
+    Drawing,
+    Shape,
+    Span,
+    box,
+    code,
+    diff,
+    gradually,
+    marked,
+    shape,
+    table,
+)
+from prolog.errors import SortalError
 from prolog.legible import counted
+from sorts.layout import layered
 
-AT_ONCE = 60
 LISTED = 30  # Of the examples that a proposal fixes or breaks.
 _SIGNS = {True: "Missed", False: "Wrong"}
+_OPERATORS = [*OPERATORS, *(f"user({name})" for name in OPERATORS), "nop", "I"]
+_EXAMPLE = "e.g. N = empty, O != empty"
+MOST_PREDICATES = 150
+LONGEST_NAME = 30
+_CHARACTER, _PADDING, _HEIGHT, _ROW, _GAP, _MARGIN = 7.6, 20, 26, 36, 70, 16
 
-
-def gradually(items: Sequence[Callable[[], object]], step: int = AT_ONCE) -> None:
-    """Build the first of these, and a button for the next."""
-    for build in items[:step]:
-        build()
-    if rest := items[step:]:
-
-        def more() -> None:
-            gradually(rest, step)
-            button.delete()
-
-        button = ui.button(f"Show more of the other {len(rest):,}", on_click=more).props("flat")
+Place = tuple[float, float, float]  # The left, the middle and the width.
 
 
 class ExampleList:
@@ -138,3 +150,159 @@ def _effects(inside: ui.element, proposal: Proposal, corpus: str) -> None:
 def _effect(example: Example, fixed: bool) -> str:
     what = f"{example.slot} “{example.text}”" if example.slot else example.text
     return f"{'now gives' if example.positive == fixed else 'no longer gives'} {what}"
+
+
+class BiasForm:
+    def __init__(
+        self,
+        element: Element,
+        saved: Element,
+        bias: tuple[str, str],
+        rules: str,
+        save: Callable[[str], Awaitable[None]],
+    ) -> None:
+        """`saved` is the element in the saved rules, which the bias file is about. `bias` is the
+        text and the name of that file, and `save` takes its new text."""
+        self._selector, (self._text, self._file), self._save = saved.name, bias, save
+        declared = Bias(parse_bias(*bias), rules)
+        effective = declared.table(saved)
+        code(element.brief or f"{element.predicate} has no clauses")
+        if element.inline:
+            ui.label(f"Its bias is written in the rules, as {element.inline}")
+            ui.link("Edit it there", url("/rules", rules=rules, line=element.line))
+        elif saved.number == NEW:
+            ui.label("It is new. Save the rules to give it a bias of its own.")
+        else:
+            self._form(declared_for(self._text, saved.name), effective)
+        with ui.expansion("The table in effect, and its sources").props("dense"):
+            table(bias_table(saved, declared)).props("wrap-cells")
+
+    def _form(self, own: Cluster | None, effective: Table) -> None:
+        self._own, self._effective = own, effective
+        self._confidence = ui.number("Confidence", value=effective.confidence, step=0.1)
+        source = effective.source or "the default"
+        ui.label(f"Lower is revised first, and 1 never. From {source}.").classes("small muted")
+        self._fields: list[tuple[ui.input, ui.input]] = []
+        self._rows = box("bias-rows")
+        self._hint = ui.label().classes("small muted")
+        self._shown = _written(own, effective)
+        for row in self._shown:
+            self._add(*row)
+        self._explain()
+        with box("toolbar"):
+            ui.button("Add a row", icon="add", on_click=lambda: self._add("", "")).props("flat")
+            box("grow")
+            if own:
+                ui.button("Inherit", on_click=partial(self._write, "")).props("flat")
+            ui.button("Save bias", on_click=self._submit).props("outline")
+        self._problem = ui.label().classes("failure").props("role=alert")
+
+    def _add(self, operator: str, conditions: str) -> None:
+        with self._rows, box("bias-row") as row:
+            fields = (
+                ui.input("Operator", value=operator, autocomplete=_OPERATORS).classes("mono"),
+                ui.input("Preconditions", value=conditions, placeholder=_EXAMPLE).classes("mono"),
+            )
+
+            def remove() -> None:
+                self._fields.remove(fields)
+                row.delete()
+                self._explain()
+
+            ui.button(icon="close", on_click=remove).props('flat round aria-label="Remove the row"')
+        self._fields.append(fields)
+        self._explain()
+
+    def _explain(self) -> None:
+        self._hint.text = (
+            f"The first row that applies is used. The operators are {', '.join(OPERATORS)}; "
+            "nop ends the table."
+            if self._fields
+            else "It has no table, so every operator may be tried."
+        )
+
+    async def _submit(self) -> None:
+        typed = [(a.value.strip(), b.value.strip()) for a, b in self._fields]
+        rows, own, confidence = (
+            [row for row in typed if any(row)],
+            self._own,
+            self._confidence.value,
+        )
+        inherits = rows == list(self._shown) and (own is None or own.rows is None)
+        if confidence == self._effective.confidence and (own is None or own.confidence is None):
+            confidence = None
+        try:
+            if confidence is not None and not 0 <= confidence <= 1:
+                raise SortalError(f"a confidence is from 0 to 1, and not {confidence:g}")
+            new = statement(self._selector, confidence, None if inherits else rows or None)
+        except SortalError as error:
+            self._problem.text = str(error)
+        else:
+            await self._write(new)
+
+    async def _write(self, new: str) -> None:
+        await self._save(with_statement(self._text, self._selector, new, self._file))
+
+
+def _written(own: Cluster | None, effective: Table) -> Sequence[WrittenRow]:
+    """The element's own rows keep their `I`s. Inherited ones are spelt out."""
+    rows = own.rows if own and own.rows is not None else effective.rows
+    if rows is None:
+        return []
+    written = [(str(row.operator), ", ".join(map(str, row.conditions))) for row in rows]
+    return written or [("nop", "")]
+
+
+def draw_graph(
+    graph: "nx.DiGraph[str]",
+    defined: Collection[str],
+    repairable: Collection[str],
+    on_pick: Callable[[str], object],
+) -> None:
+    """Of a large graph, it draws the part nearest to the predicates that have proposals."""
+    starts = [name for name in graph if name in repairable] or list(graph)[:1]
+    near = (name for layer in nx.bfs_layers(graph.to_undirected(), starts) for name in layer)
+    kept = set(islice(near, MOST_PREDICATES) if len(graph) > MOST_PREDICATES else graph)
+    widths = {name: _PADDING + _CHARACTER * len(_short(name)) for name in kept}
+    found, _ = layered(graph.subgraph(kept).reverse(), widths, _GAP, spare_rows=False)
+    top = _MARGIN + _HEIGHT / 2
+    places = {n: (_MARGIN + at.left, top + _ROW * at.row, widths[n]) for n, at in found.items()}
+    with box("toolbar small muted"):
+        ui.label("Callers are on the left. Point at a predicate for its calls, or click it.")
+        ui.label("has proposals").classes("tag note")
+        if len(kept) < len(graph):
+            ui.label(f"These are the nearest {len(kept)} of {len(graph):,} predicates.")
+    edges = {(a, b): _edge(places[a], places[b]) for a, b in graph.edges if {a, b} <= kept}
+    nodes = [
+        _node(n, place, n in defined, n in repairable, [edges[e] for e in edges if n in e])
+        for n, place in places.items()
+    ]
+    width = max((left + wide for left, _, wide in places.values()), default=0) + _GAP / 2
+    height = max((middle for _, middle, _ in places.values()), default=0) + _HEIGHT + _MARGIN
+    Drawing(width, height, [*edges.values(), *nodes], on_pick).classes("grow rule-graph")
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…"
+
+
+def _edge(caller: Place, called: Place) -> Shape:
+    x1, y1, x2, y2 = caller[0] + caller[2], caller[1], called[0], called[1]
+    if x2 > x1:
+        return shape("path", d=f"M{x1},{y1} C{x1 + 45},{y1} {x2 - 45},{y2} {x2},{y2}")
+    x2 += called[2]  # Recursion stays in its column.
+    return shape("path", d=f"M{x1},{y1 - 6} C{x1 + 30},{y1 - 18} {x2 + 30},{y2 + 18} {x2},{y2 + 6}")
+
+
+def _node(name: str, place: Place, defined: bool, repairable: bool, own: list[Shape]) -> Shape:
+    """Its `own` edges light up when it is pointed at."""
+    left, middle, width = place
+    parts = [
+        shape("title", name),
+        *own,
+        shape("rect", x=left, y=middle - _HEIGHT / 2, width=width, height=_HEIGHT, rx=6),
+        shape("text", _short(name), x=left + width / 2, y=middle + 4.5),
+    ]
+    if not defined:
+        return shape("g", parts, class_="leaf")
+    return shape("g", parts, class_="repairable" * repairable, pick=name, aria_label=name)

@@ -2,14 +2,13 @@
 
 import time
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import ilp
 from ilp.models.load_model import parse_any_model
 from ilp.studies.splits import split
-from ilp.workbench.shell.project import Project
+from ilp.workbench.shell.project import project_at
 from prolog.errors import SortalError
 from sorts.grammars import Problems
 
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
     from ilp.evaluations.evaluate import Evaluation
 
 HELD_OUT = 0.3  # Of a corpus that is both learned from and scored on.
-
-project_at = cache(Project)  # Which keeps the documents between jobs.
 
 
 @dataclass(frozen=True)

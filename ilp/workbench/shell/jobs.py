@@ -1,7 +1,9 @@
-"""Work that must not hold up the pages: in a thread, or in a process that can be killed."""
+"""Work that must not hold up the pages, run in a thread or in a process that can be killed."""
 
 import asyncio
 import pickle
+import time
+import traceback
 import warnings
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -10,15 +12,15 @@ from functools import partial
 from threading import Event, Thread
 from typing import Any, TypeVar
 
-from ilp.workbench.shell.worker import reporting
 from prolog.errors import SortalError, SortalWarning
-from prolog.parallel.children import Pool, WorkerDied, outcome
-from prolog.progress import Listener
+from prolog.parallel.children import Pool, WorkerDied, outcome, tell
+from prolog.progress import Listener, listening
 
 Result = TypeVar("Result")
 
 _warnings: ContextVar[list[str]] = ContextVar("warnings")
 _pool = Pool(idle_seconds=24 * 3600, most_idle=2)  # One that has loaded spaCy is worth keeping.
+SECONDS_BETWEEN_REPORTS = 0.1
 
 
 def collect_warnings() -> None:
@@ -78,3 +80,29 @@ async def in_process(job: Callable[[], Result], said: list[str], progress: Liste
 
 async def stop_workers() -> None:
     _pool.close()
+
+
+def reporting(job: Callable[[], object]) -> object:
+    """A note is the text of a warning, or a stage with its work done and its total."""
+    last = 0.0
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal last
+        if done in (0, total) or time.monotonic() - last > SECONDS_BETWEEN_REPORTS:
+            last = time.monotonic()
+            tell((stage, done, total))
+
+    def show(message: Warning | str, category: type[Warning], *_: object, **__: object) -> None:
+        if issubclass(category, SortalWarning):
+            tell(str(message))
+
+    with warnings.catch_warnings(), listening(report):
+        warnings.simplefilter("always", SortalWarning)
+        warnings.showwarning = show
+        try:
+            return job()
+        except SortalError as error:
+            raise SortalError(error.cause, error.file, error.line, error.remedy) from None
+        except Exception as error:
+            traceback.print_exc()
+            raise SortalError(f"Sortal failed with {error!r}") from None

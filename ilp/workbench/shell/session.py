@@ -9,9 +9,8 @@ from urllib.parse import urlencode
 
 from nicegui import app, ui
 
-from ilp.workbench.shell.contents import Kind
 from ilp.workbench.shell.jobs import in_process, in_thread
-from ilp.workbench.shell.project import Project
+from ilp.workbench.shell.project import Kind, Project
 from prolog.errors import SortalError
 from prolog.progress import Listener
 

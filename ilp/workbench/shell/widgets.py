@@ -1,17 +1,17 @@
-"""The parts that pages are made of. All of them show users' text as text."""
+"""The parts that pages are made of. None of them interprets a user's text as markup."""
 
 import asyncio
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import unified_diff
 from itertools import count, islice
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from nicegui import ui
 
-from ilp.workbench.shell.project import Conflict, Opened, Project
+from ilp.workbench.shell.project import Conflict, Opened, Project, shown
 from ilp.workbench.shell.session import Visit
 from prolog.legible import counted
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 MOST_DIFF_LINES = 400
+Shape: TypeAlias = "tuple[str, dict[str, object], str | list[Shape]]"
 
 
 def box(classes: str = "") -> ui.element:
@@ -191,3 +192,54 @@ def free_name(project: Project, name: str) -> str:
     path = PurePosixPath(name)
     names = (str(path.with_stem(f"{path.stem}-{n}")) if n > 1 else name for n in count(1))
     return next(each for each in names if not project.path(each).exists())
+
+
+def gradually(items: Sequence[Callable[[], object]], step: int = 60) -> None:
+    """Build the first of these, and a button for the next."""
+    for build in items[:step]:
+        build()
+    if rest := items[step:]:
+
+        def more() -> None:
+            gradually(rest, step)
+            button.delete()
+
+        button = ui.button(f"Show more of the other {len(rest):,}", on_click=more).props("flat")
+
+
+class Drawing(ui.element, component="drawing.js"):
+    """A shape with the attribute `pick` is a button, which gives that value to `on_pick`."""
+
+    def __init__(
+        self, width: float, height: float, shapes: Sequence[Shape], on_pick: Callable[..., object]
+    ) -> None:
+        super().__init__()
+        self.props.update(width=width, height=height, shapes=list(shapes))
+        self.on("pick", lambda event: on_pick(event.args))
+
+
+def shape(tag: str, content: "str | Iterable[Shape]" = (), **attributes: object) -> Shape:
+    """An SVG element. `class_` is `class`, and `font_size` is `font-size`."""
+    named = {name.rstrip("_").replace("_", "-"): value for name, value in attributes.items()}
+    return tag, named, shown(content) if isinstance(content, str) else list(content)
+
+
+class Span(ui.label):
+    """Text within a line."""
+
+    def __init__(self, text: str, tag: str = "span") -> None:
+        super().__init__(shown(text))
+        self.tag = tag
+
+
+def marked(text: str, places: Iterable[tuple[int, int]], classes: str = "") -> list[Span]:
+    """Show a text with some stretches marked, and give those. One that overlaps is left plain."""
+    marks, done = [], 0
+    with box(f"marked {classes}"):
+        for start, end in sorted(places):
+            if done <= start < end:
+                Span(text[done:start])
+                marks.append(Span(text[start:end], "mark"))
+                done = end
+        Span(text[done:])
+    return marks

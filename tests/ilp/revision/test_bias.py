@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import ilp
 from ilp.patterns import apply
 from ilp.revision.bias.language import parse_bias
-from ilp.revision.clauses import PrologText
+from ilp.revision.prolog_source import PrologText
 from prolog import read_program
 from prolog.errors import SortalError
 

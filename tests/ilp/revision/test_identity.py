@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import ilp
 from ilp.patterns.syntax.edits import Edit
-from ilp.revision.bias.inheritance import Bias
 from ilp.revision.bias.language import parse_bias
+from ilp.revision.bias.tables import Bias
 from ilp.revision.proposals import Proposal
 from prolog.terms import Var, compound
 

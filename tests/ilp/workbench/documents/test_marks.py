@@ -3,7 +3,8 @@ from hypothesis import strategies as st
 
 from case_frames.documents import Annotation, Document
 from ilp.extraction.rows import Extraction
-from ilp.workbench.documents.marks import Mark, marks_of, pieces, unwrapped
+from ilp.workbench.documents.jobs import Mark, marks_of
+from ilp.workbench.documents.text_view import pieces, unwrapped
 
 SPANS = st.lists(st.tuples(st.integers(0, 25), st.integers(0, 25)), max_size=6)
 

@@ -6,7 +6,7 @@ from ilp.extraction.outputs import write_rows
 from ilp.extraction.rows import Extraction
 from ilp.extraction.store import write_database
 from ilp.workbench.documents.annotation_view import reviewed_folder
-from ilp.workbench.documents.sources import shelf
+from ilp.workbench.documents.document_list import shelf
 from ilp.workbench.shell.project import Conflict, Project
 from prolog.errors import SortalError, SortalWarning
 

@@ -1,4 +1,4 @@
-"""The labels of a corpus, and the fills that the judge finds wrong, as a reviser's examples."""
+"""A tagged corpus as a reviser's examples: its labels, and the fills that the judge finds wrong."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache

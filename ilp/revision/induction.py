@@ -8,8 +8,8 @@ import numpy as np
 from ilp.induction.clauses import Steps
 from ilp.induction.foil_loop import Search, SearchLimits, cover, prune
 from ilp.induction.scores import Compression
+from ilp.revision.corpus import Tags
 from ilp.revision.elements import Example
-from ilp.revision.tags import Tags
 from prolog.interning import Floats, Ids
 
 LIMITS = SearchLimits(beam=3, steps=4, sample=3000)
