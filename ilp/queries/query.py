@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from os import PathLike
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
@@ -16,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
 from case_frames.documents import Document
 from case_frames.graphs import GRAPH_FACTS, Graphs
 from case_frames.knowledge import Knowledge
-from case_frames.readers import Source, read_documents
+from case_frames.readers import Collection, Source, is_path, read_documents
 from ilp.engine.database import Database
 from ilp.extraction.outputs import read_extractions
 from ilp.extraction.results import fact_results
@@ -113,16 +112,17 @@ class Sources:
             self.extractions = [*(self.extractions or ()), *as_rows(source)]
         elif isinstance(source, Store):
             self.add(source.path)
-        elif not isinstance(source, str | PathLike):
+        elif not is_path(source):
             self.documents.append([source] if isinstance(source, Document) else source)
         elif (real := os.path.realpath(source)) not in self.seen:
             self.seen.add(real)
             self._add_file(source)
 
     def read_documents(self, format: str | None) -> list[Document]:
+        """The documents as `frames` and `extract` read them, so that offsets agree."""
         slots = self.model.slot_names if self.model else ()
-        read = (read_documents(source, format=format, slots=slots) for source in self.documents)
-        return read_documents([*dict.fromkeys(document for each in read for document in each)])
+        read = (Collection(source, format, slots) for source in self.documents)
+        return read_documents([*dict.fromkeys(document for each in read for document, _ in each)])
 
     def knowledge(self) -> Knowledge:
         knowledge = self.model.knowledge if self.model else Knowledge()

@@ -180,3 +180,28 @@ def test_a_table_of_documents_is_a_source(tmp_path, name, text, format):
     (tmp_path / name).write_text(text)
     found = ilp.query(tmp_path / name, "found.csv", goal="predicate(_, V)", format=format)
     assert found.V.tolist() == ["buy"]
+
+
+@pytest.mark.parametrize("text", ["Acme bought Bolt. " * 20, "Acme bought Bolt.\0 It did."])
+def test_a_text_that_no_file_could_be_named_is_a_source(text):
+    assert "buy" in ilp.query(text, goal="predicate(_, V)").V.tolist()
+
+
+@pytest.mark.parametrize("as_file", [True, False])
+def test_fills_have_the_offsets_that_extract_gives(tmp_path, as_file):
+    source = text = "<b>Today</b>, Acme Systems agreed to buy Bolt Labs for $5 million."
+    if as_file:
+        (source := tmp_path / "a.txt").write_text(text)
+    found = ilp.query(source, LEARNED, goal="fill(_, target, Start, End, _)").to_numpy().tolist()
+    rows = ilp.extract(LEARNED, source).query("slot == 'target'")
+    assert found == rows[["start", "end"]].to_numpy().tolist()
+    assert [text[start:end] for start, end in found] == ["Bolt Labs"]
+
+
+def test_another_language_is_refused():
+    text = (
+        "Le gouvernement a décidé de ne pas augmenter les impôts cette année, parce que la "
+        "croissance est trop faible et que les ménages sont déjà très endettés dans tout le pays."
+    )
+    with pytest.raises(SortalError, match="not English"):
+        ilp.query(text, goal="mention(_, M)")
