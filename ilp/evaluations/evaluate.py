@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from os import PathLike
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -52,12 +51,7 @@ def evaluate(
     """Precision, recall and F-beta for each slot or template. `scoring.score` says how each `count`
     judges. The default is "record" for a model with relations, "filler" for one that merges, and
     otherwise "one". With the paths of a theory and a task, it is `evaluate_theory`."""
-    if (
-        isinstance(model, str | PathLike)
-        and format is None
-        and is_path(examples)
-        and is_task(examples)
-    ):
+    if is_path(model) and format is None and is_path(examples) and is_task(examples):
         return evaluate_theory(model, examples)
     return evaluation(model, examples, count=count, beta=beta, facts=facts, format=format).scores
 

@@ -9,7 +9,7 @@ from ilp.extraction.judge import BY_RECORD
 from ilp.models.load_model import load_model
 from ilp.models.model import Model
 from ilp.models.outside_annotations import Tagged
-from ilp.models.reasons import Place, Question, Reason
+from ilp.models.reasons import Extent, Question, Reason
 from ilp.pipeline.extract import labels_for
 from prolog.errors import SortalError, check_choice
 from prolog.support.files import FilePath, with_encoding
@@ -52,7 +52,7 @@ def explain(
     return table.astype({"start": "Int64", "end": "Int64"})
 
 
-def _occurrences(document: Document, text: str) -> list[Place]:
+def _occurrences(document: Document, text: str) -> list[Extent]:
     if not (text.strip() and (found := document.occurrences(text))):
         raise SortalError(f"the words {text!r} are not in this document", document.place)
     return found

@@ -54,7 +54,6 @@ class _Format(NamedTuple):
     write: Callable[[Iterable[Extraction], FilePath], None]
     read: Callable[[FilePath], Iterable[Extraction]]
     recognises: Callable[[Path], bool]
-    check_existing: Callable[[FilePath], None] = lambda path: None
 
 
 def write_extractions(table: "DataFrame", path: FilePath) -> None:
@@ -79,15 +78,35 @@ def read_rows(path: FilePath) -> Iterable[Extraction]:
 
 def check_output(path: FilePath) -> None:
     """Refuse a path that `write_extractions` would refuse. Call this before long work."""
-    stored = _format_of(path)
+    _format_of(path)
     check_writable(path)
-    if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long.)
-        stored.check_existing(path)
+    if is_store(path) and os.path.exists(path):  # noqa: PTH110 (Path raises on a long name.)
+        check_database(path)
 
 
 def extractions_kind(path: FilePath) -> Kind:
     """Rows have no room for a seal, so a file is known by having nothing but rows as written."""
     return Kind("extractions", _format_of(path).recognises)
+
+
+def is_store(out: object) -> bool:
+    return isinstance(out, str | os.PathLike) and Path(out).suffix.lower() == ".db"
+
+
+def is_table_of_extractions(path: Path) -> bool:
+    """Whether a .csv or .jsonl file has the columns of extractions, and not those of documents."""
+    if path.suffix.lower() not in (".jsonl", ".csv") or not path.is_file():
+        return False
+    if not (text := read_text(path).strip()):
+        return True
+    lines = text.split("\n", spreadsheets.HEADER_WITHIN_LINES)[: spreadsheets.HEADER_WITHIN_LINES]
+    if path.suffix.lower() == ".csv":
+        return spreadsheets.find_header(lines, names_most_columns) is not None
+    try:
+        first = json.loads(lines[0])
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(first, dict) and names_most_columns(first)
 
 
 def _format_of(path: FilePath) -> _Format:
@@ -197,6 +216,6 @@ def _is_facts(path: Path) -> bool:
 _FORMATS = {
     ".jsonl": _Format(_write_json_lines, _read_json_lines, _is_json_lines),
     ".csv": _Format(_write_csv, _read_csv, _is_csv),
-    ".db": _Format(write_database, read_database, lambda path: True, check_database),
+    ".db": _Format(write_database, read_database, lambda path: True),
     ".pl": _Format(_write_facts, _read_facts, _is_facts),
 }

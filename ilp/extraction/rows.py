@@ -53,10 +53,8 @@ def check_version(
     version: object, file: Place, line: int | None = None, newest: int = FORMAT_VERSION
 ) -> None:
     if version not in range(1, newest + 1):
-        cause = (
-            f"these extractions have format version {version}, "
-            f"and this Sortal knows none above {newest}"
-        )
+        cause = f"these extractions have format version {version}"
+        cause += f", and this Sortal knows none above {newest}"
         raise SortalError(cause, file, line, "Upgrade Sortal, or extract to a new file.")
 
 

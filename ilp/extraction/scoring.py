@@ -27,10 +27,8 @@ def f_measure(precision: float, recall: float, beta: float = 1.0) -> float:
 
 def check_beta(beta: float) -> None:
     if not 0 < beta < math.inf:
-        raise SortalError(
-            f"beta must be a finite number above 0, not {beta}",
-            remedy="Use 1 to weigh both alike, 2 to favour recall or 0.5 to favour precision.",
-        )
+        remedy = "Use 1 to weigh both alike, 2 to favour recall or 0.5 to favour precision."
+        raise SortalError(f"beta must be a finite number above 0, not {beta}", remedy=remedy)
 
 
 def score(
@@ -79,16 +77,13 @@ def _check_documents(found: Sequence[Extraction], gold: Sequence[Document]) -> N
     labelled = Counter(document.id for document in gold)
     for name, times in labelled.items():
         if times > 1:
-            raise SortalError(
-                f"{times} labelled documents have the id {name}", remedy="Give each its own id."
-            )
+            cause = f"{times} labelled documents have the id {name}"
+            raise SortalError(cause, remedy="Give each its own id.")
     for row in found:
         if row.document not in labelled:
-            raise SortalError(
-                f"there is an extraction from {row.document}, which is not a labelled document",
-                remedy=suggestion(row.document, labelled)
-                or "Score against the documents that were extracted from.",
-            )
+            cause = f"there is an extraction from {row.document}, which is not a labelled document"
+            remedy = "Score against the documents that were extracted from."
+            raise SortalError(cause, remedy=suggestion(row.document, labelled) or remedy)
 
 
 def rule_scores(verdicts: Verdicts, rules: Iterable[tuple[str, str]]) -> "DataFrame":

@@ -16,7 +16,7 @@ from typing import Any, Literal, Self
 from case_frames.documents import Document
 from ilp.extraction.results import Context, Result, bare_contexts
 from ilp.extraction.rows import COLUMNS, Extraction, check_version, checked_row, encodable
-from ilp.extraction.stored_facts import forget_unused, put_facts, remove_facts
+from ilp.extraction.stored_facts import Unpacked, forget_unused, put_facts, remove_facts
 from prolog.errors import SortalError, check_choice, warn
 from prolog.sandbox import check_inside
 from prolog.support.files import FilePath
@@ -55,16 +55,16 @@ class Store:
         check_inside(path)
         self.path, self._writable = path, write
         if write and not Path(path).exists():
-            with locked(path):
-                create(path)
-        with reported(path):
-            self._database = connect(path, write)
+            with _locked(path):
+                _create(path)
+        with _reported(path):
+            self._database = _connect(path, write)
         try:
             with self.reading():
-                self.version = version_of(self._database, path)
+                self.version = _version_of(self._database, path)
             if write:
                 with self.reading():
-                    check_columns(self._database, path)
+                    _check_columns(self._database, path)
                 self._upgrade()
                 self.select("PRAGMA journal_mode = WAL")
                 self.select("PRAGMA synchronous = NORMAL")
@@ -80,19 +80,19 @@ class Store:
     def exclusive(cls, path: FilePath) -> Iterator[Self]:
         """A store open for writing, for a run of many transactions. Such runs take turns."""
         check_inside(path)
-        with locked(path):
-            create(path)
+        with _locked(path):
+            _create(path)
             with cls(path, write=True) as store:
                 yield store
 
     @classmethod
     def temporary(cls, name: FilePath, original: "Store | None" = None) -> Self:
         """An empty store or an up-to-date copy, which is gone once it is closed."""
-        check_sqlite()
+        _check_sqlite()
         store = cls.__new__(cls)
         store.path, store._writable, store._compacts = name, True, False
         store._database = sqlite3.connect("", isolation_level=None, check_same_thread=False)
-        with reported(name):
+        with _reported(name):
             if original:
                 original._database.backup(store._database)
             store._upgrade()
@@ -115,7 +115,7 @@ class Store:
         self._database.close()
         if self._compacts:
             self._compacts = False
-            compact(self.path)
+            _compact(self.path)
 
     def put(self, results: Iterable[Result]) -> None:
         """Replace these documents' results, all or none. A changed text drops both old parts."""
@@ -137,7 +137,7 @@ class Store:
     def remove(self, documents: Iterable[str], part: Part | None = None) -> None:
         """Remove documents, or one part of them. A document goes with its last part."""
         with self._writing() as database:
-            note_removal(database)
+            _note_removal(database)
             for name in map(encodable, documents):
                 for each in (part,) if part else PARTS:
                     self._clear(name, each)
@@ -147,7 +147,7 @@ class Store:
         """Replace all extractions. A row that was there already keeps its polarity and sentence."""
         with self._writing() as database:
             if self.select("SELECT 1 FROM sortal_document LIMIT 1"):
-                note_removal(database)
+                _note_removal(database)
             database.execute(
                 "CREATE TEMP TABLE kept AS SELECT sortal_context.*, text"
                 f" FROM sortal_context JOIN extraction USING ({KEY}) WHERE polarity IS NOT NULL"
@@ -172,8 +172,7 @@ class Store:
 
     def digest(self, document: str, part: Part = "extractions") -> str | None:
         """What `put` was given for this part of a document, if the store has it."""
-        query = f"SELECT {_digest(part)} FROM sortal_document WHERE document = ?"
-        return self._value(query, encodable(document))
+        return self._value(f"SELECT {_digest(part)} FROM sortal_document", document)
 
     def digests(self, document: str) -> dict[Part, str]:
         """The digest of each part that the store has of a document."""
@@ -207,22 +206,25 @@ class Store:
         return self._rows("WHERE document = ? ORDER BY rowid", encodable(document))
 
     def title(self, document: str) -> str | None:
-        query = "SELECT title FROM sortal_document WHERE document = ?"
-        return self._value(query, encodable(document))
+        return self._value("SELECT title FROM sortal_document", document)
 
     def document(self, document: str) -> Document | None:
         """The document with its plain text, if the store has that."""
-        text = self._text(encodable(document))
+        text = self._text(document)
         return None if text is None else Document(document, text)
 
+    def facts(self, document: str) -> Unpacked | None:
+        query = "SELECT data FROM sortal_document JOIN sortal_facts USING (id)"
+        return Unpacked(data, self.path) if (data := self._value(query, document)) else None
+
     def select(self, query: str, *values: object) -> list[Any]:
-        with reported(self.path):
+        with _reported(self.path):
             return self._database.execute(query, values).fetchall()
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         """Within the block the store is seen as it was at one moment, whatever a writer does."""
-        with reported(self.path):
+        with _reported(self.path):
             if self._database.in_transaction:
                 yield self._database
                 return
@@ -236,7 +238,7 @@ class Store:
     def _writing(self) -> Iterator[sqlite3.Connection]:
         if not self._writable:
             raise SortalError("this store is open for reading", self.path, remedy="Use write=True.")
-        with reported(self.path):
+        with _reported(self.path):
             self._database.execute("BEGIN IMMEDIATE")
             try:
                 yield self._database
@@ -248,8 +250,8 @@ class Store:
 
     def _upgrade(self) -> None:
         with self._writing() as database:
-            if version_of(database, self.path) < STORE_VERSION:
-                add_tables(database)
+            if _version_of(database, self.path) < STORE_VERSION:
+                _add_tables(database)
                 database.execute(
                     "INSERT INTO sortal_edited SELECT DISTINCT document FROM extraction"
                 )
@@ -271,7 +273,7 @@ class Store:
         text, title = (_SURROGATE.sub("\ufffd", each) for each in (result.text, result.title))
         old = self._text(name)
         if old != text and self.digests(name):
-            note_removal(self._database)
+            _note_removal(self._database)
         if old not in (None, text):
             self._clear(name, "extractions")
             self._clear(name, "facts")
@@ -289,9 +291,8 @@ class Store:
         self._database.execute(query, (digest, name))
         if part == "extractions":
             self._database.execute("DELETE FROM extraction WHERE document = ?", [name])
-        else:
-            for (number,) in self.select("SELECT id FROM sortal_document WHERE document = ?", name):
-                remove_facts(self._database, number)
+        elif number := self._value("SELECT id FROM sortal_document", name):
+            remove_facts(self._database, number)
 
     def _forget_if_empty(self, name: str) -> None:
         empty = "extractions_digest IS NULL AND facts_digest IS NULL"
@@ -312,17 +313,18 @@ class Store:
         self._database.executemany(query, (tuple(map(encodable, row)) for row in values))
 
     def _rows(self, which: str, *values: str) -> Iterator[Extraction]:
-        with reported(self.path):
+        with _reported(self.path):
             found = self._database.execute(f"SELECT rowid, {ROW} FROM extraction {which}", values)
             for rowid, *row in found:
                 yield checked_row(row, f"{self.path}, rowid {rowid}")
 
     def _text(self, name: str) -> str | None:
-        query = "SELECT text FROM sortal_document JOIN sortal_text USING (id) WHERE document = ?"
-        return self._value(query, name)
+        return self._value("SELECT text FROM sortal_document JOIN sortal_text USING (id)", name)
 
-    def _value(self, query: str, name: str) -> str | None:
-        found = self.select(query, name) if self.version > 1 else []
+    def _value(self, query: str, name: str) -> Any | None:
+        """The one value that a query of `sortal_document` gives for a document, or None."""
+        query += " WHERE document = ?"
+        found = self.select(query, encodable(name)) if self.version > 1 else []
         return found[0][0] if found else None
 
 
@@ -333,9 +335,9 @@ def write_database(rows: Iterable[Extraction], path: FilePath) -> None:
 
 def check_database(path: FilePath) -> None:
     """Refuse an existing file that `write_database` would refuse."""
-    with reported(path), closing(connect(path)) as database:
-        version_of(database, path)
-        check_columns(database, path)
+    with _reported(path), closing(_connect(path)) as database:
+        _version_of(database, path)
+        _check_columns(database, path)
 
 
 def read_database(path: FilePath) -> Iterator[Extraction]:
@@ -352,7 +354,7 @@ def _digest(part: Part) -> str:
 
 
 @contextmanager
-def reported(path: FilePath) -> Iterator[None]:
+def _reported(path: FilePath) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
@@ -360,7 +362,7 @@ def reported(path: FilePath) -> Iterator[None]:
         raise SortalError(f"SQLite reports: {error}", path, remedy=remedy) from error
 
 
-def check_sqlite() -> None:
+def _check_sqlite() -> None:
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         needed, found = ".".join(map(str, OLDEST_SQLITE)), sqlite3.sqlite_version
         cause = f"the store needs SQLite {needed} or later, and this Python has {found}"
@@ -368,12 +370,12 @@ def check_sqlite() -> None:
 
 
 @contextmanager
-def locked(path: FilePath) -> Iterator[None]:
+def _locked(path: FilePath) -> Iterator[None]:
     """Wait until no other run holds this store's lock, and hold it.
 
     The lock is a file of its own, since closing the store's file would drop SQLite's locks on it.
     """
-    check_sqlite()
+    _check_sqlite()
     lock = Path(f"{os.path.realpath(path)}-lock")
     with ExitStack() as stack:
         try:
@@ -395,9 +397,9 @@ def locked(path: FilePath) -> Iterator[None]:
         yield
 
 
-def connect(path: FilePath, write: bool = False) -> sqlite3.Connection:
+def _connect(path: FilePath, write: bool = False) -> sqlite3.Connection:
     """A connection to a file that exists. It can read even where nothing can be written."""
-    check_sqlite()
+    _check_sqlite()
     if not Path(path).is_file():
         raise SortalError("cannot be read: there is no such file", path)
     try:
@@ -412,15 +414,15 @@ def connect(path: FilePath, write: bool = False) -> sqlite3.Connection:
     return _opened(path, "immutable=1")
 
 
-def create(path: FilePath) -> None:
-    """Make an empty store, private to its owner, unless there is one. Hold `locked` meanwhile."""
+def _create(path: FilePath) -> None:
+    """Make an empty store, private to its owner, unless there is one. Hold the lock meanwhile."""
     if Path(path).exists():
         return
-    with reported(path), replacing(path) as scratch:
+    with _reported(path), replacing(path) as scratch:
         scratch.touch(0o600)
         with closing(_opened(scratch, "mode=rw")) as database:
             database.execute("BEGIN")
-            add_tables(database)
+            _add_tables(database)
             database.execute(_COMPACTED)
             database.execute("INSERT INTO sortal_compacted VALUES (1)")
             database.execute("COMMIT")
@@ -429,18 +431,18 @@ def create(path: FilePath) -> None:
             Path(f"{os.path.realpath(path)}-{suffix}").unlink(missing_ok=True)
 
 
-def note_removal(database: sqlite3.Connection) -> None:
+def _note_removal(database: sqlite3.Connection) -> None:
     """Record, in the transaction that removes some text, that the file is to be compacted."""
     database.execute(_COMPACTED)
     database.execute("DELETE FROM sortal_compacted")
 
 
-def compact(path: FilePath) -> None:
+def _compact(path: FilePath) -> None:
     """Rewrite the file and empty its log, if they may hold the bytes of text that was removed.
 
     SQLite's `secure_delete` would not do: it misses the copies left when a page was split.
     """
-    with reported(path), closing(connect(path, write=True)) as database:
+    with _reported(path), closing(_connect(path, write=True)) as database:
         database.execute(_COMPACTED)
         if _one(database, "SELECT count(*) FROM sortal_compacted"):
             return
@@ -461,14 +463,14 @@ def is_foreign(path: FilePath) -> bool:
         return int.from_bytes(file.read(72)[68:]) != APPLICATION_ID
 
 
-def add_tables(database: sqlite3.Connection) -> None:
+def _add_tables(database: sqlite3.Connection) -> None:
     for statement in _SCHEMA.read_text(encoding="utf-8").split(";\n\n"):
         database.execute(statement)
     database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     database.execute(f"PRAGMA user_version = {STORE_VERSION}")
 
 
-def version_of(database: sqlite3.Connection, path: FilePath) -> int:
+def _version_of(database: sqlite3.Connection, path: FilePath) -> int:
     """The version of a store, or 0 for a database with nothing in it."""
     owner = _one(database, "PRAGMA application_id")
     if not owner and not _one(database, "SELECT count(*) FROM sqlite_master"):
@@ -480,13 +482,12 @@ def version_of(database: sqlite3.Connection, path: FilePath) -> int:
     return version
 
 
-def check_columns(database: sqlite3.Connection, path: FilePath) -> None:
+def _check_columns(database: sqlite3.Connection, path: FilePath) -> None:
     columns = database.execute("SELECT name FROM pragma_table_info('extraction')").fetchall()
     if added := [name for (name,) in columns if name not in COLUMNS]:
+        cause = f"replacing the extractions would empty the added column {', '.join(added)}"
         raise SortalError(
-            f"replacing the extractions would empty the added column {', '.join(added)}",
-            path,
-            remedy="Move it to a table of its own, or choose another file.",
+            cause, path, None, "Move it to a table of its own, or choose another file."
         )
 
 

@@ -37,7 +37,7 @@ from ilp.models.model import (
     add_runtime,
 )
 from ilp.models.outside_annotations import annotated_facts
-from ilp.models.reasons import Place, Question, Reason, SlotExplainer
+from ilp.models.reasons import Extent, Question, Reason, SlotExplainer
 from ilp.models.rule_set import RuleSet
 from ilp.patterns import (
     Edit,
@@ -245,7 +245,7 @@ def match_rows(found: Match, document: str, record: int) -> Iterator[Extraction]
 
 
 def _pair(fill: Fill) -> Compound:
-    return compound("=", fill.slot, " ".join(fill.text.split()))
+    return compound("=", fill.slot, wording(fill.text))
 
 
 class _Trace(NamedTuple):
@@ -268,22 +268,22 @@ class PatternExplainer(SlotExplainer):
         self, document: Document, slot: str, matcher: Matcher, matches: Sequence[Match]
     ) -> None:
         self.document, self.slot, self.matcher = document, slot, matcher
-        self._found: dict[Place, list[tuple[Match, Fill]]] = {}
+        self._found: dict[Extent, list[tuple[Match, Fill]]] = {}
         for match in matches:
             for fill in (fill for fill in match.fills if fill.slot == slot):
                 self._found.setdefault((fill.start, fill.end), []).append((match, fill))
         self.fills = {at: max(m.confidence for m, _ in own) for at, own in self._found.items()}
         self._traces = cache(self._attempts)
 
-    def wording(self, place: Place) -> str:
+    def wording(self, place: Extent) -> str:
         """An action may have given a fill other words than those at its place."""
         found = self._found.get(place)
         return wording(found[0][1].text) if found else super().wording(place)
 
-    def closeness(self, place: Place) -> tuple[float, int]:
+    def closeness(self, place: Extent) -> tuple[float, int]:
         return max((trace.progress for trace in self._traces(place)), default=0), -place[0]
 
-    def about(self, place: Place | None) -> list[Reason]:
+    def about(self, place: Extent | None) -> list[Reason]:
         if place in self._found:
             return [self._proved(*found) for found in self._found[place]]
         why, traces = "no rule matches it" if place else "no rule matches", self._traces(place)
@@ -308,7 +308,7 @@ class PatternExplainer(SlotExplainer):
                 return _traced(reason, prover.trace(NearProof(every, None, bindings)))
         return _traced(reason, _Trace(rule, (), (), 0))
 
-    def _attempts(self, place: Place | None) -> list[_Trace]:
+    def _attempts(self, place: Extent | None) -> list[_Trace]:
         matcher, where = self.matcher, None
         if place is not None:
             start, end = matcher.positions.covering(*(np.array([n]) for n in (0, *place)))
@@ -363,7 +363,7 @@ class _RuleProver(NearProver):
 
 
 def _near_proof(
-    matcher: Matcher, rule: Rule, slot: int | None, place: Place | None, depth: int = 0
+    matcher: Matcher, rule: Rule, slot: int | None, place: Extent | None, depth: int = 0
 ) -> _Trace:
     """How far a rule gets if a slot, or its whole match, is to lie between two positions.
 

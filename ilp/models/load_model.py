@@ -12,7 +12,7 @@ from ilp.models.clausal.model import RuleModel, parse_model
 from ilp.models.dial import PatternModel, is_dial, parse_pattern_model
 from ilp.models.model import Applied, Labels, Model
 from ilp.models.outside_annotations import annotated_facts
-from ilp.models.tagger import TaggerModel, parse_tagger_model
+from ilp.models.tagger import TaggerModel
 from ilp.tagging import Tagger
 from ilp.tagging.storage import is_tagger
 from prolog.errors import SortalError
@@ -47,7 +47,7 @@ def sealed_rules(text: str, file: str, kind: Kind) -> str:
 
 def parse_any_model(text: str, file: str) -> Model:
     if is_tagger(text):
-        return parse_tagger_model(text, file)
+        return TaggerModel.parse(text, file)
     return parse_pattern_model(text, file) if is_dial(text, file) else parse_model(text, file)
 
 

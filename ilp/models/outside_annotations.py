@@ -1,6 +1,5 @@
 """Annotations as evidence: those of a tagger, Sortal's or another, and those of written rules."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,20 +7,18 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from case_frames.corpus.spreadsheets import HEADER_WITHIN_LINES, find_header
 from case_frames.documents import Annotation, Document
 from case_frames.facts.tables import Facts
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_documents
-from ilp.extraction.outputs import read_extractions
-from ilp.extraction.rows import as_rows, names_most_columns
+from ilp.extraction.outputs import is_table_of_extractions, read_extractions
+from ilp.extraction.rows import as_rows
 from ilp.models.model import Labels, Model
 from ilp.patterns import Matcher, RuleBase, matches
 from ilp.tagging import Proposal, Tagger
 from ilp.tagging.storage import holds_tagger
 from ilp.tagging.tagger import cross_fitted
 from prolog.errors import SortalError, warn
-from prolog.support.files import read_text
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -115,22 +112,6 @@ def _outside(source: Any) -> Outside:
             outside.by_id[document.id] += document.annotations
             outside.texts[document.id] = document.text
     return outside
-
-
-def is_table_of_extractions(path: Path) -> bool:
-    """Whether a .csv or .jsonl file has the columns of extractions, and not those of documents."""
-    if path.suffix.lower() not in (".jsonl", ".csv") or not path.is_file():
-        return False
-    if not (text := read_text(path).strip()):
-        return True
-    lines = text.split("\n", HEADER_WITHIN_LINES)[:HEADER_WITHIN_LINES]
-    if path.suffix.lower() == ".csv":
-        return find_header(lines, names_most_columns) is not None
-    try:
-        first = json.loads(lines[0])
-    except (ValueError, RecursionError):
-        return False
-    return isinstance(first, dict) and names_most_columns(first)
 
 
 def annotated_facts(

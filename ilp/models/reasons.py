@@ -9,7 +9,7 @@ from case_frames.documents import Document
 from ilp.extraction.judge import Judge, Label, labelled_slots, wording
 from ilp.extraction.rows import Extraction
 
-Place = tuple[int, int]
+Extent = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -41,21 +41,21 @@ class SlotExplainer(ABC):
 
     document: Document
     slot: str
-    fills: Mapping[Place, float]  # With their confidences.
-    best: Place | None = None  # The span that came closest, if spans are ranked.
+    fills: Mapping[Extent, float]  # With their confidences.
+    best: Extent | None = None  # The span that came closest, if spans are ranked.
 
     @abstractmethod
-    def about(self, place: Place | None) -> Iterable[Reason]:
+    def about(self, place: Extent | None) -> Iterable[Reason]:
         """Why a span fills the slot or does not. With no span, why none came close."""
 
     @abstractmethod
-    def closeness(self, place: Place) -> Any:
+    def closeness(self, place: Extent) -> Any:
         """A sort key that is greater for a span that came closer to filling the slot."""
 
-    def wording(self, place: Place) -> str:
+    def wording(self, place: Extent) -> str:
         return wording(self.document.text[slice(*place)])
 
-    def reason(self, place: Place | None, confidence: float, why: str) -> Reason:
+    def reason(self, place: Extent | None, confidence: float, why: str) -> Reason:
         if place is None:
             return Reason(self.slot, "miss", "", None, None, 0.0, why)
         outcome = "fill" if place in self.fills else "miss"
@@ -67,7 +67,7 @@ class Question:
     document: Document
     single: Collection[str]  # The model's slots that take one fill.
     slot: str | None = None  # The one slot or template to explain.
-    places: list[Place] | None = None  # The occurrences of the one text to explain.
+    places: list[Extent] | None = None  # The occurrences of the one text to explain.
 
     def is_about(self, *names: str) -> bool:
         return self.slot is None or self.slot in names

@@ -10,12 +10,13 @@ from case_frames.knowledge import Knowledge
 from ilp.models.features.candidates import Shapes
 from ilp.models.features.lexicon import LEXICON_FACTS, Entries
 from ilp.models.features.modes import EVIDENCE, ModeBias
-from ilp.models.features.stacked_predictions import STACKED_FACTS, called, stacked_predicates
+from ilp.models.features.stacked_predictions import STACKED_FACTS, predicates_in, stacked_predicates
 from ilp.models.features.tuples import TupleShape
 from ilp.patterns import RuleBase
 from ilp.tasks.program import indicator
 from prolog.interning import Indicator
-from prolog.terms import Clause, Compound, Term, Var
+from prolog.printing import format_term
+from prolog.terms import Clause, Compound, Term, Var, compound
 from sorts import Hierarchy
 
 FORMAT_VERSION = 3  # Each version only adds declarations to the one before.
@@ -57,6 +58,10 @@ class Slot:
     def arity(self) -> int:
         return 1
 
+    @property
+    def declaration(self) -> str:
+        return format_fact("slot", self.name, self.predicate, self.decoder, self.threshold)
+
 
 @dataclass(frozen=True)
 class Linking:
@@ -93,12 +98,12 @@ class RuleSet:
     lexicon: tuple[Entries, ...] = field(default=(), repr=False)
     bias: ModeBias = field(default=ModeBias(EVIDENCE), repr=False)
 
-    def is_second(self, rule: SlotRule) -> bool:
+    def is_stacked(self, rule: SlotRule) -> bool:
         """Whether a clause is of the second round, which tests the guesses of the first."""
-        return not self._stacked_predicates.isdisjoint(called(rule.clause.body))
+        return not self._stacked_predicates.isdisjoint(predicates_in(rule.clause.body))
 
     @cached_property
-    def has_second_round(self) -> bool:
+    def has_stacking(self) -> bool:
         return self._stacked_predicates != STACKED_FACTS
 
     @cached_property
@@ -133,6 +138,10 @@ class RuleSet:
     @property
     def shapes(self) -> dict[str, Shapes]:
         return {slot.name: slot.shapes for slot in self.slots if slot.shapes}
+
+
+def format_fact(name: str, *arguments: Term) -> str:
+    return f"{format_term(compound(name, *arguments))}."
 
 
 def label_of(clause: Clause) -> Term | None:

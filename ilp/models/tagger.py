@@ -11,7 +11,7 @@ from case_frames.knowledge import Knowledge
 from ilp.extraction.rows import Extraction
 from ilp.models.model import NO_SLOTS, RUNTIME, Applied, Labels, Model, RuleRow
 from ilp.models.outside_annotations import RECALLED
-from ilp.models.reasons import Place, Question, Reason, SlotExplainer
+from ilp.models.reasons import Extent, Question, Reason, SlotExplainer
 from ilp.tagging import Fill, Tagger
 from ilp.tagging.fills import THRESHOLD, answers, likely, occurrences, ranked
 from ilp.tagging.strategies import LEAST_CHANCE
@@ -27,10 +27,6 @@ MOST_FEATURES = 6
 _CAPTION = "% Features of its first and last tokens, each with the log odds that it adds."
 
 
-def parse_tagger_model(text: str, file: str) -> "TaggerModel":
-    return TaggerModel.of(parse_tagger(text, file), file)
-
-
 @dataclass(frozen=True)
 class TaggerModel(Model):
     """A view of a tagger: it follows any further training of that."""
@@ -44,6 +40,10 @@ class TaggerModel(Model):
     @classmethod
     def of(cls, tagger: Tagger, file: str = "<model>") -> Self:
         return cls(tagger, file, tagger.knowledge)
+
+    @classmethod
+    def parse(cls, text: str, file: str) -> Self:
+        return cls.of(parse_tagger(text, file), file)
 
     @property
     def text(self) -> str:  # type: ignore[override]
@@ -92,7 +92,7 @@ class TaggerModel(Model):
         self.tagger.save(path)
 
     def loader(self) -> Callable[[str], Model]:
-        return partial(parse_tagger_model, self.text)
+        return partial(TaggerModel.parse, self.text)
 
     def editor(self, clauses: object, patterns: object) -> NoReturn:
         remedy = "Train it further: sortal learn CORPUS --start FILE."
@@ -177,10 +177,10 @@ class TaggerExplainer(SlotExplainer):
         self.fills = {(fill.start, fill.end): fill.confidence for fill in answers(own, slots)}
         self.best = next(iter(self.ranked), None)
 
-    def closeness(self, place: Place) -> float:
+    def closeness(self, place: Extent) -> float:
         return self.ranked.get(place, 0.0)
 
-    def about(self, place: Place | None) -> list[Reason]:
+    def about(self, place: Extent | None) -> list[Reason]:
         if place is None:
             return [self.reason(None, 0.0, "no span has a chance")]
         reason = self.reason(place, self.closeness(place), self._why(place))
@@ -192,7 +192,7 @@ class TaggerExplainer(SlotExplainer):
         reason = replace(reason, rule=RULE, strength=reason.confidence, clause=_CAPTION)
         return [replace(reason, proof=proof, failed=failed)]
 
-    def _why(self, place: Place) -> str:
+    def _why(self, place: Extent) -> str:
         if place in self.fills:
             return f"it reaches the threshold of {THRESHOLD}"
         if (chance := self.closeness(place)) < THRESHOLD:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from case_frames.documents import Document
 from case_frames.facts.overlap import non_overlapping
 from case_frames.readers import Collection, Source
-from ilp.extraction.outputs import extractions_kind, write_rows
+from ilp.extraction.outputs import extractions_kind, is_store, write_rows
 from ilp.extraction.results import Result, extraction_results
 from ilp.extraction.rows import Extraction, as_table
 from ilp.models.load_model import load_model
@@ -19,7 +20,7 @@ from ilp.models.model import Applied, Labels, Model
 from ilp.models.outside_annotations import Tagged, outside_labels, tagger_in
 from ilp.models.tagger import TaggerModel
 from ilp.pipeline.jobs import Batch, Job, in_batches
-from ilp.pipeline.store_updates import Written, is_store, prepare_output, update_store
+from ilp.pipeline.store_updates import Written, prepare_output, update_store
 from prolog.errors import SortalError
 from prolog.executors import Workers
 from prolog.progress import track
@@ -49,7 +50,7 @@ def extract(
     The work is done by `jobs` processes, or on the Dask cluster at the address `scheduler`.
     """
     with started(load_model(model), documents, facts, format, jobs, scheduler) as job:
-        return as_table(every_row(job, repeats))
+        return as_table(_every_row(job, repeats))
 
 
 @with_encoding
@@ -79,19 +80,11 @@ def extract_to(
     ):
         prepare_output(out, job.model, force)
         if is_store(out):
-            return update_store(
-                out, "extractions", job, partial(_extracted, repeats), replace, repeats
-            )
-        count = 0
-
-        def counted() -> Iterator[Extraction]:
-            nonlocal count
-            for row in every_row(job, repeats):
-                count += 1
-                yield row
-
-        write_rows(counted(), out)
-        return Written(count, job.done)
+            step = partial(_extracted, repeats)
+            return update_store(out, "extractions", job, step, replace, repeats)
+        counter = count()
+        write_rows((row for row, _ in zip(_every_row(job, repeats), counter, strict=False)), out)
+        return Written(next(counter), job.done)
 
 
 @contextmanager
@@ -117,23 +110,23 @@ def started(
             yield Job(model, collection, outside_labels(facts, collection.in_memory()), workers)
 
 
-def every_row(job: Job, repeats: bool) -> Iterator[Extraction]:
+def _every_row(job: Job, repeats: bool) -> Iterator[Extraction]:
     for rows in job.results(partial(_rows, repeats), "Extracting"):
         yield from rows
 
 
 def _rows(repeats: bool, model: Model, batch: Batch) -> list[Extraction]:
     with model.apply(batch.documents, batch.labels) as application:
-        return rows_of(model, application, batch.documents, repeats)
+        return _rows_of(model, application, batch.documents, repeats)
 
 
 def _extracted(repeats: bool, model: Model, batch: Batch) -> tuple[int, list[Result]]:
     with model.apply(batch.documents, batch.labels) as application:
-        rows = rows_of(model, application, batch.documents, repeats)
+        rows = _rows_of(model, application, batch.documents, repeats)
         return len(rows), extraction_results(application.facts, rows, batch.stamps)
 
 
-def rows_of(
+def _rows_of(
     model: Model, application: Applied, documents: Sequence[Document], repeats: bool
 ) -> list[Extraction]:
     if not repeats:
@@ -162,7 +155,7 @@ def extractions(
     parts = list(batches(documents))
     for batch in track(parts, "Extracting", len(parts)):
         with model.apply(batch, labels) as application:
-            rows += rows_of(model, application, batch, repeats)
+            rows += _rows_of(model, application, batch, repeats)
     return rows
 
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple, TextIO
 from case_frames.analysis import formula
 from case_frames.readers import Source
 from case_frames.semantics.structures import Analysis
-from ilp.extraction.outputs import extractions_kind
+from ilp.extraction.outputs import extractions_kind, is_store
 from ilp.extraction.results import Result, fact_results
 from ilp.models.load_model import EmptyModel, model_or_empty
 from ilp.models.model import Export, Model
 from ilp.models.outside_annotations import Tagged
 from ilp.pipeline.extract import started
 from ilp.pipeline.jobs import Batch, Job
-from ilp.pipeline.store_updates import Written, is_store, prepare_output, update_store
+from ilp.pipeline.store_updates import Written, prepare_output, update_store
 from prolog.errors import SortalError
 from prolog.legible import legible
 from prolog.support.files import FilePath, with_encoding
@@ -94,17 +94,14 @@ def frames_to(
     """Write the facts of documents as `extract_to` writes rows: to a .db, or else as Prolog."""
     path = out if isinstance(out, str | PathLike) else None
     kind = extractions_kind(path) if path and is_store(path) else FACTS
-    with (
-        guarded(path, kind, model, documents, sorts, valency, facts, force=force),
-        started(
-            model_or_empty(model, sorts, valency), documents, facts, format, jobs, scheduler
-        ) as job,
-    ):
-        if path:
-            prepare_output(path, job.model, force)
-        if path and is_store(path):
-            return update_store(path, "facts", job, _analysed, replace)
-        return Written(sum(1 for _ in written_frames(job, out)), job.done)
+    with guarded(path, kind, model, documents, sorts, valency, facts, force=force):
+        model = model_or_empty(model, sorts, valency)
+        with started(model, documents, facts, format, jobs, scheduler) as job:
+            if path:
+                prepare_output(path, model, force)
+            if path and is_store(path):
+                return update_store(path, "facts", job, _analysed, replace)
+            return Written(sum(1 for _ in written_frames(job, out)), job.done)
 
 
 def every_frame(job: Job) -> Iterator[FrameRow]:

@@ -27,7 +27,7 @@ BATCH_CHARACTERS = 100_000  # A few seconds of work: all that a kill can cost a 
 SMALL_CHARACTERS = 200_000  # A collection of this size is not worth starting workers for.
 _OVERHEAD = 100  # What any document costs, in characters.
 
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 _unpacked: dict[str, tuple[Model, Model | None]] = {}  # In a worker: the latest job's models.
 
 
@@ -55,7 +55,7 @@ class Batch(NamedTuple):
         return cls(documents, labels if given else None, stamps)
 
 
-Step = Callable[[Model, Batch], Result]  # A function that workers can import.
+Step = Callable[[Model, Batch], Output]  # A function that workers can import.
 Choice = Callable[[Item, str], Item | None]  # What to do, if anything, for an item of this origin.
 
 
@@ -71,8 +71,8 @@ class Job:
     _characters: int = 0  # Read so far.
 
     def results(
-        self, step: Step[Result], stage: str, choose: Choice | None = None, whole: bool = False
-    ) -> Iterator[Result]:
+        self, step: Step[Output], stage: str, choose: Choice | None = None, whole: bool = False
+    ) -> Iterator[Output]:
         """What `step` makes of each batch, in order. With `whole`, there is only one batch.
 
         Batches depend on the documents alone, so the results do not depend on who made them.
@@ -84,11 +84,11 @@ class Job:
             first.append(part)
         parts = chain(first, parts)
         if self._stays_here():
-            finished: Iterator[tuple[Sequence[Item], Result]]
+            finished: Iterator[tuple[Sequence[Item], Output]]
             finished = ((part, self._here(step, part)) for part in parts)
         else:
             sent = SerializedModel.of(self.model, self.tagger, self.workers.remote)
-            finished = Batches(self.workers, partial(_there, step, sent), self._lose).map(parts)
+            finished = Batches(self.workers, partial(_on_worker, step, sent), self._lose).map(parts)
         for part, result in finished:
             yield result
             self.done += len(part)
@@ -110,9 +110,9 @@ class Job:
         """Even one job has a worker if the collection is large, so that a crash costs little."""
         if self.workers.remote or self.workers.jobs not in (None, 1):
             return False
-        return self._characters <= SMALL_CHARACTERS or is_bound_here(self.model)
+        return self._characters <= SMALL_CHARACTERS or _must_run_here(self.model)
 
-    def _here(self, step: Step[Result], items: Sequence[Item]) -> Result:
+    def _here(self, step: Step[Output], items: Sequence[Item]) -> Output:
         with listening(lambda *_: None):
             return step(self.model, Batch.of(items, self.tagger))
 
@@ -130,10 +130,10 @@ def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 
 def in_batches(
-    items: Iterable[Result], size_of: Callable[[Result], int], most: int
-) -> Iterator[list[Result]]:
+    items: Iterable[Output], size_of: Callable[[Output], int], most: int
+) -> Iterator[list[Output]]:
     """Runs of items whose sizes add up to `most` at most, unless one alone is larger."""
-    batch: list[Result] = []
+    batch: list[Output] = []
     size = 0
     for item in items:
         if batch and size + size_of(item) > most:
@@ -167,10 +167,12 @@ class SerializedModel:
         if self.key not in _unpacked:
             _unpacked.clear()
             root = self.bundle.unpack() if self.bundle else ""
+            if root:  # Imports may start with `..`.
+                Path(root + self.file).parent.mkdir(parents=True, exist_ok=True)
             with warnings.catch_warnings(action="ignore"):  # The caller has had them.
                 self._register()
                 tagger = self.tagger("<tagger>") if self.tagger else None
-                _unpacked[self.key] = self._model(root), tagger
+                _unpacked[self.key] = self.load(root + self.file), tagger
         return _unpacked[self.key]
 
     def _register(self) -> None:
@@ -180,13 +182,8 @@ class SerializedModel:
             cause = f"a worker cannot load the plug-ins: {type(error).__name__}: {error}"
             raise SortalError(cause, remedy="Install what they import on each machine.") from error
 
-    def _model(self, root: str) -> Model:
-        if root:  # Imports may start with `..`.
-            Path(root + self.file).parent.mkdir(parents=True, exist_ok=True)
-        return self.load(root + self.file)
 
-
-def _there(step: Step[Result], sent: SerializedModel, items: Sequence[Item]) -> Result:
+def _on_worker(step: Step[Output], sent: SerializedModel, items: Sequence[Item]) -> Output:
     with decoding(sent.encoding):
         model, tagger = sent.unpacked()
         return step(model, Batch.of(items, tagger))
@@ -198,7 +195,7 @@ def fingerprint(model: Model) -> str:
     return digest([model.text, model.imports, files_digest(model.prolog_files()), plugins])
 
 
-def is_bound_here(model: Model) -> bool:
+def _must_run_here(model: Model) -> bool:
     """Whether its plug-ins have effects, which the caller may wait to see, or cannot travel."""
     if not (has_effects := model.plugins()):
         return False

@@ -12,13 +12,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
-from os import PathLike
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 from case_frames.documents import Document
 from case_frames.readers import Collection
-from ilp.extraction.outputs import check_output
+from ilp.extraction.outputs import check_output, is_store
 from ilp.extraction.results import Result
 from ilp.extraction.rows import encodable
 from ilp.extraction.store import Part, Store, is_foreign
@@ -40,10 +39,6 @@ class Written(NamedTuple):
     documents: int  # Those that it worked on.
     unchanged: int = 0  # Those whose results a store had already.
     removed: int = 0  # From a store, because the input no longer has them.
-
-
-def is_store(out: FilePath | TextIO | None) -> bool:
-    return isinstance(out, str | PathLike) and Path(out).suffix.lower() == ".db"
 
 
 def prepare_output(out: FilePath, model: Model, force: bool) -> None:

@@ -22,7 +22,7 @@ _OF_SORTS = "isa", "subsort", "kind_of"
 _ASSERTS = "assert", "asserta", "assertz"
 _OVER_LISTS = "maplist", "include", "exclude"
 Address = tuple[int, ...]  # The argument numbers that lead from a goal to a part of it.
-Part = tuple[Address, Term]
+Subterm = tuple[Address, Term]
 
 
 @dataclass
@@ -73,11 +73,11 @@ class GoalChecker:
         raise SortalError(f"{format_term(name)} is not a role", remedy=near or f"Use {listed}.")
 
 
-def _names(goal: Term) -> Iterator[tuple[tuple[str, int], Part]]:
+def _names(goal: Term) -> Iterator[tuple[tuple[str, int], Subterm]]:
     """Each term that is given as a sort or a role, directly or through a variable."""
     calls = list(_calls(goal))
-    values: dict[Term, list[Part]] = {}
-    members: dict[Term, list[Part]] = {}
+    values: dict[Term, list[Subterm]] = {}
+    members: dict[Term, list[Subterm]] = {}
     for name, args in calls:
         if name in ("=", "==") and len(args) == 2:
             for (_, one), other in args, args[::-1]:
@@ -86,7 +86,7 @@ def _names(goal: Term) -> Iterator[tuple[tuple[str, int], Part]]:
             values.setdefault(args[0][1], []).extend(_items(args[1]))
             members.setdefault(args[1][1], []).append(args[0])
 
-    def given(part: Part) -> list[Part]:
+    def given(part: Subterm) -> list[Subterm]:
         is_named = isinstance(part[1], Var) and part[1] != ANONYMOUS
         return values.get(part[1], []) if is_named else [part]
 
@@ -100,9 +100,9 @@ def _names(goal: Term) -> Iterator[tuple[tuple[str, int], Part]]:
             yield from (((name, len(args)), part) for part in parts)
 
 
-def _calls(goal: Term) -> Iterator[tuple[str, list[Part]]]:
+def _calls(goal: Term) -> Iterator[tuple[str, list[Subterm]]]:
     """Each compound part as a call, with the arguments that `call/N` or `maplist/2` would add."""
-    pending: list[Part] = [((), goal)]
+    pending: list[Subterm] = [((), goal)]
     while pending:
         part = pending.pop()
         args, term = _inside(part), part[1]
@@ -118,13 +118,13 @@ def _calls(goal: Term) -> Iterator[tuple[str, list[Part]]]:
                 yield from ((name, [*_inside(args[0]), item]) for item in _items(args[1]))
 
 
-def _inside(part: Part) -> list[Part]:
+def _inside(part: Subterm) -> list[Subterm]:
     address, term = part
     args = term.args if isinstance(term, Compound) else term if isinstance(term, tuple) else ()
     return [((*address, place), arg) for place, arg in enumerate(args)]
 
 
-def _items(part: Part) -> list[Part]:
+def _items(part: Subterm) -> list[Subterm]:
     """The members of a list, whose tail may be open."""
     items = []
     while isinstance(part[1], Compound) and part[1].indicator == (LIST_CELL, 2):

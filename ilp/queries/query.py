@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from threading import Lock
@@ -17,7 +18,7 @@ from case_frames.graphs import GRAPH_FACTS, Graphs
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Collection, Source, is_path, read_documents
 from ilp.engine.database import Database
-from ilp.extraction.outputs import read_extractions
+from ilp.extraction.outputs import is_table_of_extractions, read_extractions
 from ilp.extraction.results import fact_results
 from ilp.extraction.rows import COLUMNS, Extraction, as_rows, names_most_columns
 from ilp.extraction.store import Store
@@ -25,12 +26,7 @@ from ilp.extraction.stored_facts import has_sorts
 from ilp.models.clausal.reader import imported_clauses
 from ilp.models.load_model import EmptyModel, load_model
 from ilp.models.model import Model, add_runtime
-from ilp.models.outside_annotations import (
-    Tagged,
-    annotated_facts,
-    is_table_of_extractions,
-    outside_labels,
-)
+from ilp.models.outside_annotations import Tagged
 from ilp.pipeline.extract import labels_for
 from ilp.pipeline.frames import FACTS_VERSION
 from ilp.pipeline.jobs import BATCH_CHARACTERS, in_batches
@@ -124,26 +120,27 @@ class Sources:
         read = (Collection(source, format, slots) for source in self.documents)
         return read_documents([*dict.fromkeys(document for each in read for document, _ in each)])
 
-    def knowledge(self) -> Knowledge:
+    @cached_property
+    def combined_model(self) -> Model:
+        """The model, or else an empty one, with the sorts and valency files added."""
         knowledge = self.model.knowledge if self.model else Knowledge()
         for path in self.files["sorts"]:
             knowledge = knowledge.extended(path, None)
         for path in self.files["valency"]:
             knowledge = knowledge.extended(None, path)
-        return knowledge
+        return self.model.with_knowledge(knowledge) if self.model else EmptyModel(knowledge)
 
     @contextmanager
-    def reanalysed(self, store: Store, knowledge: Knowledge) -> Iterator[Store]:
+    def reanalysed(self, store: Store) -> Iterator[Store]:
         """The store, or a copy whose facts follow the sorts and valency files that are given.
 
         Sorts decide mentions, senses and roles as well as `isa/2`, so the texts are analysed again.
         """
-        shared = list(StoredRelations([store]).shared())
-        other_sorts = (not has_sorts(each, knowledge.hierarchy) for each in shared)
+        model, shared = self.combined_model, list(StoredRelations([store]).shared())
+        other_sorts = (not has_sorts(each, model.knowledge.hierarchy) for each in shared)
         if not shared or not (self.files["valency"] or (self.files["sorts"] and any(other_sorts))):
             yield store
             return
-        model = self.model.with_knowledge(knowledge) if self.model else EmptyModel(knowledge)
         with Store.temporary(store.path, store) as copy:
             stored, total = StoredRelations([copy]), sum(1 for _ in copy.names("facts"))
             names = track(copy.names("facts"), "Analysing", total)
@@ -187,16 +184,16 @@ class Workspace:
         self._declared: set[Indicator] = set()
         self._own: set[Indicator] = set()
         with ExitStack() as stack:
-            knowledge = found.knowledge()
+            hierarchy = found.combined_model.knowledge.hierarchy
             stores = [stack.enter_context(Store(path)) for path in found.files["store"]]
-            stores = [stack.enter_context(found.reanalysed(each, knowledge)) for each in stores]
+            stores = [stack.enter_context(found.reanalysed(each)) for each in stores]
             self._stored = StoredRelations(stores, frozenset(found.extractions or ()))
             program = self._program(found)
             stack.callback(program.close)
             documents = found.read_documents(format)
-            tables = tables_of(found, knowledge, documents, facts, self._stored)
+            tables = _tables_of(found, documents, facts, self._stored)
             self._database = Database(tables, program)
-            self._checker = GoalChecker(knowledge.hierarchy, self._own, self._has_clause)
+            self._checker = GoalChecker(hierarchy, self._own, self._has_clause)
             self._ungraphed: list[Document] | None = documents
             names = self._merge_facts() if found.files["facts"] else [d.id for d in documents]
             repeated = (name for name, times in Counter(names).items() if times > 1)
@@ -209,7 +206,7 @@ class Workspace:
         program, model = Program(), found.model
         program.support(MODULE)
         for path in found.files["facts"]:
-            program.add(facts_text(path, model), str(path))
+            program.add(_facts_text(path, model), str(path))
         for path in found.files["prolog"]:
             self._add_prolog(program, str(path))
         if found.files["facts"] and found.files["sorts"]:
@@ -329,43 +326,36 @@ def _kind(path: Path) -> str:
     return next((own for own, sign in _OWN_FORMATS.items() if sign.search(text)), kind)
 
 
-def facts_text(path: FilePath, model: Model | None) -> str:
+def _facts_text(path: FilePath, model: Model | None) -> str:
     text = read_text(path)
     if (found := _OWN_FORMATS["facts"].search(text)) and int(found[1]) != FACTS_VERSION:
         cause = f"these facts have format {found[1]}, not {FACTS_VERSION}"
         raise SortalError(cause, path, remedy="Write them again with `sortal frames`.")
     if model and model.adds_facts and "\n:- dynamic(candidate/3)." not in text:
-        cause = "these facts do not have the model's candidates, lexicon or guesses"
+        cause = "these facts do not have the model's candidates, lexicon or stacked predictions"
         raise SortalError(cause, path, remedy="Write them with `sortal frames --model`.")
     return text
 
 
-def tables_of(
-    found: Sources,
-    knowledge: Knowledge,
-    documents: list[Document],
-    facts: "Tagged | None",
-    stored: StoredRelations,
+def _tables_of(
+    found: Sources, documents: list[Document], facts: "Tagged | None", stored: StoredRelations
 ) -> Tables:
-    extractions, columns = found.extractions, stored.columns()
+    model, extractions, columns = found.combined_model, found.extractions, stored.columns()
     lacking = ("document", 1) in columns and ("candidate", 3) not in columns
-    if lacking and found.model and found.model.adds_facts:
-        cause = "the stored facts do not have the model's candidates, lexicon or guesses"
+    if lacking and model.adds_facts:
+        cause = (
+            "the stored facts do not have the model's candidates, lexicon or stacked predictions"
+        )
         raise SortalError(cause, remedy="Write them with `sortal frames --model`.")
-    if found.model is None:
-        tables = annotated_facts(
-            knowledge, documents, outside_labels(facts, documents), None
-        ).tables
-    else:
-        model = found.model.with_knowledge(knowledge)
-        with model.apply(documents, labels_for(model, facts, documents)) as application:
-            # A file of facts has the model's answers already.
-            answered = (found.files["facts"] or ("document", 1) in columns) and not documents
-            tables = application.facts.tables if answered else application.tables()
-            if extractions is None and documents and not any(map(_has_rows, stored.stores)):
-                extractions = application.extractions()
+    with model.apply(documents, labels_for(model, facts, documents)) as application:
+        # A file of facts has the model's answers already.
+        answered = (found.files["facts"] or ("document", 1) in columns) and not documents
+        tables = application.facts.tables if answered else application.tables()
+        if found.model and documents and extractions is None:
+            has_rows = any(True for store in stored.stores for _ in store.names("extractions"))
+            extractions = None if has_rows else application.extractions()
     del tables.rows["subsort", 2]
-    tables.add_terms("subsort", 2, knowledge.hierarchy.edges())
+    tables.add_terms("subsort", 2, model.knowledge.hierarchy.edges())
     for shared in stored.shared():
         for key in shared.indicators:
             known = set(tables.facts(key)) if key in tables else set()
@@ -373,7 +363,3 @@ def tables_of(
     if extractions is not None:
         tables.add_terms("extraction", len(COLUMNS), dict.fromkeys(extractions))
     return tables
-
-
-def _has_rows(store: Store) -> bool:
-    return next(store.names("extractions"), None) is not None

@@ -47,7 +47,7 @@ class StoredRelations:
 
     def __init__(self, stores: Sequence[Store], elsewhere: Collection[Row] = ()) -> None:
         self.stores, self._elsewhere = stores, elsewhere
-        self._facts = lru_cache(2 * PAGE_DOCUMENTS)(self._read_facts)
+        self._facts = lru_cache(2 * PAGE_DOCUMENTS)(Store.facts)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -80,7 +80,7 @@ class StoredRelations:
 
     def annotations(self, document: str) -> list[Annotation]:
         """Those among a document's facts in the first store."""
-        if (facts := self._facts(0, document)) is None:
+        if (facts := self._facts(self.stores[0], document)) is None:
             return []
         found: list[Any] = facts.rows(("annotation", 2))
         spans: list[Any] = facts.rows(("span", 3)) if found else []
@@ -106,7 +106,7 @@ class StoredRelations:
     def _rows(self, number: int, indicator: Indicator, atoms: Atoms, document: str) -> list[Row]:
         if indicator in _TABLES:
             return self._page(number, indicator, [(0, document), *atoms], "")[0]
-        facts = self._facts(number, document)
+        facts = self._facts(self.stores[number], document)
         return facts.rows(indicator, atoms) if facts else []
 
     def _page(
@@ -139,12 +139,6 @@ class StoredRelations:
             for row in _selected(store, indicator, [(0, document)], "")
         }
         return [r for r in dict.fromkeys(rows) if r not in earlier and r not in self._elsewhere]
-
-    def _read_facts(self, number: int, document: str) -> Unpacked | None:
-        store = self.stores[number]
-        query = "SELECT data FROM sortal_document JOIN sortal_facts USING (id) WHERE document = ?"
-        found = store.select(query, encodable(document)) if store.version > 1 else []
-        return Unpacked(found[0][0], store.path) if found else None
 
     def _current(self) -> list[Store]:
         return [store for store in self.stores if store.version > 1]

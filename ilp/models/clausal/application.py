@@ -18,11 +18,11 @@ from ilp.models.clausal.decoding import (
     Places,
     TupleVotes,
     choose,
-    kept_apart,
     merge,
     merged_rows,
     rank,
     relation_rows,
+    without_overlaps,
 )
 from ilp.models.features.candidates import Classes, add_candidates
 from ilp.models.features.lexicon import add_lexicon
@@ -50,10 +50,7 @@ _SPANS = tuple(Var(f"Span#{number}") for number in range(MOST_SLOTS))
 
 def runtime_text(model: RuleSet) -> str:
     """The runtime, and the declarations that a file of written rules leaves out."""
-    implied = (
-        f"{format_term(compound('slot', s.name, s.predicate, s.decoder, s.threshold))}.\n"
-        for s in (() if model.declares_slots else model.slots)
-    )
+    implied = (f"{slot.declaration}\n" for slot in model.slots if not model.declares_slots)
     return RUNTIME + (RECORDS_RUNTIME if model.linkings else "") + "".join(implied)
 
 
@@ -75,14 +72,15 @@ class Application(Applied):
         program = Program()
         add_rules(program, model)
         self.database = Database(facts.tables, program, INFERENCES)
+        self._start = Bindings.of({_DOC: facts.document_ids})
         self._openings: dict[Term, Bindings] = {}
         self._steps: tuple[Bindings | None, dict[Term, Bindings]] = None, {}
-        self._covered: dict[bool, dict[Clause, Ids]] = {False: {}, True: {}}  # By `is_second`.
+        self._covered: dict[bool, dict[Clause, Ids]] = {False: {}, True: {}}  # By `is_stacked`.
         if model.has_records:
             add_context_facts(facts)
-        self._set_guesses(stacked_facts(facts, {}))
-        if model.has_second_round:
-            self.guess(model.slots)
+        self._set_predictions(stacked_facts(facts, {}))
+        if model.has_stacking:
+            self.stack(model.slots)
         if model.linkings:
             self._add_tuples()
 
@@ -103,28 +101,28 @@ class Application(Applied):
     def runtime(self) -> str:
         return runtime_text(self.model)
 
-    def guess(self, slots: Sequence[Slot]) -> None:
+    def stack(self, slots: Sequence[Slot]) -> None:
         """Make the facts of the second round from the first round of these slots."""
         confidences = {}
         for slot in slots:
-            rules = tuple(rule for rule in slot.rules if not self.model.is_second(rule))
+            rules = tuple(rule for rule in slot.rules if not self.model.is_stacked(rule))
             first = self.outcome(replace(slot, rules=rules))
             confidences[slot.name] = first.spans, first.ranking.confidence
-        self._set_guesses(stacked_facts(self.facts, confidences))
+        self._set_predictions(stacked_facts(self.facts, confidences))
 
     @contextmanager
-    def keeping_guesses(self) -> Iterator[None]:
-        """Undo any `guess` at the end."""
-        guesses, covered = self._guesses, self._covered[True]
+    def restoring_predictions(self) -> Iterator[None]:
+        """Undo any `stack` at the end."""
+        predictions, covered = self._predictions, self._covered[True]
         try:
             yield
         finally:
-            self._set_guesses(guesses)
+            self._set_predictions(predictions)
             self._covered[True] = covered
 
-    def _set_guesses(self, guesses: Mapping[str, Sequence[Ids]]) -> None:
-        self._guesses = guesses
-        self.database.replace(guesses)
+    def _set_predictions(self, predictions: Mapping[str, Sequence[Ids]]) -> None:
+        self._predictions = predictions
+        self.database.replace(predictions)
         self._openings, self._steps, self._covered[True] = {}, (None, {}), {}
 
     @cached_property
@@ -135,7 +133,7 @@ class Application(Applied):
         """What each of these slots takes beside the others."""
         outcomes = {slot.name: self.outcome(slot) for slot in slots}
         rivals = {slot.name: outcomes[slot.name] for slot in slots if slot.exclusive}
-        return outcomes | (kept_apart(rivals) if rivals else {})
+        return outcomes | (without_overlaps(rivals) if rivals else {})
 
     def tuple_votes(self, linking: Linking) -> TupleVotes:
         covered = [self.covered(rule, linking.arity) for rule in linking.rules]
@@ -157,9 +155,8 @@ class Application(Applied):
         first, place = number_rows([document, start, end], len(spans))
         places = Places(document[first], start[first], end[first], text[first])
         if slot.decoder == "distinct":
-            places = replace(
-                places, referent=referents(self.facts, document[first], start[first], end[first])
-            )
+            named = referents(self.facts, places.document, places.start, places.end)
+            places = replace(places, referent=named)
         votes = [place[np.searchsorted(spans, ids)] for ids in covered]
         ranking = rank(places, slot.rules, votes, slot.decoder)
         chosen = choose(places, ranking, slot.decoder, slot.threshold)
@@ -196,7 +193,7 @@ class Application(Applied):
 
     def covered(self, rule: SlotRule, arity: int) -> Ids:
         """The spans for which a clause holds: a row for each argument."""
-        known = self._covered[self.model.is_second(rule)]
+        known = self._covered[self.model.is_stacked(rule)]
         if (found := known.get(rule.clause)) is None:
             found = known[rule.clause] = self._matched(rule, _SPANS[:arity])
         return found
@@ -254,10 +251,6 @@ class Application(Applied):
             cause = f"this clause fills {name} with {value:.60}, which is not one of its spans"
             raise SortalError(cause, self.model.file, rule.line, remedy)
         return spans
-
-    @cached_property
-    def _start(self) -> Bindings:
-        return Bindings.of({_DOC: self.facts.document_ids})
 
 
 def _is_candidate_test(goal: Term, heads: tuple[Var, ...]) -> bool:

@@ -13,11 +13,11 @@ import numpy as np
 from case_frames.facts.overlap import non_overlapping
 from case_frames.facts.tables import Facts
 from ilp.extraction.rows import Extraction
+from ilp.models.reasons import Extent
 from ilp.models.rule_set import Linking, SlotRule
 from prolog.interning import Floats, Ids, number_rows
 
 LOG_ODDS_LIMIT = 50
-Extent = tuple[int, int]
 Key = tuple[int, tuple[Extent, ...]]  # A document's number, and the extent of each span.
 Numbered = tuple[int, Extraction]  # With its document's number.
 
@@ -98,7 +98,7 @@ def choose(places: Places, ranking: Ranking, decoder: str, threshold: float) -> 
     return order if decoder == "one" else order[non_overlapping(start, end, group=document)]
 
 
-def kept_apart(outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
+def without_overlaps(outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
     """Where the fills of these slots overlap, the more confident stays."""
     own = [outcomes[name] for name in sorted(outcomes)]
     columns = [(o.chosen, o.places.document, o.places.start, o.places.end) for o in own]

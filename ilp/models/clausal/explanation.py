@@ -8,10 +8,10 @@ import numpy as np
 
 from case_frames.documents import Relation
 from ilp.engine.near_proofs import FirstAnswerProver
-from ilp.extraction.judge import judged, labelled_slots, record_label, record_text
+from ilp.extraction.judge import judged, labelled_slots, record_label, record_text, wording
 from ilp.models.clausal.application import Application, anchored
 from ilp.models.features.tuples import MOST_READINGS
-from ilp.models.reasons import Place, Question, Reason, SlotExplainer, unplaced
+from ilp.models.reasons import Extent, Question, Reason, SlotExplainer, unplaced
 from ilp.models.rule_set import Linking, Slot, SlotRule
 from ilp.tasks.program import indicator
 from prolog.legible import legible
@@ -19,7 +19,7 @@ from prolog.printing import format_clause, format_term
 from prolog.terms import Clause, Compound, String, Term, Var, compound, substitute, variables
 
 PROOF_DEPTH = 8
-Places = tuple[Place, ...]
+Extents = tuple[Extent, ...]
 
 
 class ClauseExplainer:
@@ -32,7 +32,7 @@ class ClauseExplainer:
             self._clauses.setdefault(indicator(clause.head), []).append(clause)
         facts = application.facts
         ids = np.flatnonzero(facts.document_of(np.arange(len(facts.symbols))) >= 0)
-        self.spans: dict[Place, list[Term]] = {}  # The tokens and spans at each place.
+        self.spans: dict[Extent, list[Term]] = {}  # The tokens and spans at each place.
         self._readable: dict[Term, Term] = {}
         for number, start, end in zip(ids, *facts.extents(ids)[:2].tolist(), strict=True):
             name = facts.symbols.terms[number]
@@ -41,10 +41,10 @@ class ClauseExplainer:
         for event, verb in facts.tables.facts(("predicate", 2)):
             self._readable[event] = compound("event", verb)
 
-    def wording(self, place: Place) -> str:
-        return " ".join(self._document.text[slice(*place)].split())
+    def wording(self, place: Extent) -> str:
+        return wording(self._document.text[slice(*place)])
 
-    def is_candidate(self, slot: str, place: Place) -> bool:
+    def is_candidate(self, slot: str, place: Extent) -> bool:
         spans = self.spans[place]
         return self.holds_any(compound("candidate", self._document.id, slot, s) for s in spans)
 
@@ -52,7 +52,7 @@ class ClauseExplainer:
         return any(len(FirstAnswerProver(self._database, [goal]).match([0])) for goal in goals)
 
     def rows(
-        self, reason: Reason, rules: Sequence[SlotRule], holds: Sequence[bool], *at: Place | None
+        self, reason: Reason, rules: Sequence[SlotRule], holds: Sequence[bool], *at: Extent | None
     ) -> list[Reason]:
         """For a fill, the clauses that hold, the strongest first. For a miss, the clause that
         got furthest, then those that hold, the most adverse first, then the rest."""
@@ -71,7 +71,7 @@ class ClauseExplainer:
         return [row for _, row, _ in failed[:1] + held + failed[1:]] or [reason]
 
     def _near_proof(
-        self, reason: Reason, rule: SlotRule, places: Sequence[Place | None]
+        self, reason: Reason, rule: SlotRule, places: Sequence[Extent | None]
     ) -> tuple[Reason, int]:
         """A clause's row, and how many of its literals hold. With no place, any span will do."""
         choices = (
@@ -133,7 +133,7 @@ class RuleExplainer(SlotExplainer):
         self.fills = {place: self.confidence[place] for place in sorted(self.chosen)}
         self.best = next(iter(self.confidence), None)
 
-    def about(self, place: Place | None) -> list[Reason]:
+    def about(self, place: Extent | None) -> list[Reason]:
         if place is None:
             reason = self.reason(None, 0.0, "no clause covers any span")
         else:
@@ -141,10 +141,10 @@ class RuleExplainer(SlotExplainer):
         holds = [place in covered for covered in self.covered]
         return self.clauses.rows(reason, self.declared.rules, holds, place)
 
-    def closeness(self, place: Place) -> tuple[float, bool, int]:
+    def closeness(self, place: Extent) -> tuple[float, bool, int]:
         return self.confidence.get(place, 0.0), place in self.clauses.spans, -place[0]
 
-    def _why(self, place: Place) -> str:
+    def _why(self, place: Extent) -> str:
         if place in self.fills:
             return f"it reaches the threshold of {self.declared.threshold}"
         if place not in self.confidence:
@@ -163,7 +163,7 @@ class RuleExplainer(SlotExplainer):
             return next(self._other_slots(place), self._lost_to_no_fill())
         return f"it lost to {self.wording(rivals[0])!r}, at {self.confidence[rivals[0]]}"
 
-    def _other_slots(self, place: Place) -> Iterator[str]:
+    def _other_slots(self, place: Extent) -> Iterator[str]:
         for name in self.rivals:
             other = self.outcomes[name]
             for n in other.chosen:
@@ -204,8 +204,8 @@ class _RecordExplainer:
         self.confidence = {places: c for (_, places), c in self.found.confidences().items()}
         self.covered = [{self.found.keys[n][1] for n in each} for each in self.found.votes]
 
-    def relation(self, asked: list[Place] | None) -> Iterator[Reason]:
-        def is_asked(places: Places) -> bool:
+    def relation(self, asked: list[Extent] | None) -> Iterator[Reason]:
+        def is_asked(places: Extents) -> bool:
             return asked is None or any(place in asked for place in places)
 
         chosen = [self.found.keys[n][1] for n in self.found.chosen(self.linking.threshold)]
@@ -230,7 +230,7 @@ class _RecordExplainer:
             yield from self._about(places, "miss", text, self._why_not(places), text in right)
 
     def merging(
-        self, kinds: dict[str, "_RecordExplainer"], template: str | None, asked: list[Place] | None
+        self, kinds: dict[str, "_RecordExplainer"], template: str | None, asked: list[Extent] | None
     ) -> Iterator[Reason]:
         rows = self.application.extractions() if self.document.relations else []
         verdicts = judged(rows, [self.document], self.linking.slots, "filler")
@@ -252,20 +252,20 @@ class _RecordExplainer:
                     reason = replace(reason, slot=record.template, wrong=place in wrong)
                     yield replace(reason, start=place[0], end=place[1])
 
-    def _readings(self, record: Relation) -> Iterator[Places]:
+    def _readings(self, record: Relation) -> Iterator[Extents]:
         mentions = (
             [(m.start, m.end) for a in record.arguments if a.role == slot for m in a.mentions]
             for slot in self.linking.slots
         )
         return islice(product(*mentions), MOST_READINGS)
 
-    def _text(self, places: Places) -> str:
+    def _text(self, places: Extents) -> str:
         return record_text(zip(self.linking.slots, map(self.clauses.wording, places), strict=True))
 
-    def _closeness(self, places: Places) -> tuple[float, int]:
+    def _closeness(self, places: Extents) -> tuple[float, int]:
         return self.confidence.get(places, 0.0), min(places)[0] - max(places)[0]
 
-    def _why_not(self, places: Places) -> str:
+    def _why_not(self, places: Extents) -> str:
         if places in self.confidence:
             return f"it is under the threshold of {self.linking.threshold}"
         if (shape := self.linking.shape) is None:
@@ -284,7 +284,7 @@ class _RecordExplainer:
         return f"its fillers are more than {shape.reach} sentences apart"
 
     def _about(
-        self, places: Places, outcome: str, text: str, why: str, wrong: bool = False
+        self, places: Extents, outcome: str, text: str, why: str, wrong: bool = False
     ) -> Sequence[Reason]:
         extent = min(start for start, _ in places), max(end for _, end in places)
         confidence = self.confidence.get(places, 0.0)

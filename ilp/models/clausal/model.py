@@ -48,7 +48,7 @@ class RuleModel(RuleSet, Model):
 
     @property
     def adds_facts(self) -> bool:
-        return bool(self.shapes or self.lexicon) or self.has_second_round
+        return bool(self.shapes or self.lexicon) or self.has_stacking
 
     def apply(self, documents: Sequence[Document], labels: Labels = None) -> Application:
         return Application(self, documents, labels)

@@ -58,7 +58,7 @@ _LOADERS = ("consult", "include", "ensure_loaded", "use_module", "load_files")
 def parse_rule_set(kind: type[_Rules], text: str, file: str) -> _Rules:
     sources = read_program(text, file)
     reader = _Reader(file, _RecordReader(file))
-    for source in sorted(sources, key=lambda source: not _is_version(source.term)):
+    for source in sorted(sources, key=lambda source: indicator(source.term) != ("sortal_model", 1)):
         if source.clause is not None:
             reader.read(source.clause, source.line)
     clauses = [source.clause for source in sources if source.clause is not None]
@@ -75,10 +75,9 @@ def parse_rule_set(kind: type[_Rules], text: str, file: str) -> _Rules:
     if files := reader.rule_files:
         name, main = next(iter(files.items()))
         model = replace(model, annotator=parse_rules(main, f"{file}:{name}", files))
-    lexicon, bias = tuple(reader.lexicon), ModeBias(reader.evidence, tuple(reader.modes))
-    model = replace(model, bias=bias)
-    model = replace(model, needs_facts=reader.needs_facts, linkings=linkings, lexicon=lexicon)
-    check_model(model, sources)
+    model = replace(model, needs_facts=reader.needs_facts, linkings=linkings)
+    model = replace(model, lexicon=tuple(reader.lexicon), bias=reader.bias)
+    _check_model(model, sources)
     return model
 
 
@@ -164,12 +163,11 @@ class _Reader:
     embedded: dict[str, list[Text]] = field(default_factory=lambda: defaultdict(list))
     rule_files: dict[str, str] = field(default_factory=dict)  # The main one first.
     needs_facts: bool = False
-    evidence: tuple[str, ...] = EVIDENCE
-    modes: list[tuple[Term, Term]] = field(default_factory=list)
+    bias: ModeBias = field(default=ModeBias(EVIDENCE))
 
     def read(self, clause: Clause, line: int) -> None:
         name, arity = indicator(clause.head)
-        check_own(clause, self.file, line)
+        _check_not_reserved(clause, self.file, line)
         if is_declaration(clause):
             if clause.body or not self._declare(clause.head, line):
                 remedy = f"Write it as {_FORMS[name]}." if name in _FORMS else None
@@ -187,11 +185,11 @@ class _Reader:
             case Compound("sortal_requires", ("facts",)):
                 self.needs_facts = True
             case Compound("sortal_evidence", (tuple(names),)):
-                self.evidence = tuple(map(str, names))
+                self.bias = replace(self.bias, evidence=tuple(map(str, names)))
                 return all(name in EVIDENCE for name in names)
             case Compound("sortal_mode", (recall, literal)):
                 declared_mode(recall, literal, self.file, line)
-                self.modes.append((recall, literal))
+                self.bias = replace(self.bias, declared=(*self.bias.declared, (recall, literal)))
             case Compound("sortal_rules", (str(name), tuple(lines))):
                 self.rule_files[name] = "\n".join(map(str, lines))
             case Compound("sortal_template", (str(name),)):
@@ -286,10 +284,6 @@ class _Reader:
         return replace(self.strengths[label], clause=clause, line=line)
 
 
-def _is_version(term: Term) -> bool:
-    return indicator(term) == ("sortal_model", 1)
-
-
 def _count(term: Term) -> int | None:
     match term:
         case Compound("right" | "wrong", (int(count),)):
@@ -310,7 +304,7 @@ def _written_slots(clauses: Sequence[Clause]) -> Iterator[Slot]:
             yield Slot(name, name, "many", 0.0)
 
 
-def check_own(clause: Clause, file: str, line: int) -> None:
+def _check_not_reserved(clause: Clause, file: str, line: int) -> None:
     """Refuse a user's clause for a predicate that Sortal defines."""
     if (predicate := indicator(clause.head)) in vocabulary():
         cause = f"{format_indicator(*predicate)} belongs to Sortal's facts, and cannot be extended"
@@ -322,7 +316,7 @@ def check_helpers(sources: Sequence[SourceTerm], file: str, slots: Collection[st
     """A file that serves a model may not add to its declarations, or to its slots' predicates."""
     for source in sources:
         if source.clause is not None:
-            check_own(source.clause, file, source.line)
+            _check_not_reserved(source.clause, file, source.line)
             name, arity = indicator(source.clause.head)
             if is_declaration(source.clause) or (arity == 2 and name in slots):
                 cause = f"{format_indicator(name, arity)} can be defined only in the model itself"
@@ -374,7 +368,7 @@ def _find(name: str, importer: str, line: int) -> str:
     raise SortalError(f"there is no file {name} to load", importer, line, "Put it beside this one.")
 
 
-def check_model(model: RuleSet, sources: Sequence[SourceTerm]) -> None:
+def _check_model(model: RuleSet, sources: Sequence[SourceTerm]) -> None:
     for source in sources:
         for goal in subterms(source.clause.body) if source.clause else ():
             if doubt := _never_holds(goal, model):
@@ -423,7 +417,9 @@ def _never_holds(goal: Term, model: RuleSet) -> str | None:
         case Compound(name, (_, str(slot), _)) if (name, 3) in STACKED_FACTS:
             if slot not in model.slot_names:
                 remedy = suggestion(slot, model.slot_names) or ""
-                return f"{quote_atom(slot)} is not a slot, so it has no guesses. {remedy}".strip()
+                return (
+                    f"{quote_atom(slot)} is not a slot, so it has no predictions. {remedy}".strip()
+                )
         case Compound(name, (_, str(slot))) if (name, 2) in LEXICON_FACTS:
             if not consulted(model.lexicon, goal):
                 return f"no sortal_lexicon/2 fact says what {name}/2 knows of {quote_atom(slot)}"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from ilp.models.clausal.reader import loaded_files, parse_rule_set
+from ilp.models.clausal.writer import ascii_rule
 from ilp.models.features.lexicon import consulted
 from ilp.models.features.stacked_predictions import stacked_slots
 from ilp.models.rule_set import RuleSet, Slot, SlotRule, is_declaration
@@ -28,10 +29,10 @@ def prolog_addition(
 ) -> tuple[list[str], list[str]]:
     own = _own_rules(text, file)
     chosen = _by_slot(model, labels, own)
-    theirs, ours = definitions(model.clauses), definitions(own.clauses)
-    needed = called([rule.conditions for rules in chosen.values() for rule in rules], theirs)
+    theirs, ours = _definitions(model.clauses), _definitions(own.clauses)
+    needed = _reached([rule.conditions for rules in chosen.values() for rule in rules], theirs)
     heads = _slot_predicates(model, own, chosen, needed)
-    names = with_helpers(heads, needed, theirs, ours)
+    names = _with_helpers(heads, needed, theirs, ours)
     used = {rule.label for part in own.parts for rule in part.rules}
     used |= {str(c.head.args[0]) for c in ours.get("rule", ()) if isinstance(c.head, Compound)}
     rules = [
@@ -40,12 +41,12 @@ def prolog_addition(
         for rule in _new_rules(slot, wanted, _namesake(own, slot), names)
     ]
     lacking = (name for name in needed if name not in heads and names[name] not in ours)
-    helpers = [renamed_clause(clause, names) for name in lacking for clause in theirs[name]]
+    helpers = [_renamed_clause(clause, names) for name in lacking for clause in theirs[name]]
     bodies = tuple(clause.body for clause in (*(rule.clause for rule in rules), *helpers))
     blocks = [
         "\n".join(_slots(own, chosen, names)),
-        *map(_rule_text, rules),
-        "\n".join([*directives(model, needed, names), *map(format_clause, helpers)]),
+        *map(ascii_rule, rules),
+        "\n".join([*_directives(model, needed, names), *map(format_clause, helpers)]),
         "\n".join(_declarations(model, own, [slot.name for slot in chosen], bodies)),
     ]
     return list(filter(None, blocks)), [rule.label for rule in rules]
@@ -58,15 +59,15 @@ def _by_slot(model: RuleSet, labels: Sequence[str], own: RuleSet) -> _Chosen:
         raise SortalError(cause, model.file, remedy="Copy the model, and edit the copy.")
     chosen = {slot: rules for slot, rules in chosen.items() if rules}
     whole = {slot.name for slot, rules in chosen.items() if len(rules) == len(slot.rules)}
-    whole |= {slot.name for slot in model.slots if _has_first_round(own, model, slot)}
+    whole |= {slot.name for slot in model.slots if _has_base_rules(own, model, slot)}
     return dict(_supported(model, slot, rules, whole) for slot, rules in chosen.items())
 
 
-def _has_first_round(own: RuleSet, model: RuleSet, slot: Slot) -> bool:
+def _has_base_rules(own: RuleSet, model: RuleSet, slot: Slot) -> bool:
     """Whether the file took the slot earlier."""
     namesake = _namesake(own, slot)
-    first = [rule for rule in slot.rules if not model.is_second(rule)]
-    return namesake is not None and _votes(first) <= _votes(namesake.rules)
+    base = [rule for rule in slot.rules if not model.is_stacked(rule)]
+    return namesake is not None and _votes(base) <= _votes(namesake.rules)
 
 
 def _votes(rules: Iterable[SlotRule]) -> set[tuple[str, str, float]]:
@@ -76,31 +77,31 @@ def _votes(rules: Iterable[SlotRule]) -> set[tuple[str, str, float]]:
 def _supported(
     model: RuleSet, slot: Slot, rules: list[SlotRule], whole: set[str]
 ) -> tuple[Slot, list[SlotRule]]:
-    """Weights of the second round need all of each slot whose guesses they test."""
-    second = [rule for rule in rules if rule.kind == "weight" and model.is_second(rule)]
-    needed = {slot.name, *stacked_slots(tuple(rule.conditions for rule in second))}
+    """Weights of the stacked round need all of each slot whose guesses they test."""
+    stacked = [rule for rule in rules if rule.kind == "weight" and model.is_stacked(rule)]
+    needed = {slot.name, *stacked_slots(tuple(rule.conditions for rule in stacked))}
     is_part = len(rules) < len(slot.rules)
-    if not second or (needed <= whole and not is_part):
+    if not stacked or (needed <= whole and not is_part):
         return slot, rules
     names = ", ".join(sorted(needed))
     if is_part:
-        cause = f"{second[0].label} corrects the guesses of other clauses, and is nothing alone"
+        cause = f"{stacked[0].label} corrects the predictions of other clauses, and needs them"
         raise SortalError(cause, model.file, remedy=f"Take the whole of {names}.")
-    warn(f"the second round of {slot.name} is left out: it needs the slots {names}")
-    first = [rule for rule in rules if rule not in second]
-    return replace(slot, rules=tuple(first)), first
+    warn(f"the stacked clauses of {slot.name} are left out: they need the slots {names}")
+    base = [rule for rule in rules if rule not in stacked]
+    return replace(slot, rules=tuple(base)), base
 
 
 def _slot_predicates(
     model: RuleSet, own: RuleSet, chosen: _Chosen, needed: Sequence[str]
 ) -> dict[str, str]:
     """What the predicate of each slot is called in the file."""
-    names, taken = {}, definitions(own.clauses)
+    names, taken = {}, _definitions(own.clauses)
     for slot in model.slots:
         if namesake := _namesake(own, slot):
             names[slot.predicate] = namesake.predicate
         elif any(each.name == slot.name for each in chosen):
-            names[slot.predicate] = next(n for n in variants(slot.predicate) if n not in taken)
+            names[slot.predicate] = next(n for n in _variants(slot.predicate) if n not in taken)
         elif slot.predicate in needed:
             cause = f"a chosen rule calls the slot {slot.name}"
             raise SortalError(cause, model.file, remedy="Take rules of that slot too.")
@@ -113,7 +114,7 @@ def _slots(own: RuleSet, chosen: _Chosen, names: Mapping[str, str]) -> Iterator[
     yield f":- discontiguous slot/4, rule/4, sortal_candidates/2, {', '.join(heads)}."
     new = [replace(s, predicate=names[s.predicate]) for s in chosen if not _namesake(own, s)]
     for slot in (*(() if own.declares_slots else own.slots), *new):
-        yield _fact("slot", slot.name, slot.predicate, slot.decoder, slot.threshold)
+        yield slot.declaration
 
 
 def _own_rules(text: str, file: str) -> RuleSet:
@@ -135,7 +136,7 @@ def _new_rules(
     """Those that the file lacks."""
 
     def bare(rule: SlotRule, names: Mapping[str, str]) -> Clause:
-        return renamed_clause(Clause(rule.clause.head, rule.conditions), names)
+        return _renamed_clause(Clause(rule.clause.head, rule.conditions), names)
 
     present = {format_clause(bare(rule, {})) for rule in (own.rules if own else ())}
     renamed = [replace(rule, clause=bare(rule, names)) for rule in wanted]
@@ -156,7 +157,7 @@ def _check_room_for_weights(slot: Slot, wanted: Sequence[SlotRule], own: Slot) -
         raise SortalError(cause, remedy="Take single rules, or those of a covering learner.")
     if own.threshold == 0 < slot.threshold:
         cause = f"the slot {slot.name} has no threshold, so weights would fill it with any span"
-        fact = _fact("slot", own.name, own.predicate, slot.decoder, slot.threshold)
+        fact = replace(own, decoder=slot.decoder, threshold=slot.threshold).declaration
         raise SortalError(cause, remedy=f"Declare the file's slots, and this one as {fact}")
 
 
@@ -178,19 +179,13 @@ def _standing_alone(rule: SlotRule) -> SlotRule:
     return replace(rule, kind="confidence", strength=round((right + 1) / (right + wrong + 2), 3))
 
 
-def _rule_text(rule: SlotRule) -> str:
-    counts = compound("right", rule.right or 0), compound("wrong", rule.wrong or 0)
-    fact = _fact("rule", rule.label, compound(rule.kind, rule.strength), *counts)
-    return f"{fact}\n{format_clause(rule.clause)}"
-
-
 def _declarations(
     model: RuleSet, own: RuleSet, slots: Sequence[str], bodies: Term
 ) -> Iterator[str]:
     """The candidates, lexicon, sorts, valency entries and annotators that the file lacks."""
     present = {clause.head for clause in own.clauses}
     kinds = {indicator(head)[0] for head in present}
-    annotated = any(name.startswith("annotation") for name in goal_names(bodies))
+    annotated = any(name.startswith("annotation") for name in _goal_names(bodies))
     looked_in = {entries[:2] for entries in consulted(model.lexicon, bodies)}
     rivals = [{slot.name for slot in each.slots if slot.exclusive} for each in (own, model)]
     for source in read_program(model.text, model.file):
@@ -230,26 +225,22 @@ def _as_written(source: SourceTerm, text: str) -> str:
     return written if written.isascii() else f"{format_term(source.term)}."
 
 
-def _fact(name: str, *arguments: Term) -> str:
-    return f"{format_term(compound(name, *arguments))}."
-
-
-def definitions(clauses: Sequence[Clause]) -> Definitions:
+def _definitions(clauses: Sequence[Clause]) -> Definitions:
     by_name = defaultdict(list)
     for clause in clauses:
         by_name[indicator(clause.head)[0]].append(clause)
     return dict(by_name)
 
 
-def called(bodies: Sequence[Term], defined: Definitions) -> list[str]:
+def _reached(bodies: Sequence[Term], defined: Definitions) -> list[str]:
     """The predicates that these goals may reach."""
     own = {name: clauses for name, clauses in defined.items() if not is_declaration(clauses[0])}
-    graph = CallGraph((name, b) for name in own for c in own[name] for b in goal_names(c.body))
-    starts = (name for body in bodies for name in goal_names(body))
+    graph = CallGraph((name, b) for name in own for c in own[name] for b in _goal_names(c.body))
+    starts = (name for body in bodies for name in _goal_names(body))
     return [name for name in graph.reachable(starts) if name in own]
 
 
-def goal_names(term: Term) -> Iterator[str]:
+def _goal_names(term: Term) -> Iterator[str]:
     for part in subterms(term):
         if isinstance(part, Compound):
             yield part.name
@@ -259,22 +250,22 @@ def goal_names(term: Term) -> Iterator[str]:
         yield from (goal for goal in term if isinstance(goal, str))
 
 
-def with_helpers(
+def _with_helpers(
     names: Mapping[str, str], needed: Sequence[str], theirs: Definitions, ours: Definitions
 ) -> dict[str, str]:
     """A helper keeps its name, unless the file has another predicate of that name."""
     names = dict(names)
     for name in [name for name in reversed(needed) if name not in names]:
-        for variant in variants(name):
+        for variant in _variants(name):
             names[name] = variant
-            same = [renamed_clause(clause, names) for clause in theirs[name]]
+            same = [_renamed_clause(clause, names) for clause in theirs[name]]
             free = variant == name or variant not in theirs
             if free and _texts(ours.get(variant, same)) == _texts(same):
                 break
     return names
 
 
-def variants(name: str) -> Iterator[str]:
+def _variants(name: str) -> Iterator[str]:
     yield name
     yield from (f"{name}_{number}" for number in count(2))
 
@@ -292,7 +283,7 @@ def _renamed(term: Term, names: Mapping[str, str]) -> Term:
     return term
 
 
-def renamed_clause(clause: Clause, names: Mapping[str, str]) -> Clause:
+def _renamed_clause(clause: Clause, names: Mapping[str, str]) -> Clause:
     head, *body = (
         names.get(goal, goal) if isinstance(goal, str) else _renamed(goal, names)
         for goal in (clause.head, *clause.body)
@@ -300,7 +291,7 @@ def renamed_clause(clause: Clause, names: Mapping[str, str]) -> Clause:
     return Clause(head, tuple(body))
 
 
-def directives(model: RuleSet, needed: Sequence[str], names: Mapping[str, str]) -> Iterator[str]:
+def _directives(model: RuleSet, needed: Sequence[str], names: Mapping[str, str]) -> Iterator[str]:
     """The libraries that the model loads, and what it declares about helpers."""
     slots = {part.predicate for part in model.parts}
     for source in read_program(model.text, model.file):

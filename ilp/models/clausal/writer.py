@@ -7,7 +7,7 @@ from case_frames.knowledge import Knowledge
 from case_frames.parsing import model_version
 from ilp.models.features.lexicon import Entries, consulted
 from ilp.models.features.modes import ModeBias
-from ilp.models.rule_set import FORMAT_VERSION, Linking, Slot, SlotRule
+from ilp.models.rule_set import FORMAT_VERSION, Linking, Slot, SlotRule, format_fact
 from ilp.patterns import RuleBase
 from ilp.tasks.program import indicator
 from prolog.legible import legible
@@ -52,22 +52,22 @@ def model_text(
         ":- encoding(utf8).",
         f":- discontiguous {', '.join(scattered)}.",
         "",
-        _fact("sortal_model", FORMAT_VERSION),
-        _fact("sortal_made_with", "learner", learner),
-        _fact("sortal_made_with", "wordnet", WORDNET_VERSION),
-        _fact("sortal_made_with", "language_model", model_version()),
-        _fact("sortal_template", template),
-        _fact("sortal_evidence", bias.evidence),
-        *(legible(_fact("sortal_mode", *declared)) for declared in bias.declared),
-        *([_fact("sortal_requires", "facts")] if needs_facts else []),
+        format_fact("sortal_model", FORMAT_VERSION),
+        format_fact("sortal_made_with", "learner", learner),
+        format_fact("sortal_made_with", "wordnet", WORDNET_VERSION),
+        format_fact("sortal_made_with", "language_model", model_version()),
+        format_fact("sortal_template", template),
+        format_fact("sortal_evidence", bias.evidence),
+        *(legible(format_fact("sortal_mode", *declared)) for declared in bias.declared),
+        *([format_fact("sortal_requires", "facts")] if needs_facts else []),
     ]
     for slot in slots:
-        lines += _slot(slot)
+        lines += [*_heading(f"Slot {quote_atom(slot.name)}"), slot.declaration, *_clauses(slot)]
     for linking in linkings:
         lines += _linking(linking)
     if background.strip():
         lines += [*_heading("Background knowledge"), background.strip()]
-    lines += [*_heading("Candidates: pairs of a token's class and its neighbour's")]
+    lines += _heading("Candidates: pairs of a token's class and its neighbour's")
     for slot in slots:
         lines += _shapes(slot)
     if used := _used(lexicon, slots, background):
@@ -94,12 +94,6 @@ def _used(lexicon: Sequence[Entries], slots: Sequence[Slot], background: str) ->
 
 def _indicator(part: Slot | Linking) -> str:
     return format_term(compound("/", part.predicate, 1 + part.arity))
-
-
-def _slot(slot: Slot) -> Iterator[str]:
-    yield from _heading(f"Slot {quote_atom(slot.name)}")
-    yield _fact("slot", slot.name, slot.predicate, slot.decoder, slot.threshold)
-    yield from _clauses(slot)
 
 
 def _linking(linking: Linking) -> Iterator[str]:
@@ -131,23 +125,23 @@ def _clauses(slot: Slot | Linking) -> Iterator[str]:
 
 def format_rule(rule: SlotRule) -> str:
     """A learned clause under its rule/4 fact."""
+    return legible(ascii_rule(rule))
+
+
+def ascii_rule(rule: SlotRule) -> str:
     counts = compound("right", rule.right or 0), compound("wrong", rule.wrong or 0)
-    fact = _fact("rule", rule.label, compound(rule.kind, rule.strength), *counts)
-    return legible(f"{fact}\n{format_clause(rule.clause)}")
+    fact = format_fact("rule", rule.label, compound(rule.kind, rule.strength), *counts)
+    return f"{fact}\n{format_clause(rule.clause)}"
 
 
 def _shapes(slot: Slot) -> Iterator[str]:
     if (shapes := slot.shapes) is None:
         return
-    yield _fact("sortal_candidates", slot.name, compound("longest", shapes.longest))
-    if slot.repeats:
-        yield _fact("sortal_candidates", slot.name, "repeats")
-    if shapes.phrases:
-        yield _fact("sortal_candidates", slot.name, "phrases")
-    if slot.exclusive:
-        yield _fact("sortal_candidates", slot.name, "exclusive")
+    yield format_fact("sortal_candidates", slot.name, compound("longest", shapes.longest))
+    flags = {"repeats": slot.repeats, "phrases": shapes.phrases, "exclusive": slot.exclusive}
+    yield from (format_fact("sortal_candidates", slot.name, flag) for flag in flags if flags[flag])
     for unit in sorted(shapes.units):
-        yield _fact("sortal_candidates", slot.name, compound("every", unit))
+        yield format_fact("sortal_candidates", slot.name, compound("every", unit))
     for name in "starts", "continues", "ends":
         pairs = [compound("-", *pair) for pair in sorted(getattr(shapes, name))]
         yield _listed("sortal_candidates", slot.name, name, pairs)
@@ -158,7 +152,7 @@ def _listed(predicate: str, slot: str, name: str, items: Sequence[Term]) -> str:
     for number, item in enumerate(format_term((item,))[1:-1] for item in items):
         if len(rows[-1]) + len(item) + 5 > _WIDTH:
             rows.append("    ")
-        rows[-1] += item + ", " * (number + 1 < len(items))
+        rows[-1] += item + (", " if number + 1 < len(items) else "")
     return legible("\n".join(row.rstrip() for row in rows) + "])).")
 
 
@@ -170,7 +164,3 @@ def _embedded(name: str, text: str, *keys: str) -> str:
 
 def _heading(title: str) -> list[str]:
     return ["", f"% ---- {title} ".ljust(_WIDTH, "-"), ""]
-
-
-def _fact(name: str, *arguments: Term) -> str:
-    return f"{format_term(compound(name, *arguments))}."

@@ -25,8 +25,8 @@ RELATIONS = (
     "guessed_other",
 )
 STACKED_FACTS = frozenset((name, 3) for name in (SHORTLIST, *RELATIONS))
-LEAST_SHORTLISTED, LEAST_GUESSED = 0.003, 0.05
-NEAREST_GUESSES = 40  # On each side. Without a bound, a long document would cost its square.
+LEAST_SHORTLISTED, LEAST_STACKED = 0.003, 0.05
+NEAREST_PREDICTIONS = 40  # On each side. Without a bound, a long document would cost its square.
 
 Confidences: TypeAlias = Mapping[str, tuple[Ids, Floats]]
 """Each slot's spans, and the first round's confidence in them."""
@@ -53,14 +53,13 @@ def stacked_facts(facts: Facts, confidences: Confidences) -> dict[str, list[Ids]
     found = {SHORTLIST: [facts.document_ids[facts.document_of(ids)], slot, ids]}
     listed, span_of = np.unique(ids, return_inverse=True)
     spans, wordings = _described(facts, listed)
-    guesses = np.flatnonzero(sure >= LEAST_GUESSED)
-    guessed = spans.at(span_of[guesses])
-    guesses = guesses[np.lexsort([guessed.last, guessed.first])]
-    span, near = _nearby(facts, spans.first, spans.first[span_of[guesses]])
-    guess = guesses[near]
-    relations = _relations(spans.at(span), spans.at(span_of[guess]), wordings)
+    likely = np.flatnonzero(sure >= LEAST_STACKED)
+    likely = likely[np.lexsort([spans.last[span_of[likely]], spans.first[span_of[likely]]])]
+    span, near = _nearby(facts, spans.first, spans.first[span_of[likely]])
+    prediction = likely[near]
+    relations = _relations(spans.at(span), spans.at(span_of[prediction]), wordings)
     for name, holds in zip(RELATIONS, relations, strict=True):
-        own, other = span[holds], guess[holds]
+        own, other = span[holds], prediction[holds]
         first, pair = number_rows([own, slot[other]], len(own))
         percent = np.zeros(len(first), np.intp)
         np.maximum.at(percent, pair, np.rint(sure[other] * 100).astype(np.intp))
@@ -79,23 +78,21 @@ def _described(facts: Facts, ids: Ids) -> tuple[_Spans, list[tuple[str, ...]]]:
     return _Spans(first, last, entity, np.array(words, np.intp)), list(numbers)
 
 
-def _nearby(facts: Facts, tokens: Ids, guesses: Ids) -> tuple[Ids, Ids]:
+def _nearby(facts: Facts, tokens: Ids, starts: Ids) -> tuple[Ids, Ids]:
     """Each token, paired with the nearest of its document among the sorted `guesses`."""
-    document, place = facts.tokens.document[tokens], guesses.searchsorted(tokens)
-    opening, closing = (
-        guesses.searchsorted(facts.tokens.first_token[document + n]) for n in (0, 1)
-    )
-    lowest = np.maximum(opening, place - NEAREST_GUESSES)
-    return ranges(lowest, np.minimum(closing, place + NEAREST_GUESSES) - lowest)
+    document, place = facts.tokens.document[tokens], starts.searchsorted(tokens)
+    opening, closing = (starts.searchsorted(facts.tokens.first_token[document + n]) for n in (0, 1))
+    lowest = np.maximum(opening, place - NEAREST_PREDICTIONS)
+    return ranges(lowest, np.minimum(closing, place + NEAREST_PREDICTIONS) - lowest)
 
 
-def _relations(span: _Spans, guess: _Spans, wordings: list[tuple[str, ...]]) -> tuple[Mask, ...]:
+def _relations(span: _Spans, other: _Spans, wordings: list[tuple[str, ...]]) -> tuple[Mask, ...]:
     """In the order of `RELATIONS`."""
-    same = (span.first == guess.first) & (span.last == guess.last)
-    overlap = (span.first <= guess.last) & (guess.first <= span.last)
-    worded = span.words == guess.words
-    short = _shortens(span.words, guess.words, wordings)
-    entity = overlap | worded | ((span.entity == guess.entity) & (span.entity >= 0))
+    same = (span.first == other.first) & (span.last == other.last)
+    overlap = (span.first <= other.last) & (other.first <= span.last)
+    worded = span.words == other.words
+    short = _shortens(span.words, other.words, wordings)
+    entity = overlap | worded | ((span.entity == other.entity) & (span.entity >= 0))
     return same, overlap & ~same, worded & ~overlap, short & ~overlap, entity, ~entity & ~short
 
 
@@ -111,14 +108,17 @@ def _shortens(short: Ids, full: Ids, wordings: list[tuple[str, ...]]) -> Mask:
 
 def stacked_predicates(clauses: Iterable[Clause]) -> frozenset[Indicator]:
     """The facts of the second round, and the predicates that call them, directly or not."""
-    callers = CallGraph((goal, indicator(c.head)) for c in clauses for goal in called(c.body))
+    callers = CallGraph(
+        (goal, indicator(c.head)) for c in clauses for goal in predicates_in(c.body)
+    )
     return frozenset(callers.reachable(STACKED_FACTS))
 
 
-def called(body: Term) -> set[Indicator]:
+def predicates_in(body: Term) -> set[Indicator]:
     return {goal.indicator for goal in subterms(body) if isinstance(goal, Compound)}
 
 
 def stacked_slots(body: Term) -> set[str]:
+    """The slots whose predictions these goals test."""
     goals = (goal for goal in subterms(body) if isinstance(goal, Compound))
     return {g.args[1] for g in goals if g.indicator in STACKED_FACTS and isinstance(g.args[1], str)}

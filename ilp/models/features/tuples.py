@@ -27,17 +27,9 @@ _ABOUT_PAIRS = {
 }
 PAIR_FACTS = frozenset((n, arity) for arity, names in _ABOUT_PAIRS.items() for n in names.split())
 CONTEXT_FACTS = frozenset((n, 2) for n in ("in_sentence", "has_lemma", "referent"))
-RECORD_FACTS = frozenset(
-    {
-        *PAIR_FACTS,
-        *CONTEXT_FACTS,
-        ("filled", 2),
-        ("merged_fill", 2),
-        ("earlier_fill", 3),
-        ("record_fill", 7),
-    }
-    | {("candidates", 2 + slots) for slots in range(2, MOST_SLOTS + 1)}
-)
+_FILL_FACTS = {("filled", 2), ("merged_fill", 2), ("earlier_fill", 3), ("record_fill", 7)}
+_TUPLE_FACTS = {("candidates", 2 + slots) for slots in range(2, MOST_SLOTS + 1)}
+RECORD_FACTS = PAIR_FACTS | CONTEXT_FACTS | _FILL_FACTS | _TUPLE_FACTS
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,7 @@ class ModelInducer:
         blamed = {row: fault.example for fault in faults for row in candidates.rows(fault.example)}
         if (weights := self._weights(element, list(blamed), faults[0].generalise)) is None:
             return
-        stacked = self.rules.model.is_second(self.rules.rule[clause])
+        stacked = self.rules.model.is_stacked(self.rules.rule[clause])
         for search in self._each_search(slot, primitives, stacked):
             if (found := best_steps(search, weights)) and found[0]:
                 goals, size = _fitted(readable_body(found[0], HEAD), clause), len(found[0])

@@ -178,7 +178,7 @@ class ModelRules:
             for term in self.source.terms
             if isinstance(term.term, Compound) and term.term.indicator == ("rule", 4)
         }
-        self._coupled = model.has_second_round or any(slot.exclusive for slot in model.slots)
+        self._coupled = model.has_stacking or any(slot.exclusive for slot in model.slots)
         together = self._wrong_together(model.slots) if self._coupled else None
         slots = (slot for slot in model.slots if slot.name in self.candidates)
         self._wrong = {slot.name: self._wrong_alone(slot) for slot in slots}
@@ -192,8 +192,8 @@ class ModelRules:
 
     def _wrong_together(self, slots: Sequence[Slot]) -> frozenset[Example]:
         """This leaves the guesses as these slots make them."""
-        if self.model.has_second_round:
-            self.application.guess(slots)
+        if self.model.has_stacking:
+            self.application.stack(slots)
         outcomes = self.application.decoded(slots)
         wrong = (candidates.wrong(outcomes[name]) for name, candidates in self.candidates.items())
         return frozenset[Example]().union(*wrong)
@@ -222,7 +222,7 @@ class ModelRules:
                     self._strength(b) for a, b in zip(rules, refitted, strict=True) if a != b
                 )
         if fixes and self._coupled:
-            with self.application.keeping_guesses():
+            with self.application.restoring_predictions():
                 wrong = self._wrong_together(list(slots.values()))
             return Trial(self.wrong - wrong, wrong - self.wrong, tuple(refits))
         return Trial(frozenset(fixes), frozenset(breaks), tuple(refits))

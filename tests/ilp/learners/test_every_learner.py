@@ -55,7 +55,7 @@ def test_the_written_rules_extract_what_was_scored_in_training(tmp_path, learner
             (examples.positive[rows[v]].sum(), examples.negative[rows[v]].sum()) for v in votes
         ]
         for rule, count in zip(slot.rules, counts, strict=True):
-            cross_fitted = loaded.is_second(rule) or "known_" in repr(rule.clause)
+            cross_fitted = loaded.is_stacked(rule) or "known_" in repr(rule.clause)
             assert cross_fitted or count == (rule.right, rule.wrong)
 
 

@@ -97,7 +97,7 @@ def test_exclusive_slots(agreed, decoder):
     assert not found.duplicated(["document", "start"]).any()
 
 
-def test_a_second_round_and_a_lexicon(agreed):
+def test_stacking_and_a_lexicon(agreed):
     text = LEARNED + "slot(s, s, many, 0).\nsortal_lexicon(s, words([ltd, 'müller'])).\n"
     text += "s(D, X) :- shortlisted(D, target, X), guessed_other(X, buyer, P), P > 50.\n"
     text += "s(D, X) :- token(D, X), known_word(X, s).\n"

@@ -1,4 +1,4 @@
-"""Clauses that test what the first round made of every slot."""
+"""Clauses that test the stacked predictions of every slot."""
 
 import numpy as np
 import pytest
@@ -44,7 +44,7 @@ def test_a_slot_is_filled_with_the_short_form_of_another(tmp_path):
     assert fills(saved(tmp_path, FIRST + SECOND))[1:] == [("short", "Acme")]
 
 
-def test_a_clause_that_reaches_guesses_through_helpers_is_of_the_second_round(tmp_path):
+def test_a_clause_that_reaches_predictions_through_helpers_is_stacked(tmp_path):
     helped = SECOND.replace(
         "shortlisted(D, short, X), guessed_in_full(X, buyer, P), P > 50", "h(D, X)"
     )
@@ -52,27 +52,27 @@ def test_a_clause_that_reaches_guesses_through_helpers_is_of_the_second_round(tm
     assert fills(saved(tmp_path, FIRST + helped))[1:] == [("short", "Acme")]
 
 
-def test_explain_proves_a_clause_of_the_second_round(tmp_path):
+def test_explain_proves_a_stacked_clause(tmp_path):
     reasons = ilp.explain(saved(tmp_path, FIRST + SECOND), [tagged()], slot="short")
     assert "guessed_in_full" in reasons.to_csv()
     assert set(reasons.outcome) == {"fill"}
 
 
-def test_taking_every_slot_keeps_the_second_round(tmp_path):
+def test_taking_every_slot_keeps_the_stacked_clauses(tmp_path):
     ilp.take(saved(tmp_path, FIRST + SECOND), ["buyer", "short"], tmp_path / "own.pl")
     assert fills(tmp_path / "own.pl") == fills(tmp_path / "model.pl")
 
 
-def test_taking_one_slot_leaves_out_a_second_round_that_needs_others(tmp_path):
+def test_taking_one_slot_leaves_out_stacked_clauses_that_need_others(tmp_path):
     model = saved(tmp_path, FIRST + SECOND)
-    with pytest.warns(UserWarning, match="second round of short is left out"):
+    with pytest.warns(UserWarning, match="stacked clauses of short are left out"):
         taken = ilp.take(model, "short", tmp_path / "own.pl")
     assert list(zip(taken.rule, taken.kind, strict=True)) == [("short_1", "weight")]
     with pytest.raises(SortalError, match="nothing alone"):
         ilp.take(model, "short_2", tmp_path / "other.pl")
 
 
-def test_a_second_round_can_be_taken_once_the_file_has_the_other_slots(tmp_path):
+def test_stacked_clauses_can_be_taken_once_the_file_has_the_other_slots(tmp_path):
     model, own = saved(tmp_path, FIRST + SECOND), tmp_path / "own.pl"
     with pytest.warns(UserWarning, match="left out"):
         ilp.take(model, "short", own)
@@ -89,12 +89,12 @@ def test_weights_are_not_taken_into_a_slot_without_a_threshold(tmp_path):
     assert list(ilp.take(tmp_path / "model.pl", "short", own).rule) == ["short_1"]
 
 
-def test_the_guesses_of_a_misspelt_slot_get_a_warning(tmp_path):
+def test_the_predictions_of_a_misspelt_slot_get_a_warning(tmp_path):
     with pytest.warns(UserWarning, match=r"model.pl:8: byer is not a slot.*buyer"):
         ilp.load_model(saved(tmp_path, FIRST + SECOND.replace("buyer", "byer")))
 
 
-def test_facts_without_the_guesses_are_refused(tmp_path):
+def test_facts_without_the_predictions_are_refused(tmp_path):
     ilp.frames([tagged()], out=tmp_path / "facts.pl")
     with pytest.raises(SortalError, match="frames --model"):
         ilp.query(saved(tmp_path, FIRST + SECOND), tmp_path / "facts.pl", goal="short(_, X)")
@@ -124,9 +124,9 @@ def facts():
     return Knowledge().facts([Document("a", TEXT), Document("b", "Bolt, Ltd sued bolt Ltd.")])
 
 
-def related(span, guess):
+def related(span, prediction):
     """The table in the manual, a pair at a time."""
-    (a, b, words, thing), (c, d, full, other) = span, guess
+    (a, b, words, thing), (c, d, full, other) = span, prediction
     overlap = a <= d and c <= b
     short = bool(words) and words[:1] == full[:1] and set(words) <= set(full)
     short = short and len(words) < len(full)
@@ -148,7 +148,7 @@ def related(span, guess):
         max_size=8,
     )
 )
-def test_guesses_agree_with_their_definition(facts, chosen):
+def test_predictions_agree_with_their_definition(facts, chosen):
     tokens, rows = facts.tokens, {}
     for (slot, a, more), sure in chosen.items():
         if tokens.document[a] == tokens.document[b := min(a + more, len(tokens) - 1)]:
