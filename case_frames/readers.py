@@ -12,13 +12,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard, Union
 
-from case_frames.corpus.alignment import Template, with_templates
+from case_frames.corpus.alignment import with_templates
 from case_frames.corpus.formats.csv_templates import Table, read_value_list
 from case_frames.corpus.formats.json_records import is_id_key
-from case_frames.corpus.listing import VALUES, Group, Listing, Only
+from case_frames.corpus.listing import VALUES, Listing, Only
 from case_frames.corpus.reading import File, Reading, within_limit
 from case_frames.corpus.registry import READERS
 from case_frames.documents import Document
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 
 Source: TypeAlias = Union[FilePath, Iterable[Document | str], "DataFrame"]
 
-_USUAL = 5  # A slot in this many documents is not itself a slip of the pen.
+_USUAL = 5  # A slot in this many documents is taken to be spelt correctly.
 _SUFFIXES = (".md", ".db", ".pl", *(end for each in READERS.values() for end in each.suffixes))
 _SENTENCE = re.compile(r".*(?:\n|[。！？]|\w\s+\S*[.!?]\W*$|\S\s+\S+\s+\S)")
 _PATH = re.compile(r"\S*[/\\]")
@@ -58,11 +59,11 @@ def read_documents(
     false are never opened. With `english`, a document that is clearly not English is skipped.
     """
     slots = tuple(slots)
-    options = Reading([], slots, [], [], only_slots=only_slots and format != "inline")
-    return read_source(source, format, options, bool(slots), english, only)[0]
+    options = Reading(slots=slots, only_slots=only_slots and format != "inline")
+    return _read(source, format, options, bool(slots), english, only)[0]
 
 
-def read_source(
+def _read(
     source: Source,
     format: str | None,
     options: Reading,
@@ -78,7 +79,7 @@ def read_source(
         check_choice("format", format, READERS)
     place, inline, errors = source if is_path(source) else None, set(), options.errors
     if place is None:
-        documents = given_documents(source, options, format == "inline" if format else tagged)
+        documents = _given_documents(source, options, format == "inline" if format else tagged)
     else:
         listing = Listing(place, format, only)
         documents, errors = _read_files(listing, options), listing.errors
@@ -87,7 +88,7 @@ def read_source(
     if errors or place is not None:
         report_errors(errors, bool(documents), place)
     for document in documents if place is not None else ():
-        warn_if_empty(document)
+        _warn_if_empty(document)
     documents = _spelt_as(options.slots, documents)
     return documents, [document for document in documents if document.path in inline]
 
@@ -107,7 +108,7 @@ def report_errors(errors: Sequence[SortalError], any_read: bool, source: FilePat
         raise SortalError(cause, source)
 
 
-def warn_if_empty(document: Document) -> None:
+def _warn_if_empty(document: Document) -> None:
     if not document.text.strip():
         warn("the document is empty", document.place)
 
@@ -123,15 +124,15 @@ def read_corpus(
 ) -> tuple[list[Document], tuple[str, ...]]:
     """Annotated documents, and their slots: those asked for, or else all, by name."""
     asked = tuple(dict.fromkeys(slot.strip() for slot in slots or ()))
-    options = Reading([], tuple(map(str.lower, asked)), [], [])
-    documents, inline = read_source(source, format, options, True, english)
+    options = Reading(slots=tuple(map(str.lower, asked)))
+    documents, inline = _read(source, format, options, True, english)
     place = source if is_path(source) else None
     counts = Counter(slot for d in documents for slot in {a.slot for a in d.annotations})
     if not counts:
         raise _untagged(inline, place, format)
     if place is not None:
         _warn_of_open_tags(inline)
-        _warn_of_slips(documents, counts)
+        _warn_of_misspelt_slots(documents, counts)
     spelt = {slot.lower(): slot for slot in sorted(counts)}
     chosen = [slot if slot in counts else spelt.get(slot.lower(), slot) for slot in asked]
     for slot in chosen:
@@ -154,27 +155,39 @@ def _spelt_as(slots: Sequence[str], documents: list[Document]) -> list[Document]
 
 
 def _read_files(listing: Listing, options: Reading) -> list[Document]:
-    errors = listing.errors
-    templates: list[tuple[str, Template]] = []
-    readings = {
-        format: replace(options, files=Group(listing, format), errors=errors, templates=templates)
-        for format in listing.counts
-    }
-    read: list[tuple[File, Document]] = []
-    for file, format in listing:
-        before = len(read), len(templates), len(errors)
-        with readings[format].skipping():
-            if format == VALUES:
-                read_value_list(file, readings[format])
-            else:
-                read.extend((file, each) for each in READERS[format].read(file, readings[format]))
-        if before == (len(read), len(templates), len(errors)) and len(listing) > 1:
-            warn("this file holds no documents", file.path)
+    read = [
+        (file, document)
+        for file, format, reading in listing.readings(options, listing.errors)
+        for document in _documents(listing, file, format, reading)
+    ]
     counts = Counter(document.id for _, document in read)
-    return with_templates([each for _, each in with_own_ids(read, counts)], templates, errors)
+    documents = [document for _, document in _with_unique_ids(read, counts)]
+    return with_templates(documents, options.templates, listing.errors)
 
 
-def with_own_ids(
+def _documents(listing: Listing, file: File, format: str, reading: Reading) -> Iterator[Document]:
+    """The documents of one file, with a warning if some or all of it gives none."""
+    count = reading.textless = 0
+    before = reading.failures, len(reading.templates)
+    with reading.skipping():
+        if format != VALUES:
+            for document in READERS[format].read(file, reading):
+                count += 1
+                yield document
+        elif reading.texts_only:
+            cause = "this is taken for a list of other documents' values, and is not read"
+            warn(f"{cause}. If it is a document, use --format plain", file.path)
+            return
+        else:
+            read_value_list(file, reading)
+    if reading.textless:
+        cause = f"{reading.textless:,} of its records have no field called text, and are not read"
+        warn(cause, file.path)
+    elif not count and before == (reading.failures, len(reading.templates)) and len(listing) > 1:
+        warn("this file holds no documents", file.path)
+
+
+def _with_unique_ids(
     read: Iterable[tuple[File, Document]], counts: Counter[str] | DiskDict[int]
 ) -> Iterator[tuple[File, Document]]:
     """An id that several documents have gets its file's name, and if need be a number."""
@@ -191,8 +204,8 @@ def with_own_ids(
 
 
 def _lone_tags(documents: Sequence[Document]) -> Iterator[tuple[Document, Tag, str]]:
-    """The first of each tag that stayed in the text, and why it did."""
-    seen = slot_names(document.text for document in documents)  # Text in some other format.
+    """The first occurrence of each tag that has no partner, and so stayed in the text."""
+    seen = slot_names(document.text for document in documents)  # These do have partners.
     for document in documents:
         for tag in tags(document.text):
             if tag.name not in seen:
@@ -212,13 +225,13 @@ def _untagged(inline: list[Document], place: FilePath | None, format: str | None
 
 
 def _warn_of_open_tags(inline: Sequence[Document]) -> None:
-    for _, (document, tag, reason) in zip(range(10), _lone_tags(inline), strict=False):
+    for document, tag, reason in islice(_lone_tags(inline), 10):
         cause = f"{reason} in this corpus, so it is read as text"
         warn(cause, document.place, document.line_of(tag.start))
 
 
-def _warn_of_slips(documents: Sequence[Document], counts: Counter[str]) -> None:
-    """Point out what looks like a tag that is misspelt at both of its ends."""
+def _warn_of_misspelt_slots(documents: Sequence[Document], counts: Counter[str]) -> None:
+    """A slot of one document, spelt like a common one, may be misspelt in both of its tags."""
     usual = [slot for slot, count in counts.items() if count >= _USUAL]
     for document in documents:
         rare = {a.slot: a for a in reversed(document.annotations) if counts[a.slot] == 1}
@@ -230,44 +243,46 @@ def _warn_of_slips(documents: Sequence[Document], counts: Counter[str]) -> None:
 
 class Entry(NamedTuple):
     document: Document
-    origin: str  # The whole path of its file, or "" if it was given as a Document.
+    origin: str  # The absolute path of its file, or "" if it was given as a Document.
 
 
 class Collection:
-    """It can be gone through once. Values in tables are not read, and other languages are skipped.
+    """Documents to extract from, read one at a time, for collections that memory cannot hold.
 
-    Ids and texts depend on the whole corpus. So files are read more than once: to recognise them,
-    to count ids, and to see which tags are those of the corpus of a model with these `slots`.
+    It can be iterated once. Values in tables are not read, and other languages are skipped.
+    Ids and tags depend on the whole corpus, so files are read more than once: to recognise them,
+    to count ids, and to find which tags mark slots rather than being text.
     """
 
     def __init__(self, source: Source, format: str | None, slots: Iterable[str] = ()) -> None:
         if format is not None:
             check_choice("format", format, READERS)
         self.root: Path | None = None
-        self.unread = DiskDict(0)  # Whole paths of the files and folders that gave an error so far.
+        self.unread = DiskDict(0)  # Absolute paths of the files and folders that gave an error.
         slots = tuple(slots)
         only_slots = bool(slots) and format != "inline"
-        self._options = Reading([], slots, [], [], True, only_slots, values=False)
+        options = Reading(slots=slots, only_slots=only_slots, texts_only=True)
         self._entries: Iterable[Entry]
         if not is_path(source):
-            given, _ = read_source(source, format, self._options, tagged=False, english=True)
+            given, _ = _read(source, format, options, tagged=False, english=True)
             self._entries = [Entry(each, "") for each in given]
             self._size = len(self._entries)
             return
         self._source, self._ids, self._size = source, DiskDict(0), 0
-        with warnings.catch_warnings(action="ignore"):  # They come again, each in its turn.
+        with warnings.catch_warnings(action="ignore"):  # Each is given when its file is read.
             self._listing = Listing(source, format, lazily=True)
-            for id in self._every_id():
+            for id in self._every_id(options):
                 self._ids[id] += 1
                 self._size += 1
         self._listing.warn_of_left_out()
         self._folder = Path(source) if Path(source).is_dir() else Path(source).parent
         self._real = self._folder.resolve()
-        self.root = self._whole(Path(source))
-        self._entries = self._read() if self._size else list(self._read())  # Which says why not.
+        self.root = Path(self._absolute(source))
+        entries = self._read(options)
+        self._entries = entries if self._size else list(entries)  # If empty, it raises the cause.
 
     def __len__(self) -> int:
-        """At most: a file may yet turn out to be unreadable."""
+        """An upper bound, since a file may yet turn out to be unreadable."""
         return self._size
 
     def __iter__(self) -> Iterator[Entry]:
@@ -278,74 +293,43 @@ class Collection:
         self._entries = list(self._entries)
         return [entry.document for entry in self._entries]
 
-    def _whole(self, path: Path) -> Path:
-        return self._real / path.relative_to(self._folder)
+    def _absolute(self, path: FilePath) -> str:
+        return str(self._real / Path(path).relative_to(self._folder))
 
-    def _reading(self, format: str) -> Reading:
-        return replace(self._options, files=Group(self._listing, format), errors=[], templates=[])
-
-    def _every_id(self) -> Iterator[str]:
-        for file, format in self._listing:
+    def _every_id(self, options: Reading) -> Iterator[str]:
+        for file, format, reading in self._listing.readings(options, []):
             if format != VALUES and READERS[format].many:
-                reading = self._reading(format)
-                yield from (document.id for document in _documents(file, format, reading))
+                yield from (each.id for each in _documents(self._listing, file, format, reading))
+                reading.errors.clear()
             elif format != VALUES:
                 yield file.id
 
-    def _read(self) -> Iterator[Entry]:
+    def _read(self, options: Reading) -> Iterator[Entry]:
         errors, any_read = self._listing.errors, False
         for error in errors:
-            self.unread[str(self._whole(Path(error.file or self._source)))] = 1
-        for file, document in with_own_ids(self._with_files(errors), self._ids):
+            self.unread[self._absolute(error.file or self._source)] = 1
+        for file, document in _with_unique_ids(self._with_files(options), self._ids):
             if not is_english(document, errors):
-                self.unread[str(self._whole(file.path))] = 1
+                self.unread[self._absolute(file.path)] = 1
                 continue
             any_read = True
             for error in errors:
                 skip(error)
             errors.clear()
-            warn_if_empty(document)
-            yield Entry(document, str(self._whole(file.path)))
+            _warn_if_empty(document)
+            yield Entry(document, self._absolute(file.path))
         report_errors(errors, any_read, self._source)
 
-    def _with_files(self, errors: list[SortalError]) -> Iterator[tuple[File, Document]]:
-        readings = {format: self._reading(format) for format in self._listing.counts}
-
-        def note_errors(file: File, reading: Reading) -> None:
-            while reading.errors:
-                errors.append(SortalError(*reading.errors.pop(0).args))
-                self.unread[str(self._whole(file.path))] = 1
-
-        for file, format in self._listing:
-            if format == VALUES:
-                cause = "this is taken for a list of other documents' values, and is not read"
-                warn(f"{cause}. If it is a document, use --format plain", file.path)
-                continue
-            for document in _documents(file, format, readings[format], len(self._listing) > 1):
-                note_errors(file, readings[format])
-                yield file, document
-            note_errors(file, readings[format])
-
-
-def _documents(
-    file: File, format: str, reading: Reading, among_others: bool = False
-) -> Iterator[Document]:
-    count = textless = 0
-    with reading.skipping():
-        for document in READERS[format].read(file, reading):
-            yield document
-            count, textless = count + 1, textless + len(reading.templates)
-            reading.templates.clear()
-    textless += len(reading.templates)
-    reading.templates.clear()
-    if textless and count:
-        warn(f"no text is in {textless:,} of its records, so those are not read", file.path)
-    elif among_others and not (count or reading.errors):
-        warn("this file holds no documents", file.path)
+    def _with_files(self, options: Reading) -> Iterator[tuple[File, Document]]:
+        for file, format, reading in self._listing.readings(options, self._listing.errors):
+            failures = reading.failures
+            yield from ((file, each) for each in _documents(self._listing, file, format, reading))
+            if reading.failures > failures:
+                self.unread[self._absolute(file.path)] = 1
 
 
 def is_path(source: object) -> TypeGuard[FilePath]:
-    """A string is a text if it reads as one, names no file, and is no likely slip for a name."""
+    """A string is a text if it reads as one, names no file, and is no misspelt file name."""
     if not isinstance(source, str):
         return isinstance(source, os.PathLike)
     if os.path.lexists(source) or not _SENTENCE.match(source[:1000]):
@@ -363,9 +347,9 @@ def is_path(source: object) -> TypeGuard[FilePath]:
     return False
 
 
-def given_documents(source: Any, reading: Reading, tagged: bool) -> list[Document]:
+def _given_documents(source: Any, reading: Reading, tagged: bool) -> list[Document]:
     """Strings are documents as they stand, unless they are `tagged` with inline tags."""
-    pandas = sys.modules.get("pandas")  # If it was never imported, this is none of its objects.
+    pandas = sys.modules.get("pandas")  # If it was never imported, `source` is not a DataFrame.
     if pandas and isinstance(source, pandas.DataFrame):
         items: list[Any] = list(_rows(source, reading))
         texts = [] if any(each.annotations for each in items) else items

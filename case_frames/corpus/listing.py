@@ -2,16 +2,15 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 
 from case_frames.corpus.alignment import names_of
 from case_frames.corpus.formats.csv_templates import is_value_list
 from case_frames.corpus.formats.json_records import is_long_json_lines
-from case_frames.corpus.reading import File
+from case_frames.corpus.reading import File, Reading
 from case_frames.corpus.registry import READERS, annotated_text, format_of, is_about, is_companion
 from prolog.errors import SortalError, warn
 from prolog.progress import track
@@ -21,42 +20,42 @@ from prolog.support.files import FilePath
 VALUES = "values"  # Not a format of documents: a list of the values of one slot.
 Only = Callable[[Path], bool] | None
 
-_LITTER = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx|icon\r", re.I | re.S)
-# Those of them that programs keep for themselves, which nobody would take for documents.
+_LEFT_OUT = re.compile(r"\..*|~\$.*|.*~|thumbs\.db|desktop\.ini|__macosx|icon\r", re.I | re.S)
+# The files among those that plainly belong to programs. They are left out without a warning.
 _SYSTEM = re.compile(
     r"\.(?:_.*|ds_store|git.*|hg|svn|ipynb_checkpoints|stats_cache|skipped\.json|sortal.*)"
     r"|~\$.*|[^.].*[^~]",
     re.I | re.S,
 )
 _AS_TEXT = ("inline", "plain")
-_MANY_FILES = 2000  # Fewer are listed too soon for progress to be worth showing.
+_MANY_FILES = 2000  # A progress bar is shown from this many files on.
 
 
 def is_left_out(name: str) -> bool:
-    """Whether a file or folder of this name is hidden, or a program's litter."""
-    return bool(_LITTER.fullmatch(name))
+    """Whether a file or folder of this name is hidden, a backup or a system file."""
+    return bool(_LEFT_OUT.fullmatch(name))
 
 
 class Listing:
-    """A file that is read `lazily` is forgotten after each use, and JSON Lines may be any size."""
+    """With `lazily`, a file's text is not kept between uses, and JSON Lines may be of any size."""
 
     def __init__(
         self, source: FilePath, format: str | None, only: Only = None, lazily: bool = False
     ) -> None:
         self.errors: list[SortalError] = []  # Of the files and folders that are left out.
-        self.counts = Counter[str]()  # Of the files of each format.
         self._asked, self._lazily = format, lazily
         self._kept: dict[str, File] = {}
         self._hidden: list[str] = []
         self._notes: list[str] = []
-        self._folder, self._formats = _names(source, format, self.errors, only, self._hidden)
+        self._folder, self._formats = _file_names(source, format, self.errors, only, self._hidden)
         self._recognise()
         self.warn_of_left_out()
 
     def warn_of_left_out(self) -> None:
         if hidden := sorted(self._hidden):
-            names = ", ".join(hidden[:5]) + f" and {len(hidden) - 5:,} more" * (len(hidden) > 5)
-            warn(f"hidden files and backups are not read: {names}", self._folder)
+            names = ", ".join(hidden[:5])
+            more = f" and {len(hidden) - 5:,} more" if len(hidden) > 5 else ""
+            warn(f"hidden files and backups are not read: {names}{more}", self._folder)
         for name in self._notes:
             cause = "this is taken for a note about the corpus, and is not read"
             warn(f"{cause}. If it is a document, rename it", self._folder / name)
@@ -67,6 +66,13 @@ class Listing:
     def __len__(self) -> int:
         return len(self._formats)
 
+    def readings(
+        self, options: Reading, errors: list[SortalError]
+    ) -> Iterator[tuple[File, str, Reading]]:
+        """Each file with its format, and the `Reading` that all files of that format share."""
+        shared = cache(lambda format: replace(options, files=_Group(self, format), errors=errors))
+        return ((file, format, shared(format)) for file, format in self)
+
     def _file(self, name: str) -> File:
         if self._lazily:
             return File(self._folder / name, name)
@@ -76,37 +82,57 @@ class Listing:
 
     def _recognise(self) -> None:
         """A folder may hold documents beside tables of their values, and notes about them."""
-        total, notes, failed = len(self._formats), [], []
-        others = _Names(self) if total > 1 else None
+        total, notes, failed, seen = len(self._formats), [], [], set()
         for file, _ in track(self, "Listing", total) if total >= _MANY_FILES else self:
             try:
-                self._formats[file.name] = format = self._checked_format(file, others)
+                self._formats[file.name] = format = self._checked_format(file, total == 1)
             except SortalError as error:
-                self.errors.append(SortalError(*error.args))  # Its traceback holds the file.
+                self.errors.append(SortalError(*error.args))  # Without its traceback.
                 failed.append(file.name)
                 continue
-            self.counts[format] += 1
-            notes += [file.name] * is_about(file, format)
-        if self.counts.keys() - _AS_TEXT:
-            self.counts -= Counter(inline=len(notes))
+            seen.add(format)
+            if is_about(file, format):
+                notes.append(file.name)
+        if seen.difference(_AS_TEXT):
             failed += notes
             self._notes = notes
         for name in failed:
             del self._formats[name]
 
-    def _checked_format(self, file: File, others: Container[str] | None) -> str:
-        endless = self._lazily and is_long_json_lines(file)
-        if not endless:
+    def _checked_format(self, file: File, alone: bool) -> str:
+        streamed = self._lazily and is_long_json_lines(file)
+        if not streamed:
             file.check_size(many=True)
-        format = _format(file, self._asked, others)
-        if not (endless and format in ("jsonl", "templates")):
+        format = self._format(file, alone)
+        if not (streamed and format in ("jsonl", "templates")):
             large = format in (VALUES, "xmi") or READERS[format].many or READERS[format].packed
             file.check_size(many=large)
         return format
 
+    def _format(self, file: File, alone: bool) -> str:
+        asked = self._asked
+        if asked in _AS_TEXT or (asked and alone):
+            return asked
+        format = format_of(file)
+        may_list_values = not alone and format in ("inline", "csv")
+        if may_list_values and is_value_list(file, lambda name: name in self._document_names):
+            return VALUES
+        if asked in ("csv", "templates"):
+            return asked if format in ("csv", "jsonl") else format
+        return format if asked is None or format == "csv" or is_about(file, format) else asked
+
+    @cached_property
+    def _document_names(self) -> DiskDict[int]:
+        """Every name by which a table of values may refer to one of the files."""
+        names = DiskDict(0)
+        for file, _ in self:
+            for name in names_of(file.id):
+                names[name] = 1
+        return names
+
 
 @dataclass
-class Group:
+class _Group:
     """The files of one format."""
 
     listing: Listing
@@ -115,29 +141,8 @@ class Group:
     def __iter__(self) -> Iterator[File]:
         return (file for file, format in self.listing if format == self.format)
 
-    def __len__(self) -> int:
-        return self.listing.counts[self.format]
 
-
-@dataclass
-class _Names:
-    """All that a table of values may call the files. Few corpora have such a table to ask."""
-
-    listing: Listing
-
-    @cached_property
-    def _names(self) -> DiskDict[int]:
-        names = DiskDict(0)
-        for file, _ in self.listing:
-            for name in names_of(file.id):
-                names[name] = 1
-        return names
-
-    def __contains__(self, name: object) -> bool:
-        return str(name) in self._names
-
-
-def _names(
+def _file_names(
     source: FilePath, format: str | None, errors: list[SortalError], only: Only, hidden: list[str]
 ) -> tuple[Path, DiskDict[str]]:
     root, names = Path(source), DiskDict("")
@@ -164,7 +169,7 @@ def walk(
 ) -> Iterator[str]:
     """The names of the files under `root`. Links are followed, but no folder is entered twice.
 
-    `hidden` is told of each name that is left out although it might be a document's.
+    `hidden` is called with each name that is left out although it might be a document's.
     """
     entered, waiting = DiskDict(0), [""]
     while waiting:
@@ -187,14 +192,3 @@ def walk(
         except OSError as error:
             errors.append(SortalError(f"cannot be read: {error.strerror}", root / prefix))
         waiting += (f"{prefix}{name}/" for name in sorted(folders, reverse=True))
-
-
-def _format(file: File, asked: str | None, others: Container[str] | None) -> str:
-    if asked in _AS_TEXT or (asked and others is None):
-        return asked
-    format = format_of(file)
-    if others is not None and format in ("inline", "csv") and is_value_list(file, others):
-        return VALUES
-    if asked in ("csv", "templates"):
-        return asked if format in ("csv", "jsonl") else format
-    return format if asked is None or format == "csv" or is_about(file, format) else asked

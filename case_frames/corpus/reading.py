@@ -1,22 +1,26 @@
-"""What every reader is given: a file, and the state that it shares with the files beside it."""
+"""What every reader is given: a file, and the state shared by all the files of its format."""
 
+import codecs
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from case_frames.corpus.alignment import Template
 from case_frames.documents import Document
 from prolog.errors import Place, SortalError
-from prolog.support.files import note_read, read_bytes, read_raw_text, with_newlines
+from prolog.support.files import note_read, read_bytes, text_of, with_newlines
 
 MAX_BYTES = 10_000_000  # Of a document.
 MAX_COLLECTION_BYTES = 500_000_000  # Of a file of many documents.
+
+# ASCII and UTF-8 are tried first anyway. Browsers and mail programs read Latin-1 as Windows-1252.
+_MEANT = {"ascii": None, "utf-8": None, "iso8859-1": "cp1252"}
 
 T = TypeVar("T")
 
@@ -36,8 +40,9 @@ class File:
 
     @cached_property
     def raw(self) -> str:
-        """Its text with its own line ends."""
-        text = read_raw_text(self.path).removeprefix("\ufeff")
+        """The text with its own line ends. `text` has `\\n` for each."""
+        data = self.data()
+        text = declared_text(data, self.path, _markup_encoding(data))
         if text.startswith("%PDF-"):
             raise SortalError("this is PDF, not plain text", self.path, remedy="Use --format pdf.")
         if text.startswith("{\\rtf"):
@@ -78,6 +83,25 @@ class File:
         return within_limit(Document(name, text, path=place, numbered=not id))
 
 
+def declared_text(data: bytes, path: Path, declared: str | None = None) -> str:
+    """The text without a byte order mark, given the encoding that a page or a mail declares."""
+    try:
+        name = codecs.lookup(declared or "utf-8").name
+    except (LookupError, ValueError):
+        name = "utf-8"
+    return text_of(data, path, _MEANT.get(name, name)).removeprefix("\ufeff")
+
+
+def _markup_encoding(data: bytes) -> str | None:
+    if data.isascii() or not data[:100].lstrip().startswith(b"<"):
+        return None
+    from bs4.dammit import EncodingDetector
+
+    declared = EncodingDetector.find_declared_encoding(data, is_html=True)
+    # A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+    return None if not declared or declared.startswith("utf") else declared
+
+
 def within_limit(document: Document) -> Document:
     if (length := len(document.text)) > MAX_BYTES:
         cause = f"has {length:,} characters, and the limit for a document is {MAX_BYTES:,}"
@@ -85,24 +109,27 @@ def within_limit(document: Document) -> Document:
     return document
 
 
-class Files(Protocol):
-    def __iter__(self) -> Iterator[File]: ...
-
-    def __len__(self) -> int: ...
-
-
 @dataclass
 class Reading:
-    """The reading of all the files of one format."""
+    """The options and the state for reading all the files of one format."""
 
-    files: Files
-    slots: tuple[str, ...]
-    errors: list[SortalError]
-    templates: list[tuple[str, Template]]  # Values for documents, by name, that are in other files.
-    rereads: bool = False  # Whether a file is read anew in its turn, and gives its warnings again.
+    files: Iterable[File] = ()
+    slots: tuple[str, ...] = ()
     only_slots: bool = False  # Whether tags and columns that are not a model's `slots` are text.
-    values: bool = True  # Whether the values in a table are wanted, beside its texts.
+    texts_only: bool = False  # Whether annotations are unwanted, as in documents to extract from.
+    errors: list[SortalError] = field(default_factory=list)
+    # Values for documents that are in other files, each with the name of its document.
+    templates: list[tuple[str, Template]] = field(default_factory=list)
+    failures: int = field(default=0, init=False)  # It keeps counting if `errors` is emptied.
+    textless: int = field(default=0, init=False)  # Records that `texts_only` left out.
     _surveys: dict[object, Any] = field(default_factory=dict, init=False)
+
+    def add_templates(self, name: str, templates: Iterable[Template]) -> None:
+        """Keep the values of a record that names a document but does not hold its text."""
+        if self.texts_only:
+            self.textless += 1
+        else:
+            self.templates += ((name, template) for template in templates)
 
     def texts(self) -> Iterator[str]:
         for file in self.files:
@@ -110,19 +137,21 @@ class Reading:
                 yield file.text
 
     def survey(self, question: Callable[["Reading"], T]) -> T:
-        """Something about all of the files, worked out once."""
+        """The answer to a question about all the files, computed once."""
         if question not in self._surveys:
-            with warnings.catch_warnings(action="ignore") if self.rereads else nullcontext():
+            # With `texts_only`, a file's text is not kept, and it warns again when it is read.
+            with warnings.catch_warnings(action="ignore") if self.texts_only else nullcontext():
                 self._surveys[question] = question(self)
         return self._surveys[question]  # type: ignore[no-any-return]
 
     @contextmanager
     def skipping(self) -> Iterator[None]:
-        """An error in the block costs one document, and reading goes on."""
+        """Record an error that the block raises, and go on to the next document."""
         try:
             yield
         except SortalError as error:
-            self.errors.append(error)
+            self.errors.append(SortalError(*error.args))  # Its traceback would keep the file alive.
+            self.failures += 1
 
 
 class Loss(NamedTuple):
@@ -135,7 +164,7 @@ _UNREAD: ContextVar[set[Loss]] = ContextVar("unread")
 
 
 def unread(file: Place, what: str) -> None:
-    """Record that a file holds something which no document does, and which needs no warning."""
+    """Record, for `convert` to report, that a reader ignored part of a file without a warning."""
     if (found := _UNREAD.get(None)) is not None:
         found.add(Loss(str(file), "unread", what))
 

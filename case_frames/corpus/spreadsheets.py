@@ -54,7 +54,7 @@ def table(
 ) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
     """The header, and the rows with their lines. Empty rows and repeated headers are left out."""
     # Spaces are padding only if the header has them too. Otherwise they belong to the text.
-    padded = f"{delimiter} " in lines[header_line - 1]
+    padded = f"{delimiter} " in re.sub(r'"[^"]*"', "_", lines[header_line - 1])
     records = _records(lines, header_line, delimiter, padded, path)
     _, header = next(records)
     quoted = ('""', '""\n', '""\r\n')  # How pandas writes an empty cell in a table of one column.

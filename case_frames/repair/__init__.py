@@ -21,7 +21,7 @@ from case_frames.repair.tags import Fault, is_well_formed, scan
 from case_frames.repair.tree import as_xml, make_legal, pair
 from prolog.errors import SortalError, check_choice
 from prolog.progress import track
-from prolog.support.files import FilePath, with_encoding
+from prolog.support.files import FilePath, with_encoding, with_newlines
 from prolog.support.output_files import replacing, replacing_files
 from prolog.support.output_guard import Kind, guarded
 
@@ -32,8 +32,6 @@ MARKUP_FORMATS = ("inline", "xml", "html")
 
 _WITH_ATTRIBUTE = re.compile(r"<([^\W\d][\w:.-]{0,99})\s+[\w:.-]{1,99}\s*=")
 _END_TAG = re.compile(r"</([\w:.-]{1,100})>")
-_ENCODING = re.compile(rb"""\s*<\?xml[^>]{1,99}encoding\s*=\s*["']([\w.-]{1,40})""")
-_WESTERN = re.compile(rb"utf.*|(us-?)?ascii|iso.?8859.1|latin.?1|(windows|cp).?1252", re.I)
 
 
 class Repaired(NamedTuple):
@@ -91,7 +89,7 @@ def repaired(
     check_choice("markup format", format, MARKUP_FORMATS)
     if format != "inline" and not linguistic and is_well_formed(source):
         return Repaired(source, [])
-    markup = scan(source.replace("\r\n", "\n").replace("\r", "\n"), format, slots)
+    markup = scan(with_newlines(source), format, slots)
     if linguistic:
         markup.tags = [tag for tag in markup.tags if not tag.name.startswith(OUTLINE_PREFIX)]
     pair(markup)
@@ -115,7 +113,7 @@ def repaired_files(
     slots = tuple(slots)
     asked = tuple(slot.lower() for slot in slots)
     inline, pages = (
-        Reading([file for file, each in files if each == wanted], asked, errors, [])
+        Reading([file for file, each in files if each == wanted], asked, errors=errors)
         for wanted in ("inline", "html")
     )
     names = {
@@ -154,16 +152,9 @@ def _format(file: File, format: str) -> str:
 
 
 def _repaired_file(file: File, format: str, slots: set[str], linguistic: bool) -> RepairedFile:
-    text, data = file.text, file.path.read_bytes()
+    text, data = file.text, file.data()
     if format != "inline" and not linguistic and is_well_formed(data):
         return RepairedFile(file.id, data, [])
-    declared = _ENCODING.match(data)
-    if (
-        declared
-        and not _WESTERN.fullmatch(declared[1])
-        and data.decode(errors="ignore").encode() != data
-    ):
-        raise SortalError(f"this is in {declared[1].decode()}", file.path, 1, "Save it as UTF-8.")
     try:
         xml, faults = repaired(text, format, slots, linguistic)
     except SortalError as error:

@@ -31,7 +31,7 @@ def linguistic_elements(markup: Markup, xml: str) -> list[Element]:
     read = FORMATS["html" if markup.format == "html" else "xml"].read
     try:
         with warnings.catch_warnings(action="ignore", category=SortalWarning):
-            [document] = read(file, Reading([file], (), [], []))
+            [document] = read(file, Reading([file]))
     except SortalError as error:
         raise SortalError(error.cause, remedy=error.remedy) from error
     shown = _shown(markup)

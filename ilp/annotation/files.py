@@ -46,7 +46,7 @@ class Corpus:
             self._read(file)
 
     def _read(self, file: File) -> None:
-        seen, reading = files_digest([file.path]), Reading([file], (), [], [])
+        seen, reading = files_digest([file.path]), Reading([file])
         found = list(FORMATS["jsonl"].read(file, reading)) if file.suffix == _SUFFIX else []
         if reading.errors:
             raise reading.errors[0]

@@ -6,6 +6,7 @@ import pytest
 
 from case_frames.corpus import reading
 from case_frames.corpus.formats import json_records
+from case_frames.documents import Document
 from case_frames.readers import Collection, read_documents
 from prolog.errors import SkippedDocument, SortalError, SortalWarning
 
@@ -95,3 +96,26 @@ def test_only_the_chosen_files_are_opened(tmp_path):
         (tmp_path / name).write_text(text)
     documents, messages = told(lambda: read_documents(tmp_path, only=lambda p: p.name == "in"))
     assert ([document.id for document in documents], messages) == (["in"], [])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "id"),
+    [
+        ("a.csv", ",text\n0, Ada left \n", "a.csv#1"),
+        ("a.csv", 'text,"city, state"\n Ada left ,Bonn\n', "a.csv#1"),
+        ("a.csv", "page,id,text\n1,x, Ada left \n", "x"),
+        ("a.jsonl", '{"page": 1, "id": "x", "text": " Ada left "}', "x"),
+        ("a.jsonl", '{"text": " Ada left ", "values": [1, 2]}', "a.jsonl#1"),
+        ("a.jsonl", '{"text": " Ada left ", "entities": [{"name": "Ada"}]}', "a.jsonl#1"),
+        ("a.jsonl", '{"text": " Ada left ", "tokens": ["ada"], "tags": ["news"]}', "a.jsonl#1"),
+    ],
+)
+def test_other_columns_and_fields_change_neither_the_text_nor_the_id(tmp_path, name, content, id):
+    (tmp_path / name).write_text(content)
+    assert told(lambda: streamed(tmp_path)) == ([Document(id, " Ada left ")], [])
+
+
+def test_records_whose_text_has_another_name_are_reported(tmp_path):
+    (tmp_path / "a.csv").write_text("id,review\n1,Ada left\n")
+    with pytest.warns(SortalWarning, match="no field called text"), pytest.raises(SortalError):
+        streamed(tmp_path)

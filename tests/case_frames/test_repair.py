@@ -228,13 +228,13 @@ def test_a_folder_keeps_its_shape_and_a_bad_file_costs_only_itself(tmp_path):
     assert post.annotations == (Annotation(4, 6, "a"), Annotation(5, 7, "b"))
 
 
-def test_a_wrong_declaration_of_encoding_is_corrected_and_a_foreign_one_refused(tmp_path):
+def test_a_wrong_declaration_of_encoding_is_corrected_and_a_right_one_followed(tmp_path):
     (tmp_path / "a.xml").write_bytes(b'<?xml version="1.0" encoding="UTF-8"?><r>\xe9</r>')
     ilp.repair(tmp_path / "a.xml", tmp_path / "out.xml")
     assert ElementTree.parse(tmp_path / "out.xml").getroot().text == "é"
     (tmp_path / "b.xml").write_bytes(b'<?xml version="1.0" encoding="KOI8-R"?><r>\xe9')
-    with pytest.raises(SortalError, match="KOI8-R"):
-        ilp.repair(tmp_path / "b.xml")
+    ilp.repair(tmp_path / "b.xml", tmp_path / "b-out.xml")
+    assert ElementTree.parse(tmp_path / "b-out.xml").getroot().text == "И"
 
 
 def test_the_input_is_never_replaced(tmp_path):

@@ -38,7 +38,7 @@ _ID = re.compile(r"# id = (.+)")
 _NUMBER = re.compile(r"\d+(?:[-.]\d+)?")  # CoNLL-U has 1-2 for a multiword token, 1.1 for no word.
 _NO_VALUE = {"-", "-X-"}
 _MISC_TAG = re.compile(r"(?:^|\|)(?:(?:ner?|name)=([^|]+)|([BIESLU]-[^|=]+)(?:\||$))", re.I)
-_HEADING = re.compile(r"(?:ner[_ ]?)?(?:tag|label)s?|ner?", re.I)
+_HEADING = re.compile(r".*(?:word|token|form|text).*\s(?:(?:ner[_ ]?)?(?:tag|label)s?|ner?)", re.I)
 _SYNTAX = re.compile(r"[NVP][PC]|AD[JV]P|S|SBAR|PRT|TOP|V")  # Of chunks, parses and propositions.
 
 
@@ -133,7 +133,8 @@ def _blocks(file: File) -> list[_Block]:
         if not line.strip():
             sentence = []
         elif new := _NEW.fullmatch(line):
-            blocks += [_Block(new[1] or new[2] or None)] * marked
+            if marked:
+                blocks.append(_Block(new[1] or new[2] or None))
             sentence = []
         elif named := _ID.fullmatch(line):
             if marked and blocks and not blocks[-1].sentences:
@@ -143,7 +144,7 @@ def _blocks(file: File) -> list[_Block]:
             unread(file.path, "comments")
         elif numbered and len(cells) > 4 and not cells[0].isdigit():
             unread(file.path, "multiword tokens and empty nodes")
-        elif blocks or not _HEADING.fullmatch(cells[-1]):
+        elif blocks or not _HEADING.fullmatch(line):
             if not sentence:
                 if not (marked and blocks):
                     blocks.append(_Block(id))
@@ -213,7 +214,7 @@ def _layout(sentences: list[_Sentence], file: File) -> tuple[int, list[_Column]]
 def _layers(
     columns: list[_Column], sentences: list[_Sentence], word: int, file: File
 ) -> list[_Column]:
-    """The columns that mark fillers, without syntax and without a rival tagging of the same."""
+    """The columns that mark fillers, without those of syntax, or a second tagging of the same."""
     if len(columns) == 1:
         return columns
     layers = []

@@ -2,7 +2,7 @@
 
 import io
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from case_frames.corpus import spreadsheets
@@ -14,7 +14,7 @@ from case_frames.corpus.alignment import (
     filled,
     templates_of,
 )
-from case_frames.corpus.formats.json_records import TEXT_KEYS, is_id_key
+from case_frames.corpus.formats.json_records import TEXT_KEYS, id_keys, is_id_key
 from case_frames.corpus.reading import File, Reading
 from case_frames.documents import Document
 from prolog.errors import SortalError
@@ -24,10 +24,10 @@ Key = str | int  # Of a document: its id, its text or the number of its row.
 
 
 def is_header(cells: Sequence[str]) -> bool:
+    """A title row has one name and then empty cells. pandas heads its index with an empty cell."""
     names = [cell.strip().lower() for cell in cells if cell.strip()]
-    return any(is_id_key(name) or name in TEXT_KEYS for name in names) and (
-        len(names) > 1 or len(cells) == 1
-    )
+    known = any(is_id_key(name) or name in TEXT_KEYS for name in names)
+    return known and (len(names) > 1 or (len(cells) <= 2 and bool(cells[-1].strip())))
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
@@ -37,11 +37,11 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
         raise SortalError("no row names the columns of a table of values", file.path, 1, remedy)
     header, rows = spreadsheets.table(lines, *start, file.path)
     table = Table(header, file.path, reading)
-    guarded = set(COLUMNS) <= set(table.names)  # Any other table's cells are the user's very text.
+    escaped = set(COLUMNS) <= set(table.names)  # Only a table that Sortal wrote has escapes.
     for number, (line, cells) in enumerate(rows, 1):
         with reading.skipping():
             spreadsheets.check_width(cells, header, 0, start[1], file.path, line)
-            table.add(list(map(spreadsheets.cell_text, cells)) if guarded else cells, number, line)
+            table.add(list(map(spreadsheets.cell_text, cells)) if escaped else cells, number, line)
     yield from table.documents(file.member)
 
 
@@ -55,7 +55,7 @@ class Table:
     def __init__(self, header: Sequence[str], path: Path, reading: Reading) -> None:
         self.path, self.reading = path, reading
         self.names = names = [name.strip().lower() for name in header]
-        self.id = next(filter(is_id_key, names), None)
+        self.id = next(iter(id_keys(names)), None)
         self.value = next((n for n in ("value", "text") if n in names and "slot" in names), None)
         self.text = next((n for n in TEXT_KEYS if n in names and n != self.value), None)
         slots = set(names) - {self.id, self.text, "template", "record", ""}
@@ -72,16 +72,16 @@ class Table:
         for key, number in self.numbers.items():
             records = list(self.templates[key].values())
             if key not in self.texts:
-                self.reading.templates.extend((str(key), template) for template in records)
+                self.reading.add_templates(str(key), records)
                 continue
             with self.reading.skipping():
                 document = member(str(key) if self.id else None, number, self.texts[key])
-                yield filled(document, records) if self.reading.values else document
+                yield document if self.reading.texts_only else filled(document, records)
 
     def add(self, cells: Sequence[str], number: int, line: int) -> None:
         row: dict[str | None, str] = defaultdict(str, zip(self.names, cells, strict=False))
         key: Key = number
-        if self.id or self.value or (self.slots and self.reading.values):
+        if self.id or self.value or (self.slots and not self.reading.texts_only):
             key = row[self.id].strip() if self.id else row[self.text]
             if not key.strip():
                 cause = f"this row has no {self.id or self.text}"
@@ -115,14 +115,14 @@ class Table:
             wordings.append(Wording(text))
 
 
-def is_value_list(file: File, documents: Container[str]) -> bool:
+def is_value_list(file: File, names_document: Callable[[str], bool]) -> bool:
     """Whether it is rows of cells between tabs, some of which start with a document's name."""
     if file.suffix not in (".txt", ".tsv") or "\t" not in file.text:
         return False
     rows = [line.split("\t") for line in file.text.split("\n") if line.strip()]
     if file.suffix == ".tsv" and any(map(is_header, rows[: spreadsheets.HEADER_WITHIN_LINES])):
         return False
-    named = sum(len(row) > 1 and row[0].strip() in documents for row in rows)
+    named = sum(len(row) > 1 and names_document(row[0].strip()) for row in rows)
     return named > 0 and sum(len(row) > 1 for row in rows) >= 0.9 * len(rows)
 
 
@@ -148,7 +148,7 @@ def read_value_list(file: File, reading: Reading) -> None:
                 raise SortalError(cause, file.path, line, "Correct the second cell.")
             values = cells[1:] if not counted else cells[2:] if cells[1] != "0" else []
             fillers = [Filler(file.path.stem, [Wording(value)]) for value in values if value]
-            reading.templates.append((cells[0], Template(None, fillers, file.path, line)))
+            reading.add_templates(cells[0], [Template(None, fillers, file.path, line)])
 
 
 def write(documents: Sequence[Document], path: Path) -> None:
@@ -157,7 +157,8 @@ def write(documents: Sequence[Document], path: Path) -> None:
         rows.append((document.id, "", "", "", "", "", document.text))
         for record, (name, fillers) in enumerate(templates_of(document), 1):
             start = (document.id, name, record) if name else (document.id, "", "")
-            rows += [(*start, "", "", "", "")] * (not fillers)
+            if not fillers:
+                rows.append((*start, "", "", "", ""))
             for filler, (slot, wordings) in enumerate(fillers, 1):
                 rows += [(*start, filler, slot, wording, "") for wording in wordings]
     spreadsheets.write_table(rows, path)

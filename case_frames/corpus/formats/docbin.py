@@ -42,8 +42,8 @@ def _other_layers(doc: Doc, spans: list[Span]) -> Iterator[str]:
 
 
 def _docs(file: File) -> list[Doc]:
+    data, unpacker = file.data(), zlib.decompressobj()
     try:
-        data, unpacker = file.path.read_bytes(), zlib.decompressobj()
         unpacker.decompress(data, MAX_COLLECTION_BYTES)
         if not unpacker.unconsumed_tail:
             return list(DocBin(store_user_data=True).from_bytes(data).get_docs(Vocab()))

@@ -35,13 +35,13 @@ from case_frames.corpus.formats.json_records import (
     WORD_KEYS,
     first,
     id_of,
+    integer,
     is_id_key,
     note_other_fields,
     records,
+    reporting_bad_record,
     string,
     text_of,
-    understanding,
-    whole,
     write_records,
 )
 from case_frames.corpus.reading import File, Reading, unread
@@ -60,6 +60,7 @@ from prolog.errors import warn
 SPAN_KEYS = ("spans", "entities", "ents", "annotations", "labels", "label", "ner")
 TAG_KEYS = ("ner_tags", "tags", "labels", "ner", "entities")
 
+_ANNOTATION_KEYS = {*SPAN_KEYS, *TAG_KEYS, "relations", "unaligned"}
 _REFUSED = ("reject", "ignore")  # Prodigy's answers.
 _START, _END = ("start", "start_offset", "begin", "start_char"), ("end", "end_offset", "end_char")
 _LABEL = ("label", "type", "slot", "tag")
@@ -78,11 +79,11 @@ _NAME_KEY = re.compile(r"template|(?:\w+_)?type")
 def read_spans(file: File, reading: Reading) -> Iterator[Document]:
     found = ((line, _as_object(record)) for line, record in records(file, reading))
     head = list(islice(found, 2))
-    if len(head) == 1 and len(reading.files) > 1 and _describes_nothing(head[0][1]):
+    if len(head) == 1 and _describes_nothing(head[0][1]) and any(islice(reading.files, 1, None)):
         warn("this JSON holds no documents, and is left out", file.path)
         return
     for number, (line, record) in enumerate(chain(head, found), 1):
-        with reading.skipping(), understanding(file, line):
+        with reading.skipping(), reporting_bad_record(file, line):
             if not isinstance(record, dict):
                 raise ValueError("it is not an object")
             if record.get("answer") in _REFUSED:
@@ -90,6 +91,9 @@ def read_spans(file: File, reading: Reading) -> Iterator[Document]:
             elif _is_task(record):
                 if reshaped := _from_task(record, file, line):
                     yield _document(reshaped, file, number, line)
+            elif reading.texts_only and text_of(record) is not None:
+                bare = {key: record[key] for key in record if key not in _ANNOTATION_KEYS}
+                yield _document(bare, file, number, line)
             elif _holds_templates(record):
                 yield from _from_templates(record, file, number, line, reading)
             else:
@@ -121,11 +125,11 @@ def _document(record: _Record, file: File, number: int, line: int) -> Document:
         None if _is_refused(item, "span", file) else placed(counting, each, file.path)
         for item, each in zip(items, stated, strict=True)
     ]
-    ends, relations = _Ends(items, stated, fillers), []
+    index, relations = _SpanIndex(items, stated, fillers), []
     for item in first(record, "relations", default=()):
         if _is_refused(item, "relation", file):
             continue
-        if relation := ends.relation(item):
+        if relation := index.relation(item):
             relations.append(relation)
         else:
             cause = f"an end of this {first(item, 'label', 'type')} is not a labelled span"
@@ -155,7 +159,7 @@ def _lists_spans(value: object) -> bool:
 
 
 def _utf16_choices(record: _Record, items: Sequence[Any]) -> tuple[bool, ...]:
-    """doccano counts UTF-16 units in the browser, and keeps the offsets that it was given."""
+    """Which counting to prefer. doccano's editor counts UTF-16, but imported spans may not."""
     if "Comments" in record or any(isinstance(i, dict) and "start_offset" in i for i in items):
         return True, False
     return (False, True) if any(_lists_spans(record.get(k)) for k in ("label", "labels")) else ()
@@ -226,7 +230,7 @@ def _standoff(given: Any, line: int) -> Standoff:
 
 def _parts(item: _Record) -> tuple[tuple[int, int], ...]:
     parts = item.get("parts") or [(first(item, *_START), first(item, *_END))]
-    return tuple((whole(start), whole(end)) for start, end in parts)
+    return tuple((integer(start), integer(end)) for start, end in parts)
 
 
 def _attributes(item: _Record) -> Attributes:
@@ -235,8 +239,8 @@ def _attributes(item: _Record) -> Attributes:
     return tuple((string(name), string(str(value))) for name, value in pairs)
 
 
-class _Ends:
-    """Relations, whose ends name a span by its position, its id or its offsets."""
+class _SpanIndex:
+    """A record's spans, by position, id and offsets, which are how its relations refer to them."""
 
     def __init__(
         self, items: Sequence[Any], stated: Sequence[Standoff], fillers: Sequence[_Filler | None]
@@ -280,11 +284,11 @@ class _Ends:
 
 def _elements(items: Sequence[_Record], counting: Counting) -> Iterator[Element]:
     for at, item in enumerate(items):
-        start, end = (counting.offset(whole(item[key])) for key in ("start", "end"))
+        start, end = (counting.offset(integer(item[key])) for key in ("start", "end"))
         parent = item.get("parent")
         if not 0 <= start <= end <= len(counting.text):
             raise ValueError(f"element {at} is not a span of the text")
-        if parent is not None and not 0 <= whole(parent) < at:
+        if parent is not None and not 0 <= integer(parent) < at:
             raise ValueError(f"the parent of element {at} is not an earlier element")
         yield Element(string(item["name"]), start, end, parent, _attributes(item))
 
@@ -412,7 +416,7 @@ def _holds_templates(record: _Record) -> bool:
 
 def read_templates(file: File, reading: Reading) -> Iterator[Document]:
     for number, (line, record) in enumerate(records(file, reading), 1):
-        with reading.skipping(), understanding(file, line):
+        with reading.skipping(), reporting_bad_record(file, line):
             yield from _from_templates(record, file, number, line, reading)
 
 
@@ -433,12 +437,12 @@ def _from_templates(
         name = string(item[key]) if key else DEFAULT_TEMPLATE
         if fillers or key:
             templates.append(Template(name, fillers, file.path, line))
-    loose = list(_fillers(record.get("values", {})))
-    templates += [Template(None, loose, file.path, line)] * bool(loose)
+    if loose := list(_fillers(record.get("values", {}))):
+        templates.append(Template(None, loose, file.path, line))
     if raw is not None:
-        yield filled(file.member(id, number, raw), templates)
+        yield filled(file.member(id, number, raw), [] if reading.texts_only else templates)
     elif id is not None:
-        reading.templates.extend((id, template) for template in templates)
+        reading.add_templates(id, templates)
     else:
         raise ValueError("it has neither a text nor the name of a document")
 

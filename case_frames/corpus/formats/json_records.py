@@ -20,19 +20,20 @@ WORD_KEYS = ("tokens", "words")
 _ID_KEY = re.compile(
     r"(?:doc(?:ument)?[_ ]?)?(?:id|key)|doc(?:ument)?|file[_ ]?(?:name)?|page", re.I
 )
-# Ids of who annotated a text and how, which are not the text's.
+# These identify an annotator or a session, and not the document.
 _OTHER_ID = re.compile(r"_.+_id|(?:annotat(?:or|ion)|session|view|user|author|project)_id")
 _ARRAY = re.compile(r"\s*\[(?=\s*[\[{\]])")
 _GAP = re.compile(r"[\s,]*")
 _HEAD_CHARACTERS = 2_000_000
-_DAMAGED = "this text has damaged characters"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def records(file: File, reading: Reading) -> Iterator[tuple[int, Any]]:
-    """A bad line of JSON Lines costs that line. In other JSON, it costs the rest of the file."""
+    """A bad line of JSON Lines is skipped. In other JSON, a syntax error ends the file."""
     if is_long_json_lines(file):
-        yield from _line_records(_lines(file), file, reading)
+        with _opened(file) as stream:
+            streamed = iter(lambda: stream.readline(MAX_COLLECTION_BYTES), "")
+            yield from _line_records((line.removesuffix("\n") for line in streamed), file, reading)
         return
     text, decoder = file.text, json.JSONDecoder()
     array = _ARRAY.match(text)
@@ -46,7 +47,7 @@ def records(file: File, reading: Reading) -> Iterator[tuple[int, Any]]:
             array, at = None, at + 1
             continue
         line, counted = line + text.count("\n", counted, at), at
-        with _decoding(file, 0):
+        with _parsing(file, 0):
             record, at = decoder.raw_decode(text, at)
         yield line, record
     if array:
@@ -74,7 +75,7 @@ def _line_records(lines: Iterable[str], file: File, reading: Reading) -> Iterato
     for line, source in enumerate(lines, 1):
         if source.strip():
             with reading.skipping():
-                with _decoding(file, line - 1):
+                with _parsing(file, line - 1):
                     if not source.isascii() and _SURROGATE.search(source):  # It is not UTF-8.
                         data = source.encode(errors="surrogateescape")
                         source, _, assumed = decode(data, f"{file.path}:{line}")
@@ -83,12 +84,6 @@ def _line_records(lines: Iterable[str], file: File, reading: Reading) -> Iterato
                             warn(ASSUMED, file.path, line)
                     record = json.loads(source)
                 yield line, record
-
-
-def _lines(file: File) -> Iterator[str]:
-    with _opened(file) as stream:
-        while line := stream.readline(MAX_COLLECTION_BYTES):
-            yield line.removesuffix("\n")
 
 
 @contextmanager
@@ -101,11 +96,12 @@ def _opened(file: File) -> Iterator[TextIO]:
     except OSError as error:
         raise SortalError(f"cannot be read: {error.strerror}", file.path) from error
     except UnicodeError as error:
-        raise SortalError(_DAMAGED, file.path, remedy="Save it as UTF-8 text.") from error
+        cause = "this text has damaged characters"
+        raise SortalError(cause, file.path, remedy="Save it as UTF-8 text.") from error
 
 
 @contextmanager
-def _decoding(file: File, lines_before: int) -> Iterator[None]:
+def _parsing(file: File, lines_before: int) -> Iterator[None]:
     try:
         yield
     except json.JSONDecodeError as error:
@@ -117,7 +113,7 @@ def _decoding(file: File, lines_before: int) -> Iterator[None]:
 
 
 @contextmanager
-def understanding(file: File, line: int) -> Iterator[None]:
+def reporting_bad_record(file: File, line: int) -> Iterator[None]:
     """Report a record of the wrong shape at its line."""
     try:
         yield
@@ -138,8 +134,8 @@ def first(record: Mapping[str, Any], *keys: str, default: Any = ...) -> Any:
     return default
 
 
-def whole(value: object) -> int:
-    """An offset, which a data frame may have saved as 3.0 or "3"."""
+def integer(value: object) -> int:
+    """An offset, which a DataFrame may have saved as 3.0 or "3"."""
     if not (found := re.fullmatch(r"(-?\d{1,18})(?:\.0)?", str(value))):
         raise ValueError(f"{value!r:.40} is not a whole number")
     return int(found[1])
@@ -157,6 +153,11 @@ def is_id_key(key: str) -> bool:
     return bool(_ID_KEY.fullmatch(key))
 
 
+def id_keys(keys: Iterable[str]) -> list[str]:
+    """The keys that may hold an id, the likeliest first. Beside another, `page` is a number."""
+    return sorted(filter(is_id_key, keys), key=lambda key: key.lower() == "page")
+
+
 def id_of(record: Mapping[str, Any]) -> str | None:
     if record.get(VERSION_KEY, FORMAT_VERSION) != FORMAT_VERSION:
         raise ValueError(f"it has format version {record[VERSION_KEY]}, which needs a newer Sortal")
@@ -165,7 +166,7 @@ def id_of(record: Mapping[str, Any]) -> str | None:
 
 def _id_key(record: Mapping[str, Any]) -> str | None:
     others = (key for key in record if key.endswith("_id") and not _OTHER_ID.fullmatch(key))
-    keys = [*filter(is_id_key, record), *others]
+    keys = [*id_keys(record), *others]
     return next((key for key in keys if isinstance(record[key], str | int)), None)
 
 

@@ -12,11 +12,11 @@ from unicodedata import normalize
 from zipfile import ZipFile
 
 from case_frames.corpus.formats.html_pages import page_of
-from case_frames.corpus.reading import MAX_COLLECTION_BYTES, File, Reading
+from case_frames.corpus.reading import MAX_COLLECTION_BYTES, File, Reading, declared_text
 from case_frames.documents import Document
 from prolog.errors import SortalError, warn
 from prolog.support.extras import needing
-from prolog.support.files import text_of, with_newlines
+from prolog.support.files import with_newlines
 
 _HEADERS = ("From", "To", "Cc", "Date", "Subject")
 
@@ -32,7 +32,7 @@ def read_mail(file: File, reading: Reading) -> Iterator[Document]:
         data = file.text.encode()
     try:
         message = message_from_bytes(data.lstrip(), policy=policy.default)
-        headers = "".join(f"{name}: {message[name]}\n" for name in _HEADERS if message[name])
+        headers = "".join(_headers(message, file))
         body = message.get_body(("plain", "html"))
         texts = [_text(part, file) for part in _shown(message, body, file)]
     except (MessageError, AttributeError, LookupError, ValueError, RecursionError) as error:
@@ -40,6 +40,16 @@ def read_mail(file: File, reading: Reading) -> Iterator[Document]:
     if not texts:
         warn("this mail has no body in plain text or HTML", file.path)
     yield file.document("\n".join(filter(None, [headers, *texts])))
+
+
+def _headers(message: MIMEPart, file: File) -> Iterator[str]:
+    """The library would replace the characters of a header that is neither ASCII nor UTF-8."""
+    given = {name.title(): value for name, value in reversed(list(message.raw_items()))}
+    for name in _HEADERS:
+        data = given.get(name, "").encode(errors="surrogateescape")
+        text = declared_text(data, file.path)
+        if value := policy.default.header_fetch_parse(name, text):
+            yield f"{name}: {value}\n"
 
 
 def _shown(part: MIMEPart, body: MIMEPart | None, file: File) -> Iterator[MIMEPart]:
@@ -60,8 +70,7 @@ def _text(part: MIMEPart, file: File) -> str:
     data, charset = cast("bytes", part.get_payload(decode=True)), part.get_content_charset()
     if part.defects and part["Content-Transfer-Encoding"]:
         warn("the body of this mail is damaged, so its text may be incomplete", file.path)
-    declared = None if charset in ("us-ascii", "utf-8") else charset
-    text = with_newlines(text_of(data, file.path, declared).removeprefix("\ufeff"))
+    text = with_newlines(declared_text(data, file.path, charset))
     return page_of(text, file).text if part.get_content_subtype() == "html" else text
 
 

@@ -189,3 +189,9 @@ def test_every_scheme_gives_back_its_runs(pieces, scheme):
         assert list(bracketed_runs(tags)) == runs
     else:
         assert list(tagged_runs([prefixed(tags)[tag] for tag in tags])) == runs
+
+
+@pytest.mark.parametrize("heading", ["", "Word Tag\n", "TOKEN NE\n"])
+def test_a_first_word_with_the_tag_ne_is_no_heading(folder, fillers, heading):
+    [document] = read_documents(folder({"a.conll": f"{heading}Ada NE\nleft O\n"}))
+    assert (document.text, fillers(document)) == ("Ada left", [("NE", "Ada")])

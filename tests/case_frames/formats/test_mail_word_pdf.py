@@ -96,3 +96,9 @@ def test_a_damaged_file_or_a_missing_extra_is_named(tmp_path, monkeypatch, name,
         monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(SortalError, match=f"reading {kind} needs the module"):
         text_of(tmp_path / name)
+
+
+def test_the_encoding_asked_for_applies_to_the_headers_of_mail(tmp_path):
+    (tmp_path / "a.eml").write_bytes("subject: Иван\n left\n\nИван left.".encode("koi8-r"))
+    [document] = read_documents(tmp_path / "a.eml", encoding="koi8-r")
+    assert document.text == "Subject: Иван left\n\nИван left."

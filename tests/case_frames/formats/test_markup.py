@@ -1,3 +1,4 @@
+import warnings
 from contextlib import suppress
 from pathlib import Path
 
@@ -94,16 +95,35 @@ PIECES = [f"<{end}{name}>" for name in NAMES for end in ("", "/")] + [
 ]
 
 
-@pytest.mark.filterwarnings("ignore::prolog.errors.SortalWarning")
 @given(st.lists(st.sampled_from(PIECES), max_size=30))
 def test_any_html_gives_a_tree_over_its_text(pieces):
     file = File(Path("a.html"), "a.html")
     file.text = "".join(pieces)
-    with suppress(SortalError):
-        [document] = FORMATS["html"].read(file, Reading([file], (), [], []))
+    with suppress(SortalError), warnings.catch_warnings(action="ignore"):
+        [document] = FORMATS["html"].read(file, Reading([file]))
         for at, element in enumerate(document.elements):
             assert 0 <= element.start <= element.end <= len(document.text)
             if element.parent is not None:
                 parent = document.elements[element.parent]
                 assert element.parent < at
                 assert parent.start <= element.start <= element.end <= parent.end
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "text", "encoding"),
+    [
+        ("a.xml", '<?xml version="1.0" encoding="KOI8-R"?>', "Иван left", "koi8-r"),
+        ("a.xml", '<?xml version="1.0" encoding="ISO-8859-1"?>', "“Café”", "cp1252"),
+        ("a.xml", '<?xml version="1.0" encoding="KOI8-R"?>', "Иван left", "utf-8"),
+        ("a.html", '<html><meta charset="shift_jis">', "山田 left", "shift_jis"),
+    ],
+)
+def test_markup_is_read_in_the_encoding_that_it_declares(folder, name, start, text, encoding):
+    [document] = read_documents(folder({name: f"{start}<p>{text}</p>".encode(encoding)}))
+    assert document.text == text
+
+
+@pytest.mark.parametrize("declared", ["UTF-8", "UTF-16", "unheard-of"])
+def test_a_false_declaration_gives_way_to_the_encoding_asked_for(folder, declared):
+    data = f'<?xml version="1.0" encoding="{declared}"?><p>Иван</p>'.encode("koi8-r")
+    assert read_documents(folder({"a.xml": data}), encoding="koi8-r")[0].text == "Иван"
