@@ -1,4 +1,4 @@
-"""The valency dictionary gives each argument a case role. See `docs/reference/case-frames.md`."""
+"""Reads valency dictionaries. The language is in `docs/reference/case-frames.md`."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -87,6 +87,10 @@ class _Name(NamedTuple):
     text: str
     line: int
 
+    @property
+    def word(self) -> str:
+        return self.text.lower().replace(" ", "_")
+
 
 class _Statement(NamedTuple):
     kind: str
@@ -108,7 +112,7 @@ class _Builder:
 
     def add(self, statement: _Statement) -> None:
         kind, subjects, values, written = statement
-        words = [name.text.lower().replace(" ", "_") for name in subjects]
+        words = [name.word for name in subjects]
         cases = tuple(self._case(*case) for case in written)
         if kind == "verbs":
             reading = Reading(next(self._sorts(values), None), cases)
@@ -118,11 +122,11 @@ class _Builder:
             for sort in self._sorts(subjects) if subjects else [ANY_VERB]:
                 self.sorts.setdefault(sort, []).append(Reading(None, cases))
         elif kind == "nouns":
-            self.nouns.update(dict.fromkeys(words, values[0].text.lower().replace(" ", "_")))
+            self.nouns.update(dict.fromkeys(words, values[0].word))
         elif kind == "union":
             self.unions[subjects[0].text] = tuple(dict.fromkeys(self._sorts(values)))
         elif self._known(subjects[0], "declaration", ("support", "version")) == "support":
-            self.support.update(name.text.lower().replace(" ", "_") for name in values)
+            self.support.update(name.word for name in values)
         elif words == ["version"] and [name.text for name in values] != [VERSION]:
             cause = f"this is version {values[0].text} of the valency format, not {VERSION}"
             self._complain(cause, values[0], "Upgrade Sortal.")
@@ -135,11 +139,10 @@ class _Builder:
         )
 
     def _known(self, name: _Name, what: str, known: Iterable[str]) -> str:
-        text = name.text.lower().replace(" ", "_")
-        if text not in known:
-            remedy = suggestion(text, known) or f"Use one of {', '.join(sorted(known))}."
+        if name.word not in known:
+            remedy = suggestion(name.word, known) or f"Use one of {', '.join(sorted(known))}."
             self._complain(f"{name.text} is not a {what}", name, remedy)
-        return text
+        return name.word
 
     def _sorts(self, names: list[_Name]) -> Iterator[str]:
         for name in names:

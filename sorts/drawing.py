@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from sorts.layout import Place
+    from sorts.layout import Position
 
 MOST_SORTS, MOST_LINKS = 300, 400
 # The formats, each with the metadata that leaves out the time of drawing.
@@ -29,7 +29,7 @@ CHARACTER, GAP, ROW = 0.076, 0.4, 0.42  # Inches, for a monospaced font of 9 poi
 
 
 def picture_kind(name: str) -> Kind:
-    """PNG and PDF name their creator, which an editor changes. XML is sealed."""
+    """How to recognise our own picture: by the creator of a PNG or PDF, or the seal of XML."""
     creator = re.compile(rb"(?:tEXtCreator\0|/Creator \()Sortal " + name.encode())
     return Kind(
         name,
@@ -86,7 +86,7 @@ def save_figure(figure: "Figure", path: FilePath, kind: Kind, dpi: float) -> Non
             append_seal(scratch, kind, "<!-- {} -->")
 
 
-def _draw_link(axes: "Axes", parent: "Place", lane: float, child: "Place") -> None:
+def _draw_link(axes: "Axes", parent: "Position", lane: float, child: "Position") -> None:
     from matplotlib.patches import PathPatch
     from matplotlib.path import Path as Curve
 
@@ -101,7 +101,7 @@ def _draw_link(axes: "Axes", parent: "Place", lane: float, child: "Place") -> No
     axes.add_patch(PathPatch(curve, fill=False, edgecolor="#667085", linewidth=0.9))
 
 
-def _draw_box(axes: "Axes", box: "Place", label: str, colour: str) -> None:
+def _draw_box(axes: "Axes", box: "Position", label: str, colour: str) -> None:
     axes.text(
         box.left,
         box.row,

@@ -53,7 +53,7 @@ class Problems(SortalError):
 
 
 class BadSyntax(SortalError):
-    """A syntax error, with what a language needs to word its own message."""
+    """A syntax error, with the details from which a language can write its own message."""
 
     offset: int  # In characters.
     found: str | None  # None at the end of the text.
@@ -109,9 +109,9 @@ class Grammar:
     def parse_each(
         self, text: str, file: Place = None, end: str = "."
     ) -> tuple[list[Any], list[SortalError]]:
-        """Parse each stretch that closes with the token `end`: the values, and all the errors."""
+        """Parse each statement, up to the token `end`. Return the values, and all the errors."""
         values, errors = [], []
-        for tokens in _stretches(self.scan(text, file), end):
+        for tokens in _statements(self.scan(text, file), end):
             try:
                 values.append(self._parse(tokens, file))
             except SortalError as error:
@@ -121,7 +121,7 @@ class Grammar:
         return values, errors
 
     def conflicts(self) -> list[str]:
-        """What ply has to say against the grammar: conflicts, unused tokens and unused rules."""
+        """ply's warnings about the grammar: conflicts, unused tokens and unused rules."""
         complaints: list[str] = []
 
         def note(message: str, *args: object) -> None:
@@ -210,7 +210,7 @@ def _token_action(kind: str | None, pattern: str, keywords: Mapping[str, str]) -
 
 
 def _accepts(parser: Any, kind: str) -> bool:
-    """Whether this token could come next. LALR tables alone list some that only come elsewhere."""
+    """Whether this token could come next. LALR tables also list tokens that fail later."""
     states = list(parser.statestack)
     while (action := parser.action[states[-1]].get(kind)) is not None and action < 0:
         production = parser.productions[-action]
@@ -227,12 +227,12 @@ def _found(token: Token) -> str:
     return repr(token.value[:LONGEST_QUOTATION])
 
 
-def _stretches(tokens: Iterable[Token], end: str) -> Iterator[list[Token]]:
-    stretch = []
+def _statements(tokens: Iterable[Token], end: str) -> Iterator[list[Token]]:
+    statement = []
     for token in tokens:
-        stretch.append(token)
+        statement.append(token)
         if token.type == end:
-            yield stretch
-            stretch = []
-    if stretch:
-        yield stretch
+            yield statement
+            statement = []
+    if statement:
+        yield statement

@@ -55,15 +55,10 @@ def _statement(p: Production) -> None:
     p[0] = p[1], p[2], p[3] if len(p) > 3 else []
 
 
-@rule("items : item")
-def _first_item(p: Production) -> None:
-    p[0] = [p[1]]
-
-
-@rule("items : items ',' item")
-def _next_item(p: Production) -> None:
-    p[1].append(p[3])
-    p[0] = p[1]
+@rule("items : item", "items : items ',' item")
+def _items(p: Production) -> None:
+    p[0] = p[1] if len(p) == 4 else []
+    p[0].append(p[len(p) - 1])
 
 
 @rule("item : NAME", "item : QUOTED", "item : NUMBER")
@@ -74,7 +69,7 @@ def _item(p: Production) -> None:
 GRAMMAR = Grammar(
     tokens={"NUMBER": NUMBER, "NAME": NAME, "QUOTED": QUOTED},
     literals="<:,.",
-    rules=[_statement, _first_item, _next_item, _item],
+    rules=[_statement, _items, _item],
     descriptions={"NAME": "a name", "NUMBER": "a number", "QUOTED": "a quoted phrase"},
     remedy='Write statements like: bank < lender. acme, "Time Warner" : bank.',
 )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import networkx as nx
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     left: float
     right: float
     column_end: float
@@ -17,8 +17,8 @@ class Place(NamedTuple):
 
 def layered(
     graph: "nx.DiGraph[str]", widths: Mapping[str, float], gap: float, spare_rows: bool
-) -> tuple[dict[str, Place], dict[tuple[str, str], float]]:
-    """The place of each node, and the row of each link from child to parent that has one.
+) -> tuple[dict[str, Position], dict[tuple[str, str], float]]:
+    """The position of each node, and the row of each link from child to parent that has one.
 
     Parents are left of their children, and a cycle shares a column. A node lies among the rows of
     its deepest parent. With `spare_rows`, each other link has an empty row, and so crosses no node.
@@ -39,9 +39,8 @@ def layered(
             elif spare_rows:
                 links[child, node] = next(rows)
         row = mean([links[n, node] for n in children if (n, node) in links] or [next(rows)])
-        places[node] = Place(
-            columns[node][0], columns[node][0] + widths[node], columns[node][1], row
-        )
+        start, end = columns[node]
+        places[node] = Position(start, start + widths[node], end, row)
         return row
 
     for node in sorted(graph, key=lambda node: (columns[node], node)):

@@ -18,7 +18,7 @@ MOST_PAIRS = 1_000_000
 MOST_LEVELS = 100
 LONGEST_CYCLE_SHOWN = 20
 
-FIXED = frozenset({ROOT, "location", "time_period", *ENTITY_SORTS.values()})
+_FIXED = frozenset({ROOT, "location", "time_period", *ENTITY_SORTS.values()})
 
 
 def load_sorts(path: FilePath, base: Hierarchy | None = None) -> Hierarchy:
@@ -38,7 +38,7 @@ def parse_sorts(text: str, file: Place = None, base: Hierarchy | None = None) ->
     written = _graph(subsorts)
     cycles = _cut_cycles(written, file)
     alone = [sort for statement in subsorts if not statement.parents for sort in statement.sorts]
-    hierarchy = _extend(_vacate(base, _homonyms(written, alone, base)), written, memberships)
+    hierarchy = _extend(_free_names(base, _homonyms(written, alone, base)), written, memberships)
     merged = _with_ancestors(written, hierarchy)
     cycles += _cut_cycles(merged, file)
     errors += _unknown_sorts(statements, hierarchy, file)
@@ -57,7 +57,7 @@ def _graph(statements: Sequence[Subsorts]) -> "nx.DiGraph[str]":
     return graph
 
 
-def _vacate(base: Hierarchy, names: Sequence[str]) -> Hierarchy:
+def _free_names(base: Hierarchy, names: Sequence[str]) -> Hierarchy:
     """`base`, with these WordNet sorts under their full names so that the bare ones are free."""
     if not names:
         return base
@@ -105,12 +105,12 @@ def _with_ancestors(written: "nx.DiGraph[str]", hierarchy: Hierarchy) -> "nx.DiG
 
 
 def _cut_cycles(graph: "nx.DiGraph[str]", file: Place) -> list[SortalError]:
-    """Report one cycle of each tangle of sorts, at its last line, and remove the tangle's links."""
+    """Report one cycle of each strongly connected component, and remove the component's links."""
     import networkx as nx
 
     errors = []
-    for tangle in list(nx.strongly_connected_components(graph)):
-        inside = [(a, b) for a in sorted(tangle) for b in graph[a] if b in tangle]
+    for component in list(nx.strongly_connected_components(graph)):
+        inside = [(a, b) for a in sorted(component) for b in graph[a] if b in component]
         if not inside:
             continue
         child, parent = max(inside, key=lambda link: graph.edges[link].get("line", 0))
@@ -169,7 +169,7 @@ def _homonyms(links: "nx.DiGraph[str]", alone: Iterable[str], base: Hierarchy) -
     import networkx as nx
 
     in_wordnet = {name for name in links if name in base and base.lexicon.pos(name)}
-    fixed = {name for name in in_wordnet if name in FIXED or FULL_NAME.fullmatch(name)}
+    fixed = {name for name in in_wordnet if name in _FIXED or FULL_NAME.fullmatch(name)}
     kept = in_wordnet.difference(alone) | fixed
     upwards = list(nx.topological_sort(links))
     kept -= _wrongly_above(links, upwards, fixed, base) - fixed

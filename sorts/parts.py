@@ -65,7 +65,7 @@ def written_sorts(hierarchy: Hierarchy, base: Hierarchy) -> Sorts:
 
 
 def format_tree(part: Part) -> str:
-    """An indented tree. A sort with several parents is under each, and opened under the first."""
+    """An indented tree. A sort with several parents is under each, and expanded under the first."""
     lines: list[str] = []
     seen: set[str] = set()
 

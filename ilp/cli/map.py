@@ -13,7 +13,7 @@ from prolog.errors import SortalError, warn
 from prolog.support.output_guard import guarded
 
 if TYPE_CHECKING:
-    from ilp.maps.events import EventMap
+    from ilp.maps.drawing import EventMap
 
 
 def map(

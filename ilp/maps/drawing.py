@@ -1,11 +1,25 @@
-"""A map as an image, or as GraphML."""
+"""An event map, and how it is saved as an image or as GraphML."""
 
 import re
 import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ilp.maps.layout import INK, LINE_SPACING, MARGIN, MOST_LINKS, Box, stroke, text_width
+from ilp.maps.layout import (
+    INK,
+    LINE_SPACING,
+    MARGIN,
+    MOST_LINKS,
+    Box,
+    Layout,
+    lay_out,
+    stroke,
+    text_width,
+)
+from ilp.models.rule_set import DEFAULT_TEMPLATE
 from prolog.errors import SortalError, warn
 from prolog.legible import counted
 from prolog.support.files import FilePath
@@ -14,8 +28,7 @@ from sorts.drawing import FORMATS, picture_kind, save_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from ilp.maps.events import EventMap
+    from pandas import DataFrame
 
 KINDS = (*FORMATS, "graphml")
 MAP = picture_kind("map")
@@ -25,6 +38,47 @@ _MUTED = "#5b6876"
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
+@dataclass(frozen=True, eq=False)
+class EventMap:
+    template: str
+    slots: tuple[str, ...]  # Those that were linked.
+    entities: "DataFrame" = field(repr=False)  # entity, mentions and its commonest slot.
+    links: "DataFrame" = field(repr=False)  # source, target, support and negative.
+    total: int  # The links that pass the filters, before only the best are kept.
+    support: int = 1
+    polarity: str | None = None
+    entity: str | None = None
+
+    @property
+    def title(self) -> str:
+        words = self.polarity, self.template != DEFAULT_TEMPLATE and self.template, "events"
+        kind = " ".join(word for word in words if word)
+        kind = kind[0].upper() + kind[1:]
+        return f"{kind} around {self.entity}" if self.entity else kind
+
+    @property
+    def caption(self) -> str:
+        shown = f"{len(self.links):,} of " if len(self.links) < self.total else ""
+        links = shown + counted(self.total, "link")
+        return f"{links} in {self.support} or more documents" if self.support > 1 else links
+
+    @cached_property
+    def layout(self) -> Layout:
+        """Where everything goes, with its size and colour."""
+        return lay_out(self.entities, self.links, self.entity)
+
+    def save(self, path: FilePath) -> None:
+        """Write a .png, .svg, .pdf or .graphml file."""
+        if (kind := kind_of(path)) == "graphml":
+            _write_graph(self, path)
+            return
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            _draw(self, path)
+        if kind != "svg" and any("missing from" in str(each.message) for each in caught):
+            warn("the font lacks some letters of these names, which a .svg file would keep", path)
+
+
 def kind_of(path: FilePath) -> str:
     if (kind := Path(path).suffix.lower()[1:]) not in KINDS:
         remedy = f"End the name with one of {', '.join(f'.{each}' for each in KINDS)}."
@@ -32,18 +86,7 @@ def kind_of(path: FilePath) -> str:
     return kind
 
 
-def save(found: "EventMap", path: FilePath) -> None:
-    if (kind := kind_of(path)) == "graphml":
-        _write_graph(found, path)
-        return
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        _draw(found, path)
-    if kind != "svg" and any("missing from" in str(each.message) for each in caught):
-        warn("the font lacks some letters of these names, which a .svg file would keep", path)
-
-
-def _write_graph(found: "EventMap", path: FilePath) -> None:
+def _write_graph(found: EventMap, path: FilePath) -> None:
     import networkx as nx
 
     def text(value: str) -> str:
@@ -61,7 +104,7 @@ def _write_graph(found: "EventMap", path: FilePath) -> None:
         append_seal(scratch, MAP, "<!-- {} -->")
 
 
-def _draw(found: "EventMap", path: FilePath) -> None:
+def _draw(found: EventMap, path: FilePath) -> None:
     """One unit of the layout is one point."""
     from matplotlib import style
     from matplotlib.figure import Figure
@@ -86,8 +129,8 @@ def _draw(found: "EventMap", path: FilePath) -> None:
         save_figure(figure, path, MAP, dots)
 
 
-def _legend(axes: "Axes", found: "EventMap", y: float) -> float:
-    """Draw it, and give its width."""
+def _legend(axes: "Axes", found: EventMap, y: float) -> float:
+    """Draw the legend, and return its width."""
     x, most = MARGIN, max(found.links["support"], default=0)
 
     def label(text: str, indent: float) -> float:
@@ -108,12 +151,7 @@ def _legend(axes: "Axes", found: "EventMap", y: float) -> float:
 
 
 def _line(
-    axes: "Axes",
-    x: tuple[float, ...],
-    y: tuple[float, ...],
-    width: float,
-    colour: str,
-    dashed: bool,
+    axes: "Axes", x: Sequence[float], y: Sequence[float], width: float, colour: str, dashed: bool
 ) -> None:
     style = (0, (3, 1.6)) if dashed else "-"
     axes.plot(x, y, color=colour, linewidth=width, linestyle=style, zorder=1)

@@ -4,24 +4,22 @@ After section 5 of Feldman et al.'s paper on revision bias. Each function takes 
 file of extractions, or their table.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from case_frames.english.entities import NAMED
 from case_frames.english.polarity import POLARITIES
-from ilp.extraction.rows import encodable
+from ilp.extraction.outputs import read_rows
+from ilp.extraction.rows import as_rows, encodable
 from ilp.extraction.store import Store
 from ilp.maps import names
-from ilp.maps.layout import Layout, lay_out
-from ilp.maps.links import parties
-from ilp.maps.sentences import Evidence, evidence_in
+from ilp.maps.drawing import EventMap
+from ilp.maps.links import EvidenceRow, Participants, evidence_in
 from ilp.maps.slots import linked_slots, slots_of
-from ilp.maps.sources import Extractions, opened
-from ilp.models.rule_set import DEFAULT_TEMPLATE
 from prolog.errors import SortalError, check_choice
-from prolog.legible import counted
 from prolog.support.files import FilePath
 
 if TYPE_CHECKING:
@@ -29,41 +27,7 @@ if TYPE_CHECKING:
 
 LINKS = 40
 
-
-@dataclass(frozen=True, eq=False)
-class EventMap:
-    template: str
-    slots: tuple[str, ...]  # Those that were linked.
-    entities: "DataFrame" = field(repr=False)  # entity, mentions and its commonest slot.
-    links: "DataFrame" = field(repr=False)  # source, target, support and negative.
-    total: int  # The links that pass the filters, before the cap.
-    support: int = 1
-    polarity: str | None = None
-    entity: str | None = None
-
-    @property
-    def title(self) -> str:
-        words = self.polarity, self.template != DEFAULT_TEMPLATE and self.template, "events"
-        kind = " ".join(word for word in words if word)
-        kind = kind[0].upper() + kind[1:]
-        return f"{kind} around {self.entity}" if self.entity else kind
-
-    @property
-    def caption(self) -> str:
-        shown = f"{len(self.links):,} of " if len(self.links) < self.total else ""
-        links = shown + counted(self.total, "link")
-        return f"{links} in {self.support} or more documents" if self.support > 1 else links
-
-    @cached_property
-    def layout(self) -> Layout:
-        """Where everything goes, with its size and colour."""
-        return lay_out(self.entities, self.links, self.entity)
-
-    def save(self, path: FilePath) -> None:
-        """Write a .png, .svg, .pdf or .graphml file."""
-        from ilp.maps.drawing import save  # Which is built on this module.
-
-        save(self, path)
+Extractions: TypeAlias = "FilePath | Store | DataFrame"
 
 
 def event_map(
@@ -85,11 +49,11 @@ def event_map(
     from pandas import DataFrame
 
     _check_counts(support=support, steps=steps, links=links)
-    with opened(source) as store:
+    with _as_store(source) as store:
         template = _template(store, template, polarity, slots)
         linked = linked_slots(store, template, slots)
         centre = None if entity is None else names.key_of(store, encodable(entity))
-        found = parties(store, template, linked, polarity)
+        found = Participants(store, template, linked, polarity)
         best, total = found.links(support, links, centre, steps)
         keys = list(dict.fromkeys(key for link in best for key in link[:2]))
         named, role = {key: names.named(store, key) for key in keys}, found.roles(keys)
@@ -108,7 +72,7 @@ def event_types(source: Extractions) -> "DataFrame":
     """Each template, the commonest first, with its slots and those that a map links by default."""
     from pandas import DataFrame
 
-    with opened(source) as store:
+    with _as_store(source) as store:
         rows = [
             (name, *counts, tuple(slots_of(store, name)), _linked(store, name))
             for name, *counts in _counts(store)
@@ -129,7 +93,7 @@ def find_entities(
     from pandas import DataFrame
 
     _check_counts(first=first)
-    with opened(source) as store:
+    with _as_store(source) as store:
         chosen = [_template(store, template, None, slots)] if template or slots else []
         searched = [
             (name, slot.name, kind)
@@ -155,14 +119,14 @@ def evidence(
     from pandas import DataFrame
 
     _check_counts(first=first)
-    with opened(source) as store:
+    with _as_store(source) as store:
         template = _template(store, template, polarity, slots)
         linked = linked_slots(store, template, slots)
         ends = [names.key_of(store, encodable(name)) for name in (one, other) if name is not None]
-        found = parties(store, template, linked, polarity, having=ends[0])
+        found = Participants(store, template, linked, polarity, having=ends[0])
         records = found.records(ends[0], None if other is None else ends[1], first)
         rows = list(evidence_in(store, template, records, ends, [slot.name for slot in linked]))
-    return DataFrame(rows, columns=list(Evidence._fields))
+    return DataFrame(rows, columns=list(EvidenceRow._fields))
 
 
 def _template(
@@ -205,3 +169,26 @@ def _check_counts(**counts: int | None) -> None:
     for name, count in counts.items():
         if count is not None and not 1 <= count < 2**63:
             raise SortalError(f"`{name}` must be a number from 1 to 2^63 - 1, not {count}")
+
+
+@contextmanager
+def _as_store(source: Extractions) -> Iterator[Store]:
+    """The extractions as a store, in one read transaction. Other sources are copied to one."""
+    with ExitStack() as stack:
+        if isinstance(source, Store):
+            store = source
+        elif not isinstance(source, str | PathLike):
+            store = stack.enter_context(Store.temporary("the table"))
+            store.replace_rows(as_rows(source))
+        elif Path(source).is_dir():
+            remedy = "Write its extractions with `sortal extract --out found.db`, and give that."
+            raise SortalError("this is a folder, not a file of extractions", source, remedy=remedy)
+        elif Path(source).suffix.lower() == ".db":
+            store = stack.enter_context(Store(source))
+        else:
+            store = stack.enter_context(Store.temporary(source))
+            store.replace_rows(read_rows(source))
+        if not store.is_current:
+            store = stack.enter_context(Store.temporary(store.path, store))
+        with store.reading():
+            yield store

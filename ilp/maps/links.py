@@ -1,15 +1,15 @@
-"""The links of an event type, counted by SQLite in temporary tables."""
+"""The links of an event type, counted by SQLite in temporary tables, and their evidence."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from ilp.extraction.store import Store
-from ilp.maps.names import USUAL_FORMS, Key
+from ilp.maps.names import USUAL_FORMS, Key, forms_of
 from ilp.maps.slots import LinkedSlot
 from prolog.errors import warn
 
-MOST_PARTIES = 100  # A record with more is a list and no event, and its pairs would swamp a map.
+MOST_PARTIES = 100  # A record with more entities is a list, whose pairs would fill the map.
 
 _TABLES = {
     "map_slot": "(slot TEXT PRIMARY KEY, role TEXT, names_only) WITHOUT ROWID",
@@ -19,7 +19,7 @@ _TABLES = {
     "map_link": "(one TEXT, other TEXT, support, negative, PRIMARY KEY (one, other)) WITHOUT ROWID",
     "map_entity": "(entity TEXT PRIMARY KEY, rank) WITHOUT ROWID",
 }
-# A short form stands in only where the record lacks the full one.
+# A slot of short forms is used only where the record has no name in the full slot.
 _PARTIES = """
     INSERT OR IGNORE INTO map_party
     SELECT document, record, c.core || '|' || iif(c.form = '', coalesce(f.form, ''), c.form), role,
@@ -58,17 +58,46 @@ class Link(NamedTuple):
     negative: int  # Those of them in which the event is denied or called off.
 
 
-@dataclass(frozen=True)
-class Parties:
+class Participants:
     """The entities of each record of one event type."""
 
-    store: Store
+    def __init__(
+        self,
+        store: Store,
+        template: str,
+        slots: Sequence[LinkedSlot],
+        polarity: str | None,
+        having: Key | None = None,
+    ) -> None:
+        """With `having`, only the documents that name this entity are read."""
+        self.store, select = store, store.select
+        for name, definition in _TABLES.items():
+            select(f"CREATE TEMP TABLE IF NOT EXISTS {name} {definition}")
+            select(f"DELETE FROM {name}")
+        for slot in slots:
+            select("INSERT INTO map_slot VALUES (?, ?, ?)", slot.name, slot.role, slot.names_only)
+        select(f"INSERT INTO map_form {USUAL_FORMS.format(1)}")
+        if having:
+            among = "document IN (SELECT document FROM sortal_context WHERE core = ?3)"
+            select(_PARTIES.format(among), template, polarity, having.core)
+        else:
+            select(_PARTIES.format(1), template, polarity)
+        lists = select(
+            "SELECT document, record FROM map_party GROUP BY 1, 2 HAVING count(*) > ?", MOST_PARTIES
+        )
+        for record in lists:
+            select("DELETE FROM map_party WHERE (document, record) = (?, ?)", *record)
+        if lists:
+            cause = f"left out the records with over {MOST_PARTIES} entities ({len(lists)})"
+            warn(f"{cause}, such as one of {lists[0][0]}", store.path)
 
     def links(
         self, support: int, most: int | None, around: Key | None, steps: int
     ) -> tuple[list[Link], int]:
-        """The best links and the number of all. The nearest come first, then the best supported,
-        then those of the busiest entities."""
+        """The best links, and how many there are in all.
+
+        The nearest come first, then the best supported, then those of the best linked entities.
+        """
         select = self.store.select
         select(_LINKS, support)
         if around is None:
@@ -113,40 +142,63 @@ class Parties:
                 break
 
 
-def parties(
-    store: Store,
-    template: str,
-    slots: Sequence[LinkedSlot],
-    polarity: str | None,
-    having: Key | None = None,
-) -> Parties:
-    """With `having`, only the documents that name this entity are read."""
-    for name, definition in _TABLES.items():
-        store.select(f"CREATE TEMP TABLE IF NOT EXISTS {name} {definition}")
-        store.select(f"DELETE FROM {name}")
-    for slot in slots:
-        store.select("INSERT INTO map_slot VALUES (?, ?, ?)", slot.name, slot.role, slot.names_only)
-    store.select(f"INSERT INTO map_form {USUAL_FORMS.format(1)}")
-    if having:
-        among = "document IN (SELECT document FROM sortal_context WHERE core = ?3)"
-        store.select(_PARTIES.format(among), template, polarity, having.core)
-    else:
-        store.select(_PARTIES.format(1), template, polarity)
-    _drop_lists(store)
-    return Parties(store)
-
-
-def _drop_lists(store: Store) -> None:
-    lists = store.select(
-        "SELECT document, record FROM map_party GROUP BY 1, 2 HAVING count(*) > ?", MOST_PARTIES
-    )
-    for record in lists:
-        store.select("DELETE FROM map_party WHERE (document, record) = (?, ?)", *record)
-    if lists:
-        cause = f"left out the records with over {MOST_PARTIES} entities ({len(lists)})"
-        warn(f"{cause}, such as one of {lists[0][0]}", store.path)
-
-
 def _key(entity: str) -> Key:
     core, _, form = entity.rpartition("|")
     return Key(core, form)
+
+
+class EvidenceRow(NamedTuple):
+    """A record that supports a link. Title, polarity and sentence need the document's text."""
+
+    document: str
+    title: str | None
+    record: int
+    polarity: str | None
+    sentence: str | None  # Two are joined by " … " when no sentence has both fills.
+    start: int  # Of the sentence, or of the first and the second.
+    end: int
+    fills: tuple[tuple[str, int, int], ...]  # The slot and offsets of each entity.
+
+
+class _Fill(NamedTuple):
+    core: str
+    form: str
+    slot: str
+    start: int
+    end: int
+    polarity: str | None
+    sentence_start: int
+    sentence_end: int
+
+
+def evidence_in(
+    store: Store,
+    template: str,
+    records: Sequence[tuple[str, int]],
+    ends: Sequence[Key],
+    slots: Sequence[str],
+) -> Iterator[EvidenceRow]:
+    spellings = [{(key.core, form) for form in forms_of(store, key)} for key in ends]
+    for name, record in records:
+        found = store.select(
+            "SELECT core, form, slot, start, [end], polarity, coalesce(sentence_start, start),"
+            " coalesce(sentence_end, [end]) FROM sortal_context"
+            " WHERE (template, document, record) = (?, ?, ?)",
+            *(template, name, record),
+        )
+        fills = [fill for fill in map(_Fill._make, found) if fill.slot in slots]
+        choices = product(*([fill for fill in fills if fill[:2] in own] for own in spellings))
+        best = min(choices, key=_evidence_order)
+        places, polarity = sorted({fill[-2:] for fill in best}), best[0].polarity
+        document = store.document(name) if polarity else None
+        texts = [" ".join(document.text[a:b].split()) for a, b in places] if document else []
+        sentence = " … ".join(texts) or None
+        extent = places[0][0], places[-1][1]
+        marked = tuple((fill.slot, fill.start, fill.end) for fill in best)
+        yield EvidenceRow(name, store.title(name), record, polarity, sentence, *extent, marked)
+
+
+def _evidence_order(fills: tuple[_Fill, ...]) -> tuple[int, int, int]:
+    """One sentence is better than two, and full names are better than short ones."""
+    length = sum(fill.end - fill.start for fill in fills)
+    return len({fill[-2:] for fill in fills}), -length, min(fill.start for fill in fills)

@@ -32,7 +32,7 @@ class Named(NamedTuple):
 
 
 def forms_of(store: Store, key: Key) -> tuple[str, str]:
-    """The two forms, perhaps equal, that the entity's mentions may have."""
+    """The two legal forms, perhaps equal, that the entity's mentions may have."""
     return key.form, "" if _usual_form(store, key.core) == key.form else key.form
 
 

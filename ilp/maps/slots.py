@@ -27,7 +27,7 @@ def slots_of(store: Store, template: str) -> list[str]:
 
 
 def linked_slots(store: Store, template: str, chosen: Sequence[str] | None) -> list[LinkedSlot]:
-    """By default those of names. Places, and then other things, join in if those link nothing."""
+    """The chosen slots, or else those of names. If they link nothing, add places, then things."""
     known = slots_of(store, template)
     for slot in chosen or ():
         check_choice(f"slot of {template}", slot, known)
@@ -36,7 +36,7 @@ def linked_slots(store: Store, template: str, chosen: Sequence[str] | None) -> l
     records = [_record(rows) for _, rows in groupby(fills, lambda fill: fill[:2])]
     full = _full_slots(records, [slot for slot in known if kinds[slot] == "name"], fills)
     tiers = [chosen] if chosen else [[s for s in known if kinds[s] in tier] for tier in _TIERS]
-    slots = next((tier for tier in tiers if _link(tier, full, records)), tiers[0])
+    slots = next((tier for tier in tiers if _can_link(tier, full, records)), tiers[0])
     return [
         LinkedSlot(slot, full[slot] if full.get(slot) in slots else slot, kinds[slot] in NAMED)
         for slot in known
@@ -98,7 +98,7 @@ def _full_slots(records: list[Record], slots: list[str], fills: list[Fill]) -> d
     return full
 
 
-def _link(slots: Sequence[str], full: dict[str, str], records: list[Record]) -> bool:
+def _can_link(slots: Sequence[str], full: dict[str, str], records: list[Record]) -> bool:
     """Whether there are two roles, or one that usually has several entities."""
     if len({full.get(slot, slot) for slot in slots}) > 1:
         return True

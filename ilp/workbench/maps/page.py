@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from nicegui import ui
 
-from ilp.maps.events import EventMap, event_map, event_types, evidence, find_entities
+from ilp.maps.drawing import EventMap
+from ilp.maps.events import event_map, event_types, evidence, find_entities
 from ilp.maps.layout import INK, LINE_SPACING, Box, Line
 from ilp.workbench.maps.extraction_dialog import ask_order, fill
 from ilp.workbench.shell.project import shown
