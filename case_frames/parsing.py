@@ -23,9 +23,9 @@ MODEL = "en_core_web_sm"
 PREPARATION = 2  # Raise this with any change that alters a parse: it is part of the cache's key.
 
 FILE_NAME = "parses-1.sqlite"  # The number is the version of the table and of its rows.
-MEGABYTES = 1000  # Unless SORTAL_CACHE_MB says otherwise.
+MEGABYTES = 1000  # The cache's size, unless SORTAL_CACHE_MB says otherwise.
 
-_BATCH = 50
+_BATCH = 50  # Parses that are written to the cache at once.
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 

@@ -22,9 +22,6 @@ _CLOSED_CLASSES = {"DET", "ADP", "PRON", "CCONJ", "SCONJ", "AUX", "PART", "PUNCT
 _ONLY_LEGAL_FORMS = word_list("names.unambiguous_legal_forms")
 _HAS_SYMBOL = re.compile(r"[@\\:=~()<>]").search
 
-Guess = tuple[tuple[str, ...], Evidence]
-
-
 TITLES = word_list("names.titles")
 GENDERS = word_table("names.genders")
 OFFICES = word_list("names.offices")
@@ -36,6 +33,8 @@ PARTICLES = word_list("names.particles")
 TAKE_OF = word_list("names.followed_by_of")
 RANKS = OFFICES | word_list("names.ranks")
 _PAIRS = word_list("names.pairs")
+
+Guess = tuple[tuple[str, ...], Evidence]  # Possible sorts, the likeliest first.
 
 _is_initial = re.compile(r"[A-Z]\.?").fullmatch
 is_number = re.compile(r"[A-Z]?\d{1,5}[A-Za-z]?\.?").fullmatch

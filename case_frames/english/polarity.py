@@ -15,7 +15,6 @@ from case_frames.semantics.tree import Tree
 
 POLARITIES = ("positive", "negative")
 
-
 _CANCELLING = word_list("polarity.cancelling")
 _ENDING = word_list("polarity.ending")
 _PLANS = word_list("polarity.plans")
@@ -56,6 +55,8 @@ def _is_negated(tree: Tree, verb: int) -> bool:
 
 
 class Polarities:
+    """The polarity of the events of one analysed document."""
+
     def __init__(self, analysis: Analysis) -> None:
         self._tree = Tree(analysis.document.text, analysis.words)
         self._words = analysis.words
