@@ -136,7 +136,7 @@ def mistakes(
         reachable = model.candidates(facts)
         for number, analysis in enumerate(facts.analyses):
             name = analysis.document.id
-            case = _Case(analysis, [row for row, _ in answers[name]], one_answer)
+            case = _DocumentErrors(analysis, [row for row, _ in answers[name]], one_answer)
             wrong = [row for row, correct in answers[name] if not correct]
             for answer, label in case.pairs(wrong, missed[name]):
                 offered = label is None or label.start >= 0  # Or else it is not in the text.
@@ -172,7 +172,7 @@ def with_causes(errors: "DataFrame", found: Sequence[Mistake]) -> "DataFrame":
     return errors.assign(cause=[causes[key] for key in keys])
 
 
-class _Case:
+class _DocumentErrors:
     """One document, its labels and its answers."""
 
     def __init__(self, analysis: Analysis, answers: Sequence[Extraction], one_answer: bool) -> None:
@@ -193,7 +193,7 @@ class _Case:
         yield from ((None, label) for label in left)
 
     def equivalents(self, label: Annotation) -> list[Annotation]:
-        """The places at which an answer would have been right."""
+        """The spans at which an answer would have been right."""
         if not self.one_answer:
             return [label]
         texts = {self._text(tag) for tag in self.document.annotations if tag.slot == label.slot}
@@ -216,7 +216,7 @@ class _Case:
         return ENTITY if label else ABSTENTION
 
     def _misplaced(self, label: Annotation) -> bool:
-        """Whether the thing was given to a slot in which it is not tagged."""
+        """Whether the label's entity was extracted for a slot in which it is not tagged."""
         tags = self.document.annotations
         own = {label.slot, *(tag.slot for tag in tags if self._same(tag, label))}
         return any(row.slot not in own and self._same(row, label) for row in self.answers)

@@ -29,7 +29,7 @@ def explain(
     format: str | None = None,
     encoding: str | None = None,
 ) -> "DataFrame":
-    """A row for each fill or miss and each clause that bears on it, the most telling first.
+    """A row for each fill or miss and each clause that bears on it, the most relevant first.
 
     The misses are the tagged fillers that were not found, or the `text` asked about, or else the
     span that came closest to an empty slot.

@@ -20,7 +20,7 @@ Record = list[Extraction]
 
 
 class Label(NamedTuple):
-    """One with no place in the text has offsets below 0."""
+    """A labelled filler. If it has no place in the text, its offsets are negative."""
 
     document: str
     slot: str
@@ -69,7 +69,7 @@ def judged(
 
 
 class Judge:
-    """The labels of some slots. If `exact`, offsets are compared in place of words."""
+    """Judges fills against the labels of some slots. If `exact`, it compares offsets, not words."""
 
     def __init__(
         self,
@@ -92,7 +92,7 @@ class Judge:
         return self._right.get(self._answer(fill))
 
     def alternatives(self, label: Span) -> list[Label]:
-        """This label and those that would do as well."""
+        """The labels whose fills would count as finding this one, itself included."""
         return self._groups.get(self._group(label), [])
 
     def verdicts(self, found: Iterable[Extraction]) -> Verdicts:
@@ -166,7 +166,7 @@ def _claims(document: Document, record: Record, labelled: Relation | None) -> di
 def _paired(
     document: Document, records: Sequence[Record], labelled: Sequence[Relation]
 ) -> Iterator[tuple[Record, Relation | None]]:
-    """One to one, for the most records that are wholly right, and then the most right fillers."""
+    """Pair records one to one, to maximise the wholly right records and then the right fillers."""
     having = defaultdict(set)
     for number, relation in enumerate(labelled):
         for argument in relation.arguments:

@@ -62,7 +62,7 @@ def write_extractions(table: "DataFrame", path: FilePath) -> None:
 
 
 def write_rows(rows: Iterable[Extraction], path: FilePath) -> None:
-    """The same for rows that are made as they are written."""
+    """Like `write_extractions`, for a stream of rows."""
     check_output(path)
     _format_of(path).write((Extraction._make(map(encodable, row)) for row in rows), path)
 
@@ -85,7 +85,7 @@ def check_output(path: FilePath) -> None:
 
 
 def extractions_kind(path: FilePath) -> Kind:
-    """Rows have no room for a seal, so a file is known by having nothing but rows as written."""
+    """These formats cannot hold a digest, so an earlier output is recognised by its exact form."""
     return Kind("extractions", _format_of(path).recognises)
 
 
@@ -166,7 +166,7 @@ def _read_csv(path: FilePath) -> Iterator[Extraction]:
 
 
 def _cell_value(cell: str, kind: type) -> str | int | float:
-    """What a cell stands for. One that should be a number and is not comes back as it is."""
+    """A cell's value, even after a spreadsheet has saved it. A bad number stays a string."""
     if kind is str:
         return spreadsheets.cell_text(cell)
     if kind is int and (whole := _WHOLE.fullmatch(cell.strip())):

@@ -35,7 +35,7 @@ _HEADER = re.compile(
 
 
 class Context(NamedTuple):
-    """What is known of an extraction beside its row. Without the document, only the entity is."""
+    """What is known of an extraction beyond its row. Without its document, that is the entity."""
 
     entity: Entity
     polarity: str | None = None  # Of its record.
@@ -45,7 +45,7 @@ class Context(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """A part that is None was not worked out, and stays as the store has it."""
+    """If `rows` or `facts` is None, it was not computed, and the store keeps what it has."""
 
     document: str
     title: str
@@ -66,7 +66,7 @@ def extraction_results(
     results = []
     for analysis in facts.analyses:
         document, own = analysis.document, tuple(by_document[analysis.document.id])
-        contexts = _Reader(analysis, facts.hierarchy).contexts(own) if own else ()
+        contexts = _ContextFinder(analysis, facts.hierarchy).contexts(own) if own else ()
         opening = document.id, title_of(document), document.text, digests[document.id]
         results.append(Result(*opening, own, contexts))
     return results
@@ -85,7 +85,7 @@ def fact_results(
 
 
 def bare_contexts(rows: Sequence[Extraction]) -> list[Context]:
-    """The contexts of one document's rows, when its text is not at hand."""
+    """The contexts of one document's rows, when its text is not available."""
     return [Context(each) for each in with_full_names([entity_of_text(row.text) for row in rows])]
 
 
@@ -105,7 +105,7 @@ def title_of(document: Document) -> str:
     return title[:LONGEST_TITLE] if cut == "…" else cut
 
 
-class _Reader:
+class _ContextFinder:
     def __init__(self, analysis: Analysis, hierarchy: Hierarchy) -> None:
         self.analysis, self.words = analysis, analysis.words
         self.mentions, self.polarities = Mentions(analysis, hierarchy), Polarities(analysis)
@@ -139,7 +139,7 @@ class _Reader:
         return min(first[0], row.start), max(last[1], row.end)
 
     def _polarity(self, fills: Sequence[tuple[Extraction, Entity]]) -> str:
-        """Read in the first sentence with most of the record's entities, headlines last."""
+        """A record's polarity in the sentence with most of its entities. Headlines lose a tie."""
         named = [fill for fill in fills if fill[1].kind == "name"]
         if len({entity.core for _, entity in named}) < 2:
             named = [fill for fill in fills if fill[1].kind in (*NAMED, "thing")]
@@ -155,7 +155,7 @@ class _Reader:
                     for sentence in heads.keys() & self._aliases[mention.entity].keys():
                         alias = self._aliases[mention.entity][sentence]
                         heads[sentence].setdefault(entity.core, alias)
-        best = min(heads, key=lambda s: (-len(heads[s]), self._is_shouted(s), s), default=0)
+        best = min(heads, key=lambda s: (-len(heads[s]), self._is_headline(s), s), default=0)
         return self.polarities.of(list(heads[best].values()))
 
     @cached_property
@@ -166,5 +166,5 @@ class _Reader:
             found[mention.entity].setdefault(self.words[mention.head].sentence, mention.head)
         return found
 
-    def _is_shouted(self, sentence: int) -> bool:
+    def _is_headline(self, sentence: int) -> bool:
         return self.analysis.document.text[slice(*self.sentences[sentence])].isupper()

@@ -43,7 +43,7 @@ def as_rows(table: "DataFrame") -> list[Extraction]:
 
 
 def encodable(value: _Value) -> _Value:
-    """The value with any lone surrogate spelt out. A file name that is not UTF-8 has them."""
+    """The value with lone surrogates escaped. They occur in file names that are not UTF-8."""
     if isinstance(value, str) and not value.isascii():
         return cast("_Value", value.encode(errors="backslashreplace").decode())
     return value

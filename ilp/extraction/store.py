@@ -1,7 +1,7 @@
 """The store: documents, their extractions and their facts, in SQLite.
 
 Sortal owns the rows of `extraction` and the tables named `sortal_*`, and leaves the rest to the
-user. Each change is one transaction in a write-ahead log, so it is never seen half made.
+user. Each change is one transaction in a write-ahead log, so readers never see part of one.
 """
 
 import fcntl
@@ -35,7 +35,7 @@ LOCK_WAIT_SECONDS = 5.0
 OLDEST_SQLITE = 3, 35
 
 _SCHEMA = Path(__file__).with_name("store.sql")
-# It has a row while the file holds no removed text. A store without this table may hold some.
+# This table has a row only while the file is known to hold no bytes of removed text.
 _COMPACTED = "CREATE TABLE IF NOT EXISTS sortal_compacted (done INTEGER)"
 _NO_ROOM = "Free some space on the disk, then run the command again. What was stored is kept."
 _REMEDIES = {
@@ -100,14 +100,14 @@ class Store:
 
     @property
     def is_current(self) -> bool:
-        """Whether each row has its context. A row that was written in SQL has none as yet."""
+        """Whether every row has its context. One that a user inserted in SQL has none yet."""
         return self.version > 1 and not self.select("SELECT 1 FROM sortal_edited LIMIT 1")
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        self._compacts &= error is None  # A run that fails or is stopped leaves that to the next.
+        self._compacts &= error is None  # After a failure, the next run compacts the file.
         self.close()
 
     def close(self) -> None:
@@ -258,7 +258,7 @@ class Store:
         self.version = STORE_VERSION
 
     def _adopt_rows(self) -> None:
-        """Give documents and contexts to the rows that came without."""
+        """Add a document and a context for each row that was inserted without them."""
         for (name,) in self._database.execute("SELECT document FROM sortal_edited"):
             self._database.execute(
                 "INSERT INTO sortal_document (document, extractions_digest) VALUES (?, '')"
@@ -341,7 +341,7 @@ def check_database(path: FilePath) -> None:
 
 
 def read_database(path: FilePath) -> Iterator[Extraction]:
-    """A table that was written whole keeps its order."""
+    """The rows by document, or in their original order if `write_database` wrote them."""
     with Store(path) as store, store.reading():
         query = "SELECT 1 FROM sortal_document WHERE extractions_digest <> '' LIMIT 1"
         streamed = store.version > 1 and store.select(query)

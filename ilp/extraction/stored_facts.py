@@ -23,14 +23,14 @@ from sorts import Hierarchy, wordnet
 DOCUMENT, PART, VALUE = "d", "p", "v"  # A column holds the document, parts of it, or anything.
 Row = tuple[Term, ...]
 _NUMBER = re.compile(r"[0-9]{1,18}")
-RARE = 2000  # Documents. It is quicker to look in all than to sort more than these at each page.
+RARE = 2000  # If more documents than this match, a scan is quicker than the index.
 
 
 class PackedFacts(NamedTuple):
     data: bytes
     columns: dict[Indicator, str]  # The kind of each column, or "" where there are no facts.
     values: str  # The `value_key` of each atom but those with #, such as tokens.
-    shared: bytes  # Packed facts of no document: those of the user's sorts.
+    shared: bytes  # The packed facts about the user's sorts, which belong to no document.
 
 
 def value_key(atom: str) -> str:
@@ -49,7 +49,7 @@ def pack(tables: Tables, names: Sequence[str], hierarchy: Hierarchy) -> Iterator
     whole = np.array([number.get(atom, -1) for atom in atoms], np.intp)
     part = np.array([number.get(document_of(atom), -1) for atom in atoms], np.intp)
     parts: dict[Indicator, list[Ids]] = {}
-    places = list(map(_place, terms, (part >= 0).tolist()))
+    places = list(map(_sort_key, terms, (part >= 0).tolist()))
     rank = np.argsort(sorted(range(len(terms)), key=places.__getitem__))
     for indicator, table in sorted(tables.rows.items()):
         owner = _owners(indicator, table, whole, part)
@@ -105,15 +105,15 @@ class Unpacked:
 
 
 def has_sorts(shared: Unpacked, hierarchy: Hierarchy) -> bool:
-    """Whether the facts of no document have just this hierarchy's own links and members."""
+    """Whether a store's shared facts have exactly this hierarchy's own links and members."""
     members = hierarchy.members.items()
     isa = {(m, sort) for m, own in members for each in own for sort in hierarchy.closure(each)}
     links = shared.rows(("subsort", 2))
     return {*shared.rows(("isa", 2))} == isa and {*links} == {*_own_links(hierarchy)}
 
 
-def _place(term: Term, is_part: bool) -> tuple[int, Any]:
-    """Numbers by size, and the parts of a document as they come in its text."""
+def _sort_key(term: Term, is_part: bool) -> tuple[int, Any]:
+    """A sort key that puts numbers by size, and the parts of a document in text order."""
     if isinstance(term, int | float):
         return 0, (term, isinstance(term, int))
     if isinstance(term, str) and is_part:
@@ -143,7 +143,7 @@ def _shared(terms: Sequence[Term], unowned: dict[Indicator, Ids], hierarchy: Hie
 
 @lru_cache(maxsize=1)
 def _own_links(hierarchy: Hierarchy) -> list[tuple[str, str]]:
-    """WordNet's are left out, since every query has them."""
+    """The subsort links that the user added. Every query has WordNet's already."""
     return [] if hierarchy is wordnet() else sorted({*hierarchy.edges()} - {*wordnet().edges()})
 
 
@@ -205,7 +205,7 @@ def put_facts(database: sqlite3.Connection, packed: Sequence[tuple[int, PackedFa
             "INSERT INTO sortal_value (rowid, keys) VALUES (?, ?)", (number, facts.values)
         )
         for indicator, kinds in facts.columns.items():
-            columns[indicator] = agreed(columns.get(indicator, ""), kinds)
+            columns[indicator] = merged_kinds(columns.get(indicator, ""), kinds)
     rows = [(*indicator, kinds) for indicator, kinds in columns.items()]
     database.executemany("REPLACE INTO sortal_predicate VALUES (?, ?, ?)", rows if packed else [])
 
@@ -243,8 +243,8 @@ def forget_unused(database: sqlite3.Connection) -> None:
     database.execute("DELETE FROM sortal_predicate WHERE NOT EXISTS (SELECT 1 FROM sortal_facts)")
 
 
-def agreed(old: str, new: str) -> str:
-    """A column leads to a document only if it does so in every document."""
+def merged_kinds(old: str, new: str) -> str:
+    """Merge two strings of column kinds. A column on which they differ may hold any value."""
     if not old or not new or old == new:
         return old or new
     return "".join(a if a == b else VALUE for a, b in zip(old, new, strict=True))

@@ -140,7 +140,7 @@ class PatternModel(Model):
         add_runtime(program)
 
     def rule_rows(self) -> Iterator[RuleRow]:
-        """One for each slot of each rule whose predicate is extracted."""
+        """A row for each slot of each rule whose predicate is extracted."""
         for slot, rule in slot_rules(self.base):
             yield RuleRow(
                 slot, rule.label, "confidence", rule.confidence, None, None, rule.node.text
@@ -199,7 +199,7 @@ class PatternApplication(Applied):
         self.matcher.program.close()
 
     def matches(self) -> list[Match]:
-        """Those that are extracted, by document, then predicate, then position."""
+        """The matches that are extracted, ordered by document, predicate and position."""
         found = [each for name in self.model.base.outputs for each in matches(self.matcher, name)]
         return sorted(found, key=lambda each: each.document)
 
@@ -233,7 +233,7 @@ class PatternApplication(Applied):
         return tables
 
     def export(self) -> Export:
-        """The rules are compiled into it, so it is enough by itself."""
+        """The rules are compiled into the export, so it runs without the model's file."""
         lines = [*self.matcher.tables.source(), *program(self.matcher)]
         lines += (f"\n:- encoding(utf8).\n{text}\n" for text, *_ in self.model.base.files.prolog)
         return Export("".join(lines), [], NO_SLOTS + RUNTIME)
@@ -251,7 +251,7 @@ def _pair(fill: Fill) -> Compound:
 class _Trace(NamedTuple):
     rule: Rule
     proof: tuple[str, ...]  # The elements that match, each with its text.
-    failures: tuple[str, ...]  # The one that does not, then the cause in the rule that it calls.
+    failures: tuple[str, ...]  # The element that fails, then what fails in the rule that it calls.
     progress: float  # The share of the rule that matches.
 
 
@@ -337,7 +337,7 @@ class _RuleProver(NearProver):
             raise JoinTooLarge(goals[-1]) from None
 
     def solve(self, goals: tuple[Term, ...], steps: Sequence[Step]) -> Bindings:
-        """The positions around these steps, where the goals hold."""
+        """The start and end positions of these steps, for each way in which the goals hold."""
         self.matcher.renew_budget()
         known = {var: ids for var, ids in self.known.items() if var in variables(goals)}
         ends = variables(tuple(end for step in steps for end in (step.start, step.end)))
@@ -402,7 +402,7 @@ def _head(clause: Clause) -> tuple[Term, ...]:
 
 
 def _anchors(clause: Clause, slot: int | None) -> tuple[Term, Term]:
-    """The positions of the pattern at which a slot starts and ends, through any `+`."""
+    """The position variables at which a slot starts and ends, even if `+` joins its parts."""
     first, last = _head(clause)[:2] if slot is None else _head(clause)[2 + 3 * slot :][:2]
     for goal in reversed(clause.body):
         if isinstance(goal, Compound) and goal.name == "dial_join":
@@ -420,6 +420,7 @@ def _traced(reason: Reason, trace: _Trace) -> Reason:
 def dial_addition(
     base: RuleBase, labels: Sequence[str], text: str, file: str
 ) -> tuple[list[str], list[str]]:
+    """The `RuleCopier` for DIAL. A helper is renamed if the file has another of its name."""
     own = parse_rules(text, file)
     rules = [rule for rule in base.all_rules() if rule.label in labels]
     predicates = list(dict.fromkeys(rule.predicate for rule in rules))
@@ -466,7 +467,7 @@ def _subjects(node: Node) -> Iterator[str]:
 
 
 def _about(base: RuleBase, name: str) -> list[Statement]:
-    """A helper's template is left out, as the helper would be extracted."""
+    """The statements about a name. Its template is left out, or a helper would be extracted."""
     found = (each for each in base.statements if name in _subjects(each.node))
     return [
         each for each in found if (each.node.kind, each.node.value) != ("declaration", "template")
@@ -503,7 +504,7 @@ def _opening(block: Node, names: Mapping[str, str]) -> str:
 
 
 def _written(statement: Statement, names: Mapping[str, str], source: Path, target: Path) -> str:
-    """With its blocks round it, and its word lists named from the target's folder."""
+    """A statement's text inside its blocks, with word lists named from the target's folder."""
     node, folder = statement.node, (source / statement.key).parent if statement.key else source
     lists = [part.children[0] for part in node.children if node.kind == "class" and part.children]
     paths = [Edit(n.start, n.end, _relative(folder / n.value, target)) for n in lists]
@@ -523,7 +524,7 @@ def _relative(path: Path, folder: Path) -> str:
 
 
 def _imports(base: RuleBase, own: RuleBase, file: str) -> Iterator[str]:
-    """The model's Prolog, sorts and valency files. Its other DIAL files are copied as needed."""
+    """Imports of the model's Prolog, sorts and valency files. Imported DIAL rules are copied."""
     folder = Path(base.tree.source.file).parent
     for key, text in base.files.texts.items():
         imported = Path(key).suffix.lower() in (".pl", ".sorts", ".valency")
@@ -532,7 +533,7 @@ def _imports(base: RuleBase, own: RuleBase, file: str) -> Iterator[str]:
 
 
 def _declarations(base: RuleBase, own: RuleBase, predicates: Sequence[str]) -> Iterator[str]:
-    """Once a file has one template, all that it extracts must have one."""
+    """Templates and overlap policies. A file with any template extracts only what has one."""
     new = [name for name in predicates if name not in own.scope.templates]
     if own.scope.templates or any(name in base.scope.templates for name in new):
         outputs = ({} if own.scope.templates else own.outputs) | {n: base.outputs[n] for n in new}

@@ -1,4 +1,4 @@
-"""Loading a model of any kind, which is told by the content of its file."""
+"""Loading a model of any kind. The content of its file decides which kind it is."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -30,14 +30,14 @@ def load_model(model: FilePath | Model | Tagger) -> Model:
 
 
 def note_model_read(model: Model) -> None:
-    """Show an output's guard the files that were read earlier, or that only workers will read."""
+    """Tell the output guard of a model's files, which were read earlier or only by workers."""
     for path in (Path(model.file), *(Path(model.file).parent / name for name in model.imports)):
         note_read(path)
     model.prolog_files()
 
 
 def sealed_model(text: str, file: str) -> Model:
-    """A model that was just learned, with the digest that will show whether it is edited."""
+    """Parse a newly learned model, and add the digest by which later edits are detected."""
     return parse_any_model(sealed_rules(text, file, MODEL), file)
 
 
@@ -57,8 +57,8 @@ def is_prolog(text: str, file: str) -> bool:
 
 
 def check_same_language(model: Model, text: str, file: str) -> None:
-    """Refuse a file to which the model's rules cannot be added. One with no rules yet may take
-    either language, unless its name says which."""
+    """Refuse a file that is in another rule language than the model. A file with no rules yet
+    accepts either language, unless its extension names one."""
     blank = all(line.lstrip().startswith("//") for line in text.split("\n") if line.strip())
     undecided = blank and Path(file).suffix.lower() not in (RuleModel.suffix, PatternModel.suffix)
     ours, theirs = model.language, (PatternModel if is_dial(text, file) else RuleModel).language
@@ -69,6 +69,8 @@ def check_same_language(model: Model, text: str, file: str) -> None:
 
 @dataclass(frozen=True)
 class EmptyModel(Model):
+    """The model with no slots, which only analyses documents."""
+
     knowledge: Knowledge
     file: str = "<no model>"
     text: str = ""
@@ -79,7 +81,7 @@ class EmptyModel(Model):
         return applied
 
     def loader(self) -> Callable[[str], Model]:
-        return partial(EmptyModel, replace(self.knowledge))  # Without the hierarchy it has built.
+        return partial(EmptyModel, replace(self.knowledge))  # A copy has no cached hierarchy.
 
     @property
     def imports(self) -> dict[str, str]:

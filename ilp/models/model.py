@@ -36,8 +36,8 @@ if TYPE_CHECKING:
 RUNTIME = (Path(__file__).parent / "runtime.pl").read_text(encoding="utf-8")
 NO_SLOTS = ":- dynamic slot/4.\n"
 
-Labels: TypeAlias = dict[str, list[Annotation]] | None  # An outside tagger's, by document id.
-# From rule labels and a file's text and name, to blocks of text and the rules' labels in them.
+Labels: TypeAlias = dict[str, list[Annotation]] | None  # Outside annotations, by document id.
+# Given rule labels and a file's text and name, it gives the blocks to append and the new labels.
 RuleCopier: TypeAlias = Callable[[Sequence[str], str, str], tuple[list[str], list[str]]]
 Editor = TypeVar("Editor")
 
@@ -61,7 +61,7 @@ class Export(NamedTuple):
 
 
 class Applied:
-    """A model at work on a batch of documents. As it stands, it has facts and extracts nothing."""
+    """A model applied to a batch of documents. This base class has facts and extracts nothing."""
 
     facts: Facts
 
@@ -75,18 +75,18 @@ class Applied:
         return []
 
     def occurrences(self) -> list[Extraction]:
-        """The extractions, with any other mentions of them that the model itself can find."""
+        """The extractions, and any other occurrences of their fillers that the model finds."""
         return self.extractions()
 
     def tables(self) -> Tables:
-        """What a query can ask about, beside the Prolog that `Model.add_to` gives."""
+        """The facts that a query can use, in addition to the Prolog that `Model.add_to` gives."""
         return self.facts.tables
 
     def runtime(self) -> str:
         return RUNTIME
 
     def export(self) -> Export:
-        """This takes the shared facts out of the tables."""
+        """The batch as Prolog. This removes the shared facts from the tables."""
         facts, tables, shared = self.facts, self.tables(), Tables()
         rows, terms = tables.rows, facts.symbols.terms
         of_member = np.isin(rows["isa", 2][:, 0], facts.symbols.ids(facts.hierarchy.members))
@@ -103,8 +103,8 @@ class Model(ABC):
     text: str
     file: str
     knowledge: Knowledge
-    language: ClassVar[str]  # For messages.
-    suffix: ClassVar[str]  # Of a new file for it.
+    language: ClassVar[str]  # Its name in messages.
+    suffix: ClassVar[str]  # The extension of a new model file.
     exports_in_batches: ClassVar[bool] = True  # Whether the exports of two batches can be joined.
 
     # What it extracts.
@@ -120,17 +120,17 @@ class Model(ABC):
 
     @property
     def single_slots(self) -> frozenset[str]:
-        """Those that take one fill in each document."""
+        """The slots that take one fill in each document."""
         return frozenset()
 
     @property
     def repeated_slots(self) -> frozenset[str]:
-        """Those whose one filler stands for all the occurrences of its text."""
+        """The single slots whose filler was tagged at every occurrence in training."""
         return frozenset()
 
     @property
     def default_count(self) -> Count:
-        """How `evaluate` counts its answers, unless it is told."""
+        """How `evaluate` counts its answers by default."""
         return "one"
 
     @property
@@ -153,7 +153,7 @@ class Model(ABC):
         return []
 
     def candidates(self, facts: Facts) -> dict[str, set[tuple[int, int, int]]]:
-        """For each slot that is limited to candidates, their document numbers and offsets."""
+        """For each slot that has candidates, the document number, start and end of each."""
         return {}
 
     def rewriter(self) -> Callable[[Sequence[Document], Labels], list[str]]:
@@ -185,20 +185,20 @@ class Model(ABC):
         return ()
 
     def rule_lines(self) -> dict[str, int]:
-        """By label, the line of each rule that its text holds."""
+        """The line of each rule in the model's own file, by label."""
         return {}
 
     def rule_features(self) -> list[list[str]] | None:
-        """For each rule, helpers too, the feature that each condition tests, or else ""."""
+        """For each rule and helper rule, the feature that each condition tests, or "" for none."""
         return None
 
     def listing(self, most: int) -> str:
-        """The first few rules that speak for each slot, to print."""
+        """The first few rules of each slot that have a positive strength, for printing."""
         clauses = self.rules().groupby("slot").head(most)["clause"]
         return "".join(f"{text}\n\n" for text in dict.fromkeys(map(legible, clauses)))
 
     def summary(self) -> str:
-        """A noun phrase that gives its size."""
+        """The model's size as a noun phrase, such as "12 clauses"."""
         return f"{len({row.rule for row in self.rule_rows()})} clauses"
 
     # Storing it, and sending it to workers.
@@ -208,11 +208,11 @@ class Model(ABC):
 
     @abstractmethod
     def loader(self) -> Callable[[str], "Model"]:
-        """A function that can be pickled, and builds the model again from its file's new path."""
+        """A function that can be pickled, and that rebuilds the model given a path for its file."""
 
     @property
     def imports(self) -> Mapping[str, str]:
-        """The texts that were read with it and are not in its own, by their names."""
+        """The text of each file that the model imports, by name."""
         return {}
 
     def prolog_files(self) -> list[Path]:
@@ -220,21 +220,21 @@ class Model(ABC):
         return []
 
     def plugins(self) -> dict[str, bool]:
-        """The Python functions that it requires, each with whether it is called for its effects."""
+        """The name of each Python function that it calls, and whether that has side effects."""
         return {}
 
-    # Changing it. Learners and revisers sit above models, so callers pass them in.
+    # Changing it. This package cannot import learners or revisers, so callers pass them in.
 
     def editor(
         self, clauses: Callable[["RuleSet"], Editor], patterns: Callable[["RuleBase"], Editor]
     ) -> Editor:
-        """Hand the rules that a reviser edits to the function for their language."""
+        """Call `clauses` or `patterns` on the model's rules, according to their language."""
         raise SortalError("this model has no rules to revise", self.file)
 
     def learned_further(
         self, add_rules: Callable[[], "Model"], train: Callable[["Tagger"], "Model"]
     ) -> "Model":
-        """The model after another round of learning, by the function that suits it."""
+        """The model after more learning: by `train` if it is a tagger, and else by `add_rules`."""
         return add_rules()
 
     def rule_copier(self) -> RuleCopier:
@@ -243,6 +243,6 @@ class Model(ABC):
 
 
 def add_runtime(program: Program, text: str = RUNTIME, called: Sequence[str] = ()) -> None:
-    """`called` are the predicates that the runtime reaches by their names."""
+    """`called` names the predicates that the runtime calls indirectly, so that they are loaded."""
     clauses = [source.clause for source in read_program(text) if source.clause]
     program.add(text, "runtime.pl", [*clauses, Clause("sortal_ranked", tuple(called))])

@@ -1,4 +1,4 @@
-"""Annotations as evidence: those of a tagger, Sortal's or another, and those of written rules."""
+"""Annotations that a model reads as facts. They come from a tagger, a file or DIAL rules."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -24,20 +24,20 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Tagged: TypeAlias = "Source | DataFrame | Tagger | Model"
-RECALLED = "tagger (trained on this text)"  # The rule of a fill that may be mere memory.
+TRAINING_TEXT_RULE = "tagger (trained on this text)"  # The rule of a fill in a training document.
 
 
 @dataclass
 class Outside:
-    """What another tagger found: annotated documents in any format, or stored extractions."""
+    """The annotations of another tool, read from annotated documents or stored extractions."""
 
     place: str | None = None
     by_id: dict[str, list[Annotation]] = field(default_factory=lambda: defaultdict(list))
     texts: dict[str, str] = field(default_factory=dict)  # By id, where the source has them.
-    recalled: set[str] = field(default_factory=set)  # Ids that the tagger was trained on.
+    trained_on: set[str] = field(default_factory=set)  # Ids that the tagger was trained on.
 
     def matched(self, documents: Sequence[Document]) -> dict[str, list[Annotation]]:
-        """The annotations of each document, which is known by its text, or else by its id."""
+        """The annotations of each document. Documents are matched by text, or else by id."""
         by_text = {text.rstrip(): name for name, text in self.texts.items()}
         found = {}
         for document in documents:
@@ -70,14 +70,14 @@ def outside_labels(source: "Tagged | None", documents: Sequence[Document]) -> La
 
 
 def training_labels(source: "Tagged | None", documents: Sequence[Document]) -> Labels:
-    """Annotations to learn from. None comes from a tagger that has seen its document's tags."""
+    """Annotations to learn from. A tagger is cross-fitted, so it never tags its training data."""
     if source is None:
         return None
     if (tagger := tagger_in(source)) is not None:
         return _labels(cross_fitted(tagger, documents))
     outside = _outside(source)
-    if recalled := [document.id for document in documents if document.id in outside.recalled]:
-        cause = f"these fills come from a tagger that was trained on {recalled[0]}"
+    if trained_on := [document.id for document in documents if document.id in outside.trained_on]:
+        cause = f"these fills come from a tagger that was trained on {trained_on[0]}"
         remedy = "Give --facts the tagger's own file, whose fills are then cross-fitted."
         raise SortalError(f"{cause}, so rules would trust it too much", outside.place, None, remedy)
     return outside.matched(documents)
@@ -105,8 +105,8 @@ def _outside(source: Any) -> Outside:
     if isinstance(source, DataFrame):
         for row in as_rows(source):
             outside.by_id[row.document].append(Annotation(row.start, row.end, row.slot))
-            if row.rule == RECALLED:
-                outside.recalled.add(row.document)
+            if row.rule == TRAINING_TEXT_RULE:
+                outside.trained_on.add(row.document)
     else:
         for document in read_documents(source):
             outside.by_id[document.id] += document.annotations
@@ -117,7 +117,7 @@ def _outside(source: Any) -> Outside:
 def annotated_facts(
     knowledge: Knowledge, documents: Sequence[Document], labels: Labels, rules: RuleBase | None
 ) -> Facts:
-    """The facts of documents, with outside annotations and then those that rules make."""
+    """The facts of documents, with the outside annotations and then those that DIAL rules make."""
     facts = knowledge.facts(documents)
     if labels:
         facts.annotate(

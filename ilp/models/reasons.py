@@ -23,7 +23,7 @@ class Reason:
     end: int | None
     confidence: float
     why: str
-    wrong: bool = False  # Whether the document has tags, and they say otherwise.
+    wrong: bool = False  # Whether the document's labels contradict the outcome.
     rule: str = ""
     strength: float | None = None
     clause: str = ""
@@ -37,7 +37,7 @@ def unplaced(label: Label) -> Reason:
 
 
 class SlotExplainer(ABC):
-    """What a kind of model can say about one slot of one document."""
+    """Explains one slot of one document. Each kind of model has a subclass."""
 
     document: Document
     slot: str
@@ -64,6 +64,8 @@ class SlotExplainer(ABC):
 
 @dataclass(frozen=True)
 class Question:
+    """What to explain. It chooses the fills and misses, and has the judge mark the wrong ones."""
+
     document: Document
     single: Collection[str]  # The model's slots that take one fill.
     slot: str | None = None  # The one slot or template to explain.
@@ -101,7 +103,7 @@ class Question:
         if not (misses or fills):
             misses = [explainer.best] if explainer.best else []
             yield from () if misses else explainer.about(None)
-        # Of the occurrences of one text, the one that came closest says the most.
+        # Of several occurrences of one text, explain only the one that came closest.
         closest = {explainer.wording(p): p for p in sorted(misses, key=explainer.closeness)}
         for text, place in sorted(closest.items(), key=lambda item: item[1]):
             is_missed = judge.answered(Label(name, slot, text, *place)) in verdicts.missed

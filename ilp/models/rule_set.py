@@ -33,7 +33,7 @@ class SlotRule:
     line: int = 0
     kind: str = "confidence"  # Or "weight".
     strength: float = 1.0
-    right: int | None = None  # Candidates covered in training.
+    right: int | None = None  # The right and wrong candidates that it covered in training.
     wrong: int | None = None
 
     @property
@@ -52,7 +52,7 @@ class Slot:
     rules: tuple[SlotRule, ...] = ()
     shapes: Shapes | None = None
     repeats: bool = False  # Whether training tagged each occurrence of a filler's text.
-    exclusive: bool = False  # The fills of such slots never overlap one another.
+    exclusive: bool = False  # The fills of exclusive slots never overlap one another.
 
     @property
     def arity(self) -> int:
@@ -77,13 +77,13 @@ class Linking:
 
     @property
     def arity(self) -> int:
-        """The spans in the head of a clause."""
+        """The number of spans in the head of a clause."""
         return {"merge": 2, "record": 1}.get(self.kind, len(self.slots))
 
 
 @dataclass(frozen=True)
 class RuleSet:
-    """What a file of Prolog rules declares. The text is all there is to it."""
+    """What a file of Prolog rules declares. Every other field is derived from its text."""
 
     text: str = field(repr=False)
     file: str
@@ -99,7 +99,7 @@ class RuleSet:
     bias: ModeBias = field(default=ModeBias(EVIDENCE), repr=False)
 
     def is_stacked(self, rule: SlotRule) -> bool:
-        """Whether a clause is of the second round, which tests the guesses of the first."""
+        """Whether a clause tests stacked predictions, directly or through other predicates."""
         return not self._stacked_predicates.isdisjoint(predicates_in(rule.clause.body))
 
     @cached_property
@@ -123,7 +123,7 @@ class RuleSet:
 
     @property
     def parts(self) -> tuple[Slot | Linking, ...]:
-        """All that has a predicate and rules."""
+        """The slots and the linkings, each of which has a predicate and rules."""
         return *self.slots, *self.linkings
 
     @property

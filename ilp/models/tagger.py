@@ -10,7 +10,7 @@ from case_frames.facts.tables import Facts
 from case_frames.knowledge import Knowledge
 from ilp.extraction.rows import Extraction
 from ilp.models.model import NO_SLOTS, RUNTIME, Applied, Labels, Model, RuleRow
-from ilp.models.outside_annotations import RECALLED
+from ilp.models.outside_annotations import TRAINING_TEXT_RULE
 from ilp.models.reasons import Extent, Question, Reason, SlotExplainer
 from ilp.tagging import Fill, Tagger
 from ilp.tagging.fills import THRESHOLD, answers, likely, occurrences, ranked
@@ -29,13 +29,13 @@ _CAPTION = "% Features of its first and last tokens, each with the log odds that
 
 @dataclass(frozen=True)
 class TaggerModel(Model):
-    """A view of a tagger: it follows any further training of that."""
+    """It holds the tagger itself, so further training of the tagger changes this model."""
 
     language, suffix = "tagger", ".tagger"
 
     tagger: Tagger = field(repr=False)
     file: str
-    knowledge: Knowledge = field(repr=False)  # For facts. A query may add to the tagger's own.
+    knowledge: Knowledge = field(repr=False)  # For facts. A query may add sorts to the tagger's.
 
     @classmethod
     def of(cls, tagger: Tagger, file: str = "<model>") -> Self:
@@ -80,7 +80,7 @@ class TaggerModel(Model):
     def rule_rows(self) -> Iterator[RuleRow]:
         """A tagger has no clauses. Each slot has one row, which says how it is filled."""
         for name, tally in self.tagger.slots.items():
-            yield RuleRow(name, RULE, "threshold", THRESHOLD, None, None, _account(name, tally))
+            yield RuleRow(name, RULE, "threshold", THRESHOLD, None, None, _description(name, tally))
 
     def listing(self, most: int) -> str:
         return "".join(f"{row.clause}\n" for row in self.rule_rows())
@@ -106,7 +106,7 @@ class TaggerModel(Model):
         raise SortalError("a tagger has weights, not rules to take", self.file, remedy=remedy)
 
 
-def _account(slot: str, tally: Tally) -> str:
+def _description(slot: str, tally: Tally) -> str:
     taken = "its best fill" if tally.takes_one else "every fill"
     return legible(f"% {slot} takes {taken}, as learned from {tally.documents} documents.")
 
@@ -140,7 +140,7 @@ class TaggerApplication(Applied):
         return self._rows(answers)
 
     def occurrences(self) -> list[Extraction]:
-        """A tagger judges each occurrence, so it finds those that are worded otherwise too."""
+        """A tagger classifies each occurrence, so it also finds those with another wording."""
         return self._rows(occurrences)
 
     def _rows(
@@ -148,13 +148,13 @@ class TaggerApplication(Applied):
     ) -> list[Extraction]:
         tagger, rows = self.model.tagger, []
         for document, candidates in zip(self.documents, self.candidates, strict=True):
-            rule = RECALLED if document in tagger.seen else RULE
+            rule = TRAINING_TEXT_RULE if document in tagger.seen else RULE
             fills = chosen(candidates, tagger.slots)
             rows += [Extraction(document.id, tagger.template, 1, *fill, rule) for fill in fills]
         return rows
 
     def tables(self) -> Tables:
-        """The facts, and the fills in the table that the runtime has for ready-made ones."""
+        """The facts, and the fills as `dial_fill/5`, from which the runtime proves `fill/5`."""
         return self._tables
 
     @cached_property
@@ -168,7 +168,7 @@ class TaggerApplication(Applied):
 
 
 class TaggerExplainer(SlotExplainer):
-    """It gives the features that weigh most each way."""
+    """Explains a span by the features that weigh most for it and against it."""
 
     def __init__(self, influences: Influences, slot: str, candidates: Sequence[Fill]) -> None:
         self.influences, self.slot, self.document = influences, slot, influences.page.document

@@ -1,6 +1,6 @@
 """A model or a rule file as a spaCy pipeline component: `nlp.add_pipe("sortal", config=...)`.
 
-spaCy imports this module, through an entry point, whenever it makes a pipeline. So it is light.
+spaCy imports this module, through an entry point, for every pipeline, so it must load quickly.
 """
 
 import json
@@ -78,7 +78,7 @@ class Extractor:
         return docs
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        """The model's text, once it is shown to load away from the files that are beside it."""
+        """The model's text, after checking that it loads without the files beside it."""
         if self.source is None:
             source = read_text(self.path)
             try:

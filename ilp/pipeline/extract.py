@@ -1,4 +1,4 @@
-"""Fill templates from documents."""
+"""`extract` and `extract_to`: filling templates from documents."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -136,7 +136,7 @@ def _rows_of(
 
 
 def labels_for(model: Model, facts: "Tagged | None", documents: Sequence[Document]) -> Labels:
-    """A tagger's annotations of some documents. A model that reads them cannot go without."""
+    """The outside annotations of some documents. It is an error if the model needs absent ones."""
     if documents:
         _check_facts(model, facts)
     return outside_labels(facts, documents)
@@ -160,14 +160,14 @@ def extractions(
 
 
 def batches(documents: Sequence[Document]) -> Iterator[list[Document]]:
-    """For work that stays in one process, where larger batches than a job's are a little faster."""
+    """Batches for work in this process. They are larger than a job's, which is a little faster."""
     return in_batches(documents, lambda document: len(document.text), BATCH_CHARACTERS)
 
 
 def _with_repeats(
     model: Model, documents: Sequence[Document], found: Sequence[Extraction]
 ) -> Iterator[Extraction]:
-    """Longer fills claim their text first, so "Acme" is not found again inside "Acme Corp"."""
+    """Add each filler's other occurrences, longest first, so "Acme" is not found in "Acme Corp"."""
     repeated = model.repeated_slots
     by_document = defaultdict(list)
     for row in found:

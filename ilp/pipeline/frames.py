@@ -109,7 +109,7 @@ def every_frame(job: Job) -> Iterator[FrameRow]:
 
 
 def written_frames(job: Job, out: FilePath | TextIO) -> Iterator[FrameRow]:
-    """The frames, as their documents' facts are written. The file appears after the last."""
+    """Write the documents' facts, and yield their frames. The file appears after the last one."""
     shared: dict[str, None] = {}
     ending = ""
     with _opened(out) as file:

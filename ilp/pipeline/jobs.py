@@ -23,9 +23,9 @@ from prolog.progress import listening, report
 from prolog.support.digests import digest, files_digest
 from prolog.support.files import chosen_encoding, decoding
 
-BATCH_CHARACTERS = 100_000  # A few seconds of work: all that a kill can cost a worker.
+BATCH_CHARACTERS = 100_000  # A few seconds of work, which is lost if a worker is killed.
 SMALL_CHARACTERS = 200_000  # A collection of this size is not worth starting workers for.
-_OVERHEAD = 100  # What any document costs, in characters.
+_OVERHEAD = 100  # The fixed cost of a document, in characters.
 
 Output = TypeVar("Output")
 _unpacked: dict[str, tuple[Model, Model | None]] = {}  # In a worker: the latest job's models.
@@ -33,12 +33,12 @@ _unpacked: dict[str, tuple[Model, Model | None]] = {}  # In a worker: the latest
 
 class Item(NamedTuple):
     document: Document
-    labels: Sequence[Annotation] | None  # An outside tagger's.
-    stamp: str = ""  # What a store is to remember it by.
+    labels: Sequence[Annotation] | None  # Its outside annotations.
+    stamp: str = ""  # The digest that a store will keep with its results.
 
 
 class Batch(NamedTuple):
-    """What a step of work is given."""
+    """The documents that one call of a step works on."""
 
     documents: list[Document]
     labels: Labels
@@ -56,7 +56,7 @@ class Batch(NamedTuple):
 
 
 Step = Callable[[Model, Batch], Output]  # A function that workers can import.
-Choice = Callable[[Item, str], Item | None]  # What to do, if anything, for an item of this origin.
+Choice = Callable[[Item, str], Item | None]  # Given an item and its file, None means skip it.
 
 
 @dataclass
@@ -75,7 +75,7 @@ class Job:
     ) -> Iterator[Output]:
         """What `step` makes of each batch, in order. With `whole`, there is only one batch.
 
-        Batches depend on the documents alone, so the results do not depend on who made them.
+        Batches depend on the documents alone, so the results do not depend on the workers.
         """
         items = self._items(stage, choose)
         parts: Iterator[Sequence[Item]] = iter([list(items)]) if whole else _batches(items)
@@ -88,7 +88,9 @@ class Job:
             finished = ((part, self._here(step, part)) for part in parts)
         else:
             sent = SerializedModel.of(self.model, self.tagger, self.workers.remote)
-            finished = Batches(self.workers, partial(_on_worker, step, sent), self._lose).map(parts)
+            finished = Batches(
+                self.workers, partial(_on_worker, step, sent), self._skip_crashing
+            ).map(parts)
         for part, result in finished:
             yield result
             self.done += len(part)
@@ -107,7 +109,7 @@ class Job:
                 self._report(stage)
 
     def _stays_here(self) -> bool:
-        """Even one job has a worker if the collection is large, so that a crash costs little."""
+        """Whether to work in this process. A large collection gets a worker, to survive a crash."""
         if self.workers.remote or self.workers.jobs not in (None, 1):
             return False
         return self._characters <= SMALL_CHARACTERS or _must_run_here(self.model)
@@ -116,7 +118,7 @@ class Job:
         with listening(lambda *_: None):
             return step(self.model, Batch.of(items, self.tagger))
 
-    def _lose(self, item: Item, how: str) -> None:
+    def _skip_crashing(self, item: Item, how: str) -> None:
         self._passed += 1
         remedy = "If it is long, split it or free some memory."
         skip(SortalError(f"it brings down each worker ({how})", item.document.place, None, remedy))
@@ -147,6 +149,8 @@ def in_batches(
 
 @dataclass(frozen=True)
 class SerializedModel:
+    """A model as it is sent to workers: its text, the files that it imports and its plug-ins."""
+
     load: Callable[[str], Model]
     file: str
     plugins: bytes = b""
@@ -169,7 +173,7 @@ class SerializedModel:
             root = self.bundle.unpack() if self.bundle else ""
             if root:  # Imports may start with `..`.
                 Path(root + self.file).parent.mkdir(parents=True, exist_ok=True)
-            with warnings.catch_warnings(action="ignore"):  # The caller has had them.
+            with warnings.catch_warnings(action="ignore"):  # The caller has seen them already.
                 self._register()
                 tagger = self.tagger("<tagger>") if self.tagger else None
                 _unpacked[self.key] = self.load(root + self.file), tagger
@@ -196,7 +200,7 @@ def fingerprint(model: Model) -> str:
 
 
 def _must_run_here(model: Model) -> bool:
-    """Whether its plug-ins have effects, which the caller may wait to see, or cannot travel."""
+    """Whether its plug-ins have side effects that the caller may expect, or cannot be pickled."""
     if not (has_effects := model.plugins()):
         return False
     with suppress(SortalError):
@@ -210,7 +214,7 @@ def _plugins(model: Model) -> dict[str, Function]:
 
 
 def _pickled_plugins(model: Model) -> bytes:
-    """A function from a script, a notebook or --plugin goes whole, with the values that it uses."""
+    """A function from a script, a notebook or --plugin is pickled by value, with its globals."""
     import cloudpickle
 
     try:
@@ -221,7 +225,7 @@ def _pickled_plugins(model: Model) -> bytes:
 
 
 def _source_digest(function: Function) -> str:
-    """Of the file that defines it. One typed at a prompt has no source to trust, and so is new."""
+    """The digest of the file that defines a function. Without a file, it differs each time."""
     code = getattr(getattr(function, "__wrapped__", function), "__code__", None)
     if code is None or not Path(code.co_filename).is_file():
         return uuid4().hex

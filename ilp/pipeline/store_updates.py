@@ -62,21 +62,21 @@ def update_store(
     models = [fingerprint(model) for model in (job.model, job.tagger) if model is not None]
     basis, rows = digest([models, options, software()]), 0
     with Store.exclusive(path) as store:
-        sync = Sync(store, part, job.collection, basis, replace)
-        for count, results in job.results(step, _STAGES[part], sync.choose):
+        update = _Update(store, part, job.collection, basis, replace)
+        for count, results in job.results(step, _STAGES[part], update.choose):
             store.put(results)
             rows += count
-        return Written(rows, job.done, sync.unchanged, sync.finish())
+        return Written(rows, job.done, update.unchanged, update.finish())
 
 
 class Stamp(NamedTuple):
     origin: str = ""  # The document's file, if it had one.
     content: str = ""
-    basis: str = ""  # Of the model, the options, the software and any outside annotations.
+    basis: str = ""  # A digest of the model, options, software and outside annotations.
 
     @classmethod
     def read(cls, text: str) -> "Stamp":
-        """Rows that were stored in some other way have a blank one."""
+        """Rows that were stored in some other way have a blank stamp."""
         try:
             return cls(*map(str, json.loads(text)))
         except (ValueError, TypeError):
@@ -87,8 +87,8 @@ class Stamp(NamedTuple):
 
 
 @dataclass
-class Sync:
-    """With `replace`, the store is to hold this collection and nothing else."""
+class _Update:
+    """One run's update of a store. With `replace`, the store keeps only this collection."""
 
     store: Store
     part: Part
@@ -139,7 +139,7 @@ class Sync:
         return None
 
     def finish(self) -> int:
-        """Deal with the stored documents that the collection did not have. Gives those removed."""
+        """Remove or keep the stored documents that the collection lacks. Count those removed."""
         self._restamp()
         gone, kept = DiskDict(0), DiskDict(0)
         for name in self.store.names(self.part):
@@ -183,7 +183,7 @@ class Sync:
         return records
 
     def _is_stored(self, document: Document, content: str, old: Stamp) -> bool:
-        """Whether what is stored under this id is of this text. Of bare rows, most must fit it."""
+        """Whether this id's results are for this text. If only rows are stored, most must fit."""
         if old.content:
             return old.content == content
         if (stored := self.store.document(document.id)) is not None:
@@ -200,7 +200,7 @@ class Sync:
         return root is not None and Path(origin).is_relative_to(root)
 
     def _has_gone(self, name: str) -> bool:
-        """A document whose file or folder could not be read may be there still."""
+        """Whether a document was deleted. One in an unreadable file or folder may still exist."""
         origin = Stamp.read(self.store.digest(name, self.part) or "").origin
         if any(
             str(path) in self.collection.unread for path in (Path(origin), *Path(origin).parents)

@@ -1,4 +1,4 @@
-"""The sorts and roles that a goal names. A misspelt one would make the goal fail in silence."""
+"""The sorts and roles that a goal names. A misspelt one would make the goal fail silently."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -89,6 +89,8 @@ def query(
 
 @dataclass
 class Sources:
+    """The sources of a query, by kind."""
+
     model: Model | None = None
     documents: list[Source] = field(default_factory=list)
     extractions: list[Extraction] | None = None
@@ -231,7 +233,7 @@ class Workspace:
                     self._operators.append((priority, kind, name))
 
     def _merge_facts(self) -> list[str]:
-        """Files of facts may each say the same about sorts and slots. Give their documents."""
+        """Remove the repeats of sorts and slots across files of facts, and list their documents."""
         prolog = self._database.prolog_for(("document", "subsort", "isa"))
         prolog.load_text(_WITHOUT_REPEATS)
         return [str(answer["D"]) for answer in prolog.solutions("document(D)")]
@@ -316,7 +318,7 @@ def _own(goal: Term) -> Term:
 
 
 def _kind(path: Path) -> str:
-    """Only a .pl or .dial file is ever run: a document is text, whatever it says."""
+    """The kind of a source. Only a .pl or .dial file is ever run, whatever a document contains."""
     if holds_tagger(path):
         return "model"
     if is_table_of_extractions(path):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from case_frames.documents import Annotation
 from ilp.extraction.rows import COLUMNS, checked_row, encodable
 from ilp.extraction.store import KEY, ROW, Store
-from ilp.extraction.stored_facts import DOCUMENT, VALUE, Row, Unpacked, agreed, documents_with
+from ilp.extraction.stored_facts import DOCUMENT, VALUE, Row, Unpacked, documents_with, merged_kinds
 from prolog.interning import Indicator
 from prolog.printing import format_clause
 from prolog.swi.wire import encode, encode_row
@@ -43,7 +43,7 @@ _TABLES = {
 
 
 class StoredRelations:
-    """Each row comes once, and not at all if it is among the extractions `elsewhere`."""
+    """Answers Prolog's requests for rows, without repeats and without the rows in `elsewhere`."""
 
     def __init__(self, stores: Sequence[Store], elsewhere: Collection[Row] = ()) -> None:
         self.stores, self._elsewhere = stores, elsewhere
@@ -63,11 +63,11 @@ class StoredRelations:
         found = {key: DOCUMENT + VALUE * (key[1] - 1) for key in _TABLES if self.stores}
         for store in self._current():
             for name, arity, kinds in store.select("SELECT * FROM sortal_predicate"):
-                found[name, arity] = agreed(found.get((name, arity), ""), kinds)
+                found[name, arity] = merged_kinds(found.get((name, arity), ""), kinds)
         return {key: kinds or VALUE * key[1] for key, kinds in found.items()}
 
     def shared(self) -> Iterator[Unpacked]:
-        """The facts that are of no document."""
+        """The facts about sorts, which belong to no document."""
         for store in self._current():
             for (data,) in store.select("SELECT data FROM sortal_shared ORDER BY data"):
                 yield Unpacked(data, store.path)
@@ -79,7 +79,7 @@ class StoredRelations:
                 yield from (name for name in names if store.digest(name, "facts") is not None)
 
     def annotations(self, document: str) -> list[Annotation]:
-        """Those among a document's facts in the first store."""
+        """The annotations among a document's facts in the first store."""
         if (facts := self._facts(self.stores[0], document)) is None:
             return []
         found: list[Any] = facts.rows(("annotation", 2))
@@ -145,7 +145,7 @@ class StoredRelations:
 
 
 def clause_for(indicator: Indicator) -> str:
-    """The clause that leads a call to the stores."""
+    """The clause that forwards calls of a predicate to the stores."""
     name, arity = indicator
     arguments = tuple(Var(f"A{number}") for number in range(arity))
     body = compound(":", "sortal_stored", compound("stored", name, arguments))

@@ -73,8 +73,8 @@ class Application(Applied):
         add_rules(program, model)
         self.database = Database(facts.tables, program, INFERENCES)
         self._start = Bindings.of({_DOC: facts.document_ids})
-        self._openings: dict[Term, Bindings] = {}
-        self._steps: tuple[Bindings | None, dict[Term, Bindings]] = None, {}
+        self._first_joins: dict[Term, Bindings] = {}
+        self._second_joins: tuple[Bindings | None, dict[Term, Bindings]] = None, {}
         self._covered: dict[bool, dict[Clause, Ids]] = {False: {}, True: {}}  # By `is_stacked`.
         if model.has_records:
             add_context_facts(facts)
@@ -88,7 +88,7 @@ class Application(Applied):
         self.database.program.close()
 
     def extractions(self) -> list[Extraction]:
-        """The fills, by document: lone ones by slot and position, then records."""
+        """By document: the fills outside records, by slot and position, and then the records."""
         linked = {slot for linking in self.model.linkings for slot in linking.slots}
         rows = self._rows({slot.name for slot in self.model.slots} - linked)
         for linking in self.model.linkings:
@@ -102,7 +102,7 @@ class Application(Applied):
         return runtime_text(self.model)
 
     def stack(self, slots: Sequence[Slot]) -> None:
-        """Make the facts of the second round from the first round of these slots."""
+        """Run the base clauses of these slots, and make their predictions the stacked facts."""
         confidences = {}
         for slot in slots:
             rules = tuple(rule for rule in slot.rules if not self.model.is_stacked(rule))
@@ -112,7 +112,7 @@ class Application(Applied):
 
     @contextmanager
     def restoring_predictions(self) -> Iterator[None]:
-        """Undo any `stack` at the end."""
+        """Restore the stacked predictions at the end of the block."""
         predictions, covered = self._predictions, self._covered[True]
         try:
             yield
@@ -123,14 +123,14 @@ class Application(Applied):
     def _set_predictions(self, predictions: Mapping[str, Sequence[Ids]]) -> None:
         self._predictions = predictions
         self.database.replace(predictions)
-        self._openings, self._steps, self._covered[True] = {}, (None, {}), {}
+        self._first_joins, self._second_joins, self._covered[True] = {}, (None, {}), {}
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
         return self.decoded(self.model.slots)
 
     def decoded(self, slots: Sequence[Slot]) -> dict[str, Outcome]:
-        """What each of these slots takes beside the others."""
+        """The outcomes of these slots, after overlaps between exclusive slots are resolved."""
         outcomes = {slot.name: self.outcome(slot) for slot in slots}
         rivals = {slot.name: outcomes[slot.name] for slot in slots if slot.exclusive}
         return outcomes | (without_overlaps(rivals) if rivals else {})
@@ -146,7 +146,7 @@ class Application(Applied):
         return merge(fills, merging, kinds, self.tuple_votes, self.model.template)
 
     def outcome(self, slot: Slot) -> Outcome:
-        """What a slot takes by itself."""
+        """The outcome of a slot, regardless of the other slots."""
         covered = [self.covered(rule, 1)[0] for rule in slot.rules]
         spans = np.unique(np.concatenate([np.empty(0, np.intp), *covered]))
         document = self.facts.document_of(spans)
@@ -200,8 +200,8 @@ class Application(Applied):
 
     def _matched(self, rule: SlotRule, heads: tuple[Var, ...]) -> Ids:
         try:
-            opened, body = self._opened(anchored(rule, _DOC, *heads), heads)
-            found = match(self.database, *self._stepped(opened, body, heads), heads)
+            opened, body = self._first_join(anchored(rule, _DOC, *heads), heads)
+            found = match(self.database, *self._second_join(opened, body, heads), heads)
             found = Bindings(opened.example[found.example], found.columns)
         except SortalError as error:
             if error.file is not None:
@@ -209,17 +209,17 @@ class Application(Applied):
             raise SortalError(error.cause, self.model.file, rule.line, error.remedy) from None
         return np.array([self._checked(found, head, rule) for head in heads], np.intp)
 
-    def _opened(
+    def _first_join(
         self, body: tuple[Term, ...], heads: tuple[Var, ...]
     ) -> tuple[Bindings, tuple[Term, ...]]:
-        """Bindings and the goals that remain. A learned slot's clauses share their first join."""
+        """Cache the first join, which a learned slot's clauses share. Also give the other goals."""
         if not body or not _is_candidate_test(body[0], heads) or "!" in subterms(body):
             return self._start, body
-        if body[0] not in self._openings:
-            self._openings[body[0]] = match(self.database, self._start, body[:1], [_DOC, *heads])
-        return self._openings[body[0]], body[1:]
+        if body[0] not in self._first_joins:
+            self._first_joins[body[0]] = match(self.database, self._start, body[:1], [_DOC, *heads])
+        return self._first_joins[body[0]], body[1:]
 
-    def _stepped(
+    def _second_join(
         self, opened: Bindings, body: tuple[Term, ...], heads: tuple[Var, ...]
     ) -> tuple[Bindings, tuple[Term, ...]]:
         """Cache the next join too, which several clauses of a slot often share.
@@ -230,9 +230,9 @@ class Application(Applied):
         tabled = body and indicator(body[0]) in self.database.tables
         if opened is self._start or not tabled or _DOC in variables(body):
             return rows, body
-        if self._steps[0] is not opened:
-            self._steps = opened, {}
-        steps = self._steps[1]
+        if self._second_joins[0] is not opened:
+            self._second_joins = opened, {}
+        steps = self._second_joins[1]
         if body[0] not in steps:
             steps[body[0]] = match(self.database, rows, body[:1], [*heads, *variables(body[0])])
         return steps[body[0]], body[1:]

@@ -48,7 +48,7 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Outcome:
-    """How a slot's clauses voted, and what it took."""
+    """How a slot's clauses voted, and which places were chosen as its fills."""
 
     spans: Ids  # One for each place.
     places: Places
@@ -81,7 +81,7 @@ def rank(places: Places, rules: Sequence[SlotRule], votes: Sequence[Ids], decode
 
 
 def chances(places: Places, odds: Floats, decoder: str) -> Floats:
-    """Places that compete share one answer with "none", and those of equal text pool."""
+    """A softmax over the competing places and "no fill", summed over places of equal text."""
     if decoder == "many":
         return odds / (1 + odds)
     contest = places.contests(decoder)
@@ -90,7 +90,8 @@ def chances(places: Places, odds: Floats, decoder: str) -> Floats:
 
 
 def choose(places: Places, ranking: Ranking, decoder: str, threshold: float) -> Ids:
-    """The best place of each document, or the best that do not overlap: all, or one a referent."""
+    """The places that reach the threshold and do not overlap a better one. The decoder `one` keeps
+    only the best of each document, and `distinct` the best of each referent."""
     order = ranking.order[ranking.confidence[ranking.order] >= threshold]
     if decoder != "many":
         order = order[np.sort(np.unique(places.contests(decoder)[order], return_index=True)[1])]
@@ -99,7 +100,7 @@ def choose(places: Places, ranking: Ranking, decoder: str, threshold: float) -> 
 
 
 def without_overlaps(outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
-    """Where the fills of these slots overlap, the more confident stays."""
+    """Where the fills of these slots overlap, keep the more confident."""
     own = [outcomes[name] for name in sorted(outcomes)]
     columns = [(o.chosen, o.places.document, o.places.start, o.places.end) for o in own]
     place, document, start, end = np.hstack(
@@ -141,7 +142,7 @@ class TupleVotes:
         return cls(keys, votes, rank(places, rules, votes, "many"), wording)
 
     def chosen(self, threshold: float) -> Ids:
-        """The best tuple of each wording, from the threshold up."""
+        """The best tuple of each wording, if it reaches the threshold."""
         order = self.ranking.order[self.ranking.confidence[self.ranking.order] >= threshold]
         return np.sort(order[np.unique(self.wording[order], return_index=True)[1]])
 
@@ -163,7 +164,7 @@ def relation_rows(facts: Facts, relation: Linking, found: TupleVotes) -> Iterato
 
 
 class Merged(NamedTuple):
-    """A record's spans, in order, each with the earlier one that brought it in."""
+    """A merged record. Its spans are in order, each with the earlier span that it is linked to."""
 
     document: int
     template: str

@@ -23,7 +23,7 @@ Extents = tuple[Extent, ...]
 
 
 class ClauseExplainer:
-    """The proofs and near-proofs of clauses about the one document of an application, in words."""
+    """Prints the proofs and near-proofs of clauses, for an application to a single document."""
 
     def __init__(self, application: Application) -> None:
         self._database, self._document = application.database, application.documents[0]
@@ -66,7 +66,7 @@ class ClauseExplainer:
             return [row for _, row, _ in sorted(found, key=lambda f: -f[0].strength)] or [reason]
         failed = sorted((f for f in found if f[1].failed), key=lambda f: (-f[2], -f[0].strength))
         held = [each for each in found if not each[1].failed]
-        # A clause with one condition, such as a boosted slot's prior, says the least.
+        # A clause with one condition, such as a boosted slot's prior, explains least, so is last.
         held.sort(key=lambda f: (len(f[0].conditions) < 2, f[0].strength))
         return [row for _, row, _ in failed[:1] + held + failed[1:]] or [reason]
 
@@ -181,7 +181,7 @@ class RuleExplainer(SlotExplainer):
 def record_reasons(
     application: Application, clauses: ClauseExplainer, question: Question
 ) -> Iterator[Reason]:
-    """About the relations and merged records that have this slot or name, or about all."""
+    """Explain the relations and merged records that the question is about."""
     linkings, slot, asked = application.model.linkings, question.slot, question.places
     kinds = {each.name: each for each in linkings if each.kind == "record"}
     for linking in linkings:

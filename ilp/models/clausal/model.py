@@ -25,7 +25,7 @@ from prolog.terms import Compound, Term
 
 _CONTROL = (",", ";", "->", "\\+")
 _BOOKKEEPING = (("rule", 1), ("candidate", 3), ("shortlisted", 3))
-_ONLY_REACH = frozenset(
+_NAVIGATION = frozenset(
     {"first_token", "last_token", "next_token", "token_before", "token_after", "contains"}
 )
 
@@ -72,7 +72,7 @@ class RuleModel(RuleSet, Model):
         add_rules(program, self)
 
     def rule_rows(self) -> Iterator[RuleRow]:
-        """One for each clause of each slot, relation and template."""
+        """A row for each clause of each slot, relation and template."""
         for part in self.parts:
             for rule in part.rules:
                 strength = rule.kind, rule.strength, rule.right, rule.wrong
@@ -84,7 +84,7 @@ class RuleModel(RuleSet, Model):
     def rule_features(self) -> list[list[str]]:
         return [
             [
-                goal[0] if goal in vocabulary() and goal[0] not in _ONLY_REACH else ""
+                goal[0] if goal in vocabulary() and goal[0] not in _NAVIGATION else ""
                 for goal in map(indicator, _literals(clause.body))
                 if goal not in _BOOKKEEPING
             ]

@@ -88,7 +88,7 @@ class _RecordReader:
     shapes: dict[str, tuple[TupleShape, int]] = field(default_factory=dict)
 
     def declare(self, fact: Term, line: int) -> bool:
-        """Whether this is a valid declaration."""
+        """Note a declaration about records, and return whether it is valid."""
         match fact:
             case Compound("sortal_relation", (str(name), slots, str(head), int() | float() as t)):
                 linking = Linking("relation", name, head, _names(slots), t)
@@ -112,7 +112,7 @@ class _RecordReader:
         return 0 <= linking.threshold <= 1
 
     def linkings(self, slots: Collection[str]) -> Iterator[Linking]:
-        """Those declared, once all that they name is known to exist."""
+        """The declared linkings, after checking that the slots and relations they name exist."""
         for name, (shape, line) in self.shapes.items():
             if name not in self.found or len(self.found[name][0].slots) != len(shape.pools):
                 cause = f"there is no relation {name} with {len(shape.pools)} slots"
@@ -135,7 +135,7 @@ class _RecordReader:
 
 
 def _names(term: Term) -> tuple[str, ...]:
-    """The atoms of a list of different atoms. Anything else has none."""
+    """The atoms of a list of distinct atoms, or an empty tuple for any other term."""
     items = term if isinstance(term, tuple) else ()
     names = tuple(dict.fromkeys(item for item in items if isinstance(item, str)))
     return names if len(names) == len(items) else ()
@@ -313,7 +313,7 @@ def _check_not_reserved(clause: Clause, file: str, line: int) -> None:
 
 
 def check_helpers(sources: Sequence[SourceTerm], file: str, slots: Collection[str] = ()) -> None:
-    """A file that serves a model may not add to its declarations, or to its slots' predicates."""
+    """A file that a model loads may not add declarations, or clauses of a slot's predicate."""
     for source in sources:
         if source.clause is not None:
             _check_not_reserved(source.clause, file, source.line)
@@ -391,7 +391,7 @@ def _check_model(model: RuleSet, sources: Sequence[SourceTerm]) -> None:
 
 
 def _check_records(model: RuleSet, sources: Sequence[SourceTerm]) -> None:
-    """The facts of records are Sortal's, and are made from the fills of slots."""
+    """Facts about records are made from fills: no clause defines them, and no slot tests them."""
     for source in sources:
         if source.clause and (predicate := indicator(source.clause.head)) in RECORD_FACTS:
             cause = f"{format_indicator(*predicate)} is one of Sortal's facts about records"

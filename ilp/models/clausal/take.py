@@ -64,7 +64,7 @@ def _by_slot(model: RuleSet, labels: Sequence[str], own: RuleSet) -> _Chosen:
 
 
 def _has_base_rules(own: RuleSet, model: RuleSet, slot: Slot) -> bool:
-    """Whether the file took the slot earlier."""
+    """Whether the file already has all the clauses of this slot that are not stacked."""
     namesake = _namesake(own, slot)
     base = [rule for rule in slot.rules if not model.is_stacked(rule)]
     return namesake is not None and _votes(base) <= _votes(namesake.rules)
@@ -77,7 +77,7 @@ def _votes(rules: Iterable[SlotRule]) -> set[tuple[str, str, float]]:
 def _supported(
     model: RuleSet, slot: Slot, rules: list[SlotRule], whole: set[str]
 ) -> tuple[Slot, list[SlotRule]]:
-    """Weights of the stacked round need all of each slot whose guesses they test."""
+    """The rules that can be taken. Stacked weights need the whole of each slot that they test."""
     stacked = [rule for rule in rules if rule.kind == "weight" and model.is_stacked(rule)]
     needed = {slot.name, *stacked_slots(tuple(rule.conditions for rule in stacked))}
     is_part = len(rules) < len(slot.rules)
@@ -118,7 +118,7 @@ def _slots(own: RuleSet, chosen: _Chosen, names: Mapping[str, str]) -> Iterator[
 
 
 def _own_rules(text: str, file: str) -> RuleSet:
-    """A file with no slot is not yet a model."""
+    """The rules of the target file, which may have no slot yet."""
     clauses = [source.clause for source in read_program(text, file) if source.clause]
     heads = [(indicator(clause.head), clause.body) for clause in clauses]
     if any(head == ("slot", 4) or (head[1] == 2 and body) for head, body in heads):
@@ -133,7 +133,7 @@ def _namesake(own: RuleSet, slot: Slot) -> Slot | None:
 def _new_rules(
     slot: Slot, wanted: Sequence[SlotRule], own: Slot | None, names: Mapping[str, str]
 ) -> list[SlotRule]:
-    """Those that the file lacks."""
+    """The wanted rules that the file lacks, with their predicates renamed for it."""
 
     def bare(rule: SlotRule, names: Mapping[str, str]) -> Clause:
         return _renamed_clause(Clause(rule.clause.head, rule.conditions), names)
@@ -162,7 +162,7 @@ def _check_room_for_weights(slot: Slot, wanted: Sequence[SlotRule], own: Slot) -
 
 
 def _labelled(rule: SlotRule, slot: Slot, used: set[str]) -> SlotRule:
-    """Under its own label, if it has one and that is free."""
+    """The rule with a label: its own if that is unused in the file, and else a new one."""
     numbered = (f"{slot.name}_{number}" for number in count(1))
     keeps = rule.right is not None and rule.label not in used
     used.add(label := rule.label if keeps else next(n for n in numbered if n not in used))
@@ -220,7 +220,7 @@ def _declarations(
 
 
 def _as_written(source: SourceTerm, text: str) -> str:
-    """In ASCII, which reads the same whatever the file's encoding."""
+    """A term's source text in ASCII, which reads the same whatever the file's encoding."""
     written = text[source.start : source.end]
     return written if written.isascii() else f"{format_term(source.term)}."
 

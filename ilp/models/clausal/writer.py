@@ -86,7 +86,7 @@ def model_text(
 
 
 def _used(lexicon: Sequence[Entries], slots: Sequence[Slot], background: str) -> list[Entries]:
-    """Those that the slots' clauses, or the user's own, may look in."""
+    """The lexicon entries that the slots' clauses or the background clauses may consult."""
     clauses = [rule.clause for slot in slots for rule in slot.rules]
     clauses += [each.clause for each in read_program(background if lexicon else "") if each.clause]
     return consulted(lexicon, tuple(clause.body for clause in clauses))

@@ -15,7 +15,7 @@ ANY = "any"
 EDGE = "edge"  # What lies beyond the first and last tokens of a paragraph.
 TOLERATED_LOSS = 0.01
 SPARE_TOKENS = 2
-FEW_DOCUMENTS = 15  # Fewer cannot show which parts of speech a slot's fillers never have.
+FEW_DOCUMENTS = 15  # With fewer, an unseen part of speech is no evidence against a filler.
 WORD_CLASSES = frozenset(
     {"adj", "adp", "adv", "aux", "cconj", "det", "noun", "num", "part", "pron", "propn", "verb"}
 )
@@ -52,7 +52,7 @@ class Classes:
         self.after = np.where(np.roll(tokens.starts_paragraph, -1), 0, np.roll(self.own, -1))
 
     def shapes(self, first: Ids, last: Ids) -> Shapes:
-        """The shapes of these fillers, with room for the ones that new documents will bring."""
+        """The shapes of these fillers, generalised to allow for the fillers of new documents."""
         _, inner = ranges(first, last - first)
         sides = (first, self.before), (inner, self.after), (last, self.after)
         pairs = [self._pairs(tokens, neighbour) for tokens, neighbour in sides]
@@ -80,8 +80,8 @@ class Classes:
         return starts[start], lasts[last]
 
     def _pairs(self, tokens: Ids, neighbour: Ids) -> Pairs:
-        """The pairs seen. A class takes any neighbour where Good and Turing's estimate, from the
-        pairs that only one document has, says that the seen ones would lose too many fillers."""
+        """The pairs of classes that were seen. A class accepts any neighbour if the Good-Turing
+        estimate of its unseen pairs, from those in only one document, is above TOLERATED_LOSS."""
         names = list(self.numbers)
         columns = self.own[tokens], neighbour[tokens], self.tokens.document[tokens]
         seen = set(zip(*(column.tolist() for column in columns), strict=True))
@@ -102,7 +102,7 @@ class Classes:
 
 
 def _with_any_word(seen: Pairs) -> Pairs:
-    """Where one word in lower case was seen, any other may stand."""
+    """If any word in lower case was seen, accept a word of every part of speech."""
     if WORD_CLASSES.isdisjoint(own for own, _ in seen):
         return seen
     return seen | {(own, ANY) for own in WORD_CLASSES}

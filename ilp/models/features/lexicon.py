@@ -17,13 +17,13 @@ from prolog.terms import Compound, Term, Var, subterms
 
 PARTS = {"known_phrase": "phrases", "known_word": "words"}  # What each predicate looks in.
 LEXICON_FACTS = frozenset((name, 2) for name in PARTS)
-LEAST_SHARE = 0.3  # Of the documents that have an entry, those that must tag it.
+LEAST_SHARE = 0.3  # An entry must be tagged in this share of the documents that contain it.
 
 Phrase = tuple[str, ...]  # Tokens in lower case.
 
 
 class Entries(NamedTuple):
-    """A slot's whole fillers, or the words within them. Spaces set their tokens apart."""
+    """A slot's whole fillers, or the words within them. Their tokens are separated by spaces."""
 
     slot: str
     part: str
@@ -36,7 +36,7 @@ class _Phrases:
         self._openings = {p[:size] for p in self._whole for size in range(1, len(p) + 1)}
 
     def occurrences(self, tokens: Tokens) -> Iterator[tuple[int, Phrase]]:
-        """Where each of them starts."""
+        """The first token of each occurrence of a phrase, with that phrase."""
         limits = tokens.first_token[tokens.document + 1].tolist()
         for first, word in enumerate(tokens.lower if self._whole else ()):
             phrase: Phrase = (word,)
@@ -49,7 +49,7 @@ class _Phrases:
 
 
 def learn_lexicon(facts: Facts, fillers: Mapping[str, tuple[Ids, Ids]]) -> list[Entries]:
-    """From the first and last tokens of each slot's fillers.
+    """Learn a lexicon from the first and last tokens of each slot's fillers, and add its facts.
 
     The facts that this adds about a document come from the other documents alone. Clauses then
     trust the lexicon only as far as they will be able to on new text.
@@ -74,7 +74,7 @@ def add_lexicon(facts: Facts, lexicon: tuple[Entries, ...]) -> None:
         _add(facts, name, [(first, len(p), slot) for first, p in found for slot in slots[p]])
 
 
-@lru_cache(maxsize=1)  # A model meets one batch of documents after another.
+@lru_cache(maxsize=1)  # One model is applied to many batches in turn.
 def _indexed(lexicon: tuple[Entries, ...]) -> list[tuple[Mapping[Phrase, Iterable[str]], _Phrases]]:
     parts: dict[str, dict[Phrase, dict[str, None]]] = {part: {} for part in PARTS.values()}
     for slot, part, texts in lexicon:
@@ -84,7 +84,7 @@ def _indexed(lexicon: tuple[Entries, ...]) -> list[tuple[Mapping[Phrase, Iterabl
 
 
 def consulted(lexicon: Iterable[Entries], bodies: Term) -> list[Entries]:
-    """Those that these goals may look in."""
+    """The entries that these goals may consult."""
     goals = (goal for goal in subterms(bodies) if isinstance(goal, Compound))
     asked = {(g.args[1], PARTS[g.name]) for g in goals if g.indicator in LEXICON_FACTS}
     whole = {part for slot, part in asked if isinstance(slot, Var)}

@@ -82,7 +82,7 @@ LEXICON_MODES = [
     *(mode("known_word", kind, "#slot") for kind in ("+token", "+word")),
 ]
 
-# What else takes part in the candidate's events, and what depends on its mention.
+# The other participants of the candidate's events, and the dependants of its mention.
 PARTNER_MODES = [
     mode("filler", "+event", "#role", "-other"),
     mode("link", "+mention", "#marker", "-other"),
@@ -173,7 +173,7 @@ class ModeBias:
 
 
 def _at_every_distance(declared: Mode) -> Iterator[Mode]:
-    """A user's test on tokens applies to the far ones as well as the near."""
+    """A user's mode, and its copies for the shallow types of its one input."""
     yield declared
     if len(inputs := declared.inputs) == 1:
         for shallow in SHALLOW_TYPES.get(inputs[0].type, ()):

@@ -1,4 +1,4 @@
-"""Stacked predictions: those of the first round of clauses, as facts for the second round.
+"""Stacking: the predictions of a model's base clauses become facts for its stacked clauses.
 
 The facts call a prediction a guess, as in `guessed/3`.
 """
@@ -26,10 +26,10 @@ RELATIONS = (
 )
 STACKED_FACTS = frozenset((name, 3) for name in (SHORTLIST, *RELATIONS))
 LEAST_SHORTLISTED, LEAST_STACKED = 0.003, 0.05
-NEAREST_PREDICTIONS = 40  # On each side. Without a bound, a long document would cost its square.
+NEAREST_PREDICTIONS = 40  # On each side of a span. Without a bound, the cost is quadratic.
 
 Confidences: TypeAlias = Mapping[str, tuple[Ids, Floats]]
-"""Each slot's spans, and the first round's confidence in them."""
+"""Each slot's spans, and the confidence that its base clauses give them."""
 
 
 class _Spans(NamedTuple):
@@ -79,7 +79,7 @@ def _described(facts: Facts, ids: Ids) -> tuple[_Spans, list[tuple[str, ...]]]:
 
 
 def _nearby(facts: Facts, tokens: Ids, starts: Ids) -> tuple[Ids, Ids]:
-    """Each token, paired with the nearest of its document among the sorted `guesses`."""
+    """Pair each token with the nearest predictions in its document. Their `starts` are sorted."""
     document, place = facts.tokens.document[tokens], starts.searchsorted(tokens)
     opening, closing = (starts.searchsorted(facts.tokens.first_token[document + n]) for n in (0, 1))
     lowest = np.maximum(opening, place - NEAREST_PREDICTIONS)
@@ -107,7 +107,7 @@ def _shortens(short: Ids, full: Ids, wordings: list[tuple[str, ...]]) -> Mask:
 
 
 def stacked_predicates(clauses: Iterable[Clause]) -> frozenset[Indicator]:
-    """The facts of the second round, and the predicates that call them, directly or not."""
+    """The stacked facts, and the predicates that call them, directly or not."""
     callers = CallGraph(
         (goal, indicator(c.head)) for c in clauses for goal in predicates_in(c.body)
     )

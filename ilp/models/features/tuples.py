@@ -121,7 +121,7 @@ def sentence_numbers(facts: Facts) -> Ids:
 
 
 def add_context_facts(facts: Facts) -> None:
-    """For all the spans so far: their sentence, and the thing that they name."""
+    """Add the sentence and the referent of every span that the facts have so far."""
     tokens, symbols, add = facts.tokens, facts.symbols, facts.tables.add
     spans = facts.tables.rows["first_token", 2][:, 0].astype(np.intp)
     first, _ = token_range(facts, spans)
@@ -135,7 +135,7 @@ def add_context_facts(facts: Facts) -> None:
 
 
 def referents(facts: Facts, document: Ids, start: Ids, end: Ids) -> Ids:
-    """What the span of each extent names. A token that is no span names a thing of its own."""
+    """The referent of the span at each extent. A token that is no span is its own referent."""
     places = zip(document.tolist(), start.tolist(), end.tolist(), strict=True)
     spans = facts.symbols.ids(f"{facts.names[number]}#{a}-{b}" for number, a, b in places)
     known = values_of(facts, "referent", spans)
@@ -151,7 +151,7 @@ def values_of(facts: Facts, name: str, ids: Ids) -> Ids:
 
 
 def _referents(facts: Facts, spans: Ids) -> Ids:
-    """The head word of the thing's main mention, or else the span's own wording."""
+    """The head word of the entity's main mention, or else the span's own wording."""
     head = values_of(facts, "head_word", facts.entities(values_of(facts, "overlaps", spans)))
     return np.where(head >= 0, head, values_of(facts, "wording", spans))
 
@@ -200,7 +200,7 @@ def _add_gaps(facts: Facts, ids: Ids, one: tuple[Ids, Ids], other: tuple[Ids, Id
 
 
 def _add_paths(facts: Facts, ids: Ids, one: Ids, other: Ids) -> None:
-    """The way through the dependency tree from one head to the other, within a sentence."""
+    """Add the dependency path between the heads of each pair that lies in one sentence."""
     tokens = facts.tokens
     number = np.full(len(facts.symbols) + 1, -1)
     number[facts.token_ids] = np.arange(len(tokens))

@@ -68,7 +68,7 @@ def test_taking_one_slot_leaves_out_stacked_clauses_that_need_others(tmp_path):
     with pytest.warns(UserWarning, match="stacked clauses of short are left out"):
         taken = ilp.take(model, "short", tmp_path / "own.pl")
     assert list(zip(taken.rule, taken.kind, strict=True)) == [("short_1", "weight")]
-    with pytest.raises(SortalError, match="nothing alone"):
+    with pytest.raises(SortalError, match="and needs them"):
         ilp.take(model, "short_2", tmp_path / "other.pl")
 
 
