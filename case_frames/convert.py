@@ -63,7 +63,7 @@ def convert(
 def _read(
     source: Source, format: str | None, slots: list[str]
 ) -> tuple[list[Document], list[Loss]]:
-    """The documents, and all that their files hold which they may not."""
+    """The documents, and a loss for each warning and each part of a file that was not read."""
     caught: list[warnings.WarningMessage] = []
     try:
         with warnings.catch_warnings(record=True) as caught, collecting_unread() as unread:
@@ -90,7 +90,7 @@ def with_slots(document: Document, slots: Collection[str]) -> Document:
 
 
 def with_annotations(document: Document, annotations: Sequence[Annotation]) -> Document:
-    """With these in place of its own, and only the relations between them."""
+    """The document with only these annotations, and the relations between them."""
     kept = set(annotations)
     relations = tuple(
         relation
@@ -193,9 +193,9 @@ def _differences(before: Document, after: Document) -> Iterator[tuple[str, str]]
 
 
 def _placing(document: Document) -> _Placing:
-    """Places that white space has no effect on: counts of the other characters before them."""
-    solid = [at for at, character in enumerate(document.text) if not character.isspace()]
-    return lambda a: (bisect_left(solid, a.start), bisect_left(solid, a.end))
+    """Offsets that count only non-space characters, so that changed spacing moves nothing."""
+    non_space = [at for at, character in enumerate(document.text) if not character.isspace()]
+    return lambda a: (bisect_left(non_space, a.start), bisect_left(non_space, a.end))
 
 
 def _annotations(

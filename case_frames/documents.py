@@ -18,6 +18,10 @@ class Annotation:
     parts: tuple[tuple[int, int], ...] = field(default=(), repr=False)
     attributes: Attributes = field(default=(), repr=False)
 
+    @property
+    def extents(self) -> tuple[tuple[int, int], ...]:
+        return self.parts or ((self.start, self.end),)
+
 
 @dataclass(frozen=True, slots=True)
 class Element:
@@ -62,7 +66,7 @@ class Document:
     elements: tuple[Element, ...] = ()  # In the order of their opening tags.
     relations: tuple[Relation, ...] = ()
     unaligned: tuple[Value, ...] = ()  # Fillers with no place in the text. Recall counts them.
-    # Whether its id is only its position among records, which another record may have tomorrow.
+    # Whether its id is only its position among records, which changes when the file does.
     numbered: bool = field(default=False, compare=False, repr=False)
 
     @property
@@ -91,14 +95,14 @@ def outermost_first(annotations: Iterable[Annotation]) -> list[Annotation]:
     return sorted(set(annotations), key=lambda a: (a.start, -a.end, a))
 
 
-def without_crossings(annotations: Iterable[Annotation]) -> list[Annotation]:
-    """Those that nest, outermost first. Of two that cross, the earlier stays."""
+def without_overlaps(annotations: Iterable[Annotation], nesting: bool = False) -> list[Annotation]:
+    """The leftmost-longest ones, and with `nesting` also those that nest inside them."""
     kept: list[Annotation] = []
     ends: list[int] = []
     for annotation in outermost_first(annotations):
         while ends and ends[-1] <= annotation.start:
             ends.pop()
-        if not ends or annotation.end <= ends[-1]:
+        if not ends or (nesting and annotation.end <= ends[-1]):
             kept.append(annotation)
             ends.append(annotation.end)
     return kept

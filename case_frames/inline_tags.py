@@ -12,7 +12,7 @@ from dataclasses import replace
 from operator import itemgetter
 from typing import NamedTuple
 
-from case_frames.documents import Annotation, Document
+from case_frames.documents import Annotation, Document, outermost_first
 from prolog.errors import SortalError, suggestion, warn
 
 MOST_NAMES = 1000  # Of slots, in one document.
@@ -55,8 +55,8 @@ def corpus_tags(
 ) -> tuple[set[str], set[str]]:
     """The names that are tags in these texts, and those of them that mark passages.
 
-    With `only_slots`, a name beside `slots` is a tag only if it is paired in a text that is tagged
-    with one of them. Such a text is from the corpus of a model that learned some of its slots.
+    With `only_slots`, a name outside `slots` is a tag only if it is paired in a text that also has
+    tags of `slots`. Such a text is from a training corpus, of whose slots the model learned some.
     """
     known = {slot.lower() for slot in slots}
     paired = slot_names(text for text in texts() if not only_slots or known & slot_names([text]))
@@ -139,8 +139,8 @@ def _unpaired(tag: Tag, tagged: Document, slots: Collection[str]) -> SortalError
     cause = f"{tag} closes a tag that is not open" if tag.closes else f"{tag} is never closed"
     remedy = f"Add {partner}, or remove {tag}."
     for other in tags(tagged.text):
-        stranger = other.name not in slots and other.closes == partner.closes
-        if stranger and suggestion(other.name, [tag.name]):
+        unknown = other.name not in slots and other.closes == partner.closes
+        if unknown and suggestion(other.name, [tag.name]):
             remedy = f"Is {other} on line {tagged.line_of(other.start)} a misspelt {partner}?"
             break
     return SortalError(cause, tagged.place, tagged.line_of(tag.start), remedy)
@@ -149,7 +149,7 @@ def _unpaired(tag: Tag, tagged: Document, slots: Collection[str]) -> SortalError
 def with_tags(document: Document) -> str:
     """The text with its annotations as tags, which `without_tags` reads as the same document."""
     marks: list[tuple[int, int, int, str]] = []
-    nested = sorted(set(document.annotations), key=lambda a: (a.start, -a.end, a.slot))
+    nested = outermost_first(document.annotations)
     for rank, annotation in enumerate(nested):
         marks.append((annotation.start, 1, rank, f"<{annotation.slot}>"))
         marks.append((annotation.end, 0, -rank, f"</{annotation.slot}>"))

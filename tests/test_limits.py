@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from case_frames import inline_tags
-from case_frames.corpus import markup, reading
+from case_frames.corpus import reading
+from case_frames.corpus.formats import markup
 from case_frames.readers import read_documents
 from ilp.patterns.syntax import parser
 from ilp.revision.bias import language as bias_language

@@ -1,1 +1,1 @@
-"""Files to documents: listing a folder, recognising formats, and aligning annotations."""
+"""Files to documents: listing a folder, recognising formats, and reading and writing each."""

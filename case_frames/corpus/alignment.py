@@ -26,7 +26,7 @@ DEFAULT_TEMPLATE = "main"
 
 
 class Standoff(NamedTuple):
-    """An annotation as a file states it."""
+    """An annotation as a file states it, before its offsets are checked."""
 
     slot: str
     parts: Sequence[tuple[int, int]]
@@ -41,6 +41,8 @@ def normal_text(raw: str) -> str:
 
 @dataclass(frozen=True)
 class Counting:
+    """One convention for counting offsets in a text, and their conversion to code points."""
+
     text: str
     pairs: Sequence[int] = ()  # The stated offsets of characters that are counted as two.
     returns: Sequence[int] = ()  # Those of each CRLF that is counted as one.
@@ -64,7 +66,7 @@ class Counting:
         return [(self.offset(start), self.offset(end)) for start, end in stated.parts]
 
     def problem(self, stated: Standoff) -> str | None:
-        """Why this annotation cannot stand where it says."""
+        """Why this annotation does not fit the text at its offsets, or None if it does."""
         parts = self.parts(stated)
         where = ";".join(f"{start}-{end}" for start, end in stated.parts)
         if not all(0 <= start < end <= len(self.text) for start, end in parts):
@@ -75,7 +77,7 @@ class Counting:
         return None if found.strip() else f"there is only white space at {where}"
 
     def misfit(self, stated: Sequence[Standoff]) -> tuple[int, int]:
-        """How many annotations cannot stand, and how many edges are not those of a word."""
+        """How many annotations do not fit, and how many of their edges are not a word's."""
         parts = [part for each in stated for part in self.parts(each)]
         text = self.text
         cuts = sum(
@@ -128,7 +130,7 @@ def argument(role: str, filler: Annotation | Value) -> Argument:
 def annotated(
     document: Document, fillers: Sequence[Annotation | Value], relations: Sequence[Relation] = ()
 ) -> Document:
-    """The document with these as well as what it has."""
+    """The document with these fillers and relations added."""
     annotations = {*document.annotations, *(f for f in fillers if isinstance(f, Annotation))}
     return replace(
         document,
@@ -157,7 +159,7 @@ class Template:
 
 
 def filled(document: Document, templates: Sequence[Template]) -> Document:
-    """The document with every place of every value annotated, and a relation for each template."""
+    """Annotate every occurrence of every value, and add a relation for each template."""
     found: list[Annotation | Value] = []
     relations = []
     for template in templates:
@@ -198,7 +200,7 @@ def _places(document: Document, text: str) -> list[tuple[int, int]]:
 
 
 def names_of(id: str) -> list[str]:
-    """What a table may call a document, the most exact first."""
+    """The names by which a table may refer to a document, the most exact first."""
     path = PurePosixPath(id)
     return [id, id.removesuffix(path.suffix), path.name, path.stem]
 

@@ -11,7 +11,7 @@ from case_frames.corpus.alignment import names_of
 from case_frames.corpus.formats.csv_templates import is_value_list
 from case_frames.corpus.formats.json_records import is_long_json_lines
 from case_frames.corpus.reading import File, Reading
-from case_frames.corpus.registry import READERS, annotated_text, format_of, is_about, is_companion
+from case_frames.corpus.registry import READERS, annotated_text, format_of, is_companion, is_note
 from prolog.errors import SortalError, warn
 from prolog.progress import track
 from prolog.support.disk_dict import DiskDict
@@ -91,7 +91,7 @@ class Listing:
                 failed.append(file.name)
                 continue
             seen.add(format)
-            if is_about(file, format):
+            if is_note(file, format):
                 notes.append(file.name)
         if seen.difference(_AS_TEXT):
             failed += notes
@@ -119,7 +119,7 @@ class Listing:
             return VALUES
         if asked in ("csv", "templates"):
             return asked if format in ("csv", "jsonl") else format
-        return format if asked is None or format == "csv" or is_about(file, format) else asked
+        return format if asked is None or format == "csv" or is_note(file, format) else asked
 
     @cached_property
     def _document_names(self) -> DiskDict[int]:

@@ -56,8 +56,8 @@ FORMATS = {
     "jsonl": Format("json_documents", (".jsonl", ".ndjson", ".json"), "_spans", many=True),
     "docbin": Format("docbin", (".spacy",), many=True),
     "xmi": Format("xmi", (".xmi",)),
-    "html": Format("html_pages", (".html", ".htm", ".xhtml")),
-    "xml": Format("xml_trees", (".xml",)),
+    "html": Format("markup", (".html", ".htm", ".xhtml"), "_html"),
+    "xml": Format("markup", (".xml",), "_xml"),
     "templates": Format("json_documents", (".json", ".jsonl", ".ndjson"), "_templates", many=True),
     "csv": Format("csv_templates", (".csv", ".tsv"), many=True),
 }
@@ -92,12 +92,13 @@ def is_companion(file: File, suffixes: Collection[str]) -> bool:
     return ".xmi" in suffixes and bool(TYPE_SYSTEM.fullmatch(file.path.name))
 
 
-def is_about(file: File, format: str) -> bool:
+def is_note(file: File, format: str) -> bool:
     """Whether it is a note about a corpus in some other format, rather than a document."""
     return format == "inline" and bool(_ABOUT.fullmatch(file.path.name))
 
 
 def format_of(file: File) -> str:
+    """By the files beside it, its extension, or the shape of its first lines."""
     if annotation_file(file.path):
         return "brat"
     if file.suffix == ".ann":
@@ -119,7 +120,7 @@ def format_of(file: File) -> str:
 
 
 def _head(file: File) -> str:
-    """Its first lines. Those of a large file are not worth decoding all of it for."""
+    """The first lines of a file. A large file is not decoded as a whole for this."""
     if file.path.stat().st_size <= MAX_BYTES:
         head = file.text[:_HEAD]
     else:

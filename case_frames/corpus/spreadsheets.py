@@ -1,4 +1,4 @@
-"""CSV that is safe to open in a spreadsheet, and readable after one has saved it."""
+"""CSV that is safe to open in a spreadsheet, and can be read after a spreadsheet has saved it."""
 
 import csv
 import io
@@ -19,7 +19,7 @@ _FORMULA_AHEAD = r"""(?=(?:['"]|[^\S\t\n])*+[-=+@－＝＋＠])"""
 _UNGUARDED = re.compile(_CELL_START + _FORMULA_AHEAD)
 _GUARD = re.compile(_CELL_START + "'" + _FORMULA_AHEAD)
 # No text file keeps NUL or a carriage return, so they are spelt as in Office Open XML: _x000D_.
-_FRAGILE = re.compile(r"[\0\r]|_(?=x(?:0000|000D|005F))")
+_NEEDS_ESCAPE = re.compile(r"[\0\r]|_(?=x(?:0000|000D|005F))")
 _ESCAPE = re.compile(r"_x(0000|000D|005F)_")
 
 
@@ -99,4 +99,4 @@ def _records(
 
 
 def _cell(text: str) -> str:
-    return _UNGUARDED.sub("'", _FRAGILE.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
+    return _UNGUARDED.sub("'", _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text))

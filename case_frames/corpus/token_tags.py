@@ -10,7 +10,7 @@ from functools import cache
 from itertools import accumulate, pairwise, zip_longest
 from typing import TYPE_CHECKING
 
-from case_frames.documents import Annotation, Document, outermost_first
+from case_frames.documents import Document
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -71,15 +71,6 @@ def word_spans(words: Sequence[str], start: int = 0) -> list[tuple[int, int]]:
     """Where the words stand when they are joined by spaces."""
     starts = accumulate((len(word) + 1 for word in words), initial=start)
     return [(at, at + len(word)) for at, word in zip(starts, words, strict=False)]
-
-
-def without_overlaps(annotations: Iterable[Annotation]) -> list[Annotation]:
-    """The leftmost-longest ones."""
-    kept: list[Annotation] = []
-    for annotation in outermost_first(annotations):
-        if not kept or kept[-1].end <= annotation.start:
-            kept.append(annotation)
-    return kept
 
 
 @cache

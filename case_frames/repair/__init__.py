@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from case_frames.convert import file_names
-from case_frames.corpus.formats.html_pages import page_slots
-from case_frames.corpus.formats.xml_trees import DECLARATION
+from case_frames.corpus.formats.markup import DECLARATION, OUTLINE_PREFIX, page_slots
 from case_frames.corpus.listing import Listing
-from case_frames.corpus.markup import OUTLINE_PREFIX
 from case_frames.corpus.reading import File, Reading
 from case_frames.inline_tags import slot_names
 from case_frames.readers import report_errors
@@ -65,7 +63,7 @@ def repair(
 
     rows: list[tuple[str, int, str, str]] = []
 
-    def noting() -> Iterator[RepairedFile]:
+    def recording_faults() -> Iterator[RepairedFile]:
         for file in repaired_files(source, format=format, slots=slots, linguistic=linguistic):
             rows.extend((file.id, *fault) for fault in file.faults)
             yield file
@@ -73,9 +71,9 @@ def repair(
     kind = Kind("XML", folder=Path(source).is_dir())
     with guarded(out, kind, source, force=force):
         if out is not None and kind.folder:
-            _write_folder(noting(), out)
+            _write_folder(recording_faults(), out)
         else:
-            for file in noting():
+            for file in recording_faults():
                 if out is not None:
                     with replacing(out) as scratch:
                         scratch.write_bytes(file.content)
@@ -166,7 +164,7 @@ def _repaired_file(file: File, format: str, slots: set[str], linguistic: bool) -
 
 
 def _write_folder(files: Iterable[RepairedFile], out: FilePath) -> None:
-    """All or nothing. Names are settled last, when it is known which of them collide."""
+    """All or nothing. Files are named last, when it is known which names collide."""
     with replacing_files(out) as draft, tempfile.TemporaryDirectory(dir=draft) as scratch:
         ids = []
         for number, file in enumerate(files):

@@ -10,8 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from case_frames.analysis import analyse
-from case_frames.corpus.formats.html_pages import HIDDEN
-from case_frames.corpus.markup import OUTLINE_PREFIX
+from case_frames.corpus.formats.markup import HIDDEN, OUTLINE_PREFIX
 from case_frames.corpus.reading import File, Reading
 from case_frames.corpus.registry import FORMATS
 from case_frames.documents import Attributes, Element
@@ -21,11 +20,11 @@ from case_frames.semantics.structures import Analysis
 from prolog.errors import SortalError, SortalWarning
 from prolog.progress import listening
 
-_MARK = re.compile(r"\S")
+_NON_SPACE = re.compile(r"\S")
 
 
 def linguistic_elements(markup: Markup, xml: str) -> list[Element]:
-    """Sortal reads `xml` as any other file, with gaps of its own. Only its words are compared."""
+    """Analyse `xml` as a document, and map offsets back by counting non-space characters."""
     file = File(Path(), "")
     file.text = xml
     read = FORMATS["html" if markup.format == "html" else "xml"].read
@@ -40,7 +39,9 @@ def linguistic_elements(markup: Markup, xml: str) -> list[Element]:
         raise SortalError(cause, remedy="Close each script, style and template element.")
     with listening(lambda stage, done, total: None):
         [analysis] = analyse([document])
-    here, there = ([m.start() for m in _MARK.finditer(text)] for text in (shown, document.text))
+    here, there = (
+        [m.start() for m in _NON_SPACE.finditer(text)] for text in (shown, document.text)
+    )
     elements = []
     for node, attributes in _described(analysis):
         first, last = bisect_left(there, node.start), bisect_left(there, node.end) - 1

@@ -15,15 +15,20 @@ from typing import Literal, NamedTuple
 from xml.parsers import expat
 
 from case_frames import inline_tags
-from case_frames.corpus.formats.html_pages import KNOWN, VOID
-from case_frames.corpus.formats.xml_trees import MAX_ENTITY, ascii_name, xml_characters
-from case_frames.corpus.markup import start_tag
+from case_frames.corpus.formats.markup import (
+    KNOWN,
+    MAX_ENTITY,
+    VOID,
+    ascii_name,
+    start_tag,
+    xml_characters,
+)
 from case_frames.documents import Attributes
 from prolog.errors import SortalError
 
-MAX_EXPANSION = 10  # The text, with its entities replaced, against the file.
+MAX_EXPANSION = 10  # How many times longer a text may get when its entities are replaced.
 
-_REACH = 10  # The most `<` in one tag's values. It keeps an open quote from costing square time.
+_REACH = 10  # The most `<` in one tag's values. Without it, open quotes take quadratic time.
 _NAME = r"(?P<slash>/?)(?P<name>[^\s<>/=!?\"']++)"
 _VALUE = r"""(?:"[^"]*+"|'[^']*+'|[^\s<>"'][^\s<>]*+)"""
 _QUOTED_TAG = re.compile(rf"<{_NAME}(?P<body>(?:\s++[^\s<>=/]++(?:\s*+=\s*+{_VALUE})?+)*+\s*+/?)>")
@@ -87,7 +92,7 @@ class _Scanner:
         self.closed = {name.lower() for name in _END_TAG.findall(self.source)}
         self.entities = dict(_PREDEFINED)
         self.room = MAX_EXPANSION * len(source) + 100 * MAX_ENTITY
-        self.unending: set[str] = set()  # What does not occur again, and need not be looked for.
+        self.unclosed: set[str] = set()  # Constructs whose end is nowhere in the rest of the file.
         self.pieces: list[str] = []
         self.length = 0
         for at, character in enumerate(source if self.source != source else ""):
@@ -167,11 +172,11 @@ class _Scanner:
 
     def section(self, at: int) -> int | None:
         opener = next((each for each in _SECTIONS if self.source.startswith(each, at)), None)
-        if opener is None or opener in self.unending:
+        if opener is None or opener in self.unclosed:
             return None
         closer = _SECTIONS[opener]
         if (end := self.source.find(closer, at + len(opener))) < 0:
-            self.unending.add(opener)
+            self.unclosed.add(opener)
             return None
         inner = self.source[at + len(opener) : end]
         if closer == "]]>":
@@ -191,10 +196,10 @@ class _Scanner:
         self.found.tags.append(Tag("note", note, self.length, self.line(at)))
 
     def doctype(self, at: int) -> int | None:
-        if self.source[at : at + 9].lower() != "<!doctype" or "doctype" in self.unending:
+        if self.source[at : at + 9].lower() != "<!doctype" or "doctype" in self.unclosed:
             return None
         if not (match := _DOCTYPE.match(self.source, at)):
-            self.unending.add("doctype")
+            self.unclosed.add("doctype")
             return None
         doctype = f"<!DOCTYPE{match[1]}>"
         if is_sound := is_well_formed(f"{doctype}<a/>"):
@@ -225,7 +230,7 @@ class _Scanner:
         expected = is_closed or (self.is_html and name in KNOWN)
         if not expected and not (is_name(name) and all(m[2] for m in _ATTRIBUTE.finditer(body))):
             return None
-        if match["slash"] and body.strip():  # Words there may be text whose `>` came late.
+        if match["slash"] and body.strip():  # An end tag has no attributes, so this is text.
             return None
         tag = Tag("empty" if is_empty else "start", name, self.length, self.line(at))
         self.found.tags.append(tag)
@@ -236,11 +241,11 @@ class _Scanner:
         if self.is_html and name in VOID and not is_empty:
             tag.kind = "empty"
             self.fault(at, "implied end tag", f"<{name}> is now <{name}/>")
-        if self.is_html and name in _RAW_TEXT and not is_empty and name not in self.unending:
+        if self.is_html and name in _RAW_TEXT and not is_empty and name not in self.unclosed:
             if end := _RAW_TEXT[name].search(self.source, match.end()):
                 self.text(self.source[match.end() : end.start()])
                 return end.start()
-            self.unending.add(name)
+            self.unclosed.add(name)
         return match.end()
 
     def attributes(self, body: str, start: int) -> Attributes:

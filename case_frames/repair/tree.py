@@ -11,15 +11,20 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from case_frames.corpus.formats.html_pages import END_OPTIONAL, INLINE, KNOWN, VOID, left_open
-from case_frames.corpus.formats.xml_trees import DECLARATION, ROOT
-from case_frames.corpus.markup import (
+from case_frames.corpus.formats.markup import (
+    DECLARATION,
+    END_OPTIONAL,
     GUESS_ATTRIBUTE,
-    MAX_DEPTH,
+    INLINE,
+    KNOWN,
     OUTLINE_NAMESPACE,
     PART_ATTRIBUTE,
+    ROOT,
     SLOT_ATTRIBUTE,
+    VOID,
     Mark,
+    check_depth,
+    left_open,
     marked_up,
     opening_and_closing,
     start_tag,
@@ -34,12 +39,8 @@ _BLOCKS = (KNOWN - INLINE) | END_OPTIONAL
 _SPARE = 1_000_000  # Characters of repeated tags, beyond `MAX_GROWTH` times those of the originals.
 
 
-def too_deep(line: int | None) -> SortalError:
-    cause = f"elements are nested more than {MAX_DEPTH} deep"
-    return SortalError(cause, line=line, remedy="Close each element that is opened.")
-
-
 def pair(markup: Markup) -> None:
+    """Give every start and end tag a partner. The pairs may still cross."""
     is_html = markup.format == "html"
     tags = list(_with_implied_ends(markup)) if is_html else markup.tags
     _match(tags, markup.faults)
@@ -71,7 +72,7 @@ def _match(tags: Iterable[Tag], faults: list[Fault]) -> None:
 def _supplied(
     tags: Iterable[Tag], missing: Literal["start", "end"], edge: int, faults: list[Fault]
 ) -> list[Tag]:
-    """The tags with the missing ones among them. For start tags, all is in reverse order."""
+    """The tags with the missing ones inserted. To insert start tags, give them in reverse."""
     done: list[Tag] = []
     place: dict[Tag, int] = {}  # Of each tag that is open.
     paired: list[Tag] = []
@@ -111,7 +112,7 @@ def _guess(tag: Tag, supplied: Tag, faults: list[Fault]) -> Tag:
 
 
 def _with_implied_ends(markup: Markup) -> Iterator[Tag]:
-    """HTML's own rules end a paragraph, an item or a cell. Those ends are no guesses."""
+    """HTML's own rules end a paragraph, an item or a cell. Those ends are not guesses."""
     opened: list[tuple[str, Tag]] = []
     inside: Counter[str] = Counter()
     for tag in markup.tags:
@@ -131,8 +132,7 @@ def _with_implied_ends(markup: Markup) -> Iterator[Tag]:
         if tag.kind == "start" and tag.name in _BLOCKS:
             opened.append((tag.name, tag))
             inside[tag.name] += 1
-            if len(opened) > MAX_DEPTH:
-                raise too_deep(tag.line)
+            check_depth(len(opened), tag.line)
         yield tag
 
 
@@ -155,6 +155,7 @@ def make_legal(markup: Markup, slots: Collection[str]) -> None:
 def as_xml(markup: Markup, extra: Sequence[Element] = ()) -> tuple[str, list[Fault]]:
     """The document, with `extra` elements over its text, and the faults that this step repaired."""
     tags = [tag for tag in markup.tags if tag.kind != "end"]
+    # A position counts tags as well as characters, so an element without text has an extent.
     places = {tag: tag.offset + number for number, tag in enumerate(markup.tags)}
     extents = [(places[tag], places[tag.partner or tag] + 1, 1) for tag in tags]
     pieces = nested([*extents, *_extents(extra, markup.tags)])
@@ -176,7 +177,7 @@ def as_xml(markup: Markup, extra: Sequence[Element] = ()) -> tuple[str, list[Fau
 
 
 def _extents(extra: Sequence[Element], tags: Sequence[Tag]) -> Iterator[Extent]:
-    """Each lies inside the tags at its edges, but for those of the smaller elements in it."""
+    """Each element lies inside the tags at its edges, except those of smaller elements in it."""
     offsets = [tag.offset for tag in tags]
     edges = defaultdict[tuple[str, int], list[tuple[int, int]]](list)
     for number, tag in enumerate(tags):
@@ -190,7 +191,7 @@ def _extents(extra: Sequence[Element], tags: Sequence[Tag]) -> Iterator[Extent]:
 
 
 def _needed(pieces: list[Piece], tags: Sequence[Tag], text: str) -> list[Piece]:
-    """Without what splitting left empty. Every element of the markup keeps at least one piece."""
+    """Drop the pieces that splitting left empty. Each element of the markup keeps at least one."""
     firsts = {piece.span: number for number, piece in reversed(list(enumerate(pieces)))}
     needed: set[int | None] = set()
     for number, piece in reversed(list(enumerate(pieces))):
@@ -211,13 +212,10 @@ def _check_size(pieces: Sequence[Piece], spans: Sequence[Tag], counts: Counter[i
     depths: dict[int | None, int] = {None: 0}
     for number, piece in enumerate(pieces):
         depths[number] = depths[piece.parent] + 1
-        if depths[number] > MAX_DEPTH:
-            raise too_deep(spans[piece.span].line or None)
+        check_depth(depths[number], spans[piece.span].line or None)
     sizes = [len(tag.name) + sum(len(a) + len(b) for a, b in tag.attributes) for tag in spans]
-    if (
-        sum(size * counts[span] for span, size in enumerate(sizes))
-        > MAX_GROWTH * sum(sizes) + _SPARE
-    ):
+    written = sum(size * counts[span] for span, size in enumerate(sizes))
+    if written > MAX_GROWTH * sum(sizes) + _SPARE:
         cause = f"so many elements overlap that their tags would grow over {MAX_GROWTH} times"
         raise SortalError(cause, remedy="Remove some of their tags.")
 
@@ -248,7 +246,7 @@ def _document(
     if root is not None:
         parts[root] = replace(parts[root], attributes=declared)
     body = marked_up(markup.text, _marks(pieces, parts)).replace("\r", "&#13;")
-    doctype = markup.doctype or "<!DOCTYPE html>" * (markup.format == "html")
+    doctype = markup.doctype or ("<!DOCTYPE html>" if markup.format == "html" else "")
     prologue = "".join(f"{line}\n" for line in (DECLARATION, doctype) if line)
     if root is not None:
         return prologue + body.strip("\n") + "\n"

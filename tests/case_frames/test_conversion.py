@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from case_frames.convert import convert
 from case_frames.corpus.registry import FORMATS
-from case_frames.corpus.token_tags import without_overlaps
 from case_frames.documents import (
     Annotation,
     Argument,
@@ -16,7 +15,7 @@ from case_frames.documents import (
     Element,
     Relation,
     Value,
-    without_crossings,
+    without_overlaps,
 )
 from case_frames.readers import read_documents
 from prolog.errors import SortalError
@@ -66,7 +65,11 @@ def test_standoff_formats_keep_spans_and_relations(format, document):
 @settings(max_examples=30)
 @given(documents())
 def test_other_formats_keep_the_text_and_the_spans_that_they_can_hold(format, document):
-    kept = document.annotations if format == "docbin" else without_crossings(document.annotations)
+    kept = (
+        document.annotations
+        if format == "docbin"
+        else without_overlaps(document.annotations, nesting=True)
+    )
     document = Document(document.id, document.text, tuple(sorted(kept)))
     read, kinds = round_trip(document, format)
     assert (replace(read, elements=()), kinds) == (document, set())

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ilp
-from case_frames.corpus.markup import MAX_DEPTH
+from case_frames.corpus.formats.markup import MAX_DEPTH
 from case_frames.documents import Annotation, Document
 from case_frames.inline_tags import without_tags
 from case_frames.readers import read_documents

@@ -1,1 +1,1 @@
-"""One module for each file format, with its reader and perhaps its writer."""
+"""The readers and writers: one module for each file format, or for a family of them."""

@@ -52,7 +52,7 @@ class _Lines:
             if id[0] == "E":
                 name, _, trigger = name.partition(":")
                 self.triggers[id] = trigger
-                links = [(TRIGGER, trigger)] * bool(trigger) + links
+                links = [(TRIGGER, trigger), *links] if trigger else links
             self.links[id] = name, links, number
         elif found := _EQUIVALENCE.fullmatch(line):
             self.links[f"*{number}"] = found[1], [(MEMBER, to) for to in found[2].split()], number
@@ -106,9 +106,8 @@ def _joined(annotation: Annotation, text: str) -> Annotation:
     """brat gives a span a fragment on each of its lines, which does not make it discontinuous."""
     parts = list(annotation.parts[:1])
     for start, end in annotation.parts[1:]:
-        parts.append(
-            (parts.pop()[0] if _LINE_GAP.fullmatch(text, parts[-1][1], start) else start, end)
-        )
+        continues = _LINE_GAP.fullmatch(text, parts[-1][1], start)
+        parts.append((parts.pop()[0] if continues else start, end))
     return replace(annotation, parts=tuple(parts) if len(parts) > 1 else ())
 
 
@@ -139,11 +138,7 @@ def _written(document: Document) -> Iterator[str]:
         return f"{id}\t{_name(slot)} {offsets}\t{' '.join(f[0] for f in fragments[annotation])}"
 
     fragments = {
-        a: [
-            f
-            for part in a.parts or [(a.start, a.end)]
-            for f in _FRAGMENT.finditer(document.text, *part)
-        ]
+        a: [found for part in a.extents for found in _FRAGMENT.finditer(document.text, *part)]
         for a in document.annotations
     }
     ids = {annotation: new("T") for annotation, found in fragments.items() if found}

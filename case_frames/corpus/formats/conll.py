@@ -23,10 +23,9 @@ from case_frames.corpus.token_tags import (
     prefixed,
     tagged_runs,
     tokenised,
-    without_overlaps,
     word_spans,
 )
-from case_frames.documents import Annotation, Document
+from case_frames.documents import Annotation, Document, without_overlaps
 from case_frames.english.passages import passages
 from prolog.errors import SortalError, warn
 from prolog.support.output_files import write_text

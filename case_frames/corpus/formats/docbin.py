@@ -9,8 +9,8 @@ from spacy.vocab import Vocab
 
 from case_frames.corpus.alignment import Counting, Standoff, annotated, placed
 from case_frames.corpus.reading import MAX_COLLECTION_BYTES, File, Reading, unread
-from case_frames.corpus.token_tags import tokenised, without_overlaps
-from case_frames.documents import Document
+from case_frames.corpus.token_tags import tokenised
+from case_frames.documents import Document, without_overlaps
 from prolog.errors import SortalError
 from prolog.support.output_files import replacing
 
@@ -49,9 +49,8 @@ def _docs(file: File) -> list[Doc]:
             return list(DocBin(store_user_data=True).from_bytes(data).get_docs(Vocab()))
     except Exception as error:  # spaCy lets through whatever a damaged file causes.
         remedy = "Save it with spacy.tokens.DocBin.to_disk."
-        raise SortalError(
-            f"cannot be read as a DocBin: {error}", file.path, None, remedy
-        ) from error
+        cause = f"cannot be read as a DocBin: {error}"
+        raise SortalError(cause, file.path, remedy=remedy) from error
     cause = f"unpacks to more than the limit of {MAX_COLLECTION_BYTES:,} bytes"
     raise SortalError(cause, file.path, remedy="Split it into several files.")
 

@@ -301,7 +301,7 @@ def _record(document: Document) -> dict[str, Any]:
     numbers = {annotation: at for at, annotation in enumerate(document.annotations)}
     spans = []
     for a in document.annotations:
-        text = " ".join(document.text[start:end] for start, end in a.parts or [(a.start, a.end)])
+        text = " ".join(document.text[start:end] for start, end in a.extents)
         span = {"start": a.start, "end": a.end, "label": a.slot, "text": text}
         spans.append(span | _present(parts=a.parts, attributes=a.attributes))
     relations = []

@@ -11,7 +11,7 @@ from typing import cast
 from unicodedata import normalize
 from zipfile import ZipFile
 
-from case_frames.corpus.formats.html_pages import page_of
+from case_frames.corpus.formats.markup import page_of
 from case_frames.corpus.reading import MAX_COLLECTION_BYTES, File, Reading, declared_text
 from case_frames.documents import Document
 from prolog.errors import SortalError, warn

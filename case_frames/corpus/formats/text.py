@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from case_frames.corpus.reading import File, Reading
-from case_frames.documents import Annotation, Document, without_crossings
+from case_frames.documents import Annotation, Document, without_overlaps
 from case_frames.inline_tags import corpus_tags, tag_name, with_tags, without_tags
 from prolog.support.output_files import write_text
 
@@ -35,5 +35,5 @@ def write_inline(documents: Sequence[Document], path: Path) -> None:
         if filler == filler.strip():
             name = tag_name(a.slot)
             by_slot.setdefault(name, []).append(Annotation(a.start, a.end, name))
-    kept = tuple(a for same in by_slot.values() for a in without_crossings(same))
+    kept = tuple(a for same in by_slot.values() for a in without_overlaps(same, nesting=True))
     write_text(path, with_tags(replace(document, annotations=kept)))

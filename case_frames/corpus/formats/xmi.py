@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from case_frames.corpus.alignment import Counting, Standoff, annotated, argument, placed
-from case_frames.corpus.formats.xml_trees import xml_characters
+from case_frames.corpus.formats.markup import xml_characters
 from case_frames.corpus.reading import File, Reading, unread
 from case_frames.corpus.registry import TYPE_SYSTEM
 from case_frames.documents import Annotation, Attributes, Document, Relation, Value
@@ -35,7 +35,7 @@ _Fillers = dict[int, list[Annotation | Value]]  # By XMI id. A span has one for 
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
-    cas = _load(file, reading.survey(_no_type_systems))
+    cas = _load(file, reading.survey(_type_system_cache))
     counting, structures = Counting(cas.sofa_string or ""), []
     for each in sorted(cas.select_all_fs(), key=lambda structure: structure.xmiID):
         if (sofa := getattr(each, "sofa", None)) and sofa.sofaID != cas.get_sofa().sofaID:
@@ -57,7 +57,7 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
     yield annotated(file.document(counting.text), found, relations)
 
 
-def _no_type_systems(reading: Reading) -> dict[Path, Any]:
+def _type_system_cache(reading: Reading) -> dict[Path, Any]:
     return {}
 
 
@@ -92,9 +92,8 @@ def _load(file: File, type_systems: dict[Path, Any]) -> Any:
 def _xml(file: File) -> io.BytesIO:
     file.check_size(many=True)
     if "<!DOCTYPE" in file.text:
-        raise SortalError(
-            "XMI has no doctype, and this file has one", file.path, None, "Remove it."
-        )
+        cause = "XMI has no doctype, and this file has one"
+        raise SortalError(cause, file.path, remedy="Remove it.")
     return io.BytesIO(re.sub(r"\A\s*<\?xml[^>]*>", "", file.text).encode())
 
 
@@ -133,12 +132,9 @@ def _references(structure: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _relations(structure: Any, fillers: _Fillers, file: File) -> Iterator[Relation]:
-    if (
-        hasattr(structure, "target")
-        and hasattr(structure, "role")
-        and not hasattr(structure, "begin")
-    ):
-        return  # A link, which is read with the structure that has it.
+    is_link = hasattr(structure, "target") and hasattr(structure, "role")
+    if is_link and not hasattr(structure, "begin"):
+        return  # It is read with the structure that has it.
     targets = []
     for name, value in _features(structure):
         for each in _elements(value):

@@ -61,6 +61,10 @@ def xmi(before, fill, after):
     return {"a.xmi": cas.to_xmi(), "TypeSystem.xml": types.to_xml()}
 
 
+def table(*parts):
+    return {"a.csv": 'date,text\r\n1,"' + "".join(parts).replace('"', '""') + '"\r\n'}
+
+
 def label_studio(text, fill, start, end, *_):
     value = {"start": start, "end": end, "text": fill, "labels": ["x"]}
     return {"data": {"text": text}, "annotations": [{"result": [{"value": value}]}]}
@@ -104,3 +108,16 @@ def test_extracted_offsets_index_the_very_text(folder):
     rows = ilp.extract(root / "deals.dial", root / "a.jsonl")
     assert [text[start:end] for start, end in rows[["start", "end"]].values] == list(rows["text"])
     assert rows["text"][0] == "Ivy Corp"
+
+
+@pytest.mark.parametrize("format", [*WRITERS, "csv"])
+@settings(max_examples=3, deadline=None)
+@given(TEXTS, TEXTS)
+def test_extracted_offsets_index_the_given_text_in_every_format(format, before, after):
+    before, fill, after = f"It was the end{before} 😀.\r\n\r\n", "Ada", f" left the room {after}"
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryDirectory() as rules:
+        for name, data in WRITERS.get(format, table)(before, fill, after).items():
+            Path(folder, name).write_bytes(data if isinstance(data, bytes) else data.encode())
+        Path(rules, "who.dial").write_text('Who(x) :- "Ada" -> x;')
+        rows = ilp.extract(Path(rules, "who.dial"), folder, jobs=1)
+    assert [fill, len(before), len(before + fill)] in rows[["text", "start", "end"]].values.tolist()
