@@ -21,7 +21,7 @@ from pathlib import Path
 import pandas as pd
 
 from ilp.studies import peers
-from ilp.studies.peers import Finished, run_process
+from ilp.studies.peers import ProcessResult, run_process
 from prolog.errors import SortalError
 
 TIMEOUT = 60
@@ -40,7 +40,7 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def timed(command: list[object]) -> tuple[Finished, float]:
+def timed(command: list[object]) -> tuple[ProcessResult, float]:
     before = children_cpu()
     finished = run_process(command, KILL_AFTER)
     if finished.overran:

@@ -1,4 +1,4 @@
-"""Binding tables, and the one matcher: a clause body is a sequence of joins."""
+"""Tables of bindings, and `match`, which evaluates a clause body as a sequence of joins."""
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ class Bindings:
         return self.example[self.firsts()]
 
     def project(self, keep: Collection[Var]) -> "Bindings":
-        """Without the other columns, and without the rows that only those told apart."""
+        """Keep only these columns, and drop the rows that then are duplicates."""
         if all(var in keep for var in self.columns):
             return self
         kept = Bindings(self.example, {v: ids for v, ids in self.columns.items() if v in keep})

@@ -1,8 +1,7 @@
 """Answers to one goal for many inputs at once, from a table of facts or from SWI-Prolog."""
 
-import operator
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -10,24 +9,20 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ilp.tasks.modes import COMPARISONS
 from ilp.tasks.program import Program
 from prolog.errors import SortalError
-from prolog.interning import Floats, Ids, Indicator, Mask, Tables, number_rows, ranges
+from prolog.interning import Floats, Ids, Indicator, Tables, number_rows, ranges
 from prolog.knowledge_base import KnowledgeBase
 from prolog.printing import format_term
 from prolog.terms import ANONYMOUS, Compound, Term, Var, substitute, variables
 
 Columns: TypeAlias = Mapping[Var, Ids]
-Answers: TypeAlias = tuple[Ids, dict[Var, Ids]]  # The row that asked, and the new variables.
+Answers: TypeAlias = tuple[Ids, dict[Var, Ids]]  # Each answer's input row, and its new variables.
 
 MAX_ROWS = 20_000_000
 SPARSE = 4  # Keys this far apart are searched, since an array of offsets would be mostly empty.
-COMPARE: dict[Indicator, Callable[[Floats, Floats], Mask]] = {
-    ("=<", 2): operator.le,
-    (">=", 2): operator.ge,
-    ("<", 2): operator.lt,
-    (">", 2): operator.gt,
-}
+COMPARE = {(name, 2): test for name, test in COMPARISONS.items()}
 _MOST_CALLS_AT_ONCE = 64
 _SAME = {("=", 2): True, ("==", 2): True, ("\\=", 2): False, ("\\==", 2): False}
 
@@ -143,10 +138,8 @@ class Database:
         for place, column in inputs.items():
             agree = index.table[facts, place] == column[rows]
             rows, facts = rows[agree], facts[agree]
-        new = {var: place for var, place in places.items() if var not in known}
-        return rows, {
-            var: index.table[:, place][facts].astype(np.intp) for var, place in new.items()
-        }
+        new = {var: index.table[:, place] for var, place in places.items() if var not in known}
+        return rows, {var: column[facts].astype(np.intp) for var, column in new.items()}
 
     def _index(
         self, goal: Compound, places: Mapping[Var, int], inputs: tuple[int, ...]
@@ -190,7 +183,7 @@ class Database:
     def _ask(
         self, goal: Term, inputs: list[Var], calls: list[tuple[int, ...]], outputs: list[Var]
     ) -> list[list[list[int]]]:
-        """In growing batches, so that a loop costs a few limits and not one for each call."""
+        """Call Prolog in growing batches, so that a goal that loops is reported early."""
         prolog, recall = self.prolog_for(goal), None if outputs else 1
         answers: list[list[list[int]]] = []
         while (done := len(answers)) < len(calls):

@@ -40,7 +40,7 @@ class NearProver:
         found, tried = NearProof((), None, self.start), list[int]()
         for literal in range(len(self.body)) if order is None else order:
             tried = sorted([*tried, literal])
-            with suppress(JoinTooLarge):  # A part can hold in far more ways than the whole.
+            with suppress(JoinTooLarge):  # Part of a body can have more answers than the whole.
                 if not len(bindings := self.match(tried)):
                     return found._replace(failed=literal)
                 found = NearProof(tuple(tried), None, bindings)
@@ -55,7 +55,7 @@ class NearProver:
 
 
 class FirstAnswerProver(NearProver):
-    """For one example. It stops at a first answer, since a user's goal may have no last one."""
+    """For one example. It stops at the first answer, since a goal may have infinitely many."""
 
     def match(self, literals: Sequence[int], keep: Collection[Var] = ()) -> Bindings:
         goals = [self.body[n] for n in literals]

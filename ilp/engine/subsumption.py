@@ -30,7 +30,7 @@ Theta = dict[Var, Term]
 
 
 def instance(pattern: Term, term: Term, theta: Mapping[Var, Term]) -> Theta | None:
-    """The extension of `theta` that turns `pattern` into `term`, whose variables stay put."""
+    """The extension of `theta` that turns `pattern` into `term`, whose variables stay free."""
     extended, pending = dict(theta), [(pattern, term)]
     while pending:
         general, specific = pending.pop()
@@ -107,12 +107,9 @@ def _as_cell(term: Term) -> Term:
 
 
 def _signature(goal: Term) -> object:
-    name = indicator(goal)
-    return (
-        (name, _signature(goal.args[0]))
-        if isinstance(goal, Compound) and name == ("\\+", 1)
-        else name
-    )
+    if isinstance(goal, Compound) and goal.indicator == ("\\+", 1):
+        return goal.indicator, _signature(goal.args[0])
+    return indicator(goal)
 
 
 def _embeds(literals: Sequence[Term], facts: Sequence[Term], theta: Theta) -> bool:

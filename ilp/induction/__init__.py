@@ -1,1 +1,1 @@
-"""The search for clauses and theories: refinement, scores, pruning and covering."""
+"""Top-down induction: `induce`, FOIL's loop, refinement operators, scores and theory selection."""

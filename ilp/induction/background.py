@@ -1,4 +1,4 @@
-"""A task's background knowledge as a database. Calls that go wrong are counted, not fatal."""
+"""A task's background knowledge as a database. A call that loops or throws is only counted."""
 
 import time
 from collections import Counter
@@ -14,8 +14,8 @@ from prolog.interning import Indicator, Tables
 from prolog.printing import format_indicator, format_term
 from prolog.terms import Term, Var, compound, substitute, variables
 
-INFERENCES = 20_000  # For a call, at first.
-PATIENCE = 30  # The factor by which that limit may be raised, twice.
+INFERENCES = 20_000  # The initial limit for one call.
+LIMIT_GROWTH = 30  # If calls pass the limit, `induce` may raise it by this factor, twice.
 ANSWERS = 100_000
 OVER_LIMIT = "calls passed a limit"
 THREW = "calls threw or halted"
@@ -29,7 +29,7 @@ class OutOfTime(Exception):
 
 
 @dataclass
-class Trouble:
+class CallProblems:
     """The calls of one predicate that neither succeeded nor failed."""
 
     predicate: Indicator
@@ -43,9 +43,9 @@ class Background(Database):
 
     def __init__(self, task: Task, deadline: float, inferences: int) -> None:
         super().__init__(Tables(), task.background)
-        self.deadline, self.inferences = deadline, inferences  # The latter is for each call.
+        self.deadline, self.inferences = deadline, inferences
         self._calls = Counter[Indicator]()
-        self.troubles: dict[Indicator, Trouble] = {}
+        self.problems: dict[Indicator, CallProblems] = {}
         # A recursive literal is first judged by the positive examples, as in FOIL.
         self.tables.add_terms(*task.target, (example.args for example in task.positives))
         if task.hierarchy is not None:
@@ -58,8 +58,12 @@ class Background(Database):
                 self._fetch(*predicate)
         self._loaded.update(self.tables.rows)
 
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
     def check_time(self) -> None:
-        if time.monotonic() > self.deadline:
+        if self.seconds_left < 0:
             raise OutOfTime
 
     def solve(self, goal: Term, known: Columns, size: int) -> Answers:
@@ -68,28 +72,28 @@ class Background(Database):
 
     @property
     def cut_short(self) -> bool:
-        return any(trouble.counts[OVER_LIMIT] for trouble in self.troubles.values())
+        return any(problem.counts[OVER_LIMIT] for problem in self.problems.values())
 
     def report(self) -> Iterator[str]:
-        """What went wrong. A call that did not finish counts neither as true nor as false."""
-        aside = [t for t in self.troubles.values() if t.set_aside and not t.counts[UNTRIED]]
+        """Notes on the calls that did not finish, which count neither as true nor as false."""
+        aside = [t for t in self.problems.values() if t.set_aside and not t.counts[UNTRIED]]
         if aside:
-            names = ", ".join(format_indicator(*trouble.predicate) for trouble in aside)
-            calls = sum(trouble.counts[OVER_LIMIT] for trouble in aside)
+            names = ", ".join(format_indicator(*problem.predicate) for problem in aside)
+            calls = sum(problem.counts[OVER_LIMIT] for problem in aside)
             yield (
                 f"The search went on without {names}: {calls:,} calls passed {self.inferences:,} "
                 "inferences. If they are slow and not endless, raise --inferences."
             )
-        for trouble in self.troubles.values():
-            if trouble not in aside:
-                counts = ", ".join(f"{n:,} {kind}" for kind, n in trouble.counts.items() if n)
-                yield f"{format_indicator(*trouble.predicate)}: {counts}. One was {trouble.example}"
+        for problem in self.problems.values():
+            if problem not in aside:
+                counts = ", ".join(f"{n:,} {kind}" for kind, n in problem.counts.items() if n)
+                yield f"{format_indicator(*problem.predicate)}: {counts}. One was {problem.example}"
 
     def _fetch(self, name: str, arity: int) -> None:
         goal = compound("facts", name, arity, Var("Values"), Var("Codes"))
-        prolog = self.program.using("tabulating")
+        prolog = self.program.using("inspection")
         limits = {"inferences": float("inf"), "stack": 4 << 30}
-        for answer in prolog.solutions(compound(":", "sortal_tabulating", goal), **limits):
+        for answer in prolog.solutions(compound(":", "sortal_inspection", goal), **limits):
             values, codes = answer["Values"], answer["Codes"]
             assert isinstance(values, tuple)
             assert isinstance(codes, str)
@@ -99,7 +103,7 @@ class Background(Database):
     def _ask(
         self, goal: Term, inputs: list[Var], calls: list[tuple[int, ...]], outputs: list[Var]
     ) -> list[list[list[int]]]:
-        """In growing batches, so that a predicate that always loops is soon given up."""
+        """Call Prolog in growing batches, so that a predicate that loops is set aside early."""
         answers: list[list[list[int]]] = []
         predicate = indicator(goal)
         while len(answers) < len(calls) and not self._set_aside(predicate):
@@ -109,23 +113,22 @@ class Background(Database):
         return [[] for _ in calls] if self._set_aside(predicate) else answers
 
     def _set_aside(self, predicate: Indicator) -> bool:
-        if (trouble := self.troubles.get(predicate)) is None:
+        if (problem := self.problems.get(predicate)) is None:
             return False
-        too_slow = trouble.counts[OVER_LIMIT] > 2 + _TOLERATED * self._calls[predicate]
-        trouble.set_aside |= too_slow or trouble.counts[UNTRIED] > 0
-        return trouble.set_aside
+        too_slow = problem.counts[OVER_LIMIT] > 2 + _TOLERATED * self._calls[predicate]
+        problem.set_aside |= too_slow or problem.counts[UNTRIED] > 0
+        return problem.set_aside
 
     def _ask_batch(
         self, goal: Term, inputs: list[Var], calls: list[tuple[int, ...]], outputs: list[Var]
     ) -> list[list[list[int]]]:
         rows = [tuple(self.symbols.terms[value] for value in call) for call in calls]
-        left = max(0.01, self.deadline - time.monotonic())
         outcomes = self.program.prolog.solve_each(
             goal,
             inputs,
             rows,
             outputs,
-            total_seconds=left,
+            total_seconds=max(0.01, self.seconds_left),
             inferences=self.inferences,
             answers=ANSWERS,
         )
@@ -138,8 +141,8 @@ class Background(Database):
             if kind or len(ground) < len(outcome.answers):
                 call = format_term(substitute(goal, dict(zip(inputs, row, strict=True))))
                 example = f"{call:.100}" + (f": {outcome.message}" if outcome.message else "")
-                trouble = Trouble(indicator(goal), example, Counter())
-                counts = self.troubles.setdefault(trouble.predicate, trouble).counts
+                problem = CallProblems(indicator(goal), example, Counter())
+                counts = self.problems.setdefault(problem.predicate, problem).counts
                 counts[kind or "calls left an output unbound"] += 1
             kept = ground[:1] if kind == OVER_LIMIT else ground
             ids = dict.fromkeys(tuple(map(self.symbols.id, answer)) for answer in kept)

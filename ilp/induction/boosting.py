@@ -13,8 +13,8 @@ from ilp.induction.foil_loop import Search, SearchLimits
 from ilp.induction.scores import Newton
 from prolog.interning import Floats, Ids, Mask
 
-REFITS, LAST_REFITS = 2, 20  # The sweeps after each clause that is chosen, and after the last.
-DECAY = 0.5  # Their L2 penalty.
+REFITS, LAST_REFITS = 2, 20  # Passes over the weights after each chosen clause, and after the last.
+DECAY = 0.5  # The L2 penalty in those passes.
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,9 @@ def weighted_clauses(
     settings: Boosting,
     start: Floats | None = None,
 ) -> list[WeightedClause]:
-    """Each example stands for `count` of its kind, which is 0 to leave it out.
+    """Learn a clause in each round. `count` is each example's weight, and 0 leaves it out.
 
-    The clauses add to the log odds `start`, or else to a first one that has no conditions.
+    The clauses add to the log odds `start`. Without it, the first has no body and is the prior.
     """
     score = Newton(settings.ridge, settings.literal_cost)
     positive = positive & (count > 0)
@@ -73,7 +73,7 @@ def weighted_clauses(
 def compressed(
     rules: list[WeightedClause], positive: Mask, group: Ids, count: Floats, most: int
 ) -> list[WeightedClause]:
-    """The prior, and the few clauses that best stand for the rest, with weights fitted anew.
+    """The prior, and the `most` clauses that best approximate all, with refitted weights.
 
     Forward selection: add the clause that lowers the loss most, refit them all, and repeat.
     """
@@ -105,7 +105,7 @@ def _refit(
 
 
 def derivatives(odds: Floats, positive: Mask, group: Ids) -> Floats:
-    """The slope and curvature of the log-likelihood that each group chooses a positive, if any."""
+    """The slope and curvature of the log-likelihood that each group picks one of its positives."""
     chance = odds / (1 + np.bincount(group, odds))[group]
     right = np.flatnonzero(positive)
     slope = -chance

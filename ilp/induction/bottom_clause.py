@@ -7,11 +7,10 @@ from itertools import islice, product
 import numpy as np
 
 from ilp.engine.subsumption import as_clause, instance
-from ilp.induction.background import INFERENCES, PATIENCE, Background
+from ilp.induction.background import INFERENCES, LIMIT_GROWTH, Background
 from ilp.induction.clauses import named_by_type
 from ilp.induction.refinement.chains import RefinementSpace
-from ilp.induction.refinement.variants import fits
-from ilp.tasks.formats.read_task import opened
+from ilp.tasks.formats.read_task import open_task
 from ilp.tasks.modes import Mode
 from ilp.tasks.task import Task
 from prolog.errors import SortalError
@@ -27,12 +26,12 @@ MAX_LITERALS = 20_000
 def bottom_clause(
     task: Task | FilePath, example: Compound | str, depth: int | None = None
 ) -> Clause:
-    """All that the background says of an example, to some depth, with its terms made variables.
+    """Saturate an example: all literals that hold of it, to a depth, with variables for terms.
 
     With a hierarchy, each variable that stands for a member also gets that member's own sorts.
     """
     atom = as_clause(example).head if isinstance(example, str) else example
-    with opened(task) as given:
+    with open_task(task) as given:
         for head in given.heads:
             if (values := instance(head.goal, atom, {})) is not None:
                 levels = depth or given.bias.depth or DEPTH
@@ -43,7 +42,7 @@ def bottom_clause(
 class _Bottom:
     def __init__(self, task: Task) -> None:
         self.task = task
-        self.database = Background(task, math.inf, INFERENCES * PATIENCE**2)
+        self.database = Background(task, math.inf, INFERENCES * LIMIT_GROWTH**2)
         self.space = RefinementSpace(self.database, (), None, 0, 0)
         self.types: dict[Var, str] = {}
         self.terms: dict[Var, int] = {}
@@ -56,9 +55,8 @@ class _Bottom:
         for _ in range(depth):
             known = list(self.inputs)
             for declared in self.task.modes:
-                body.update(
-                    dict.fromkeys(islice(self._literals(declared, known), MAX_LITERALS + 1))
-                )
+                literals = islice(self._literals(declared, known), MAX_LITERALS + 1)
+                body.update(dict.fromkeys(literals))
                 if len(body) > MAX_LITERALS:
                     cause = f"the bottom clause has more than {MAX_LITERALS:,} literals"
                     raise SortalError(cause, remedy="Lower the depth, or the modes' recall.")
@@ -71,32 +69,21 @@ class _Bottom:
         return named_by_type(Clause(lifted, tuple(body)), self.types)
 
     def _literals(self, declared: Mode, known: list[Var]) -> Iterator[Term]:
-        choices = (
-            [v for v in known if fits(self.task, self.types[v], a.type)] for a in declared.inputs
-        )
+        fits, places = self.task.fits, [argument.variable for argument in declared.inputs]
+        choices = ([v for v in known if fits(self.types[v], a.type)] for a in declared.inputs)
         for inputs in product(*choices):
-            given = {
-                a.variable: self.terms[v] for a, v in zip(declared.inputs, inputs, strict=True)
-            }
-            rows, answers = self.space.answers(
-                declared, [np.array([value]) for value in given.values()]
-            )
-            kept = dict(
-                zip((argument.variable for argument in declared.inputs), inputs, strict=True)
-            )
+            columns = [np.array([self.terms[var]]) for var in inputs]
+            rows, answers = self.space.answers(declared, columns)
+            kept = dict(zip(places, inputs, strict=True))
             if declared.negated:
-                decided = declared.goal.indicator not in self.database.troubles
+                decided = declared.goal.indicator not in self.database.problems
                 if decided and not len(rows) and len(kept) == len(declared.arguments):
                     yield compound("\\+", declared.literal(kept))
                 continue
-            found = (
-                {var: int(ids[row]) for var, ids in answers.items()} for row in range(len(rows))
-            )
-            if not declared.inputs:  # With no direction, an answer must touch what is known.
+            found = ({v: int(ids[row]) for v, ids in answers.items()} for row in range(len(rows)))
+            if not inputs and len(rows) > 1:  # With no input, an answer must share a known term.
                 reached = {self.terms[var] for var in known}
-                found = (
-                    each for each in found if len(rows) == 1 or reached.intersection(each.values())
-                )
+                found = (each for each in found if reached.intersection(each.values()))
             for answer in islice(found, declared.recall or RECALL):
                 yield self._lift(declared, answer, "-", kept)
 
@@ -109,17 +96,11 @@ class _Bottom:
             if argument.direction == "#":
                 lifted[argument.variable] = self.database.symbols.terms[value]
                 continue
-            same = (
-                v
-                for v, term in self.terms.items()
-                if term == value and self._alike(v, argument.type)
-            )
+            equal = (v for v, term in self.terms.items() if term == value)
+            same = (v for v in equal if self.task.comparable(self.types[v], argument.type))
             lifted[argument.variable] = var = next(same, Var(f"V{len(self.terms)}"))
             self.terms[var] = value
             self.types.setdefault(var, argument.type)
             if argument.direction == binds:
                 self.inputs[var] = None
         return substitute(declared.goal, lifted)
-
-    def _alike(self, var: Var, kind: str) -> bool:
-        return fits(self.task, self.types[var], kind) or fits(self.task, kind, self.types[var])

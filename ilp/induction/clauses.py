@@ -1,8 +1,8 @@
-"""A learned clause, and its body as a person would write it."""
+"""A clause under construction, as a sequence of steps, and its conversion to readable Prolog."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
 from scipy import sparse
 
@@ -11,16 +11,23 @@ from ilp.tasks.modes import Mode
 from prolog.interning import Floats, Ids
 from prolog.terms import Clause, Compound, Term, Var, compound, conjunction, substitute, variables
 
-if TYPE_CHECKING:
-    pass
-
 
 class Link(NamedTuple):
-    """One literal of a refinement, and the variables that it introduces."""
+    """One literal, with its mode and the types of the variables that it introduces."""
 
     mode: Mode
     literal: Compound
     outputs: dict[Var, str]
+
+    @classmethod
+    def of(
+        cls, declared: Mode, inputs: Iterable[Var], constants: Iterable[Term], fresh: Iterator[Var]
+    ) -> "Link":
+        """A call of the mode, with a fresh variable for each output."""
+        outputs = {next(fresh): output.type for output in declared.outputs}
+        arguments = (*declared.inputs, *declared.constants, *declared.outputs)
+        pairs = zip(arguments, (*inputs, *constants, *outputs), strict=True)
+        return cls(declared, declared.literal({a.variable: value for a, value in pairs}), outputs)
 
 
 class Step(NamedTuple):
@@ -54,7 +61,7 @@ def goals(steps: Sequence[Step]) -> list[Term]:
 
 
 class PartialClause(Protocol):
-    """A partial clause, which knows how it can grow."""
+    """A clause during the search, with the examples that it covers and its refinements."""
 
     @property
     def steps(self) -> Steps: ...
@@ -66,7 +73,7 @@ class PartialClause(Protocol):
     def bindings(self) -> Bindings: ...
 
     def specializations(self, bindings: Bindings) -> Iterator["Specializations"]:
-        """Its refinements, for some of its bindings."""
+        """Its refinements, evaluated on a subset of its bindings."""
 
 
 class Specializations(NamedTuple):
@@ -81,29 +88,29 @@ class Specializations(NamedTuple):
 
 
 def readable_body(steps: Sequence[Step], head: Mapping[Var, str]) -> tuple[Term, ...]:
-    """The goals, with each determinate literal said once and variables named after their types."""
+    """The goals, without repeated determinate literals, and with variables named by type."""
     names: dict[Var, Term] = {}
     taken = Counter(var.name for var in head)
-    said: dict[Term, tuple[Term, ...]] = {}
+    outputs_of: dict[Term, tuple[Term, ...]] = {}
     body: list[Term] = []
     for step in sorted(steps, key=lambda step: step.negated):
         links = []
         for link in step.links:
             call = substitute(link.literal, names | dict.fromkeys(link.outputs, Var("_")))
-            if link.mode.determinate and call in said and link is not step.links[-1]:
-                names.update(zip(link.outputs, said[call], strict=True))
+            if link.mode.determinate and call in outputs_of and link is not step.links[-1]:
+                names.update(zip(link.outputs, outputs_of[call], strict=True))
                 continue
             for var, kind in link.outputs.items():
                 names[var] = _named_after(kind, taken)
             if not step.negated:
-                said[call] = tuple(names[var] for var in link.outputs)
+                outputs_of[call] = tuple(names[var] for var in link.outputs)
             links.append(link)
         body += [substitute(goal, names) for goal in Step(tuple(links), step.negated).goals]
     return tuple(body)
 
 
 def readable_clause(head: Compound, types: Mapping[Var, str], steps: Sequence[Step]) -> Clause:
-    """A clause with its equated variables made one, and each variable named after its type."""
+    """A clause with its equated variables unified, and each variable named after its type."""
     types = {**types, **{v: t for s in steps for link in s.links for v, t in link.outputs.items()}}
     literals = (head, *goals([step for step in steps if not step.unifies]))
     merged = substitute(literals, unified(steps, list(types)))

@@ -1,4 +1,10 @@
-"""FOIL's covering loop (Quinlan 1990): learn a clause, remove what it covers, and repeat."""
+"""FOIL's loop (Quinlan 1990), which every top-down learner here shares.
+
+`cover` is the outer loop: learn a clause, remove the positives that it covers, and repeat.
+`Search.clauses` is the inner loop: specialise a clause by the literals with the highest gain. It is
+a beam search on weighted examples, and with a beam of 1 it is FOIL's greedy search. `prune` then
+simplifies the clause.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from ilp.engine.bindings import Bindings, match
-from ilp.induction.clauses import PartialClause, Specializations, Step, Steps, goals, length
+from ilp.induction.clauses import Link, PartialClause, Specializations, Step, Steps, goals, length
 from ilp.induction.refinement.chains import RefinementSpace, incidence
 from ilp.induction.scores import Score
 from prolog.interning import Floats, Ids, Mask, ranges
@@ -27,7 +33,7 @@ def cover(
     patience: float = 0,
     decay: float = 0.0,
 ) -> Iterator[Found]:
-    """At most `most` clauses. `weights` has a row for the positives and one for the negatives.
+    """Learn up to `most` clauses. `weights` has a row for positives and a row for negatives.
 
     `learn_clause` takes the weights that are left, and gives a clause and the positives to remove.
     It may fail `patience` times, by giving None. A removed positive keeps `decay` of its weight.
@@ -48,11 +54,11 @@ class SearchLimits:
     beam: int = 3
     steps: int = 6  # Refinements in a clause.
     sample: int = 3000  # Examples on which refinements are ranked. The best are counted in full.
-    lookahead: int = 0  # More places in the beam, for literals that gain nothing by themselves.
+    lookahead: int = 0  # Extra places in the beam for literals that gain nothing by themselves.
 
 
 class Refiner(Protocol):
-    """The examples of a search, and the clause with no body."""
+    """A refinement operator, with its examples. `root` is the clause with an empty body."""
 
     space: RefinementSpace
     examples: Bindings
@@ -61,7 +67,7 @@ class Refiner(Protocol):
     def root(self) -> PartialClause: ...
 
     def complete(self, steps: Steps) -> bool:
-        """Whether these steps make a clause as they stand."""
+        """Whether these steps make a valid clause, with every output of the head bound."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,7 @@ class _Proposal(NamedTuple):
     offered: Specializations
     column: int
     negated: bool
+    is_lookahead: bool = False
 
 
 @dataclass
@@ -93,19 +100,22 @@ class Search:
     ) -> list[Node]:
         """The clauses that passed through the beam, the best first. Each covers the `seed`."""
         beam = [self._node(self.refiner.root, None, weights, score)]
-        pool: list[Node] = []
+        scored: list[Node] = []
         for _ in range(limits.steps):
-            best = max((node.value for node in pool), default=-np.inf)
-            gainers: list[_Proposal] = []
-            lookahead: list[_Proposal] = []
-            for node in beam:
-                if score.ceiling(node.sums, length(node.clause.steps)) > best:
-                    self._propose(node, weights, score, limits, seed, gainers, lookahead)
-            beam = list(islice(self._children(gainers, weights, score, limits.beam), limits.beam))
+            best = max((node.value for node in scored), default=-np.inf)
+            proposals = [
+                proposal
+                for node in beam
+                if score.ceiling(node.sums, length(node.clause.steps)) > best
+                for proposal in self._proposals(node, weights, score, limits, seed)
+            ]
+            improving = [proposal for proposal in proposals if not proposal.is_lookahead]
+            lookahead = [proposal for proposal in proposals if proposal.is_lookahead]
+            beam = list(islice(self._children(improving, weights, score, limits.beam), limits.beam))
             further = self._children(lookahead, weights, score, limits.lookahead, beam)
             beam += islice(further, limits.lookahead)
-            pool += beam
-        return sorted((node for node in pool if node.value > -np.inf), key=lambda n: -n.value)
+            scored += beam
+        return sorted((node for node in scored if node.value > -np.inf), key=lambda n: -n.value)
 
     def bindings(self, steps: Sequence[Step], keep: Sequence[Var] = ()) -> Bindings:
         return match(self.refiner.space.database, self.refiner.examples, goals(steps), keep)
@@ -131,7 +141,8 @@ class Search:
         places: int,
         beside: Sequence[Node] | None = None,
     ) -> Iterator[Node]:
-        """The best children that cover different examples or, `beside` a beam, any new ones."""
+        """The best refinements that gain and differ in coverage. For lookahead literals, `beside`
+        is the beam so far, and any clause that is not in it is accepted."""
         seen: set[object] = {id(node.clause) for node in beside or ()}
         for proposal in sorted(proposals, key=lambda proposal: -proposal.gain)[: _TRIES * places]:
             if (clause := proposal.offered.refine(proposal.column, proposal.negated)) is None:
@@ -142,16 +153,10 @@ class Search:
                 seen.add(key)
                 yield child
 
-    def _propose(
-        self,
-        node: Node,
-        weights: Floats,
-        score: Score,
-        limits: SearchLimits,
-        seed: int | None,
-        gainers: list[_Proposal],
-        lookahead: list[_Proposal],
-    ) -> None:
+    def _proposals(
+        self, node: Node, weights: Floats, score: Score, limits: SearchLimits, seed: int | None
+    ) -> Iterator[_Proposal]:
+        """The refinements of a clause that gain most on a sample, and its lookahead literals."""
         bindings, sampled, drawn = self._sample(node, weights, score, limits.sample, seed)
         total = sampled.sum(axis=1)
         for offered in node.clause.specializations(bindings) if len(bindings) else ():
@@ -164,18 +169,17 @@ class Search:
                 gain = np.where(usable, score.gain(sums, size + negated / 2, total), -np.inf)
                 if limits.lookahead and not negated:
                     kept = np.where(usable, sums[0], 0)
-                    lookahead += (
-                        _Proposal(node.gain + min(0, gain[column]), node, offered, column, False)
-                        for column in _plateau(offered, bindings, sampled, kept)
-                    )
+                    for column in _lookahead_columns(offered, bindings, sampled, kept):
+                        total_gain = node.gain + min(0, gain[column])
+                        yield _Proposal(total_gain, node, offered, column, False, is_lookahead=True)
                 for column, best in _largest(gain, _TRIES * limits.beam):
-                    gainers.append(_Proposal(node.gain + best, node, offered, column, negated))
+                    yield _Proposal(node.gain + best, node, offered, column, negated)
 
     def _sample(
         self, node: Node, weights: Floats, score: Score, size: int, seed: int | None
     ) -> tuple[Bindings, Floats, Ids]:
-        """About `size` examples drawn by importance: their bindings, renumbered, their weights,
-        scaled to stand for all, and their own numbers."""
+        """An importance sample of about `size` covered examples. It gives their renumbered
+        bindings, their weights scaled up to the whole set, and their original numbers."""
         bindings, covered = node.clause.bindings, node.clause.covered
         if len(covered) < weights.shape[1]:
             weights = weights.take(covered, axis=1)
@@ -198,7 +202,7 @@ class Search:
 def _sums(
     offered: Specializations, bindings: Bindings, weights: Floats, total: Floats
 ) -> Iterator[tuple[bool, Floats]]:
-    """For each column, and its negation, the weights of the examples with a binding that holds."""
+    """For each refinement, and for its negation, the summed weights of the examples it covers."""
 
     def weigh(holds: sparse.csr_array) -> Floats:
         transposed = holds.T
@@ -210,9 +214,8 @@ def _sums(
     if len(rows) == weights.shape[1]:
         some = every = weigh(offered.matrix[rows])
     else:
-        counts = (
-            incidence(example, rows, (weights.shape[1], offered.matrix.shape[0])) @ offered.matrix
-        )
+        shape = weights.shape[1], offered.matrix.shape[0]
+        counts = incidence(example, rows, shape) @ offered.matrix
         always = counts.data == np.repeat(np.bincount(example), np.diff(counts.indptr))
         counts.data[:] = 1
         some = every = weigh(counts)
@@ -224,11 +227,11 @@ def _sums(
         yield True, total[:, None] - every
 
 
-def _plateau(
+def _lookahead_columns(
     offered: Specializations, bindings: Bindings, weights: Floats, kept: Floats
 ) -> Iterator[int]:
-    """Columns that may gain nothing now and much later: those that only introduce variables, and
-    those that keep every positive example and drop the most bindings of negative ones."""
+    """Refinements that may gain nothing now but enable a gain later: those that only introduce
+    variables, and those that keep every positive and drop the most bindings of negatives."""
     yield from (column for column in offered.lookahead if kept[column] > 0)
     if len(bindings) > weights.shape[1]:
         negative = np.bincount(offered.rows, weights[1, bindings.example], offered.matrix.shape[0])
@@ -239,7 +242,7 @@ def _plateau(
 
 
 def _largest(values: Floats, wanted: int) -> Iterator[tuple[int, float]]:
-    """The largest positive values and their places, which are overwritten. Ties go to the first."""
+    """The indices and values of the largest positive entries, which are then set to 0."""
     for _ in range(min(wanted, len(values))):
         best = int(np.argmax(values))
         if not values[best] > 0:
@@ -249,9 +252,9 @@ def _largest(values: Floats, wanted: int) -> Iterator[tuple[int, float]]:
 
 
 def prune(search: Search, steps: Steps, weights: Floats, score: Score) -> Steps:
-    """Change one thing at a time while the score improves.
+    """Drop a literal, or change a sort or a threshold, for as long as the score improves.
 
-    Each refinement was the best before the later ones were known, and may not be now.
+    Each literal was chosen before the later ones were known, and may no longer be the best.
     """
 
     def value(body: Steps) -> tuple[float, int]:
@@ -264,9 +267,9 @@ def prune(search: Search, steps: Steps, weights: Floats, score: Score) -> Steps:
         for position, step in enumerate(steps):
             test = step.links[-1]
             if not step.negated and test.literal.indicator == ("isa", 2) and test.mode.constants:
-                options += _resorted(search, steps, position, weights, score)
+                options += _with_best_sort(search, steps, position, weights, score)
             elif not step.negated and test.mode.is_threshold:
-                options += _swept(search, steps, position, weights, score)
+                options += _with_best_threshold(search, steps, position, weights, score)
         values = [value(option) for option in options]
         if not options or max(values) <= best:
             return steps
@@ -274,7 +277,7 @@ def prune(search: Search, steps: Steps, weights: Floats, score: Score) -> Steps:
 
 
 def _shorter(steps: Steps) -> Iterator[Steps]:
-    """Without each step that no other needs, and then without those that only it needed."""
+    """The clause without each step whose outputs are unused, and then without what only it used."""
     for position, step in enumerate(steps):
         rest = steps[:position] + steps[position + 1 :]
         if not _needed(step, rest):
@@ -296,11 +299,7 @@ def _needed(step: Step, steps: Steps) -> bool:
 
 def _with_constant(steps: Steps, position: int, constant: Term) -> Steps:
     *links, test = steps[position].links
-    (tested,), (chosen,) = test.mode.inputs, test.mode.constants
-    literal = test.mode.literal(
-        {tested.variable: _tested(steps[position]), chosen.variable: constant}
-    )
-    changed = Step((*links, test._replace(literal=literal)))
+    changed = Step((*links, Link.of(test.mode, [_tested(steps[position])], [constant], iter(()))))
     return (*steps[:position], changed, *steps[position + 1 :])
 
 
@@ -313,10 +312,10 @@ def _without_test(steps: Steps, position: int) -> Steps:
     return (*steps[:position], *lead, *steps[position + 1 :])
 
 
-def _resorted(
+def _with_best_sort(
     search: Search, steps: Steps, position: int, weights: Floats, score: Score
 ) -> Iterator[Steps]:
-    """The clause with the sort that climbing or descending leads to. One pass counts them all."""
+    """The clause with the best sort that hill climbing in the hierarchy reaches."""
     space = search.refiner.space
     hierarchy, start = space.hierarchy, steps[position].links[-1].literal.args[1]
     if hierarchy is None or not isinstance(start, str) or start not in hierarchy:
@@ -338,7 +337,7 @@ def _resorted(
         yield _with_constant(steps, position, here)
 
 
-def _swept(
+def _with_best_threshold(
     search: Search, steps: Steps, position: int, weights: Floats, score: Score
 ) -> Iterator[Steps]:
     """The clause with its best threshold. One sorted sweep counts every value."""
@@ -350,7 +349,7 @@ def _swept(
     order = np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]
     if not len(order):
         return
-    # An example counts from the first of its bindings that the sweep lets in.
+    # An example counts from the first of its bindings that passes the threshold.
     counts = np.zeros(len(order), bool)
     counts[np.unique(found.example[order], return_index=True)[1]] = True
     sums = np.cumsum(weights[:, found.example[order]] * counts, axis=1)

@@ -1,7 +1,7 @@
-"""A task in, a theory out: the main loop, its strategies, and the best program so far.
+"""`induce`: learn a theory for a relational task, by one of three strategies.
 
-A strategy covers the positives (`covering`) with clauses from a beam search (`search`). Each clause
-that is met goes into a pool, and description length chooses the theory (`selection`).
+A strategy runs FOIL's loop (`foil_loop`) with its own scores and limits. Every clause that it
+scores goes into a pool, from which description length chooses the theory (`selection`).
 """
 
 import re
@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from ilp.induction.background import INFERENCES, PATIENCE, Background, OutOfTime
+from ilp.induction.background import INFERENCES, LIMIT_GROWTH, Background, OutOfTime
 from ilp.induction.foil_loop import SearchLimits, cover
 from ilp.induction.limits import broken_limits, limits_in_force, with_limits
 from ilp.induction.problem import Candidate, RelationalProblem
 from ilp.induction.recursion import recursive_programs
 from ilp.induction.scores import Compression
 from ilp.induction.selection import size
-from ilp.tasks.formats.read_task import opened
+from ilp.tasks.formats.read_task import open_task
 from ilp.tasks.judging import Verdict, judge
 from ilp.tasks.program import isa_block
 from ilp.tasks.task import Task
@@ -32,10 +32,10 @@ from prolog.support.output_files import write_text
 from prolog.support.output_guard import sealed, sealed_kind, unsealed
 from prolog.terms import ANONYMOUS, Clause, Compound, subterms
 
-SHARE_FOR_JUDGING = 0.1  # Of the time limit.
+SHARE_FOR_JUDGING = 0.1  # The share of the time limit that is kept for running the final theory.
 LEAST_FOR_JUDGING = 2.0  # Seconds.
 RECURSIVE_INFERENCES = 200_000  # For an example, in comparing recursive theories.
-EXAMPLES_FOR_A_LITERAL = 4  # With fewer, even a theory without errors may only memorise.
+EXAMPLES_FOR_A_LITERAL = 4  # With fewer, even a theory without errors may be overfitted.
 STRICT = 4.0  # The cost of a covered negative, in positives, when the aim is a pure clause.
 # The cost of a negative and the width of the search, for each round.
 ROUNDS = (
@@ -49,8 +49,8 @@ PERSISTENT_ROUNDS = (
     (STRICT, SearchLimits(beam=16, steps=10, lookahead=30)),
     (STRICT, SearchLimits(beam=40, steps=10, lookahead=100)),
 )
-FEW_ERRORS = 0.03  # A share of the examples that is more likely a gap in the theory than noise.
-ALLOWANCE = 400_000
+FEW_ERRORS = 0.03  # An error rate up to this suggests a missing clause rather than noise.
+LOOKAHEAD_BUDGET = 400_000
 FOIL_ACCURACY, FOIL_LITERAL_BITS = 0.8, 4
 _MOST_CLAUSES = 100
 
@@ -60,6 +60,8 @@ THEORY = sealed_kind("theory")
 
 @dataclass(frozen=True)
 class Theory:
+    """A learned theory, its counts in SWI-Prolog, and notes for the user."""
+
     clauses: tuple[Clause, ...]
     verdict: Verdict = field(repr=False)  # On the training examples.
     text: str = field(repr=False)
@@ -98,12 +100,10 @@ def induce(
     if not timeout > 0:
         raise SortalError(f"the time limit must be above 0, not {timeout}")
     deadline = began + timeout * (1 - SHARE_FOR_JUDGING)
-    with opened(task) as given:
+    with open_task(task) as given:
         chosen = with_limits(given if sorts else replace(given, hierarchy=None), limits)
         best = BestProgram(chosen, starting_text(chosen, start), start, strategy == "default")
-        growing = [
-            INFERENCES * PATIENCE**n for n in range(3)
-        ]  # Limits on a call of the background.
+        growing = [INFERENCES * LIMIT_GROWTH**n for n in range(3)]  # For a call of the background.
         stopped = None
         try:
             for limit in [inferences] if inferences else growing:
@@ -115,7 +115,7 @@ def induce(
                     if improved is not None:
                         improved(problem.clauses(theory), *problem.pool.errors(theory))
                 best.take_latest(cut_short=False)
-                if strategy == "default" and problem.may_recur:
+                if strategy == "default" and problem.task.may_recur:
                     _search_recursive(problem, best)
                 if not (best.is_poor and database.cut_short):
                     break
@@ -129,13 +129,13 @@ def induce(
 def default(problem: RelationalProblem) -> Iterator[list[int]]:
     """Fill a pool by covering, and choose from it by description length.
 
-    Each further round searches more widely: for the positives that the theory misses, and for a
-    replacement for each of its clauses, and for one clause to replace several.
+    Each round uses a wider beam. It looks for one clause to replace several, for a replacement
+    for each clause, and for clauses that cover the positives that the theory misses.
     """
     pool = problem.pool
     theory: list[int] = []
     for number, (negative_cost, limits) in enumerate(ROUNDS + PERSISTENT_ROUNDS):
-        problem.set_lookahead_budget(ALLOWANCE * max(1 + number, limits.lookahead // 2))
+        problem.set_lookahead_budget(LOOKAHEAD_BUDGET * max(1 + number, limits.lookahead // 2))
         theory = yield from _round(problem, theory, problem.score(negative_cost), limits)
         yield theory
         if pool.errors(theory) == (0, 0) and (len(theory) <= 1 or _is_convincing(problem, theory)):
@@ -162,18 +162,18 @@ def _round(
 
 
 def _looks_solvable(problem: RelationalProblem, theory: list[int]) -> bool:
-    """True if several errors remain, and they are few or all of one kind, which noise seldom is.
+    """True if the errors do not look like noise: they are few, or all uncovered positives.
 
     A recursive task keeps its time for the search of recursive programs.
     """
     missed, wrong = problem.pool.errors(theory)
-    if problem.may_recur or problem.mdl.noisy or problem.mdl.unlabelled or missed + wrong < 2:
+    if problem.task.may_recur or problem.mdl.noisy or problem.mdl.unlabelled or missed + wrong < 2:
         return False
     return wrong == 0 or missed + wrong <= FEW_ERRORS * len(problem.positive)
 
 
 def _is_convincing(problem: RelationalProblem, theory: list[int]) -> bool:
-    """True if each clause pays for itself many times, so that none is a patch on another."""
+    """True if the theory without any one clause misses two positives for each of its literals."""
     pool = problem.pool
     alone = (pool.errors([other for other in theory if other != n])[0] for n in theory)
     return all(missed >= 2 * pool.sizes[n] for n, missed in zip(theory, alone, strict=True))
@@ -224,7 +224,7 @@ def _covering(
     def learn_clause(left: Floats) -> tuple[int | None, Mask]:
         found = problem.best_clause(left[0] > 0, score, limits, seeded)
         if found[0] is None and not limits.lookahead:
-            problem.set_lookahead_budget(ALLOWANCE)
+            problem.set_lookahead_budget(LOOKAHEAD_BUDGET)
             return problem.best_clause(left[0] > 0, score, replace(limits, lookahead=3), seeded)
         return found
 
@@ -266,14 +266,14 @@ class BestProgram:
     clauses: list[Clause] = field(default_factory=list)
     bits: float = inf
     is_exact: bool = False
-    is_poor: bool = True  # It has not halved the errors of the better constant answer.
+    is_poor: bool = True  # It makes over half the errors of always giving the majority label.
     problem: RelationalProblem | None = None
     latest: list[int] | None = None  # The strategy's last theory, until `take_latest`.
 
     def begin(self, problem: RelationalProblem) -> None:
         """The examples that the starting clauses or the background prove count as covered."""
         if self.start.strip() or _has_clauses(self.task):
-            seconds = max(0.5, problem.database.deadline - time.monotonic())
+            seconds = max(0.5, problem.database.seconds_left)
             negatives, file = problem.negatives, self.start_file
             given = judge(self.task, self.start, None, negatives, seconds=seconds, file=file)
             proved = np.array(given.positives + given.negatives) == "proved"
@@ -281,13 +281,13 @@ class BestProgram:
         self.problem, self.latest = problem, []
 
     def take_latest(self, cut_short: bool) -> None:
-        """Compare the strategy's last theory. If it was cut short, the pool may hold a better."""
+        """Keep the strategy's last theory if it is better. If cut short, search the pool."""
         if (problem := self.problem) is None or self.latest is None:
             return
         pool = problem.pool
         theory = pool.best([self.latest]) if cut_short and self.from_pool else self.latest
         if any(map(problem.is_recursive, theory)):
-            # A base case can be worth little by its own examples, and everything to the others.
+            # A base case may cover few examples itself, although all the others depend on it.
             plain = [n for n in range(len(pool.sizes)) if not problem.is_recursive(n)]
             for candidate in pool.best(among=plain), theory, pool.completed(theory, plain):
                 self.test(problem, problem.clauses(candidate))
@@ -296,17 +296,11 @@ class BestProgram:
         self.latest = None
 
     def test(self, problem: RelationalProblem, clauses: list[Clause]) -> None:
-        """Compare a program by the errors that it makes in Prolog, if it finishes."""
+        """Run a program in Prolog, and keep it if it terminates and is the best so far."""
         text = theory_text(self.task, self.start, clauses, None)
-        seconds = max(0.5, (problem.database.deadline - time.monotonic()) / 4)
-        verdict = judge(
-            self.task,
-            text,
-            None,
-            problem.negatives,
-            inferences=RECURSIVE_INFERENCES,
-            seconds=seconds,
-        )
+        seconds = max(0.5, problem.database.seconds_left / 4)
+        examples, most = (self.task.positives, problem.negatives), RECURSIVE_INFERENCES
+        verdict = judge(self.task, text, *examples, inferences=most, seconds=seconds)
         if not verdict.limits:
             missed = len(verdict.positives) - verdict.true_positives
             self._compare(problem, clauses, missed, len(verdict.negatives) - verdict.true_negatives)
@@ -333,7 +327,7 @@ def _size(clauses: Sequence[Clause]) -> float:
 
 
 def _finished(best: BestProgram, stopped: str | None, deadline: float) -> Theory:
-    """The best program, with its counts. An interrupt now costs the counts, and not the clauses."""
+    """The best program, run on the examples. An interrupt here loses only those counts."""
     task, start = best.task, best.start
     try:
         best.take_latest(cut_short=True)
@@ -374,7 +368,7 @@ def summary(verdict: Verdict) -> str:
 
 
 def starting_text(task: Task, file: FilePath | None) -> str:
-    """A starting theory, without what `theory_text` wrote around its clauses and will again."""
+    """A starting theory, without the header and the directives that `theory_text` adds."""
     text = unsealed(read_text(file)) if file else ""
     if task.hierarchy is not None:
         text = text.replace(isa_block(task.hierarchy), "")

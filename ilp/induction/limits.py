@@ -1,19 +1,16 @@
-"""The limits of a task: those that a caller may set, and whether a clause lies within them."""
+"""The limits on a task's clauses: overriding them, and finding those that exclude a clause."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any
 
 from ilp.engine.subsumption import as_clause, instance
-from ilp.induction.problem import MAX_BODY
-from ilp.induction.refinement.chains import sort_tests
-from ilp.induction.refinement.variants import fits
 from ilp.induction.selection import LITERAL_BITS, DescriptionLength, size
-from ilp.tasks.formats.read_task import opened
+from ilp.tasks.formats.read_task import open_task
 from ilp.tasks.judging import Verdict, judge
-from ilp.tasks.modes import Mode
+from ilp.tasks.modes import Mode, sort_tests
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice
 from prolog.printing import format_term
@@ -24,33 +21,45 @@ Typing = dict[Var, tuple[str, int]]  # The type and the depth of each bound vari
 _COUNTED = ("max_variables", "max_clauses", "depth", "noise", "min_positives", "min_precision")
 
 
-class Limit(NamedTuple):
+@dataclass(frozen=True)
+class ValueType:
+    """What the value of a limit, or of a setting in an experiment's plan, must be."""
+
     description: str
     fits: Callable[[Any], bool]
 
+    @property
+    def list(self) -> "ValueType":
+        def fits(values: Any) -> bool:
+            if not (isinstance(values, list) and values and all(map(self.fits, values))):
+                return False
+            return len(set(map(repr, values))) == len(values)
 
-def _whole(least: int) -> Limit:
-    return Limit(
+        return ValueType(f"a list without repeats, each {self.description}", fits)
+
+
+def whole(least: int) -> ValueType:
+    return ValueType(
         f"a whole number from {least} up",
-        lambda value: isinstance(value, Integral) and value is not True and int(value) >= least,
+        lambda v: isinstance(v, Integral) and not isinstance(v, bool) and int(v) >= least,
     )
 
 
 LIMITS = {
-    **dict.fromkeys(["max_body", "max_variables", "max_clauses", "min_positives"], _whole(1)),
-    **dict.fromkeys(["depth", "noise"], _whole(0)),
-    "min_precision": Limit(
+    **dict.fromkeys(["max_body", "max_variables", "max_clauses", "min_positives"], whole(1)),
+    **dict.fromkeys(["depth", "noise"], whole(0)),
+    "min_precision": ValueType(
         "a number from 0 to 1", lambda value: isinstance(value, Real) and 0 <= float(value) <= 1
     ),
-    "variables_of_type": Limit(
+    "variables_of_type": ValueType(
         "a table of types and whole numbers",
-        lambda value: isinstance(value, Mapping) and all(map(_whole(0).fits, value.values())),
+        lambda value: isinstance(value, Mapping) and all(map(whole(0).fits, value.values())),
     ),
 }
 
 
 def with_limits(task: Task, limits: Mapping[str, Any]) -> Task:
-    """A value of None leaves the task's own."""
+    """The task with some of its limits overridden. A value of None changes nothing."""
     for name, value in limits.items():
         check_choice("limit", name, LIMITS)
         if value is not None and not LIMITS[name].fits(value):
@@ -64,7 +73,7 @@ def limit_name(task: Task, name: str) -> str:
     """A limit, as the task declared it."""
     value = getattr(task.bias, name)
     if name == "max_body" and value is None:
-        return f"the default of {MAX_BODY} body literals (--max-body)"
+        return f"the default of {task.max_body} body literals (--max-body)"
     return task.bias.declared.get(name, f"{name}={value}")
 
 
@@ -79,11 +88,7 @@ def broken_limits(task: Task, clause: Clause) -> list[str]:
     typing, reasons = typed(task, clause)
     depth = max((depth for _, depth in typing.values()), default=0)
     measures = {
-        "max_body": (
-            len(clause.body),
-            "body literals",
-            MAX_BODY if bias.max_body is None else bias.max_body,
-        ),
+        "max_body": (len(clause.body), "body literals", task.max_body),
         "max_variables": (len(variables(clause.term)), "variables", bias.max_variables),
         "depth": (depth, "levels of variables", bias.depth),
     }
@@ -98,7 +103,7 @@ def broken_limits(task: Task, clause: Clause) -> list[str]:
 
 
 def typed(task: Task, clause: Clause) -> tuple[Typing, list[str]]:
-    """The clause's variables as the modes type them, and what no mode allows."""
+    """The type and depth of each variable, and the parts of the clause that no mode allows."""
     heads = ((each, instance(each.goal, clause.head, {})) for each in task.heads)
     head, values = next(((each, found) for each, found in heads if found is not None), (None, {}))
     if head is None or values is None:
@@ -155,32 +160,28 @@ def _suits(
         return direction == "#" and not variables(value)
     if direction == "+" and value not in typing:
         return False
-    return (
-        value not in types
-        or fits(task, types[value], wanted)
-        or (direction == "-" and fits(task, wanted, types[value]))
-    )
+    suits = task.comparable if direction == "-" else task.fits
+    return value not in types or suits(types[value], wanted)
 
 
 def _why_not(task: Task, goal: Term) -> str:
     near = [str(declared) for declared, _ in _modes_for(task, goal, ())]
     if not near:
         return f"no mode allows {format_term(goal)}"
-    return (
-        f"{format_term(goal)} does not have the inputs, types or constants of {' or '.join(near)}"
-    )
+    modes = " or ".join(near)
+    return f"{format_term(goal)} does not have the inputs, types or constants of {modes}"
 
 
 @dataclass(frozen=True)
 class Check:
     verdict: Verdict
-    excluded_by: tuple[str, ...]  # Empty if the clause is within every limit, and pays its way.
+    excluded_by: tuple[str, ...]  # Empty if the clause is within every limit, and compresses.
 
 
 def check_clause(task: Task | FilePath, clause: Clause | str, **limits: Any) -> Check:
     """Run one clause on a task's examples, and name each limit that excludes it."""
     clause = as_clause(clause)
-    with opened(task) as given:
+    with open_task(task) as given:
         chosen = with_limits(given, limits)
         verdict = judge(chosen, [clause])
         reasons = [*broken_limits(chosen, clause), *_by_coverage(chosen, clause, verdict)]
@@ -190,24 +191,19 @@ def check_clause(task: Task | FilePath, clause: Clause | str, **limits: Any) -> 
 def _by_coverage(task: Task, clause: Clause, verdict: Verdict) -> list[str]:
     bias, right, wrong = task.bias, verdict.true_positives, verdict.false_positives
     precision = right / max(1, right + wrong)
-    failed = {
-        "noise": (bias.noise is not None and wrong > bias.noise, f"it covers {wrong} negatives"),
-        "min_positives": (right < (bias.min_positives or 0), f"it covers {right} positives"),
-        "min_precision": (
-            precision < (bias.min_precision or 0),
-            f"its precision is {precision:.2f}",
-        ),
-    }
-    reasons = [
-        f"{what}, against {limit_name(task, n)}" for n, (fails, what) in failed.items() if fails
-    ]
+    broken = {}
+    if bias.noise is not None and wrong > bias.noise:
+        broken["noise"] = f"it covers {wrong} negatives"
+    if right < (bias.min_positives or 0):
+        broken["min_positives"] = f"it covers {right} positives"
+    if precision < (bias.min_precision or 0):
+        broken["min_precision"] = f"its precision is {precision:.2f}"
+    reasons = [f"{what}, against {limit_name(task, name)}" for name, what in broken.items()]
     if verdict.limits or verdict.errors:
         reasons.append(f"it does not finish on every example: {verdict.messages[0]}")
     mdl = DescriptionLength(len(task.positives), len(task.negatives), noisy=bool(bias.noise))
-    cost = size((clause.head, *clause.body))
+    cost = LITERAL_BITS * size((clause.head, *clause.body))
     saved = mdl.bits(0, mdl.positives, 0) - mdl.bits(0, mdl.positives - right, wrong)
-    if task.negatives and saved <= LITERAL_BITS * cost:
-        reasons.append(
-            f"by itself it saves {saved:.0f} bits, and takes {LITERAL_BITS * cost:.0f} to state"
-        )
+    if task.negatives and saved <= cost:
+        reasons.append(f"by itself it saves {saved:.0f} bits, and takes {cost:.0f} to state")
     return reasons

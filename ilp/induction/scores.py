@@ -1,7 +1,7 @@
-"""What makes one clause better than another.
+"""Scores for clauses: FOIL's gain, compression, and the loss reduction of boosting.
 
 Each example carries two weights, and a score sees only their sums over the examples covered.
-Covering and boosting are the same search: they differ in the weights and in the score.
+Covering and boosting use the same search: they differ in the weights and in the score.
 """
 
 from dataclasses import dataclass
@@ -14,16 +14,16 @@ from prolog.interning import Floats
 
 class Score(Protocol):
     def value(self, sums: Floats, length: Floats | float) -> Floats:
-        """The worth of finished clauses. `sums` has the two weights on its first axis."""
+        """The score of finished clauses. `sums` has the two weights on its first axis."""
 
     def gain(self, sums: Floats, length: Floats, before: Floats) -> Floats:
-        """The promise of refinements that add `length` literals to a clause with sums `before`."""
+        """The gain of refinements that add `length` literals to a clause with sums `before`."""
 
     def ceiling(self, sums: Floats, length: float) -> float:
-        """A value that no refinement of a clause can pass."""
+        """An upper bound on the value of any refinement of a clause."""
 
     def importance(self, weights: Floats) -> Floats:
-        """How much a sample needs each example."""
+        """Each example's relative chance of being drawn into a sample."""
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,10 @@ class Information:
 
 @dataclass(frozen=True)
 class Compression(Information):
-    """FOIL's gain, for clauses worth the positives they cover, less negatives and literals."""
+    """FOIL's gain, with Progol's value: positives covered, less negatives and literals."""
 
     negative_cost: float = 1.0
-    literal_examples: float = 0.3  # The positives that a literal must earn.
+    literal_examples: float = 0.3  # The cost of a literal, in positives.
     noise: float = np.inf
     min_precision: float = 0.0
 

@@ -10,20 +10,18 @@ from ilp.engine.bitsets import Bits, pack, tally, unpack
 from prolog.interning import Floats, Ids, Mask
 from prolog.terms import Compound, Term, variables
 
-LITERAL_BITS = 1.25  # Chosen by cross-validation: literals are far from independent choices.
-NOISE_BITS = 8  # The prior against any noise at all. It decides only on small tasks.
+LITERAL_BITS = 1.25  # The cost of a literal, chosen by cross-validation.
+NOISE_BITS = 8  # The fixed cost of having any errors. It matters only on small tasks.
 NOISY_ERROR_BITS = 2.5  # An error where noise is expected, also by cross-validation.
 CONSTANT, REPEAT = 1.0, 0.25  # What a constant and an equation of two variables add, in literals.
-EXACT_FLOAT = (
-    2.0  # What matching a float adds to that. It is seldom more than a name for an example.
-)
+EXACT_FLOAT = 2.0  # The extra cost of matching a float, which often just identifies an example.
 # Prices of a literal, in errors. Each gives one theory to start from.
 _PRICES = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 
 
 @dataclass(frozen=True)
 class DescriptionLength:
-    """The bits that it takes to send the labels of some examples by way of a theory."""
+    """The bits needed to encode a theory, and then the examples' labels given that theory."""
 
     positives: int
     negatives: int
@@ -36,7 +34,9 @@ class DescriptionLength:
         return self.positives / max(1, self.negatives) if self.unlabelled else 1.0
 
     def bits(self, literals: float, missed: int, wrong: int) -> float:
-        if self.unlabelled:  # Muggleton (1996): a narrow theory makes each positive cheap to name.
+        if self.unlabelled:
+            # Without negatives, the least general theory that covers the positives is preferred
+            # (the Bayesian score of Muggleton 1996).
             generality = (wrong + 1) / (self.negatives + 1)
             labels = (self.positives - missed) * log2(generality) + _choose(self.positives, missed)
             return LITERAL_BITS * literals + labels
@@ -50,7 +50,7 @@ class DescriptionLength:
 
 
 def size(literals: Iterable[Term], equations: int = 0) -> float:
-    """What a clause costs to state, in literals."""
+    """The cost of a clause, in literals. Constants and equations add to it."""
     return REPEAT * equations + sum(map(_literal_size, literals))
 
 
@@ -60,7 +60,7 @@ def _literal_size(literal: Term) -> float:
     plain = literal.args[0] if literal.indicator == ("\\+", 1) else literal
     arguments = plain.args if isinstance(plain, Compound) else ()
     constants = sum(not variables(argument) for argument in arguments)
-    # A value could go in the head, and a sort could be a predicate: each is only its constant.
+    # `X = c` and `isa(X, s)` cost only their constant, as c in the head or a test `s(X)` would.
     free = constants > 0 and literal.indicator in (("=", 2), ("isa", 2))
     return (not free) + CONSTANT * constants
 
@@ -70,7 +70,7 @@ def _choose(n: int, k: int) -> float:
 
 
 class ClausePool:
-    """Numbered clauses with their coverage. Of those that cover the same, it keeps the shortest."""
+    """Numbered clauses with their coverage. Of those with equal coverage, it keeps the shortest."""
 
     def __init__(self, positive: Mask, mdl: DescriptionLength, max_clauses: int | None) -> None:
         self.positive, self.mdl, self.max_clauses = positive, mdl, max_clauses
@@ -123,14 +123,13 @@ class ClausePool:
         theories: list[list[int]] = [[], *(list(start) for start in starts)]
         for price in _PRICES:
             origins = [[], min(theories, key=self.bits), *starts]
-            theories += [
-                search.improved(origin, price) for origin in dict.fromkeys(map(tuple, origins))
-            ]
+            distinct = dict.fromkeys(map(tuple, origins))
+            theories += [search.improved(origin, price) for origin in distinct]
         most = self.max_clauses or len(self.sizes)
         return min((theory for theory in theories if len(theory) <= most), key=self.bits)
 
     def completed(self, theory: Sequence[int], among: Sequence[int]) -> list[int]:
-        """A theory with any clauses, however long, that add positives and no negatives."""
+        """The theory plus every clause, however long, that adds positives and no negatives."""
         complete = list(theory)
         for number in sorted(among, key=self.sizes.__getitem__):
             (missed, wrong), after = self.errors(complete), self.errors([*complete, number])

@@ -1,4 +1,4 @@
-"""Several learners on one corpus: a small plan, written for the user and run like any other."""
+"""`compare`: several learners on one corpus, run as a small generated plan."""
 
 import json
 import os
@@ -50,10 +50,8 @@ def compare(
     if test is not None and splits is not None:
         raise SortalError("test documents leave nothing to split", remedy="Give only one of them.")
     data = {"name": "corpus", "path": _path(corpus), "test": test and _path(test)}
-    data |= {
-        "slots": [slots] if isinstance(slots, str) else slots and list(slots),
-        "format": format,
-    }
+    data["slots"] = [slots] if isinstance(slots, str) else slots and list(slots)
+    data["format"] = format
     given = {k: _path(v) if k in _PATHS else v for k, v in settings.items() if v is not None}
     plan = {
         "corpora": [data],
@@ -70,7 +68,7 @@ def compare(
 
 
 def _path(path: Any) -> Any:
-    """As a plan writes it, where `$` starts a name."""
+    """A path as a plan writes it, with `$` escaped."""
     if isinstance(path, str | os.PathLike):
         return os.fspath(path).replace("$", "$$")
     if not isinstance(path, list | tuple):

@@ -37,7 +37,7 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class Examples:
+class LoadedData:
     """A task's strata are its positives and its negatives. A corpus has one, of documents."""
 
     strata: Strata[Any]
@@ -47,18 +47,18 @@ class Examples:
 
 
 @contextmanager
-def opened(dataset: Dataset) -> Iterator[Examples]:
+def open_dataset(dataset: Dataset) -> Iterator[LoadedData]:
     with decoding(dataset.encoding):
         if dataset.kind == "tasks":
             with read_task(dataset.path, wordnet=dataset.wordnet, target=dataset.target) as task:
-                yield Examples([task.positives, task.negatives], read_test(task), task)
+                yield LoadedData([task.positives, task.negatives], read_test(task), task)
             return
         documents, slots = read_corpus(dataset.path, format=dataset.format, slots=dataset.slots)
         test = dataset.test and read_documents(dataset.test, format=dataset.format, slots=slots)
-        yield Examples([documents], [test] if test else None, slots=slots)
+        yield LoadedData([documents], [test] if test else None, slots=slots)
 
 
-def data_digest(dataset: Dataset, examples: Examples) -> str:
+def data_digest(dataset: Dataset, examples: LoadedData) -> str:
     if examples.task is None:
         parts = examples.strata, examples.test or ()
         content = [astuple(replace(d, path=None)) for part in parts for s in part for d in s]
@@ -86,5 +86,5 @@ def _consulted(task: Task) -> list[Path]:
     return sorted(f for f in files if f.is_file() and not any(map(f.is_relative_to, foreign)))
 
 
-def size(strata: Strata[Any]) -> int:
+def count_examples(strata: Strata[Any]) -> int:
     return sum(map(len, strata))

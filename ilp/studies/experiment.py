@@ -1,4 +1,4 @@
-"""A whole experiment: the runs that are not yet on disk, and then the reports."""
+"""`experiment`: perform the runs of a plan that are not yet on disk, and write the reports."""
 
 import json
 import warnings
@@ -16,7 +16,7 @@ from case_frames.corpus.registry import TYPE_SYSTEM
 from ilp.models.clausal.reader import imported_clauses
 from ilp.patterns import parse_rules
 from ilp.studies import manifests, reports
-from ilp.studies.datasets import Dataset, opened, task_files
+from ilp.studies.datasets import Dataset, open_dataset, task_files
 from ilp.studies.plans import Plan
 from ilp.studies.runs import LearnerSpec, Outcome, Run, outcome_of, parse_ahead, perform
 from prolog.errors import SortalError, warn
@@ -118,7 +118,7 @@ def _store(folder: Path, run: Run, outcome: Outcome) -> None:
 def _perform(runs: Sequence[Run], folder: Path, workers: Workers) -> dict[str, Outcome]:
     files = RunFiles() if workers.remote else None
     if files is None:
-        for run in {(run.dataset.label, ":" in run.spec.use): run for run in runs}.values():
+        for run in {(run.dataset.label, run.spec.is_own): run for run in runs}.values():
             parse_ahead(run)
 
     def start(run: Run) -> Future[Outcome]:
@@ -137,9 +137,8 @@ def _tidy(plan: Plan, outcomes: Mapping[str, Outcome]) -> pd.DataFrame:
     labels, last = [*plan.runs[0].labels, "status"], ["message", "run"]
     last = ["features", *last] if "features" in table else last
     measures = ["available", "train", "test", *_MEASURES[plan.kind], *_COSTS]
-    measures += [
-        c for c in table.columns if c not in (*labels, *measures, *last, "warnings", "sortal_run")
-    ]
+    placed = (*labels, *measures, *last, "warnings", "sortal_run")
+    measures += [column for column in table.columns if column not in placed]
     kinds = {c: float if c.startswith(_FRACTIONS) else "Int64" for c in measures}
     return table.reindex(columns=[*labels, *measures, *last]).astype(kinds)
 
@@ -170,7 +169,8 @@ def _report(plan: Plan, runs: pd.DataFrame, folder: Path) -> tuple[pd.DataFrame,
 
 
 class RunFiles:
-    """Runs come in order of data set, so only the latest one's files are kept."""
+    """Packs the files that a run reads, for a worker on another machine. Runs come in order of
+    data set, so only the files of the latest data set are kept."""
 
     def __init__(self) -> None:
         self._data: tuple[Dataset, FileBundle] | None = None
@@ -186,7 +186,7 @@ class RunFiles:
 
 
 def _data_files(dataset: Dataset) -> Iterator[Path]:
-    with files_read() as read, opened(dataset) as examples:
+    with files_read() as read, open_dataset(dataset) as examples:
         found = task_files(dataset, examples.task) if examples.task else []
     yield from (path for path in (*read, *found) if path.is_file())
     if examples.task is None:
@@ -199,10 +199,9 @@ def _data_files(dataset: Dataset) -> Iterator[Path]:
 def _learner_files(spec: LearnerSpec) -> Iterator[Path]:
     if spec.use == "aleph":
         yield Path(str(spec.path))
-    elif ":" in spec.use:
-        module = spec.use.rpartition(":")[0]
+    elif spec.is_own:
         finder = ModuleFinder([str(spec.path)])
-        finder.import_hook(Path(module).stem if module.endswith(".py") else module)
+        finder.import_hook(spec.module)
         sources = (getattr(found, "__file__", None) for found in finder.modules.values())
         yield from map(Path, filter(None, sources))
     elif spec.is_built_in:

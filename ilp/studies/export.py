@@ -10,7 +10,7 @@ from ilp.learners.examples import slot_examples
 from ilp.models.features.modes import LEVELS, ModeBias
 from ilp.models.rule_set import vocabulary
 from ilp.tasks.formats.export import write_task
-from ilp.tasks.modes import Mode, mode
+from ilp.tasks.modes import Mode, mode, sort_tests
 from ilp.tasks.program import Program
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice
@@ -49,7 +49,7 @@ def corpus_task(
     if not examples.positive.any():
         raise SortalError(f"no filler of {name} is a candidate", remedy="Tag shorter fillers.")
     modes = ModeBias.up_to(evidence).modes
-    modes += [mode("isa", f"+{kind}", "#sort") for kind in SORTED_TYPES if evidence == "sorts"]
+    modes += sort_tests(SORTED_TYPES if evidence == "sorts" else ())
     program, modes = _background(facts.tables, modes)
     with_arity_one = (name, 1) in vocabulary() or not program.prolog.can_define(name, 1)
     target = f"{name}_slot" if with_arity_one else name
@@ -73,7 +73,7 @@ def _background(tables: Tables, modes: list[Mode]) -> tuple[Program, list[Mode]]
     for one in modes:
         if one.constants and (rows := used.rows.get(one.goal.indicator)) is not None:
             # The commonest constants go first, for a dialect that can take only some of them.
-            column = rows[:, one.goal.args.index(one.constants[0].variable)]
+            column = rows[:, one.places[one.constants[0]]]
             order = np.argsort(-np.bincount(column)[column], kind="stable")
             used.rows[one.goal.indicator] = rows[order]
     program = Program()

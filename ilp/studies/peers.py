@@ -1,4 +1,4 @@
-"""Driving a user's own installation of Aleph or Popper, and reading the program that it learns."""
+"""Running a user's own installation of Aleph or Popper, and reading the program that it learns."""
 
 import os
 import re
@@ -106,14 +106,14 @@ def last_lines(output: str) -> str:
 
 
 @dataclass(frozen=True)
-class Finished:
+class ProcessResult:
     output: str  # Both streams.
     status: int  # The exit status, or minus the signal.
     overran: bool
     cpu_seconds: float  # Of the process, and of the children that it waited for.
 
 
-def run_process(command: Sequence[object], seconds: float) -> Finished:
+def run_process(command: Sequence[object], seconds: float) -> ProcessResult:
     """Run until the command ends or `seconds` pass. Then kill what is left.
 
     Its stdin is a pipe that stays silent and closes when this process dies.
@@ -142,4 +142,4 @@ def run_process(command: Sequence[object], seconds: float) -> Finished:
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(max(0, output.seek(0, os.SEEK_END) - OUTPUT_BYTES))
         text = output.read().decode(errors="replace")
-    return Finished(text, process.returncode, overran, usage.ru_utime + usage.ru_stime)
+    return ProcessResult(text, process.returncode, overran, usage.ru_utime + usage.ru_stime)

@@ -1,11 +1,11 @@
-"""The TOML text of a plan: its values, its paths, and the problems found in it, by line."""
+"""An experiment's plan: its TOML text, its data sets and learners, and the runs it asks for."""
 
 import ast
 import inspect
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.machinery import PathFinder
@@ -17,12 +17,12 @@ from string import Template
 from typing import Any
 
 from ilp.induction.induce import STRATEGIES
-from ilp.induction.limits import LIMITS
+from ilp.induction.limits import LIMITS, ValueType, whole
 from ilp.learners.learning import LEARNER_NAMES, learn
 from ilp.learners.winnow import WINNOW
 from ilp.models.features.modes import LEVELS
 from ilp.studies import peers
-from ilp.studies.datasets import Dataset, Examples, data_digest, opened, size
+from ilp.studies.datasets import Dataset, LoadedData, count_examples, data_digest, open_dataset
 from ilp.studies.peers import PEERS, run_process
 from ilp.studies.runs import LearnerSpec, Run
 from ilp.studies.splits import check_folds, split
@@ -41,27 +41,6 @@ PLAN_VERSION = 1
 MAX_RUNS = 100_000
 _SPLIT = "{split}"
 MAX_COMBINATIONS = 1000
-
-
-@dataclass(frozen=True)
-class ValueType:
-    """What a value must be."""
-
-    description: str
-    fits: Callable[[Any], bool]
-
-    @property
-    def list(self) -> "ValueType":
-        def fits(values: Any) -> bool:
-            if not (isinstance(values, list) and values and all(map(self.fits, values))):
-                return False
-            return len(set(map(repr, values))) == len(values)
-
-        return ValueType(f"a list without repeats, each {self.description}", fits)
-
-
-def whole(least: int) -> ValueType:
-    return ValueType(f"a whole number from {least} up", lambda v: type(v) is int and v >= least)
 
 
 TEXT = ValueType(
@@ -108,11 +87,12 @@ _DATASET_KEYS = {
     "corpora": {"name": TEXT, "path": TEXT, "test": TEXT, "slots": TEXT.list, "format": TEXT}
     | {"encoding": TEXT, "splits": whole(1).list},
 }
+_INDUCE_OPTIONS = LIMITS | {"sorts": FLAG, "inferences": whole(1), "start": _PATH}
 _LEARNER_KEYS = {"use": TEXT, "path": TEXT, "settings": TABLE, "vary": TABLE}
 
 
 class PlanFile:
-    """Problems are collected, so that `check` can report all of them at once."""
+    """A plan's TOML text. Its problems are collected, so that `check` reports them all at once."""
 
     def __init__(
         self, text: str, file: Path | None, folder: Path, paths: Mapping[str, str]
@@ -143,9 +123,8 @@ class PlanFile:
         good = {}
         for name, value in table.items():
             if name not in kinds:
-                self.problem(
-                    (*keys, name), f"there is no setting {name} here", choices(name, kinds)
-                )
+                cause = f"there is no setting {name} here"
+                self.problem((*keys, name), cause, choices(name, kinds))
             elif not kinds[name].fits(value):
                 cause = f"{name} must be {kinds[name].description}, not {value!r:.60}"
                 self.problem((*keys, name), cause)
@@ -252,7 +231,7 @@ def _datasets(source: PlanFile, kind: str, given: Mapping[str, Any]) -> list[tup
                 raise SortalError(f"an entry of {kind} has no path")
             for number in _ready_splits(options, given):
                 dataset = _dataset(source, kind, options, number)
-                with opened(dataset) as examples:
+                with open_dataset(dataset) as examples:
                     datasets.append((dataset, data_digest(dataset, examples)))
                     _check_division(source, dataset, examples, given)
     for name, times in Counter(dataset.label for dataset, _ in datasets).items():
@@ -287,9 +266,9 @@ def _dataset(source: PlanFile, kind: str, entry: Mapping[str, Any], split: int |
 
 
 def _check_division(
-    source: PlanFile, dataset: Dataset, examples: Examples, given: Mapping[str, Any]
+    source: PlanFile, dataset: Dataset, examples: LoadedData, given: Mapping[str, Any]
 ) -> None:
-    available = size(examples.strata)
+    available = count_examples(examples.strata)
     if "folds" in given:
         if examples.task is not None:
             check_folds(examples.task, given["folds"])
@@ -298,9 +277,9 @@ def _check_division(
         available = available * (given["folds"] - 1) // given["folds"]
     elif "splits" in given:
         train, test = split(examples.strata, given["test_share"], 0, 0)
-        if not size(test):
+        if not count_examples(test):
             raise SortalError(f"{dataset.name} has too few examples to hold any out")
-        available = size(train)
+        available = count_examples(train)
     elif examples.test is None and not source.table.keys() & {"folds", "splits"}:
         remedy = "Add folds = 10 or splits = 5, or give it test examples."
         raise SortalError(f"{dataset.name} has no test examples", remedy=remedy)
@@ -330,24 +309,18 @@ def _resolve(
     known = (*STRATEGIES, *PEERS) if kind == "tasks" else LEARNER_NAMES
     if ":" not in use and use not in known:
         own = 'For one of your own, write use = "file.py:function".'
-        raise SortalError(
-            f"there is no learner {use} for {kind}", remedy=f"{choices(use, known)} {own}"
-        )
+        remedy = f"{choices(use, known)} {own}"
+        raise SortalError(f"there is no learner {use} for {kind}", remedy=remedy)
     if use not in PEERS:
         if written is not None:
             raise SortalError("only aleph and popper take a path")
         if ":" in use:
             return _own(plan, use)
-        return None, "", _induce_options() if kind == "tasks" else _learn_options(use)
+        return None, "", _INDUCE_OPTIONS if kind == "tasks" else _learn_options(use)
     if written is None:
         remedy = f'Add path = "${use}" under [learners.NAME], and give --path {use}=PATH.'
         raise SortalError(f"{use} needs the path of your own installation", remedy=remedy)
     return (_aleph if use == "aleph" else _popper)(plan.path(written))
-
-
-def _induce_options() -> dict[str, ValueType]:
-    limits = {name: ValueType(*limit) for name, limit in LIMITS.items()}
-    return limits | {"sorts": FLAG, "inferences": whole(1), "start": _PATH}
 
 
 def _learn_options(learner: str) -> dict[str, ValueType]:
@@ -398,11 +371,8 @@ def _popper(path: Path) -> tuple[Path, str, dict[str, ValueType]]:
     options = set(re.findall(r"--([a-z][\w-]*)", usage.output)) - {"help", "timeout"}
     script = Path(launcher[-1])
     code = files_digest([script, script.with_name("popper")])
-    return (
-        path,
-        digest([code, usage.output]),
-        {o.replace("-", "_"): SCALAR for o in sorted(options)},
-    )
+    settings = {option.replace("-", "_"): SCALAR for option in sorted(options)}
+    return path, digest([code, usage.output]), settings
 
 
 def _own(plan: PlanFile, use: str) -> tuple[Path, str, dict[str, ValueType] | None]:
@@ -439,15 +409,14 @@ def _module_file(plan: PlanFile, module: str) -> tuple[Path, Path]:
         for file in stem.with_suffix(".py"), stem / "__init__.py":
             if file.is_file():
                 return file, base.parent
-    raise SortalError(
-        f"there is no module {module}", remedy="Put it beside the plan, or install it."
-    )
+    remedy = "Put it beside the plan, or install it."
+    raise SortalError(f"there is no module {module}", remedy=remedy)
 
 
 def _combinations(
     plan: PlanFile, given: Mapping[str, Any], kinds: Mapping[str, ValueType] | None, keys: Keys
 ) -> Iterator[tuple[str, dict[str, Any], dict[str, Any]]]:
-    """A label, the settings, and the same with a digest in the place of each path."""
+    """For each combination: its label, its settings, and those with digests in place of paths."""
     fixed, grid = given.get("settings", {}), given.get("vary", {})
     kinds = dict.fromkeys([*fixed, *grid], ANYTHING) if kinds is None else kinds
     fixed = plan.checked(fixed, kinds, (*keys, "settings"))

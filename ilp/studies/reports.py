@@ -1,4 +1,4 @@
-"""Means of runs, and paired confidence intervals between learners.
+"""The reports of an experiment: means, confidence intervals, tables and learning curves.
 
 Folds and random splits share training data, so the plain t interval is too narrow. The variance
 of their mean is taken as s²(1/n + test/train), after Nadeau and Bengio, "Inference for the
@@ -37,7 +37,7 @@ MARKERS = "osD^vPX"
 
 
 def interval(values: ArrayLike, overlap: float, confidence: float) -> tuple[float, float]:
-    """For the mean. `overlap` is test size over training size, or 0 for independent values."""
+    """The t interval of the mean. `overlap` is test size over training size, or 0 if unrelated."""
     sample = np.asarray(values, float)
     if len(sample) < 2:
         return math.nan, math.nan
@@ -73,9 +73,9 @@ def summary(runs: pd.DataFrame, metric: str) -> pd.DataFrame:
 def comparisons(
     runs: pd.DataFrame, metric: str, confidence: float, resampled: bool
 ) -> pd.DataFrame:
-    """The first learner less the second, over the runs that both finished on the same examples.
+    """The difference between each two learners, over the folds or splits that both finished.
 
-    Without `resampled`, there is one test set, whose sampling error no number of seeds shows.
+    Without `resampled` there is no interval, since seeds do not show the error of one test set.
     """
     rows = list(_within_data(labelled(runs), metric, confidence, resampled))
     table = pd.DataFrame(rows, columns=[*_COMPARISON, "method"])
@@ -84,9 +84,8 @@ def comparisons(
             means = group["difference"].dropna()
             bounds = interval(means, 0, confidence)
             counts = len(means), len(group) - len(means)
-            rows.append(
-                (ALL, *key, *counts, means.mean(), *bounds, ACROSS if counts[0] > 1 else NONE)
-            )
+            method = ACROSS if counts[0] > 1 else NONE
+            rows.append((ALL, *key, *counts, means.mean(), *bounds, method))
     return pd.DataFrame(rows, columns=table.columns)
 
 

@@ -1,4 +1,7 @@
-"""One cell of a plan."""
+"""One run of a plan: divide the examples, learn from one part and score on the other.
+
+Each run has a process of its own. A failure is recorded as the run's outcome.
+"""
 
 import inspect
 import os
@@ -21,7 +24,7 @@ from typing import TYPE_CHECKING, Any
 from case_frames.documents import Document
 from case_frames.parsing import parse
 from ilp.studies import peers, splits
-from ilp.studies.datasets import Dataset, Examples, opened, size
+from ilp.studies.datasets import Dataset, LoadedData, count_examples, open_dataset
 from ilp.studies.peers import PEERS, last_lines
 from ilp.studies.splits import Strata
 from ilp.tasks.formats.export import write_task
@@ -50,9 +53,20 @@ class LearnerSpec:
     digest: str
 
     @property
+    def is_own(self) -> bool:
+        """True for a function of the user's."""
+        return ":" in self.use
+
+    @property
+    def module(self) -> str:
+        """The name by which to import the module of the user's function."""
+        module = self.use.rpartition(":")[0]
+        return Path(module).stem if module.endswith(".py") else module
+
+    @property
     def is_built_in(self) -> bool:
         """True for Sortal's own learners. Only their settings are known to hold paths."""
-        return ":" not in self.use and self.use not in PEERS
+        return not self.is_own and self.use not in PEERS
 
 
 @dataclass(frozen=True)
@@ -89,9 +103,9 @@ class Run:
 
 
 def perform(run: Run, bundle: FileBundle | None) -> Outcome:
-    """With a bundle, the run reads its files from that."""
+    """Perform a run. With a bundle, it reads its files from the bundle."""
     if bundle is not None:
-        run = moved(run, bundle.unpack())
+        run = relocated(run, bundle.unpack())
     with warnings.catch_warnings(record=True) as caught:
         outcome = _tried(run, parsed=bundle is None)
     outcome["message"] = with_original_paths(outcome["message"])
@@ -110,9 +124,9 @@ def outcome_of(run: Run, future: Future[Outcome]) -> Outcome:
 
 
 def parse_ahead(run: Run) -> None:
-    """Fill the cache of parses, so that no run's time includes what the others use."""
-    if run.dataset.kind == "corpora" and ":" not in run.spec.use:
-        with opened(run.dataset) as examples:
+    """Parse the corpus into the cache, so that parsing is not counted in the first run's time."""
+    if run.dataset.kind == "corpora" and not run.spec.is_own:
+        with open_dataset(run.dataset) as examples:
             for documents in (*examples.strata, *(examples.test or ())):
                 parse(documents)
 
@@ -132,8 +146,8 @@ def _tried(run: Run, parsed: bool) -> Outcome:
         return {"status": "error", "message": f"{place}: {type(error).__name__}: {error}"}
 
 
-def moved(run: Run, root: str) -> Run:
-    """The run, reading from where its bundle was unpacked. Popper is installed, and stays."""
+def relocated(run: Run, root: str) -> Run:
+    """The run with its paths under `root`, where its bundle was unpacked. Popper's path stays."""
 
     def there(value: Any) -> Any:
         if isinstance(value, list):
@@ -151,10 +165,14 @@ def moved(run: Run, root: str) -> Run:
 
 
 def trial(run: Run, scratch: Path) -> Outcome:
-    with opened(run.dataset) as examples:
+    with open_dataset(run.dataset) as examples:
         available, test = _division(run, examples)
         train = splits.sample(available, run.size, run.index, run.seed)
-        outcome = {"available": size(available), "train": size(train), "test": size(test)}
+        outcome = {
+            "available": count_examples(available),
+            "train": count_examples(train),
+            "test": count_examples(test),
+        }
         if examples.task is None:
             return outcome | _corpus_trial(run, train[0], test[0], examples.slots)
         task = replace(examples.task, positives=tuple(train[0]), negatives=tuple(train[1]))
@@ -163,7 +181,7 @@ def trial(run: Run, scratch: Path) -> Outcome:
         return outcome | _task_trial(run, task, test)
 
 
-def _division(run: Run, examples: Examples) -> tuple[Strata[Any], ...]:
+def _division(run: Run, examples: LoadedData) -> tuple[Strata[Any], ...]:
     if run.protocol == "folds":
         return splits.fold(examples.strata, run.count, run.index, run.seed)
     if run.protocol == "splits":
@@ -173,7 +191,7 @@ def _division(run: Run, examples: Examples) -> tuple[Strata[Any], ...]:
 
 @contextmanager
 def _costs() -> Iterator[Outcome]:
-    """A child's CPU counts only once it has ended, so Prolog is closed on both sides of this."""
+    """Time a block. A child's CPU counts only when it ends, so close Prolog before and inside."""
     costs: Outcome = {}
     cpu, wall = sum(os.times()[:4]), time.monotonic()
     yield costs
@@ -183,9 +201,8 @@ def _costs() -> Iterator[Outcome]:
 
 def _own_learner(run: Run) -> Callable[[Any], Any]:
     """The user's function, with its settings, and with `seed` and `timeout` if it takes them."""
-    module, _, name = run.spec.use.rpartition(":")
     sys.path.insert(0, str(run.spec.path))
-    function = getattr(import_module(Path(module).stem if module.endswith(".py") else module), name)
+    function = getattr(import_module(run.spec.module), run.spec.use.rpartition(":")[2])
     wanted = inspect.signature(function).parameters
     offered = {"seed": run.seed, "timeout": run.timeout}
     options = {key: value for key, value in offered.items() if key in wanted}
@@ -195,17 +212,13 @@ def _own_learner(run: Run) -> Callable[[Any], Any]:
 def _task_trial(run: Run, task: Task, test: Strata[Any]) -> Outcome:
     task.background.close()
     with _costs() as costs, task:
-        if ":" in run.spec.use:
+        if run.spec.is_own:
             learned = _own_learner(run)(task)
         else:
             from ilp.induction.induce import induce
 
-            options: dict[str, Any] = {
-                "strategy": run.spec.use,
-                "timeout": run.timeout,
-                "seed": run.seed,
-            }
-            learned = induce(task, **options, **run.spec.settings)
+            name, settings = run.spec.use, run.spec.settings
+            learned = induce(task, strategy=name, timeout=run.timeout, seed=run.seed, **settings)
     return costs | _judged(task, _text(learned), test)
 
 
@@ -252,11 +265,7 @@ def _not_background(folder: str, names: list[str]) -> list[str]:
 
 
 def _peer_theory(run: Run, background: Path, examples: Path, scratch: Path) -> tuple[str, Outcome]:
-    path, settings, aleph = (
-        Path(str(run.spec.path)),
-        run.spec.settings,
-        run.spec.use == "aleph",
-    )
+    path, settings, aleph = Path(str(run.spec.path)), run.spec.settings, run.spec.use == "aleph"
     if aleph:
         command = peers.aleph_command(path, background, examples, settings, scratch, run.seed)
     else:
@@ -283,12 +292,11 @@ def _corpus_trial(
     from ilp.pipeline.extract import extractions, labels_for
 
     tagged = {tag.slot for document in train for tag in document.annotations}
-    own = ":" in run.spec.use
-    settings = {} if own else dict(run.spec.settings)
+    settings = {} if run.spec.is_own else dict(run.spec.settings)
     count = settings.pop("count", "one")
     _check_unseen(settings.get("facts"), train, test)
     with _costs() as outcome:
-        if own:
+        if run.spec.is_own:
             model = _own_learner(run)(list(train))
         else:
             present = [slot for slot in slots if slot in tagged]
@@ -310,7 +318,7 @@ def _corpus_trial(
 
 
 def _check_unseen(facts: str | None, train: Sequence[Document], test: Sequence[Document]) -> None:
-    """A test document may repeat a training one, and then the learner has seen it too."""
+    """Refuse a tagger that was trained on a test document, unless that is also in `train`."""
     from ilp.models.outside_annotations import tagger_in
     from ilp.tagging.training_data import fingerprint
 
@@ -323,7 +331,7 @@ def _check_unseen(facts: str | None, train: Sequence[Document], test: Sequence[D
 
 
 def rule_measures(model: "Model") -> dict[str, int | str]:
-    """`features` has a name and a count for each, as "word:12 shape:3", the commonest first."""
+    """The numbers of rules and conditions, and of uses of each feature, as "word:12 shape:3"."""
     if (rules := model.rule_features()) is None:
         return {}
     features = Counter(name for rule in rules for name in rule if name)

@@ -1,11 +1,14 @@
-"""Seeded, stratified divisions of examples. A stratum is a class, such as the positives."""
+"""Seeded, stratified folds, splits and samples, and cross-validation of induction on a task.
+
+A stratum is a class of examples, such as the positives.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ilp.tasks.formats.read_task import read_task
+from ilp.tasks.formats.read_task import open_task
 from ilp.tasks.judging import judge
 from ilp.tasks.task import Task
 from prolog.errors import SortalError
@@ -77,16 +80,14 @@ def cross_validate(
 
     from ilp.induction.induce import induce
 
-    if not isinstance(task, Task):
-        with read_task(task) as read:
-            return cross_validate(read, folds, seed=seed, **induce_options)
-    check_folds(task, folds)
     rows = []
-    for index in track(range(folds), "Folds", folds):
-        (positives, negatives), test = fold([task.positives, task.negatives], folds, index, seed)
-        part = replace(task, positives=tuple(positives), negatives=tuple(negatives))
-        theory = induce(part, seed=seed, **induce_options)
-        rows.append({"fold": index + 1, **judge(task, theory.text, *test).row()})
+    with open_task(task) as whole:
+        check_folds(whole, folds)
+        for index in track(range(folds), "Folds", folds):
+            train, test = fold([whole.positives, whole.negatives], folds, index, seed)
+            part = replace(whole, positives=tuple(train[0]), negatives=tuple(train[1]))
+            theory = induce(part, seed=seed, **induce_options)
+            rows.append({"fold": index + 1, **judge(whole, theory.text, *test).row()})
     return DataFrame(rows)
 
 

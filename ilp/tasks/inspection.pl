@@ -1,8 +1,9 @@
 :- module(sortal_inspection,
-          [kind/3, undefined_calls/2, column/4, column_summary/3, overlaps/2, fact_place/6]).
+          [ kind/3, undefined_calls/2, column/4, column_summary/3, overlaps/2, fact_place/6,
+            facts/4 ]).
 :- set_module(base(system)).
 
-/** <module> Questions about background knowledge that leave its facts in Prolog */
+/** <module> Questions about the predicates and facts of background knowledge */
 
 %!  kind(+Name, +Arity, -Kind) is det.
 %
@@ -145,3 +146,36 @@ column_owners(Column, Index, Owners, Earlier) :-
             ),
             All),
     sort(All, Earlier).
+
+%!  facts(+Name, +Arity, -Values, -Codes) is semidet.
+%
+%   True when the user's Name/Arity is ground facts alone. Values lists their distinct arguments,
+%   and the atom Codes has each argument's place in that list, fact after fact.
+
+facts(Name, Arity, Values, Codes) :-
+    functor(Head, Name, Arity),
+    current_predicate(user:Name/Arity),
+    \+ predicate_property(user:Head, imported_from(_)),
+    predicate_property(user:Head, number_of_rules(0)),
+    \+ ( user:Head, \+ ground(Head) ),
+    trie_new(Seen),
+    Count = count(0),
+    findall(Place, ( user:Head, arg(_, Head, Value), numbered(Seen, Count, Value, Place) ), Places),
+    atomic_list_concat(Places, ' ', Codes),
+    findall(Place-Value, trie_gen(Seen, Value, Place), Pairs),
+    trie_destroy(Seen),
+    keysort(Pairs, Sorted),
+    second_parts(Sorted, Values).
+
+numbered(Seen, _, Value, Place) :-
+    trie_lookup(Seen, Value, Place),
+    !.
+numbered(Seen, Count, Value, Place) :-
+    arg(1, Count, Place),
+    Next is Place + 1,
+    nb_setarg(1, Count, Next),
+    trie_insert(Seen, Value, Place).
+
+second_parts([], []).
+second_parts([_-Value|Pairs], [Value|Values]) :-
+    second_parts(Pairs, Values).

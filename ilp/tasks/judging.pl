@@ -1,29 +1,7 @@
-:- module(sortal_judging, [read_theory/3, judge/6]).
+:- module(sortal_judging, [judge/6]).
 :- set_module(base(system)).
 
-/** <module> Running a theory beside the background knowledge, and taking it away again */
-
-%!  read_theory(+Text, -Terms, -Problem) is det.
-%
-%   True when Terms are the terms of Text. Problem is `none`, or Line-Message for a syntax error.
-
-read_theory(Text, Terms, Problem) :-
-    catch(( setup_call_cleanup(open_string(Text, In), terms(In, Terms), close(In)),
-            Problem = none
-          ),
-          error(syntax_error(What), stream(_, Line, _, _)),
-          ( sortal_problems:message_text(error(syntax_error(What), _), Message),
-            Problem = Line-Message,
-            Terms = []
-          )).
-
-terms(In, Terms) :-
-    read_term(In, Term, [module(user)]),
-    (   Term == end_of_file
-    ->  Terms = []
-    ;   Terms = [Term|Rest],
-        terms(In, Rest)
-    ).
+/** <module> Running a theory beside the background knowledge, and then removing it */
 
 %!  judge(+Clauses, +Inferences, +Seconds, +Examples, -Letters, -Messages) is det.
 %

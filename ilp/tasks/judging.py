@@ -27,7 +27,7 @@ INFERENCES = 10_000_000
 MAX_RESTARTS = 20  # After examples have stopped Prolog this often, the rest are not tried.
 _BATCH = 5000
 _BATCH_SECONDS = 5.0
-_GRACE_SECONDS = 0.5  # For an example to finish past the deadline, as a kill costs a reload.
+_GRACE_SECONDS = 0.5  # An example may overrun by this, since killing Prolog means reloading.
 _STATUSES: dict[str, Status] = {"p": "proved", "f": "failed", "l": "limit", "e": "error"}
 
 
@@ -120,7 +120,7 @@ def count_literals(terms: Sequence[Term], target: tuple[str, int]) -> int:
 def _installed(
     task: Task, theory: str | Sequence[Clause], file: Place
 ) -> Iterator[tuple[KnowledgeBase, list[Term], Sequence[Term]]]:
-    """A knowledge base, the clauses to add to it for a while, and the terms of the theory."""
+    """A knowledge base, the clauses to add to it temporarily, and the terms of the theory."""
     program = task.background
     program.declare(*task.target)
     prolog = program.using("judging")
@@ -129,13 +129,13 @@ def _installed(
     else:
         if task.hierarchy is not None:
             theory = theory.replace(isa_block(task.hierarchy), "")
-        terms = _read(prolog, theory, file)
-    temporary = [term for term in terms if not _is_idle(term)]
+        terms = _read(program, theory, file)
+    temporary = [term for term in terms if not _has_no_effect(term)]
     loaded = isinstance(theory, str) and any(map(_needs_loader, temporary))
     if not loaded and not _hides_library(prolog, temporary, task, file):
         yield prolog, temporary + _isa(task, program, terms), terms
         return
-    program = copy(program)  # What cannot be undone gets a Prolog of its own.
+    program = copy(program)  # Loading this theory cannot be undone, so it gets its own Prolog.
     try:
         if loaded:
             program.add(str(theory), str(file or "the theory"))
@@ -144,11 +144,13 @@ def _installed(
         program.close()
 
 
-def _read(prolog: KnowledgeBase, text: str, file: Place) -> Sequence[Term]:
-    goal = "sortal_judging:read_theory(_Text, Terms, Problem)"
-    answer: Any = prolog.solutions(goal, _Text=String(text.removeprefix("\ufeff")))[0]
+def _read(program: Program, text: str, file: Place) -> Sequence[Term]:
+    goal = "sortal_source:read_terms(_Text, Terms, Problem)"
+    answer: Any = program.using("source").solutions(
+        goal, _Text=String(text.removeprefix("\ufeff"))
+    )[0]
     if answer["Problem"] == "none":
-        return tuple(answer["Terms"])
+        return [pair.args[1] for pair in answer["Terms"]]
     if "op(" in text or "use_module(" in text:  # Its own directives may change the syntax.
         from prolog.reading import read_program
 
@@ -157,7 +159,7 @@ def _read(prolog: KnowledgeBase, text: str, file: Place) -> Sequence[Term]:
     raise SortalError(message, file or "the theory", line)
 
 
-def _is_idle(term: Term) -> bool:
+def _has_no_effect(term: Term) -> bool:
     match term:
         case Compound(":-", (Compound("discontiguous" | "style_check", _),)):
             return True
@@ -189,8 +191,7 @@ def _hides_library(prolog: KnowledgeBase, terms: Sequence[Term], task: Task, fil
 
 def _isa(task: Task, program: Program, terms: Sequence[Term]) -> list[Term]:
     """A clause that gives the hierarchy's `isa/2`, unless the theory has its own."""
-    defined = any(isinstance(h, Compound) and h.indicator == ("isa", 2) for h in _heads(terms))
-    if task.hierarchy is None or defined:
+    if task.hierarchy is None or ("isa", 2) in map(indicator, _heads(terms)):
         return []
     block = isa_block(task.hierarchy)
     module = f"sortal_sorts_{crc32(block.encode())}"
@@ -227,9 +228,8 @@ def _run(
             statuses += map(_STATUSES.__getitem__, answer[0])
             messages |= dict.fromkeys(answer[1])
             if "l" in answer[0]:
-                messages[f"the limit of {inferences:,} inferences, or the stack's, was reached"] = (
-                    None
-                )
+                reason = f"the limit of {inferences:,} inferences, or the stack's, was reached"
+                messages[reason] = None
         elif len(batch) > 1:
             singly_until = done + len(batch)
         else:

@@ -1,22 +1,22 @@
 """Types and modes for a task that does not declare them all.
 
-Arguments that share a value have one type. Facts may be called in any direction, and rules in
-those that prove safe.
+Arguments that share a value have one type. Facts may be called in any direction. What a rule does
+is found by calling it on sample values, never from its name: which directions are safe, whether it
+is a comparison, and whether it can enumerate its constants.
 """
 
-import operator
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations, islice, product
 from math import prod
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from ilp.tasks.modes import Mode, declared_mode, flat_mode
+from ilp.tasks.modes import COMPARISONS, Mode, declared_mode, flat_mode
 from ilp.tasks.program import Indicator, Program, column, own_predicates, predicate_kinds
 from prolog.solving import Outcome
-from prolog.terms import Compound, Term, Var, compound, variables
+from prolog.terms import Compound, Term, compound, variables
 
 if TYPE_CHECKING:
     from sorts import Hierarchy
@@ -26,16 +26,10 @@ MAX_CATEGORIES = 50  # An argument with more values than this is not tried as a 
 Column = tuple[Indicator, int]  # Places count from 0.
 Types = Mapping[Indicator, Sequence[str]]
 SAMPLES = 8  # Values of each type.
-_CALLS = 64  # For each question about a predicate.
-_QUESTIONS = 300  # About the directions of one predicate.
+_CALLS = 64  # The most calls in one test of a predicate.
+_DIRECTIONS = 300  # The most choices of inputs to try for one predicate.
 _LIMITS: dict[str, Any] = {"inferences": 200_000, "answers": 20_000, "seconds": 2}
 _GRIDS = ((-70001.5, 0.25, 0.5, 90001.5), (-70001, 3, 4, 90001))
-_TESTS: dict[str, Callable[[Any, Any], bool]] = {
-    "=<": operator.le,
-    ">=": operator.ge,
-    "<": operator.lt,
-    ">": operator.gt,
-}
 
 Row = tuple[Term, ...]
 
@@ -64,7 +58,7 @@ class Samples:
         return [tuple(map(random.choice, columns)) for _ in range(most)]
 
     def type_of(self, values: Sequence[Term]) -> str:
-        """The type that has one of these values, or else values of their kind, or a new one."""
+        """A type that has one of these values, or else values of the same shape, or a new type."""
         for kind in self.types:
             if any(value in self.values[kind] for value in values):
                 return kind
@@ -82,7 +76,7 @@ def shape_of(value: Term) -> str:
 
 
 @dataclass(frozen=True)
-class Summary:
+class ColumnSummary:
     distinct: int
     numeric: bool
     samples: tuple[Term, ...]
@@ -93,7 +87,7 @@ class Survey:
     """The columns of the examples and of the facts, each with its type."""
 
     target: Indicator
-    summaries: dict[Column, Summary] = field(default_factory=dict)
+    summaries: dict[Column, ColumnSummary] = field(default_factory=dict)
     types: dict[Indicator, Sequence[str]] = field(default_factory=dict)
     samples: Samples = field(default_factory=Samples)
 
@@ -118,9 +112,8 @@ def survey(
     prolog, every = program.using("inspection"), tuple(columns.values())
     goal = f"'$member'(_C, _All), sortal_inspection:column_summary(_C, {SAMPLES}, Summary)"
     rows: Any = prolog.solutions(goal, _All=every)
-    found.summaries = {
-        key: Summary(*row["Summary"]) for key, row in zip(columns, rows, strict=True)
-    }
+    summaries = (ColumnSummary(*row["Summary"]) for row in rows)
+    found.summaries = dict(zip(columns, summaries, strict=True))
     rows = prolog.solutions("sortal_inspection:overlaps(_All, Pairs)", _All=every)
     names: dict[Column, str] = {}
     for group in connected(list(columns), rows[0]["Pairs"]):
@@ -260,7 +253,7 @@ def comparison(program: Program, mode: Mode) -> str | None:
     for grid in _GRIDS if mode.compares_with_constant else ():
         pairs: list[Any] = list(product(grid, grid))
         statuses = [outcome.status for outcome in _call(program, mode, "+#", pairs)]
-        for name, test in _TESTS.items():
+        for name, test in COMPARISONS.items():
             if statuses == ["proved" if test(*pair) else "failed" for pair in pairs]:
                 return name
     return None
@@ -271,19 +264,16 @@ def with_constants_probed(
 ) -> list[Mode]:
     """Mark the thresholds, and the other modes whose constants a call cannot enumerate."""
     enumerable = set(facts)
-    probed = []
+    probed, doubtful = [], []
     for mode in modes:
         if mode.constants and not mode.comparison and mode.goal.indicator not in enumerable:
             mode = replace(mode, comparison=comparison(program, mode))
         if mode.comparison or not mode.constants:
             mode = replace(mode, computed=False)
+        elif mode.goal.indicator not in enumerable:
+            doubtful.append(mode)
         probed.append(mode)
-    doubtful = [
-        mode
-        for mode in probed
-        if mode.constants and not (mode.comparison or mode.goal.indicator in enumerable)
-    ]
-    spread(program, probed, samples, {arg.type for mode in doubtful for arg in mode.inputs})
+    sample_outputs(program, probed, samples, {arg.type for mode in doubtful for arg in mode.inputs})
     return [
         replace(mode, lazy=mode.computed or not _enumerates(program, mode, samples))
         if mode in doubtful
@@ -292,7 +282,9 @@ def with_constants_probed(
     ]
 
 
-def spread(program: Program, modes: Sequence[Mode], samples: Samples, wanted: set[str]) -> None:
+def sample_outputs(
+    program: Program, modes: Sequence[Mode], samples: Samples, wanted: set[str]
+) -> None:
     """Follow modes from the types that have samples until the wanted types have some."""
     waiting = [mode for mode in modes if mode.outputs and not mode.negated]
     while not wanted <= set(samples.types):
@@ -337,9 +329,8 @@ def computed_constants(
         for place in range(len(mode.inputs))
     )
     inputs, constants = ([a.variable for a in part] for part in (mode.inputs, mode.constants))
-    (outcome,) = program.prolog.solve_each(
-        mode.goal, inputs, [lists], constants, mode.recall or _CALLS
-    )
+    recall = mode.recall or _CALLS
+    (outcome,) = program.prolog.solve_each(mode.goal, inputs, [lists], constants, recall)
     return [row for row in dict.fromkeys(outcome.answers) if not variables(row)]
 
 
@@ -355,33 +346,20 @@ def safe_modes(
         known = len(samples.types)
         for predicate, types in predicates.items():
             choices = _inputs(predicate[1], types, directions.get(predicate), samples.types)
-            trust = predicate in directions
-            found[predicate] = _safe_modes(program, predicate, types, choices, samples, trust)
+            modes = found[predicate] = []
+            safe: list[set[tuple[int, str]]] = []
+            for inputs in islice(choices, _DIRECTIONS):
+                if any(fewer <= inputs.items() for fewer in safe):
+                    continue
+                mode = _tried(program, predicate, inputs, types, samples)
+                if mode and (predicate in directions or _is_complete(program, mode, samples)):
+                    modes.append(mode)
+                    safe.append(set(inputs.items()))
+            if not modes and types:
+                modes.append(flat_mode(predicate[0], "+" * len(types), types))
         if len(samples.types) == known:
             break
     return found
-
-
-def _safe_modes(
-    program: Program,
-    predicate: Indicator,
-    types: Sequence[str] | None,
-    choices: Iterable[dict[int, str]],
-    samples: Samples,
-    trust: bool,
-) -> list[Mode]:
-    modes: list[Mode] = []
-    covered: list[set[tuple[int, str]]] = []
-    for inputs in islice(choices, _QUESTIONS):
-        if any(simpler <= inputs.items() for simpler in covered):
-            continue
-        mode = _tried(program, predicate, inputs, types, samples)
-        if mode and (trust or _is_complete(program, mode, samples)):
-            modes.append(mode)
-            covered.append(set(inputs.items()))
-    if not modes and types:
-        return [flat_mode(predicate[0], "+" * len(types), types)]
-    return modes
 
 
 def _inputs(
@@ -424,11 +402,11 @@ def _tried(
 def _is_complete(program: Program, mode: Mode, samples: Samples) -> bool:
     """False if the goal holds of outputs that a call does not give, as after a cut or `\\+`."""
     rows = samples.rows([argument.type for argument in mode.inputs], 2 * SAMPLES)
-    guesses = samples.rows([argument.type for argument in mode.outputs])
+    outputs = samples.rows([argument.type for argument in mode.outputs])
     absent: list[Row] = []
     for row, outcome in zip(rows, _call(program, mode, "+", rows), strict=False):
         found = set(outcome.answers)
-        absent += [row + guess for guess in guesses if guess and guess not in found]
+        absent += [row + output for output in outputs if output and output not in found]
     return not any(outcome.answers for outcome in _call(program, mode, "+-", absent))
 
 
@@ -437,9 +415,7 @@ def head_samples(
 ) -> Samples:
     samples = Samples(most)
     for head in heads:
-        types = {argument.variable: argument.type for argument in head.arguments}
         for example in examples[:: len(examples) // most + 1]:
-            for pattern, value in zip(head.goal.args, example.args, strict=True):
-                if isinstance(pattern, Var):
-                    samples.add(types[pattern], [value])
+            for argument, place in head.places.items():
+                samples.add(argument.type, [example.args[place]])
     return samples

@@ -1,15 +1,25 @@
 """Mode declarations: the literals that a clause may use, in Aleph's notation."""
 
+import operator
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 from prolog.errors import Place, SortalError
 from prolog.printing import format_term, quote_atom
 from prolog.terms import Compound, Term, Var, substitute
 
-COMPARISONS = ("=<", ">=", "<", ">")
+if TYPE_CHECKING:
+    pass
+
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "=<": operator.le,
+    ">=": operator.ge,
+    "<": operator.lt,
+    ">": operator.gt,
+}
 _CONVERSE = {"=<": ">=", ">=": "=<", "<": ">", ">": "<"}
 
 
@@ -28,7 +38,7 @@ class Mode:
     negated: bool = False  # The literal may appear only under `\+`.
     comparison: str | None = None  # One of COMPARISONS, if the goal means `Input OP Constant`.
     lazy: bool = False  # A call cannot enumerate the constants: try the values of their types.
-    computed: bool = False  # A lazy mode whose constants come from `probing.computed_constants`.
+    computed: bool = False  # A lazy mode whose constants come from `computed_constants`.
     recall: int | None = None  # As declared, and None for `*`.
 
     def __post_init__(self) -> None:
@@ -40,7 +50,7 @@ class Mode:
     def __str__(self) -> str:
         """The literal as a declaration writes it, such as `bond(+drug, -atom, #kind)`."""
         marks = {arg.variable.name: _marked(arg) for arg in self.arguments}
-        if self.goal.args != tuple(arg.variable for arg in self.arguments) or not _is_word(self):
+        if not self.is_flat or not _is_word(self):
             marks = {name: f"({mark})" for name, mark in marks.items()}
         text = _QUOTED_OR_VARIABLE.sub(lambda m: marks.get(m[0], m[0]), format_term(self.goal))
         return f"not({text})" if self.negated else text
@@ -48,8 +58,18 @@ class Mode:
     @property
     def compares_with_constant(self) -> bool:
         """True if it has the shape of a threshold: one input, one constant and no output."""
-        marked = all(argument.variable in self.goal.args for argument in self.arguments)
-        return marked and sorted(argument.direction for argument in self.arguments) == ["#", "+"]
+        return len(self.arguments) == 2 and sorted(a.direction for a in self.places) == ["#", "+"]
+
+    @property
+    def is_flat(self) -> bool:
+        """True if every argument of the goal is marked, and none is a structure."""
+        return self.goal.args == tuple(argument.variable for argument in self.arguments)
+
+    @property
+    def places(self) -> dict[Argument, int]:
+        """The position in the goal, from 0, of each argument that is not inside a structure."""
+        args = self.goal.args
+        return {a: args.index(a.variable) for a in self.arguments if a.variable in args}
 
     @cached_property
     def inputs(self) -> tuple[Argument, ...]:
@@ -71,6 +91,11 @@ class Mode:
     def literal(self, values: Mapping[Var, Term]) -> Compound:
         return Compound(self.goal.name, tuple(substitute(arg, values) for arg in self.goal.args))
 
+    def redirected(self, chosen: Container[Argument], direction: str) -> "Mode":
+        """The same mode, with another direction for the chosen arguments."""
+        changed = (replace(a, direction=direction) if a in chosen else a for a in self.arguments)
+        return replace(self, arguments=tuple(changed))
+
 
 def mode(name: str, *arguments: Term, determinate: bool = False) -> Mode:
     """A mode from arguments such as `"+atom"`. Anything unmarked stands for itself."""
@@ -85,15 +110,15 @@ def declared_mode(recall: Term, literal: Term, file: Place = None, line: int | N
     """The mode that `modeb(Recall, Literal)` declares."""
     arguments: list[Argument] = []
 
-    def hollow(term: Term) -> Term:
+    def with_variables(term: Term) -> Term:
         match term:
             case Compound("+" | "-" | "#" as direction, (str() | Compound() as kind,)):
                 arguments.append(Argument(Var(f"A{len(arguments)}"), direction, str(kind)))
                 return arguments[-1].variable
             case Compound(name, args):
-                return Compound(name, tuple(map(hollow, args)))
+                return Compound(name, tuple(map(with_variables, args)))
             case tuple():
-                return tuple(map(hollow, term))
+                return tuple(map(with_variables, term))
             case Var():
                 raise SortalError("a mode cannot hold a variable", file, line, _EXAMPLE)
         return term
@@ -102,7 +127,7 @@ def declared_mode(recall: Term, literal: Term, file: Place = None, line: int | N
     match literal:
         case Compound("not" | "\\+", (Compound() as inner,)) if not is_marked(inner):
             literal, negated = inner, True
-    goal = hollow(literal)
+    goal = with_variables(literal)
     if not (recall == "*" or (isinstance(recall, int) and recall > 0)):
         cause = f"the recall {format_term(recall)} is neither * nor a positive integer"
         raise SortalError(cause, file, line, _EXAMPLE)
@@ -134,3 +159,8 @@ def _is_word(declared: Mode) -> bool:
 
 _QUOTED_OR_VARIABLE = re.compile(r"""'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|\w+""")
 _EXAMPLE = "Write it like this: :- modeb(*, name(+type, -type, #type))."
+
+
+def sort_tests(types: Iterable[str]) -> list[Mode]:
+    """The modes of `isa/2` for these types, which a task need not declare."""
+    return [mode("isa", f"+{kind}", "#sort") for kind in dict.fromkeys(types)]

@@ -1,4 +1,4 @@
-"""Background knowledge: Prolog source, and the knowledge base that runs it."""
+"""Background knowledge: its source text, the Prolog that runs it, and questions about both."""
 
 import re
 from collections import defaultdict
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 Indicator = tuple[str, int]
 ALEPH_OPERATORS = ":- op(500, fy, #), op(500, fy, *), op(900, xfy, because).\n"
 _MODULE_FILE = re.compile(r"^:-\s*module\(", re.MULTILINE).search
-_RULE = """\
+_ISA_RULE = """\
 % Generated from the sort hierarchy: isa(Member, Sort) for every declared member.
 :- multifile isa/2.
 :- dynamic isa_member/2, isa_sorts/2.
@@ -135,13 +135,14 @@ def column(program: Program, predicate: Indicator, place: int) -> tuple[Term, ..
 
 @dataclass(frozen=True)
 class Declaration:
-    term: Term
+    term: Compound
     file: str
     line: int
 
 
-def watch(program: Program, *, aleph: bool, lines: bool) -> None:
-    """With `aleph`, its directives are noted. With `lines`, every fact remembers its place."""
+def record_directives(program: Program, *, aleph: bool, lines: bool) -> None:
+    """Record the directives that load files and, with `aleph`, Aleph's declarations. With `lines`,
+    record the line of every fact too."""
     program.using("source")
     for option in ["aleph"] * aleph + ["lines"] * lines:
         program.support(f":- sortal_source:turn_on({option}).")
@@ -151,10 +152,11 @@ def watch(program: Program, *, aleph: bool, lines: bool) -> None:
 
 def declarations(program: Program) -> list[Declaration]:
     rows: Any = program.prolog.solutions("sortal_source:declaration(Term, File, Line)")
-    return [Declaration(row["Term"], shown(program, row["File"]), row["Line"]) for row in rows]
+    rows = (row for row in rows if isinstance(row["Term"], Compound))
+    return [Declaration(row["Term"], given_name(program, row["File"]), row["Line"]) for row in rows]
 
 
-def shown(program: Program, source: Term) -> str:
+def given_name(program: Program, source: Term) -> str:
     """The name that the user gave to the file that Prolog knows as `source`."""
     path = re.sub(r"#\d+$", "", str(source or "the background knowledge"))
     given = (file for _, file in program.sources if file)
@@ -165,7 +167,7 @@ def plain_text(program: Program) -> str:
     """The program as one text, with consulted files in place and without Aleph's directives."""
     edits: dict[str, list[Any]] = defaultdict(list)
     for row in program.using("source").solutions("sortal_source:edit(File, Start, End, By)"):
-        edits[shown(program, row["File"])].append((row["Start"], row["End"], row["By"]))
+        edits[given_name(program, row["File"])].append((row["Start"], row["End"], row["By"]))
 
     def edited(text: str, file: str | None) -> Iterator[str]:
         done = 0
@@ -220,4 +222,4 @@ def isa_block(hierarchy: "Hierarchy") -> str:
         if own not in closures:
             above = dict.fromkeys(name for sort in sorts for name in hierarchy.closure(sort))
             closures[own] = Compound("isa_sorts", (own, Compound("sorts", tuple(above))))
-    return _RULE + "".join(f"{format_term(fact)}.\n" for fact in [*members, *closures.values()])
+    return _ISA_RULE + "".join(f"{format_term(fact)}.\n" for fact in [*members, *closures.values()])

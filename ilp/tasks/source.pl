@@ -1,10 +1,11 @@
 :- module(sortal_source,
-          [option/1, turn_on/1, note/1, declaration/3, block/3, edit/4, read_examples/3]).
+          [ option/1, turn_on/1, note/1, declaration/3, block/3, edit/4, read_terms/3,
+            read_examples/3 ]).
 :- set_module(base(system)).
 
-/** <module> Watching a task's files as they load
+/** <module> Recording the directives of a task's files as they load
 
-Aleph's directives are noted instead of being run. Each edit/4 says how to turn the text of a file
+Aleph's directives are recorded instead of being run. Each edit/4 says how to turn the text of a file
 into plain Prolog that needs no other file. The options are `aleph`, which turns its directives on,
 and `lines`, which keeps the line of every fact at the cost of a slower load.
 */
@@ -152,20 +153,27 @@ replace(File, Position, Replacement) :-
     character_count(In, End),
     assertz(edit(File, Start, End, Replacement)).
 
-%!  read_examples(+Text, -Terms, -Problem) is det.
+%!  read_terms(+Text, -Terms, -Problem) is det.
 %
-%   True when Terms has a Line-Term for each term of Text. The rules for pos/1 and neg/1 are
-%   replaced by their answers. Problem is `none`, or Line-Message for a syntax error.
+%   True when Terms has a Line-Term for each term of Text. Problem is `none`, or Line-Message for
+%   a syntax error.
 
-read_examples(Text, Terms, Problem) :-
-    catch(( setup_call_cleanup(open_string(Text, In), terms(In, end_of_file, Written), close(In)),
+read_terms(Text, Terms, Problem) :-
+    catch(( setup_call_cleanup(open_string(Text, In), terms(In, end_of_file, Terms), close(In)),
             Problem = none
           ),
           error(syntax_error(What), stream(_, Line, _, _)),
           ( sortal_problems:message_text(error(syntax_error(What), _), Message),
             Problem = Line-Message,
-            Written = []
-          )),
+            Terms = []
+          )).
+
+%!  read_examples(+Text, -Terms, -Problem) is det.
+%
+%   As read_terms/3, with the rules for pos/1 and neg/1 replaced by their answers.
+
+read_examples(Text, Terms, Problem) :-
+    read_terms(Text, Written, Problem),
     (   '$member'(_-Term, Written),
         example_rule(Term)
     ->  in_temporary_module(Module, true, sortal_source:answers(Written, Module, Terms))
@@ -186,7 +194,7 @@ example_rule(Term) :-
     !.
 
 answers(Written, Module, Terms) :-
-    forall(( '$member'(_-Clause, Written), Clause \= (:- _) ), 
+    forall(( '$member'(_-Clause, Written), Clause \= (:- _) ),
            ( sortal_sandbox:admitted(Module:Clause, Guarded), assertz(Guarded) )),
     findall(Line-Head,
             ( '$member'(Line-Term, Written),

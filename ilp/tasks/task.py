@@ -1,4 +1,4 @@
-"""A relational learning task, whichever system's files it came from."""
+"""A relational learning task, from whichever format, and the checks made before learning."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples
 from ilp.tasks.modes import Mode
-from ilp.tasks.program import Indicator, Program, column, own_predicates, predicate_kinds, shown
+from ilp.tasks.program import (
+    Indicator,
+    Program,
+    column,
+    given_name,
+    own_predicates,
+    predicate_kinds,
+)
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.printing import format_indicator, format_term
 from prolog.terms import Compound, Term
@@ -18,6 +25,7 @@ from prolog.terms import Compound, Term
 if TYPE_CHECKING:
     from sorts import Hierarchy
 
+MAX_BODY = 6  # Body literals, where a task sets no limit.
 MAX_REPORTS = 10
 Places = Mapping[Indicator, tuple[Place, int | None]]
 
@@ -34,7 +42,7 @@ class Bias:
     min_positives: int | None = None
     min_precision: float | None = None
     variables_of_type: Mapping[str, int] = field(default_factory=dict)  # The most in a clause.
-    # For messages: a field above, and the setting with its place, as "set(i, 2) at a.b:4".
+    # For messages: the setting behind each field above, such as "set(i, 2) at a.b:4".
     declared: Mapping[str, str] = field(default_factory=dict)
     # The constants of a type from the smallest up, for showing that a recursion descends.
     orders: Mapping[str, tuple[Term, ...]] = field(default_factory=dict)
@@ -58,6 +66,25 @@ class Task:
     def target(self) -> tuple[str, int]:
         return self.heads[0].goal.indicator
 
+    @property
+    def max_body(self) -> int:
+        return MAX_BODY if self.bias.max_body is None else self.bias.max_body
+
+    @property
+    def may_recur(self) -> bool:
+        return any(declared.goal.indicator == self.target for declared in self.modes)
+
+    def fits(self, kind: str, wanted: str) -> bool:
+        """Whether a variable of one type may stand where another type is asked for."""
+        sorts = self.hierarchy
+        if sorts is None or kind not in sorts or wanted not in sorts:
+            return kind == wanted
+        return sorts.subsumes(wanted, kind)
+
+    def comparable(self, one: str, other: str) -> bool:
+        """Whether variables of two types may be equal."""
+        return self.fits(one, other) or self.fits(other, one)
+
     def __enter__(self) -> "Task":
         return self
 
@@ -65,20 +92,20 @@ class Task:
         self.background.close()
 
 
-def defined_predicates(program: Program, places: Places, sorted_: bool) -> dict[Indicator, str]:
+def defined_predicates(program: Program, places: Places, has_sorts: bool) -> dict[Indicator, str]:
     """The kinds of the body predicates that can be called. The others are reported."""
     kinds = predicate_kinds(program, list(places))
     missing = [predicate for predicate, kind in kinds.items() if kind == "undefined"]
     for predicate in missing:
         del kinds[predicate]
-        if not (sorted_ and predicate == ("isa", 2)):
+        if not (has_sorts and predicate == ("isa", 2)):
             cause = f"{format_indicator(*predicate)} is not defined, so no clause will use it"
             warn(cause + _hint(program, predicate), *places[predicate])
     goal = "sortal_inspection:undefined_calls(_All, Calls)"
     answers: Any = program.prolog.solutions(goal, _All=tuple(kinds))
     for name, arity, file, line in answers[0]["Calls"]:
         cause = f"this rule calls {format_indicator(name, arity)}, which is not defined"
-        warn(cause + _hint(program, (name, arity)), shown(program, file), line or None)
+        warn(cause + _hint(program, (name, arity)), given_name(program, file), line or None)
     return kinds
 
 
@@ -135,13 +162,11 @@ def _sort_problems(
 def _declared_sorts(
     task: Task, hierarchy: "Hierarchy"
 ) -> dict[tuple[Indicator, int], tuple[str, ...]]:
-    """The arguments whose types are all sorts. WordNet's count only if something belongs there."""
+    """The arguments whose types are all sorts. A WordNet sort counts only if it has members."""
     types: dict[tuple[Indicator, int], dict[str, None]] = defaultdict(dict)
     for mode in (*task.heads, *task.modes):
-        for argument in mode.arguments:
-            if argument.variable in mode.goal.args:
-                place = mode.goal.args.index(argument.variable) + 1
-                types[mode.goal.indicator, place][argument.type] = None
+        for argument, place in mode.places.items():
+            types[mode.goal.indicator, place + 1][argument.type] = None
     inhabited = {sort for own in hierarchy.members.values() for sort in own}
     used = {above for sort in inhabited for above in hierarchy.closure(sort)}
     used.update(hierarchy.own_sorts)
@@ -158,4 +183,4 @@ def _fact_place(
     goal = "sortal_inspection:fact_place(_N, _A, _P, _V, File, Line)"
     name, arity = predicate
     answers: Any = program.prolog.solutions(goal, _N=name, _A=arity, _P=place, _V=value)
-    return shown(program, answers[0]["File"]), answers[0]["Line"] or None
+    return given_name(program, answers[0]["File"]), answers[0]["Line"] or None

@@ -1,1 +1,1 @@
-"""Refinement operators, which give the specialisations of a clause."""
+"""Refinement operators: `chains` for the extraction learners, and `relational` for tasks."""

@@ -1,12 +1,13 @@
-"""Every way to extend a clause, as the columns of sparse matrices.
+"""Refinement by chains of literals, each of which takes an output of the one before it.
 
-A refinement is a chain of literals, each taking an output of the one before it. A matrix has a row
-for each value of a type and a column for each chain that can start there, so that one product
-scores every constant, every threshold and every level of the sort hierarchy.
+`RefinementSpace` has a sparse matrix for each type, with a row for each value and a column for each
+chain that can start there, so that one product scores every constant, threshold and sort. `Chains`
+is the refinement operator that adds such a chain, or its negation, to a clause. It suits many
+examples with few relations among the variables.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import count, permutations
@@ -16,9 +17,9 @@ import numpy as np
 from scipy import sparse
 
 from ilp.engine.bindings import Bindings, match
-from ilp.engine.database import COMPARE, Database, JoinTooLarge
+from ilp.engine.database import Database, JoinTooLarge
 from ilp.induction.clauses import Link, Specializations, Step, Steps
-from ilp.tasks.modes import Argument, Mode, mode
+from ilp.tasks.modes import COMPARISONS, Argument, Mode, sort_tests
 from prolog.interning import Floats, Ids, number_rows
 from prolog.terms import Term, Var
 
@@ -26,8 +27,8 @@ if TYPE_CHECKING:
     from sorts import Hierarchy
 
 MAX_THRESHOLDS = 10  # Quantiles to start from. Pruning then sweeps every value.
-MAX_GUESSES = 30  # Constants to try for a goal that cannot enumerate them.
-SORT_TIE_BREAK = 1e-3  # Of sorts that score alike, take the least common sort of the bindings.
+MAX_TRIAL_CONSTANTS = 30  # Constants to try for a goal that cannot enumerate them.
+SORT_TIE_BREAK = 1e-3  # Of sorts with equal scores, prefer the most specific.
 
 
 @dataclass(frozen=True)
@@ -56,22 +57,18 @@ class Refinements:
     def chain(self, column: int, inputs: Sequence[Var], fresh: Iterator[Var]) -> list[Link]:
         number = int(np.searchsorted(self._starts, column, side="right")) - 1
         block, column = self._blocks[number], column - self._starts[number]
-        declared = block.mode
-        values: dict[Var, Term] = {output.variable: next(fresh) for output in declared.outputs}
-        values.update(zip((arg.variable for arg in declared.inputs), inputs, strict=True))
         constants = (self._terms[value] for value in block.constants[block.choice[column]])
-        values.update(zip((arg.variable for arg in declared.constants), constants, strict=True))
-        outputs = {_variable(values[arg.variable]): arg.type for arg in declared.outputs}
-        links = [Link(declared, declared.literal(values), outputs)]
-        if block.onward is not None:
-            output, inner, columns = block.onward
-            links += inner.chain(columns[column], [_variable(values[output.variable])], fresh)
-        return links
+        link = Link.of(block.mode, inputs, constants, fresh)
+        if block.onward is None:
+            return [link]
+        output, inner, columns = block.onward
+        passed = list(link.outputs)[block.mode.outputs.index(output)]
+        return [link, *inner.chain(columns[column], [passed], fresh)]
 
 
 @dataclass
 class _Domain:
-    """The values that a type has taken, how often, and how much each matters."""
+    """The values seen for a type, with their counts and their support (see `admit`)."""
 
     values: Ids
     count: Floats
@@ -89,7 +86,7 @@ class _Domain:
 
 
 class RefinementSpace:
-    """The refinements that some modes allow, over the values that the search has met."""
+    """The refinements that some modes allow, over the values that the search has seen."""
 
     def __init__(
         self,
@@ -112,7 +109,7 @@ class RefinementSpace:
         self._built: dict[tuple[str, int], Refinements] = {}
 
     def admit(self, kind: str, values: Ids, support: Floats | None = None) -> None:
-        """Meet values of a type, and all that they lead to.
+        """Add values to the domain of a type, and the values that modes reach from them.
 
         A refinement gets a column only if the support of the values that satisfy it adds up to 1.
         """
@@ -139,15 +136,14 @@ class RefinementSpace:
             self.admit(kind, values)
             domain = self._domains[kind]
         if (kind, level) not in self._built:
+            inputs = [domain.values]
             parts = [
                 part
                 for declared in self._tests[kind]
-                for part in self._parts(
-                    declared, [domain.values], domain.support, level, domain.count
-                )
+                for part in self._parts(declared, inputs, domain.support, level, domain.count)
             ]
             refinements = Refinements(len(domain.values), parts, self.database.symbols.terms)
-            if domain is not self._domains[kind]:  # Looking ahead met new values of this type.
+            if domain is not self._domains[kind]:  # Looking ahead found new values of this type.
                 return refinements, domain.rows(values)
             self._built[kind, level] = refinements
         return self._built[kind, level], domain.rows(values)
@@ -183,38 +179,36 @@ class RefinementSpace:
         if declared.is_threshold:
             return self._thresholds(declared, inputs[0], count)
         if declared.lazy:
-            return self.with_constants(declared, inputs, self._guesses(declared, inputs))
+            return self.with_constants(declared, inputs, self._trial_constants(declared, inputs))
         return self._solve(declared, dict(zip(declared.inputs, inputs, strict=True)))
 
     def with_constants(
         self, declared: Mode, inputs: Sequence[Ids], constants: Sequence[Ids]
     ) -> tuple[Ids, dict[Var, Ids]]:
         """The answers of a mode when each row of inputs is tried with each row of constants."""
-        row, guess = np.divmod(np.arange(len(inputs[0]) * len(constants[0])), len(constants[0]))
+        row, choice = np.divmod(np.arange(len(inputs[0]) * len(constants[0])), len(constants[0]))
         given = {arg: ids[row] for arg, ids in zip(declared.inputs, inputs, strict=True)}
-        given |= {arg: ids[guess] for arg, ids in zip(declared.constants, constants, strict=True)}
+        given |= {arg: ids[choice] for arg, ids in zip(declared.constants, constants, strict=True)}
         held, answers = self._solve(declared, given)
         return row[held], answers | {arg.variable: given[arg][held] for arg in declared.constants}
 
-    def _guesses(self, declared: Mode, inputs: Sequence[Ids]) -> list[Ids]:
+    def _trial_constants(self, declared: Mode, inputs: Sequence[Ids]) -> list[Ids]:
         """Values of each constant's type, or else of the inputs, spread over their range."""
-        most = round(MAX_GUESSES ** (1 / len(declared.constants)))
+        most = round(MAX_TRIAL_CONSTANTS ** (1 / len(declared.constants)))
         choices = []
         for constant in declared.constants:
             domain = self._domains.get(constant.type)
             values = np.unique(np.concatenate(inputs)) if domain is None else domain.values
             values = values[np.argsort(self.database.symbols.numbers(values), kind="stable")]
-            choices.append(
-                values[np.linspace(0, len(values) - 1, min(most, len(values)), dtype=int)]
-            )
+            spread = np.linspace(0, len(values) - 1, min(most, len(values)), dtype=int)
+            choices.append(values[spread])
         return [grid.ravel() for grid in np.meshgrid(*choices)]
 
     def _solve(self, declared: Mode, given: dict[Argument, Ids]) -> tuple[Ids, dict[Var, Ids]]:
         known = {argument.variable: ids for argument, ids in given.items()}
+        size = max(map(len, given.values()), default=1)
         try:
-            return self.database.solve(
-                declared.goal, known, max(map(len, given.values()), default=1)
-            )
+            return self.database.solve(declared.goal, known, size)
         except JoinTooLarge:
             none = np.empty(0, np.intp)
             return none, {argument.variable: none for argument in declared.arguments}
@@ -231,7 +225,7 @@ class RefinementSpace:
             order = order[np.searchsorted(share, quantiles)]
         cuts = np.unique(values[order])
         sides = numbers[:, None], self.database.symbols.numbers(cuts)[None, :]
-        rows, chosen = np.nonzero(COMPARE[str(declared.comparison), 2](*sides))
+        rows, chosen = np.nonzero(COMPARISONS[str(declared.comparison)](*sides))
         return rows, {declared.constants[0].variable: cuts[chosen]}
 
     def _parts(
@@ -263,19 +257,14 @@ class RefinementSpace:
         return SORT_TIE_BREAK * np.minimum(above, 100)
 
 
-def sort_tests(types: Iterable[str]) -> list[Mode]:
-    """`isa/2` needs no declaration: these are its modes."""
-    return [mode("isa", f"+{kind}", "#sort") for kind in dict.fromkeys(types)]
-
-
 def _side_by_side(matrix: sparse.csr_array, group: Ids) -> tuple[sparse.csr_array, Ids, Ids]:
     """Give each group of rows its own copy of the columns that it uses."""
     width = matrix.shape[1]
     code = np.repeat(group, np.diff(matrix.indptr)) * width + matrix.indices
-    used = np.zeros((group.max() + 1) * width, bool) if group.max() * width < 10**7 else None
-    if used is None:
+    if group.max() * width >= 10**7:
         codes, columns = np.unique(code, return_inverse=True)
     else:
+        used = np.zeros((group.max() + 1) * width, bool)
         used[code] = True
         codes, columns = np.flatnonzero(used), (np.cumsum(used, dtype=np.int32) - 1)[code]
     spread = sparse.csr_array((matrix.data, columns, matrix.indptr), (len(group), len(codes)))
@@ -285,7 +274,7 @@ def _side_by_side(matrix: sparse.csr_array, group: Ids) -> tuple[sparse.csr_arra
 def _compose(
     rows: Ids, via: Ids, onward: sparse.csr_array, support: Floats
 ) -> tuple[sparse.csr_array, Ids]:
-    """For each row, the well-supported columns that hold in any row of `onward` that it reaches."""
+    """Join each row to the rows of `onward` that it reaches. Drop columns of low support."""
     reach = incidence(rows, via, (len(support), onward.shape[0]))
     kept = np.flatnonzero((support @ reach) @ onward >= 1 - 1e-9)
     product = reach @ (onward if len(kept) == onward.shape[1] else onward[:, kept])
@@ -298,11 +287,6 @@ def incidence(rows: Ids, columns: Ids, shape: tuple[int, int]) -> sparse.csr_arr
     starts = np.concatenate([[0], np.cumsum(np.bincount(rows, minlength=shape[0]))])
     ones = np.ones(len(rows), np.float32)
     return sparse.csr_array((ones, columns.astype(np.int32), starts.astype(np.int32)), shape)
-
-
-def _variable(term: Term) -> Var:
-    assert isinstance(term, Var)
-    return term
 
 
 class _Variable(NamedTuple):

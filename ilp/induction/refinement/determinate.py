@@ -1,11 +1,11 @@
-"""The variables that a clause could have for nothing: outputs of determinate literals.
+"""Determinate literals (Quinlan 1991), and the table of the variables that they introduce.
 
-A literal with at most one answer for each binding adds a column and no rows, so it can be worked
-out before anything asks for it (Quinlan 1991). It joins a clause only when a test needs it.
+A literal with at most one answer for each binding adds a column and no rows, so its outputs are
+computed ahead of the search. It is added to a clause only when a test needs one of them.
 """
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, count, islice
 from typing import NamedTuple
@@ -16,10 +16,11 @@ from ilp.induction.clauses import Link
 from ilp.induction.refinement.chains import RefinementSpace
 from ilp.induction.refinement.variants import Variant
 from ilp.tasks.modes import Mode
+from ilp.tasks.task import Task
 from prolog.interning import Ids, Indicator, Mask, number_rows
 from prolog.terms import Term, Var
 
-SHALLOW = 2  # Further literals of a chain must have an answer for every positive binding.
+SHALLOW = 2  # A literal deeper than this must have an answer for every positive binding.
 LONGEST_FOR_TESTS = 3  # Longer chains of literals serve only to compute an output of the head.
 MAX_OF_A_TYPE = 100
 MAX_CELLS = 1_000_000  # Calls of one mode at one depth: choices of inputs, times rows.
@@ -38,62 +39,61 @@ class TypedVariable(NamedTuple):
 
 
 Inputs = tuple[TypedVariable, ...]
+Call = tuple[int, frozenset[tuple[Var, Var]]]  # A mode's number, and the variable in each input.
+
+
+def all_needs(inputs: Inputs) -> frozenset[int]:
+    return frozenset[int]().union(*(typed.needs for typed in inputs))
 
 
 @dataclass
-class Language:
-    """What the clauses for one head are made of."""
+class HypothesisLanguage:
+    """The modes and limits for the clauses of one head."""
 
+    task: Task
     space: RefinementSpace
     variants: Sequence[Variant]
-    target: Indicator
     head_inputs: dict[int, Var]  # By their place in the head.
     head_parts: dict[int, tuple[Var, ...]]  # The inputs inside a structure at each place.
-    max_body: int
     max_depth: int
-    comparable: Callable[[str, str], bool]  # Whether variables of two types may be equal.
-    troubled: Container[Indicator]  # Predicates with calls that neither succeeded nor failed.
-    latent: list[Link] = field(
-        default_factory=list
-    )  # `TypedVariable.needs` holds places in this list.
+    unreliable: Container[Indicator]  # Predicates with calls that neither succeeded nor failed.
+    # The determinate literals found so far. `TypedVariable.needs` holds indices into this list.
+    determinate: list[Link] = field(default_factory=list)
     fresh: Iterator[Var] = field(default_factory=lambda: (Var(f"V{n}") for n in count()))
 
     def link(self, declared: Mode, inputs: Inputs, constants: Sequence[Term] = ()) -> Link:
-        outputs = {next(self.fresh): output.type for output in declared.outputs}
-        arguments = (*declared.inputs, *declared.constants, *declared.outputs)
-        values = (*(known.var for known in inputs), *constants, *outputs)
-        literal = declared.literal({a.variable: v for a, v in zip(arguments, values, strict=True)})
-        return Link(declared, literal, outputs)
+        return Link.of(declared, (typed.var for typed in inputs), constants, self.fresh)
 
 
 @dataclass
-class Table:
+class VariableTable:
     """The values of every variable that a clause has or could have, for each of its bindings."""
 
-    language: Language
-    known: list[TypedVariable]
+    language: HypothesisLanguage
+    vars: list[TypedVariable]
     values: dict[Var, Ids]
     positive: Mask
     new: set[Var]  # Tests among the other variables were already made for an earlier table.
     present: frozenset[int] = frozenset()  # The determinate literals that the clause has.
-    room: int = 0  # The literals that it may still gain.
-    determinate: set[tuple[int, frozenset[tuple[Var, Var]]]] = field(default_factory=set)
+    room: int = 0  # How many more literals it may have.
+    determinate_calls: set[Call] = field(default_factory=set)
     branches: list[tuple[Mode, Inputs]] = field(default_factory=list)  # Calls with many answers.
 
     def choices(self, variant: Variant, needs: range, most: int) -> list[Inputs]:
-        """Inputs for a mode with a new variable that need so many literals, the fewest first."""
+        """Choices of inputs for a mode that include a new variable. `needs` bounds the number of
+        determinate literals that they would add, and those that add the fewest come first."""
         chosen: list[tuple[Inputs, frozenset[int]]] = [((), frozenset())]
         for argument in variant.mode.inputs:
             matched = argument.variable in variant.matched
             fitting = [
-                (known, known.needs - self.present)
-                for known in self.known
-                if known.type == argument.type and (matched or known.is_input)
+                (typed, typed.needs - self.present)
+                for typed in self.vars
+                if typed.type == argument.type and (matched or typed.is_input)
             ]
             longer = (
-                ((*inputs, known), both)
+                ((*inputs, typed), both)
                 for inputs, before in chosen
-                for known, more in fitting
+                for typed, more in fitting
                 if len(both := before | more) < needs.stop
             )
             chosen = sorted(islice(longer, 20 * most), key=lambda choice: len(choice[1]))
@@ -102,24 +102,23 @@ class Table:
         return list(islice(useful, most))
 
     def _has_new(self, inputs: Inputs) -> bool:
-        return any(known.var in self.new for known in inputs)
+        return any(typed.var in self.new for typed in inputs)
 
     def _settled(self, variant: Variant, inputs: Inputs) -> bool:
-        """True if fewer of these inputs already give one answer, which can then be equated."""
+        """True if the call is determinate on a subset of these inputs, so that `=` can test it."""
         if not variant.matched:
             return False
         call = _call(variant, inputs)[1]
         fewer = (frozenset(part) for n in range(1, len(call)) for part in combinations(call, n))
-        return any((variant.source, part) in self.determinate for part in fewer)
+        return any((variant.source, part) in self.determinate_calls for part in fewer)
 
     def descends(self, declared: Mode, inputs: Inputs) -> bool:
-        """False for a call of the target that could come back to the arguments it started from."""
+        """False for a recursive call that could loop back to the arguments of the head."""
         language = self.language
-        if declared.goal.indicator != language.target:
+        if declared.goal.indicator != language.task.target:
             return True
-        given: dict[Term, Var] = {
-            arg.variable: known.var for arg, known in zip(declared.inputs, inputs, strict=True)
-        }
+        pairs = zip(declared.inputs, inputs, strict=True)
+        given: dict[Term, Var] = {argument.variable: typed.var for argument, typed in pairs}
         for place, parts in language.head_parts.items():
             if not declared.negated and given.get(declared.goal.args[place]) in parts:
                 return True
@@ -136,12 +135,11 @@ class Table:
         return not len(source)
 
 
-def add_determinate(table: Table, is_root: bool) -> None:
+def add_determinate(table: VariableTable, is_root: bool) -> None:
     """Add the outputs of determinate literals, the cheapest first, and note the other calls."""
     language = table.language
-    given = [table.values[known.var] for known in table.known if known.is_input and not known.needs]
-    first, row = number_rows(given, len(table.positive))
-    state = _DeterminateCalls(table, first, row, np.bincount(row, table.positive, len(first)) > 0)
+    given = [table.values[typed.var] for typed in table.vars if typed.is_input and not typed.needs]
+    state = _DeterminateCalls(table, *number_rows(given, len(table.positive)))
     for variant in language.variants if is_root else ():
         if not variant.mode.inputs:
             state.add_generator(variant)
@@ -153,21 +151,21 @@ def add_determinate(table: Table, is_root: bool) -> None:
 
 
 class _DeterminateCalls:
-    """Works on the rows that differ in their inputs: `first` has one of each, and `row` maps."""
+    """Calls modes on distinct rows only. `first` lists them, and `row` maps each row to one."""
 
-    def __init__(self, table: Table, first: Ids, row: Ids, positive: Mask) -> None:
-        self.table, self.language = table, table.language
-        self.first, self.row, self.positive = first, row, positive
-        self.values = {known.var: table.values[known.var][first] for known in table.known}
-        self.seen = {(k.type, self.values[k.var].tobytes()) for k in table.known if k.is_input}
-        self.outputs = [known for known in table.known if not known.is_input]
-        self.counts = Counter(known.type for known in table.known)
-        self.narrow: set[Var] = set()  # Too rarely defined to build deeply on.
+    def __init__(self, table: VariableTable, first: Ids, row: Ids) -> None:
+        self.table, self.language, self.first, self.row = table, table.language, first, row
+        self.positive = np.bincount(row, table.positive, len(first)) > 0
+        self.values = {typed.var: table.values[typed.var][first] for typed in table.vars}
+        self.seen = {(k.type, self.values[k.var].tobytes()) for k in table.vars if k.is_input}
+        self.outputs = [typed for typed in table.vars if not typed.is_input]
+        self.counts = Counter(typed.type for typed in table.vars)
+        self.narrow: set[Var] = set()  # Defined for under half of the positives.
 
     def add_generator(self, variant: Variant) -> None:
         """A literal with no input and one answer names a constant."""
         declared = variant.mode
-        recursive = declared.goal.indicator == self.language.target
+        recursive = declared.goal.indicator == self.language.task.target
         if not (declared.constants or declared.negated or recursive):
             rows, answers = self.language.space.answers(declared, [])
             if len(rows) == 1:
@@ -179,7 +177,7 @@ class _DeterminateCalls:
         table, declared, size = self.table, variant.mode, len(self.first)
         if not (choices := self._choices(variant, level)):
             return
-        defined, cells, answers = ask(self.language.space, declared, choices, self.values)
+        defined, cells, answers = call_mode(self.language.space, declared, choices, self.values)
         counts = np.bincount(cells, minlength=defined.size).reshape(defined.shape)
         several = (counts.max(axis=1) > 1) | variant.fans_out
         total = ~(defined & (counts == 0))[:, self.positive].any(axis=1)
@@ -188,7 +186,8 @@ class _DeterminateCalls:
         for number in np.flatnonzero(counts[:, self.positive].any(axis=1)).tolist():
             inputs, own = choices[number], list(columns[:, number * size : (number + 1) * size])
             if several[number]:
-                table.branches += [(declared, inputs)] * (level <= SHALLOW)
+                if level <= SHALLOW:
+                    table.branches.append((declared, inputs))
                 continue
             usable = (level <= SHALLOW or total[number]) and table.descends(declared, inputs)
             if usable and self._worth_having(declared, own, level):
@@ -203,16 +202,17 @@ class _DeterminateCalls:
         most = max(20, (MAX_CELLS if in_table else MAX_CALLS) // max(len(self.first), 1))
         choices = []
         for inputs in table.choices(variant, range(level - 1, level), most):
-            if max(known.depth for known in inputs) >= self.language.max_depth:
+            if max(typed.depth for typed in inputs) >= self.language.max_depth:
                 continue
-            if declared.constants or not all(known.is_input for known in inputs):
-                table.branches += [(declared, inputs)] * (level <= SHALLOW)
-            elif level <= SHALLOW or self.narrow.isdisjoint(known.var for known in inputs):
+            if declared.constants or not all(typed.is_input for typed in inputs):
+                if level <= SHALLOW:
+                    table.branches.append((declared, inputs))
+            elif level <= SHALLOW or self.narrow.isdisjoint(typed.var for typed in inputs):
                 choices.append(inputs)
         return choices
 
     def _worth_having(self, declared: Mode, columns: list[Ids], level: int) -> bool:
-        """When there is no room to build on a variable, it must often be an output of the head."""
+        """At the limits, keep a variable only if it equals a head output for most positives."""
         last = level > LONGEST_FOR_TESTS and level == self.table.room
         if not last and self.counts[declared.outputs[0].type] < MAX_OF_A_TYPE:
             return True
@@ -226,44 +226,43 @@ class _DeterminateCalls:
     def _add(self, variant: Variant, inputs: Inputs, columns: list[Ids]) -> None:
         table, language, outputs = self.table, self.language, variant.mode.outputs
         keys = [(o.type, column.tobytes()) for o, column in zip(outputs, columns, strict=True)]
-        table.determinate.add(_call(variant, inputs))
+        table.determinate_calls.add(_call(variant, inputs))
         if self.seen.issuperset(keys):
             return
         link = language.link(variant.mode, inputs)
-        needs = frozenset([len(language.latent)]).union(*(known.needs for known in inputs))
-        depth = 1 + max((known.depth for known in inputs), default=0)
-        language.latent.append(link)
+        needs = all_needs(inputs) | {len(language.determinate)}
+        depth = 1 + max((typed.depth for typed in inputs), default=0)
+        language.determinate.append(link)
         for (var, kind), key, column in zip(link.outputs.items(), keys, columns, strict=True):
             if key not in self.seen:
                 self.seen.add(key)
                 self.counts[kind] += 1
                 self.values[var], table.values[var] = column.copy(), column[self.row]
-                table.known.append(TypedVariable(var, kind, depth, needs))
+                table.vars.append(TypedVariable(var, kind, depth, needs))
                 table.new.add(var)
                 if 2 * np.count_nonzero(column[self.positive] != MISSING) < self.positive.sum():
                     self.narrow.add(var)
 
 
-def _call(variant: Variant, inputs: Inputs) -> tuple[int, frozenset[tuple[Var, Var]]]:
+def _call(variant: Variant, inputs: Inputs) -> Call:
     pairs = zip(variant.mode.inputs, inputs, strict=True)
-    return variant.source, frozenset((argument.variable, known.var) for argument, known in pairs)
+    return variant.source, frozenset((argument.variable, typed.var) for argument, typed in pairs)
 
 
-def ask(
+def call_mode(
     space: RefinementSpace,
     declared: Mode,
     choices: Sequence[Inputs],
     values: dict[Var, Ids],
     constants: Sequence[Ids] | None = None,
 ) -> tuple[Mask, Ids, dict[Var, Ids]]:
-    """One join for many choices of inputs, each on every row.
+    """Call a mode with each choice of inputs on every row, as one join.
 
-    It gives where the inputs all have values, by choice and row; each answer's place in that
-    matrix, flattened; and the answers.
+    It returns a matrix of choices by rows that is true where all inputs have values, the flat
+    index in that matrix of each answer, and the answers.
     """
-    stacked = np.array(
-        [[values[known.var] for known in column] for column in zip(*choices, strict=True)]
-    )
+    by_argument = zip(*choices, strict=True)
+    stacked = np.array([[values[typed.var] for typed in column] for column in by_argument])
     defined = (stacked != MISSING).all(axis=0)
     cells = np.flatnonzero(defined)
     inputs = [column.ravel()[cells] for column in stacked]

@@ -1,14 +1,14 @@
-"""Clauses whose variables relate to one another in any way that the modes allow.
+"""The refinement operator for relational tasks, in which any variables may be related.
 
-A clause's tests lie in scopes: one for the head's variables, and one more for each literal with
-several answers. A test that introduces no such variable only drops rows. Nothing here depends on
-the weights of examples, so a clause met again in a later search costs nothing.
+A `Scope` holds the tests on a group of variables. A clause has one for its head, and one more for
+each non-determinate literal. Any other literal only drops rows. Nothing here depends on the weights
+of the examples, so a clause that a later search reaches again is taken from the cache.
 """
 
 from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import combinations
 
@@ -17,22 +17,22 @@ from scipy import sparse
 
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import JoinTooLarge
-from ilp.induction.clauses import Link, Specializations, Step, Steps, goals, length, unified
+from ilp.induction.clauses import Specializations, Step, Steps, goals, length, unified
 from ilp.induction.refinement.determinate import (
     MAX_CALLS,
     MAX_CELLS,
     MISSING,
+    HypothesisLanguage,
     Inputs,
-    Language,
-    Table,
     TypedVariable,
+    VariableTable,
     add_determinate,
-    ask,
+    all_needs,
+    call_mode,
 )
 from ilp.induction.refinement.variants import Variant
 from ilp.tasks.mode_inference import computed_constants
 from ilp.tasks.modes import Mode, mode
-from ilp.tasks.task import Bias
 from prolog.interning import Floats, Ids, Mask, number_rows
 from prolog.terms import Var, variables
 
@@ -48,14 +48,16 @@ EQUATING = 0.25  # The length that `A = B` counts for in ranking. It adds no lit
 _EQUALS = mode("=", "+a", "+a")
 
 Describe = Callable[[int], Steps]
+_Key = frozenset[tuple[Var, int]]  # The scope and the column of each refinement in a clause.
 
 
 class Scope:
-    """With `keep_false`, a test has a column even if it holds for no binding."""
+    """Every test on a table's variables, as a matrix with a row for each binding and a column for
+    each test. With `keep_false`, a test has a column even if it holds for no positive."""
 
-    def __init__(self, table: Table, keep_false: bool = False) -> None:
+    def __init__(self, table: VariableTable, keep_false: bool = False) -> None:
         self.table, self.language, self._keep_false = table, table.language, keep_false
-        self.key = next(self.language.fresh)  # The column of a clause's bindings that has our rows.
+        self.key = next(self.language.fresh)  # In a clause's bindings, the row in this scope.
         self.lookahead: list[int] = []
         self._cells: list[tuple[Ids, Ids]] = [(np.empty(0, np.intp),) * 2]
         self._own: list[float] = []
@@ -71,9 +73,8 @@ class Scope:
         for declared, inputs in sorted(table.branches, key=self._simplicity)[:MAX_BRANCHES]:
             if table.descends(declared, inputs):
                 self._add_branch(declared, inputs)
-        rows, columns = (
-            np.concatenate(side).astype(np.int32) for side in zip(*self._cells, strict=True)
-        )
+        sides = zip(*self._cells, strict=True)
+        rows, columns = (np.concatenate(side).astype(np.int32) for side in sides)
         shape = len(table.positive), len(self._own)
         self.matrix = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
         self.matrix.data[:] = 1
@@ -122,8 +123,7 @@ class Scope:
         last: tuple[Inputs | None, int] = None, 0
         for given, literals in zip(inputs, own, strict=False):
             if given is not last[0]:
-                needs = frozenset[int]().union(*(known.needs for known in given))
-                last = given, self._needs.setdefault(needs, len(self._needs))
+                last = given, self._needs.setdefault(all_needs(given), len(self._needs))
             self._needs_of.append(last[1])
             self._own.append(literals)
 
@@ -136,62 +136,46 @@ class Scope:
         self._add(rows, columns, chosen, [own] * len(chosen), lambda column: step(chosen[column]))
 
     def _simplicity(self, branch: tuple[Mode, Inputs]) -> tuple[int, int]:
-        needs = frozenset[int]().union(*(known.needs for known in branch[1]))
-        return len(needs - self.table.present), len(branch[1])
+        return len(all_needs(branch[1]) - self.table.present), len(branch[1])
 
     def _step(self, declared: Mode, inputs: Inputs) -> Steps:
         return (Step((self.language.link(declared, inputs),), declared.negated),)
 
     def _add_equalities(self) -> None:
-        table = self.table
+        table, comparable = self.table, self.language.task.comparable
 
         def useful(one: TypedVariable, other: TypedVariable) -> bool:
             needs = len((one.needs | other.needs) - table.present)
             most = min(table.room, MAX_NEEDS) if one.is_input and other.is_input else table.room
             return needs <= most and (one.var in table.new or other.var in table.new)
 
-        pairs = [
-            p
-            for p in combinations(table.known, 2)
-            if self.language.comparable(p[0].type, p[1].type) and useful(*p)
-        ]
-        pairs.sort(
-            key=lambda pair: (
-                pair[0].is_input and pair[1].is_input,
-                len(pair[0].needs | pair[1].needs),
-            )
-        )
-        if pairs := pairs[:MAX_EQUALITIES]:
-            one, other = (
-                np.array([table.values[pair[side].var] for pair in pairs]) for side in (0, 1)
-            )
-            self._add_dense(
-                (one == other) & (one != MISSING), pairs, EQUATING, partial(self._step, _EQUALS)
-            )
+        def complexity(pair: Inputs) -> tuple[bool, int]:
+            return pair[0].is_input and pair[1].is_input, len(pair[0].needs | pair[1].needs)
+
+        pairs = [p for p in combinations(table.vars, 2) if comparable(p[0].type, p[1].type)]
+        if pairs := sorted((p for p in pairs if useful(*p)), key=complexity)[:MAX_EQUALITIES]:
+            one, other = (np.array([table.values[p[side].var] for p in pairs]) for side in (0, 1))
+            equal = (one == other) & (one != MISSING)
+            self._add_dense(equal, pairs, EQUATING, partial(self._step, _EQUALS))
 
     def _add_existence(self) -> None:
         """A determinate literal is a test too, where some bindings have no answer."""
         table = self.table
         partial_ones = [
-            known
-            for known in table.known
-            if known.needs and known.var in table.new and (table.values[known.var] == MISSING).any()
+            typed
+            for typed in table.vars
+            if typed.needs and typed.var in table.new and (table.values[typed.var] == MISSING).any()
         ]
         if partial_ones:
-            holds = np.array([table.values[known.var] != MISSING for known in partial_ones])
-            self._add_dense(holds, [(known,) for known in partial_ones], 0, lambda inputs: ())
+            holds = np.array([table.values[typed.var] != MISSING for typed in partial_ones])
+            self._add_dense(holds, [(typed,) for typed in partial_ones], 0, lambda inputs: ())
 
     def _add_tests(self, variant: Variant) -> None:
         table, declared, database = self.table, variant.mode, self.language.space.database
-        fast = (
-            declared.goal.indicator in database.tables
-            or declared.comparison
-            or declared.goal.name == "="
-        )
-        most = min(
-            MAX_TESTS,
-            max(50, (MAX_CELLS // 5 if fast else MAX_CALLS) // max(1, len(table.positive))),
-        )
+        goal = declared.goal
+        fast = goal.indicator in database.tables or declared.comparison or goal.name == "="
+        cells_allowed = MAX_CELLS // 5 if fast else MAX_CALLS
+        most = min(MAX_TESTS, max(50, cells_allowed // max(1, len(table.positive))))
         choices = table.choices(variant, range(min(table.room, MAX_NEEDS + 1)), most)
         choices = [inputs for inputs in choices if table.descends(declared, inputs)]
         if choices and declared.constants:
@@ -199,23 +183,22 @@ class Scope:
             for batch in [[inputs] for inputs in choices] if separately else [choices]:
                 self._add_constants(declared, batch)
         elif choices:
-            defined, cells, _ = ask(self.language.space, declared, choices, table.values)
+            defined, cells, _ = call_mode(self.language.space, declared, choices, table.values)
             holds = np.zeros(defined.shape, bool)
             holds.ravel()[cells] = True
             if self._may_use(declared):
                 holds = defined & ~holds if declared.negated else holds
-                self._add_dense(
-                    holds, choices, 1 + declared.negated / 4, partial(self._step, declared)
-                )
+                own = 1 + declared.negated / 4
+                self._add_dense(holds, choices, own, partial(self._step, declared))
 
     def _may_use(self, declared: Mode) -> bool:
         """A call that looped or threw has not failed, so its negation is not true."""
-        return not (declared.negated and declared.goal.indicator in self.language.troubled)
+        return not (declared.negated and declared.goal.indicator in self.language.unreliable)
 
     def _add_constants(self, declared: Mode, choices: Sequence[Inputs]) -> None:
         space, size = self.language.space, len(self.table.positive)
         constants = self._computed(declared, choices[0]) if declared.computed else None
-        defined, cells, answers = ask(space, declared, choices, self.table.values, constants)
+        defined, cells, answers = call_mode(space, declared, choices, self.table.values, constants)
         choice, rows = np.divmod(cells, size)
         found = [answers[constant.variable] for constant in declared.constants]
         first, columns = number_rows([choice, *found], len(cells))
@@ -238,7 +221,7 @@ class Scope:
     def _computed(self, declared: Mode, inputs: Inputs) -> list[Ids]:
         """The constants that Aleph's lazy evaluation gives for these bindings."""
         database = self.language.space.database
-        rows = np.array([self.table.values[known.var] for known in inputs]).T
+        rows = np.array([self.table.values[typed.var] for typed in inputs]).T
         defined = (rows != MISSING).all(axis=1)
         positives, negatives = (
             [tuple(database.symbols.terms[value] for value in row) for row in rows[defined & side]]
@@ -251,9 +234,9 @@ class Scope:
     def _add_branch(self, declared: Mode, inputs: Inputs) -> None:
         """A literal with several answers, alone and with each chain of tests on its outputs."""
         table, language = self.table, self.language
-        needs = frozenset[int]().union(*(known.needs for known in inputs)) - table.present
-        deeper = language.max_depth - max(known.depth for known in inputs)
-        columns = np.array([table.values[known.var] for known in inputs])
+        needs = all_needs(inputs) - table.present
+        deeper = language.max_depth - max(typed.depth for typed in inputs)
+        columns = np.array([table.values[typed.var] for typed in inputs])
         defined = np.flatnonzero((columns != MISSING).all(axis=0))
         if not len(defined):
             return
@@ -262,37 +245,37 @@ class Scope:
         joins = language.space.joins(declared, list(columns[:, defined[first]]), lookahead)
         if len(joins.length) and lookahead and not declared.constants:
             self.lookahead.append(len(self._own))
-        given: list[Var] = [known.var for known in inputs]
+        given = [typed.var for typed in inputs]
 
         def describe(column: int) -> Steps:
-            links: list[Link] = joins.chain(column, given, language.fresh)
-            return tuple(Step((link,)) for link in links)
+            return tuple(Step((link,)) for link in joins.chain(column, given, language.fresh))
 
         cells = joins.matrix[row].tocoo()
         own = joins.length.tolist()
         self._add(defined[cells.row], cells.col, [inputs] * len(own), own, describe)
 
 
-class Relational:
+class RelationalRefiner:
+    """The refinement operator for one head. It caches the clauses that it has made."""
+
     def __init__(
         self,
-        language: Language,
+        language: HypothesisLanguage,
         head: Sequence[TypedVariable],
         examples: Bindings,
         positive: Mask,
-        bias: Bias,
     ) -> None:
         self.language, self.space = language, language.space
-        self.head, self.examples, self.positive, self.bias = head, examples, positive, bias
-        self._clauses: dict[frozenset[tuple[Var, int]], _Clause | None] = {}
+        self.head, self.examples, self.positive = head, examples, positive
+        self._clauses: dict[_Key, _Clause | None] = {}
         self._cells = 0
-        self.allowance = 0  # Cells that may still go to literals that gain nothing by themselves.
+        self.budget = 0  # The work, in matrix cells, that may still go to lookahead literals.
 
     @cached_property
     def root(self) -> "_Clause":
-        new = {known.var for known in self.head}
-        values, room = dict(self.examples.columns), self.language.max_body
-        table = Table(self.language, list(self.head), values, self.positive, new, room=room)
+        new = {typed.var for typed in self.head}
+        values, room = dict(self.examples.columns), self.language.task.max_body
+        table = VariableTable(self.language, list(self.head), values, self.positive, new, room=room)
         add_determinate(table, is_root=True)
         scope = Scope(table)
         rows = Bindings(self.examples.example, {scope.key: np.arange(len(self.examples))})
@@ -300,15 +283,15 @@ class Relational:
 
     def complete(self, steps: Steps) -> bool:
         """A clause must bind each output of its head."""
-        unbound = [known.var for known in self.head if not known.is_input]
+        unbound = [typed.var for typed in self.head if not typed.is_input]
         bound = variables(tuple(goals([s for s in steps if not s.negated]))) if unbound else ()
         return all(var in bound for var in unbound)
 
     def within_bias(self, steps: Steps) -> bool:
-        bias = self.bias
+        bias = self.language.task.bias
         if bias.max_variables is None and not bias.variables_of_type:
             return True
-        types = {known.var: known.type for known in self.head}
+        types = {typed.var: typed.type for typed in self.head}
         types |= {v: t for step in steps for link in step.links for v, t in link.outputs.items()}
         same = unified(steps, list(types))
         counts = Counter(kind for var, kind in types.items() if same.get(var, var) == var)
@@ -329,18 +312,18 @@ class Relational:
 
     def spend(self, cells: int) -> None:
         self._cells += cells
-        self.allowance -= cells
+        self.budget -= cells
 
 
 @dataclass
 class _Clause:
-    refiner: Relational
-    key: frozenset[tuple[Var, int]]
+    refiner: RelationalRefiner
+    key: _Key
     steps: Steps
     present: frozenset[int]
     earlier_scopes: tuple[Scope, ...]
     rows: Bindings  # Before the join with `unopened`, which waits until the clause is refined.
-    unopened: Steps = field(default=())
+    unopened: Steps = ()
 
     @cached_property
     def covered(self) -> Ids:
@@ -352,7 +335,7 @@ class _Clause:
 
     @cached_property
     def _room(self) -> int:
-        return self.refiner.language.max_body - length(self.steps)
+        return self.refiner.language.task.max_body - length(self.steps)
 
     def specializations(self, bindings: Bindings) -> Iterator[Specializations]:
         for scope in self._opened[0]:
@@ -360,24 +343,25 @@ class _Clause:
             lengths[np.rint(lengths) > self._room] = np.inf
             refine = partial(self.refiner.refined, self, scope)
             unused = [column for column in scope.lookahead if (scope.key, column) not in self.key]
-            lookahead = unused if self.refiner.allowance > 0 else []
+            lookahead = unused if self.refiner.budget > 0 else []
             yield Specializations(
                 scope.matrix, bindings.columns[scope.key], lengths, refine, False, lookahead
             )
 
-    def refined(
-        self, key: frozenset[tuple[Var, int]], scope: Scope, column: int
-    ) -> "_Clause | None":
+    def refined(self, key: _Key, scope: Scope, column: int) -> "_Clause | None":
         needs, own = scope.needs(column), scope.steps(column)
-        latent = (Step((self.refiner.language.latent[n],)) for n in sorted(needs - self.present))
-        steps = (*self.steps, *latent, *own)
+        determinate = (
+            Step((self.refiner.language.determinate[n],)) for n in sorted(needs - self.present)
+        )
+        steps = (*self.steps, *determinate, *own)
         if not self.refiner.within_bias(steps):
             return None
         scopes, bindings = self._opened
         rows = bindings.take(scope.holds(column)[bindings.columns[scope.key]])
         self.refiner.spend(len(rows) * len(scopes))
         opens = any(step.links[0].outputs and not step.negated for step in own)
-        return _Clause(self.refiner, key, steps, self.present | needs, scopes, rows, own * opens)
+        unopened = own if opens else ()
+        return _Clause(self.refiner, key, steps, self.present | needs, scopes, rows, unopened)
 
     @cached_property
     def _opened(self) -> tuple[tuple[Scope, ...], Bindings]:
@@ -387,13 +371,11 @@ class _Clause:
             return self.earlier_scopes, self.rows
         body = goals(self.unopened)
         before, row = last.table, self.rows.columns[last.key]
-        given = {
-            var: before.values[var][row] for var in variables(tuple(body)) if var in before.values
-        }
+        given = {v: before.values[v][row] for v in variables(tuple(body)) if v in before.values}
         new = self._new_variables(before)
         try:
             start = Bindings(np.arange(len(row)), given)
-            joined = match(language.space.database, start, body, [known.var for known in new])
+            joined = match(language.space.database, start, body, [typed.var for typed in new])
         except JoinTooLarge:
             return self.earlier_scopes, self.rows
         most = SPARE_BINDINGS + BINDINGS_FOR_AN_EXAMPLE * len(self.covered)
@@ -401,24 +383,24 @@ class _Clause:
             return self.earlier_scopes, self.rows
         rows = self.rows.take(joined.example)
         values = {var: ids[row[joined.example]] for var, ids in before.values.items()}
-        table = Table(
+        table = VariableTable(
             language,
-            [*before.known, *new],
+            [*before.vars, *new],
             values | dict(joined.columns),
             self.refiner.positive[rows.example],
-            {known.var for known in new},
+            {typed.var for typed in new},
             self.present,
             self._room,
-            set(before.determinate),
+            set(before.determinate_calls),
         )
         add_determinate(table, is_root=False)
         scope = Scope(table)
-        self.refiner.spend(SCOPE_CELLS + scope.matrix.nnz + len(rows) * len(table.known))
+        self.refiner.spend(SCOPE_CELLS + scope.matrix.nnz + len(rows) * len(table.vars))
         columns = {**rows.columns, scope.key: np.arange(len(rows))}
         return (*self.earlier_scopes, scope), Bindings(rows.example, columns)
 
-    def _new_variables(self, before: Table) -> list[TypedVariable]:
-        depths = {known.var: known.depth for known in before.known}
+    def _new_variables(self, before: VariableTable) -> list[TypedVariable]:
+        depths = {typed.var: typed.depth for typed in before.vars}
         new = []
         for link in (step.links[0] for step in self.unopened):
             depth = 1 + max(depths.get(var, 0) for var in variables(link.literal))

@@ -1,4 +1,4 @@
-"""Every way to call a task's modes: an output may be a variable that the clause already has."""
+"""The variants of a task's modes: an output may be matched against a variable of the clause."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -7,13 +7,12 @@ from itertools import combinations, product
 import numpy as np
 
 from ilp.engine.database import Database
-from ilp.induction.refinement.chains import sort_tests
-from ilp.tasks.modes import Argument, Mode
+from ilp.tasks.modes import Argument, Mode, sort_tests
 from ilp.tasks.task import Task
 from prolog.interning import number_rows
 from prolog.terms import Var
 
-_MOST_MATCHED = 3  # Outputs of one literal that are variables from before it.
+_MOST_MATCHED = 3  # The most outputs of one literal that are matched, unless all are.
 _WIDE_ANSWERS, _WIDE_SHARE = 6, 0.05
 
 
@@ -22,7 +21,7 @@ class Variant:
     mode: Mode  # With the matched outputs as inputs.
     source: int  # The number of the declared mode.
     matched: frozenset[Var]
-    fans_out: bool  # Its facts, with no declared direction, give several answers for some inputs.
+    fans_out: bool  # The mode declares no inputs, and its facts give several answers for these.
 
 
 def variants(task: Task, database: Database) -> list[Variant]:
@@ -49,35 +48,28 @@ def variants(task: Task, database: Database) -> list[Variant]:
 
 def _is_plain_equality(declared: Mode) -> bool:
     """Any two variables of a type may be equated, with or without a mode."""
-    two = declared.goal.args == tuple(arg.variable for arg in declared.arguments)
-    return declared.goal.name == "=" and two and not (declared.constants or declared.negated)
+    plain = declared.is_flat and not (declared.constants or declared.negated)
+    return declared.goal.name == "=" and plain
 
 
 def _matchings(declared: Mode) -> Iterator[tuple[Mode, frozenset[Var]]]:
     outputs = () if declared.negated else declared.outputs
     for size in sorted({*range(min(len(outputs), _MOST_MATCHED) + 1), len(outputs)}):
         for matched in combinations(outputs, size):
-            changed = (replace(a, direction="+") if a in matched else a for a in declared.arguments)
-            called = replace(declared, arguments=tuple(changed))
-            yield called, frozenset(argument.variable for argument in matched)
+            yield declared.redirected(matched, "+"), frozenset(a.variable for a in matched)
 
 
 def _mean_answers(called: Mode, database: Database) -> float:
     """How many facts there are for each choice of inputs that has any."""
-    table, arguments = database.tables.rows.get(called.goal.indicator), called.goal.args
-    if (
-        table is None
-        or not called.outputs
-        or any(a.variable not in arguments for a in called.inputs)
-    ):
+    table, places = database.tables.rows.get(called.goal.indicator), called.places
+    if table is None or not called.outputs or any(a not in places for a in called.inputs):
         return 1
-    places = [arguments.index(argument.variable) for argument in called.inputs]
-    keys, _ = number_rows(table[:, places].T.astype(np.intp), len(table))
+    keys, _ = number_rows((table[:, places[a]].astype(np.intp) for a in called.inputs), len(table))
     return len(table) / max(1, len(keys))
 
 
 def _is_wide(answers: float, called: Mode, database: Database) -> bool:
-    """True for a call such as "all things of this colour", which says little and costs much."""
+    """True for a call such as "all things of this colour", which has too many answers to help."""
     facts = len(database.tables.rows.get(called.goal.indicator, ()))
     return answers > max(_WIDE_ANSWERS, _WIDE_SHARE * facts)
 
@@ -86,15 +78,7 @@ def _with_subsorts(called: Mode, types: Iterable[str], task: Task) -> Iterator[M
     def choices(argument: Argument) -> list[Argument]:
         if argument.direction != "+":
             return [argument]
-        return [replace(argument, type=kind) for kind in types if fits(task, kind, argument.type)]
+        return [replace(argument, type=kind) for kind in types if task.fits(kind, argument.type)]
 
     for arguments in product(*map(choices, called.arguments)):
         yield replace(called, arguments=arguments)
-
-
-def fits(task: Task, kind: str, wanted: str) -> bool:
-    """Whether a variable of one type may stand where another is asked for."""
-    sorts = task.hierarchy
-    if sorts is None or kind not in sorts or wanted not in sorts:
-        return kind == wanted
-    return sorts.subsumes(wanted, kind)

@@ -16,8 +16,8 @@ from ilp.tasks.program import (
     Program,
     declarations,
     declare_target,
-    shown,
-    watch,
+    given_name,
+    record_directives,
 )
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.errors import SortalError, suggestion, warn
@@ -59,7 +59,7 @@ _UNHONOURED = ("abducible", "commutative", "symmetric", "model", "positive_only"
 def read_aleph(
     program: Program, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
 ) -> Task:
-    watch(program, aleph=True, lines=hierarchy is not None)
+    record_directives(program, aleph=True, lines=hierarchy is not None)
     _load(program, file)
     positives = _examples(program, "pos", sibling(file, f"{file.stem}.f"))
     negatives = _examples(program, "neg", sibling(file, f"{file.stem}.n"))
@@ -75,7 +75,7 @@ def declared_task(
     wanted: str | None,
     file: Path | None,
 ) -> Task:
-    """The task that the declarations in a watched program describe."""
+    """The task that Aleph's declarations, as recorded while the program loaded, describe."""
     noted = declarations(program)
     target = keep_target(positives, negatives, wanted)
     declare_target(program, *target, file)
@@ -91,7 +91,7 @@ def declared_task(
         modes = _usable(program, _filtered(bodies, heads, allowed), noted, hierarchy, heads, atoms)
         heads = [_with_classes(head, modes) if hierarchy is None else head for head in heads]
     else:
-        types = {h.goal.indicator: [a.type for a in h.arguments] for h in heads if _is_flat(h)}
+        types = {h.goal.indicator: [a.type for a in h.arguments] for h in heads if h.is_flat}
         head, modes = infer_modes(program, atoms, hierarchy, types, list(allowed) or None)
         heads = heads or [head]
         modes += heads if target in allowed else []
@@ -106,9 +106,7 @@ def _with_classes(head: Mode, modes: Sequence[Mode]) -> Mode:
     """An output that no literal can bind is a class to predict, as in Aleph's trees."""
     arguments = [*head.inputs, *(argument for mode in modes for argument in mode.arguments)]
     bindable = {argument.type for argument in arguments if argument.direction != "#"}
-    classes = [output for output in head.outputs if output.type not in bindable]
-    changed = (replace(a, direction="#") if a in classes else a for a in head.arguments)
-    return replace(head, arguments=tuple(changed))
+    return head.redirected([a for a in head.outputs if a.type not in bindable], "#")
 
 
 def _load(program: Program, file: Path) -> None:
@@ -122,16 +120,14 @@ def _load(program: Program, file: Path) -> None:
 
 
 def _named(noted: Sequence[Declaration], *names: str) -> list[tuple[Any, Declaration]]:
-    return [
-        (d.term.args, d) for d in noted if isinstance(d.term, Compound) and d.term.name in names
-    ]
+    return [(d.term.args, d) for d in noted if d.term.name in names]
 
 
 def _examples(program: Program, sign: str, file: Path) -> Examples:
     blocks: Any = program.prolog.solutions("sortal_source:block(_Sign, Terms, File)", _Sign=sign)
     if blocks:
         terms = (term for block in blocks for term in block["Terms"])
-        return from_terms(terms, shown(program, blocks[0]["File"]))
+        return from_terms(terms, given_name(program, blocks[0]["File"]))
     if sign == "pos" and not file.exists():
         remedy = "Put the positive examples there, or between begin_in_pos and end_in_pos."
         raise SortalError("there is no such file", file, remedy=remedy)
@@ -139,7 +135,7 @@ def _examples(program: Program, sign: str, file: Path) -> Examples:
 
 
 def _modes(noted: Sequence[Declaration], name: str, target: Indicator) -> Declared:
-    """The modes under that name, and those of `mode/2`. The target's need a determination."""
+    """The modes declared by `name`/2 or `mode/2`. `mode/2` gives the target no body mode."""
     modes: Declared = {}
     for (recall, literal), place in _named(noted, name, "mode"):
         if name == "modeb" and not any(map(is_marked, subterms(literal))):
@@ -147,14 +143,9 @@ def _modes(noted: Sequence[Declaration], name: str, target: Indicator) -> Declar
             warn(cause, place.file, place.line)
             continue
         mode = declared_mode("*" if recall == "inf" else recall, literal, place.file, place.line)
-        shared = isinstance(place.term, Compound) and place.term.name == "mode"
-        if not (name == "modeb" and shared and mode.goal.indicator == target):
+        if not (name == "modeb" and place.term.name == "mode" and mode.goal.indicator == target):
             modes.setdefault(mode, place)
     return modes
-
-
-def _is_flat(mode: Mode) -> bool:
-    return mode.goal.args == tuple(argument.variable for argument in mode.arguments)
 
 
 def _indicator(term: Term, place: Declaration) -> Indicator:
@@ -180,7 +171,7 @@ def _determined(noted: Sequence[Declaration], target: Indicator) -> dict[Indicat
 def _filtered(
     bodies: Declared, heads: Sequence[Mode], allowed: dict[Indicator, Declaration]
 ) -> Declared:
-    """The modes that determinations allow. One without the other is reported."""
+    """The modes that determinations allow. Warn of a predicate that has only one of the two."""
     if not allowed:
         return bodies
     negation = any(name in allowed for name in _NEGATIONS)
@@ -194,16 +185,13 @@ def _filtered(
         kept |= dict.fromkeys(heads, allowed[target])
     used = {mode.goal.indicator for mode in kept}
     idle = {m.goal.indicator: place for m, place in bodies.items() if m.goal.indicator not in used}
-    _report(idle, "a mode but no determination")
     modeless = {p: place for p, place in allowed.items() if p not in {*used, *_NEGATIONS}}
-    _report(modeless, "a determination but no mode")
+    faults = {"a mode but no determination": idle, "a determination but no mode": modeless}
+    for fault, predicates in faults.items():
+        for predicate, place in predicates.items():
+            cause = f"{format_indicator(*predicate)} has {fault}, so no clause will use it"
+            warn(cause, place.file, place.line)
     return kept
-
-
-def _report(predicates: dict[Indicator, Declaration], lack: str) -> None:
-    for predicate, place in predicates.items():
-        cause = f"{format_indicator(*predicate)} has {lack}, so no clause will use it"
-        warn(cause, place.file, place.line)
 
 
 def _usable(

@@ -1,4 +1,8 @@
-"""A task as the files of Aleph or of Popper."""
+"""Writing a task as the files of Aleph or of Popper.
+
+Popper has no constants, no negation and one mode for each predicate, so other modes become helper
+predicates.
+"""
 
 import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
@@ -10,8 +14,8 @@ from typing import Any
 from ilp.tasks.formats.aleph import FIELDS
 from ilp.tasks.formats.popper import LIMITS
 from ilp.tasks.formats.read_task import TestExamples
-from ilp.tasks.mode_inference import Row, Samples, connected, head_samples, spread
-from ilp.tasks.modes import Argument, Mode, flat_mode
+from ilp.tasks.mode_inference import Row, Samples, connected, head_samples, sample_outputs
+from ilp.tasks.modes import Argument, Mode, sort_tests
 from ilp.tasks.program import (
     Indicator,
     column,
@@ -21,19 +25,17 @@ from ilp.tasks.program import (
     predicate_kinds,
 )
 from ilp.tasks.task import Task
-from prolog.errors import SortalError, warn
+from prolog.errors import SortalError, check_choice, warn
 from prolog.printing import format_clause, format_term, quote_atom
 from prolog.support.files import FilePath
 from prolog.support.output_files import write_text
 from prolog.terms import Clause, Compound, Term, Var, compound, variables
 
 _FEW_ANSWERS = 10
-# For each comparison: a name, and the tightest constant that X satisfies.
+# For each strict comparison, a goal that binds Y to the tightest constant that X satisfies.
 _BOUNDS = {
-    "=<": ("at_most", "Y = X"),
-    ">=": ("at_least", "Y = X"),
-    "<": ("less_than", "( integer(X) -> Y is X + 1 ; Y is nexttoward(X, 1.0e308) )"),
-    ">": ("more_than", "( integer(X) -> Y is X - 1 ; Y is nexttoward(X, -1.0e308) )"),
+    "<": "( integer(X) -> Y is X + 1 ; Y is nexttoward(X, 1.0e308) )",
+    ">": "( integer(X) -> Y is X - 1 ; Y is nexttoward(X, -1.0e308) )",
 }
 MAX_CONSTANTS = 200  # Predicates made from one mode.
 THRESHOLDS = 10
@@ -42,8 +44,8 @@ _WORDS = {"=": "equals", "=<": "at_most", ">=": "at_least", "<": "less_than", ">
 _is_identifier = re.compile(r"(?!not$)[a-z][A-Za-z0-9_]*").fullmatch
 
 
-class Names:
-    """Names that both Prolog and clingo read without quotes, one for each key."""
+class PlainNames:
+    """PlainNames that both Prolog and clingo read without quotes, one for each key."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = set(taken)
@@ -59,11 +61,6 @@ class Names:
         return self._given[key]
 
 
-def background_text(task: Task) -> str:
-    """The background knowledge as one text for plain `swipl`, without `isa_block`."""
-    return plain_text(task.background)
-
-
 def write_task(
     task: Task, folder: FilePath, dialect: str = "aleph", test: TestExamples | None = None
 ) -> Path:
@@ -72,12 +69,11 @@ def write_task(
     What the dialect cannot declare becomes helper predicates in the background knowledge, so
     judge a theory that the system learns against the written task.
     """
-    if dialect not in ("aleph", "popper"):
-        raise SortalError(f"there is no dialect {dialect!r}", remedy="Choose aleph or popper.")
+    check_choice("dialect", dialect, ("aleph", "popper"))
     folder = Path(folder)
     if task.source is not None and folder.resolve() == task.source.resolve().parent:
         raise SortalError("the task was read from here", folder, remedy="Choose another folder.")
-    background = background_text(task)
+    background = plain_text(task.background)
     if task.hierarchy is not None:
         background += isa_block(task.hierarchy)
     task = _without_subsorts(task)
@@ -110,15 +106,14 @@ def _without_subsorts(task: Task) -> Task:
         arguments = (replace(a, type=merged.get(a.type, a.type)) for a in old.arguments)
         return replace(old, arguments=tuple(arguments))
 
-    tests = [flat_mode("isa", "+#", (sort, "sort")) for sort in dict.fromkeys(merged.values())]
-    modes = tuple(dict.fromkeys([*map(retyped, task.modes), *tests]))
+    modes = tuple(dict.fromkeys([*map(retyped, task.modes), *sort_tests(merged.values())]))
     return replace(task, heads=tuple(map(retyped, task.heads)), modes=modes)
 
 
 def _aleph_files(
     task: Task, stem: str, background: str, test: TestExamples | None
 ) -> dict[str, str]:
-    names = Names(name for name, _ in own_predicates(task.background))
+    names = PlainNames(name for name, _ in own_predicates(task.background))
     helpers: dict[str, str] = {}
     modes = [made for one in task.modes for made in _aleph_modes(task, one, names, helpers)]
     called = dict.fromkeys(("not", 1) if one.negated else one.goal.indicator for one in modes)
@@ -156,12 +151,14 @@ def _settings(task: Task) -> Iterator[str]:
             yield f"set({setting}, {max(0, value + offsets.get(setting, 0))})"
 
 
-def _aleph_modes(task: Task, old: Mode, names: Names, helpers: dict[str, str]) -> Sequence[Mode]:
-    """Aleph finds constants by calling the goal, and joins a literal on through its inputs."""
+def _aleph_modes(
+    task: Task, old: Mode, names: PlainNames, helpers: dict[str, str]
+) -> Sequence[Mode]:
+    """Modes for Aleph, where a threshold must bind its constant and a literal needs an input."""
     prolog = task.background.prolog
     if old.comparison and not _gives_constant(task, old):
-        stem, bound = _BOUNDS[old.comparison]
-        name = names.name(stem, old.comparison)
+        bound = _BOUNDS.get(old.comparison, "Y = X")
+        name = names.name(_WORDS[old.comparison], old.comparison)
         body = f"number(X), ( var(Y) -> {bound} ; X {old.comparison} Y )"
         helpers[name] = f"{name}(X, Y) :- {body}.\n"
         arguments = old.inputs + old.constants
@@ -169,13 +166,7 @@ def _aleph_modes(task: Task, old: Mode, names: Names, helpers: dict[str, str]) -
         return [replace(old, goal=goal, arguments=arguments, computed=False)]
     if old.inputs or not old.outputs:
         return [old]
-    joined = [
-        replace(
-            old,
-            arguments=tuple(replace(a, direction="+") if a == chosen else a for a in old.arguments),
-        )
-        for chosen in old.outputs
-    ]
+    joined = [old.redirected([chosen], "+") for chosen in old.outputs]
     outputs = [argument.variable for argument in old.outputs]
     (outcome,) = prolog.solve_each(old.goal, [], [()], outputs, _FEW_ANSWERS + 1)
     return [*joined, old] if len(outcome.answers) <= _FEW_ANSWERS else joined
@@ -183,15 +174,14 @@ def _aleph_modes(task: Task, old: Mode, names: Names, helpers: dict[str, str]) -
 
 def _gives_constant(task: Task, threshold: Mode) -> bool:
     given, wanted = threshold.inputs[0].variable, threshold.constants[0].variable
-    outcomes = task.background.prolog.solve_each(
-        threshold.goal, [given], [(1,), (1.5,)], [wanted], 1
-    )
+    prolog = task.background.prolog
+    outcomes = prolog.solve_each(threshold.goal, [given], [(1,), (1.5,)], [wanted], 1)
     return any(isinstance(answer[0], int | float) for o in outcomes for answer in o.answers)
 
 
 def popper_files(task: Task, background: str, test: TestExamples | None) -> dict[str, str]:
     called = (mode.goal.indicator for mode in (*task.heads, *task.modes))
-    names = Names(name for name, _ in [*own_predicates(task.background), *called])
+    names = PlainNames(name for name, _ in [*own_predicates(task.background), *called])
     head = task.heads[0]
     target = head.goal.name if _is_identifier(head.goal.name) else names.name(head.goal.name, head)
     marked = {argument.variable: argument for argument in head.arguments}
@@ -215,7 +205,7 @@ def _examples(target: str, positives: Sequence[Compound], negatives: Sequence[Co
 
 
 def _declarations(task: Task, predicates: dict[Indicator, Sequence[Argument]]) -> Iterator[str]:
-    types = Names()
+    types = PlainNames()
     for (name, _), arguments in predicates.items():
         yield f"type({name},{_tuple([types.name(a.type, a.type) for a in arguments])})."
     # Popper takes directions for every predicate or for none.
@@ -223,7 +213,7 @@ def _declarations(task: Task, predicates: dict[Indicator, Sequence[Argument]]) -
         for (name, _), arguments in predicates.items():
             words = ["out" if argument.direction == "-" else "in" for argument in arguments]
             yield f"direction({name},{_tuple(words)})."
-    if any(mode.goal.indicator == task.target for mode in task.modes):
+    if task.may_recur:
         yield "enable_recursion."
     for setting, field in LIMITS.items():
         if (value := getattr(task.bias, field)) is not None:
@@ -236,7 +226,7 @@ def _tuple(parts: Sequence[str]) -> str:
     return f"({','.join(parts)}{',' * (len(parts) == 1)})"
 
 
-def _bodies(task: Task, names: Names) -> tuple[dict[Indicator, Sequence[Argument]], list[str]]:
+def _bodies(task: Task, names: PlainNames) -> tuple[dict[Indicator, Sequence[Argument]], list[str]]:
     """The body predicates, and the clauses that define those that stand for a mode."""
     bodies: dict[Indicator, Sequence[Argument]] = {}
     helpers = []
@@ -244,17 +234,16 @@ def _bodies(task: Task, names: Names) -> tuple[dict[Indicator, Sequence[Argument
     samples = _values(task) if any(mode.constants for mode in modes) else Samples()
     for mode in modes:
         free = [argument for argument in mode.arguments if argument.direction != "#"]
-        flat = mode.goal.args == tuple(argument.variable for argument in free)
+        flat = mode.is_flat and not mode.constants
         plain = flat and _is_identifier(mode.goal.name) and not mode.negated
         if plain and mode.goal.indicator not in bodies:
             bodies[mode.goal.indicator] = free
             continue
         for row in _constants(task, mode, samples) if free else ():
             goal = mode.literal(dict(zip((a.variable for a in mode.constants), row, strict=True)))
-            words = ["not"] * mode.negated + [_WORDS.get(goal.name, goal.name)]
-            words += [
-                format_term(arg).replace("-", "minus") for arg in goal.args if not variables(arg)
-            ]
+            words = ["not"] if mode.negated else []
+            words.append(_WORDS.get(goal.name, goal.name))
+            words += [format_term(a).replace("-", "minus") for a in goal.args if not variables(a)]
             name = names.name("_".join(words), (mode, format_term(row)))
             head = Compound(name, tuple(argument.variable for argument in free))
             body = compound("\\+", goal) if mode.negated else goal
@@ -267,12 +256,10 @@ def _values(task: Task) -> Samples:
     """The values of each type: in the examples and the facts, or else in some answers."""
     samples = head_samples(task.heads, task.positives + task.negatives, 10_000)
     for mode in task.modes:
-        for argument in mode.arguments:
-            if argument.variable in mode.goal.args:
-                place = mode.goal.args.index(argument.variable) + 1
-                samples.add(argument.type, column(task.background, mode.goal.indicator, place))
+        for argument, place in mode.places.items():
+            samples.add(argument.type, column(task.background, mode.goal.indicator, place + 1))
     wanted = {argument.type for mode in task.modes for argument in mode.inputs}
-    spread(task.background, task.modes, samples, wanted)
+    sample_outputs(task.background, task.modes, samples, wanted)
     return samples
 
 

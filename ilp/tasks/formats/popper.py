@@ -1,4 +1,4 @@
-"""Popper's tasks: `bk.pl`, `exs.pl` and, if there is one, `bias.pl`."""
+"""Popper's tasks: `bk.pl`, `exs.pl` and any `bias.pl`, an answer-set program that clingo reads."""
 
 import re
 from collections import defaultdict
@@ -14,7 +14,7 @@ from clingo import ast
 from ilp.tasks.examples import keep_target, sibling, signed_examples
 from ilp.tasks.mode_inference import infer_modes, safe_modes, survey
 from ilp.tasks.modes import Mode, flat_mode
-from ilp.tasks.program import Indicator, Program, declare_target, watch
+from ilp.tasks.program import Indicator, Program, declare_target, record_directives
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.errors import SortalError, suggestion, warn
 from prolog.printing import format_indicator
@@ -38,7 +38,7 @@ def read_popper(
 ) -> Task:
     bias_file = sibling(file, "bias.pl")
     bias = read_bias(bias_file) if bias_file.exists() else PopperBias()
-    watch(program, aleph=False, lines=hierarchy is not None)
+    record_directives(program, aleph=False, lines=hierarchy is not None)
     program.add(read_text(file), str(file))
     positives, negatives = signed_examples(program, sibling(file, "exs.pl"))
     target = keep_target(positives, negatives, wanted)
@@ -86,9 +86,8 @@ def _declared_modes(
     if unsure or not {target, *facts} <= types.keys():
         found = survey(program, examples, facts, types, hierarchy)
         types |= found.types
-        tried = safe_modes(
-            program, {p: types.get(p) for p in unsure}, found.samples, bias.directions
-        )
+        signatures = {p: types.get(p) for p in unsure}
+        tried = safe_modes(program, signatures, found.samples, bias.directions)
     modes = []
     for predicate in kinds:
         name, arity = predicate
@@ -115,17 +114,17 @@ class PopperBias:
 
 
 @dataclass(frozen=True)
-class _Rule:
+class _ClingoRule:
     head: str
     body: str
     line: int
 
 
-class _Program:
+class _BiasFile:
     def __init__(self, file: Path) -> None:
         self.file = file
         self.messages: list[str] = []
-        self.rules: list[_Rule] = []
+        self.rules: list[_ClingoRule] = []
         self.definitions: list[str] = []
         self._grounded = 0
         # clingo aborts the process if a message quotes part of a character.
@@ -146,7 +145,7 @@ class _Program:
         if head != "#false":
             self.definitions.append(text)
         if head == "#false" or not head.startswith("#"):
-            self.rules.append(_Rule(head, body, line))
+            self.rules.append(_ClingoRule(head, body, line))
 
     def _log(self, code: clingo.MessageCode, message: str) -> None:
         if code == clingo.MessageCode.RuntimeError:
@@ -165,10 +164,9 @@ class _Program:
             found = re.match(r"<\w+>:(\d+):\S+ error: (.*)", message, re.DOTALL)
             cause = " ".join((found[2] if found else message).split("\n<")[0].split())
             line = int(found[1]) if found else None
+            line = lines[line - 1] if line and lines else line
             remedy = "This file is in clingo's syntax, with names in ASCII."
-            raise SortalError(
-                cause.rstrip("."), self.file, lines[line - 1] if line and lines else line, remedy
-            ) from None
+            raise SortalError(cause.rstrip("."), self.file, line, remedy) from None
 
     def rule(self, *_: object) -> None:
         """Called by clingo for each ground rule."""
@@ -195,7 +193,7 @@ class _Program:
 
 
 def read_bias(file: Path) -> PopperBias:
-    program = _Program(file)
+    program = _BiasFile(file)
     atoms: dict[str, list[clingo.Symbol]] = defaultdict(list)
     control = program.grounded()  # Its atoms last only as long as it does.
     for atom in control.symbolic_atoms:
@@ -233,7 +231,7 @@ def _name(symbol: clingo.Symbol) -> str:
     return symbol.string if symbol.type == clingo.SymbolType.String else str(symbol)
 
 
-def _number(program: _Program, atom: clingo.Symbol, place: int) -> int:
+def _number(program: _BiasFile, atom: clingo.Symbol, place: int) -> int:
     value = atom.arguments[place]
     if value.type != clingo.SymbolType.Number or value.number < 0:
         cause = f"{atom} needs a whole number in place of {value}"
@@ -241,7 +239,7 @@ def _number(program: _Program, atom: clingo.Symbol, place: int) -> int:
     return value.number
 
 
-def _report_unknown(program: _Program, atoms: dict[str, list[clingo.Symbol]]) -> None:
+def _report_unknown(program: _BiasFile, atoms: dict[str, list[clingo.Symbol]]) -> None:
     used = {word for rule in program.rules for word in _WORD.findall(rule.body)}
     for name, symbols in sorted(atoms.items(), key=lambda item: program.line_of(item[1][0])):
         line = program.line_of(symbols[0])
@@ -259,7 +257,7 @@ def _report_unknown(program: _Program, atoms: dict[str, list[clingo.Symbol]]) ->
 
 
 def _tuples(
-    program: _Program, atoms: Iterable[clingo.Symbol], bias: PopperBias
+    program: _BiasFile, atoms: Iterable[clingo.Symbol], bias: PopperBias
 ) -> dict[Indicator, Sequence[str]]:
     """The types or the directions of each predicate."""
     found: dict[Indicator, Sequence[str]] = {}
@@ -281,7 +279,7 @@ def _tuples(
 
 
 def _type_limits(
-    program: _Program, signatures: Iterable[Sequence[str]]
+    program: _BiasFile, signatures: Iterable[Sequence[str]]
 ) -> Iterator[tuple[dict[str, int], int]]:
     """For each constraint on `var_type`, the most variables of each type that satisfy it."""
     types = sorted({kind for signature in signatures for kind in signature})
@@ -298,7 +296,7 @@ def _type_limits(
             warn(cause, program.file, rule.line)
 
 
-def _most_variables(program: _Program, rule: _Rule, types: Sequence[str]) -> dict[str, int]:
+def _most_variables(program: _BiasFile, rule: _ClingoRule, types: Sequence[str]) -> dict[str, int]:
     symbols = {kind: clingo.Function(kind) for kind in types if _WORD.fullmatch(kind)}
     choices = [f"{{ var_type(0, 1..{_MOST_VARIABLES}, {kind}) }}." for kind in symbols]
     control = program.grounded(["clause(0).", *choices, f"#false :- {rule.body}"])

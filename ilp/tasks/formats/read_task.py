@@ -73,7 +73,7 @@ def read_test(task: Task | FilePath) -> TestExamples | None:
 
 
 def is_task(path: object) -> TypeGuard[FilePath]:
-    """Whether this is a task and not documents. A faulty one counts, so that its fault is named."""
+    """Whether this is a task and not documents. A broken task counts, so its error is reported."""
     if not isinstance(path, str | PathLike):
         return False
     try:
@@ -158,7 +158,7 @@ def _hierarchy(folder: Path, wordnet: bool) -> "Hierarchy | None":
 
 
 @contextmanager
-def opened(task: Task | FilePath) -> Iterator[Task]:
+def open_task(task: Task | FilePath) -> Iterator[Task]:
     """The task as it is given, or read from a path and closed afterwards."""
     if isinstance(task, Task):
         yield task

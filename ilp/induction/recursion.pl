@@ -6,7 +6,7 @@
 /** <module> Recursive programs put together from parts, and judged by running them
 
 Each part of a clause is a list of goals, and all parts share their variables with one head and one
-recursive call. A goal that two parts have is said once. A plan is a list of base(Output, Test) and
+recursive call. A goal that two parts have appears once. A plan is a list of base(Output, Test) and
 step(Descent, Output, Test), with the number of each part. Test 1 is empty. Adding a test can only
 lose examples, so tests are added only to plans that still prove enough positives.
 */
@@ -93,7 +93,7 @@ with_test(run(parts(_, _, _, _, _, Tests, _), _, _, _, _, _), base(O, _), base(O
 with_test(run(parts(_, _, _, _, _, _, Tests), _, _, _, _, _), step(D, O, _), step(D, O, T)) :-
     arg(T, Tests, _).
 
-% The descent, followed for as long as it can be, comes to an end.
+% Repeating the descent terminates on every example.
 terminates(run(parts(Head, Call, Descents, _, _, _, _), _, Inferences, _, _, _), D, Examples) :-
     arg(D, Descents, Goals),
     \+ \+ ( clause_of(Head, [Goals, [Call]], _, Step),
