@@ -27,7 +27,7 @@ def experiment(
     force: Force = False,
 ) -> None:
     """Run learners on tasks or corpora, and compare them."""
-    from ilp.studies.manifests import load_plan
+    from ilp.studies.plans import load_plan
     from ilp.studies.reports import decimals
 
     if wrong := [entry for entry in path or () if not all(entry.partition("="))]:

@@ -15,9 +15,9 @@ from case_frames.corpus.listing import walk
 from case_frames.corpus.registry import TYPE_SYSTEM
 from ilp.models.clausal.reader import imported_clauses
 from ilp.patterns import parse_rules
-from ilp.studies import manifests, reports
+from ilp.studies import reports
 from ilp.studies.datasets import Dataset, open_dataset, task_files
-from ilp.studies.plans import Plan
+from ilp.studies.plans import MANIFEST, RESULTS, Plan, load_plan, write_manifest
 from ilp.studies.runs import LearnerSpec, Outcome, Run, outcome_of, parse_ahead, perform
 from prolog.errors import SortalError, warn
 from prolog.executors import Workers
@@ -59,7 +59,7 @@ def experiment(
     `paths` gives each `$name` of the plan. Runs already in `out` are kept, failures too unless
     `retry`. Each run has a process of its own, here or on the Dask cluster at `scheduler`.
     """
-    checked = manifests.load_plan(Path(plan), paths or {})
+    checked = load_plan(Path(plan), paths or {})
     folder = _default_folder(Path(plan)) if out is None else Path(out)
     return run_plan(checked, folder, jobs, scheduler, retry, force)
 
@@ -85,14 +85,14 @@ def run_plan(
 
 
 def _default_folder(plan: Path) -> Path:
-    rerun = plan.name == manifests.NAME
+    rerun = plan.name == MANIFEST
     return Path(f"{plan.resolve().parent.name}-rerun" if rerun else f"{plan.stem}-results")
 
 
 def _prepare(folder: Path, plan: Plan, force: bool) -> None:
     data = {path for run in plan.runs for path in (run.dataset.path, run.dataset.test)}
-    Guard(folder, manifests.RESULTS, *data, force=force)
-    manifests.write_manifest(plan, folder)
+    Guard(folder, RESULTS, *data, force=force)
+    write_manifest(plan, folder)
     tables = [f"{name}.{suffix}" for name in ("summary", "comparisons") for suffix in _FORMATS]
     for name in [*tables, "results.csv", "curves.png", "curves.pdf"]:
         (folder / name).unlink(missing_ok=True)  # They may be those of another plan.

@@ -1,7 +1,12 @@
-"""An experiment's plan: its TOML text, its data sets and learners, and the runs it asks for."""
+"""An experiment's plan: its data sets, its learners, and the runs that it asks for.
+
+A plan is read from a TOML file, or from the manifest that an earlier experiment left.
+"""
 
 import ast
 import inspect
+import json
+import os
 import re
 import sys
 from collections import Counter
@@ -29,9 +34,11 @@ from ilp.studies.splits import check_folds, split
 from ilp.tagging import strategies
 from ilp.tagging.context import SOURCES
 from ilp.tagging.features import COMBINATIONS
-from prolog.errors import SortalError, suggestion
+from prolog.errors import SortalError, suggestion, warn
 from prolog.support.digests import digest, files_digest, versions
-from prolog.support.files import read_text
+from prolog.support.files import FilePath, read_text
+from prolog.support.output_files import write_text
+from prolog.support.output_guard import Kind
 from prolog.support.toml_text import parse_toml
 from sorts.grammars import refuse
 
@@ -89,6 +96,9 @@ _DATASET_KEYS = {
 }
 _INDUCE_OPTIONS = LIMITS | {"sorts": FLAG, "inferences": whole(1), "start": _PATH}
 _LEARNER_KEYS = {"use": TEXT, "path": TEXT, "settings": TABLE, "vary": TABLE}
+MANIFEST = "manifest.json"
+MANIFEST_VERSION = 1
+_MANIFEST_FIELDS = {"plan": str, "folder": str, "paths": dict, "fingerprints": dict}
 
 
 class PlanFile:
@@ -435,3 +445,57 @@ def _combinations(
                     settings[name] = str(paths[0]) if isinstance(value, str) else [*map(str, paths)]
                     stamp[name] = files_digest(paths)
         yield ", ".join(f"{name}={value}" for name, value in chosen.items()), settings, stamp
+
+
+def _has_results(folder: Path) -> bool:
+    visible = any(folder.glob("[!.]*"))
+    return not visible or '"sortal_manifest"' in read_text(folder / MANIFEST)
+
+
+RESULTS = Kind("results", _has_results, folder=True)
+
+
+def write_manifest(plan: Plan, folder: Path) -> None:
+    """Paths are relative to the manifest, so that a project can move with its results."""
+    source, here = plan.source, folder.resolve()
+    manifest = {
+        "sortal_manifest": MANIFEST_VERSION,
+        "plan": source.text,
+        "folder": os.path.relpath(source.folder, here),
+        "paths": {name: os.path.relpath(path, here) for name, path in source.paths.items()},
+        "fingerprints": plan.fingerprints,
+    }
+    write_text(folder / MANIFEST, json.dumps(manifest, indent=2) + "\n")
+
+
+def load_plan(file: Path, paths: Mapping[str, FilePath]) -> Plan:
+    """The plan in a TOML file or in a manifest. What has changed since a manifest is a warning."""
+    text, here = read_text(file), file.resolve().parent
+    given = {name: str(Path(path).expanduser().resolve()) for name, path in paths.items()}
+    if not text.lstrip().startswith("{"):
+        return read_plan(PlanFile(text, file, here, given))
+    manifest = _parsed_manifest(text, file)
+    recorded = {name: str((here / str(path)).resolve()) for name, path in manifest["paths"].items()}
+    folder = (here / manifest["folder"]).resolve()
+    plan = read_plan(PlanFile(manifest["plan"], file, folder, recorded | given))
+    then, now = manifest["fingerprints"], plan.fingerprints
+    if changed := [name for name in then | now if then.get(name) != now.get(name)]:
+        warn(f"results may differ, as these have changed: {'; '.join(changed)}", file)
+    return plan
+
+
+def _parsed_manifest(text: str, file: Path) -> dict[str, Any]:
+    remedy = f"Give a TOML plan, or the {MANIFEST} of an experiment."
+    try:
+        manifest: dict[str, Any] = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise SortalError(f"this is not a manifest: {error}", file, remedy=remedy) from error
+    if (version := manifest.get("sortal_manifest", MANIFEST_VERSION)) != MANIFEST_VERSION:
+        cause = (
+            f"this manifest has version {version}, and this Sortal knows only {MANIFEST_VERSION}"
+        )
+        raise SortalError(cause, file, remedy="Upgrade Sortal.")
+    for name, kind in (_MANIFEST_FIELDS | {"sortal_manifest": int}).items():
+        if not isinstance(manifest.get(name), kind):
+            raise SortalError(f"this is not a manifest: it has no {name}", file, remedy=remedy)
+    return manifest

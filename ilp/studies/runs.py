@@ -168,11 +168,8 @@ def trial(run: Run, scratch: Path) -> Outcome:
     with open_dataset(run.dataset) as examples:
         available, test = _division(run, examples)
         train = splits.sample(available, run.size, run.index, run.seed)
-        outcome = {
-            "available": count_examples(available),
-            "train": count_examples(train),
-            "test": count_examples(test),
-        }
+        parts = {"available": available, "train": train, "test": test}
+        outcome = {name: count_examples(strata) for name, strata in parts.items()}
         if examples.task is None:
             return outcome | _corpus_trial(run, train[0], test[0], examples.slots)
         task = replace(examples.task, positives=tuple(train[0]), negatives=tuple(train[1]))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 from zlib import crc32
 
-from ilp.tasks.program import Program, indicator, isa_block, own_predicates
+from ilp.tasks.program import Program, indicator, isa_block
 from ilp.tasks.task import Task
 from prolog.errors import Place, SortalError
 from prolog.knowledge_base import KnowledgeBase
@@ -185,7 +185,7 @@ def _hides_library(prolog: KnowledgeBase, terms: Sequence[Term], task: Task, fil
         if not prolog.can_define(*predicate):
             cause = f"the theory defines {format_indicator(*predicate)}, which is built into Prolog"
             raise SortalError(cause, file)
-    own = own_predicates(task.background) if others else {}
+    own = task.background.own_predicates() if others else {}
     return any(predicate not in own and prolog.defines(*predicate) for predicate in others)
 
 

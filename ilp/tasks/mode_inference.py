@@ -14,7 +14,7 @@ from random import Random
 from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.modes import COMPARISONS, Mode, declared_mode, flat_mode
-from ilp.tasks.program import Indicator, Program, column, own_predicates, predicate_kinds
+from ilp.tasks.program import Indicator, Program
 from prolog.solving import Outcome
 from prolog.terms import Compound, Term, compound, variables
 
@@ -159,7 +159,7 @@ def _common_sort(
     sorts: dict[str, None] = {}
     for (predicate, place), source in columns.items():
         given: Any = source.args[0]
-        for value in given if source.name == "values" else column(program, predicate, place + 1):
+        for value in given if source.name == "values" else program.column(predicate, place + 1):
             if value not in members:
                 return None
             sorts[members[value][0]] = None
@@ -174,9 +174,9 @@ def infer_modes(
     allowed: Sequence[Indicator] | None = None,
 ) -> tuple[Mode, list[Mode]]:
     """A head mode, and body modes for the `allowed` predicates or for all of the program's."""
-    target, clauses = examples[0].indicator, own_predicates(program)
+    target, clauses = examples[0].indicator, program.own_predicates()
     usable = [p for p, count in clauses.items() if count and p[1] and p != target]
-    kinds = predicate_kinds(program, [p for p in usable if allowed is None or p in allowed])
+    kinds = program.predicate_kinds([p for p in usable if allowed is None or p in allowed])
     facts = [predicate for predicate, kind in kinds.items() if kind == "facts"]
     found = survey(program, examples, facts, declared or {}, hierarchy)
     modes = [made for p in facts for made in _fact_modes(found, p, clauses[p])]

@@ -30,6 +30,13 @@ isa(Member, Sort) :- isa_member(Member, Own), isa_sorts(Own, Sorts), arg(_, Sort
 """
 
 
+@dataclass(frozen=True)
+class Declaration:
+    term: Compound
+    file: str
+    line: int
+
+
 class Program:
     """SWI-Prolog starts on the first use of `prolog`, and again after `close`."""
 
@@ -95,6 +102,52 @@ class Program:
             self._calls = CallGraph(calls)
         return set(self._calls.reachable(_names(goal)))
 
+    def predicate_kinds(self, predicates: Sequence[Indicator]) -> dict[Indicator, str]:
+        """For each predicate, `facts` (ground ones only), `rules` or `undefined`."""
+        goal = "'$member'([_N, _A], _All), sortal_inspection:kind(_N, _A, Kind)"
+        rows = self.using("inspection").solutions(goal, _All=tuple(predicates))
+        return {
+            predicate: str(row["Kind"]) for predicate, row in zip(predicates, rows, strict=True)
+        }
+
+    def own_predicates(self) -> dict[Indicator, int]:
+        """The program's predicates, in order of name, with their numbers of clauses."""
+        rows: Any = self.prolog.solutions("sortal_database:own_predicate(Name, Arity, Clauses)")
+        return dict(sorted(((row["Name"], row["Arity"]), row["Clauses"]) for row in rows))
+
+    def column(self, predicate: Indicator, place: int) -> tuple[Term, ...]:
+        """The distinct values of an argument, counted from 1, in the facts of a predicate."""
+        goal = "sortal_inspection:column(_N, _A, _P, Values)"
+        name, arity = predicate
+        answers: Any = self.using("inspection").solutions(goal, _N=name, _A=arity, _P=place)
+        return tuple(answers[0]["Values"])
+
+    def record_directives(self, *, aleph: bool, lines: bool) -> None:
+        """Record the directives that load files and, with `aleph`, Aleph's declarations. With
+        `lines`, record the line of every fact too."""
+        self.using("source")
+        for option in ["aleph"] * aleph + ["lines"] * lines:
+            self.support(f":- sortal_source:turn_on({option}).")
+        if aleph:
+            self.support(ALEPH_OPERATORS)
+
+    def declarations(self) -> list[Declaration]:
+        rows: Any = self.prolog.solutions("sortal_source:declaration(Term, File, Line)")
+        rows = (row for row in rows if isinstance(row["Term"], Compound))
+        return [Declaration(row["Term"], self.given_name(row["File"]), row["Line"]) for row in rows]
+
+    def given_name(self, source: Term) -> str:
+        """The name that the user gave to the file that Prolog knows as `source`."""
+        path = re.sub(r"#\d+$", "", str(source or "the background knowledge"))
+        given = (file for _, file in self.sources if file)
+        return next((file for file in given if Path(file).resolve() == Path(path).resolve()), path)
+
+    def declare_target(self, name: str, arity: int, file: Path | None) -> None:
+        if not self.prolog.can_define(name, arity):
+            cause = f"the target {quote_atom(name)}/{arity} is built into Prolog"
+            raise SortalError(cause, file, remedy="Rename it in the examples and the declarations.")
+        self.declare(name, arity)
+
 
 def _names(term: Term) -> list[str]:
     parts = (part.name if isinstance(part, Compound) else part for part in subterms(term))
@@ -112,62 +165,11 @@ def indicator(goal: Term) -> tuple[str, int]:
     return goal.indicator if isinstance(goal, Compound) else (str(goal), 0)
 
 
-def predicate_kinds(program: Program, predicates: Sequence[Indicator]) -> dict[Indicator, str]:
-    """For each predicate, `facts` (ground ones only), `rules` or `undefined`."""
-    goal = "'$member'([_N, _A], _All), sortal_inspection:kind(_N, _A, Kind)"
-    rows = program.using("inspection").solutions(goal, _All=tuple(predicates))
-    return {predicate: str(row["Kind"]) for predicate, row in zip(predicates, rows, strict=True)}
-
-
-def own_predicates(program: Program) -> dict[Indicator, int]:
-    """The program's predicates, in order of name, with their numbers of clauses."""
-    rows: Any = program.prolog.solutions("sortal_database:own_predicate(Name, Arity, Clauses)")
-    return dict(sorted(((row["Name"], row["Arity"]), row["Clauses"]) for row in rows))
-
-
-def column(program: Program, predicate: Indicator, place: int) -> tuple[Term, ...]:
-    """The distinct values of an argument, counted from 1, in the facts of a predicate."""
-    goal = "sortal_inspection:column(_N, _A, _P, Values)"
-    name, arity = predicate
-    answers: Any = program.using("inspection").solutions(goal, _N=name, _A=arity, _P=place)
-    return tuple(answers[0]["Values"])
-
-
-@dataclass(frozen=True)
-class Declaration:
-    term: Compound
-    file: str
-    line: int
-
-
-def record_directives(program: Program, *, aleph: bool, lines: bool) -> None:
-    """Record the directives that load files and, with `aleph`, Aleph's declarations. With `lines`,
-    record the line of every fact too."""
-    program.using("source")
-    for option in ["aleph"] * aleph + ["lines"] * lines:
-        program.support(f":- sortal_source:turn_on({option}).")
-    if aleph:
-        program.support(ALEPH_OPERATORS)
-
-
-def declarations(program: Program) -> list[Declaration]:
-    rows: Any = program.prolog.solutions("sortal_source:declaration(Term, File, Line)")
-    rows = (row for row in rows if isinstance(row["Term"], Compound))
-    return [Declaration(row["Term"], given_name(program, row["File"]), row["Line"]) for row in rows]
-
-
-def given_name(program: Program, source: Term) -> str:
-    """The name that the user gave to the file that Prolog knows as `source`."""
-    path = re.sub(r"#\d+$", "", str(source or "the background knowledge"))
-    given = (file for _, file in program.sources if file)
-    return next((file for file in given if Path(file).resolve() == Path(path).resolve()), path)
-
-
 def plain_text(program: Program) -> str:
     """The program as one text, with consulted files in place and without Aleph's directives."""
     edits: dict[str, list[Any]] = defaultdict(list)
     for row in program.using("source").solutions("sortal_source:edit(File, Start, End, By)"):
-        edits[given_name(program, row["File"])].append((row["Start"], row["End"], row["By"]))
+        edits[program.given_name(row["File"])].append((row["Start"], row["End"], row["By"]))
 
     def edited(text: str, file: str | None) -> Iterator[str]:
         done = 0
@@ -193,13 +195,6 @@ def plain_text(program: Program) -> str:
     if re.search("#|because", whole) and program.prolog.holds("sortal_source:option(aleph)"):
         return ALEPH_OPERATORS + whole
     return whole
-
-
-def declare_target(program: Program, name: str, arity: int, file: Path | None) -> None:
-    if not program.prolog.can_define(name, arity):
-        cause = f"the target {quote_atom(name)}/{arity} is built into Prolog"
-        raise SortalError(cause, file, remedy="Rename it in the examples and the declarations.")
-    program.declare(name, arity)
 
 
 def facts_text(name: str, arity: int, rows: Iterable[Sequence[Term]]) -> str:

@@ -13,10 +13,6 @@ from ilp.tasks.modes import Mode
 from ilp.tasks.program import (
     Indicator,
     Program,
-    column,
-    given_name,
-    own_predicates,
-    predicate_kinds,
 )
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.printing import format_indicator, format_term
@@ -94,7 +90,7 @@ class Task:
 
 def defined_predicates(program: Program, places: Places, has_sorts: bool) -> dict[Indicator, str]:
     """The kinds of the body predicates that can be called. The others are reported."""
-    kinds = predicate_kinds(program, list(places))
+    kinds = program.predicate_kinds(list(places))
     missing = [predicate for predicate, kind in kinds.items() if kind == "undefined"]
     for predicate in missing:
         del kinds[predicate]
@@ -105,12 +101,12 @@ def defined_predicates(program: Program, places: Places, has_sorts: bool) -> dic
     answers: Any = program.prolog.solutions(goal, _All=tuple(kinds))
     for name, arity, file, line in answers[0]["Calls"]:
         cause = f"this rule calls {format_indicator(name, arity)}, which is not defined"
-        warn(cause + _hint(program, (name, arity)), given_name(program, file), line or None)
+        warn(cause + _hint(program, (name, arity)), program.given_name(file), line or None)
     return kinds
 
 
 def _hint(program: Program, predicate: Indicator) -> str:
-    known = [format_indicator(*other) for other, count in own_predicates(program).items() if count]
+    known = [format_indicator(*other) for other, count in program.own_predicates().items() if count]
     wanted = format_indicator(*predicate)
     # A name that differs only in a digit is a sibling, not a misspelling.
     close = suggestion(wanted, (other for other in known if not _siblings(other, wanted)))
@@ -153,7 +149,7 @@ def _sort_problems(
             for atom, line in zip(group.atoms, group.lines, strict=True):
                 if not fits(members.get(value := atom.args[place - 1], ()), wanted):
                     yield SortalError(fault(value, predicate, place, wanted), group.file, line)
-        for value in column(task.background, predicate, place):
+        for value in task.background.column(predicate, place):
             if not fits(members.get(value, ()), wanted):
                 where = _fact_place(task.background, predicate, place, value)
                 yield SortalError(fault(value, predicate, place, wanted), *where)
@@ -183,4 +179,4 @@ def _fact_place(
     goal = "sortal_inspection:fact_place(_N, _A, _P, _V, File, Line)"
     name, arity = predicate
     answers: Any = program.prolog.solutions(goal, _N=name, _A=arity, _P=place, _V=value)
-    return given_name(program, answers[0]["File"]), answers[0]["Line"] or None
+    return program.given_name(answers[0]["File"]), answers[0]["Line"] or None

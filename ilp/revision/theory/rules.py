@@ -21,7 +21,7 @@ from ilp.revision.elements import (
 )
 from ilp.revision.prolog_source import PrologText, name_of
 from ilp.revision.theory.induction import Inducer
-from ilp.tasks.program import Program, indicator, isa_block, own_predicates
+from ilp.tasks.program import Program, indicator, isa_block
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, warn
 from prolog.printing import format_indicator, format_term
@@ -54,7 +54,7 @@ class TheoryRules:
         self.task = task and replace(task, background=self.program)
         self.program.support(Path(__file__).with_name("proofs.pl"))
         self.prolog = self.program.using("judging")
-        self._background = {p for p, count in own_predicates(self.program).items() if count}
+        self._background = {p for p, count in self.program.own_predicates().items() if count}
         self.defined: dict[tuple[str, int], list[Clause]] = {}
         self._kinds: dict[tuple[str, int], str] = {}
         signed = ((True, task.positives), (False, task.negatives)) if task else ()

@@ -14,10 +14,6 @@ from ilp.tasks.program import (
     Declaration,
     Indicator,
     Program,
-    declarations,
-    declare_target,
-    given_name,
-    record_directives,
 )
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.errors import SortalError, suggestion, warn
@@ -59,7 +55,7 @@ _UNHONOURED = ("abducible", "commutative", "symmetric", "model", "positive_only"
 def read_aleph(
     program: Program, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
 ) -> Task:
-    record_directives(program, aleph=True, lines=hierarchy is not None)
+    program.record_directives(aleph=True, lines=hierarchy is not None)
     _load(program, file)
     positives = _examples(program, "pos", sibling(file, f"{file.stem}.f"))
     negatives = _examples(program, "neg", sibling(file, f"{file.stem}.n"))
@@ -76,9 +72,9 @@ def declared_task(
     file: Path | None,
 ) -> Task:
     """The task that Aleph's declarations, as recorded while the program loaded, describe."""
-    noted = declarations(program)
+    noted = program.declarations()
     target = keep_target(positives, negatives, wanted)
-    declare_target(program, *target, file)
+    program.declare_target(*target, file)
     atoms = positives.atoms + negatives.atoms
     heads = [m for m in _modes(noted, "modeh", target) if m.goal.indicator == target]
     bodies = _modes(noted, "modeb", target)
@@ -127,7 +123,7 @@ def _examples(program: Program, sign: str, file: Path) -> Examples:
     blocks: Any = program.prolog.solutions("sortal_source:block(_Sign, Terms, File)", _Sign=sign)
     if blocks:
         terms = (term for block in blocks for term in block["Terms"])
-        return from_terms(terms, given_name(program, blocks[0]["File"]))
+        return from_terms(terms, program.given_name(blocks[0]["File"]))
     if sign == "pos" and not file.exists():
         remedy = "Put the positive examples there, or between begin_in_pos and end_in_pos."
         raise SortalError("there is no such file", file, remedy=remedy)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples
 from ilp.tasks.formats.aleph import declared_task
-from ilp.tasks.program import Program, facts_text, record_directives
+from ilp.tasks.program import Program, facts_text
 from ilp.tasks.task import Task
 from prolog.errors import SortalError
 from prolog.printing import format_indicator
@@ -37,7 +37,7 @@ def task_from_frames(
     examples = _examples(target, "positives", positives), _examples(target, "negatives", negatives)
     program = Program()
     try:
-        record_directives(program, aleph=True, lines=hierarchy is not None)
+        program.record_directives(aleph=True, lines=hierarchy is not None)
         for name, table in (relations or {}).items():
             if not program.prolog.can_define(name, arity := len(table.columns)):
                 cause = f"{format_indicator(name, arity)} is built into Prolog"

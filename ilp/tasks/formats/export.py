@@ -18,11 +18,8 @@ from ilp.tasks.mode_inference import Row, Samples, connected, head_samples, samp
 from ilp.tasks.modes import Argument, Mode, sort_tests
 from ilp.tasks.program import (
     Indicator,
-    column,
     isa_block,
-    own_predicates,
     plain_text,
-    predicate_kinds,
 )
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice, warn
@@ -113,7 +110,7 @@ def _without_subsorts(task: Task) -> Task:
 def _aleph_files(
     task: Task, stem: str, background: str, test: TestExamples | None
 ) -> dict[str, str]:
-    names = PlainNames(name for name, _ in own_predicates(task.background))
+    names = PlainNames(name for name, _ in task.background.own_predicates())
     helpers: dict[str, str] = {}
     modes = [made for one in task.modes for made in _aleph_modes(task, one, names, helpers)]
     called = dict.fromkeys(("not", 1) if one.negated else one.goal.indicator for one in modes)
@@ -181,7 +178,7 @@ def _gives_constant(task: Task, threshold: Mode) -> bool:
 
 def popper_files(task: Task, background: str, test: TestExamples | None) -> dict[str, str]:
     called = (mode.goal.indicator for mode in (*task.heads, *task.modes))
-    names = PlainNames(name for name, _ in [*own_predicates(task.background), *called])
+    names = PlainNames(name for name, _ in [*task.background.own_predicates(), *called])
     head = task.heads[0]
     target = head.goal.name if _is_identifier(head.goal.name) else names.name(head.goal.name, head)
     marked = {argument.variable: argument for argument in head.arguments}
@@ -257,7 +254,7 @@ def _values(task: Task) -> Samples:
     samples = head_samples(task.heads, task.positives + task.negatives, 10_000)
     for mode in task.modes:
         for argument, place in mode.places.items():
-            samples.add(argument.type, column(task.background, mode.goal.indicator, place + 1))
+            samples.add(argument.type, task.background.column(mode.goal.indicator, place + 1))
     wanted = {argument.type for mode in task.modes for argument in mode.inputs}
     sample_outputs(task.background, task.modes, samples, wanted)
     return samples
@@ -285,7 +282,7 @@ def _enumerated(task: Task, mode: Mode, samples: Samples) -> list[Row]:
         members: Any = task.hierarchy.members
         own = (s for value in samples.values[mode.inputs[0].type] for s in members.get(value, ()))
         return list({(sort,): None for one in own for sort in task.hierarchy.closure(one)})
-    inputs = () if predicate_kinds(program, [predicate])[predicate] == "facts" else mode.inputs
+    inputs = () if program.predicate_kinds([predicate])[predicate] == "facts" else mode.inputs
     rows = samples.rows([argument.type for argument in inputs], 2000)
     given, wanted = ([a.variable for a in part] for part in (inputs, mode.constants))
     outcomes = program.prolog.solve_each(mode.goal, given, rows, wanted)

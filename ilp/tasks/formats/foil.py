@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ilp.tasks.examples import Examples, choose_target
 from ilp.tasks.mode_inference import connected
 from ilp.tasks.modes import Mode, declared_mode, flat_mode, mode
-from ilp.tasks.program import Program, facts_text, record_directives
+from ilp.tasks.program import Program, facts_text
 from ilp.tasks.task import Bias, Task, check_sorts
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.printing import format_indicator
@@ -184,7 +184,7 @@ def read_foil(
             relation.name = name
     background = [relation for relation in relations if relation is not target]
     tests = _comparisons(types, relations)
-    record_directives(program, aleph=False, lines=hierarchy is not None)
+    program.record_directives(aleph=False, lines=hierarchy is not None)
     program.add(_prolog(background, tests), f"{file} as Prolog")
     program.declare(target.name, len(target.types))
     merged = _merged(types)

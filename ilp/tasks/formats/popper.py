@@ -14,7 +14,7 @@ from clingo import ast
 from ilp.tasks.examples import keep_target, sibling, signed_examples
 from ilp.tasks.mode_inference import infer_modes, safe_modes, survey
 from ilp.tasks.modes import Mode, flat_mode
-from ilp.tasks.program import Indicator, Program, declare_target, record_directives
+from ilp.tasks.program import Indicator, Program
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.errors import SortalError, suggestion, warn
 from prolog.printing import format_indicator
@@ -38,7 +38,7 @@ def read_popper(
 ) -> Task:
     bias_file = sibling(file, "bias.pl")
     bias = read_bias(bias_file) if bias_file.exists() else PopperBias()
-    record_directives(program, aleph=False, lines=hierarchy is not None)
+    program.record_directives(aleph=False, lines=hierarchy is not None)
     program.add(read_text(file), str(file))
     positives, negatives = signed_examples(program, sibling(file, "exs.pl"))
     target = keep_target(positives, negatives, wanted)
@@ -46,7 +46,7 @@ def read_popper(
         cause = f"the examples are of {format_indicator(*target)}, which has no head_pred"
         remedy = f"Write head_pred({target[0]},{target[1]})."
         raise SortalError(cause, bias_file, min(bias.heads.values()), remedy)
-    declare_target(program, *target, file)
+    program.declare_target(*target, file)
     atoms = positives.atoms + negatives.atoms
     if bias.bodies:
         types, modes = _declared_modes(program, bias, bias_file, atoms, hierarchy)

@@ -7,7 +7,7 @@ import ilp
 from ilp.cli import application
 from ilp.learners.demo import CORPUS
 from ilp.models.load_model import parse_any_model
-from ilp.studies.manifests import load_plan
+from ilp.studies.plans import load_plan
 from ilp.studies.runs import rule_measures
 from prolog.errors import SortalError
 

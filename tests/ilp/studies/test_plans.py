@@ -1,6 +1,6 @@
 import pytest
 
-from ilp.studies.manifests import load_plan
+from ilp.studies.plans import load_plan
 from prolog.errors import SortalError
 
 MINE = 'learners = ["mine.py:right"]\n'

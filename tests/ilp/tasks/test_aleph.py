@@ -11,7 +11,7 @@ from ilp.tasks.examples import flat_examples
 from ilp.tasks.formats.read_task import read_task, read_test
 from ilp.tasks.mode_inference import computed_constants
 from ilp.tasks.modes import declared_mode, mode
-from ilp.tasks.program import Program, plain_text, record_directives
+from ilp.tasks.program import Program, plain_text
 from prolog import SortalError, compound, read_program, read_term
 
 HEAD = ":- modeh(1, p(+t)).\n"
@@ -233,7 +233,7 @@ PIECES = [
 def test_facts_that_skip_the_loader_give_the_same_program(pieces):
     def clauses(lines):
         program = Program()
-        record_directives(program, aleph=False, lines=lines)
+        program.record_directives(aleph=False, lines=lines)
         program.add("\n".join(["q(0).", "q(0).", *pieces, "q(11)."]))
         with program.prolog as prolog:
             return prolog.solutions("clause(q(X), Body)")
