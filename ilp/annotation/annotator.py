@@ -1,13 +1,14 @@
-"""Train as you go: a tagger proposes fills, a person corrects them, and it learns at once.
+"""Interactive annotation: a tagger proposes fills, a person corrects them, and it learns at once.
 
 After Siefkes, "An incrementally trainable statistical approach to information extraction".
 """
 
 import os
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from heapq import nlargest
 from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +20,6 @@ from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_documents
 from case_frames.semantics.structures import Analysis
 from ilp.annotation.files import Corpus, ModelFile, receipt
-from ilp.annotation.order import KEPT, NEW, Doubts
 from ilp.tagging.fills import Fill, Proposal
 from ilp.tagging.tagger import Tagger
 from prolog.errors import SortalError, check_choice, warn
@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 ORDERS = ("file", "uncertain")
 STATES = ("reviewed", "skipped", "waiting")
 LONGEST_SLOT = 100  # Characters of a name.
+
+NEW, KEPT = 6, 6  # The documents to score: some in rotation, and the least certain so far.
 
 
 @with_encoding
@@ -83,7 +85,7 @@ class Annotator:
         self._documents = {d.id: d for d in documents if d.text.strip()} | corpus.documents
         self._skipped = corpus.read_skipped()
         self._history = dict.fromkeys(corpus.documents)  # Saved or skipped, the latest last.
-        self._doubts = Doubts(self._documents)
+        self._sampler = UncertaintySampler(self._documents)
         self._chosen: str | None = None  # The least certain, until the tagger changes.
         self._before_last: tuple[str, str | None] | None = None  # An id, and the model before it.
         self._analysis = lru_cache(4 * (NEW + KEPT))(self._analyse)
@@ -95,7 +97,7 @@ class Annotator:
         return tuple(self.tagger.slots)
 
     def add_slot(self, name: str) -> str:
-        """Its name as the session spells it. It is stored with the next document."""
+        """Add a slot, and return its name as the session spells it. The next save stores it."""
         slot = _spelt(checked_name(name), self.slots)
         self.tagger.add_slots([slot])
         self._proposal.cache_clear()
@@ -127,10 +129,12 @@ class Annotator:
         check_choice("order", order, ORDERS)
         left = [id for id in self._documents if id not in self._history]
         waiting = dict.fromkeys([id for id in left if id not in self._skipped] or left)
-        if order == "file" or not any(tally.documents for tally in self.tagger.slots.values()):
+        if order == "file" or not self.tagger.has_fillers:
             return next(iter(waiting), None)
         if self._chosen not in waiting:
-            self._chosen = self._doubts.greatest(waiting, lambda id: self.propose(id).uncertainty)
+            self._chosen = self._sampler.least_certain(
+                waiting, lambda id: self.propose(id).uncertainty
+            )
         return self._chosen
 
     def previous(self, id: str | None = None) -> str | None:
@@ -175,7 +179,7 @@ class Annotator:
             self._history[id] = None
 
     def _unlearn(self, last: Document, before: str | None, keep: list[str]) -> None:
-        """Go back to the tagger before the last document. A slot that only it brought goes too."""
+        """Restore the tagger from before the last document, and drop slots that only it had."""
         mistaken = set(_slots_of([last])).difference(keep, self._first_slots)
         slots = [slot for slot in self.slots if slot not in mistaken]
         knowledge = self.tagger.knowledge
@@ -185,7 +189,7 @@ class Annotator:
     def _annotations(
         self, document: Document, fills: Iterable[Fill | Annotation]
     ) -> list[Annotation]:
-        """Without white space at their edges. A fill that stays keeps its parts and attributes."""
+        """The fills, trimmed of white space. One that is unchanged keeps its attributes."""
         old = {(a.start, a.end, a.slot): a for a in document.annotations}
         keys = []
         for fill in fills:
@@ -203,12 +207,12 @@ class Annotator:
             return self.tagger.knowledge.analyse([self.document(id)])[0]
 
     def _propose(self, id: str) -> Proposal:
-        if not any(tally.documents for tally in self.tagger.slots.values()):
+        if not self.tagger.has_fillers:
             return Proposal((), 1.0)
         return self.tagger.propose(self._analysis(id))
 
     def _catch_up(self) -> None:
-        """Learn what a kill, an edit or a tagged source has left the tagger without."""
+        """Train on the reviewed documents that the tagger lacks, as after a crash or an edit."""
         reviewed = (self._documents[id] for id in sorted(self._corpus.documents))
         unlearned = [d for d in reviewed if receipt(d) not in self.tagger.seen]
         if len(unlearned) == 1:
@@ -260,3 +264,26 @@ def checked_name(name: str) -> str:
         remedy = f"Use up to {LONGEST_SLOT} printable characters, with no comma."
         raise SortalError(f"{name!r:.40} cannot be the name of a slot", remedy=remedy)
     return name
+
+
+class UncertaintySampler:
+    """Chooses a waiting document by scoring a few, so its cost does not grow with their number."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        # Shuffled, as similar files have similar names.
+        self._turns = deque(sorted(ids, key=digest))
+        self._known: dict[str, float] = {}  # The uncertainty of each when it was last scored.
+
+    def least_certain(
+        self, waiting: Container[str], uncertainty: Callable[[str], float]
+    ) -> str | None:
+        self._known = {id: known for id, known in self._known.items() if id in waiting}
+        pool = nlargest(KEPT, self._known, key=self._known.__getitem__)
+        for _ in range(len(self._turns)):
+            if len(pool) == NEW + KEPT:
+                break
+            self._turns.rotate(-1)
+            if (id := self._turns[-1]) in waiting and id not in pool:
+                pool.append(id)
+        self._known |= {id: uncertainty(id) for id in pool}
+        return max(pool, key=self._known.__getitem__, default=None)

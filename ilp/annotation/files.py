@@ -1,7 +1,7 @@
 """What annotating writes: a corpus with one JSON Lines file a document, and a tagger.
 
-The corpus is the record of the work, and is written first. The tagger holds a receipt for each
-document that it has learned, so after a kill it can tell which ones it still lacks.
+The corpus is the record of the work, and is written first. The tagger stores a digest of each
+document and its fills, so after a crash it can tell which documents it has yet to learn from.
 """
 
 import json
@@ -126,6 +126,6 @@ class ModelFile:
 
 
 def receipt(document: Document) -> Document:
-    """What a tagger is told that it has seen, once it has learned a text with just these fills."""
+    """The digest that is added to `Tagger.seen` once it has learned a text with these fills."""
     fills = sorted({(a.start, a.end, a.slot) for a in document.annotations})
     return Document("", digest([document.id, document.text, fills]))

@@ -1,1 +1,1 @@
-"""One module for each learner of extraction rules, and the functions that run them."""
+"""One module for each learner of extraction rules, and the commands that run them."""

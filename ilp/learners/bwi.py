@@ -15,7 +15,7 @@ from scipy.optimize import brentq
 from ilp.engine.bindings import Bindings
 from ilp.induction.clauses import Specializations, Step, Steps
 from ilp.induction.foil_loop import Search, SearchLimits
-from ilp.learners.problem import Learned, Problem
+from ilp.learners.problem import Learned, SlotProblem
 from ilp.learners.shared.windows import END, START, Condition, Windows, window
 from ilp.models.rule_set import SPAN
 from prolog.interning import Floats, Ids, Mask
@@ -24,20 +24,20 @@ from prolog.terms import compound
 ROUNDS = 100
 PREFIX, SUFFIX = 4, 3  # Tokens outside the boundary, and inside it.
 LOOKAHEAD = SearchLimits(beam=1, steps=4, sample=1000)
-SMOOTHING = 3  # In fillers of average weight, which each detector is taken to get right and wrong.
-UNSEEN_LENGTH = 0.5  # The fillers that each bar of the histogram starts with.
+SMOOTHING = 3  # Added to a detector's hits and misses, in fillers of average weight.
+UNSEEN_LENGTH = 0.5  # The pseudo-count of each bar of the length histogram.
 
 Detector = frozenset[Condition]
 
 
-def bwi(problem: Problem) -> list[Learned]:
+def bwi(problem: SlotProblem) -> list[Learned]:
     windows, candidates = Windows(problem), problem.examples.candidates
     lengths = candidates.last - candidates.first + 1
     clauses, total = [], np.zeros(windows.size)
     for side in START, END:
         for detector, weight in adaboost(windows, side).items():
             clauses.append(Learned(windows.goals(detector), "weight", weight))
-            total[windows.unpack(windows.covered(detector))] += weight
+            total[windows.mask(detector)] += weight
     for length, fillers in enumerate(np.bincount(lengths[problem.examples.positive]).tolist()):
         if fillers:
             weight = float(np.log1p(fillers / UNSEEN_LENGTH))
@@ -55,7 +55,7 @@ def adaboost(windows: Windows, side: str) -> dict[Detector, float]:
     smoothing = SMOOTHING / (2 * right.sum())
     confidence: dict[Detector, float] = {}
     for _ in range(ROUNDS if wrong.any() else 0):
-        weights /= 2 * weights.sum(axis=1, keepdims=True)  # The rule that covers everything.
+        weights /= 2 * weights.sum(axis=1, keepdims=True)  # Give each class half of the weight.
         if not (found := search.clauses(weights, _Balance(), LOOKAHEAD)):
             break
         best, (hits, misses) = found[0].clause, found[0].sums
@@ -66,8 +66,8 @@ def adaboost(windows: Windows, side: str) -> dict[Detector, float]:
     return dict(sorted(confidence.items(), key=lambda pair: -pair[1]))
 
 
-def _prior(problem: Problem, total: Floats) -> float:
-    """The weight of every span, at which training gives about as many answers as it has."""
+def _prior(problem: SlotProblem, total: Floats) -> float:
+    """The intercept at which the training data get about as many answers as they have fillers."""
     examples = problem.examples
     group = np.unique(examples.group, return_inverse=True)[1]
     wanted = len(np.unique(group[examples.positive])) - 0.5
@@ -140,6 +140,6 @@ class _Pattern:
 
     def _extended(self, column: int, negated: bool) -> "_Pattern":
         windows, condition = self.detectors.windows, self.detectors.conditions[column]
-        holds = windows.unpack(windows.holds(condition))[self.detectors.rows[self.covered]]
+        holds = windows.mask([condition])[self.detectors.rows[self.covered]]
         steps = (*self.steps, Step(tuple(windows.links(condition))))
         return _Pattern(self.detectors, self.detector | {condition}, self.covered[holds], steps)

@@ -8,6 +8,7 @@ satisfies every sort above its own, so to intersect two sets is to climb to the 
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import count
 
 import numpy as np
@@ -23,7 +24,7 @@ from prolog.terms import Var
 
 TOLERANCE = 0.3  # The share of errors at which a unification is refused.
 NEIGHBOURS = 10  # The most similar definitions to try, before a definition is final.
-LEAST_COVERAGE = 3  # Groups of right examples, such as documents.
+LEAST_COVERAGE = 3  # The groups of positives, such as documents, that a definition must cover.
 MOST_SEEDS = 1000
 M = 3.0  # Of the m-estimate that is a definition's confidence.
 
@@ -60,7 +61,7 @@ def crystal(problem: TupleProblem) -> list[Learned]:
 
 
 def _generalised(instances: "_Instances", definition: Ids) -> Ids | None:
-    """Its unification with the most similar example that keeps the errors within the tolerance."""
+    """Unify a definition with the most similar example that keeps its error within tolerance."""
     shared = instances.of_positives[:, definition].toarray().astype(bool)
     relaxations = len(definition) - shared.sum(axis=1)
     nearest = np.argsort(relaxations, kind="stable")
@@ -76,7 +77,8 @@ class _Instances:
 
     def __init__(self, problem: TupleProblem) -> None:
         modes = [*problem.without(_NOT_CONSTRAINTS.split()).modes]
-        modes += [_OTHER_CONSTITUENTS] * any(each.goal.name == "role" for each in modes)
+        if any(each.goal.name == "role" for each in modes):
+            modes.append(_OTHER_CONSTITUENTS)
         search, rows, self._count = replace(problem, modes=modes).search()
         space, columns = search.refiner.space, search.refiner.examples.columns
         tests = {v: space.tests(kind, columns[v]) for v, kind in problem.examples.types.items()}
@@ -92,7 +94,7 @@ class _Instances:
         self._right, self._all = pack(positive), pack(np.ones(len(rows), bool))
         self._score = Information(positive.sum() / self._count.sum(), M, 0)
         self._negative_weight = self._count.max()
-        self._bits: dict[int, Bits] = {}
+        self._holds = cache(self._coverage)
 
     def initial(self, seed: int) -> Ids:
         constraints: Ids = np.sort(self._rows[[seed]].indices).astype(np.intp)
@@ -113,7 +115,7 @@ class _Instances:
         return float(self._score.precision(self._sums(covered)))
 
     def steps(self, definition: Ids) -> Iterator[Step]:
-        """The fewest constraints, greedily, that let in no further wrong example."""
+        """A greedy choice of few constraints that exclude the same negatives as the whole set."""
         fresh = (Var(f"V{number}") for number in count())
         bits = np.array([self._holds(column) for column in definition.tolist()])
         unwanted, kept = self._all & ~self.covered(definition) & ~self._right, []
@@ -130,8 +132,6 @@ class _Instances:
         right = tally(covered & self._right)
         return np.array([right, (tally(covered) - right) * self._negative_weight])
 
-    def _holds(self, column: int) -> Bits:
-        if column not in self._bits:
-            start, end = self._columns.indptr[column : column + 2]
-            self._bits[column] = pack(self._columns.indices[start:end], len(self._count))
-        return self._bits[column]
+    def _coverage(self, column: int) -> Bits:
+        start, end = self._columns.indptr[column : column + 2]
+        return pack(self._columns.indices[start:end], len(self._count))

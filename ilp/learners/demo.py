@@ -1,4 +1,4 @@
-"""The whole job on the small model-written corpus in the package."""
+"""`demo`: learn, extract, evaluate and query on the package's small model-written corpus."""
 
 import shutil
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ def demo(folder: FilePath) -> Demo:
     check_writable(folder, folder=True)
     if any(folder.glob("*")):
         raise SortalError("this is not an empty folder", folder, remedy="Name a new one.")
-    installation(), model_version()  # Either may be missing, and then nothing is left behind.
+    installation(), model_version()  # Fail on a missing one before anything is written.
     try:
         shutil.copytree(CORPUS, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
     except OSError as error:

@@ -33,10 +33,10 @@ from prolog.errors import warn
 from prolog.interning import Ids, Mask, number_rows
 from prolog.terms import Term, Var, compound, variables
 
-REGULAR = 0.9  # The share of a relation's records that have exactly its slots.
+REGULAR = 0.9  # A template is a relation if this share of its records has the same slots.
 
-MOSTLY = 0.8  # The share of fillers that must be phrases, or annotated, for all to be taken so.
-REACHED = 0.98  # The share of training records that the reach of a relation allows.
+MOSTLY = 0.8  # If this share of fillers are phrases, or annotated, all are assumed to be.
+REACHED = 0.98  # The share of training records that a relation's limit in sentences admits.
 
 Tag = tuple[int, Annotation]  # With its document's number.
 
@@ -53,7 +53,7 @@ class SlotExamples:
     positive: Mask
     negative: Mask
     group: Ids  # Candidates that compete for one answer.
-    expected: int  # The right answers, whether or not a candidate gives them.
+    expected: int  # The number of right answers, whether or not a candidate gives them.
     recall: float  # The share of them that some candidate gives.
 
     @property
@@ -68,14 +68,15 @@ class SlotExamples:
 def slot_examples(
     facts: Facts, slots: Sequence[str], several: Collection[str] = (), units: bool = False
 ) -> list[SlotExamples]:
-    """The slots in `several` take many fillers, however few the corpus shows. With `units`,
-    each kind of phrase or line that a slot's fillers often are is a candidate too."""
+    """The examples of each slot. Those in `several` take many fillers, whatever the corpus shows.
+
+    With `units`, each kind of phrase or line that a slot's fillers often are is a candidate too.
+    """
     classes = Classes(facts.tokens)
     fillers = {slot: _fillers(facts, slot) for slot in slots}
     shapes = {}
     for slot, (first, last) in fillers.items():
-        short = last - first < LONGEST_SPAN
-        shapes[slot] = classes.shapes(first[short], last[short])
+        shapes[slot] = filler_shapes(classes, first, last)
         if units:
             shapes[slot] = replace(shapes[slot], units=usual_units(facts, first, last))
     candidates = add_candidates(facts, classes, shapes)
@@ -85,25 +86,35 @@ def slot_examples(
     ]
 
 
+def filler_shapes(classes: Classes, first: Ids, last: Ids) -> Shapes:
+    """The shapes of those fillers that are short enough to be candidates."""
+    short = last - first < LONGEST_SPAN
+    return classes.shapes(first[short], last[short])
+
+
 def tagged_tokens(facts: Facts, slot: str) -> tuple[Ids, Ids]:
     """The first and last token of each annotation."""
-    return facts.tokens.covering(*_tagged(facts, slot))
+    return facts.tokens.covering(*_extents(_tags(facts, slot)))
 
 
-def _tagged(facts: Facts, slot: str) -> Ids:
-    """Three rows: the document, the start and the end."""
-    tagged = [
-        (number, annotation.start, annotation.end)
+def _tags(facts: Facts, slot: str | None = None) -> list[Tag]:
+    """The annotations that are not blank, of one slot or of all."""
+    return [
+        (number, tag)
         for number, document in enumerate(facts.tokens.documents)
-        for annotation in document.annotations
-        if annotation.slot == slot and document.text[annotation.start : annotation.end].strip()
+        for tag in document.annotations
+        if slot in (None, tag.slot) and document.text[tag.start : tag.end].strip()
     ]
-    return np.array(tagged, np.intp).reshape(-1, 3).T
+
+
+def _extents(tags: Sequence[Tag]) -> Ids:
+    """Three rows: the document, the start and the end."""
+    return np.array([(n, tag.start, tag.end) for n, tag in tags], np.intp).reshape(-1, 3).T
 
 
 def _fillers(facts: Facts, slot: str) -> tuple[Ids, Ids]:
-    """The tagged tokens, with a warning for each tag that they do not give exactly."""
-    tokens, (number, start, end) = facts.tokens, _tagged(facts, slot)
+    """Like `tagged_tokens`, with warnings for tags that split a token or are too long."""
+    tokens, (number, start, end) = facts.tokens, _extents(_tags(facts, slot))
     first, last = tokens.covering(number, start, end)
     for row in np.flatnonzero((tokens.start[first] < start) | (tokens.end[last] > end)):
         document = tokens.documents[number[row]]
@@ -126,7 +137,7 @@ def _labelled(
     last: Ids,
     several: bool,
 ) -> SlotExamples:
-    """What `Judge` would say of each candidate, for all at once and with tags taken as tokens."""
+    """Label all the candidates at once, as `Judge` would if the tags were widened to tokens."""
     tokens = facts.tokens
 
     def answers(firsts: Ids, lasts: Ids) -> list[tuple[int, str]]:
@@ -162,9 +173,9 @@ def _has_several(answers: Sequence[tuple[int, str]]) -> bool:
 
 
 @dataclass(frozen=True)
-class Schema:
+class RecordSchema:
     relations: dict[str, tuple[str, ...]]  # Templates that always have the same slots, once each.
-    merged: tuple[str, ...]  # The others, the commonest first.
+    merged: tuple[str, ...]  # The other templates, built by merging fills. The commonest is first.
     merged_slots: tuple[str, ...]
 
     def __bool__(self) -> bool:
@@ -177,19 +188,17 @@ def records_of(documents: Sequence[Document], *names: str) -> Iterator[tuple[int
         yield from ((number, each) for each in document.relations if each.name in names)
 
 
-def roles_of(record: Relation) -> tuple[str, ...]:
-    return tuple(argument.role for argument in record.arguments)
+def record_schema(documents: Sequence[Document], slots: Collection[str]) -> RecordSchema:
+    """The corpus's kinds of record, counting only the arguments that are tagged with `slots`.
 
-
-def schema(documents: Sequence[Document], slots: Collection[str]) -> Schema:
-    """Only arguments that are tagged with these slots count. It is empty if the slots say it all,
-    as when each document fills one template once."""
+    It is empty if slots alone describe the corpus, as when each document fills one template once.
+    """
     if not _has_records(documents):
-        return Schema({}, (), ())
+        return RecordSchema({}, (), ())
     forms: dict[str, list[tuple[str, ...]]] = defaultdict(list)
     wanted: dict[str, dict[str, None]] = defaultdict(dict)
     for record in (record for document in documents for record in document.relations):
-        forms[record.name].append(roles_of(record))
+        forms[record.name].append(tuple(argument.role for argument in record.arguments))
         wanted[record.name] |= {a.role: None for a in record.arguments if _is_tagged(a, slots)}
     regular = {name: roles for name, seen in forms.items() if (roles := _usual_roles(seen))}
     loose = {role for name in forms.keys() - regular for role in wanted[name]}
@@ -201,7 +210,9 @@ def schema(documents: Sequence[Document], slots: Collection[str]) -> Schema:
     }
     merged = [name for name in forms if not loose.isdisjoint(wanted[name])]
     merged.sort(key=lambda name: (-len(forms[name]), name))
-    return Schema(relations, tuple(merged), tuple(sorted({r for n in merged for r in wanted[n]})))
+    return RecordSchema(
+        relations, tuple(merged), tuple(sorted({r for n in merged for r in wanted[n]}))
+    )
 
 
 def _has_records(documents: Sequence[Document]) -> bool:
@@ -249,18 +260,13 @@ class TupleExamples:
         return [self.opening, *pairs]
 
 
-class Key:
+class AnswerKey:
     """The spans of a corpus's tags and records."""
 
     def __init__(self, facts: Facts) -> None:
         self.facts, self.documents = facts, facts.tokens.documents
-        tags = [
-            (number, tag)
-            for number, document in enumerate(self.documents)
-            for tag in document.annotations
-            if document.text[tag.start : tag.end].strip()
-        ]
-        places = np.array([(n, tag.start, tag.end) for n, tag in tags], np.intp).reshape(-1, 3).T
+        tags = _tags(facts)
+        places = _extents(tags)
         first, last = facts.tokens.covering(*places)
         ids = facts.spans(places[0], facts.tokens.start[first], facts.tokens.end[last])
         self.span: dict[Tag, int] = dict(zip(tags, ids.tolist(), strict=True))
@@ -291,42 +297,37 @@ def phrase_shapes(facts: Facts, classes: Classes, fillers: Sequence[Sequence[int
     first, last = token_range(facts, spans)
     phrases = set(spans[ends_phrase(facts, first, last)].tolist())
     mostly = sum(not phrases.isdisjoint(each) for each in fillers) >= MOSTLY * len(fillers)
-    short = last - first < LONGEST_SPAN
-    return replace(classes.shapes(first[short], last[short]), phrases=mostly)
+    return replace(filler_shapes(classes, first, last), phrases=mostly)
 
 
 def distinct_examples(
     facts: Facts, slot: str, shapes: Shapes, candidates: Candidates, fillers: Sequence[list[int]]
 ) -> SlotExamples:
-    """The mentions of one thing compete, and any with the words of a filler is right."""
-    document, wording = _answers(facts, np.arange(len(facts.symbols)))
-    answers = document << 32 | wording
+    """A merged slot's examples: coreferent spans compete, and any worded as a filler is right."""
+    answers = _answers(facts)
     expected = {frozenset(answers[spans].tolist()) for spans in fillers if spans}
     positive = np.isin(answers[candidates.ids], [each for own in expected for each in own])
-    things = document[candidates.ids], values_of(facts, "referent", candidates.ids)
+    things = facts.document_of(candidates.ids), values_of(facts, "referent", candidates.ids)
     _, group = number_rows(things, len(positive))
     reached = set(answers[candidates.ids[positive]].tolist())
     recall = sum(not reached.isdisjoint(own) for own in expected) / max(1, len(expected))
-    return SlotExamples(
-        slot,
-        "distinct",
-        shapes,
-        False,
-        candidates,
-        positive,
-        ~positive,
-        group,
-        len(expected),
-        recall,
-    )
+    labels = positive, ~positive, group
+    return SlotExamples(slot, "distinct", shapes, False, candidates, *labels, len(expected), recall)
 
 
-def _answers(facts: Facts, ids: Ids) -> tuple[Ids, Ids]:
-    return facts.document_of(ids), values_of(facts, "wording", ids)
+def _answers(facts: Facts) -> Ids:
+    """By span, a number that is shared by the spans with the same words in the same document."""
+    ids = np.arange(len(facts.symbols))
+    return facts.document_of(ids) << 32 | values_of(facts, "wording", ids)
 
 
-def tuple_shape(key: Key, name: str, roles: Sequence[str], slots: Sequence[str]) -> TupleShape:
-    """A slot takes outside annotations if they have most of its fillers, and otherwise fills."""
+def tuple_shape(
+    key: AnswerKey, name: str, roles: Sequence[str], slots: Sequence[str]
+) -> TupleShape:
+    """Where a relation's candidates come from, and how many sentences apart they may be.
+
+    A role uses outside annotations if they include most of its fillers, and otherwise slots' fills.
+    """
     facts, pools = key.facts, []
     spans, labels = facts.tables.rows["annotation", 2].T
     for role in roles:
@@ -348,22 +349,16 @@ def tuple_shape(key: Key, name: str, roles: Sequence[str], slots: Sequence[str])
 
 
 def relation_examples(
-    key: Key, name: str, roles: Sequence[str], columns: Sequence[Ids]
+    key: AnswerKey, name: str, roles: Sequence[str], columns: Sequence[Ids]
 ) -> TupleExamples:
-    """A tuple that has the words of a record, in another place, is no example."""
+    """A tuple with the words of a record but in another place is neither positive nor negative."""
     readings = key.readings(name, roles)
     record = {spans: number for number, each in enumerate(readings) for spans in each}
     rows = list(zip(*(column.tolist() for column in columns), strict=True))
     own = np.array([record.get(row, -1) for row in rows], np.intp)
-    document, wording = (
-        column.tolist() for column in _answers(key.facts, np.arange(len(key.facts.symbols)))
-    )
-
-    def words(spans: Sequence[int]) -> tuple[int, ...]:
-        return document[spans[0]], *(wording[span] for span in spans)
-
-    right = set(map(words, record))
-    negative = np.array([words(row) not in right for row in rows], bool)
+    answer = _answers(key.facts).tolist().__getitem__
+    right = {tuple(map(answer, spans)) for spans in record}
+    negative = np.array([tuple(map(answer, row)) not in right for row in rows], bool)
     spans = dict(zip(_variables(roles), columns, strict=True))
     opening = compound("candidates", DOC, name, *spans)
     examples = _examples(key.facts, name, spans, opening, own >= 0, negative)
@@ -375,11 +370,10 @@ Memberships = Mapping[int, set[tuple[str, int]]]  # Each right span's templates 
 
 
 def memberships(
-    key: Key, names: Sequence[str], fills: Mapping[str, Ids]
+    key: AnswerKey, names: Sequence[str], fills: Mapping[str, Ids]
 ) -> tuple[dict[str, Ids], Memberships]:
-    """The fills with a mention of each filler that they miss, and the records that those are in."""
-    document, wording = _answers(key.facts, np.arange(len(key.facts.symbols)))
-    answers = (document << 32 | wording).tolist()
+    """The fills, plus a mention of each filler that they miss, and each right span's records."""
+    answers = _answers(key.facts).tolist()
     records: dict[int, set[tuple[str, int]]] = defaultdict(set)
     spans = {}
     for slot, found in fills.items():
@@ -397,7 +391,7 @@ def memberships(
 def link_examples(
     facts: Facts, name: str, links: Sequence[Ids], records: Memberships
 ) -> TupleExamples:
-    """Whether two right fills share a record."""
+    """Pairs of right fills, which are positive if they share a record."""
     pairs = [(records.get(a), records.get(b)) for a, b in zip(*links, strict=True)]
     known = np.array([bool(a and b) for a, b in pairs], bool)
     positive = np.array([bool(a and b and a & b) for a, b in pairs], bool)
@@ -407,7 +401,7 @@ def link_examples(
 
 
 def template_examples(facts: Facts, name: str, records: Memberships) -> TupleExamples:
-    """Whether a right fill is in a record of this template."""
+    """Right fills, which are positive if they are in a record of this template."""
     positive = np.array([any(name == own for own, _ in each) for each in records.values()], bool)
     spans, opening = {SPAN: np.array(list(records), np.intp)}, compound("merged_fill", DOC, SPAN)
     return _examples(facts, name, spans, opening, positive, ~positive)
@@ -430,7 +424,7 @@ def _examples(
 
 
 def _variables(roles: Iterable[str]) -> list[Var]:
-    """Named after the roles, if that gives each a name of its own."""
+    """Variables named after the roles or, if those names would clash, numbered."""
     names = ["".join(c for c in role.title() if c.isascii() and c.isalpha()) for role in roles]
     if len({*names, "", DOC.name, "Pair"}) < len(names) + 3:
         names = [f"X{number + 1}" for number in range(len(names))]

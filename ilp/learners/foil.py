@@ -17,10 +17,10 @@ from prolog.interning import Floats, Mask
 
 CLAUSES, LIMITS = 30, SearchLimits(beam=3, steps=5, sample=2000)
 M, CONFIDENCE_M = 5.0, 2.0  # Of the m-estimate: in the search, and for a chosen clause.
-LITERAL_COST = 0.02  # The precision that a literal must earn.
+LITERAL_COST = 0.02  # The precision that each literal must add.
 MIN_PRECISION = 0.15
 DECAY = 0.4  # The share of its weight that an example keeps each time it is covered.
-PATIENCE = 3  # Poor or repeated clauses that may be passed over before the end.
+PATIENCE = 3  # The poor or repeated clauses that may be skipped before covering stops.
 
 
 def foil(problem: TupleProblem) -> list[Learned]:

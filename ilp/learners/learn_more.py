@@ -1,4 +1,4 @@
-"""A further round of learning, on top of the rules that the user already has."""
+"""`learn_more`: add learned rules to those that the user already has."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -51,7 +51,7 @@ def _with_more_rules(
         raise SortalError("winnow goes on from a tagger, and these are rules", model.file)
     documents, names = read_corpus(corpus, format=format, slots=slots)
     if (labels := training_labels(options.get("facts"), documents)) is None:
-        labels_for(model, None, documents)  # Which refuses a model that needs them.
+        labels_for(model, None, documents)  # This raises an error if the model needs facts.
     else:  # Cross-fitted once, on all the documents, and not again for each slot.
         options["facts"] = [Document(d.id, d.text, tuple(labels.get(d.id, ()))) for d in documents]
     found, text = extractions(model, documents, False, labels), unsealed(model.text)

@@ -1,4 +1,4 @@
-"""A tagged corpus in, a model out."""
+"""`learn`: choose a learner, prepare a tagged corpus for it, and return its model."""
 
 from collections.abc import Iterable, Sequence
 from os import PathLike
@@ -10,7 +10,8 @@ from ilp.engine.database import Database
 from ilp.learners.boost import stacked_boost
 from ilp.learners.bwi import bwi
 from ilp.learners.crystal import crystal
-from ilp.learners.fex import Fex, Verify, guided
+from ilp.learners.fex import Fex, Verify
+from ilp.learners.fex.schema import read_schema
 from ilp.learners.foil import foil
 from ilp.learners.lp2 import lp2
 from ilp.learners.problem import Learner, Training
@@ -21,7 +22,7 @@ from ilp.learners.shared.extensions import Extended
 from ilp.learners.srv import srv
 from ilp.learners.whisk import whisk
 from ilp.learners.wien import wien
-from ilp.learners.winnow import WINNOW, Tagging, check_no_rule_options, check_no_tagging, winnow
+from ilp.learners.winnow import WINNOW, Tagging, check_no_rule_options, check_tagging, winnow
 from ilp.models.clausal.application import INFERENCES
 from ilp.models.features.modes import LEVELS, ModeBias
 from ilp.models.load_model import sealed_model
@@ -44,7 +45,7 @@ LEARNERS: dict[str, Learner] = {
     "wien": wien,
     "fex": Fex(),
 }
-"""Those that write rules."""
+"""The learners that write rules. `winnow` trains a tagger instead."""
 LEARNER_NAMES = (*LEARNERS, WINNOW)
 
 
@@ -85,19 +86,24 @@ def learn(
     check_choice("learner", learner, LEARNER_NAMES)
     check_choice("evidence", evidence, LEVELS)
     _check_clauses(clauses, learner)
+    check_tagging(learner, tagging)
     if learner == WINNOW:
         check_no_rule_options(background=background, rules=rules, facts=facts, schema=schema)
         check_no_rule_options(verify=verify, precision=precision, recall=recall)
         knowledge = Knowledge().extended(sorts, valency)
         return winnow(corpus, slots, format, seed, knowledge, template, evidence, **tagging)
-    check_no_tagging(learner, tagging)
     annotator = _annotator(rules, facts)
     knowledge = _with_imports(Knowledge().extended(sorts, valency), annotator)
     own = read_background([background] if isinstance(background, str | PathLike) else background)
-    fex = guided(learner, knowledge.hierarchy, schema, verify, questions, precision, recall)
-    documents, names = (fex.read if fex and schema else read_corpus)(
-        corpus, format=format, slots=slots
-    )
+    method = LEARNERS[learner]
+    if any(option is not None for option in (schema, verify, questions, precision, recall)):
+        if learner != "fex":
+            cause = f"{learner} takes no schema, verification, precision or recall"
+            raise SortalError(cause, remedy="Add --learner fex.")
+        described = read_schema(schema, knowledge.hierarchy) if schema else ()
+        method = Fex(described, verify, questions, precision, recall)
+    reader = method.read if isinstance(method, Fex) and schema else read_corpus
+    documents, names = reader(corpus, format=format, slots=slots)
     known = annotated_facts(knowledge, documents, training_labels(facts, documents), annotator)
     bias = ModeBias.up_to(evidence, own.modes)
     if annotator or facts is not None:
@@ -117,7 +123,7 @@ def learn(
             needs_facts=facts is not None,
             clauses=clauses,
         )
-        return sealed_model((fex or LEARNERS[learner])(training), "<model>")
+        return sealed_model(method(training), "<model>")
 
 
 def _check_clauses(clauses: int | None, learner: str) -> None:

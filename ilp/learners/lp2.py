@@ -9,10 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ilp.engine.bindings import Bindings, match
 from ilp.engine.bitsets import Bits, pack, tally
 from ilp.induction.scores import Information
-from ilp.learners.problem import Learned, Problem
+from ilp.learners.problem import Learned, SlotProblem
 from ilp.learners.shared.windows import END, START, Condition, Place, Windows, window
 from ilp.models.rule_set import SPAN
 from prolog.interning import Floats, Ids, Mask
@@ -24,7 +23,7 @@ MOST_ERROR = 0.2
 ERROR_COST = 3  # In matches, when generalisations are ranked.
 LEAST_MATCHES = 3  # Fewer if the slot has under 40 fillers.
 MOST_CONDITIONS = 4
-BREADTH = 8  # The patterns of each size that are made into larger ones.
+BREADTH = 8  # The beam width: the patterns of each size that are extended.
 SHIFTS = (-2, -1, 1, 2)
 M = 2.0  # Of the m-estimate.
 
@@ -37,7 +36,7 @@ class TagRule:
     covered: Mask  # The candidates at whose boundary it puts a tag.
 
 
-def lp2(problem: Problem) -> list[Learned]:
+def lp2(problem: SlotProblem) -> list[Learned]:
     windows, examples = Windows(problem), problem.examples
     best, tagged = {}, {}
     for side in START, END:
@@ -68,14 +67,14 @@ def induce(windows: Windows, side: str, right: Mask, wrong: Mask) -> list[Patter
             initial = [each for place in places for each in windows.satisfied(seed, place)]
             for pattern in _generalisations(windows, initial, signs, least):
                 patterns[pattern] = None
-                uncovered &= ~windows.unpack(windows.covered(pattern))
+                uncovered &= ~windows.mask(pattern)
     return list(patterns)
 
 
 def _generalisations(
     windows: Windows, initial: Sequence[Condition], signs: Bits, least: int
 ) -> list[Pattern]:
-    """The best of the seed's conditions with the rest dropped: many matches, and few errors."""
+    """The best subsets of the seed's conditions: those with many matches and few errors."""
     used = signs.any(axis=0)
     holds = np.array([windows.holds(condition)[used] for condition in initial])
     parts, covers = [frozenset[int]()], signs[None, :, used]
@@ -105,20 +104,20 @@ def _matches(covers: Bits, holds: Bits) -> Ids:
 
 
 def _distinct(gain: Floats, allowed: Mask) -> list[list[int]]:
-    """Where the largest gains are. Of equal ones, the first stands for all."""
+    """The indices of the largest gains. Of equal gains, only the first is kept."""
     _, first = np.unique(-gain[allowed], return_index=True)
     places: list[list[int]] = np.argwhere(allowed)[first[:BREADTH]].tolist()
     return places
 
 
 def _rule(windows: Windows, pattern: Pattern) -> TagRule:
-    return TagRule(windows.goals(pattern), windows.unpack(windows.covered(pattern)))
+    return TagRule(windows.goals(pattern), windows.mask(pattern))
 
 
 def corrected(
     windows: Windows, side: str, pattern: Pattern, right: Mask, wrong: Mask
 ) -> list[TagRule]:
-    """A tagging rule, less the tags that it misplaces, and the rules that shift those."""
+    """A tagging rule with exceptions for its misplaced tags, and correction rules to shift them."""
     rule, shifted = _rule(windows, pattern), []
     token, covered = windows.tokens(Place(side, 0)), rule.covered
     for shift in SHIFTS:
@@ -134,15 +133,14 @@ def corrected(
 
 
 def _shifted(windows: Windows, target: Place, when: TagRule) -> TagRule:
-    """The tag goes here if the rule would have put it at the boundary of a span nearby."""
+    """A correction rule: tag this boundary if `when` would tag that of a span at a fixed offset."""
     source = Place(target.side, -target.depth)
     names: dict[Var, Term] = {var: Var(f"Its{var.name}") for var in variables(when.goals)}
     names |= {SPAN: Var("Misplaced"), Place(target.side, 0).variable: source.variable}
     there = (substitute(goal, names) for goal in (*Place(target.side, 0).path(), *when.goals))
     goals = tuple(dict.fromkeys([*source.path(), *there]))
-    spans = Bindings.of({SPAN: windows.problem.examples.candidates.ids})
     covered = np.zeros(windows.size, bool)
-    covered[match(windows.problem.database, spans, goals).example] = True
+    covered[windows.problem.matching(goals).example] = True
     return TagRule(goals, covered)
 
 
@@ -158,7 +156,7 @@ class _Helper:
     covered: Mask
 
 
-def _helper(problem: Problem, kind: str, rules: Sequence[TagRule]) -> _Helper:
+def _helper(problem: SlotProblem, kind: str, rules: Sequence[TagRule]) -> _Helper:
     name = f"{kind}_of_{problem.examples.name}"
     while problem.database.program.prolog.defines(name, 1):
         name += "_again"
@@ -167,8 +165,8 @@ def _helper(problem: Problem, kind: str, rules: Sequence[TagRule]) -> _Helper:
     return _Helper(head, clauses, _any(rules, len(problem.examples.positive)))
 
 
-def _clauses(problem: Problem, pairs: Sequence[tuple[TagRule, _Helper]]) -> Iterator[Learned]:
-    """A tag fills the slot only with its opposite, as often as such pairs did in training."""
+def _clauses(problem: SlotProblem, pairs: Sequence[tuple[TagRule, _Helper]]) -> Iterator[Learned]:
+    """A clause for each start rule and set of end rules, with the pair's training precision."""
     examples = problem.examples
     score = Information(float(examples.positive.mean()), M, literal_cost=0)
     for start, end in pairs:

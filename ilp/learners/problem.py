@@ -1,20 +1,20 @@
-"""What every learner is given, and what it gives back.
+"""What every learner is given, and what it returns.
 
-A `Learner` turns a whole `Training` corpus into the text of a model, in Prolog or DIAL. One that
-finds clauses about the candidates of one slot is a `SlotLearner`: register it as `Clausal(it)`.
+A `Learner` turns a whole `Training` corpus into the text of a model, in Prolog or DIAL. A
+`SlotLearner` only finds clauses about the candidates of one slot: register it as `Clausal(it)`.
 """
 
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 
 from case_frames.documents import Document
 from case_frames.facts.tables import Facts
 from case_frames.knowledge import Knowledge
-from ilp.engine.bindings import Bindings
+from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import Database
 from ilp.induction.foil_loop import Search
 from ilp.induction.refinement.chains import Chains, RefinementSpace
@@ -26,49 +26,56 @@ from ilp.patterns import RuleBase
 from ilp.tasks.modes import Mode
 from prolog.interning import Floats, Ids
 from prolog.progress import track
-from prolog.terms import Clause, Term
+from prolog.terms import Clause, Term, Var
 from sorts import Hierarchy
 
-MAX_NEGATIVES = 60_000  # Beyond this, a sample stands for them all, which bounds memory.
+MAX_NEGATIVES = 60_000  # Beyond this the negatives are sampled, which bounds memory.
 POSITIVES_FOR_A_TEST, NEGATIVES_FOR_A_TEST = 2, 50
 HEAD = {SPAN: "span"}
+
+Examples = TypeVar("Examples", bound=SlotExamples | TupleExamples, covariant=True)
+_Own = TypeVar("_Own", bound=SlotExamples | TupleExamples)
 
 
 @dataclass(frozen=True)
 class Learned:
-    """The conditions of one clause, about the examples' variables: for a slot, `SPAN`."""
+    """The body of one learned clause. It tests the examples' variables: for a slot, `SPAN`."""
 
     conditions: tuple[Term, ...]
     kind: str  # "confidence" or "weight".
     strength: float
-    helpers: tuple[Clause, ...] = ()  # For predicates that it calls. Each is written once.
+    helpers: tuple[Clause, ...] = ()  # The clauses of any new predicates that it calls.
 
 
 @dataclass(frozen=True)
-class TupleProblem:
-    """To tell the right tuples of spans from the wrong ones."""
+class Problem(Generic[Examples]):
+    """The task of separating the positive candidates, spans or tuples of spans, from the rest."""
 
-    examples: SlotExamples | TupleExamples
+    examples: Examples
     database: Database
     modes: Sequence[Mode]
     hierarchy: Hierarchy | None
     random: np.random.Generator
     facts: Facts
-    clauses: int | None = None  # The most that the user wants.
+    clauses: int | None = None  # The user's limit on the number of clauses.
 
     def without(self, predicates: Collection[str]) -> Self:
         """The same problem, for clauses that may not call these."""
         return replace(self, modes=[m for m in self.modes if m.goal.name not in predicates])
 
     def sample(self) -> tuple[Ids, Floats]:
-        """The candidates to learn from, and how many each stands for."""
+        """The candidates to learn from, and the sampling weight of each."""
         positive, negative = self.examples.positive, self.examples.negative
         share = min(1.0, MAX_NEGATIVES / max(1, int(negative.sum())))
         rows = np.flatnonzero(positive | (negative & (self.random.random(len(negative)) < share)))
         return rows, np.where(positive[rows], 1, 1 / share)
 
+    def matching(self, goals: Sequence[Term], keep: Sequence[Var] = ()) -> Bindings:
+        """The candidates for which some goals hold, with the values of the variables to keep."""
+        return match(self.database, Bindings.of(self.examples.columns), goals, keep)
+
     def search(self) -> tuple[Search, Ids, Floats]:
-        """A search, the candidate behind each of its examples, and how many each stands for."""
+        """A search over a sample, the candidate that each example is, and its sampling weight."""
         rows, count = self.sample()
         positive, types = self.examples.positive[rows], self.examples.types
         columns = {var: ids[rows] for var, ids in self.examples.columns.items()}
@@ -79,11 +86,8 @@ class TupleProblem:
         return Search(Chains(space, Bindings.of(columns), types), self.random), rows, count
 
 
-@dataclass(frozen=True)
-class Problem(TupleProblem):
-    """The same for the candidates of one slot."""
-
-    examples: SlotExamples
+SlotProblem = Problem[SlotExamples]
+TupleProblem = Problem[SlotExamples | TupleExamples]
 
 
 @dataclass(frozen=True)
@@ -102,7 +106,7 @@ class Training:
     annotator: RuleBase | None  # The user's DIAL, whose annotations are among the facts.
     needs_facts: bool
     clauses: int | None = None
-    extensions: Collection[str] = ()  # See `extending`.
+    extensions: Collection[str] = ()  # Those of `shared.extensions.EXTENSIONS` that are in use.
     lexicon: Sequence[Entries] = ()
 
     @property
@@ -123,29 +127,23 @@ class Training:
         return "frames" in self.bias.evidence
 
     def random(self, name: str) -> np.random.Generator:
-        """The same numbers for a slot, whichever others are learned with it."""
+        """A slot's own generator, so its clauses do not depend on which others are learned."""
         return np.random.default_rng([abs(self.seed), zlib.crc32(name.encode())])
 
-    def problems(self) -> Iterator[Problem]:
-        """One for each slot. This adds their candidates to the facts."""
+    def problems(self) -> Iterator[SlotProblem]:
+        """A problem for each slot. This adds the slots' candidates to the facts."""
         every = slot_examples(self.facts, self.slots, units="units" in self.extensions)
         for examples in track(every, "Learning slots", len(every)):
             yield self.problem(examples)
 
-    def problem(self, examples: SlotExamples) -> Problem:
-        random = self.random(examples.name)
+    def problem(self, examples: _Own, more: Sequence[Mode] = ()) -> Problem[_Own]:
+        """The problem for some examples, with `more` modes than the corpus has."""
+        modes, random = [*self.modes, *more], self.random(examples.name)
         return Problem(
-            examples, self.database, self.modes, self.hierarchy, random, self.facts, self.clauses
+            examples, self.database, modes, self.hierarchy, random, self.facts, self.clauses
         )
 
 
-class TupleLearner(Protocol):
-    def __call__(self, problem: TupleProblem, /) -> list[Learned]: ...
-
-
-class SlotLearner(Protocol):
-    def __call__(self, problem: Problem, /) -> list[Learned]: ...
-
-
-class Learner(Protocol):
-    def __call__(self, training: Training, /) -> str: ...
+TupleLearner = Callable[[TupleProblem], list[Learned]]
+SlotLearner = Callable[[SlotProblem], list[Learned]]
+Learner = Callable[[Training], str]

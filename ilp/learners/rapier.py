@@ -15,7 +15,7 @@ import numpy as np
 
 from case_frames.facts.tables import WINDOW
 from ilp.engine.bitsets import Bits, pack, tally
-from ilp.learners.problem import Learned, Problem
+from ilp.learners.problem import Learned, SlotProblem
 from ilp.learners.shared.windows import END, LAYOUT, START, Condition, Place, Windows
 from ilp.models.rule_set import SPAN
 from ilp.tasks.program import indicator
@@ -23,7 +23,7 @@ from prolog.terms import Compound, Term, Var, compound, conjunction
 
 FEATURES = "word", "tag", "shape"  # A token has one value of each. Any other test is a class.
 MOST_DISJUNCTS = 4
-MOST_ITEMS = 3  # From the start of a filler. Its other tokens are only in the list.
+MOST_ITEMS = 3  # Pattern items at a filler's start. One list element covers all its tokens.
 _NO_CLASSES = (*FEATURES, "lemma", "pos", "dependency")
 _CHOICES = list(product([False, True], repeat=len(FEATURES) + 1))
 
@@ -31,7 +31,7 @@ Tests = frozenset[int]
 _ANY = Tests()
 PAIRS = 5  # For each attempt to compress.
 BEAM = 6
-PATIENCE = 15  # Failures to compress, one after another.
+PATIENCE = 15  # Consecutive failures to compress, after which learning stops.
 LEAST_ACCURACY = 0.9
 SIZE_COST = 0.01
 ALTERNATIVE_COST = 2  # In fills, for each further word of a disjunction.
@@ -50,10 +50,10 @@ class Constraints(NamedTuple):
 
 
 class Element(NamedTuple):
-    """Constraints on the token at a depth, or after a list of any tokens at one of several."""
+    """Constraints on the token at one depth or, after a list of wildcards, at any of several."""
 
     side: str
-    depths: tuple[int, ...]  # None at all for the list of the filler's own tokens.
+    depths: tuple[int, ...]  # Empty if the constraints hold of every token of the filler.
     constraints: Constraints
 
 
@@ -71,7 +71,7 @@ class RapierRule:
 
     @property
     def alternatives(self) -> int:
-        """The words that its longest disjunction lists, beyond the first."""
+        """The number of words in its longest disjunction, minus one."""
         items = (each for each in (*self.filler, *self.context) if each.depths)
         return max(1, *(len(each.constraints.values[0]) for each in items)) - 1
 
@@ -110,17 +110,15 @@ class Patterns:
         return bits
 
     def simplified(self, rule: RapierRule) -> RapierRule:
-        """Without the constraints on the filler that make no difference in training."""
+        """The rule without the filler's constraints that make no difference in training."""
         covered = self.covered(rule)
         for number, feature in product(reversed(range(len(rule.filler))), range(len(FEATURES))):
             element = rule.filler[number]
-            values = tuple(
-                _ANY if n == feature else v for n, v in enumerate(element.constraints[0])
-            )
-            looser = element._replace(constraints=element.constraints._replace(values=values))
-            other = replace(
-                rule, filler=(*rule.filler[:number], looser, *rule.filler[number + 1 :])
-            )
+            values, filler = list(element.constraints.values), list(rule.filler)
+            values[feature] = _ANY
+            looser = Constraints(tuple(values), element.constraints.classes)
+            filler[number] = element._replace(constraints=looser)
+            other = replace(rule, filler=tuple(filler))
             if np.array_equal(self.covered(other), covered):
                 rule = other
         return rule
@@ -133,7 +131,7 @@ class Patterns:
             goals.append(compound("token_count", SPAN, least))
         else:
             goals += [compound("token_count", SPAN, length), compound("=<", length, most)]
-            goals += [compound(">=", length, least)] * (least > 1)
+            goals += [compound(">=", length, least)] if least > 1 else []
         choices: list[Term] = []
         for element in (*rule.context, *rule.filler):
             for goal in self._element_goals(element):
@@ -152,7 +150,7 @@ class Patterns:
         return "" if link.outputs else link.literal.name
 
     def _required(self, constraints: Constraints) -> list[list[int]]:
-        """Sets of tests, of each of which one must hold. The rarest class stands for them all."""
+        """Disjunctions of tests that must all hold. Of the classes, only the rarest is tested."""
         rarest = sorted(constraints.classes, key=lambda t: (self.windows.frequency(t), -t))[:1]
         return [sorted(tests) for tests in (*constraints.values, rarest) if tests]
 
@@ -188,7 +186,7 @@ class Patterns:
             token, distance = Var(f"{token.name}to{far}"), Var(f"{token.name}to{far}At")
             name = "token_before" if element.side == START else "token_after"
             yield from [compound(name, SPAN, distance, token), compound("=<", distance, far)]
-            yield from [compound(">=", distance, near)] * (near > 1)
+            yield from [compound(">=", distance, near)] if near > 1 else []
         for tests in required:
             if len(tests) == 1:
                 yield from self._test(tests[0], token)
@@ -196,10 +194,8 @@ class Patterns:
                 name = self._feature(tests[0])
                 value = Var(f"{token.name}{name.title()}")
                 values = sorted((self._test(test, token)[0].args[1] for test in tests), key=str)
-                yield from [
-                    compound(name, token, value),
-                    compound("memberchk", value, tuple(values)),
-                ]
+                yield compound(name, token, value)
+                yield compound("memberchk", value, tuple(values))
 
     def _test(self, test: int, token: Var) -> tuple[Compound, ...]:
         return tuple(link.literal for link in self.windows.chain(test, token))
@@ -215,7 +211,7 @@ def generalised(one: Constraints, other: Constraints, keep: Sequence[bool]) -> C
 
 
 def filler_generalisations(one: RapierRule, other: RapierRule) -> list[RapierRule]:
-    """Rules with no context. Each choice of what to keep holds all along the filler."""
+    """Rules with no context: one for each choice of features to keep throughout the filler."""
     lengths = min(one.lengths[0], other.lengths[0]), max(one.lengths[1], other.lengths[1])
     theirs = {element[:2]: element.constraints for element in other.filler}
     shared = [(each, theirs[each[:2]]) for each in one.filler if each[:2] in theirs]
@@ -236,21 +232,21 @@ def specialisations(
         if a.side == b.side == side and far == -reach and near < taken:
             options = (generalised(a.constraints, b.constraints, keep) for keep in _CHOICES)
             for constraints in dict.fromkeys(options):
-                # After a list, only a word of its own is worth looking for.
+                # After a list of wildcards, only a single word is selective enough.
                 if constraints.size and (near == far or len(constraints.values[0]) == 1):
                     element = Element(side, tuple(range(near, far - 1, -1)), constraints)
                     yield replace(rule, context=(*rule.context, element))
 
 
 class Rated(NamedTuple):
-    value: float  # The bits that it takes to tell its right fills from its wrong, and its size.
+    value: float  # Lower is better: the information of its precision, plus a cost for its size.
     right: int
     wrong: int
     rule: RapierRule
     parents: tuple[RapierRule, RapierRule]
 
 
-def rapier(problem: Problem) -> list[Learned]:
+def rapier(problem: SlotProblem) -> list[Learned]:
     examples, patterns = problem.examples, Patterns(Windows(problem))
     signs = np.array([pack(examples.positive), pack(examples.negative)])
     seeds = map(patterns.most_specific, np.flatnonzero(examples.positive).tolist())
@@ -310,13 +306,9 @@ def _rated(
 def _clauses(patterns: Patterns, rules: Iterable[RapierRule], signs: Bits) -> list[Learned]:
     counts = {rule: tally(patterns.covered(rule) & signs).tolist() for rule in rules}
     least = min(LEAST_COVERED, max(right for right, _ in counts.values()))
-    clauses = [
-        Learned(
-            patterns.goals(patterns.simplified(rule)),
-            "confidence",
-            (right + 1) / (right + wrong + 2),
-        )
-        for rule, (right, wrong) in counts.items()
-        if right >= least
-    ]
+    clauses = []
+    for rule, (right, wrong) in counts.items():
+        if right >= least:
+            goals = patterns.goals(patterns.simplified(rule))
+            clauses.append(Learned(goals, "confidence", (right + 1) / (right + wrong + 2)))
     return sorted(clauses, key=lambda clause: -clause.strength)

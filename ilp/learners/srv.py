@@ -18,7 +18,7 @@ from ilp.induction.clauses import PartialClause, Steps, readable_body
 from ilp.induction.foil_loop import Search, SearchLimits, cover
 from ilp.induction.refinement.chains import Chains, RefinementSpace
 from ilp.induction.scores import Information
-from ilp.learners.problem import HEAD, Learned, Problem
+from ilp.learners.problem import HEAD, Learned, SlotProblem
 from ilp.models.features.modes import FRAME_MODES, LOOKAHEAD, TOKEN_MODES
 from ilp.models.rule_set import SPAN
 from ilp.tasks.modes import Argument, Mode, mode
@@ -34,7 +34,7 @@ _FRAGMENT = ("token_count", "=<", ">", "first_token", "last_token", "starts_line
 _EACH, _VALUE = Var("Each"), Var("Value")
 
 
-def srv(problem: Problem) -> list[Learned]:
+def srv(problem: SlotProblem) -> list[Learned]:
     """The rules of every fold, each with its accuracy on the documents that it did not see."""
     examples = problem.examples
     rows = np.flatnonzero(examples.positive | examples.negative)
@@ -69,7 +69,7 @@ def _rules(search: Search, weights: Floats, score: Information) -> Iterator[tupl
 
 
 def _folds(document: Ids, positive: Mask, random: np.random.Generator) -> list[Mask]:
-    """Documents are dealt out at random, those with fillers first."""
+    """Random folds of documents, stratified by whether they have fillers."""
     order = random.permutation(document.max() + 1)
     order = order[np.argsort(~np.isin(order, document[positive]), kind="stable")]
     return [np.isin(document, order[fold::FOLDS]) for fold in range(FOLDS)]
@@ -78,7 +78,7 @@ def _folds(document: Ids, positive: Mask, random: np.random.Generator) -> list[M
 class _Language(RefinementSpace):
     """Features of tokens, paths of up to two tokens from them, and the user's own modes."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: SlotProblem) -> None:
         kept = [each for each in problem.modes if _is_allowed(each)]
         paths = [
             mode("contains", "+span", "-token"),
@@ -95,7 +95,7 @@ class _Language(RefinementSpace):
     def answers(
         self, declared: Mode, inputs: Sequence[Ids], count: Floats | None = None
     ) -> tuple[Ids, dict[Var, Ids]]:
-        """The only value that every token can have is that of the first."""
+        """For `every`, only the first token's value can be that of all the tokens, so try that."""
         if declared not in self._every:
             return super().answers(declared, inputs, count)
         first = Var("First")

@@ -43,7 +43,7 @@ _VALUE = Var("Value")
 
 @dataclass(frozen=True)
 class Laplacian(Information):
-    """One less the expected error (e + 1) / (n + 1), of n extractions with e errors."""
+    """One minus the expected error (e + 1) / (n + 1), of n extractions with e errors."""
 
     def precision(self, sums: Floats) -> Floats:
         estimate: Floats = sums[0] / (sums[0] + sums[1] + 1)
@@ -77,7 +77,7 @@ def whisk(problem: TupleProblem) -> list[Learned]:
 
 
 def _anchored(search: Search, seed: int, weights: Floats) -> Steps:
-    """Each slot is bounded by its own terms or by those beside it, whichever covers more."""
+    """The base rule: anchor each slot on its own terms or its neighbours, whichever covers more."""
     steps: Steps = ()
     chains = _chains(search)
     for span in (var for var, kind in chains.types.items() if kind == "span"):
@@ -96,7 +96,7 @@ def _neighbours(chains: Chains, seed: int, span: Var) -> Iterator[Step]:
 
 
 def _term(chains: Chains, seed: int, path: Sequence[Link], name: str, of: Var) -> Iterator[Step]:
-    """The test that asks for the value which the seed has there, if it has one."""
+    """The test that a feature has the same value as in the seed, if the seed has one."""
     database = chains.space.database
     body: list[Term] = [*(link.literal for link in path), compound(name, of, _VALUE)]
     found = match(database, chains.examples.take(np.array([seed])), body, [_VALUE])
@@ -116,7 +116,7 @@ def _extended(search: Search, base: Steps, seed: int, weights: Floats, score: La
 
 @dataclass
 class _Terms:
-    """Chains without negation, since a pattern says only what is there."""
+    """The usual refinements without negation, which WHISK's patterns do not have."""
 
     space: RefinementSpace
     examples: Bindings

@@ -22,7 +22,7 @@ import numpy as np
 
 from case_frames.documents import Annotation, Document, Element, Relation
 from case_frames.facts.tokens import Tokens
-from ilp.learners.examples import records_of, schema
+from ilp.learners.examples import record_schema, records_of
 from ilp.learners.problem import Training
 from ilp.patterns import Matcher, matches, parse_rules, quote
 from ilp.patterns.syntax.grammar import NAME
@@ -30,13 +30,13 @@ from prolog.errors import SortalError, warn
 
 LONGEST_DELIMITER = 12  # Tokens.
 LONGEST_LANDMARK = 3
-_TELLING = "id", "class"
+_IDENTIFYING = "id", "class"
 
 Symbols = tuple[str, ...]
 
-MOST_READINGS = 12  # Of a value that stands in several places: those tried for its first one.
+MOST_PLACES = 12  # The occurrences that are tried of a value that has several.
 
-REACH = 200  # Tokens in a field, or between two of a row, unless training shows more.
+REACH = 200  # The most tokens in a field or between two, unless training shows more.
 LONGEST_SKIP = 1000
 MOST_REGIONS = 20  # Pairs of a head and a tail to try.
 _HEADER = """\
@@ -54,8 +54,8 @@ class Field(NamedTuple):
     end: int
 
 
-class Step(NamedTuple):
-    """Going outwards from a field: the marks in one gap, the nearest first, and the next token."""
+class Gap(NamedTuple):
+    """A gap beside a field: its tags or line breaks, the nearest first, and the token beyond."""
 
     marks: Symbols
     token: str | None
@@ -79,7 +79,7 @@ class Pages:
         return sorted(field for field in fields if field.start < field.end)
 
     def _marks(self, page: int, document: Document) -> dict[int, Symbols]:
-        """For each gap, in the order of the page. Tags stand for the layout where there are any."""
+        """The tags in each gap, in the page's order. A page with no tags has line breaks."""
         low, high = self.tokens.first_token[page : page + 2]
         ends, marks = self.tokens.end[low:high], defaultdict(list)
         for element in reversed(document.elements):
@@ -90,7 +90,7 @@ class Pages:
             marks[gap] += [
                 f"Ahead(Element({_name(element)}, {key}, {quote(value)}))"
                 for key, value in element.attributes
-                if key in _TELLING and value.isprintable() and element.start < element.end
+                if key in _IDENTIFYING and value.isprintable() and element.start < element.end
             ]
         if not document.elements:
             for gap in np.flatnonzero(self.tokens.starts_line[low:high]).tolist():
@@ -98,14 +98,14 @@ class Pages:
             marks[int(high - low)] = ["@LineEnd"]
         return {gap: tuple(dict.fromkeys(own)) for gap, own in marks.items()}
 
-    def outwards(self, field: Field, side: int, room: int = LONGEST_DELIMITER) -> Iterator[Step]:
+    def outwards(self, field: Field, side: int, room: int = LONGEST_DELIMITER) -> Iterator[Gap]:
         """What lies before (-1) or after (1) a field, for at most `room` tokens."""
         words, marks = self.words[field.page], self.marks[field.page]
         for distance in range(min(room, LONGEST_DELIMITER) + 1):
             gap = field.end + distance if side > 0 else field.start - distance
             place = gap - (side < 0)
             inside = 0 <= place < len(words) and distance < min(room, LONGEST_DELIMITER)
-            yield Step(marks.get(gap, ())[::side], words[place] if inside else None)
+            yield Gap(marks.get(gap, ())[::side], words[place] if inside else None)
             if not inside:
                 return
 
@@ -125,34 +125,34 @@ def _name(element: Element) -> str:
     return name if name.isascii() and name.isalnum() else quote(name)
 
 
-def common(contexts: Sequence[Iterator[Step]]) -> list[Step]:
-    """The longest start that some contexts share."""
+def common(contexts: Sequence[Iterator[Gap]]) -> list[Gap]:
+    """The longest common prefix of some contexts."""
     shared = []
-    for steps in zip(*contexts, strict=False):
-        marks = tuple(mark for mark in steps[0].marks if all(mark in s.marks for s in steps))
-        same = all(step.token == steps[0].token for step in steps)
-        shared.append(Step(marks, steps[0].token if same else None))
+    for gaps in zip(*contexts, strict=False):
+        marks = tuple(mark for mark in gaps[0].marks if all(mark in s.marks for s in gaps))
+        same = all(gap.token == gaps[0].token for gap in gaps)
+        shared.append(Gap(marks, gaps[0].token if same else None))
         if not same:
             break
     return shared
 
 
-def symbols(steps: Sequence[Step]) -> Symbols:
-    return tuple(symbol for marks, token in steps for symbol in (*marks, token) if symbol)
+def symbols(gaps: Sequence[Gap]) -> Symbols:
+    return tuple(symbol for marks, token in gaps for symbol in (*marks, token) if symbol)
 
 
-def left_delimiters(steps: Sequence[Step]) -> list[Symbols]:
-    """From the shortest up. Each starts at a tag or a line, so a label is never cut in two."""
+def left_delimiters(gaps: Sequence[Gap]) -> list[Symbols]:
+    """From the shortest up. Each starts at a tag or a line, so "Price:" is never cut in two."""
     cuts = [
-        (*symbols(steps[:number]), *step.marks[: last + 1])
-        for number, step in enumerate(steps)
-        for last in range(len(step.marks))
+        (*symbols(gaps[:number]), *gap.marks[: last + 1])
+        for number, gap in enumerate(gaps)
+        for last in range(len(gap.marks))
     ]
-    return [cut[::-1] for cut in dict.fromkeys([*cuts, symbols(steps)]) if cut]
+    return [cut[::-1] for cut in dict.fromkeys([*cuts, symbols(gaps)]) if cut]
 
 
-def right_delimiters(steps: Sequence[Step]) -> list[Symbols]:
-    whole = symbols(steps)
+def right_delimiters(gaps: Sequence[Gap]) -> list[Symbols]:
+    whole = symbols(gaps)
     return [whole[:length] for length in range(1, len(whole) + 1)]
 
 
@@ -167,12 +167,12 @@ class Table:
 
 
 def tables(pages: Pages, slots: Sequence[str], template: str) -> Iterator[list[Table]]:
-    """For each table, the ways to read its labels, the most regular first.
+    """For each table, the ways to place its values on the pages, the most regular first.
 
     Slots that repeat together make one table. Any other slot is a table by itself.
     """
     documents, alone = pages.tokens.documents, list(slots)
-    for name, roles in schema(documents, slots).relations.items():
+    for name, roles in record_schema(documents, slots).relations.items():
         records = list(records_of(documents, name))
         used = {m.slot for _, record in records for a in record.arguments for m in a.mentions}
         alone = [slot for slot in alone if slot not in used]
@@ -180,7 +180,7 @@ def tables(pages: Pages, slots: Sequence[str], template: str) -> Iterator[list[T
     if not any(each.relations for each in documents) and (table := _cycle(pages, alone, template)):
         yield [table]
     else:
-        yield from (_readings(pages, slot) for slot in alone)
+        yield from (_alternatives(pages, slot) for slot in alone)
 
 
 def _of_records(
@@ -200,7 +200,7 @@ def _of_records(
 
 
 def _compact(places: dict[str, list[Field]], model: dict[str, Field] | None) -> dict[str, Field]:
-    """Start from the rarest value, and keep the order of the first row where that can be done."""
+    """The occurrences nearest to the rarest value, in the first row's order if possible."""
     rarest = min(places, key=lambda role: len(places[role]))
     anchor = places[rarest][0]
 
@@ -226,10 +226,10 @@ def _cycle(pages: Pages, slots: Sequence[str], template: str) -> Table | None:
     return None
 
 
-def _readings(pages: Pages, slot: str) -> list[Table]:
-    """Every tag, and then one place for each value, as when values come without offsets.
+def _alternatives(pages: Pages, slot: str) -> list[Table]:
+    """A table of every tag, then tables of one occurrence a value, for labels with no offsets.
 
-    Each place of the rarest value is tried as the model for the places of the others.
+    Each occurrence of the rarest value is tried in turn, with the most similar one of each other.
     """
     values: dict[tuple[int, Symbols], list[Field]] = defaultdict(list)
     for page, document in enumerate(pages.tokens.documents):
@@ -237,18 +237,18 @@ def _readings(pages: Pages, slot: str) -> list[Table]:
             values[page, tuple(pages.words[page][field.start : field.end])].append(field)
     choices = [
         sorted(max(own, key=lambda f: _likeness(pages, [model, f])) for own in values.values())
-        for model in min(values.values(), key=len, default=[])[:MOST_READINGS]
+        for model in min(values.values(), key=len, default=[])[:MOST_PLACES]
     ]
     choices.sort(key=lambda fields: _likeness(pages, fields), reverse=True)
     every = sorted(field for own in values.values() for field in own)
-    readings = (Table(slot, (slot,), tuple(zip(fields))) for fields in (every, *choices))
-    return list(dict.fromkeys(readings))
+    alternatives = (Table(slot, (slot,), tuple(zip(fields))) for fields in (every, *choices))
+    return list(dict.fromkeys(alternatives))
 
 
 def _likeness(pages: Pages, fields: Sequence[Field]) -> tuple[int, int]:
-    """The sides on which a tag or a line break bounds them all, and the symbols that they share."""
+    """How alike some fields' contexts are: the sides with a common tag, and the common symbols."""
     sides = [common([pages.outwards(field, side) for field in fields]) for side in (-1, 1)]
-    return sum(bool(steps[0].marks) for steps in sides), sum(len(symbols(s)) for s in sides)
+    return sum(bool(gaps[0].marks) for gaps in sides), sum(len(symbols(s)) for s in sides)
 
 
 @dataclass(frozen=True)
@@ -264,7 +264,7 @@ class Wrapper:
         reach, lines = min(LONGEST_SKIP, max(REACH, 2 * longest)), []
         for number, slot in enumerate(slots):
             left, right = map(" ".join, self.delimiters[2 * number : 2 * number + 2])
-            lines += [f"skip({left}, Never, {reach})"] * bool(number)
+            lines += [f"skip({left}, Never, {reach})"] if number else []
             lines += [left, f"(@Any skip({right}, Never, {reach})) -> {slot}"]
         heading = f"{name}({', '.join(slots)})"
         rule = f"{heading} :-\n    " + "\n    ".join(lines) + ";"
@@ -285,13 +285,13 @@ def wien(training: Training) -> str:
     pages, wrappers, failures = Pages(training.facts.tokens), [], []
     with Matcher(parse_rules("", "<wrapper>"), training.facts) as matcher:
         induction = _Induction(pages, matcher)
-        for readings in tables(pages, training.slots, training.template):
-            _check_names(readings[0])
-            found = filter(None, map(induction.wrapper, readings))
+        for alternatives in tables(pages, training.slots, training.template):
+            _check_names(alternatives[0])
+            found = filter(None, map(induction.wrapper, alternatives))
             if wrapper := next(found, None):
                 wrappers.append(wrapper)
             else:
-                failures.append(induction.obstacle(readings[:2][-1]))
+                failures.append(induction.obstacle(alternatives[:2][-1]))
     if not wrappers:
         raise SortalError(f"no LR or HLRT wrapper exists: {'; '.join(failures)}", remedy=_ADVICE)
     for failure in failures:
@@ -347,7 +347,7 @@ class _Induction:
         return choices
 
     def _classes(self, lr: Wrapper) -> Iterator[Wrapper]:
-        """The wrapper itself, then with each head and tail that shut out its false rows."""
+        """The LR wrapper, then HLRT ones with each head and tail that exclude its false rows."""
         yield lr
         rows = {page: list(own) for page, own in groupby(lr.table.rows, lambda row: row[0].page)}
         # Bounds are on where a match starts, which is before its first left delimiter.
@@ -360,9 +360,8 @@ class _Induction:
             heads[page] = max((n + 1 for n in starts[page] if n < first), default=0), first
             later = (n + opening for n in starts[page] if n + opening >= end)
             tails[page] = end, min(later, default=sys.maxsize)
-        for head, places in islice(
-            self._landmarks(heads, dict.fromkeys(rows, 0), -1), MOST_REGIONS
-        ):
+        landmarks = self._landmarks(heads, dict.fromkeys(rows, 0), -1)
+        for head, places in islice(landmarks, MOST_REGIONS):
             after = {page: place + 1 for page, place in places.items()}
             for tail, _ in islice(self._landmarks(tails, after, 1), 2):
                 yield replace(lr, region=(head, tail))
@@ -370,7 +369,7 @@ class _Induction:
     def _landmarks(
         self, bounds: dict[int, tuple[int, int]], starts: dict[int, int], side: int
     ) -> Iterator[tuple[Symbols, dict[int, int]]]:
-        """Those that first occur within the bounds on every page, the nearest to the rows first."""
+        """Heads or tails that first occur within every page's bounds, nearest to the rows first."""
         fitting = [
             {
                 mark: at

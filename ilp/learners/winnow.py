@@ -21,7 +21,7 @@ _BEYOND = {"tokens": ("tree", "frames", "sorts"), "frames": ("sorts",), "sorts":
 
 
 class Tagging(TypedDict, total=False):
-    """The four parts are those of `Tagger`."""
+    """The options of the learner "winnow". The first four are the parts of a `Tagger`."""
 
     context: Context
     combination: str | Combination
@@ -42,7 +42,6 @@ def winnow(
     evidence: str,
     **tagging: Unpack[Tagging],
 ) -> TaggerModel:
-    _check_known(tagging)
     parts: dict[str, Any] = dict(tagging)
     passes, incremental = parts.pop("passes", None), parts.pop("incremental", False)
     named = parts.pop("without", ())
@@ -110,19 +109,15 @@ def _trained(
 def check_no_rule_options(**options: object) -> None:
     for name, value in options.items():
         if value is not None and not (isinstance(value, list | tuple) and not value):
-            raise SortalError(
-                f"{name} is for learners of rules, not {WINNOW}", remedy="Leave it out."
-            )
+            cause = f"{name} is for learners of rules, not {WINNOW}"
+            raise SortalError(cause, remedy="Leave it out.")
 
 
-def check_no_tagging(learner: str, tagging: Mapping[str, object]) -> None:
-    _check_known(tagging)
-    for name in tagging:
-        raise SortalError(f"{name} is for {WINNOW}, not {learner}", remedy="Add --learner winnow.")
-
-
-def _check_known(tagging: Mapping[str, object]) -> None:
+def check_tagging(learner: str, tagging: Mapping[str, object]) -> None:
+    """Refuse an unknown option, and a tagger's option for any other learner."""
     for name in tagging:
         if name not in Tagging.__annotations__:
             remedy = suggestion(name, Tagging.__annotations__)
             raise SortalError(f"learn has no option {name}", remedy=remedy)
+    for name in tagging if learner != WINNOW else ():
+        raise SortalError(f"{name} is for {WINNOW}, not {learner}", remedy="Add --learner winnow.")

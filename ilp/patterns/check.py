@@ -1,11 +1,11 @@
-"""Every problem of a rule file at once."""
+"""`check`: list all the problems of a DIAL file at once."""
 
 from typing import TYPE_CHECKING
 
 from ilp.patterns.compile.rule_base import RuleBase
 from ilp.patterns.run.plugins import missing_plugins
 from ilp.patterns.syntax.imports import gather
-from ilp.patterns.syntax.tree import Problem, Source
+from ilp.patterns.syntax.tree import DialError, Source
 from prolog.errors import SortalError
 from prolog.support.files import FilePath, read_text
 
@@ -31,6 +31,6 @@ def check(rules: FilePath) -> "DataFrame":
 
 def _where(problem: SortalError) -> tuple[int | None, str]:
     """The column and the text of the line. Errors in imported Prolog and sorts have neither."""
-    if not isinstance(problem, Problem):
+    if not isinstance(problem, DialError):
         return None, ""
     return problem.column, problem.source.line_text(problem.line or 1)

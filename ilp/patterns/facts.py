@@ -175,7 +175,7 @@ def _structure(document: Document) -> tuple[list[Element], list[Tag]]:
 
 
 def _written_structure(text: str) -> tuple[list[Element], list[Tag]]:
-    """An element is what lies between a tag and its partner. One that is never closed is empty."""
+    """The elements and tags written in a text. An element that is never closed is empty."""
     elements: list[Element] = []
     tags: list[Tag] = []
     unclosed: dict[str, list[int]] = defaultdict(list)

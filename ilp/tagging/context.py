@@ -33,7 +33,10 @@ def scale(count: int) -> int:
 
 
 def inverted_subtree(page: Page) -> Iterator[Feature]:
-    """A node is known by its kind, its head word and its place among its siblings."""
+    """Features of a token's ancestors in the outline, and of the nodes beside them.
+
+    A node is described by its kind, its head word and its place among its siblings.
+    """
     nodes = page.outline.nodes
     parent = np.array([*(-1 if n.parent is None else n.parent for n in nodes), -1], np.intp)
     before, after, place = _siblings(page)
@@ -127,7 +130,7 @@ def _neighbours(page: Page) -> Iterator[Feature]:
         yield f"shape{distance:+}", page.shapes.at(page.neighbour(distance))
     for distance in -3, -4, 3, 4:
         yield f"word{distance:+}", page.words.at(page.neighbour(distance))
-    # What stands around the same word elsewhere says something of this one too.
+    # The context of a word's first occurrence is evidence about the later ones too.
     first: dict[str, int] = {}
     earliest = np.array([first.setdefault(t, n) for n, t in enumerate(page.tokens.lower)], np.intp)
     times = np.bincount(earliest)[earliest]

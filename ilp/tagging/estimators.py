@@ -1,6 +1,5 @@
 """A scikit-learn classifier with `partial_fit`, as a tagger's classifier."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -66,7 +65,9 @@ class Estimators:
         matrix = self._matrix(features)
         for number in np.flatnonzero(labels.any(axis=0)).tolist():
             known = labels[:, number] != 0
-            self._teach(number, matrix if known.all() else matrix[known], labels[known, number])
+            self._partial_fit(
+                number, matrix if known.all() else matrix[known], labels[known, number]
+            )
         return len(features)
 
     def untrained(self) -> "Estimators":
@@ -78,19 +79,22 @@ class Estimators:
         if odd := [name for name, value in settings.items() if not _is_plain(value)]:
             cause = f"the classifier cannot be saved, as its {odd[0]} is not plain data"
             raise SortalError(cause, remedy="Give it a number or a name.")
-        fitted = {str(n): dict(_attributes(estimator)) for n, estimator in self.fitted.items()}
+        fitted = {
+            str(number): {name: value for name, value in vars(each).items() if _is_plain(value)}
+            for number, each in self.fitted.items()
+        }
         return {"settings": settings, "bits": self.bits, "fitted": fitted}
 
     def restore(self, state: State) -> None:
-        """A first lesson has each estimator make its helpers. Then it gets its own data back."""
+        """Fit each estimator on dummy data to create its internals, then set its attributes."""
         self.estimator = type(self.estimator)(**state["settings"])
         self.bits, self.fitted = state["bits"], {}
-        lesson = self._matrix(np.array([[1 << 31], [1 << 30]], np.uint32))
+        dummy = self._matrix(np.array([[1 << 31], [1 << 30]], np.uint32))
         for number, attributes in state["fitted"].items():
-            self._teach(int(number), lesson, np.array([-1, 1], np.int8))
+            self._partial_fit(int(number), dummy, np.array([-1, 1], np.int8))
             vars(self.fitted[int(number)]).update(attributes)
 
-    def _teach(self, number: int, matrix: Any, labels: Labels) -> None:
+    def _partial_fit(self, number: int, matrix: Any, labels: Labels) -> None:
         from sklearn.base import clone
 
         estimator = self.fitted.get(number) or clone(self.estimator)
@@ -109,10 +113,6 @@ class Estimators:
         rows = np.append(0, np.count_nonzero(features, axis=1).cumsum())
         shape = len(features), 1 << self.bits
         return csr_matrix((np.ones(len(columns)), columns, rows), shape=shape)
-
-
-def _attributes(estimator: Any) -> Iterator[tuple[str, Any]]:
-    return ((name, value) for name, value in vars(estimator).items() if _is_plain(value))
 
 
 def _is_plain(value: Any) -> bool:

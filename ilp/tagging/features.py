@@ -30,7 +30,7 @@ WINDOW = 5
 
 @dataclass(frozen=True)
 class Values:
-    """A text for each token, or for each of some other things. "" is no value."""
+    """A text for each token, or for each mention, line or node. "" means no value."""
 
     texts: Sequence[str]
     hashes: Hashes  # Of each text.
@@ -70,7 +70,7 @@ def hashed(features: Sequence[Feature], tokens: int) -> Hashes:
 
 
 def mixed(one: Hashes, other: Hashes) -> Hashes:
-    """The hash of each ordered pair. Its high bits are the good ones."""
+    """The hash of each ordered pair. Its high bits are the best mixed."""
     both = one * _ODD + other
     both ^= both >> 15
     both *= _ODD
@@ -94,7 +94,10 @@ COMBINATIONS: dict[str, Combination] = {"osb": osb, "none": none}
 
 
 class Page:
-    """Where an index has nothing for a token, it has -1. `Values.at` gives no value for that."""
+    """One analysed document, with the indexes that its tokens' features are read from.
+
+    Where an index has nothing for a token it has -1, for which `Values.at` gives no value.
+    """
 
     def __init__(self, analysis: Analysis, hierarchy: Hierarchy, slots: Collection[str]) -> None:
         self.analysis, self.hierarchy, self._slots = analysis, hierarchy, slots

@@ -1,4 +1,4 @@
-"""From all the fills that have some chance to those that are proposed, and to a slot's answers."""
+"""Choosing a tagger's proposals and answers among its candidate fills."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -37,7 +37,7 @@ class Proposal:
 
 
 def proposal(candidates: Sequence[Fill], slots: Mapping[str, Tally], documents: int) -> Proposal:
-    """A slot is in doubt if it has a fill near even odds, or none where there is usually one."""
+    """The likely fills. Uncertainty is from fills near even odds, and usual slots left empty."""
     fills = likely(candidates, slots)
     filled = {fill.slot for fill in fills}
     doubts = {
@@ -50,7 +50,7 @@ def proposal(candidates: Sequence[Fill], slots: Mapping[str, Tally], documents: 
 
 
 def likely(fills: Iterable[Fill], slots: Mapping[str, Tally]) -> list[Fill]:
-    """The most confident that do not overlap, but for slots that overlapped in training."""
+    """The most confident fills. Two may overlap only if their slots overlapped in training."""
     sure, names = sorted((f for f in fills if f.confidence >= THRESHOLD), key=_best_first), [*slots]
     rows = np.array([(f.start, f.end, names.index(f.slot)) for f in sure], np.intp).reshape(-1, 3)
     blocks = [[n for n, b in enumerate(names) if a not in slots[b].overlaps] for a in names]
@@ -71,7 +71,7 @@ def ranked(candidates: Iterable[Fill], tally: Tally) -> list[Fill]:
 
 
 def answers(candidates: Sequence[Fill], slots: Mapping[str, Tally]) -> list[Fill]:
-    """By slot: its best fill, or all that do not overlap, as its training documents had it."""
+    """For each slot, its best fill or, if it takes several, all that do not overlap."""
     found = []
     for name, tally in slots.items():
         own = ranked((fill for fill in candidates if fill.slot == name), tally)

@@ -21,6 +21,8 @@ from sorts import WORDNET_VERSION
 FORMAT_VERSION = 1  # Raise this with any change to the features or their hashes.
 MOST_BYTES = 1 << 31  # Of all the arrays in a file, unpacked.
 HEADING = re.compile(r"\A(?:%[^\n]*\n|\s)*+sortal_tagger\((\d{1,9})\)\.\s*+(?:end_of_file\.)?")
+# What reading the data of a damaged file can raise.
+_DAMAGE = ValueError, LookupError, TypeError, AttributeError, RecursionError, zlib.error
 
 Built = TypeVar("Built")
 
@@ -64,14 +66,7 @@ def parse_file(text: str, file: str, build: Callable[[dict[str, Any]], Built]) -
         return build(saved)
     except SortalError as error:
         raise SortalError(error.cause, file, remedy=error.remedy) from error
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        RecursionError,
-        zlib.error,
-    ) as error:
+    except _DAMAGE as error:
         cause = f"this tagger is damaged ({type(error).__name__}: {error!s:.100})"
         raise SortalError(cause, file, remedy="Copy it again, or learn it again.") from error
 

@@ -86,27 +86,27 @@ STRATEGIES = {
 }
 
 
-class Chance(NamedTuple):
+class ScoredSpan(NamedTuple):
     slot: int
     first: int
     last: int
     chance: float
 
 
-def decode(strategy: Strategy, log_odds: Floats, rivals: Mask, longest: Ids) -> list[Chance]:
-    """Every fill that has some chance, up to the `longest` of its slot.
+def decode(strategy: Strategy, log_odds: Floats, rivals: Mask, longest: Ids) -> list[ScoredSpan]:
+    """Every fill with at least `LEAST_CHANCE`, up to the `longest` length of its slot.
 
     `log_odds` is by token, slot and mark. `rivals[a, b]` says that a token of b is not one of a.
     """
     if not log_odds.size:
         return []
     odds = _state_odds(strategy, np.clip(log_odds, -MOST_LOG_ODDS, MOST_LOG_ODDS), rivals)
-    forward, backward = _sweep(_steps(strategy), odds)
+    forward, backward = _forward_backward(_transitions(strategy), odds)
     return sorted(_fills(forward, backward, odds, longest))
 
 
 def _state_odds(strategy: Strategy, log_odds: Floats, rivals: Mask) -> Floats:
-    """By token, slot and state, against the token's being outside the slot."""
+    """The odds of each state against being outside the slot, by token, slot and state."""
     single, first = strategy.single, strategy.first
     states = "", strategy.after, single, first, strategy.inner, strategy.last
     touching = strategy.touching or single, strategy.touching or first
@@ -118,33 +118,33 @@ def _state_odds(strategy: Strategy, log_odds: Floats, rivals: Mask) -> Floats:
 
 
 @cache
-def _steps(strategy: Strategy) -> Floats:
+def _transitions(strategy: Strategy) -> Floats:
     """1 where one state may follow another."""
-    steps = np.zeros((len(_STATES), len(_STATES)))
-    steps[np.ix_([_OUT, _AFTER], [_OUT, _SINGLE, _FIRST])] = 1
-    steps[np.ix_([*_FIRSTS, _INNER], [_INNER, _LAST])] = 1
-    steps[np.ix_(_ENDS, [_NEXT_SINGLE, _NEXT_FIRST])] = strategy.separates
-    steps[_ENDS, _AFTER] = 1
-    return steps
+    transitions = np.zeros((len(_STATES), len(_STATES)))
+    transitions[np.ix_([_OUT, _AFTER], [_OUT, _SINGLE, _FIRST])] = 1
+    transitions[np.ix_([*_FIRSTS, _INNER], [_INNER, _LAST])] = 1
+    transitions[np.ix_(_ENDS, [_NEXT_SINGLE, _NEXT_FIRST])] = strategy.separates
+    transitions[_ENDS, _AFTER] = 1
+    return transitions
 
 
-def _sweep(steps: Floats, odds: Floats) -> tuple[Floats, Floats]:
-    """Two factors of the chance of each state. `odds` is scaled in place so that they fit."""
+def _forward_backward(transitions: Floats, odds: Floats) -> tuple[Floats, Floats]:
+    """The forward and backward variables. `odds` is rescaled in place to avoid overflow."""
     forward, backward = np.empty_like(odds), np.empty_like(odds)
-    reach = steps[_OUT]
+    reach = transitions[_OUT]
     for own, out in zip(odds, forward, strict=True):
         own /= (reach * own).sum(axis=1, keepdims=True)
-        reach = np.multiply(reach, own, out=out) @ steps
+        reach = np.multiply(reach, own, out=out) @ transitions
     closed = np.isin(_STATES, [_OUT, _AFTER, *_ENDS]).astype(float)
     reach = closed / (forward[-1] @ closed)[:, None]
     for own, out in zip(odds[::-1], backward[::-1], strict=True):
         out[:] = reach
-        reach = (reach * own) @ steps.T
+        reach = (reach * own) @ transitions.T
     return forward, backward
 
 
-def _fills(forward: Floats, backward: Floats, odds: Floats, longest: Ids) -> Iterator[Chance]:
-    """Fills grow a token at a time, for as long as they may still end with some chance."""
+def _fills(forward: Floats, backward: Floats, odds: Floats, longest: Ids) -> Iterator[ScoredSpan]:
+    """Extend fills a token at a time, for as long as they can still reach `LEAST_CHANCE`."""
     chances = forward * backward
     alone = chances[:, :, _SINGLES].sum(axis=2)
     first, slot = np.nonzero(alone >= LEAST_CHANCE)
@@ -164,5 +164,5 @@ def _fills(forward: Floats, backward: Floats, odds: Floats, longest: Ids) -> Ite
         slot, first, last, share = slot[alive], first[alive], last[alive], share[alive]
 
 
-def _listed(slot: Ids, first: Ids, last: Ids, chance: Floats) -> Iterator[Chance]:
-    return map(Chance, slot.tolist(), first.tolist(), last.tolist(), chance.tolist())
+def _listed(slot: Ids, first: Ids, last: Ids, chance: Floats) -> Iterator[ScoredSpan]:
+    return map(ScoredSpan, slot.tolist(), first.tolist(), last.tolist(), chance.tolist())

@@ -17,13 +17,12 @@ from ilp.tagging.fills import Fill, Proposal, proposal
 from ilp.tagging.storage import file_text, parse_file, typed
 from ilp.tagging.strategies import STRATEGIES, Strategy, decode
 from ilp.tagging.training_data import (
-    Seen,
+    SeenTexts,
     Tally,
     fingerprint,
     labels,
     overlapping,
     tagged_spans,
-    texts,
 )
 from ilp.tagging.winnow import MOST_CLASSES, Classifier, Labels, Winnow
 from prolog.errors import SortalError, check_choice, warn
@@ -33,7 +32,7 @@ from prolog.support.output_files import write_text
 
 PASSES = 5
 SLACK = 8  # A fill may be twice as long as any in training, or longer by this many tokens.
-REHEARSALS = 3  # The most times that `update` goes over its document.
+UPDATE_PASSES = 3  # The most times that `update` goes over its document.
 
 FOLDS = 5  # For cross-fitting.
 _OWN = "own "  # Before the name of a part that only the user's code can make.
@@ -64,11 +63,11 @@ class Tagger:
         self.knowledge, self.template = knowledge or Knowledge(), template
         self.slots: dict[str, Tally] = {}
         self.documents = 0  # How many it has learned from.
-        self.seen = Seen()
+        self.seen = SeenTexts()
         self.add_slots(slots)
 
     def untrained(self) -> "Tagger":
-        """A new one with the same parts, and no slots."""
+        """A new tagger with the same parts, and no slots."""
         return Tagger(
             context=self.context,
             combination=self.combination,
@@ -77,6 +76,11 @@ class Tagger:
             knowledge=self.knowledge,
             template=self.template,
         )
+
+    @property
+    def has_fillers(self) -> bool:
+        """Whether any document that it has learned from filled a slot."""
+        return any(tally.documents for tally in self.slots.values())
 
     def add_slots(self, slots: Iterable[str]) -> None:
         new = dict.fromkeys(slot for slot in slots if slot not in self.slots)
@@ -95,9 +99,9 @@ class Tagger:
         By default they are the tagger's slots, and any new one that the document has.
         """
         page = self.page(document)
-        features, labelled = self._example(page, self._judged([page.document], slots))
+        features, labelled = self._example(page, self._labelled_slots([page.document], slots))
         combined = self.combination(features)
-        for _ in range(REHEARSALS):
+        for _ in range(UPDATE_PASSES):
             if not self.classifier.learn(combined, labelled):
                 break
 
@@ -110,11 +114,10 @@ class Tagger:
         seed: int = 0,
     ) -> Self:
         """Learn from all the documents, several times over, in a new order each time."""
-        judged = self._judged(
-            [d.document if isinstance(d, Analysis) else d for d in documents], slots
-        )
+        plain = [each.document if isinstance(each, Analysis) else each for each in documents]
+        names = self._labelled_slots(plain, slots)
         pages = map(self.page, track(documents, "Finding features", len(documents)))
-        examples = [self._example(page, judged) for page in pages]
+        examples = [self._example(page, names) for page in pages]
         random = np.random.default_rng(abs(seed))
         for _ in track(range(passes), "Training", passes):
             shuffled = (examples[number] for number in random.permutation(len(examples)))
@@ -123,9 +126,9 @@ class Tagger:
         return self
 
     def candidates(self, document: Document | Analysis) -> list[Fill]:
-        """Every fill that has some chance. They may overlap."""
+        """Every fill with a probability of at least `LEAST_CHANCE`. They may overlap."""
         names, tallies = list(self.slots), self.slots.values()
-        if not any(tally.documents for tally in tallies) or not len(page := self.page(document)):
+        if not self.has_fillers or not len(page := self.page(document)):
             return []
         marks, features = len(self.strategy.marks), self.combination(self.features(page))
         log_odds = self.classifier.log_odds(features, len(names) * marks)
@@ -155,20 +158,20 @@ class Tagger:
         """A file holds no code. So if a part was your own, give it again, as to `Tagger`."""
         return parse_tagger(read_text(path), str(path), **parts)
 
-    def _judged(self, documents: Sequence[Document], slots: Iterable[str] | None) -> list[str]:
+    def _labelled_slots(
+        self, documents: Sequence[Document], slots: Iterable[str] | None
+    ) -> list[str]:
         tagged = sorted({tag.slot for document in documents for tag in document.annotations})
-        judged = list(dict.fromkeys([*self.slots, *tagged] if slots is None else slots))
-        self.add_slots(judged)
-        return judged
+        names = list(dict.fromkeys([*self.slots, *tagged] if slots is None else slots))
+        self.add_slots(names)
+        return names
 
     def _example(self, page: Page, slots: Sequence[str]) -> tuple[Hashes, Labels]:
-        """The features and classes of a document's tokens. This counts it as learned."""
+        """The features and classes of a document's tokens. This updates the training counts."""
         features, spans = self.features(page), tagged_spans(page, slots)
         for slot, own in spans.items():
             if own:
-                tally = self.slots[slot]
-                tally.count(page.document, texts(page, own))
-                tally.longest = max(tally.longest, *(last - first + 1 for first, last in own))
+                self.slots[slot].count(page, own)
         for slot, other in overlapping(spans, len(page)):
             self.slots[slot].overlaps = sorted({other, *self.slots[slot].overlaps})
         self.documents += 1
@@ -184,9 +187,10 @@ def _chosen(what: str, given: Any, known: dict[str, Any]) -> Any:
 
 
 def cross_fitted(tagger: Tagger, documents: Sequence[Document]) -> dict[str, Proposal]:
-    """By id. A document that the tagger has seen goes to a new one, trained on the other folds.
+    """Out-of-fold proposals by document id, which are no better than those for new documents.
 
-    Copies of one text are in one fold.
+    A document that the tagger has seen is tagged by a new tagger, trained on the other folds.
+    Copies of one text are in the same fold.
     """
     analyses = tagger.knowledge.analyse(documents)
     found = {a.document.id: tagger.propose(a) for a in analyses if a.document not in tagger.seen}
@@ -210,31 +214,30 @@ def cross_fitted(tagger: Tagger, documents: Sequence[Document]) -> dict[str, Pro
 class Influence(NamedTuple):
     feature: str
     value: str
-    log_odds: float  # What the fill's marks lose when the feature is taken from its end tokens.
+    log_odds: float  # What the fill loses if the feature is removed from its first and last tokens.
 
 
 class Influences:
+    """The evidence for and against a fill, found by removing one feature at a time."""
+
     def __init__(self, tagger: Tagger, page: Page) -> None:
         self.tagger, self.page = tagger, page
         self.features = list(tagger.context(page)) if len(page) else []
         self.hashes = hashed(self.features, len(page))
 
     def on(self, slot: str, first: int, last: int) -> list[Influence]:
-        """From the strongest for the fill to the strongest against it."""
+        """The features of a fill, from the strongest for it to the strongest against it."""
         tagger, marks = self.tagger, len(self.tagger.strategy.marks)
-        own = list(tagger.slots).index(slot) * marks
+        own, classes = list(tagger.slots).index(slot) * marks, len(tagger.slots) * marks
         marked = tagger.strategy.encode([(0, last - first)], last - first + 1)
         losses: dict[tuple[str, str], float] = defaultdict(float)
         for token in sorted({first, last}):
             row = self.hashes[token]
             distinct, columns = np.unique(row, return_index=True)
             variants = np.vstack([row, row * (row != distinct[:, None])])
-            odds = tagger.classifier.log_odds(
-                tagger.combination(variants), len(tagger.slots) * marks
-            )
-            whole, *parts = (
-                np.nan_to_num(odds[:, own : own + marks], neginf=0) @ marked[token - first]
-            )
+            odds = tagger.classifier.log_odds(tagger.combination(variants), classes)
+            odds = np.nan_to_num(odds[:, own : own + marks], neginf=0)
+            whole, *parts = odds @ marked[token - first]
             for column, part in zip(columns.tolist(), parts, strict=True):
                 name, values = self.features[column]
                 if row[column]:

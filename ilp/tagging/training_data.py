@@ -68,14 +68,11 @@ def labels(
     return found.reshape(tokens, len(slots) * len(strategy.marks))
 
 
-def texts(page: Page, spans: Sequence[Span]) -> list[str]:
-    tokens, text = page.tokens, page.document.text
-    return [text[tokens.start[first] : tokens.end[last]] for first, last in spans]
-
-
 @dataclass
 class Tally:
-    documents: int = 0  # Those that fill it.
+    """Statistics about one slot in the training documents."""
+
+    documents: int = 0  # The documents that fill the slot.
     several: int = 0  # Those that fill it with different things.
     repeats: int = 0  # Later occurrences of a filler's text.
     tagged_repeats: int = 0
@@ -91,17 +88,22 @@ class Tally:
         """Whether one filler stands for all the occurrences of its text."""
         return self.takes_one and self.tagged_repeats > self.repeats / 2 > 0
 
-    def count(self, document: Document, fillers: Collection[str]) -> None:
-        texts = {" ".join(text.split()): None for text in fillers}
+    def count(self, page: Page, fillers: Sequence[Span]) -> None:
+        document, start, end = page.document, page.tokens.start, page.tokens.end
+        texts = {" ".join(document.text[start[a] : end[b]].split()): None for a, b in fillers}
+        self.longest = max(self.longest, *(last - first + 1 for first, last in fillers))
         self.documents += 1
         self.several += has_several(texts)
-        if self.takes_one:  # Or else nothing asks, and there may be very many texts to look for.
+        if self.takes_one:  # Only `is_repeated` needs these counts, and they can be slow to make.
             self.repeats += sum(len(document.occurrences(text)[1:]) for text in texts)
             self.tagged_repeats += len(fillers) - len(texts)
 
 
 def has_several(texts: Iterable[str]) -> bool:
-    """Forms of one filler, such as "Dr Ada Park" and "Park", share half of the shorter's words."""
+    """Whether some texts are different fillers, and not forms of one.
+
+    Forms of one filler, such as "Dr Ada Park" and "Park", share most of the shorter one's words.
+    """
     fillers = list(map(_words, texts))
     fullest = max(fillers, key=len)
     return any(2 * len(words & fullest) <= len(words) and not words <= fullest for words in fillers)
@@ -113,8 +115,8 @@ def _words(text: str) -> set[str]:
     return set(re.findall(r"\d+(?:[.,:]\d+)*|[^\W\d]+", plain))
 
 
-class Seen:
-    """It never forgets a text. After 200,000 it takes one new text in a million for an old one."""
+class SeenTexts:
+    """A Bloom filter of texts. After 200,000 of them, its false positive rate is 1 in a million."""
 
     def __init__(self) -> None:
         self.bytes = np.zeros(BITS // 8, np.uint8)

@@ -25,13 +25,13 @@ _CELLS_AT_ONCE = 1 << 20
 
 
 class Classifier(Protocol):
-    """Says of each class whether a token is in it. Later calls may have more classes."""
+    """A binary classifier of tokens for each class. Later calls may have more classes."""
 
     def log_odds(self, features: Hashes, classes: int) -> Floats:
         """A row for each token and a column for each class."""
 
     def learn(self, features: Hashes, labels: Labels) -> int:
-        """Learn from some tokens, and say how many would be worth seeing again."""
+        """Learn from some tokens. Returns how many are worth another pass, such as mistakes."""
 
     def untrained(self) -> "Classifier":
         """A new one with the same settings."""
@@ -60,14 +60,14 @@ class Winnow:
         if self.bits not in range(8, MOST_BITS + 1):
             raise SortalError(f"bits must be from 8 to {MOST_BITS}, not {self.bits}")
         self._weights = np.ones((1 << self.bits) + 2 * MOST_CLASSES, np.float32)
-        self._weights[:MOST_CLASSES] = 0  # Those of a feature that a token lacks.
+        self._weights[:MOST_CLASSES] = 0  # The weights of an absent feature.
 
     def log_odds(self, features: Hashes, classes: int) -> Floats:
         odds: Floats = SHARPNESS * np.log(self._scores(self._places(features), classes))
         return odds
 
     def learn(self, features: Hashes, labels: Labels) -> int:
-        """All tokens are scored at once. Each mistake is scored again when its turn comes."""
+        """Find the mistakes all at once, then score each again just before its update."""
         if not labels.size:
             return 0
         places, classes = self._places(features), labels.shape[1]

@@ -1,7 +1,7 @@
 """FEx as a learner: each slot from its tags, or else from its description."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,20 +9,17 @@ from case_frames.documents import Document
 from case_frames.graphs import Graphs
 from case_frames.readers import Source, read_documents
 from ilp.induction.clauses import Steps, readable_body
-from ilp.learners.fex.loop import Loop
-from ilp.learners.fex.rules import Bench, FexRule, elements_of
-from ilp.learners.fex.schema import Description, Generator, Seed, read_schema
-from ilp.learners.fex.variants import Grammar
-from ilp.learners.fex.verification import Interview, User, Verdicts, Verify
-from ilp.learners.problem import HEAD, Learned, Problem, Training
-from ilp.learners.shared.clausal import Clausal
+from ilp.learners.fex.loop import Grammar, Loop
+from ilp.learners.fex.rules import FexRule, Scorer, elements_of
+from ilp.learners.fex.schema import Description, Generator, SeedRule
+from ilp.learners.fex.verification import User, UserVerdicts, Verdicts, Verify
+from ilp.learners.problem import HEAD, Learned, SlotProblem, Training
+from ilp.learners.shared.clausal import Draft, warn_of_records
 from prolog.errors import SortalError, suggestion, warn
 from prolog.progress import track
-from prolog.support.files import FilePath
-from sorts import Hierarchy
 
 PRECISION, RECALL, QUESTIONS = 0.4, 0.95, 20
-LEAST_TRUST = 0.2  # A pattern that the verdicts put lower is left out.
+LEAST_TRUST = 0.2  # A pattern with a lower confidence after verification is dropped.
 
 
 @dataclass(frozen=True)
@@ -45,7 +42,7 @@ class Fex:
     def read(
         self, source: Source, *, format: str | None, slots: Iterable[str] | None
     ) -> tuple[list[Document], tuple[str, ...]]:
-        """Documents that need no tags, and the described slots that were asked for."""
+        """Read documents, which need no tags, and the names of the chosen slots of the schema."""
         known = {description.slot.lower(): description.slot for description in self.schema}
         asked = [slot.strip().lower() for slot in slots or known]
         for slot in asked:
@@ -68,29 +65,30 @@ class Fex:
         ]
         if wanted := [described[slot] for slot in training.slots if slot in described]:
             solved += self._from_schema(wanted, training, grammar)
-        learned = {problem.examples.name: rules for problem, rules in solved}
-        done = _Solved(**vars(training), solved=[problem for problem, _ in solved])
-        return Clausal(lambda problem: learned[problem.examples.name], untagged=described)(done)
+        warn_of_records(training)
+        draft = Draft(training, described)
+        for problem, rules in solved:
+            draft.add_slot(rules if problem.examples.positive.any() else [], problem)
+        return draft.text()
 
-    def _from_tags(self, problem: Problem, grammar: Grammar) -> list[Learned]:
+    def _from_tags(self, problem: SlotProblem, grammar: Grammar) -> list[Learned]:
         if not problem.examples.positive.any():
             return []
         elements, rows, count = elements_of(problem)
-        bench = Bench(elements, Verdicts(problem, rows, count), problem.examples.expected)
-        rules = self._rules(problem, bench, grammar)
-        return _clauses((bench.steps(rule), bench.confidence(rule.rows)) for rule in rules)
+        scorer = Scorer(elements, Verdicts(problem, rows, count), problem.examples.expected)
+        rules = self._rules(problem, scorer, grammar)
+        return _clauses((scorer.steps(rule), scorer.confidence(rule.rows)) for rule in rules)
 
     def _from_schema(
         self, descriptions: Sequence[Description], training: Training, grammar: Grammar
-    ) -> Iterator[tuple[Problem, list[Learned]]]:
+    ) -> Iterator[tuple[SlotProblem, list[Learned]]]:
         generator = Generator(training, grammar.graphs)
         questions = QUESTIONS if self.questions is None else self.questions
         user = User(self.verify, questions) if self.verify and questions > 0 else None
-        shared = training.database, training.modes, training.hierarchy
         # A progress bar would be drawn over the questions.
         for each in descriptions if user else track(descriptions, "Slots", len(descriptions)):
             examples, seeds = generator.examples(each)
-            problem = Problem(examples, *shared, training.random(each.slot), training.facts)
+            problem = training.problem(examples)
             if not examples.positive.any():
                 warn(f"nothing here fits the description of {each.slot}: widen its categories")
             elif user and not user.stopped:
@@ -100,35 +98,39 @@ class Fex:
             yield problem, _clauses((seed.steps, seed.trust) for seed in seeds)
 
     def _verified(
-        self, problem: Problem, seeds: list[Seed], grammar: Grammar, user: User
-    ) -> tuple[Problem, list[Seed]]:
-        """The problem as a user's verdicts leave it, and the described and the learned patterns."""
+        self, problem: SlotProblem, seeds: list[SeedRule], grammar: Grammar, user: User
+    ) -> tuple[SlotProblem, list[SeedRule]]:
+        """The problem relabelled by the user's answers, and the described and the learned rules."""
         elements, rows, count = elements_of(problem)
-        interview = Interview(problem, rows, count, user)
-        bench = Bench(elements, interview)
-        described = [bench.described(seed.steps) for seed in seeds]
-        rules = self._rules(problem, bench, grammar, described)
-        if not (interview.right | interview.wrong).any():
+        verdicts = UserVerdicts(problem, rows, count, user)
+        scorer = Scorer(elements, verdicts)
+        described = [scorer.described(seed.steps) for seed in seeds]
+        rules = self._rules(problem, scorer, grammar, described)
+        if not (verdicts.right | verdicts.wrong).any():
             return problem, seeds
         old = (
-            replace(seed, trust=bench.verified(rule, seed.trust))
+            replace(seed, trust=scorer.verified(rule, seed.trust))
             for seed, rule in zip(seeds, described, strict=True)
-            if rule.rows & ~elements.pack(interview.wrong)
+            if rule.rows & ~elements.pack(verdicts.wrong)
         )
-        new = (Seed(bench.steps(rule), bench.verified(rule, 0)) for rule in rules)
+        new = (SeedRule(scorer.steps(rule), scorer.verified(rule, 0)) for rule in rules)
         least = max(LEAST_TRUST, self.precision or 0)
         positive = np.zeros_like(problem.examples.positive)
-        positive[rows] = bench.weights[0] > 0
+        positive[rows] = scorer.weights[0] > 0
         facts = len(np.unique(problem.examples.group[positive]))
         examples = replace(problem.examples, positive=positive, negative=~positive, expected=facts)
         return replace(problem, examples=examples), [s for s in (*old, *new) if s.trust >= least]
 
     def _rules(
-        self, problem: Problem, bench: Bench, grammar: Grammar, described: Sequence[FexRule] = ()
+        self,
+        problem: SlotProblem,
+        scorer: Scorer,
+        grammar: Grammar,
+        described: Sequence[FexRule] = (),
     ) -> list[FexRule]:
         precision = PRECISION if self.precision is None else self.precision
         recall = RECALL if self.recall is None else self.recall
-        loop = Loop(bench, grammar, precision, recall, described)
+        loop = Loop(scorer, grammar, precision, recall, described)
         rules = loop.run()
         if self.recall is not None and loop.recall_reached < recall:
             reached = f"{problem.examples.name} reach a recall of only {loop.recall_reached:.0%}"
@@ -136,34 +138,7 @@ class Fex:
         return rules
 
 
-def guided(
-    learner: str,
-    hierarchy: Hierarchy,
-    schema: FilePath | None,
-    verify: Verify | None,
-    questions: int | None,
-    precision: float | None,
-    recall: float | None,
-) -> Fex | None:
-    """The learner with the options of `learn` that only it takes, if any was given."""
-    if all(option is None for option in (schema, verify, questions, precision, recall)):
-        return None
-    if learner != "fex":
-        cause = f"{learner} takes no schema, verification, precision or recall"
-        raise SortalError(cause, remedy="Add --learner fex.")
-    described = read_schema(schema, hierarchy) if schema else ()
-    return Fex(described, verify, questions, precision, recall)
-
-
-@dataclass(frozen=True)
-class _Solved(Training):
-    solved: Sequence[Problem] = field(default=(), kw_only=True)
-
-    def problems(self) -> Iterator[Problem]:
-        return iter(self.solved)
-
-
 def _clauses(patterns: Iterable[tuple[Steps, float]]) -> list[Learned]:
-    """The most confident first."""
+    """The patterns as clauses, the most confident first."""
     learned = (Learned(readable_body(steps, HEAD), "confidence", c) for steps, c in patterns)
     return sorted(learned, key=lambda each: -each.strength)

@@ -7,7 +7,9 @@ and a test there. Elements are numbered by their column, and `~n` is the negatio
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import count
+from operator import or_
 from typing import TypeAlias
 
 import numpy as np
@@ -18,7 +20,7 @@ from ilp.induction.clauses import Link, Step, Steps
 from ilp.induction.refinement.chains import RefinementSpace
 from ilp.induction.scores import Information
 from ilp.learners.fex.verification import Verdicts
-from ilp.learners.problem import Problem
+from ilp.learners.problem import SlotProblem
 from ilp.models.rule_set import SPAN
 from ilp.tasks.modes import mode
 from prolog.interning import Floats, Ids, Mask
@@ -26,15 +28,15 @@ from prolog.terms import Compound, Term, Var
 
 Rows: TypeAlias = int  # A bitset as one integer, which is faster than an array for few rows.
 Place: TypeAlias = tuple[Term, ...]
-# The tests that say, more or less exactly, which word stands at a place.
+# Tests of the word at a place, from the exact word to its sort.
 _LEXICAL = {"word", "lemma", "wording", "predicate", "head_word"}
 _LEXICAL |= {"shape", "form", "pos", "tag", "entity_type", "isa"}
 
-M, VERDICTS_M = 2.0, 4.0  # Of the m-estimate. A user judges the likeliest, which flatters.
+M, VERDICTS_M = 2.0, 4.0  # Of the m-estimate. Verdicts are a biased sample, so get more.
 LITERAL_COST = 0.03
-LEAST_SUPPORT = 2.0  # The facts that a rule must add to those of the others.
-TELLING, LOOKS = 200, 0.2  # The elements that make a candidate look right, and their worth.
-LONGEST_PATTERN = 10  # Elements that encode a sentence.
+LEAST_SUPPORT = 2.0  # The distinct right extractions that a rule must add to the others'.
+BEST_ELEMENTS, ELEMENT_WEIGHT = 200, 0.2  # For the `priority` of a question.
+LONGEST_PATTERN = 10  # The most elements in the pattern of one instance.
 
 
 class Elements:
@@ -52,7 +54,7 @@ class Elements:
         self._place_numbers: dict[Place, int] = defaultdict(count().__next__)
 
     def add(self, step: Step) -> int:
-        """An element that need not be a refinement."""
+        """Add an element that need not be a refinement, and return its number."""
         if step.goals not in self._added:
             element = self._added[step.goals] = self.width + len(self._added)
             self._steps[element] = step
@@ -71,7 +73,7 @@ class Elements:
         return self.step(element).links[-1].literal
 
     def place(self, element: int) -> int:
-        """Elements of one place can stand in for each other: a word, its lemma, its sort."""
+        """A number shared by elements that can replace each other: a word, its lemma, its sort."""
         if element not in self._places:
             *path, test = (link.literal for link in self.step(element).links)
             aspect = "word" if test.name in _LEXICAL else test.name
@@ -79,7 +81,7 @@ class Elements:
         return self._places[element]
 
     def of(self, row: int) -> frozenset[int]:
-        """Those that hold of a candidate."""
+        """The elements that hold of a candidate."""
         start, end = self._by_row.indptr[row : row + 2]
         return frozenset(self._by_row.indices[start:end].tolist())
 
@@ -93,7 +95,7 @@ class Elements:
         return rows
 
     def sums(self, rows: Ids, weights: Floats) -> Floats:
-        """For each element, the two weights of those of these candidates that it holds of."""
+        """For each element, the summed weights of those of these candidates that satisfy it."""
         sums: Floats = (self._by_row[rows].T @ weights.T.astype(np.float32)).T
         return sums
 
@@ -111,8 +113,8 @@ class Elements:
         return self.pack(self._by_column.indices[start:end])
 
 
-def elements_of(problem: Problem) -> tuple[Elements, Ids, Floats]:
-    """With the candidate behind each row, and how many each stands for."""
+def elements_of(problem: SlotProblem) -> tuple[Elements, Ids, Floats]:
+    """The elements of a sample, the candidate that each row is, and its sampling weight."""
     search, rows, count = problem.search()
     return Elements(search.refiner.space, problem.examples.candidates.ids[rows]), rows, count
 
@@ -131,31 +133,31 @@ def chain(*goals: tuple[Term, ...]) -> Step:
 class FexRule:
     pattern: frozenset[int]
     rows: Rows = field(compare=False, repr=False)  # What it extracts.
-    common: frozenset[int] = field(compare=False, repr=False)  # All that its sentences share.
+    common: frozenset[int] = field(compare=False, repr=False)  # All that holds of its instances.
     predecessors: tuple["FexRule", ...] = field(default=(), compare=False, repr=False)
 
 
-class Bench:
-    """Elements and verdicts together: it makes rules and measures them."""
+class Scorer:
+    """Makes rules from elements, and scores them against the verdicts so far."""
 
     def __init__(self, elements: Elements, verdicts: Verdicts, tagged: int = 0) -> None:
         self.elements, self.verdicts, self._tagged = elements, verdicts, tagged
         self.recount()
 
     def recount(self) -> None:
-        """Take in the verdicts so far."""
+        """Update the statistics from the verdicts so far."""
         elements, self.weights = self.elements, self.verdicts.weights()
         self._strata = [
             [(elements.pack(side == value), value) for value in np.unique(side).tolist() if value]
             for side in self.weights
         ]
         self.good = elements.pack(self.weights[0] > 0)
-        self.expected = self._tagged or self.facts(self.good) or 1.0
+        self.expected = self._tagged or self.distinct(self.good) or 1.0
         self.least_support = min(LEAST_SUPPORT, self.expected / 20)
         total = self.weights.sum(axis=1)
         self.score = Information(max(total[0], 1e-3) / max(total.sum(), 1), M, LITERAL_COST)
         sums = elements.sums(np.arange(elements.size), self.weights)
-        # What an element tells by itself: the heuristic for its contribution to a pattern.
+        # An element's gain alone is the heuristic for its contribution to a pattern.
         gain = self.score.gain(sums, elements.length, total) / np.sqrt(1 + sums[0])
         self.contribution: dict[int, float] = defaultdict(float, enumerate(gain.tolist()))
 
@@ -166,12 +168,12 @@ class Bench:
         return FexRule(pattern, self.elements.rows(pattern), common, predecessors)
 
     def encode(self, row: int) -> FexRule:
-        """The pattern of an instance: the most telling element at each place of its sentence."""
+        """The pattern of an instance: the most informative element at each place around it."""
         common = self.elements.of(row)
         return self.rule(list(self.by_place(common).values())[:LONGEST_PATTERN], common)
 
     def described(self, steps: Steps) -> FexRule:
-        """A description's pattern. What most of its instances share stands for its sentence."""
+        """A rule from the schema. What most of its instances satisfy counts as `common`."""
         added = [self.elements.add(Step(step.links)) for step in steps]
         pattern = [~n if step.negated else n for n, step in zip(added, steps, strict=True)]
         rows = self.elements.unpack(self.elements.rows(pattern))
@@ -181,17 +183,17 @@ class Bench:
     def steps(self, rule: FexRule) -> Steps:
         return tuple(map(self.elements.step, self.ranked(rule.pattern)))
 
-    def appeal(self, rules: Iterable[FexRule]) -> Floats:
-        """For each candidate, its best rule's confidence, and a little for looking right."""
+    def priority(self, rules: Iterable[FexRule]) -> Floats:
+        """For each candidate, its best rule's confidence, plus a little for its best elements."""
         elements = self.elements
-        looks, best = np.zeros((2, elements.size))
-        for element in self.by_place(self.ranked(range(elements.width))[:TELLING]).values():
-            looks[elements.unpack(elements.rows([element]))] += self.contribution[element]
+        support, best = np.zeros((2, elements.size))
+        for element in self.by_place(self.ranked(range(elements.width))[:BEST_ELEMENTS]).values():
+            support[elements.unpack(elements.rows([element]))] += self.contribution[element]
         for rule in rules:
             rows = elements.unpack(rule.rows)
             best[rows] = np.maximum(best[rows], self.confidence(rule.rows))
-        appeal: Floats = best + LOOKS * looks / looks.max(initial=1)
-        return appeal
+        priority: Floats = best + ELEMENT_WEIGHT * support / support.max(initial=1)
+        return priority
 
     def verified(self, rule: FexRule, trust: float) -> float:
         """The m-estimate of precision from verdicts alone, counting a document once each way."""
@@ -201,7 +203,7 @@ class Bench:
         return float(Information(trust, VERDICTS_M, 0).precision(sums))
 
     def by_place(self, elements: Collection[int]) -> dict[int, int]:
-        """The most telling of these at each place, from the best down."""
+        """The most informative of these elements at each place, from the best down."""
         best: dict[int, int] = {}
         for element in self.ranked(elements):
             if self.contribution[element] > 0:
@@ -221,26 +223,23 @@ class Bench:
         right = self.right(rows)
         return right and right / (right + self.wrong(rows))
 
-    def facts(self, rows: Rows) -> float:
+    def distinct(self, rows: Rows) -> float:
         """The right extractions, with a document's repeats of its one filler counted once."""
         found = self.elements.unpack(rows & self.good)
         _, first = np.unique(self.verdicts.group[found], return_index=True)
         return float(self.weights[0, found[first]].sum())
 
     def confidence(self, rows: Rows) -> float:
-        facts = self.facts(rows)
+        facts = self.distinct(rows)
         sums: Floats = np.array([facts, facts and self.wrong(rows) * facts / self.right(rows)])
         return float(self.score.precision(sums))
 
-    def open(self, rules: Iterable[FexRule]) -> Rows:
-        """The right candidates whose fact none of these rules extracts."""
+    def uncovered(self, rules: Iterable[FexRule]) -> Rows:
+        """The right candidates whose answer none of these rules extracts."""
         group = self.verdicts.group
         found = group[self.elements.unpack(extractions(rules) & self.good)]
         return self.good & ~self.elements.pack(np.isin(group, found))
 
 
 def extractions(rules: Iterable[FexRule]) -> Rows:
-    rows = 0
-    for rule in rules:
-        rows |= rule.rows
-    return rows
+    return reduce(or_, (rule.rows for rule in rules), 0)

@@ -13,16 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from case_frames.facts.tables import LONGEST_SPAN, WINDOW, WORDNET_POS, Facts
+from case_frames.facts.tables import WINDOW, WORDNET_POS, Facts
 from case_frames.facts.tokens import split
 from case_frames.graphs import Graphs
 from case_frames.semantics.structures import ROLES
 from ilp.engine.bindings import Bindings, match
 from ilp.induction.clauses import Step, Steps, goals
-from ilp.learners.examples import SlotExamples
+from ilp.learners.examples import SlotExamples, filler_shapes
 from ilp.learners.fex.rules import chain
 from ilp.learners.problem import Training
 from ilp.models.features.candidates import Classes, add_candidates
+from ilp.models.features.tuples import token_range
 from ilp.models.rule_set import SPAN
 from prolog.errors import SortalError, suggestion
 from prolog.interning import Floats, Ids, Mask, number_rows
@@ -38,9 +39,9 @@ SYNTAX = "name", "full name", "short name", "noun phrase", "value", "word"
 _KEYS = "denotation", "syntax", "roles", "sorts", "terms", "several"
 _ROLE_CODES = {name: code for code, name in ROLES.items()} | {code: code for code in ROLES}
 
-# How far a pattern is trusted before any verdict, by what ties its filler to its term.
+# A pattern's confidence before any verdict, by how its filler is related to its term.
 IN_ROLE, BESIDE, THROUGH_NOUN, UNTIED = 0.6, 0.4, 0.35, 0.2
-SYNONYM = 0.8  # The share of that trust which a synonym keeps.
+SYNONYM = 0.8  # The share of that confidence which a synonym of the term gets.
 SIMILAR = 0.1  # In the semantic graph, for words that share only a rarer sense.
 
 _EVENT, _THING, _TOKEN, _MARKER = Var("event"), Var("thing"), Var("token"), Var("marker")
@@ -88,9 +89,8 @@ class _Reader:
                 if str(value) != str(VERSION):
                     self.problem("", name, f"this schema has version {value!r:.20}, not {VERSION}")
             elif not isinstance(value, dict) or not name.strip():
-                self.problem(
-                    "", name, f"{name!r} is not a slot", "Start each slot with [its_name]."
-                )
+                remedy = "Start each slot with [its_name]."
+                self.problem("", name, f"{name!r} is not a slot", remedy)
         tables = {name: value for name, value in content.items() if isinstance(value, dict)}
         for name, times in Counter(map(str.lower, tables)).items():
             if times > 1:
@@ -149,7 +149,7 @@ class _Reader:
         return word
 
     def problem(self, slot: str, key: str, cause: str, remedy: str | None = None) -> None:
-        """At the key's line under the slot's header."""
+        """Record an error, at the key's line under the slot's header."""
         start = 0
         for opening, name in (r"\[", slot), ("", key):
             pattern = re.compile(rf"(?im)^[ \t]*{opening}[ \t\"']*{re.escape(name)}(?!\w)")
@@ -160,8 +160,8 @@ class _Reader:
 
 
 @dataclass(frozen=True, eq=False)
-class Seed:
-    """A pattern, and the confidence that it has earned so far."""
+class SeedRule:
+    """A pattern, and its confidence so far."""
 
     steps: Steps
     trust: float
@@ -179,18 +179,16 @@ class Generator:
                 part = WORDNET_POS[pos]
                 self.vocabulary[part][lemma] = self.hierarchy.senses(lemma, part)
 
-    def examples(self, description: Description) -> tuple[SlotExamples, list[Seed]]:
-        """The patterns that match, and candidates among which their instances are positive."""
+    def examples(self, description: Description) -> tuple[SlotExamples, list[SeedRule]]:
+        """Candidates, labelled by the description's patterns, and the patterns that match any."""
         facts, tokens, slot = self.facts, self.facts.tokens, description.slot
         words = self._occurrences(description) if "word" in description.syntax else {}
         spans = np.unique(np.concatenate([facts.mention_ids, *words.values()]))
-        seeds = [Seed((chain(("wording", SPAN, text)),), _trust(text)) for text in words]
+        seeds = [SeedRule((chain(("wording", SPAN, text)),), _trust(text)) for text in words]
         seeds += self._seeds(description, tied=True)
         found = self._matches(seeds, spans) or self._matches(self._seeds(description, False), spans)
         ids = spans[np.unique(np.concatenate([np.empty(0, np.intp), *found.values()]))]
-        first, last = tokens.covering(facts.document_of(ids), *facts.extents(ids)[:2])
-        short = last - first < LONGEST_SPAN
-        shapes = self.classes.shapes(first[short], last[short])
+        shapes = filler_shapes(self.classes, *token_range(facts, ids))
         candidates = add_candidates(facts, self.classes, {slot: shapes})[slot]
         found = self._matches(list(found), candidates.ids)
         doubt = np.ones(len(candidates.ids))
@@ -202,31 +200,31 @@ class Generator:
         labels = positive, ~positive, group, expected
         return SlotExamples(slot, decoder, shapes, False, candidates, *labels, 1), list(found)
 
-    def _matches(self, seeds: Sequence[Seed], spans: Ids) -> dict[Seed, Ids]:
+    def _matches(self, seeds: Sequence[SeedRule], spans: Ids) -> dict[SeedRule, Ids]:
         every = Bindings.of({SPAN: spans})
         found = {seed: match(self.database, every, goals(seed.steps)).example for seed in seeds}
         return {seed: rows for seed, rows in found.items() if len(rows)}
 
-    def _seeds(self, description: Description, tied: bool) -> list[Seed]:
-        """Each syntactic category, with each semantic one, with each tie to a term."""
+    def _seeds(self, description: Description, tied: bool) -> list[SeedRule]:
+        """Each combination of a syntactic category, a semantic one and a relation to a term."""
         categories = [_CATEGORIES[name] for name in description.syntax if name != "word"]
         sorts: list[Steps] = [(chain(("isa", SPAN, sort)),) for sort in description.sorts] or [()]
-        ties = list(self._ties(description)) if tied else [Seed((), UNTIED)]
+        ties = list(self._ties(description)) if tied else [SeedRule((), UNTIED)]
         held = self._matches(ties, self.facts.mention_ids) if categories else {}
-        trust: dict[tuple[object, ...], Seed] = {}
+        trust: dict[tuple[object, ...], SeedRule] = {}
         for category, sort, tie in product(categories, sorts, held):
             steps = (*category, *sort, *tie.steps)
             trust.setdefault(tuple(goals(steps)), replace(tie, steps=steps))
         return list(trust.values())
 
-    def _ties(self, description: Description) -> Iterator[Seed]:
+    def _ties(self, description: Description) -> Iterator[SeedRule]:
         terms = [*description.terms, *((word, ()) for word in description.denotation)]
         for term, roles in terms:
-            yield from (Seed((step,), trust) for step, trust in self._tied(term, roles))
+            yield from (SeedRule((step,), trust) for step, trust in self._tied(term, roles))
         for term, roles in terms:
             for synonym in self.synonyms(term, "v" if roles else "n"):
                 ties = self._tied(synonym, roles)
-                yield from (Seed((step,), trust * SYNONYM) for step, trust in ties)
+                yield from (SeedRule((step,), trust * SYNONYM) for step, trust in ties)
 
     def _tied(self, term: str, roles: Sequence[str]) -> Iterator[tuple[Step, float]]:
         lemma = word_key(" ".join(self.lemmas.get(word, word) for word in term.split()))
@@ -243,8 +241,7 @@ class Generator:
                 yield chain((side, SPAN, distance, _TOKEN), test), BESIDE
 
     def synonyms(self, term: str, pos: str) -> list[str]:
-        """Words of the corpus with the term's commonest sense, or with any of its senses and
-        neighbours like its own."""
+        """Corpus words with the term's commonest sense, or any sense and similar neighbours."""
         senses = self.hierarchy.senses(term, pos)
         return [
             word
@@ -254,7 +251,7 @@ class Generator:
         ]
 
     def _occurrences(self, description: Description) -> dict[str, Ids]:
-        """The spans that say the denotation or a synonym, by their wording."""
+        """The occurrences of the denotation and its synonyms, by their wording."""
         synonyms = (s for w in description.denotation for p in "nv" for s in self.synonyms(w, p))
         tokens, found = self.facts.tokens, defaultdict(list)
         for phrase in dict.fromkeys([*description.denotation, *synonyms]):

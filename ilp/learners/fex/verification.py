@@ -7,7 +7,7 @@ import numpy as np
 
 from case_frames.documents import Document
 from case_frames.readers import Source, read_corpus
-from ilp.learners.problem import Problem
+from ilp.learners.problem import SlotProblem
 from prolog.errors import check_choice
 from prolog.interning import Floats, Ids, Mask
 
@@ -18,10 +18,10 @@ ERRORS = {
     "context": "the text does not state this fact",
 }
 ANSWERS = ("correct", *ERRORS, "skip", "stop")
-PRESUMED = 10.0  # The verdicts that all of a description's unverified instances are worth.
+PRESUMED = 10.0  # The total weight, in verdicts, of a description's unverified instances.
 ROUNDS = 12  # Over which the questions are spread.
 ALTERNATIVES = 2  # To offer after an error.
-EXPLORING = 0.2  # Keeps a chance of a question for a document in which no rule finds anything.
+EXPLORING = 0.2  # Lets a document in which no rule finds anything be asked about too.
 
 
 @dataclass(frozen=True)
@@ -55,9 +55,9 @@ class User:
 
 
 class Verdicts:
-    """What tags say of some `rows` of the candidates, each of which stands for `count`."""
+    """The labels that tags give to some `rows` of the candidates, with sampling weights `count`."""
 
-    def __init__(self, problem: Problem, rows: Ids, count: Floats) -> None:
+    def __init__(self, problem: SlotProblem, rows: Ids, count: Floats) -> None:
         examples, self.random = problem.examples, problem.random
         self.count, self.group = count, examples.group[rows]
         self.first, self.last = examples.candidates.first[rows], examples.candidates.last[rows]
@@ -83,14 +83,14 @@ class Verdicts:
     def may_ask(self) -> bool:
         return False
 
-    def verify(self, appeal: Floats) -> None:
-        """Have some of the most appealing candidates judged. Tags have judged them all."""
+    def verify(self, priority: Floats) -> None:
+        """Ask about some candidates of high priority. With tags there is nothing to ask."""
 
 
-class Interview(Verdicts):
+class UserVerdicts(Verdicts):
     """The instances that a description found are presumed right, until a user says otherwise."""
 
-    def __init__(self, problem: Problem, rows: Ids, count: Floats, user: User) -> None:
+    def __init__(self, problem: SlotProblem, rows: Ids, count: Floats, user: User) -> None:
         super().__init__(problem, rows, count)
         self._user, self._slot, self._tokens = user, problem.examples.name, problem.facts.tokens
         self._several = problem.examples.decoder == "many"
@@ -107,20 +107,20 @@ class Interview(Verdicts):
         right = self.right + doubt * self.presumed * (upheld + 1) / (tried + 1)
         return np.array([right, (self.wrong + doubt * ~self.presumed) * self.count])
 
-    def verify(self, appeal: Floats) -> None:
+    def verify(self, priority: Floats) -> None:
         before = self._left
         while before - self._left < self._user.questions / ROUNDS and self.may_ask:
-            rows = self._best_of_each_document(appeal)
-            chance = EXPLORING + np.minimum(appeal[rows], 0.5)
-            self._settle(int(self.random.choice(rows, p=chance / chance.sum())), appeal)
+            rows = self._best_of_each_document(priority)
+            chance = EXPLORING + np.minimum(priority[rows], 0.5)
+            self._settle(int(self.random.choice(rows, p=chance / chance.sum())), priority)
 
-    def _best_of_each_document(self, appeal: Floats) -> Ids:
-        """Among the documents that have had the fewest questions."""
+    def _best_of_each_document(self, priority: Floats) -> Ids:
+        """The best candidate of each of the documents that have had the fewest questions."""
         document = self._tokens.document[self.first]
         rows = np.flatnonzero(self._unknown)
         asked = np.bincount(document, self.asked)[document[rows]]
         rows = rows[asked == asked.min()]
-        rows = rows[np.argsort(-appeal[rows], kind="stable")]
+        rows = rows[np.argsort(-priority[rows], kind="stable")]
         best: Ids = rows[np.unique(document[rows], return_index=True)[1]]
         return best
 
@@ -132,9 +132,11 @@ class Interview(Verdicts):
     def _unknown(self) -> Mask:
         return ~(self.right | self.wrong | self.asked)
 
-    def _settle(self, row: int, appeal: Floats) -> None:
-        """After an error the likeliest alternatives are offered: other extents of the same words
-        if the boundary was wrong, and otherwise other parts of the document."""
+    def _settle(self, row: int, priority: Floats) -> None:
+        """Ask about a candidate and, if it is wrong, about the likeliest alternatives.
+
+        Those overlap it if its boundary was wrong, and otherwise lie elsewhere in the document.
+        """
         options = self._rivals(row)
         for _ in range(1 + ALTERNATIVES):
             if (answer := self._ask(row)) not in ERRORS:
@@ -142,7 +144,7 @@ class Interview(Verdicts):
             options &= self._unknown & (self._overlapping(row) == (answer == "boundary"))
             if not (self.may_ask and options.any()):
                 return
-            row = int(np.argmax(np.where(options, appeal, -np.inf)))
+            row = int(np.argmax(np.where(options, priority, -np.inf)))
 
     def _ask(self, row: int) -> str:
         question = self._question(row)

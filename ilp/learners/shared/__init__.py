@@ -1,1 +1,1 @@
-"""What several learners use: background knowledge, token windows and model drafts."""
+"""What several learners use: background knowledge, token windows, and writing a Prolog model."""

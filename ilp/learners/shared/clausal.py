@@ -10,23 +10,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ilp.engine.bindings import Bindings, match
 from ilp.learners.examples import (
-    Key,
-    Schema,
+    AnswerKey,
+    RecordSchema,
     TupleExamples,
     distinct_examples,
     link_examples,
     memberships,
     phrase_shapes,
+    record_schema,
     records_of,
     relation_examples,
-    schema,
     slot_examples,
     template_examples,
     tuple_shape,
 )
-from ilp.learners.problem import Learned, Problem, SlotLearner, Training, TupleLearner, TupleProblem
+from ilp.learners.problem import (
+    Learned,
+    Problem,
+    SlotLearner,
+    SlotProblem,
+    Training,
+    TupleLearner,
+    TupleProblem,
+)
 from ilp.models.clausal.decoding import Places, Ranking, choose, rank
 from ilp.models.clausal.writer import model_text
 from ilp.models.features.candidates import Classes, add_candidates
@@ -41,52 +48,58 @@ from ilp.models.features.tuples import (
 )
 from ilp.models.rule_set import DOC, SPAN, Linking, Slot, SlotRule, vocabulary
 from prolog.errors import warn
-from prolog.interning import Floats, Ids, Mask, ranges
+from prolog.interning import Floats, Ids, ranges
 from prolog.printing import format_clause
 from prolog.progress import track
 from prolog.terms import Clause, Term, compound
 
+LinkProblem = Problem[TupleExamples]
+
 MERGE = "same_record"
 
 LOW_RECALL = 0.9
-LEAST_THRESHOLD = 0.05  # Or a slot that cannot be learned would take whatever came closest.
+LEAST_THRESHOLD = 0.05  # Or else a slot that cannot be learned would always take a candidate.
 RARE_OVERLAP = 0.01  # The share of an exclusive slot's answers that may overlap those of others.
 
 
 @dataclass(frozen=True)
 class Clausal:
-    """The counts, the decoder and the threshold of each slot come from the training data.
+    """Makes a `Learner` from a learner of one slot's clauses.
 
     With a learner of `tuples`, the records of a corpus are learned after its slots.
     """
 
     learner: SlotLearner
     tuples: TupleLearner | None = None
-    untagged: Collection[str] = ()  # Slots whose learner says itself why it found no rule.
 
     def __call__(self, training: Training) -> str:
-        draft, records = Draft(training, self.untagged), schema(training.documents, training.slots)
-        if records and self.tuples is None:
-            warn(f"{training.learner} learns slots but not records. For those, use foil or boost")
-        relating = Relating(training, records) if records and self.tuples else None
-        for problem in relating.slot_problems() if relating else training.problems():
+        draft, learner = Draft(training), self.tuples
+        if learner is None:
+            warn_of_records(training)
+        records = record_schema(training.documents, training.slots) if learner else None
+        linked = RecordProblems(training, records) if records else None
+        for problem in linked.slot_problems() if linked else training.problems():
             draft.add_slot(self.learner(problem) if _has_fillers(problem) else [], problem)
-        if relating and self.tuples:
-            for linking, each in relating.tuple_problems(draft.fills):
-                draft.add_linking(self.tuples(each) if _has_fillers(each) else [], each, linking)
+        if linked and learner:
+            for linking, each in linked.tuple_problems(draft.fills):
+                draft.add_linking(learner(each) if _has_fillers(each) else [], each, linking)
         return draft.text()
+
+
+def warn_of_records(training: Training) -> None:
+    if record_schema(training.documents, training.slots):
+        warn(f"{training.learner} learns slots but not records. For those, use foil or boost")
 
 
 def _has_fillers(problem: TupleProblem) -> bool:
     return bool(problem.examples.positive.any())
 
 
-class Relating:
-    """The problems of a corpus with records. Those of slots come first, since their fills are
-    what the others choose among."""
+class RecordProblems:
+    """The problems of a corpus with records. Slots come first, as records are made of fills."""
 
-    def __init__(self, training: Training, schema: Schema) -> None:
-        self.training, self.schema, self.key = training, schema, Key(training.facts)
+    def __init__(self, training: Training, schema: RecordSchema) -> None:
+        self.training, self.schema, self.key = training, schema, AnswerKey(training.facts)
         self.plain = [slot for slot in training.slots if slot not in schema.merged_slots]
         slots = [*self.plain, *schema.merged_slots]
         self.shapes = {
@@ -94,7 +107,7 @@ class Relating:
             for name, roles in schema.relations.items()
         }
 
-    def slot_problems(self) -> Iterator[Problem]:
+    def slot_problems(self) -> Iterator[SlotProblem]:
         training, facts, schema = self.training, self.training.facts, self.schema
         records = records_of(training.documents, *schema.relations)
         related = {m.slot for _, record in records for a in record.arguments for m in a.mentions}
@@ -106,11 +119,9 @@ class Relating:
         add_context_facts(facts)
         every += [distinct_examples(facts, s, shapes[s], found[s], fillers[s]) for s in fillers]
         for examples in track(every, "Learning slots", len(every)):
-            problem = training.problem(examples)
-            context = CONTEXT_MODES if examples.name in fillers else ()
-            yield replace(problem, modes=[*problem.modes, *context])
+            yield training.problem(examples, CONTEXT_MODES if examples.name in fillers else ())
 
-    def tuple_problems(self, fills: Mapping[str, Ids]) -> Iterator[tuple[Linking, TupleProblem]]:
+    def tuple_problems(self, fills: Mapping[str, Ids]) -> Iterator[tuple[Linking, LinkProblem]]:
         """`fills` are the spans that the slots' clauses chose. The tagged ones are added."""
         facts, schema, key = self.training.facts, self.schema, self.key
         spans, records = memberships(key, schema.merged, {s: fills[s] for s in schema.merged_slots})
@@ -128,86 +139,66 @@ class Relating:
             every.append((merging, link_examples(facts, MERGE, links, records)))
         for name in schema.merged:
             every.append((Linking("record", name, name), template_examples(facts, name, records)))
+        frames = PAIR_FRAME_MODES if self.training.has_frames else ()
         for linking, examples in track(every, "Learning records", len(every)):
-            yield linking, self._problem(examples, linking.kind)
-
-    def _problem(self, examples: TupleExamples, kind: str) -> TupleProblem:
-        training = self.training
-        modes = [*training.modes, *PAIR_MODES, *(CONTEXT_MODES if kind == "record" else ())]
-        if training.has_frames:
-            modes += PAIR_FRAME_MODES
-        random = training.random(examples.name)
-        return TupleProblem(
-            examples,
-            training.database,
-            modes,
-            training.hierarchy,
-            random,
-            training.facts,
-            training.clauses,
-        )
+            context = CONTEXT_MODES if linking.kind == "record" else ()
+            yield linking, self.training.problem(examples, [*PAIR_MODES, *context, *frames])
 
 
-class Correction(NamedTuple):
-    """A second round of clauses for a slot."""
+class Stacked(NamedTuple):
+    """A slot's clauses that test stacked predictions."""
 
     clauses: Sequence[Learned]
-    listed: Mask  # The candidates that they apply to.
-    confidence: Floats  # What both rounds make of each candidate, had it been new.
+    problem: SlotProblem  # Its examples are the shortlisted candidates.
+    confidence: Floats  # Of each candidate, from its out-of-fold prediction and these clauses.
 
 
 @dataclass
 class Draft:
+    """A model while its slots and records are being added."""
+
     training: Training
-    untagged: Collection[str] = ()  # Slots whose learner says itself why it found no rule.
+    untagged: Collection[str] = ()  # Slots whose learner gives its own warning if it finds no rule.
     slots: list[Slot] = field(default_factory=list)
     linkings: list[Linking] = field(default_factory=list)
     helpers: dict[Clause, str] = field(default_factory=dict)
-    fills: dict[str, Ids] = field(default_factory=dict)  # What each slot takes in training.
-    answers: dict[str, Ids] = field(default_factory=dict)  # The tokens of its right candidates.
+    fills: dict[str, Ids] = field(default_factory=dict)  # Each slot's fills in training.
+    answers: dict[str, Ids] = field(default_factory=dict)  # The tokens of each slot's positives.
 
     def add_slot(
-        self, learned: Sequence[Learned], problem: Problem, second: Correction | None = None
+        self, learned: Sequence[Learned], problem: SlotProblem, stacked: Stacked | None = None
     ) -> None:
-        examples, places = problem.examples, places_of(problem)
-        head = compound(self._free_name(examples.name, 2), DOC, SPAN)
-        opening = compound("candidate", DOC, examples.name, SPAN)
-        rules, votes = self._rules(learned, problem, examples.name, head, lambda _: (opening,))
-        if not rules and examples.name not in self.untagged:
-            cause = f"no rule was found for {examples.name}, from {examples.expected} fillers"
+        examples, name, places = problem.examples, problem.examples.name, places_of(problem)
+        head = compound(self._free_name(name, 2), DOC, SPAN)
+        opening = compound("candidate", DOC, name, SPAN)
+        rules, votes = self._rules(learned, problem, name, head, lambda _: (opening,))
+        if not rules and name not in self.untagged:
+            cause = f"no rule was found for {name}, from {examples.expected} fillers"
             warn(f"{cause}: tag more")
         elif rules and examples.recall < LOW_RECALL:
-            warn(f"candidates reach only {examples.recall:.0%} of the fillers of {examples.name}")
+            warn(f"candidates reach only {examples.recall:.0%} of the fillers of {name}")
         ranking = rank(places, rules, votes, examples.decoder)
-        if second is not None:
-            rules += self._second_rules(second, problem, head, len(rules))
-            order = np.lexsort([-second.confidence, places.document])
-            ranking = replace(ranking, confidence=second.confidence, order=order)
+        if stacked is not None:
+            listed = compound(SHORTLIST, DOC, name, SPAN)
+            rules += self._rules(
+                stacked.clauses, stacked.problem, name, head, lambda _: (listed,), len(rules)
+            )[0]
+            order = np.lexsort([-stacked.confidence, places.document])
+            ranking = replace(ranking, confidence=stacked.confidence, order=order)
         answers = choose(places, ranking, examples.decoder, 0)
         threshold = _threshold(problem, ranking, answers)
         chosen = answers[ranking.confidence[answers] >= threshold]
-        self.fills[examples.name] = examples.candidates.ids[chosen]
-        slot = Slot(examples.name, head.name, examples.decoder, threshold, rules, examples.shapes)
+        self.fills[name] = examples.candidates.ids[chosen]
+        slot = Slot(name, head.name, examples.decoder, threshold, rules, examples.shapes)
         self.slots.append(replace(slot, repeats=examples.repeats))
         spans, right = examples.candidates, examples.positive
         tokens = ranges(spans.first[right], spans.last[right] - spans.first[right] + 1)[1]
         self.answers[slot.name] = np.unique(tokens)
 
-    def _second_rules(
-        self, second: Correction, problem: Problem, head: Term, before: int
-    ) -> tuple[SlotRule, ...]:
+    def add_linking(self, learned: Sequence[Learned], problem: LinkProblem, new: Linking) -> None:
         examples = problem.examples
-        right, wrong = examples.positive & second.listed, examples.negative & second.listed
-        listed = replace(problem, examples=replace(examples, positive=right, negative=wrong))
-        opening = compound(SHORTLIST, DOC, examples.name, SPAN)
-        name = examples.name
-        return self._rules(second.clauses, listed, name, head, lambda _: (opening,), before)[0]
-
-    def add_linking(self, learned: Sequence[Learned], problem: TupleProblem, new: Linking) -> None:
-        examples = problem.examples
-        assert isinstance(examples, TupleExamples)
         head = compound(self._free_name(new.name, 1 + new.arity), DOC, *examples.spans)
-        stem = head.name + "_record" * (head.name in self.fills)
+        stem = f"{head.name}_record" if head.name in self.fills else head.name
         rules, votes = self._rules(learned, problem, stem, head, examples.openings)
         if not rules and new.kind == "relation":
             warn(f"no rule was found for {new.name}, from {examples.expected} records: tag more")
@@ -236,7 +227,7 @@ class Draft:
         for number, found in enumerate(learned, before + 1):
             label, strength = f"{stem}_{number}", round(found.strength, 3)
             body = compound("rule", label), *openings(found.conditions), *found.conditions
-            rows = match(problem.database, Bindings.of(examples.columns), found.conditions).example
+            rows = problem.matching(found.conditions).example
             right, wrong = int(examples.positive[rows].sum()), int(examples.negative[rows].sum())
             rules.append(SlotRule(label, Clause(head, body), 0, found.kind, strength, right, wrong))
             votes.append(rows)
@@ -270,7 +261,7 @@ class Draft:
         )
 
     def _exclusive(self) -> Collection[str]:
-        """Where a corpus tags every occurrence, the slots whose answers stay off one another."""
+        """If a corpus tags every occurrence, the slots whose tags almost never overlap."""
         tags_all = any(slot.decoder == "many" for slot in self.slots)
         own = dict(self.answers) if tags_all and "exclusion" in self.training.extensions else {}
         while len(own) > 1:
@@ -282,7 +273,7 @@ class Draft:
         return ()
 
 
-def places_of(problem: Problem) -> Places:
+def places_of(problem: SlotProblem) -> Places:
     facts, candidates = problem.facts, problem.examples.candidates
     start, end, text = facts.extents(candidates.ids)
     places = Places(facts.tokens.document[candidates.first], start, end, text)
@@ -292,9 +283,9 @@ def places_of(problem: Problem) -> Places:
 
 
 def _threshold(problem: TupleProblem, ranking: Ranking, answers: Ids) -> float:
-    """Half of the F1 that the confidences promise on the training data.
+    """Half of the expected F1 on the training data.
 
-    An answer raises the expected F1 when its chance passes half of that F1 (Lipton, Elkan and
+    An answer raises the expected F1 when its probability passes half of that F1 (Lipton, Elkan and
     Narayanaswamy, 2014). Counting answers by their confidence offsets some of the optimism of
     training data.
     """

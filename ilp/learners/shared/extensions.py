@@ -5,24 +5,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ilp.learners.examples import schema, tagged_tokens
+from ilp.learners.examples import record_schema, tagged_tokens
 from ilp.learners.problem import Learner, Training
 from ilp.models.features.lexicon import learn_lexicon
 from prolog.interning import Ids
 
-EXTENSIONS = "lexicon", "endings", "partners", "units", "exclusion", "second round"
+EXTENSIONS = "lexicon", "endings", "partners", "units", "exclusion", "stacking"
 ANY_SLOT = "any_slot"
 
 
 @dataclass(frozen=True)
 class Extended:
-    """A corpus with records is learned without any. An ablation leaves some out."""
+    """A learner with all the extensions but those in `without`. A corpus with records gets none."""
 
     learner: Learner
     without: Iterable[str] = ()
 
     def __call__(self, training: Training) -> str:
-        if schema(training.documents, training.slots):
+        if record_schema(training.documents, training.slots):
             return self.learner(training)
         chosen = frozenset(EXTENSIONS).difference(self.without)
         more = "endings", *(["partners"] if training.has_frames else ()), "lexicon"
@@ -32,7 +32,7 @@ class Extended:
 
 
 def _fillers(training: Training) -> dict[str, tuple[Ids, Ids]]:
-    """Those of each slot, and of all together, so that slots share what is known of boundaries."""
+    """The fillers of each slot, and of all together, so that slots share evidence of boundaries."""
     fillers = {slot: tagged_tokens(training.facts, slot) for slot in training.slots}
     if len(fillers) > 1:
         first, last = map(np.concatenate, zip(*fillers.values(), strict=True))

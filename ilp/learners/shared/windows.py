@@ -1,11 +1,11 @@
-"""The tokens round each candidate's two boundaries, and the conditions that they satisfy.
+"""The tokens around each candidate's two boundaries, and the conditions that they satisfy.
 
-This is the view of the learners that think in token patterns. The tests are the columns of the
-engine's refinement matrix for tokens, so they include sorts, annotations and the user's own modes.
+(LP)², BWI and RAPIER build their token patterns from these. The tests are the columns of the
+refinement matrix for tokens, so they include sorts, annotations and the user's own modes.
 """
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable
+from functools import cache, cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -13,11 +13,10 @@ import numpy as np
 from scipy import sparse
 
 from case_frames.facts.tables import WINDOW
-from ilp.engine.bindings import Bindings, match
 from ilp.engine.bitsets import Bits, pack, unpack
 from ilp.induction.clauses import Link
 from ilp.induction.refinement.chains import RefinementSpace
-from ilp.learners.problem import Problem
+from ilp.learners.problem import SlotProblem
 from ilp.models.features.modes import LOOKAHEAD
 from ilp.models.rule_set import SPAN
 from ilp.tasks.modes import mode
@@ -26,7 +25,7 @@ from prolog.terms import Term, Var, compound
 
 START, END = "start", "end"
 UNITS = "line", "paragraph", "sentence"
-LAYOUT = 100  # The depth of the boundary itself, where a test is the number of a unit.
+LAYOUT = 100  # A special depth for the boundary itself. Its tests are indexes into `UNITS`.
 
 
 class Place(NamedTuple):
@@ -70,7 +69,7 @@ def window(side: str, outside: int, inside: int) -> list[Place]:
 
 
 class Windows:
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: SlotProblem) -> None:
         self.problem, self.size = problem, len(problem.examples.positive)
         self.space = RefinementSpace(
             problem.database, problem.modes, problem.hierarchy, LOOKAHEAD, LOOKAHEAD
@@ -78,28 +77,25 @@ class Windows:
         self._tests, rows = self.space.tests("token", problem.facts.token_ids)
         beyond = sparse.csr_array((1, self._tests.matrix.shape[1]), dtype=np.float32)
         self.token_tests = sparse.vstack([self._tests.matrix[rows], beyond], format="csr")
-        self._tokens: dict[Place, Ids] = {}
-        self._bits: dict[Condition, Bits] = {}
+        self.tokens, self.holds = cache(self._tokens), cache(self._holds)
 
-    def unpack(self, bits: Bits) -> Mask:
-        return unpack(bits, self.size)
+    def mask(self, pattern: Iterable[Condition]) -> Mask:
+        return unpack(self.covered(pattern), self.size)
 
     def boundaries(self, side: str) -> tuple[Mask, Mask]:
-        """A candidate for each token that starts (or ends) a filler, and for each other one."""
+        """Positive and negative examples of a boundary, with one candidate for each token."""
         examples, token = self.problem.examples, self.tokens(Place(side, 0))
         chosen = np.zeros(self.size, bool)
         chosen[np.unique(token, return_index=True)[1]] = True
         right = np.isin(token, token[examples.positive])
         return chosen & right, chosen & ~np.isin(token, token[~examples.negative])
 
-    def tokens(self, place: Place) -> Ids:
+    def _tokens(self, place: Place) -> Ids:
         """Each candidate's row of `token_tests`. Beyond a document's edge it is the empty one."""
-        if place not in self._tokens:
-            ids = self.problem.facts.token_ids
-            found = self._match(place.path(), [place.variable])
-            self._tokens[place] = np.full(self.size, len(ids))
-            self._tokens[place][found.example] = self._row[found.columns[place.variable]]
-        return self._tokens[place]
+        found = self.problem.matching(place.path(), [place.variable])
+        rows = np.full(self.size, len(self.problem.facts.token_ids))
+        rows[found.example] = self._row[found.columns[place.variable]]
+        return rows
 
     def passing(self, tests: Iterable[int]) -> Mask:
         """The rows of `token_tests` that pass any of these."""
@@ -128,14 +124,11 @@ class Windows:
             tests = self.passed(self.tokens(place)[candidate])
         return [Condition(place, test) for test in tests]
 
-    def holds(self, condition: Condition) -> Bits:
-        if condition not in self._bits:
-            place, test = condition
-            if place.depth == LAYOUT:
-                self._bits[condition] = pack(self._layout[place.side][:, test])
-            else:
-                self._bits[condition] = pack(self.passing([test])[self.tokens(place)])
-        return self._bits[condition]
+    def _holds(self, condition: Condition) -> Bits:
+        place, test = condition
+        if place.depth == LAYOUT:
+            return pack(self._layout[place.side][:, test])
+        return pack(self.passing([test])[self.tokens(place)])
 
     def covered(self, pattern: Iterable[Condition]) -> Bits:
         bits = pack(np.ones(self.size, bool))
@@ -161,10 +154,6 @@ class Windows:
             goals += [*condition.place.path(), *(link.literal for link in self.links(condition))]
         return tuple(dict.fromkeys(goals))
 
-    def _match(self, goals: Sequence[Term], keep: Sequence[Var] = ()) -> Bindings:
-        candidates = Bindings.of({SPAN: self.problem.examples.candidates.ids})
-        return match(self.problem.database, candidates, goals, keep)
-
     @cached_property
     def _row(self) -> Ids:
         ids = self.problem.facts.token_ids
@@ -182,7 +171,7 @@ class Windows:
         for side, table in layout.items():
             for unit in range(len(UNITS)):
                 goals = self.goals([Condition(Place(side, LAYOUT), unit)])
-                table[self._match(goals).example, unit] = True
+                table[self.problem.matching(goals).example, unit] = True
         return layout
 
 

@@ -18,14 +18,14 @@ from prolog.errors import SortalError
 from prolog.terms import Clause, Compound, Term, Var, compound, conjunction, conjuncts
 
 PREFIX = "dial "  # Starts the name of every definition.
-BACKWARDS = " <- backwards"  # Ends the name of the twin of a loop.
+BACKWARDS = " <- backwards"  # Ends the name of a repetition that is evaluated from its end.
 AS_WRITTEN: Term = ()
 
 P, Q, R = Var("P"), Var("Q"), Var("R")
 
 
 class Value(NamedTuple):
-    """What a DIAL variable holds: a range of positions, and any text that stands in for theirs."""
+    """What a DIAL variable holds: a range of positions, and any text that replaces theirs."""
 
     start: Term
     end: Term
@@ -39,9 +39,9 @@ NOTHING = Value(0, 0)
 class Definition:
     """One predicate of the compiled program.
 
-    Its kind is `stored` (a table of all its matches), `demand` (a helper, worked out for the
-    positions that ask), `facts` (its `rows`), `select` or `total` (one clause that sums up a lower
-    stratum), or `python`.
+    Its kind is `stored` (a table of all its matches), `demand` (a helper, evaluated only at the
+    positions where it is called), `facts` (its `rows`), `select` or `total` (one clause that
+    aggregates a lower stratum), or `python`.
     """
 
     name: str
@@ -75,7 +75,7 @@ class Context:
     """What the clauses of one statement share."""
 
     scope: Scope
-    hidden: tuple[Node, ...] = ()  # The patterns that the view hides.
+    hidden: tuple[Node, ...] = ()  # The patterns of the `hiding` blocks around it.
     definitions: dict[str, Definition] = field(default_factory=dict)
     problems: list[SortalError] = field(default_factory=list)
     exports: dict[str, tuple[str, ...]] = field(default_factory=dict)  # The variables of helpers.
@@ -85,6 +85,12 @@ class Context:
         assert isinstance(made[0].head, Compound)
         self.definitions[name] = Definition(name, len(made[0].head.args), kind, origin, made)
         return name
+
+    def define(self, kind: str, origin: Node, clause: Clause) -> Compound:
+        """Add a definition of one clause, and return its head."""
+        assert isinstance(clause.head, Compound)
+        self.add(clause.head.name, kind, origin, [clause])
+        return clause.head
 
     def name(self, title: str) -> str:
         """The name of a definition, which depends on what is hidden."""
@@ -107,11 +113,8 @@ class Context:
 
     def is_hidden(self, position: Term) -> Term:
         """The goal that the token at a position is hidden."""
-        body = compound(self.hidden_name, Q, R), compound("dial_between", Q, P, R)
-        name = self.helper(
-            "covered", "stored", self.hidden[0], lambda name: [Clause(compound(name, P), body)]
-        )
-        return compound(name, position)
+        body = Body(self, [compound(self.hidden_name, Q, R), compound("dial_between", Q, P, R)])
+        return compound(body.as_helper("covered", self.hidden[0], P), position)
 
 
 @dataclass
@@ -143,7 +146,7 @@ class Body:
         self.goals.append(Compound(name, arguments))
 
     def aside(self) -> "Body":
-        """An empty body in the same clause. What it binds stays inside it."""
+        """An empty body in the same clause, as for a negation. Its bindings stay local."""
         return Body(self.context, [], dict(self.values), self.numbers)
 
     def deny(self, *goals: Term) -> None:
@@ -161,6 +164,10 @@ class Body:
 
     def clause(self, name: str, *arguments: Term) -> Clause:
         return Clause(compound(name, *arguments), tuple(self.goals))
+
+    def as_helper(self, title: str, origin: Node, *arguments: Term) -> str:
+        """Make this body the one clause of a stored helper, and return the helper's name."""
+        return self.context.helper(title, "stored", origin, lambda n: [self.clause(n, *arguments)])
 
     def pass_over(self, at: Term) -> Term:
         """The same position, or the one after the hidden tokens that start there."""

@@ -28,7 +28,7 @@ from ilp.patterns.compile.primitives import class_name
 from ilp.patterns.facts import FEATURES
 from ilp.patterns.syntax.tree import Node
 from prolog.errors import SortalError, suggestion
-from prolog.terms import Clause, Term, Var, compound
+from prolog.terms import Clause, Term, Var, compound, conjunction
 
 LONGEST_RUN = 200  # Tokens, for a repetition without an upper bound.
 LARGEST_COUNT = 1000  # Of a quantifier or a skip.
@@ -45,7 +45,7 @@ _NUMERIC = ("Length", "Distance", "Number")
 
 
 def element(body: Body, node: Node, at: Term) -> Term:
-    """Compile any element. A problem is noted, so that the next one is looked at too."""
+    """Compile any element. An error is recorded, so that later elements are checked too."""
     try:
         node = body.scope.resolve(node)
         if primitives.is_token_test(body, node):
@@ -241,7 +241,7 @@ def _counted(body: Body, node: Node, at: Term, least: int, most: int) -> Term:
 
 
 def _looping(context: Context, node: Node, least: int, most: int | None) -> str:
-    """A helper that grows from its start, and a twin that grows from its end."""
+    """A recursive helper for a repetition, and a copy that is evaluated from its end."""
     part = bare(node.children[0])
     title = f"up to {most} {part.text}" if most else f"{'+' if least else '*'} {part.text}"
     loop = partial(_loop, context, part, least, most)
@@ -253,7 +253,7 @@ def _looping(context: Context, node: Node, least: int, most: int | None) -> str:
 def _loop(
     context: Context, part: Node, least: int, most: int | None, backwards: bool, name: str
 ) -> Iterator[Clause]:
-    """One end stays the same through the recursion, so only those asked for are explored."""
+    """One end is fixed through the recursion, so only the positions asked for are explored."""
     body, start = Body.opening(context)
     if least:
         body.goals.append(relation(body, part, start, Q, "stored"))
@@ -276,7 +276,8 @@ def _skip(body: Body, node: Node, at: Term) -> Term:
     if not isinstance(most, int) or not 0 <= most <= LARGEST_COUNT:
         raise length.problem(f"a skip's length is a whole number from 0 to {LARGEST_COUNT}")
     after, passed = body.fresh(), body.fresh()
-    barred = body.context.helper(f"barred by {fail.text}", "stored", fail, _bars(body, fail))
+    clauses = partial(_barred, body.context, fail)
+    barred = body.context.helper(f"barred by {fail.text}", "stored", fail, clauses)
     body.add("dial_within", at, after, 0, most)
     body.goals.append(relation(body, target, after, body.fresh(), "stored"))
     between = compound("dial_between", at, passed, after)
@@ -285,24 +286,19 @@ def _skip(body: Body, node: Node, at: Term) -> Term:
     return after
 
 
-def _bars(outer: Body, fail: Node) -> Callable[[str], Iterator[Clause]]:
-    """A token cannot be skipped if `fail` starts at it, or is an empty mark just after it."""
-    context = outer.context
-
-    def clauses(name: str) -> Iterator[Clause]:
-        body = Body(context)
-        body.goals += [relation(body, fail, P, Q, "stored"), compound("<", P, Q)]
-        body.require_visible(P)
-        yield body.clause(name, P)
-        body = Body(context)
-        body.goals.append(relation(body, fail, Q, Q, "stored"))
-        body.add("dial_token", P, Var("T"), Q)
-        if context.hidden:
-            inside = compound("\\+", compound("@SentenceEnd", Q, Q))
-            body.deny(compound(context.hidden_name, Q, Q), inside)
-        yield body.clause(name, P)
-
-    return clauses
+def _barred(context: Context, fail: Node, name: str) -> Iterator[Clause]:
+    """A token cannot be skipped if `fail` starts at it, or has an empty match just after it."""
+    body = Body(context)
+    body.goals += [relation(body, fail, P, Q, "stored"), compound("<", P, Q)]
+    body.require_visible(P)
+    yield body.clause(name, P)
+    body = Body(context)
+    body.goals.append(relation(body, fail, Q, Q, "stored"))
+    body.add("dial_token", P, Var("T"), Q)
+    if context.hidden:
+        within_sentence = compound("\\+", compound("@SentenceEnd", Q, Q))
+        body.deny(compound(context.hidden_name, Q, Q), within_sentence)
+    yield body.clause(name, P)
 
 
 def _any_order(body: Body, node: Node, at: Term) -> Term:
@@ -366,7 +362,7 @@ _KINDS: dict[str, Callable[[Body, Node, Term], Term]] = {
 @dataclass
 class Expressions:
     body: Body
-    at: Term  # Any position of the match, to tell its document.
+    at: Term  # Any position of the match, which identifies its document.
 
     def condition(self, node: Node) -> None:
         body = self.body
@@ -377,7 +373,8 @@ class Expressions:
             case "not", _:
                 body.deny(*self.goals(node.children[0]))
             case "operation", "|":
-                body.deny(*(compound("\\+", self._one(part)) for part in node.children))
+                options = (conjunction(tuple(self.goals(part))) for part in node.children)
+                body.deny(*(compound("\\+", option) for option in options))
             case "operation", operator if operator in _COMPARISONS:
                 body.add(_COMPARISONS[operator], *map(self.number, node.children))
             case "operation", "=" | "==" | "!=":
@@ -392,11 +389,6 @@ class Expressions:
         aside = replace(self, body=self.body.aside())
         aside.condition(condition)
         return aside.body.goals
-
-    def _one(self, condition: Node) -> Term:
-        aside = self.body.aside()
-        aside.deny(*self.goals(condition))
-        return aside.goals[0].args[0]  # type: ignore[union-attr]
 
     def _equal(self, node: Node) -> None:
         numeric = any(map(self._is_numeric, node.children))
@@ -436,19 +428,16 @@ class Expressions:
             primitives.python(body, node, name, list(map(self.text, node.children)), "true")
 
     def _placed(self, how: str, value: Value, pattern: Node) -> list[Term]:
-        """That a match of a pattern lies in some way against a value."""
+        """The goals that a match of a pattern is, starts, ends, lies in or surrounds a value."""
         body, (start, end, _) = self.body, value
         first = start if how in ("Whole", "Start") else body.fresh()
         last = end if how in ("Whole", "End") else body.fresh()
         goal = relation(body, pattern, first, last)
         if how == "Inside":
-            return [
-                compound("<", start, end),
-                compound(inside(body, pattern), start, last),
-                _no_more(end, last),
-            ]
+            around = compound(inside(body, pattern), start, last)
+            return [compound("<", start, end), around, compound("=<", end, last)]
         within = [compound("dial_between", start, first, end)] if first is not start else []
-        return [*within, goal, *([_no_more(last, end)] if last is not end else [])]
+        return [*within, goal, *([compound("=<", last, end)] if last is not end else [])]
 
     def _thing(self, node: Node) -> Term:
         start, end, _ = self.value(node)
@@ -504,11 +493,9 @@ class Expressions:
                 raise node.problem(f"{name} has no value here", remedy)
             case "operation", "+" if not all(map(self._is_numeric, node.children)):
                 left, right = map(self.value, node.children)
-                quoted = any(self._has_string(part) for part in node.children)
-                body.add(
-                    "dial_join", *left, *right, "" if quoted else " ", *(v := body.fresh_value())
-                )
-                return v
+                glue = "" if any(map(self._has_string, node.children)) else " "
+                body.add("dial_join", *left, *right, glue, *(value := body.fresh_value()))
+                return value
             case "call", _:
                 return self._function(node)
         raise node.problem(f"{node.text:.40} is not a value", "+ joins texts, and adds no numbers.")
@@ -549,9 +536,4 @@ def inside(body: Body, pattern: Node) -> str:
     start, place, end = inner.fresh(), inner.fresh(), inner.fresh()
     inner.goals.append(relation(inner, pattern, start, end))
     inner.add("dial_between", start, place, end)
-    title = f"inside {pattern.text}"
-    return body.context.helper(title, "stored", pattern, lambda n: [inner.clause(n, place, end)])
-
-
-def _no_more(one: Term, other: Term) -> Term:
-    return compound("=<", one, other)
+    return inner.as_helper(f"inside {pattern.text}", pattern, place, end)

@@ -108,9 +108,10 @@ def role_code(body: Body, node: Node) -> str:
     return codes.get(name, name)
 
 
-def _spanning(body: Body, at: Term, thing: Var) -> Term:
-    body.add("dial_extent", thing, at, after := body.fresh())
-    return after
+def _spanning(body: Body, at: Term) -> tuple[Var, Var]:
+    """A token, mention or annotated span that starts at a position, and the position after it."""
+    body.add("dial_extent", thing := body.fresh("M"), at, after := body.fresh())
+    return thing, after
 
 
 def _exact(body: Body, node: Node, at: Term) -> Term:
@@ -119,7 +120,7 @@ def _exact(body: Body, node: Node, at: Term) -> Term:
 
 
 def _sort(body: Body, node: Node, at: Term) -> Term:
-    after = _spanning(body, at, thing := body.fresh("M"))
+    thing, after = _spanning(body, at)
     body.add("isa", thing, sort_name(body, *arguments(node, 1, 1, "sort")))
     return after
 
@@ -144,14 +145,14 @@ def _mention(body: Body, node: Node, at: Term) -> Term:
     for given in arguments(node, 0, 1, "kind"):
         if (kind := body.scope.word(given)) not in MENTION_KINDS:
             raise given.problem(f"no mention is a {kind}", f"Use {', '.join(MENTION_KINDS)}.")
-    after = _spanning(body, at, thing := body.fresh("M"))
+    thing, after = _spanning(body, at)
     body.add("mention_kind", thing, kind)
     return after
 
 
 def _role(body: Body, node: Node, at: Term) -> Term:
     role, *frame = arguments(node, 1, 2, 'role, "verb" or sort')
-    after = _spanning(body, at, thing := body.fresh("M"))
+    thing, after = _spanning(body, at)
     body.add("role", event := body.fresh("E"), role_code(body, role), thing)
     for verb in frame:
         if verb.kind == "call" and verb.value == "Sort":
@@ -162,7 +163,7 @@ def _role(body: Body, node: Node, at: Term) -> Term:
 
 
 def _label(body: Body, node: Node, at: Term) -> Term:
-    after = _spanning(body, at, thing := body.fresh("M"))
+    thing, after = _spanning(body, at)
     body.add("annotation", thing, body.scope.word(*arguments(node, 1, 1, "label")))
     return after
 
@@ -173,12 +174,9 @@ def _prolog(body: Body, node: Node, at: Term) -> Term:
         remedy = suggestion(predicate, (name for name, _ in body.scope.prolog))
         cause = f"no imported Prolog file defines {predicate}(Doc, Span)"
         raise node.problem(cause, remedy or 'Add import "mine.pl";')
-
-    def clauses(name: str) -> Iterator[Clause]:
-        calls = compound("document", Var("Doc")), compound(predicate, Var("Doc"), _X)
-        yield Clause(compound(name, P, Q), (*calls, compound("dial_extent", _X, P, Q)))
-
-    body.add(body.context.helper(node.text, "stored", node, clauses), at, after := body.fresh())
+    calls = compound("document", Var("Doc")), compound(predicate, Var("Doc"), _X)
+    helper = Body(body.context, [*calls, compound("dial_extent", _X, P, Q)])
+    body.add(helper.as_helper(node.text, node, P, Q), at, after := body.fresh())
     return after
 
 
@@ -226,10 +224,8 @@ def phrases(scope: Scope, name: str, problems: list[SortalError]) -> Iterator[Ph
     for statement in scope.classes[name]:
         for member in statement.node.children:
             try:
-                listed = (
-                    [member] if member.kind == "phrase" else _file(scope, member, statement.key)
-                )
-                for node in listed:
+                is_phrase = member.kind == "phrase"
+                for node in [member] if is_phrase else _file(scope, member, statement.key):
                     yield Phrase(tuple(word.lower() for word in tokens_of(node, node.value)), node)
             except SortalError as error:
                 problems.append(error)
@@ -248,7 +244,7 @@ def _file(scope: Scope, call: Node, beside: str) -> Iterator[Node]:
 
 
 def class_name(context: Context, name: str) -> str:
-    """The definition that matches a class's phrases in this view."""
+    """The definition that matches a class's phrases, given what is hidden."""
     return context.name(f"words {name}")
 
 

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 import networkx as nx
 
-from ilp.patterns.compile import rule_base
 from ilp.patterns.compile.clauses import PREFIX, Context, Definition
 from ilp.patterns.compile.elements import bare
 from ilp.patterns.compile.primitives import Phrase, class_name, compile_class, phrases
@@ -25,7 +24,7 @@ from ilp.patterns.facts import BOUNDARIES
 from ilp.patterns.syntax.edits import Edit, apply
 from ilp.patterns.syntax.imports import Files, Statement, flatten, gather
 from ilp.patterns.syntax.parser import parse
-from ilp.patterns.syntax.tree import Node, Problem, Source
+from ilp.patterns.syntax.tree import DialError, Node, Source
 from prolog.errors import SortalError
 from prolog.support.files import FilePath, read_text
 from prolog.terms import Clause, Compound, Term
@@ -66,8 +65,8 @@ class RuleBase:
         }
         self._link()
         self._earlier = {}
-        self.cycles = rule_base.cycles(self.definitions)
-        self.problems += rule_base.recursion_problems(self.definitions, self.cycles)
+        self.cycles = cycles(self.definitions)
+        self.problems += recursion_problems(self.definitions, self.cycles)
         self.problems += self._repeated_labels()
         distinct = {str(problem): problem for problem in self.problems}.values()
         self.problems = sorted(
@@ -175,9 +174,8 @@ class RuleBase:
         return made
 
     def _rule(self, statement: Statement, number: int) -> Rule:
-        rule = self._cached(
-            (statement, number), lambda: compile_rule(self.scope, statement, number)
-        )
+        key = statement, number
+        rule = self._cached(key, partial(compile_rule, self.scope, *key))
         self.definitions.update(rule.definitions)
         self.problems += rule.problems
         return rule
@@ -225,7 +223,7 @@ class RuleBase:
 
 
 def _between_statements(statements: list[Statement], source: Source, edit: Edit) -> list[Statement]:
-    """After an edit that adds or removes whole statements."""
+    """The statements after an edit that adds or removes whole ones."""
     own = [s for s in statements if s.node.source is source]
     gone = [s for s in own if edit.start <= s.node.start and s.node.end <= edit.end]
     around = [s.node for s in own if s.node.start < edit.start and edit.end < s.node.end]
@@ -255,7 +253,7 @@ def _graph(edges: Mapping[str, list[str]]) -> "nx.DiGraph[str]":
 
 def recursion_problems(
     definitions: Definitions, groups: Mapping[str, tuple[str, ...]]
-) -> Iterator[Problem]:
+) -> Iterator[DialError]:
     shared = [group for group in dict.fromkeys(groups.values()) if len(group) > 1]
     empty = _can_be_empty(definitions) if shared else set()
     for group in shared:

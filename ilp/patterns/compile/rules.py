@@ -35,8 +35,8 @@ from ilp.patterns.syntax.tree import Node
 from prolog.errors import SortalError, suggestion
 from prolog.terms import Clause, Compound, Term, Var, compound
 
-MOST_PATHS = 256
-# For each effect: its least arguments, how many of them are not values, and its usage.
+MOST_BRANCHES = 256
+# For each effect: its least number of arguments, how many are not values, and its usage.
 EFFECTS = {
     "Mark": (1, 1, "Name, variable"),
     "Score": (2, 2, "Name, points, variable"),
@@ -52,55 +52,55 @@ POINT = 1000  # Scores are added up in thousandths, so that their order does not
 
 
 @dataclass
-class Path:
+class Branch:
     body: Body
     effects: dict[Node, tuple[Value, ...]] = field(default_factory=dict)
 
-    def branch(self) -> "Path":
+    def copy(self) -> "Branch":
         body = replace(self.body, goals=list(self.body.goals), values=dict(self.body.values))
-        return Path(body, dict(self.effects))
+        return Branch(body, dict(self.effects))
 
 
-def perform(paths: list[Path], node: Node, whole: Value) -> list[Path]:
-    """The paths after an action, or after a list of them."""
+def perform(branches: list[Branch], node: Node, whole: Value) -> list[Branch]:
+    """The branches that there are after an action, or after a list of them."""
     if node.kind == "actions":
         for action in node.children:
-            paths = perform(paths, action, whole)
-        return paths
-    after: list[Path] = []
-    for path in paths:
+            branches = perform(branches, action, whole)
+        return branches
+    after: list[Branch] = []
+    for branch in branches:
         try:
-            after += _perform(path, node, whole)
+            after += _perform(branch, node, whole)
         except SortalError as error:
-            path.body.context.problems.append(error)
+            branch.body.context.problems.append(error)
             if node.kind == "assign":
-                path.body.values[node.children[0].value] = NOTHING
-            after.append(path)
-    if len(after) > MOST_PATHS:
-        cause = f"these conditions can turn out in more than {MOST_PATHS} ways"
+                branch.body.values[node.children[0].value] = NOTHING
+            after.append(branch)
+    if len(after) > MOST_BRANCHES:
+        cause = f"these conditions can turn out in more than {MOST_BRANCHES} ways"
         after[0].body.context.problems.append(node.problem(cause, "Split the rule."))
         return after[:1]
     return after
 
 
-def _perform(path: Path, node: Node, whole: Value) -> Iterator[Path]:
-    expressions = Expressions(path.body, whole.start)
+def _perform(branch: Branch, node: Node, whole: Value) -> Iterator[Branch]:
+    expressions = Expressions(branch.body, whole.start)
     if node.kind == "if":
         condition, then, *otherwise = node.children
-        goals, other = expressions.goals(condition), path.branch()
-        path.body.goals += goals
+        goals, other = expressions.goals(condition), branch.copy()
+        branch.body.goals += goals
         other.body.deny(*goals)
-        yield from perform([path], then, whole)
+        yield from perform([branch], then, whole)
         yield from perform([other], otherwise[0], whole) if otherwise else [other]
         return
     if node.kind == "assign":
-        path.body.values[node.children[0].value] = expressions.value(node.children[1])
+        branch.body.values[node.children[0].value] = expressions.value(node.children[1])
     elif node.value in EFFECTS:
-        path.effects[node] = _effect(expressions, node, whole)
+        branch.effects[node] = _effect(expressions, node, whole)
     elif node.value != "Confidence":
         expressions.check_required(node, (*EFFECTS, "Confidence"))
-        path.effects[node] = whole, *map(expressions.value, node.children)
-    yield path
+        branch.effects[node] = whole, *map(expressions.value, node.children)
+    yield branch
 
 
 def _effect(expressions: Expressions, node: Node, whole: Value) -> tuple[Value, ...]:
@@ -157,7 +157,7 @@ def selection(name: str, policy: Policy, source: Compound, values: Sequence[Valu
 
 
 def _ties(values: Sequence[Value]) -> list[Term]:
-    """Between matches of one extent, each element is as greedy as it can be."""
+    """Sort keys that prefer the greedier elements among matches of the same extent."""
     places = [compound("down", place) for value in values for place in value[:2]]
     return [*places, *(compound("text", value.text) for value in values)]
 
@@ -183,12 +183,12 @@ def compile_rule(scope: Scope, statement: Statement, number: int) -> Rule:
     rule.definitions, rule.problems = context.definitions, context.problems
     body, start = Body.opening(context)
     end = _steps(rule, body, start, pattern, statement.blocks)
-    paths = [Path(body)]
+    branches = [Branch(body)]
     if actions:
-        paths = perform(paths, actions[0], Value(start, end))
+        branches = perform(branches, actions[0], Value(start, end))
         _read_confidence(rule, scope, actions[0])
-    _check(rule, paths)
-    _define(rule, context, paths, start, end)
+    _check(rule, branches)
+    _define(rule, context, branches, start, end)
     return rule
 
 
@@ -225,10 +225,7 @@ def _restrict(body: Body, block: Node, start: Term, end: Term) -> None:
     elif block.value in ("when", "unless"):
         outside.goals.append(relation(outside, pattern, START, END))
         outside.add("dial_document", START, document := body.fresh("D"))
-        title = f"found {pattern.text}"
-        name = outside.context.helper(
-            title, "stored", pattern, lambda n: [outside.clause(n, document)]
-        )
+        name = outside.as_helper(f"found {pattern.text}", pattern, document)
         body.add("dial_document", start, document)
         body.add(name, document) if block.value == "when" else body.deny(compound(name, document))
 
@@ -244,9 +241,9 @@ def _read_confidence(rule: Rule, scope: Scope, actions: Node) -> None:
                 rule.problems.append(error)
 
 
-def _check(rule: Rule, paths: Sequence[Path]) -> None:
+def _check(rule: Rule, branches: Sequence[Branch]) -> None:
     head, _, *actions = rule.node.children
-    bound = {name for path in paths for name in path.body.values}
+    bound = {name for branch in branches for name in branch.body.values}
     for child in head.children:
         if child.value not in bound:
             remedy = suggestion(child.value, bound) or (
@@ -259,7 +256,7 @@ def _check(rule: Rule, paths: Sequence[Path]) -> None:
         if not used and target.value not in rule.slots:
             remedy = suggestion(target.value, rule.slots) or "Add it to the head."
             rule.problems.append(target.problem(f"{target.value} is not in the head", remedy))
-    if len(paths[0].body.goals) > MOST_GOALS:
+    if len(branches[0].body.goals) > MOST_GOALS:
         rule.problems.append(rule.node.problem("this rule is too long", "Split it into several."))
 
 
@@ -277,16 +274,18 @@ def _preferences(rule: Rule) -> list[Compound]:
     return found
 
 
-def _define(rule: Rule, context: Context, paths: Sequence[Path], start: Term, end: Term) -> None:
-    widths = {call: len(values) for path in paths for call, values in path.effects.items()}
+def _define(
+    rule: Rule, context: Context, branches: Sequence[Branch], start: Term, end: Term
+) -> None:
+    widths = {call: len(values) for branch in branches for call, values in branch.effects.items()}
     preferences = _preferences(rule)
     name = f"{rule.table} in every way" if preferences else rule.table
     clauses = []
-    for path in paths:
-        values = [path.body.values.get(slot, NOTHING) for slot in rule.slots]
-        values += [v for c, n in widths.items() for v in path.effects.get(c, [NOTHING] * n)]
+    for branch in branches:
+        values = [branch.body.values.get(slot, NOTHING) for slot in rule.slots]
+        values += [v for c, n in widths.items() for v in branch.effects.get(c, [NOTHING] * n)]
         ends = [key.args[0] for key in preferences]
-        clauses.append(path.body.clause(name, start, end, *flat(values), *ends))
+        clauses.append(branch.body.clause(name, start, end, *flat(values), *ends))
     rule.clauses = tuple(clauses)
     context.add(name, "stored", rule.node, clauses)
     values = list(variables_for(len(rule.slots) + sum(widths.values())))
@@ -295,15 +294,14 @@ def _define(rule: Rule, context: Context, paths: Sequence[Path], start: Term, en
         ways = compound(name, *matches.args, *(key.args[0] for key in preferences))
         keys = (compound("up", START), *preferences, compound("down", END), *_ties(values))
         goal = compound("dial_select", rule.table, "start", keys, ways)
-        context.add(rule.table, "select", rule.node, [Clause(matches, (goal,))])
+        context.define("select", rule.node, Clause(matches, (goal,)))
     if widths:
         policy = POLICIES[context.scope.policy(rule.predicate)]
         chosen = selection(f"{rule.table} chosen", policy, matches, values)
-        assert isinstance(chosen.head, Compound)
-        context.add(chosen.head.name, "select", rule.node, [chosen])
+        head = context.define("select", rule.node, chosen)
         rest = iter(values[len(rule.slots) :])
         for call, width in widths.items():
-            rule.effects.append(Effect(call, chosen.head, tuple(next(rest) for _ in range(width))))
+            rule.effects.append(Effect(call, head, tuple(next(rest) for _ in range(width))))
 
 
 def ranked(rules: Sequence[Rule]) -> list[Rule]:
@@ -329,16 +327,12 @@ def compile_predicate(
         clauses.append(Clause(compound(every.name, START, END, rank, *flat(values)), (goal,)))
     for start, end, body in _other_sources(context, name, effects) if not values else ():
         clauses.append(Clause(compound(every.name, start, end, len(rules)), body))
-    arity = len(every.args)
-    context.definitions[every.name] = Definition(
-        every.name, arity, "stored", origin, tuple(clauses)
-    )
+    definition = Definition(every.name, len(every.args), "stored", origin, tuple(clauses))
+    context.definitions[every.name] = definition
     called = compound(PREFIX + name, START, END, *flat(values))
-    context.add(called.name, "stored", origin, [Clause(called, (every,))])
+    context.define("stored", origin, Clause(called, (every,)))
     policy = POLICIES[context.scope.policy(name)]
-    context.add(
-        chosen_name(name), "select", origin, [selection(chosen_name(name), policy, every, values)]
-    )
+    context.define("select", origin, selection(chosen_name(name), policy, every, values))
 
 
 def _other_sources(
@@ -348,12 +342,12 @@ def _other_sources(
         yield START, END, (compound(class_name(context, name), START, END),)
     for effect in effects:
         if effect.call.value == "Mark":
-            yield *effect.values[0][:2], _happened(effect)
+            yield *effect.values[0][:2], _fired(effect)
     if scores := [effect for effect in effects if effect.call.value == "Score"]:
         yield START, END, (_total(context, name, scores),)
 
 
-def _happened(effect: Effect) -> tuple[Term, ...]:
+def _fired(effect: Effect) -> tuple[Term, ...]:
     return effect.source, compound("<", *effect.values[0][:2])
 
 
@@ -366,13 +360,12 @@ def _total(context: Context, name: str, scores: Sequence[Effect]) -> Compound:
     for number, effect in enumerate(scores):
         points = round(scope.number(effect.call.children[1]) * POINT)
         head = compound(votes.name, *effect.values[0][:2], points, number, START, END)
-        clauses.append(Clause(head, _happened(effect)))
+        clauses.append(Clause(head, _fired(effect)))
     context.add(votes.name, "stored", origin, clauses)
     least, most = (round(bound * POINT) for bound in scope.thresholds[name])
     passed = compound(f"{PREFIX}{name} passed", START, END)
     goal = compound("dial_total", passed.name, least, most, votes)
-    context.add(passed.name, "total", origin, [Clause(passed, (goal,))])
-    return passed
+    return context.define("total", origin, Clause(passed, (goal,)))
 
 
 def compile_variable(context: Context, name: str, effects: Sequence[Effect]) -> None:
@@ -380,13 +373,10 @@ def compile_variable(context: Context, name: str, effects: Sequence[Effect]) -> 
     origin, value = context.scope.made[name], Value(Var("S"), Var("E"), Var("X"))
     every = compound(f"{PREFIX}{name} matches", START, END, *value)
     clauses = tuple(
-        Clause(compound(every.name, *effect.values[0][:2], *effect.values[1]), _happened(effect))
+        Clause(compound(every.name, *effect.values[0][:2], *effect.values[1]), _fired(effect))
         for effect in effects
     )
     context.definitions[every.name] = Definition(every.name, 5, "stored", origin, clauses)
     first = selection(chosen_name(name), POLICIES["one"], every, [value])
-    context.add(chosen_name(name), "select", origin, [first])
-    body = first.head, compound("dial_document", START, Var("Doc"))
-    context.add(
-        PREFIX + name, "stored", origin, [Clause(compound(PREFIX + name, Var("Doc"), *value), body)]
-    )
+    body = context.define("select", origin, first), compound("dial_document", START, Var("Doc"))
+    context.define("stored", origin, Clause(compound(PREFIX + name, Var("Doc"), *value), body))

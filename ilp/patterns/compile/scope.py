@@ -25,7 +25,7 @@ _USAGE = {
 
 class Policy(NamedTuple):
     order: tuple[str, ...]
-    claim: str  # A chosen match takes its "tokens", its "start", its "document" or "nothing".
+    claim: str  # What no later match may share: "tokens", "start", "document" or "nothing".
 
 
 POLICIES = {

@@ -18,7 +18,7 @@ from prolog.terms import Compound, Term, Var, compound
 SEARCH_COST = 50  # Of one binary search, in cells of a table that would answer at once.
 
 
-class Arithmetic:
+class BuiltIns:
     def __init__(self, positions: Positions, spend: Callable[[int], None]) -> None:
         self.positions, self.symbols, self.spend = positions, positions.symbols, spend
         self.goals: dict[str, Callable[[Compound, Columns, int], Answers]] = {
@@ -65,7 +65,7 @@ class Arithmetic:
         return self.positions.numbers(self.column(term, known, size))
 
     def _range(self, var: Term, low: Ids, high: Ids, known: Columns) -> Answers:
-        """The variable takes, or must have, a value from low to high."""
+        """Enumerate the values of a variable from low to high or, if it is bound, test it."""
         if not isinstance(var, Var) or var in known:
             value = self._numbers(var, known, len(low))
             return np.flatnonzero((low <= value) & (value <= high)), {}
@@ -138,7 +138,7 @@ class Arithmetic:
 
 
 def distinct(columns: Sequence[Ids], size: int) -> Ids:
-    """One row of each kind. As many columns as fit are packed into each sort key."""
+    """The index of one of each distinct row. As many columns as fit share a sort key."""
     keys, room = [np.zeros(size, np.int64)], 62
     for column in columns if size > 1 else ():
         low = column.min()

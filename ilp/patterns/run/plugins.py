@@ -80,7 +80,7 @@ def call(name: str, arguments: tuple[Term, ...], origin: Node) -> object:
         raise origin.problem(cause) from error
 
 
-class Answered(dict[str, dict[tuple[Term, ...], tuple[Term] | None]]):
+class PluginResults(dict[str, dict[tuple[Term, ...], tuple[Term] | None]]):
     """What each function has answered so far, by the name of its definition."""
 
     def function(self, definition: str, origin: Node) -> Callable[..., tuple[Term] | None]:

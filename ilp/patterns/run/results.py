@@ -60,8 +60,8 @@ def matches(matcher: Matcher, name: str) -> list[Match]:
     return found
 
 
-def _happenings(matcher: Matcher, *names: str) -> Iterator[tuple[Effect, list[tuple[Any, ...]]]]:
-    """Each time that an effect with one of these names happened, with its values."""
+def _firings(matcher: Matcher, *names: str) -> Iterator[tuple[Effect, list[tuple[Any, ...]]]]:
+    """Each firing of an effect with one of these names, with its values."""
     for rule in matcher.rules.all_rules():
         for effect in rule.effects:
             if effect.call.value in names:
@@ -74,8 +74,8 @@ def _happenings(matcher: Matcher, *names: str) -> Iterator[tuple[Effect, list[tu
 
 def run_actions(matcher: Matcher) -> None:
     """Call the Python functions that stand as actions, once for each chosen match."""
-    for effect, (_, *values) in _happenings(matcher, *matcher.rules.scope.required):
-        call(effect.call.value, tuple(matcher.arithmetic.text(*v) for v in values), effect.call)
+    for effect, (_, *values) in _firings(matcher, *matcher.rules.scope.required):
+        call(effect.call.value, tuple(matcher.built_ins.text(*v) for v in values), effect.call)
 
 
 def rewritten(matcher: Matcher) -> list[str]:
@@ -83,8 +83,8 @@ def rewritten(matcher: Matcher) -> list[str]:
     positions, documents = matcher.positions, matcher.facts.tokens.documents
     edits: list[list[Edit]] = [[] for _ in documents]
     wanted = [
-        (start, end, str(matcher.arithmetic.text(*new[0])) if new else "")
-        for _, ((start, end, _), *new) in _happenings(matcher, "Replace", "Delete")
+        (start, end, str(matcher.built_ins.text(*new[0])) if new else "")
+        for _, ((start, end, _), *new) in _firings(matcher, "Replace", "Delete")
     ]
     free = 0
     for start, end, text in sorted(wanted, key=lambda edit: (edit[0], -edit[1])):

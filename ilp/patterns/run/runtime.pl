@@ -102,8 +102,8 @@ dial_join(F1, T1, X1, F2, T2, X2, Glue, F, T, X) :-
 
 %!  dial_select(+Name, +Claim, +Keys, :Goal) is nondet.
 %
-%   True for the answers to Goal that are kept when each, in the order of Keys, takes its Claim
-%   from those after it. The first two arguments of Goal are the start and the end of a match.
+%   True for the answers to Goal that are kept when they are taken in the order of Keys, and each
+%   excludes the later ones that share its Claim. Goal starts with a match's two positions.
 
 dial_select(Name, _, _, Goal) :-
     dial_stratum(Name, Goal).
@@ -115,8 +115,8 @@ dial_select(Name, _, _, Goal) :-
 dial_total(Name, _, _, Votes) :-
     dial_stratum(Name, Votes).
 
-% Both sum up all the answers of a lower stratum. That is done once, from their clause as it
-% stands, whatever this call has bound.
+% Both aggregate all the answers of a lower stratum. That is done once, from the clause that calls
+% them, and ignores the bindings of this call.
 dial_stratum(Name, Goal) :-
     (   dial_done(Name)
     ->  true

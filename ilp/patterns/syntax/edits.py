@@ -47,7 +47,7 @@ def insert(parent: Node, index: int, text: str) -> Edit:
         if neighbour.kind not in _STATEMENTS:
             return Edit(parent.end - 1, parent.end - 1, text + "\n")
         before = source[source.rfind("\n", 0, neighbour.start) + 1 : neighbour.start]
-        gap = "\n" + before * before.isspace()
+        gap = "\n" + (before if before.isspace() else "")
     if index < len(children):
         return Edit(neighbour.start, neighbour.start, text + gap)
     remark = re.compile(r"[ \t]*//[^\n]*").match(source, neighbour.stop)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import replace
 
-from ilp.patterns.syntax.tree import Bias, Node, Problem, Source
+from ilp.patterns.syntax.tree import Bias, DialError, Node, Source
 from sorts.grammars import Grammar, Production, rule
 
 _ANNOTATION = re.compile(r":\s*\{\s*(\d*\.?\d+)\s*(?:,(.*))?\}", re.DOTALL)
@@ -20,15 +20,18 @@ BIAS = r":\s*\{(?:[^{}]|\{[^{}]*+\})*+\}"
 COUNT = r"\{\s*\d+\s*(?:,\s*\d*\s*)?\}\??"
 COMMENT = r"//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)"
 NAME = r"[^\W\d]\w*"
+_JOINED = {"pattern": "choice", "option": "both", "conjunct": "sequence"}
 
 
-def parse_bias(source: Source, start: int, end: int) -> Bias:
+def _bias(p: Production, index: int) -> Bias:
+    """The inline annotation of Feldman et al., section 4.1. The reviser reads its table."""
+    source, start, end = ORIGIN.get()[0], _start(p, index), _end(p, index)
     found = _ANNOTATION.fullmatch(source.text, start, end)
     if not found or float(found[1]) > 1:
-        raise Problem("this bias does not start with a confidence", source, start, _REMEDY)
+        raise DialError("this bias does not start with a confidence", source, start, _REMEDY)
     table = found[2] or ""
     if table.count("(") != table.count(")"):
-        raise Problem("the brackets of this bias do not pair up", source, start, _REMEDY)
+        raise DialError("the brackets of this bias do not pair up", source, start, _REMEDY)
     return Bias(float(found[1]), start, end)
 
 
@@ -53,22 +56,6 @@ def _leaf(p: Production, index: int, kind: str) -> Node:
     if text[0] in '"“':
         text = re.sub(r'\\(["\\])', r"\1", text[1:-1])
     return Node(kind, text, (), ORIGIN.get()[0], _start(p, index), _end(p, index))
-
-
-def _joined(kind: str, parts: list[Node]) -> Node:
-    if len(parts) == 1 and kind != "sequence":
-        return parts[0]
-    return Node(kind, "", tuple(parts), parts[0].source, parts[0].start, parts[-1].stop)
-
-
-def _bias(p: Production, index: int) -> Bias:
-    return parse_bias(ORIGIN.get()[0], _start(p, index), _end(p, index))
-
-
-def _bare(pattern: Node) -> Node:
-    """An argument of one element is that element."""
-    single = pattern.kind == "sequence" and len(pattern.children) == 1
-    return pattern.children[0] if single else pattern
 
 
 @rule(
@@ -121,10 +108,13 @@ def _class(p: Production) -> None:
     p[0] = replace(node, bias=_bias(p, 2)) if len(p) == 6 else node
 
 
-@rule("members :", "members : members member", "members : members ','")
-def _members(p: Production) -> None:
+@rule(
+    *("members :", "members : members member", "members : members ','"),
+    *("steps :", "steps : steps action", "steps : steps ';'"),
+)
+def _loose_list(p: Production) -> None:
     p[0] = p[1] if len(p) > 1 else []
-    if len(p) > 1 and p[2] != ",":
+    if len(p) > 1 and isinstance(p[2], Node):
         p[0].append(p[2])
 
 
@@ -143,24 +133,19 @@ def _declaration(p: Production) -> None:
     p[0] = _node(p, "declaration" if p[3] == ";" else "block", p[1], [p[2]])
 
 
-@rule("pattern : options")
-def _pattern(p: Production) -> None:
-    p[0] = _joined("choice", p[1])
-
-
-@rule("option : conjuncts")
-def _option(p: Production) -> None:
-    p[0] = _joined("both", p[1])
-
-
-@rule("conjunct : items")
-def _conjunct(p: Production) -> None:
-    p[0] = _joined("sequence", p[1])
+@rule("pattern : options", "option : conjuncts", "conjunct : items")
+def _joined(p: Production) -> None:
+    # A choice or a conjunction of one part is that part.
+    kind, parts = _JOINED[p.slice[0].type], p[1]
+    whole = Node(kind, "", tuple(parts), parts[0].source, parts[0].start, parts[-1].stop)
+    p[0] = parts[0] if len(parts) == 1 and kind != "sequence" else whole
 
 
 @rule("argument : pattern")
 def _argument(p: Production) -> None:
-    p[0] = _bare(p[1])
+    # An argument of one element is that element.
+    single = p[1].kind == "sequence" and len(p[1].children) == 1
+    p[0] = p[1].children[0] if single else p[1]
 
 
 @rule(
@@ -237,13 +222,6 @@ def _actions(p: Production) -> None:
     p[0] = _node(p, "actions", "", p[2])
 
 
-@rule("steps :", "steps : steps action", "steps : steps ';'")
-def _steps(p: Production) -> None:
-    p[0] = p[1] if len(p) > 1 else []
-    if len(p) > 1 and p[2] != ";":
-        p[0].append(p[2])
-
-
 @rule("action : NAME '=' expression")
 def _assign(p: Production) -> None:
     p[0] = _node(p, "assign", "", [_leaf(p, 1, "name"), p[3]])
@@ -287,9 +265,9 @@ STATEMENT = Grammar(
         ("left", "+"),
     ],
     rules=[
-        *(_rule, _stop, _body, _opening, _labelled, _biased_head, _head, _class, _members, _member),
-        *(_setting, _declaration, _pattern, _option, _conjunct, _argument, _list, _same, _repeat),
-        *(_bind, _biased, _token, _group, _not, _verify, _call, _operation, _actions, _steps),
-        *(_assign, _conditional),
+        *(_rule, _stop, _body, _opening, _labelled, _biased_head, _head, _class, _loose_list),
+        *(_member, _setting, _declaration, _joined, _argument, _list, _same, _repeat, _bind),
+        *(_biased, _token, _group, _not, _verify, _call, _operation, _actions, _assign),
+        _conditional,
     ],
 )

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from case_frames.knowledge import Knowledge, Text
-from ilp.patterns.syntax.parser import DEEPEST, parse_leniently
+from ilp.patterns.syntax.parser import DEEPEST, Parsed, parse_leniently
 from ilp.patterns.syntax.tree import Node, Source
 from prolog.errors import SortalError
 from prolog.reading import read_program
@@ -27,7 +27,7 @@ class Statement:
 
 @dataclass
 class Files:
-    """What was read. Paths in `texts` are relative to the main file's folder."""
+    """A rule file and its imports, as read. Paths in `texts` are relative to its folder."""
 
     tree: Node
     texts: dict[str, str] = field(default_factory=dict)
@@ -58,9 +58,7 @@ class Files:
 def gather(source: Source, embedded: Mapping[str, str] | None = None) -> Files:
     parsed = parse_leniently(source)
     files = Files(parsed.tree, dict(embedded or {}), embedded is not None)
-    files.problems += parsed.problems
-    files.unreadable |= parsed.unreadable
-    _add(files, parsed.tree, "", {Path(source.file).name}, 0)
+    _add(files, parsed, "", {Path(source.file).name}, 0)
     return files
 
 
@@ -77,8 +75,10 @@ def flatten(parent: Node, blocks: tuple[Node, ...], key: str) -> Iterator[Statem
             yield from flatten(node, (*blocks, node), key)
 
 
-def _add(files: Files, tree: Node, key: str, seen: set[str], depth: int) -> None:
-    for statement in flatten(tree, (), key):
+def _add(files: Files, parsed: Parsed, key: str, seen: set[str], depth: int) -> None:
+    files.problems += parsed.problems
+    files.unreadable |= parsed.unreadable
+    for statement in flatten(parsed.tree, (), key):
         node = statement.node
         if (node.kind, node.value) != ("declaration", "import"):
             files.statements.append(statement)
@@ -103,14 +103,11 @@ def _import(files: Files, name: Node, beside: str, seen: set[str], depth: int) -
     seen.add(key)
     known = files.knowledge
     if suffix == ".dial":
-        parsed = parse_leniently(Source(path, text))
-        files.problems += parsed.problems
-        files.unreadable |= parsed.unreadable
-        _add(files, parsed.tree, key, seen, depth + 1)
+        _add(files, parse_leniently(Source(path, text)), key, seen, depth + 1)
     elif suffix == ".pl":
         files.prolog.append((text, path, [s.clause for s in read_program(text, path) if s.clause]))
     else:
         sorts, valency = ((), ((text, path),)) if suffix == ".valency" else (((text, path),), ())
         extended = Knowledge(known.sorts + sorts, known.valency + valency)
-        _ = extended.dictionary
+        _ = extended.dictionary  # Parse it now, so that its errors are reported with the others.
         files.knowledge = extended

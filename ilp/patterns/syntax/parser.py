@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from ilp.patterns.syntax.grammar import BIAS, COMMENT, COUNT, NAME, ORIGIN, STATEMENT, STRING
-from ilp.patterns.syntax.tree import Node, Problem, Source
+from ilp.patterns.syntax.tree import DialError, Node, Source
 from sorts.grammars import MOST_CHARACTERS, MOST_SYNTAX_ERRORS, BadSyntax, check_size, refuse
 
 DEEPEST = 60  # Levels of the tree of one statement, and of blocks.
@@ -23,7 +23,7 @@ _SPELT = {"NAME": "a name", "NECK": "':-'", "COMPARE": "a comparison", "IF": "'i
 @dataclass
 class Parsed:
     tree: Node
-    problems: list[Problem]
+    problems: list[DialError]
     unreadable: set[str] = field(default_factory=set)  # What the broken statements define.
 
 
@@ -50,7 +50,7 @@ def parse_leniently(source: Source) -> Parsed:
             if len(opened) > 1:
                 close(end)
             else:
-                parsed.problems.append(Problem("this } closes no block", source, start))
+                parsed.problems.append(DialError("this } closes no block", source, start))
         elif (node := _statement(source, start, end, parsed)) is None:
             continue
         elif node.kind != "block":
@@ -66,7 +66,7 @@ def parse_leniently(source: Source) -> Parsed:
     for found in re.finditer(f"{STRING}|{COMMENT}", source.text):
         if found[0].startswith("/*") and not found[0][2:].endswith("*/"):
             cause = "this comment is not closed"
-            parsed.problems.append(Problem(cause, source, found.start(), "Add */ after it."))
+            parsed.problems.append(DialError(cause, source, found.start(), "Add */ after it."))
     parsed.tree = replace(parsed.tree, children=tuple(opened[0][1]))
     return parsed
 
@@ -80,7 +80,7 @@ def _statements(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _statement_end(text: str, start: int) -> int:
-    """After its `;`, after a block's `{`, or before the line that plainly starts another."""
+    """Where a statement ends: after its `;` or a block's `{`, or before a line starting another."""
     depth, brackets, neck = 0, 0, None
     defines = re.compile(rf"\$?{NAME}\s*(?:{BIAS}\s*)?=").match(text, start)
     for found in _MARKS.finditer(text, start + 1 if defines else start):
@@ -112,7 +112,7 @@ def _statement(source: Source, start: int, end: int, parsed: Parsed) -> Node | N
         return node
     except BadSyntax as error:
         parsed.problems.append(_syntax_problem(error, source, start, end))
-    except Problem as problem:
+    except DialError as problem:
         parsed.problems.append(problem)
     finally:
         ORIGIN.reset(origin)
@@ -131,18 +131,16 @@ def _check_depth(node: Node) -> None:
     raise level[0].problem("this is nested too deeply", "Give a part of it a rule of its own.")
 
 
-def _syntax_problem(error: BadSyntax, source: Source, start: int, end: int) -> Problem:
+def _syntax_problem(error: BadSyntax, source: Source, start: int, end: int) -> DialError:
     expected, at = error.expected, start + error.offset
     if error.found is None and (";" in expected or "}" in expected):
         missing = "}" if "}" in expected else ";"
-        return Problem("this statement does not end", source, at, f"Add {missing} after it.")
+        return DialError("this statement does not end", source, at, f"Add {missing} after it.")
     if error.found in ('"', "“"):
-        return Problem("this string is not closed", source, at, "Add a closing quotation mark.")
+        return DialError("this string is not closed", source, at, "Add a closing quotation mark.")
     names = {_SPELT.get(kind, f"'{kind}'") for kind in expected if len(kind) == 1 or kind in _SPELT}
     if expected >= _ELEMENT:
-        names = (
-            names - {"a name", "'('", "'!'", "'.'"} - ({"'+'"} if "ARROW" in expected else set())
-        )
+        names -= {"a name", "'('", "'!'", "'.'"} | ({"'+'"} if "ARROW" in expected else set())
         names.add("an element")
     found = "the end of the statement" if error.found is None else repr(error.found[:40])
     remedy = None
@@ -152,4 +150,6 @@ def _syntax_problem(error: BadSyntax, source: Source, start: int, end: int) -> P
         remedy = "Comments start with //, and strings take double quotes."
     if ")" in expected and error.found in (";", "{", None):
         remedy = "Close the bracket."
-    return Problem(f"expected {' or '.join(sorted(names))}, but found {found}", source, at, remedy)
+    return DialError(
+        f"expected {' or '.join(sorted(names))}, but found {found}", source, at, remedy
+    )

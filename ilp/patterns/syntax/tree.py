@@ -46,7 +46,7 @@ class Source:
         return line, offset - self._line_starts[line - 1] + 1
 
 
-class Problem(SortalError):
+class DialError(SortalError):
     """An error at one column of a rule file."""
 
     def __init__(self, cause: str, source: Source, offset: int, remedy: str | None = None) -> None:
@@ -100,8 +100,8 @@ class Node:
             yield node
             pending.extend(reversed(node.children))
 
-    def problem(self, cause: str, remedy: str | None = None) -> Problem:
-        return Problem(cause, self.source, self.start, remedy)
+    def problem(self, cause: str, remedy: str | None = None) -> DialError:
+        return DialError(cause, self.source, self.start, remedy)
 
 
 def print_tree(node: Node) -> str:

@@ -7,7 +7,7 @@ import ilp
 from case_frames.documents import Annotation, Argument, Document, Element, Relation
 from case_frames.readers import read_documents
 from ilp.annotation import files as annotation_files
-from ilp.annotation.order import KEPT, NEW
+from ilp.annotation.annotator import KEPT, NEW
 from prolog.errors import SortalError, SortalWarning
 
 NAMES = ["Ada King", "Bo Chen", "Cy Young", "Di Moss"]

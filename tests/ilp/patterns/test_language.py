@@ -220,7 +220,7 @@ def test_the_work_grows_with_the_length_and_no_faster(matcher_for, monkeypatch):
     for times in 12, 120:
         matcher, rows = matcher_for(rules, f"{NEWS}\n\n" * times), []
         monkeypatch.setattr(matcher, "_spend", rows.append)
-        monkeypatch.setattr(matcher.arithmetic, "spend", rows.append)
+        monkeypatch.setattr(matcher.built_ins, "spend", rows.append)
         assert matches(matcher, "R")
         work.append(sum(rows) / times)
     assert work[1] < 2 * work[0]

@@ -8,7 +8,6 @@ from case_frames.knowledge import Knowledge
 from ilp.tagging import Strategy, Tagger, TreeContext, Values
 from ilp.tagging.context import SOURCES
 from ilp.tagging.strategies import STRATEGIES
-from ilp.tagging.training_data import Tally
 from prolog.errors import SortalError, SortalWarning
 
 
@@ -128,9 +127,10 @@ def test_a_slot_can_be_added_without_harm_to_the_others():
     ],
 )
 def test_two_spellings_of_a_filler_are_not_two_fillers(fillers, takes_one):
-    tally = Tally()
-    tally.count(Document("d", " and ".join(fillers)), fillers)
-    assert tally.takes_one == takes_one
+    text, tagger = " and ".join(fillers), Tagger()
+    tags = Annotation(0, len(fillers[0]), "s"), Annotation(len(fillers[0]) + 5, len(text), "s")
+    tagger.update(Document("d", text, tags))
+    assert tagger.slots["s"].takes_one == takes_one
 
 
 def test_a_document_with_no_tags_unteaches():

@@ -14,9 +14,8 @@ from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import Database
 from ilp.induction.clauses import readable_body
 from ilp.learners.examples import slot_examples
-from ilp.learners.fex.loop import Loop, correct, merge, relax
-from ilp.learners.fex.rules import Bench, chain, elements_of
-from ilp.learners.fex.variants import Grammar
+from ilp.learners.fex.loop import Grammar, Loop, correct, merge, relax
+from ilp.learners.fex.rules import Scorer, chain, elements_of
 from ilp.learners.fex.verification import Verdicts
 from ilp.learners.problem import HEAD, Problem
 from ilp.models.features.modes import FRAME_MODES, TOKEN_MODES
@@ -44,69 +43,71 @@ def problem():
 
 
 @pytest.fixture(scope="module")
-def bench(problem):
+def scorer(problem):
     elements, rows, count = elements_of(problem)
-    return Bench(elements, Verdicts(problem, rows, count))
+    return Scorer(elements, Verdicts(problem, rows, count))
 
 
-def before(bench, *words):
+def before(scorer, *words):
     """The rule that asks for these words before the filler."""
     steps = (
         chain(("token_before", SPAN, n, T), ("word", T, word))
         for n, word in enumerate(reversed(words), 1)
     )
-    return bench.rule(map(bench.elements.add, steps), frozenset())
+    return scorer.rule(map(scorer.elements.add, steps), frozenset())
 
 
-def counts(bench, rule):
-    return bench.right(rule.rows), bench.wrong(rule.rows)
+def counts(scorer, rule):
+    return scorer.right(rule.rows), scorer.wrong(rule.rows)
 
 
-def test_correction_removes_the_wrong_extractions(bench):
-    rule = before(bench, "hired")
-    assert counts(bench, rule) == (4, 4)
-    assert counts(bench, correct(rule, bench, 0.9)) == (4, 0)
+def test_correction_removes_the_wrong_extractions(scorer):
+    rule = before(scorer, "hired")
+    assert counts(scorer, rule) == (4, 4)
+    assert counts(scorer, correct(rule, scorer, 0.9)) == (4, 0)
 
 
-def test_a_rule_that_is_always_wrong_is_discarded(bench):
-    assert correct(before(bench, "fired"), bench, 0.5) is None
+def test_a_rule_that_is_always_wrong_is_discarded(scorer):
+    assert correct(before(scorer, "fired"), scorer, 0.5) is None
 
 
-def test_merging_finds_the_concept_of_two_verbs(bench):
-    rows = (bench.elements.unpack(before(bench, "they", v).rows)[0] for v in ("hired", "employed"))
-    one, other = map(bench.encode, rows)
-    merged = merge(one, other, bench)
+def test_merging_finds_the_concept_of_two_verbs(scorer):
+    rows = (
+        scorer.elements.unpack(before(scorer, "they", v).rows)[0] for v in ("hired", "employed")
+    )
+    one, other = map(scorer.encode, rows)
+    merged = merge(one, other, scorer)
     assert merged.predecessors == (one, other)
     assert merged.rows & one.rows and merged.rows & other.rows
 
 
-def test_relaxing_drops_context_that_does_not_help(bench):
-    rule = before(bench, "they", "hired")
-    relaxed = relax(rule, bench, 0.5)
+def test_relaxing_drops_context_that_does_not_help(scorer):
+    rule = before(scorer, "they", "hired")
+    relaxed = relax(rule, scorer, 0.5)
     assert relaxed.pattern < rule.pattern
-    assert bench.right(relaxed.rows) > bench.right(rule.rows)
+    assert scorer.right(relaxed.rows) > scorer.right(rule.rows)
 
 
-def test_a_variant_has_the_trigger_in_another_place(bench):
+def test_a_variant_has_the_trigger_in_another_place(scorer):
     texts = "The firm hired a cook in May.", "A man from the mill was seen."
     grammar = Grammar(Graphs(Knowledge().analyse([Document(text, text) for text in texts])))
     assert ("token_after", ("aux",)) in grammar.arrangements("hired")
-    variants = list(grammar.variants(before(bench, "hired"), bench))
-    assert (4, 0) in [counts(bench, variant) for variant in variants]
+    variants = list(grammar.variants(before(scorer, "hired"), scorer))
+    assert (4, 0) in [counts(scorer, variant) for variant in variants]
 
 
-def test_a_generalisation_that_does_worse_is_undone(bench, problem):
-    loop = Loop(bench, Grammar(Graphs(problem.facts.analyses)), 0.9, 1)
-    good = before(bench, "they", "hired")
-    worse = replace(before(bench, "hired"), predecessors=(good,))
+def test_a_generalisation_that_does_worse_is_undone(scorer, problem):
+    loop = Loop(scorer, Grammar(Graphs(problem.facts.analyses)), 0.9, 1)
+    good = before(scorer, "they", "hired")
+    worse = replace(before(scorer, "hired"), predecessors=(good,))
     assert loop.needed([good, *loop.upheld([worse], 0.9)]) == [good]
     assert loop.generalise([good], 0.9)
     assert not loop.generalise([good], 0.9)
 
 
 @given(st.data())
-def test_a_pattern_covers_what_its_clause_matches(bench, problem, data):
-    elements = bench.elements
+def test_a_pattern_covers_what_its_clause_matches(scorer, problem, data):
+    elements = scorer.elements
     pattern = data.draw(st.lists(st.integers(-elements.width, elements.width - 1), max_size=3))
     body = readable_body([elements.step(element) for element in pattern], HEAD)
     found = match(problem.database, Bindings.of({SPAN: problem.examples.candidates.ids}), body)
