@@ -28,7 +28,6 @@ from case_frames.repair import MARKUP_FORMATS, repaired
 from case_frames.repair.tags import is_well_formed
 from case_frames.valency import parse_valency
 from ilp.patterns import parse_rules
-from ilp.revision import search  # noqa: F401 (It registers the operators that a bias names.)
 from ilp.revision.bias.language import parse_bias, parse_inline
 from ilp.tasks.formats.foil import parse_foil
 from prolog.errors import SortalError

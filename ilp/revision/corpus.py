@@ -9,10 +9,8 @@ from case_frames.documents import Document
 from case_frames.readers import Source, read_documents
 from ilp.extraction.judge import Judge, Label, Span, judged, labelled_slots, wording
 from ilp.extraction.rows import Extraction
-from ilp.revision.elements import Example
+from ilp.revision.elements import Example, f1
 from prolog.errors import SortalError
-
-FEW_DOCUMENTS = 20  # With fewer, there is no telling noise from evidence.
 
 
 def read_tagged(source: Source | None, format: str | None, slots: Sequence[str]) -> list[Document]:
@@ -28,14 +26,8 @@ def read_tagged(source: Source | None, format: str | None, slots: Sequence[str])
     return documents
 
 
-def false_alarm(positives: int, wrong: Collection[Example]) -> float:
-    """A wrong fill costs F1 less than a missed one does, by the factor F1 / (2 - F1)."""
-    right = positives - sum(example.positive for example in wrong)
-    return max(0.5, round(right / max(1, right + len(wrong)), 2))
-
-
-class Tags:
-    """Documents are known by their numbers. A `single` slot takes one fill in each."""
+class TaggedCorpus:
+    """Documents are referred to by their numbers. A `single` slot takes one fill in each."""
 
     def __init__(self, documents: Sequence[Document], single: Collection[str]) -> None:
         self.documents, self.single = documents, single
@@ -66,14 +58,16 @@ class Tags:
         wrong = (_example(False, row) for row in verdicts.wrong)
         return frozenset([*wrong, *map(self._example, verdicts.missed)])
 
-    def positives(self, slots: Iterable[str]) -> int:
-        return sum(len(self._judge(slot).verdicts([]).missed) for slot in slots)
+    def negative_cost(self, slots: Iterable[str], wrong: Collection[Example]) -> float:
+        """A wrong fill lowers F1 less than a missed one does, by the factor F1 / (2 - F1)."""
+        positives = sum(len(self._judge(slot).verdicts([]).missed) for slot in slots)
+        right = positives - sum(example.positive for example in wrong)
+        return max(0.5, round(right / max(1, right + len(wrong)), 2))
 
     def score(self, fills: Mapping[str, Iterable[Extraction]]) -> float:
         """The micro-averaged F1 that `evaluate` gives these slots, or 1 if nothing is wrong."""
         verdicts = judged(chain(*fills.values()), self.documents, fills, "one")
-        errors, right = len(verdicts.wrong) + len(verdicts.missed), len(verdicts.right)
-        return 2 * right / (2 * right + errors) if errors else 1.0
+        return f1(len(verdicts.right), len(verdicts.wrong) + len(verdicts.missed))
 
 
 def _example(positive: bool, span: Span) -> Example:

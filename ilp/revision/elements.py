@@ -1,6 +1,6 @@
-"""What the reviser knows of rules, whichever language they are written in."""
+"""The reviser's view of rules in any language: their elements, examples, faults and changes."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -33,10 +33,10 @@ class Element:
     parent: "Element | None" = field(default=None, repr=False)
     calls: str = ""  # A literal's predicate or word class.
     value: str | int | float | None = None  # A constant argument.
-    negated: bool = False  # Whether a literal denies what it calls.
+    negated: bool = False  # Whether a literal is under a negation.
     label: str = ""
     inline: str = ""  # The annotation `{Confidence, Operator/(Preconditions); ...}`.
-    node: Any = field(default=None, repr=False)  # Its language's own record of it.
+    node: Any = field(default=None, repr=False)  # Its syntax tree, in its language's own form.
     children: list["Element"] = field(default_factory=list, repr=False)
 
     def __post_init__(self) -> None:
@@ -46,6 +46,11 @@ class Element:
     @property
     def clause(self) -> "Element":
         return self.parent.clause if self.parent else self
+
+    @property
+    def whole(self) -> "Element":
+        """The literal that an argument is in. Any other element is its own whole."""
+        return self.parent if self.kind == "argument" and self.parent else self
 
     @property
     def classes(self) -> list[str]:
@@ -72,6 +77,15 @@ def above(kind: str) -> list[str]:
     return [kind, *above(SYNTAX[kind])] if kind else []
 
 
+def all_elements(clauses: Iterable[Element]) -> list[Element]:
+    return [element for clause in clauses for element in clause.walk()]
+
+
+def stub(predicate: str, text: str, line: int = 1) -> Element:
+    """Clause 0, at the end of the text, which takes the blame for a predicate with no clauses."""
+    return Element("clause", predicate, 0, "", len(text), len(text), line)
+
+
 class Example(NamedTuple):
     """A goal or a fill that the rules should give, or should not."""
 
@@ -93,43 +107,43 @@ def in_order(examples: Iterable[Example]) -> tuple[Example, ...]:
 
 
 class Fault(NamedTuple):
-    """An element that would put an example right by holding more often, or less."""
+    """An element that would put an example right if it were generalised, or specialised."""
 
     element: Element
     generalise: bool
     example: Example
-    numbers: tuple[int | float, ...] = ()  # The values that it met.
-    extent: tuple[int, int] | None = None  # The positions of the tokens that it met.
+    numbers: tuple[int | float, ...] = ()  # The values that it was applied to in the proof.
+    extent: tuple[int, int] | None = None  # The positions of the tokens that it was matched with.
 
 
 Blame = tuple[Fault, ...]  # Faults that have to be repaired together.
 
 
 class Change(NamedTuple):
-    """What an operator offers. No edits at all mean that the element is right as it stands."""
+    """An edit that an operator suggests, before it has been tried on the examples."""
 
     edits: Edits
     title: str
-    aims: frozenset[Example] | None = None  # Those that it may fix, if not all that were blamed.
+    aims: frozenset[Example] | None = None  # The examples that it may fix. None is all blamed.
     extra: float = 0.0  # Added to the operator's cost.
-    support: int = 1  # With fewer fixes than this, it only memorises them.
+    support: int = 1  # With fewer fixes than this, it only memorises the examples.
     deletes: Element | None = None
 
 
 class Trial(NamedTuple):
     fixes: frozenset[Example]
     breaks: frozenset[Example]
-    refits: Edits = ()  # The strengths that have to change with the edits.
+    refits: Edits = ()  # New confidences and weights for a model's clauses.
 
 
 class Rules(Protocol):
-    """A file of rules beside its examples. Each language has one implementation."""
+    """A file of rules with its examples. Each language has one implementation."""
 
     file: str
     text: str
     clauses: list[Element]
     wrong: frozenset[Example]
-    false_alarm: float  # What a wrong negative example weighs, when a wrong positive weighs 1.
+    negative_cost: float  # What a wrong negative example costs, when a missed positive costs 1.
 
     @property
     def score(self) -> float:
@@ -142,6 +156,7 @@ class Rules(Protocol):
     @property
     def links(self) -> Iterable[tuple[str, str]]:
         """The predicate hierarchy, as pairs (SubClass, Class)."""
+        return ()
 
     @property
     def sorts(self) -> "Hierarchy | None": ...
@@ -151,6 +166,7 @@ class Rules(Protocol):
 
     def finished(self) -> str:
         """The current text, with whatever else it needs to run."""
+        return self.text
 
     def close(self) -> None: ...
 
@@ -158,22 +174,12 @@ class Rules(Protocol):
         """What some edits would do. It raises SortalError if they make no sense."""
 
     def blame(self, examples: Sequence[Example]) -> Iterable[Blame]:
-        """From the proofs of wrong negative examples, and the near-proofs of missed ones."""
+        """The faults in proofs of wrong negative examples, and in near-proofs of missed ones."""
 
     def removal(self, elements: Sequence[Element]) -> Edits: ...
 
     def renaming(self, element: Element, name: str) -> Edits:
         """Give a literal another predicate, or an argument another sort."""
-
-    def new_literals(
-        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
-    ) -> Iterable[Change]:
-        """Induced literals: more of them for a clause, or others in the place of a literal."""
-
-    def new_clauses(
-        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
-    ) -> Iterable[Change]:
-        """Induced clauses for the predicate that a literal calls, or that a clause defines."""
 
 
 def named(name: str, predicate: str) -> bool:
@@ -181,11 +187,11 @@ def named(name: str, predicate: str) -> bool:
     return bool(predicate) and name in (predicate, predicate.rpartition("/")[0])
 
 
-def compared(before: frozenset[Example], after: frozenset[Example], refits: Edits = ()) -> Trial:
-    return Trial(before - after, after - before, refits)
+def f1(right: int, errors: int) -> float:
+    return 2 * right / (2 * right + errors) if errors else 1.0
 
 
-def by_predicate(clauses: Iterable[Element]) -> Mapping[str, list[Element]]:
+def by_predicate(clauses: Iterable[Element]) -> dict[str, list[Element]]:
     groups: dict[str, list[Element]] = {}
     for clause in clauses:
         groups.setdefault(clause.predicate, []).append(clause)

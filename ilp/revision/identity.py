@@ -1,4 +1,4 @@
-"""Which element is which after an edit.
+"""Tracing each element's identity through edits.
 
 An element's name, such as `literal 2 in clause 1 in p/1`, holds numbers that edits change. A bias
 uses the names of the rules as they stood when it was given, so each element is traced back to
@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ilp.revision.elements import Edits, Element, by_predicate
+from ilp.revision.elements import Edits, Element, all_elements, by_predicate
 
 NEW = -1  # The number of an element that the bias has no name for. No selector has it.
 
@@ -38,11 +38,11 @@ class History:
         for predicate in {*old, *new}:
             olds, news = ([c for c in each.get(predicate, ()) if c.number] for each in (old, new))
             if [clause.text for clause in olds] != [clause.text for clause in news]:
-                step.forward.update((e.name, "") for clause in olds for e in clause.walk())
-                step.backward.update((e.name, "") for clause in news for e in clause.walk())
-                for element, heir in _heirs(olds, news, edits):
-                    step.backward[heir.name] = element.name
-                    step.forward[element.name] = step.forward[element.name] or heir.name
+                step.forward.update((e.name, "") for e in all_elements(olds))
+                step.backward.update((e.name, "") for e in all_elements(news))
+                for element, successor in _successors(olds, news, edits):
+                    step.backward[successor.name] = element.name
+                    step.forward[element.name] = step.forward[element.name] or successor.name
         self._steps.append(step)
         self._to_mark.append(step.backward)
 
@@ -61,8 +61,8 @@ class History:
         for renaming in reversed(self._to_mark):
             name = renaming.get(name, name)
         if predicate not in self._named:
-            clauses = self._marked.get(predicate, ())
-            self._named[predicate] = {e.name: e for clause in clauses for e in clause.walk()}
+            elements = all_elements(self._marked.get(predicate, ()))
+            self._named[predicate] = {each.name: each for each in elements}
         if (found := self._named[predicate].get(name)) is None:
             found = replace(element, number=NEW, parent=None)
             found.parent = element.parent and self.original(element.parent)
@@ -76,28 +76,28 @@ class History:
         return f"{name} of step {step}"
 
 
-def _heirs(
+def _successors(
     olds: Sequence[Element], news: Sequence[Element], edits: Edits
 ) -> Iterator[tuple[Element, Element]]:
     """Old siblings, each with the new elements in its place, and then the same for their parts."""
     places = {old: _place(old, edits) for old in olds}
-    heirs, unclaimed = defaultdict[Element, list[Element]](list), dict.fromkeys(news)
+    successors, unclaimed = defaultdict[Element, list[Element]](list), dict.fromkeys(news)
     by_text, kept = defaultdict[str, list[Element]](list), set[Element]()
     for new in news:
         by_text[new.text].append(new)
     for old, (start, end) in places.items():
         same = (n for n in by_text[old.text] if n in unclaimed and n.start < end and start < n.end)
-        if heir := next(same, None):
-            del unclaimed[heir]
+        if twin := next(same, None):
+            del unclaimed[twin]
             kept.add(old)
-            yield from zip(old.walk(), heir.walk(), strict=False)
+            yield from zip(old.walk(), twin.walk(), strict=False)
     for new in unclaimed:
         around = (old for old, (start, end) in places.items() if start <= new.start < end)
         if nearest := min(around, key=lambda e: (len(range(*places[e])), e in kept), default=None):
-            heirs[nearest].append(new)
-    for old, own in heirs.items():
-        yield from ((old, heir) for heir in own)
-        yield from _heirs(old.children, [part for heir in own for part in heir.children], edits)
+            successors[nearest].append(new)
+    for old, own in successors.items():
+        yield from ((old, successor) for successor in own)
+        yield from _successors(old.children, [part for new in own for part in new.children], edits)
 
 
 def _place(element: Element, edits: Edits) -> tuple[int, int]:

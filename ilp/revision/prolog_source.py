@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import count
 
 from ilp.patterns.syntax.edits import Edit, apply
@@ -13,7 +13,7 @@ from ilp.tasks.program import indicator
 from prolog.errors import SortalError
 from prolog.printing import format_indicator, format_term, quote_atom
 from prolog.reading import Operator, Position, SourceTerm, read_program
-from prolog.terms import Clause, Compound, Term, Var, subterms, variables
+from prolog.terms import ANONYMOUS, Clause, Compound, Term, Var, substitute, subterms, variables
 
 _COMMENT = r"%[^\n]*|/\*[\s\S]*?\*/"
 _COMMA = re.compile(rf"(?:{_COMMENT}|[^,])*+,")
@@ -38,6 +38,7 @@ class PrologText:
     def __init__(self, text: str, file: str) -> None:
         self.text, self.file, self._source = text, file, Source(file, text)
         self.terms = read_program(text, file)
+        self._counts = Counter(name_of(term.clause.head) for term in self.terms if term.clause)
         self._ends = [term.end for term in self.terms]
         self._operators: list[Operator] = [
             (part.args[0], str(part.args[1]), str(name))
@@ -90,7 +91,17 @@ class PrologText:
         found = re.findall(rf"\n[ \t]*{_BIAS}", gap if index else "\n" + gap)
         return str(found[-1]) if found else ""
 
-    def changed(self, edits: Edits) -> dict[int, list[Clause]]:
+    def edited(self, edits: Edits) -> tuple[list[tuple[str, int]], list[Clause]]:
+        """The predicates that some edits change, and all the clauses of the edited text."""
+        changed = self._changed(edits)
+        old = [self.terms[index].clause for index in changed if index < len(self.terms)]
+        new = [clause for clauses in changed.values() for clause in clauses]
+        predicates = dict.fromkeys(indicator(c.head) for c in (*old, *new) if c is not None)
+        kept = {index: [term.clause] for index, term in enumerate(self.terms) if term.clause}
+        in_order = sorted((kept | changed).items())
+        return list(predicates), [clause for _, clauses in in_order for clause in clauses]
+
+    def _changed(self, edits: Edits) -> dict[int, list[Clause]]:
         """The clauses that take the place of each term that the edits touch."""
         groups: dict[int, list[Edit]] = defaultdict(list)
         for edit in edits:
@@ -106,16 +117,16 @@ class PrologText:
             found[index] = [term.clause for term in terms if term.clause]
         return found
 
-    def removal(self, elements: Sequence[Element], siblings: Callable[[str], int]) -> Edits:
+    def removal(self, elements: Sequence[Element]) -> Edits:
         """A predicate that loses its last clause is declared, so that it fails and is no error."""
         edits: list[Edit] = []
         gone = Counter(each.predicate for each in elements if each.kind == "clause")
         for clause in dict.fromkeys(each.clause for each in elements if each.clause.node):
             if clause in elements:
-                last = gone.pop(clause.predicate, 0) == siblings(clause.predicate)
+                last = gone.pop(clause.predicate, 0) == self._counts[clause.predicate]
                 start = len(self.text[: clause.start].rstrip(" \t"))
                 start -= not last and self.text[start - 1 : start] == "\n"
-                declared = f":- dynamic {clause.predicate}." * last
+                declared = f":- dynamic {clause.predicate}." if last else ""
                 own_line = self.text[clause.end :].partition("\n")[0].strip() == ""
                 edits += self._unannotated(clause)
                 edits.append(Edit(start if own_line else clause.start, clause.end, declared))
@@ -124,7 +135,7 @@ class PrologText:
         return tuple(sorted(edits))
 
     def _unannotated(self, clause: Element) -> Iterator[Edit]:
-        """Take away the annotation above a clause, which would pass to the next one."""
+        """Remove the annotation above a clause, which would otherwise apply to the next one."""
         index = bisect_left(self._ends, clause.end)
         if annotation := self._before(index):
             colon = self.text.rindex(":", 0, at := self.text.rindex(annotation, 0, clause.start))
@@ -132,12 +143,12 @@ class PrologText:
 
     def _without(self, clause: Element, numbers: set[int]) -> Iterator[Edit]:
         head, *body = clause.node.literal_positions
-        spans = [self.bracketed(position) for position in body]
+        spans = [self._bracketed(position) for position in body]
         kept = [n for n in range(1, len(body) + 1) if n not in numbers]
         if not kept:
-            remarks = re.findall(_COMMENT, self.text[head.end : clause.end])
-            rest = "".join(f" {each}\n" for each in remarks if not re.match(_BIAS, each))
-            yield Edit(head.end, clause.end, "." + rest.removesuffix("\n"))
+            comments = re.findall(_COMMENT, self.text[head.end : clause.end])
+            rest = "".join(f" {each}\n" for each in comments if not re.match(_BIAS, each))
+            yield self._new_ending(head.end, clause, "." + rest.removesuffix("\n"))
             return
         gone: set[int] = set()
         for number in numbers:
@@ -153,7 +164,7 @@ class PrologText:
 
     def _erased(self, clause: Element, gone: set[int], stop: int | None) -> Edit:
         """A clause without some characters or the space that they leave, and ending at `stop`."""
-        start, end = min(gone), clause.end
+        end = clause.end
         marked = "".join("\0" if at in gone else self.text[at] for at in range(clause.start, end))
         if stop is not None:
             marked = f"{marked[: stop - clause.start]}.{marked[stop - clause.start : -1]}"
@@ -162,14 +173,16 @@ class PrologText:
         same = next(
             (n for n, (a, b) in enumerate(zip(text, clause.text, strict=False)) if a != b), 0
         )
-        start = clause.start + same
-        return Edit(start, end, text[same:] + "\n" * (self._ends_in_remark(text, end)))
+        return self._new_ending(clause.start + same, clause, text[same:])
 
-    def _ends_in_remark(self, text: str, end: int) -> bool:
-        following = self.text[end:].partition("\n")[0].strip()
-        return "%" in text.rpartition("\n")[2] and bool(following) and following[0] != "%"
+    def _new_ending(self, start: int, clause: Element, text: str) -> Edit:
+        """Replace the end of a clause. A final comment must not swallow the rest of its line."""
+        last_line = (self.text[clause.start : start] + text).rpartition("\n")[2]
+        following = self.text[clause.end :].partition("\n")[0].strip()
+        swallows = "%" in last_line and following[:1] not in ("", "%")
+        return Edit(start, clause.end, text + "\n" if swallows else text)
 
-    def bracketed(self, position: Position) -> tuple[int, int]:
+    def _bracketed(self, position: Position) -> tuple[int, int]:
         """A literal's place, with the brackets around it."""
         start, end = position.start, position.end
         while (before := self.text[max(0, start - 80) : start]).rstrip().endswith("(") and (
@@ -178,26 +191,33 @@ class PrologText:
             start, end = start - len(before) + before.rindex("("), closing.end()
         return start, end
 
-    def appended(self, clause: Element, goals: Iterable[Term]) -> Edit:
+    def with_literals(self, element: Element, goals: Iterable[Term]) -> tuple[Edits, str]:
+        """The edit that adds literals to a clause or replaces a literal by them, and its title."""
+        texts, clause = list(map(literal_text, goals)), element.clause
+        text = ", ".join(texts)
+        if element is clause:
+            return (self._appended(clause, texts),), f"add {text} to {clause.name}"
+        edit = Edit(*self._bracketed(element.node), text)
+        return (edit,), f"replace {element.brief} with {text} in {clause.name}"
+
+    def _appended(self, clause: Element, texts: Sequence[str]) -> Edit:
         """More literals at the end of a clause, laid out like those before them."""
         head, *body = clause.node.literal_positions
-        texts = list(map(literal_text, goals))
         if not body:
             return Edit(head.end, head.end, " :- " + ", ".join(texts))
-        start, end = self.bracketed(body[-1])
+        start, end = self._bracketed(body[-1])
         indent = self.text[self.text.rfind("\n", 0, start) + 1 : start]
         gap = ",\n" + indent if indent.isspace() else ", "
         if annotation := _AFTER.match(self.text, end):  # It stays with its literal.
-            if annotation.end() < clause.end:
-                end = annotation.end() + (annotation[1][0] == "%")
-            else:
-                raise SortalError("the last literal's annotation follows the full stop", self.file)
+            if annotation.end() >= clause.end:  # It follows the full stop.
+                return Edit(start, start, ", ".join([*texts, ""]))
+            end = annotation.end() + (annotation[1][0] == "%")
         return Edit(end, end, "".join(gap + text for text in texts))
 
     def following(self, clause: Element | None, text: str) -> Edit:
         """A new clause after another one, or at the end."""
         if clause is None or clause.node is None:
-            gap = "\n" * (bool(self.text) and not self.text.endswith("\n"))
+            gap = "\n" if self.text and not self.text.endswith("\n") else ""
             return Edit(len(self.text), len(self.text), f"{gap}{text}\n")
         rest = re.compile(r"[ \t]*%[^\n]*").match(self.text, clause.end)
         at = rest.end() if rest else clause.end
@@ -212,10 +232,10 @@ class PrologText:
         if not is_member:
             return (Edit(element.start, element.end, quote_atom(name)),)
         assert element.parent is not None
-        new = next(fresh(element.clause.node, "Member")).name
+        new = fresh("Member", variables(element.clause.node.term)).name
         inner, negated = plain(element.parent.node), element.parent.negated
         goal = self.text[inner.start : element.start] + new + self.text[element.end : inner.end]
-        shared = f" /*:{element.parent.inline}*/" * bool(element.parent.inline and not negated)
+        shared = f" /*:{element.parent.inline}*/" if element.parent.inline and not negated else ""
         text = f"{goal}{shared}, isa({new}, {quote_atom(name)})"
         return (Edit(inner.start, inner.end, f"({text})" if negated else text),)
 
@@ -225,11 +245,21 @@ def literal_text(goal: Term) -> str:
     return f"({text})" if indicator(goal) in ((";", 2), ("->", 2), (",", 2)) else text
 
 
-def fresh(term: SourceTerm, stem: str) -> Iterator[Var]:
-    """Variables that a clause does not have."""
-    taken = set(variables(term.term))
-    names = (Var(stem + str(number) * (number > 1)) for number in count(1))
-    return (name for name in names if name not in taken)
+def fresh(stem: str, taken: Container[Term]) -> Var:
+    """The first of Stem, Stem2, Stem3 and so on that is not taken."""
+    names = (Var(f"{stem}{number}" if number > 1 else stem) for number in count(1))
+    return next(name for name in names if name not in taken)
+
+
+def renamed(terms: tuple[Term, ...], names: dict[Var, Term], beside: Term = ()) -> list[Term]:
+    """Induced terms under `names`. Other variables get names that `beside` lacks, or `_`."""
+    uses = Counter(part for part in subterms(terms) if isinstance(part, Var))
+    for var in (var for var in uses if var not in names and var != ANONYMOUS):
+        # A variable is named after its type, unless that was inferred and has no name.
+        stem = "Value" if "Arg" in var.name else var.name.rstrip("0123456789")
+        taken = {*variables(beside), *names.values()}
+        names[var] = fresh(stem, taken) if uses[var] > 1 else ANONYMOUS
+    return [substitute(term, names) for term in terms]
 
 
 def new_variables(clause: Element, edits: Edits) -> set[tuple[int, str]]:
@@ -242,17 +272,17 @@ def new_variables(clause: Element, edits: Edits) -> set[tuple[int, str]]:
 
 
 def renamed_apart(parts: Iterable[tuple[Element, Edits]]) -> Iterator[Edit]:
-    """Edits that were made separately, each of one clause, with no new variable in common."""
+    """Separate edits, each of one clause, renamed so that they have no new variable in common."""
     taken: set[tuple[int, str]] = set()
     for clause, edits in parts:
         own, names = new_variables(clause, edits), {}
         clashes, taken = sorted(own & taken), taken | own
         for at, name in clashes:
-            free = (var.name for var in fresh(clause.node, name.rstrip("0123456789")))
-            names[name] = next(new for new in free if (at, new) not in taken)
+            used = {*variables(clause.node.term), *(Var(n) for start, n in taken if start == at)}
+            names[name] = fresh(name.rstrip("0123456789"), used).name
             taken.add((at, names[name]))
-        yield from (_renamed(edit, names) if names else edit for edit in edits)
+        yield from (_with_names(edit, names) if names else edit for edit in edits)
 
 
-def _renamed(edit: Edit, names: dict[str, str]) -> Edit:
+def _with_names(edit: Edit, names: dict[str, str]) -> Edit:
     return edit._replace(text=_TOKEN.sub(lambda token: names.get(token[0], token[0]), edit.text))

@@ -2,7 +2,6 @@
 
 import difflib
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +17,7 @@ from prolog.support.output_guard import REVISION
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-PRICE = 0.25  # Of one unit of cost, in examples.
+PRICE = 0.25  # The number of examples that one unit of cost is worth.
 SHOWN = 5
 
 
@@ -39,7 +38,7 @@ class Proposal:
     breaks: tuple[Example, ...] = field(default=(), repr=False)
     gain: float = 0.0
     refits: Edits = field(default=(), repr=False)
-    key: str = field(default="", repr=False)  # The same for this repair after other edits.
+    key: str = field(default="", repr=False)  # Identifies this repair even after other edits.
     new_variables: frozenset[tuple[int, str]] = field(default=frozenset(), repr=False)
 
     @property
@@ -71,7 +70,7 @@ class Proposal:
     @property
     def is_justified(self) -> bool:
         """One example justifies an edit that breaks nothing, unless the edit only memorises it."""
-        if self.fixes and all(row.insists for row in self.rows):
+        if self.fixes and all(row.is_forced for row in self.rows):
             return True
         cases = len({(e.document, e.slot) if e.slot else e for e in self.fixes})
         by_chance = math.sqrt(len(self.fixes) + len(self.breaks))
@@ -96,7 +95,7 @@ class Revision:
     file: str
     steps: tuple[Proposal, ...]
     wrong_before: int
-    unrepaired: tuple[Example, ...]  # Which the labels or the bias leave wrong.
+    unrepaired: tuple[Example, ...]  # The examples that are still wrong.
     questions: tuple[Proposal, ...] = ()  # What `user(...)` rows leave to the user.
     stopped: str | None = None  # "deadline" or "interrupt", if it was cut short.
     bias: str = field(default="", repr=False)  # The bias, with the revised rules' numbers.
@@ -122,26 +121,22 @@ class Revision:
             warn(f"{error.cause}, so the revised rules are saved as UTF-8", self.file)
 
     def table(self) -> "DataFrame":
-        return proposal_table(self.steps)
+        from pandas import DataFrame
 
-
-def proposal_table(proposals: Iterable[Proposal]) -> "DataFrame":
-    from pandas import DataFrame
-
-    rows = [
-        (
-            *(p.title, p.operator, p.elements[0].clause.name, p.confidence, p.cost),
-            *(len(p.fixes), len(p.breaks), p.allowed_by),
-        )
-        for p in proposals
-    ]
-    columns = ["edit", "operator", "clause", "confidence", "cost", "fixes", "breaks", "allowed_by"]
-    return DataFrame(rows, columns=columns)
+        rows = [
+            (
+                *(p.title, p.operator, p.elements[0].clause.name, p.confidence, p.cost),
+                *(len(p.fixes), len(p.breaks), p.allowed_by),
+            )
+            for p in self.steps
+        ]
+        columns = ["edit", "operator", "clause", "confidence", "cost", "fixes", "breaks"]
+        return DataFrame(rows, columns=[*columns, "allowed_by"])
 
 
 def listing(examples: tuple[Example, ...]) -> str:
-    more = ", ..." * (len(examples) > SHOWN)
-    return f"{len(examples)}{': ' * bool(examples)}{', '.join(map(str, examples[:SHOWN]))}{more}"
+    listed = [*map(str, examples[:SHOWN]), *(["..."] if examples[SHOWN:] else [])]
+    return f"{len(examples)}: {', '.join(listed)}" if examples else "0"
 
 
 def diff(before: str, after: str, file: str) -> str:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from case_frames.documents import Document
 from ilp.patterns.syntax.edits import Edit
@@ -18,9 +18,11 @@ from ilp.revision.bias.language import parse_bias
 from ilp.revision.bias.tables import Bias, bias_table, element_table, pick
 from ilp.revision.elements import Edits, Element, Example, Rules, in_order
 from ilp.revision.identity import History
+from ilp.revision.induction import Inducer
 from ilp.revision.proposals import Proposal, Revision
 from ilp.revision.rule_graph import RuleGraph
-from ilp.revision.search import SHARE, Memory, OutOfTime, Search
+from ilp.revision.search import SHARE, OutOfTime, Search, SearchState
+from ilp.revision.theory.induction import TheoryInducer
 from ilp.revision.theory.rules import TheoryRules
 from ilp.tasks.formats.read_task import is_task, read_task
 from ilp.tasks.task import Task
@@ -42,12 +44,14 @@ TIMEOUT = 600.0
 class Reviser:
     """Rules under revision. Nothing is written until a `Revision` is saved."""
 
-    def __init__(self, rules: Rules, bias: tuple[str, str], support: int = 1) -> None:
+    def __init__(self, inducer: Inducer[Any], bias: tuple[str, str], support: int = 1) -> None:
         """`bias` is the text of a bias and the name of its file."""
-        self.rules, self.steps, self._start = rules, list[Proposal](), rules.text
+        rules: Rules = inducer.rules
+        self.rules, self._inducer = rules, inducer
+        self.steps, self._start = list[Proposal](), rules.text
         self._original, self._wrong_before = rules.finished(), len(rules.wrong)
         self._history = History(rules.clauses)
-        self._memory, self._insisted = Memory(self._history, support), 0
+        self._state, self._forced_left = SearchState(self._history, support), 0
         self.set_bias(*bias)
 
     def __enter__(self) -> Self:
@@ -91,7 +95,7 @@ class Reviser:
         bias.check(self.rules.clauses)
         self._history.mark(self.rules.clauses)
         self.bias, self._bias_text = bias, text
-        self._search = Search(self.rules, bias, self._memory)
+        self._search = Search(self._inducer, bias, self._state)
 
     def elements(self) -> "DataFrame":
         """Each element with its selector, class, confidence, depths and heights."""
@@ -123,7 +127,7 @@ class Reviser:
 
     def reject(self, proposal: Proposal) -> None:
         """Never offer this again."""
-        self._memory.rejected.add(proposal.key)
+        self._state.rejected.add(proposal.key)
 
     def undo(self) -> Proposal | None:
         """Take back the last accepted proposal, if there is one."""
@@ -139,18 +143,18 @@ class Reviser:
         for step in steps[len(self.steps) :]:
             self.accept(step)
         refused = {proposal.key for proposal in rejected}
-        if self._memory.rejected - refused:
-            self._memory.hopeless.clear()
-        self._memory.rejected = refused
+        if self._state.rejected - refused:
+            self._state.hopeless.clear()
+        self._state.rejected = refused
 
     def run(self, *, incremental: bool = False, timeout: float = math.inf) -> Revision:
         """Accept the best proposals until none is left. The deadline and Ctrl-C keep the work.
 
-        Each step lowers the weight of the wrong examples, or is a deletion on which the bias
-        insists. There are no more of those than elements at the start, so the loop ends.
+        Each step lowers the weight of the wrong examples, or is a deletion that the bias
+        forces. There are no more of those than elements at the start, so the loop ends.
         """
-        self._memory.deadline = time.monotonic() + timeout
-        self._insisted = sum(1 + len(clause.children) for clause in self.rules.clauses)
+        self._state.deadline = time.monotonic() + timeout
+        self._forced_left = sum(1 + len(clause.children) for clause in self.rules.clauses)
         questions: list[Proposal] = []
         try:
             done = -1
@@ -165,7 +169,7 @@ class Reviser:
             self._load(self.steps[-1].after if self.steps else self._start)
             return self.result(stopped="interrupt")
         finally:
-            self._memory.deadline = math.inf
+            self._state.deadline = math.inf
         return self.result(list({each.edits: each for each in questions}.values()))
 
     def result(self, questions: Sequence[Proposal] = (), stopped: str | None = None) -> Revision:
@@ -181,9 +185,9 @@ class Reviser:
         return sorted(batches.values(), key=lambda batch: -len(batch))
 
     def _round(self, examples: Sequence[Example]) -> list[Proposal]:
-        """Accept the best proposal, and the good ones that it leaves nearly as good."""
+        """Accept the best proposal, and then each good one that keeps most of its gain."""
         found = self._search.proposals(examples, thorough=False)
-        pending = [p for p in found if not p.asks and (p.gain > 0 or self._insisted > 0)]
+        pending = [p for p in found if not p.asks and (p.gain > 0 or self._forced_left > 0)]
         if found and found[0].asks:  # The user's choice comes before a worse repair.
             pending = [p for p in pending if set(p.fixes).isdisjoint(found[0].fixes)]
         best = pending[0] if pending else None
@@ -194,9 +198,9 @@ class Reviser:
             still = len(self.rules.wrong.intersection(old.fixes)) >= KEPT * len(old.fixes)
             new = self._search.tried(old) if still else None
             if new and new.gain >= min(old.gain, KEPT * old.gain):
-                self._insisted -= new.gain <= 0
+                self._forced_left -= new.gain <= 0
                 self.accept(new)
-                # The next round offers again, with other names, one that has the same variable.
+                # One that adds a variable of the same name waits for the next round.
                 apart = (p for p in pending if p.new_variables.isdisjoint(new.new_variables))
                 moved = ((p, _moved(p.edits, new.edits + new.refits)) for p in apart)
                 pending = [replace(p, edits=edits) for p, edits in moved if edits]
@@ -206,25 +210,23 @@ class Reviser:
         """Take back all but so many steps."""
         if 0 <= kept < len(self.steps):
             self._load(self.steps[kept].before)
-            self._memory.hopeless.clear()
+            self._state.hopeless.clear()
             while len(self.steps) > kept:
                 self.steps.pop()
                 self._history.pop()
 
     def _load(self, text: str) -> None:
         self.rules.load(text)
-        self._search = Search(self.rules, self.bias, self._memory)
+        self._inducer.forget()
+        self._search = Search(self._inducer, self.bias, self._state)
 
 
 def _moved(edits: Edits, made: Edits) -> Edits:
     """Some edits at their places after others have been made, or none if they collide."""
     moved = []
     for edit in edits:
-        if any(
-            other.start <= edit.end and edit.start <= other.end
-            for other in made
-            if other.start < other.end or edit.start < edit.end
-        ):
+        rivals = (other for other in made if other.start < other.end or edit.start < edit.end)
+        if any(other.start <= edit.end and edit.start <= other.end for other in rivals):
             return ()
         shift = sum(len(m.text) - (m.end - m.start) for m in made if m.end <= edit.start)
         moved.append(Edit(edit.start + shift, edit.end + shift, edit.text))
@@ -273,25 +275,28 @@ def reviser(
         raise SortalError(f"an edit must fix at least 1 example, not {support}")
     given = ("", "<bias>") if bias is None else (read_text(bias), str(bias))
     parse_bias(*given)  # Its errors come before the slow work.
-    opened = _opened(read_text(rules) if text is None else text, str(rules), examples, format)
+    inducer = _inducer(read_text(rules) if text is None else text, str(rules), examples, format)
     try:
-        return Reviser(opened, given, support)
+        return Reviser(inducer, given, support)
     except BaseException:
-        opened.close()
+        inducer.rules.close()
         raise
 
 
-def _opened(text: str, file: str, examples: Examples | None, format: str | None) -> Rules:
+def _inducer(text: str, file: str, examples: Examples | None, format: str | None) -> Inducer[Any]:
+    """The inducer for the language of the rules, which it holds with their examples."""
     from ilp.models.load_model import is_prolog, parse_any_model
 
     on_task = isinstance(examples, Task) or (format is None and is_task(examples))
     if is_prolog(text, file):
         if isinstance(examples, Task) or (examples is None and "\nsortal_model(" not in text):
-            return TheoryRules(text, file, examples)
+            return TheoryInducer(TheoryRules(text, file, examples))
         if on_task and isinstance(examples, str | PathLike):
             with read_task(examples) as task:
-                return TheoryRules(text, file, task)
+                return TheoryInducer(TheoryRules(text, file, task))
+    from ilp.revision.dial.induction import PatternInducer
     from ilp.revision.dial.rules import PatternRules
+    from ilp.revision.model.induction import ModelInducer
     from ilp.revision.model.rules import ModelRules
 
     model = parse_any_model(text, file)
@@ -300,6 +305,6 @@ def _opened(text: str, file: str, examples: Examples | None, format: str | None)
         raise SortalError(cause, file)
     corpus = cast("Source | None", examples)
     return model.editor(
-        clauses=lambda rules: cast(Rules, ModelRules(rules, corpus, format)),
-        patterns=lambda rules: PatternRules(rules, corpus, format),
+        clauses=lambda rules: ModelInducer(ModelRules(rules, corpus, format)),
+        patterns=lambda rules: PatternInducer(PatternRules(rules, corpus, format)),
     )

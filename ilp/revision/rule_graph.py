@@ -1,4 +1,4 @@
-"""The rule graph and the two hierarchies, for the preconditions and operators that ask of them."""
+"""The graph of which predicate calls which, and the predicate and sort hierarchies."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -21,13 +21,12 @@ class RuleGraph:
         """An edge from each predicate to each intermediate predicate that it calls."""
         graph: nx.DiGraph[str] = nx.DiGraph()
         graph.add_nodes_from(self._clauses)
-        graph.add_edges_from(
-            (clause.predicate, literal.calls)
-            for clause in self.rules.clauses
-            for literal in clause.children
-            if literal.kind == "intermediate"
-        )
+        graph.add_edges_from(self._calls("intermediate"))
         return graph
+
+    def _calls(self, *kinds: str) -> Iterable[tuple[str, str]]:
+        literals = (literal for clause in self.rules.clauses for literal in clause.children)
+        return [(e.predicate, e.calls) for e in literals if e.calls and e.kind in kinds]
 
     @cached_property
     def _depths(self) -> tuple[dict[str, int], dict[str, int]]:
@@ -58,10 +57,8 @@ class RuleGraph:
 
     def callers(self, predicate: str) -> set[str]:
         """A predicate and all that depend on it. A call to any would make it recursive."""
-        return {
-            predicate,
-            *(nx.ancestors(self.graph, predicate) if predicate in self.graph else ()),
-        }
+        above = nx.ancestors(self.graph, predicate) if predicate in self.graph else ()
+        return {predicate, *above}
 
     def is_linked(self, literal: Element) -> bool:
         """Whether a literal's predicate is in the predicate hierarchy."""
@@ -76,7 +73,7 @@ class RuleGraph:
         """The nth ancestors or descendants of a sort, or of a literal's predicate or sort."""
         if element.kind == "argument":
             return self._sorts(element, steps, up)
-        name = element.calls or element.predicate * (element.kind == "clause")
+        name = element.calls or (element.predicate if element.kind == "clause" else "")
         if name not in self._hierarchy:
             arguments = (child for child in element.children if child.kind == "argument")
             return [sort for each in arguments for sort in self._sorts(each, steps, up)]
@@ -98,12 +95,7 @@ class RuleGraph:
     def whole(self) -> "nx.DiGraph[str]":
         """The graph with its word classes and named leaves too."""
         graph = self.graph.copy()
-        graph.add_edges_from(
-            (clause.predicate, literal.calls)
-            for clause in self.rules.clauses
-            for literal in clause.children
-            if literal.calls and literal.kind in ("leaf", "word_class")
-        )
+        graph.add_edges_from(self._calls("leaf", "word_class"))
         return graph
 
     def draw(self, path: FilePath) -> None:

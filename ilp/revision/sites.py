@@ -1,12 +1,15 @@
-"""A flawed element as operators and preconditions see it, and the registers of both."""
+"""A blamed element as operators and preconditions see it, and the decorators that add those."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, Rules, Trial
 from ilp.revision.rule_graph import RuleGraph
+
+if TYPE_CHECKING:
+    from ilp.revision.induction import Inducer
 
 CELLS = ("examples", "topology", "hierarchy")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -15,10 +18,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 @dataclass
 class Site:
     rules: Rules
+    inducer: "Inducer[Any]"
     graph: RuleGraph
     element: Element
-    faults: Sequence[Fault]  # All in one direction.
-    arguments: Sequence[Element]  # Those that this element's bias speaks for.
+    faults: Sequence[Fault]  # Either all of them generalise, or none does.
+    arguments: Sequence[Element]  # The arguments that are revised under this element's bias.
     trial: Callable[[Edits], Trial | None]
     joint: bool = False  # Whether its examples need other repairs as well.
 
@@ -46,15 +50,13 @@ class Site:
 
     @cached_property
     def _without(self) -> Trial | None:
-        element = self.element
-        whole = element.parent if element.kind == "argument" and element.parent else element
-        return self.trial(self.rules.removal([whole]))
+        return self.trial(self.rules.removal([self.element.whole]))
 
 
 class Operator(NamedTuple):
     changes: Callable[..., Iterable[Change]]
     cost: float
-    induces: bool  # It searches, so it is not combined with other edits for one example.
+    induces: bool = False  # It is slow, so it is not combined with other edits for one example.
 
 
 class Precondition(NamedTuple):
@@ -62,7 +64,7 @@ class Precondition(NamedTuple):
     cell: str
 
 
-OPERATORS: dict[str, Operator] = {}
+USER_OPERATORS: dict[str, Operator] = {}
 PRECONDITIONS: dict[str, Precondition] = {}
 
 
@@ -70,7 +72,7 @@ def operator(cost: float, *, induces: bool = False) -> Callable[[Function], Func
     """Register `name(site, *arguments)`, which yields changes, as a revision operator."""
 
     def register(function: Function) -> Function:
-        OPERATORS[function.__name__.lower()] = Operator(function, cost, induces)
+        USER_OPERATORS[function.__name__.lower()] = Operator(function, cost, induces)
         return function
 
     return register

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ilp.patterns.syntax.edits import Edit, apply
-from ilp.revision.bias.language import STATEMENT, Cluster, parse_bias
+from ilp.revision.bias.language import STATEMENT, Cluster, parse_bias, parse_selector
 from ilp.revision.bias.tables import Bias
-from ilp.revision.elements import SYNTAX, Element
+from ilp.revision.elements import SYNTAX, Element, all_elements
 from prolog.errors import SortalError
 
 WrittenRow = tuple[str, str]  # An operator, and its preconditions with commas between them.
@@ -34,7 +34,7 @@ def with_statement(text: str, selector: str, new: str, file: str = "<bias>") -> 
     """A bias with `new`, which may be empty, in the place of each statement with this selector."""
     places = [(start, end) for _, start, _, end in _with_selector(text, selector, file)]
     if not places:
-        gap = "\n" * (text[-1:] not in ("", "\n"))
+        gap = "" if text[-1:] in ("", "\n") else "\n"
         return f"{text}{gap}{new}\n" if new else text
     for start, end in reversed(places):
         put = new if start == places[0][0] else ""
@@ -49,7 +49,7 @@ def renumbered(text: str, bias: Bias, clauses: Sequence[Element]) -> str:
     A statement whose elements have all been deleted becomes a comment.
     """
     numbered = [s for s in _statements(text, "<bias>") if any(p.number for p in s[0].selector)]
-    elements = [element for clause in clauses for element in clause.walk()] if numbered else []
+    elements = all_elements(clauses) if numbered else []
     originals, edits = list(map(bias.original, elements)), []
 
     def picked(*clusters: Cluster) -> list[Element]:
@@ -63,9 +63,9 @@ def renumbered(text: str, bias: Bias, clauses: Sequence[Element]) -> str:
             if picked(*moved) != own:
                 selectors = [element.name for element in own]
             new = "\n".join(f"{selector} {text[colon:end]}" for selector in selectors)
-            remark = "% Deleted: " + text[start:end].replace("\n", "\n% ")
-            remark += "\n" * bool(text[end:].partition("\n")[0].strip())
-            edits.append(Edit(start, end, new or remark))
+            comment = "% Deleted: " + text[start:end].replace("\n", "\n% ")
+            comment += "\n" if text[end:].partition("\n")[0].strip() else ""
+            edits.append(Edit(start, end, new or comment))
     return apply(text, edits)
 
 
@@ -80,7 +80,7 @@ def _renumbered(cluster: Cluster, element: Element) -> Cluster:
 
 
 def _with_selector(text: str, selector: str, file: str) -> Iterator[tuple[Cluster, int, int, int]]:
-    wanted = parse_bias(f"{selector} : I.", "the selector").clusters[0].selector
+    wanted = parse_selector(selector).selector
     return (each for each in _statements(text, file) if each[0].selector == wanted)
 
 

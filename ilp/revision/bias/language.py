@@ -10,7 +10,8 @@ import networkx as nx
 
 from ilp.revision.bias.preconditions import RELATIONS, Call
 from ilp.revision.elements import SYNTAX
-from ilp.revision.sites import CELLS, OPERATORS, PRECONDITIONS
+from ilp.revision.operators import OPERATORS
+from ilp.revision.sites import CELLS, PRECONDITIONS
 from prolog.errors import SortalError, check_choice, suggestion
 from sorts.grammars import Grammar, Production, refuse, rule
 
@@ -179,6 +180,10 @@ def _check_nesting(text: str, file: str, first_line: int) -> None:
             raise SortalError(f"brackets nest more than {DEEPEST} deep", file, line, "Close them.")
         if text.startswith("/*", token.lexpos):
             raise SortalError("this comment is not closed", file, line, "Add */ after it.")
+
+
+def parse_selector(selector: str) -> Cluster:
+    return parse_bias(f"{selector} : I.", "the selector").clusters[0]
 
 
 def parse_inline(annotation: str, file: str, line: int) -> Cluster:

@@ -1,4 +1,4 @@
-"""The preconditions of Feldman et al., section 4.3, and what it means for one to hold."""
+"""The example, topology and hierarchy preconditions of a bias (Feldman et al., section 4.3)."""
 
 import operator
 from collections.abc import Callable, Collection

@@ -13,20 +13,21 @@ from ilp.revision.bias.language import (
     Part,
     cell_of,
     operator_name,
-    parse_bias,
     parse_inline,
+    parse_selector,
 )
 from ilp.revision.bias.preconditions import Call, is_open
-from ilp.revision.elements import SYNTAX, Element, above, named
+from ilp.revision.elements import SYNTAX, Element, above, all_elements, named
+from ilp.revision.operators import OPERATORS
 from ilp.revision.rule_graph import RuleGraph
-from ilp.revision.sites import CELLS, OPERATORS
+from ilp.revision.sites import CELLS
 from prolog.errors import SortalError, suggestion, warn
 from sorts.grammars import refuse
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-CONFIDENCE = 0.5  # Of an element that no bias speaks of.
+CONFIDENCE = 0.5  # The default, for an element that no bias selects.
 _inline = lru_cache(maxsize=4096)(parse_inline)
 
 
@@ -59,8 +60,8 @@ class TableRow(NamedTuple):
         return [condition for cell in self.cells for condition in cell.conditions]
 
     @property
-    def insists(self) -> bool:
-        """A declared deletion that does not care about N is made whatever it breaks."""
+    def is_forced(self) -> bool:
+        """A declared deletion with no precondition on N is made whatever it breaks."""
         cares = any(not is_open(c) and "N" in str(c).upper() for c in self.cells[0].conditions)
         return self.source is not None and self.call.name == "delete" and not cares
 
@@ -76,14 +77,14 @@ class Table(NamedTuple):
     rows: tuple[TableRow, ...] | None  # None leaves the choice to the costs.
 
     @property
-    def turn(self) -> float:
-        """The confidence. A part that has it from a whole with a table comes just after that."""
+    def priority(self) -> float:
+        """The confidence, or just above it if that is inherited from an element with a table."""
         waits = self.rows is None and self.source is not None and self.source.rows is not None
         return self.confidence + 1e-9 * waits
 
 
-class _Holder(NamedTuple):
-    """A cluster is more specific than another if it says all that the other does, and more."""
+class _Match(NamedTuple):
+    """A cluster that selects an element. One with more `syntax` and `scope` is more specific."""
 
     cluster: Cluster
     syntax: frozenset[str]
@@ -105,24 +106,24 @@ class Bias:
 
     def table(self, element: Element) -> Table:
         element = self.original(element)
-        chain = [holder.cluster for holder in self._holders(element)]
-        confident = self._confident(element)
+        chain = [match.cluster for match in self._matches(element)]
+        confident = self._confidence_source(element)
         source = confident.cluster if confident else None
         confidence = CONFIDENCE if source is None else source.confidence
         assert confidence is not None
         return Table(confidence, source, _rows([each for each in chain if each.rows is not None]))
 
     def selects(self, cluster: Cluster, element: Element) -> bool:
-        """By the name that the element has now."""
-        return self._holder(cluster, element) is not None
+        """Whether a cluster selects an element by the name that it has now."""
+        return self._match(cluster, element) is not None
 
     def has_own(self, argument: Element) -> bool:
         """Whether an argument has a bias apart from its literal's."""
-        return any("argument" in holder.syntax for holder in self._holders(self.original(argument)))
+        return any("argument" in match.syntax for match in self._matches(self.original(argument)))
 
     def check(self, clauses: Sequence[Element]) -> None:
         """Read every annotation, and warn of selectors that pick nothing."""
-        elements = [element for clause in clauses for element in clause.walk()]
+        elements = all_elements(clauses)
         problems = []
         for element in (element for element in elements if element.inline):
             try:
@@ -133,7 +134,7 @@ class Bias:
         names |= set(self.declared.classes)
         for cluster in self.declared.clusters:
             last = cluster.selector[-1].name
-            written = [part.calls for part in cluster.selector] + [last] * (last not in SYNTAX)
+            written = [part.calls for part in cluster.selector] + ([] if last in SYNTAX else [last])
             for name in filter(None, written):
                 if not any(named(name, each) for each in names):
                     cause = f"{name} is no predicate of the rules, and no semantic class"
@@ -146,36 +147,36 @@ class Bias:
             if not any(named(member, each) for each in names):
                 warn(f"the bias puts {member} in a class, but it is not in the rules", self.file)
 
-    def _confident(self, element: Element) -> _Holder | None:
-        """A part has its whole's confidence, unless its own is declared at least as narrowly."""
-        own = next((h for h in self._holders(element) if h.cluster.confidence is not None), None)
-        outer = self._confident(element.parent) if element.parent else None
+    def _confidence_source(self, element: Element) -> _Match | None:
+        """An element has its parent's confidence, unless its own is at least as specific."""
+        own = next((h for h in self._matches(element) if h.cluster.confidence is not None), None)
+        outer = self._confidence_source(element.parent) if element.parent else None
         if own is None or outer is None or own.cluster.confidence == 1:
             return own or outer
         general = own.syntax == {"element"} and own.scope <= outer.scope
         return outer if general or own.scope < outer.scope else own
 
-    def _holders(self, element: Element) -> list[_Holder]:
+    def _matches(self, element: Element) -> list[_Match]:
         """The clusters that hold an element, from the most specific."""
-        found = (self._holder(cluster, element) for cluster in self.declared.clusters)
+        found = (self._match(cluster, element) for cluster in self.declared.clusters)
         pending, ordered = list(filter(None, found)), []
         if self.declared.ties == "last":
             pending.reverse()
         elif self.declared.ties == "syntactic":
-            pending.sort(key=lambda holder: -len(holder.syntax))
+            pending.sort(key=lambda match: -len(match.syntax))
         elif self.declared.ties == "semantic":
-            pending.sort(key=lambda holder: -len(holder.scope))
+            pending.sort(key=lambda match: -len(match.scope))
         if element.inline:
             cluster = _inline(element.inline, self.file, element.line)
             scope = {"predicate", "inline", *self._classes(element), *_numbered(element)}
-            ordered.append(_Holder(cluster, frozenset(element.classes), frozenset(scope)))
+            ordered.append(_Match(cluster, frozenset(element.classes), frozenset(scope)))
         while pending:
             best = next(a for a in pending if not any(_narrower(b, a) for b in pending))
             pending.remove(best)
             ordered.append(best)
         return ordered
 
-    def _holder(self, cluster: Cluster, element: Element) -> _Holder | None:
+    def _match(self, cluster: Cluster, element: Element) -> _Match | None:
         scope: set[str] = set()
         at: Element | None = element
         for index, part in enumerate(cluster.selector):
@@ -190,10 +191,10 @@ class Bias:
                 return None
             scope |= {f"number of {at.classes[-2]}"} if part.number is not None else set()
             scope |= {"calls", *self._classes_of([at.calls])} if part.calls else set()
-        return _Holder(cluster, frozenset(above(cluster.selector[0].name)), frozenset(scope))
+        return _Match(cluster, frozenset(above(cluster.selector[0].name)), frozenset(scope))
 
     def _place(self, name: str, element: Element) -> set[str]:
-        """What `in name` says of an element, or nothing if that does not hold it."""
+        """The scope of `in name` for an element, which is empty if the element is not in it."""
         classes = self._classes(element)
         if name in self.declared.classes:
             return self._closure([name]) if f"class {name}" in classes else set()
@@ -203,8 +204,7 @@ class Bias:
         return {"predicate", *classes} if is_class or named(name, element.predicate) else set()
 
     def _classes(self, element: Element) -> set[str]:
-        literal = element.parent if element.kind == "argument" and element.parent else element
-        return self._classes_of([element.predicate, literal.calls])
+        return self._classes_of([element.predicate, element.whole.calls])
 
     def _classes_of(self, predicates: Sequence[str]) -> set[str]:
         members = self.declared.members
@@ -214,6 +214,11 @@ class Bias:
     def _closure(self, names: Iterable[str]) -> set[str]:
         graph = self.declared.classes
         return {f"class {up}" for name in names for up in (name, *nx.descendants(graph, name))}
+
+
+def default_rows() -> list[TableRow]:
+    """Every operator with no preconditions, for an element that has no table."""
+    return [TableRow(Call(name)) for name in OPERATORS]
 
 
 def _numbered(element: Element | None) -> Iterator[str]:
@@ -227,7 +232,7 @@ def _fits(part: Part, element: Element) -> bool:
     return part.name in element.classes and part.number in (None, element.number) and calls
 
 
-def _narrower(one: _Holder, other: _Holder) -> bool:
+def _narrower(one: _Match, other: _Match) -> bool:
     return one.syntax >= other.syntax and one.scope >= other.scope and one[1:] != other[1:]
 
 
@@ -238,7 +243,7 @@ def _rows(chain: Sequence[Cluster]) -> tuple[TableRow, ...] | None:
     cluster, rows = chain[0], list[TableRow]()
     for row in cluster.rows or ():
         if row.operator == INHERIT:
-            rows += _rows(chain[1:]) or [TableRow(Call(name)) for name in OPERATORS]
+            rows += _rows(chain[1:]) or default_rows()
             continue
         cells, wanted = [], TableRow(row.operator).call.name
         for index, name in enumerate(CELLS):
@@ -257,8 +262,8 @@ def _rows(chain: Sequence[Cluster]) -> tuple[TableRow, ...] | None:
 
 def pick(clauses: Sequence[Element], bias: Bias, selector: str) -> list[Element]:
     """The elements that a selector, such as `literal 2 in clause 1 in p/1`, holds."""
-    cluster = parse_bias(f"{selector} : I.", "the selector").clusters[0]
-    found = [e for clause in clauses for e in clause.walk() if bias.selects(cluster, e)]
+    cluster = parse_selector(selector)
+    found = [e for e in all_elements(clauses) if bias.selects(cluster, e)]
     if not found:
         remedy = "`sortal bias RULES` lists them all."
         raise SortalError(f"no element is a {selector}", bias.file, remedy=remedy)
@@ -271,15 +276,11 @@ def element_table(clauses: Sequence[Element], bias: Bias, graph: RuleGraph) -> "
     rows = [
         (
             *(e.name, e.kind, e.line, bias.table(e).confidence),
-            *(
-                measure(e, most)
-                for measure in (graph.depth, graph.height)
-                for most in (False, True)
-            ),
+            *(graph.depth(e, longest) for longest in (False, True)),
+            *(graph.height(e, longest) for longest in (False, True)),
             e.brief,
         )
-        for clause in clauses
-        for e in clause.walk()
+        for e in all_elements(clauses)
     ]
     topology = ["mindepth", "maxdepth", "minheight", "maxheight"]
     return DataFrame(rows, columns=["element", "class", "line", "confidence", *topology, "text"])
@@ -291,7 +292,7 @@ def bias_table(element: Element, bias: Bias) -> "DataFrame":
 
     table = bias.table(element)
     rows = [("", "confidence", f"{table.confidence:g}", str(table.source or "the default"))]
-    every = [TableRow(Call(name)) for name in sorted(OPERATORS, key=bias.cost)]
+    every = sorted(default_rows(), key=lambda row: bias.cost(row.call.name))
     for row in () if table.confidence == 1 else every if table.rows is None else table.rows:
         name = str(row.operator)
         if row.source is None:

@@ -10,11 +10,11 @@ from ilp.patterns.compile.rules import Rule
 from ilp.revision.elements import Edits, Element
 
 _NAMES = ("name", "call", "feature")
-_DENIALS = re.compile(r"Not(Ahead|Behind)|\w+NotInPredicate")
+_NEGATIONS = re.compile(r"Not(Ahead|Behind)|\w+NotInPredicate")
 
 
 @dataclass(eq=False)
-class Layout:
+class FlatRule:
     """A rule, as the parts that match one after another."""
 
     rule: Rule
@@ -43,14 +43,14 @@ class Layout:
         return (min(a for a, _ in ranges), max(b for _, b in ranges)) if ranges else None
 
 
-def layouts(base: RuleBase) -> Iterator[Layout]:
-    """Those of the main file. Imported and built-in rules are background knowledge."""
+def layouts(base: RuleBase) -> Iterator[FlatRule]:
+    """The rules of the main file. Imported and built-in rules are background knowledge."""
     source = base.tree.source
     for name, rules in base.rules.items():
         for number, rule in enumerate(rules, 1):
             if (node := rule.node).source is source:
                 clause = _element("clause", name, number, node, None)
-                clause.label, layout = rule.label, Layout(rule, clause)
+                clause.label, layout = rule.label, FlatRule(rule, clause)
                 _flatten(base, layout, node.children[1], node.children[1])
                 for literal in list(clause.children):
                     _add_inner(base, layout, literal)
@@ -67,12 +67,11 @@ def _inline(node: Node) -> str:
     return text[text.find("{") :] if text else ""
 
 
-def _flatten(base: RuleBase, layout: Layout, node: Node, outer: Node) -> None:
+def _flatten(base: RuleBase, layout: FlatRule, node: Node, outer: Node) -> None:
     if node.kind == "sequence":
         for child in node.children:
-            _flatten(
-                base, layout, child, child if len(node.children) > 1 or outer is node else outer
-            )
+            alone = len(node.children) == 1 and outer is not node
+            _flatten(base, layout, child, outer if alone else child)
     elif node.kind == "group" and node.children[0].kind == "sequence" and not node.bias:
         _flatten(base, layout, node.children[0], outer)
     elif node.kind == "bind":
@@ -124,7 +123,7 @@ def _add_arguments(base: RuleBase, literal: Element, node: Node) -> None:
         for part in node.walk()
         if part.kind == "call" and part.value in ("Sort", "IsA") and part.children
     ]
-    numbers = [part for part in node.walk() if part.kind == "number"] * (node.kind == "verify")
+    numbers = [part for part in node.walk() if part.kind == "number" and node.kind == "verify"]
     for part in dict.fromkeys([*parts, *sorts, *numbers]):
         value = base.scope.resolve(part)
         own = value if value.source is node.source else part
@@ -141,7 +140,7 @@ def _add_arguments(base: RuleBase, literal: Element, node: Node) -> None:
         Element("argument", literal.predicate, number, *place, literal, value=int(found[0]))
 
 
-def _add_inner(base: RuleBase, layout: Layout, literal: Element) -> None:
+def _add_inner(base: RuleBase, layout: FlatRule, literal: Element) -> None:
     """The word classes and predicates inside a larger element. A skip's target is not one."""
     pending = [(literal.node, False)] if literal.kind in ("leaf", "constraint") else []
     while pending:
@@ -152,12 +151,14 @@ def _add_inner(base: RuleBase, layout: Layout, literal: Element) -> None:
                 inner.negated = negated
                 layout.inner.setdefault(literal, []).append(inner)
         else:
-            denies = node.kind == "not" or (node.kind == "call" and _DENIALS.fullmatch(node.value))
-            pending += [(child, negated != bool(denies)) for child in reversed(node.children)]
+            negates = node.kind == "not" or (
+                node.kind == "call" and _NEGATIONS.fullmatch(node.value)
+            )
+            pending += [(child, negated != bool(negates)) for child in reversed(node.children)]
 
 
-def removal(base: RuleBase, layout: Layout, elements: Sequence[Element]) -> Edits:
-    """Some literals go, and with them their variables' part in sums and conditions."""
+def removal(base: RuleBase, layout: FlatRule, elements: Sequence[Element]) -> Edits:
+    """Delete a rule, or some literals with the uses of their variables in sums and conditions."""
     rule = layout.rule.node
     if layout.clause in elements:
         edit = delete(parent_of(base.tree, rule), rule)

@@ -6,7 +6,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,21 +17,18 @@ from ilp.induction.foil_loop import Search
 from ilp.induction.refinement.chains import Chains, RefinementSpace
 from ilp.patterns import Edit, Matcher, apply, quote
 from ilp.patterns.compile.primitives import PARTS_OF_SPEECH
-from ilp.revision.corpus import FEW_DOCUMENTS
-from ilp.revision.dial.elements import Layout, called
-from ilp.revision.dial.matching import Probes, Spans, distinct
-from ilp.revision.elements import Change, Element, Example, Fault
-from ilp.revision.induction import Labelled, best_steps, covering
+from ilp.revision.dial.elements import FlatRule, called
+from ilp.revision.dial.matching import PatternMatches, Spans, distinct
+from ilp.revision.dial.rules import PatternRules
+from ilp.revision.elements import Change, Edits, Element, Example, Fault
+from ilp.revision.induction import LabelledSpans, Primitives, SpanInducer, best_clause
 from ilp.tasks.modes import mode
 from prolog.interning import Ids, Tables, ranges
 from prolog.terms import Var
 
-if TYPE_CHECKING:
-    from ilp.revision.dial.rules import PatternRules
-
 GENERAL = ("Mention(name)", "Mention(nominal)", "Mention(value)", "CapitalWords")
-MOST_NAMES = 60  # Of the rule base's own, the nearest first, that new elements may use.
-MOST_PATTERNS = 6  # That are tried in one place.
+MOST_NAMES = 60  # The rule base's own predicates and classes that new elements may use.
+MOST_PATTERNS = 6  # The patterns that are tried in one place.
 MOST_SPANS = 60_000
 Extents = Sequence[tuple[tuple[int, int], Example]]
 NEAR = 6  # Tokens.
@@ -44,7 +41,7 @@ _SPAN = Var("Span")
 
 
 class Relation(NamedTuple):
-    """A pattern's place against a span. The pattern's `edge` lies `gaps` from the span's."""
+    """Where a pattern matches, relative to a span: its `edge` lies `gaps` from the span's."""
 
     side: str  # The condition stands "before" or "after" the span, or is a "check" of it.
     form: str
@@ -75,21 +72,23 @@ class Condition(NamedTuple):
     def text(self, variable: str) -> str:
         side, form = self.relation[:2]
         if side == "check":
-            return f"verify({'!' * self.negated}{form.format(self.pattern, x=variable)})"
+            return f"verify({'!' if self.negated else ''}{form.format(self.pattern, x=variable)})"
         if self.pattern.startswith("@") and self.relation.gaps == [0] and not self.negated:
             return self.pattern
-        return "Not" * self.negated + form.format(self.pattern)
+        return ("Not" if self.negated else "") + form.format(self.pattern)
 
 
-class Surroundings:
-    """Every match of the patterns that conditions are made of."""
+class SpanFeatures:
+    """What DIAL can test about a span, as facts from which the induction engine chooses."""
 
-    def __init__(self, matcher: Matcher, probes: Probes, names: Iterable[str], only: bool) -> None:
+    def __init__(
+        self, matcher: Matcher, matches: PatternMatches, names: Iterable[str], only: bool
+    ) -> None:
         """With `only`, the patterns are the `names` alone."""
         self.positions, self.patterns = matcher.positions, list[str]()
         blocks = [np.empty((4, 0), np.intp)]
         for text in dict.fromkeys([*names, *(() if only else MARKS)]):
-            if spans := probes[text]:
+            if spans := matches[text]:
                 blocks.append(self._block(spans.start, spans.end, [text], 0, True))
         blocks += () if only else self._facts(matcher)
         rows = np.concatenate(blocks, axis=1)
@@ -168,24 +167,24 @@ class Surroundings:
         return found
 
 
-class PatternInducer:
-    def __init__(self, rules: "PatternRules") -> None:
-        self.subject = rules
-        self._surroundings: dict[object, Surroundings] = {}
+class PatternInducer(SpanInducer[PatternRules]):
+    """Its searches outlast edits: features of the old rules' matches are still a fair guide."""
+
+    def __init__(self, rules: PatternRules) -> None:
+        super().__init__(rules, rules.corpus)
+        self._features: dict[object, SpanFeatures] = {}
         self._searches: dict[object, tuple[Spans, Search]] = {}
-        self._offered: dict[object, list[Change]] = {}
 
-    def forget(self) -> None:
-        """The rules have changed. The spans' old surroundings are still a fair guide."""
-        self._offered = {}
-
-    @property
-    def _few(self) -> bool:
-        return len(self.subject.tags.documents) < FEW_DOCUMENTS
+    def literals(
+        self, element: Element, faults: Sequence[Fault], primitives: Primitives
+    ) -> Iterator[Change]:
+        if element.kind == "clause":
+            return self._conditions(self.rules.layout[element], faults, primitives)
+        return self._replacements(element, faults, primitives)
 
     def _names(self, predicate: str) -> list[str]:
         """The names that a rule of this predicate can use without becoming recursive."""
-        rules, barred = self.subject, {predicate, *self.subject.outputs}
+        rules, barred = self.rules, {predicate, *self.rules.outputs}
         uses = {
             n: {c.calls for x in own for c in x.clause.children} for n, own in rules.layouts.items()
         }
@@ -197,17 +196,17 @@ class PatternInducer:
         )
         return [name for name in names if name not in barred and name][:MOST_NAMES]
 
-    def _context(self, predicate: str, primitives: Sequence[str]) -> Surroundings:
+    def _features_for(self, predicate: str, primitives: Sequence[str]) -> SpanFeatures:
         names = tuple(primitives or sorted(self._names(predicate)))
-        if (key := (names, bool(primitives))) not in self._surroundings:
-            rules = self.subject
-            self._surroundings[key] = Surroundings(rules.matcher, rules.probes, names, key[1])
-        return self._surroundings[key]
+        if (key := (names, bool(primitives))) not in self._features:
+            rules = self.rules
+            self._features[key] = SpanFeatures(rules.matcher, rules.matches, names, key[1])
+        return self._features[key]
 
     def _shape(self, extent: tuple[int, int], chunks: Sequence[str]) -> str:
         """A pattern for these tokens: the longest of `chunks` that fits, or a token's own kind."""
-        positions, tokens = self.subject.matcher.positions, self.subject.matcher.facts.tokens
-        tables = [(text, spans) for text in chunks if (spans := self.subject.probes[text])]
+        positions, tokens = self.rules.matcher.positions, self.rules.matcher.facts.tokens
+        tables = [(text, spans) for text in chunks if (spans := self.rules.matches[text])]
         (at, end), kinds = extent, []
         while at < end:
             word = tokens.text[at - int(positions.document[at])]
@@ -217,32 +216,32 @@ class PatternInducer:
             at, kind = max(longer, key=lambda fit: fit[0], default=(at + 1, own or quote(word)))
             kinds.append(kind)
         runs = ((kind, len(list(run))) for kind, run in groupby(kinds))
-        return " ".join(kind + f"{{{count}}}" * (count > 1) for kind, count in runs)
+        return " ".join(f"{kind}{{{count}}}" if count > 1 else kind for kind, count in runs)
 
     def _shapes(self, extents: Extents, known: Sequence[str]) -> list[str]:
-        """The commonest shapes of some extents: in tokens, in names, and in the user's terms."""
+        """The commonest shapes of some extents: in tokens, names or the user's predicates."""
         found = []
         for chunks in (), GENERAL[:1], [*known, GENERAL[0]]:
             pairs = dict.fromkeys((self._shape(e, chunks), example) for e, example in extents)
             common = Counter(shape for shape, _ in pairs).most_common(3)
-            found += [text for text, times in common if times > 1 or self._few]
+            found += [text for text, times in common if times > 1 or self.few]
         return found
 
     def _patterns(
         self, predicate: str, extents: Extents, primitives: Sequence[str]
     ) -> list[tuple[str, frozenset[Example]]]:
         """The patterns that match most of some extents exactly: primitives, if any do."""
-        positions = self.subject.matcher.positions
+        positions = self.rules.matcher.positions
         extents = [(e, example) for e, example in extents if e[0] < e[1] <= positions.last[e[0]]]
         keys = np.array([start << 32 | end for (start, end), _ in extents], np.intp)
         known = self._names(predicate)
-        used = {c.calls for x in self.subject.layouts.get(predicate, ()) for c in x.clause.children}
+        used = {c.calls for x in self.rules.layouts.get(predicate, ()) for c in x.clause.children}
         shapes = self._shapes(extents, [name for name in known if name in used])
         others = list(dict.fromkeys([*known, *GENERAL, *shapes]))
         for texts in (primitives, others) if extents else ():
             found = []
             for text in texts:
-                if spans := self.subject.probes[text]:
+                if spans := self.rules.matches[text]:
                     nearest = spans.keys.take(spans.keys.searchsorted(keys), mode="clip")
                     if aims := frozenset(extents[n][1] for n in np.flatnonzero(nearest == keys)):
                         found.append((text, aims, len(spans)))
@@ -252,31 +251,31 @@ class PatternInducer:
 
     def _support(self, pattern: str) -> int:
         """One example is enough for a name of the user's, or in a small corpus."""
-        return 1 if pattern in self.subject.base.names or (self._few and '"' not in pattern) else 2
+        return 1 if pattern in self.rules.base.names or (self.few and '"' not in pattern) else 2
 
-    def replacements(
+    def _replacements(
         self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
     ) -> Iterator[Change]:
         """Another pattern in a literal's place, or beside it as a choice."""
-        layout = self.subject.layout[element.clause]
+        layout = self.rules.layout[element.clause]
         if not faults[0].generalise or element.kind == "skip" or element not in layout.atoms:
             return
         extents = [(fault.extent, fault.example) for fault in faults if fault.extent]
         node = called(element.node)
-        binds = node.kind == "call" and element.calls in self.subject.base.scope.arities
+        binds = node.kind == "call" and element.calls in self.rules.base.scope.arities
         for pattern, aims in self._patterns(element.predicate, extents, primitives)[:2]:
-            new = f"({pattern})" if " " in pattern else pattern
+            new = _bracketed(pattern)
             new += f" -> {node.children[0].value}" if binds and node.children else ""
             for extra, text in enumerate([new, f"({element.text} | {new})"]):
                 title = f"replace {element.brief} with {text} in {element.clause.name}"
                 edit = Edit(element.start, element.end, text)
                 yield Change((edit,), title, aims, 1 + extra / 2, self._support(pattern))
 
-    def conditions(
-        self, layout: Layout, faults: Sequence[Fault], primitives: Sequence[str]
+    def _conditions(
+        self, layout: FlatRule, faults: Sequence[Fault], primitives: Sequence[str]
     ) -> Iterator[Change]:
-        """What tells the fills that a rule gets right from those for which it is blamed."""
-        rules, positions = self.subject, self.subject.matcher.positions
+        """Conditions that separate a rule's right fills from those for which it is blamed."""
+        rules, positions = self.rules, self.rules.matcher.positions
         is_top = layout.rule.predicate in rules.outputs
         slot = faults[0].example.slot if is_top else None
         bad = {f.extent: f.example for f in faults if f.extent and slot in (None, f.example.slot)}
@@ -285,85 +284,51 @@ class PatternInducer:
         table = rules.matcher.table(layout.rule.table)
         column = 2 + 3 * layout.rule.slots.index(slot) if slot in layout.rule.slots else 0
         every = Spans(*(positions.numbers(table[:, column + edge]) for edge in (0, 1)))
-        pairs = [
-            p for p in zip(every.start.tolist(), every.end.tolist(), strict=True) if p[0] < p[1]
-        ]
+        pairs = [(start, end) for start, end in every.pairs() if start < end]
         kept = [p for p in pairs if p not in bad and self._is_tagged(slot, *p)]
         spans = Spans(*np.array([*kept, *bad]).T)
-        is_bad = np.array(
-            [p in bad for p in zip(spans.start.tolist(), spans.end.tolist(), strict=True)]
-        )
+        is_bad = np.array([pair in bad for pair in spans.pairs()])
+        weights = np.array([~is_bad * 1.0, is_bad * 2.0])
         names = (
             layout.sources(slot) if slot else [n for n, r in layout.bound.items() if r == anchors]
         )
         variable = names[0] if len(names) == 1 else ""
         for own in [primitives, ()] if primitives else [()]:
-            context = self._context(layout.rule.predicate, own)
-            found = best_steps(
-                context.search(spans, bool(variable)), np.array([~is_bad * 1.0, is_bad * 2.0])
-            )
+            features = self._features_for(layout.rule.predicate, own)
+            found = best_clause(features.search(spans, bool(variable)), weights)
             if found and found[0]:
                 passed = {(int(spans.start[n]), int(spans.end[n])) for n in found[1]}
                 aims = frozenset(example for p, example in bad.items() if p not in passed)
-                yield self._constrained(
-                    layout, anchors, context.conditions(found[0]), variable, aims
-                )
+                conditions = features.conditions(found[0])
+                edits, title = _constrained(layout, anchors, conditions, variable)
+                yield self._literal_change(edits, title, aims, len(conditions))
                 if len(aims) == len(bad):
                     return
 
     def _is_tagged(self, slot: str | None, start: int, end: int) -> bool:
         """A match of an inner rule may be needed by any example, so each of them is kept."""
-        positions = self.subject.matcher.positions
+        positions = self.rules.matcher.positions
         place = int(positions.document[start]), *positions.offsets(start, end)
-        return slot is None or self.subject.tags.answered(slot, *place) is not None
+        return slot is None or self.rules.corpus.answered(slot, *place) is not None
 
-    def _constrained(
-        self,
-        layout: Layout,
-        anchors: tuple[int, int],
-        conditions: Sequence[Condition],
-        variable: str,
-        aims: frozenset[Example],
-    ) -> Change:
-        first, last = (layout.wrapped[layout.atoms[index]] for index in anchors)
-        before, after, checks = (
-            written(conditions, s, variable) for s in ("before", "after", "check")
-        )
-        end = layout.rule.node.children[1].end
-        edits = {first.start: "".join(f"{text} " for text in before), last.stop: "", end: ""}
-        edits[last.stop] += "".join(f" {text}" for text in after)
-        edits[end] += "".join(f" {text}" for text in checks)
-        title = f"add {' '.join([*before, *after, *checks])} to {layout.clause.name}"
-        made = tuple(Edit(at, at, text) for at, text in sorted(edits.items()) if text)
-        return Change(made, title, aims, len(conditions), len(conditions) + (not self._few))
-
-    def rules(
-        self, element: Element, faults: Sequence[Fault], primitives: tuple[str, ...]
+    def clauses(
+        self, element: Element, faults: Sequence[Fault], primitives: Primitives
     ) -> Iterator[Change]:
         if element.kind == "intermediate":
             yield from self._helpers(element.calls, faults, primitives)
         elif element.kind == "clause":
             yield from self._copies(element, faults)
             for slot in dict.fromkeys(fault.example.slot for fault in faults):
-                if (key := (element.predicate, slot, primitives)) not in self._offered:
-                    self._offered[key] = list(self._induced(*key))
-                yield from self._offered[key]
+                yield from self._cached(self._induced, element.predicate, slot, primitives)
 
     def _placed(self, predicate: str, text: str) -> tuple[Edit, ...]:
         """A rule after the last of its predicate, or at the end of the file."""
-        tree, own = self.subject.base.tree, self.subject.layouts.get(predicate)
+        tree, own = self.rules.base.tree, self.rules.layouts.get(predicate)
         node = own[-1].rule.node if own else tree.children[-1]
         if "\n" not in text and len(text) > 100:
-            lines = textwrap.wrap(
-                _unbroken(text),
-                100,
-                subsequent_indent="    ",
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-            text = "\n".join(lines).replace("\0", " ")
-        remark = re.compile(r"[ \t]*//[^\n]*").match(tree.text, node.end)
-        at = remark.end() if remark else node.end
+            text = _wrapped(text)
+        comment = re.compile(r"[ \t]*//[^\n]*").match(tree.text, node.end)
+        at = comment.end() if comment else node.end
         return (Edit(at, at, "\n" + text),)
 
     def _helpers(
@@ -371,17 +336,15 @@ class PatternInducer:
     ) -> Iterator[Change]:
         """A rule by which an inner predicate matches the tokens at which its call failed."""
         extents = [(fault.extent, fault.example) for fault in faults if fault.extent]
-        arity = self.subject.base.scope.arities[name]
+        arity = self.rules.base.scope.arities[name]
         for pattern, aims in self._patterns(name, extents, primitives) if arity < 2 else ():
-            bound = f"({pattern})" if " " in pattern else pattern
-            text = f"{name}(x) :- {bound} -> x;" if arity else f"{name} :- {pattern};"
-            yield Change(
-                self._placed(name, text), f"add the rule {text}", aims, 1, self._support(pattern)
-            )
+            text = f"{name}(x) :- {_bracketed(pattern)} -> x;" if arity else f"{name} :- {pattern};"
+            edits = self._placed(name, text)
+            yield Change(edits, f"add the rule {text}", aims, 1, self._support(pattern))
 
     def _copies(self, clause: Element, faults: Sequence[Fault]) -> Iterator[Change]:
         """The rule again, with the words of a near-proof in place of the failing element."""
-        rules, drafts = self.subject, dict[tuple[Element, str, bool], set[Example]]()
+        rules, drafts = self.rules, dict[tuple[Element, str, bool], set[Example]]()
         for example in (fault.example for fault in faults):
             for layout, proof in rules.near.get(example, ()):
                 step = proof.relaxed[0]
@@ -399,52 +362,47 @@ class PatternInducer:
             edit = Edit(atom.start - start, atom.node.stop - start, quote(words))
             text = apply(rules.text[start : node.end], [edit])
             title = f"copy {clause.name} with {quote(words)} for {atom.brief}"
-            support = 1 if self._few and not is_filler else 2
+            support = 1 if self.few and not is_filler else 2
             is_context = not any(words in example.text for example in aims)
             extra = (len(words.split()) + (atom.kind != "word_class") + is_context) / 2
-            yield Change(
-                self._placed(clause.predicate, text), title, frozenset(aims), extra, support
-            )
+            edits = self._placed(clause.predicate, text)
+            yield Change(edits, title, frozenset(aims), extra, support)
 
-    def _induced(self, name: str, slot: str, primitives: tuple[str, ...]) -> Iterator[Change]:
+    def _induced(self, name: str, slot: str, primitives: Primitives) -> Iterator[Change]:
         """Rules of one pattern for the filler, with conditions on it and on what is around it."""
-        rules, positions = self.subject, self.subject.matcher.positions
+        rules, positions = self.rules, self.rules.matcher.positions
         scope = rules.base.scope
         missed = [e for e in rules.wrong if e.positive and e.slot == slot]
         if (scope.arities[name] > 1 and name not in scope.templates) or len(missed) < 2:
             return
         extents = [(extent, each) for each in sorted(missed) for extent in rules.extents(each)]
         for pattern, _ in self._patterns(name, extents, primitives):
-            if not (spans := rules.probes[pattern]) or len(spans) > MOST_SPANS:
+            if not (spans := rules.matches[pattern]) or len(spans) > MOST_SPANS:
                 continue
-            context = self._context(name, ())
-            if self._searches.get((context, pattern), (None,))[0] is not spans:
-                self._searches[context, pattern] = spans, context.search(spans, True)
+            features = self._features_for(name, ())
+            if self._searches.get((features, pattern), (None,))[0] is not spans:
+                self._searches[features, pattern] = spans, features.search(spans, True)
             document, tokens = positions.document[spans.start], rules.matcher.facts.tokens
             first = np.minimum(spans.start - document, len(tokens) - 1)
             offsets = tokens.start[first], tokens.end[np.maximum(first, spans.end - 1 - document)]
-            labelled = Labelled.of(rules.tags, slot, document, *offsets)
-            search = self._searches[context, pattern][1]
-            for steps, covered, aims in covering(search, labelled, rules.wrong, rules.false_alarm):
-                precision = labelled.precision(covered, slot in rules.tags.single)
-                text = self._rule(name, slot, pattern, context.conditions(steps), precision)
+            labelled = LabelledSpans.of(rules.corpus, slot, document, *offsets)
+            search = self._searches[features, pattern][1]
+            for steps, covered, aims in self._covering(search, labelled):
+                precision = labelled.precision(covered, slot in rules.corpus.single)
+                text = self._rule(name, slot, pattern, features.conditions(steps), precision)
                 title, size = f"add the rule {text}", 1 + len(steps)
                 yield Change(self._placed(name, text), title, aims, size, max(2, size))
 
     def _rule(
         self, name: str, slot: str, pattern: str, conditions: Sequence[Condition], precision: float
     ) -> str:
-        has_slots = self.subject.base.scope.arities[name] > 0
+        has_slots = self.rules.base.scope.arities[name] > 0
         variable = slot if has_slots else "x"
-        before, after, checks = (
-            written(conditions, s, variable) for s in ("before", "after", "check")
-        )
-        filler = f"({pattern})" if " " in pattern else pattern
-        filler += f" -> {variable}" * bool(has_slots or checks)
-        is_ranked = any(each.rule.confidence < 1 for each in self.subject.layouts.get(name, ()))
-        actions = [f"{{ Confidence({precision}) }}"] * (
-            is_ranked or slot in self.subject.tags.single
-        )
+        before, after, checks = _written(conditions, variable)
+        filler = _bracketed(pattern) + (f" -> {variable}" if has_slots or checks else "")
+        is_ranked = any(each.rule.confidence < 1 for each in self.rules.layouts.get(name, ()))
+        is_ranked = is_ranked or slot in self.rules.corpus.single
+        actions = [f"{{ Confidence({precision}) }}"] if is_ranked else []
         head = f"{name}({slot})" if has_slots else name
         return f"{head} :- {' '.join([*before, filler, *after, *checks, *actions])};"
 
@@ -452,7 +410,7 @@ class PatternInducer:
 def _varied(
     patterns: list[tuple[str, frozenset[Example], int]],
 ) -> Iterator[tuple[str, frozenset[Example]]]:
-    """Those with many examples for few matches. An example counts less each time it is covered."""
+    """The patterns with most examples for fewest matches. A covered example counts less."""
     times = Counter[Example]()
     for _ in range(min(MOST_PATTERNS, len(patterns))):
         best = max(
@@ -463,16 +421,36 @@ def _varied(
         yield best[:2]
 
 
-def _unbroken(text: str) -> str:
-    """A rule with a NUL for each space that is inside brackets or a string."""
+def _wrapped(text: str) -> str:
+    """A rule in lines of 100 characters, with no break inside brackets or a string."""
     depth, quoted, escaped, characters = 0, False, False, []
     for character in text:
         quoted ^= character == '"' and not escaped
         escaped = character == "\\" and not escaped
         depth += 0 if quoted else (character in "({") - (character in ")}")
         characters.append("\0" if character == " " and (depth or quoted) else character)
-    return "".join(characters)
+    wrapper = textwrap.TextWrapper(100, "", "    ", break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill("".join(characters)).replace("\0", " ")
 
 
-def written(conditions: Sequence[Condition], side: str, variable: str) -> list[str]:
-    return [each.text(variable) for each in conditions if each.relation.side == side]
+def _constrained(
+    layout: FlatRule, anchors: tuple[int, int], conditions: Sequence[Condition], variable: str
+) -> tuple[Edits, str]:
+    """The edits that put conditions around the slot of a rule, and their title."""
+    first, last = (layout.wrapped[layout.atoms[index]] for index in anchors)
+    before, after, checks = _written(conditions, variable)
+    end = layout.rule.node.children[1].end
+    edits = {first.start: "".join(f"{text} " for text in before), last.stop: "", end: ""}
+    edits[last.stop] += "".join(f" {text}" for text in after)
+    edits[end] += "".join(f" {text}" for text in checks)
+    title = f"add {' '.join([*before, *after, *checks])} to {layout.clause.name}"
+    return tuple(Edit(at, at, text) for at, text in sorted(edits.items()) if text), title
+
+
+def _written(conditions: Sequence[Condition], variable: str) -> Iterator[list[str]]:
+    for side in "before", "after", "check":
+        yield [each.text(variable) for each in conditions if each.relation.side == side]
+
+
+def _bracketed(pattern: str) -> str:
+    return f"({pattern})" if " " in pattern else pattern

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import cached_property
 from itertools import count
@@ -21,7 +21,7 @@ LARGE = 200  # Statements. A smaller rule base is tried whole.
 
 
 def distinct(keys: Ids) -> Ids:
-    """In order. `np.unique` hashes, which takes ten times as long on keys like these."""
+    """The distinct keys, in order. `np.unique` takes ten times as long on keys like these."""
     keys = np.sort(keys)
     return keys.compress(np.diff(keys, prepend=-1) != 0)
 
@@ -49,11 +49,16 @@ class Spans:
             self._seen[at, forward] = (keys[low:high] & 0xFFFFFFFF).tolist()
         return self._seen[at, forward]
 
+    def pairs(self) -> Iterator[tuple[int, int]]:
+        return zip(self.start.tolist(), self.end.tolist(), strict=True)
+
     def has(self, start: int, end: int) -> bool:
         return end in self.beyond(start, True)
 
 
-class Probes:
+class PatternMatches:
+    """Where any one pattern matches in the documents."""
+
     def __init__(self, matcher: Matcher) -> None:
         self._found: dict[str, Spans | None] = {}
         self._numbers = count(1)
@@ -76,7 +81,7 @@ class Probes:
         return self._source.with_rules(rules)
 
     def __getitem__(self, pattern: str) -> Spans | None:
-        """None if it cannot stand alone, or matches in too many ways."""
+        """None if the pattern cannot stand alone as a rule, or has too many matches."""
         if pattern not in self._found:
             try:
                 self._found[pattern] = self._match(pattern)
@@ -105,6 +110,8 @@ def defines(statement: Statement) -> str:
 
 
 class RuleDependencies:
+    """Which statements use which, so that a trial compiles only those that it needs."""
+
     def __init__(self, matcher: Matcher) -> None:
         self.matcher, self.base = matcher, matcher.rules
         self._uses: nx.DiGraph[str] = nx.DiGraph()
@@ -129,7 +136,7 @@ class RuleDependencies:
         return names.union(*layers)
 
     def changed_since(self, old: RuleBase) -> set[str]:
-        """The names whose statements differ, with all that use them. Actions may make any name."""
+        """The names whose statements differ or that actions make, and all that use them."""
         before, after = _texts(old), _texts(self.base)
         changed = {name for name in before | after if before.get(name) != after.get(name)}
         return self._reach(changed | set(self.base.scope.made), up=True)
@@ -141,7 +148,7 @@ class RuleDependencies:
             affected = self._reach((name for edit in edits for name in self._edited(edit)), up=True)
             mentioned = (word for edit in edits for word in re.findall(r"\w+", edit.text))
             wanted = {*affected, *filter(self._is_name, mentioned)}
-            matcher = self._slice(frozenset(self._reach(wanted, up=False)))
+            matcher = self._restricted(frozenset(self._reach(wanted, up=False)))
         return matcher.with_rules(matcher.rules.trial(edits))
 
     def _edited(self, edit: Edit) -> list[str]:
@@ -151,7 +158,7 @@ class RuleDependencies:
             return [defines(self._own[at])]
         return [defines(Statement(node)) for node in parse(edit.text).children]
 
-    def _slice(self, names: frozenset[str]) -> Matcher:
+    def _restricted(self, names: frozenset[str]) -> Matcher:
         if names not in self._made:
             kept = [each for each in self.base.statements if self._belongs(each, names)]
             self._made[names] = self.matcher.with_rules(RuleBase(self.base.files, kept))

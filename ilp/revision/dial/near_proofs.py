@@ -1,7 +1,7 @@
-"""Proofs and near-proofs of DIAL rules: a rule laid over the tokens around a fill.
+"""Proofs and near-proofs of DIAL rules: a rule aligned with the tokens around a fill.
 
 The search starts at the fill and goes outwards. A relaxed element takes a few tokens whatever
-they are, and a relaxed skip goes further than it may. `induction.near_proofs` can only leave a
+they are, and a relaxed skip goes further than it may. `engine.near_proofs` can only leave a
 literal out, which does not say what tokens a repaired element would have to match.
 """
 
@@ -10,8 +10,8 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from ilp.revision.dial.elements import Layout, called
-from ilp.revision.dial.matching import Probes
+from ilp.revision.dial.elements import FlatRule, called
+from ilp.revision.dial.matching import PatternMatches
 from ilp.revision.elements import Element
 
 LONGEST_PHRASE = 3  # Tokens that a relaxed element takes, unless it is the fill itself.
@@ -38,13 +38,13 @@ class PatternNearProof(NamedTuple):
 
 
 class PatternNearProver:
-    def __init__(self, layouts: Mapping[str, Sequence[Layout]], probes: Probes) -> None:
-        self.layouts, self.probes = layouts, probes
+    def __init__(self, layouts: Mapping[str, Sequence[FlatRule]], matches: PatternMatches) -> None:
+        self.layouts, self.matches = layouts, matches
         self.inside = cache(self._inside)
         self._options = cache(self._find_options)
 
     def near_proofs(
-        self, layout: Layout, slot: str | None, start: int, end: int, budget: int, depth: int = 0
+        self, layout: FlatRule, slot: str | None, start: int, end: int, budget: int, depth: int = 0
     ) -> Iterator[PatternNearProof]:
         """The matches that put a slot between two positions, with up to `budget` relaxations."""
         if (anchors := layout.anchors(slot)) is None:
@@ -61,14 +61,14 @@ class PatternNearProver:
 
     def _cores(
         self,
-        layout: Layout,
+        layout: FlatRule,
         slot: str | None,
         anchors: tuple[int, int],
         extent: tuple[int, int],
         budget: int,
         depth: int,
     ) -> Iterator[PatternNearProof]:
-        """The ways for the atoms that make the slot itself."""
+        """The near-proofs of the atoms that make up the slot itself."""
         atoms = layout.atoms[anchors[0] : anchors[1] + 1]
         names = layout.sources(slot) if slot and layout.rule.slots else []
         callees = self.layouts.get(atoms[0].calls, ()) if depth < DEEPEST else ()
@@ -91,7 +91,7 @@ class PatternNearProver:
             )
 
     def _inside(self, name: str, start: int, end: int, budget: int) -> list[PatternNearProof]:
-        """The ways for a predicate's own rules to match exactly these tokens."""
+        """The near-proofs by which a predicate's own rules match exactly these tokens."""
         rules = self.layouts.get(name, ())
         return [
             proof
@@ -102,14 +102,13 @@ class PatternNearProver:
     def _side(
         self, atoms: Sequence[Element], at: int, forward: bool, used: int
     ) -> list[tuple[int, tuple[Step, ...]]]:
-        return list(
-            islice(self._walk(atoms, at, forward, used, None), MOST_NEAR_PROOFS if used else 1)
-        )
+        found = self._walk(atoms, at, forward, used, None)
+        return list(islice(found, MOST_NEAR_PROOFS if used else 1))
 
     def _walk(
         self, atoms: Sequence[Element], at: int, forward: bool, used: int, goal: int | None
     ) -> Iterator[tuple[int, tuple[Step, ...]]]:
-        """Ways with exactly `used` relaxations. With a `goal`, they must end there."""
+        """Alignments with exactly `used` relaxations. With a `goal`, they must end there."""
         dead: set[tuple[int, int, int]] = set()
 
         def walk(index: int, at: int, left: int) -> Iterator[tuple[int, tuple[Step, ...]]]:
@@ -119,36 +118,36 @@ class PatternNearProver:
                 return
             if left > len(atoms) - index or (index, at, left) in dead:
                 return
-            atom, fruitful = atoms[index], False
+            atom, succeeded = atoms[index], False
             exact, loose = self._options(atom, at, forward)
             if goal is not None and left:
                 loose = [to for to in range(at, goal + 1) if to not in exact]
             for relaxed, options in (False, exact), (True, loose if left else ()):
                 for to in options:
                     for last, steps in walk(index + 1, to, left - relaxed):
-                        fruitful = True
+                        succeeded = True
                         yield last, (Step(atom, min(at, to), max(at, to), relaxed), *steps)
                         if not left:
                             return
-            if not fruitful:
+            if not succeeded:
                 dead.add((index, at, left))
 
         return walk(0, at, used)
 
     def _find_options(self, atom: Element, at: int, forward: bool) -> tuple[list[int], list[int]]:
         """Where an atom can end as it is written, and where else it could if it were relaxed."""
-        positions, sign = self.probes.positions, 1 if forward else -1
+        positions, sign = self.matches.positions, 1 if forward else -1
         room = abs(int((positions.last if forward else positions.first)[at]) - at)
         if atom.kind == "skip" and called(atom.node) is atom.node:
             return self._skipped(atom, at, sign, room)
         near = [at + sign * length for length in range(min(LONGEST_PHRASE, room) + 1)]
-        if (spans := self.probes[atom.text]) is None:
+        if (spans := self.matches[atom.text]) is None:
             return [at + sign * length for length in range(min(FURTHER, room) + 1)], []
         exact = spans.beyond(at, forward)
         return exact, [to for to in near if to not in exact]
 
     def _skipped(self, atom: Element, at: int, sign: int, room: int) -> tuple[list[int], list[int]]:
-        target, fail = (self.probes[part.text] for part in atom.node.children[:2])
+        target, fail = (self.matches[part.text] for part in atom.node.children[:2])
         length = next((a.value for a in atom.children[2:] if isinstance(a.value, int)), FURTHER)
         reached = [at]
         for _ in range(min(length + FURTHER, room)):

@@ -1,4 +1,4 @@
-"""A DIAL rule base beside a tagged corpus."""
+"""A DIAL rule base, with the tagged corpus that it is revised on."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -11,12 +11,11 @@ from ilp.extraction.rows import Extraction
 from ilp.models.dial import match_rows
 from ilp.patterns import Edit, Matcher, RuleBase, matches, parse_rules, quote
 from ilp.patterns.compile.rules import chosen_name
-from ilp.revision.corpus import Tags, false_alarm, read_tagged
-from ilp.revision.dial.elements import Layout, called, layouts, removal
-from ilp.revision.dial.induction import PatternInducer
-from ilp.revision.dial.matching import Probes, RuleDependencies
+from ilp.revision.corpus import TaggedCorpus, read_tagged
+from ilp.revision.dial.elements import FlatRule, called, layouts, removal
+from ilp.revision.dial.matching import PatternMatches, RuleDependencies
 from ilp.revision.dial.near_proofs import DEEPEST, PatternNearProof, PatternNearProver, Step
-from ilp.revision.elements import Blame, Change, Edits, Element, Example, Fault, Trial
+from ilp.revision.elements import Blame, Edits, Element, Example, Fault, Rules, Trial, stub
 from prolog.errors import SortalError
 from prolog.interning import Ids
 
@@ -29,7 +28,7 @@ MOST_NEAR_PROOFS = 400  # For one rule at one of them.
 Fills = dict[str, list[Extraction]]  # By slot.
 
 
-class PatternRules:
+class PatternRules(Rules):
     def __init__(self, base: RuleBase, corpus: Source | None, format: str | None) -> None:
         text, file = base.tree.source.text, base.tree.source.file
         self.file = file
@@ -47,16 +46,15 @@ class PatternRules:
         for name, filled in self.outputs.items():
             for slot in filled:
                 self.fillers.setdefault(slot, []).append(name)
-        self.tags = Tags(documents, base.single_slots(self.outputs))
-        self.fillers = {slot: self.fillers[slot] for slot in self.tags.counted(self.fillers)}
+        self.corpus = TaggedCorpus(documents, base.single_slots(self.outputs))
+        self.fillers = {slot: self.fillers[slot] for slot in self.corpus.counted(self.fillers)}
         self.matcher = Matcher(base, base.files.knowledge.facts(documents))
-        self.probes, self.inducer = Probes(self.matcher), PatternInducer(self)
+        self.matches = PatternMatches(self.matcher)
         self._tables: dict[str, Ids] = {}
         self._answers: dict[str, Fills] = {}
         self._wrong: dict[str, frozenset[Example]] = {}
         self._use(text, base)
-        self.positives = self.tags.positives(self.fillers)
-        self.false_alarm = false_alarm(self.positives, self.wrong)
+        self.negative_cost = self.corpus.negative_cost(self.fillers, self.wrong)
 
     @property
     def tops(self) -> Sequence[str]:
@@ -72,7 +70,7 @@ class PatternRules:
 
     @property
     def score(self) -> float:
-        """Of what is extracted or, if only the slots of helpers are tagged, of those."""
+        """F1 on the extracted slots or, if only helper predicates' slots are tagged, on those."""
         extracted = {slot for slots in self.base.outputs.values() for slot in slots}
         outputs = self.outputs if extracted.isdisjoint(self.fillers) else self.base.outputs
         found: Fills = {slot: [] for slots in outputs.values() for slot in slots}
@@ -80,22 +78,22 @@ class PatternRules:
             known = self._answers[name] if name in self._answers else _answers(self.matcher, name)
             for slot, answers in known.items():
                 found.setdefault(slot, []).extend(answers)
-        return self.tags.score(found)
+        return self.corpus.score(found)
 
     def load(self, text: str) -> None:
         old, base = self.base, parse_rules(text, self.file, self.base.files.texts)
         self.matcher = self.matcher.with_rules(base)
         self._use(text, base)
-        self.probes.follow(self.matcher, self._dependencies.changed_since(old))
+        self.matches.follow(self.matcher, self._dependencies.changed_since(old))
 
     def _use(self, text: str, base: RuleBase) -> None:
         self.text, self.base, self._dependencies = text, base, RuleDependencies(self.matcher)
         self.layout = {each.clause: each for each in layouts(base)}
-        self.layouts: dict[str, list[Layout]] = {}
+        self.layouts: dict[str, list[FlatRule]] = {}
         for each in self.layout.values():
             self.layouts.setdefault(each.rule.predicate, []).append(each)
         self.stubs = {
-            name: Element("clause", name, 0, "", len(text), len(text), base.scope.places[name].line)
+            name: stub(name, text, base.scope.places[name].line)
             for name in self.outputs
             if name not in self.layouts and name in base.scope.places
         }
@@ -105,11 +103,7 @@ class PatternRules:
         self._answers |= answers
         self._wrong |= wrong
         self.wrong = frozenset[Example]().union(*self._wrong.values())
-        self.near: dict[Example, list[tuple[Layout, PatternNearProof]]] = {}
-        self.inducer.forget()
-
-    def finished(self) -> str:
-        return self.text
+        self.near: dict[Example, list[tuple[FlatRule, PatternNearProof]]] = {}
 
     def close(self) -> None:
         self.matcher.program.close()
@@ -127,7 +121,7 @@ class PatternRules:
                 tables[name], answers[name] = table, _answers(matcher, name)
         every = self._answers | answers
         wrong = {
-            slot: self.tags.wrong(slot, (a for name in names for a in every[name].get(slot, ())))
+            slot: self.corpus.wrong(slot, (a for name in names for a in every[name].get(slot, ())))
             for slot, names in self.fillers.items()
             if not answers.keys().isdisjoint(names)
         }
@@ -141,14 +135,14 @@ class PatternRules:
 
     def extents(self, example: Example) -> list[tuple[int, int]]:
         """The positions around each place of an example."""
-        places = np.array(self.tags.places(example), np.intp).reshape(-1, 3)
+        places = np.array(self.corpus.places(example), np.intp).reshape(-1, 3)
         starts, ends = self.matcher.positions.covering(*places.T)
         return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
     def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
-        prover = PatternNearProver(self.layouts, self.probes)
+        prover = PatternNearProver(self.layouts, self.matches)
         budget = 1 + (len(examples) <= MOST_FOR_PAIRS)
-        for example in filter(self.tags.places, examples):
+        for example in filter(self.corpus.places, examples):
             found: dict[Blame, None] = {}
             self.near[example] = []
             for name in self.fillers[example.slot]:
@@ -159,9 +153,9 @@ class PatternRules:
             yield from found
 
     def _blames(
-        self, prover: PatternNearProver, layout: Layout, example: Example, budget: int
+        self, prover: PatternNearProver, layout: FlatRule, example: Example, budget: int
     ) -> Iterator[Blame]:
-        budget *= example.positive
+        budget = budget if example.positive else 0
         if example.positive:
             yield (Fault(layout.clause, True, example),)
         for extent in self.extents(example)[:MOST_PLACES]:
@@ -175,16 +169,15 @@ class PatternRules:
                     self.near[example].append((layout, proof))
                     yield from ((f,) for f in self._failed(prover, relaxed[0], example, 0))
                 elif relaxed:
-                    yield tuple(
-                        self._fault(step, True, example) for step in sorted(relaxed, key=_place)
-                    )
+                    relaxed.sort(key=lambda step: step.atom.start)
+                    yield tuple(self._fault(step, True, example) for step in relaxed)
                 else:
                     yield from ((f,) for f in self._checks(proof, True, example))
 
     def _fault(self, step: Step, generalise: bool, example: Example) -> Fault:
         length, atom = step.end - step.start, step.atom
         counts = atom.kind == "skip" or atom.node.kind == "repeat"
-        return Fault(atom, generalise, example, (length,) * counts, (step.start, step.end))
+        return Fault(atom, generalise, example, (length,) if counts else (), (step.start, step.end))
 
     def _inner(self, step: Step, generalise: bool, example: Example) -> Iterator[Fault]:
         """The names inside an atom. In a repetition, each may be at fault for any one token."""
@@ -221,7 +214,7 @@ class PatternRules:
     def _checks(
         self, proof: PatternNearProof, generalise: bool, example: Example
     ) -> Iterator[Fault]:
-        """The constraints of the rules in a proof, with the lengths and numbers that they met."""
+        """The constraints of the rules in a proof, with the lengths and numbers they tested."""
         for clause in dict.fromkeys(step.atom.clause for step in proof.steps):
             layout = self.layout[clause]
             own = {step.atom: step for step in proof.steps if step.atom.clause is clause}
@@ -230,10 +223,8 @@ class PatternRules:
                 for first, last in (layout.bound[name] for name in names):
                     extent = own[layout.atoms[first]].start, own[layout.atoms[last]].end
                     words = self.matcher.positions.text(*extent).split()
-                    numbers = (
-                        extent[1] - extent[0],
-                        *(int(w) for w in words if w.isdecimal() and len(w) < 12),
-                    )
+                    written = (int(word) for word in words if word.isdecimal() and len(word) < 12)
+                    numbers = extent[1] - extent[0], *written
                     for element in (check, *layout.inner.get(check, ())):
                         yield Fault(element, generalise, example, numbers, extent)
 
@@ -254,20 +245,6 @@ class PatternRules:
         start = node.start + node.value.startswith("@")
         return (Edit(start, start + len(element.calls), name),)
 
-    def new_literals(
-        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
-    ) -> Iterable[Change]:
-        if element.kind == "clause":
-            return self.inducer.conditions(self.layout[element], faults, primitives)
-        return self.inducer.replacements(element, faults, primitives)
-
-    def new_clauses(
-        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
-    ) -> Iterable[Change]:
-        if faults[0].generalise == element.negated:
-            return ()
-        return self.inducer.rules(element, faults, tuple(primitives))
-
 
 def _answers(matcher: Matcher, name: str) -> Fills:
     fills: Fills = {}
@@ -275,7 +252,3 @@ def _answers(matcher: Matcher, name: str) -> Fills:
         for row in match_rows(found, matcher.facts.names[found.document], 1):
             fills.setdefault(row.slot, []).append(row)
     return fills
-
-
-def _place(step: Step) -> int:
-    return step.atom.start

@@ -1,9 +1,8 @@
-"""New literals and clauses for a model, in the language that the learners use."""
+"""Inducing literals and clauses for a model, with the modes that it was learned with."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,45 +13,40 @@ from ilp.induction.refinement.chains import Chains, RefinementSpace
 from ilp.models.clausal.writer import format_rule
 from ilp.models.features.modes import LOOKAHEAD, STACKED_MODES
 from ilp.models.rule_set import DOC, SPAN, Slot, SlotRule, label_of
-from ilp.patterns.syntax.edits import Edit
-from ilp.revision.corpus import FEW_DOCUMENTS
 from ilp.revision.elements import Change, Element, Fault, named
-from ilp.revision.induction import best_steps, covering
-from ilp.revision.prolog_source import fresh, literal_text, name_of
+from ilp.revision.induction import Primitives, SpanInducer, best_clause
+from ilp.revision.model.rules import ModelRules
+from ilp.revision.prolog_source import name_of, renamed
 from prolog.errors import SortalError
 from prolog.interning import Floats
 from prolog.printing import format_clause
-from prolog.terms import ANONYMOUS, Clause, Term, Var, compound, substitute, variables
-
-if TYPE_CHECKING:
-    from ilp.revision.model.rules import ModelRules
+from prolog.terms import Clause, compound, variables
 
 HEAD = {SPAN: "span"}
 WRONG_FOR_A_TEST = 50  # A test that no right span passes is kept if this many wrong ones do.
 
 
-class ModelInducer:
-    def __init__(self, rules: "ModelRules") -> None:
-        self.rules = rules
-        self._searches: dict[tuple[str, tuple[str, ...], bool], Search] = {}
-        self._offered: dict[object, list[Change]] = {}
+class ModelInducer(SpanInducer[ModelRules]):
+    def __init__(self, rules: ModelRules) -> None:
+        super().__init__(rules, rules.corpus)
+        self._searches: dict[tuple[str, Primitives, bool], Search] = {}
 
     def forget(self) -> None:
-        """The rules have changed, and with them the stacked predictions."""
-        self._offered = {}
+        """A search over stacked predictions is dropped too, since those depend on the rules."""
+        super().forget()
         self._searches = {key: search for key, search in self._searches.items() if not key[2]}
 
     def _each_search(
-        self, slot: Slot, primitives: Sequence[str], stacked: bool = False
+        self, slot: Slot, primitives: Primitives, stacked: bool = False
     ) -> Iterator[Search]:
-        """One with the user's primitives alone, and then one with all the model's modes."""
+        """A search with the user's primitives alone, and then one with all the model's modes."""
         has_candidates = len(self.rules.candidates[slot.name].ids)
-        for names in dict.fromkeys([tuple(primitives), ()]) if has_candidates else ():
+        for names in dict.fromkeys([primitives, ()]) if has_candidates else ():
             if (key := (slot.name, names, stacked)) not in self._searches:
                 self._searches[key] = self._search(*key)
             yield self._searches[key]
 
-    def _search(self, slot: str, names: tuple[str, ...], stacked: bool) -> Search:
+    def _search(self, slot: str, names: Primitives, stacked: bool) -> Search:
         rules, candidates = self.rules, self.rules.candidates[slot]
         database, bias = rules.application.database, rules.model.bias
         modes = [
@@ -62,17 +56,13 @@ class ModelInducer:
         ]
         sorts = rules.sorts if "sorts" in bias.evidence else None
         space = RefinementSpace(database, modes, sorts, LOOKAHEAD, LOOKAHEAD)
-        support = np.where(candidates.right | self._few, 1, 1 / WRONG_FOR_A_TEST)
+        support = np.where(candidates.right | self.few, 1, 1 / WRONG_FOR_A_TEST)
         space.admit("span", candidates.ids, support)
         chains = Chains(space, Bindings.of({SPAN: candidates.ids}), HEAD)
         return Search(chains, np.random.default_rng(0))
 
-    @property
-    def _few(self) -> bool:
-        return len(self.rules.tags.documents) < FEW_DOCUMENTS
-
     def literals(
-        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
+        self, element: Element, faults: Sequence[Fault], primitives: Primitives
     ) -> Iterator[Change]:
         """More conditions for a clause, after the literal, if it is one, has been taken out."""
         clause, slot = element.clause, self.rules.slots[element.predicate]
@@ -82,16 +72,12 @@ class ModelInducer:
             return
         stacked = self.rules.model.is_stacked(self.rules.rule[clause])
         for search in self._each_search(slot, primitives, stacked):
-            if (found := best_steps(search, weights)) and found[0]:
-                goals, size = _fitted(readable_body(found[0], HEAD), clause), len(found[0])
-                passed, text = set(found[1].tolist()), ", ".join(map(literal_text, goals))
+            if (found := best_clause(search, weights)) and found[0]:
+                body, passed = readable_body(found[0], HEAD), set(found[1].tolist())
+                goals = renamed(body, {SPAN: clause.node.clause.head.args[1]}, clause.node.term)
                 aims = (e for row, e in blamed.items() if (row in passed) == faults[0].generalise)
-                title, edit = f"add {text} to", self.rules.source.appended(clause, goals)
-                if element is not clause:
-                    title = f"replace {element.brief} with {text} in"
-                    edit = Edit(*self.rules.source.bracketed(element.node), text)
-                support = size + (not self._few)
-                yield Change((edit,), f"{title} {clause.name}", frozenset(aims), size, support)
+                edits, title = self.rules.source.with_literals(element, goals)
+                yield self._literal_change(edits, title, aims, len(found[0]))
                 return
 
     def _weights(self, element: Element, blamed: list[int], generalise: bool) -> Floats | None:
@@ -105,9 +91,8 @@ class ModelInducer:
             if set(variables(body[at - 1])) & set(variables(body[at:])) - set(variables(head)):
                 return None  # Later literals share its variables.
             try:
-                loose = candidates.covered(
-                    replace(rule, clause=Clause(head, body[: at - 1] + body[at:]))
-                )
+                shorter = Clause(head, body[: at - 1] + body[at:])
+                loose = candidates.covered(replace(rule, clause=shorter))
             except SortalError:
                 return None
             weights[1, loose] = ~wanted[loose]
@@ -115,16 +100,18 @@ class ModelInducer:
         weights[:, blamed] = [[2 * generalise], [2 * (not generalise)]]
         return weights
 
-    def clauses(self, predicate: str, primitives: tuple[str, ...]) -> list[Change]:
-        if (predicate, primitives) not in self._offered:
-            slot = self.rules.slots[predicate]
-            searches = self._each_search(slot, primitives)
-            found = (list(self._clauses(predicate, slot, search)) for search in searches)
-            self._offered[predicate, primitives] = next(filter(None, found), [])
-        return self._offered[predicate, primitives]
+    def clauses(
+        self, element: Element, faults: Sequence[Fault], primitives: Primitives
+    ) -> list[Change]:
+        return self._cached(self._first_clauses, element.predicate, primitives)
 
-    def _clauses(self, predicate: str, slot: Slot, search: Search) -> Iterator[Change]:
-        rules, candidates = self.rules, self.rules.candidates[slot.name]
+    def _first_clauses(self, predicate: str, primitives: Primitives) -> list[Change]:
+        searches = self._each_search(self.rules.slots[predicate], primitives)
+        return next(filter(None, (list(self._clauses(predicate, s)) for s in searches)), [])
+
+    def _clauses(self, predicate: str, search: Search) -> Iterator[Change]:
+        rules, slot = self.rules, self.rules.slots[predicate]
+        candidates = rules.candidates[slot.name]
         opening = (
             compound("candidate", DOC, slot.name, SPAN)
             if slot.shapes
@@ -133,7 +120,7 @@ class ModelInducer:
         labels = (f"{slot.name}_{n}" for n in count(1) if f"{slot.name}_{n}" not in rules.facts)
         is_labelled = any(label_of(rule.clause) for rule in slot.rules) or slot.shapes
         kind = "weight" if any(rule.kind == "weight" for rule in slot.rules) else "confidence"
-        for steps, _, aims in covering(search, candidates.spans, rules.wrong, rules.false_alarm):
+        for steps, _, aims in self._covering(search, candidates.spans):
             head, body = compound(slot.predicate, DOC, SPAN), (opening, *readable_body(steps, HEAD))
             text = format_clause(Clause(head, body))
             title = f"add the clause {' '.join(text.split())}"
@@ -143,12 +130,3 @@ class ModelInducer:
                 text = "\n" + format_rule(rule)
             edit = rules.source.following(rules.groups[predicate][-1], text)
             yield Change((edit,), title, aims, len(steps), max(2, len(steps)))
-
-
-def _fitted(body: tuple[Term, ...], clause: Element) -> list[Term]:
-    """Induced literals, in the variables of the clause that they join."""
-    names: dict[Var, Term] = {SPAN: clause.node.clause.head.args[1]}
-    for var in (var for var in variables(body) if var not in (SPAN, ANONYMOUS)):
-        free = fresh(clause.node, var.name.rstrip("0123456789"))
-        names[var] = next(new for new in free if new not in names.values())
-    return [substitute(goal, names) for goal in body]

@@ -3,7 +3,7 @@
 The clauses of its slots are revised. Its helpers are background knowledge.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -19,10 +19,19 @@ from ilp.models.clausal.model import parse_model
 from ilp.models.features.stacked_predictions import SHORTLIST
 from ilp.models.rule_set import RuleSet, Slot, SlotRule, is_declaration, label_of
 from ilp.patterns.syntax.edits import Edit
-from ilp.revision.corpus import Tags, false_alarm, read_tagged
-from ilp.revision.elements import Blame, Change, Edits, Element, Example, Fault, Trial, by_predicate
-from ilp.revision.induction import Labelled
-from ilp.revision.model.induction import ModelInducer
+from ilp.revision.corpus import TaggedCorpus, read_tagged
+from ilp.revision.elements import (
+    Blame,
+    Edits,
+    Element,
+    Example,
+    Fault,
+    Rules,
+    Trial,
+    by_predicate,
+    stub,
+)
+from ilp.revision.induction import LabelledSpans
 from ilp.revision.prolog_source import PrologText, name_of
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError
@@ -41,16 +50,18 @@ _COMPARISONS = ("<", "=<", ">", ">=", "=:=", "=\\=", "=", "\\=")
 
 
 class SlotCandidates:
-    """A slot's candidates or, if its rules are written and it has none, the mentions."""
+    """A slot's candidate spans. For written rules, which declare none, they are the mentions."""
 
-    def __init__(self, application: Application, tags: Tags, slot: Slot) -> None:
-        self.application, self.tags, facts = application, tags, application.facts
+    def __init__(self, application: Application, corpus: TaggedCorpus, slot: Slot) -> None:
+        self.application, self.corpus, facts = application, corpus, application.facts
         self.slot, self.ids = slot.name, np.sort(facts.mention_ids)
         if slot.shapes is not None:
             table = facts.tables.rows["candidate", 3]
             self.ids = np.sort(table[table[:, 1] == facts.symbols.id(slot.name), 2]).astype(np.intp)
         self.start, self.end, _ = facts.extents(self.ids)
-        self.spans = Labelled.of(tags, slot.name, facts.document_of(self.ids), self.start, self.end)
+        self.spans = LabelledSpans.of(
+            corpus, slot.name, facts.document_of(self.ids), self.start, self.end
+        )
         self.right, self.single = self.spans.right > 0, slot.decoder == "one"
         places = zip(
             self.spans.document.tolist(), self.start.tolist(), self.end.tolist(), strict=True
@@ -58,7 +69,7 @@ class SlotCandidates:
         self._rows = {place: row for row, place in enumerate(places)}
 
     def rows(self, example: Example) -> list[int]:
-        return [self._rows[place] for place in self.tags.places(example) if place in self._rows]
+        return [self._rows[place] for place in self.corpus.places(example) if place in self._rows]
 
     def bindings(self, rows: Ids) -> Bindings:
         documents = self.application.facts.document_ids[self.spans.document[rows]]
@@ -70,10 +81,10 @@ class SlotCandidates:
         return rows[self.ids[rows] == spans] if len(self.ids) else rows[:0]
 
     def wrong(self, outcome: Outcome) -> frozenset[Example]:
-        return self.tags.wrong(self.slot, self.application.fills(self.slot, outcome))
+        return self.corpus.wrong(self.slot, self.application.fills(self.slot, outcome))
 
     def refitted(self, slot: Slot, rules: Sequence[SlotRule]) -> tuple[SlotRule, ...]:
-        """An edited clause gets the strength that its votes earn. Other weights make up for it."""
+        """Fit the strength of each edited clause, and adjust the other weights to compensate."""
         known = {rule.clause for rule in slot.rules}
         stored = [rule.line >= 0 and label_of(rule.clause) is not None for rule in rules]
         fitted = [
@@ -88,9 +99,7 @@ class SlotCandidates:
                     rows = self.covered(rule)
                     step = slope[rows].sum() / (curvature[rows].sum() + RIDGE) / len(fitted) ** 0.5
                     if abs(step) >= SMALLEST_STEP:
-                        fitted[index] = replace(
-                            rule, strength=round(rule.strength + float(step), 3)
-                        )
+                        fitted[index] = _stepped(rule, step)
         return tuple(fitted)
 
     def fitted(self, rule: SlotRule, among: Sequence[SlotRule]) -> SlotRule:
@@ -103,11 +112,11 @@ class SlotCandidates:
         for _ in range(3):
             slope, curvature = self._derivatives([*others, rule])[:, rows].sum(axis=1)
             step = np.clip(slope / (curvature + RIDGE), -LARGEST_STEP, LARGEST_STEP)
-            rule = replace(rule, strength=round(rule.strength + float(step), 3))
+            rule = _stepped(rule, step)
         return rule
 
     def _derivatives(self, rules: Sequence[SlotRule]) -> Floats:
-        """Those of the likelihood that boosting fits."""
+        """The first and second derivatives of the likelihood that boosting fits."""
         total = np.zeros(len(self.ids))
         for rule in rules:
             if rule.kind == "weight":
@@ -116,9 +125,7 @@ class SlotCandidates:
         return derivatives(np.exp(total.clip(-50, 50)), self.right, group)
 
 
-class ModelRules:
-    links: Sequence[tuple[str, str]] = ()
-
+class ModelRules(Rules):
     def __init__(self, model: RuleSet, corpus: Source | None, format: str | None) -> None:
         self.file = file = model.file
         if corpus is not None and (model.needs_facts or model.has_records):
@@ -127,17 +134,15 @@ class ModelRules:
                 f"a model that {what} cannot be revised", file, remedy="Learn it again."
             )
         documents = read_tagged(corpus, format, model.slot_names)
-        self.tags = Tags(documents, model.single_slots)
+        self.corpus = TaggedCorpus(documents, model.single_slots)
         self.application = Application(model, documents)
-        counted = self.tags.counted(model.slot_names) if documents else []
+        counted = self.corpus.counted(model.slot_names) if documents else []
         slots = (slot for slot in model.slots if slot.name in counted)
         self.candidates = {
-            slot.name: SlotCandidates(self.application, self.tags, slot) for slot in slots
+            slot.name: SlotCandidates(self.application, self.corpus, slot) for slot in slots
         }
-        self.inducer = ModelInducer(self)
         self._use(model)
-        self.positives = self.tags.positives(counted)
-        self.false_alarm = false_alarm(self.positives, self.wrong)
+        self.negative_cost = self.corpus.negative_cost(counted, self.wrong)
 
     @property
     def tops(self) -> Sequence[str]:
@@ -150,7 +155,7 @@ class ModelRules:
     @property
     def score(self) -> float:
         outcomes = self.application.decoded(self.model.slots)
-        return self.tags.score({s: self.application.fills(s, o) for s, o in outcomes.items()})
+        return self.corpus.score({s: self.application.fills(s, o) for s, o in outcomes.items()})
 
     def load(self, text: str) -> None:
         self._use(parse_model(text, self.file))
@@ -159,9 +164,7 @@ class ModelRules:
         self.model, self.text, self.source = model, model.text, PrologText(model.text, self.file)
         self.slots = {format_indicator(slot.predicate, 2): slot for slot in model.slots}
         self.clauses = self.source.elements(lambda c: name_of(c.head) in self.slots, _kind)
-        self.groups = {name: list[Element]() for name in self.slots} | dict(
-            by_predicate(self.clauses)
-        )
+        self.groups = {name: list[Element]() for name in self.slots} | by_predicate(self.clauses)
         self.rule = {
             clause: rule
             for name, slot in self.slots.items()
@@ -171,7 +174,7 @@ class ModelRules:
             clause.label = rule.label
         for name, group in self.groups.items():
             if not group:
-                group.append(Element("clause", name, 0, "", len(self.text), len(self.text), 1))
+                group.append(stub(name, self.text))
                 self.clauses += group
         self.facts = {  # Each label's rule/4 fact.
             term.term.args[0]: term
@@ -184,35 +187,32 @@ class ModelRules:
         self._wrong = {slot.name: self._wrong_alone(slot) for slot in slots}
         alone = frozenset[Example]().union(*self._wrong.values())
         self.wrong = alone if together is None else together
-        self.inducer.forget()
 
     def _wrong_alone(self, slot: Slot) -> frozenset[Example]:
-        """With the guesses as they stand, and no other slot in its way."""
+        """With the current stacked predictions, and without competition from other slots."""
         return self.candidates[slot.name].wrong(self.application.outcome(slot))
 
     def _wrong_together(self, slots: Sequence[Slot]) -> frozenset[Example]:
-        """This leaves the guesses as these slots make them."""
+        """As a side effect, the stacked predictions become those of these slots."""
         if self.model.has_stacking:
             self.application.stack(slots)
         outcomes = self.application.decoded(slots)
         wrong = (candidates.wrong(outcomes[name]) for name, candidates in self.candidates.items())
         return frozenset[Example]().union(*wrong)
 
-    def finished(self) -> str:
-        return self.text
-
     def close(self) -> None:
         self.application.database.program.close()
 
     def trial(self, edits: Edits) -> Trial:
-        """Where slots bear on each other, an edit that fixes its own slot is tried on them all."""
-        changed, slots = self.source.changed(edits), {slot.name: slot for slot in self.model.slots}
-        new = [clause for clauses in changed.values() for clause in clauses]
-        old = [self.source.terms[n].clause for n in changed if n < len(self.source.terms)]
+        """Where slots depend on each other, an edit that fixes its own is tried on them all."""
+        predicates, clauses = self.source.edited(edits)
+        slots = {slot.name: slot for slot in self.model.slots}
         fixes, breaks, refits = set[Example](), set[Example](), list[Edit]()
-        for name in dict.fromkeys(name_of(c.head) for c in (*old, *new) if c is not None):
-            if (slot := self.slots.get(name)) and slot.name in self.candidates:
-                candidates, rules = self.candidates[slot.name], self._edited(slot, changed)
+        for predicate in predicates:
+            if (
+                slot := self.slots.get(format_indicator(*predicate))
+            ) and slot.name in self.candidates:
+                candidates, rules = self.candidates[slot.name], _slot_rules(slot, clauses)
                 refitted = candidates.refitted(slot, rules)
                 slots[slot.name] = replace(slot, rules=refitted)
                 wrong = self._wrong_alone(slots[slot.name])
@@ -227,23 +227,6 @@ class ModelRules:
             return Trial(self.wrong - wrong, wrong - self.wrong, tuple(refits))
         return Trial(frozenset(fixes), frozenset(breaks), tuple(refits))
 
-    def _edited(self, slot: Slot, changed: dict[int, list[Clause]]) -> list[SlotRule]:
-        """A slot's rules after an edit. A new one has its strength in the same edit."""
-        strengths = {label_of(rule.clause): rule for rule in slot.rules}
-        rules = []
-        for index, term in enumerate([*self.source.terms, None]):
-            for clause in changed.get(index, [term.clause] if term else []):
-                match clause:
-                    case Clause(
-                        Compound("rule", (label, Compound(kind, (int() | float() as n,)), *_))
-                    ):
-                        strengths.setdefault(label, SlotRule(str(label), clause, -1, kind, n))
-                    case Clause(head) if indicator(head) == (slot.predicate, 2):
-                        label = label_of(clause) if not is_declaration(clause) else None  # type: ignore[assignment]
-                        known = strengths[label] if label is not None else SlotRule("", clause, -1)
-                        rules.append(replace(known, clause=clause))
-        return rules
-
     def _strength(self, rule: SlotRule) -> Edit:
         _, strength, _, wrong = self.facts[label_of(rule.clause) or ""].position.args
         counts = f"right({rule.right or 0}), wrong({rule.wrong or 0})"
@@ -252,7 +235,7 @@ class ModelRules:
     def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
         for name, slot in self.slots.items():
             own = [example for example in examples if example.slot == slot.name]
-            own = [example for example in own if self.tags.places(example)]
+            own = [example for example in own if self.corpus.places(example)]
             for example in own:
                 if example.positive:
                     yield from ((Fault(clause, True, example),) for clause in self.groups[name])
@@ -284,22 +267,29 @@ class ModelRules:
                     yield (Fault(literal, wanted[n], examples[n], numbers),)
 
     def removal(self, elements: Sequence[Element]) -> Edits:
-        return self.source.removal(elements, lambda name: len(self.groups[name]))
+        return self.source.removal(elements)
 
     def renaming(self, element: Element, name: str) -> Edits:
         return self.source.renaming(element, name, is_member=False)
 
-    def new_literals(
-        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
-    ) -> Iterable[Change]:
-        return self.inducer.literals(element, faults, primitives)
 
-    def new_clauses(
-        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
-    ) -> Iterable[Change]:
-        if element.kind != "clause" or not faults[0].generalise:
-            return ()
-        return self.inducer.clauses(element.predicate, tuple(primitives))
+def _slot_rules(slot: Slot, clauses: Sequence[Clause]) -> list[SlotRule]:
+    """A slot's rules among edited clauses. A new rule's strength is in the same edit."""
+    strengths = {label_of(rule.clause): rule for rule in slot.rules}
+    rules = []
+    for clause in clauses:
+        match clause:
+            case Clause(Compound("rule", (label, Compound(kind, (int() | float() as n,)), *_))):
+                strengths.setdefault(label, SlotRule(str(label), clause, -1, kind, n))
+            case Clause(head) if indicator(head) == (slot.predicate, 2):
+                own = None if is_declaration(clause) else label_of(clause)
+                known = SlotRule("", clause, -1) if own is None else strengths[own]
+                rules.append(replace(known, clause=clause))
+    return rules
+
+
+def _stepped(rule: SlotRule, step: float) -> SlotRule:
+    return replace(rule, strength=round(rule.strength + float(step), 3))
 
 
 def _kind(goal: Term) -> str | None:

@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 
 from ilp.revision.elements import Change, Element
 from ilp.revision.prolog_source import fresh, literal_text
-from ilp.revision.sites import Site, operator
-from ilp.revision.theory.rules import TheoryRules
+from ilp.revision.sites import Site
+from ilp.revision.theory.rules import TheoryRules, note
 from ilp.tasks.program import indicator
 from prolog.terms import Clause, Compound, Term, Var, compound, substitute, variables
 
@@ -15,7 +15,6 @@ FEWEST, MOST, DEEPEST = 4, 200, 5  # Tests, and levels of unfolding.
 _COUNTED: WeakKeyDictionary[Element, list[Change]] = WeakKeyDictionary()
 
 
-@operator(cost=8, induces=True)
 def m_of_n(site: Site) -> Iterator[Change]:
     """Count the tests beneath a failing literal's clause, or beneath all of it but one literal.
 
@@ -64,33 +63,22 @@ def _tests(rules: TheoryRules, goal: Term, depth: int) -> list[Term] | None:
 def _counted(rules: TheoryRules, clause: Element, tests: Sequence[Term]) -> Iterator[Change]:
     """The clause with the number that puts most examples right, midway between any that tie."""
     old: Clause = clause.node.clause
-    own, test, count = (
-        indicator(old.head),
-        next(fresh(clause.node, "Test")),
-        next(fresh(clause.node, "Count")),
-    )
+    own = indicator(old.head)
+    test, count = (fresh(stem, variables(old.term)) for stem in ("Test", "Count"))
     each = compound(",", compound("member", test, tuple(tests)), compound("once", test))
     counting = compound("aggregate_all", "count", each, count)
-    note = compound(":", "sortal_revising", compound("note", count))
     always = rules.wrong_with({own: [*rules.defined[own], Clause(old.head)]})
-    relevant = [
-        example for example in rules.examples if (example in always) != (example in rules.wrong)
-    ]
-    notes = rules.noted(
-        {own: [*rules.defined[own], Clause(old.head, (counting, note, "fail"))]}, relevant
-    )
-    votes = [
-        (max(n, default=0), 1 if e in rules.wrong else -1)
-        for e, n in zip(relevant, notes, strict=True)
-    ]
+    relevant = [each for each in rules.examples if (each in always) != (each in rules.wrong)]
+    spy = Clause(old.head, (counting, note(count), "fail"))
+    notes = zip(relevant, rules.noted({own: [*rules.defined[own], spy]}, relevant), strict=True)
+    votes = [(max(n, default=0), 1 if example in rules.wrong else -1) for example, n in notes]
     gains = {m: sum(vote for n, vote in votes if n >= m) for m in range(2, len(tests))}
     best = [m for m, gain in gains.items() if gain == max(gains.values())]
     least = best[len(best) // 2]
     if gains[least] > 0:
         edit = rules.source.following(clause, _text(rules, clause, tests, (test, count), least))
-        yield Change(
-            (edit,), f"count {least} of the {len(tests)} tests of {clause.name}", support=3
-        )
+        title = f"count {least} of the {len(tests)} tests of {clause.name}"
+        yield Change((edit,), title, support=3)
 
 
 def _text(

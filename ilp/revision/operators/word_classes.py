@@ -7,21 +7,20 @@ from typing import TYPE_CHECKING, cast
 from case_frames.facts.tokens import shape, split
 from ilp.patterns import Node, delete, insert, quote
 from ilp.revision.elements import Change, Example
-from ilp.revision.sites import Site, operator
+from ilp.revision.sites import Site
 
 if TYPE_CHECKING:
     from ilp.revision.dial.rules import PatternRules
 
 LONGEST = 5  # Tokens.
 ALIKE = 0.3  # A phrase that is less like the members needs two examples.
-UNLIKENESS = 3  # The most that it adds to a phrase's cost.
-MOST_MEMBERS, MOST_PHRASES = 40, 30  # That are compared with, and that are tried.
+UNLIKENESS = 3  # The extra cost of a phrase that is not at all like them.
+MOST_MEMBERS, MOST_PHRASES = 40, 30  # Members compared with, and phrases tried.
 _MINOR = frozenset({"adp", "aux", "cconj", "det", "part", "pron", "punct", "sconj", "sym"})
 
 
-@operator(cost=1)
 def add_phrase(site: Site) -> Iterator[Change]:
-    """Which specialises a class that is negated."""
+    """Adding a phrase generalises a class, and specialises one that is negated."""
     if site.element.kind != "word_class" or site.generalise == site.element.negated:
         return
     rules, name = cast("PatternRules", site.rules), site.element.calls
@@ -29,7 +28,7 @@ def add_phrase(site: Site) -> Iterator[Change]:
     own = [node for node in statements if node.source is rules.base.tree.source]
     members = rules.base.phrases(name)
     known, changes = {member.words for member in members}, []
-    for words, (extent, aims) in _met(rules, site).items() if own else ():
+    for words, (extent, aims) in _phrases(rules, site).items() if own else ():
         if words not in known:
             alike = _likeness(rules, extent, [member.node for member in members[:MOST_MEMBERS]])
             text = " ".join(rules.matcher.positions.text(*extent).split())
@@ -42,12 +41,11 @@ def add_phrase(site: Site) -> Iterator[Change]:
     yield from sorted(changes, key=lambda c: (-len(c.aims or ()), c.extra))[:MOST_PHRASES]
 
 
-@operator(cost=1)
 def remove_phrase(site: Site) -> Iterator[Change]:
     if site.element.kind != "word_class" or site.generalise != site.element.negated:
         return
     rules, name = cast("PatternRules", site.rules), site.element.calls
-    met = _met(rules, site)
+    met = _phrases(rules, site)
     for statement in (each.node for each in rules.base.scope.classes[name]):
         for member in statement.children if statement.source is rules.base.tree.source else ():
             words = tuple(split(member.value.lower()))
@@ -57,7 +55,7 @@ def remove_phrase(site: Site) -> Iterator[Change]:
                 yield Change((delete(statement, member),), title, frozenset(met[words][1]))
 
 
-def _met(
+def _phrases(
     rules: "PatternRules", site: Site
 ) -> dict[tuple[str, ...], tuple[tuple[int, int], set[Example]]]:
     """The phrases at the class's place in the examples, each with one extent and its examples."""
@@ -85,13 +83,13 @@ def _likeness(rules: "PatternRules", extent: tuple[int, int], members: list[Node
             if text.lower() in map(str.lower, parts):
                 total += 0.5
             elif not minor:
-                total += max(_kinship(rules, text, word.lemma, part) for part in parts)
+                total += max(_word_likeness(rules, text, word.lemma, part) for part in parts)
         best = max(best, total / max(len(words), len(parts)))
     return best
 
 
-def _kinship(rules: "PatternRules", text: str, lemma: str, member: str) -> float:
-    """A shared stem, then a close sense, then the same look."""
+def _word_likeness(rules: "PatternRules", text: str, lemma: str, member: str) -> float:
+    """Highest for a shared stem, then for a close sense, then for the same shape."""
     one, other, sorts = text.lower(), member.lower(), rules.sorts
     if len(commonprefix([one, other])) >= max(4, min(len(one), len(other)) // 2):  # noqa: RUF071
         return 0.9

@@ -1,7 +1,7 @@
-"""New literals and clauses for a Prolog theory: the induction engine on the relevant examples.
+"""Inducing literals and clauses for a Prolog theory, from the examples that depend on an element.
 
-The relevant examples are those whose label depends on the element. Running them with a spy in
-the element's place gives the values of its variables, and those are what the engine learns from.
+Those examples are run with a goal in the element's place that records the values of its variables.
+The values are the positive and negative examples of a small task, for which one clause is learned.
 """
 
 import math
@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,14 +16,18 @@ from ilp.induction.background import Background
 from ilp.induction.foil_loop import SearchLimits
 from ilp.induction.problem import RelationalProblem
 from ilp.induction.selection import size
-from ilp.patterns.syntax.edits import Edit
-from ilp.revision.elements import Change, Element, Example, in_order, named
-from ilp.revision.prolog_source import NEGATIONS, fresh, literal_text, name_of
+from ilp.revision.elements import Change, Edits, Element, Example, Fault, in_order, named
+from ilp.revision.induction import FEW_EXAMPLES, Inducer, Primitives
+from ilp.revision.prolog_source import (
+    NEGATIONS,
+    name_of,
+    renamed,
+)
 from ilp.revision.rule_graph import RuleGraph
+from ilp.revision.theory.rules import Definitions, TheoryRules, note
 from ilp.tasks.modes import Mode, flat_mode, mode
 from ilp.tasks.program import indicator
 from ilp.tasks.task import Task
-from prolog.errors import SortalError
 from prolog.printing import format_clause, format_indicator
 from prolog.terms import (
     ANONYMOUS,
@@ -38,35 +41,32 @@ from prolog.terms import (
     variables,
 )
 
-if TYPE_CHECKING:
-    from ilp.revision.theory.rules import Definitions, TheoryRules
-
 LIMITS = SearchLimits(beam=2, steps=3)
 NEGATIVE_COST = 2.0
-ALLOWANCE = 100_000
+LOOKAHEAD_BUDGET = 100_000
 CALL_INFERENCES = 100_000
-FEW_EXAMPLES = 20  # With fewer, there is no telling noise from evidence.
 MOST_HELPERS = 100  # A larger theory's own predicates are not tried as new literals.
 _RELEVANT = "relevant#"
 Rows = list[tuple[Term, ...]]
 
 
-class Inducer:
-    """For the theory as it now stands."""
-
-    def __init__(self, rules: "TheoryRules") -> None:
-        self.rules = rules
-        self._offered: dict[object, list[Change]] = {}
+class TheoryInducer(Inducer[TheoryRules]):
+    def forget(self) -> None:
+        super().forget()
+        for name in "_graph", "_database", "_types", "_modes":
+            vars(self).pop(name, None)
 
     @property
     def task(self) -> Task:
         assert self.rules.task is not None
         return self.rules.task
 
-    def literals(self, element: Element, primitives: tuple[str, ...]) -> list[Change]:
-        if (element, primitives) not in self._offered:
-            self._offered[element, primitives] = list(self._new_literals(element, primitives))
-        return self._offered[element, primitives]
+    def literals(
+        self, element: Element, faults: Sequence[Fault], primitives: Primitives
+    ) -> list[Change]:
+        if indicator(element.clause.node.term) == ("-->", 2):
+            return []  # A grammar rule's text is not its clause, so literals cannot be added to it.
+        return self._cached(self._new_literals, element, primitives)
 
     def _new_literals(self, element: Element, primitives: Sequence[str]) -> Iterator[Change]:
         """More conditions for a clause, after the literal, if it is one, has been taken out."""
@@ -80,10 +80,10 @@ class Inducer:
         known = [var for var in types if var in bound and not var.name.startswith("_")]
         own, at = indicator(old.head), whole.number - 1
 
-        def having(*clauses: Clause) -> "Definitions":
+        def having(*clauses: Clause) -> Definitions:
             return {own: [*rules.defined[own][:at], *clauses, *rules.defined[own][at + 1 :]]}
 
-        spy = having(Clause(old.head, (*body, _note(known), "fail")))
+        spy = having(Clause(old.head, (*body, note(tuple(known)), "fail")))
         with_it = rules.wrong_with(having(Clause(old.head, body))) if dropped else rules.wrong
         without = rules.wrong_with(having())
         keep, drop = self._rows(spy, without - with_it), self._rows(spy, with_it - without)
@@ -91,25 +91,12 @@ class Inducer:
         for clause in self._learn(head, keep, drop, whole.predicate, primitives) if drop else ():
             goals = _fitted(clause, known, whole)
             if goals and goals != old.body[dropped - 1 : dropped]:
-                yield from self._literal_change(element, goals)
+                yield self._change(*rules.source.with_literals(element, goals), goals)
 
-    def _literal_change(self, element: Element, goals: tuple[Term, ...]) -> Iterator[Change]:
-        text, clause = ", ".join(map(literal_text, goals)), element.clause
-        if element is not clause:
-            edit = Edit(*self.rules.source.bracketed(element.node), text)
-            yield self._change(edit, f"replace {element.brief} with {text} in {clause.name}", goals)
-            return
-        try:
-            edit = self.rules.source.appended(clause, goals)
-        except SortalError:  # An annotation after the full stop belongs to the last literal.
-            start = self.rules.source.bracketed(clause.node.literal_positions[-1])[0]
-            edit = Edit(start, start, text + ", ")
-        yield self._change(edit, f"add {text} to {clause.name}", goals)
-
-    def clauses(self, predicate: str, primitives: tuple[str, ...]) -> list[Change]:
-        if (predicate, primitives) not in self._offered:
-            self._offered[predicate, primitives] = list(self._new_clauses(predicate, primitives))
-        return self._offered[predicate, primitives]
+    def clauses(
+        self, element: Element, faults: Sequence[Fault], primitives: Primitives
+    ) -> list[Change]:
+        return self._cached(self._new_clauses, element.calls or element.predicate, primitives)
 
     def _new_clauses(self, predicate: str, primitives: Sequence[str]) -> Iterator[Change]:
         rules = self.rules
@@ -120,7 +107,7 @@ class Inducer:
         head = Compound(own[0], tuple(Var(f"Value{n + 1}") for n in range(own[1])))
         known = [head.args[n] for n in places]
         always = rules.wrong_with({own: [*rules.defined[own], Clause(head)]})
-        spy = {own: [*rules.defined[own], Clause(head, (_note(known), "fail"))]}
+        spy = {own: [*rules.defined[own], Clause(head, (note(tuple(known)), "fail"))]}
         keep, drop = self._rows(spy, rules.wrong - always), self._rows(spy, always - rules.wrong)
         types = [self._types[own, n] for n in places]
         last = rules.groups[predicate][-1] if predicate in rules.groups else None
@@ -128,33 +115,32 @@ class Inducer:
             assert isinstance(clause.head, Compound)
             found = dict(zip(places, clause.head.args, strict=True))
             new = Compound(own[0], tuple(found.get(n, ANONYMOUS) for n in range(own[1])))
-            text = format_clause(_named_like(Clause(new, clause.body), self._model(own)))
+            text = format_clause(_named_like(Clause(new, clause.body), self._naming_goal(own)))
             if last is not None and "\n" not in last.text and last.text:
                 text = " ".join(text.split("\n    "))
             title = f"add the clause {' '.join(text.split())}"
             if clause.body:
-                change = self._change(rules.source.following(last, text), title, clause.body)
-                # Between places that do equally well: a stub, and then the one nearest the top.
+                change = self._change((rules.source.following(last, text),), title, clause.body)
+                # Ties go to a stub, and then to the predicate nearest the top.
                 depth = 1 + self._graph.depth(last, longest=False) if last else 0
                 yield change._replace(extra=change.extra + depth / 100)
 
-    def _model(self, predicate: tuple[str, int]) -> Term:
+    def _naming_goal(self, predicate: tuple[str, int]) -> Term:
         """A head of the predicate, or else a call of it, to take variable names from."""
         clauses = [clause for each in self.rules.defined.values() for clause in each]
         goals = (*(c.head for c in clauses), *(g for c in clauses for g in subterms(c.body)))
         return next((goal for goal in goals if indicator(goal) == predicate), "")
 
-    def _change(self, edit: Edit, title: str, goals: Sequence[Term]) -> Change:
+    def _change(self, edits: Edits, title: str, goals: Sequence[Term]) -> Change:
         """An edit needs one example for each literal and constant that it picks from the data."""
         few, picked = len(self.rules.examples) < FEW_EXAMPLES, math.ceil(size(goals))
         keys = {part for example in self.rules.examples for part in subterms(example.goal or ())}
         constants = (part for part in subterms(tuple(goals)) if isinstance(part, str))
         names_one = any(constant in keys for constant in constants)
-        return Change(
-            (edit,), title, extra=picked, support=max(1 + names_one, 1 if few else picked)
-        )
+        support = max(1 + names_one, 1 if few else picked)
+        return Change(edits, title, extra=picked, support=support)
 
-    def _rows(self, spy: "Definitions", examples: Iterable[Example]) -> Rows:
+    def _rows(self, spy: Definitions, examples: Iterable[Example]) -> Rows:
         notes = self.rules.noted(spy, in_order(examples))
         return list(dict.fromkeys(row for rows in notes for row in rows))
 
@@ -231,12 +217,12 @@ class Inducer:
             if clauses and types and all(types) and len(self.rules.defined) <= MOST_HELPERS:
                 modes.append(mode(helper[0], *(f"+{kind}" for kind in types)))
         unary = [m for m in modes if len(m.goal.args) == len(m.arguments) == 1 and not m.constants]
-        denied = (mode(m.goal.name, f"+{m.arguments[0].type}") for m in unary)
-        return list(dict.fromkeys([*modes, *(replace(each, negated=True) for each in denied)]))
+        negated = (mode(m.goal.name, f"+{m.arguments[0].type}") for m in unary)
+        return list(dict.fromkeys([*modes, *(replace(each, negated=True) for each in negated)]))
 
 
 def _directed(declared: Mode, keys: set[str]) -> Mode:
-    """A fact about one example is looked up from that example, and leads to no other."""
+    """Make an example's key an input of a mode, so that no literal leads to another example."""
     about = [argument for argument in declared.arguments if argument.type in keys]
     if declared.inputs or len(about) != 1 or about[0].direction != "-":
         return declared
@@ -248,15 +234,11 @@ def _best_clause(task: Task, database: Background) -> tuple[Clause, bool] | None
     """The engine's best clause, and whether it excludes every negative example."""
     problem = RelationalProblem(task, database, np.random.default_rng(0))
     problem.sample_examples(np.zeros(len(problem.positive), bool))
-    problem.set_lookahead_budget(ALLOWANCE)
+    problem.set_lookahead_budget(LOOKAHEAD_BUDGET)
     number, covers = problem.best_clause(problem.positive, problem.score(NEGATIVE_COST), LIMITS)
     if number is None:
         return None
     return problem.clause(number), not (covers & ~problem.positive).any()
-
-
-def _note(terms: Sequence[Term]) -> Term:
-    return compound(":", "sortal_revising", compound("note", tuple(terms)))
 
 
 def _places(goals: Sequence[Term]) -> list[tuple[Var, tuple[tuple[str, int], int]]]:
@@ -279,16 +261,7 @@ def _fitted(learned: Clause, known: Sequence[Var], clause: Element) -> tuple[Ter
             names[argument] = own
         else:
             equations.append(compound("=", own, substitute(argument, names)))
-    uses = Counter(part for part in subterms(learned.body) if isinstance(part, Var))
-    for var in (var for var in uses if var not in names):
-        free = (new for new in fresh(clause.node, _stem(var)) if new not in names.values())
-        names[var] = next(free) if uses[var] > 1 else ANONYMOUS
-    return (*equations, *(substitute(goal, names) for goal in learned.body))
-
-
-def _stem(var: Var) -> str:
-    """A variable is named after its type, unless that was inferred and has no real name."""
-    return "Value" if "Arg" in var.name else var.name.rstrip("0123456789")
+    return (*equations, *renamed(learned.body, names, clause.node.term))
 
 
 def _named_like(clause: Clause, old: Term) -> Clause:
@@ -298,11 +271,6 @@ def _named_like(clause: Clause, old: Term) -> Clause:
     for new, name in pairs:
         if isinstance(name, Var) and name.name[0] != "_" and name not in names.values():
             names[new] = name
-    taken, uses = Counter[str](), Counter(p for p in subterms(clause.term) if isinstance(p, Var))
-    names |= {var: ANONYMOUS for var, times in uses.items() if times == 1}
-    for var in uses:
-        while var not in names:
-            taken[stem := _stem(var)] += 1
-            if (name := Var(stem + str(taken[stem]) * (taken[stem] > 1))) not in names.values():
-                names[var] = name
-    return Clause.from_term(substitute(clause.term, names))
+    uses = Counter(subterms(clause.term))
+    repeated = {var: name for var, name in names.items() if uses[var] > 1}
+    return Clause.from_term(renamed((clause.term,), repeated)[0])

@@ -1,4 +1,4 @@
-"""A Prolog theory beside a task's background knowledge and examples."""
+"""A Prolog theory, with the background knowledge and examples of the task that it is revised on."""
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any
 
 from ilp.revision.elements import (
     Blame,
-    Change,
     Edits,
     Element,
     Example,
     Fault,
+    Rules,
     Trial,
     by_predicate,
-    compared,
+    f1,
+    stub,
 )
 from ilp.revision.prolog_source import PrologText, name_of
-from ilp.revision.theory.induction import Inducer
 from ilp.tasks.program import Program, indicator, isa_block
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, warn
@@ -33,19 +33,19 @@ if TYPE_CHECKING:
     from sorts import Hierarchy
 
 INFERENCES = 1_000_000  # For one example. One that needs more is wrong, whatever its sign.
-LARGE = 50_000  # Clauses times examples. Past it, a trial first finds the examples that it reaches.
-MOST_JOINT = 30  # Ways to block all the proofs of one example.
+LARGE = 50_000  # Clauses times examples. Above it, a trial runs only the affected examples.
+MOST_JOINT = 30  # Combinations of faults that block all the proofs of one example.
 Definitions = Mapping[tuple[str, int], Sequence[Clause]]
 _GIVEN, _FOUND = Var("#given"), Var("#found")
-_IDLE = ("dynamic", "discontiguous", "style_check", "encoding", "module", "initialization")
+_IGNORED = ("dynamic", "discontiguous", "style_check", "encoding", "module", "initialization")
 
 
 def _defines(term: SourceTerm, predicates: Collection[tuple[str, int]]) -> bool:
     return term.clause is not None and indicator(term.clause.head) in predicates
 
 
-class TheoryRules:
-    false_alarm = 1.0
+class TheoryRules(Rules):
+    negative_cost = 1.0
 
     def __init__(self, text: str, file: str, task: Task | None) -> None:
         """Without a task there are no examples, and the elements can only be looked at."""
@@ -63,7 +63,6 @@ class TheoryRules:
             for sign, goals in signed
             for goal in dict.fromkeys(goals)
         ]
-        self.positives = sum(example.positive for example in self.examples)
         self._block = isa_block(task.hierarchy) if task and task.hierarchy else ""
         self._had_block = bool(self._block) and self._block in text
         try:
@@ -81,7 +80,7 @@ class TheoryRules:
             if term.clause and not self.prolog.can_define(*indicator(term.clause.head)):
                 cause = f"{name_of(term.clause.head)} is built into Prolog"
                 raise SortalError(cause, self.file, term.line, "Give it another name.")
-            if term.directive is not None and indicator(term.directive)[0] not in _IDLE:
+            if term.directive is not None and indicator(term.directive)[0] not in _IGNORED:
                 if indicator(term.directive)[0] == "table":
                     for part in subterms(term.directive):
                         if isinstance(part, Compound) and part.indicator == ("/", 2):
@@ -122,8 +121,8 @@ class TheoryRules:
 
     @property
     def score(self) -> float:
-        right = self.positives - sum(example.positive for example in self.wrong)
-        return 2 * right / (2 * right + len(self.wrong)) if self.wrong else 1.0
+        right = sum(each.positive and each not in self.wrong for each in self.examples)
+        return f1(right, len(self.wrong))
 
     def load(self, text: str) -> None:
         source = PrologText(text, self.file)
@@ -142,11 +141,10 @@ class TheoryRules:
                 self.prolog.declare(name, arity)
         self._add([term for term in source.terms if _defines(term, changed)])
         if self.task and not defined[self.task.target]:
-            self.clauses.append(Element("clause", self.tops[0], 0, "", len(text), len(text), 1))
+            self.clauses.append(stub(self.tops[0], text))
         self.groups = by_predicate(self.clauses)
         self._reaching: dict[tuple[str, int], set[Example]] = {}
         self.wrong = self._wrong({}, self.examples)
-        self.inducer = Inducer(self)
 
     def _add(self, terms: Sequence[SourceTerm]) -> None:
         try:
@@ -192,7 +190,7 @@ class TheoryRules:
         return outcome.answers[0][0]
 
     def noted(self, definitions: Definitions, examples: Sequence[Example]) -> Any:
-        """For each example, the terms that its proof passes to `sortal_revising:note/1`."""
+        """For each example, the terms that its proof passes to `note`."""
         goal = compound("noted", _GIVEN, INFERENCES, _FOUND)
         return self.ask(definitions, goal, _goals(examples))
 
@@ -209,7 +207,7 @@ class TheoryRules:
             return self._wrong(definitions, self.examples)
         for name, arity in (p for p in definitions if p not in self._reaching):
             head = Compound(name, (ANONYMOUS,) * arity) if arity else name
-            spy = Clause(head, (compound(":", "sortal_revising", compound("note", 1)), "fail"))
+            spy = Clause(head, (note(1), "fail"))
             notes = self.noted(
                 {(name, arity): [spy, *self.defined.get((name, arity), ())]}, self.examples
             )
@@ -221,28 +219,24 @@ class TheoryRules:
         return (self.wrong - reached) | self._wrong(definitions, again)
 
     def trial(self, edits: Edits) -> Trial:
-        changed, terms = self.source.changed(edits), self.source.terms
-        old = [terms[index].clause for index in changed if index < len(terms)]
-        new = [clause for clauses in changed.values() for clause in clauses]
-        touched = {indicator(c.head): list[Clause]() for c in (*old, *new) if c is not None}
-        for index, term in enumerate([*terms, None]):
-            for clause in changed.get(index, [term.clause] if term else []):
-                if clause is not None and (own := indicator(clause.head)) in touched:
-                    touched[own].append(clause)
-        return compared(self.wrong, self.wrong_with(touched))
+        predicates, clauses = self.source.edited(edits)
+        wrong = self.wrong_with(
+            {own: [c for c in clauses if indicator(c.head) == own] for own in predicates}
+        )
+        return Trial(self.wrong - wrong, wrong - self.wrong)
 
     def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
         signed = tuple(("positive" if e.positive else "negative", *_goals([e])) for e in examples)
         goal = compound("blame", tuple(self.defined), _GIVEN, INFERENCES, _FOUND)
         for example, found in zip(examples, self.ask({}, goal, signed), strict=True):
-            ways = [faults for rows in found if (faults := self._faults(example, rows))]
-            met = {n for way in ways for fault in way for n in self._bound(fault)}
-            ways = [[self._with_numbers(fault, met) for fault in way] for way in ways]
+            proofs = [faults for rows in found if (faults := self._faults(example, rows))]
+            met = {n for proof in proofs for fault in proof for n in self._bound(fault)}
+            proofs = [[self._with_numbers(fault, met) for fault in proof] for proof in proofs]
             if example.positive:
                 yield from ((Fault(top, True, example),) for top in self.groups[self.tops[0]])
-                yield from map(tuple, ways)
+                yield from map(tuple, proofs)
             else:
-                yield from _blocking(ways)
+                yield from _blocking(proofs)
 
     def _faults(self, example: Example, rows: Any) -> list[Fault]:
         faults: dict[tuple[Element, bool], Fault] = {}
@@ -256,7 +250,7 @@ class TheoryRules:
         return list(faults.values())
 
     def _bound(self, fault: Fault) -> Iterator[float]:
-        """The numbers that a literal met, apart from those written in it."""
+        """The numbers that a literal was called with, apart from those written in it."""
         written = {argument.value for argument in fault.element.children}
         return (number for number in fault.numbers if number not in written)
 
@@ -266,30 +260,16 @@ class TheoryRules:
         return fault._replace(numbers=tuple(sorted(numbers)))
 
     def removal(self, elements: Sequence[Element]) -> Edits:
-        return self.source.removal(elements, lambda name: len(self.groups[name]))
+        return self.source.removal(elements)
 
     def renaming(self, element: Element, name: str) -> Edits:
         is_member = self.sorts is not None and element.value not in self.sorts
         return self.source.renaming(element, name, is_member)
 
-    def new_literals(
-        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
-    ) -> Iterable[Change]:
-        return self.inducer.literals(element, tuple(primitives)) if self._is_plain(element) else ()
 
-    def _is_plain(self, element: Element) -> bool:
-        """A grammar rule's text is not its clause, so literals cannot be added to it."""
-        return indicator(element.clause.node.term) != ("-->", 2)
-
-    def new_clauses(
-        self, element: Element, faults: Sequence[Fault], primitives: Sequence[str]
-    ) -> Iterable[Change]:
-        if (
-            element.kind not in ("clause", "intermediate")
-            or faults[0].generalise == element.negated
-        ):
-            return ()
-        return self.inducer.clauses(element.calls or element.predicate, tuple(primitives))
+def note(term: Term) -> Term:
+    """A goal that records a term, for `TheoryRules.noted` to give back."""
+    return compound(":", "sortal_revising", compound("note", term))
 
 
 def _goals(examples: Iterable[Example]) -> tuple[Term, ...]:
@@ -297,10 +277,10 @@ def _goals(examples: Iterable[Example]) -> tuple[Term, ...]:
 
 
 def _blocking(proofs: Sequence[Sequence[Fault]]) -> Iterator[Blame]:
-    """Each element of any proof, and for several proofs, one element that is special to each."""
+    """Each element of any proof and, if there are several, one unshared element from each."""
     yield from ((fault,) for proof in proofs for fault in proof)
     distinct = list({frozenset(f[:2] for f in proof): proof for proof in proofs}.items())
     if 1 < len(distinct) <= 3:
         shared = frozenset.intersection(*(key for key, _ in distinct))
         own = ([fault for fault in proof if fault[:2] not in shared] for _, proof in distinct)
-        yield from (way for way in islice(product(*own), MOST_JOINT) if len(set(way)) == len(way))
+        yield from (b for b in islice(product(*own), MOST_JOINT) if len(set(b)) == len(b))

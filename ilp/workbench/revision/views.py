@@ -12,8 +12,8 @@ from ilp.revision.bias.language import Cluster, parse_bias
 from ilp.revision.bias.tables import Bias, Table, bias_table
 from ilp.revision.elements import Element, Example
 from ilp.revision.identity import NEW
+from ilp.revision.operators import OPERATORS
 from ilp.revision.proposals import Proposal
-from ilp.revision.sites import OPERATORS
 from ilp.workbench.shell.project import shown
 from ilp.workbench.shell.session import document_url, url
 from ilp.workbench.shell.widgets import (

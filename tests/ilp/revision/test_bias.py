@@ -1,7 +1,7 @@
 """The bias language, inheritance, and edits of Prolog text."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import ilp
@@ -119,6 +119,7 @@ GOALS = st.sampled_from(["a(X)", "(b(X) ; c)", "\\+ d(X, ',')", "X > 1", "(e)"])
 GAPS = st.sampled_from([", ", ",", ",\n    ", ",  % one, two\n    ", " /* a, b */ , "])
 
 
+@example([("a(X)", ",  % one, two\n    ", True), ("a(X)", ", ", True)])
 @given(st.lists(st.tuples(GOALS, GAPS, st.booleans()), min_size=1, max_size=4))
 def test_deleting_literals_leaves_the_others_and_every_comment(parts):
     body = "".join(goal + gap for goal, gap, _ in parts[:-1]) + parts[-1][0]
@@ -126,7 +127,7 @@ def test_deleting_literals_leaves_the_others_and_every_comment(parts):
     source = PrologText(text, "p.pl")
     clause = source.elements(lambda _: True, lambda _: "leaf")[0]
     doomed = [each for each, (*_, goes) in zip(clause.children, parts, strict=True) if goes]
-    after = apply(text, source.removal(doomed, lambda _: 1))
+    after = apply(text, source.removal(doomed))
     kept = tuple(each.node.term for each in clause.children if each not in doomed)
     assert [term.clause.body for term in read_program(after)] == [kept, ()]
     assert [after.count(c) for c in ("% one", "/* a")] == [text.count(c) for c in ("% one", "/* a")]

@@ -101,7 +101,7 @@ def prolog_edits(rules, action, clause, literal, new):
     if action == "add clause":
         return [rules.source.following(clause, f"p(X, {new}) :- q(X, {new + 1}).")]
     if action == "add literal":
-        return [rules.source.appended(clause, [compound("q", Var("X"), new)])]
+        return rules.source.with_literals(clause, [compound("q", Var("X"), new)])[0]
     if action == "replace":
         return [Edit(literal.start, literal.end, f"r{literal.text[1:]}, s{literal.text[1:]}")]
     return rules.removal([literal if action == "delete literal" else clause])

@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from ilp.revision.elements import Change
-from ilp.revision.sites import OPERATORS, PRECONDITIONS, operator, precondition
+from ilp.revision.operators import OPERATORS
+from ilp.revision.sites import PRECONDITIONS, operator, precondition
 from prolog.errors import SortalError
 
 TABLE_1 = """
