@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from case_frames.readers import Source, read_documents
+from case_frames.readers import Collection, Source
 from ilp.models.load_model import load_model, note_model_read
 from ilp.models.model import Model
 from ilp.models.outside_annotations import Tagged
@@ -36,7 +36,7 @@ def rewrite(
         rewritten = model.rewriter()
         if out is not None and Path(out).exists():
             note_model_read(model)
-        read = read_documents(documents, format=format)
+        read = [document for document, _ in Collection(documents, format, model.slot_names)]
         labels, texts = labels_for(model, facts, read), []
         for batch in batches(read):
             texts += rewritten(batch, labels)

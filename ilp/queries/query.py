@@ -64,6 +64,7 @@ _OWN_FORMATS = {
     ),
     "extraction": re.compile(r"^extraction_format\(", re.MULTILINE),
 }
+_MODEL_FACTS = {("candidate", 3), ("dial_fill", 5)}  # A store written with a model has one.
 _KINDS = {
     ".db": "store",
     ".sorts": "sorts",
@@ -143,6 +144,9 @@ class Sources:
         if not shared or not (self.files["valency"] or (self.files["sorts"] and any(other_sorts))):
             yield store
             return
+        if self.model is None and _MODEL_FACTS & StoredRelations([store]).columns().keys():
+            cause = "its texts are analysed again, so the facts that a model added are left out"
+            warn(f"{cause}. Give that model too", store.path)
         with Store.temporary(store.path, store) as copy:
             stored, total = StoredRelations([copy]), sum(1 for _ in copy.names("facts"))
             names = track(copy.names("facts"), "Analysing", total)

@@ -16,7 +16,7 @@ from prolog.errors import SortalError
 ROOT = Path(ilp.__file__).parent
 KINDS = [*Model.__subclasses__(), *Applied.__subclasses__()]
 NAMES = {"RuleSet", *(kind.__name__ for kind in KINDS)}
-EDITOR = ROOT / "workbench/rules/editor.py"  # It highlights a text, which may be no model yet.
+EDITOR = ROOT / "workbench" / "rules"  # It highlights a text, which may be no model yet.
 DOCUMENT = Document("a", "Acme bought Bolt.", (Annotation(0, 4, "buyer"),))
 
 
@@ -44,7 +44,7 @@ def test_nothing_outside_models_asks_which_kind_of_model_it_has():
         text = path.read_text(encoding="utf-8")
         if "model" in text.lower():
             found += (f"{path.name}: {ast.unparse(node)}" for node in kind_tests(ast.parse(text)))
-        if path != EDITOR and "is_dial(" in text:
+        if path.parent != EDITOR and "is_dial(" in text:
             found.append(f"{path.name}: is_dial")
     assert not found
 

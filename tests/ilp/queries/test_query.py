@@ -205,3 +205,11 @@ def test_another_language_is_refused():
     )
     with pytest.raises(SortalError, match="not English"):
         ilp.query(text, goal="mention(_, M)")
+
+
+def test_analysing_a_store_again_without_its_model_gives_a_warning(tmp_path):
+    ilp.frames_to("a", tmp_path / "a.db", model="model.pl")
+    sources, goal = (tmp_path / "a.db", "my.sorts"), "candidate(_, buyer, X)"
+    assert len(ilp.query(*sources, "model.pl", goal=goal))
+    with pytest.warns(UserWarning, match="facts that a model added are left out"):
+        assert ilp.query(*sources, goal=goal).empty
