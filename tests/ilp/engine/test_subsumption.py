@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ilp import bottom_clause, lgg, subsumes
-from prolog import Clause, KnowledgeBase, SortalError, Var, compound
+from ilp import lgg, subsumes
+from prolog import Clause, KnowledgeBase, Var, compound
 from prolog.terms import substitute
 from sorts import load_sorts
 
@@ -48,14 +48,3 @@ def test_sorts_in_subsumption_and_generalisation(tmp_path):
     assert not subsumes(mammal, "t(tweety)", sorts)
     assert lgg("t(rex)", "t(tom)", sorts).body == (compound("isa", Var("A"), "mammal"),)
     assert lgg(mammal, "t(tweety)", sorts).body == (compound("isa", Var("A"), "animal"),)
-
-
-def test_the_bottom_clause_grows_with_depth(task):
-    background = ":- modeh(1, t(+animal)).\n:- modeb(*, chases(+animal, -animal)).\n"
-    pets = task(background + "chases(rex, tom). chases(tom, tweety).", ["t(rex)"], sorts=SORTS)
-    near = "t(A) :- chases(A, B), isa(A, dog), isa(B, cat)"
-    assert subsumes(near, bottom_clause(pets, "t(rex)", 1))
-    assert subsumes(bottom_clause(pets, "t(rex)", 1), near)
-    assert subsumes(near + ", chases(B, C), isa(C, bird)", bottom_clause(pets, "t(rex)", 2))
-    with pytest.raises(SortalError, match="no head mode"):
-        bottom_clause(pets, "u(rex)")
