@@ -21,8 +21,8 @@ from ilp.induction.recursion import recursive_programs
 from ilp.induction.scores import Compression
 from ilp.induction.selection import size
 from ilp.tasks.formats.read_task import open_task
+from ilp.tasks.isa import isa_block
 from ilp.tasks.judging import Verdict, judge
-from ilp.tasks.program import isa_block
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice
 from prolog.interning import Floats, Mask

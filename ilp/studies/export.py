@@ -9,10 +9,10 @@ from case_frames.readers import Source, read_corpus
 from ilp.learners.examples import slot_examples
 from ilp.models.features.modes import LEVELS, ModeBias
 from ilp.models.rule_set import vocabulary
-from ilp.tasks.formats.export import write_task
 from ilp.tasks.modes import Mode, mode, sort_tests
 from ilp.tasks.program import Program
 from ilp.tasks.task import Task
+from ilp.tasks.writing import write_task
 from prolog.errors import SortalError, check_choice
 from prolog.interning import Ids, Tables
 from prolog.support.files import FilePath, with_encoding

@@ -27,10 +27,10 @@ from ilp.studies import peers, splits
 from ilp.studies.datasets import Dataset, LoadedData, count_examples, open_dataset
 from ilp.studies.peers import PEERS, last_lines
 from ilp.studies.splits import Strata
-from ilp.tasks.formats.export import write_task
 from ilp.tasks.formats.read_task import read_task, read_test
 from ilp.tasks.judging import judge
 from ilp.tasks.task import Task
+from ilp.tasks.writing import write_task
 from prolog.errors import SortalError
 from prolog.parallel.children import Overran, WorkerDied
 from prolog.parallel.file_bundle import FileBundle, whole_path, with_original_paths

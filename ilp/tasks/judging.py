@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 from zlib import crc32
 
-from ilp.tasks.program import Program, indicator, isa_block
+from ilp.tasks.isa import isa_block
+from ilp.tasks.program import Program, indicator
 from ilp.tasks.task import Task
 from prolog.errors import Place, SortalError
 from prolog.knowledge_base import KnowledgeBase

@@ -5,14 +5,11 @@ import re
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from prolog.errors import Place, SortalError
 from prolog.printing import format_term, quote_atom
 from prolog.terms import Compound, Term, Var, substitute
-
-if TYPE_CHECKING:
-    pass
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "=<": operator.le,
@@ -38,7 +35,7 @@ class Mode:
     negated: bool = False  # The literal may appear only under `\+`.
     comparison: str | None = None  # One of COMPARISONS, if the goal means `Input OP Constant`.
     lazy: bool = False  # A call cannot enumerate the constants: try the values of their types.
-    computed: bool = False  # A lazy mode whose constants come from `computed_constants`.
+    computed: bool = False  # A lazy mode whose constants come from `probing.computed_constants`.
     recall: int | None = None  # As declared, and None for `*`.
 
     def __post_init__(self) -> None:

@@ -1,33 +1,20 @@
 """Background knowledge: its source text, the Prolog that runs it, and questions about both."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from prolog.calls import CallGraph
 from prolog.errors import SortalError
 from prolog.knowledge_base import KnowledgeBase
 from prolog.printing import format_term, quote_atom
-from prolog.support.files import read_text
 from prolog.terms import Clause, Compound, Term, subterms
-
-if TYPE_CHECKING:
-    from sorts import Hierarchy
 
 Indicator = tuple[str, int]
 ALEPH_OPERATORS = ":- op(500, fy, #), op(500, fy, *), op(900, xfy, because).\n"
-_MODULE_FILE = re.compile(r"^:-\s*module\(", re.MULTILINE).search
-_ISA_RULE = """\
-% Generated from the sort hierarchy: isa(Member, Sort) for every declared member.
-:- multifile isa/2.
-:- dynamic isa_member/2, isa_sorts/2.
-isa(Member, Sort) :- isa_member(Member, Own), isa_sorts(Own, Sorts), arg(_, Sorts, Sort).
-"""
 
 
 @dataclass(frozen=True)
@@ -165,56 +152,8 @@ def indicator(goal: Term) -> tuple[str, int]:
     return goal.indicator if isinstance(goal, Compound) else (str(goal), 0)
 
 
-def plain_text(program: Program) -> str:
-    """The program as one text, with consulted files in place and without Aleph's directives."""
-    edits: dict[str, list[Any]] = defaultdict(list)
-    for row in program.using("source").solutions("sortal_source:edit(File, Start, End, By)"):
-        edits[program.given_name(row["File"])].append((row["Start"], row["End"], row["By"]))
-
-    def edited(text: str, file: str | None) -> Iterator[str]:
-        done = 0
-        for start, end, replacement in sorted(edits.pop(file or "", ()), key=lambda edit: edit[0]):
-            yield text[done:start]
-            yield from replaced(replacement.name, replacement.args[0])
-            done = end
-        yield text[done:] + "\n"
-
-    def replaced(how: str, content: Any) -> Iterator[str]:
-        if how == "text":
-            if any(isinstance(part, str) and part != "true" for part in subterms(content)):
-                yield f":- {format_term(content)}."
-            return
-        for file in content:
-            text = read_text(file)
-            if how == "modules" or _MODULE_FILE(text):
-                yield f":- use_module({quote_atom(file)}).\n"
-            else:
-                yield from edited(text, file)
-
-    whole = "".join(part for text, file in program.sources for part in edited(text, file))
-    if re.search("#|because", whole) and program.prolog.holds("sortal_source:option(aleph)"):
-        return ALEPH_OPERATORS + whole
-    return whole
-
-
 def facts_text(name: str, arity: int, rows: Iterable[Sequence[Term]]) -> str:
     """Source text that defines a predicate by its rows, even if there are none."""
     functor = quote_atom(name)
     facts = "".join(f"{functor}({', '.join(map(format_term, row))}).\n" for row in rows)
     return facts or f":- dynamic(({functor})/{arity}).\n"
-
-
-@lru_cache(maxsize=4)
-def isa_block(hierarchy: "Hierarchy") -> str:
-    """Text that defines `isa/2`, and gives each answer once.
-
-    It has a fact for each member and for each sort that has members, and calls no library.
-    """
-    members, closures = [], {}
-    for member, sorts in hierarchy.members.items():
-        own: Term = sorts[0] if len(sorts) == 1 else sorts
-        members.append(Compound("isa_member", (member, own)))
-        if own not in closures:
-            above = dict.fromkeys(name for sort in sorts for name in hierarchy.closure(sort))
-            closures[own] = Compound("isa_sorts", (own, Compound("sorts", tuple(above))))
-    return _ISA_RULE + "".join(f"{format_term(fact)}.\n" for fact in [*members, *closures.values()])

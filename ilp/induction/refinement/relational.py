@@ -31,8 +31,8 @@ from ilp.induction.refinement.determinate import (
     call_mode,
 )
 from ilp.induction.refinement.variants import Variant
-from ilp.tasks.mode_inference import computed_constants
 from ilp.tasks.modes import Mode, mode
+from ilp.tasks.probing import computed_constants
 from prolog.interning import Floats, Ids, Mask, number_rows
 from prolog.terms import Var, variables
 

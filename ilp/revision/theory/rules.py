@@ -21,7 +21,8 @@ from ilp.revision.elements import (
     stub,
 )
 from ilp.revision.prolog_source import PrologText, name_of
-from ilp.tasks.program import Program, indicator, isa_block
+from ilp.tasks.isa import isa_block
+from ilp.tasks.program import Program, indicator
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, warn
 from prolog.printing import format_indicator, format_term

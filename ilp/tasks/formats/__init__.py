@@ -1,1 +1,1 @@
-"""Tasks in the formats of Aleph, Popper and FOIL, and as DataFrames."""
+"""Reading tasks in the formats of Aleph, Popper and FOIL, and from DataFrames."""

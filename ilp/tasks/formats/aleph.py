@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples, bare_examples, from_terms, keep_target, sibling
-from ilp.tasks.mode_inference import head_samples, infer_modes, with_constants_probed
+from ilp.tasks.mode_inference import infer_modes
 from ilp.tasks.modes import Mode, declared_mode, is_marked
+from ilp.tasks.probing import head_samples, with_constants_probed
 from ilp.tasks.program import (
     Declaration,
     Indicator,

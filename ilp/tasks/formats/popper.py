@@ -12,8 +12,9 @@ import clingo
 from clingo import ast
 
 from ilp.tasks.examples import keep_target, sibling, signed_examples
-from ilp.tasks.mode_inference import infer_modes, safe_modes, survey
+from ilp.tasks.mode_inference import infer_modes, survey
 from ilp.tasks.modes import Mode, flat_mode
+from ilp.tasks.probing import safe_modes
 from ilp.tasks.program import Indicator, Program
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.errors import SortalError, suggestion, warn

@@ -1,3 +1,11 @@
+import pytest
+
+from ilp import bottom_clause, subsumes
+from prolog import SortalError
+
+SORTS = "dog, cat < mammal. mammal, bird < animal. rex : dog. tom : cat. tweety : bird."
+
+
 def test_the_bottom_clause_grows_with_depth(task):
     background = ":- modeh(1, t(+animal)).\n:- modeb(*, chases(+animal, -animal)).\n"
     pets = task(background + "chases(rex, tom). chases(tom, tweety).", ["t(rex)"], sorts=SORTS)

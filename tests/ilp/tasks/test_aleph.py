@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 
 from ilp.tasks.examples import flat_examples
 from ilp.tasks.formats.read_task import read_task, read_test
-from ilp.tasks.mode_inference import computed_constants
 from ilp.tasks.modes import declared_mode, mode
-from ilp.tasks.program import Program, plain_text
+from ilp.tasks.probing import computed_constants
+from ilp.tasks.program import Program
+from ilp.tasks.writing import background_text
 from prolog import SortalError, compound, read_program, read_term
 
 HEAD = ":- modeh(1, p(+t)).\n"
@@ -109,7 +110,7 @@ def test_consulted_files(read, said, swipl):
     assert said == ["modes.pl: ignored, having no counterpart here: nodes (line 3)"]
     goal = "aggregate_all(count, q(_), N), findall(X, r(X), Xs)"
     assert task.background.prolog.solutions(goal)[0]["N"] == 5
-    assert swipl(f"{goal}, print(N-Xs)", plain_text(task.background)) == "5-[1,2,3,4]"
+    assert swipl(f"{goal}, print(N-Xs)", background_text(task)) == "5-[1,2,3,4]"
 
 
 def test_single_file(read, said, swipl):
@@ -127,7 +128,7 @@ def test_single_file(read, said, swipl):
     )
     assert (len(task.positives), len(task.negatives), task.bias.depth, said) == (2, 1, 1, [])
     assert not task.background.prolog.holds("p(_)")
-    assert swipl("q(c), \\+ current_predicate(p/1)", plain_text(task.background)) == ""
+    assert swipl("q(c), \\+ current_predicate(p/1)", background_text(task)) == ""
 
 
 def test_test_files_are_kept_apart(read):

@@ -1,9 +1,9 @@
 import pytest
 
-from ilp.tasks.formats.export import write_task
 from ilp.tasks.formats.read_task import read_task, read_test
+from ilp.tasks.isa import isa_block
 from ilp.tasks.judging import evaluate_theory, judge
-from ilp.tasks.program import isa_block, plain_text
+from ilp.tasks.writing import background_text, write_task
 from prolog import Clause, SortalError, Var, compound
 
 FILES = {
@@ -101,7 +101,7 @@ def test_isa(read, swipl):
         assert (verdict.accuracy, verdict.literals) == (1, 2)
     goal = "findall(S, isa(rex, S), Ss), findall(X, isa(X, pet), Xs), print(Ss-Xs)"
     assert swipl(goal, block) == "[dog,pet,animal]-[rex,tom]"
-    assert "isa" not in plain_text(task.background)
+    assert "isa" not in background_text(task)
 
 
 RICH = {

@@ -5,6 +5,7 @@ predicates.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import count
@@ -14,19 +15,17 @@ from typing import Any
 from ilp.tasks.formats.aleph import FIELDS
 from ilp.tasks.formats.popper import LIMITS
 from ilp.tasks.formats.read_task import TestExamples
-from ilp.tasks.mode_inference import Row, Samples, connected, head_samples, sample_outputs
+from ilp.tasks.isa import isa_block
+from ilp.tasks.mode_inference import connected
 from ilp.tasks.modes import Argument, Mode, sort_tests
-from ilp.tasks.program import (
-    Indicator,
-    isa_block,
-    plain_text,
-)
+from ilp.tasks.probing import Row, Samples, head_samples, sample_outputs
+from ilp.tasks.program import ALEPH_OPERATORS, Indicator
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice, warn
 from prolog.printing import format_clause, format_term, quote_atom
-from prolog.support.files import FilePath
+from prolog.support.files import FilePath, read_text
 from prolog.support.output_files import write_text
-from prolog.terms import Clause, Compound, Term, Var, compound, variables
+from prolog.terms import Clause, Compound, Term, Var, compound, subterms, variables
 
 _FEW_ANSWERS = 10
 # For each strict comparison, a goal that binds Y to the tightest constant that X satisfies.
@@ -39,6 +38,7 @@ THRESHOLDS = 10
 
 _WORDS = {"=": "equals", "=<": "at_most", ">=": "at_least", "<": "less_than", ">": "more_than"}
 _is_identifier = re.compile(r"(?!not$)[a-z][A-Za-z0-9_]*").fullmatch
+_MODULE_FILE = re.compile(r"^:-\s*module\(", re.MULTILINE).search
 
 
 class PlainNames:
@@ -70,7 +70,7 @@ def write_task(
     folder = Path(folder)
     if task.source is not None and folder.resolve() == task.source.resolve().parent:
         raise SortalError("the task was read from here", folder, remedy="Choose another folder.")
-    background = plain_text(task.background)
+    background = background_text(task)
     if task.hierarchy is not None:
         background += isa_block(task.hierarchy)
     task = _without_subsorts(task)
@@ -287,3 +287,36 @@ def _enumerated(task: Task, mode: Mode, samples: Samples) -> list[Row]:
     given, wanted = ([a.variable for a in part] for part in (inputs, mode.constants))
     outcomes = program.prolog.solve_each(mode.goal, given, rows, wanted)
     return list({row: None for o in outcomes for row in o.answers if not variables(row)})
+
+
+def background_text(task: Task) -> str:
+    """The background as one text, with consulted files in place and without Aleph's directives."""
+    program = task.background
+    edits: dict[str, list[Any]] = defaultdict(list)
+    for row in program.using("source").solutions("sortal_source:edit(File, Start, End, By)"):
+        edits[program.given_name(row["File"])].append((row["Start"], row["End"], row["By"]))
+
+    def edited(text: str, file: str | None) -> Iterator[str]:
+        done = 0
+        for start, end, replacement in sorted(edits.pop(file or "", ()), key=lambda edit: edit[0]):
+            yield text[done:start]
+            yield from replaced(replacement.name, replacement.args[0])
+            done = end
+        yield text[done:] + "\n"
+
+    def replaced(how: str, content: Any) -> Iterator[str]:
+        if how == "text":
+            if any(isinstance(part, str) and part != "true" for part in subterms(content)):
+                yield f":- {format_term(content)}."
+            return
+        for file in content:
+            text = read_text(file)
+            if how == "modules" or _MODULE_FILE(text):
+                yield f":- use_module({quote_atom(file)}).\n"
+            else:
+                yield from edited(text, file)
+
+    whole = "".join(part for text, file in program.sources for part in edited(text, file))
+    if re.search("#|because", whole) and program.prolog.holds("sortal_source:option(aleph)"):
+        return ALEPH_OPERATORS + whole
+    return whole
