@@ -1,7 +1,6 @@
-"""The application: its pages, and the frame around each."""
+"""The web application: its pages, and the navigation bar above each."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from nicegui.logging import log
 
 from ilp.workbench.shell.jobs import collect_warnings, stop_workers
 from ilp.workbench.shell.project import Project
-from ilp.workbench.shell.session import Visit
+from ilp.workbench.shell.session import PageSession
 from prolog.errors import SortalError
 
 HERE = Path(__file__).parent
@@ -28,7 +27,7 @@ _ICON = (
 class Page(NamedTuple):
     path: str
     title: str
-    module: str  # It has `async def page(visit: Visit) -> None`.
+    module: str  # It has `async def page(session: PageSession) -> None`.
 
 
 PAGES = (
@@ -45,7 +44,7 @@ def application(project: Project, mount_path: str) -> FastAPI:
     collect_warnings()
     _set_defaults()
     for page in PAGES:
-        _register(project, page, import_module(f"ilp.workbench.{page.module}.page").page)
+        _register(project, page)
     app.on_shutdown(stop_workers)
     log.addFilter(lambda record: not isinstance(record.msg, SortalError))  # The page shows those.
     server = FastAPI(openapi_url=None)
@@ -79,19 +78,22 @@ def _set_defaults() -> None:
     ui.select.default_props("options-dense")
 
 
-def _register(project: Project, page: Page, build: Callable[[Visit], Awaitable[None]]) -> None:
+def _register(project: Project, page: Page) -> None:
+    build = import_module(f"ilp.workbench.{page.module}.page").page
+
     @ui.page(page.path, title=f"{page.title} · Sortal")
     async def show(request: Request) -> None:
         _navigation(project, page)
-        visit = Visit(project, request.query_params)
-        ui.on_exception(visit.show)
-        # Waiting for the browser sends it the frame, and the page is built while that loads.
-        connecting = asyncio.create_task(visit.client.connected())
+        session = PageSession(project, request.query_params)
+        ui.on_exception(session.show)
+        # Waiting for the browser sends it the header, and the page is built while that loads.
+        connecting = asyncio.create_task(session.client.connected())
         with ui.element("div").classes("page") as main:
             try:
-                await build(visit)
+                session.contents = await session.in_thread(project.contents)
+                await build(session)
             except Exception as error:
-                visit.show(error)
+                session.show(error)
                 log.exception(error)
         await connecting
         main.props("data-ready")
@@ -102,5 +104,5 @@ def _navigation(project: Project, current: Page) -> None:
         ui.label("Sortal").classes("brand")
         with ui.element("nav"):
             for page in PAGES:
-                ui.link(page.title, page.path).props("aria-current=page" * (page == current))
+                ui.link(page.title, page.path).props("aria-current=page" if page == current else "")
         ui.label(project.relative(project.root.name)).classes("folder")

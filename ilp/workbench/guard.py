@@ -57,7 +57,7 @@ class Keys:
         return _same(token, self.token)
 
 
-class Guard:
+class AccessGuard:
     def __init__(self, app: ASGIApp, keys: Keys) -> None:
         self.app, self.keys = app, keys
         self.hosts = {f"{name}:{keys.port}" for name in (HOST, "localhost")}

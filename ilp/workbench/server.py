@@ -27,12 +27,12 @@ def serve(folder: FilePath = ".", *, port: int = 0, browser: bool = False) -> No
         import uvicorn
 
         from ilp.workbench.application import application
-        from ilp.workbench.guard import HOST, Guard, Keys
+        from ilp.workbench.guard import HOST, AccessGuard, Keys
 
     with _socket(HOST, port) as listener, sandbox(project.root):
         keys = Keys(listener.getsockname()[1])
         config = uvicorn.Config(
-            Guard(application(project, keys.path), keys),
+            AccessGuard(application(project, keys.path), keys),
             log_level="warning",
             proxy_headers=False,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,

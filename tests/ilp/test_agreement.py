@@ -36,7 +36,7 @@ def errors(rules, document):
     explained = ilp.explain(rules, [document]).query("wrong").drop_duplicates(["start", "text"])
     with ilp.reviser(rules, [document]) as session:
         revised = [("missed" if e.positive else "wrong", e.text) for e in session.wrong]
-    marks = jobs.extracted(jobs.Rules(rules), document, frozenset({"buyer"}))
+    marks = jobs.extracted(jobs.RuleFile(rules), document, frozenset({"buyer"}))
     kinds = explained["outcome"].map({"fill": "wrong", "miss": "missed"})
     assert sorted(zip(kinds, explained["text"], strict=True)) == sorted(revised)
     assert sorted(m.kind for m in marks if m.kind in ("wrong", "missed")) == sorted(kinds)
@@ -98,7 +98,7 @@ def test_the_list_of_documents_counts_the_errors_in_each_legend(tmp_path, rules)
         "<buyer>Acme</buyer> met Acme.",
     ]
     path, documents = written(tmp_path, "rules.dial", rules["rules.dial"], *texts)
-    chosen, tagged = jobs.Rules(path), frozenset({"buyer"})
+    chosen, tagged = jobs.RuleFile(path), frozenset({"buyer"})
     legend = Counter(mark.kind for mark in jobs.extracted(chosen, documents[0], tagged))
     assert legend["wrong"] == legend["missed"] == (2 if rules is ACME else 1)
     listed = jobs.error_counts(chosen, tmp_path, "corpus", tagged)

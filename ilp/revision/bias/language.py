@@ -77,10 +77,7 @@ def _cluster(p: Production) -> None:
     p[0] = None, p.lineno(2), tuple(p[1]), p[3], tuple(p[5]) if len(p) > 5 else None
 
 
-@rule(
-    "statement : NAME NAME RELATION values '.'",
-    "statement : NAME NAME '.'",
-)
+@rule("statement : NAME NAME RELATION values '.'", "statement : NAME NAME '.'")
 def _setting(p: Production) -> None:
     p[0] = p[1], p.lineno(1), p[2], *((p[3], p[4]) if len(p) > 4 else ("", ()))
 

@@ -18,11 +18,7 @@ from ilp.induction.problem import RelationalProblem
 from ilp.induction.selection import size
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, in_order, named
 from ilp.revision.induction import FEW_EXAMPLES, Inducer, Primitives
-from ilp.revision.prolog_source import (
-    NEGATIONS,
-    name_of,
-    renamed,
-)
+from ilp.revision.prolog_source import NEGATIONS, name_of, renamed
 from ilp.revision.rule_graph import RuleGraph
 from ilp.revision.theory.rules import Definitions, TheoryRules, note
 from ilp.tasks.modes import Mode, flat_mode, mode

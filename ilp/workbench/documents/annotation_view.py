@@ -14,12 +14,12 @@ import ilp
 from case_frames.documents import Annotation
 from ilp.annotation.annotator import Annotator
 from ilp.annotation.files import SKIPPED_FILE
-from ilp.workbench.documents.document_list import CorpusShelf, DocumentList
+from ilp.workbench.documents.document_list import CorpusSource, DocumentList
 from ilp.workbench.documents.jobs import Mark
 from ilp.workbench.documents.text_view import TextView
-from ilp.workbench.shell.project import REVIEWED, Project, is_reviewed, shown
-from ilp.workbench.shell.session import Visit
-from ilp.workbench.shell.widgets import box, empty, panel
+from ilp.workbench.shell.project import REVIEWED, Project, is_reviewed, printable
+from ilp.workbench.shell.session import PageSession
+from ilp.workbench.shell.widgets import box, empty, panel, user_text
 from prolog.errors import SortalError
 
 Result = TypeVar("Result")
@@ -42,29 +42,29 @@ def reviewed_folder(project: Project, source: str) -> str:
     )
 
 
-def _session(project: Project, source: str, out: str) -> Annotator:
-    project.path(f"{out}/{SKIPPED_FILE}")  # Which must not be a link that leads out.
+def _annotator(project: Project, source: str, out: str) -> Annotator:
+    project.path(f"{out}/{SKIPPED_FILE}")  # This refuses a link that leads out of the folder.
     documents = [] if source == out else project.documents(source)
     return ilp.annotator(documents, project.path(out), model=project.path(f"{out}.tagger"))
 
 
-async def annotate(visit: Visit, source: str) -> None:
-    """Starting copies tagged documents to a new folder, so the first time it asks."""
-    out = reviewed_folder(visit.project, source)
+async def annotate(session: PageSession, source: str) -> None:
+    """Show the annotation view. The first time it asks, since starting writes a new folder."""
+    out = reviewed_folder(session.project, source)
 
     async def start() -> None:
         with place.clear():
             with panel(classes="grow"):
                 empty("Reading the documents…")
             try:
-                session = await visit.work(_session, visit.project, source, out)
+                annotator = await session.in_thread(_annotator, session.project, source, out)
             finally:
                 if not place.is_deleted:
                     place.clear()
-            await Annotating(visit, session, out).start()
+            await AnnotationView(session, annotator, out).start()
 
     with box("columns") as place:
-        if not visit.project.path(out).exists():
+        if not session.project.path(out).exists():
             how = f"Your fills go to the folder {out}, and the documents stay as they are."
             with panel(classes="grow"), empty(f"Annotate {source}", how):
                 ui.button("Start", on_click=start).classes("q-mt-md")
@@ -72,15 +72,15 @@ async def annotate(visit: Visit, source: str) -> None:
     await start()
 
 
-class Annotating:
-    def __init__(self, visit: Visit, session: Annotator, out: str) -> None:
-        self.visit, self.session, self._lock = visit, session, Lock()
+class AnnotationView:
+    def __init__(self, session: PageSession, annotator: Annotator, out: str) -> None:
+        self.session, self.annotator, self._lock = session, annotator, Lock()
         self.name, self._marks = "", list[Mark]()
         self._edited: dict[str, list[Mark]] = {}  # Not saved yet.
         self._span: tuple[int, int] | None = None
         self._chosen: Mark | None = None
         with panel(classes="narrow"):
-            self.list = DocumentList(visit, self._open)
+            self.list = DocumentList(session, self._open)
         with panel(classes="grow"):
             with box("toolbar"):
                 self._title = ui.label().classes("heading")
@@ -101,50 +101,48 @@ class Annotating:
         with box("toolbar"):
             self._previous = ui.button(icon="arrow_back", on_click=self._back)
             self._previous.props('flat dense round aria-label=Previous title="Previous document"')
-            self._save_button = ui.button(
-                "Save and next", on_click=partial(self._leave, self._save)
-            )
+            self._save_button = ui.button("Save and next", on_click=lambda: self._leave(self._save))
             self._save_button.props('title="Ctrl+Enter" data-shortcut=enter')
             self._skip_button = ui.button("Skip", on_click=partial(self._leave, self._skip))
             self._skip_button.props("flat")
             box("grow")
-            self._doubtful = ui.checkbox("Least certain next")
+            self._least_certain = ui.checkbox("Least certain next")
         with box("small muted"):
-            self._tally = ui.label()
+            self._count = ui.label()
             ui.label(f"Saved in {out}. Saving accepts the proposals that are left.")
 
     async def start(self) -> None:
-        names = list((await self._ask(self.session.documents))["document"])
+        names = list((await self._call(self.annotator.documents))["document"])
         self.list.clear()
-        self.list.shelf = CorpusShelf(list(map(self.session.document, names)), "")
-        self.list.note = lambda name: self.session.state(name).replace("waiting", "")
-        asked = self.visit.query.get("document")
-        if first := asked if asked in names else self.session.next() or next(iter(names), None):
+        self.list.source = CorpusSource(list(map(self.annotator.document, names)), "")
+        self.list.note = lambda name: self.annotator.state(name).replace("waiting", "")
+        asked = self.session.query.get("document")
+        if first := asked if asked in names else self.annotator.next() or next(iter(names), None):
             await self._open(first)
         await self.list.search()
 
-    async def _ask(self, question: Callable[[], Result]) -> Result:
-        """A session is for one thread at a time."""
+    async def _call(self, method: Callable[[], Result]) -> Result:
+        """Call the annotator, which only one thread at a time may use."""
 
-        def alone() -> Result:
+        def locked() -> Result:
             with self._lock:
-                return question()
+                return method()
 
-        return await self.visit.work(alone)
+        return await self.session.in_thread(locked)
 
     async def _open(self, name: str) -> None:
         self.list.choose(name)
-        fills = await self._ask(partial(self.session.fills, name))
+        fills = await self._call(partial(self.annotator.fills, name))
         if self.list.current != name:
             return
-        saved = self.session.state(name) == "reviewed"
+        saved = self.annotator.state(name) == "reviewed"
         marks = [
             Mark(f.start, f.end, f.slot, "tag" if saved else "proposal", confidence=f.confidence)
             for f in fills
         ]
         self.name, self._marks = name, self._edited.get(name, marks)
-        self.visit.remember(document=name)
-        self._view.open(self.session.document(name).text)
+        self.session.remember(document=name)
+        self._view.open(self.annotator.document(name).text)
         self._draw()
 
     def _select(self, start: int, end: int) -> None:
@@ -159,7 +157,7 @@ class Annotating:
         self._prompt()
 
     def _tag(self, slot: str) -> None:
-        """The selection gets this slot, in place of a clicked fill or its own overlapping ones."""
+        """Tag the selection. This replaces a clicked fill, and overlapping fills of the slot."""
         if self._span is None:
             raise SortalError("no text is selected", remedy="Select some, then choose its slot.")
         start, end = self._span
@@ -171,12 +169,12 @@ class Annotating:
         self._edit([each for each in self._marks if each != mark])
 
     def _edit(self, marks: list[Mark]) -> None:
-        self.visit.clear_error()
+        self.session.clear_error()
         self._marks = self._edited[self.name] = sorted(marks, key=lambda m: (m.start, m.end))
         self._draw()
 
     async def _add_slot(self) -> None:
-        slot = await self._ask(partial(self.session.add_slot, self._new.value or ""))
+        slot = await self._call(partial(self.annotator.add_slot, self._new.value or ""))
         self._new.value = ""
         self._new.run_method("blur")
         if self._span is None:
@@ -185,7 +183,7 @@ class Annotating:
             self._tag(slot)
 
     def _key(self, event: events.KeyEventArguments) -> None:
-        held, slots = event.modifiers, self.session.slots
+        held, slots = event.modifiers, self.annotator.slots
         if not event.action.keydown or held.ctrl or held.meta or held.alt:
             return
         if (event.key.delete or event.key.backspace) and self._chosen:
@@ -205,7 +203,7 @@ class Annotating:
             self._save_button.enabled = self._skip_button.enabled = True
 
     async def _back(self) -> None:
-        await self._open(self.session.previous(self.name) or self.name)
+        await self._open(self.annotator.previous(self.name) or self.name)
         await self.list.search()
 
     async def _save(self) -> None:
@@ -213,45 +211,46 @@ class Annotating:
             await self._add_slot()
         name, marks = self.name, self._marks
         fills = [Annotation(mark.start, mark.end, mark.slot) for mark in marks]
-        await self._ask(partial(self.session.save, name, fills))
+        await self._call(partial(self.annotator.save, name, fills))
         if self._edited.get(name) is marks:
             del self._edited[name]
         await self._go_on()
 
     async def _skip(self) -> None:
-        await self._ask(partial(self.session.skip, self.name))
+        await self._call(partial(self.annotator.skip, self.name))
         await self._go_on()
 
     async def _go_on(self) -> None:
-        order = "uncertain" if self._doubtful.value else "file"
-        if (name := await self._ask(partial(self.session.next, order))) is None:
+        order = "uncertain" if self._least_certain.value else "file"
+        if (name := await self._call(partial(self.annotator.next, order))) is None:
             ui.notify("No document is waiting")
         await self._open(name or self.name)
         await self.list.search()
 
     def _draw(self) -> None:
-        counts = self.session.counts()
-        self._title.text, self._state.text = shown(self.name), self.session.state(self.name).title()
-        self._tally.text = f"{counts['reviewed']:,} of {sum(counts.values()):,} reviewed"
-        self._unsaved.text = shown(f"Not saved: {', '.join(self._edited)}")
+        counts = self.annotator.counts()
+        self._title.text = printable(self.name)
+        self._state.text = self.annotator.state(self.name).title()
+        self._count.text = f"{counts['reviewed']:,} of {sum(counts.values()):,} reviewed"
+        self._unsaved.text = printable(f"Not saved: {', '.join(self._edited)}")
         self._unsaved.visible = bool(self._edited)
-        self._previous.enabled = self.session.previous(self.name) is not None
+        self._previous.enabled = self.annotator.previous(self.name) is not None
         self._view.mark(self._marks)
         self._select(0, 0)
         with self._slots.clear():
-            for number, slot in enumerate(self.session.slots, 1):
-                button = ui.button(shown(slot), on_click=partial(self._tag, slot)).props("outline")
-                button.props["data-key"] = number if number < 10 else None
+            for number, slot in enumerate(self.annotator.slots, 1):
+                button = ui.button(printable(slot), on_click=partial(self._tag, slot))
+                button.props("outline").props["data-key"] = number if number < 10 else None
         with self._fills.clear():
             for mark in self._marks:
                 self._list_fill(mark)
 
     def _list_fill(self, mark: Mark) -> None:
         words = self._words(mark.start, mark.end)
-        ui.label(shown(mark.slot)).classes("muted")
+        user_text(mark.slot, "muted")
         ui.label(words)
-        doubt = f"proposed, {mark.confidence:.0%}" if mark.kind == "proposal" else ""
-        ui.label(doubt).classes("small muted")
+        note = f"proposed, {mark.confidence:.0%}" if mark.kind == "proposal" else ""
+        ui.label(note).classes("small muted")
         button = ui.button(icon="close", on_click=partial(self._remove, mark))
         button.props("flat dense round").props["aria-label"] = f"Remove {words}"
 

@@ -11,17 +11,22 @@ from case_frames.documents import Document
 from ilp.extraction.results import title_of
 from ilp.extraction.rows import Extraction
 from ilp.extraction.store import Store
-from ilp.workbench.shell.project import Project, kind_of, shown
-from ilp.workbench.shell.session import Visit
-from ilp.workbench.shell.widgets import box
+from ilp.workbench.shell.project import Project, kind_of
+from ilp.workbench.shell.session import PageSession
+from ilp.workbench.shell.widgets import box, highlight, list_item
 from prolog.errors import SortalError
 from prolog.legible import counted
 
 PAGE = 50
+_REVEAL = """Vue.nextTick(() => {
+  const list = document.querySelector(".document-list");
+  list.scrollTop = 0;
+  list.querySelector(".current")?.scrollIntoView({ block: "nearest" });
+})"""
 
 
-class Shelf(Protocol):
-    slots: frozenset[str]  # Those that its documents are tagged with.
+class DocumentSource(Protocol):
+    slots: frozenset[str]  # The slots that its documents are tagged with.
 
     def find(self, words: str) -> list[str]:
         """The ids of the documents that have each word in their id or text, in any letter case."""
@@ -32,14 +37,14 @@ class Shelf(Protocol):
         """A document and, from a store, its extractions. A store may have those but no text."""
 
 
-def shelf(project: Project, source: str) -> Shelf:
+def open_source(project: Project, source: str) -> DocumentSource:
     path = project.path(source)
     if path.is_file() and kind_of(str(path)) == "store":
-        return StoreShelf(path)
-    return CorpusShelf(project.documents(source), source)
+        return StoreSource(path)
+    return CorpusSource(project.documents(source), source)
 
 
-class CorpusShelf:
+class CorpusSource:
     def __init__(self, documents: Sequence[Document], source: str) -> None:
         self.documents, self._source = {each.id: each for each in documents}, source
         self.slots = frozenset(
@@ -59,7 +64,7 @@ class CorpusShelf:
         return self.documents[name], None
 
 
-class StoreShelf:
+class StoreSource:
     slots = frozenset[str]()
 
     def __init__(self, path: Path) -> None:
@@ -97,15 +102,15 @@ def _has_all(words: Sequence[str], name: str, text: str) -> bool:
 
 
 class DocumentList:
-    def __init__(self, visit: Visit, open_document: Callable[[str], Awaitable[None]]) -> None:
-        self.visit, self._open = visit, open_document
-        self.shelf: Shelf | None = None
+    def __init__(self, session: PageSession, on_open: Callable[[str], Awaitable[None]]) -> None:
+        self.session, self._open = session, on_open
+        self.source: DocumentSource | None = None
         self.names: list[str] = []
         self.only: Container[str] | None = None  # If given, no other document is listed.
         self.note: Callable[[str], str] = lambda name: ""
-        self.current, self._first, self._turn = "", 0, 0
+        self.current, self._first, self._request = "", 0, 0
         self._items: dict[str, ui.element] = {}
-        self._words = ui.input(placeholder="Search", value=visit.query.get("search", ""))
+        self._words = ui.input(placeholder="Search", value=session.query.get("search", ""))
         self._words.props("clearable debounce=200 aria-label=Search").on_value_change(self.search)
         with self._words.add_slot("prepend"):
             ui.icon("search", size="xs")
@@ -113,31 +118,30 @@ class DocumentList:
         self._list = box("grow scroll document-list")
         with box("toolbar pager"):
             self._count = ui.label().classes("grow small muted")
-            self._back = self._arrow("chevron_left", "Previous page", -PAGE)
-            self._forth = self._arrow("chevron_right", "Next page", PAGE)
+            self._previous = self._arrow("chevron_left", "Previous page", -PAGE)
+            self._next = self._arrow("chevron_right", "Next page", PAGE)
 
     def clear(self) -> None:
-        self.shelf, self.only, self.names, self._items = None, None, [], {}
-        self._turn += 1
+        self.source, self.only, self.names, self._items = None, None, [], {}
+        self._request += 1
         self._list.clear()
         self._count.text = "Reading…"
-        self.filters.visible = self._back.visible = self._forth.visible = False
+        self.filters.visible = self._previous.visible = self._next.visible = False
 
     async def search(self) -> None:
-        """List what fits, at the page of the current document."""
-        if self.shelf is None:
+        """List the documents that match the search, at the page of the current document."""
+        if self.source is None:
             return
-        self._turn = turn = self._turn + 1
-        self.visit.remember(search=self._words.value)
-        names = await self.visit.work(self.shelf.find, self._words.value or "")
-        if turn == self._turn:
+        self._request = request = self._request + 1
+        self.session.remember(search=self._words.value)
+        names = await self.session.in_thread(self.source.find, self._words.value or "")
+        if request == self._request:
             self.names = [name for name in names if self.only is None or name in self.only]
             at = self.names.index(self.current) if self.current in self.names else 0
             await self._show(at - at % PAGE)
 
     def choose(self, name: str) -> None:
-        for each, item in self._items.items():
-            item.classes(**{"add" if each == name else "remove": "current"})
+        highlight(self._items, name)
         self.current = name
 
     def _arrow(self, icon: str, label: str, step: int) -> ui.button:
@@ -145,34 +149,23 @@ class DocumentList:
         return button.props(f'flat dense round aria-label="{label}"')
 
     async def _show(self, first: int) -> None:
-        assert self.shelf is not None
-        total, self._turn = len(self.names), self._turn + 1
-        self._first, turn = max(0, min(first, (total - 1) // PAGE * PAGE)), self._turn
+        assert self.source is not None
+        total, self._request = len(self.names), self._request + 1
+        self._first, request = max(0, min(first, (total - 1) // PAGE * PAGE)), self._request
         names = self.names[self._first : self._first + PAGE]
-        titles = await self.visit.work(self.shelf.titles, names)
-        if turn != self._turn:
+        titles = await self.session.in_thread(self.source.titles, names)
+        if request != self._request:
             return
         last = self._first + len(names)
         part = f"{self._first + 1:,}–{last:,} of {total:,}"
         self._count.text = part if total > PAGE else counted(total, "document")
-        self._back.visible = self._forth.visible = total > PAGE
-        self._back.enabled, self._forth.enabled = self._first > 0, last < total
+        self._previous.visible = self._next.visible = total > PAGE
+        self._previous.enabled, self._next.enabled = self._first > 0, last < total
         with self._list.clear():
             self._items = {n: self._item(n, title) for n, title in zip(names, titles, strict=True)}
         self.choose(self.current)
-        self.visit.client.run_javascript(_REVEAL)
+        self.session.client.run_javascript(_REVEAL)
 
     def _item(self, name: str, title: str) -> ui.element:
-        with ui.element("button").classes("item").on("click", partial(self._open, name)) as item:
-            ui.label(shown(title) or "No text").classes("clipped")
-            ui.label(" · ".join(filter(None, [shown(name), self.note(name)]))).classes(
-                "small muted clipped"
-            )
-        return item
-
-
-_REVEAL = """Vue.nextTick(() => {
-  const list = document.querySelector(".document-list");
-  list.scrollTop = 0;
-  list.querySelector(".current")?.scrollIntoView({ block: "nearest" });
-})"""
+        note = " · ".join(filter(None, [name, self.note(name)]))
+        return list_item(title or "No text", note, partial(self._open, name))

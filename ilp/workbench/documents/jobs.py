@@ -27,7 +27,7 @@ from ilp.workbench.shell.project import project_at
 from prolog.errors import SortalError
 
 Kind = Literal["right", "wrong", "missed", "fill", "tag", "proposal", "focus"]
-_USUAL = Knowledge()
+_DEFAULT_KNOWLEDGE = Knowledge()
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,11 @@ def marks_of(
 
 
 @dataclass(frozen=True)
-class Rules:
-    """A model's file, which a worker reads once for each time that it is chosen."""
+class RuleFile:
+    """A model's file. The worker reads it again whenever `version` differs."""
 
     path: Path
-    chosen: int = field(default_factory=monotonic_ns)
+    version: int = field(default_factory=monotonic_ns)
 
 
 @dataclass(frozen=True)
@@ -82,22 +82,24 @@ class Sentence:
 
 
 @lru_cache(8)
-def _model(rules: Rules) -> Model:
+def _model(rules: RuleFile) -> Model:
     return ilp.load_model(rules.path)
 
 
-def extracted(rules: Rules, document: Document, tagged: frozenset[str]) -> list[Mark]:
+def extracted(rules: RuleFile, document: Document, tagged: frozenset[str]) -> list[Mark]:
     return _marks(rules, [document], tagged)[document.id]
 
 
-def error_counts(rules: Rules, root: Path, corpus: str, tagged: frozenset[str]) -> dict[str, int]:
+def error_counts(
+    rules: RuleFile, root: Path, corpus: str, tagged: frozenset[str]
+) -> dict[str, int]:
     """How many wrong and missed marks each document has, if it has any."""
     marks = _marks(rules, project_at(root).documents(corpus), tagged)
     return Counter(name for name in marks for m in marks[name] if m.kind in ("wrong", "missed"))
 
 
 def _marks(
-    rules: Rules, documents: Sequence[Document], tagged: frozenset[str]
+    rules: RuleFile, documents: Sequence[Document], tagged: frozenset[str]
 ) -> dict[str, list[Mark]]:
     """Fills are judged if their slot is among those `tagged` in the corpus."""
     model, known = _model(rules), {slot.lower() for slot in tagged}
@@ -109,10 +111,10 @@ def _marks(
     return {d.id: marks_of(d, rows[d.id], judged, model.single_slots) for d in documents}
 
 
-def makers(
-    models: Sequence[Rules], document: Document, slot: str, stored: Sequence[Extraction]
-) -> list[Rules]:
-    """The models that give a slot just its stored fills, with the same rules and confidences."""
+def models_giving(
+    models: Sequence[RuleFile], document: Document, slot: str, stored: Sequence[Extraction]
+) -> list[RuleFile]:
+    """The models that give a slot exactly its stored fills, with the same rules and confidences."""
 
     def fills(rows: Iterable[Extraction]) -> set[tuple[object, ...]]:
         return {(*r.text.split(), r.rule, r.confidence) for r in rows if r.slot == slot}
@@ -127,7 +129,7 @@ def makers(
     return found
 
 
-def reasons_for(rules: Rules, document: Document, mark: Mark) -> list[Reason]:
+def reasons_for(rules: RuleFile, document: Document, mark: Mark) -> list[Reason]:
     """The rows of `explain` that are about this span, or its words, or a record that holds it."""
     if mark.slot not in (model := _model(rules)).slot_names:
         return []
@@ -140,8 +142,8 @@ def reasons_for(rules: Rules, document: Document, mark: Mark) -> list[Reason]:
     return [Reason(*row) for row in rows]
 
 
-def sentence_at(rules: Rules | None, document: Document, offset: int) -> Sentence | None:
-    [analysis] = (_model(rules).knowledge if rules else _USUAL).analyse([document])
+def sentence_at(rules: RuleFile | None, document: Document, offset: int) -> Sentence | None:
+    [analysis] = (_model(rules).knowledge if rules else _DEFAULT_KNOWLEDGE).analyse([document])
     if not (words := analysis.words):
         return None
     number = next((word for word in words if word.end >= offset), words[-1]).sentence

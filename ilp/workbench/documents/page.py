@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
@@ -13,22 +13,27 @@ from case_frames.semantics.structures import ROLES, Frame, Mention
 from ilp.extraction.rows import Extraction, as_table
 from ilp.models.reasons import Reason
 from ilp.workbench.documents.annotation_view import annotate
-from ilp.workbench.documents.document_list import CorpusShelf, DocumentList, Shelf, shelf
+from ilp.workbench.documents.document_list import (
+    CorpusSource,
+    DocumentList,
+    DocumentSource,
+    open_source,
+)
 from ilp.workbench.documents.jobs import (
     Mark,
-    Rules,
+    RuleFile,
     Sentence,
     error_counts,
     extracted,
-    makers,
     marks_of,
+    models_giving,
     reasons_for,
     sentence_at,
 )
 from ilp.workbench.documents.text_view import WORDS, TextView
-from ilp.workbench.shell.project import shown
-from ilp.workbench.shell.session import Visit, url
-from ilp.workbench.shell.widgets import Meter, box, empty, named, panel, rule_code, table
+from ilp.workbench.shell.project import printable
+from ilp.workbench.shell.session import PageSession, url
+from ilp.workbench.shell.widgets import ProgressBar, box, empty, panel, rule_code, table, user_text
 from prolog.errors import SortalError
 from prolog.legible import counted
 
@@ -41,9 +46,8 @@ MOST_RULES = 30
 _TONES = {"right": "good", "wrong": "bad", "missed": "note"}
 
 
-async def page(visit: Visit) -> None:
-    found = await visit.work(visit.project.contents)
-    annotating = visit.query.get("mode") == "annotate"
+async def page(session: PageSession) -> None:
+    found, annotating = session.contents, session.query.get("mode") == "annotate"
     sources = found["corpus"] if annotating else [*found["corpus"], *found["store"]]
     if not sources:
         remedy = "Put text files in it and reload the page, or make an example with `sortal demo`."
@@ -53,100 +57,94 @@ async def page(visit: Visit) -> None:
 
     def reopen(document: str | None) -> None:
         asked = "annotate" if mode.value == "Annotate" else None
-        search = visit.query.get("search")
+        search = session.query.get("search")
         ui.navigate.to(url("/", source=source.value, document=document, mode=asked, search=search))
 
     with box("toolbar"):
-        source = visit.picker("source", "Documents", sources, named(sources, "test"))
-        rules = visit.picker("rules", "Rules", [*found["rules"], *found["tagger"]])
-        if visit.project.chosen.get("rules") == "":  # The user cleared it.
+        source = session.picker("source", "Documents", sources, starting="test")
+        rules = session.picker("rules", "Rules", [*found["rules"], *found["tagger"]])
+        if session.project.chosen.get("rules") == "":  # The user cleared it.
             rules.value = None
         rules.props("clearable").visible = bool(rules.options) and not annotating
         box("grow")
         mode = ui.toggle(["Read", "Annotate"], value="Annotate" if annotating else "Read")
-    mode.on_value_change(lambda: reopen(visit.query.get("document")))
+    mode.on_value_change(lambda: reopen(session.query.get("document")))
     mode.bind_visibility_from(source, "value", found["corpus"].__contains__)
     if annotating:
         source.on_value_change(lambda: reopen(None))
-        await annotate(visit, source.value)
+        await annotate(session, source.value)
     else:
-        DocumentsPage(visit, source, rules)
+        DocumentsPage(session, source, rules)
 
 
 class DocumentsPage:
-    def __init__(self, visit: Visit, source: ui.select, rules: ui.select) -> None:
-        self.visit, self.source, self.rules = visit, source, rules
+    def __init__(self, session: PageSession, picker: ui.select, rules: ui.select) -> None:
+        self.session, self.picker, self.rules = session, picker, rules
         self._errors: dict[str, int] = {}
-        self._state: int | None = None  # Of the files, when they were read.
-        self._loading: asyncio.Task[None] | None = None
+        self._version: int | None = None  # Of the files when they were read.
         with box("columns"):
             with panel(classes="narrow"):
-                self.list = DocumentList(visit, self._open)
-            self.reader = Reader(visit, self._reload_if_changed)
+                self.list = DocumentList(session, self._open)
+            self.view = DocumentView(session, self._reload_if_changed)
         self.list.note = lambda name: counted(n, "error") if (n := self._errors.get(name)) else ""
         with self.list.filters:
-            self._errors_only = ui.checkbox("With errors", value="show" in visit.query)
-            self._meter = Meter(lambda: self._errors_only.set_value(False))
-        self.source.on_value_change(self._another_source)
-        self.rules.on_value_change(lambda: self._restart(self._load()))
+            self._errors_only = ui.checkbox("With errors", value="show" in session.query)
+            self._progress = ProgressBar(lambda: self._errors_only.set_value(False))
+        self.picker.on_value_change(self._another_source)
+        self.rules.on_value_change(lambda: self.session.start("list", self._load()))
         self._errors_only.on_value_change(self._refilter)
-        self._restart(self._load())
+        self.session.start("list", self._load())
 
     def _another_source(self) -> None:
-        self.visit.remember(document=None, start=None, end=None)
-        self._restart(self._load())
+        self.session.remember(document=None, start=None, end=None)
+        self.session.start("list", self._load())
 
     async def _refilter(self) -> None:
         if not await self._reload_if_changed():
-            self._restart(self._filter())
-
-    def _restart(self, steps: Coroutine[Any, Any, None]) -> None:
-        if self._loading is not None:
-            self._loading.cancel()
-        self._loading = self.visit.start(steps)
+            self.session.start("list", self._filter())
 
     async def _load(self) -> None:
-        self._errors, self._state = {}, None
+        self._errors, self._version = {}, None
         self.list.clear()
-        self.visit.project.choose("source", self.source.value)
-        chosen = self.rules.value
-        self.reader.reset(Rules(self.visit.project.path(chosen)) if chosen else None)
-        state = await self.visit.work(self.visit.project.state, self.source.value)
-        self.list.shelf = await self.visit.work(shelf, self.visit.project, self.source.value)
-        self.list.choose(asked := self.visit.query.get("document", ""))
+        project, picked, rules = self.session.project, self.picker.value, self.rules.value
+        project.choose("source", picked)
+        self.view.reset(RuleFile(project.path(rules)) if rules else None)
+        version = await self.session.in_thread(project.version, picked)
+        self.list.source = await self.session.in_thread(open_source, project, picked)
+        self.list.choose(asked := self.session.query.get("document", ""))
         await self.list.search()
         if name := asked or next(iter(self.list.names), None):
             await self._open(name, self._asked_span())
-        self._state = state
+        self._version = version
         await self._filter()
 
     async def _reload_if_changed(self) -> bool:
         """Read the documents and the rules again if a file has changed, and say whether it has."""
-        if (known := self._state) is None:
+        if (known := self._version) is None:
             return False
-        state = await self.visit.work(self.visit.project.state, self.source.value)
-        if changed := state != known == self._state:
-            self._restart(self._load())
+        version = await self.session.in_thread(self.session.project.version, self.picker.value)
+        if changed := version != known == self._version:
+            self.session.start("list", self._load())
         return changed
 
     def _asked_span(self) -> tuple[int, int] | None:
-        start, end = (self.visit.query.get(edge, "")[:12] for edge in ("start", "end"))
+        start, end = (self.session.query.get(edge, "")[:12] for edge in ("start", "end"))
         return (int(start), int(end)) if start.isdecimal() and end.isdecimal() else None
 
     async def _open(self, name: str, span: tuple[int, int] | None = None) -> None:
-        assert self.list.shelf is not None
+        assert self.list.source is not None
         self.list.choose(name)
         start, end = span or (None, None)
-        self.visit.remember(source=self.source.value, document=name, start=start, end=end)
-        await self.reader.open(self.list.shelf, name, span)
+        self.session.remember(source=self.picker.value, document=name, start=start, end=end)
+        await self.view.open(self.list.source, name, span)
         await self._reload_if_changed()
 
     async def _filter(self) -> None:
-        held = self.list.shelf
-        possible = isinstance(held, CorpusShelf) and bool(held.slots and self.reader.rules)
+        source = self.list.source
+        possible = isinstance(source, CorpusSource) and bool(source.slots and self.view.rules)
         wanted = possible and self._errors_only.value
         self.list.filters.visible = possible
-        self.visit.remember(show="errors" if wanted else None)
+        self.session.remember(show="errors" if wanted else None)
         if wanted or self.list.only is not None:
             self._errors = await self._count_errors() if wanted else {}
             self.list.only = self._errors if wanted else None
@@ -155,64 +153,55 @@ class DocumentsPage:
                 await self._open(self.list.names[0])
 
     async def _count_errors(self) -> dict[str, int]:
-        assert self.reader.rules and self.list.shelf is not None
-        corpus = self.visit.project.root, self.source.value, self.list.shelf.slots
-        self._meter("Scoring")
-        try:
-            job = partial(error_counts, self.reader.rules, *corpus)
-            return await self.visit.job(job, self._meter)
-        finally:
-            self._meter.element.visible = False
+        assert self.view.rules and self.list.source is not None
+        corpus = self.session.project.root, self.picker.value, self.list.source.slots
+        with self._progress.running("Scoring"):
+            job = partial(error_counts, self.view.rules, *corpus)
+            return await self.session.in_process(job, self._progress)
 
 
-class Reader:
-    def __init__(self, visit: Visit, reload_if_changed: Callable[[], Awaitable[bool]]) -> None:
-        self.visit, self._reload_if_changed = visit, reload_if_changed
-        self.rules: Rules | None = None
+class DocumentView:
+    """One document with its marks, beside the details of what was last clicked in it."""
+
+    def __init__(self, session: PageSession, refresh: Callable[[], Awaitable[bool]]) -> None:
+        self.session, self._reload_if_changed = session, refresh
+        self.rules: RuleFile | None = None
         self.document = Document("", "")
         self._stored: list[Extraction] | None = None
         self._job: asyncio.Task[Any] | None = None
         self._tagged = frozenset[str]()
-        self._tasks: dict[str, asyncio.Task[None]] = {}
         with panel(classes="grow"):
             with box("toolbar"):
                 self._name = ui.label().classes("heading grow")
                 self._legend = box("toolbar legend")
             self._view = TextView(
-                lambda mark: self._run("details", self._explain(mark)),
-                lambda offset: self._run("details", self._analyse(offset)),
+                lambda mark: self.session.start("details", self._explain(mark)),
+                lambda offset: self.session.start("details", self._analyse(offset)),
                 lambda start, end: None,
             )
         self._details = panel(classes="side details")
 
-    def reset(self, rules: Rules | None) -> None:
-        for task in self._tasks.values():
-            task.cancel()
+    def reset(self, rules: RuleFile | None) -> None:
+        for purpose in "document", "marks", "details":
+            self.session.cancel(purpose)
         self.rules, self.document, self._name.text = rules, Document("", ""), ""
         self._view.open("")
         self._legend.clear()
         self._details.clear()
 
-    async def open(self, shelf: Shelf, name: str, span: tuple[int, int] | None) -> None:
-        await asyncio.wait([self._run("document", self._open(shelf, name, span))])
+    async def open(self, source: DocumentSource, name: str, span: tuple[int, int] | None) -> None:
+        await asyncio.wait([self.session.start("document", self._open(source, name, span))])
 
-    def _run(self, purpose: str, steps: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        """Only the last click counts."""
-        if purpose in self._tasks:
-            self._tasks[purpose].cancel()
-        self._tasks[purpose] = self.visit.start(steps)
-        return self._tasks[purpose]
-
-    async def _open(self, shelf: Shelf, name: str, span: tuple[int, int] | None) -> None:
-        self.document, self._stored = await self.visit.work(shelf.get, name)
-        self._tagged, self._name.text = shelf.slots, shown(name)
+    async def _open(self, source: DocumentSource, name: str, span: tuple[int, int] | None) -> None:
+        self.document, self._stored = await self.session.in_thread(source.get, name)
+        self._tagged, self._name.text = source.slots, printable(name)
         self._view.open(self.document.text, span)
         self._mark(marks_of(self.document, self._stored or ()))
-        self._run("marks", self._extract())
-        self._run("details", self._introduce())
+        self.session.start("marks", self._extract())
+        self.session.start("details", self._show_hint())
 
-    async def _ask(self, job: Callable[[], Result]) -> Result:
-        """Jobs take turns. One that a click outdates is left to finish, to keep the worker warm."""
+    async def _queued(self, job: Callable[[], Result]) -> Result:
+        """Run jobs one at a time. Cancelling one would kill the worker, so each runs to its end."""
         while self._job is not None and not self._job.done():
             await asyncio.wait([self._job])
         self._job = running = asyncio.create_task(self._in_time(job))
@@ -221,14 +210,16 @@ class Reader:
 
     async def _in_time(self, job: Callable[[], Result]) -> Result:
         try:
-            return await asyncio.wait_for(self.visit.job(job, lambda *_: None), LONGEST_SECONDS)
+            async with asyncio.timeout(LONGEST_SECONDS):
+                return await self.session.in_process(job, lambda *_: None)
         except TimeoutError:
             cause = f"this document took more than {LONGEST_SECONDS} seconds"
             raise SortalError(cause, remedy="Look for a loop in the rules.") from None
 
     async def _extract(self) -> None:
         if self.rules is not None and self._stored is None:
-            self._mark(await self._ask(partial(extracted, self.rules, self.document, self._tagged)))
+            job = partial(extracted, self.rules, self.document, self._tagged)
+            self._mark(await self._queued(job))
 
     def _mark(self, marks: list[Mark]) -> None:
         self._view.mark(marks)
@@ -238,14 +229,14 @@ class Reader:
                 if counts[kind]:
                     ui.label(f"{counts[kind]} {word}").classes(f"mark {kind} small")
 
-    async def _introduce(self) -> None:
+    async def _show_hint(self) -> None:
         with self._details.clear():
             if self._stored and not self.document.text:
                 ui.label("The store has these fills, but not the document's text.")
                 table(as_table(self._stored)[["slot", "text", "confidence", "rule"]], rows=50)
                 return
             for slot, text in self.document.unaligned:
-                ui.label(shown(f"Tagged, but not in the text: {slot} {text}")).classes("muted")
+                user_text(f"Tagged, but not in the text: {slot} {text}", "muted")
             empty(
                 "Click in the text",
                 "A fill shows its rule and proof, a miss shows why it was missed, and any other "
@@ -257,28 +248,29 @@ class Reader:
             return await self._analyse(mark.start)
         with self._details.clear():
             show_mark(mark, self.document)
-        rules = self.rules if self._stored is None else await self._maker(mark, self._stored)
-        if rules and (reasons := await self._ask(partial(reasons_for, rules, self.document, mark))):
+        rules = self.rules if self._stored is None else await self._origin(mark, self._stored)
+        if rules:
+            reasons = await self._queued(partial(reasons_for, rules, self.document, mark))
             with self._details:
                 show_reasons(reasons)
         if self._stored is None and await self._reload_if_changed():
             ui.notify("A file has changed, so the document is shown afresh")
         return None
 
-    async def _maker(self, mark: Mark, stored: list[Extraction]) -> Rules | None:
+    async def _origin(self, mark: Mark, stored: list[Extraction]) -> RuleFile | None:
         """A store names a fill's rule but not its file, so look for rules that give the same."""
-        project, chosen = self.visit.project, self.rules and self.rules.path
-        paths = map(project.path, await self.visit.names("rules", "tagger"))
-        state = await self.visit.work(project.state)
-        models = [Rules(path, state) for path in sorted(paths, key=lambda path: path != chosen)]
-        found = await self._ask(partial(makers, models, self.document, mark.slot, stored))
+        project, chosen = self.session.project, self.rules and self.rules.path
+        paths = map(project.path, await self.session.in_thread(project.names, "rules", "tagger"))
+        version = await self.session.in_thread(project.version)
+        models = [RuleFile(p, version) for p in sorted(paths, key=lambda path: path != chosen)]
+        found = await self._queued(partial(models_giving, models, self.document, mark.slot, stored))
         names = [project.relative(rules.path) for rules in found]
         with self._details:
             show_origin(mark, names)
         return found[0] if found else None
 
     async def _analyse(self, offset: int) -> None:
-        if sentence := await self._ask(partial(sentence_at, self.rules, self.document, offset)):
+        if sentence := await self._queued(partial(sentence_at, self.rules, self.document, offset)):
             self._view.focus((sentence.start, sentence.end))
             with self._details.clear():
                 show_sentence(sentence)
@@ -286,33 +278,34 @@ class Reader:
 
 def show_mark(mark: Mark, document: Document) -> None:
     with box("toolbar"):
-        ui.label(shown(mark.slot)).classes("heading")
+        user_text(mark.slot, "heading")
         ui.label(WORDS[mark.kind].title()).classes(f"tag {_TONES.get(mark.kind, '')}")
         if mark.confidence is not None:
             ui.label(f"confidence {mark.confidence:.2f}").classes("small muted")
-    ui.label(shown(" ".join(document.text[mark.start : mark.end].split()))).classes("quoted")
+    user_text(" ".join(document.text[mark.start : mark.end].split()), "quoted")
     if mark.kind == "wrong":
         tags = (document.text[t.start : t.end] for t in document.annotations if t.slot == mark.slot)
         right = "; ".join(dict.fromkeys(" ".join(text.split()) for text in tags))
-        ui.label(f"The tags say: {shown(right) or 'there is none'}.").classes("muted")
+        user_text(f"The tags say: {right or 'there is none'}.", "muted")
 
 
 def show_origin(mark: Mark, files: Sequence[str]) -> None:
     """The rule of a stored fill, and the files that give the same fill by a rule of that name."""
-    ui.label(f"The rule {shown(mark.rule)} gave it." if mark.rule else "Its rule is not stored.")
+    user_text(f"The rule {mark.rule} gave it." if mark.rule else "Its rule is not stored.")
     if not files:
         note = "No rules in this folder now give the same, so there is no proof to show."
     else:
-        others = f" So do {', '.join(files[1:])}, and the store does not say which made it."
-        note = f"This proof is from {files[0]}, which gives the same." + (
-            others if files[1:] else ""
-        )
+        note = f"This proof is from {files[0]}, which gives the same."
+        if files[1:]:
+            note += f" So do {', '.join(files[1:])}, and the store does not say which made it."
     ui.label(note).classes("muted")
 
 
 def show_reasons(reasons: Sequence[Reason]) -> None:
-    why = shown(reasons[0].why)
-    ui.label(f"{why[:1].upper()}{why[1:]}.")
+    if not reasons:
+        return
+    why = reasons[0].why
+    user_text(f"{why[:1].upper()}{why[1:]}.")
     ruled = [reason for reason in reasons if reason.rule][:MOST_RULES]
     for reason in ruled[:OPEN_RULES]:
         _show_rule(reason)
@@ -325,16 +318,16 @@ def show_reasons(reasons: Sequence[Reason]) -> None:
 def _show_rule(reason: Reason) -> None:
     with box("stack rule"):
         with box("toolbar"):
-            ui.label(shown(reason.rule)).classes("subheading")
+            user_text(reason.rule, "subheading")
             if reason.strength is not None:
                 ui.label(f"strength {reason.strength:.3g}").classes("small muted")
         if reason.clause:
-            rule_code(shown(reason.clause))
+            rule_code(reason.clause)
         with box("proof"):
             for line in reason.proof:
-                ui.label(shown(line)).classes("inner" if line.startswith(" ") else "holds")
+                user_text(line, "inner" if line.startswith(" ") else "holds")
             if reason.failed:
-                ui.label(shown(reason.failed)).classes("fails")
+                user_text(reason.failed, "fails")
 
 
 def show_sentence(sentence: Sentence) -> None:
@@ -355,7 +348,7 @@ def show_sentence(sentence: Sentence) -> None:
 def _show_frame(sentence: Sentence, frame: Frame) -> None:
     with box("stack frame"):
         with box("toolbar"):
-            ui.label(shown(frame.predicate)).classes("subheading")
+            user_text(frame.predicate, "subheading")
             _show_sort(frame.sorts)
             if frame.tense != "none":
                 ui.label(frame.tense).classes("tag")
@@ -369,7 +362,7 @@ def _show_frame(sentence: Sentence, frame: Frame) -> None:
 
 def _show_filler(role: str, words: str, sorts: Sequence[str]) -> None:
     ui.label(role).classes("muted")
-    ui.label(words).classes("unsorted" * (not sorts))
+    user_text(words, "" if sorts else "unsorted")
     _show_sort(sorts)
 
 
@@ -379,4 +372,4 @@ def _show_sort(sorts: Sequence[str]) -> None:
 
 
 def _wording(sentence: Sentence, mention: Mention) -> str:
-    return shown(" ".join(sentence.analysis.document.text[mention.start : mention.end].split()))
+    return " ".join(sentence.analysis.document.text[mention.start : mention.end].split())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from nicegui import ui
 
 from ilp.workbench.documents.jobs import Kind, Mark
-from ilp.workbench.shell.project import shown
+from ilp.workbench.shell.project import printable
 from ilp.workbench.shell.widgets import box
 
 WINDOW = 30_000  # Characters that are shown at once.
@@ -63,7 +63,7 @@ class TextView:
         self._draw()
 
     def open(self, text: str, focus: tuple[int, int] | None = None) -> None:
-        self.text, self._marks = shown(text), []
+        self.text, self._marks = printable(text), []
         self._joined = unwrapped(self.text)
         self._start = max(0, min(focus[0], len(text)) - WINDOW // 2) if focus else 0
         self.focus(focus)
@@ -104,7 +104,7 @@ class TextView:
     def _described(self, mark: Mark) -> dict[str, str]:
         if mark.kind == "focus":
             return {"kind": mark.kind}
-        slot, words = shown(mark.slot), " ".join(self.text[mark.start : mark.end][:200].split())
+        slot, words = printable(mark.slot), " ".join(self.text[mark.start : mark.end][:200].split())
         return {
             "kind": mark.kind,
             "label": _SIGNS.get(mark.kind, "") + slot,

@@ -14,20 +14,22 @@ from nicegui import ui
 from ilp.maps.drawing import EventMap
 from ilp.maps.events import event_map, event_types, evidence, find_entities
 from ilp.maps.layout import INK, LINE_SPACING, Box, Line
-from ilp.workbench.maps.extraction_dialog import ask_order, fill
-from ilp.workbench.shell.project import shown
-from ilp.workbench.shell.session import Visit, document_url
+from ilp.workbench.maps.extraction_dialog import ExtractionRequest, ask_request, fill
+from ilp.workbench.shell.project import printable
+from ilp.workbench.shell.session import PageSession, document_url
 from ilp.workbench.shell.widgets import (
     Drawing,
-    Meter,
+    ProgressBar,
     Shape,
     box,
     empty,
-    gradually,
+    list_item,
     marked,
+    paged,
     panel,
     pick,
     shape,
+    user_text,
 )
 from prolog.errors import SortalError
 from prolog.legible import counted
@@ -35,7 +37,7 @@ from prolog.legible import counted
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-SENTENCES = 40  # That are fetched at once.
+SENTENCES = 40  # The number that are fetched at once.
 _POLARITIES = {"": "All", "positive": "Positive", "negative": "Negative"}
 LINKS = 25  # More make the names too small to read in a laptop's window.
 _SIZES = [10, LINKS, 50, 100, 300]
@@ -54,29 +56,28 @@ class Filters:
     entity: str | None = None
 
 
-async def page(visit: Visit) -> None:
-    await MapsPage(visit, await visit.names("store", "extractions")).open()
+async def page(session: PageSession) -> None:
+    await MapsPage(session, [*session.contents["store"], *session.contents["extractions"]]).open()
 
 
 class MapsPage:
-    def __init__(self, visit: Visit, stores: list[str]) -> None:
-        self.visit, asked = visit, visit.query
+    def __init__(self, session: PageSession, stores: list[str]) -> None:
+        self.session, asked = session, session.query
         self.filters = Filters(
             asked.get("type"),
             asked.get("polarity"),
-            _whole(asked.get("support"), 1),
-            min(_whole(asked.get("links"), LINKS), _SIZES[-1]),
+            _positive(asked.get("support"), 1),
+            min(_positive(asked.get("links"), LINKS), _SIZES[-1]),
             tuple(asked["slots"].split("\n")) if asked.get("slots") else None,
             asked.get("entity"),
         )
         self._link = (asked["one"], asked["other"]) if {"one", "other"} <= {*asked} else None
-        self._filling: asyncio.Task[None] | None = None
         self._controlled: tuple[str, str] | None = None  # The store and type of the controls.
         with box("toolbar"):
-            self.store = visit.picker("store", "Store", stores).on_value_change(self._reopen)
+            self.store = session.picker("store", "Store", stores).on_value_change(self._reopen)
             self._controls = box("toolbar map-filters")
             ui.button("Extract…", icon="refresh", on_click=self._extract).props("flat")
-        self._meter = Meter(lambda: self._filling and self._filling.cancel())
+        self._progress = ProgressBar(lambda: session.cancel("extract"))
         with box("columns"):
             self._picture = panel(classes="grow")
             with panel(classes="side map-aside") as self._aside:
@@ -86,7 +87,7 @@ class MapsPage:
 
     @property
     def _source(self) -> Path:
-        return self.visit.project.path(self.store.value)
+        return self.session.project.path(self.store.value)
 
     async def _reopen(self) -> None:
         self.filters, self._link = Filters(), None
@@ -98,7 +99,7 @@ class MapsPage:
         self._types, early = None, None
         if self.store.value:
             # SQLite counts both at once. If the map fails, `_change` tries again and says why.
-            types = self.visit.work(event_types, self._source)
+            types = self.session.in_thread(event_types, self._source)
             self._types, early = await asyncio.gather(types, self._attempt())
         self._aside.visible = self._types is not None and len(self._types) > 0
         self._controlled = None
@@ -111,11 +112,11 @@ class MapsPage:
         except SortalError as error:
             if (self.filters, self._link) != (Filters(), None):  # The address may be an old one.
                 await self._reopen()
-            self.visit.show(error)
+            self.session.show(error)
 
     async def _attempt(self) -> EventMap | None:
         with suppress(SortalError):
-            return await self.visit.work(_laid_out, self._source, self.filters)
+            return await self.session.in_thread(_laid_out, self._source, self.filters)
         return None
 
     async def _change(
@@ -123,9 +124,9 @@ class MapsPage:
     ) -> None:
         """Only the answer to the latest change is shown."""
         self.filters = filters = replace(self.filters, **changes)
-        self.visit.clear_error()
+        self.session.clear_error()
         try:
-            found = found or await self.visit.work(_laid_out, self._source, filters)
+            found = found or await self.session.in_thread(_laid_out, self._source, filters)
         except SortalError:
             for part in (self._picture, self._side) if filters is self.filters else ():
                 part.clear()  # The last map is not that of these filters.
@@ -140,30 +141,27 @@ class MapsPage:
     async def _follow(self, link: Link | None, first: int = SENTENCES) -> None:
         self._link, found, filters = link, self._map, self.filters
         one, other = link or (None, None)
-        self.visit.remember(
+        self.session.remember(
             **{name: getattr(filters, name) for name in ("polarity", "support", "links", "entity")},
             **{"type": filters.template, "slots": "\n".join(filters.slots or ())},
             **{"one": one, "other": other},
         )
         self._show_map(found)
         if link is None:
-            return self._show_links(found)
+            self._show_links(found)
+            return
         fetch = partial(evidence, polarity=found.polarity, slots=filters.slots, first=first + 1)
-        rows = await self.visit.work(fetch, self._source, *link, found.template)
-        return (
+        rows = await self.session.in_thread(fetch, self._source, *link, found.template)
+        if (link, found) == (self._link, self._map):
             self._show_evidence(link, rows, first)
-            if (link, found) == (self._link, self._map)
-            else None
-        )
 
     def _show_controls(self, found: EventMap) -> None:
         assert self._types is not None
         slots = dict(zip(self._types["template"], self._types["slots"], strict=True))
         change, filters = self._change, self.filters
         with self._controls.clear():
-            kind = ui.select(list(slots), label="Event type", value=found.template).classes(
-                "picker"
-            )
+            kind = ui.select(list(slots), label="Event type", value=found.template)
+            kind.classes("picker")
             kind.on_value_change(lambda e: change(template=e.value, slots=None, entity=None))
             linked = ui.select(
                 list(slots[found.template]), label="Slots", value=list(found.slots), multiple=True
@@ -181,7 +179,7 @@ class MapsPage:
     def _show_map(self, found: EventMap) -> None:
         with self._picture.clear():
             with box("toolbar"):
-                ui.label(shown(found.title)).classes("heading")
+                user_text(found.title, "heading")
                 ui.label(found.caption).classes("muted grow")
                 if found.entity:
                     ui.button("Whole map", on_click=partial(self._focus, None)).props("flat dense")
@@ -201,11 +199,11 @@ class MapsPage:
         if not (text := (self._words.value or "").strip()):
             return await self._follow(self._link)
         find = partial(find_entities, slots=self.filters.slots)
-        found = await self.visit.work(find, self._source, text, self._map.template)
+        found = await self.session.in_thread(find, self._source, text, self._map.template)
         if text == (self._words.value or "").strip():
             with self._side.clear():
                 for entity, mentions in found.itertuples(index=False, name=None):
-                    _item(entity, counted(mentions, "mention"), partial(self._focus, entity))
+                    list_item(entity, counted(mentions, "mention"), partial(self._focus, entity))
                 if found.empty:
                     empty("No entity has such a name")
         return None
@@ -213,19 +211,19 @@ class MapsPage:
     def _show_links(self, found: EventMap) -> None:
         def show(one: str, other: str, support: int, negative: int) -> None:
             name = " – ".join(end for end in (one, other) if end != found.entity)
-            note = counted(support, "document") + f", {negative:,} negative" * bool(negative)
-            _item(name, note, partial(self._follow, (one, other)))
+            note = counted(support, "document") + (f", {negative:,} negative" if negative else "")
+            list_item(name, note, partial(self._follow, (one, other)))
 
         with self._side.clear():
             title = f"Neighbours of {found.entity}" if found.entity else "Strongest links"
-            ui.label(shown(title)).classes("heading").visible = found.total > 0
+            user_text(title, "heading").visible = found.total > 0
             rows = found.links.itertuples(index=False, name=None)
-            gradually([partial(show, *row) for row in rows])
+            paged(lambda row: show(*row), list(rows))
 
     def _show_evidence(self, link: Link, rows: "DataFrame", first: int) -> None:
         with self._side.clear():
             with box("toolbar"):
-                ui.label(shown(" – ".join(link))).classes("heading grow")
+                user_text(" – ".join(link), "heading grow")
                 ui.button("All links", on_click=lambda: self._follow(None)).props("flat dense")
             for row in rows[:first].astype(object).where(rows.notna(), None).to_dict("records"):
                 self._show_sentence(row, link)
@@ -234,7 +232,7 @@ class MapsPage:
 
     def _show_sentence(self, row: dict[Any, Any], link: Link) -> None:
         with box("sentence"):
-            title = shown(row["title"] or row["document"])
+            title = printable(row["title"] or row["document"])
             if row["sentence"] is None:
                 ui.label(title).classes("subheading")
                 ui.label("Only a store has the sentence and the document.").classes("small muted")
@@ -243,27 +241,23 @@ class MapsPage:
             ui.link(title, place).classes("subheading")
             marked(row["sentence"], [_place(name, row["sentence"]) for name in link])
             with box("toolbar small muted"):
-                ui.label(shown(row["document"]))
+                user_text(row["document"])
                 if row["polarity"] == "negative":
                     ui.label("negative").classes("tag bad")
 
     async def _extract(self) -> None:
-        async def run() -> None:
-            try:
-                self._meter("Extracting")
-                ui.notify(await self.visit.job(partial(fill, root, order), self._meter))
-            finally:
-                self._meter.element.visible = False
-            if order.store == self.store.value:
-                await self.open()
-            pick(self.store, order.store)
-
-        root = self.visit.project.root
-        if self._filling is not None and not self._filling.done():
+        if self.session.is_running("extract"):
             ui.notify("An extraction is still running")
-        elif given := await ask_order(self.visit, self.store.value):
-            order = given
-            self._filling = self.visit.start(run())
+        elif request := await ask_request(self.session, self.store.value):
+            self.session.start("extract", self._fill_store(request))
+
+    async def _fill_store(self, request: ExtractionRequest) -> None:
+        with self._progress.running("Extracting"):
+            job = partial(fill, self.session.project.root, request)
+            ui.notify(await self.session.in_process(job, self._progress))
+        if request.store == self.store.value:
+            await self.open()
+        pick(self.store, request.store)
 
 
 def _laid_out(source: Path, filters: Filters) -> EventMap:
@@ -288,13 +282,7 @@ def _why_empty(found: EventMap) -> tuple[str, str]:
     return "These events link no entities", "A link needs two names in the slots of one record."
 
 
-def _item(title: str, note: str, on_click: "partial[Any]") -> None:
-    with ui.element("button").classes("item").on("click", on_click):
-        ui.label(shown(title)).classes("clipped")
-        ui.label(note).classes("small muted")
-
-
-def _whole(text: str | None, usual: int) -> int:
+def _positive(text: str | None, usual: int) -> int:
     return max(1, int(text[:9])) if text and text.isdecimal() else usual
 
 
@@ -324,7 +312,7 @@ def draw_map(
 def legend(found: EventMap) -> None:
     with box("toolbar small muted map-legend"):
         for slot, colour in found.layout.fills.items():
-            ui.label(shown(slot)).classes("tag").style(f"background: {colour}; color: {INK}")
+            user_text(slot, "tag").style(f"background: {colour}; color: {INK}")
         ui.label("Larger: more mentions. Darker: more documents.")
         if any(line.dashed for line in found.layout.lines):
             ui.label("Denied or called off").classes("denied")
@@ -332,16 +320,15 @@ def legend(found: EventMap) -> None:
 
 def _line(line: Line, number: int, support: int, chosen: bool) -> Shape:
     ends = {"x1": line.x1, "y1": line.y1, "x2": line.x2, "y2": line.y2}
-    name = shown(f"{line.source} – {line.target}")
+    name = printable(f"{line.source} – {line.target}")
     dashes = "7 5" if line.dashed else "none"
     parts = [
         shape("title", f"{name}: {counted(support, 'document')}"),
-        shape("line", (), **ends, class_="halo"),
-        shape(
-            "line", (), **ends, stroke=line.colour, stroke_width=line.width, stroke_dasharray=dashes
-        ),
+        shape("line", **ends, class_="halo"),
+        shape("line", **ends, stroke=line.colour, stroke_width=line.width, stroke_dasharray=dashes),
     ]
-    return shape("g", parts, pick=number, aria_label=name, class_="link" + " chosen" * chosen)
+    classes = "link chosen" if chosen else "link"
+    return shape("g", parts, pick=number, aria_label=name, class_=classes)
 
 
 def _box(entity: Box, number: int, mentions: int) -> Shape:
@@ -349,15 +336,10 @@ def _box(entity: Box, number: int, mentions: int) -> Shape:
     size = {"width": entity.width, "height": entity.height, "rx": font / 2}
     parts = [
         shape("title", f"{entity.entity}: {counted(mentions, 'mention')}"),
-        shape(
-            "rect", (), x=x - entity.width / 2, y=y - entity.height / 2, fill=entity.fill, **size
-        ),
-        *(
-            shape(
-                "text", text, x=x, y=y + font * (LINE_SPACING * (n - middle) + 0.35), font_size=font
-            )
-            for n, text in enumerate(entity.lines)
-        ),
+        shape("rect", x=x - entity.width / 2, y=y - entity.height / 2, fill=entity.fill, **size),
     ]
-    classes = "entity" + " chosen" * entity.focus
-    return shape("g", parts, pick=number, aria_label=shown(entity.entity), class_=classes)
+    for n, text in enumerate(entity.lines):
+        baseline = y + font * (LINE_SPACING * (n - middle) + 0.35)
+        parts.append(shape("text", text, x=x, y=baseline, font_size=font))
+    classes = "entity chosen" if entity.focus else "entity"
+    return shape("g", parts, pick=number, aria_label=printable(entity.entity), class_=classes)

@@ -1,4 +1,4 @@
-"""Running a goal in the worker, which keeps the last sources open, and its answers as cells."""
+"""The worker's jobs for the Queries page. It keeps the last sources open between goals."""
 
 import math
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import ilp
 from case_frames.corpus import spreadsheets
-from ilp.workbench.shell.project import project_at, shown
+from ilp.workbench.shell.project import printable, project_at
 from prolog.errors import SortalError
 from prolog.legible import legible
 from prolog.printing import format_term
@@ -28,7 +28,7 @@ class Sources(NamedTuple):
     root: Path
     files: tuple[str, ...]
     corpora: tuple[str, ...]
-    state: int  # Of the files, so that they are read again after an edit.
+    version: int  # Of the files, so that they are read again after an edit.
 
 
 _open: dict[Sources, "Workspace"] = {}
@@ -45,7 +45,7 @@ def answers(sources: Sources, goal: str) -> "DataFrame":
         remedy = "Look for a loop, or use `sortal query`, which allows more."
         raise SortalError(error.cause, error.file, error.line, remedy) from None
     finally:
-        if workspace.has_effects(goal):  # Which the next goal must not see.
+        if workspace.has_effects(goal):  # The next goal must not see them.
             _open.pop(sources).close()
     size = 0
     for name in found.columns:
@@ -82,4 +82,4 @@ def _is_number(value: Term) -> bool:
 def _text(value: Term) -> str:
     if isinstance(value, String):
         value = value.text
-    return shown(value if isinstance(value, str) else legible(format_term(value)))
+    return printable(value if isinstance(value, str) else legible(format_term(value)))

@@ -1,14 +1,13 @@
 """The Queries page: a Prolog goal over any of the folder's sources, and its answers."""
 
-import asyncio
 from functools import partial
 from typing import TYPE_CHECKING
 
 from nicegui import ui
 
 from ilp.workbench.queries.jobs import MOST_ANSWERS, Sources, answers, as_csv
-from ilp.workbench.shell.session import Visit
-from ilp.workbench.shell.widgets import Meter, box, empty, panel, table
+from ilp.workbench.shell.session import PageSession
+from ilp.workbench.shell.widgets import ProgressBar, box, empty, panel, table, user_text
 from prolog.errors import SortalError
 from prolog.legible import counted
 
@@ -29,25 +28,22 @@ _ON_DOCUMENTS = {
 }
 
 
-async def page(visit: Visit) -> None:
-    found = await visit.work(visit.project.contents)
-    files = [n for kind in ("store", "extractions", "rules", "sorts") for n in found[kind]]
-    QueriesPage(visit, files, found["corpus"], found["store"])
+async def page(session: PageSession) -> None:
+    QueriesPage(session)
 
 
 class QueriesPage:
-    def __init__(
-        self, visit: Visit, files: list[str], corpora: list[str], stores: list[str]
-    ) -> None:
-        self.visit, self._corpora = visit, corpora
-        self._running: asyncio.Task[None] | None = None
+    def __init__(self, session: PageSession) -> None:
+        self.session, found = session, session.contents
+        files = [n for kind in ("store", "extractions", "rules", "sorts") for n in found[kind]]
+        corpora, stores = found["corpus"], found["store"]
         self._asked: tuple[str, list[str]] | None = None  # The goal and sources of the answers.
-        self._last = visit.project.kept("query", dict[str, str])
-        query, names = visit.query or self._last, list(dict.fromkeys([*files, *corpora]))
+        self._last = session.project.shared("query", dict[str, str])
+        query, names = session.query or self._last, list(dict.fromkeys([*files, *corpora]))
         goal = query.get("goal")
         asked = [name for name in query.get("sources", "").split("\n") if name in names]
         kind, usual = ("corpus", corpora) if goal or not stores else ("store", stores)
-        usual = [n for n in (*reversed(visit.project.chosen.values()), *usual) if n in usual][:1]
+        usual = [n for n in (*reversed(session.project.chosen.values()), *usual) if n in usual][:1]
         usual += [name for name in files if name == query.get("sorts")]
         with box("toolbar"):
             self.sources = ui.select(names, label="Sources", value=asked or usual, multiple=True)
@@ -65,7 +61,7 @@ class QueriesPage:
                     for title, example in examples.items() if fitting else ():
                         choose = partial(self._choose, example, fitting)
                         ui.button(title, on_click=choose).props("flat")
-        self._meter = Meter(self._cancel)
+        self._progress = ProgressBar(self._cancel)
         self._outdated = ui.label("The goal or its sources have changed since it was run.")
         self._outdated.classes("muted").visible = False
         with panel(classes="grow answers") as self._answers:
@@ -79,7 +75,7 @@ class QueriesPage:
         self._answers.classes(**{"add" if outdated else "remove": "stale"})
 
     def _choose(self, example: str, fitting: list[str]) -> None:
-        """An example comes with a source that can answer it."""
+        """Fill in an example goal, and choose a source that can answer it."""
         self.goal.value = example
         if set(fitting).isdisjoint(self.sources.value):
             self.sources.value = fitting[:1]
@@ -87,37 +83,38 @@ class QueriesPage:
     def _run(self) -> None:
         self._cancel()
         goal, chosen = self.goal.value.strip(), self.sources.value
-        self.visit.clear_error()
+        self.session.clear_error()
         if not goal:
             raise SortalError("there is no goal", remedy="Type one, or click an example.")
         short = len(goal) <= _LONGEST_REMEMBERED
-        self.visit.remember(goal=goal if short else None, sources="\n".join(chosen))
+        self.session.remember(goal=goal if short else None, sources="\n".join(chosen))
         self._last.update(goal=goal, sources="\n".join(chosen))
         self._asked = goal, list(chosen)
         self._mark_outdated()
         self._answers.clear()
-        self._running = self.visit.start(self._solve(*self._asked))
+        self.session.start("goal", self._solve(*self._asked))
 
     def _cancel(self) -> None:
-        if self._running is not None and self._running.cancel():
+        if self.session.cancel("goal"):
             with self._answers.clear():
                 empty("The goal was cancelled")
 
     async def _solve(self, goal: str, chosen: list[str]) -> None:
-        project = self.visit.project
-        corpora = tuple(name for name in chosen if name in self._corpora)
+        project = self.session.project
+        corpora = tuple(name for name in chosen if name in self.session.contents["corpus"])
         files = tuple(name for name in chosen if name not in corpora)
-        self._meter("Running the goal")
         try:
-            state = await self.visit.work(project.state, *chosen)
-            sources = Sources(project.root, files, corpora, state)
-            self._show(await self.visit.job(partial(answers, sources, goal), self._meter))
+            with self._progress.running("Running the goal"):
+                version = await self.session.in_thread(project.version, *chosen)
+                sources = Sources(project.root, files, corpora, version)
+                self._show(
+                    await self.session.in_process(partial(answers, sources, goal), self._progress)
+                )
         except SortalError as error:
             with self._answers.clear():
-                ui.label(self.visit.project.relative(error)).classes("failure").props("role=alert")
-        finally:
-            if self._running is asyncio.current_task():
-                self._meter.element.visible = False
+                ui.label(self.session.project.relative(error)).classes("failure").props(
+                    "role=alert"
+                )
 
     def _show(self, found: "DataFrame") -> None:
         with self._answers.clear():
@@ -126,8 +123,9 @@ class QueriesPage:
                 return
             cut, found = len(found) > MOST_ANSWERS, found[:MOST_ANSWERS]
             with box("toolbar"):
-                ui.label(f"{'The first ' * cut}{counted(len(found), 'answer')}").classes("heading")
-                ui.label("The command sortal query gives them all." * cut).classes("muted grow")
+                count = counted(len(found), "answer")
+                user_text(f"The first {count}" if cut else count, "heading")
+                user_text("The command sortal query gives them all." if cut else "", "muted grow")
                 download = ui.button("Download CSV", icon="download").props("outline")
             shown = table(found).classes("grow").props("wrap-cells binary-state-sort")
             shown.columns = [
@@ -142,4 +140,6 @@ class QueriesPage:
 
     async def _download(self, found: "DataFrame", shown: ui.table) -> None:
         order = shown.pagination.get("sortBy"), bool(shown.pagination.get("descending"))
-        ui.download.content(await self.visit.work(as_csv, found, *order), "answers.csv", "text/csv")
+        ui.download.content(
+            await self.session.in_thread(as_csv, found, *order), "answers.csv", "text/csv"
+        )

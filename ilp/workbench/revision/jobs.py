@@ -1,7 +1,6 @@
-"""What the Revision page asks of the worker, which keeps the last reviser open between jobs."""
+"""The worker's jobs for the Revision page. It keeps the last reviser open between them."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -9,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import ilp
 from case_frames.corpus.listing import is_left_out
-from ilp.revision.elements import Element, Example
+from ilp.revision.elements import Element, Example, all_elements
 from ilp.revision.proposals import Proposal
 from ilp.revision.revise import Reviser
 from ilp.tasks.formats.read_task import is_task
@@ -22,29 +21,27 @@ CONTEXT = 110  # Characters on each side of an example.
 
 
 @dataclass(frozen=True)
-class Start:
+class Inputs:
     root: Path
     rules: str
     text: str
     examples: str
-    state: int  # Of the examples and imports, so that they are read again after an edit.
+    version: int  # Of the examples and imports, so that they are read again after an edit.
 
 
 @dataclass(frozen=True)
-class Course:
-    """All that the user has decided. Any worker can go on from it."""
+class Decisions:
+    """All that the user has decided, from which any worker can rebuild the reviser."""
 
-    start: Start
+    inputs: Inputs
     steps: tuple[Proposal, ...] = ()
     rejected: tuple[Proposal, ...] = ()
     bias: tuple[str, str] = ("", "<bias>")  # Its text and its file.
-    saved: tuple[
-        Proposal, ...
-    ] = ()  # The steps that the rule file has. The bias names those rules.
+    saved: tuple[Proposal, ...] = ()  # The steps in the rule file, whose numbers the bias uses.
 
 
 @dataclass(frozen=True)
-class Survey:
+class Snapshot:
     text: str
     score: float
     wrong: tuple[Example, ...]
@@ -60,64 +57,64 @@ class Excerpt(NamedTuple):
     end: int
 
 
-_open: dict[Start, Reviser] = {}
+_open: dict[Inputs, Reviser] = {}
 _biases: WeakKeyDictionary[Reviser, object] = WeakKeyDictionary()  # The last that each was given.
 
 
-def survey(course: Course) -> Survey:
-    session = _resumed(course)
-    clauses = [_portable(clause, None) for clause in session.rules.clauses]
-    pairs = ((e, session.bias.original(e)) for c in session.rules.clauses for e in c.walk())
+def snapshot(decisions: Decisions) -> Snapshot:
+    reviser = _resumed(decisions)
+    clauses = [_portable(clause, None) for clause in reviser.rules.clauses]
+    pairs = ((e, reviser.bias.original(e)) for e in all_elements(reviser.rules.clauses))
     originals = {
-        e.name: _alone(old) for e, old in pairs if (old.name, old.text) != (e.name, e.text)
+        e.name: _with_parents(old) for e, old in pairs if (old.name, old.text) != (e.name, e.text)
     }
-    state = session.text, session.score, session.wrong, clauses, session.graph.whole()
-    return Survey(*state, session.bias_text, originals)
+    fields = reviser.text, reviser.score, reviser.wrong, clauses, reviser.graph.whole()
+    return Snapshot(*fields, reviser.bias_text, originals)
 
 
-def proposed(course: Course, example: Example | None) -> tuple[list[Proposal], Excerpt | None]:
+def proposed(
+    decisions: Decisions, example: Example | None
+) -> tuple[list[Proposal], Excerpt | None]:
     """The repairs of an example, or the best of all, and the text around the example."""
-    found = _resumed(course).proposals(example)
-    proposals = [replace(p, elements=tuple(map(_alone, p.elements))) for p in found]
-    return proposals, _excerpt(course.start, example) if example and example.slot else None
+    found = _resumed(decisions).proposals(example)
+    proposals = [replace(p, elements=tuple(map(_with_parents, p.elements))) for p in found]
+    return proposals, _excerpt(decisions.inputs, example) if example and example.slot else None
 
 
 def tasks(root: Path) -> list[str]:
     """The names of the ILP tasks in a folder: folders of Popper's, and Aleph's and FOIL's files."""
-    return sorted(path.relative_to(root).as_posix() for path in _tasks(root))
-
-
-def _tasks(root: Path) -> Iterator[Path]:
+    found = []
     for place, folders, files in os.walk(root):
         deep = len(Path(place).relative_to(root).parts) >= DEEPEST
         folders[:] = [] if deep else [name for name in folders if not is_left_out(name)]
         for name in files:
             if name.lower() == "exs.pl":
-                yield Path(place)
+                found.append(Path(place))
             elif name.lower().endswith((".b", ".d")) and not is_left_out(name):
-                yield Path(place, name)
+                found.append(Path(place, name))
+    return sorted(path.relative_to(root).as_posix() for path in found)
 
 
-def _resumed(course: Course) -> Reviser:
-    start = course.start
-    if start not in _open:
+def _resumed(decisions: Decisions) -> Reviser:
+    inputs = decisions.inputs
+    if inputs not in _open:
         while _open:
             _open.popitem()[1].close()
-        project = project_at(start.root)
-        path = project.path(start.examples)
-        examples = path if is_task(path) else project.documents(start.examples)
-        _open[start] = ilp.reviser(project.path(start.rules), examples, text=start.text)
-    session = _open[start]
-    if _biases.get(session) != (bias := (course.bias, [step.edits for step in course.saved])):
-        session.resume(course.saved, course.rejected)
-        session.set_bias(*course.bias)
-        _biases[session] = bias
-    session.resume(course.steps, course.rejected)
-    return session
+        project = project_at(inputs.root)
+        path = project.path(inputs.examples)
+        examples = path if is_task(path) else project.documents(inputs.examples)
+        _open[inputs] = ilp.reviser(project.path(inputs.rules), examples, text=inputs.text)
+    reviser = _open[inputs]
+    if _biases.get(reviser) != (bias := (decisions.bias, [step.edits for step in decisions.saved])):
+        reviser.resume(decisions.saved, decisions.rejected)
+        reviser.set_bias(*decisions.bias)
+        _biases[reviser] = bias
+    reviser.resume(decisions.steps, decisions.rejected)
+    return reviser
 
 
-def _excerpt(start: Start, example: Example) -> Excerpt | None:
-    for document in project_at(start.root).documents(start.examples):
+def _excerpt(inputs: Inputs, example: Example) -> Excerpt | None:
+    for document in project_at(inputs.root).documents(inputs.examples):
         if document.id == example.document:
             text, first, last = document.text, example.start - CONTEXT, example.end + CONTEXT
             before, after = text[max(first, 0) : example.start], text[example.end : last]
@@ -129,15 +126,14 @@ def _excerpt(start: Start, example: Example) -> Excerpt | None:
 
 
 def _portable(element: Element, parent: Element | None) -> Element:
-    """A copy without its language's own records, which are large."""
+    """A copy to send to the page, without the syntax trees, which are large."""
     copy = replace(element, parent=parent, node=None, children=[])
     for child in element.children:
         _portable(child, copy)
     return copy
 
 
-def _alone(element: Element) -> Element:
+def _with_parents(element: Element) -> Element:
     """A portable copy, with the elements that it is in but none of their other parts."""
-    return replace(
-        element, parent=element.parent and _alone(element.parent), node=None, children=[]
-    )
+    parent = element.parent and _with_parents(element.parent)
+    return replace(element, parent=parent, node=None, children=[])

@@ -14,19 +14,21 @@ from ilp.revision.elements import Element, Example
 from ilp.revision.identity import NEW
 from ilp.revision.operators import OPERATORS
 from ilp.revision.proposals import Proposal
-from ilp.workbench.shell.project import shown
+from ilp.workbench.shell.project import printable
 from ilp.workbench.shell.session import document_url, url
 from ilp.workbench.shell.widgets import (
     Drawing,
     Shape,
     Span,
     box,
-    code,
     diff,
-    gradually,
+    highlight,
+    list_item,
     marked,
+    paged,
     shape,
     table,
+    user_text,
 )
 from prolog.errors import SortalError
 from prolog.legible import counted
@@ -65,8 +67,7 @@ class ExampleList:
 
     def mark(self, current: Example | None) -> None:
         self._current = current
-        for example, item in self._items.items():
-            item.classes(add="current") if example == current else item.classes(remove="current")
+        highlight(self._items, current)
 
     def _fill(self) -> None:
         wanted = (self._filter.value or "").casefold()
@@ -76,14 +77,11 @@ class ExampleList:
         with self._list.clear():
             if self._wrong:
                 self._item(None, "All examples", "The best repairs for any of them")
-            gradually([partial(self._item, e, e.text, place_of(e)) for e in own])
+            paged(lambda example: self._item(example, example.text, place_of(example)), own)
 
     def _item(self, example: Example | None, title: str, note: str) -> None:
-        item = ui.element("button").classes("item current" if example == self._current else "item")
-        with item.on("click", lambda: self._on_pick(example)):
-            ui.label(shown(title)).classes("clipped")
-            ui.label(shown(note)).classes("small muted clipped")
-        self._items[example] = item
+        item = self._items[example] = list_item(title, note, lambda: self._on_pick(example))
+        item.classes("current" if example == self._current else "")
 
 
 def place_of(example: Example) -> str:
@@ -93,15 +91,15 @@ def place_of(example: Example) -> str:
 def example_link(example: Example, corpus: str) -> None:
     if example.slot:
         place = document_url(corpus, example.document, example.start, example.end)
-        ui.link(shown(example.document), place)
+        ui.link(printable(example.document), place)
 
 
 def clause_view(clause: Element, on_pick: Callable[[Element], object]) -> None:
     """The clause's text, in which each literal opens its bias table."""
     with box("toolbar"):
-        title = clause.name if clause.number else f"{clause.predicate} has no clauses"
-        ui.label(shown(title[0].upper() + title[1:] if clause.number else title)).classes("heading")
-        ui.label(f"line {clause.line}" * bool(clause.number)).classes("small muted grow")
+        title = clause.name[0].upper() + clause.name[1:]
+        user_text(title if clause.number else f"{clause.predicate} has no clauses", "heading")
+        ui.label(f"line {clause.line}" if clause.number else "").classes("small muted grow")
         ui.button("Bias", on_click=lambda: on_pick(clause)).props("flat dense")
     literals, done = [], clause.start
     for literal in sorted(clause.children, key=lambda each: each.start):
@@ -116,16 +114,17 @@ def clause_view(clause: Element, on_pick: Callable[[Element], object]) -> None:
             mark.on(event, partial(on_pick, literal))
 
 
-def proposal_view(proposal: Proposal, corpus: str, actions: Callable[[], object]) -> None:
+def proposal_view(
+    corpus: str, buttons: Callable[[Proposal], None] | None, proposal: Proposal
+) -> None:
     with box("proposal-card"):
         with box("toolbar"):
-            title = ui.label(shown(proposal.title)).classes("subheading grow")
+            title = user_text(proposal.title, "subheading grow")
             title.props["title"] = title.text
             ui.label(f"fixes {len(proposal.fixes):,}").classes("tag good")
-            ui.label(f"breaks {len(proposal.breaks):,}").classes(
-                "tag" + " bad" * bool(proposal.breaks)
-            )
-            actions()
+            user_text(f"breaks {len(proposal.breaks):,}", "tag bad" if proposal.breaks else "tag")
+            if buttons:
+                buttons(proposal)
         diff(proposal.before, proposal.after)
         summary = f"{proposal.operator}, at cost {proposal.cost:.3g}. What it fixes and breaks"
         with ui.expansion(summary).props("dense switch-toggle-side") as details:
@@ -144,7 +143,7 @@ def _effects(inside: ui.element, proposal: Proposal, corpus: str) -> None:
                         example_link(example, corpus)
                 if (more := len(examples) - LISTED) > 0:
                     ui.label(f"and {verb} {counted(more, 'more example')}").classes("muted")
-        code(shown(f"Allowed by {proposal.allowed_by}"))
+        user_text(f"Allowed by {proposal.allowed_by}", "code")
 
 
 def _effect(example: Example, fixed: bool) -> str:
@@ -166,7 +165,7 @@ class BiasForm:
         self._selector, (self._text, self._file), self._save = saved.name, bias, save
         declared = Bias(parse_bias(*bias), rules)
         effective = declared.table(saved)
-        code(element.brief or f"{element.predicate} has no clauses")
+        user_text(element.brief or f"{element.predicate} has no clauses", "code")
         if element.inline:
             ui.label(f"Its bias is written in the rules, as {element.inline}")
             ui.link("Edit it there", url("/rules", rules=rules, line=element.line))
@@ -223,11 +222,8 @@ class BiasForm:
 
     async def _submit(self) -> None:
         typed = [(a.value.strip(), b.value.strip()) for a, b in self._fields]
-        rows, own, confidence = (
-            [row for row in typed if any(row)],
-            self._own,
-            self._confidence.value,
-        )
+        rows = [row for row in typed if any(row)]
+        own, confidence = self._own, self._confidence.value
         inherits = rows == list(self._shown) and (own is None or own.rows is None)
         if confidence == self._effective.confidence and (own is None or own.confidence is None):
             confidence = None
@@ -259,7 +255,7 @@ def draw_graph(
     repairable: Collection[str],
     on_pick: Callable[[str], object],
 ) -> None:
-    """Of a large graph, it draws the part nearest to the predicates that have proposals."""
+    """Draw callers left of callees. Of a large graph, draw the part nearest to the proposals."""
     starts = [name for name in graph if name in repairable] or list(graph)[:1]
     near = (name for layer in nx.bfs_layers(graph.to_undirected(), starts) for name in layer)
     kept = set(islice(near, MOST_PREDICATES) if len(graph) > MOST_PREDICATES else graph)
@@ -305,4 +301,4 @@ def _node(name: str, place: Place, defined: bool, repairable: bool, own: list[Sh
     ]
     if not defined:
         return shape("g", parts, class_="leaf")
-    return shape("g", parts, class_="repairable" * repairable, pick=name, aria_label=name)
+    return shape("g", parts, class_="repairable" if repairable else "", pick=name, aria_label=name)

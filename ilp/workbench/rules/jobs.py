@@ -1,4 +1,4 @@
-"""Checking, scoring and learning rules: what the pages ask of the worker."""
+"""The worker's jobs for the Rules page: checking, scoring and learning rules."""
 
 import time
 from dataclasses import dataclass
@@ -21,14 +21,14 @@ HELD_OUT = 0.3  # Of a corpus that is both learned from and scored on.
 
 
 @dataclass(frozen=True)
-class Lesson:
+class LearningData:
     """What to learn from, and what to score on."""
 
     train: str
     test: str
     slots: tuple[str, ...] = ()
     sorts: str | None = None
-    state: int = 0  # Of those files. Learners are compared only on the same data.
+    version: int = 0  # Of those files. Learners are compared only on the same data.
 
 
 @dataclass(frozen=True)
@@ -55,18 +55,18 @@ def scored(root: Path, name: str, text: str, corpus: str) -> "Evaluation":
     return ilp.evaluation(parse_any_model(text, str(project.path(name))), project.documents(corpus))
 
 
-def learned(root: Path, learner: str, lesson: Lesson) -> Learned:
+def learned(root: Path, learner: str, data: LearningData) -> Learned:
     project = project_at(root)
-    train, test = project.documents(lesson.train), project.documents(lesson.test)
-    if lesson.train == lesson.test:
+    train, test = project.documents(data.train), project.documents(data.test)
+    if data.train == data.test:
         if len(train) < 2:
-            raise SortalError("one document is too few to learn from and score on", lesson.train)
+            raise SortalError("one document is too few to learn from and score on", data.train)
         train, test = (list(part[0]) for part in split([train], HELD_OUT, 0, 0))
     if not any(document.annotations or document.unaligned for document in test):
-        raise SortalError("there are no tags to score on", lesson.test, remedy="Choose others.")
-    sorts = project.path(lesson.sorts) if lesson.sorts else None
+        raise SortalError("there are no tags to score on", data.test, remedy="Choose others.")
+    sorts = project.path(data.sorts) if data.sorts else None
     start = time.monotonic()
-    model = ilp.learn(train, learner=learner, slots=lesson.slots or None, sorts=sorts)
+    model = ilp.learn(train, learner=learner, slots=data.slots or None, sorts=sorts)
     seconds = time.monotonic() - start
     scores, by_rule, *_ = ilp.evaluation(model, test)
     counts = by_rule.groupby("rule")[["right", "answered"]].sum()

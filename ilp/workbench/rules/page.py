@@ -1,7 +1,7 @@
 """The Rules page: an editor that shows each rule's problems and score as you type."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import accumulate
 from pathlib import PurePosixPath
@@ -14,9 +14,9 @@ from ilp.models.dial import is_dial
 from ilp.models.model import Model
 from ilp.workbench.rules.jobs import checked, scored
 from ilp.workbench.rules.learner_panel import LearningPanel
-from ilp.workbench.shell.project import Opened
-from ilp.workbench.shell.session import Visit, url
-from ilp.workbench.shell.widgets import Meter, ask_name, box, empty, named, panel, pick, save, table
+from ilp.workbench.shell.project import OpenFile
+from ilp.workbench.shell.session import PageSession, url
+from ilp.workbench.shell.widgets import ProgressBar, ask_name, box, empty, panel, pick, save, table
 from prolog.errors import SortalError
 from prolog.legible import counted
 
@@ -28,71 +28,68 @@ RULES_A_PAGE = 100
 MOST_PROBLEMS = 50
 
 
-async def page(visit: Visit) -> None:
-    found = await visit.work(visit.project.contents)
-    await RulesPage(visit, found["rules"], found["corpus"], found["sorts"]).start()
+async def page(session: PageSession) -> None:
+    await RulesPage(session).start()
 
 
 class RulesPage:
-    def __init__(
-        self, visit: Visit, files: list[str], corpora: list[str], sorts: list[str]
-    ) -> None:
-        self.visit = visit
-        self._checking: asyncio.Task[None] | None = None
-        self._scoring: asyncio.Task[None] | None = None
+    def __init__(self, session: PageSession) -> None:
+        self.session = session
+        files, corpora = session.contents["rules"], session.contents["corpus"]
         self._lines: dict[str, int] = {}
         self._wanted: tuple[str, str, str] | None = None  # The file, text and corpus to score.
         with box("toolbar"):
-            self.file = visit.picker("rules", "Rules", files).on_value_change(self._open)
-            self.corpus = visit.picker("corpus", "Score on", corpora, named(corpora, "test"))
-            self.corpus.on_value_change(self._start_afresh)
+            self.file = session.picker("rules", "Rules", files).on_value_change(self._open)
+            self.corpus = session.picker("corpus", "Score on", corpora, starting="test")
+            self.corpus.on_value_change(self._reset_scores)
             ui.button("New file", icon="add", on_click=self._new).props("flat")
         with box("columns"):
             with panel(classes="grow") as self._editing:
-                self.editor = Editor(visit, self._changed, self._opened)
+                self.editor = Editor(session, self._changed, self._opened)
             with panel(classes="grow") as self._nothing:
                 empty("No rules yet", "Start a new file, or learn rules from tagged documents.")
             with panel(classes="side wide"):
-                self._side(corpora, sorts, learn=not files)
+                self._side(learn=not files)
         self._editing.visible = False
 
-    def _side(self, corpora: list[str], sorts: list[str], learn: bool) -> None:
+    def _side(self, learn: bool) -> None:
         with ui.tabs() as tabs:
             ui.tab("Scores")
             ui.tab("Learn")
         with ui.tab_panels(tabs, value="Scores", animated=False).classes("grow"):
             with ui.tab_panel("Scores").classes("stack"):
-                self._meter = Meter(self._cancel)
+                self._progress = ProgressBar(self._cancel)
                 self._scores = box("stack scores")
             with ui.tab_panel("Learn").classes("stack"):
-                learning = LearningPanel(self.visit, corpora, sorts, self.corpus, self._take)
-        tabs.value = "Learn" if learn or learning.has_begun else "Scores"
+                learning = LearningPanel(self.session, self.corpus, self._take)
+        tabs.value = "Learn" if learn or learning.is_running else "Scores"
 
     async def start(self) -> None:
         await self._open()
-        if (line := self.visit.query.get("line", "")).isdecimal():
+        if (line := self.session.query.get("line", "")).isdecimal():
             self.editor.go_to(int(line[:9]))
-        self.visit.remember(line=None)
+        self.session.remember(line=None)
 
     async def _open(self) -> None:
         try:
             await self.editor.switch_to(self.file.value or "")
         except SortalError as error:  # The picker must name the file that is still open.
             self.file.value = self.editor.opened.name or None
-            self.visit.show(error)
+            self.session.show(error)
 
     def _opened(self, name: str) -> None:
         self._editing.visible, self._nothing.visible = True, False
         pick(self.file, name)
-        self._start_afresh()
+        self._reset_scores()
 
-    def _start_afresh(self) -> None:
-        """The scores are those of another file or corpus."""
+    def _reset_scores(self) -> None:
+        """Drop the scores, which are those of another file or corpus."""
         self._cancel("")
         self._changed()
 
     async def _new(self) -> None:
-        if name := await ask_name(self.visit, "A new file: .pl for Prolog, or .dial", "mine.dial"):
+        title = "A new file: .pl for Prolog, or .dial"
+        if name := await ask_name(self.session, title, "mine.dial"):
             if PurePosixPath(name).suffix.lower() not in (".pl", ".dial"):
                 raise SortalError("a rule file's name ends in .pl or .dial", name)
             await self.editor.open(name)
@@ -100,13 +97,13 @@ class RulesPage:
 
     async def _take(self, model: Model, labels: list[str], into: str | None) -> None:
         """Add rules to a file, or to the open one. What is typed there is saved first."""
-        editor, project = self.editor, self.visit.project
+        editor, project = self.editor, self.session.project
         if into is None and editor.text != editor.opened.text and not await editor.save():
             return
         if not (name := into or editor.opened.name):
             raise SortalError("no rule file is open", remedy="Take the rules into a new file.")
-        before = await self.visit.work(project.open, name)
-        added = await self.visit.work(ilp.take, model, labels, project.path(name))
+        before = await self.session.in_thread(project.open, name)
+        added = await self.session.in_thread(ilp.take, model, labels, project.path(name))
         await editor.open(name)
         editor.go_to(before.text.count("\n") + 1)
         count = added["rule"].nunique()
@@ -115,10 +112,8 @@ class RulesPage:
     def _changed(self) -> None:
         self._wanted = None
         self._scores.classes("stale")
-        if self._checking is not None:
-            self._checking.cancel()
         if self.editor.opened.name:
-            self._checking = self.visit.start(self._check())
+            self.session.start("check", self._check())
 
     async def _check(self) -> None:
         await asyncio.sleep(PAUSE_SECONDS)
@@ -126,45 +121,40 @@ class RulesPage:
         if not text.strip():
             self.editor.mark_problems([])
             return self._say("Write a rule, or take some from a learner.")
-        problems, self._lines = await self.visit.work(checked, self.visit.project.path(name), text)
+        path = self.session.project.path(name)
+        problems, self._lines = await self.session.in_thread(checked, path, text)
         self.editor.mark_problems(problems)
         if not self.corpus.value:
             self._say("The folder has no documents to score on.")
         elif not problems:
             self._wanted = name, text, self.corpus.value
-            if self._scoring is None or self._scoring.done():
-                self._scoring = self.visit.start(self._score())
+            if not self.session.is_running("score"):
+                self.session.start("score", self._score())
         return None
 
     async def _score(self) -> None:
-        """A run that typing has outdated is left to finish, which keeps the worker warm."""
-        try:
-            while (wanted := self._wanted) is not None:
-                self._meter("Scoring")
-                try:
-                    job = partial(scored, self.visit.project.root, *wanted)
-                    show = partial(self._show, await self.visit.job(job, self._meter))
-                except SortalError as error:
-                    show = partial(self._fail, error)
-                if wanted == self._wanted:
-                    self._wanted = None
-                    show()
-        finally:
-            if self._scoring in (None, asyncio.current_task()):
-                self._meter.element.visible = False
+        """A run on outdated text is left to finish, since cancelling would kill the worker."""
+        while (wanted := self._wanted) is not None:
+            try:
+                with self._progress.running("Scoring"):
+                    job = partial(scored, self.session.project.root, *wanted)
+                    show = partial(self._show, await self.session.in_process(job, self._progress))
+            except SortalError as error:
+                show = partial(self._fail, error)
+            if wanted == self._wanted:
+                self._wanted = None
+                show()
 
     def _cancel(self, message: str = "Scoring was cancelled.") -> None:
-        if self._scoring is not None:
-            self._scoring.cancel()
-        self._scoring = None
+        self.session.cancel("score")
         self._say(message)
         if self.editor.opened.name:
-            self.editor.mark_scores({})
+            self.editor.mark_scores([])
 
     def _fail(self, error: SortalError) -> None:
         if error.line:
             self.editor.mark_problems([error])
-        self._say(self.visit.project.relative(error))
+        self._say(self.session.project.relative(error))
 
     def _say(self, text: str) -> None:
         with self._scores.clear().classes(remove="stale"):
@@ -189,11 +179,9 @@ class RulesPage:
             )
         totals = rules.groupby("rule")[["right", "answered"]].sum()
         self.editor.mark_scores(
-            {
-                self._lines[rule]: f"{right} of {answered} right" if answered else "no answers"
-                for rule, right, answered in totals.itertuples(name=None)
-                if rule in self._lines
-            }
+            (self._lines[rule], f"{right} of {answered} right" if answered else "no answers")
+            for rule, right, answered in totals.itertuples(name=None)
+            if rule in self._lines
         )
 
 
@@ -204,12 +192,15 @@ class Editor:
     """
 
     def __init__(
-        self, visit: Visit, changed: Callable[[], None], opened_another: Callable[[str], None]
+        self,
+        session: PageSession,
+        changed: Callable[[], None],
+        opened_another: Callable[[str], None],
     ) -> None:
-        self.visit, self.opened = visit, Opened("", "", None)
+        self.session, self.opened = session, OpenFile("", "", None)
         self._changed, self._opened_another, self._asked = changed, opened_another, ""
         self._editors: dict[str, ui.codemirror] = {}
-        self._drafts = visit.project.kept("drafts", dict[str, tuple[Opened, str]])
+        self._drafts = session.project.shared("drafts", dict[str, tuple[OpenFile, str]])
         self._notes: list[dict[str, Any]] = []
         self._chosen: list[dict[str, Any]] = []
         with box("toolbar"):
@@ -240,7 +231,7 @@ class Editor:
         if name in self._drafts:
             self._show(*self._drafts[name])
         else:
-            opened = await self.visit.work(self.visit.project.open, name)
+            opened = await self.session.in_thread(self.session.project.open, name)
             if name == self._asked:
                 self._show(opened, opened.text)
 
@@ -250,9 +241,9 @@ class Editor:
         await self.open(self.opened.name)
 
     async def save(self) -> bool:
-        self.visit.clear_error()
+        self.session.clear_error()
         before, text = self.opened, self.text
-        if (saved := await save(self.visit, before, text)) is None:
+        if (saved := await save(self.session, before, text)) is None:
             return False
         self._drafts.pop(before.name, None)
         if self.opened is before:
@@ -266,7 +257,7 @@ class Editor:
             self._code.decorations = [*self._notes, *self._chosen]
 
     def mark_problems(self, problems: Sequence[SortalError]) -> None:
-        project, marks = self.visit.project, []
+        project, marks = self.session.project, []
         path = str(project.path(self.opened.name))
         with self._problems.clear():
             for problem in problems[:MOST_PROBLEMS]:
@@ -279,10 +270,10 @@ class Editor:
                     marks += [(line, words)]
         self._annotate(marks, "problem")
 
-    def mark_scores(self, scores: Mapping[int, str]) -> None:
-        self._annotate(list(scores.items()), "score")
+    def mark_scores(self, scores: Iterable[tuple[int, str]]) -> None:
+        self._annotate(scores, "score")
 
-    def _annotate(self, notes: Sequence[tuple[int, str]], kind: str) -> None:
+    def _annotate(self, notes: Iterable[tuple[int, str]], kind: str) -> None:
         ends = list(accumulate(len(line) + 1 for line in self.text.split("\n")))
         self._notes = []
         for line, note in notes:
@@ -293,7 +284,7 @@ class Editor:
             ]
         self._code.decorations = [*self._notes, *self._chosen]
 
-    def _show(self, opened: Opened, text: str) -> None:
+    def _show(self, opened: OpenFile, text: str) -> None:
         renamed, self.opened = opened.name != self.opened.name, opened
         self._name.text = opened.name
         if renamed:

@@ -24,12 +24,12 @@ SECONDS_BETWEEN_REPORTS = 0.1
 
 
 def collect_warnings() -> None:
-    """From now on, a warning goes to the list of the work that gave it."""
+    """From now on, each of Sortal's warnings is added to the messages of the job that gave it."""
     usual = warnings.showwarning
 
     def show(message: Warning | str, category: type[Warning], *rest: Any) -> None:
-        if issubclass(category, SortalWarning) and (said := _warnings.get(None)) is not None:
-            said.append(str(message))
+        if issubclass(category, SortalWarning) and (messages := _warnings.get(None)) is not None:
+            messages.append(str(message))
         else:
             usual(message, category, *rest)
 
@@ -37,12 +37,12 @@ def collect_warnings() -> None:
     warnings.showwarning = show  # type: ignore[assignment]
 
 
-async def in_thread(job: Callable[[], Result], said: list[str]) -> Result:
+async def in_thread(job: Callable[[], Result], messages: list[str]) -> Result:
     """The thread is a daemon, so that Ctrl-C need not wait for it."""
     future = Future[Result]()
 
     def run() -> None:
-        _warnings.set(said)
+        _warnings.set(messages)
         if future.set_running_or_notify_cancel():
             try:
                 future.set_result(job())
@@ -53,24 +53,24 @@ async def in_thread(job: Callable[[], Result], said: list[str]) -> Result:
     return await asyncio.wrap_future(future)
 
 
-async def in_process(job: Callable[[], Result], said: list[str], progress: Listener) -> Result:
+async def in_process(job: Callable[[], Result], messages: list[str], progress: Listener) -> Result:
     """The job and its result are pickled. Cancelling the caller kills the process."""
     ended, request = Event(), pickle.dumps((reporting, (job,), {}))
 
     def deliver(note: str | tuple[str, int, int]) -> None:
         if isinstance(note, str):
-            said.append(note)
+            messages.append(note)
         elif not ended.is_set():
             progress(*note)
 
     loop, context = asyncio.get_running_loop(), copy_context()
 
-    def hear(note: str | tuple[str, int, int]) -> None:
+    def receive(note: str | tuple[str, int, int]) -> None:
         loop.call_soon_threadsafe(deliver, note, context=context)
 
     try:
-        call = partial(_pool.call, request, None, lambda: not ended.is_set(), hear)
-        result: Result = outcome(await in_thread(call, said))
+        call = partial(_pool.call, request, None, lambda: not ended.is_set(), receive)
+        result: Result = outcome(await in_thread(call, messages))
     except WorkerDied as error:
         raise SortalError("the work stopped: it crashed or ran out of memory") from error
     finally:
@@ -83,7 +83,7 @@ async def stop_workers() -> None:
 
 
 def reporting(job: Callable[[], object]) -> object:
-    """A note is the text of a warning, or a stage with its work done and its total."""
+    """Run a job in the worker. It sends the page each warning, and (stage, done, total)."""
     last = 0.0
 
     def report(stage: str, done: int, total: int) -> None:

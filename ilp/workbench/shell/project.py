@@ -26,7 +26,7 @@ from prolog.errors import SortalError, warn
 from prolog.support.files import FilePath, read_text
 from prolog.support.output_files import durably, write_edited
 
-Kept = TypeVar("Kept")
+State = TypeVar("State")
 
 CORPORA_KEPT = 3
 
@@ -36,7 +36,7 @@ Kind = Literal["corpus", "rules", "tagger", "store", "extractions", "sorts", "bi
 Entry = os.DirEntry[str]
 
 DEEPEST = 6  # Levels of folders that are searched.
-MOST_SNIFFED = 200  # In a folder with more files, those with no telling extension are documents.
+MOST_SNIFFED = 200  # In a folder with more files, only some extensions are looked into.
 MOST_PARTS = 20  # A corpus in more folders is listed only as a whole.
 REVIEWED = "reviewed"  # Ends the name of a folder that annotating writes.
 
@@ -44,14 +44,14 @@ _HEAD = 4096
 _LOGS = "-wal", "-shm"
 _BY_SUFFIX: dict[str, Kind] = {".dial": "rules", ".sorts": "sorts", ".bias": "bias"}
 _COLLECTIONS = {suffix for each in FORMATS.values() if each.many for suffix in each.suffixes}
-_TELLING = {".pl", ".db", ".sqlite", ".model", ".tagger", *_COLLECTIONS}
+_AMBIGUOUS = {".pl", ".db", ".sqlite", ".model", ".tagger", *_COLLECTIONS}
 _SOFTWARE = {"__pycache__", "node_modules", "site-packages"}
 _OTHER = re.compile(
     r"(readme|licen[cs]e|copying)(\.\w+)?|.*\.("
     r"valency|toml|ya?ml|lock|py|ipynb|sh|log|b|f|n|d|graphml|png|jpe?g|svg|pdf|zip|gz|db-\w+)",
     re.IGNORECASE,
 )
-_SIGNS: list[tuple[Kind | None, re.Pattern[bytes]]] = [
+_SIGNATURES: list[tuple[Kind | None, re.Pattern[bytes]]] = [
     ("store", re.compile(rb"\ASQLite format 3\0.{52}" + APPLICATION_ID.to_bytes(4), re.DOTALL)),
     (None, re.compile(rb"\ASQLite format 3\0|^sortal_facts\(", re.MULTILINE)),
     ("rules", re.compile(rb"^sortal_model\(", re.MULTILINE)),
@@ -66,7 +66,7 @@ class Conflict(SortalError):
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenFile:
     """A text file as it was at one moment."""
 
     name: str
@@ -80,20 +80,20 @@ class Project:
         if not os.path.isdir(self.root):  # noqa: PTH112 (Path.is_dir raises if access is denied)
             remedy = "Name a folder, or make one with `sortal demo`."
             raise SortalError("there is no such folder", folder, remedy=remedy)
-        self.chosen: dict[str, str] = {}  # What was picked, the latest last, so that pages agree.
-        self._kept: dict[object, Any] = {}
-        self._corpora: dict[str, tuple[object, list[Document]]] = {}  # The last read last.
+        self.chosen: dict[str, str] = {}  # The pickers' values, shared by pages, oldest first.
+        self._shared: dict[object, Any] = {}
+        self._corpora: dict[str, tuple[object, list[Document]]] = {}  # In order of last use.
         self._reading = Lock()
 
     def choose(self, key: str, name: str) -> None:
         self.chosen.pop(key, None)
         self.chosen[key] = name
 
-    def kept(self, key: object, make: Callable[[], Kept]) -> Kept:
-        """State that outlasts a page, made on first use."""
-        if key not in self._kept:
-            self._kept[key] = make()
-        return self._kept[key]  # type: ignore[no-any-return]
+    def shared(self, key: object, make: Callable[[], State]) -> State:
+        """State that is kept when a page is closed. It is made on first use."""
+        if key not in self._shared:
+            self._shared[key] = make()
+        return self._shared[key]  # type: ignore[no-any-return]
 
     def path(self, name: str) -> Path:
         """The real path of a name in the folder. It need not exist."""
@@ -105,20 +105,20 @@ class Project:
         return path
 
     def new_name(self, typed: str) -> str:
-        """The plain name of a file that may be made."""
+        """The normal form of a name for a new file. An existing or hidden one is refused."""
         path = self.path(typed.strip())
         if os.path.lexists(path):
             raise SortalError("this exists already", typed, remedy="Choose another name.")
         name = path.relative_to(self.root)
         if any(map(is_left_out, name.parts)):
-            raise SortalError(
-                "a file of this name would be hidden", typed, remedy="Choose another."
-            )
+            raise SortalError("this file would be hidden", typed, remedy="Choose another name.")
         return name.as_posix()
 
     def contents(self) -> dict[Kind, list[str]]:
-        """The names of what the folder now holds, for every kind."""
-        return contents(self.root)
+        """The names of each kind that the folder now holds, the least deeply nested first."""
+        found: dict[Kind, list[str]] = {kind: [] for kind in get_args(Kind)}
+        _search(self.root, self.root, found, {self.root})
+        return {kind: sorted(found[kind], key=lambda n: (n.count("/"), n)) for kind in found}
 
     def names(self, *kinds: Kind) -> list[str]:
         found = self.contents()
@@ -136,7 +136,7 @@ class Project:
                 del self._corpora[oldest]
         return documents
 
-    def state(self, *names: str, imports: bool = True, ignoring: tuple[str, ...] = ()) -> int:
+    def version(self, *names: str, imports: bool = True, ignoring: tuple[str, ...] = ()) -> int:
         """A number that changes whenever one of these files or corpora does.
 
         With `imports`, so does any file that could be imported, unless its path ends in `ignoring`.
@@ -146,19 +146,19 @@ class Project:
             found |= self._stamps(name)
         return hash(frozenset(each for each in found.items() if not each[0].endswith(ignoring)))
 
-    def open(self, name: str) -> Opened:
+    def open(self, name: str) -> OpenFile:
         """A text file, which is empty if it does not exist yet."""
         digest = self._digest(name)  # First, so that a change in between counts as a conflict.
-        return Opened(name, "" if digest is None else read_text(self.path(name)), digest)
+        return OpenFile(name, "" if digest is None else read_text(self.path(name)), digest)
 
-    def save(self, opened: Opened, text: str) -> Opened:
-        """Replace a file at once, in its own encoding and line ends, unless it has changed."""
+    def save(self, opened: OpenFile, text: str) -> OpenFile:
+        """Replace a file atomically, in its own encoding and line ends, unless it has changed."""
         with _SAVING, durably():
             if self._digest(opened.name) != opened.digest:
                 raise Conflict("this file has changed on disk since it was opened", opened.name)
             path = self.path(opened.name)
             write_edited(path, text, path)
-            return Opened(opened.name, text, self._digest(opened.name))
+            return OpenFile(opened.name, text, self._digest(opened.name))
 
     def relative(self, message: object) -> str:
         """A message with the folder's own path left out of the names in it."""
@@ -185,19 +185,9 @@ class Project:
 project_at = cache(Project)  # A worker process keeps its documents between jobs.
 
 
-def shown(text: str) -> str:
+def printable(text: str) -> str:
     """The text with each lone surrogate replaced, since a page can carry only UTF-8."""
     return _SURROGATE.sub("\ufffd", text)
-
-
-def contents(root: Path) -> dict[Kind, list[str]]:
-    """The names of each kind, relative to `root`, the nearest first."""
-    found: dict[Kind, list[str]] = {kind: [] for kind in get_args(Kind)}
-    _search(root, root, found, {root})
-    return {
-        kind: sorted(names, key=lambda name: (name.count("/"), name))
-        for kind, names in found.items()
-    }
 
 
 def kind_of(path: str, sniff: bool = True) -> Kind | None:
@@ -212,7 +202,7 @@ def kind_of(path: str, sniff: bool = True) -> Kind | None:
                 head = file.read(_HEAD)
         except OSError:
             head = b""  # Whoever reads it will say why that fails.
-        for kind, sign in _SIGNS:
+        for kind, sign in _SIGNATURES:
             if sign.search(head):
                 return kind
     return "rules" if suffix == ".pl" else "corpus"
@@ -221,7 +211,7 @@ def kind_of(path: str, sniff: bool = True) -> Kind | None:
 def members(corpus: Path, root: Path) -> dict[str, tuple[int, int]]:
     """The paths of a corpus's files and folders, each with its `stamp`.
 
-    They are what a command would read, but for Sortal's own files and the user's notes in `root`.
+    They are what a command would read, less Sortal's own files and the notes in `root`.
     """
     found, waiting, entered = {}, [corpus], {corpus}
     while waiting:
@@ -274,6 +264,7 @@ def stamps(root: Path) -> dict[str, tuple[int, int]]:
 
 
 def stamp(file: Path | Entry) -> tuple[int, int]:
+    """Size and change time, which differ after any edit."""
     status = file.stat()
     return status.st_size, status.st_ctime_ns
 
@@ -296,9 +287,9 @@ def _entries(folder: Path, root: Path) -> tuple[list[Entry], list[Entry], list[E
 
 def _kinds(files: list[Entry]) -> Iterator[tuple[Entry, Kind | None]]:
     counts = Counter(_suffix(file.name) for file in files)
-    telling = {suffix for suffix in _TELLING if counts[suffix] <= MOST_SNIFFED}
+    sniffed = {suffix for suffix in _AMBIGUOUS if counts[suffix] <= MOST_SNIFFED}
     for file in files:
-        yield file, kind_of(file.path, len(files) <= MOST_SNIFFED or _suffix(file.name) in telling)
+        yield file, kind_of(file.path, len(files) <= MOST_SNIFFED or _suffix(file.name) in sniffed)
 
 
 def _suffix(name: str) -> str:

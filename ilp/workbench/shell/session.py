@@ -1,9 +1,10 @@
-"""One open page: its folder, its address, its messages, and the work that it waits for."""
+"""The session of one open page: its address, its messages, and its background tasks."""
 
 import asyncio
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import PurePosixPath
 from typing import Any, ParamSpec, TypeVar
 from urllib.parse import urlencode
 
@@ -33,9 +34,10 @@ def document_url(
     return url("/", source=source, document=document, start=start, end=end)
 
 
-class Visit:
+class PageSession:
     def __init__(self, project: Project, query: Mapping[str, str]) -> None:
         self.project, self.query = project, dict(query)
+        self.contents: dict[Kind, list[str]] = {}  # What the folder held when the page was opened.
         self.client = ui.context.client
         self._bar = ui.element("div").classes("busy").props("role=progressbar aria-label=Working")
         self._bar.visible = False
@@ -44,29 +46,30 @@ class Visit:
         self._warned: set[str] = set()
         self._waiting = 0
         self._jobs: set[asyncio.Task[Any]] = set()
+        self._latest: dict[str, asyncio.Task[None]] = {}
         self.client.on_delete(self._cancel_jobs)
 
-    async def work(
+    async def in_thread(
         self,
         function: Callable[Arguments, Result],
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
         """Call a function in a thread. Its warnings are shown in the page."""
-        with self._busy() as said:
-            return await in_thread(partial(function, *args, **kwargs), said)
+        with self._busy() as warnings:
+            return await in_thread(partial(function, *args, **kwargs), warnings)
 
-    async def job(self, job: Callable[[], Result], progress: Listener) -> Result:
-        """Like `work`, in a process. Cancelling the caller, or closing the page, kills it."""
+    async def in_process(self, job: Callable[[], Result], progress: Listener) -> Result:
+        """Run a job in the worker. Cancelling the caller, or closing the page, kills it."""
         await self.client.connected()  # A page that no browser shows needs no worker.
         if self.client.is_deleted:
             raise asyncio.CancelledError
-        with self._busy() as said:
-            running = asyncio.create_task(in_process(job, said, progress))
+        with self._busy() as warnings:
+            running = asyncio.create_task(in_process(job, warnings, progress))
             return await self._owned(running)
 
-    def start(self, steps: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        """Run these in the background while the page is open, and show their error in it."""
+    def start(self, purpose: str, steps: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Run a background task in place of the last one with this purpose. Its error is shown."""
 
         async def run() -> None:
             with self.client:
@@ -75,22 +78,31 @@ class Visit:
                 except Exception as error:
                     app.handle_exception(error)
 
-        task = self._owned(asyncio.create_task(run()))
+        self.cancel(purpose)
+        task = self._latest[purpose] = self._owned(asyncio.create_task(run()))
         task.add_done_callback(lambda _: steps.close())  # It may be cancelled before it begins.
         return task
 
-    async def names(self, *kinds: Kind) -> list[str]:
-        return await self.work(self.project.names, *kinds)
+    def cancel(self, purpose: str) -> bool:
+        """Cancel the task with this purpose, and say whether it was still running."""
+        return purpose in self._latest and self._latest.pop(purpose).cancel()
+
+    def is_running(self, purpose: str) -> bool:
+        return purpose in self._latest and not self._latest[purpose].done()
 
     def picker(
-        self, key: str, label: str, names: Sequence[str], default: str | None = None
+        self, key: str, label: str, names: Sequence[str], default: str = "", *, starting: str = ""
     ) -> ui.select:
-        """A choice that the address can make, and that other pages with this key start from."""
+        """A choice of file. The address decides it, or else the last choice under this key.
+
+        Failing those it is `default`, or the first file whose base name starts with `starting`.
+        """
         asked = self.query.get(key)
         if asked and asked not in names:
             self.show(SortalError("the folder has nothing of this name to show here", asked))
-        wishes = asked, self.project.chosen.get(key), default, *names[:1]
-        value = next((wish for wish in wishes if wish in names), None)
+        similar = (n for n in names if PurePosixPath(n).name.lower().startswith(starting))
+        preferred = asked, self.project.chosen.get(key), default, *similar, *names
+        value = next((name for name in preferred if name in names), None)
         select = ui.select(list(names), label=label, value=value).classes("picker")
         select.on_value_change(lambda event: self._choose(key, event.value))
         if asked and asked == value:
@@ -101,7 +113,7 @@ class Visit:
         """Put these in the address, so that reloading the page comes back to them."""
         merged = {**self.query, **query}
         self.query = {name: str(v) for name, v in merged.items() if v not in (None, "")}
-        address = urlencode(self.query, errors="replace")  # Which leaves no quote in it.
+        address = urlencode(self.query, errors="replace")  # This escapes every quote.
         self.client.run_javascript(f'history.replaceState(null, "", "?{address}")')
 
     def show(self, error: Exception) -> None:
@@ -116,13 +128,13 @@ class Visit:
         self._error = None
 
     def warn(self, warnings: Sequence[str]) -> None:
-        """Show those that this page has not shown yet."""
-        said = [text for text in dict.fromkeys(warnings) if text not in self._warned]
-        self._warned.update(said)
-        if (more := len(said) - MOST_WARNINGS) > 0:
-            said = [*said[:MOST_WARNINGS], f"There are {more:,} more warnings."]
-        if said:
-            self._message("warning", said)
+        """Show the warnings that this page has not shown yet."""
+        new = [text for text in dict.fromkeys(warnings) if text not in self._warned]
+        self._warned.update(new)
+        if (more := len(new) - MOST_WARNINGS) > 0:
+            new = [*new[:MOST_WARNINGS], f"There are {more:,} more warnings."]
+        if new:
+            self._message("warning", new)
 
     def _choose(self, key: str, name: str | None) -> None:
         self.clear_error()
@@ -140,16 +152,16 @@ class Visit:
 
     @contextmanager
     def _busy(self) -> Iterator[list[str]]:
-        said: list[str] = []
+        warnings: list[str] = []
         self._waiting += 1
         self._bar.visible = True
         try:
-            yield said
+            yield warnings
         finally:
             self._waiting -= 1
             if not self.client.is_deleted:
                 self._bar.visible = self._waiting > 0
-                self.warn(said)
+                self.warn(warnings)
         if self.client.is_deleted:
             raise asyncio.CancelledError  # There is no page left to show the result in.
 

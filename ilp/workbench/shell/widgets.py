@@ -2,21 +2,24 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import unified_diff
+from functools import partial
 from itertools import count, islice
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
 
 from nicegui import ui
 
-from ilp.workbench.shell.project import Conflict, Opened, Project, shown
-from ilp.workbench.shell.session import Visit
+from ilp.workbench.shell.project import Conflict, OpenFile, Project, printable
+from ilp.workbench.shell.session import PageSession
 from prolog.legible import counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+Item = TypeVar("Item")
 
 MOST_DIFF_LINES = 400
 Shape: TypeAlias = "tuple[str, dict[str, object], str | list[Shape]]"
@@ -34,15 +37,27 @@ def panel(title: str = "", classes: str = "") -> ui.element:
 
 
 def empty(what: str, remedy: str = "") -> ui.element:
-    """What stands where there is nothing to show."""
+    """A placeholder for when there is nothing to show."""
     with box("empty") as element:
         ui.label(what).classes("heading")
         ui.label(remedy)
     return element
 
 
-def code(text: str) -> ui.label:
-    return ui.label(text).classes("code")
+def user_text(text: str, classes: str = "") -> ui.label:
+    return ui.label(printable(text)).classes(classes)
+
+
+def list_item(title: str, note: str, on_click: Callable[[], object]) -> ui.element:
+    with ui.element("button").classes("item").on("click", on_click) as item:
+        user_text(title, "clipped")
+        user_text(note, "small muted clipped")
+    return item
+
+
+def highlight(items: Mapping[Any, ui.element], current: object) -> None:
+    for key, item in items.items():
+        item.classes(**{"add" if key == current else "remove": "current"})
 
 
 def rule_code(clause: str) -> ui.label:
@@ -50,17 +65,12 @@ def rule_code(clause: str) -> ui.label:
     head, neck, body = clause.partition(":-\n")
     if "%" not in body and "//" not in body:
         body = re.sub(r"\n\s*", " ", body)
-    return code(head + neck + body)
+    return user_text(head + neck + body, "code")
 
 
 def pick(picker: ui.select, name: str) -> None:
     """Choose a file, which may be newer than the picker."""
     picker.set_options(list(dict.fromkeys([*picker.options, name])), value=name)
-
-
-def named(names: Sequence[str], start: str) -> str | None:
-    """The first of these files or folders whose own name starts so."""
-    return next((n for n in names if PurePosixPath(n).name.lower().startswith(start)), None)
 
 
 def diff(old: str, new: str) -> None:
@@ -99,50 +109,37 @@ def _column(name: str, kind: str) -> dict[str, Any]:
 
 
 @contextmanager
-def dialog(title: str) -> Iterator[ui.dialog]:
-    """Build its content within this, then wait for it with `answered`."""
+def dialog(title: str, *answers: str) -> Iterator[ui.dialog]:
+    """A dialog with a button for each answer, the default last. Wait for it with `answered`."""
     with ui.context.client.content, ui.dialog() as opened, panel(title, "dialog") as content:
         content.tag = "div"  # Quasar lets clicks reach no other element.
         yield opened
+        with box("toolbar end"):
+            ui.button("Cancel", on_click=opened.close).props("flat")
+            for answer in answers:
+                button = ui.button(answer, on_click=partial(opened.submit, answer))
+                button.props("" if answer == answers[-1] else "outline")
 
 
-async def answered(opened: ui.dialog) -> Any:
-    """What a dialog submits, or None if it is dismissed."""
-    answer = await opened
+async def answered(opened: ui.dialog) -> str | None:
+    """The answer that the user picks, or None if it is dismissed."""
+    answer: str | None = await opened
     if opened.is_deleted:
         raise asyncio.CancelledError  # The page was closed.
     opened.delete()
     return answer
 
 
-async def ask(title: str, text: str, *answers: str, old: str = "", new: str = "") -> str | None:
-    """The answer that the user picks in a dialog, or None. The last is the usual one."""
-    with dialog(title) as asked:
-        ui.label(text)
-        if old != new:
-            diff(old, new)
-        with box("toolbar end"):
-            ui.button("Cancel", on_click=asked.close).props("flat")
-            for answer in answers:
-                button = ui.button(answer, on_click=lambda _, answer=answer: asked.submit(answer))
-                button.props("outline" * (answer != answers[-1]))
-    picked: str | None = await answered(asked)
-    return picked
-
-
-async def ask_name(visit: Visit, title: str, usual: str) -> str | None:
+async def ask_name(session: PageSession, title: str, usual: str) -> str | None:
     """The name of a file that does not exist yet, or None for Cancel."""
-    with dialog(title) as asked:
-        field = ui.input("File name", value=free_name(visit.project, usual)).props("autofocus")
-        field.on("keydown.enter", lambda: asked.submit(field.value))
-        with box("toolbar end"):
-            ui.button("Cancel", on_click=asked.close).props("flat")
-            ui.button("Create", on_click=lambda: asked.submit(field.value))
-    typed: str | None = await answered(asked)
-    return visit.project.new_name(typed) if typed and typed.strip() else None
+    with dialog(title, "Create") as asked:
+        field = ui.input("File name", value=free_name(session.project, usual)).props("autofocus")
+        field.on("keydown.enter", lambda: asked.submit("Create"))
+    typed = field.value if await answered(asked) else None
+    return session.project.new_name(typed) if typed and typed.strip() else None
 
 
-class Meter:
+class ProgressBar:
     """The progress of a job, with a button that cancels it. It is a `Listener`."""
 
     def __init__(self, cancel: Callable[[], object]) -> None:
@@ -151,7 +148,18 @@ class Meter:
                 self._stage = ui.label().classes("small muted clipped")
                 self._bar = ui.linear_progress(show_value=False).props("rounded instant-feedback")
             ui.button("Cancel", on_click=cancel).props("flat")
-        self.element.visible = False
+        self.element.visible, self._owner = False, object()
+
+    @contextmanager
+    def running(self, stage: str) -> Iterator[None]:
+        """Show the bar during a block. It stays if a later block has begun meanwhile."""
+        self._owner = owner = object()
+        self(stage)
+        try:
+            yield
+        finally:
+            if self._owner is owner:
+                self.element.visible = False
 
     def __call__(self, stage: str, done: int = 0, total: int = 0) -> None:
         self.element.visible = True
@@ -159,32 +167,28 @@ class Meter:
         self._bar.value = done / max(total, 1)
 
 
-async def save(visit: Visit, opened: Opened, text: str) -> Opened | None:
+async def save(session: PageSession, opened: OpenFile, text: str) -> OpenFile | None:
     """Save a file, and let the user choose if it has changed on disk.
 
     Gives the file to go on with, which may have the disk's text or a copy's name. None is Cancel.
     """
-    project = visit.project
+    project = session.project
     while True:
         try:
-            return await visit.work(project.save, opened, text)
+            return await session.in_thread(project.save, opened, text)
         except Conflict:
-            opened = await visit.work(project.open, opened.name)
+            opened = await session.in_thread(project.open, opened.name)
         if opened.digest and opened.text == text:  # As when Ctrl+S is pressed twice.
             return opened
-        answer = await ask(
-            f"{opened.name} has {'changed' if opened.digest else 'been deleted'} on disk",
-            "Overwriting it would make these changes.",
-            "Overwrite",
-            "Discard mine",
-            "Save mine as a copy",
-            old=opened.text,
-            new=text,
-        )
+        title = f"{opened.name} has {'changed' if opened.digest else 'been deleted'} on disk"
+        with dialog(title, "Overwrite", "Discard mine", "Save mine as a copy") as asked:
+            ui.label("Overwriting it would make these changes.")
+            diff(opened.text, text)
+        answer = await answered(asked)
         if answer in (None, "Discard mine"):
             return opened if answer else None
         if answer != "Overwrite":
-            opened = Opened(free_name(project, opened.name), "", None)
+            opened = OpenFile(free_name(project, opened.name), "", None)
 
 
 def free_name(project: Project, name: str) -> str:
@@ -194,14 +198,14 @@ def free_name(project: Project, name: str) -> str:
     return next(each for each in names if not project.path(each).exists())
 
 
-def gradually(items: Sequence[Callable[[], object]], step: int = 60) -> None:
-    """Build the first of these, and a button for the next."""
-    for build in items[:step]:
-        build()
+def paged(build: Callable[[Item], object], items: Sequence[Item], step: int = 60) -> None:
+    """Build the first `step` items, and a button that builds the next."""
+    for item in items[:step]:
+        build(item)
     if rest := items[step:]:
 
         def more() -> None:
-            gradually(rest, step)
+            paged(build, rest, step)
             button.delete()
 
         button = ui.button(f"Show more of the other {len(rest):,}", on_click=more).props("flat")
@@ -218,22 +222,22 @@ class Drawing(ui.element, component="drawing.js"):
         self.on("pick", lambda event: on_pick(event.args))
 
 
-def shape(tag: str, content: "str | Iterable[Shape]" = (), **attributes: object) -> Shape:
+def shape(tag: str, content: "str | Iterable[Shape]" = (), /, **attributes: object) -> Shape:
     """An SVG element. `class_` is `class`, and `font_size` is `font-size`."""
     named = {name.rstrip("_").replace("_", "-"): value for name, value in attributes.items()}
-    return tag, named, shown(content) if isinstance(content, str) else list(content)
+    return tag, named, printable(content) if isinstance(content, str) else list(content)
 
 
 class Span(ui.label):
     """Text within a line."""
 
     def __init__(self, text: str, tag: str = "span") -> None:
-        super().__init__(shown(text))
+        super().__init__(printable(text))
         self.tag = tag
 
 
 def marked(text: str, places: Iterable[tuple[int, int]], classes: str = "") -> list[Span]:
-    """Show a text with some stretches marked, and give those. One that overlaps is left plain."""
+    """Show a text with some spans marked, and return the marks. Overlapping ones are skipped."""
     marks, done = [], 0
     with box(f"marked {classes}"):
         for start, end in sorted(places):

@@ -9,9 +9,9 @@ from typing import Any
 
 from nicegui import ui
 
-from ilp.workbench.shell.project import shown
-from ilp.workbench.shell.session import Visit, url
-from ilp.workbench.shell.widgets import box, code, empty, gradually, panel
+from ilp.workbench.shell.project import printable
+from ilp.workbench.shell.session import PageSession, url
+from ilp.workbench.shell.widgets import box, empty, list_item, paged, panel, user_text
 from prolog.legible import legible
 from prolog.printing import quote_atom
 from sorts import Hierarchy, parse_sorts, word_key, wordnet
@@ -28,6 +28,8 @@ _REVEAL = """setTimeout(() =>
 
 
 class Index:
+    """Finds sorts by the start of a word, and the words and members of a sort."""
+
     def __init__(self, hierarchy: Hierarchy) -> None:
         self.hierarchy = hierarchy
         self.members: dict[str, list[str]] = defaultdict(list)
@@ -72,22 +74,24 @@ class Index:
         return path[::-1]
 
 
-async def page(visit: Visit) -> None:
-    await SortsPage(visit, await visit.names("sorts")).open()
+async def page(session: PageSession) -> None:
+    await SortsPage(session, session.contents["sorts"]).open()
 
 
 @lru_cache(maxsize=2)
-def _index(text: str, file: str, state: int) -> Index:
-    """The state of the folder is part of the key, as the text may import other files."""
+def _index(text: str, file: str, version: int) -> Index:
+    """The folder's version is part of the key, as the text may import other files."""
     return Index(parse_sorts(text, file, wordnet()) if text else wordnet())
 
 
 class SortsPage:
-    def __init__(self, visit: Visit, files: list[str]) -> None:
-        self.visit = visit
+    def __init__(self, session: PageSession, files: list[str]) -> None:
+        self.session = session
         self._index: Index | None = None
         with box("toolbar"):
-            self.file = visit.picker("sorts", "Sorts", [*files, WORDNET]).on_value_change(self.open)
+            self.file = session.picker("sorts", "Sorts", [*files, WORDNET]).on_value_change(
+                self.open
+            )
         with box("columns"):
             with panel(classes="narrow"):
                 self._words = ui.input(placeholder="Find a word or a sort", on_change=self._search)
@@ -102,20 +106,20 @@ class SortsPage:
         return self._index
 
     async def open(self) -> None:
-        name, project, self._index = self.file.value, self.visit.project, None
+        name, project, self._index = self.file.value, self.session.project, None
         for part in self._found, self._forest, self._details:
             part.clear()
-        text = "" if name == WORDNET else (await self.visit.work(project.open, name)).text
-        state = await self.visit.work(project.state) if text else 0
-        index = await self.visit.work(_index, text, name, state)
+        text = "" if name == WORDNET else (await self.session.in_thread(project.open, name)).text
+        version = await self.session.in_thread(project.version) if text else 0
+        index = await self.session.in_thread(_index, text, name, version)
         if name != self.file.value:
             return
         self._index = index
-        hierarchy, asked = self.index.hierarchy, self.visit.query.get("sort")
+        hierarchy, asked = self.index.hierarchy, self.session.query.get("sort")
         if asked and asked not in hierarchy:
             self._words.value = asked
-        wishes = asked, *hierarchy.own_sorts[:1], ROOT
-        self._go_to(next(hierarchy.canonical(w) for w in wishes if w and w in hierarchy))
+        preferred = asked, *hierarchy.own_sorts[:1], ROOT
+        self._go_to(next(hierarchy.canonical(w) for w in preferred if w and w in hierarchy))
         self._search()
 
     def _search(self) -> None:
@@ -124,7 +128,7 @@ class SortsPage:
         text, hierarchy = (self._words.value or "").strip(), self.index.hierarchy
         found = self.index.find(text) if text else dict.fromkeys(hierarchy.own_sorts, "")
         with self._found.clear():
-            gradually([partial(self._result, *each) for each in found.items()])
+            paged(lambda sort: self._result(sort, found[sort]), list(found))
             if text and not found:
                 empty("Nothing is found", "Try the word's dictionary form.")
             elif not found:
@@ -132,10 +136,9 @@ class SortsPage:
 
     def _result(self, sort: str, word: str) -> None:
         above = " < ".join(self.index.path(sort)[-2:-5:-1])
-        with ui.element("button").classes("item").on("click", partial(self._go_to, sort)):
-            named = word in ("", sort) or sort.replace("_", " ").partition(".")[0] == word
-            ui.label(shown(sort if named else f"{sort} ({word})")).classes("clipped")
-            ui.label(shown(above and f"< {above}")).classes("small muted clipped")
+        named = word in ("", sort) or sort.replace("_", " ").partition(".")[0] == word
+        title = sort if named else f"{sort} ({word})"
+        list_item(title, above and f"< {above}", partial(self._go_to, sort))
 
     def _go_to(self, sort: str) -> None:
         self._path = path = self.index.path(sort)
@@ -147,7 +150,7 @@ class SortsPage:
             tree.add_slot("default-header", _LABEL)
             tree.on_expand(lambda event: self._grow(self._opened, event.value or ()))
             tree.on_select(lambda event: self._select(event.value))
-        self.visit.client.run_javascript(_REVEAL)
+        self.session.client.run_javascript(_REVEAL)
         self._describe(sort)
 
     def _nodes(self, key: str) -> list[dict[str, Any]]:
@@ -160,7 +163,7 @@ class SortsPage:
         elif key not in self._whole and self._path[:depth] == path[:depth] and len(names) > AROUND:
             some = (self._path[depth],)
         nodes = [
-            {"id": start + name, "label": shown(name), "children": self._nodes(start + name)}
+            {"id": start + name, "label": printable(name), "children": self._nodes(start + name)}
             for name in some
         ]
         more = f"{len(names) - len(some):,} {'more' if key else 'other roots'}…"
@@ -178,21 +181,18 @@ class SortsPage:
 
     def _describe(self, sort: str) -> None:
         index, hierarchy = self.index, self.index.hierarchy
-        self.visit.remember(sort=sort)
+        self.session.remember(sort=sort)
         goal = f"isa(X, {legible(quote_atom(sort))})"
         with self._details.clear():
-            ui.label(shown(sort)).classes("heading").props("role=heading aria-level=2")
-            for title, names in (
-                ("Words", index.words(sort)),
-                ("Members", index.members.get(sort)),
-            ):
+            user_text(sort, "heading").props("role=heading aria-level=2")
+            for title, names in ("Words", index.words(sort)), ("Members", index.members.get(sort)):
                 if names:
                     ui.label(title).classes("subheading")
-                    ui.label(shown(", ".join(names[:500]) + ", …" * (len(names) > 500)))
+                    user_text(", ".join(names[:500]) + (", …" if names[500:] else ""))
             self._relatives("Above", hierarchy.ancestors(sort))
             self._relatives("Directly below", hierarchy.children(sort))
             ui.label("In a rule").classes("subheading")
-            code(shown(goal))
+            user_text(goal, "code")
             file = None if self.file.value == WORDNET else self.file.value
             place = url("/queries", goal=f"{goal}, text(X, Text)", sorts=file)
             ui.link("Find it in the documents", place)
@@ -200,9 +200,9 @@ class SortsPage:
     def _relatives(self, title: str, sorts: Sequence[str]) -> None:
         def show(sort: str) -> None:
             with ui.element("button").classes("tag").on("click", partial(self._go_to, sort)):
-                ui.label(shown(sort))
+                user_text(sort)
 
         if sorts:
             ui.label(f"{title} ({len(sorts):,})").classes("subheading")
             with box("toolbar relatives"):
-                gradually([partial(show, sort) for sort in sorts], 40)
+                paged(show, sorts, 40)

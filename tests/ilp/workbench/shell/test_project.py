@@ -6,7 +6,7 @@ from ilp.extraction.outputs import write_rows
 from ilp.extraction.rows import Extraction
 from ilp.extraction.store import write_database
 from ilp.workbench.documents.annotation_view import reviewed_folder
-from ilp.workbench.documents.document_list import shelf
+from ilp.workbench.documents.document_list import open_source
 from ilp.workbench.shell.project import Conflict, Project
 from prolog.errors import SortalError, SortalWarning
 
@@ -146,7 +146,7 @@ def test_a_file_changed_made_or_removed_meanwhile_is_left_alone(project, before,
 def test_search_wants_every_word_in_any_case_and_has_no_wildcards(project):
     write(project, {"news/a.txt": "Émile rose 5%", "news/b.txt": "Nobody rose"})
     write_database([ROW, ROW._replace(document="b.txt", text="Other")], project.root / "a.db")
-    files, store = shelf(project, "news"), shelf(project, "a.db")
+    files, store = open_source(project, "news"), open_source(project, "a.db")
     assert files.find("ROSE éMILE") == files.find("%") == store.find("éMILE") == ["a.txt"]
     assert files.find("") == store.find(" ") == store.find(".txt") == ["a.txt", "b.txt"]
     assert store.find("%") == store.find("' OR 1 --") == []
