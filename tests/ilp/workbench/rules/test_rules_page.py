@@ -75,6 +75,7 @@ def test_learning_is_cancelled_then_compared_and_its_rules_taken(server, visit):
     page = visit("/rules", rules="taken.pl", corpus="test", train="train")
     page.get_by_role("tab", name="Learn").click()
     learners = page.locator(".learners").get_by_role("checkbox")
+    expect(learners.first).to_be_visible()
     for learner in learners.all()[1:]:
         learner.click()
     button(page, "Learn").click()
