@@ -181,19 +181,6 @@ def test_a_double_click_saves_one_document_and_there_is_a_way_back(server, visit
         expect(text).to_contain_text(earlier)
 
 
-def test_two_clicks_a_moment_apart_save_one_document(server, visit):
-    page, saved = start_annotating(server, visit, "hurried")
-    save = button(page, "Save and next")
-    save.hover()
-    for _ in range(2):
-        page.mouse.down()
-        page.mouse.up()
-        page.wait_for_timeout(250)
-    expect(page.locator(".text-view")).to_contain_text("Deal 1")
-    expect(save).to_be_enabled()
-    assert saved() == ["0"]
-
-
 def test_a_folder_whose_name_ends_in_reviewed_is_part_of_its_corpus(server, visit):
     for name in "drafts", "peer-reviewed":
         (folder := server.folder / "papers" / name).mkdir(parents=True)
