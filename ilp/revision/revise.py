@@ -144,7 +144,7 @@ class Reviser:
             self.accept(step)
         refused = {proposal.key for proposal in rejected}
         if self._state.rejected - refused:
-            self._state.hopeless.clear()
+            self._state.failed.clear()
         self._state.rejected = refused
 
     def run(self, *, incremental: bool = False, timeout: float = math.inf) -> Revision:
@@ -210,7 +210,7 @@ class Reviser:
         """Take back all but so many steps."""
         if 0 <= kept < len(self.steps):
             self._load(self.steps[kept].before)
-            self._state.hopeless.clear()
+            self._state.failed.clear()
             while len(self.steps) > kept:
                 self.steps.pop()
                 self._history.pop()

@@ -52,7 +52,7 @@ class SearchState:
     support: int = 1
     deadline: float = math.inf
     rejected: set[str] = field(default_factory=set)
-    hopeless: set[object] = field(default_factory=set)  # Edits that broke far more than they fixed.
+    failed: set[object] = field(default_factory=set)  # Edits that broke far more than they fixed.
 
 
 class Search:
@@ -210,11 +210,11 @@ class Search:
         """Try a draft, unless it could fix too few examples, or has failed badly on them."""
         key = draft.title, draft.elements[0].clause.text, aims
         too_few = len(aims) < max(self._floor, draft.support) and not self._thorough
-        if too_few or key in self.state.hopeless:
+        if too_few or key in self.state.failed:
             return None
         proposal, trial = self.tried(draft), self._trials.get(draft.edits)
         if proposal is None and (trial is None or len(trial.breaks) > 2 * len(trial.fixes) + 2):
-            self.state.hopeless.add(key)
+            self.state.failed.add(key)
         return proposal
 
     def _joint_attempts(self, groups: Iterable[list[Sequence[Fault]]]) -> Iterator[_Attempt]:
@@ -241,7 +241,7 @@ class Search:
             (draft, frozenset(aims))
             for draft, aims in ranked
             if (draft.title, draft.elements[0].clause.text, frozenset(aims))
-            not in self.state.hopeless
+            not in self.state.failed
         )
         for draft, aims in islice(untried, MOST_JOINT):
             run = partial(self._only, draft, aims)

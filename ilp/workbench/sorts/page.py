@@ -167,7 +167,7 @@ class SortsPage:
             for name in some
         ]
         more = f"{len(names) - len(some):,} {'more' if key else 'other roots'}…"
-        return nodes + [{"id": key + _STEP, "label": more}] * (len(some) < len(names))
+        return [*nodes, {"id": key + _STEP, "label": more}] if len(some) < len(names) else nodes
 
     def _grow(self, known: set[str], keys: Sequence[str]) -> None:
         known.update(keys)
