@@ -23,8 +23,8 @@ from case_frames.semantics.structures import (
 )
 from case_frames.semantics.tree import Tree
 from case_frames.valency import english
-from prolog.printing import quote_atom
 from prolog.progress import track
+from prolog.terms import quote_atom
 from sorts import Hierarchy, wordnet
 
 _ROLE_ORDER = {role: place for place, role in enumerate(ROLES)}

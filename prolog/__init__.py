@@ -2,12 +2,21 @@
 
 from prolog.errors import SortalError, SortalWarning
 from prolog.knowledge_base import KnowledgeBase
-from prolog.printing import format_clause, format_term, quote_atom
 from prolog.reading import Position, SourceTerm, read_program, read_term
 from prolog.solving import Limits, Outcome
-from prolog.swi.process import LimitExceeded, PrologError
+from prolog.swi.session import LimitExceeded, PrologError
 from prolog.swipl import Installation, installation
-from prolog.terms import Clause, Compound, String, Term, Var, compound
+from prolog.terms import (
+    Clause,
+    Compound,
+    String,
+    Term,
+    Var,
+    compound,
+    format_clause,
+    format_term,
+    quote_atom,
+)
 
 __all__ = [
     "Clause",

@@ -49,3 +49,7 @@ def check_choice(what: str, given: str, known: Collection[str]) -> None:
     if given not in known:
         remedy = suggestion(given.lower(), known) or f"Use one of {', '.join(known)}."
         raise SortalError(f"there is no {what} called {given}", remedy=remedy)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

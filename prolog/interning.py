@@ -7,8 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from prolog.printing import format_term, quote_atom
-from prolog.terms import Term
+from prolog.terms import Term, format_term, quote_atom
 
 Ids: TypeAlias = NDArray[np.intp]
 Floats: TypeAlias = NDArray[np.float64]

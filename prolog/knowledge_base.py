@@ -7,14 +7,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from prolog.errors import Place, SortalError
-from prolog.printing import format_term
 from prolog.reading import UNNAMED
 from prolog.solving import Limits, Outcome, solve_rows
 from prolog.support.files import FilePath, read_text
 from prolog.swi.session import DEFAULT_MEMORY, Listener, Request, Session
 from prolog.swi.wire import encode, encode_row
 from prolog.tables import data_frame, fact_requests
-from prolog.terms import ANONYMOUS, Clause, Compound, String, Term, Var, compound, variables
+from prolog.terms import (
+    ANONYMOUS,
+    Clause,
+    Compound,
+    String,
+    Term,
+    Var,
+    compound,
+    format_term,
+    variables,
+)
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from prolog.errors import Place, SortalError
-from prolog.swi.process import PrologError
-from prolog.swi.session import Request, Session
+from prolog.swi.session import PrologError, Request, Session
 from prolog.swi.wire import encode
 from prolog.terms import Clause, Compound, String, Term, compound, subterms
 

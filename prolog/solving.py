@@ -8,8 +8,7 @@ from numbers import Real
 from typing import Any, Literal
 
 from prolog.errors import SortalError, suggestion
-from prolog.swi.process import LimitExceeded, PrologError
-from prolog.swi.session import Session, as_error, receive
+from prolog.swi.session import LimitExceeded, PrologError, Session, as_error, receive
 from prolog.swi.wire import encode
 from prolog.terms import Compound, Term, compound
 

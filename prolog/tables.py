@@ -5,9 +5,8 @@ from itertools import count, islice
 from typing import TYPE_CHECKING, Any
 
 from prolog.errors import SortalError
-from prolog.printing import quote_atom
 from prolog.swi.wire import encode_row
-from prolog.terms import Term
+from prolog.terms import Term, quote_atom
 
 if TYPE_CHECKING:
     import pandas as pd

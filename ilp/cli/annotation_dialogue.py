@@ -13,8 +13,7 @@ from case_frames.facts.tokens import split, token_spans
 from ilp.annotation.annotator import Annotator, checked_name
 from ilp.cli.tables import escaped, printable
 from ilp.tagging.fills import Fill
-from prolog.errors import SortalError, suggestion
-from prolog.legible import counted
+from prolog.errors import SortalError, counted, suggestion
 
 _TOKENS = re.compile(r"#(\d{1,9})(?: ?- ?#?(\d{1,9}))?")
 _QUOTES = str.maketrans("‘’“”–—", "''\"\"--")  # No keyboard has the first six.

@@ -9,7 +9,7 @@ import ilp
 from ilp.cli.options import Plugins, load_plugins
 from ilp.cli.reporting import FAILED
 from ilp.cli.tables import printable
-from prolog.legible import counted
+from prolog.errors import counted
 
 MOST_SHOWN_OF_A_LINE = 160
 

@@ -12,9 +12,8 @@ import ilp
 from ilp.cli.options import Force, Seed, Target, WordNet, task_file
 from ilp.cli.startup import defer_numpy_imports
 from ilp.cli.tables import print_table
-from prolog.printing import format_clause, format_term
 from prolog.support.output_guard import guarded
-from prolog.terms import Clause
+from prolog.terms import Clause, format_clause, format_term
 
 if TYPE_CHECKING:
     from ilp.induction.induce import Theory

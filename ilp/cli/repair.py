@@ -10,7 +10,7 @@ import ilp
 from ilp.cli.options import Documents, Force, listed
 from ilp.cli.reporting import report
 from ilp.cli.tables import escaped, print_table
-from prolog.legible import counted
+from prolog.errors import counted
 
 
 def repair(

@@ -10,8 +10,7 @@ import ilp
 from ilp.cli.options import Force, Format, Plugins, load_plugins, task_file
 from ilp.cli.startup import INTERRUPTED
 from ilp.cli.tables import escaped
-from prolog.errors import SortalError
-from prolog.legible import counted
+from prolog.errors import SortalError, counted
 from prolog.support.files import read_text
 from prolog.support.output_files import write_edited
 from prolog.support.output_guard import REVISION, guarded

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from prolog.legible import legible
-from prolog.printing import format_term
+from prolog.terms import format_term, legible
 
 if TYPE_CHECKING:
     from pandas import DataFrame

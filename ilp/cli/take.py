@@ -9,7 +9,7 @@ from typer import Argument, Option
 import ilp
 from ilp.cli.options import Model, Plugins, load_plugins
 from ilp.cli.tables import escaped
-from prolog.legible import counted
+from prolog.errors import counted
 
 
 def take(

@@ -14,8 +14,7 @@ from ilp.tasks.program import Program
 from prolog.errors import SortalError
 from prolog.interning import Floats, Ids, Indicator, Tables, number_rows, ranges
 from prolog.knowledge_base import KnowledgeBase
-from prolog.printing import format_term
-from prolog.terms import ANONYMOUS, Compound, Term, Var, substitute, variables
+from prolog.terms import ANONYMOUS, Compound, Term, Var, format_term, substitute, variables
 
 Columns: TypeAlias = Mapping[Var, Ids]
 Answers: TypeAlias = tuple[Ids, dict[Var, Ids]]  # Each answer's input row, and its new variables.

@@ -25,12 +25,11 @@ from ilp.extraction.rows import (
 )
 from ilp.extraction.store import check_database, read_database, write_database
 from prolog.errors import SortalError
-from prolog.printing import format_term
 from prolog.reading import read_program
 from prolog.support.files import FilePath, read_text
 from prolog.support.output_files import replacing
 from prolog.support.output_guard import Kind, check_writable, lines_of
-from prolog.terms import Compound
+from prolog.terms import Compound, format_term
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -11,8 +11,7 @@ from ilp.engine.database import Answers, Columns, Database
 from ilp.tasks.program import indicator
 from ilp.tasks.task import Task
 from prolog.interning import Indicator, Tables
-from prolog.printing import format_indicator, format_term
-from prolog.terms import Term, Var, compound, substitute, variables
+from prolog.terms import Term, Var, compound, format_indicator, format_term, substitute, variables
 
 INFERENCES = 20_000  # The initial limit for one call.
 LIMIT_GROWTH = 30  # If calls pass the limit, `induce` may raise it by this factor, twice.

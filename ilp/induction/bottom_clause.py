@@ -14,9 +14,8 @@ from ilp.tasks.formats.read_task import open_task
 from ilp.tasks.modes import Mode
 from ilp.tasks.task import Task
 from prolog.errors import SortalError
-from prolog.printing import format_term
 from prolog.support.files import FilePath
-from prolog.terms import Clause, Compound, Term, Var, compound, substitute
+from prolog.terms import Clause, Compound, Term, Var, compound, format_term, substitute
 
 DEPTH = 2
 RECALL = 100  # Answers for each call, where the mode says `*`.

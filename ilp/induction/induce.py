@@ -26,11 +26,10 @@ from ilp.tasks.judging import Verdict, judge
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice
 from prolog.interning import Floats, Mask
-from prolog.printing import format_clause, format_indicator
 from prolog.support.files import FilePath, read_text
 from prolog.support.output_files import write_text
 from prolog.support.output_guard import sealed, sealed_kind, unsealed
-from prolog.terms import ANONYMOUS, Clause, Compound, subterms
+from prolog.terms import ANONYMOUS, Clause, Compound, format_clause, format_indicator, subterms
 
 SHARE_FOR_JUDGING = 0.1  # The share of the time limit that is kept for running the final theory.
 LEAST_FOR_JUDGING = 2.0  # Seconds.

@@ -13,9 +13,8 @@ from ilp.tasks.judging import Verdict, judge
 from ilp.tasks.modes import Mode, sort_tests
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice
-from prolog.printing import format_term
 from prolog.support.files import FilePath
-from prolog.terms import Clause, Compound, Term, Var, variables
+from prolog.terms import Clause, Compound, Term, Var, format_term, variables
 
 Typing = dict[Var, tuple[str, int]]  # The type and the depth of each bound variable.
 _COUNTED = ("max_variables", "max_clauses", "depth", "noise", "min_positives", "min_precision")

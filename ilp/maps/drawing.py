@@ -20,8 +20,7 @@ from ilp.maps.layout import (
     text_width,
 )
 from ilp.models.rule_set import DEFAULT_TEMPLATE
-from prolog.errors import SortalError, warn
-from prolog.legible import counted
+from prolog.errors import SortalError, counted, warn
 from prolog.support.files import FilePath
 from prolog.support.output_files import append_seal, replacing
 from sorts.drawing import FORMATS, picture_kind, save_figure

@@ -20,11 +20,10 @@ from ilp.models.reasons import Question, Reason
 from ilp.tasks.program import Program
 from prolog.errors import SortalError
 from prolog.interning import Tables
-from prolog.legible import legible
 from prolog.reading import read_program
 from prolog.support.files import FilePath
 from prolog.support.output_files import write_text
-from prolog.terms import Clause
+from prolog.terms import Clause, legible
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -15,8 +15,7 @@ from ilp.models.features.tuples import TupleShape
 from ilp.patterns import RuleBase
 from ilp.tasks.program import indicator
 from prolog.interning import Indicator
-from prolog.printing import format_term
-from prolog.terms import Clause, Compound, Term, Var, compound
+from prolog.terms import Clause, Compound, Term, Var, compound, format_term
 from sorts import Hierarchy
 
 FORMAT_VERSION = 3  # Each version only adds declarations to the one before.

@@ -19,8 +19,8 @@ from ilp.tagging.tagger import Influence, Influences, parse_tagger, tagger_text
 from ilp.tagging.training_data import Tally
 from prolog.errors import SortalError
 from prolog.interning import Tables
-from prolog.legible import legible
 from prolog.support.files import FilePath
+from prolog.terms import legible
 
 RULE = "tagger"
 MOST_FEATURES = 6

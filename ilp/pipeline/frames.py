@@ -18,10 +18,10 @@ from ilp.pipeline.extract import started
 from ilp.pipeline.jobs import Batch, Job
 from ilp.pipeline.store_updates import Written, prepare_output, update_store
 from prolog.errors import SortalError
-from prolog.legible import legible
 from prolog.support.files import FilePath, with_encoding
 from prolog.support.output_files import append_seal, replacing
 from prolog.support.output_guard import guarded, sealed_kind
+from prolog.terms import legible
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -5,8 +5,17 @@ from dataclasses import dataclass
 
 from case_frames.semantics.structures import ROLES
 from prolog.errors import SortalError, suggestion
-from prolog.printing import format_term
-from prolog.terms import ANONYMOUS, LIST_CELL, Compound, String, Term, Var, compound, subterms
+from prolog.terms import (
+    ANONYMOUS,
+    LIST_CELL,
+    Compound,
+    String,
+    Term,
+    Var,
+    compound,
+    format_term,
+    subterms,
+)
 from sorts import Hierarchy
 from sorts.hierarchy import word_key
 

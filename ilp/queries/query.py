@@ -36,12 +36,11 @@ from ilp.tagging.storage import holds_tagger
 from ilp.tasks.program import Program, indicator
 from prolog.errors import SortalError, warn
 from prolog.interning import Indicator, Tables
-from prolog.printing import format_term
 from prolog.progress import listening, track
 from prolog.reading import Operator, read_program, read_term
 from prolog.support.files import FilePath, read_text, with_encoding
 from prolog.tables import data_frame
-from prolog.terms import Compound, Term, Var, compound, substitute, variables
+from prolog.terms import Compound, Term, Var, compound, format_term, substitute, variables
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -13,9 +13,8 @@ from ilp.extraction.rows import COLUMNS, checked_row, encodable
 from ilp.extraction.store import KEY, ROW, Store
 from ilp.extraction.stored_facts import DOCUMENT, VALUE, Row, Unpacked, documents_with, merged_kinds
 from prolog.interning import Indicator
-from prolog.printing import format_clause
 from prolog.swi.wire import encode, encode_row
-from prolog.terms import Clause, Compound, Term, Var, compound
+from prolog.terms import Clause, Compound, Term, Var, compound, format_clause
 
 MODULE = Path(__file__).with_name("stored.pl")
 PAGE_ROWS, PAGE_DOCUMENTS = 2000, 100

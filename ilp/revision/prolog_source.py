@@ -11,9 +11,20 @@ from ilp.patterns.syntax.tree import Source
 from ilp.revision.elements import Edits, Element
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError
-from prolog.printing import format_indicator, format_term, quote_atom
 from prolog.reading import Operator, Position, SourceTerm, read_program
-from prolog.terms import ANONYMOUS, Clause, Compound, Term, Var, substitute, subterms, variables
+from prolog.terms import (
+    ANONYMOUS,
+    Clause,
+    Compound,
+    Term,
+    Var,
+    format_indicator,
+    format_term,
+    quote_atom,
+    substitute,
+    subterms,
+    variables,
+)
 
 _COMMENT = r"%[^\n]*|/\*[\s\S]*?\*/"
 _COMMA = re.compile(rf"(?:{_COMMENT}|[^,])*+,")

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prolog.errors import SortalError
-from prolog.printing import format_constant, quote_atom
 from prolog.support.output_files import write_text
 from prolog.swipl import installation
+from prolog.terms import format_constant, quote_atom
 
 PEERS = ("aleph", "popper")
 _ALEPH_PROGRAM = re.compile(r"^% The theory begins\.\n(.*)^% The theory ends\.", re.M | re.S)

@@ -9,9 +9,8 @@ from typing import Any
 
 from ilp.tasks.program import Indicator, Program
 from prolog.errors import Place, SortalError, suggestion, warn
-from prolog.printing import format_indicator, format_term
 from prolog.support.files import read_text
-from prolog.terms import Compound, String, Term, variables
+from prolog.terms import Compound, String, Term, format_indicator, format_term, variables
 
 _NAME = "[a-z][A-Za-z0-9_]*"
 _CONSTANT = f"(?:{_NAME}|0|-?[1-9][0-9]{{0,17}})"

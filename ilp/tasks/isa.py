@@ -3,8 +3,7 @@
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from prolog.printing import format_term
-from prolog.terms import Compound, Term
+from prolog.terms import Compound, Term, format_term
 
 if TYPE_CHECKING:
     from sorts import Hierarchy

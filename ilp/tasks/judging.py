@@ -14,10 +14,9 @@ from ilp.tasks.program import Program, indicator
 from ilp.tasks.task import Task
 from prolog.errors import Place, SortalError
 from prolog.knowledge_base import KnowledgeBase
-from prolog.printing import format_indicator
 from prolog.solving import Limits
 from prolog.support.files import FilePath, read_text
-from prolog.terms import Clause, Compound, String, Term, Var, compound, conjuncts
+from prolog.terms import Clause, Compound, String, Term, Var, compound, conjuncts, format_indicator
 
 if TYPE_CHECKING:
     import pandas as pd

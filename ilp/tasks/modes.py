@@ -8,8 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from prolog.errors import Place, SortalError
-from prolog.printing import format_term, quote_atom
-from prolog.terms import Compound, Term, Var, substitute
+from prolog.terms import Compound, Term, Var, format_term, quote_atom, substitute
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "=<": operator.le,

@@ -10,8 +10,7 @@ from typing import Any
 from prolog.calls import CallGraph
 from prolog.errors import SortalError
 from prolog.knowledge_base import KnowledgeBase
-from prolog.printing import format_term, quote_atom
-from prolog.terms import Clause, Compound, Term, subterms
+from prolog.terms import Clause, Compound, Term, format_term, quote_atom, subterms
 
 Indicator = tuple[str, int]
 ALEPH_OPERATORS = ":- op(500, fy, #), op(500, fy, *), op(900, xfy, because).\n"

@@ -15,8 +15,7 @@ from ilp.tasks.program import (
     Program,
 )
 from prolog.errors import Place, SortalError, suggestion, warn
-from prolog.printing import format_indicator, format_term
-from prolog.terms import Compound, Term
+from prolog.terms import Compound, Term, format_indicator, format_term
 
 if TYPE_CHECKING:
     from sorts import Hierarchy

@@ -22,10 +22,20 @@ from ilp.tasks.probing import Row, Samples, head_samples, sample_outputs
 from ilp.tasks.program import ALEPH_OPERATORS, Indicator
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice, warn
-from prolog.printing import format_clause, format_term, quote_atom
 from prolog.support.files import FilePath, read_text
 from prolog.support.output_files import write_text
-from prolog.terms import Clause, Compound, Term, Var, compound, subterms, variables
+from prolog.terms import (
+    Clause,
+    Compound,
+    Term,
+    Var,
+    compound,
+    format_clause,
+    format_term,
+    quote_atom,
+    subterms,
+    variables,
+)
 
 _FEW_ANSWERS = 10
 # For each strict comparison, a goal that binds Y to the tightest constant that X satisfies.

@@ -140,7 +140,7 @@ class Guard:
             if Context().run(recognises, self.target):  # In which this reading is not watched.
                 return
         cause = f"this exists already, and is not recognised as Sortal's unedited {self.kind.name}"
-        remedy = "Write somewhere else, or give --force to replace it."
+        remedy = "Write somewhere else, or give --force, which replaces any file but an input."
         raise SortalError(cause, self.out, remedy=remedy)
 
     def _state(self) -> tuple[int, int] | None:

@@ -9,8 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from prolog.errors import SortalError
-from prolog.printing import format_constant, quote_atom
-from prolog.terms import ANONYMOUS, Compound, String, Term, Var
+from prolog.terms import ANONYMOUS, Compound, String, Term, Var, format_constant, quote_atom
 
 MAX_DEPTH = 10_000
 END_OF_REPLY = b"\n.\n"

@@ -1,10 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prolog.legible import legible
-from prolog.printing import format_term
 from prolog.reading import read_term
-from prolog.terms import String, compound
+from prolog.terms import String, compound, format_term, legible
 
 
 def test_only_invisible_characters_stay_escaped():

@@ -9,10 +9,9 @@ from ilp.models.rule_set import vocabulary
 from ilp.tasks.modes import Mode, declared_mode
 from ilp.tasks.program import Program, indicator
 from prolog.errors import SortalError, suggestion, warn
-from prolog.printing import format_indicator
 from prolog.reading import SourceTerm, read_program
 from prolog.support.files import FilePath, read_text
-from prolog.terms import Compound, Term
+from prolog.terms import Compound, Term, format_indicator
 
 
 @dataclass

@@ -49,9 +49,8 @@ from ilp.models.features.tuples import (
 from ilp.models.rule_set import DOC, SPAN, Linking, Slot, SlotRule, vocabulary
 from prolog.errors import warn
 from prolog.interning import Floats, Ids, ranges
-from prolog.printing import format_clause
 from prolog.progress import track
-from prolog.terms import Clause, Term, compound
+from prolog.terms import Clause, Term, compound, format_clause
 
 LinkProblem = Problem[TupleExamples]
 

@@ -40,8 +40,17 @@ from ilp.models.rule_set import RECORDS_RUNTIME, Linking, RuleSet, Slot, SlotRul
 from ilp.tasks.program import Program, indicator
 from prolog.errors import SortalError
 from prolog.interning import Ids, number_rows
-from prolog.printing import format_term
-from prolog.terms import Clause, Compound, Term, Var, compound, substitute, subterms, variables
+from prolog.terms import (
+    Clause,
+    Compound,
+    Term,
+    Var,
+    compound,
+    format_term,
+    substitute,
+    subterms,
+    variables,
+)
 
 INFERENCES = 20_000_000  # For one call of a user's own predicate, which may loop.
 _DOC = Var("Doc#")  # No clause can have variables of these names.

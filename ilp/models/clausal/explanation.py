@@ -14,9 +14,19 @@ from ilp.models.features.tuples import MOST_READINGS
 from ilp.models.reasons import Extent, Question, Reason, SlotExplainer, unplaced
 from ilp.models.rule_set import Linking, Slot, SlotRule
 from ilp.tasks.program import indicator
-from prolog.legible import legible
-from prolog.printing import format_clause, format_term
-from prolog.terms import Clause, Compound, String, Term, Var, compound, substitute, variables
+from prolog.terms import (
+    Clause,
+    Compound,
+    String,
+    Term,
+    Var,
+    compound,
+    format_clause,
+    format_term,
+    legible,
+    substitute,
+    variables,
+)
 
 PROOF_DEPTH = 8
 Extents = tuple[Extent, ...]

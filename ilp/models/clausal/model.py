@@ -19,9 +19,8 @@ from ilp.models.reasons import Question, Reason
 from ilp.models.rule_set import RuleSet, is_declaration, vocabulary
 from ilp.patterns import RuleBase
 from ilp.tasks.program import Program, indicator
-from prolog.printing import format_clause
 from prolog.support.files import files_read
-from prolog.terms import Compound, Term
+from prolog.terms import Compound, Term, format_clause
 
 _CONTROL = (",", ";", "->", "\\+")
 _BOOKKEEPING = (("rule", 1), ("candidate", 3), ("shortlisted", 3))

@@ -31,10 +31,18 @@ from ilp.tasks.modes import declared_mode
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError, suggestion, warn
 from prolog.knowledge_base import KnowledgeBase
-from prolog.printing import format_indicator, format_term, quote_atom
 from prolog.reading import SourceTerm, read_program
 from prolog.support.files import read_text
-from prolog.terms import Clause, Compound, String, Term, subterms
+from prolog.terms import (
+    Clause,
+    Compound,
+    String,
+    Term,
+    format_indicator,
+    format_term,
+    quote_atom,
+    subterms,
+)
 from sorts import WORDNET_VERSION
 
 _Rules = TypeVar("_Rules", bound=RuleSet)

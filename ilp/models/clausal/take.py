@@ -14,9 +14,17 @@ from ilp.tasks.program import indicator
 from prolog.calls import CallGraph
 from prolog.errors import SortalError, warn
 from prolog.interning import Indicator
-from prolog.printing import format_clause, format_indicator, format_term
 from prolog.reading import SourceTerm, read_program
-from prolog.terms import Clause, Compound, Term, compound, subterms
+from prolog.terms import (
+    Clause,
+    Compound,
+    Term,
+    compound,
+    format_clause,
+    format_indicator,
+    format_term,
+    subterms,
+)
 
 _META = ("call", "maplist", "include", "exclude", "partition", "foldl", "phrase", "\\+", "once")
 

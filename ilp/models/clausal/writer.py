@@ -10,10 +10,16 @@ from ilp.models.features.modes import ModeBias
 from ilp.models.rule_set import FORMAT_VERSION, Linking, Slot, SlotRule, format_fact
 from ilp.patterns import RuleBase
 from ilp.tasks.program import indicator
-from prolog.legible import legible
-from prolog.printing import format_clause, format_indicator, format_term, quote_atom
 from prolog.reading import read_program
-from prolog.terms import Term, compound
+from prolog.terms import (
+    Term,
+    compound,
+    format_clause,
+    format_indicator,
+    format_term,
+    legible,
+    quote_atom,
+)
 from sorts import WORDNET_VERSION
 
 _HEADER = """\

@@ -6,8 +6,7 @@ from pathlib import Path
 from ilp.patterns.compile.clauses import Definition
 from ilp.patterns.compile.rules import chosen_name
 from ilp.patterns.run.matcher import Matcher
-from prolog.printing import format_clause, format_term, quote_atom
-from prolog.terms import Compound, compound
+from prolog.terms import Compound, compound, format_clause, format_term, quote_atom
 
 RUNTIME = (Path(__file__).parent / "runtime.pl").read_text(encoding="utf-8")
 

@@ -19,8 +19,7 @@ from ilp.revision.model.rules import ModelRules
 from ilp.revision.prolog_source import name_of, renamed
 from prolog.errors import SortalError
 from prolog.interning import Floats
-from prolog.printing import format_clause
-from prolog.terms import Clause, compound, variables
+from prolog.terms import Clause, compound, format_clause, variables
 
 HEAD = {SPAN: "span"}
 WRONG_FOR_A_TEST = 50  # A test that no right span passes is kept if this many wrong ones do.

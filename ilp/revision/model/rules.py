@@ -36,8 +36,7 @@ from ilp.revision.prolog_source import PrologText, name_of
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError
 from prolog.interning import Floats, Ids
-from prolog.printing import format_indicator
-from prolog.terms import Clause, Compound, Term, Var, variables
+from prolog.terms import Clause, Compound, Term, Var, format_indicator, variables
 
 if TYPE_CHECKING:
     from sorts import Hierarchy

@@ -24,7 +24,6 @@ from ilp.revision.theory.rules import Definitions, TheoryRules, note
 from ilp.tasks.modes import Mode, flat_mode, mode
 from ilp.tasks.program import indicator
 from ilp.tasks.task import Task
-from prolog.printing import format_clause, format_indicator
 from prolog.terms import (
     ANONYMOUS,
     Clause,
@@ -32,6 +31,8 @@ from prolog.terms import (
     Term,
     Var,
     compound,
+    format_clause,
+    format_indicator,
     substitute,
     subterms,
     variables,

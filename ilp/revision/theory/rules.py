@@ -25,10 +25,19 @@ from ilp.tasks.isa import isa_block
 from ilp.tasks.program import Program, indicator
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, warn
-from prolog.printing import format_indicator, format_term
 from prolog.reading import SourceTerm
-from prolog.swi.process import PrologError
-from prolog.terms import ANONYMOUS, Clause, Compound, Term, Var, compound, subterms
+from prolog.swi.session import PrologError
+from prolog.terms import (
+    ANONYMOUS,
+    Clause,
+    Compound,
+    Term,
+    Var,
+    compound,
+    format_indicator,
+    format_term,
+    subterms,
+)
 
 if TYPE_CHECKING:
     from sorts import Hierarchy

@@ -18,9 +18,8 @@ from ilp.tasks.program import (
 )
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.errors import SortalError, suggestion, warn
-from prolog.printing import format_indicator, format_term
 from prolog.support.files import read_text
-from prolog.terms import Compound, Term, subterms
+from prolog.terms import Compound, Term, format_indicator, format_term, subterms
 
 if TYPE_CHECKING:
     from sorts import Hierarchy

@@ -8,8 +8,7 @@ from ilp.tasks.formats.aleph import declared_task
 from ilp.tasks.program import Program, facts_text
 from ilp.tasks.task import Task
 from prolog.errors import SortalError
-from prolog.printing import format_indicator
-from prolog.terms import Compound, String, Term
+from prolog.terms import Compound, String, Term, format_indicator
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -16,9 +16,8 @@ from ilp.tasks.modes import Mode, declared_mode, flat_mode, mode
 from ilp.tasks.program import Program, facts_text
 from ilp.tasks.task import Bias, Task, check_sorts
 from prolog.errors import Place, SortalError, suggestion, warn
-from prolog.printing import format_indicator
 from prolog.support.files import read_text
-from prolog.terms import Compound, Term, compound
+from prolog.terms import Compound, Term, compound, format_indicator
 
 MISSING = "?"
 

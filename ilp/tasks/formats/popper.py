@@ -18,9 +18,8 @@ from ilp.tasks.probing import safe_modes
 from ilp.tasks.program import Indicator, Program
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.errors import SortalError, suggestion, warn
-from prolog.printing import format_indicator
 from prolog.support.files import read_text
-from prolog.terms import Compound
+from prolog.terms import Compound, format_indicator
 
 if TYPE_CHECKING:
     from sorts import Hierarchy

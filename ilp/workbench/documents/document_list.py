@@ -14,8 +14,7 @@ from ilp.extraction.store import Store
 from ilp.workbench.shell.project import Project, kind_of
 from ilp.workbench.shell.session import PageSession
 from ilp.workbench.shell.widgets import box, highlight, list_item
-from prolog.errors import SortalError
-from prolog.legible import counted
+from prolog.errors import SortalError, counted
 
 PAGE = 50
 _REVEAL = """Vue.nextTick(() => {

@@ -34,8 +34,7 @@ from ilp.workbench.documents.text_view import WORDS, TextView
 from ilp.workbench.shell.project import printable
 from ilp.workbench.shell.session import PageSession, url
 from ilp.workbench.shell.widgets import ProgressBar, box, empty, panel, rule_code, table, user_text
-from prolog.errors import SortalError
-from prolog.legible import counted
+from prolog.errors import SortalError, counted
 
 Result = TypeVar("Result")
 

@@ -34,8 +34,7 @@ from ilp.workbench.shell.widgets import (
     shape,
     user_text,
 )
-from prolog.errors import SortalError
-from prolog.legible import counted
+from prolog.errors import SortalError, counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -8,10 +8,8 @@ import ilp
 from case_frames.corpus import spreadsheets
 from ilp.workbench.shell.project import printable, project_at
 from prolog.errors import SortalError
-from prolog.legible import legible
-from prolog.printing import format_term
-from prolog.swi.process import LimitExceeded
-from prolog.terms import String, Term
+from prolog.swi.session import LimitExceeded
+from prolog.terms import String, Term, format_term, legible
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -8,8 +8,7 @@ from nicegui import ui
 from ilp.workbench.queries.jobs import MOST_ANSWERS, Sources, answers, as_csv
 from ilp.workbench.shell.session import PageSession
 from ilp.workbench.shell.widgets import ProgressBar, box, empty, panel, table, user_text
-from prolog.errors import SortalError
-from prolog.legible import counted
+from prolog.errors import SortalError, counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame

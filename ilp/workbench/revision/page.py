@@ -41,8 +41,7 @@ from ilp.workbench.shell.widgets import (
     save,
     user_text,
 )
-from prolog.errors import SortalError
-from prolog.legible import counted
+from prolog.errors import SortalError, counted
 
 FEW_EXAMPLES = 100  # With more wrong ones, the best repairs of all are sought only on request.
 NO_BIAS = "(none)"

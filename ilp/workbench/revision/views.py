@@ -30,8 +30,7 @@ from ilp.workbench.shell.widgets import (
     table,
     user_text,
 )
-from prolog.errors import SortalError
-from prolog.legible import counted
+from prolog.errors import SortalError, counted
 from sorts.layout import layered
 
 LISTED = 30  # Of the examples that a proposal fixes or breaks.

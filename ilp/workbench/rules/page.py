@@ -17,8 +17,7 @@ from ilp.workbench.rules.learner_panel import LearningPanel
 from ilp.workbench.shell.project import OpenFile
 from ilp.workbench.shell.session import PageSession, url
 from ilp.workbench.shell.widgets import ProgressBar, ask_name, box, empty, panel, pick, save, table
-from prolog.errors import SortalError
-from prolog.legible import counted
+from prolog.errors import SortalError, counted
 
 if TYPE_CHECKING:
     from ilp.evaluations.evaluate import Evaluation

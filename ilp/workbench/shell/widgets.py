@@ -14,7 +14,7 @@ from nicegui import ui
 
 from ilp.workbench.shell.project import Conflict, OpenFile, Project, printable
 from ilp.workbench.shell.session import PageSession
-from prolog.legible import counted
+from prolog.errors import counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame

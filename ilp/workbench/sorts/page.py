@@ -12,8 +12,7 @@ from nicegui import ui
 from ilp.workbench.shell.project import printable
 from ilp.workbench.shell.session import PageSession, url
 from ilp.workbench.shell.widgets import box, empty, list_item, paged, panel, user_text
-from prolog.legible import legible
-from prolog.printing import quote_atom
+from prolog.terms import legible, quote_atom
 from sorts import Hierarchy, parse_sorts, word_key, wordnet
 from sorts.hierarchy import ROOT
 from sorts.parts import PARTS_OF_SPEECH

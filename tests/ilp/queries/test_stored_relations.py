@@ -18,7 +18,7 @@ from ilp.extraction.store import Store
 from ilp.queries import stored_relations
 from prolog.errors import SortalError
 from prolog.sandbox import sandbox
-from prolog.swi.process import LimitExceeded
+from prolog.swi.session import LimitExceeded
 
 LEARNED = Path(__file__).parents[2] / "fixtures" / "model-format-1.pl"
 DOCUMENTS = [
