@@ -37,10 +37,16 @@ def analyse(
 ) -> list[Analysis]:
     """Parse and analyse documents, by default with WordNet and the English dictionary."""
     hierarchy = wordnet() if hierarchy is None else hierarchy
-    senses = Senses(hierarchy, word_table("grammar.usual_senses"))
-    analyser = CaseAnalyser(senses, valency or english(hierarchy))
+    analyser = _analyser(hierarchy, valency or english(hierarchy))
     parsed = track(zip(documents, parse(documents), strict=True), "Analysing", len(documents))
     return [_analyse(document, words, analyser) for document, words in parsed]
+
+
+def analyse_words(
+    document: Document, words: Sequence[Word], hierarchy: Hierarchy, valency: Valency
+) -> Analysis:
+    """Analyse one document that has been parsed."""
+    return _analyse(document, words, _analyser(hierarchy, valency))
 
 
 def formula(analysis: Analysis, frame: Frame) -> str:
@@ -52,6 +58,10 @@ def formula(analysis: Analysis, frame: Frame) -> str:
         sorts = [sort for sort in (*frame.asked[place : place + 1], *mention.sorts) if sort]
         arguments.append(f"{role}: " + ":".join(map(quote_atom, [text, *sorts[:1]])))
     return f"{quote_atom(frame.predicate)}({', '.join(arguments)})"
+
+
+def _analyser(hierarchy: Hierarchy, valency: Valency) -> CaseAnalyser:
+    return CaseAnalyser(Senses(hierarchy, word_table("grammar.usual_senses")), valency)
 
 
 def _analyse(document: Document, words: Sequence[Word], analyser: CaseAnalyser) -> Analysis:

@@ -148,6 +148,11 @@ def test_conllu_gives_its_words_and_the_names_in_misc(folder, fillers, name):
     assert fillers(first) == [("PER", "Mirela"), ("LOC", "New York")]
 
 
+def test_a_lemma_of_conllu_is_no_tag(read):
+    rows = "1 Send send VERB VB _ 0 root _ _\n2 E-mail E-mail NOUN NN _ 1 obj _ _\n"
+    assert read(rows.replace(" ", "\t")) == [("Send E-mail", [])]
+
+
 def test_label_studio_writes_one_docstart_for_all_its_tasks(read):
     text = "-DOCSTART- -X- O\nMirela -X- _ B-PER\njoins -X- _ O\n\nTovan -X- _ B-PER\n\n"
     assert read(text) == [("Mirela joins", [("PER", "Mirela")]), ("Tovan", [("PER", "Tovan")])]
