@@ -133,7 +133,7 @@ class Change(NamedTuple):
 class Trial(NamedTuple):
     fixes: frozenset[Example]
     breaks: frozenset[Example]
-    refits: Edits = ()  # New confidences and weights for a model's clauses.
+    refits: Edits = ()  # Of a model's rule/4 facts: new strengths, and none for a deleted clause.
 
 
 class Rules(Protocol):

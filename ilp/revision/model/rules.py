@@ -220,6 +220,8 @@ class ModelRules(Rules):
                 refits += (
                     self._strength(b) for a, b in zip(rules, refitted, strict=True) if a != b
                 )
+                if len(rules) < len(slot.rules):
+                    refits += self._unused_facts(slot, clauses)
         if fixes and self._coupled:
             with self.application.restoring_predictions():
                 wrong = self._wrong_together(list(slots.values()))
@@ -230,6 +232,15 @@ class ModelRules(Rules):
         _, strength, _, wrong = self.facts[label_of(rule.clause) or ""].position.args
         counts = f"right({rule.right or 0}), wrong({rule.wrong or 0})"
         return Edit(strength.start, wrong.end, f"{rule.kind}({rule.strength}), {counts}")
+
+    def _unused_facts(self, slot: Slot, clauses: Sequence[Clause]) -> Iterator[Edit]:
+        """Delete the rule/4 facts of the slot's labels that none of these clauses has."""
+        labels = {label_of(rule.clause) for rule in slot.rules} - set(map(label_of, clauses))
+        for fact in (fact for label, fact in self.facts.items() if label in labels):
+            apart = self.text.endswith("\n\n", 0, fact.start) and self.text.startswith(
+                "\n", fact.end
+            )
+            yield Edit(fact.start - 2 * apart, fact.end, "")
 
     def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
         for name, slot in self.slots.items():

@@ -33,3 +33,21 @@ def test_a_written_model_climbs_a_sort(tmp_path):
     (tmp_path / "news").write_text("<buyer>Acme Inc</buyer> acquired a factory.")
     result = ilp.revise(tmp_path / "rules.pl", tmp_path / "news", bias=tmp_path / "bias")
     assert result.text == rules.replace("buy.v", "get.v")
+
+
+def test_a_deleted_clause_takes_its_strength_with_it(tmp_path):
+    kept = """\
+slot(buyer, buyer, many, 0.5).
+
+rule(subject, confidence(0.9), right(9), wrong(0)).
+buyer(Doc, X) :- rule(subject), mention(Doc, X), role(_, n1, X).
+"""
+    deleted = """
+rule(anything, confidence(0.6), right(1), wrong(0)).
+buyer(Doc, X) :- rule(anything), mention(Doc, X).
+"""
+    (tmp_path / "rules.pl").write_text(kept + deleted)
+    (tmp_path / "bias").write_text("element : 1.\nclause : 0.5 { delete }.")
+    (tmp_path / "news").write_text("<buyer>Acme Inc</buyer> acquired a factory.")
+    result = ilp.revise(tmp_path / "rules.pl", tmp_path / "news", bias=tmp_path / "bias")
+    assert result.text == kept
