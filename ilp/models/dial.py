@@ -166,8 +166,9 @@ class PatternModel(Model):
                 list(imported_clauses(read_program(text, file), file))
         return paths
 
-    def plugins(self) -> dict[str, bool]:
-        return self.base.plugins()
+    @property
+    def patterns(self) -> RuleBase:
+        return self.base
 
     def editor(
         self, clauses: Callable[[RuleSet], Editor], patterns: Callable[[RuleBase], Editor]

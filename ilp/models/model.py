@@ -218,9 +218,10 @@ class Model(ABC):
         """The files that SWI-Prolog will open when it loads the model."""
         return []
 
-    def plugins(self) -> dict[str, bool]:
-        """The name of each Python function that it calls, and whether that has side effects."""
-        return {}
+    @property
+    def patterns(self) -> "RuleBase | None":
+        """The DIAL rules that it runs, which may call plug-ins and test markup."""
+        return None
 
     # Changing it. This package cannot import learners or revisers, so callers pass them in.
 

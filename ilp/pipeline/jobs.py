@@ -201,7 +201,7 @@ def fingerprint(model: Model) -> str:
 
 def _must_run_here(model: Model) -> bool:
     """Whether its plug-ins have side effects that the caller may expect, or cannot be pickled."""
-    if not (has_effects := model.plugins()):
+    if model.patterns is None or not (has_effects := model.patterns.plugins()):
         return False
     with suppress(SortalError):
         _pickled_plugins(model)
@@ -210,7 +210,8 @@ def _must_run_here(model: Model) -> bool:
 
 
 def _plugins(model: Model) -> dict[str, Function]:
-    return {name: REGISTERED[name] for name in model.plugins() if name in REGISTERED}
+    names = model.patterns.plugins() if model.patterns else ()
+    return {name: REGISTERED[name] for name in names if name in REGISTERED}
 
 
 def _pickled_plugins(model: Model) -> bytes:

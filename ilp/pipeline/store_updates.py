@@ -86,6 +86,16 @@ class Stamp(NamedTuple):
         return json.dumps(self)
 
 
+def _content(document: Document) -> str:
+    return digest([document.text, repr(document.elements)])
+
+
+def had_markup(store: Store, name: str) -> bool:
+    """Whether a document's facts were made from more than the plain text that the store keeps."""
+    content, plain = Stamp.read(store.digest(name, "facts") or "").content, store.document(name)
+    return plain is not None and content not in ("", _content(plain))
+
+
 @dataclass
 class _Update:
     """One run's update of a store. With `replace`, the store keeps only this collection."""
@@ -105,7 +115,7 @@ class _Update:
     def choose(self, item: Item, origin: str) -> Item | None:
         """The item with its stamp, unless the store has its results already."""
         document = item.document
-        content = digest([document.text, repr(document.elements)])
+        content = _content(document)
         if document.numbered and not self.replace:
             document = replace(document, id=self._record_id(document, content))
             item = item._replace(document=document)

@@ -30,6 +30,7 @@ from ilp.models.outside_annotations import Tagged
 from ilp.pipeline.extract import labels_for
 from ilp.pipeline.frames import FACTS_VERSION
 from ilp.pipeline.jobs import BATCH_CHARACTERS, in_batches
+from ilp.pipeline.store_updates import had_markup
 from ilp.queries.goal_names import GoalChecker
 from ilp.queries.stored_relations import MODULE, StoredRelations, clause_for
 from ilp.tagging.storage import holds_tagger
@@ -146,6 +147,9 @@ class Sources:
         if self.model is None and _MODEL_FACTS & StoredRelations([store]).columns().keys():
             cause = "its texts are analysed again, so the facts that a model added are left out"
             warn(f"{cause}. Give that model too", store.path)
+        if model.patterns and any(had_markup(store, name) for name in store.names("facts")):
+            cause = "its texts are analysed again without their HTML or XML elements"
+            warn(f"{cause}, so DIAL rules on those cannot match. Give the documents", store.path)
         with Store.temporary(store.path, store) as copy:
             stored, total = StoredRelations([copy]), sum(1 for _ in copy.names("facts"))
             names = track(copy.names("facts"), "Analysing", total)

@@ -103,8 +103,9 @@ class RuleModel(RuleSet, Model):
             parse_model(self.text, self.file)
         return paths
 
-    def plugins(self) -> dict[str, bool]:
-        return self.annotator.plugins() if self.annotator else {}
+    @property
+    def patterns(self) -> RuleBase | None:
+        return self.annotator
 
     def editor(
         self, clauses: Callable[[RuleSet], Editor], patterns: Callable[[RuleBase], Editor]

@@ -213,3 +213,16 @@ def test_analysing_a_store_again_without_its_model_gives_a_warning(tmp_path):
     assert len(ilp.query(*sources, "model.pl", goal=goal))
     with pytest.warns(UserWarning, match="facts that a model added are left out"):
         assert ilp.query(*sources, goal=goal).empty
+
+
+def test_analysing_a_store_again_warns_dial_rules_of_lost_markup(tmp_path, recwarn):
+    (rules := tmp_path / "cells.dial").write_text("Cell(x) :- Element(td) -> x;")
+    (page := tmp_path / "page.html").write_text("<table><tr><td>Acme</td></tr></table>")
+    ilp.frames_to("a", tmp_path / "plain.db", model=rules)
+    ilp.frames_to(page, tmp_path / "page.db", model=rules)
+    goal = "fill(_, x, _, _, _)"
+    assert len(ilp.query(tmp_path / "page.db", rules, goal=goal))
+    ilp.query(tmp_path / "plain.db", rules, "my.sorts", goal=goal)
+    assert not any("elements" in str(each.message) for each in recwarn)
+    with pytest.warns(UserWarning, match="without their HTML or XML elements"):
+        assert not len(ilp.query(tmp_path / "page.db", rules, "my.sorts", goal=goal))
