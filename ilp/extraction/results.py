@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from textwrap import shorten
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from case_frames.documents import Document
 from case_frames.english.entities import (
@@ -19,14 +19,12 @@ from case_frames.english.entities import (
 )
 from case_frames.english.polarity import Polarities
 from case_frames.english.word_lists import word_pattern
+from case_frames.facts.tables import Facts
 from case_frames.semantics.structures import Analysis
 from ilp.extraction.rows import Extraction
 from ilp.extraction.stored_facts import PackedFacts, pack
 from prolog.interning import Tables
 from sorts import Hierarchy
-
-if TYPE_CHECKING:
-    from case_frames.facts.tables import Facts
 
 LONGEST_TITLE = 120
 _HEADER = re.compile(
@@ -50,14 +48,14 @@ class Result:
     document: str
     title: str
     text: str
-    digest: str
+    digest: str  # Of what it was made from.
     rows: tuple[Extraction, ...] | None = None
     contexts: tuple[Context, ...] = ()  # One for each row.
     facts: PackedFacts | None = None
 
 
 def extraction_results(
-    facts: "Facts", rows: Iterable[Extraction], digests: Mapping[str, str]
+    facts: Facts, rows: Iterable[Extraction], digests: Mapping[str, str] | None = None
 ) -> list[Result]:
     """A result for each document of a batch, even one with no rows."""
     by_document = defaultdict(list)
@@ -65,23 +63,23 @@ def extraction_results(
         by_document[row.document].append(row)
     results = []
     for analysis in facts.analyses:
-        document, own = analysis.document, tuple(by_document[analysis.document.id])
+        own = tuple(by_document[analysis.document.id])
         contexts = _ContextFinder(analysis, facts.hierarchy).contexts(own) if own else ()
-        opening = document.id, title_of(document), document.text, digests[document.id]
-        results.append(Result(*opening, own, contexts))
+        results.append(Result(*_heading(analysis.document, digests), own, contexts))
     return results
 
 
 def fact_results(
-    facts: "Facts", digests: Mapping[str, str], tables: Tables | None = None
+    facts: Facts, digests: Mapping[str, str] | None = None, tables: Tables | None = None
 ) -> list[Result]:
     """The facts of each document of a batch. `tables` are those of a model applied to it."""
-    documents = [analysis.document for analysis in facts.analyses]
     packed = pack(facts.tables if tables is None else tables, facts.names, facts.hierarchy)
-    return [
-        Result(document.id, title_of(document), document.text, digests[document.id], facts=own)
-        for document, own in zip(documents, packed, strict=True)
-    ]
+    pairs = zip(facts.analyses, packed, strict=True)
+    return [Result(*_heading(analysis.document, digests), facts=own) for analysis, own in pairs]
+
+
+def _heading(document: Document, digests: Mapping[str, str] | None) -> tuple[str, str, str, str]:
+    return document.id, title_of(document), document.text, digests[document.id] if digests else ""
 
 
 def bare_contexts(rows: Sequence[Extraction]) -> list[Context]:

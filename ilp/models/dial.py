@@ -36,7 +36,6 @@ from ilp.models.model import (
     RuleRow,
     add_runtime,
 )
-from ilp.models.outside_annotations import annotated_facts
 from ilp.models.reasons import Extent, Question, Reason, SlotExplainer
 from ilp.models.rule_set import RuleSet
 from ilp.patterns import (
@@ -192,9 +191,8 @@ def _features(pattern: Node) -> Iterator[str]:
 
 class PatternApplication(Applied):
     def __init__(self, model: PatternModel, documents: Sequence[Document], labels: Labels) -> None:
-        self.model, self.documents = model, documents
-        self.facts = annotated_facts(model.knowledge, documents, labels, None)
-        self.matcher = Matcher(model.base, self.facts)
+        super().__init__(model.knowledge, documents, labels)
+        self.model, self.matcher = model, Matcher(model.base, self.facts)
 
     def __exit__(self, *_: object) -> None:
         self.matcher.program.close()

@@ -1,17 +1,15 @@
 """Loading a model of any kind. The content of its file decides which kind it is."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
 
-from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from ilp.models.clausal.model import RuleModel, parse_model
 from ilp.models.dial import PatternModel, is_dial, parse_pattern_model
-from ilp.models.model import Applied, Labels, Model
-from ilp.models.outside_annotations import annotated_facts
+from ilp.models.model import Model
 from ilp.models.tagger import TaggerModel
 from ilp.tagging import Tagger
 from ilp.tagging.storage import is_tagger
@@ -74,11 +72,6 @@ class EmptyModel(Model):
     knowledge: Knowledge
     file: str = "<no model>"
     text: str = ""
-
-    def apply(self, documents: Sequence[Document], labels: Labels = None) -> Applied:
-        applied = Applied()
-        applied.facts = annotated_facts(self.knowledge, documents, labels, None)
-        return applied
 
     def loader(self) -> Callable[[str], Model]:
         return partial(EmptyModel, replace(self.knowledge))  # A copy has no cached hierarchy.

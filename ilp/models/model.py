@@ -6,6 +6,7 @@ The kinds are Prolog clauses, DIAL rules, a tagger, and the empty model that onl
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar, cast
 
@@ -62,7 +63,17 @@ class Export(NamedTuple):
 class Applied:
     """A model applied to a batch of documents. This base class has facts and extracts nothing."""
 
-    facts: Facts
+    def __init__(self, knowledge: Knowledge, documents: Sequence[Document], labels: Labels) -> None:
+        self.knowledge, self.documents, self.labels = knowledge, documents, labels or {}
+
+    @cached_property
+    def facts(self) -> Facts:
+        """The facts of the documents, with their outside annotations."""
+        facts = self.knowledge.facts(self.documents)
+        if self.labels:
+            named = enumerate(facts.names)
+            facts.annotate((n, each) for n, name in named for each in self.labels.get(name, ()))
+        return facts
 
     def __enter__(self) -> Self:
         return self
@@ -144,8 +155,8 @@ class Model(ABC):
 
     # Running it.
 
-    @abstractmethod
-    def apply(self, documents: Sequence[Document], labels: Labels = None) -> Applied: ...
+    def apply(self, documents: Sequence[Document], labels: Labels = None) -> Applied:
+        return Applied(self.knowledge, documents, labels)
 
     def reasons(self, question: Question, labels: Labels) -> list[Reason]:
         """Why it filled the slots of a document as it did."""

@@ -13,7 +13,7 @@ from case_frames.knowledge import Knowledge
 from case_frames.readers import Source, read_documents
 from ilp.extraction.outputs import is_table_of_extractions, read_extractions
 from ilp.extraction.rows import as_rows
-from ilp.models.model import Labels, Model
+from ilp.models.model import Applied, Labels, Model
 from ilp.patterns import Matcher, RuleBase, matches
 from ilp.tagging import Proposal, Tagger
 from ilp.tagging.storage import holds_tagger
@@ -118,13 +118,7 @@ def annotated_facts(
     knowledge: Knowledge, documents: Sequence[Document], labels: Labels, rules: RuleBase | None
 ) -> Facts:
     """The facts of documents, with the outside annotations and then those that DIAL rules make."""
-    facts = knowledge.facts(documents)
-    if labels:
-        facts.annotate(
-            (number, each)
-            for number, name in enumerate(facts.names)
-            for each in labels.get(name, ())
-        )
+    facts = Applied(knowledge, documents, labels).facts
     if rules is not None:
         with Matcher(rules, facts) as matcher:
             facts.annotate(list(_annotations(matcher)))

@@ -113,17 +113,17 @@ def _description(slot: str, tally: Tally) -> str:
 
 class TaggerApplication(Applied):
     def __init__(self, model: TaggerModel, documents: Sequence[Document], labels: Labels) -> None:
-        self.model, self.documents, self._labels = model, documents, labels or {}
-        self.analyses = model.tagger.knowledge.analyse(documents)
+        super().__init__(model.knowledge, documents, labels)
+        self.tagger, self.analyses = model.tagger, model.tagger.knowledge.analyse(documents)
 
     @cached_property
     def candidates(self) -> list[list[Fill]]:
-        return list(map(self.model.tagger.candidates, self.analyses))
+        return list(map(self.tagger.candidates, self.analyses))
 
     @cached_property
-    def facts(self) -> Facts:  # type: ignore[override]
+    def facts(self) -> Facts:
         """Every likely fill is an annotation, as it would be for rules."""
-        tagger, knowledge = self.model.tagger, self.model.knowledge
+        tagger, knowledge = self.tagger, self.knowledge
         same = knowledge == tagger.knowledge
         facts = (
             Facts(self.analyses, knowledge.hierarchy) if same else knowledge.facts(self.documents)
@@ -132,7 +132,7 @@ class TaggerApplication(Applied):
         facts.annotate(
             (number, annotation)
             for number, (name, found) in enumerate(zip(facts.names, own, strict=True))
-            for annotation in (*found, *self._labels.get(name, ()))
+            for annotation in (*found, *self.labels.get(name, ()))
         )
         return facts
 
@@ -146,7 +146,7 @@ class TaggerApplication(Applied):
     def _rows(
         self, chosen: Callable[[list[Fill], dict[str, Tally]], list[Fill]]
     ) -> list[Extraction]:
-        tagger, rows = self.model.tagger, []
+        tagger, rows = self.tagger, []
         for document, candidates in zip(self.documents, self.candidates, strict=True):
             rule = TRAINING_TEXT_RULE if document in tagger.seen else RULE
             fills = chosen(candidates, tagger.slots)
@@ -155,10 +155,6 @@ class TaggerApplication(Applied):
 
     def tables(self) -> Tables:
         """The facts, and the fills as `dial_fill/5`, from which the runtime proves `fill/5`."""
-        return self._tables
-
-    @cached_property
-    def _tables(self) -> Tables:
         fills = [(r.document, r.slot, r.start, r.end, r.confidence) for r in self.extractions()]
         self.facts.tables.add_terms("dial_fill", 5, fills)
         return self.facts.tables

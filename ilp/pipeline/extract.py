@@ -19,7 +19,7 @@ from ilp.models.load_model import load_model
 from ilp.models.model import Applied, Labels, Model
 from ilp.models.outside_annotations import Tagged, outside_labels, tagger_in
 from ilp.models.tagger import TaggerModel
-from ilp.pipeline.jobs import Batch, Job, in_batches
+from ilp.pipeline.jobs import Job, in_batches
 from ilp.pipeline.store_updates import Written, prepare_output, update_store
 from prolog.errors import SortalError
 from prolog.executors import Workers
@@ -115,24 +115,16 @@ def _every_row(job: Job, repeats: bool) -> Iterator[Extraction]:
         yield from rows
 
 
-def _rows(repeats: bool, model: Model, batch: Batch) -> list[Extraction]:
-    with model.apply(batch.documents, batch.labels) as application:
-        return _rows_of(model, application, batch.documents, repeats)
-
-
-def _extracted(repeats: bool, model: Model, batch: Batch) -> tuple[int, list[Result]]:
-    with model.apply(batch.documents, batch.labels) as application:
-        rows = _rows_of(model, application, batch.documents, repeats)
-        return len(rows), extraction_results(application.facts, rows, batch.stamps)
-
-
-def _rows_of(
-    model: Model, application: Applied, documents: Sequence[Document], repeats: bool
-) -> list[Extraction]:
+def _rows(repeats: bool, model: Model, application: Applied) -> list[Extraction]:
     if not repeats:
         return application.extractions()
-    found = application.occurrences()
+    found, documents = application.occurrences(), application.documents
     return list(_with_repeats(model, documents, found)) if model.repeated_slots else found
+
+
+def _extracted(repeats: bool, model: Model, application: Applied) -> tuple[int, list[Result]]:
+    rows = _rows(repeats, model, application)
+    return len(rows), extraction_results(application.facts, rows)
 
 
 def labels_for(model: Model, facts: "Tagged | None", documents: Sequence[Document]) -> Labels:
@@ -155,7 +147,7 @@ def extractions(
     parts = list(batches(documents))
     for batch in track(parts, "Extracting", len(parts)):
         with model.apply(batch, labels) as application:
-            rows += _rows_of(model, application, batch, repeats)
+            rows += _rows(repeats, model, application)
     return rows
 
 

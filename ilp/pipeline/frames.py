@@ -12,10 +12,10 @@ from case_frames.semantics.structures import Analysis
 from ilp.extraction.outputs import extractions_kind, is_store
 from ilp.extraction.results import Result, fact_results
 from ilp.models.load_model import EmptyModel, model_or_empty
-from ilp.models.model import Export, Model
+from ilp.models.model import Applied, Export, Model
 from ilp.models.outside_annotations import Tagged
 from ilp.pipeline.extract import started
-from ilp.pipeline.jobs import Batch, Job
+from ilp.pipeline.jobs import Job
 from ilp.pipeline.store_updates import Written, prepare_output, update_store
 from prolog.errors import SortalError
 from prolog.support.files import FilePath, with_encoding
@@ -134,20 +134,17 @@ def _opened(out: FilePath | TextIO) -> Iterator[TextIO]:
         yield out
 
 
-def _frames(model: Model, batch: Batch) -> list[FrameRow]:
-    return _rows(model.knowledge.analyse(batch.documents))
+def _frames(model: Model, application: Applied) -> list[FrameRow]:
+    return _rows(model.knowledge.analyse(application.documents))
 
 
-def _analysed(model: Model, batch: Batch) -> tuple[int, list[Result]]:
-    with model.apply(batch.documents, batch.labels) as application:
-        facts = application.facts
-        results = fact_results(facts, batch.stamps, application.tables())
-    return sum(len(analysis.frames) for analysis in facts.analyses), results
+def _analysed(model: Model, application: Applied) -> tuple[int, list[Result]]:
+    count = sum(len(analysis.frames) for analysis in application.facts.analyses)
+    return count, fact_results(application.facts, tables=application.tables())
 
 
-def _export(model: Model, batch: Batch) -> tuple[list[FrameRow], Export]:
-    with model.apply(batch.documents, batch.labels) as application:
-        return _rows(application.facts.analyses), application.export()
+def _export(model: Model, application: Applied) -> tuple[list[FrameRow], Export]:
+    return _rows(application.facts.analyses), application.export()
 
 
 def _rows(analyses: Sequence[Analysis]) -> list[FrameRow]:

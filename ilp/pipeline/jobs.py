@@ -13,7 +13,7 @@ from uuid import uuid4
 
 from case_frames.documents import Annotation, Document
 from case_frames.readers import Collection
-from ilp.models.model import Labels, Model
+from ilp.models.model import Applied, Labels, Model
 from ilp.models.outside_annotations import outside_labels
 from ilp.patterns.run.plugins import REGISTERED, Function
 from prolog.errors import SortalError, skip
@@ -34,28 +34,9 @@ _unpacked: dict[str, tuple[Model, Model | None]] = {}  # In a worker: the latest
 class Item(NamedTuple):
     document: Document
     labels: Sequence[Annotation] | None  # Its outside annotations.
-    stamp: str = ""  # The digest that a store will keep with its results.
 
 
-class Batch(NamedTuple):
-    """The documents that one call of a step works on."""
-
-    documents: list[Document]
-    labels: Labels
-    stamps: dict[str, str]
-
-    @classmethod
-    def of(cls, items: Sequence[Item], tagger: Model | None) -> "Batch":
-        documents = [item.document for item in items]
-        stamps = {item.document.id: item.stamp for item in items}
-        if tagger is not None:
-            return cls(documents, outside_labels(tagger, documents), stamps)
-        labels = {item.document.id: list(item.labels) for item in items if item.labels}
-        given = any(item.labels is not None for item in items)
-        return cls(documents, labels if given else None, stamps)
-
-
-Step = Callable[[Model, Batch], Output]  # A function that workers can import.
+Step = Callable[[Model, Applied], Output]  # What to make of a batch. Workers must import it.
 Choice = Callable[[Item, str], Item | None]  # Given an item and its file, None means skip it.
 
 
@@ -116,7 +97,7 @@ class Job:
 
     def _here(self, step: Step[Output], items: Sequence[Item]) -> Output:
         with listening(lambda *_: None):
-            return step(self.model, Batch.of(items, self.tagger))
+            return _run(step, self.model, self.tagger, items)
 
     def _skip_crashing(self, item: Item, how: str) -> None:
         self._passed += 1
@@ -189,8 +170,14 @@ class SerializedModel:
 
 def _on_worker(step: Step[Output], sent: SerializedModel, items: Sequence[Item]) -> Output:
     with decoding(sent.encoding):
-        model, tagger = sent.unpacked()
-        return step(model, Batch.of(items, tagger))
+        return _run(step, *sent.unpacked(), items)
+
+
+def _run(step: Step[Output], model: Model, tagger: Model | None, items: Sequence[Item]) -> Output:
+    documents = [item.document for item in items]
+    given = {item.document.id: list(item.labels) for item in items if item.labels}
+    with model.apply(documents, outside_labels(tagger, documents) or given) as application:
+        return step(model, application)
 
 
 def fingerprint(model: Model) -> str:

@@ -64,7 +64,7 @@ def update_store(
     with Store.exclusive(path) as store:
         update = _Update(store, part, job.collection, basis, replace)
         for count, results in job.results(step, _STAGES[part], update.choose):
-            store.put(results)
+            store.put(map(update.stamped, results))
             rows += count
         return Written(rows, job.done, update.unchanged, update.finish())
 
@@ -108,19 +108,19 @@ class _Update:
     unchanged: int = 0
     _met_again: int = 0
     _warned: bool = False
-    _seen: DiskDict[int] = field(default_factory=lambda: DiskDict(0))
+    _seen: DiskDict[str] = field(default_factory=lambda: DiskDict(""))  # The stamps to store.
     _copies: DiskDict[int] = field(default_factory=lambda: DiskDict(0))
     _moved: dict[str, str] = field(default_factory=dict)
 
     def choose(self, item: Item, origin: str) -> Item | None:
-        """The item with its stamp, unless the store has its results already."""
+        """The item under its id in the store, unless the store has its results already."""
         document = item.document
         content = _content(document)
         if document.numbered and not self.replace:
             document = replace(document, id=self._record_id(document, content))
             item = item._replace(document=document)
         new = Stamp(origin, content, digest([self.basis, repr(item.labels)]))
-        self._seen[encodable(document.id)] = 1
+        self._seen[encodable(document.id)] = str(new)
         stamps = self._stamps(document.id)
         for old in stamps.values():  # A new text would drop both parts.
             if not (self._may_overwrite(old, new) or self._is_stored(document, content, old)):
@@ -130,23 +130,27 @@ class _Update:
                 skip(SortalError(cause, document.place, None, remedy))
                 return None
         if self.part not in stamps:
-            return item._replace(stamp=str(new))
+            return item
         old = stamps[self.part]
         if not self._may_overwrite(old, new) and os.path.exists(old.origin):  # noqa: PTH110
             new = new._replace(origin=old.origin)  # This is a copy, so the rows stay that file's.
+            self._seen[encodable(document.id)] = str(new)
         self._met_again += 1
         if old.content == content and old.basis != new.basis and not (self._warned or self.replace):
             self._warned = True
             makers = "another model, other options or another version of Sortal"
             warn(f"replacing {self.part} that came from {makers}", self.store.path)
         if old[1:] != new[1:]:
-            return item._replace(stamp=str(new))
+            return item
         self.unchanged += 1
         if old.origin != new.origin:
             self._moved[document.id] = str(new)
             if len(self._moved) >= _AT_ONCE:
                 self._restamp()
         return None
+
+    def stamped(self, result: Result) -> Result:
+        return replace(result, digest=self._seen[encodable(result.document)])
 
     def finish(self) -> int:
         """Remove or keep the stored documents that the collection lacks. Count those removed."""

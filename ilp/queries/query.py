@@ -156,9 +156,8 @@ class Sources:
             documents = filter(None, map(copy.document, names))
             for batch in in_batches(documents, lambda d: len(d.text) + 100, BATCH_CHARACTERS):
                 labels = {document.id: stored.annotations(document.id) for document in batch}
-                digests = dict.fromkeys(labels, "")
                 with listening(lambda *_: None), model.apply(batch, labels) as application:
-                    results = fact_results(application.facts, digests, application.tables())
+                    results = fact_results(application.facts, tables=application.tables())
                 copy.put(replace(each, title=copy.title(each.document) or "") for each in results)
             yield copy
 

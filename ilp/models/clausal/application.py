@@ -74,7 +74,8 @@ class Application(Applied):
     def __init__(
         self, model: RuleSet, documents: Sequence[Document], labels: Labels = None
     ) -> None:
-        self.model, self.documents = model, documents
+        super().__init__(model.knowledge, documents, labels)
+        self.model = model
         self.facts = facts = annotated_facts(model.knowledge, documents, labels, model.annotator)
         add_lexicon(facts, model.lexicon)
         add_candidates(facts, Classes(facts.tokens), model.shapes)
