@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from pandas import DataFrame
 
 from case_frames.documents import Annotation, Document
 from case_frames.readers import Source, is_path, read_documents
@@ -21,9 +22,6 @@ from ilp.tasks.judging import evaluate_theory
 from prolog.errors import SortalError, check_choice
 from prolog.support.files import FilePath, with_encoding
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
 CAUSES = "no candidate", "wrong boundary", "wrong entity", "wrong role", "wrong abstention"
 NO_CANDIDATE, BOUNDARY, ENTITY, ROLE, ABSTENTION = CAUSES
 
@@ -31,10 +29,10 @@ Span = Annotation | Extraction
 
 
 class Evaluation(NamedTuple):
-    scores: "DataFrame"  # For each slot, then "micro".
-    rules: "DataFrame"  # For each rule and slot.
-    errors: "DataFrame"  # Each wrong answer and missed label, with the text around it.
-    causes: "DataFrame | None" = None  # The mistakes of each kind, for each slot and "micro".
+    scores: DataFrame  # For each slot, then "micro".
+    rules: DataFrame  # For each rule and slot.
+    errors: DataFrame  # Each wrong answer and missed label, with the text around it.
+    causes: DataFrame | None = None  # The mistakes of each kind, for each slot and "micro".
 
 
 @with_encoding
@@ -47,7 +45,7 @@ def evaluate(
     facts: "Tagged | None" = None,
     format: str | None = None,
     encoding: str | None = None,
-) -> "DataFrame":
+) -> DataFrame:
     """Precision, recall and F-beta for each slot or template. `scoring.score` says how each `count`
     judges. The default is "record" for a model with relations, "filler" for one that merges, and
     otherwise "one". With the paths of a theory and a task, it is `evaluate_theory`."""
@@ -147,10 +145,8 @@ def mistakes(
                 yield Mistake(name, answer, label, cause)
 
 
-def breakdown(found: Sequence[Mistake], slots: Sequence[str]) -> "DataFrame":
+def breakdown(found: Sequence[Mistake], slots: Sequence[str]) -> DataFrame:
     """How many mistakes of each cause each slot has, and then "micro"."""
-    from pandas import DataFrame
-
     counts = np.zeros((len(slots), len(CAUSES)), int)
     for mistake in found:
         if (span := mistake.answer or mistake.label) is not None:
@@ -160,7 +156,7 @@ def breakdown(found: Sequence[Mistake], slots: Sequence[str]) -> "DataFrame":
     return table
 
 
-def with_causes(errors: "DataFrame", found: Sequence[Mistake]) -> "DataFrame":
+def with_causes(errors: DataFrame, found: Sequence[Mistake]) -> DataFrame:
     """The table of `error_table`, with the column `cause`."""
     causes = {
         (mistake.document, error, span.slot, max(0, span.start), max(0, span.end)): mistake.cause

@@ -1,7 +1,8 @@
 """Why a model filled a slot, and why it did not."""
 
 from dataclasses import asdict, fields
-from typing import TYPE_CHECKING
+
+from pandas import DataFrame
 
 from case_frames.documents import Document
 from case_frames.readers import Source, read_documents
@@ -14,9 +15,6 @@ from ilp.pipeline.extract import labels_for
 from prolog.errors import SortalError, check_choice
 from prolog.support.files import FilePath, with_encoding
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
 
 @with_encoding
 def explain(
@@ -28,14 +26,12 @@ def explain(
     facts: "Tagged | None" = None,
     format: str | None = None,
     encoding: str | None = None,
-) -> "DataFrame":
+) -> DataFrame:
     """A row for each fill or miss and each clause that bears on it, the most relevant first.
 
     The misses are the tagged fillers that were not found, or the `text` asked about, or else the
     span that came closest to an empty slot.
     """
-    from pandas import DataFrame
-
     model = load_model(model)
     if slot is not None:
         records = model.templates if model.default_count in BY_RECORD else ()

@@ -3,15 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from pandas import DataFrame
 
 from case_frames.documents import Document
 from ilp.extraction.judge import COUNTS, Count, Span, Verdicts, judged
 from ilp.extraction.rows import Extraction
 from prolog.errors import SortalError, suggestion
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 CONTEXT = 40  # Characters on each side of an error.
 
@@ -38,7 +37,7 @@ def score(
     *,
     count: Count = "one",
     beta: float = 1.0,
-) -> "DataFrame":
+) -> DataFrame:
     """One row for each of `slots`, then a row "micro" over their summed counts.
 
     With `count="one"`, a document has one answer a slot: its most confident, the first on a tie.
@@ -56,9 +55,7 @@ def score(
     return slot_scores(judged(rows, gold, names, count), names, beta)
 
 
-def slot_scores(verdicts: Verdicts, names: Sequence[str], beta: float) -> "DataFrame":
-    from pandas import DataFrame
-
+def slot_scores(verdicts: Verdicts, names: Sequence[str], beta: float) -> DataFrame:
     counts = {
         "right": Counter(row.slot for row in verdicts.right),
         "answered": Counter(row.slot for row, _ in verdicts.answers),
@@ -86,10 +83,8 @@ def _check_documents(found: Sequence[Extraction], gold: Sequence[Document]) -> N
             raise SortalError(cause, remedy=suggestion(row.document, labelled) or remedy)
 
 
-def rule_scores(verdicts: Verdicts, rules: Iterable[tuple[str, str]]) -> "DataFrame":
+def rule_scores(verdicts: Verdicts, rules: Iterable[tuple[str, str]]) -> DataFrame:
     """A row for each pair of a rule and a slot, those that gave no answer included."""
-    from pandas import DataFrame
-
     answered = Counter((row.rule, row.slot) for row, _ in verdicts.answers)
     right, expected = Counter((row.rule, row.slot) for row in verdicts.right), _expected(verdicts)
     rows = [(*key, right[key], answered[key]) for key in dict.fromkeys([*rules, *answered])]
@@ -103,11 +98,9 @@ def _expected(verdicts: Verdicts) -> Counter[str]:
     return Counter(span.slot for spans in (verdicts.right, verdicts.missed) for span in spans)
 
 
-def error_table(verdicts: Verdicts, gold: Sequence[Document]) -> "DataFrame":
+def error_table(verdicts: Verdicts, gold: Sequence[Document]) -> DataFrame:
     """A row for each wrong answer and each missed label, in the order of the documents. A label
     with no place in the text is shown at its start."""
-    from pandas import DataFrame
-
     order = {document.id: number for number, document in enumerate(gold)}
 
     def in_context(error: str, span: Span, rule: str) -> tuple[Any, ...]:

@@ -8,6 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import networkx as nx
+from pandas import DataFrame
+
 from ilp.maps.layout import (
     INK,
     LINE_SPACING,
@@ -27,7 +30,6 @@ from sorts.drawing import FORMATS, picture_kind, save_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from pandas import DataFrame
 
 KINDS = (*FORMATS, "graphml")
 MAP = picture_kind("map")
@@ -41,8 +43,8 @@ _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 class EventMap:
     template: str
     slots: tuple[str, ...]  # Those that were linked.
-    entities: "DataFrame" = field(repr=False)  # entity, mentions and its commonest slot.
-    links: "DataFrame" = field(repr=False)  # source, target, support and negative.
+    entities: DataFrame = field(repr=False)  # entity, mentions and its commonest slot.
+    links: DataFrame = field(repr=False)  # source, target, support and negative.
     total: int  # The links that pass the filters, before only the best are kept.
     support: int = 1
     polarity: str | None = None
@@ -86,8 +88,6 @@ def kind_of(path: FilePath) -> str:
 
 
 def _write_graph(found: EventMap, path: FilePath) -> None:
-    import networkx as nx
-
     def text(value: str) -> str:
         return _NOT_XML.sub("\ufffd", value)
 

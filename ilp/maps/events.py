@@ -8,7 +8,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
+
+from pandas import DataFrame
 
 from case_frames.english.entities import NAMED
 from case_frames.english.polarity import POLARITIES
@@ -22,12 +24,9 @@ from ilp.maps.slots import linked_slots, slots_of
 from prolog.errors import SortalError, check_choice
 from prolog.support.files import FilePath
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
 LINKS = 40
 
-Extractions: TypeAlias = "FilePath | Store | DataFrame"
+Extractions: TypeAlias = FilePath | Store | DataFrame
 
 
 def event_map(
@@ -46,8 +45,6 @@ def event_map(
     A link needs `support` documents. With `entity`, the map has what lies within `steps` links of
     it. Only the best `links` are kept, and None keeps all.
     """
-    from pandas import DataFrame
-
     _check_counts(support=support, steps=steps, links=links)
     with _as_store(source) as store:
         template = _template(store, template, polarity, slots)
@@ -68,10 +65,8 @@ def event_map(
     return EventMap(template, used, *tables, total, support, polarity, entity)
 
 
-def event_types(source: Extractions) -> "DataFrame":
+def event_types(source: Extractions) -> DataFrame:
     """Each template, the commonest first, with its slots and those that a map links by default."""
-    from pandas import DataFrame
-
     with _as_store(source) as store:
         rows = [
             (name, *counts, tuple(slots_of(store, name)), _linked(store, name))
@@ -88,10 +83,8 @@ def find_entities(
     *,
     slots: Sequence[str] | None = None,
     first: int = 20,
-) -> "DataFrame":
+) -> DataFrame:
     """The most mentioned entities of linked slots, whose words start as those of `text` do."""
-    from pandas import DataFrame
-
     _check_counts(first=first)
     with _as_store(source) as store:
         chosen = [_template(store, template, None, slots)] if template or slots else []
@@ -114,10 +107,8 @@ def evidence(
     polarity: str | None = None,
     slots: Sequence[str] | None = None,
     first: int | None = None,
-) -> "DataFrame":
+) -> DataFrame:
     """A row for each record that links two entities, or that has one, in order of document."""
-    from pandas import DataFrame
-
     _check_counts(first=first)
     with _as_store(source) as store:
         template = _template(store, template, polarity, slots)

@@ -9,15 +9,14 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 from math import log
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+import networkx as nx
 import numpy as np
+from pandas import DataFrame
 
 from prolog.errors import SortalError
 from prolog.interning import Floats, Ids
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 MOST_LINKS = 300
 MARGIN = 24.0
@@ -71,7 +70,7 @@ class Layout(NamedTuple):
     fills: dict[str, str]  # The colour of each slot.
 
 
-def lay_out(entities: "DataFrame", links: "DataFrame", focus: str | None) -> Layout:
+def lay_out(entities: DataFrame, links: DataFrame, focus: str | None) -> Layout:
     if len(links) > MOST_LINKS:
         cause = f"{len(links):,} links are too many to draw: the limit is {MOST_LINKS}"
         raise SortalError(cause, remedy="Ask for fewer, or write a .graphml file.")
@@ -142,8 +141,6 @@ def _size(lines: Sequence[str], font: float) -> tuple[float, float]:
 
 def _place_boxes(sizes: Floats, links: Sequence[tuple[int, int]]) -> Floats:
     """The centre of each box, given a row with its width and height. The corner is at 0, 0."""
-    import networkx as nx
-
     graph = nx.Graph(links)
     parts = sorted(map(sorted, nx.connected_components(graph)), key=lambda p: (-len(p), p[0]))
     centres, extents = np.zeros_like(sizes), []
@@ -184,8 +181,6 @@ def _place_component(sizes: Floats, links: Ids) -> Floats:
 
 def _distances(count: int, links: Ids) -> Floats:
     """Shortest paths. The links of a node of high degree are longer, to leave room around it."""
-    import networkx as nx
-
     lengths = LINK * np.maximum(1, np.sqrt(np.bincount(links.ravel())[links].max(axis=1) / 6))
     graph = nx.Graph([(a, b, {"weight": n}) for (a, b), n in zip(links, lengths, strict=True)])
     return np.asarray(nx.floyd_warshall_numpy(graph, range(count)))

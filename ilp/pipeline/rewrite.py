@@ -1,7 +1,8 @@
 """Documents after the `Replace` and `Delete` actions of DIAL rules."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from pandas import DataFrame
 
 from case_frames.readers import Collection, Source
 from ilp.models.load_model import load_model, note_model_read
@@ -12,9 +13,6 @@ from prolog.errors import SortalError
 from prolog.support.files import FilePath, with_encoding
 from prolog.support.output_files import replacing_files, write_text
 from prolog.support.output_guard import Kind, guarded
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 
 @with_encoding
@@ -27,10 +25,8 @@ def rewrite(
     format: str | None = None,
     encoding: str | None = None,
     force: bool = False,
-) -> "DataFrame":
+) -> DataFrame:
     """A row for each document, with its new text. `out` is a folder to write them to."""
-    from pandas import DataFrame
-
     with guarded(out, Kind("texts", folder=True), rules, documents, facts, force=force):
         model = load_model(rules)
         rewritten = model.rewriter()

@@ -11,7 +11,9 @@ from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
+from typing import Any, Self, TypeAlias, cast
+
+from pandas import DataFrame
 
 from case_frames.documents import Document
 from case_frames.graphs import GRAPH_FACTS, Graphs
@@ -42,9 +44,6 @@ from prolog.reading import Operator, read_program, read_term
 from prolog.support.files import FilePath, read_text, with_encoding
 from prolog.tables import data_frame
 from prolog.terms import Compound, Term, Var, compound, format_term, substitute, variables
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 _EFFECTS = {
     *("assert", "asserta", "assertz", "retract", "retractall", "abolish"),
@@ -82,7 +81,7 @@ def query(
     format: str | None = None,
     encoding: str | None = None,
     **options: Any,
-) -> "DataFrame":
+) -> DataFrame:
     """The distinct answers to one goal. It takes the options of `KnowledgeBase.query`."""
     with Workspace(*sources, facts=facts, format=format) as workspace:
         return workspace.query(goal, **options)
@@ -99,8 +98,6 @@ class Sources:
     seen: set[str] = field(default_factory=set)
 
     def add(self, source: "QuerySource") -> None:
-        from pandas import DataFrame
-
         if isinstance(source, Model):
             if self.model not in (None, source):
                 cause = "a query takes one model, since each has its own sorts and candidates"
@@ -253,7 +250,7 @@ class Workspace:
     def close(self) -> None:
         self._closing.close()
 
-    def query(self, goal: Term, **options: Any) -> "DataFrame":
+    def query(self, goal: Term, **options: Any) -> DataFrame:
         """A row for each distinct answer. It takes the options of `KnowledgeBase.query`."""
         parsed, shown = self._checked(goal, options)
         return self._solve(compound("distinct", shown, parsed), self._stored.answer, options)
@@ -262,7 +259,7 @@ class Workspace:
         """Whether a goal, or a clause that it may call, can change the answers to later goals."""
         return not _EFFECTS.isdisjoint(self._database.program.reachable(self._read(goal)[0]))
 
-    def stream(self, goal: Term, take: Callable[["DataFrame"], None], **options: Any) -> int:
+    def stream(self, goal: Term, take: Callable[[DataFrame], None], **options: Any) -> int:
         """Hand the rows of `query` to `take`, some at a time, as they are found. Count them."""
         parsed, shown = self._checked(goal, options)
         names = [var.name for var in shown]
@@ -304,7 +301,7 @@ class Workspace:
 
     def _solve(
         self, goal: Term, listener: Callable[[Term], str], options: dict[str, Any]
-    ) -> "DataFrame":
+    ) -> DataFrame:
         program = self._database.program
         if self._ungraphed is not None and GRAPH_FACTS & program.reachable(goal):
             Graphs(Knowledge().analyse(self._ungraphed)).add_facts(self._database.tables)

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from ilp.patterns.syntax.edits import Edit
 from prolog.terms import Compound
-
-if TYPE_CHECKING:
-    from sorts import Hierarchy
+from sorts import Hierarchy
 
 # The syntactic hierarchy: each class with the one above it.
 SYNTAX = {
@@ -159,7 +157,7 @@ class Rules(Protocol):
         return ()
 
     @property
-    def sorts(self) -> "Hierarchy | None": ...
+    def sorts(self) -> Hierarchy | None: ...
 
     def load(self, text: str) -> None:
         """Make this the current text."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,9 +17,7 @@ from ilp.revision.dial.near_proofs import DEEPEST, PatternNearProof, PatternNear
 from ilp.revision.elements import Blame, Edits, Element, Example, Fault, Rules, Trial, stub
 from prolog.errors import SortalError
 from prolog.interning import Ids
-
-if TYPE_CHECKING:
-    from sorts import Hierarchy
+from sorts import Hierarchy
 
 MOST_FOR_PAIRS = 50  # With more wrong examples than this, near-proofs relax one element, not two.
 MOST_PLACES = 3  # Occurrences of a missed filler that are looked at.
@@ -65,7 +62,7 @@ class PatternRules(Rules):
         return self.base.hierarchy()
 
     @property
-    def sorts(self) -> "Hierarchy":
+    def sorts(self) -> Hierarchy:
         return self.base.files.knowledge.hierarchy
 
     @property

@@ -5,7 +5,6 @@ The clauses of its slots are revised. Its helpers are background knowledge.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -37,9 +36,7 @@ from ilp.tasks.program import indicator
 from prolog.errors import SortalError
 from prolog.interning import Floats, Ids
 from prolog.terms import Clause, Compound, Term, Var, format_indicator, variables
-
-if TYPE_CHECKING:
-    from sorts import Hierarchy
+from sorts import Hierarchy
 
 DOCUMENT, FILLER = Var("Doc#"), Var("Filler#")
 RIDGE, LARGEST_STEP = 3.0, 3.0
@@ -148,7 +145,7 @@ class ModelRules(Rules):
         return list(self.slots)
 
     @property
-    def sorts(self) -> "Hierarchy":
+    def sorts(self) -> Hierarchy:
         return self.model.knowledge.hierarchy
 
     @property

@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import replace
 from itertools import islice, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ilp.revision.elements import (
     Blame,
@@ -38,9 +38,7 @@ from prolog.terms import (
     format_term,
     subterms,
 )
-
-if TYPE_CHECKING:
-    from sorts import Hierarchy
+from sorts import Hierarchy
 
 INFERENCES = 1_000_000  # For one example. One that needs more is wrong, whatever its sign.
 LARGE = 50_000  # Clauses times examples. Above it, a trial runs only the affected examples.
@@ -126,7 +124,7 @@ class TheoryRules(Rules):
                             yield name_of(goal), name_of(clause.head)
 
     @property
-    def sorts(self) -> "Hierarchy | None":
+    def sorts(self) -> Hierarchy | None:
         return self.task.hierarchy if self.task else None
 
     @property

@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from nicegui import ui
+from pandas import DataFrame
 
 import ilp
 from ilp.maps.drawing import EventMap
@@ -35,9 +36,6 @@ from ilp.workbench.shell.widgets import (
     user_text,
 )
 from prolog.errors import SortalError, counted
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 SENTENCES = 40  # The number that are fetched at once.
 _POLARITIES = {"": "All", "positive": "Positive", "negative": "Negative"}
@@ -266,7 +264,7 @@ class MapsPage:
             rows = found.links.itertuples(index=False, name=None)
             paged(lambda row: show(*row), list(rows))
 
-    def _show_evidence(self, link: Link, rows: "DataFrame", first: int) -> None:
+    def _show_evidence(self, link: Link, rows: DataFrame, first: int) -> None:
         with self._side.clear():
             with box("toolbar"):
                 user_text(" – ".join(link), "heading grow")

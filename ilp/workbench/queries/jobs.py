@@ -2,19 +2,17 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+from pandas import DataFrame
 
 import ilp
 from case_frames.corpus import spreadsheets
+from ilp.queries.query import Workspace
 from ilp.workbench.shell.project import printable, project_at
 from prolog.errors import SortalError
 from prolog.swi.session import LimitExceeded
 from prolog.terms import String, Term, format_term, legible
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from ilp.queries.query import Workspace
 
 MOST_ANSWERS = 10_000
 MOST_CHARACTERS = 20_000_000  # In all the answers to a goal.
@@ -29,10 +27,10 @@ class Sources(NamedTuple):
     version: int  # Of the files, so that they are read again after an edit.
 
 
-_open: dict[Sources, "Workspace"] = {}
+_open: dict[Sources, Workspace] = {}
 
 
-def answers(sources: Sources, goal: str) -> "DataFrame":
+def answers(sources: Sources, goal: str) -> DataFrame:
     """Up to one more than the most answers. A column is all numbers, or all text."""
     workspace = _workspace(sources)
     try:
@@ -55,7 +53,7 @@ def answers(sources: Sources, goal: str) -> "DataFrame":
     return found
 
 
-def as_csv(table: "DataFrame", by: str | None, descending: bool) -> bytes:
+def as_csv(table: DataFrame, by: str | None, descending: bool) -> bytes:
     """In the order of the page, which takes no notice of letter case."""
     if by in table.columns and by is not None:
         key = None if table[by].dtype.kind in "if" else lambda column: column.str.lower()
@@ -63,7 +61,7 @@ def as_csv(table: "DataFrame", by: str | None, descending: bool) -> bytes:
     return spreadsheets.table_bytes([list(table.columns), *table.itertuples(index=False)])
 
 
-def _workspace(sources: Sources) -> "Workspace":
+def _workspace(sources: Sources) -> Workspace:
     if sources not in _open:
         while _open:
             _open.popitem()[1].close()

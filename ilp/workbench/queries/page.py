@@ -1,17 +1,14 @@
 """The Queries page: a Prolog goal over any of the folder's sources, and its answers."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from nicegui import ui
+from pandas import DataFrame
 
 from ilp.workbench.queries.jobs import MOST_ANSWERS, Sources, answers, as_csv
 from ilp.workbench.shell.session import PageSession
 from ilp.workbench.shell.widgets import ProgressBar, box, empty, panel, table, user_text
 from prolog.errors import SortalError, counted
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 ROWS_A_PAGE = 100
 _LONGEST_REMEMBERED = 2000  # An address has to fit in a request.
@@ -115,7 +112,7 @@ class QueriesPage:
                     "role=alert"
                 )
 
-    def _show(self, found: "DataFrame") -> None:
+    def _show(self, found: DataFrame) -> None:
         with self._answers.clear():
             if found.empty:
                 empty("true" if len(found) else "false", "" if len(found) else _NO_PROOF)
@@ -137,7 +134,7 @@ class QueriesPage:
             shown.props["rows-per-page-options"] = [ROWS_A_PAGE]
             download.on_click(lambda: self._download(found, shown))
 
-    async def _download(self, found: "DataFrame", shown: ui.table) -> None:
+    async def _download(self, found: DataFrame, shown: ui.table) -> None:
         order = shown.pagination.get("sortBy"), bool(shown.pagination.get("descending"))
         ui.download.content(
             await self.session.in_thread(as_csv, found, *order), "answers.csv", "text/csv"

@@ -3,8 +3,10 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
+
+import networkx as nx
 
 import ilp
 from case_frames.corpus.listing import is_left_out
@@ -13,9 +15,6 @@ from ilp.revision.proposals import Proposal
 from ilp.revision.revise import Reviser
 from ilp.tasks.formats.read_task import is_task
 from ilp.workbench.shell.project import DEEPEST, project_at
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 CONTEXT = 110  # Characters on each side of an example.
 

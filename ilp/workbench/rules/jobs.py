@@ -3,19 +3,16 @@
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from pandas import DataFrame
 
 import ilp
+from ilp.evaluations.evaluate import Evaluation
 from ilp.models.load_model import parse_any_model
 from ilp.studies.splits import split
 from ilp.workbench.shell.project import project_at
 from prolog.errors import SortalError
 from sorts.grammars import Problems
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from ilp.evaluations.evaluate import Evaluation
 
 HELD_OUT = 0.3  # Of a corpus that is both learned from and scored on.
 
@@ -35,8 +32,8 @@ class LearningData:
 class Learned:
     text: str
     suffix: str  # For its file.
-    scores: "DataFrame"
-    rules: "DataFrame"  # The columns rule, slot and clause, and the held-out right and answered.
+    scores: DataFrame
+    rules: DataFrame  # The columns rule, slot and clause, and the held-out right and answered.
     seconds: float
 
 
@@ -50,7 +47,7 @@ def checked(path: Path, text: str) -> tuple[list[SortalError], dict[str, int]]:
         return [problem], {}
 
 
-def scored(root: Path, name: str, text: str, corpus: str) -> "Evaluation":
+def scored(root: Path, name: str, text: str, corpus: str) -> Evaluation:
     project = project_at(root)
     return ilp.evaluation(parse_any_model(text, str(project.path(name))), project.documents(corpus))
 

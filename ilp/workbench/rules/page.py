@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import accumulate
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nicegui import ui
 
 import ilp
+from ilp.evaluations.evaluate import Evaluation
 from ilp.models.dial import is_dial
 from ilp.models.model import Model
 from ilp.workbench.rules.jobs import checked, scored
@@ -18,9 +19,6 @@ from ilp.workbench.shell.project import OpenFile
 from ilp.workbench.shell.session import PageSession, url
 from ilp.workbench.shell.widgets import ProgressBar, ask_name, box, empty, panel, pick, save, table
 from prolog.errors import SortalError, counted
-
-if TYPE_CHECKING:
-    from ilp.evaluations.evaluate import Evaluation
 
 PAUSE_SECONDS = 0.5  # In typing, before the text is checked.
 RULES_A_PAGE = 100
@@ -159,7 +157,7 @@ class RulesPage:
         with self._scores.clear().classes(remove="stale"):
             ui.label(text).classes("muted")
 
-    def _show(self, evaluation: "Evaluation") -> None:
+    def _show(self, evaluation: Evaluation) -> None:
         scores = evaluation.scores.rename(columns={"f": "F1"})
         rules = evaluation.rules
         with self._scores.clear().classes(remove="stale"):

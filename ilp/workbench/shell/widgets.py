@@ -8,16 +8,14 @@ from difflib import unified_diff
 from functools import partial
 from itertools import count, islice
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar
+from typing import Any, Literal, TypeAlias, TypeVar
 
 from nicegui import ui
+from pandas import DataFrame
 
 from ilp.workbench.shell.project import Conflict, OpenFile, Project, printable
 from ilp.workbench.shell.session import PageSession
 from prolog.errors import counted
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 Item = TypeVar("Item")
 
@@ -84,7 +82,7 @@ def diff(old: str, new: str) -> None:
 
 
 def table(
-    frame: "DataFrame", *, rows: int = 0, select: Literal["single", "multiple"] | None = None
+    frame: DataFrame, *, rows: int = 0, select: Literal["single", "multiple"] | None = None
 ) -> ui.table:
     """A sortable table, with `rows` to a page. Each row has its position in `frame` as `_row`."""
     columns = [_column(str(name), kind.kind) for name, kind in frame.dtypes.items()]
