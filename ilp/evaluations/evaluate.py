@@ -1,6 +1,5 @@
 """Scoring a model against labelled documents, and finding the cause of each error."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -21,6 +20,7 @@ from ilp.tasks.formats.read_task import is_task
 from ilp.tasks.judging import evaluate_theory
 from prolog.errors import SortalError, check_choice
 from prolog.support.files import FilePath, with_encoding
+from prolog.support.grouping import grouped
 
 CAUSES = "no candidate", "wrong boundary", "wrong entity", "wrong role", "wrong abstention"
 NO_CANDIDATE, BOUNDARY, ENTITY, ROLE, ABSTENTION = CAUSES
@@ -123,11 +123,8 @@ class Mistake(NamedTuple):
 def mistakes(
     model: Model, verdicts: Verdicts, gold: Sequence[Document], one_answer: bool
 ) -> Iterator[Mistake]:
-    answers, missed = defaultdict(list), defaultdict(list)
-    for row, correct in verdicts.answers:
-        answers[row.document].append((row, correct))
-    for tag in verdicts.missed:
-        missed[tag.document].append(Annotation(tag.start, tag.end, tag.slot))
+    answers = grouped((row.document, (row, correct)) for row, correct in verdicts.answers)
+    missed = grouped((t.document, Annotation(t.start, t.end, t.slot)) for t in verdicts.missed)
     faulty = [d for d in gold if missed[d.id] or not all(correct for _, correct in answers[d.id])]
     for batch in batches(faulty):
         facts = model.knowledge.facts(batch)

@@ -24,6 +24,7 @@ from case_frames.semantics.structures import Analysis
 from ilp.extraction.rows import Extraction
 from ilp.extraction.stored_facts import PackedFacts, pack
 from prolog.interning import Tables
+from prolog.support.grouping import grouped
 from sorts import Hierarchy
 
 LONGEST_TITLE = 120
@@ -58,9 +59,7 @@ def extraction_results(
     facts: Facts, rows: Iterable[Extraction], digests: Mapping[str, str] | None = None
 ) -> list[Result]:
     """A result for each document of a batch, even one with no rows."""
-    by_document = defaultdict(list)
-    for row in rows:
-        by_document[row.document].append(row)
+    by_document = grouped((row.document, row) for row in rows)
     results = []
     for analysis in facts.analyses:
         own = tuple(by_document[analysis.document.id])
@@ -114,16 +113,13 @@ class _ContextFinder:
 
     def contexts(self, rows: Sequence[Extraction]) -> tuple[Context, ...]:
         entities = with_full_names([self.mentions.entity(row.start, row.end) for row in rows])
-        sentences, together = list(map(self._sentence, rows)), defaultdict(list)
-        for row, sentence in zip(rows, sentences, strict=True):
-            together[row.template, row.record, sentence].append(row)
+        sentences = list(map(self._sentence, rows))
+        together = grouped(((r.template, r.record, sentences[at]), r) for at, r in enumerate(rows))
         for at, row in enumerate(rows):
             near = together[row.template, row.record, sentences[at]]
             later = (other.text for other in near if other.start >= row.end)
             entities[at] = kept_apart(row.text, entities[at], later)
-        records = defaultdict(list)
-        for row, entity in zip(rows, entities, strict=True):
-            records[row.template, row.record].append((row, entity))
+        records = grouped(((r.template, r.record), (r, entities[at])) for at, r in enumerate(rows))
         polarity = {record: self._polarity(fills) for record, fills in records.items()}
         return tuple(
             Context(entity, polarity[row.template, row.record], *sentence)

@@ -8,6 +8,7 @@ from itertools import groupby, permutations
 from case_frames.english.entities import NAMED
 from ilp.extraction.store import Store
 from prolog.errors import check_choice
+from prolog.support.grouping import grouped
 
 SAMPLE = 10_000  # Fills, from the first documents by id.
 _TIERS = ("name",), NAMED, (*NAMED, "thing")
@@ -86,9 +87,7 @@ def _full_slots(records: list[Record], slots: list[str], fills: list[Fill]) -> d
         for one, other in permutations(record.keys() & slots, 2):
             both[one, other] += 1
             same[one, other] += bool(record[one] & record[other])
-    lengths = defaultdict(list)
-    for _, _, slot, _, _, length in fills:
-        lengths[slot].append(length)
+    lengths = grouped((slot, length) for _, _, slot, _, _, length in fills)
     longest_first = sorted(slots, key=lambda slot: -sum(lengths[slot]) / len(lengths[slot]))
     full: dict[str, str] = {}
     for place, slot in enumerate(longest_first):

@@ -61,6 +61,7 @@ from prolog.errors import SortalError
 from prolog.interning import Tables
 from prolog.reading import read_program
 from prolog.support.files import files_read
+from prolog.support.grouping import grouped
 from prolog.terms import Clause, Compound, Term, Var, compound, conjunction, variables
 
 _PATTERN_PARTS = ("sequence", "choice", "both", "group", "not", "repeat")
@@ -267,10 +268,8 @@ class PatternExplainer(SlotExplainer):
         self, document: Document, slot: str, matcher: Matcher, matches: Sequence[Match]
     ) -> None:
         self.document, self.slot, self.matcher = document, slot, matcher
-        self._found: dict[Extent, list[tuple[Match, Fill]]] = {}
-        for match in matches:
-            for fill in (fill for fill in match.fills if fill.slot == slot):
-                self._found.setdefault((fill.start, fill.end), []).append((match, fill))
+        fills = ((match, fill) for match in matches for fill in match.fills if fill.slot == slot)
+        self._found = grouped(((fill.start, fill.end), (match, fill)) for match, fill in fills)
         self.fills = {at: max(m.confidence for m, _ in own) for at, own in self._found.items()}
         self._traces = cache(self._attempts)
 
@@ -283,7 +282,7 @@ class PatternExplainer(SlotExplainer):
         return max((trace.progress for trace in self._traces(place)), default=0), -place[0]
 
     def about(self, place: Extent | None) -> list[Reason]:
-        if place in self._found:
+        if place and place in self._found:
             return [self._proved(*found) for found in self._found[place]]
         why, traces = "no rule matches it" if place else "no rule matches", self._traces(place)
         if whole := next((trace for trace in traces if not trace.failures), None):

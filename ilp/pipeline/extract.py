@@ -1,6 +1,5 @@
 """`extract` and `extract_to`: filling templates from documents."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -25,6 +24,7 @@ from prolog.errors import SortalError
 from prolog.executors import Workers
 from prolog.progress import track
 from prolog.support.files import FilePath, with_encoding
+from prolog.support.grouping import grouped
 from prolog.support.output_guard import guarded
 
 if TYPE_CHECKING:
@@ -161,9 +161,7 @@ def _with_repeats(
 ) -> Iterator[Extraction]:
     """Add each filler's other occurrences, longest first, so "Acme" is not found in "Acme Corp"."""
     repeated = model.repeated_slots
-    by_document = defaultdict(list)
-    for row in found:
-        by_document[row.document].append(row)
+    by_document = grouped((row.document, row) for row in found)
     for document in documents:
         rows = by_document[document.id]
         again = [row for row in rows if row.slot in repeated]

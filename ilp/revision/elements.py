@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from ilp.patterns.syntax.edits import Edit
+from prolog.support.grouping import grouped
 from prolog.terms import Compound
 from sorts import Hierarchy
 
@@ -190,7 +191,4 @@ def f1(right: int, errors: int) -> float:
 
 
 def by_predicate(clauses: Iterable[Element]) -> dict[str, list[Element]]:
-    groups: dict[str, list[Element]] = {}
-    for clause in clauses:
-        groups.setdefault(clause.predicate, []).append(clause)
-    return groups
+    return grouped((clause.predicate, clause) for clause in clauses)

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ilp.revision.elements import Edits, Element, all_elements, by_predicate
+from prolog.support.grouping import grouped
 
 NEW = -1  # The number of an element that the bias has no name for. No selector has it.
 
@@ -82,9 +83,7 @@ def _successors(
     """Old siblings, each with the new elements in its place, and then the same for their parts."""
     places = {old: _place(old, edits) for old in olds}
     successors, unclaimed = defaultdict[Element, list[Element]](list), dict.fromkeys(news)
-    by_text, kept = defaultdict[str, list[Element]](list), set[Element]()
-    for new in news:
-        by_text[new.text].append(new)
+    by_text, kept = grouped((new.text, new) for new in news), set[Element]()
     for old, (start, end) in places.items():
         same = (n for n in by_text[old.text] if n in unclaimed and n.start < end and start < n.end)
         if twin := next(same, None):

@@ -15,6 +15,7 @@ from ilp.induction.foil_loop import Search, SearchLimits, cover, prune
 from ilp.induction.scores import Compression
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, Rules
 from prolog.interning import Floats, Ids
+from prolog.support.grouping import grouped
 
 if TYPE_CHECKING:
     from ilp.revision.corpus import TaggedCorpus
@@ -108,10 +109,7 @@ class SpanInducer(Inducer[R]):
     def _covering(self, search: Search, spans: LabelledSpans) -> Iterator[NewClause]:
         """A few clauses that cover missed examples."""
         wrong = self.rules.wrong
-        rows: dict[Example, list[int]] = {}
-        for row, answer in enumerate(spans.answers):
-            if answer is not None:
-                rows.setdefault(answer, []).append(row)
+        rows = grouped((each, row) for row, each in enumerate(spans.answers) if each is not None)
         weights = np.array(
             [np.zeros(len(spans.answers)), (1 - spans.right) * self.rules.negative_cost]
         )

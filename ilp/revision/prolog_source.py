@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from itertools import count
 
@@ -12,6 +12,7 @@ from ilp.revision.elements import Edits, Element
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError
 from prolog.reading import Operator, Position, SourceTerm, read_program
+from prolog.support.grouping import grouped
 from prolog.terms import (
     ANONYMOUS,
     Clause,
@@ -114,9 +115,7 @@ class PrologText:
 
     def _changed(self, edits: Edits) -> dict[int, list[Clause]]:
         """The clauses that take the place of each term that the edits touch."""
-        groups: dict[int, list[Edit]] = defaultdict(list)
-        for edit in edits:
-            groups[bisect_left(self._ends, edit.end)].append(edit)
+        groups = grouped((bisect_left(self._ends, edit.end), edit) for edit in edits)
         found = {}
         for index, group in groups.items():
             start = self._ends[index - 1] if index else 0

@@ -28,6 +28,7 @@ from ilp.tasks.formats.read_task import is_task, read_task
 from ilp.tasks.task import Task
 from prolog.errors import SortalError
 from prolog.support.files import FilePath, read_text, with_encoding
+from prolog.support.grouping import grouped
 
 if TYPE_CHECKING:
     from typing import TypeAlias
@@ -179,9 +180,7 @@ class Reviser:
 
     def _batches(self, incremental: bool) -> list[list[Example]]:
         """Each wrong example alone, or those of each slot together."""
-        batches: dict[object, list[Example]] = {}
-        for example in self.wrong:
-            batches.setdefault(example if incremental else example.slot, []).append(example)
+        batches = grouped((each if incremental else each.slot, each) for each in self.wrong)
         return sorted(batches.values(), key=lambda batch: -len(batch))
 
     def _round(self, examples: Sequence[Example]) -> list[Proposal]:

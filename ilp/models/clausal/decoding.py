@@ -16,6 +16,7 @@ from ilp.extraction.rows import Extraction
 from ilp.models.reasons import Extent
 from ilp.models.rule_set import Linking, SlotRule
 from prolog.interning import Floats, Ids, number_rows
+from prolog.support.grouping import grouped
 
 LOG_ODDS_LIMIT = 50
 Key = tuple[int, tuple[Extent, ...]]  # A document's number, and the extent of each span.
@@ -207,9 +208,7 @@ def _likeliest(chances: Mapping[str, Mapping[Key, float]], keys: Sequence[Key]) 
 
 
 def merged_rows(fills: Sequence[Numbered], records: Sequence[Merged]) -> Iterator[Numbered]:
-    at = defaultdict(list)
-    for number, row in fills:
-        at[number, (row.start, row.end)].append(row)
+    at = grouped(((number, (row.start, row.end)), row) for number, row in fills)
     for number, template, record, spans in records:
         for row in (row for span in spans for row in at[number, span]):
             yield number, row._replace(template=template, record=record)

@@ -14,8 +14,8 @@ from ilp.models.features.tuples import MOST_READINGS
 from ilp.models.reasons import Extent, Question, Reason, SlotExplainer, unplaced
 from ilp.models.rule_set import Linking, Slot, SlotRule
 from ilp.tasks.program import indicator
+from prolog.support.grouping import grouped
 from prolog.terms import (
-    Clause,
     Compound,
     String,
     Term,
@@ -37,9 +37,7 @@ class ClauseExplainer:
 
     def __init__(self, application: Application) -> None:
         self._database, self._document = application.database, application.documents[0]
-        self._clauses: dict[tuple[str, int], list[Clause]] = {}
-        for clause in application.model.clauses:
-            self._clauses.setdefault(indicator(clause.head), []).append(clause)
+        self._clauses = grouped((indicator(each.head), each) for each in application.model.clauses)
         facts = application.facts
         ids = np.flatnonzero(facts.document_of(np.arange(len(facts.symbols))) >= 0)
         self.spans: dict[Extent, list[Term]] = {}  # The tokens and spans at each place.

@@ -1,6 +1,5 @@
 """The text that adds some of a model's clauses to a file of Prolog rules."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -15,6 +14,7 @@ from prolog.calls import CallGraph
 from prolog.errors import SortalError, warn
 from prolog.interning import Indicator
 from prolog.reading import SourceTerm, read_program
+from prolog.support.grouping import grouped
 from prolog.terms import (
     Clause,
     Compound,
@@ -234,10 +234,7 @@ def _as_written(source: SourceTerm, text: str) -> str:
 
 
 def _definitions(clauses: Sequence[Clause]) -> Definitions:
-    by_name = defaultdict(list)
-    for clause in clauses:
-        by_name[indicator(clause.head)[0]].append(clause)
-    return dict(by_name)
+    return dict(grouped((indicator(clause.head)[0], clause) for clause in clauses))
 
 
 def _reached(bodies: Sequence[Term], defined: Definitions) -> list[str]:

@@ -16,6 +16,7 @@ from ilp.patterns.syntax.imports import Statement
 from ilp.revision.elements import Edits
 from prolog.errors import SortalError
 from prolog.interning import Ids
+from prolog.support.grouping import grouped
 
 LARGE = 200  # Statements. A smaller rule base is tried whole.
 
@@ -173,7 +174,4 @@ class RuleDependencies:
 
 
 def _texts(base: RuleBase) -> dict[str, list[str]]:
-    texts: dict[str, list[str]] = {}
-    for statement in base.statements:
-        texts.setdefault(defines(statement), []).append(statement.node.text)
-    return texts
+    return grouped((defines(statement), statement.node.text) for statement in base.statements)

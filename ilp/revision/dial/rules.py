@@ -17,6 +17,7 @@ from ilp.revision.dial.near_proofs import DEEPEST, PatternNearProof, PatternNear
 from ilp.revision.elements import Blame, Edits, Element, Example, Fault, Rules, Trial, stub
 from prolog.errors import SortalError
 from prolog.interning import Ids
+from prolog.support.grouping import grouped
 from sorts import Hierarchy
 
 MOST_FOR_PAIRS = 50  # With more wrong examples than this, near-proofs relax one element, not two.
@@ -39,12 +40,9 @@ class PatternRules(Rules):
         tagged = {tag.slot for document in documents for tag in document.annotations}
         spare = tagged - {slot for each in base.outputs.values() for slot in each}
         self.outputs = base.outputs | {n: s for n, s in own.items() if spare.intersection(s)}
-        self.fillers: dict[str, list[str]] = {}
-        for name, filled in self.outputs.items():
-            for slot in filled:
-                self.fillers.setdefault(slot, []).append(name)
+        fillers = grouped((slot, name) for name, filled in self.outputs.items() for slot in filled)
         self.corpus = TaggedCorpus(documents, base.single_slots(self.outputs))
-        self.fillers = {slot: self.fillers[slot] for slot in self.corpus.counted(self.fillers)}
+        self.fillers = {slot: fillers[slot] for slot in self.corpus.counted(fillers)}
         self.matcher = Matcher(base, base.files.knowledge.facts(documents))
         self.matches = PatternMatches(self.matcher)
         self._tables: dict[str, Ids] = {}
@@ -86,9 +84,7 @@ class PatternRules(Rules):
     def _use(self, text: str, base: RuleBase) -> None:
         self.text, self.base, self._dependencies = text, base, RuleDependencies(self.matcher)
         self.layout = {each.clause: each for each in layouts(base)}
-        self.layouts: dict[str, list[FlatRule]] = {}
-        for each in self.layout.values():
-            self.layouts.setdefault(each.rule.predicate, []).append(each)
+        self.layouts = grouped((each.rule.predicate, each) for each in self.layout.values())
         self.stubs = {
             name: stub(name, text, base.scope.places[name].line)
             for name in self.outputs
@@ -244,8 +240,5 @@ class PatternRules(Rules):
 
 
 def _answers(matcher: Matcher, name: str) -> Fills:
-    fills: Fills = {}
-    for found in matches(matcher, name):
-        for row in match_rows(found, matcher.facts.names[found.document], 1):
-            fills.setdefault(row.slot, []).append(row)
-    return fills
+    rows = (match_rows(m, matcher.facts.names[m.document], 1) for m in matches(matcher, name))
+    return grouped((row.slot, row) for own in rows for row in own)

@@ -4,7 +4,7 @@ Rules run in the worker and not in a thread, since a regular expression can bloc
 """
 
 import warnings
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -25,6 +25,7 @@ from ilp.models.reasons import Reason
 from ilp.pipeline.extract import extractions, labels_for
 from ilp.workbench.shell.project import project_at
 from prolog.errors import SortalError
+from prolog.support.grouping import grouped
 
 Kind = Literal["right", "wrong", "missed", "fill", "tag", "proposal", "focus"]
 _DEFAULT_KNOWLEDGE = Knowledge()
@@ -104,9 +105,8 @@ def _marks(
     """Fills are judged if their slot is among those `tagged` in the corpus."""
     model, known = _model(rules), {slot.lower() for slot in tagged}
     documents = read_documents(documents, slots=model.slot_names)
-    rows = defaultdict(list)
-    for row in extractions(model, documents, False, labels_for(model, None, documents)):
-        rows[row.document].append(row)
+    found = extractions(model, documents, False, labels_for(model, None, documents))
+    rows = grouped((row.document, row) for row in found)
     judged = [slot for slot in model.slot_names if slot.lower() in known]
     return {d.id: marks_of(d, rows[d.id], judged, model.single_slots) for d in documents}
 

@@ -1,7 +1,6 @@
 """The Sorts page: a search, a tree that opens level by level, and one sort's relatives."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import chain, islice, takewhile
@@ -12,6 +11,7 @@ from nicegui import ui
 from ilp.workbench.shell.project import printable
 from ilp.workbench.shell.session import PageSession, url
 from ilp.workbench.shell.widgets import box, empty, list_item, paged, panel, user_text
+from prolog.support.grouping import grouped
 from prolog.terms import legible, quote_atom
 from sorts import Hierarchy, parse_sorts, word_key, wordnet
 from sorts.hierarchy import ROOT
@@ -31,10 +31,7 @@ class Index:
 
     def __init__(self, hierarchy: Hierarchy) -> None:
         self.hierarchy = hierarchy
-        self.members: dict[str, list[str]] = defaultdict(list)
-        for member, sorts in hierarchy.members.items():
-            for sort in sorts:
-                self.members[sort].append(str(member))
+        self.members = grouped((s, str(m)) for m, sorts in hierarchy.members.items() for s in sorts)
 
     @cached_property
     def _keys(self) -> list[str]:
