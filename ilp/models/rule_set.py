@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from case_frames.facts.tables import Facts
 from case_frames.knowledge import Knowledge
@@ -53,9 +54,7 @@ class Slot:
     repeats: bool = False  # Whether training tagged each occurrence of a filler's text.
     exclusive: bool = False  # The fills of exclusive slots never overlap one another.
 
-    @property
-    def arity(self) -> int:
-        return 1
+    arity: ClassVar[int] = 1  # The number of spans in the head of a clause.
 
     @property
     def declaration(self) -> str:

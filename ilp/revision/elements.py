@@ -141,6 +141,8 @@ class Rules(Protocol):
     file: str
     text: str
     clauses: list[Element]
+    tops: Sequence[str]  # The predicates that the examples are of.
+    sorts: Hierarchy | None
     wrong: frozenset[Example]
     negative_cost: float  # What a wrong negative example costs, when a missed positive costs 1.
 
@@ -149,16 +151,9 @@ class Rules(Protocol):
         """F1 on the examples."""
 
     @property
-    def tops(self) -> Sequence[str]:
-        """The predicates that the examples are of."""
-
-    @property
     def links(self) -> Iterable[tuple[str, str]]:
         """The predicate hierarchy, as pairs (SubClass, Class)."""
         return ()
-
-    @property
-    def sorts(self) -> Hierarchy | None: ...
 
     def load(self, text: str) -> None:
         """Make this the current text."""

@@ -21,7 +21,7 @@ from ilp.revision.identity import History
 from ilp.revision.induction import Inducer
 from ilp.revision.proposals import Proposal, Revision
 from ilp.revision.rule_graph import RuleGraph
-from ilp.revision.search import SHARE, OutOfTime, Search, SearchState
+from ilp.revision.search import SHARE, OutOfTime, RepairSearch, SearchState
 from ilp.revision.theory.induction import TheoryInducer
 from ilp.revision.theory.rules import TheoryRules
 from ilp.tasks.formats.read_task import is_task, read_task
@@ -96,7 +96,7 @@ class Reviser:
         bias.check(self.rules.clauses)
         self._history.mark(self.rules.clauses)
         self.bias, self._bias_text = bias, text
-        self._search = Search(self._inducer, bias, self._state)
+        self._search = RepairSearch(self._inducer, bias, self._state)
 
     def elements(self) -> "DataFrame":
         """Each element with its selector, class, confidence, depths and heights."""
@@ -217,7 +217,7 @@ class Reviser:
     def _load(self, text: str) -> None:
         self.rules.load(text)
         self._inducer.forget()
-        self._search = Search(self._inducer, self.bias, self._state)
+        self._search = RepairSearch(self._inducer, self.bias, self._state)
 
 
 def _moved(edits: Edits, made: Edits) -> Edits:

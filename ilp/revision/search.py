@@ -5,13 +5,13 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from itertools import islice, product
 from typing import Any, NamedTuple
 
 from ilp.patterns.syntax.edits import apply
 from ilp.revision.bias.preconditions import Call, holds
-from ilp.revision.bias.tables import Bias, Table, TableRow, default_rows
+from ilp.revision.bias.tables import Bias, TableRow, default_rows
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, Rules, Trial, in_order
 from ilp.revision.identity import History
 from ilp.revision.induction import Inducer
@@ -55,7 +55,7 @@ class SearchState:
     failed: set[object] = field(default_factory=set)  # Edits that broke far more than they fixed.
 
 
-class Search:
+class RepairSearch:
     """Proposals for the rules as they now stand."""
 
     def __init__(self, inducer: Inducer[Any], bias: Bias, state: SearchState) -> None:
@@ -63,7 +63,7 @@ class Search:
         self.inducer, self.bias, self.state = inducer, bias, state
         self.graph = RuleGraph(self.rules)
         self._trials: dict[Edits, Trial | None] = {}
-        self._tables: dict[Element, Table] = {}
+        self.table = cache(bias.table)
         self._floor, self._thorough = 0.0, False
 
     def proposals(self, examples: Sequence[Example], thorough: bool) -> list[Proposal]:
@@ -130,11 +130,6 @@ class Search:
             except SortalError:
                 self._trials[edits] = None
         return self._trials[edits]
-
-    def table(self, element: Element) -> Table:
-        if element not in self._tables:
-            self._tables[element] = self.bias.table(element)
-        return self._tables[element]
 
     def _weight(self, examples: Iterable[Example]) -> float:
         signs = [example.positive for example in examples]

@@ -27,9 +27,10 @@ Fills = dict[str, list[Extraction]]  # By slot.
 
 
 class PatternRules(Rules):
+    sorts: Hierarchy
+
     def __init__(self, base: RuleBase, corpus: Source | None, format: str | None) -> None:
-        text, file = base.tree.source.text, base.tree.source.file
-        self.file = file
+        self.file = file = base.tree.source.file
         if base.needs_facts and corpus is not None:
             raise SortalError("rules that read an outside tagger's labels cannot be revised", file)
         own = {
@@ -40,6 +41,7 @@ class PatternRules(Rules):
         tagged = {tag.slot for document in documents for tag in document.annotations}
         spare = tagged - {slot for each in base.outputs.values() for slot in each}
         self.outputs = base.outputs | {n: s for n, s in own.items() if spare.intersection(s)}
+        self.tops, self.sorts = list(self.outputs), base.files.knowledge.hierarchy
         fillers = grouped((slot, name) for name, filled in self.outputs.items() for slot in filled)
         self.corpus = TaggedCorpus(documents, base.single_slots(self.outputs))
         self.fillers = {slot: fillers[slot] for slot in self.corpus.counted(fillers)}
@@ -48,20 +50,12 @@ class PatternRules(Rules):
         self._tables: dict[str, Ids] = {}
         self._answers: dict[str, Fills] = {}
         self._wrong: dict[str, frozenset[Example]] = {}
-        self._use(text, base)
+        self._use(base)
         self.negative_cost = self.corpus.negative_cost(self.fillers, self.wrong)
-
-    @property
-    def tops(self) -> Sequence[str]:
-        return list(self.outputs)
 
     @property
     def links(self) -> Iterable[tuple[str, str]]:
         return self.base.hierarchy()
-
-    @property
-    def sorts(self) -> Hierarchy:
-        return self.base.files.knowledge.hierarchy
 
     @property
     def score(self) -> float:
@@ -78,11 +72,12 @@ class PatternRules(Rules):
     def load(self, text: str) -> None:
         old, base = self.base, parse_rules(text, self.file, self.base.files.texts)
         self.matcher = self.matcher.with_rules(base)
-        self._use(text, base)
+        self._use(base)
         self.matches.follow(self.matcher, self._dependencies.changed_since(old))
 
-    def _use(self, text: str, base: RuleBase) -> None:
-        self.text, self.base, self._dependencies = text, base, RuleDependencies(self.matcher)
+    def _use(self, base: RuleBase) -> None:
+        self.text = text = base.tree.source.text
+        self.base, self._dependencies = base, RuleDependencies(self.matcher)
         self.layout = {each.clause: each for each in layouts(base)}
         self.layouts = grouped((each.rule.predicate, each) for each in self.layout.values())
         self.stubs = {

@@ -36,7 +36,6 @@ from ilp.tasks.program import indicator
 from prolog.errors import SortalError
 from prolog.interning import Floats, Ids
 from prolog.terms import Clause, Compound, Term, Var, format_indicator, variables
-from sorts import Hierarchy
 
 DOCUMENT, FILLER = Var("Doc#"), Var("Filler#")
 RIDGE, LARGEST_STEP = 3.0, 3.0
@@ -141,14 +140,6 @@ class ModelRules(Rules):
         self.negative_cost = self.corpus.negative_cost(counted, self.wrong)
 
     @property
-    def tops(self) -> Sequence[str]:
-        return list(self.slots)
-
-    @property
-    def sorts(self) -> Hierarchy:
-        return self.model.knowledge.hierarchy
-
-    @property
     def score(self) -> float:
         outcomes = self.application.decoded(self.model.slots)
         return self.corpus.score({s: self.application.fills(s, o) for s, o in outcomes.items()})
@@ -159,6 +150,7 @@ class ModelRules(Rules):
     def _use(self, model: RuleSet) -> None:
         self.model, self.text, self.source = model, model.text, PrologText(model.text, self.file)
         self.slots = {format_indicator(slot.predicate, 2): slot for slot in model.slots}
+        self.tops, self.sorts = list(self.slots), model.knowledge.hierarchy
         self.clauses = self.source.elements(lambda c: name_of(c.head) in self.slots, _kind)
         self.groups = {name: list[Element]() for name in self.slots} | by_predicate(self.clauses)
         self.rule = {

@@ -38,7 +38,6 @@ from prolog.terms import (
     format_term,
     subterms,
 )
-from sorts import Hierarchy
 
 INFERENCES = 1_000_000  # For one example. One that needs more is wrong, whatever its sign.
 LARGE = 50_000  # Clauses times examples. Above it, a trial runs only the affected examples.
@@ -57,7 +56,7 @@ class TheoryRules(Rules):
 
     def __init__(self, text: str, file: str, task: Task | None) -> None:
         """Without a task there are no examples, and the elements can only be looked at."""
-        self.file = file
+        self.file, self.sorts = file, task.hierarchy if task else None
         self.program = copy(task.background) if task else Program()
         self.task = task and replace(task, background=self.program)
         self.program.support(Path(__file__).with_name("proofs.pl"))
@@ -71,7 +70,7 @@ class TheoryRules(Rules):
             for sign, goals in signed
             for goal in dict.fromkeys(goals)
         ]
-        self._block = isa_block(task.hierarchy) if task and task.hierarchy else ""
+        self._block = isa_block(self.sorts) if self.sorts else ""
         self._had_block = bool(self._block) and self._block in text
         try:
             self._start(text.replace("\n" + self._block, "") if self._had_block else text)
@@ -106,13 +105,12 @@ class TheoryRules(Rules):
         if self.task and self.clauses and self.clauses[-1].number == 0 and len(self.clauses) > 1:
             warn(f"no clause defines {self.tops[0]}, which the examples are of", self.file)
 
-    @property
-    def tops(self) -> Sequence[str]:
+    def _tops(self) -> list[str]:
         if self.task:
             return [format_indicator(*self.task.target)]
         literals = (literal for clause in self.clauses for literal in clause.children)
         called = {each.calls for each in literals if each.calls != each.predicate}
-        return [name for name in self.groups if name not in called]
+        return [name for name in by_predicate(self.clauses) if name not in called]
 
     @property
     def links(self) -> Iterator[tuple[str, str]]:
@@ -122,10 +120,6 @@ class TheoryRules(Rules):
                     case Clause(Compound(_, own), (Compound(_, passed) as goal,)) if own == passed:
                         if all(isinstance(argument, Var) for argument in own):
                             yield name_of(goal), name_of(clause.head)
-
-    @property
-    def sorts(self) -> Hierarchy | None:
-        return self.task.hierarchy if self.task else None
 
     @property
     def score(self) -> float:
@@ -148,6 +142,7 @@ class TheoryRules(Rules):
             else:
                 self.prolog.declare(name, arity)
         self._add([term for term in source.terms if _defines(term, changed)])
+        self.tops = self._tops()
         if self.task and not defined[self.task.target]:
             self.clauses.append(stub(self.tops[0], text))
         self.groups = by_predicate(self.clauses)
