@@ -42,6 +42,10 @@ class Element:
         if self.parent is not None:
             self.parent.children.append(self)
 
+    def __getstate__(self) -> dict[str, object]:
+        """Another process gets it without its syntax tree, which is large."""
+        return vars(self) | {"node": None}
+
     @property
     def clause(self) -> "Element":
         return self.parent.clause if self.parent else self

@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Callable, Container, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 from nicegui import ui
 
 from case_frames.documents import Document
+from ilp.extraction.judge import labelled_slots
 from ilp.extraction.results import title_of
 from ilp.extraction.rows import Extraction
 from ilp.extraction.store import Store
@@ -24,33 +24,13 @@ _REVEAL = """Vue.nextTick(() => {
 })"""
 
 
-class DocumentSource(Protocol):
-    slots: frozenset[str]  # The slots that its documents are tagged with.
-
-    def find(self, words: str) -> list[str]:
-        """The ids of the documents that have each word in their id or text, in any letter case."""
-
-    def titles(self, names: Sequence[str]) -> list[str]: ...
-
-    def get(self, name: str) -> tuple[Document, list[Extraction] | None]:
-        """A document and, from a store, its extractions. A store may have those but no text."""
-
-
-def open_source(project: Project, source: str) -> DocumentSource:
-    path = project.path(source)
-    if path.is_file() and kind_of(str(path)) == "store":
-        return StoreSource(path)
-    return CorpusSource(project.documents(source), source)
-
-
 class CorpusSource:
     def __init__(self, documents: Sequence[Document], source: str) -> None:
         self.documents, self._source = {each.id: each for each in documents}, source
-        self.slots = frozenset(
-            tag.slot for d in documents for tags in (d.annotations, d.unaligned) for tag in tags
-        )
+        self.slots = frozenset(labelled_slots(documents))
 
     def find(self, words: str) -> list[str]:
+        """The ids of the documents that have each word in their id or text, in any letter case."""
         wanted = words.casefold().split()
         return [name for name, d in self.documents.items() if _has_all(wanted, name, d.text)]
 
@@ -88,11 +68,22 @@ class StoreSource:
             return [store.title(name) or "" for name in names]
 
     def get(self, name: str) -> tuple[Document, list[Extraction]]:
+        """A document and its extractions. The store may have those but no text."""
         with Store(self._path) as store, store.reading():
             document, rows = store.document(name), list(store.rows(name))
         if document is None and not rows:
             raise SortalError(f"there is no document called {name}", self._path)
         return document or Document(name, ""), rows
+
+
+DocumentSource = CorpusSource | StoreSource
+
+
+def open_source(project: Project, source: str) -> DocumentSource:
+    path = project.path(source)
+    if path.is_file() and kind_of(str(path)) == "store":
+        return StoreSource(path)
+    return CorpusSource(project.documents(source), source)
 
 
 def _has_all(words: Sequence[str], name: str, text: str) -> bool:

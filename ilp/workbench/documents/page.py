@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from nicegui import ui
 
@@ -167,7 +167,6 @@ class DocumentView:
         self.rules: RuleFile | None = None
         self.document = Document("", "")
         self._stored: list[Extraction] | None = None
-        self._job: asyncio.Task[Any] | None = None
         self._tagged = frozenset[str]()
         with panel(classes="grow"):
             with box("toolbar"):
@@ -199,18 +198,9 @@ class DocumentView:
         self.session.start("marks", self._extract())
         self.session.start("details", self._show_hint())
 
-    async def _queued(self, job: Callable[[], Result]) -> Result:
-        """Run jobs one at a time. Cancelling one would kill the worker, so each runs to its end."""
-        while self._job is not None and not self._job.done():
-            await asyncio.wait([self._job])
-        self._job = running = asyncio.create_task(self._in_time(job))
-        running.add_done_callback(lambda done: done.cancelled() or done.exception())
-        return await asyncio.shield(running)
-
     async def _in_time(self, job: Callable[[], Result]) -> Result:
         try:
-            async with asyncio.timeout(LONGEST_SECONDS):
-                return await self.session.in_process(job, lambda *_: None)
+            return await self.session.in_turn(job, lambda *_: None, LONGEST_SECONDS)
         except TimeoutError:
             cause = f"this document took more than {LONGEST_SECONDS} seconds"
             raise SortalError(cause, remedy="Look for a loop in the rules.") from None
@@ -218,7 +208,7 @@ class DocumentView:
     async def _extract(self) -> None:
         if self.rules is not None and self._stored is None:
             job = partial(extracted, self.rules, self.document, self._tagged)
-            self._mark(await self._queued(job))
+            self._mark(await self._in_time(job))
 
     def _mark(self, marks: list[Mark]) -> None:
         self._view.mark(marks)
@@ -249,7 +239,7 @@ class DocumentView:
             show_mark(mark, self.document)
         rules = self.rules if self._stored is None else await self._origin(mark, self._stored)
         if rules:
-            reasons = await self._queued(partial(reasons_for, rules, self.document, mark))
+            reasons = await self._in_time(partial(reasons_for, rules, self.document, mark))
             with self._details:
                 show_reasons(reasons)
         if self._stored is None and await self._reload_if_changed():
@@ -259,17 +249,20 @@ class DocumentView:
     async def _origin(self, mark: Mark, stored: list[Extraction]) -> RuleFile | None:
         """A store names a fill's rule but not its file, so look for rules that give the same."""
         project, chosen = self.session.project, self.rules and self.rules.path
-        paths = map(project.path, await self.session.in_thread(project.names, "rules", "tagger"))
+        contents = await self.session.in_thread(project.contents)
+        paths = map(project.path, [*contents["rules"], *contents["tagger"]])
         version = await self.session.in_thread(project.version)
         models = [RuleFile(p, version) for p in sorted(paths, key=lambda path: path != chosen)]
-        found = await self._queued(partial(models_giving, models, self.document, mark.slot, stored))
+        found = await self._in_time(
+            partial(models_giving, models, self.document, mark.slot, stored)
+        )
         names = [project.relative(rules.path) for rules in found]
         with self._details:
             show_origin(mark, names)
         return found[0] if found else None
 
     async def _analyse(self, offset: int) -> None:
-        if sentence := await self._queued(partial(sentence_at, self.rules, self.document, offset)):
+        if sentence := await self._in_time(partial(sentence_at, self.rules, self.document, offset)):
             self._view.focus((sentence.start, sentence.end))
             with self._details.clear():
                 show_sentence(sentence)

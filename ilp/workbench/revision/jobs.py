@@ -1,7 +1,7 @@
 """The worker's jobs for the Revision page. It keeps the last reviser open between them."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -62,11 +62,9 @@ _biases: WeakKeyDictionary[Reviser, object] = WeakKeyDictionary()  # The last th
 
 def snapshot(decisions: Decisions) -> Snapshot:
     reviser = _resumed(decisions)
-    clauses = [_portable(clause, None) for clause in reviser.rules.clauses]
-    pairs = ((e, reviser.bias.original(e)) for e in all_elements(reviser.rules.clauses))
-    originals = {
-        e.name: _with_parents(old) for e, old in pairs if (old.name, old.text) != (e.name, e.text)
-    }
+    clauses = reviser.rules.clauses
+    pairs = ((e, reviser.bias.original(e)) for e in all_elements(clauses))
+    originals = {e.name: old for e, old in pairs if (old.name, old.text) != (e.name, e.text)}
     fields = reviser.text, reviser.score, reviser.wrong, clauses, reviser.graph.whole()
     return Snapshot(*fields, reviser.bias_text, originals)
 
@@ -75,8 +73,7 @@ def proposed(
     decisions: Decisions, example: Example | None
 ) -> tuple[list[Proposal], Excerpt | None]:
     """The repairs of an example, or the best of all, and the text around the example."""
-    found = _resumed(decisions).proposals(example)
-    proposals = [replace(p, elements=tuple(map(_with_parents, p.elements))) for p in found]
+    proposals = _resumed(decisions).proposals(example)
     return proposals, _excerpt(decisions.inputs, example) if example and example.slot else None
 
 
@@ -122,17 +119,3 @@ def _excerpt(inputs: Inputs, example: Example) -> Excerpt | None:
             fill = text[example.start : example.end]
             return Excerpt(before + fill + after, len(before), len(before + fill))
     return None
-
-
-def _portable(element: Element, parent: Element | None) -> Element:
-    """A copy to send to the page, without the syntax trees, which are large."""
-    copy = replace(element, parent=parent, node=None, children=[])
-    for child in element.children:
-        _portable(child, copy)
-    return copy
-
-
-def _with_parents(element: Element) -> Element:
-    """A portable copy, with the elements that it is in but none of their other parts."""
-    parent = element.parent and _with_parents(element.parent)
-    return replace(element, parent=parent, node=None, children=[])

@@ -75,7 +75,7 @@ class RevisionPage:
         self._snapshot: Snapshot | None = None
         self._example: Example | None = None
         self._proposals: list[Proposal] | None = None  # Until they have been looked for.
-        self._element, self._may_have_changed = "", True
+        self._element = ""
         written = next((name for name in rules if name.lower().endswith(".dial")), "")
         with box("toolbar"):
             self.rules = session.picker("rules", "Rules", rules, written)
@@ -178,17 +178,15 @@ class RevisionPage:
 
     def _refresh(self) -> None:
         self.session.clear_error()
-        self._body.classes("stale")
-        self._saving.enabled, self._proposals, self._may_have_changed = False, None, True
-        if not self.session.is_running("update"):
-            self.session.start("update", self._update())
+        self._saving.enabled, self._proposals = False, None
+        self.session.start("update", self._update())
 
     async def _update(self) -> None:
-        """An outdated job is left to finish, since killing the worker would close the reviser."""
         try:
             with self._progress.running("Running the rules"):
-                while not await self._run_next_job():
-                    self._progress("Running the rules")
+                self._body.classes("stale")
+                await self._reread()
+                await self._run_jobs(self.draft.decisions)
         except SortalError:
             self._body.clear()
             raise
@@ -197,26 +195,18 @@ class RevisionPage:
                 self._body.classes(remove="stale")
                 self._show_buttons()
 
-    async def _run_next_job(self) -> bool:
-        """Score the rules or, if that is done, look for repairs. True once all is up to date."""
-        if self._may_have_changed:
-            self._may_have_changed = False
-            await self._reread()
-        if (decisions := self.draft.decisions) is not self._snapshot_of:
-            found = await self.session.in_process(partial(snapshot, decisions), self._progress)
-            if decisions is self.draft.decisions:
-                self._show_snapshot(found)
-            return False
+    async def _run_jobs(self, decisions: Decisions) -> None:
+        """Score the rules, unless that is done, and then look for repairs."""
+        run = partial(self.session.in_turn, progress=self._progress)
+        if decisions is not self._snapshot_of:
+            self._show_snapshot(await run(partial(snapshot, decisions)), decisions)
         self._progress("Looking for repairs")
         self._show_buttons()
-        job = partial(proposed, decisions, self._example)
-        repairs = await self.session.in_process(job, self._progress)
-        if is_current := decisions is self.draft.decisions and not self._may_have_changed:
-            self._proposals, self._excerpt = repairs
-            self._show_tab()
-        return is_current
+        self._proposals, self._excerpt = await run(partial(proposed, decisions, self._example))
+        self._show_tab()
 
     def _cancel(self) -> None:
+        self.session.kill_turn()
         if self.session.cancel("update"):
             with self._body.clear():
                 empty("The search was cancelled", "Pick an example to look for its repairs.")
@@ -231,10 +221,10 @@ class RevisionPage:
         if decisions is not self._snapshot_of:  # The run was cancelled, or it failed.
             self._score.text, self._gain.visible = "", False
 
-    def _show_snapshot(self, found: Snapshot) -> None:
+    def _show_snapshot(self, found: Snapshot, decisions: Decisions) -> None:
         draft, first = self.draft, self._snapshot is None
-        self._snapshot, self._snapshot_of, self._proposals = found, draft.decisions, None
-        if not draft.decisions.steps or draft.first_score is None:
+        self._snapshot, self._snapshot_of, self._proposals = found, decisions, None
+        if not decisions.steps or draft.first_score is None:
             draft.first_score = found.score
         gain = round(found.score - draft.first_score, 3)
         self._score.text = f"F1 {found.score:.3f}"

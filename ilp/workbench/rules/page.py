@@ -34,7 +34,6 @@ class RulesPage:
         self.session = session
         files, corpora = session.contents["rules"], session.contents["corpus"]
         self._lines: dict[str, int] = {}
-        self._wanted: tuple[str, str, str] | None = None  # The file, text and corpus to score.
         with box("toolbar"):
             self.file = session.picker("rules", "Rules", files).on_value_change(self._open)
             self.corpus = session.picker("corpus", "Score on", corpora, starting="test")
@@ -107,7 +106,6 @@ class RulesPage:
         ui.notify(f"Added {counted(count, 'rule')} to {name}" if count else f"{name} has them")
 
     def _changed(self) -> None:
-        self._wanted = None
         self._scores.classes("stale")
         if self.editor.opened.name:
             self.session.start("check", self._check())
@@ -124,34 +122,25 @@ class RulesPage:
         if not self.corpus.value:
             self._say("The folder has no documents to score on.")
         elif not problems:
-            self._wanted = name, text, self.corpus.value
-            if not self.session.is_running("score"):
-                self.session.start("score", self._score())
+            await self._score(name, text)
         return None
 
-    async def _score(self) -> None:
-        """A run on outdated text is left to finish, since cancelling would kill the worker."""
-        while (wanted := self._wanted) is not None:
-            try:
-                with self._progress.running("Scoring"):
-                    job = partial(scored, self.session.project.root, *wanted)
-                    show = partial(self._show, await self.session.in_process(job, self._progress))
-            except SortalError as error:
-                show = partial(self._fail, error)
-            if wanted == self._wanted:
-                self._wanted = None
-                show()
+    async def _score(self, name: str, text: str) -> None:
+        job = partial(scored, self.session.project.root, name, text, self.corpus.value)
+        try:
+            with self._progress.running("Scoring"):
+                self._show(await self.session.in_turn(job, self._progress))
+        except SortalError as error:
+            if error.line:
+                self.editor.mark_problems([error])
+            self._say(self.session.project.relative(error))
 
     def _cancel(self, message: str = "Scoring was cancelled.") -> None:
-        self.session.cancel("score")
+        self.session.cancel("check")
+        self.session.kill_turn()
         self._say(message)
         if self.editor.opened.name:
             self.editor.mark_scores([])
-
-    def _fail(self, error: SortalError) -> None:
-        if error.line:
-            self.editor.mark_problems([error])
-        self._say(self.session.project.relative(error))
 
     def _say(self, text: str) -> None:
         with self._scores.clear().classes(remove="stale"):

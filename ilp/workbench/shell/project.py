@@ -120,10 +120,6 @@ class Project:
         _search(self.root, self.root, found, {self.root})
         return {kind: sorted(found[kind], key=lambda n: (n.count("/"), n)) for kind in found}
 
-    def names(self, *kinds: Kind) -> list[str]:
-        found = self.contents()
-        return [name for kind in kinds for name in found[kind]]
-
     def documents(self, corpus: str) -> list[Document]:
         """The documents of a file or folder, read again only if a file has changed."""
         path, files = self.path(corpus), self._stamps(corpus)

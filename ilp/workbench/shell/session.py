@@ -47,6 +47,7 @@ class PageSession:
         self._waiting = 0
         self._jobs: set[asyncio.Task[Any]] = set()
         self._latest: dict[str, asyncio.Task[None]] = {}
+        self._turn: asyncio.Task[Any] | None = None
         self.client.on_delete(self._cancel_jobs)
 
     async def in_thread(
@@ -67,6 +68,25 @@ class PageSession:
         with self._busy() as warnings:
             running = asyncio.create_task(in_process(job, warnings, progress))
             return await self._owned(running)
+
+    async def in_turn(
+        self, job: Callable[[], Result], progress: Listener, seconds: float | None = None
+    ) -> Result:
+        """Run a job in the worker once the page's last such job is over.
+
+        If the caller is cancelled, a job that has begun is left to finish, so that the worker
+        keeps what it has loaded. Only `kill_turn` and the time limit kill it.
+        """
+        while self._turn is not None and not self._turn.done():
+            await asyncio.wait([self._turn])
+        limited = asyncio.wait_for(self.in_process(job, progress), seconds)
+        self._turn = running = asyncio.create_task(limited)
+        running.add_done_callback(lambda done: done.cancelled() or done.exception())
+        return await asyncio.shield(running)
+
+    def kill_turn(self) -> None:
+        if self._turn is not None:
+            self._turn.cancel()
 
     def start(self, purpose: str, steps: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Run a background task in place of the last one with this purpose. Its error is shown."""

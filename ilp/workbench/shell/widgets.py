@@ -152,6 +152,7 @@ class ProgressBar:
     def running(self, stage: str) -> Iterator[None]:
         """Show the bar during a block. It stays if a later block has begun meanwhile."""
         self._owner = owner = object()
+        self.element.visible = True
         self(stage)
         try:
             yield
@@ -160,7 +161,6 @@ class ProgressBar:
                 self.element.visible = False
 
     def __call__(self, stage: str, done: int = 0, total: int = 0) -> None:
-        self.element.visible = True
         self._stage.text = f"{stage}: {done:,} of {total:,}" if total > 1 else stage
         self._bar.value = done / max(total, 1)
 

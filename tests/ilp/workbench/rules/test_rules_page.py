@@ -133,3 +133,15 @@ def test_scores_do_not_stand_under_another_corpus_or_link_to_unsaved_rules(serve
     expect(link).to_be_hidden()
     choose(page, "Score on", "train")
     expect(page.locator(".totals")).to_have_count(0)
+
+
+def test_scoring_that_is_cancelled_does_not_hold_up_the_next(server, visit):
+    (server.folder / "slow.pl").write_text("buyer(Doc, X) :- mention(Doc, X), sleep(50).\n")
+    page = visit("/rules", rules="slow.pl", corpus="test")
+    page.locator(".meter:visible").get_by_role("button", name="Cancel").click()
+    expect(page.locator(".scores")).to_have_text("Scoring was cancelled.")
+    expect(page.locator(".meter:visible")).to_have_count(0)
+    page.locator(".cm-content").click()
+    page.keyboard.press("Control+a")
+    page.keyboard.insert_text("buyer(Doc, X) :- mention(Doc, X), role(_, n1, X).\n")
+    expect(page.locator(".cm-line").first).to_contain_text(" right")

@@ -56,14 +56,15 @@ def test_a_corpus_of_many_folders_and_files_is_one_entry(project):
     write(project, {f"mail/{n}/a.txt": "A" for n in range(30)})
     write(project, {f"{n}.json": "{}" for n in range(250)})
     write_rows([ROW], project.root / "found.jsonl")
-    assert project.names("corpus", "extractions") == [".", "mail", "found.jsonl"]
+    found = project.contents()
+    assert (found["corpus"], found["extractions"]) == ([".", "mail"], ["found.jsonl"])
 
 
 def test_documents_may_lie_beside_rules_and_reviews(project):
     review = json.dumps({"id": "a.txt", "text": "A"})
     write(project, {"a.txt": "A", "rules.pl": "a.", "README.md": "B", "reviewed/a.jsonl": review})
     write_rows([ROW], project.root / "found.db")
-    assert project.names("corpus") == [".", "reviewed"]
+    assert project.contents()["corpus"] == [".", "reviewed"]
     assert ids(project, ".") == ids(project, "reviewed") == ["a.txt"]
 
 
@@ -99,7 +100,7 @@ def test_nothing_outside_the_folder_is_listed_read_or_written(project, tmp_path)
     links = {"link.pl": secret, "out": secret.parent, "news/b.txt": secret, "loop": "loop"}
     for name, target in (links | {"new.pl": tmp_path / "new.pl", "news/up": "."}).items():
         (project.root / name).symlink_to(target)
-    assert project.names("rules", "corpus") == ["news"]
+    assert (project.contents()["rules"], project.contents()["corpus"]) == ([], ["news"])
     with pytest.warns(SortalWarning, match="b.txt: this link leads out"):
         assert ids(project, "news") == ["a.txt"]
     for name in "link.pl", "new.pl", "out/secret.pl", "../other/secret.pl", str(secret), "out":
