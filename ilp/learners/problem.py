@@ -63,27 +63,27 @@ class Problem(Generic[Examples]):
         """The same problem, for clauses that may not call these."""
         return replace(self, modes=[m for m in self.modes if m.goal.name not in predicates])
 
-    def sample(self) -> tuple[Ids, Floats]:
-        """The candidates to learn from, and the sampling weight of each."""
-        positive, negative = self.examples.positive, self.examples.negative
-        share = min(1.0, MAX_NEGATIVES / max(1, int(negative.sum())))
-        rows = np.flatnonzero(positive | (negative & (self.random.random(len(negative)) < share)))
-        return rows, np.where(positive[rows], 1, 1 / share)
-
     def matching(self, goals: Sequence[Term], keep: Sequence[Var] = ()) -> Bindings:
         """The candidates for which some goals hold, with the values of the variables to keep."""
         return match(self.database, Bindings.of(self.examples.columns), goals, keep)
 
-    def search(self) -> tuple[Search, Ids, Floats]:
-        """A search over a sample, the candidate that each example is, and its sampling weight."""
-        rows, count = self.sample()
-        positive, types = self.examples.positive[rows], self.examples.types
+    def sample(self) -> tuple[Chains, Ids, Floats]:
+        """The refinements on a sample, the candidate that each example is, and its weight."""
+        positive, negative = self.examples.positive, self.examples.negative
+        share = min(1.0, MAX_NEGATIVES / max(1, int(negative.sum())))
+        rows = np.flatnonzero(positive | (negative & (self.random.random(len(negative)) < share)))
+        positive, types = positive[rows], self.examples.types
         columns = {var: ids[rows] for var, ids in self.examples.columns.items()}
         space = RefinementSpace(self.database, self.modes, self.hierarchy, LOOKAHEAD, LOOKAHEAD)
         needed = min(POSITIVES_FOR_A_TEST, int(positive.sum()))
         for var, ids in columns.items():
             space.admit(types[var], ids, 1 / np.where(positive, needed, NEGATIVES_FOR_A_TEST))
-        return Search(Chains(space, Bindings.of(columns), types), self.random), rows, count
+        return Chains(space, Bindings.of(columns), types), rows, np.where(positive, 1, 1 / share)
+
+    def search(self) -> tuple[Search, Ids, Floats]:
+        """Like `sample`, with a clause search in place of the refinements."""
+        chains, rows, count = self.sample()
+        return Search(chains, self.random), rows, count
 
 
 SlotProblem = Problem[SlotExamples]

@@ -5,22 +5,13 @@ Soderland, "Learning information extraction rules for semi-structured and free t
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from ilp.engine.bindings import Bindings, match
-from ilp.induction.clauses import (
-    Link,
-    PartialClause,
-    Specializations,
-    Step,
-    Steps,
-    goals,
-    readable_body,
-)
+from ilp.engine.bindings import match
+from ilp.induction.clauses import Link, Step, Steps, goals, readable_body
 from ilp.induction.foil_loop import Search, SearchLimits, prune
-from ilp.induction.refinement.chains import Chains, RefinementSpace
+from ilp.induction.refinement.chains import Chains
 from ilp.induction.scores import Information
 from ilp.learners.problem import Learned, TupleProblem
 from ilp.tasks.modes import mode
@@ -54,7 +45,8 @@ class Laplacian(Information):
 
 
 def whisk(problem: TupleProblem) -> list[Learned]:
-    search, rows, count = problem.without(_NOT_TERMS.split()).search()
+    chains, rows, count = problem.without(_NOT_TERMS.split()).sample()
+    search = Search(chains, problem.random)
     positive, group = problem.examples.positive[rows], problem.examples.group[rows]
     weights, score = np.array([positive, ~positive]) * count, Laplacian(0, 1, TERM_COST)
     rules: dict[bytes, tuple[Steps, float]] = {}
@@ -63,8 +55,12 @@ def whisk(problem: TupleProblem) -> list[Learned]:
         if not waiting.any():
             break
         seed = int(problem.random.choice(np.flatnonzero(waiting)))
-        steps = _extended(search, _anchored(search, seed, weights), seed, weights, score)
-        steps = prune(search, steps, weights, score)
+        base = _anchored(search, chains, seed, weights)
+        # Add the seed's terms one at a time, while the expected error falls.
+        matched = match(problem.database, chains.examples, goals(base), chains.types)
+        terms = replace(chains, examples=matched, negation=False)
+        found = Search(terms, problem.random).clauses(weights, score, GROWTH, seed)
+        steps = prune(search, (*base, *found[0].clause.steps) if found else base, weights, score)
         covered = search.bindings(steps).example
         confidence = float(score.precision(weights[:, covered].sum(axis=1)))
         waiting[seed] = False
@@ -76,10 +72,9 @@ def whisk(problem: TupleProblem) -> list[Learned]:
     return [Learned(readable_body(steps, head), "confidence", c) for steps, c in best_first]
 
 
-def _anchored(search: Search, seed: int, weights: Floats) -> Steps:
+def _anchored(search: Search, chains: Chains, seed: int, weights: Floats) -> Steps:
     """The base rule: anchor each slot on its own terms or its neighbours, whichever covers more."""
     steps: Steps = ()
-    chains = _chains(search)
     for span in (var for var, kind in chains.types.items() if kind == "span"):
         inside = tuple(_term(chains, seed, [], "form", span))
         outside = tuple(_neighbours(chains, seed, span))
@@ -103,48 +98,3 @@ def _term(chains: Chains, seed: int, path: Sequence[Link], name: str, of: Var) -
     for value in found.columns[_VALUE][:1]:
         literal = compound(name, of, database.symbols.terms[value])
         yield Step((*path, Link(mode(name, "+any", f"#{name}"), literal, {})))
-
-
-def _extended(search: Search, base: Steps, seed: int, weights: Floats, score: Laplacian) -> Steps:
-    """Add the seed's terms one at a time, while the expected error falls."""
-    chains = _chains(search)
-    covered = match(chains.space.database, chains.examples, goals(base), chains.types)
-    onward = Search(_Terms(chains.space, covered, replace(chains, examples=covered)), search.random)
-    found = onward.clauses(weights, score, GROWTH, seed)
-    return (*base, *found[0].clause.steps) if found else base
-
-
-@dataclass
-class _Terms:
-    """The usual refinements without negation, which WHISK's patterns do not have."""
-
-    space: RefinementSpace
-    examples: Bindings
-    chains: Chains
-
-    @property
-    def root(self) -> PartialClause:
-        return _Pattern(self.chains.root)
-
-    def complete(self, steps: Steps) -> bool:
-        return True
-
-
-class _Pattern:
-    def __init__(self, clause: PartialClause) -> None:
-        self.steps, self.covered, self.bindings = clause.steps, clause.covered, clause.bindings
-        self._specializations = clause.specializations
-
-    def specializations(self, bindings: Bindings) -> Iterator[Specializations]:
-        for option in self._specializations(bindings):
-            yield option._replace(refine=partial(_refined, option), negatable=False)
-
-
-def _refined(option: Specializations, column: int, negated: bool) -> PartialClause | None:
-    clause = option.refine(column, negated)
-    return None if clause is None else _Pattern(clause)
-
-
-def _chains(search: Search) -> Chains:
-    assert isinstance(search.refiner, Chains)
-    return search.refiner

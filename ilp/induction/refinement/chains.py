@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import count, permutations
+from itertools import permutations
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ from ilp.engine.database import Database, JoinTooLarge
 from ilp.induction.clauses import Link, Specializations, Step, Steps
 from ilp.tasks.modes import COMPARISONS, Argument, Mode, sort_tests
 from prolog.interning import Floats, Ids, number_rows
-from prolog.terms import Term, Var
+from prolog.terms import Term, Var, fresh_variables
 
 if TYPE_CHECKING:
     from sorts import Hierarchy
@@ -300,12 +300,13 @@ class Chains:
     space: RefinementSpace
     examples: Bindings
     types: Mapping[Var, str]
-    fresh: Iterator[Var] = field(default_factory=lambda: (Var(f"V{n}") for n in count()))
+    negation: bool = True  # Whether a chain may be negated.
+    fresh: Iterator[Var] = field(default_factory=lambda: fresh_variables(()))
 
     @cached_property
     def root(self) -> "_Clause":
         variables = {var: _Variable(kind, 0, True) for var, kind in self.types.items()}
-        return _Clause(self.space, self.fresh, (), variables, self.examples)
+        return _Clause(self.space, self.negation, self.fresh, (), variables, self.examples)
 
     def complete(self, steps: Steps) -> bool:
         return True
@@ -316,6 +317,7 @@ class _Clause:
     """It does not refer to its `Chains`: a cycle would keep a finished search's matrices alive."""
 
     space: RefinementSpace
+    negation: bool
     fresh: Iterator[Var]
     steps: Steps
     variables: Mapping[Var, _Variable]
@@ -340,7 +342,7 @@ class _Clause:
 
     def _offer(self, refinements: Refinements, rows: Ids, inputs: Sequence[Var]) -> Specializations:
         refine = partial(self._refined, refinements, inputs)
-        return Specializations(refinements.matrix, rows, refinements.length, refine, negatable=True)
+        return Specializations(refinements.matrix, rows, refinements.length, refine, self.negation)
 
     def _refined(
         self, refinements: Refinements, inputs: Sequence[Var], column: int, negated: bool
@@ -359,4 +361,4 @@ class _Clause:
             bindings = match(space.database, self.bindings, step.goals, variables)
         except JoinTooLarge:
             return None
-        return _Clause(space, self.fresh, (*self.steps, step), variables, bindings)
+        return _Clause(space, self.negation, self.fresh, (*self.steps, step), variables, bindings)

@@ -7,7 +7,7 @@ computed ahead of the search. It is added to a clause only when a test needs one
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, count, islice
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from ilp.induction.refinement.variants import Variant
 from ilp.tasks.modes import Mode
 from ilp.tasks.task import Task
 from prolog.interning import Ids, Indicator, Mask, number_rows
-from prolog.terms import Term, Var
+from prolog.terms import Term, Var, fresh_variables
 
 SHALLOW = 2  # A literal deeper than this must have an answer for every positive binding.
 LONGEST_FOR_TESTS = 3  # Longer chains of literals serve only to compute an output of the head.
@@ -59,7 +59,7 @@ class HypothesisLanguage:
     unreliable: Container[Indicator]  # Predicates with calls that neither succeeded nor failed.
     # The determinate literals found so far. `TypedVariable.needs` holds indices into this list.
     determinate: list[Link] = field(default_factory=list)
-    fresh: Iterator[Var] = field(default_factory=lambda: (Var(f"V{n}") for n in count()))
+    fresh: Iterator[Var] = field(default_factory=lambda: fresh_variables(()))
 
     def link(self, declared: Mode, inputs: Inputs, constants: Sequence[Term] = ()) -> Link:
         return Link.of(declared, (typed.var for typed in inputs), constants, self.fresh)
