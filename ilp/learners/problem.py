@@ -5,7 +5,7 @@ A `Learner` turns a whole `Training` corpus into the text of a model, in Prolog 
 """
 
 import zlib
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Generic, Self, TypeVar
 
@@ -16,6 +16,7 @@ from case_frames.facts.tables import Facts
 from case_frames.knowledge import Knowledge
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import Database
+from ilp.induction.clauses import Steps, readable_body
 from ilp.induction.foil_loop import Search
 from ilp.induction.refinement.chains import Chains, RefinementSpace
 from ilp.learners.examples import SlotExamples, TupleExamples, slot_examples
@@ -142,6 +143,12 @@ class Training:
         return Problem(
             examples, self.database, modes, self.hierarchy, random, self.facts, self.clauses
         )
+
+
+def by_confidence(rules: Iterable[tuple[Steps, float]], problem: TupleProblem) -> list[Learned]:
+    """Bodies and their confidences as clauses, the most confident first."""
+    head, best_first = problem.examples.types, sorted(rules, key=lambda rule: -rule[1])
+    return [Learned(readable_body(steps, head), "confidence", c) for steps, c in best_first]
 
 
 TupleLearner = Callable[[TupleProblem], list[Learned]]

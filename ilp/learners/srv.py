@@ -14,11 +14,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ilp.engine.bindings import Bindings, match
-from ilp.induction.clauses import PartialClause, Steps, readable_body
+from ilp.induction.clauses import PartialClause, Steps
 from ilp.induction.foil_loop import Search, SearchLimits, cover
 from ilp.induction.refinement.chains import Chains, RefinementSpace
 from ilp.induction.scores import Information
-from ilp.learners.problem import HEAD, Learned, SlotProblem
+from ilp.learners.problem import HEAD, Learned, SlotProblem, by_confidence
 from ilp.models.features.modes import FRAME_MODES, LOOKAHEAD, TOKEN_MODES
 from ilp.models.rule_set import SPAN
 from ilp.tasks.modes import Argument, Mode, mode
@@ -51,9 +51,8 @@ def srv(problem: SlotProblem) -> list[Learned]:
             steps, earlier = validated.get(covered.tobytes(), (steps, np.zeros(2)))
             sums = (weights * held)[:, covered].sum(axis=1)
             validated[covered.tobytes()] = steps, earlier + sums
-    rules = [(float(score.precision(sums)), steps) for steps, sums in validated.values() if sums[0]]
-    rules.sort(key=lambda rule: -rule[0])
-    return [Learned(readable_body(steps, HEAD), "confidence", chance) for chance, steps in rules]
+    rules = [(steps, float(score.precision(sums))) for steps, sums in validated.values() if sums[0]]
+    return by_confidence(rules, problem)
 
 
 def _rules(search: Search, weights: Floats, score: Information) -> Iterator[tuple[Steps, Ids]]:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ilp.engine.bindings import match
-from ilp.induction.clauses import Link, Step, Steps, goals, readable_body
+from ilp.induction.clauses import Link, Step, Steps, goals
 from ilp.induction.foil_loop import Search, SearchLimits, prune
 from ilp.induction.refinement.chains import Chains
 from ilp.induction.scores import Information
-from ilp.learners.problem import Learned, TupleProblem
+from ilp.learners.problem import Learned, TupleProblem, by_confidence
 from ilp.tasks.modes import mode
 from prolog.interning import Floats
 from prolog.terms import Term, Var, compound
@@ -67,9 +67,7 @@ def whisk(problem: TupleProblem) -> list[Learned]:
         if 1 - confidence < MOST_ERROR:
             rules.setdefault(covered.tobytes(), (steps, confidence))
             waiting &= ~np.isin(group, group[covered[positive[covered]]])
-    best_first = sorted(rules.values(), key=lambda rule: -rule[1])
-    head = problem.examples.types
-    return [Learned(readable_body(steps, head), "confidence", c) for steps, c in best_first]
+    return by_confidence(rules.values(), problem)
 
 
 def _anchored(search: Search, chains: Chains, seed: int, weights: Floats) -> Steps:

@@ -289,6 +289,12 @@ def incidence(rows: Ids, columns: Ids, shape: tuple[int, int]) -> sparse.csr_arr
     return sparse.csr_array((ones, columns.astype(np.int32), starts.astype(np.int32)), shape)
 
 
+def nonzero(matrix: sparse.csr_array | sparse.csc_array, number: int) -> Ids:
+    """The places of the entries in one row of a CSR matrix, or in one column of a CSC matrix."""
+    places: Ids = matrix.indices[matrix.indptr[number] : matrix.indptr[number + 1]]
+    return places
+
+
 class _Variable(NamedTuple):
     type: str
     depth: int

@@ -18,6 +18,7 @@ from scipy import sparse
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import JoinTooLarge
 from ilp.induction.clauses import Specializations, Step, Steps, goals, length, unified
+from ilp.induction.refinement.chains import nonzero
 from ilp.induction.refinement.determinate import (
     MAX_CALLS,
     MAX_CELLS,
@@ -98,8 +99,8 @@ class Scope:
         return self._described[column]
 
     def holds(self, column: int) -> Mask:
-        holds, by_column = np.zeros(self.matrix.shape[0], bool), self._by_column
-        holds[by_column.indices[by_column.indptr[column] : by_column.indptr[column + 1]]] = True
+        holds = np.zeros(self.matrix.shape[0], bool)
+        holds[nonzero(self._by_column, column)] = True
         return holds
 
     @cached_property

@@ -8,13 +8,13 @@ import numpy as np
 from case_frames.documents import Document
 from case_frames.graphs import Graphs
 from case_frames.readers import Source, read_documents
-from ilp.induction.clauses import Steps, readable_body
 from ilp.learners.fex.loop import Grammar, Loop
-from ilp.learners.fex.rules import FexRule, Scorer, elements_of
+from ilp.learners.fex.rules import FexRule, Scorer
 from ilp.learners.fex.schema import Description, Generator, SeedRule
 from ilp.learners.fex.verification import User, UserVerdicts, Verdicts, Verify
-from ilp.learners.problem import HEAD, Learned, SlotProblem, Training
+from ilp.learners.problem import Learned, SlotProblem, Training, by_confidence
 from ilp.learners.shared.clausal import Draft, warn_of_records
+from ilp.learners.shared.elements import Elements
 from prolog.errors import SortalError, suggestion, warn
 from prolog.progress import track
 
@@ -74,10 +74,10 @@ class Fex:
     def _from_tags(self, problem: SlotProblem, grammar: Grammar) -> list[Learned]:
         if not problem.examples.positive.any():
             return []
-        elements, rows, count = elements_of(problem)
-        scorer = Scorer(elements, Verdicts(problem, rows, count), problem.examples.expected)
+        chains, rows, count = problem.sample()
+        scorer = Scorer(Elements(chains), Verdicts(problem, rows, count), problem.examples.expected)
         rules = self._rules(problem, scorer, grammar)
-        return _clauses((scorer.steps(rule), scorer.confidence(rule.rows)) for rule in rules)
+        return by_confidence(((scorer.steps(r), scorer.confidence(r.rows)) for r in rules), problem)
 
     def _from_schema(
         self, descriptions: Sequence[Description], training: Training, grammar: Grammar
@@ -95,15 +95,15 @@ class Fex:
                 problem, seeds = self._verified(problem, seeds, grammar, user)
                 if not (seeds and problem.examples.positive.any()):
                     warn(f"the answers leave no rule for {each.slot}: change its description")
-            yield problem, _clauses((seed.steps, seed.trust) for seed in seeds)
+            yield problem, by_confidence(((seed.steps, seed.trust) for seed in seeds), problem)
 
     def _verified(
         self, problem: SlotProblem, seeds: list[SeedRule], grammar: Grammar, user: User
     ) -> tuple[SlotProblem, list[SeedRule]]:
         """The problem relabelled by the user's answers, and the described and the learned rules."""
-        elements, rows, count = elements_of(problem)
+        chains, rows, count = problem.sample()
         verdicts = UserVerdicts(problem, rows, count, user)
-        scorer = Scorer(elements, verdicts)
+        scorer = Scorer(Elements(chains), verdicts)
         described = [scorer.described(seed.steps) for seed in seeds]
         rules = self._rules(problem, scorer, grammar, described)
         if not (verdicts.right | verdicts.wrong).any():
@@ -111,7 +111,7 @@ class Fex:
         old = (
             replace(seed, trust=scorer.verified(rule, seed.trust))
             for seed, rule in zip(seeds, described, strict=True)
-            if rule.rows & ~elements.pack(verdicts.wrong)
+            if rule.rows & ~scorer.elements.pack(verdicts.wrong)
         )
         new = (SeedRule(scorer.steps(rule), scorer.verified(rule, 0)) for rule in rules)
         least = max(LEAST_TRUST, self.precision or 0)
@@ -136,9 +136,3 @@ class Fex:
             reached = f"{problem.examples.name} reach a recall of only {loop.recall_reached:.0%}"
             warn(f"at a precision of {precision:.0%}, the rules for {reached}")
         return rules
-
-
-def _clauses(patterns: Iterable[tuple[Steps, float]]) -> list[Learned]:
-    """The patterns as clauses, the most confident first."""
-    learned = (Learned(readable_body(steps, HEAD), "confidence", c) for steps, c in patterns)
-    return sorted(learned, key=lambda each: -each.strength)

@@ -1,122 +1,27 @@
-"""FEx's rules, the elements that they are made of, and their coverage of one slot's candidates.
-
-An element is one of the search's refinements: a path from the filler to a place in its context,
-and a test there. Elements are numbered by their column, and `~n` is the negation of `n`.
-"""
+"""FEx's rules, which are sets of elements, and their scores on one slot's candidates."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import count
 from operator import or_
-from typing import TypeAlias
 
 import numpy as np
 
-from ilp.engine.bindings import Bindings, match
-from ilp.engine.bitsets import pack, unpack
 from ilp.induction.clauses import Link, Step, Steps
-from ilp.induction.refinement.chains import RefinementSpace
 from ilp.induction.scores import Information
 from ilp.learners.fex.verification import Verdicts
-from ilp.learners.problem import SlotProblem
+from ilp.learners.shared.elements import Elements, Rows
 from ilp.models.rule_set import SPAN
 from ilp.tasks.modes import mode
-from prolog.interning import Floats, Ids, Mask
+from prolog.interning import Floats
 from prolog.terms import Compound, Term, Var
-
-Rows: TypeAlias = int  # A bitset as one integer, which is faster than an array for few rows.
-Place: TypeAlias = tuple[Term, ...]
-# Tests of the word at a place, from the exact word to its sort.
-_LEXICAL = {"word", "lemma", "wording", "predicate", "head_word"}
-_LEXICAL |= {"shape", "form", "pos", "tag", "entity_type", "isa"}
 
 M, VERDICTS_M = 2.0, 4.0  # Of the m-estimate. Verdicts are a biased sample, so get more.
 LITERAL_COST = 0.03
 LEAST_SUPPORT = 2.0  # The distinct right extractions that a rule must add to the others'.
 BEST_ELEMENTS, ELEMENT_WEIGHT = 200, 0.2  # For the `priority` of a question.
 LONGEST_PATTERN = 10  # The most elements in the pattern of one instance.
-
-
-class Elements:
-    def __init__(self, space: RefinementSpace, ids: Ids) -> None:
-        self._database, self._spans = space.database, Bindings.of({SPAN: ids})
-        self._refinements, rows = space.tests("span", ids)
-        self._by_row = self._refinements.matrix[rows]
-        self._by_column = self._by_row.tocsc()
-        self.size, self.width = self._by_row.shape
-        self.length: Floats = self._refinements.length
-        self._steps: dict[int, Step] = {}
-        self._added: dict[tuple[Term, ...], int] = {}
-        self._rows: dict[int, Rows] = {}
-        self._places: dict[int, int] = {}
-        self._place_numbers: dict[Place, int] = defaultdict(count().__next__)
-
-    def add(self, step: Step) -> int:
-        """Add an element that need not be a refinement, and return its number."""
-        if step.goals not in self._added:
-            element = self._added[step.goals] = self.width + len(self._added)
-            self._steps[element] = step
-            self._rows[element] = self.pack(match(self._database, self._spans, step.goals).example)
-        return self._added[step.goals]
-
-    def step(self, element: int) -> Step:
-        if element < 0:
-            return Step(self.step(~element).links, negated=True)
-        if element not in self._steps:
-            fresh = (Var(f"V{n}") for n in count())
-            self._steps[element] = Step(tuple(self._refinements.chain(element, [SPAN], fresh)))
-        return self._steps[element]
-
-    def test(self, element: int) -> Compound:
-        return self.step(element).links[-1].literal
-
-    def place(self, element: int) -> int:
-        """A number shared by elements that can replace each other: a word, its lemma, its sort."""
-        if element not in self._places:
-            *path, test = (link.literal for link in self.step(element).links)
-            aspect = "word" if test.name in _LEXICAL else test.name
-            self._places[element] = self._place_numbers[*path, aspect]
-        return self._places[element]
-
-    def of(self, row: int) -> frozenset[int]:
-        """The elements that hold of a candidate."""
-        start, end = self._by_row.indptr[row : row + 2]
-        return frozenset(self._by_row.indices[start:end].tolist())
-
-    def rows(self, pattern: Iterable[int]) -> Rows:
-        """The candidates of which all of these hold."""
-        rows: Rows = (1 << self.size) - 1
-        for element in pattern:
-            if element not in self._rows:
-                self._rows[element] = self._look_up(element)
-            rows &= self._rows[element]
-        return rows
-
-    def sums(self, rows: Ids, weights: Floats) -> Floats:
-        """For each element, the summed weights of those of these candidates that satisfy it."""
-        sums: Floats = (self._by_row[rows].T @ weights.T.astype(np.float32)).T
-        return sums
-
-    def pack(self, rows: Ids | Mask) -> Rows:
-        return int.from_bytes(pack(rows, self.size).tobytes(), "little")
-
-    def unpack(self, rows: Rows) -> Ids:
-        words = np.frombuffer(rows.to_bytes(-self.size // 64 * -8, "little"), np.uint64)
-        return np.flatnonzero(unpack(words, self.size))
-
-    def _look_up(self, element: int) -> Rows:
-        if element < 0:
-            return self.rows(()) ^ self.rows([~element])
-        start, end = self._by_column.indptr[element : element + 2]
-        return self.pack(self._by_column.indices[start:end])
-
-
-def elements_of(problem: SlotProblem) -> tuple[Elements, Ids, Floats]:
-    """The elements of a sample, the candidate that each row is, and its sampling weight."""
-    search, rows, count = problem.search()
-    return Elements(search.refiner.space, problem.examples.candidates.ids[rows]), rows, count
 
 
 def chain(*goals: tuple[Term, ...]) -> Step:

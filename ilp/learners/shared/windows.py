@@ -15,7 +15,7 @@ from scipy import sparse
 from case_frames.facts.tables import WINDOW
 from ilp.engine.bitsets import Bits, pack, unpack
 from ilp.induction.clauses import Link
-from ilp.induction.refinement.chains import RefinementSpace
+from ilp.induction.refinement.chains import RefinementSpace, nonzero
 from ilp.learners.problem import SlotProblem
 from ilp.models.features.modes import LOOKAHEAD
 from ilp.models.rule_set import SPAN
@@ -93,23 +93,23 @@ class Windows:
     def _tokens(self, place: Place) -> Ids:
         """Each candidate's row of `token_tests`. Beyond a document's edge it is the empty one."""
         found = self.problem.matching(place.path(), [place.variable])
-        rows = np.full(self.size, len(self.problem.facts.token_ids))
-        rows[found.example] = self._row[found.columns[place.variable]]
+        ids = self.problem.facts.token_ids  # They ascend.
+        rows = np.full(self.size, len(ids))
+        rows[found.example] = ids.searchsorted(found.columns[place.variable])
         return rows
 
     def passing(self, tests: Iterable[int]) -> Mask:
         """The rows of `token_tests` that pass any of these."""
-        mask, columns = np.zeros(self.token_tests.shape[0], bool), self._by_test
+        mask = np.zeros(self.token_tests.shape[0], bool)
         for test in tests:
-            mask[columns.indices[columns.indptr[test] : columns.indptr[test + 1]]] = True
+            mask[nonzero(self._by_test, test)] = True
         return mask
 
     def frequency(self, test: int) -> int:
-        return int(self._by_test.indptr[test + 1] - self._by_test.indptr[test])
+        return len(nonzero(self._by_test, test))
 
     def passed(self, token: int) -> list[int]:
-        starts = self.token_tests.indptr
-        return sorted(self.token_tests.indices[starts[token] : starts[token + 1]].tolist())
+        return sorted(nonzero(self.token_tests, token).tolist())
 
     def matrix(self, place: Place) -> sparse.csr_array:
         """A row for each candidate, and a column for each test at this place."""
@@ -153,13 +153,6 @@ class Windows:
         for condition in sorted(pattern, key=_reading_order):
             goals += [*condition.place.path(), *(link.literal for link in self.links(condition))]
         return tuple(dict.fromkeys(goals))
-
-    @cached_property
-    def _row(self) -> Ids:
-        ids = self.problem.facts.token_ids
-        row = np.zeros(ids.max() + 1, np.intp)
-        row[ids] = np.arange(len(ids))
-        return row
 
     @cached_property
     def _by_test(self) -> sparse.csc_array:

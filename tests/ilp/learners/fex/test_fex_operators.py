@@ -15,9 +15,10 @@ from ilp.engine.database import Database
 from ilp.induction.clauses import readable_body
 from ilp.learners.examples import slot_examples
 from ilp.learners.fex.loop import Grammar, Loop, correct, merge, relax
-from ilp.learners.fex.rules import Scorer, chain, elements_of
+from ilp.learners.fex.rules import Scorer, chain
 from ilp.learners.fex.verification import Verdicts
 from ilp.learners.problem import HEAD, Problem
+from ilp.learners.shared.elements import Elements
 from ilp.models.features.modes import FRAME_MODES, TOKEN_MODES
 from ilp.models.rule_set import SPAN
 from prolog.terms import Var
@@ -44,8 +45,8 @@ def problem():
 
 @pytest.fixture(scope="module")
 def scorer(problem):
-    elements, rows, count = elements_of(problem)
-    return Scorer(elements, Verdicts(problem, rows, count))
+    chains, rows, count = problem.sample()
+    return Scorer(Elements(chains), Verdicts(problem, rows, count))
 
 
 def before(scorer, *words):
