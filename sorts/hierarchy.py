@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from prolog.errors import SortalError, suggestion
 
@@ -210,6 +210,10 @@ class Hierarchy:
     def declared(self, text: str) -> Sorts:
         """The sorts that users' files make this word or phrase a member of."""
         return self._declared.get(word_key(text), ()) if self._declared else ()
+
+    def sorts_of(self, term: Any) -> Sorts:
+        """The sorts that a member was declared to have. Any other term has none."""
+        return self._members.get(term, ())
 
     def entity_sort(self, label: str) -> str:
         """The WordNet sort for one of spaCy's entity labels, and `entity` for any other label."""

@@ -164,7 +164,7 @@ def _sorts_of(term: Term, clause: Clause, hierarchy: "Hierarchy") -> dict[str, N
     """Every sort that the clause or the hierarchy gives a term, the most specific first."""
     tests = filter(None, map(_sort_test, clause.body))
     own = [sort for thing, sort in tests if identical(thing, term)]
-    own += hierarchy.members.get(term, ()) if isinstance(term, str | int | float) else ()
+    own += hierarchy.sorts_of(term)
     above = (hierarchy.closure(sort) if sort in hierarchy else (sort,) for sort in own)
     return dict.fromkeys(sort for sorts in above for sort in sorts)
 

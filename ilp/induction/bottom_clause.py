@@ -60,10 +60,9 @@ class _Bottom:
                     cause = f"the bottom clause has more than {MAX_LITERALS:,} literals"
                     raise SortalError(cause, remedy="Lower the depth, or the modes' recall.")
         body.pop(lifted, None)
-        members = self.task.hierarchy.members if self.task.hierarchy is not None else {}
+        hierarchy = self.task.hierarchy
         for var, value in self.terms.items():
-            term = symbols.terms[value]
-            own = members.get(term, ()) if isinstance(term, str | int | float) else ()
+            own = () if hierarchy is None else hierarchy.sorts_of(symbols.terms[value])
             body.update(dict.fromkeys(compound("isa", var, sort) for sort in own))
         return named_by_type(Clause(lifted, tuple(body)), self.types)
 

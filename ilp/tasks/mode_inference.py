@@ -9,11 +9,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.modes import Mode, declared_mode, flat_mode
-from ilp.tasks.probing import (
-    SAMPLES,
-    Samples,
-    safe_modes,
-)
+from ilp.tasks.probing import SAMPLES, Samples, safe_modes
 from ilp.tasks.program import Indicator, Program
 from prolog.terms import Compound, Term, compound
 
@@ -106,14 +102,13 @@ def connected(items: Sequence[Any], links: Sequence[Sequence[int]]) -> list[list
 def _common_sort(
     program: Program, hierarchy: "Hierarchy", columns: Mapping[Column, Compound]
 ) -> str | None:
-    members: Mapping[Any, Sequence[str]] = hierarchy.members
     sorts: dict[str, None] = {}
     for (predicate, place), source in columns.items():
         given: Any = source.args[0]
         for value in given if source.name == "values" else program.column(predicate, place + 1):
-            if value not in members:
+            if not (own := hierarchy.sorts_of(value)):
                 return None
-            sorts[members[value][0]] = None
+            sorts[own[0]] = None
     return next(iter(hierarchy.least_common(sorts)), None) if sorts else None
 
 

@@ -10,10 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples
 from ilp.tasks.modes import Mode
-from ilp.tasks.program import (
-    Indicator,
-    Program,
-)
+from ilp.tasks.program import Indicator, Program
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.terms import Compound, Term, format_indicator, format_term
 
@@ -131,14 +128,12 @@ def check_sorts(task: Task, examples: Sequence[Examples]) -> None:
 def _sort_problems(
     task: Task, hierarchy: "Hierarchy", examples: Sequence[Examples]
 ) -> Iterator[SortalError]:
-    members: Mapping[Any, Sequence[str]] = hierarchy.members
-
     @cache
     def fits(own: tuple[str, ...], wanted: tuple[str, ...]) -> bool:
         return any(hierarchy.subsumes(general, sort) for general in wanted for sort in own)
 
     def fault(value: Term, predicate: Indicator, place: int, wanted: tuple[str, ...]) -> str:
-        own = members.get(value, ())
+        own = hierarchy.sorts_of(value)
         has = f"is of the sort {' and '.join(own)}" if own else "has no declared sort"
         where = f"argument {place} of {format_indicator(*predicate)}"
         return f"{where} must be of the sort {' or '.join(wanted)}, but {format_term(value)} {has}"
@@ -146,10 +141,10 @@ def _sort_problems(
     for (predicate, place), wanted in _declared_sorts(task, hierarchy).items():
         for group in examples if predicate == task.target else ():
             for atom, line in zip(group.atoms, group.lines, strict=True):
-                if not fits(members.get(value := atom.args[place - 1], ()), wanted):
+                if not fits(hierarchy.sorts_of(value := atom.args[place - 1]), wanted):
                     yield SortalError(fault(value, predicate, place, wanted), group.file, line)
         for value in task.background.column(predicate, place):
-            if not fits(members.get(value, ()), wanted):
+            if not fits(hierarchy.sorts_of(value), wanted):
                 where = _fact_place(task.background, predicate, place, value)
                 yield SortalError(fault(value, predicate, place, wanted), *where)
 

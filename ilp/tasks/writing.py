@@ -52,7 +52,7 @@ _MODULE_FILE = re.compile(r"^:-\s*module\(", re.MULTILINE).search
 
 
 class PlainNames:
-    """PlainNames that both Prolog and clingo read without quotes, one for each key."""
+    """Names that both Prolog and clingo read without quotes, one for each key."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = set(taken)
@@ -89,7 +89,7 @@ def write_task(
     if dialect == "aleph":
         files = _aleph_files(task, stem, background, test)
     else:
-        files = popper_files(task, background, test)
+        files = _popper_files(task, background, test)
     for name, text in files.items():
         write_text(folder / name, text)
     return folder / f"{stem}.b" if dialect == "aleph" else folder
@@ -186,7 +186,7 @@ def _gives_constant(task: Task, threshold: Mode) -> bool:
     return any(isinstance(answer[0], int | float) for o in outcomes for answer in o.answers)
 
 
-def popper_files(task: Task, background: str, test: TestExamples | None) -> dict[str, str]:
+def _popper_files(task: Task, background: str, test: TestExamples | None) -> dict[str, str]:
     called = (mode.goal.indicator for mode in (*task.heads, *task.modes))
     names = PlainNames(name for name, _ in [*task.background.own_predicates(), *called])
     head = task.heads[0]
@@ -289,8 +289,7 @@ def _enumerated(task: Task, mode: Mode, samples: Samples) -> list[Row]:
     if mode.lazy:
         return samples.rows([argument.type for argument in mode.constants], MAX_CONSTANTS)
     if task.hierarchy is not None and predicate == ("isa", 2):
-        members: Any = task.hierarchy.members
-        own = (s for value in samples.values[mode.inputs[0].type] for s in members.get(value, ()))
+        own = (s for v in samples.values[mode.inputs[0].type] for s in task.hierarchy.sorts_of(v))
         return list({(sort,): None for one in own for sort in task.hierarchy.closure(one)})
     inputs = () if program.predicate_kinds([predicate])[predicate] == "facts" else mode.inputs
     rows = samples.rows([argument.type for argument in inputs], 2000)

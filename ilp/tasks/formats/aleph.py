@@ -11,11 +11,7 @@ from ilp.tasks.examples import Examples, bare_examples, from_terms, keep_target,
 from ilp.tasks.mode_inference import infer_modes
 from ilp.tasks.modes import Mode, declared_mode, is_marked
 from ilp.tasks.probing import head_samples, with_constants_probed
-from ilp.tasks.program import (
-    Declaration,
-    Indicator,
-    Program,
-)
+from ilp.tasks.program import Declaration, Indicator, Program
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.errors import SortalError, suggestion, warn
 from prolog.support.files import read_text
