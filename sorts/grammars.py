@@ -106,12 +106,10 @@ class Grammar:
         """The value of the start symbol. The first error is raised."""
         return self._parse(list(self.scan(text, file)), file)
 
-    def parse_each(
-        self, text: str, file: Place = None, end: str = "."
-    ) -> tuple[list[Any], list[SortalError]]:
-        """Parse each statement, up to the token `end`. Return the values, and all the errors."""
+    def parse_each(self, text: str, file: Place = None) -> tuple[list[Any], list[SortalError]]:
+        """Parse each statement, up to its full stop. Return the values, and all the errors."""
         values, errors = [], []
-        for tokens in _statements(self.scan(text, file), end):
+        for tokens in _statements(self.scan(text, file)):
             try:
                 values.append(self._parse(tokens, file))
             except SortalError as error:
@@ -227,11 +225,11 @@ def _found(token: Token) -> str:
     return repr(token.value[:LONGEST_QUOTATION])
 
 
-def _statements(tokens: Iterable[Token], end: str) -> Iterator[list[Token]]:
+def _statements(tokens: Iterable[Token]) -> Iterator[list[Token]]:
     statement = []
     for token in tokens:
         statement.append(token)
-        if token.type == end:
+        if token.type == ".":
             yield statement
             statement = []
     if statement:

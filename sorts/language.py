@@ -1,8 +1,7 @@
-"""The syntax of `.sorts` files: text to statements, and statements to text."""
+"""The syntax of `.sorts` files: reading statements, and writing names."""
 
 import math
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -99,11 +98,6 @@ def count_pairs(text: str) -> int:
     return sum((left.count(",") + 1) * (right.count(",") + 1) for left, _, right in sides)
 
 
-def format_statements(statements: Iterable[Statement]) -> str:
-    """Text that `read_statements` reads as these statements."""
-    return "".join(f"{_format_statement(statement)}.\n" for statement in statements)
-
-
 def format_name(name: Constant) -> str:
     """A sort or a member, in quotes unless it needs none."""
     if not isinstance(name, str):
@@ -111,15 +105,6 @@ def format_name(name: Constant) -> str:
     if re.fullmatch(NAME, name) and name[0].isalpha() and not name[0].isupper():
         return name
     return '"' + name.translate(str.maketrans(_ESCAPES)) + '"'
-
-
-def _format_statement(statement: Statement) -> str:
-    sides: tuple[Iterable[Constant], Sorts]
-    if isinstance(statement, Members):
-        operator, sides = " : ", (statement.members, statement.sorts)
-    else:
-        operator, sides = " < ", (statement.sorts, statement.parents)
-    return operator.join(", ".join(map(format_name, side)) for side in sides if side)
 
 
 def _constant(item: _Item, file: Place) -> Constant:

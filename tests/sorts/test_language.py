@@ -4,14 +4,7 @@ from hypothesis import strategies as st
 
 from prolog.errors import SortalError
 from sorts import load_sorts, parse_sorts, wordnet
-from sorts.language import (
-    GRAMMAR,
-    Members,
-    Subsorts,
-    count_pairs,
-    format_statements,
-    read_statements,
-)
+from sorts.language import GRAMMAR, Members, Subsorts, count_pairs, format_name, read_statements
 
 names = (st.text() | st.text("ab.nv01-_e%\"'\\ \n“”")).filter(str.strip)
 constants = names | st.integers() | st.floats(allow_nan=False, allow_infinity=False)
@@ -24,6 +17,17 @@ def some(items):
 statements = st.builds(Subsorts, some(names), some(names) | st.just(())) | st.builds(
     Members, some(constants), some(names)
 )
+
+
+def format_statements(written):
+    text = ""
+    for each in written:
+        if type(each) is Members:
+            operator, sides = " : ", (each.members, each.sorts)
+        else:
+            operator, sides = " < ", (each.sorts, each.parents)
+        text += operator.join(", ".join(map(format_name, side)) for side in sides if side) + ".\n"
+    return text
 
 
 def problems(text, base=None):
