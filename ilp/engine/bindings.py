@@ -19,8 +19,8 @@ class Bindings:
 
     @classmethod
     def of(cls, columns: Columns) -> "Bindings":
-        """One example for each row."""
-        return cls(np.arange(len(next(iter(columns.values())))), columns)
+        """One example for each row. Without columns there is one row, which binds nothing."""
+        return cls(np.arange(max(map(len, columns.values()), default=1)), columns)
 
     def __len__(self) -> int:
         return len(self.example)

@@ -4,15 +4,13 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-import numpy as np
-
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import COMPARE, Database, JoinTooLarge, OpenAnswer
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError
 from prolog.terms import Term, Var, substitute, variables
 
-_NO_VARIABLES = Bindings(np.zeros(1, np.intp), {})
+_NO_VARIABLES = Bindings.of({})
 
 
 class NearProof(NamedTuple):

@@ -108,7 +108,6 @@ class _Window:
     """A sample of a target's examples, as in Quinlan's windowing. `count` is their weights."""
 
     target: Target
-    search: Search
     refiner: RelationalRefiner
     rows: Ids
     count: Floats
@@ -203,7 +202,7 @@ class RelationalProblem:
         positive = self.positive[target.numbers[rows]]
         refiner = RelationalRefiner(self.language(target), target.vars, examples, positive)
         refiner.budget = self._budget
-        return _Window(target, Search(refiner, self.random), refiner, rows, count)
+        return _Window(target, refiner, rows, count)
 
     def best_clause(
         self, wanted: Mask, score: Compression, limits: SearchLimits, seeded: bool = False
@@ -236,8 +235,7 @@ class RelationalProblem:
         if not weights[0].any() or not np.isin(seed, target.numbers).all():
             return
         self._searches += 1
-        search = window.search
-        search.watch = partial(self._watch, window)
+        search = Search(window.refiner, self.random, partial(self._watch, window))
         limits = replace(limits, steps=min(limits.steps, self.task.max_body + len(target.vars)))
         found = search.clauses(weights, score, limits, int(own_seed[0]) if len(own_seed) else None)
         candidates = [prune(search, node.clause.steps, weights, score) for node in found[:1]]
@@ -258,7 +256,7 @@ class RelationalProblem:
         if self._trace is not None:
             clause = readable_clause(target.head, target.types, steps)
             self._trace(Candidate(self._searches, clause, node.sums[0], node.sums[1], node.gain))
-        if len(window.rows) == len(target.numbers) and window.search.refiner.complete(steps):
+        if len(window.rows) == len(target.numbers) and window.refiner.complete(steps):
             self._offer(target, steps, target.numbers[node.clause.covered])
 
     def _offer(self, target: Target, steps: Steps, covered: Ids) -> bool:

@@ -30,7 +30,7 @@ from ilp.studies.splits import Strata
 from ilp.tasks.formats.read_task import read_task, read_test
 from ilp.tasks.judging import judge
 from ilp.tasks.task import Task
-from ilp.tasks.writing import write_task
+from ilp.tasks.writing import popper_examples, write_task
 from prolog.errors import SortalError
 from prolog.parallel.children import Overran, WorkerDied
 from prolog.parallel.file_bundle import FileBundle, whole_path, with_original_paths
@@ -252,8 +252,7 @@ def _with_examples(task: Task, source: Path, folder: Path) -> tuple[Path, Path]:
             write_text(folder / f"train.{suffix}", "".join(f"{atom}.\n" for atom in atoms))
         return source, folder / "train"
     shutil.copytree(source.parent, folder, ignore=_not_background)
-    signed = ("pos", task.positives), ("neg", task.negatives)
-    write_text(folder / "exs.pl", "".join(f"{s}({a}).\n" for s, atoms in signed for a in atoms))
+    write_text(folder / "exs.pl", popper_examples(task.target[0], task.positives, task.negatives))
     return folder, folder
 
 

@@ -165,7 +165,7 @@ facts(Name, Arity, Values, Codes) :-
     findall(Place-Value, trie_gen(Seen, Value, Place), Pairs),
     trie_destroy(Seen),
     keysort(Pairs, Sorted),
-    second_parts(Sorted, Values).
+    findall(Value, '$member'(_-Value, Sorted), Values).
 
 numbered(Seen, _, Value, Place) :-
     trie_lookup(Seen, Value, Place),
@@ -175,7 +175,3 @@ numbered(Seen, Count, Value, Place) :-
     Next is Place + 1,
     nb_setarg(1, Count, Next),
     trie_insert(Seen, Value, Place).
-
-second_parts([], []).
-second_parts([_-Value|Pairs], [Value|Values]) :-
-    second_parts(Pairs, Values).

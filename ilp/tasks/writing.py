@@ -201,14 +201,14 @@ def _popper_files(task: Task, background: str, test: TestExamples | None) -> dic
     files = {
         "bk.pl": "\n".join([":- style_check(-discontiguous).", background, *helpers, ""]),
         "bias.pl": "\n".join([*bias, ""]),
-        "exs.pl": _examples(target, task.positives, task.negatives),
+        "exs.pl": popper_examples(target, task.positives, task.negatives),
     }
-    return files | ({"test.pl": _examples(target, *test)} if test else {})
+    return files | ({"test.pl": popper_examples(target, *test)} if test else {})
 
 
-def _examples(target: str, positives: Sequence[Compound], negatives: Sequence[Compound]) -> str:
+def popper_examples(name: str, positives: Sequence[Compound], negatives: Sequence[Compound]) -> str:
     signed = (("pos", positives), ("neg", negatives))
-    return "".join(f"{s}({Compound(target, a.args)}).\n" for s, atoms in signed for a in atoms)
+    return "".join(f"{s}({Compound(name, a.args)}).\n" for s, atoms in signed for a in atoms)
 
 
 def _declarations(task: Task, predicates: dict[Indicator, Sequence[Argument]]) -> Iterator[str]:

@@ -7,7 +7,7 @@ that share variables with what is bound.
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -69,9 +69,6 @@ class Matcher(Database):
         self._counts: dict[tuple[str, int], Ids] = {}
         self._begin({}, set())
 
-    def __enter__(self) -> Self:
-        return self
-
     def _begin(self, stored: dict[str, Database], ready: set[str]) -> None:
         self._stored, self._ready, self._spent = stored, ready, 0
         self._estimates: dict[str, Estimate] = {}
@@ -121,7 +118,7 @@ class Matcher(Database):
     def bindings(self, goals: Sequence[Term], known: Columns, keep: Sequence[Var]) -> Bindings:
         """The ways in which some goals hold, whose definitions have been prepared."""
         order = plan(goals, known, self._estimate)
-        found = Bindings.of(known) if known else Bindings(np.zeros(1, np.intp), {})
+        found = Bindings.of(known)
         needed, size = [set(keep)], len(found)
         for goal in reversed(order[1:]):
             needed.append(needed[-1].union(_variables(goal) or variables(goal)))

@@ -58,10 +58,7 @@ def _leaf(p: Production, index: int, kind: str) -> Node:
     return Node(kind, text, (), ORIGIN.get()[0], _start(p, index), _end(p, index))
 
 
-@rule(
-    "statement : opening body stop",
-    "statement : opening body actions stop",
-)
+@rule("statement : opening body stop", "statement : opening body actions stop")
 def _rule(p: Production) -> None:
     opening, source = p[1], ORIGIN.get()[0]
     body = p[2] or Node("sequence", "", (), source, opening.end, opening.end)
