@@ -23,7 +23,7 @@ from ilp.induction.refinement.determinate import (
     VariableTable,
     add_determinate,
 )
-from ilp.induction.refinement.relational import Scope
+from ilp.induction.refinement.relational import ClauseScope
 from prolog.terms import Clause, Compound, Term, Var, compound, subterms, variables
 
 EXAMPLES = 30  # The sample size for each label: the smallest examples, and a few of the rest.
@@ -89,7 +89,7 @@ def recursive_programs(problem: RelationalProblem, target: Target) -> Iterator[l
 
 
 def _by_role(
-    scope: Scope, outputs: Sequence[TypedVariable], result: Sequence[TypedVariable]
+    scope: ClauseScope, outputs: Sequence[TypedVariable], result: Sequence[TypedVariable]
 ) -> tuple[list[Goals], list[Goals], list[Goals]]:
     """The tests of the inputs, and the parts that give the output in base and recursive clauses."""
     roles: dict[tuple[bool, ...], list[_Part]] = defaultdict(list)
@@ -103,7 +103,7 @@ def _by_role(
     return tests, direct, [part.goals for part in roles[True, True]]
 
 
-def _scope(problem: RelationalProblem, target: Target, result: list[TypedVariable]) -> Scope:
+def _scope(problem: RelationalProblem, target: Target, result: list[TypedVariable]) -> ClauseScope:
     """The possible literals on a sample. Other examples' outputs replace the recursive call's."""
     plain = [v for v in problem.variants if v.mode.goal.indicator != problem.task.target]
     depth = min(problem.depth, PART - 1)
@@ -118,10 +118,10 @@ def _scope(problem: RelationalProblem, target: Target, result: list[TypedVariabl
     new = {typed.var for typed in with_result}
     table = VariableTable(language, with_result, values, positive[rows], new, room=PART + 1)
     add_determinate(table, is_root=True)
-    return Scope(table, keep_false=True)
+    return ClauseScope(table, keep_false=True)
 
 
-def _parts(scope: Scope, most: int = PART) -> Iterator[_Part]:
+def _parts(scope: ClauseScope, most: int = PART) -> Iterator[_Part]:
     sides = scope.table.positive, ~scope.table.positive
     shares = [scope.matrix.T @ side.astype(float) / max(1, side.sum()) for side in sides]
     for column, size in enumerate(np.rint(scope.lengths(frozenset())).tolist()):
@@ -129,7 +129,7 @@ def _parts(scope: Scope, most: int = PART) -> Iterator[_Part]:
             yield _Part(_body(scope, column), int(size), shares[0][column], shares[1][column])
 
 
-def _step_tests(scope: Scope, excluded: Sequence[TypedVariable]) -> list[_Part]:
+def _step_tests(scope: ClauseScope, excluded: Sequence[TypedVariable]) -> list[_Part]:
     """Tests for a sole recursive clause, which must hold for most positives. The best first."""
     banned = {typed.var for typed in excluded}
     common = (part for part in _parts(scope, PART + 1) if part.positives >= 0.5)
@@ -137,17 +137,17 @@ def _step_tests(scope: Scope, excluded: Sequence[TypedVariable]) -> list[_Part]:
     return sorted(parts, key=lambda part: (part.negatives - part.positives, part.size))
 
 
-def _determinate(scope: Scope, needs: frozenset[int]) -> Goals:
+def _determinate(scope: ClauseScope, needs: frozenset[int]) -> Goals:
     return tuple(scope.language.determinate[number].literal for number in sorted(needs))
 
 
-def _body(scope: Scope, column: int) -> Goals:
+def _body(scope: ClauseScope, column: int) -> Goals:
     """The literals of a column, after the determinate ones that they need."""
     return (*_determinate(scope, scope.needs(column)), *goals(scope.steps(column)))
 
 
 def _descents(
-    scope: Scope, target: Target, arguments: dict[Var, Var], result: Sequence[TypedVariable]
+    scope: ClauseScope, target: Target, arguments: dict[Var, Var], result: Sequence[TypedVariable]
 ) -> Iterator[Goals]:
     """Ways to get the inputs of the recursive call from those of the head."""
     table = scope.table

@@ -1,8 +1,8 @@
 """The refinement operator for relational tasks, in which any variables may be related.
 
-A `Scope` holds the tests on a group of variables. A clause has one for its head, and one more for
-each non-determinate literal. Any other literal only drops rows. Nothing here depends on the weights
-of the examples, so a clause that a later search reaches again is taken from the cache.
+A `ClauseScope` holds the tests on a group of variables. A clause has one for its head, and one more
+for each non-determinate literal. Any other literal only drops rows. Nothing here depends on the
+weights of the examples, so a clause that a later search reaches again is taken from the cache.
 """
 
 from bisect import bisect
@@ -52,7 +52,7 @@ Describe = Callable[[int], Steps]
 _Key = frozenset[tuple[Var, int]]  # The scope and the column of each refinement in a clause.
 
 
-class Scope:
+class ClauseScope:
     """Every test on a table's variables, as a matrix with a row for each binding and a column for
     each test. With `keep_false`, a test has a column even if it holds for no positive."""
 
@@ -278,7 +278,7 @@ class RelationalRefiner:
         values, room = dict(self.examples.columns), self.language.task.max_body
         table = VariableTable(self.language, list(self.head), values, self.positive, new, room=room)
         add_determinate(table, is_root=True)
-        scope = Scope(table)
+        scope = ClauseScope(table)
         rows = Bindings(self.examples.example, {scope.key: np.arange(len(self.examples))})
         return _Clause(self, frozenset(), (), frozenset(), (scope,), rows)
 
@@ -301,7 +301,7 @@ class RelationalRefiner:
         return bias.max_variables is None or counts.total() <= bias.max_variables
 
     def refined(
-        self, parent: "_Clause", scope: Scope, column: int, negated: bool
+        self, parent: "_Clause", scope: ClauseScope, column: int, negated: bool
     ) -> "_Clause | None":
         key = parent.key | {(scope.key, column)}
         if self._cells > MAX_CACHED_CELLS:
@@ -322,7 +322,7 @@ class _Clause:
     key: _Key
     steps: Steps
     present: frozenset[int]
-    earlier_scopes: tuple[Scope, ...]
+    earlier_scopes: tuple[ClauseScope, ...]
     rows: Bindings  # Before the join with `unopened`, which waits until the clause is refined.
     unopened: Steps = ()
 
@@ -349,7 +349,7 @@ class _Clause:
                 scope.matrix, bindings.columns[scope.key], lengths, refine, False, lookahead
             )
 
-    def refined(self, key: _Key, scope: Scope, column: int) -> "_Clause | None":
+    def refined(self, key: _Key, scope: ClauseScope, column: int) -> "_Clause | None":
         needs, own = scope.needs(column), scope.steps(column)
         determinate = (
             Step((self.refiner.language.determinate[n],)) for n in sorted(needs - self.present)
@@ -365,7 +365,7 @@ class _Clause:
         return _Clause(self.refiner, key, steps, self.present | needs, scopes, rows, unopened)
 
     @cached_property
-    def _opened(self) -> tuple[tuple[Scope, ...], Bindings]:
+    def _opened(self) -> tuple[tuple[ClauseScope, ...], Bindings]:
         """The scopes and the bindings, with a scope for the variables of the last refinement."""
         language, last = self.refiner.language, self.earlier_scopes[-1]
         if not self.unopened:
@@ -395,7 +395,7 @@ class _Clause:
             set(before.determinate_calls),
         )
         add_determinate(table, is_root=False)
-        scope = Scope(table)
+        scope = ClauseScope(table)
         self.refiner.spend(SCOPE_CELLS + scope.matrix.nnz + len(rows) * len(table.vars))
         columns = {**rows.columns, scope.key: np.arange(len(rows))}
         return (*self.earlier_scopes, scope), Bindings(rows.example, columns)

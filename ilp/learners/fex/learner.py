@@ -8,7 +8,7 @@ import numpy as np
 from case_frames.documents import Document
 from case_frames.graphs import Graphs
 from case_frames.readers import Source, read_documents
-from ilp.learners.fex.loop import Grammar, Loop
+from ilp.learners.fex.loop import Loop, SyntacticVariants
 from ilp.learners.fex.rules import FexRule, Scorer
 from ilp.learners.fex.schema import Description, Generator, SeedRule
 from ilp.learners.fex.verification import User, UserVerdicts, Verdicts, Verify
@@ -53,36 +53,36 @@ class Fex:
         return read_documents(source, format=format, english=True), names
 
     def __call__(self, training: Training) -> str:
-        grammar = Grammar(Graphs(training.facts.analyses))
+        syntax = SyntacticVariants(Graphs(training.facts.analyses))
         tagged = {each.slot for document in training.documents for each in document.annotations}
         described = {d.slot: d for d in self.schema if d.slot not in tagged}
         from_tags = tuple(slot for slot in training.slots if slot not in described)
         if self.schema and from_tags:
             warn(f"the tags of {', '.join(from_tags)} are used in place of the schema")
         solved = [
-            (problem, self._from_tags(problem, grammar))
+            (problem, self._from_tags(problem, syntax))
             for problem in replace(training, slots=from_tags).problems()
         ]
         if wanted := [described[slot] for slot in training.slots if slot in described]:
-            solved += self._from_schema(wanted, training, grammar)
+            solved += self._from_schema(wanted, training, syntax)
         warn_of_records(training)
         draft = Draft(training, described)
         for problem, rules in solved:
             draft.add_slot(rules if problem.examples.positive.any() else [], problem)
         return draft.text()
 
-    def _from_tags(self, problem: SlotProblem, grammar: Grammar) -> list[Learned]:
+    def _from_tags(self, problem: SlotProblem, syntax: SyntacticVariants) -> list[Learned]:
         if not problem.examples.positive.any():
             return []
         chains, rows, count = problem.sample()
         scorer = Scorer(Elements(chains), Verdicts(problem, rows, count), problem.examples.expected)
-        rules = self._rules(problem, scorer, grammar)
+        rules = self._rules(problem, scorer, syntax)
         return by_confidence(((scorer.steps(r), scorer.confidence(r.rows)) for r in rules), problem)
 
     def _from_schema(
-        self, descriptions: Sequence[Description], training: Training, grammar: Grammar
+        self, descriptions: Sequence[Description], training: Training, syntax: SyntacticVariants
     ) -> Iterator[tuple[SlotProblem, list[Learned]]]:
-        generator = Generator(training, grammar.graphs)
+        generator = Generator(training, syntax.graphs)
         questions = QUESTIONS if self.questions is None else self.questions
         user = User(self.verify, questions) if self.verify and questions > 0 else None
         # A progress bar would be drawn over the questions.
@@ -92,20 +92,20 @@ class Fex:
             if not examples.positive.any():
                 warn(f"nothing here fits the description of {each.slot}: widen its categories")
             elif user and not user.stopped:
-                problem, seeds = self._verified(problem, seeds, grammar, user)
+                problem, seeds = self._verified(problem, seeds, syntax, user)
                 if not (seeds and problem.examples.positive.any()):
                     warn(f"the answers leave no rule for {each.slot}: change its description")
             yield problem, by_confidence(((seed.steps, seed.trust) for seed in seeds), problem)
 
     def _verified(
-        self, problem: SlotProblem, seeds: list[SeedRule], grammar: Grammar, user: User
+        self, problem: SlotProblem, seeds: list[SeedRule], syntax: SyntacticVariants, user: User
     ) -> tuple[SlotProblem, list[SeedRule]]:
         """The problem relabelled by the user's answers, and the described and the learned rules."""
         chains, rows, count = problem.sample()
         verdicts = UserVerdicts(problem, rows, count, user)
         scorer = Scorer(Elements(chains), verdicts)
         described = [scorer.described(seed.steps) for seed in seeds]
-        rules = self._rules(problem, scorer, grammar, described)
+        rules = self._rules(problem, scorer, syntax, described)
         if not (verdicts.right | verdicts.wrong).any():
             return problem, seeds
         old = (
@@ -125,12 +125,12 @@ class Fex:
         self,
         problem: SlotProblem,
         scorer: Scorer,
-        grammar: Grammar,
+        syntax: SyntacticVariants,
         described: Sequence[FexRule] = (),
     ) -> list[FexRule]:
         precision = PRECISION if self.precision is None else self.precision
         recall = RECALL if self.recall is None else self.recall
-        loop = Loop(scorer, grammar, precision, recall, described)
+        loop = Loop(scorer, syntax, precision, recall, described)
         rules = loop.run()
         if self.recall is not None and loop.recall_reached < recall:
             reached = f"{problem.examples.name} reach a recall of only {loop.recall_reached:.0%}"

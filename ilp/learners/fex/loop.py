@@ -51,7 +51,7 @@ REMEDIES = {
 @dataclass
 class Loop:
     scorer: Scorer
-    grammar: "Grammar"
+    syntax: "SyntacticVariants"
     precision: float
     recall: float
     described: Sequence[FexRule] = ()
@@ -104,7 +104,7 @@ class Loop:
         self.final.update(fresh)
         merged = [merge(one, other, scorer) for one, other in similar_pairs(fresh, scorer)]
         relaxed = [general for rule in fresh if (general := relax(rule, scorer, target))]
-        variants = [variant for rule in fresh for variant in self.grammar.variants(rule, scorer)]
+        variants = [variant for rule in fresh for variant in self.syntax.variants(rule, scorer)]
         return [*merged, *relaxed, *variants]
 
     def upheld(self, general: Iterable[FexRule], target: float) -> list[FexRule]:
@@ -243,7 +243,7 @@ def trimmed(rule: FexRule, scorer: Scorer) -> FexRule:
     return scorer.rule(pattern, rule.common, rule.predecessors)
 
 
-class Grammar:
+class SyntacticVariants:
     """Syntactic variants: a pattern's trigger word, in the other places that the corpus allows.
 
     Each path in the graph of constituents between the trigger's constituent and a noun group gives

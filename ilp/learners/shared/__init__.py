@@ -1,1 +1,1 @@
-"""What several learners use: background knowledge, token windows, and writing a Prolog model."""
+"""What several learners use: background knowledge, token windows, elements, and writing a model."""

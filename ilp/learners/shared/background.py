@@ -15,14 +15,14 @@ from prolog.terms import Compound, Term, format_indicator
 
 
 @dataclass
-class Background:
+class UserProlog:
     text: str = ""
     program: Program = field(default_factory=Program)
     modes: tuple[tuple[Term, Term], ...] = ()  # The arguments of each modeb/2.
 
 
-def read_background(paths: Sequence[FilePath]) -> Background:
-    background = Background()
+def read_background(paths: Sequence[FilePath]) -> UserProlog:
+    background = UserProlog()
     declared: list[tuple[Mode, str, int]] = []
     for path in map(str, paths):
         text = read_text(path)

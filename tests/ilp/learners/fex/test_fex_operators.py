@@ -14,7 +14,7 @@ from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import Database
 from ilp.induction.clauses import readable_body
 from ilp.learners.examples import slot_examples
-from ilp.learners.fex.loop import Grammar, Loop, correct, merge, relax
+from ilp.learners.fex.loop import Loop, SyntacticVariants, correct, merge, relax
 from ilp.learners.fex.rules import Scorer, chain
 from ilp.learners.fex.verification import Verdicts
 from ilp.learners.problem import HEAD, Problem
@@ -91,14 +91,16 @@ def test_relaxing_drops_context_that_does_not_help(scorer):
 
 def test_a_variant_has_the_trigger_in_another_place(scorer):
     texts = "The firm hired a cook in May.", "A man from the mill was seen."
-    grammar = Grammar(Graphs(Knowledge().analyse([Document(text, text) for text in texts])))
-    assert ("token_after", ("aux",)) in grammar.arrangements("hired")
-    variants = list(grammar.variants(before(scorer, "hired"), scorer))
+    syntax = SyntacticVariants(
+        Graphs(Knowledge().analyse([Document(text, text) for text in texts]))
+    )
+    assert ("token_after", ("aux",)) in syntax.arrangements("hired")
+    variants = list(syntax.variants(before(scorer, "hired"), scorer))
     assert (4, 0) in [counts(scorer, variant) for variant in variants]
 
 
 def test_a_generalisation_that_does_worse_is_undone(scorer, problem):
-    loop = Loop(scorer, Grammar(Graphs(problem.facts.analyses)), 0.9, 1)
+    loop = Loop(scorer, SyntacticVariants(Graphs(problem.facts.analyses)), 0.9, 1)
     good = before(scorer, "they", "hired")
     worse = replace(before(scorer, "hired"), predecessors=(good,))
     assert loop.needed([good, *loop.upheld([worse], 0.9)]) == [good]
