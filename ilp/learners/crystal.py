@@ -91,10 +91,11 @@ class _Instances:
         """A greedy choice of few constraints that exclude the same negatives as the whole set."""
         rows, length = self.elements.rows, self.elements.length
         unwanted, kept = rows(()) & ~rows(definition) & ~self._right, []
+        holds = {n: rows([n]) for n in definition}
         while unwanted:
-            *_, best = min(((rows([n]) & unwanted).bit_count(), length[n], n) for n in definition)
+            *_, best = min(((holds[n] & unwanted).bit_count(), length[n], n) for n in definition)
             kept.append(best)
-            unwanted &= rows([best])
+            unwanted &= holds[best]
         return tuple(map(self.elements.step, sorted(kept)))
 
     def _sums(self, covered: Rows) -> Floats:
