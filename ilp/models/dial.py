@@ -92,6 +92,7 @@ def parse_pattern_model(
 @dataclass(frozen=True)
 class PatternModel(Model):
     language, suffix = "DIAL", ".dial"
+    fills_are_facts = True
     exports_in_batches = False  # Compiled rules number the tokens of all documents in one series.
 
     text: str = field(repr=False)

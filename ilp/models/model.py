@@ -63,6 +63,8 @@ class Export(NamedTuple):
 class Applied:
     """A model applied to a batch of documents. This base class has facts and extracts nothing."""
 
+    runtime = RUNTIME  # The Prolog that proves `fill/5` from its tables.
+
     def __init__(self, knowledge: Knowledge, documents: Sequence[Document], labels: Labels) -> None:
         self.knowledge, self.documents, self.labels = knowledge, documents, labels or {}
 
@@ -92,9 +94,6 @@ class Applied:
         """The facts that a query can use, in addition to the Prolog that `Model.add_to` gives."""
         return self.facts.tables
 
-    def runtime(self) -> str:
-        return RUNTIME
-
     def export(self) -> Export:
         """The batch as Prolog. This removes the shared facts from the tables."""
         facts, tables, shared = self.facts, self.tables(), Tables()
@@ -104,7 +103,7 @@ class Applied:
             pairs = rows[name, 2][taken].tolist()
             shared.add_terms(name, 2, [(terms[lower], terms[upper]) for lower, upper in pairs])
             rows[name, 2] = rows[name, 2][~taken]
-        return Export("".join(tables.source()), list(shared.source()), f"\n{self.runtime()}")
+        return Export("".join(tables.source()), list(shared.source()), f"\n{self.runtime}")
 
 
 class Model(ABC):
@@ -116,6 +115,7 @@ class Model(ABC):
     language: ClassVar[str]  # Its name in messages.
     suffix: ClassVar[str]  # The extension of a new model file.
     exports_in_batches: ClassVar[bool] = True  # Whether the exports of two batches can be joined.
+    fills_are_facts: ClassVar[bool] = False  # Whether `fill/5` only looks up what `apply` found.
 
     # What it extracts.
 

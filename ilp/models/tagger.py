@@ -32,6 +32,7 @@ class TaggerModel(Model):
     """It holds the tagger itself, so further training of the tagger changes this model."""
 
     language, suffix = "tagger", ".tagger"
+    fills_are_facts = True
 
     tagger: Tagger = field(repr=False)
     file: str
@@ -112,6 +113,8 @@ def _description(slot: str, tally: Tally) -> str:
 
 
 class TaggerApplication(Applied):
+    runtime = NO_SLOTS + RUNTIME
+
     def __init__(self, model: TaggerModel, documents: Sequence[Document], labels: Labels) -> None:
         super().__init__(model.knowledge, documents, labels)
         self.tagger, self.analyses = model.tagger, model.tagger.knowledge.analyse(documents)
@@ -158,9 +161,6 @@ class TaggerApplication(Applied):
         fills = [(r.document, r.slot, r.start, r.end, r.confidence) for r in self.extractions()]
         self.facts.tables.add_terms("dial_fill", 5, fills)
         return self.facts.tables
-
-    def runtime(self) -> str:
-        return NO_SLOTS + RUNTIME
 
 
 class TaggerExplainer(SlotExplainer):

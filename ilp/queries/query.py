@@ -352,6 +352,9 @@ def _tables_of(
             "the stored facts do not have the model's candidates, lexicon or stacked predictions"
         )
         raise SortalError(cause, remedy="Write them with `sortal frames --model`.")
+    if lacking and model.fills_are_facts and ("dial_fill", 5) not in columns:
+        cause = "the stored facts were written without this model, so they have none of its fills"
+        warn(f"{cause}. Write them with `sortal frames --model`", model.file)
     with model.apply(documents, labels_for(model, facts, documents)) as application:
         # A file of facts has the model's answers already.
         answered = (found.files["facts"] or ("document", 1) in columns) and not documents

@@ -75,7 +75,7 @@ class Application(Applied):
         self, model: RuleSet, documents: Sequence[Document], labels: Labels = None
     ) -> None:
         super().__init__(model.knowledge, documents, labels)
-        self.model = model
+        self.model, self.runtime = model, runtime_text(model)
         self.facts = facts = annotated_facts(model.knowledge, documents, labels, model.annotator)
         add_lexicon(facts, model.lexicon)
         add_candidates(facts, Classes(facts.tokens), model.shapes)
@@ -107,9 +107,6 @@ class Application(Applied):
             elif linking.kind == "merge":
                 rows += merged_rows(self._rows(linking.slots), self.merged(linking))
         return [row for _, row in sorted(rows, key=lambda pair: pair[0])]
-
-    def runtime(self) -> str:
-        return runtime_text(self.model)
 
     def stack(self, slots: Sequence[Slot]) -> None:
         """Run the base clauses of these slots, and make their predictions the stacked facts."""

@@ -226,3 +226,10 @@ def test_analysing_a_store_again_warns_dial_rules_of_lost_markup(tmp_path, recwa
     assert not any("elements" in str(each.message) for each in recwarn)
     with pytest.warns(UserWarning, match="without their HTML or XML elements"):
         assert not len(ilp.query(tmp_path / "page.db", rules, "my.sorts", goal=goal))
+
+
+def test_a_store_that_was_written_without_the_dial_rules_gives_a_warning(tmp_path):
+    (rules := tmp_path / "names.dial").write_text("Name(x) :- Mention(name) -> x;")
+    ilp.frames_to("a", tmp_path / "a.db")
+    with pytest.warns(UserWarning, match="written without this model"):
+        assert not len(ilp.query(tmp_path / "a.db", rules, goal="fill(_, x, _, _, _)"))

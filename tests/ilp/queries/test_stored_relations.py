@@ -84,7 +84,7 @@ def folder(tmp_path_factory):
         results = extraction_results(applied.facts, rows, digests)
         facts = fact_results(applied.facts, digests, applied.tables())
         (folder / "facts.pl").write_text(
-            "".join(applied.tables().source()) + applied.runtime(), encoding="utf-8"
+            "".join(applied.tables().source()) + applied.runtime, encoding="utf-8"
         )
     ilp.write_extractions(as_table(rows), folder / "rows.pl")
     parts = {"all": results + facts, "one": results[:3] + facts[:2], "two": results + facts[2:]}
