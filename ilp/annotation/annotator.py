@@ -65,7 +65,7 @@ def annotator(
     tagger = _tagger(file, Knowledge().extended(sorts, valency))
     known = [*tagger.slots, *_slots_of(corpus.documents.values())]
     asked = [_spelt(slot, known) for slot in asked]
-    read = read_documents(documents, format=format, slots=asked)
+    read = read_documents(documents, format=format, slots=asked, only_slots=bool(asked))
     read = [with_slots(document, {*asked, *known}) for document in read] if asked else read
     tagger.add_slots([*asked, *known, *_slots_of(read)])
     return Annotator(list(_with_free_ids(read, corpus)), corpus, file, tagger)
@@ -241,7 +241,7 @@ def _with_free_ids(documents: Iterable[Document], corpus: Corpus) -> Iterator[Do
     """A text that has changed since its review is a new document, and the review stays."""
     for document in documents:
         reviewed = corpus.documents.get(document.id)
-        if reviewed and reviewed.text != normal_text(document.text):
+        if reviewed and normal_text(reviewed.text) != normal_text(document.text):
             id = f"{document.id}#{digest(document.text)[:8]}"
             if id not in corpus.documents:
                 warn(f"another text was reviewed under this name, so this is {id}", document.place)

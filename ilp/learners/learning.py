@@ -24,14 +24,15 @@ from ilp.learners.whisk import whisk
 from ilp.learners.wien import wien
 from ilp.learners.winnow import WINNOW, Tagging, check_no_rule_options, check_tagging, winnow
 from ilp.models.clausal.application import INFERENCES
+from ilp.models.dial import parse_pattern_model
 from ilp.models.features.modes import LEVELS, ModeBias
 from ilp.models.load_model import sealed_model
 from ilp.models.model import Model
 from ilp.models.outside_annotations import Tagged, annotated_facts, training_labels
 from ilp.models.rule_set import DEFAULT_TEMPLATE
-from ilp.patterns import RuleBase, load_rules
-from prolog.errors import SortalError, check_choice
-from prolog.support.files import FilePath, with_encoding
+from ilp.patterns import RuleBase
+from prolog.errors import SortalError, check_choice, warn
+from prolog.support.files import FilePath, read_text, with_encoding
 
 LEARNERS: dict[str, Learner] = {
     "foil": Extended(Clausal(foil, tuples=foil)),
@@ -134,10 +135,14 @@ def _check_clauses(clauses: int | None, learner: str) -> None:
 
 
 def _annotator(rules: FilePath | None, facts: "Tagged | None") -> RuleBase | None:
-    annotator = None if rules is None else load_rules(rules)
-    if annotator and annotator.needs_facts and facts is None:
+    if rules is None:
+        return None
+    model = parse_pattern_model(read_text(rules), str(rules))
+    if model.needs_facts and facts is None:
         raise SortalError("these rules need outside annotations", rules, remedy="Add --facts.")
-    return annotator
+    for path in model.prolog_files():
+        warn("Prolog loads this file, so the model will need it. To embed it, import it", path)
+    return model.base
 
 
 def _with_imports(own: Knowledge, annotator: RuleBase | None) -> Knowledge:

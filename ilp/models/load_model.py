@@ -14,11 +14,12 @@ from ilp.models.tagger import TaggerModel
 from ilp.tagging import Tagger
 from ilp.tagging.storage import is_tagger
 from prolog.errors import SortalError
-from prolog.support.files import FilePath, note_read, read_text
+from prolog.support.files import FilePath, note_read, read_text, with_encoding
 from prolog.support.output_guard import MODEL, Kind, sealed
 
 
-def load_model(model: FilePath | Model | Tagger) -> Model:
+@with_encoding
+def load_model(model: FilePath | Model | Tagger, *, encoding: str | None = None) -> Model:
     """The model in a file: learned rules, a tagger, Prolog rules `slot(Doc, Span)`, or DIAL."""
     if isinstance(model, Tagger):
         return TaggerModel.of(model)

@@ -7,13 +7,14 @@ from ilp.patterns.run.plugins import missing_plugins
 from ilp.patterns.syntax.imports import gather
 from ilp.patterns.syntax.tree import DialError, Source
 from prolog.errors import SortalError
-from prolog.support.files import FilePath, read_text
+from prolog.support.files import FilePath, read_text, with_encoding
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def check(rules: FilePath) -> "DataFrame":
+@with_encoding
+def check(rules: FilePath, *, encoding: str | None = None) -> "DataFrame":
     """One row for each problem of a DIAL file and its imports. No document is read."""
     from pandas import DataFrame
 

@@ -50,8 +50,8 @@ class GoalChecker:
             if isinstance(part, str)
         }
         for predicate, (address, term) in list(_names(goal)):
-            name = term.text if isinstance(term, String) else term
-            if isinstance(name, str) and name not in asserted:
+            name = _text(term)
+            if name is not None and name not in asserted:
                 check = self._sort if predicate[0] in _OF_SORTS else self._role
                 spelt = check(name, predicate)
                 if spelt != (name if predicate in self.own else term):
@@ -80,6 +80,16 @@ class GoalChecker:
         listed = ", ".join(f"{role} ({meaning})" for role, meaning in ROLES.items())
         near = suggestion(words.get(key, key), ROLES)
         raise SortalError(f"{format_term(name)} is not a role", remedy=near or f"Use {listed}.")
+
+
+def _text(term: Term) -> str | None:
+    """The name that a term spells. Without its quotes, `get.v.01` is read as a compound."""
+    match term:
+        case str(name) | String(name):
+            return name
+        case Compound(".", (Compound(".", (str(word), str(pos))), int(sense))):
+            return f"{word}.{pos}.{sense:02}"
+    return None
 
 
 def _names(goal: Term) -> Iterator[tuple[tuple[str, int], Subterm]]:

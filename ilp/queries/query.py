@@ -43,7 +43,7 @@ from prolog.progress import listening, track
 from prolog.reading import Operator, read_program, read_term
 from prolog.support.files import FilePath, read_text, with_encoding
 from prolog.tables import data_frame
-from prolog.terms import Compound, Term, Var, compound, format_term, substitute, variables
+from prolog.terms import Compound, Term, Var, compound, format_term, substitute, subterms, variables
 
 _EFFECTS = {
     *("assert", "asserta", "assertz", "retract", "retractall", "abolish"),
@@ -64,6 +64,10 @@ _OWN_FORMATS = {
     "extraction": re.compile(r"^extraction_format\(", re.MULTILINE),
 }
 _MODEL_FACTS = {("candidate", 3), ("dial_fill", 5)}  # A store written with a model has one.
+_ANALYSIS_FACTS = {
+    *(("token", 2), ("mention", 2), ("predicate", 2)),
+    *(("frame", 6), ("role", 3), ("filler", 3)),
+}
 _KINDS = {
     ".db": "store",
     ".sorts": "sorts",
@@ -199,6 +203,10 @@ class Workspace:
             tables = _tables_of(found, documents, facts, self._stored)
             self._database = Database(tables, program)
             self._checker = GoalChecker(hierarchy, self._own, self._has_clause)
+            analysed = (
+                documents or found.files["facts"] or ("document", 1) in self._stored.columns()
+            )
+            self._only_rows = bool(stores or found.extractions) and not analysed
             self._ungraphed: list[Document] | None = documents
             names = self._merge_facts() if found.files["facts"] else [d.id for d in documents]
             repeated = (name for name, times in Counter(names).items() if times > 1)
@@ -288,6 +296,10 @@ class Workspace:
     def _checked(self, goal: Term, options: dict[str, Any]) -> tuple[Term, tuple[Var, ...]]:
         """The goal as it is to be run. Parameters among the `options` are respelt in place."""
         parsed, shown = self._read(goal)
+        called = {part.indicator for part in subterms(parsed) if isinstance(part, Compound)}
+        if self._only_rows and called & _ANALYSIS_FACTS - self._own:
+            cause = "these sources hold extractions, but no tokens, mentions or frames"
+            warn(f"{cause}. Add the documents, or store their facts with `sortal frames`")
         given = [var for var in variables(parsed) if isinstance(options.get(var.name), str)]
         bindings = tuple(compound("=", var, options[var.name]) for var in given)
         parsed, *bound = cast("tuple[Any, ...]", self._checker.checked((parsed, *bindings)))

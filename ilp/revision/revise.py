@@ -284,7 +284,7 @@ def reviser(
 
 def _inducer(text: str, file: str, examples: Examples | None, format: str | None) -> Inducer[Any]:
     """The inducer for the language of the rules, which it holds with their examples."""
-    from ilp.models.load_model import is_prolog, parse_any_model
+    from ilp.models.load_model import is_prolog, note_model_read, parse_any_model
 
     on_task = isinstance(examples, Task) or (format is None and is_task(examples))
     if is_prolog(text, file):
@@ -299,6 +299,7 @@ def _inducer(text: str, file: str, examples: Examples | None, format: str | None
     from ilp.revision.model.rules import ModelRules
 
     model = parse_any_model(text, file)
+    note_model_read(model)
     if on_task:
         cause = f"{model.language} rules are revised on tagged documents, and not on a task"
         raise SortalError(cause, file)

@@ -87,6 +87,8 @@ def cross_validate(
             train, test = fold([whole.positives, whole.negatives], folds, index, seed)
             part = replace(whole, positives=tuple(train[0]), negatives=tuple(train[1]))
             theory = induce(part, seed=seed, **induce_options)
+            if theory.stopped == "interrupt":  # An unfinished theory must not be scored.
+                raise KeyboardInterrupt
             rows.append({"fold": index + 1, **judge(whole, theory.text, *test).row()})
     return DataFrame(rows)
 

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -27,7 +26,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
     """A scratch path that takes the place of `path` if the block ends without an error."""
     target = Path(path).resolve()
     scratch = target.with_name(f".{uuid4().hex}{target.suffix}")
-    try:
+    with _reported(path, scratch):
         if target.exists() and not target.is_file():
             raise SortalError("cannot be written: it is not a regular file", path)
         new_folders = sum(not folder.exists() for folder in target.parents)
@@ -44,18 +43,16 @@ def replacing(path: FilePath) -> Iterator[Path]:
                     _flush(folder, os.O_RDONLY)
         finally:
             scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise SortalError(f"cannot be written: {error.strerror}", path) from error
 
 
 @contextmanager
 def replacing_files(folder: FilePath) -> Iterator[Path]:
     """A scratch folder, whose files move to `folder` if the block ends without an error."""
     target = Path(folder).resolve()
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
-            (draft := Path(scratch, target.name)).mkdir()
+    draft = target.parent / f".{uuid4().hex}" / target.name
+    with _reported(folder, draft):
+        draft.mkdir(parents=True)
+        try:
             yield draft
             approve(draft, target)
             if not target.exists():
@@ -64,8 +61,21 @@ def replacing_files(folder: FilePath) -> Iterator[Path]:
                 place = target / file.relative_to(draft)
                 place.parent.mkdir(parents=True, exist_ok=True)
                 file.replace(place)
+        finally:
+            shutil.rmtree(draft.parent, ignore_errors=True)
+
+
+@contextmanager
+def _reported(path: FilePath, scratch: Path) -> Iterator[None]:
+    """A failure to write names the user's path, and not the scratch one."""
+    try:
+        yield
     except OSError as error:
-        raise SortalError(f"cannot be written: {error.strerror}", folder) from error
+        raise SortalError(f"cannot be written: {error.strerror}", path) from error
+    except SortalError as error:
+        if error.file and Path(error.file).is_relative_to(scratch):
+            error.file = Path(path, Path(error.file).relative_to(scratch))
+        raise
 
 
 def append_seal(path: Path, kind: Kind, comment: str = "% {}") -> None:

@@ -11,15 +11,15 @@ import io
 import os
 import re
 import sys
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import Context, ContextVar
+from contextvars import ContextVar
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from prolog.errors import SortalError
-from prolog.support.files import FilePath, cache_folder, read_text, watching_reads
+from prolog.support.files import FilePath, cache_folder, decode, read_bytes, watching_reads
 
 PLUGINS: set[Path] = set()  # Once loaded, they are inputs of every run in the process.
 _SEAL = re.compile(r"^(?:%|//|<!--) Digest of this ([a-z ]+) as Sortal wrote it: (\w+).*\n?", re.M)
@@ -67,12 +67,13 @@ def is_sealed(lines: Iterable[str], name: str) -> bool:
 
 def _scan(lines: Iterable[str]) -> tuple[str, list[tuple[str, ...]]]:
     """The digest of the lines, whatever their ends, and the seals among them."""
-    digest, seals = hashlib.sha256(), []
-    for line in lines:
-        if found := _SEAL.match(line):
-            seals.append(found.groups())
-        elif line := line.rstrip():
-            digest.update(f"{line}\n".encode(errors="replace"))
+    digest, seals, rest = hashlib.sha256(), [], filter(None, map(str.rstrip, lines))
+    while block := "\n".join(islice(rest, 10_000)):
+        block += "\n"
+        if " as Sortal wrote it: " in block:
+            seals += _SEAL.findall(block)
+            block = unsealed(block)
+        digest.update(block.encode(errors="replace"))
     return digest.hexdigest()[:16], seals
 
 
@@ -124,8 +125,8 @@ class Guard:
                 record.touch()
 
     def _record(self, path: Path) -> Path:
-        """The empty file in the cache that says that this content was written by Sortal."""
-        whole = hashlib.sha256(self.kind.name.encode())
+        """The empty file in the cache that says that Sortal wrote this content to the output."""
+        whole = hashlib.sha256(self.kind.name.encode() + bytes(self.target))
         for file in _visible_files(path):
             with file.open("rb") as data:
                 whole.update(bytes(file.relative_to(path)))
@@ -136,8 +137,8 @@ class Guard:
         if self.force or _is_empty(self.target):
             return
         recognises = self.kind.recognises or (lambda path: self._record(path).exists())
-        with suppress(SortalError, OSError), warnings.catch_warnings(action="ignore"):
-            if Context().run(recognises, self.target):  # In which this reading is not watched.
+        with suppress(SortalError, OSError):
+            if recognises(self.target):
                 return
         cause = f"this exists already, and is not recognised as Sortal's unedited {self.kind.name}"
         remedy = "Write somewhere else, or give --force, which replaces any file but an input."
@@ -236,7 +237,8 @@ def _is_empty(path: Path) -> bool:
 
 def _is_revision(path: Path) -> bool:
     """Revised rules keep the encoding of their source."""
-    return is_sealed(read_text(path).split("\n"), REVISION.name)
+    text = decode(read_bytes(path), path).text.removeprefix("\ufeff")
+    return is_sealed(io.StringIO(text, newline=None), REVISION.name)
 
 
 REVISION = Kind(

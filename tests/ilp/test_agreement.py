@@ -135,13 +135,17 @@ def test_revise_may_add_what_a_learner_may_test(tmp_path, declarations, texts, l
     assert ilp.evaluation(path, documents).errors.empty
 
 
-def test_revise_restores_a_literal_of_the_background(tmp_path):
+@pytest.mark.parametrize("taken", [False, True])
+def test_revise_restores_a_literal_of_the_background(tmp_path, taken):
     background = f"""\
         :- modeb(1, listed(+span, #list)).
         listed(X, buyers) :- wording(X, W), memberchk(W, [{_LISTED}]).
         """
     path, documents = written(tmp_path, "own.pl", background, *_two_names(_SOME, _OTHERS))
-    text = ilp.learn(documents, background=path).text
+    text = (model := ilp.learn(documents, background=path)).text
+    if taken:
+        ilp.take(model, "buyer", tmp_path / "mine.pl")
+        text = (tmp_path / "mine.pl").read_text()
     damaged, count = re.subn(r",\s+listed\(X, buyers\)", "", text)
     (rules := tmp_path / "rules.pl").write_text(damaged)
     assert count and not ilp.evaluation(rules, documents).errors.empty

@@ -210,6 +210,8 @@ def _declarations(
                 wanted = slot_name in slots
             case Compound("sortal_lexicon", (slot_name, Compound(part, _))):
                 wanted = (slot_name, part) in looked_in
+            case Compound("sortal_mode", (_, Compound(name, _))):
+                wanted = name in _goal_names(bodies)
             case Compound("sortal_rules", _) if annotated and "sortal_rules" in kinds:
                 cause = "this file embeds other DIAL rules than those that the chosen rules test"
                 raise SortalError(cause, own.file, remedy="Learn again, with the same --rules.")

@@ -200,3 +200,11 @@ def test_a_text_that_could_not_be_read_back_is_not_saved(out):
     with pytest.raises(SortalError, match="NUL"):
         ilp.annotator([Document("d", "a\0b")], out).save("d", [])
     assert not out.exists()
+
+
+def test_rows_of_a_table_keep_their_places_and_reviews(tmp_path):
+    row = '"Alder Systems agreed to buy\r\nBolt Labs.",wire\r\n'
+    (tmp_path / "t.csv").write_bytes(f"text,source\r\n{row}{row}".encode())
+    ilp.annotator(tmp_path / "t.csv", tmp_path / "out", slots=["buyer"]).save("t.csv#1", [])
+    counts = ilp.annotator(tmp_path / "t.csv", tmp_path / "out", slots=["buyer"]).counts()
+    assert (counts["reviewed"], counts["waiting"]) == (1, 1)

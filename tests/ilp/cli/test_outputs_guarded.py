@@ -1,6 +1,7 @@
 """Every command that writes obeys the same two rules, and stops cleanly."""
 
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 
 import ilp
 from prolog.errors import SortalError
+from prolog.support.output_files import replacing_files, write_text
 
 MINE = "mine(Doc, X) :- mention(Doc, X).\n"
 FILES = {
@@ -98,6 +100,42 @@ def test_a_rerun_leaves_no_file_of_an_earlier_run():
     Path("news/2.txt").unlink()
     ilp.convert("news", "brat", "o")
     assert not list(Path("o").glob("2.*")) and list(Path("o").glob("1.*"))
+
+
+def test_a_folder_that_only_equals_an_earlier_output_is_the_users():
+    ilp.convert("news", "brat", "o")
+    shutil.copytree("o", "backup")
+    with pytest.raises(SortalError, match="--force"):
+        ilp.convert("news", "conll", "backup/1.ann")
+    with pytest.raises(SortalError, match="--force"):
+        ilp.convert("news/1.txt", "brat", "backup")
+
+
+@pytest.mark.parametrize("command", ["revise top.dial news", "learn news --rules top.dial"])
+def test_force_spares_what_an_import_consults(sortal, command):
+    Path("top.dial").write_text(f'import "model.pl"; {FILES["deals.dial"]}'.replace("Deal(", "D("))
+    assert "also an input" in sortal(*command.split(), "--out", "helpers.pl", "--force")[2]
+    assert Path("helpers.pl").read_text() == FILES["helpers.pl"]
+
+
+def test_a_revision_in_a_named_encoding_is_recognised(sortal):
+    Path("flies.pl").write_bytes(f"% Łódź\n{FILES['flies.pl']}".encode("latin2"))
+    words = "revise", "flies.pl", "task", "--encoding", "latin2", "--out", "o.pl"
+    assert [sortal(*words)[0] for _ in range(2)] == [0, 0]
+
+
+def test_a_failure_to_write_names_the_output():
+    with pytest.raises(SortalError, match=r"^o/a/b: cannot be"), replacing_files("o") as draft:
+        write_text(draft / "a", "")
+        write_text(draft / "a" / "b", "")
+
+
+def test_ctrl_c_ends_a_cross_validation():
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with ilp.read_task("task") as task, pytest.raises(KeyboardInterrupt):
+        ilp.cross_validate(task, 2, improved=interrupt)
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

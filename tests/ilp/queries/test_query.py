@@ -125,10 +125,20 @@ def test_an_unknown_sort_or_role_is_an_error_wherever_it_stands(workspace, goal,
 def test_every_spelling_of_a_sort_has_the_same_answers(workspace, name):
     expected = workspace.query("isa(M, organization)").M.tolist()
     assert len(expected) > 1
-    for goal in f"isa(M, '{name}')", f'isa(M, "{name}")', f"_S = '{name}', isa(M, _S)":
+    for goal in (
+        f"isa(M, {name})",
+        f"isa(M, '{name}')",
+        f'isa(M, "{name}")',
+        f"_S = '{name}', isa(M, _S)",
+    ):
         assert workspace.query(goal).M.tolist() == expected
     assert workspace.query("isa(M, Sort)", Sort=name).M.tolist() == expected
     assert workspace.query(f"kind_of(firm, '{name}'), X = '{name}'").X.tolist() == [name]
+
+
+def test_a_goal_about_frames_says_that_extractions_have_none():
+    with pytest.warns(UserWarning, match="no tokens, mentions or frames"):
+        assert ilp.query("found.csv", goal="role(_, R, _)").empty
 
 
 def test_the_users_own_names_are_never_unknown(tmp_path):
