@@ -13,15 +13,17 @@ import math
 import os
 import re
 import resource
+import signal
+import subprocess
 import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from ilp.studies import peers
-from ilp.studies.peers import ProcessResult, run_process
 from prolog.errors import SortalError
 
 TIMEOUT = 60
@@ -40,12 +42,27 @@ def children_cpu() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
+class ProcessResult(NamedTuple):
+    output: str  # Both streams.
+    status: int
+
+
 def timed(command: list[object]) -> tuple[ProcessResult, float]:
-    before = children_cpu()
-    finished = run_process(command, KILL_AFTER)
-    if finished.overran:
-        raise SortalError(f"killed after {KILL_AFTER} s")
-    return finished, children_cpu() - before
+    """Run a command with a stdin that stays silent, and then kill whatever it left running."""
+    before, words = children_cpu(), list(map(str, command))
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        process = subprocess.Popen(
+            words, stdin=subprocess.PIPE, stdout=output, stderr=output, start_new_session=True
+        )
+        try:
+            status = process.wait(KILL_AFTER)
+        except subprocess.TimeoutExpired:
+            raise SortalError(f"killed after {KILL_AFTER} s") from None
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+        output.seek(0)
+        return ProcessResult(output.read(), status), children_cpu() - before
 
 
 def sortal(task: Path, theory: Path) -> float:

@@ -94,6 +94,18 @@ def read_program(
     return [_source_term(row) for row in _read("read_program", text, operators, file)]
 
 
+def declared_operators(sources: Iterable[SourceTerm]) -> list[Operator]:
+    """Those of the `op/3` goals and exports among a program's directives."""
+    return [
+        (part.args[0], str(part.args[1]), str(name))
+        for source in sources
+        for part in subterms(source.directive or ())
+        if isinstance(part, Compound) and part.indicator == ("op", 3)
+        if isinstance(part.args[0], int)
+        for name in (part.args[2] if isinstance(part.args[2], tuple) else part.args[2:])
+    ]
+
+
 def _read(how: str, text: str, operators: Iterable[Operator], file: Place) -> Any:
     if text.startswith("\ufeff"):
         text = " " + text[1:]

@@ -40,7 +40,7 @@ from ilp.tasks.program import Program, indicator
 from prolog.errors import SortalError, warn
 from prolog.interning import Indicator, Tables
 from prolog.progress import listening, track
-from prolog.reading import Operator, read_program, read_term
+from prolog.reading import Operator, declared_operators, read_program, read_term
 from prolog.support.files import FilePath, read_text, with_encoding
 from prolog.tables import data_frame
 from prolog.terms import Compound, Term, Var, compound, format_term, substitute, subterms, variables
@@ -238,10 +238,7 @@ class Workspace:
         clauses += imported_clauses(sources, path)
         program.add(text, path, clauses)
         self._own.update(indicator(clause.head) for clause in clauses)
-        for source in sources:
-            match source.directive:
-                case Compound("op", (int(priority), str(kind), str(name))):
-                    self._operators.append((priority, kind, name))
+        self._operators += declared_operators(sources)
 
     def _merge_facts(self) -> list[str]:
         """Remove the repeats of sorts and slots across files of facts, and list their documents."""

@@ -11,12 +11,11 @@ from ilp.patterns.syntax.tree import Source
 from ilp.revision.elements import Edits, Element
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError
-from prolog.reading import Operator, Position, SourceTerm, read_program
+from prolog.reading import Position, SourceTerm, declared_operators, read_program
 from prolog.support.grouping import grouped
 from prolog.terms import (
     ANONYMOUS,
     Clause,
-    Compound,
     Term,
     Var,
     format_indicator,
@@ -52,14 +51,7 @@ class PrologText:
         self.terms = read_program(text, file)
         self._counts = Counter(name_of(term.clause.head) for term in self.terms if term.clause)
         self._ends = [term.end for term in self.terms]
-        self._operators: list[Operator] = [
-            (part.args[0], str(part.args[1]), str(name))
-            for term in self.terms
-            for part in subterms(term.directive or ())
-            if isinstance(part, Compound) and part.indicator == ("op", 3)
-            if isinstance(part.args[0], int)
-            for name in (part.args[2] if isinstance(part.args[2], tuple) else part.args[2:])
-        ]
+        self._operators = declared_operators(self.terms)
 
     def elements(
         self, revisable: Callable[[Clause], bool], kind_of: Callable[[Term], str | None]

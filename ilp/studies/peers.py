@@ -2,13 +2,8 @@
 
 import os
 import re
-import signal
 import subprocess
-import tempfile
-import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from prolog.errors import SortalError
@@ -20,8 +15,6 @@ PEERS = ("aleph", "popper")
 _ALEPH_PROGRAM = re.compile(r"^% The theory begins\.\n(.*)^% The theory ends\.", re.M | re.S)
 _POPPER_PROGRAM = re.compile(r"\*{10} SOLUTION \*{10}\n[^\n]*\n(.*?)^[^\n]*\*{30}", re.M | re.S)
 _LOG_TIME = re.compile(r"^\d+\.\ds ", re.M)
-OUTPUT_BYTES = 1 << 20  # Only the end of a longer output is kept.
-POLL_SECONDS = 0.02
 
 
 def aleph_file(path: Path) -> Path:
@@ -81,6 +74,18 @@ def popper_launcher(path: Path) -> list[str]:
     raise SortalError("there is no Popper here", path, remedy=remedy)
 
 
+def popper_usage(launcher: Sequence[str]) -> str:
+    """What `--help` prints, which lists the options of this version."""
+    try:
+        return subprocess.check_output(
+            [*launcher, "--help"], input="", stderr=subprocess.STDOUT, errors="replace", timeout=120
+        )
+    except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
+        cause = f"Popper does not run: {last_lines(str(error.output or ''))}"
+        remedy = "Install what it needs, in a .venv beside popper.py."
+        raise SortalError(cause, remedy=remedy) from None
+
+
 def popper_command(
     popper: Path, folder: Path, settings: Mapping[str, object], timeout: float
 ) -> list[str]:
@@ -103,43 +108,3 @@ def popper_program(output: str) -> str:
 
 def last_lines(output: str) -> str:
     return " | ".join(output.strip().splitlines()[-3:])[-500:] or "it printed nothing"
-
-
-@dataclass(frozen=True)
-class ProcessResult:
-    output: str  # Both streams.
-    status: int  # The exit status, or minus the signal.
-    overran: bool
-    cpu_seconds: float  # Of the process, and of the children that it waited for.
-
-
-def run_process(command: Sequence[object], seconds: float) -> ProcessResult:
-    """Run until the command ends or `seconds` pass. Then kill what is left.
-
-    Its stdin is a pipe that stays silent and closes when this process dies.
-    """
-    deadline = time.monotonic() + seconds
-    with (
-        tempfile.TemporaryFile() as output,
-        subprocess.Popen(
-            list(map(str, command)),
-            stdin=subprocess.PIPE,
-            stdout=output,
-            stderr=output,
-            start_new_session=True,
-        ) as process,
-    ):
-        try:
-            while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-                if time.monotonic() > deadline:
-                    break
-                time.sleep(POLL_SECONDS)
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-        overran = not ended[0]
-        _, status, usage = os.wait4(process.pid, 0) if overran else ended
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(max(0, output.seek(0, os.SEEK_END) - OUTPUT_BYTES))
-        text = output.read().decode(errors="replace")
-    return ProcessResult(text, process.returncode, overran, usage.ru_utime + usage.ru_stime)

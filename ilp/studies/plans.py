@@ -28,7 +28,7 @@ from ilp.learners.winnow import WINNOW
 from ilp.models.features.modes import LEVELS
 from ilp.studies import peers
 from ilp.studies.datasets import Dataset, LoadedData, count_examples, data_digest, open_dataset
-from ilp.studies.peers import PEERS, run_process
+from ilp.studies.peers import PEERS
 from ilp.studies.runs import LearnerSpec, Run
 from ilp.studies.splits import check_folds, split
 from ilp.tagging import strategies
@@ -374,15 +374,12 @@ def _aleph(path: Path) -> tuple[Path, str, dict[str, ValueType]]:
 
 def _popper(path: Path) -> tuple[Path, str, dict[str, ValueType]]:
     launcher = peers.popper_launcher(path)
-    usage = run_process([*launcher, "--help"], 120)
-    if usage.status:
-        remedy = "Install what it needs, in a .venv beside popper.py."
-        raise SortalError(f"Popper does not run: {peers.last_lines(usage.output)}", remedy=remedy)
-    options = set(re.findall(r"--([a-z][\w-]*)", usage.output)) - {"help", "timeout"}
+    usage = peers.popper_usage(launcher)
+    options = set(re.findall(r"--([a-z][\w-]*)", usage)) - {"help", "timeout"}
     script = Path(launcher[-1])
     code = files_digest([script, script.with_name("popper")])
     settings = {option.replace("-", "_"): SCALAR for option in sorted(options)}
-    return path, digest([code, usage.output]), settings
+    return path, digest([code, usage]), settings
 
 
 def _own(plan: PlanFile, use: str) -> tuple[Path, str, dict[str, ValueType] | None]:

@@ -141,6 +141,11 @@ def test_a_goal_about_frames_says_that_extractions_have_none():
         assert ilp.query("found.csv", goal="role(_, R, _)").empty
 
 
+def test_a_goal_may_use_operators_that_are_declared_together(tmp_path):
+    (tmp_path / "own.pl").write_text(":- op(700, xfx, [likes, knows]).\nann knows bo.\n")
+    assert ilp.query(tmp_path / "own.pl", goal="X knows bo").X.tolist() == ["ann"]
+
+
 def test_the_users_own_names_are_never_unknown(tmp_path):
     (tmp_path / "own.pl").write_text("role(ann, boss, acme).\nisa(rex, 'dog.n.01').\n")
     with ilp.Workspace(tmp_path / "own.pl") as own:

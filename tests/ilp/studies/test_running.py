@@ -12,7 +12,6 @@ from typer.testing import CliRunner
 import ilp
 from ilp.cli import application
 from ilp.learners.demo import CORPUS
-from ilp.studies.peers import run_process
 from prolog.errors import SortalError, SortalWarning
 
 pytestmark = pytest.mark.usefixtures("steady_source")
@@ -73,12 +72,6 @@ def test_a_run_that_overruns_is_a_row_and_can_be_retried(plan):
     with pytest.warns(SortalWarning, match="timeout"):
         assert ilp.experiment(file).runs["status"].tolist() == ["timeout"]
         assert ilp.experiment(file, retry=True).reused == 0
-
-
-def test_an_overrun_kills_the_children_too():
-    finished = run_process(["sh", "-c", "sleep 300 & echo $!; wait"], 1)
-    assert finished.overran
-    wait_until(lambda: all(map(ended, finished.output.split())))
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
