@@ -1,11 +1,9 @@
 """A rule base: read, compiled, and checked for left recursion and for stratification."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any, TypeVar
-
-import networkx as nx
 
 from ilp.patterns.compile.clauses import PREFIX, Context, Definition
 from ilp.patterns.compile.elements import bare
@@ -27,6 +25,7 @@ from ilp.patterns.syntax.parser import parse
 from ilp.patterns.syntax.tree import DialError, Node, Source
 from prolog.errors import SortalError
 from prolog.support.files import FilePath, read_text
+from prolog.support.grouping import grouped
 from prolog.terms import Clause, Compound, Term
 from sorts.grammars import Problems
 
@@ -237,18 +236,20 @@ def _between_statements(statements: list[Statement], source: Source, edit: Edit)
 
 def cycles(definitions: Definitions) -> dict[str, tuple[str, ...]]:
     """For each recursive definition, all that are in a cycle with it."""
-    graph = _graph({name: list(definition.calls) for name, definition in definitions.items()})
-    groups = (tuple(sorted(group)) for group in nx.strongly_connected_components(graph))
+    calls = {name: list(definition.calls) for name, definition in definitions.items()}
     return {
-        name: group
-        for group in groups
-        if len(group) > 1 or graph.has_edge(group[0], group[0])
-        for name in group
+        name: tuple(sorted(group))
+        for group in _strong_components(calls)
+        for name in sorted(group)
+        if len(group) > 1 or name in calls.get(name, ())
     }
 
 
-def _graph(edges: Mapping[str, list[str]]) -> "nx.DiGraph[str]":
-    return nx.DiGraph((name, callee) for name, callees in edges.items() for callee in callees)
+def _strong_components(calls: Mapping[str, list[str]]) -> Iterable[set[str]]:
+    import networkx as nx  # Not at the top, since only DIAL rules need this slow import.
+
+    edges = ((name, callee) for name, callees in calls.items() for callee in callees)
+    return nx.strongly_connected_components(nx.DiGraph(edges))
 
 
 def recursion_problems(
@@ -266,8 +267,8 @@ def recursion_problems(
                 "These need all the matches of what they use. Give the result another name.",
             )
             continue
-        graph = _graph({n: list(_first_calls(definitions[n], members, empty)) for n in group})
-        for cycle in nx.strongly_connected_components(graph):
+        calls = {n: list(_first_calls(definitions[n], members, empty)) for n in group}
+        for cycle in _strong_components(calls):
             rules = [definitions[n].origin for n in cycle if definitions[n].origin.kind == "rule"]
             if len(cycle) > 1 and rules:
                 yield min(rules, key=lambda node: node.start).problem(
@@ -284,7 +285,7 @@ def _names(group: tuple[str, ...]) -> str:
 
 def _can_be_empty(definitions: Definitions) -> set[str]:
     empty, pending = {f"@{name}" for name in BOUNDARIES}, list(definitions)
-    callers = _graph({name: list(each.calls) for name, each in definitions.items()}).pred
+    callers = grouped((callee, name) for name, each in definitions.items() for callee in each.calls)
     while pending:
         if (name := pending.pop()) not in empty and any(
             clause.head.args[1] in _at_start(clause, empty)
