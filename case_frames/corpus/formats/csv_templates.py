@@ -30,9 +30,15 @@ def is_header(cells: Sequence[str]) -> bool:
     return known and (len(names) > 1 or (len(cells) <= 2 and bool(cells[-1].strip())))
 
 
+def _heads_only_texts(cells: Sequence[str]) -> bool:
+    """One name and then empty cells. It is no title if the file has no better header."""
+    return "".join(cells).strip().lower() in TEXT_KEYS
+
+
 def read(file: File, reading: Reading) -> Iterator[Document]:
     lines = io.StringIO(file.raw, newline="").readlines()
-    if (start := spreadsheets.find_header(lines, is_header)) is None:
+    start = spreadsheets.find_header(lines, is_header)
+    if (start := start or spreadsheets.find_header(lines, _heads_only_texts)) is None:
         remedy = "Head one column 'document' or 'text', and the others with slots."
         raise SortalError("no row names the columns of a table of values", file.path, 1, remedy)
     header, rows = spreadsheets.table(lines, *start, file.path)

@@ -36,6 +36,11 @@ def test_a_table_may_hold_the_texts_and_several_records_for_each(folder, links):
     ]
 
 
+@pytest.mark.parametrize("text", ["text,\nOne,\nTwo,\n", "```csv\ntext\nOne\nTwo\n```\n"])
+def test_one_column_with_a_trailing_separator_or_in_a_fence(folder, text):
+    assert [d.text for d in read_documents(folder({"t.csv": text}) / "t.csv")] == ["One", "Two"]
+
+
 def test_a_filler_has_wordings_and_an_unaligned_one_is_still_counted(folder, links):
     buyer = [[["Acme Corp", 0], ["Acme", 27]]]
     template = {"deal_type": "sale", "buyer": buyer, "target": [[["Bolt", 3]], "Pin"]}
