@@ -13,6 +13,7 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from prolog.errors import SortalError, suggestion
+from prolog.support.grouping import grouped
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -238,22 +239,19 @@ class Hierarchy:
 
     @cached_property
     def _children(self) -> dict[str, Sorts]:
-        return _grouped((parent, child) for child, parent in self.edges())
+        return _sorted_groups((parent, child) for child, parent in self.edges())
 
     @cached_property
     def _by_initial(self) -> dict[str, Sorts]:
-        return _grouped((sort[:1].lower(), sort) for sort in self._parents)
+        return _sorted_groups((sort[:1].lower(), sort) for sort in self._parents)
 
 
 def unique(sorts: Iterable[str]) -> Sorts:
     return tuple(dict.fromkeys(sorts))
 
 
-def _grouped(pairs: Iterable[tuple[str, str]]) -> dict[str, Sorts]:
-    groups: dict[str, list[str]] = {}
-    for key, value in pairs:
-        groups.setdefault(key, []).append(value)
-    return {key: tuple(sorted(values)) for key, values in groups.items()}
+def _sorted_groups(pairs: Iterable[tuple[str, str]]) -> dict[str, Sorts]:
+    return {key: tuple(sorted(values)) for key, values in grouped(pairs).items()}
 
 
 def _reach(start: str, neighbours: Callable[[str], Sorts]) -> dict[str, int]:

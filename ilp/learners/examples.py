@@ -31,6 +31,7 @@ from ilp.models.rule_set import DOC, SPAN
 from ilp.tagging.training_data import SEVERAL_FILLERS, has_several
 from prolog.errors import warn
 from prolog.interning import Ids, Mask, number_rows
+from prolog.support.grouping import grouped
 from prolog.terms import Term, Var, compound, variables
 
 REGULAR = 0.9  # A template is a relation if this share of its records has the same slots.
@@ -166,9 +167,7 @@ def _labelled(
 
 
 def _has_several(answers: Sequence[tuple[int, str]]) -> bool:
-    by_document = defaultdict(list)
-    for number, text in answers:
-        by_document[number].append(text)
+    by_document = grouped(answers)
     return sum(map(has_several, by_document.values())) > SEVERAL_FILLERS * len(by_document)
 
 

@@ -15,7 +15,7 @@ from ilp.tagging import Tagger
 from ilp.tagging.storage import is_tagger
 from prolog.errors import SortalError
 from prolog.support.files import FilePath, note_read, read_text, with_encoding
-from prolog.support.output_guard import MODEL, Kind, sealed
+from prolog.support.output_guard import MODEL, Kind, may_replace, sealed
 
 
 @with_encoding
@@ -30,6 +30,8 @@ def load_model(model: FilePath | Model | Tagger, *, encoding: str | None = None)
 
 def note_model_read(model: Model) -> None:
     """Tell the output guard of a model's files, which were read earlier or only by workers."""
+    if not may_replace():  # Finding them may start Prolog.
+        return
     for path in (Path(model.file), *(Path(model.file).parent / name for name in model.imports)):
         note_read(path)
     model.prolog_files()

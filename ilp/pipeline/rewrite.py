@@ -30,8 +30,7 @@ def rewrite(
     with guarded(out, Kind("texts", folder=True), rules, documents, facts, force=force):
         model = load_model(rules)
         rewritten = model.rewriter()
-        if out is not None and Path(out).exists():
-            note_model_read(model)
+        note_model_read(model)
         read = [document for document, _ in Collection(documents, format, model.slot_names)]
         labels, texts = labels_for(model, facts, read), []
         for batch in batches(read):

@@ -42,10 +42,8 @@ class Written(NamedTuple):
 
 
 def prepare_output(out: FilePath, model: Model, force: bool) -> None:
-    if not Path(out).exists():
-        return
     note_model_read(model)
-    if is_store(out):
+    if is_store(out) and Path(out).exists():
         if force and is_foreign(out):
             Path(out).resolve().unlink()
         check_output(out)

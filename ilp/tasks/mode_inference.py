@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ilp.tasks.modes import Mode, declared_mode, flat_mode
 from ilp.tasks.probing import SAMPLES, Samples, safe_modes
 from ilp.tasks.program import Indicator, Program
+from prolog.support.grouping import grouped
 from prolog.terms import Compound, Term, compound
 
 if TYPE_CHECKING:
@@ -93,10 +94,7 @@ def connected(items: Sequence[Any], links: Sequence[Sequence[int]]) -> list[list
 
     for one, other in links:
         leaders[leader(one)] = leader(other)
-    groups: dict[int, list[Any]] = {}
-    for index, item in enumerate(items):
-        groups.setdefault(leader(index), []).append(item)
-    return list(groups.values())
+    return list(grouped((leader(index), item) for index, item in enumerate(items)).values())
 
 
 def _common_sort(

@@ -93,8 +93,8 @@ class Guard:
         self._refusal: SortalError | None = None
         check_writable(out, kind.folder)
         check_apart(out, *inputs, remedy=kind.remedy)
-        self._existing = {identity: f for f in _files(self.target) if (identity := _identity(f))}
-        if self._existing:
+        self.existing = {identity: f for f in _files(self.target) if (identity := _identity(f))}
+        if self.existing:
             for path in (*_paths(inputs), *PLUGINS, *self._modules()):
                 for file in _files(path):
                     self.note_read(file)
@@ -102,9 +102,9 @@ class Guard:
         self._seen = self._state()
 
     def note_read(self, path: Path) -> None:
-        if self._existing and (identity := _identity(path)) in self._existing:
+        if self.existing and (identity := _identity(path)) in self.existing:
             cause = f"this output {'holds' if self.kind.folder else 'is also'} an input"
-            if self._existing[identity] != path.absolute() or self.kind.folder:
+            if self.existing[identity] != path.absolute() or self.kind.folder:
                 cause += f", {path}"
             self._refusal = SortalError(cause, self.out, remedy=self.kind.remedy)
             raise self._refusal
@@ -113,11 +113,11 @@ class Guard:
         """The last check, when the new file or folder is ready to take the output's place."""
         if self._refusal:  # A reader may have gone on without its file.
             raise self._refusal
-        if self.kind.folder or self._state() != self._seen:
-            self._check_origin()
-        self._existing = {}
+        may_have_changed = self.kind.folder or self._state() != self._seen
+        is_earlier = may_have_changed and self._check_origin()
+        self.existing = {}
         if self.kind.recognises is None:
-            if self.kind.folder and self._record(self.target).exists():
+            if self.kind.folder and is_earlier:
                 for file in _visible_files(self.target):  # This run may not write them all again.
                     file.unlink()
             with suppress(OSError):
@@ -133,13 +133,16 @@ class Guard:
                 whole.update(hashlib.file_digest(data, "sha256").digest())
         return cache_folder() / "outputs" / whole.hexdigest()
 
-    def _check_origin(self) -> None:
-        if self.force or _is_empty(self.target):
-            return
+    def _check_origin(self) -> bool:
+        """Whether an earlier output is there. Any other content is refused, unless forced."""
+        if _is_empty(self.target) or (self.force and not self.kind.folder):
+            return False
         recognises = self.kind.recognises or (lambda path: self._record(path).exists())
         with suppress(SortalError, OSError):
             if recognises(self.target):
-                return
+                return True
+        if self.force:
+            return False
         cause = f"this exists already, and is not recognised as Sortal's unedited {self.kind.name}"
         remedy = "Write somewhere else, or give --force, which replaces any file but an input."
         raise SortalError(cause, self.out, remedy=remedy)
@@ -170,6 +173,11 @@ def guarded(
             yield
     finally:
         _GUARDS.reset(token)
+
+
+def may_replace() -> bool:
+    """Whether the output of this run exists already, so that it matters which files are read."""
+    return any(guard.existing for guard in _GUARDS.get())
 
 
 def approve(draft: Path, target: Path) -> None:

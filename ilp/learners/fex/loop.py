@@ -17,6 +17,7 @@ from ilp.induction.clauses import Step
 from ilp.learners.fex.rules import FexRule, Scorer, chain, extractions
 from ilp.models.rule_set import SPAN
 from prolog.interning import Floats, Ids
+from prolog.support.grouping import grouped
 from prolog.terms import Compound, Var
 
 USUAL = 0.1  # The share of the edges out of a node that a usual one has.
@@ -215,9 +216,7 @@ def similar_pairs(rules: Sequence[FexRule], scorer: Scorer) -> Iterator[tuple[Fe
 def relax(rule: FexRule, scorer: Scorer, target: float) -> FexRule | None:
     """Remove or replace the one element that costs the most right extractions for what it saves."""
     elements, before = scorer.elements, scorer.right(rule.rows)
-    general: dict[int, list[int]] = {}
-    for element in scorer.ranked(rule.common - rule.pattern):
-        general.setdefault(elements.place(element), []).append(element)
+    general = grouped((elements.place(e), e) for e in scorer.ranked(rule.common - rule.pattern))
     best, most = None, 0.0
     for element in sorted(rule.pattern):
         rest = rule.pattern - {element}
