@@ -53,8 +53,9 @@ def table(
     lines: list[str], header_line: int, delimiter: str, path: FilePath
 ) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
     """The header, and the rows with their lines. Empty rows and repeated headers are left out."""
-    if lines[0].startswith("```"):  # Copied from Markdown, so its last fence is no row.
-        lines = [("\n" if line.strip() == "```" else line) for line in lines]
+    if lines[0].startswith("```"):  # Copied from Markdown, so its closing fence is no row.
+        last = max(number for number, line in enumerate(lines) if line.strip())
+        lines = lines[:last] if lines[last].strip() == "```" else lines
     # Spaces are padding only if the header has them too. Otherwise they belong to the text.
     padded = f"{delimiter} " in re.sub(r'"[^"]*"', "_", lines[header_line - 1])
     records = _records(lines, header_line, delimiter, padded, path)

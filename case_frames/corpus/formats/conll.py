@@ -188,7 +188,8 @@ def _layout(sentences: list[_Sentence], file: File) -> tuple[int, list[_Column]]
         if width > at + 2 and counts[at + 1].keys() - _NO_VALUE and is_numbering(at)
     )
     word, later = next(numbering, -1) + 1, range(len(counts))
-    lemma = 2 if (word, width) == (1, 10) else None  # In CoNLL-U, e-mail there is no tag.
+    # CoNLL-U has lemmas in its third column, where e-mail is no tag.
+    lemma = 2 if (word, width) == (1, 10) and "O" not in counts[2] else None
     columns = [column(at) for at in later[word + 1 :] if at != lemma and is_tagged(at)]
     columns = columns or [_Column(at, None) for at in later[word + 1 :] if share(at, BRACKETS) == 1]
     if not columns and width > 1 and "O" in counts[-1]:

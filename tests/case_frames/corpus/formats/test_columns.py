@@ -153,6 +153,11 @@ def test_a_lemma_of_conllu_is_no_tag(read):
     assert read(rows.replace(" ", "\t")) == [("Send E-mail", [])]
 
 
+def test_tags_in_the_third_of_ten_columns_are_read(read):
+    rows = "1 Mirela B-PER _ _ _ 2 nsubj _ _\n2 left O _ _ _ 0 root _ _\n"
+    assert read(rows.replace(" ", "\t")) == [("Mirela left", [("PER", "Mirela")])]
+
+
 def test_label_studio_writes_one_docstart_for_all_its_tasks(read):
     text = "-DOCSTART- -X- O\nMirela -X- _ B-PER\njoins -X- _ O\n\nTovan -X- _ B-PER\n\n"
     assert read(text) == [("Mirela joins", [("PER", "Mirela")]), ("Tovan", [("PER", "Tovan")])]

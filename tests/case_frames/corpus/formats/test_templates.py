@@ -41,6 +41,12 @@ def test_one_column_with_a_trailing_separator_or_in_a_fence(folder, text):
     assert [d.text for d in read_documents(folder({"t.csv": text}) / "t.csv")] == ["One", "Two"]
 
 
+def test_a_fence_inside_a_cell_is_text(folder):
+    text = '```csv\ntext\n"One\n```\nTwo"\n```\n\n'
+    [document] = read_documents(folder({"t.csv": text}) / "t.csv")
+    assert document.text == "One\n```\nTwo"
+
+
 def test_a_filler_has_wordings_and_an_unaligned_one_is_still_counted(folder, links):
     buyer = [[["Acme Corp", 0], ["Acme", 27]]]
     template = {"deal_type": "sale", "buyer": buyer, "target": [[["Bolt", 3]], "Pin"]}
