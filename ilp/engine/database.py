@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ilp.tasks.modes import COMPARISONS
-from ilp.tasks.program import Program
+from ilp.tasks.program import PrologProgram
 from prolog.errors import SortalError
 from prolog.interning import Floats, Ids, Indicator, Tables, number_rows, ranges
 from prolog.knowledge_base import KnowledgeBase
@@ -47,10 +47,10 @@ class Database:
     """
 
     def __init__(
-        self, tables: Tables, program: Program | None = None, inferences: int | None = None
+        self, tables: Tables, program: PrologProgram | None = None, inferences: int | None = None
     ) -> None:
         self.tables, self.symbols = tables, tables.symbols
-        self.program, self._inferences = program or Program(), inferences
+        self.program, self._inferences = program or PrologProgram(), inferences
         self._loaded: set[Indicator] = set()
         self._indexes: dict[tuple[object, ...], _Index] = {}
         self._answers: dict[object, dict[tuple[int, ...], list[list[int]]]] = defaultdict(dict)

@@ -56,7 +56,7 @@ from ilp.patterns.run.export import program
 from ilp.patterns.run.matcher import OverBudget
 from ilp.patterns.run.results import rewritten, run_actions
 from ilp.patterns.syntax.imports import Statement
-from ilp.tasks.program import Program
+from ilp.tasks.program import PrologProgram
 from prolog.errors import SortalError
 from prolog.interning import Tables
 from prolog.reading import read_program
@@ -134,7 +134,7 @@ class PatternModel(Model):
 
         return texts
 
-    def add_to(self, program: Program) -> None:
+    def add_to(self, program: PrologProgram) -> None:
         program.add(NO_SLOTS)
         for text, file, clauses in self.base.files.prolog:
             program.add(text, file, clauses)

@@ -18,7 +18,7 @@ from case_frames.knowledge import Knowledge
 from ilp.extraction.judge import Count
 from ilp.extraction.rows import Extraction
 from ilp.models.reasons import Question, Reason
-from ilp.tasks.program import Program
+from ilp.tasks.program import PrologProgram
 from prolog.errors import SortalError
 from prolog.interning import Tables
 from prolog.reading import read_program
@@ -175,7 +175,7 @@ class Model(ABC):
         remedy = "Extract with these rules, and give the extractions."
         raise SortalError("only a tagger can be given as facts", self.file, remedy=remedy)
 
-    def add_to(self, program: Program) -> None:
+    def add_to(self, program: PrologProgram) -> None:
         """Add the Prolog that a query needs."""
         program.add(NO_SLOTS)
         add_runtime(program)
@@ -253,7 +253,7 @@ class Model(ABC):
         raise SortalError("this model has no rules to take", self.file)
 
 
-def add_runtime(program: Program, text: str = RUNTIME, called: Sequence[str] = ()) -> None:
+def add_runtime(program: PrologProgram, text: str = RUNTIME, called: Sequence[str] = ()) -> None:
     """`called` names the predicates that the runtime calls indirectly, so that they are loaded."""
     clauses = [source.clause for source in read_program(text) if source.clause]
     program.add(text, "runtime.pl", [*clauses, Clause("sortal_ranked", tuple(called))])

@@ -36,7 +36,7 @@ from ilp.pipeline.store_updates import had_markup
 from ilp.queries.goal_names import GoalChecker
 from ilp.queries.stored_relations import MODULE, StoredRelations, clause_for
 from ilp.tagging.storage import holds_tagger
-from ilp.tasks.program import Program, indicator
+from ilp.tasks.program import PrologProgram, indicator
 from prolog.errors import SortalError, warn
 from prolog.interning import Indicator, Tables
 from prolog.progress import listening, track
@@ -215,8 +215,8 @@ class Workspace:
                 raise SortalError(cause, remedy="Give either the documents or their facts.")
             self._closing = stack.pop_all()
 
-    def _program(self, found: Sources) -> Program:
-        program, model = Program(), found.model
+    def _program(self, found: Sources) -> PrologProgram:
+        program, model = PrologProgram(), found.model
         program.support(MODULE)
         for path in found.files["facts"]:
             program.add(_facts_text(path, model), str(path))
@@ -231,7 +231,7 @@ class Workspace:
             model.add_to(program)
         return program
 
-    def _add_prolog(self, program: Program, path: str) -> None:
+    def _add_prolog(self, program: PrologProgram, path: str) -> None:
         text = read_text(path)
         sources = read_program(text, path)
         clauses = [source.clause for source in sources if source.clause]

@@ -10,7 +10,7 @@ from ilp.learners.examples import slot_examples
 from ilp.models.features.modes import LEVELS, ModeBias
 from ilp.models.rule_set import vocabulary
 from ilp.tasks.modes import Mode, mode, sort_tests
-from ilp.tasks.program import Program
+from ilp.tasks.program import PrologProgram
 from ilp.tasks.task import Task
 from ilp.tasks.writing import write_task
 from prolog.errors import SortalError, check_choice
@@ -64,7 +64,7 @@ def corpus_task(
     return Task(name, (head,), tuple(modes), atoms(right), atoms(wrong[kept]), program)
 
 
-def _background(tables: Tables, modes: list[Mode]) -> tuple[Program, list[Mode]]:
+def _background(tables: Tables, modes: list[Mode]) -> tuple[PrologProgram, list[Mode]]:
     """The facts that the modes can ask about, and the modes that have any."""
     used = Tables()
     used.symbols = tables.symbols
@@ -76,7 +76,7 @@ def _background(tables: Tables, modes: list[Mode]) -> tuple[Program, list[Mode]]
             column = rows[:, one.places[one.constants[0]]]
             order = np.argsort(-np.bincount(column)[column], kind="stable")
             used.rows[one.goal.indicator] = rows[order]
-    program = Program()
+    program = PrologProgram()
     program.add(":- encoding(utf8).\n" + "".join(used.source()))
     return program, [one for one in modes if one.goal.indicator in used or one.is_threshold]
 

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ilp.tasks.program import Indicator, Program
+from ilp.tasks.program import Indicator, PrologProgram
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.support.files import read_text
 from prolog.terms import Compound, String, Term, format_indicator, format_term, variables
@@ -35,7 +35,7 @@ class Examples:
         self.lines.append(line)
 
 
-def bare_examples(program: Program, file: Path) -> Examples:
+def bare_examples(program: PrologProgram, file: Path) -> Examples:
     """The examples of a `.f` or `.n` file, and none if there is no such file."""
     if not file.exists():
         return Examples(file)
@@ -55,7 +55,7 @@ def from_terms(terms: Iterable[Any], file: Place) -> Examples:
     return examples
 
 
-def signed_examples(program: Program, file: Path) -> tuple[Examples, Examples]:
+def signed_examples(program: PrologProgram, file: Path) -> tuple[Examples, Examples]:
     text = read_text(file)
     signs = {"pos": Examples(file), "neg": Examples(file)}
     flat = flat_examples(text, file)
@@ -90,7 +90,7 @@ class _Constants(dict[str, Term]):
         return self.setdefault(text, text if text[0].isalpha() else int(text))
 
 
-def _read(program: Program, text: str, file: Path) -> Sequence[Any]:
+def _read(program: PrologProgram, text: str, file: Path) -> Sequence[Any]:
     goal = "sortal_source:read_examples(_Text, Terms, Problem)"
     try:
         answers: Any = program.using("source").solutions(goal, _Text=String(text))

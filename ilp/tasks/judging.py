@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from zlib import crc32
 
 from ilp.tasks.isa import isa_block
-from ilp.tasks.program import Program, indicator
+from ilp.tasks.program import PrologProgram, indicator
 from ilp.tasks.task import Task
 from prolog.errors import Place, SortalError
 from prolog.knowledge_base import KnowledgeBase
@@ -144,7 +144,7 @@ def _installed(
         program.close()
 
 
-def _read(program: Program, text: str, file: Place) -> Sequence[Term]:
+def _read(program: PrologProgram, text: str, file: Place) -> Sequence[Term]:
     goal = "sortal_source:read_terms(_Text, Terms, Problem)"
     answer: Any = program.using("source").solutions(
         goal, _Text=String(text.removeprefix("\ufeff"))
@@ -189,7 +189,7 @@ def _hides_library(prolog: KnowledgeBase, terms: Sequence[Term], task: Task, fil
     return any(predicate not in own and prolog.defines(*predicate) for predicate in others)
 
 
-def _isa(task: Task, program: Program, terms: Sequence[Term]) -> list[Term]:
+def _isa(task: Task, program: PrologProgram, terms: Sequence[Term]) -> list[Term]:
     """A clause that gives the hierarchy's `isa/2`, unless the theory has its own."""
     if task.hierarchy is None or ("isa", 2) in map(indicator, _heads(terms)):
         return []

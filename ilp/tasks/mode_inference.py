@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.modes import Mode, declared_mode, flat_mode
 from ilp.tasks.probing import SAMPLES, Samples, safe_modes
-from ilp.tasks.program import Indicator, Program
+from ilp.tasks.program import Indicator, PrologProgram
 from prolog.support.grouping import grouped
 from prolog.terms import Compound, Term, compound
 
@@ -41,7 +41,7 @@ class Survey:
 
 
 def survey(
-    program: Program,
+    program: PrologProgram,
     examples: Sequence[Compound],
     facts: Sequence[Indicator],
     declared: Types,
@@ -98,7 +98,7 @@ def connected(items: Sequence[Any], links: Sequence[Sequence[int]]) -> list[list
 
 
 def _common_sort(
-    program: Program, hierarchy: "Hierarchy", columns: Mapping[Column, Compound]
+    program: PrologProgram, hierarchy: "Hierarchy", columns: Mapping[Column, Compound]
 ) -> str | None:
     sorts: dict[str, None] = {}
     for (predicate, place), source in columns.items():
@@ -111,7 +111,7 @@ def _common_sort(
 
 
 def infer_modes(
-    program: Program,
+    program: PrologProgram,
     examples: Sequence[Compound],
     hierarchy: "Hierarchy | None",
     declared: Types | None = None,

@@ -13,7 +13,7 @@ from random import Random
 from typing import Any
 
 from ilp.tasks.modes import COMPARISONS, Mode, flat_mode
-from ilp.tasks.program import Indicator, Program
+from ilp.tasks.program import Indicator, PrologProgram
 from prolog.solving import Outcome
 from prolog.terms import Compound, Term, variables
 
@@ -67,7 +67,7 @@ def shape_of(value: Term) -> str:
     return "atom" if isinstance(value, str) else "term"
 
 
-def _call(program: Program, mode: Mode, given: str, rows: Sequence[Row]) -> list[Outcome]:
+def _call(program: PrologProgram, mode: Mode, given: str, rows: Sequence[Row]) -> list[Outcome]:
     """Call the goal with a row for the arguments whose directions are `given`, in that order."""
     inputs = [arg.variable for mark in given for arg in mode.arguments if arg.direction == mark]
     outputs = [arg.variable for arg in mode.arguments if arg.direction not in given]
@@ -84,7 +84,7 @@ def _clean(outcomes: Iterable[Outcome]) -> bool:
     )
 
 
-def comparison(program: Program, mode: Mode) -> str | None:
+def comparison(program: PrologProgram, mode: Mode) -> str | None:
     """The comparison that the goal makes on floats or on integers, as `Input OP Constant`."""
     for grid in _GRIDS if mode.compares_with_constant else ():
         pairs: list[Any] = list(product(grid, grid))
@@ -96,7 +96,7 @@ def comparison(program: Program, mode: Mode) -> str | None:
 
 
 def with_constants_probed(
-    program: Program, modes: Sequence[Mode], facts: Iterable[Indicator], samples: Samples
+    program: PrologProgram, modes: Sequence[Mode], facts: Iterable[Indicator], samples: Samples
 ) -> list[Mode]:
     """Mark the thresholds, and the other modes whose constants a call cannot enumerate."""
     enumerable = set(facts)
@@ -119,7 +119,7 @@ def with_constants_probed(
 
 
 def sample_outputs(
-    program: Program, modes: Sequence[Mode], samples: Samples, wanted: set[str]
+    program: PrologProgram, modes: Sequence[Mode], samples: Samples, wanted: set[str]
 ) -> None:
     """Follow modes from the types that have samples until the wanted types have some."""
     waiting = [mode for mode in modes if mode.outputs and not mode.negated]
@@ -141,7 +141,7 @@ def sample_outputs(
                 samples.add(argument.type, (answer[place] for answer in outcome.answers))
 
 
-def _enumerates(program: Program, mode: Mode, samples: Samples) -> bool:
+def _enumerates(program: PrologProgram, mode: Mode, samples: Samples) -> bool:
     inputs, constants = ([arg.type for arg in part] for part in (mode.inputs, mode.constants))
     outcomes = _call(program, mode, "+", samples.rows(inputs, SAMPLES))
     if not _clean(outcomes):
@@ -153,7 +153,7 @@ def _enumerates(program: Program, mode: Mode, samples: Samples) -> bool:
 
 
 def computed_constants(
-    program: Program, mode: Mode, positives: Sequence[Row], negatives: Sequence[Row]
+    program: PrologProgram, mode: Mode, positives: Sequence[Row], negatives: Sequence[Row]
 ) -> list[Row]:
     """Aleph's lazy evaluation. Each row has the values of `mode.inputs` in one binding.
 
@@ -171,7 +171,7 @@ def computed_constants(
 
 
 def safe_modes(
-    program: Program,
+    program: PrologProgram,
     predicates: Mapping[Indicator, Sequence[str] | None],
     samples: Samples,
     directions: Mapping[Indicator, Sequence[str]],
@@ -213,7 +213,7 @@ def _inputs(
 
 
 def _tried(
-    program: Program,
+    program: PrologProgram,
     predicate: Indicator,
     inputs: dict[int, str],
     types: Sequence[str] | None,
@@ -235,7 +235,7 @@ def _tried(
     return flat_mode(name, directions, kinds)
 
 
-def _is_complete(program: Program, mode: Mode, samples: Samples) -> bool:
+def _is_complete(program: PrologProgram, mode: Mode, samples: Samples) -> bool:
     """False if the goal holds of outputs that a call does not give, as after a cut or `\\+`."""
     rows = samples.rows([argument.type for argument in mode.inputs], 2 * SAMPLES)
     outputs = samples.rows([argument.type for argument in mode.outputs])

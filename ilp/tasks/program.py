@@ -23,7 +23,7 @@ class Declaration:
     line: int
 
 
-class Program:
+class PrologProgram:
     """SWI-Prolog starts on the first use of `prolog`, and again after `close`."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples
 from ilp.tasks.modes import Mode
-from ilp.tasks.program import Indicator, Program
+from ilp.tasks.program import Indicator, PrologProgram
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.terms import Compound, Term, format_indicator, format_term
 
@@ -34,6 +34,12 @@ class Bias:
     min_positives: int | None = None
     min_precision: float | None = None
     variables_of_type: Mapping[str, int] = field(default_factory=dict)  # The most in a clause.
+    invent: bool = False  # Whether a program may define predicates of its own.
+    # Whether the targets that have body modes may call one another in a cycle, or themselves.
+    recursive: bool = True
+    # If there are any, every clause is an instance of one. Each is a term in Metagol's notation,
+    # `metarule(Existentials, Head, Body)`, as in `metarule([P, Q], [P, A, B], [[Q, B, A]])`.
+    metarules: tuple[Compound, ...] = ()
     # For messages: the setting behind each field above, such as "set(i, 2) at a.b:4".
     declared: Mapping[str, str] = field(default_factory=dict)
     # The constants of a type from the smallest up, for showing that a recursion descends.
@@ -49,7 +55,7 @@ class Task:
     modes: tuple[Mode, ...]
     positives: tuple[Compound, ...]
     negatives: tuple[Compound, ...]
-    background: Program
+    background: PrologProgram
     bias: Bias = field(default_factory=Bias)
     hierarchy: "Hierarchy | None" = None
     source: Path | None = None  # The file of its background knowledge.
@@ -59,12 +65,17 @@ class Task:
         return self.heads[0].goal.indicator
 
     @property
+    def targets(self) -> tuple[Indicator, ...]:
+        return tuple(dict.fromkeys(head.goal.indicator for head in self.heads))
+
+    @property
     def max_body(self) -> int:
         return MAX_BODY if self.bias.max_body is None else self.bias.max_body
 
     @property
     def may_recur(self) -> bool:
-        return any(declared.goal.indicator == self.target for declared in self.modes)
+        called = (declared.goal.indicator for declared in self.modes)
+        return self.bias.recursive and not set(self.targets).isdisjoint(called)
 
     def fits(self, kind: str, wanted: str) -> bool:
         """Whether a variable of one type may stand where another type is asked for."""
@@ -84,7 +95,9 @@ class Task:
         self.background.close()
 
 
-def defined_predicates(program: Program, places: Places, has_sorts: bool) -> dict[Indicator, str]:
+def defined_predicates(
+    program: PrologProgram, places: Places, has_sorts: bool
+) -> dict[Indicator, str]:
     """The kinds of the body predicates that can be called. The others are reported."""
     kinds = program.predicate_kinds(list(places))
     missing = [predicate for predicate, kind in kinds.items() if kind == "undefined"]
@@ -101,7 +114,7 @@ def defined_predicates(program: Program, places: Places, has_sorts: bool) -> dic
     return kinds
 
 
-def _hint(program: Program, predicate: Indicator) -> str:
+def _hint(program: PrologProgram, predicate: Indicator) -> str:
     known = [format_indicator(*other) for other, count in program.own_predicates().items() if count]
     wanted = format_indicator(*predicate)
     # A name that differs only in a digit is a sibling, not a misspelling.
@@ -168,7 +181,7 @@ def _declared_sorts(
 
 
 def _fact_place(
-    program: Program, predicate: Indicator, place: int, value: Term
+    program: PrologProgram, predicate: Indicator, place: int, value: Term
 ) -> tuple[Place, int | None]:
     goal = "sortal_inspection:fact_place(_N, _A, _P, _V, File, Line)"
     name, arity = predicate

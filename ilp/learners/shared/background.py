@@ -7,7 +7,7 @@ from ilp.models.clausal.reader import check_helpers, loaded_files
 from ilp.models.features.modes import FRAME_MODES, TOKEN_MODES
 from ilp.models.rule_set import vocabulary
 from ilp.tasks.modes import Mode, declared_mode
-from ilp.tasks.program import Program, indicator
+from ilp.tasks.program import PrologProgram, indicator
 from prolog.errors import SortalError, suggestion, warn
 from prolog.reading import SourceTerm, read_program
 from prolog.support.files import FilePath, read_text
@@ -17,7 +17,7 @@ from prolog.terms import Compound, Term, format_indicator
 @dataclass
 class UserProlog:
     text: str = ""
-    program: Program = field(default_factory=Program)
+    program: PrologProgram = field(default_factory=PrologProgram)
     modes: tuple[tuple[Term, Term], ...] = ()  # The arguments of each modeb/2.
 
 
@@ -64,7 +64,7 @@ def _mode(source: SourceTerm, path: str) -> tuple[Term, Term] | None:
     return None
 
 
-def _check(mode: Mode, types: set[str], program: Program, path: str, line: int) -> None:
+def _check(mode: Mode, types: set[str], program: PrologProgram, path: str, line: int) -> None:
     predicate = mode.goal.indicator
     if predicate not in vocabulary() and not program.prolog.defines(*predicate):
         known = [*program.prolog.predicates()["name"], *(name for name, _ in vocabulary())]

@@ -37,7 +37,7 @@ from ilp.models.features.tuples import (
 from ilp.models.model import RUNTIME, Applied, Labels, add_runtime
 from ilp.models.outside_annotations import annotated_facts
 from ilp.models.rule_set import RECORDS_RUNTIME, Linking, RuleSet, Slot, SlotRule
-from ilp.tasks.program import Program, indicator
+from ilp.tasks.program import PrologProgram, indicator
 from prolog.errors import SortalError
 from prolog.interning import Ids, number_rows
 from prolog.terms import (
@@ -63,7 +63,7 @@ def runtime_text(model: RuleSet) -> str:
     return RUNTIME + (RECORDS_RUNTIME if model.linkings else "") + "".join(implied)
 
 
-def add_rules(program: Program, model: RuleSet) -> None:
+def add_rules(program: PrologProgram, model: RuleSet) -> None:
     program.add(model.text, model.file, model.clauses)
     add_runtime(program, runtime_text(model), [part.predicate for part in model.parts])
 
@@ -79,7 +79,7 @@ class Application(Applied):
         self.facts = facts = annotated_facts(model.knowledge, documents, labels, model.annotator)
         add_lexicon(facts, model.lexicon)
         add_candidates(facts, Classes(facts.tokens), model.shapes)
-        program = Program()
+        program = PrologProgram()
         add_rules(program, model)
         self.database = Database(facts.tables, program, INFERENCES)
         self._start = Bindings.of({_DOC: facts.document_ids})

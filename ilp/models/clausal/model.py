@@ -18,7 +18,7 @@ from ilp.models.model import Editor, Labels, Model, RuleCopier, RuleRow
 from ilp.models.reasons import Question, Reason
 from ilp.models.rule_set import RuleSet, is_declaration, vocabulary
 from ilp.patterns import RuleBase
-from ilp.tasks.program import Program, indicator
+from ilp.tasks.program import PrologProgram, indicator
 from prolog.support.files import files_read
 from prolog.terms import Compound, Term, format_clause
 
@@ -67,7 +67,7 @@ class RuleModel(RuleSet, Model):
             places[slot] = set(zip(*(column.tolist() for column in columns), strict=True))
         return places
 
-    def add_to(self, program: Program) -> None:
+    def add_to(self, program: PrologProgram) -> None:
         add_rules(program, self)
 
     def rule_rows(self) -> Iterator[RuleRow]:

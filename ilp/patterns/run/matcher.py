@@ -19,7 +19,7 @@ from ilp.patterns.compile.rule_base import RuleBase
 from ilp.patterns.facts import Positions, pattern_tables
 from ilp.patterns.run.built_ins import BuiltIns, distinct, select, total
 from ilp.patterns.run.plugins import PluginResults, missing_plugins
-from ilp.tasks.program import Program
+from ilp.tasks.program import PrologProgram
 from prolog.errors import SortalError
 from prolog.interning import Ids, Tables
 from prolog.terms import Clause, Compound, Term, Var, compound, conjunction, conjuncts, variables
@@ -60,7 +60,7 @@ class Matcher(Database):
     def __init__(self, rules: RuleBase, facts: Facts) -> None:
         refuse(missing_plugins(rules.scope.required))
         self.rules, self.facts, self.positions = rules, facts, Positions(facts)
-        program = Program()
+        program = PrologProgram()
         for text, file, clauses in rules.files.prolog:
             program.add(text, file, clauses)
         super().__init__(pattern_tables(self.positions), program)

@@ -22,7 +22,7 @@ from ilp.revision.elements import (
 )
 from ilp.revision.prolog_source import PrologText, name_of
 from ilp.tasks.isa import isa_block
-from ilp.tasks.program import Program, indicator
+from ilp.tasks.program import PrologProgram, indicator
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, warn
 from prolog.reading import SourceTerm
@@ -57,7 +57,7 @@ class TheoryRules(Rules):
     def __init__(self, text: str, file: str, task: Task | None) -> None:
         """Without a task there are no examples, and the elements can only be looked at."""
         self.file, self.sorts = file, task.hierarchy if task else None
-        self.program = copy(task.background) if task else Program()
+        self.program = copy(task.background) if task else PrologProgram()
         self.task = task and replace(task, background=self.program)
         self.program.support(Path(__file__).with_name("proofs.pl"))
         self.prolog = self.program.using("judging")

@@ -11,7 +11,7 @@ from ilp.tasks.examples import Examples, bare_examples, from_terms, keep_target,
 from ilp.tasks.mode_inference import infer_modes
 from ilp.tasks.modes import Mode, declared_mode, is_marked
 from ilp.tasks.probing import head_samples, with_constants_probed
-from ilp.tasks.program import Declaration, Indicator, Program
+from ilp.tasks.program import Declaration, Indicator, PrologProgram
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.errors import SortalError, suggestion, warn
 from prolog.support.files import read_text
@@ -49,7 +49,7 @@ _UNHONOURED = ("abducible", "commutative", "symmetric", "model", "positive_only"
 
 
 def read_aleph(
-    program: Program, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
+    program: PrologProgram, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
 ) -> Task:
     program.record_directives(aleph=True, lines=hierarchy is not None)
     _load(program, file)
@@ -59,7 +59,7 @@ def read_aleph(
 
 
 def declared_task(
-    program: Program,
+    program: PrologProgram,
     name: str,
     positives: Examples,
     negatives: Examples,
@@ -101,7 +101,7 @@ def _with_classes(head: Mode, modes: Sequence[Mode]) -> Mode:
     return head.redirected([a for a in head.outputs if a.type not in bindable], "#")
 
 
-def _load(program: Program, file: Path) -> None:
+def _load(program: PrologProgram, file: Path) -> None:
     try:
         program.add(read_text(file), str(file))
     except SortalError as error:
@@ -115,7 +115,7 @@ def _named(noted: Sequence[Declaration], *names: str) -> list[tuple[Any, Declara
     return [(d.term.args, d) for d in noted if d.term.name in names]
 
 
-def _examples(program: Program, sign: str, file: Path) -> Examples:
+def _examples(program: PrologProgram, sign: str, file: Path) -> Examples:
     blocks: Any = program.prolog.solutions("sortal_source:block(_Sign, Terms, File)", _Sign=sign)
     if blocks:
         terms = (term for block in blocks for term in block["Terms"])
@@ -187,7 +187,7 @@ def _filtered(
 
 
 def _usable(
-    program: Program,
+    program: PrologProgram,
     bodies: Declared,
     noted: Sequence[Declaration],
     hierarchy: "Hierarchy | None",

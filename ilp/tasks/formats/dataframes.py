@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples
 from ilp.tasks.formats.aleph import declared_task
-from ilp.tasks.program import Program, facts_text
+from ilp.tasks.program import PrologProgram, facts_text
 from ilp.tasks.task import Task
 from prolog.errors import SortalError
 from prolog.terms import Compound, String, Term, format_indicator
@@ -34,7 +34,7 @@ def task_from_frames(
             raise SortalError("the positive and negative examples have different columns")
         negatives = negatives[list(positives.columns)]
     examples = _examples(target, "positives", positives), _examples(target, "negatives", negatives)
-    program = Program()
+    program = PrologProgram()
     try:
         program.record_directives(aleph=True, lines=hierarchy is not None)
         for name, table in (relations or {}).items():

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ilp.tasks.examples import Examples, choose_target
 from ilp.tasks.mode_inference import connected
 from ilp.tasks.modes import Mode, declared_mode, flat_mode, mode
-from ilp.tasks.program import Program, facts_text
+from ilp.tasks.program import PrologProgram, facts_text
 from ilp.tasks.task import Bias, Task, check_sorts
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.support.files import read_text
@@ -172,7 +172,7 @@ class _Parser:
 
 
 def read_foil(
-    program: Program, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
+    program: PrologProgram, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
 ) -> Task:
     types, relations = parse_foil(read_text(file), file)
     target = _target(relations, wanted, file)
@@ -224,7 +224,7 @@ def _target(relations: Sequence[Relation], wanted: str | None, file: Path) -> Re
     return target
 
 
-def _names(program: Program, relations: Sequence[Relation]) -> list[str]:
+def _names(program: PrologProgram, relations: Sequence[Relation]) -> list[str]:
     """The name of each relation in Prolog."""
     taken = {relation.name for relation in relations}
     names = []

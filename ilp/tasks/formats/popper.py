@@ -15,7 +15,7 @@ from ilp.tasks.examples import keep_target, sibling, signed_examples
 from ilp.tasks.mode_inference import infer_modes, survey
 from ilp.tasks.modes import Mode, flat_mode
 from ilp.tasks.probing import safe_modes
-from ilp.tasks.program import Indicator, Program
+from ilp.tasks.program import Indicator, PrologProgram
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.errors import SortalError, suggestion, warn
 from prolog.support.files import read_text
@@ -34,7 +34,7 @@ _WORD = re.compile(r"(?<![#\w])[a-z]\w*")
 
 
 def read_popper(
-    program: Program, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
+    program: PrologProgram, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
 ) -> Task:
     bias_file = sibling(file, "bias.pl")
     bias = read_bias(bias_file) if bias_file.exists() else PopperBias()
@@ -66,7 +66,7 @@ def read_popper(
 
 
 def _declared_modes(
-    program: Program,
+    program: PrologProgram,
     bias: "PopperBias",
     file: Path,
     examples: Sequence[Compound],

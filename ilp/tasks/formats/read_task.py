@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeGuard
 
 from ilp.tasks.examples import bare_examples, sibling, signed_examples
 from ilp.tasks.formats.aleph import read_aleph
-from ilp.tasks.program import Program
+from ilp.tasks.program import PrologProgram
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, suggestion
 from prolog.support.files import FilePath, read_text, with_encoding
@@ -35,7 +35,7 @@ def read_task(
     """
     file = main_file(Path(path))
     hierarchy = _hierarchy(file.parent, wordnet)
-    program = Program()
+    program = PrologProgram()
     try:
         task = _reader(file)(program, file, hierarchy, target)
         if not task.modes and hierarchy is None:
@@ -133,7 +133,7 @@ def _only(files: Sequence[Path], what: str, remedy: str) -> Path:
     return files[0]
 
 
-def _reader(file: Path) -> Callable[[Program, Path, "Hierarchy | None", str | None], Task]:
+def _reader(file: Path) -> Callable[[PrologProgram, Path, "Hierarchy | None", str | None], Task]:
     if file.suffix.lower() == ".d":
         from ilp.tasks.formats.foil import read_foil
 

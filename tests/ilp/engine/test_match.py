@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import Database
-from ilp.tasks.program import Program
+from ilp.tasks.program import PrologProgram
 from prolog import SortalError, Var, compound
 from prolog.interning import Tables
 from prolog.terms import conjunction, variables
@@ -31,7 +31,7 @@ bodies = st.lists(
 
 @pytest.fixture(scope="module")
 def program():
-    program = Program()
+    program = PrologProgram()
     program.add(":- dynamic p/1, q/2, r/3.\nrule(A, B) :- q(A, C), q(C, B).")
     yield program
     program.close()
@@ -54,7 +54,7 @@ def test_match_agrees_with_prolog(program, relations, body):
 
 
 def test_a_loop_ends_a_batch_at_its_first_call():
-    program, tables = Program(), Tables()
+    program, tables = PrologProgram(), Tables()
     program.add("loop(X) :- flag(calls, N, N + 1), repeat, X < 0.")
     with Database(tables, program) as database:
         program.prolog.limits = program.prolog.limits.but(inferences=1000)

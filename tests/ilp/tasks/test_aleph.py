@@ -11,7 +11,7 @@ from ilp.tasks.examples import flat_examples
 from ilp.tasks.formats.read_task import read_task, read_test
 from ilp.tasks.modes import declared_mode, mode
 from ilp.tasks.probing import computed_constants
-from ilp.tasks.program import Program
+from ilp.tasks.program import PrologProgram
 from ilp.tasks.writing import background_text
 from prolog import SortalError, compound, read_program, read_term
 
@@ -233,7 +233,7 @@ PIECES = [
 @given(st.permutations(PIECES))
 def test_facts_that_skip_the_loader_give_the_same_program(pieces):
     def clauses(lines):
-        program = Program()
+        program = PrologProgram()
         program.record_directives(aleph=False, lines=lines)
         program.add("\n".join(["q(0).", "q(0).", *pieces, "q(11)."]))
         with program.prolog as prolog:
