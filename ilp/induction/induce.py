@@ -1,31 +1,25 @@
-"""`induce`: learn a theory for a relational task, by one of three strategies.
-
-A strategy runs FOIL's loop (`foil_loop`) with its own scores and limits. Every clause that it
-scores goes into a pool, from which description length chooses the theory (`selection`).
-"""
+"""`induce`: learn a theory for a relational task, by one of the strategies."""
 
 import re
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from math import inf, log2
+from math import inf
 from typing import Any
 
 import numpy as np
 
 from ilp.induction.background import INFERENCES, LIMIT_GROWTH, Background, OutOfTime
-from ilp.induction.foil_loop import SearchLimits, cover
 from ilp.induction.limits import broken_limits, limits_in_force, with_limits
 from ilp.induction.problem import Candidate, RelationalProblem
 from ilp.induction.recursion import recursive_programs
-from ilp.induction.scores import Compression
 from ilp.induction.selection import size
+from ilp.induction.strategies import STRATEGIES
 from ilp.tasks.formats.read_task import open_task
 from ilp.tasks.isa import isa_block
 from ilp.tasks.judging import Verdict, judge
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice
-from prolog.interning import Floats, Mask
 from prolog.support.files import FilePath, read_text
 from prolog.support.output_files import write_text
 from prolog.support.output_guard import sealed, sealed_kind, unsealed
@@ -35,23 +29,6 @@ SHARE_FOR_JUDGING = 0.1  # The share of the time limit that is kept for running 
 LEAST_FOR_JUDGING = 2.0  # Seconds.
 RECURSIVE_INFERENCES = 200_000  # For an example, in comparing recursive theories.
 EXAMPLES_FOR_A_LITERAL = 4  # With fewer, even a theory without errors may be overfitted.
-STRICT = 4.0  # The cost of a covered negative, in positives, when the aim is a pure clause.
-# The cost of a negative and the width of the search, for each round.
-ROUNDS = (
-    (STRICT, SearchLimits(beam=2, steps=8)),
-    (1.0, SearchLimits(beam=3, steps=8, lookahead=2)),
-    (STRICT, SearchLimits(beam=5, steps=8, lookahead=6)),
-    (1.5, SearchLimits(beam=8, steps=8, lookahead=12)),
-)
-# Further rounds, for a task that looks free of noise and is not yet solved.
-PERSISTENT_ROUNDS = (
-    (STRICT, SearchLimits(beam=16, steps=10, lookahead=30)),
-    (STRICT, SearchLimits(beam=40, steps=10, lookahead=100)),
-)
-FEW_ERRORS = 0.03  # An error rate up to this suggests a missing clause rather than noise.
-LOOKAHEAD_BUDGET = 400_000
-FOIL_ACCURACY, FOIL_LITERAL_BITS = 0.8, 4
-_MOST_CLAUSES = 100
 
 Improved = Callable[[Sequence[Clause], int, int], None]
 THEORY = sealed_kind("theory")
@@ -123,121 +100,6 @@ def induce(
         except KeyboardInterrupt:
             stopped = "interrupt"
         return _finished(best, stopped, began + timeout)
-
-
-def default(problem: RelationalProblem) -> Iterator[list[int]]:
-    """Fill a pool by covering, and choose from it by description length.
-
-    Each round uses a wider beam. It looks for one clause to replace several, for a replacement
-    for each clause, and for clauses that cover the positives that the theory misses.
-    """
-    pool = problem.pool
-    theory: list[int] = []
-    for number, (negative_cost, limits) in enumerate(ROUNDS + PERSISTENT_ROUNDS):
-        problem.set_lookahead_budget(LOOKAHEAD_BUDGET * max(1 + number, limits.lookahead // 2))
-        theory = yield from _round(problem, theory, problem.score(negative_cost), limits)
-        yield theory
-        if pool.errors(theory) == (0, 0) and (len(theory) <= 1 or _is_convincing(problem, theory)):
-            return
-        if number + 1 >= len(ROUNDS) and not _looks_solvable(problem, theory):
-            return
-
-
-def _round(
-    problem: RelationalProblem, theory: list[int], score: Compression, limits: SearchLimits
-) -> Generator[list[int], None, list[int]]:
-    pool = problem.pool
-    problem.sample_examples(pool.covered(theory) != problem.positive)
-    if len(theory) > 1:
-        problem.best_clause(problem.positive, score, limits)
-    for clause in theory:
-        others = pool.covered([other for other in theory if other != clause])
-        problem.best_clause(problem.positive & ~others, score, limits)
-    extended = theory = pool.best([theory])
-    for extended in _covering(problem, theory, score, limits):
-        if pool.bits(extended) < pool.bits(theory):
-            yield extended
-    return pool.best([theory, extended])
-
-
-def _looks_solvable(problem: RelationalProblem, theory: list[int]) -> bool:
-    """True if the errors do not look like noise: they are few, or all uncovered positives.
-
-    A recursive task keeps its time for the search of recursive programs.
-    """
-    missed, wrong = problem.pool.errors(theory)
-    if problem.task.may_recur or problem.mdl.noisy or problem.mdl.unlabelled or missed + wrong < 2:
-        return False
-    return wrong == 0 or missed + wrong <= FEW_ERRORS * len(problem.positive)
-
-
-def _is_convincing(problem: RelationalProblem, theory: list[int]) -> bool:
-    """True if the theory without any one clause misses two positives for each of its literals."""
-    pool = problem.pool
-    alone = (pool.errors([other for other in theory if other != n])[0] for n in theory)
-    return all(missed >= 2 * pool.sizes[n] for n, missed in zip(theory, alone, strict=True))
-
-
-def foil(problem: RelationalProblem) -> Iterator[list[int]]:
-    """Quinlan's FOIL: greedy clauses of at least 80% accuracy, each shorter than a list of the
-    examples that it covers."""
-    pool, labelled = problem.pool, not problem.mdl.unlabelled
-    score = problem.score(STRICT)
-    score = replace(score, min_precision=max(score.min_precision, FOIL_ACCURACY * labelled))
-    problem.sample_examples(np.zeros(len(problem.positive), bool))
-    before = pool.errors([])[0]
-    for theory in _covering(problem, [], score, SearchLimits(beam=1, steps=10)):
-        covered, before = before - pool.errors(theory)[0], pool.errors(theory)[0]
-        listing = (covered + 1) * log2(len(problem.positive))
-        body = FOIL_LITERAL_BITS * (pool.sizes[theory[-1]] - 1)
-        if body > listing or _too_many(problem, theory):
-            return
-        yield theory
-
-
-def bottom(problem: RelationalProblem) -> Iterator[list[int]]:
-    """Progol's and Aleph's covering: the most compressive clause that generalises the bottom
-    clause of the first uncovered example. Only literals that hold for that seed are tried."""
-    problem.sample_examples(np.zeros(len(problem.positive), bool))
-    score, limits = problem.score(1.0), SearchLimits(beam=8, steps=8)
-    score = replace(score, literal_examples=1.0, negative_cost=2 * score.negative_cost)
-    for theory in _covering(problem, [], score, limits, seeded=True):
-        if _too_many(problem, theory):
-            return
-        yield theory
-
-
-def _too_many(problem: RelationalProblem, theory: list[int]) -> bool:
-    return len(theory) > (problem.task.bias.max_clauses or _MOST_CLAUSES)
-
-
-def _covering(
-    problem: RelationalProblem,
-    theory: list[int],
-    score: Compression,
-    limits: SearchLimits,
-    seeded: bool = False,
-) -> Iterator[list[int]]:
-    """The theory after each clause that is added for the positives still uncovered."""
-
-    def learn_clause(left: Floats) -> tuple[int | None, Mask]:
-        found = problem.best_clause(left[0] > 0, score, limits, seeded)
-        if found[0] is None and not limits.lookahead:
-            problem.set_lookahead_budget(LOOKAHEAD_BUDGET)
-            return problem.best_clause(left[0] > 0, score, replace(limits, lookahead=3), seeded)
-        return found
-
-    weights = np.array([problem.positive & ~problem.pool.covered(theory), ~problem.positive], float)
-    for clause in cover(learn_clause, weights, _MOST_CLAUSES - len(theory), inf if seeded else 0):
-        yield (theory := [*theory, clause])
-
-
-# Each yields better and better theories, as the numbers of clauses in the pool.
-STRATEGIES: dict[str, Callable[[RelationalProblem], Iterator[list[int]]]] = {
-    "default": default,
-    "foil": foil,
-    "bottom": bottom,
-}
 
 
 def _search_recursive(problem: RelationalProblem, best: "BestProgram") -> None:

@@ -21,8 +21,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ilp.induction.induce import STRATEGIES
 from ilp.induction.limits import LIMITS, ValueType, whole
+from ilp.induction.strategies import STRATEGIES
 from ilp.learners.learning import LEARNER_NAMES, learn
 from ilp.learners.winnow import WINNOW
 from ilp.models.features.modes import LEVELS
