@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import lgamma, log, log2
+from functools import reduce
+from math import inf, lgamma, log, log2
+from operator import or_
 
 import numpy as np
 
@@ -15,6 +17,7 @@ NOISE_BITS = 8  # The fixed cost of having any errors. It matters only on small 
 NOISY_ERROR_BITS = 2.5  # An error where noise is expected, also by cross-validation.
 CONSTANT, REPEAT = 1.0, 0.25  # What a constant and an equation of two variables add, in literals.
 EXACT_FLOAT = 2.0  # The extra cost of matching a float, which often just identifies an example.
+COVER_STEPS = 100_000
 # Prices of a literal, in errors. Each gives one theory to start from.
 _PRICES = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 
@@ -176,3 +179,90 @@ class _LocalSearch:
             self._gains[key] = right - self.pool.mdl.negative_cost * wrong.astype(float)
         worth: Floats = self._gains[key] - price * self.sizes
         return worth
+
+
+class CoverUnfinished(Exception):
+    """`smallest_cover` ran out of steps. `best` is the cheapest cover that it found, if any."""
+
+    def __init__(self, best: list[int] | None) -> None:
+        super().__init__("the search for the smallest cover ran out of steps")
+        self.best = best
+
+
+def smallest_cover(
+    sets: Sequence[int],
+    costs: Sequence[float],
+    wanted: int,
+    most_sets: int | None = None,
+    below: float = inf,
+    steps: int = COVER_STEPS,
+) -> list[int] | None:
+    """The indices of the cheapest sets whose union holds `wanted`, by branch and bound.
+
+    Sets are bits, and costs are positive. A cover has at most `most_sets` sets and costs less than
+    `below`, and None means that there is no such cover. After `steps` branches, each of some
+    microseconds, it raises `CoverUnfinished`.
+    """
+    if wanted & ~reduce(or_, sets, 0):
+        return None
+    if not wanted:
+        return [] if below > 0 else None
+    numbers, holds = _reduced(sets, costs, wanted)
+    members, prices = _as_ints(holds), [costs[number] for number in numbers]
+    options = [np.flatnonzero(column).tolist() for column in holds.T]  # The cheapest comes first.
+    together = [reduce(or_, (members[option] for option in each)) for each in options]
+    most = len(numbers) if most_sets is None else most_sets
+    best: list[int] | None = None
+    # Each branch has the elements left, the sets chosen, their cost, and the sets ruled out.
+    branches: list[tuple[int, list[int], float, int]] = [((1 << len(options)) - 1, [], 0, 0)]
+    while branches:
+        if (steps := steps - 1) < 0:
+            raise CoverUnfinished(best)
+        left, chosen, cost, barred = branches.pop()
+        # Elements that share no set need one set each, which bounds the cost from below.
+        apart, bound, count = left, cost, len(chosen)
+        while apart and bound < below:
+            element = _lowest(apart)
+            bound, count = bound + prices[options[element][0]], count + 1
+            apart &= ~together[element]
+        if bound >= below or count > most:
+            continue
+        if not left:
+            best, below = sorted(numbers[option] for option in chosen), cost
+            continue
+        allowed = (option for option in options[_lowest(left)] if not barred >> option & 1)
+        children = []
+        for option in sorted(allowed, key=lambda n: prices[n] / (members[n] & left).bit_count()):
+            rest = left & ~members[option]
+            children.append((rest, [*chosen, option], cost + prices[option], barred))
+            barred |= 1 << option
+        branches += reversed(children)
+    return best
+
+
+def _reduced(sets: Sequence[int], costs: Sequence[float], wanted: int) -> tuple[list[int], Mask]:
+    """The sets that no other improves on, the cheapest first, and a matrix of those by elements.
+
+    Of elements that are in the same sets, one is kept. Those in the fewest sets come first.
+    """
+    kept: dict[int, int] = {}
+    parts = [each & wanted for each in sets]
+    for number in sorted(range(len(sets)), key=lambda n: (costs[n], -parts[n].bit_count())):
+        part = parts[number]
+        if part and part not in kept and not any(part & other == part for other in kept):
+            kept[part] = number
+    width = -(-wanted.bit_length() // 8)
+    packed = np.frombuffer(b"".join(part.to_bytes(width, "little") for part in kept), np.uint8)
+    holds = np.unpackbits(packed.reshape(len(kept), width), axis=1, bitorder="little").view(bool)
+    distinct = {column: place for place, column in enumerate(_as_ints(holds.T)) if column}
+    elements = [distinct[column] for column in sorted(distinct, key=int.bit_count)]
+    return list(kept.values()), holds[:, elements]
+
+
+def _as_ints(rows: Mask) -> list[int]:
+    packed = np.packbits(rows, axis=1, bitorder="little")
+    return [int.from_bytes(row.tobytes(), "little") for row in packed]
+
+
+def _lowest(bits: int) -> int:
+    return (bits & -bits).bit_length() - 1
