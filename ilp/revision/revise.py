@@ -19,16 +19,19 @@ from ilp.revision.bias.tables import Bias, bias_table, element_table, pick
 from ilp.revision.elements import Edits, Element, Example, Rules, in_order
 from ilp.revision.identity import History
 from ilp.revision.induction import Inducer
+from ilp.revision.prolog_source import PrologText
 from ilp.revision.proposals import Proposal, Revision
 from ilp.revision.rule_graph import RuleGraph
 from ilp.revision.search import SHARE, OutOfTime, RepairSearch, SearchState
 from ilp.revision.theory.induction import TheoryInducer
 from ilp.revision.theory.rules import TheoryRules
 from ilp.tasks.formats.read_task import is_task, read_task
+from ilp.tasks.program import indicator
 from ilp.tasks.task import Task
-from prolog.errors import SortalError
+from prolog.errors import SortalError, warn
 from prolog.support.files import FilePath, read_text, with_encoding
 from prolog.support.grouping import grouped
+from prolog.terms import format_indicator
 
 if TYPE_CHECKING:
     from typing import TypeAlias
@@ -282,6 +285,21 @@ def reviser(
         raise
 
 
+def _task_for(theory: str, file: str, path: FilePath) -> Task:
+    """The task at `path`. If the theory defines one of several targets, only that is revised."""
+    terms = PrologText(theory, file).terms
+    heads = {indicator(term.clause.head) for term in terms if term.clause}
+    task = read_task(path)
+    defined = [target for target in task.targets if target in heads]
+    if len(defined) != 1 or len(task.targets) == 1:
+        return task
+    task.background.close()
+    warn(
+        f"of the task's targets, only {format_indicator(*defined[0])} is defined and revised", file
+    )
+    return read_task(path, target="{}/{}".format(*defined[0]))
+
+
 def _inducer(text: str, file: str, examples: Examples | None, format: str | None) -> Inducer[Any]:
     """The inducer for the language of the rules, which it holds with their examples."""
     from ilp.models.load_model import is_prolog, note_model_read, parse_any_model
@@ -291,7 +309,7 @@ def _inducer(text: str, file: str, examples: Examples | None, format: str | None
         if isinstance(examples, Task) or (examples is None and "\nsortal_model(" not in text):
             return TheoryInducer(TheoryRules(text, file, examples))
         if on_task and isinstance(examples, str | PathLike):
-            with read_task(examples) as task:
+            with _task_for(text, file, examples) as task:
                 return TheoryInducer(TheoryRules(text, file, task))
     from ilp.revision.dial.induction import PatternInducer
     from ilp.revision.dial.rules import PatternRules

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from case_frames.readers import read_corpus, read_documents
-from ilp.studies.splits import Strata
+from ilp.studies.splits import Strata, task_strata
 from ilp.tasks.formats.read_task import main_file, read_task, read_test
 from ilp.tasks.task import Task
 from prolog.support.digests import digest, files_digest
@@ -38,7 +38,7 @@ class Dataset:
 
 @dataclass(frozen=True)
 class LoadedData:
-    """A task's strata are its positives and its negatives. A corpus has one, of documents."""
+    """A task's strata are positives and negatives in turn. A corpus has one, of documents."""
 
     strata: Strata[Any]
     test: Strata[Any] | None
@@ -51,7 +51,7 @@ def open_dataset(dataset: Dataset) -> Iterator[LoadedData]:
     with decoding(dataset.encoding):
         if dataset.kind == "tasks":
             with read_task(dataset.path, wordnet=dataset.wordnet, target=dataset.target) as task:
-                yield LoadedData([task.positives, task.negatives], read_test(task), task)
+                yield LoadedData(task_strata(task), read_test(task), task)
             return
         documents, slots = read_corpus(dataset.path, format=dataset.format, slots=dataset.slots)
         test = dataset.test and read_documents(dataset.test, format=dataset.format, slots=slots)

@@ -30,7 +30,7 @@ from ilp.studies.splits import Strata
 from ilp.tasks.formats.read_task import read_task, read_test
 from ilp.tasks.judging import judge
 from ilp.tasks.task import Task
-from ilp.tasks.writing import popper_examples, write_task
+from ilp.tasks.writing import only_target, popper_examples, write_task
 from prolog.errors import SortalError
 from prolog.parallel.children import Overran, WorkerDied
 from prolog.parallel.file_bundle import FileBundle, whole_path, with_original_paths
@@ -172,7 +172,7 @@ def trial(run: Run, scratch: Path) -> Outcome:
         outcome = {name: count_examples(strata) for name, strata in parts.items()}
         if examples.task is None:
             return outcome | _corpus_trial(run, train[0], test[0], examples.slots)
-        task = replace(examples.task, positives=tuple(train[0]), negatives=tuple(train[1]))
+        task, test = splits.with_examples(examples.task, train), splits.by_sign(test)
         if run.spec.use in PEERS:
             return outcome | _peer_trial(run, task, test, scratch)
         return outcome | _task_trial(run, task, test)
@@ -251,8 +251,9 @@ def _with_examples(task: Task, source: Path, folder: Path) -> tuple[Path, Path]:
         for suffix, atoms in ("f", task.positives), ("n", task.negatives):
             write_text(folder / f"train.{suffix}", "".join(f"{atom}.\n" for atom in atoms))
         return source, folder / "train"
+    name, _ = only_target(task)
     shutil.copytree(source.parent, folder, ignore=_not_background)
-    write_text(folder / "exs.pl", popper_examples(task.target[0], task.positives, task.negatives))
+    write_text(folder / "exs.pl", popper_examples(name, task.positives, task.negatives))
     return folder, folder
 
 

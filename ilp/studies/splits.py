@@ -5,21 +5,42 @@ A stratum is a class of examples, such as the positives.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from random import Random
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ilp.tasks.formats.read_task import open_task
+from ilp.tasks.formats.read_task import TestExamples, open_task
 from ilp.tasks.judging import judge
 from ilp.tasks.task import Task
 from prolog.errors import SortalError
 from prolog.progress import track
 from prolog.support.files import FilePath
+from prolog.terms import Compound
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 Item = TypeVar("Item")
 Strata = Sequence[Sequence[Item]]
+
+
+def task_strata(task: Task) -> Strata[Compound]:
+    """The positives of the first target, its negatives, and so on for each target."""
+    return [
+        tuple(example for example in examples if example.indicator == target)
+        for target in task.targets
+        for examples in (task.positives, task.negatives)
+    ]
+
+
+def by_sign(strata: Strata[Compound]) -> TestExamples:
+    """The positives and the negatives of strata that are in the order of `task_strata`."""
+    return tuple(chain(*strata[::2])), tuple(chain(*strata[1::2]))
+
+
+def with_examples(task: Task, strata: Strata[Compound]) -> Task:
+    positives, negatives = by_sign(strata)
+    return replace(task, positives=positives, negatives=negatives)
 
 
 def fold(strata: Strata[Item], count: int, index: int, seed: int) -> tuple[Strata[Item], ...]:
@@ -84,12 +105,11 @@ def cross_validate(
     with open_task(task) as whole:
         check_folds(whole, folds)
         for index in track(range(folds), "Folds", folds):
-            train, test = fold([whole.positives, whole.negatives], folds, index, seed)
-            part = replace(whole, positives=tuple(train[0]), negatives=tuple(train[1]))
-            theory = induce(part, seed=seed, **induce_options)
+            train, test = fold(task_strata(whole), folds, index, seed)
+            theory = induce(with_examples(whole, train), seed=seed, **induce_options)
             if theory.stopped == "interrupt":  # An unfinished theory must not be scored.
                 raise KeyboardInterrupt
-            rows.append({"fold": index + 1, **judge(whole, theory.text, *test).row()})
+            rows.append({"fold": index + 1, **judge(whole, theory.text, *by_sign(test)).row()})
     return DataFrame(rows)
 
 

@@ -1,16 +1,15 @@
 """Files of examples: Aleph's bare atoms, and Popper's `pos/1` and `neg/1`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ilp.tasks.program import Indicator, PrologProgram
+from ilp.tasks.program import Indicator, PrologProgram, format_indicators
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.support.files import read_text
-from prolog.terms import Compound, String, Term, format_indicator, format_term, variables
+from prolog.terms import Compound, String, Term, format_term, variables
 
 _NAME = "[a-z][A-Za-z0-9_]*"
 _CONSTANT = f"(?:{_NAME}|0|-?[1-9][0-9]{{0,17}})"
@@ -106,35 +105,49 @@ def _is_directive(term: Term) -> bool:
     return isinstance(term, Compound) and term.indicator == (":-", 1)
 
 
-def choose_target(known: Sequence[Indicator], wanted: str | None, file: Place) -> Indicator:
-    """The predicate that `wanted` names, as `name` or `name/arity`, or else the first."""
+def choose_targets(known: Sequence[Indicator], wanted: str | None, file: Place) -> list[Indicator]:
+    """The predicate that `wanted` names, as `name` or `name/arity`, or else all of them."""
+    if wanted is None:
+        return list(known)
     for name, arity in known:
-        if wanted in (None, name, f"{name}/{arity}"):
-            return name, arity
+        if wanted in (name, f"{name}/{arity}"):
+            return [(name, arity)]
     names = [name for name, _ in known]
-    remedy = suggestion(str(wanted), names) or f"Choose from {', '.join(names)}."
+    remedy = suggestion(wanted, names) or f"Choose from {', '.join(names)}."
     raise SortalError(f"there is no target named {wanted}", file, remedy=remedy)
 
 
-def keep_target(positives: Examples, negatives: Examples, wanted: str | None) -> Indicator:
-    """Choose the predicate to learn, and drop the examples of any other."""
+def predicates_of(examples: Iterable[Compound]) -> list[Indicator]:
+    return list(dict.fromkeys([(atom.name, len(atom.args)) for atom in examples]))
+
+
+def keep_targets(
+    positives: Examples, negatives: Examples, heads: Collection[Indicator], wanted: str | None
+) -> list[Indicator]:
+    """Choose the predicates to learn, and drop the examples of any other.
+
+    A target has a positive example. It is also one of the declared `heads`, unless none of those
+    has one, which is for the caller to report.
+    """
     if not positives.atoms:
         raise SortalError("there are no positive examples", positives.file)
-    atoms = chain(positives.atoms, negatives.atoms)
-    known = list(dict.fromkeys([(atom.name, len(atom.args)) for atom in atoms]))
-    target = choose_target(known, wanted, positives.file)
-    for examples in (positives, negatives) if len(known) > 1 else ():
+    learnable = predicates_of(positives.atoms)
+    known = list(dict.fromkeys(learnable + predicates_of(negatives.atoms)))
+    if wanted is None:
+        targets = [predicate for predicate in learnable if predicate in heads] or learnable
+    elif (targets := choose_targets(known, wanted, positives.file))[0] not in learnable:
+        raise SortalError(f"there are no positive examples of {wanted}", positives.file)
+    for examples in (positives, negatives) if len(known) > len(targets) else ():
         rows = list(zip(examples.atoms, examples.lines, strict=True))
-        others = [(atom, line) for atom, line in rows if atom.indicator != target]
+        others = [(atom, line) for atom, line in rows if atom.indicator not in targets]
         if others and wanted is None:
-            cause = f"the target is {format_indicator(*target)}, so {others[0][0]} is left out"
+            subject = "the target is" if len(targets) == 1 else "the targets are"
+            cause = f"{subject} {format_indicators(targets)}, so {others[0][0]} is left out"
             more = f", with {len(others) - 1} more" if len(others) > 1 else ""
             warn(cause + more, examples.file, others[0][1])
-        examples.atoms = [atom for atom, _ in rows if atom.indicator == target]
-        examples.lines = [line for atom, line in rows if atom.indicator == target]
-    if not positives.atoms:
-        raise SortalError(f"there are no positive examples of {wanted}", positives.file)
-    return target
+        examples.atoms = [atom for atom, _ in rows if atom.indicator in targets]
+        examples.lines = [line for atom, line in rows if atom.indicator in targets]
+    return targets
 
 
 def sibling(file: Path, name: str) -> Path:

@@ -6,26 +6,39 @@
 %!  judge(+Clauses, +Inferences, +Seconds, +Examples, -Letters, -Messages) is det.
 %
 %   True when Letters has p (proved), f (failed), l (limit) or e (error) for each of Examples that
-%   was started within Seconds, and Messages has a text for each error.
+%   was started within Seconds, and Messages has a text for each error. Among Clauses may be the
+%   directives `:- table Name/Arity` and `:- dynamic Name/Arity`.
 
 judge(Clauses, Inferences, Seconds, Given, Letters, Messages) :-
     get_time(Now),
     Deadline is Now + Seconds,
     findall(Name/Arity, new_predicate(Clauses, Name, Arity), New),
+    findall(Name/Arity, new_table(Clauses, Name, Arity), Tables0),
+    sort(Tables0, Tables),
     setup_call_cleanup(
-        add(Clauses, References),
+        add(Clauses, Tables, References),
         ( sortal_sandbox:guarded_all(Given, Examples),
           statuses(Examples, Inferences, Deadline, Statuses, Messages) ),
-        remove(References, New)),
+        remove(References, Tables, New)),
     atom_chars(Letters, Statuses).
 
 new_predicate(Clauses, Name, Arity) :-
     '$member'(Clause, Clauses),
-    sortal_database:clause_predicate(Clause, Name, Arity),
+    ( sortal_database:clause_predicate(Clause, Name, Arity) ; declares(Clause, Name, Arity) ),
     \+ sortal_database:declared(Name, Arity),
     \+ sortal_database:own_predicate(Name, Arity, _).
 
-add(Clauses, References) :-
+declares((:- Directive), Name, Arity) :-
+    arg(1, Directive, Name/Arity).
+
+new_table(Clauses, Name, Arity) :-
+    '$member'((:- table(Name/Arity)), Clauses),
+    functor(Head, Name, Arity),
+    \+ ( current_predicate(user:Name/Arity), predicate_property(user:Head, tabled) ).
+
+add(Clauses, Tables, References) :-
+    forall(( '$member'(Clause, Clauses), declares(Clause, Name, Arity) ),
+           sortal_database:extend(Name, Arity)),
     findall(Clause,
             ( '$member'(Clause, Clauses),
               sortal_database:clause_predicate(Clause, Name, Arity),
@@ -34,9 +47,11 @@ add(Clauses, References) :-
             Own),
     findall(Safe, ( '$member'(Clause, Own), sortal_sandbox:admitted(user:Clause, Safe) ), All),
     findall(Reference, ( '$member'(Safe, All), assertz(Safe, Reference) ), References),
+    forall('$member'(Table, Tables), table(user:Table)),
     abolish_all_tables.
 
-remove(References, New) :-
+remove(References, Tables, New) :-
+    forall('$member'(Table, Tables), untable(user:Table)),
     forall('$member'(Reference, References), ignore(catch(erase(Reference), _, true))),
     forall('$member'(Name/Arity, New),
            ( abolish(user:Name/Arity), retractall(sortal_database:declared(Name, Arity)) )),

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from zlib import crc32
 
 from ilp.tasks.isa import isa_block
-from ilp.tasks.program import PrologProgram, indicator
+from ilp.tasks.program import Indicator, PrologProgram, indicator
 from ilp.tasks.task import Task
 from prolog.errors import Place, SortalError
 from prolog.knowledge_base import KnowledgeBase
@@ -98,12 +98,17 @@ def judge(
     with _installed(task, theory, file) as (prolog, temporary, terms):
         statuses, messages = _run(prolog, temporary, [*positives, *negatives], inferences, deadline)
     split = len(positives)
-    literals = count_literals(terms, task.target)
+    literals = count_literals(terms, task.targets)
     return Verdict(tuple(statuses[:split]), tuple(statuses[split:]), literals, tuple(messages))
 
 
-def count_literals(terms: Sequence[Term], target: tuple[str, int]) -> int:
-    """The literals in the rules and in the target's facts. Rules for `isa/2` do not count."""
+def count_literals(terms: Sequence[Term], targets: Collection[Indicator]) -> int:
+    """The literals in the rules, and the facts of the targets and of predicates that have rules.
+
+    Rules for `isa/2` do not count.
+    """
+    rules = (term for term in terms if isinstance(term, Compound) and term.indicator == (":-", 2))
+    defined = {*targets, *(indicator(rule.args[0]) for rule in rules)} - {("isa", 2)}
     count = 0
     for term in terms:
         match term:
@@ -111,7 +116,7 @@ def count_literals(terms: Sequence[Term], target: tuple[str, int]) -> int:
                 pass
             case Compound(":-", (_, body)):
                 count += 1 + len(conjuncts(body))
-            case Compound() if term.indicator == target:
+            case Compound() if term.indicator in defined:
                 count += 1
     return count
 
@@ -122,7 +127,8 @@ def _installed(
 ) -> Iterator[tuple[KnowledgeBase, list[Term], Sequence[Term]]]:
     """A knowledge base, the clauses to add to it temporarily, and the terms of the theory."""
     program = task.background
-    program.declare(*task.target)
+    for target in task.targets:
+        program.declare(*target)
     prolog = program.using("judging")
     if not isinstance(theory, str):
         terms: Sequence[Term] = [clause.term for clause in theory]
@@ -130,7 +136,7 @@ def _installed(
         if task.hierarchy is not None:
             theory = theory.replace(isa_block(task.hierarchy), "")
         terms = _read(program, theory, file)
-    temporary = [term for term in terms if not _has_no_effect(term)]
+    temporary = [part for term in terms for part in _simplified(term)]
     loaded = isinstance(theory, str) and any(map(_needs_loader, temporary))
     if not loaded and not _hides_library(prolog, temporary, task, file):
         yield prolog, temporary + _isa(task, program, terms), terms
@@ -159,20 +165,34 @@ def _read(program: PrologProgram, text: str, file: Place) -> Sequence[Term]:
     raise SortalError(message, file or "the theory", line)
 
 
-def _has_no_effect(term: Term) -> bool:
+def _simplified(term: Term) -> list[Term]:
+    """The term, but with one `table` or `dynamic` directive for each predicate that it names."""
     match term:
         case Compound(":-", (Compound("discontiguous" | "style_check", _),)):
-            return True
-    return False
+            return []
+        case Compound(":-", (Compound("table" | "dynamic" as name, (specs,)),)):
+            each = specs if isinstance(specs, tuple) else conjuncts(specs)
+            return [compound(":-", compound(name, spec)) for spec in each]
+    return [term]
+
+
+def _declared(term: Term) -> Indicator | None:
+    """The predicate of a directive that judging.pl can carry out and undo."""
+    match term:
+        case Compound(
+            ":-", (Compound("table" | "dynamic", (Compound("/", (str(name), int(n))),)),)
+        ):
+            return name, n
+    return None
 
 
 def _needs_loader(term: Term) -> bool:
     special = ((":-", 1), ("?-", 1), ("-->", 2), ("=>", 2))
-    return isinstance(term, Compound) and term.indicator in special
+    return isinstance(term, Compound) and term.indicator in special and not _declared(term)
 
 
 def _heads(terms: Sequence[Term]) -> list[Term]:
-    return [Clause.from_term(term).head for term in terms]
+    return [Clause.from_term(term).head for term in terms if not _declared(term)]
 
 
 def _hides_library(prolog: KnowledgeBase, terms: Sequence[Term], task: Task, file: Place) -> bool:
@@ -180,7 +200,8 @@ def _hides_library(prolog: KnowledgeBase, terms: Sequence[Term], task: Task, fil
     for head in _heads(terms):
         if not isinstance(head, Compound | str):
             raise SortalError(f"{head!r:.60} cannot be the head of a clause", file)
-    others = sorted(set(map(indicator, _heads(terms))) - {task.target})
+    defined = {*map(indicator, _heads(terms)), *filter(None, map(_declared, terms))}
+    others = sorted(defined - set(task.targets))
     for predicate in others:
         if not prolog.can_define(*predicate):
             cause = f"the theory defines {format_indicator(*predicate)}, which is built into Prolog"

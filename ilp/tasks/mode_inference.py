@@ -4,6 +4,7 @@ Arguments that share a value have one type. Facts may be called in any direction
 called in those that `probing` finds safe.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -34,10 +35,14 @@ class ColumnSummary:
 class Survey:
     """The columns of the examples and of the facts, each with its type."""
 
-    target: Indicator
+    targets: Sequence[Indicator]
     summaries: dict[Column, ColumnSummary] = field(default_factory=dict)
     types: dict[Indicator, Sequence[str]] = field(default_factory=dict)
     samples: Samples = field(default_factory=Samples)
+
+    @property
+    def head_types(self) -> set[str]:
+        return {kind for target in self.targets for kind in self.types[target]}
 
 
 def survey(
@@ -47,16 +52,16 @@ def survey(
     declared: Types,
     hierarchy: "Hierarchy | None",
 ) -> Survey:
-    found = Survey(target := examples[0].indicator)
+    by_target = grouped((example.indicator, example.args) for example in examples)
+    found = Survey(list(by_target))
     columns: dict[Column, Any] = {
-        ((name, arity), place): compound("column", name, arity, place + 1)
-        for name, arity in facts
-        for place in range(arity)
+        (target, place): compound("values", tuple(dict.fromkeys(values)))
+        for target, rows in by_target.items()
+        for place, values in enumerate(zip(*rows, strict=True))
     }
-    for place in range(target[1]):
-        values = tuple(dict.fromkeys(example.args[place] for example in examples))
-        columns[target, place] = compound("values", values)
-    columns = dict(sorted(columns.items(), key=lambda item: item[0][0] != target))
+    for name, arity in facts:
+        for place in range(arity):
+            columns.setdefault(((name, arity), place), compound("column", name, arity, place + 1))
     prolog, every = program.using("inspection"), tuple(columns.values())
     goal = f"'$member'(_C, _All), sortal_inspection:column_summary(_C, {SAMPLES}, Summary)"
     rows: Any = prolog.solutions(goal, _All=every)
@@ -69,7 +74,7 @@ def survey(
         if name is None and hierarchy is not None:
             name = _common_sort(program, hierarchy, {key: columns[key] for key in group})
         names |= dict.fromkeys(group, name or column_name(group[0]))
-    for predicate in dict.fromkeys([target, *facts]):
+    for predicate in dict.fromkeys([*by_target, *facts]):
         inferred = [names[predicate, place] for place in range(predicate[1])]
         found.types[predicate] = declared.get(predicate, inferred)
     for (predicate, place), summary in found.summaries.items():
@@ -116,18 +121,20 @@ def infer_modes(
     hierarchy: "Hierarchy | None",
     declared: Types | None = None,
     allowed: Sequence[Indicator] | None = None,
-) -> tuple[Mode, list[Mode]]:
-    """A head mode, and body modes for the `allowed` predicates or for all of the program's."""
-    target, clauses = examples[0].indicator, program.own_predicates()
-    usable = [p for p, count in clauses.items() if count and p[1] and p != target]
+) -> tuple[list[Mode], list[Mode]]:
+    """Head modes, and body modes for the `allowed` predicates or for all of the program's."""
+    counts = Counter(example.indicator for example in examples)
+    clauses = program.own_predicates()
+    usable = [p for p, count in clauses.items() if count and p[1] and p not in counts]
     kinds = program.predicate_kinds([p for p in usable if allowed is None or p in allowed])
     facts = [predicate for predicate, kind in kinds.items() if kind == "facts"]
     found = survey(program, examples, facts, declared or {}, hierarchy)
     modes = [made for p in facts for made in _fact_modes(found, p, clauses[p])]
     rules = safe_modes(program, {p: None for p in kinds if p not in facts}, found.samples, {})
     modes += [made for group in rules.values() for made in group]
-    modes += _head_tests(found, len(examples))
-    return flat_mode(target[0], "+" * target[1], found.types[target]), list(dict.fromkeys(modes))
+    modes += [made for p, count in counts.items() for made in _head_tests(found, p, count)]
+    heads = [flat_mode(name, "+" * arity, found.types[name, arity]) for name, arity in counts]
+    return heads, list(dict.fromkeys(modes))
 
 
 def _fact_modes(found: Survey, predicate: Indicator, rows: int) -> Iterator[Mode]:
@@ -139,7 +146,7 @@ def _fact_modes(found: Survey, predicate: Indicator, rows: int) -> Iterator[Mode
     measured = list(types)
     for place in range(1, arity):
         summary = found.summaries[predicate, place]
-        is_entity = not summary.numeric and types[place] in found.types[found.target]
+        is_entity = not summary.numeric and types[place] in found.head_types
         if summary.distinct <= min(MAX_CATEGORIES, rows - 1) and not is_entity:
             categories.append(place)
         if summary.numeric and summary.distinct > 2:
@@ -154,12 +161,12 @@ def _fact_modes(found: Survey, predicate: Indicator, rows: int) -> Iterator[Mode
 
 
 def _is_key(found: Survey, kind: str) -> bool:
-    return any(types[0] == kind for p, types in found.types.items() if p != found.target)
+    return any(types[0] == kind for p, types in found.types.items() if p not in found.targets)
 
 
-def _head_tests(found: Survey, examples: int) -> Iterator[Mode]:
-    for place, kind in enumerate(found.types[found.target]):
-        summary = found.summaries[found.target, place]
+def _head_tests(found: Survey, target: Indicator, examples: int) -> Iterator[Mode]:
+    for place, kind in enumerate(found.types[target]):
+        summary = found.summaries[target, place]
         if not _is_key(found, kind):
             if summary.numeric and summary.distinct > 2:
                 yield from _thresholds(kind)

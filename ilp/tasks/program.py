@@ -10,7 +10,7 @@ from typing import Any
 from prolog.calls import CallGraph
 from prolog.errors import SortalError
 from prolog.knowledge_base import KnowledgeBase
-from prolog.terms import Clause, Compound, Term, format_term, quote_atom, subterms
+from prolog.terms import Clause, Compound, Term, format_indicator, format_term, quote_atom, subterms
 
 Indicator = tuple[str, int]
 ALEPH_OPERATORS = ":- op(500, fy, #), op(500, fy, *), op(900, xfy, because).\n"
@@ -128,11 +128,13 @@ class PrologProgram:
         given = (file for _, file in self.sources if file)
         return next((file for file in given if Path(file).resolve() == Path(path).resolve()), path)
 
-    def declare_target(self, name: str, arity: int, file: Path | None) -> None:
-        if not self.prolog.can_define(name, arity):
-            cause = f"the target {quote_atom(name)}/{arity} is built into Prolog"
-            raise SortalError(cause, file, remedy="Rename it in the examples and the declarations.")
-        self.declare(name, arity)
+    def declare_targets(self, targets: Iterable[Indicator], file: Path | None) -> None:
+        for name, arity in targets:
+            if not self.prolog.can_define(name, arity):
+                cause = f"the target {quote_atom(name)}/{arity} is built into Prolog"
+                remedy = "Rename it in the examples and the declarations."
+                raise SortalError(cause, file, remedy=remedy)
+            self.declare(name, arity)
 
 
 def _names(term: Term) -> list[str]:
@@ -149,6 +151,11 @@ def _load_support(prolog: KnowledgeBase, code: str | Path) -> None:
 
 def indicator(goal: Term) -> tuple[str, int]:
     return goal.indicator if isinstance(goal, Compound) else (str(goal), 0)
+
+
+def format_indicators(predicates: Iterable[Indicator]) -> str:
+    *others, last = (format_indicator(*predicate) for predicate in predicates)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def facts_text(name: str, arity: int, rows: Iterable[Sequence[Term]]) -> str:

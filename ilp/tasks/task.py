@@ -48,7 +48,7 @@ class Bias:
 
 @dataclass(frozen=True)
 class Task:
-    """Examples are ground. A body mode for the target's own predicate allows recursion."""
+    """Examples are ground, and of any target. A target may be called if it has a body mode."""
 
     name: str
     heads: tuple[Mode, ...]
@@ -152,8 +152,10 @@ def _sort_problems(
         return f"{where} must be of the sort {' or '.join(wanted)}, but {format_term(value)} {has}"
 
     for (predicate, place), wanted in _declared_sorts(task, hierarchy).items():
-        for group in examples if predicate == task.target else ():
+        for group in examples if predicate in task.targets else ():
             for atom, line in zip(group.atoms, group.lines, strict=True):
+                if atom.indicator != predicate:
+                    continue
                 if not fits(hierarchy.sorts_of(value := atom.args[place - 1]), wanted):
                     yield SortalError(fault(value, predicate, place, wanted), group.file, line)
         for value in task.background.column(predicate, place):

@@ -19,7 +19,7 @@ from ilp.tasks.isa import isa_block
 from ilp.tasks.mode_inference import connected
 from ilp.tasks.modes import Argument, Mode, sort_tests
 from ilp.tasks.probing import Row, Samples, head_samples, sample_outputs
-from ilp.tasks.program import ALEPH_OPERATORS, Indicator
+from ilp.tasks.program import ALEPH_OPERATORS, Indicator, format_indicators
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice, warn
 from prolog.support.files import FilePath, read_text
@@ -129,7 +129,7 @@ def _aleph_files(
         *_settings(task),
         *(f"modeh({_recall(head)}, {head})" for head in task.heads),
         *dict.fromkeys(f"modeb({_recall(one)}, {one})" for one in modes),
-        *(f"determination({_named(task.target)}, {_named(predicate)})" for predicate in called),
+        *(f"determination({_named(a)}, {_named(b)})" for a, b in _determinations(task, called)),
         *(f"lazy_evaluate({_named(predicate)})" for predicate in lazy),
         "style_check(-discontiguous)",
     ]
@@ -138,6 +138,13 @@ def _aleph_files(
     examples |= {"test.f": test[0], "test.n": test[1]} if test else {}
     files = {name: "".join(f"{atom}.\n" for atom in atoms) for name, atoms in examples.items()}
     return {f"{stem}.b": "\n".join([header, background, *helpers.values()])} | files
+
+
+def _determinations(task: Task, called: Iterable[Indicator]) -> Iterator[tuple[Indicator, ...]]:
+    """Without recursion, a target may call only the targets before it."""
+    for place, target in enumerate(task.targets):
+        barred = () if task.bias.recursive else task.targets[place:]
+        yield from ((target, predicate) for predicate in called if predicate not in barred)
 
 
 def _named(predicate: tuple[str, int]) -> str:
@@ -151,8 +158,8 @@ def _recall(declared: Mode) -> int | str:
 
 
 def _settings(task: Task) -> Iterator[str]:
-    head = task.heads[0]
-    offsets = {"clauselength": 1, "newvars": -len(head.inputs + head.outputs)}
+    in_head = max(len(head.inputs + head.outputs) for head in task.heads)
+    offsets = {"clauselength": 1, "newvars": -in_head}
     for setting, field in FIELDS.items():
         if (value := getattr(task.bias, field)) is not None:
             yield f"set({setting}, {max(0, value + offsets.get(setting, 0))})"
@@ -186,7 +193,16 @@ def _gives_constant(task: Task, threshold: Mode) -> bool:
     return any(isinstance(answer[0], int | float) for o in outcomes for answer in o.answers)
 
 
+def only_target(task: Task) -> Indicator:
+    """The task's target, for Popper, which learns one."""
+    if len(task.targets) > 1:
+        cause = f"Popper learns one target, and this task has {format_indicators(task.targets)}"
+        raise SortalError(cause, task.source, remedy="Choose one with `target`.")
+    return task.targets[0]
+
+
 def _popper_files(task: Task, background: str, test: TestExamples | None) -> dict[str, str]:
+    only_target(task)
     called = (mode.goal.indicator for mode in (*task.heads, *task.modes))
     names = PlainNames(name for name, _ in [*task.background.own_predicates(), *called])
     head = task.heads[0]
@@ -222,6 +238,8 @@ def _declarations(task: Task, predicates: dict[Indicator, Sequence[Argument]]) -
             yield f"direction({name},{_tuple(words)})."
     if task.may_recur:
         yield "enable_recursion."
+    if task.bias.invent:
+        yield "enable_pi."
     for setting, field in LIMITS.items():
         if (value := getattr(task.bias, field)) is not None:
             yield f"{setting}({value})."
@@ -237,7 +255,7 @@ def _bodies(task: Task, names: PlainNames) -> tuple[dict[Indicator, Sequence[Arg
     """The body predicates, and the clauses that define those that stand for a mode."""
     bodies: dict[Indicator, Sequence[Argument]] = {}
     helpers = []
-    modes = [mode for mode in task.modes if mode.goal.indicator != task.target]
+    modes = [mode for mode in task.modes if mode.goal.indicator not in task.targets]
     samples = _values(task) if any(mode.constants for mode in modes) else Samples()
     for mode in modes:
         free = [argument for argument in mode.arguments if argument.direction != "#"]

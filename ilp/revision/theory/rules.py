@@ -102,12 +102,13 @@ class TheoryRules(Rules):
             self.prolog.load_text(self._block)
             self._background.add(("isa", 2))
         self.load(text)
-        if self.task and self.clauses and self.clauses[-1].number == 0 and len(self.clauses) > 1:
-            warn(f"no clause defines {self.tops[0]}, which the examples are of", self.file)
+        for clause in self.clauses if any(clause.number for clause in self.clauses) else ():
+            if clause.number == 0:
+                warn(f"no clause defines {clause.predicate}, which the examples are of", self.file)
 
     def _tops(self) -> list[str]:
         if self.task:
-            return [format_indicator(*self.task.target)]
+            return [format_indicator(*target) for target in self.task.targets]
         literals = (literal for clause in self.clauses for literal in clause.children)
         called = {each.calls for each in literals if each.calls != each.predicate}
         return [name for name in by_predicate(self.clauses) if name not in called]
@@ -131,8 +132,9 @@ class TheoryRules(Rules):
         defined: dict[tuple[str, int], list[Clause]] = {p: [] for p in self.defined}
         for clause in (term.clause for term in source.terms if term.clause):
             defined.setdefault(indicator(clause.head), []).append(clause)
-        if self.task:
-            defined.setdefault(self.task.target, [])
+        targets = self.task.targets if self.task else ()
+        for target in targets:
+            defined.setdefault(target, [])
         before, self.defined, self.source, self.text = self.defined, defined, source, text
         self.clauses = source.elements(lambda _: True, self._kind)
         changed = [p for p, clauses in defined.items() if before.get(p) != clauses]
@@ -143,8 +145,7 @@ class TheoryRules(Rules):
                 self.prolog.declare(name, arity)
         self._add([term for term in source.terms if _defines(term, changed)])
         self.tops = self._tops()
-        if self.task and not defined[self.task.target]:
-            self.clauses.append(stub(self.tops[0], text))
+        self.clauses += [stub(format_indicator(*t), text) for t in targets if not defined[t]]
         self.groups = by_predicate(self.clauses)
         self._reaching: dict[tuple[str, int], set[Example]] = {}
         self.wrong = self._wrong({}, self.examples)
@@ -236,7 +237,8 @@ class TheoryRules(Rules):
             met = {n for proof in proofs for fault in proof for n in self._bound(fault)}
             proofs = [[self._with_numbers(fault, met) for fault in proof] for proof in proofs]
             if example.positive:
-                yield from ((Fault(top, True, example),) for top in self.groups[self.tops[0]])
+                tops = self.groups[name_of(*_goals([example]))]
+                yield from ((Fault(top, True, example),) for top in tops)
                 yield from map(tuple, proofs)
             else:
                 yield from _blocking(proofs)

@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ilp.tasks.examples import Examples, bare_examples, from_terms, keep_target, sibling
+from ilp.tasks.examples import Examples, bare_examples, from_terms, keep_targets, sibling
 from ilp.tasks.mode_inference import infer_modes
 from ilp.tasks.modes import Mode, declared_mode, is_marked
 from ilp.tasks.probing import head_samples, with_constants_probed
@@ -24,6 +25,7 @@ _DIRECTIVES = ("modeh/2", "modeb/2", "mode/2", "determination/2", "set/2", "lazy
 _NEGATIONS = (("not", 1), ("\\+", 1))
 
 Declared = dict[Mode, Declaration]
+Determined = dict[Indicator, dict[Indicator, Declaration]]
 FIELDS = {
     "clauselength": "max_body",
     "newvars": "max_variables",
@@ -69,25 +71,29 @@ def declared_task(
 ) -> Task:
     """The task that Aleph's declarations, as recorded while the program loaded, describe."""
     noted = program.declarations()
-    target = keep_target(positives, negatives, wanted)
-    program.declare_target(*target, file)
+    declared = _modes(noted, "modeh")
+    targets = keep_targets(positives, negatives, {m.goal.indicator for m in declared}, wanted)
+    program.declare_targets(targets, file)
     atoms = positives.atoms + negatives.atoms
-    heads = [m for m in _modes(noted, "modeh", target) if m.goal.indicator == target]
-    bodies = _modes(noted, "modeb", target)
-    allowed = _determined(noted, target)
+    heads = [mode for target in targets for mode in declared if mode.goal.indicator == target]
+    bodies = _modes(noted, "modeb", targets)
+    determined = _determined(noted, targets)
+    allowed = {body: place for bodies in determined.values() for body, place in bodies.items()}
     if bodies and not heads:
-        cause = f"there is no modeh for the target {format_indicator(*target)}"
-        example = f"{target[0]}({', '.join(['+type'] * target[1])})"
+        cause = f"there is no modeh for the target {format_indicator(*targets[0])}"
+        example = f"{targets[0][0]}({', '.join(['+type'] * targets[0][1])})"
         raise SortalError(cause, file, remedy=f"Add one like :- modeh(1, {example}).")
     if bodies:
         modes = _usable(program, _filtered(bodies, heads, allowed), noted, hierarchy, heads, atoms)
         heads = [_with_classes(head, modes) if hierarchy is None else head for head in heads]
     else:
         types = {h.goal.indicator: [a.type for a in h.arguments] for h in heads if h.is_flat}
-        head, modes = infer_modes(program, atoms, hierarchy, types, list(allowed) or None)
-        heads = heads or [head]
-        modes += heads if target in allowed else []
-    bias = read_settings(noted, len(heads[0].inputs + heads[0].outputs))
+        inferred, modes = infer_modes(program, atoms, hierarchy, types, list(allowed) or None)
+        heads = heads or inferred
+        modes += [head for head in heads if head.goal.indicator in allowed]
+    bias = read_settings(noted, max(len(head.inputs + head.outputs) for head in heads))
+    if len(targets) > 1 and determined:
+        bias = replace(bias, recursive=_has_cycle(determined))
     examples = tuple(positives.atoms), tuple(negatives.atoms)
     task = Task(name, tuple(heads), tuple(modes), *examples, program, bias, hierarchy, file)
     check_sorts(task, [positives, negatives])
@@ -126,8 +132,8 @@ def _examples(program: PrologProgram, sign: str, file: Path) -> Examples:
     return bare_examples(program, file)
 
 
-def _modes(noted: Sequence[Declaration], name: str, target: Indicator) -> Declared:
-    """The modes declared by `name`/2 or `mode/2`. `mode/2` gives the target no body mode."""
+def _modes(noted: Sequence[Declaration], name: str, targets: Sequence[Indicator] = ()) -> Declared:
+    """The modes declared by `name`/2 or `mode/2`. `mode/2` gives the targets no body mode."""
     modes: Declared = {}
     for (recall, literal), place in _named(noted, name, "mode"):
         if name == "modeb" and not any(map(is_marked, subterms(literal))):
@@ -135,7 +141,7 @@ def _modes(noted: Sequence[Declaration], name: str, target: Indicator) -> Declar
             warn(cause, place.file, place.line)
             continue
         mode = declared_mode("*" if recall == "inf" else recall, literal, place.file, place.line)
-        if not (name == "modeb" and place.term.name == "mode" and mode.goal.indicator == target):
+        if not (place.term.name == "mode" and mode.goal.indicator in targets):
             modes.setdefault(mode, place)
     return modes
 
@@ -148,16 +154,32 @@ def _indicator(term: Term, place: Declaration) -> Indicator:
     raise SortalError(cause, place.file, place.line, "Write it as name/arity.")
 
 
-def _determined(noted: Sequence[Declaration], target: Indicator) -> dict[Indicator, Declaration]:
+def _determined(noted: Sequence[Declaration], targets: Sequence[Indicator]) -> Determined:
+    """The predicates that each target may call, or nothing if every mode is to be used."""
     rows = [
         (_indicator(head, place), _indicator(body, place), place)
         for (head, body), place in _named(noted, "determination")
     ]
-    allowed = {body: place for head, body, place in rows if head == target}
-    if rows and not allowed:
-        cause = f"no determination is for the target {format_indicator(*target)}"
-        warn(f"{cause}, so every mode is used", rows[0][2].file, rows[0][2].line)
-    return allowed
+    if not rows:
+        return {}
+    determined = {t: {body: place for head, body, place in rows if head == t} for t in targets}
+    where = rows[0][2].file, rows[0][2].line
+    for target, bodies in determined.items():
+        if not bodies:
+            cause = f"no determination is for the target {format_indicator(*target)}"
+            warn(f"{cause}, so every mode is used", *where)
+            return {}
+    if len({frozenset(bodies.keys() - targets) for bodies in determined.values()}) > 1:
+        warn("the targets have different determinations, but each may use those of all", *where)
+    return determined
+
+
+def _has_cycle(determined: Determined) -> bool:
+    try:
+        TopologicalSorter(determined).prepare()
+    except CycleError:
+        return True
+    return False
 
 
 def _filtered(
@@ -172,9 +194,8 @@ def _filtered(
         for mode, place in bodies.items()
         if mode.goal.indicator in allowed or (mode.negated and negation)
     }
-    target = heads[0].goal.indicator
-    if target in allowed and not any(mode.goal.indicator == target for mode in kept):
-        kept |= dict.fromkeys(heads, allowed[target])
+    modeless_targets = allowed.keys() - {mode.goal.indicator for mode in kept}
+    kept |= {h: allowed[h.goal.indicator] for h in heads if h.goal.indicator in modeless_targets}
     used = {mode.goal.indicator for mode in kept}
     idle = {m.goal.indicator: place for m, place in bodies.items() if m.goal.indicator not in used}
     modeless = {p: place for p, place in allowed.items() if p not in {*used, *_NEGATIONS}}

@@ -10,7 +10,7 @@ from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING
 
-from ilp.tasks.examples import Examples, choose_target
+from ilp.tasks.examples import Examples, choose_targets
 from ilp.tasks.mode_inference import connected
 from ilp.tasks.modes import Mode, declared_mode, flat_mode, mode
 from ilp.tasks.program import PrologProgram, facts_text
@@ -46,7 +46,7 @@ class Type:
     theory_constants: list[Term] = field(default_factory=list)
 
 
-@dataclass
+@dataclass(eq=False)
 class Relation:
     name: str
     types: list[str]
@@ -175,53 +175,61 @@ def read_foil(
     program: PrologProgram, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
 ) -> Task:
     types, relations = parse_foil(read_text(file), file)
-    target = _target(relations, wanted, file)
+    targets = _targets(relations, wanted, file)
     for relation, name in zip(relations, _names(program, relations), strict=True):
         if name != relation.name:
             old = format_indicator(relation.name, len(relation.types))
             warn(f"{old} is built into Prolog, so it is called {name} here", file, relation.line)
             relation.name = name
-    background = [relation for relation in relations if relation is not target]
+    background = [relation for relation in relations if relation not in targets]
     tests = _comparisons(types, relations)
     program.record_directives(aleph=False, lines=hierarchy is not None)
     program.add(_prolog(background, tests), f"{file} as Prolog")
-    program.declare(target.name, len(target.types))
     merged = _merged(types)
-    heads = _keyed(target, merged, "#")
+    heads = tuple(head for target in targets for head in _keyed(target, merged, "#"))
     modes = [made for relation in background for made in _relation_modes(relation, merged)]
     modes += _builtin_modes(types, merged, heads, tests)
-    if background and len(target.types) <= MAX_RECURSIVE_ARITY:
-        modes += heads
-    rows = _closed_world(target, types, relations) if target.negatives is None else target.negatives
+    if len(relations) > 1:
+        modes += [head for head in heads if len(head.arguments) <= MAX_RECURSIVE_ARITY]
+    positives, negatives = Examples(file), list[Compound]()
+    for target in targets:
+        program.declare(target.name, len(target.types))
+        positives.atoms += [Compound(target.name, row) for row in target.positives]
+        positives.lines += [target.line] * len(target.positives)
+        closed = target.negatives is None
+        rows = _closed_world(target, types, relations) if closed else target.negatives
+        negatives += [Compound(target.name, row) for row in rows or ()]
     orders = {merged[n]: tuple(t.constants.values()) for n, t in types.items() if t.ordered}
-    positives, negatives = ([Compound(target.name, r) for r in s] for s in (target.positives, rows))
-    examples = tuple(positives), tuple(negatives)
+    examples = tuple(positives.atoms), tuple(negatives)
     unique = tuple(dict.fromkeys(modes))
     task = Task(file.stem, heads, unique, *examples, program, Bias(orders=orders), hierarchy, file)
-    check_sorts(task, [Examples(file, positives, [target.line] * len(positives))])
+    check_sorts(task, [positives])
     return task
 
 
 def foil_tests(task: Task, file: Path) -> tuple[list[Compound], list[Compound]]:
     _, relations = parse_foil(read_text(file), file)
-    name = task.target[0]
-    cases = relations[_names(task.background, relations).index(name)].tests
-    positives = [Compound(name, row) for row, positive in cases if positive]
-    return positives, [Compound(name, row) for row, positive in cases if not positive]
+    cases = [
+        (Compound(name, row), positive)
+        for relation, name in zip(relations, _names(task.background, relations), strict=True)
+        if (name, len(relation.types)) in task.targets
+        for row, positive in relation.tests
+    ]
+    return [a for a, positive in cases if positive], [a for a, positive in cases if not positive]
 
 
-def _target(relations: Sequence[Relation], wanted: str | None, file: Path) -> Relation:
-    targets = {(r.name, len(r.types)): r for r in reversed(relations) if r.is_target}
-    if not targets:
+def _targets(relations: Sequence[Relation], wanted: str | None, file: Path) -> list[Relation]:
+    marked = {(r.name, len(r.types)): r for r in relations if r.is_target}
+    if not marked:
         remedy = "Leave the * off the header of the relation to learn."
         raise SortalError("there is no target relation", file, remedy=remedy)
-    target = targets[choose_target(list(targets), wanted, file)]
-    if len(targets) > 1 and wanted is None:
-        names = ", ".join(name for name, _ in reversed(targets))
-        warn(f"of the targets {names}, the last is learned", file, target.line)
-    if not target.positives:
-        raise SortalError(f"{target.name} has no positive tuples", file, target.line)
-    return target
+    targets = [marked[name] for name in choose_targets(list(marked), wanted, file)]
+    for target in targets:
+        if not any(other.positives for other in targets):
+            raise SortalError(f"{target.name} has no positive tuples", file, target.line)
+        if not target.positives:
+            warn(f"{target.name} has no positive tuples, so it is not learned", file, target.line)
+    return [target for target in targets if target.positives]
 
 
 def _names(program: PrologProgram, relations: Sequence[Relation]) -> list[str]:

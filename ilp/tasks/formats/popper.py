@@ -4,15 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import clingo
 from clingo import ast
 
-from ilp.tasks.examples import keep_target, sibling, signed_examples
-from ilp.tasks.mode_inference import infer_modes, survey
+from ilp.tasks.examples import keep_targets, predicates_of, sibling, signed_examples
+from ilp.tasks.mode_inference import Types, infer_modes, survey
 from ilp.tasks.modes import Mode, flat_mode
 from ilp.tasks.probing import safe_modes
 from ilp.tasks.program import Indicator, PrologProgram
@@ -26,9 +26,11 @@ if TYPE_CHECKING:
 
 MAX_RULES = 200_000
 LIMITS = {"max_vars": "max_variables", "max_body": "max_body", "max_clauses": "max_clauses"}
-_HONOURED = {"head_pred": 2, "body_pred": 2, "type": 2, "direction": 2, "enable_recursion": 0}
-_HONOURED |= dict.fromkeys(LIMITS, 1)
-_UNHONOURED = ("enable_pi", "enable_negation", "non_datalog", "allow_singletons", "functional")
+_HONOURED = {"head_pred": 2, "body_pred": 2, "type": 2, "direction": 2} | dict.fromkeys(LIMITS, 1)
+# The last two allow clauses that Sortal always allows.
+_HONOURED |= dict.fromkeys(["enable_recursion", "enable_pi", "non_datalog", "allow_singletons"], 0)
+_UNHONOURED = ("enable_negation", "functional")
+_GENERATOR_HOOKS = ("bad_body",)  # A bias may add rules to these predicates of Popper's generator.
 _MOST_VARIABLES = 16  # A constraint that allows this many of a type is taken to allow any number.
 _WORD = re.compile(r"(?<![#\w])[a-z]\w*")
 
@@ -41,12 +43,9 @@ def read_popper(
     program.record_directives(aleph=False, lines=hierarchy is not None)
     program.add(read_text(file), str(file))
     positives, negatives = signed_examples(program, sibling(file, "exs.pl"))
-    target = keep_target(positives, negatives, wanted)
-    if bias.heads and target not in bias.heads:
-        cause = f"the examples are of {format_indicator(*target)}, which has no head_pred"
-        remedy = f"Write head_pred({target[0]},{target[1]})."
-        raise SortalError(cause, bias_file, min(bias.heads.values()), remedy)
-    program.declare_target(*target, file)
+    targets = keep_targets(positives, negatives, bias.heads, wanted)
+    _check_heads(bias, bias_file, targets, wanted)
+    program.declare_targets(targets, file)
     atoms = positives.atoms + negatives.atoms
     if bias.bodies:
         types, modes = _declared_modes(program, bias, bias_file, atoms, hierarchy)
@@ -54,15 +53,32 @@ def read_popper(
         if bias_file.exists():
             warn("there is no body_pred, so every background predicate is used", bias_file)
         inferred, modes = infer_modes(program, atoms, hierarchy, bias.types)
-        types = [argument.type for argument in inferred.arguments]
-    head = flat_mode(target[0], bias.directions.get(target, "+" * target[1]), types)
-    if bias.recursive or target in bias.bodies:
-        modes.append(head)
+        types = {head.goal.indicator: [a.type for a in head.arguments] for head in inferred}
+    heads = [flat_mode(p[0], bias.directions.get(p, "+" * p[1]), types[p]) for p in targets]
+    recursive = bias.limits.recursive or (len(targets) == 1 and targets[0] in bias.bodies)
+    if recursive or len(targets) > 1:
+        modes += heads
+    limits = replace(bias.limits, recursive=recursive)
     examples = tuple(positives.atoms), tuple(negatives.atoms)
     name = file.resolve().parent.name
-    task = Task(name, (head,), tuple(modes), *examples, program, bias.limits, hierarchy, file)
+    task = Task(name, tuple(heads), tuple(modes), *examples, program, limits, hierarchy, file)
     check_sorts(task, [positives, negatives])
     return task
+
+
+def _check_heads(
+    bias: "PopperBias", file: Path, targets: Sequence[Indicator], wanted: str | None
+) -> None:
+    name, arity = targets[0]
+    if bias.heads and targets[0] not in bias.heads:
+        cause = f"the examples are of {format_indicator(name, arity)}, which has no head_pred"
+        raise SortalError(
+            cause, file, min(bias.heads.values()), f"Write head_pred({name},{arity})."
+        )
+    for head, line in bias.heads.items():
+        if head not in targets and wanted is None:
+            cause = f"{format_indicator(*head)} has no positive examples, so it is not learned"
+            warn(cause, file, line)
 
 
 def _declared_modes(
@@ -71,19 +87,19 @@ def _declared_modes(
     file: Path,
     examples: Sequence[Compound],
     hierarchy: "Hierarchy | None",
-) -> tuple[Sequence[str], list[Mode]]:
-    """The types of the head, and the modes of the body predicates other than the target."""
-    target = examples[0].indicator
-    places = {p: (file, line) for p, line in bias.bodies.items() if p != target}
+) -> tuple[Types, list[Mode]]:
+    """The types of each predicate, and the modes of the body predicates other than the targets."""
+    targets = predicates_of(examples)
+    places = {p: (file, line) for p, line in bias.bodies.items() if p not in targets}
     kinds = defined_predicates(program, places, hierarchy is not None)
     facts = [predicate for predicate, kind in kinds.items() if kind == "facts"]
     types = dict(bias.types)
     if not types and len(facts) < len(kinds) and kinds.keys() <= bias.directions.keys():
         # Samples cannot show all that a rule accepts, so take one type, as Popper does.
-        types = {predicate: ("term",) * predicate[1] for predicate in (target, *kinds)}
+        types = {predicate: ("term",) * predicate[1] for predicate in (*targets, *kinds)}
     unsure = [p for p in kinds if p not in facts and not (p in bias.directions and p in types)]
     tried = {}
-    if unsure or not {target, *facts} <= types.keys():
+    if unsure or not {*targets, *facts} <= types.keys():
         found = survey(program, examples, facts, types, hierarchy)
         types |= found.types
         signatures = {p: types.get(p) for p in unsure}
@@ -100,7 +116,7 @@ def _declared_modes(
             cause = f"no way was found to use {format_indicator(name, arity)}"
             remedy = ". Declare its type and direction" if arity else ", which has no arguments"
             warn(cause + remedy, *places[predicate])
-    return types[target], modes
+    return types, modes
 
 
 @dataclass
@@ -109,8 +125,7 @@ class PopperBias:
     bodies: dict[Indicator, int] = field(default_factory=dict)
     types: dict[Indicator, Sequence[str]] = field(default_factory=dict)
     directions: dict[Indicator, Sequence[str]] = field(default_factory=dict)
-    recursive: bool = False
-    limits: Bias = field(default_factory=Bias)
+    limits: Bias = field(default_factory=lambda: Bias(recursive=False))
 
 
 @dataclass(frozen=True)
@@ -200,21 +215,23 @@ def read_bias(file: Path) -> PopperBias:
         if atom.is_fact:
             atoms[atom.symbol.name].append(atom.symbol)
     _report_unknown(program, atoms)
-    bias = PopperBias(recursive=bool(atoms["enable_recursion"]))
+    bias = PopperBias()
     for name, found in (("head_pred", bias.heads), ("body_pred", bias.bodies)):
         for line, symbol in sorted((program.line_of(symbol), symbol) for symbol in atoms[name]):
             found[_name(symbol.arguments[0]), _number(program, symbol, 1)] = line
     bias.types = _tuples(program, atoms["type"], bias)
     bias.directions = _tuples(program, atoms["direction"], bias)
-    values: dict[str, Any] = {}
+    recursive, invent = bool(atoms["enable_recursion"]), bool(atoms["enable_pi"])
+    values: dict[str, Any] = {"recursive": recursive, "invent": invent}
     declared = {}
     for name, setting in LIMITS.items():
-        for symbol in atoms[name]:
+        # Otherwise Popper combines any number of clauses, whatever max_clauses says.
+        for symbol in atoms[name] if name != "max_clauses" or recursive or invent else ():
             values[setting] = _number(program, symbol, 0)
             declared[setting] = f"{symbol} at {file}:{program.line_of(symbol)}"
     most: dict[str, int] = {}
     for limits, line in _type_limits(program, bias.types.values()):
-        most |= limits
+        most |= {kind: min(count, most.get(kind, count)) for kind, count in limits.items()}
         declared["variables_of_type"] = f"the constraint at {file}:{line}"
     bias.limits = Bias(**values, variables_of_type=most, declared=declared)
     return bias
@@ -250,10 +267,13 @@ def _report_unknown(program: _BiasFile, atoms: dict[str, list[clingo.Symbol]]) -
                     raise SortalError(cause, program.file, program.line_of(symbol))
         elif name in _UNHONOURED:
             warn(f"{name} is not honoured", program.file, line)
-        elif name not in used:
+        elif name not in used and name not in _GENERATOR_HOOKS:
             close = suggestion(name, [*_HONOURED, *_UNHONOURED])
             cause = f"{name} is not a known setting, so it is ignored"
             warn(f"{cause}. {close}" if close else cause, program.file, line)
+    for rule in program.rules:
+        if (name := rule.head.partition("(")[0]) in _GENERATOR_HOOKS:
+            warn(f"this rule for {name} is not honoured", program.file, rule.line)
 
 
 def _tuples(
@@ -287,7 +307,7 @@ def _type_limits(
     for rule in (rule for rule in program.rules if rule.head == "#false"):
         called = set(re.findall(r"(?<![#\w])([a-z]\w*)\(", rule.body)) - defined
         limits = {}
-        if called - {"clause"} == {"var_type"}:
+        if called - {"clause", "clause_var"} == {"var_type"}:
             limits = _most_variables(program, rule, types)
         if limits:
             yield limits, rule.line
@@ -299,7 +319,8 @@ def _type_limits(
 def _most_variables(program: _BiasFile, rule: _ClingoRule, types: Sequence[str]) -> dict[str, int]:
     symbols = {kind: clingo.Function(kind) for kind in types if _WORD.fullmatch(kind)}
     choices = [f"{{ var_type(0, 1..{_MOST_VARIABLES}, {kind}) }}." for kind in symbols]
-    control = program.grounded(["clause(0).", *choices, f"#false :- {rule.body}"])
+    clause = ["clause(0).", "clause_var(0, V) :- var_type(0, V, _)."]
+    control = program.grounded([*clause, *choices, f"#false :- {rule.body}"])
     limits = {}
     for kind, symbol in symbols.items():
         atoms = [

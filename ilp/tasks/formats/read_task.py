@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeGuard
 
 from ilp.tasks.examples import bare_examples, sibling, signed_examples
 from ilp.tasks.formats.aleph import read_aleph
-from ilp.tasks.program import PrologProgram
+from ilp.tasks.program import PrologProgram, format_indicators
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, suggestion
 from prolog.support.files import FilePath, read_text, with_encoding
@@ -48,7 +48,7 @@ def read_task(
 
 
 def read_test(task: Task | FilePath) -> TestExamples | None:
-    """The positive and negative test examples of the task's target, or None if there are none."""
+    """The positive and negative test examples of the task's targets, or None if there are none."""
     if not isinstance(task, Task):
         with read_task(task) as whole:
             return read_test(whole)
@@ -66,9 +66,10 @@ def read_test(task: Task | FilePath) -> TestExamples | None:
         groups = [group.atoms for group in signed_examples(task.background, signed)]
     if not any(groups):
         return None
-    positives, negatives = (tuple(a for a in g if a.indicator == task.target) for g in groups)
+    targets = task.targets
+    positives, negatives = (tuple(a for a in g if a.indicator in targets) for g in groups)
     if not positives and not negatives:
-        raise SortalError(f"no test example is of the target {task.target[0]}", file.parent)
+        raise SortalError(f"no test example is of {format_indicators(targets)}", file.parent)
     return positives, negatives
 
 

@@ -12,7 +12,7 @@ from ilp.tasks.formats.read_task import read_task, read_test
 from ilp.tasks.modes import declared_mode, mode
 from ilp.tasks.probing import computed_constants
 from ilp.tasks.program import PrologProgram
-from ilp.tasks.writing import background_text
+from ilp.tasks.writing import background_text, write_task
 from prolog import SortalError, compound, read_program, read_term
 
 HEAD = ":- modeh(1, p(+t)).\n"
@@ -140,10 +140,22 @@ def test_test_files_are_kept_apart(read):
 
 
 def test_examples_of_another_predicate(read, said):
-    files = {"t_b": SIMPLE + ":- modeh(1, r(+t)).", "t_f": "p(a).\nr(a).\n"}
-    assert len(read(**files).positives) == 1
+    assert len(read(t_b=SIMPLE, t_f="p(a).\nr(a).\n").positives) == 1
     assert said == ["t.f:2: the target is p/1, so r(a) is left out"]
-    assert read({"target": "r"}, **files).target == ("r", 1)
+
+
+def test_several_targets(read, said, tmp_path):
+    more = ":- modeh(1, r(+t)), determination(p/1, q/1), determination(r/1, q/1).\n"
+    files = {"t_b": f"{SIMPLE}{more}:- determination(r/1, p/1).\n", "t_f": "p(a).\nr(a).\n"}
+    task = read(**files)
+    assert (task.targets, len(task.positives), said) == ((("p", 1), ("r", 1)), 2, [])
+    assert ([str(m) for m in task.modes], task.may_recur) == (["q(+t)", "p(+t)"], False)
+    with read_task(write_task(task, tmp_path / "out")) as again:
+        assert (again.heads, again.modes, again.may_recur) == (task.heads, task.modes, False)
+    with pytest.raises(SortalError, match=r"Popper learns one target, .* p/1 and r/1"):
+        write_task(task, tmp_path / "out", "popper")
+    assert read({"target": "r"}, **files).targets == (("r", 1),)
+    assert read(t_b=files["t_b"] + ":- determination(p/1, r/1).").may_recur
 
 
 @pytest.mark.parametrize(

@@ -33,9 +33,8 @@ sort
 
 
 def test_relations_keys_and_the_closed_world(read, said):
-    task = read(t_d=COUNTING)
+    task = read({"target": "sort"}, t_d=COUNTING)
     assert said == [
-        "t.d:11: of the targets half, sort, the last is learned",
         "t.d:11: sort/2 is built into Prolog, so it is called my_sort here",
     ]
     assert (len(task.positives), len(task.negatives)) == (3, 6)
@@ -49,7 +48,15 @@ def test_relations_keys_and_the_closed_world(read, said):
 
 def test_another_target(read):
     task = read({"target": "half"}, t_d=COUNTING)
-    assert (task.target, read_test(task)) == (("half", 2), None)
+    assert (task.targets, read_test(task)) == ((("half", 2),), None)
+
+
+def test_several_targets(read):
+    task = read(t_d=COUNTING)
+    assert task.targets == (("half", 2), ("my_sort", 2))
+    assert (len(task.positives), len(task.negatives)) == (1 + 3, 8 + 6)
+    assert set(task.heads) <= set(task.modes)
+    assert read_test(task) == ((compound("my_sort", 1, 1),), (compound("my_sort", 1, 2),))
 
 
 def test_a_missing_value_fails_a_threshold(read):

@@ -55,10 +55,22 @@ def test_the_background_is_left_as_it_was(read):
     assert judge(task, []).true_negatives == 1
 
 
-def test_a_theory_with_directives(read):
-    task = read(**FILES)
-    assert judge(task, ":- table p/1.\np(X) :- p(X).\np(a).").positives == ("proved", "failed")
-    assert judge(task, "p(X) :- p(X).", inferences=100).limits == 3
+@pytest.mark.parametrize("more", ["", ":- set_prolog_flag(double_quotes, codes).\n"])
+def test_a_theory_with_directives(read, more):
+    task = read(**FILES | {"t_b": FILES["t_b"] + "p(b).\n"})
+    theory = ":- table p/1, inv/1.\n:- dynamic none/1.\np(X) :- inv(X).\np(X) :- none(X).\n"
+    for _ in range(2):
+        verdict = judge(task, f"{more}{theory}inv(X) :- p(X).\ninv(a).")
+        assert (verdict.accuracy, verdict.literals) == (1, 7)
+        assert judge(task, "p(X) :- p(X).", inferences=100).limits == 2
+        assert judge(task, "p(X) :- none(X).").errors == 2
+    assert set(task.background.own_predicates()) == {("p", 1), ("q", 1)}
+
+
+def test_the_background_keeps_its_own_table(read):
+    task = read(**FILES | {"t_b": FILES["t_b"] + ":- table p/1.\np(b).\n"})
+    for table in (":- table p/1.\n", ""):
+        assert judge(task, f"{table}p(X) :- p(X).\np(a).").accuracy == 1
 
 
 @pytest.mark.parametrize(
@@ -132,7 +144,7 @@ def test_writing_for_popper(read, tmp_path, recwarn):
         assert [mode.goal.name for mode in again.modes] == [
             *("q_red", "q_Blue", "more_than_1", "more_than_2_5", "not_r", "r")
         ]
-        theory = f"{again.target[0]}(X) :- q_red(X, N), \\+ more_than_1(N), \\+ not_r(X)."
+        theory = f"{again.targets[0][0]}(X) :- q_red(X, N), \\+ more_than_1(N), \\+ not_r(X)."
         assert judge(again, theory).accuracy == 1
     assert not recwarn
 

@@ -3,6 +3,7 @@ import pytest
 
 from ilp.tasks.formats.dataframes import task_from_frames
 from ilp.tasks.formats.read_task import read_test
+from ilp.tasks.judging import judge
 from prolog import SortalError, compound
 
 FILES = {"bk_pl": "q(a, x).\nq(b, y).\nred(x).\n", "exs_pl": "pos(p(a)).\nneg(p(b)).\n"}
@@ -25,7 +26,7 @@ def test_a_whole_bias(read, said):
         max_vars(4). max_body(3). max_clauses(2). enable_recursion.
         colour(red). body_pred(P,1) :- colour(P). type(P,(part,)) :- colour(P).
         type(p,(thing,)). type(q,(thing,part)). direction(q,(in,out)).
-        :- clause(C), #count{V : var_type(C,V,thing)} != 1.
+        :- clause(C), #count{V : clause_var(C,V), var_type(C,V,thing)} != 1.
         :- clause(C), #count{V : var_type(C,V,part)} > 2.
         """,
         test_pl="neg(p(c)).",
@@ -39,11 +40,41 @@ def test_a_whole_bias(read, said):
 
 
 def test_what_is_not_honoured(read, said):
-    more = "enable_pi.\nmax_var(3).\n:- body_literal(C,q,_,_).\nbody_pred(blue,1).\n"
+    more = "enable_negation.\nmax_var(3).\n:- body_literal(C,q,_,_).\nbody_pred(blue,1).\n"
     assert read_test(read(bias_pl=BIAS + more, **FILES)) is None
     assert [message.split(": ")[0] for message in said] == [f"bias.pl:{n}" for n in (3, 4, 5, 6)]
-    assert "enable_pi is not honoured" in said[0]
+    assert "enable_negation is not honoured" in said[0]
     assert "Did you mean max_vars?" in said[1]
+
+
+@pytest.mark.parametrize(
+    ("setting", "expected"),
+    [
+        ("", (None, False, False)),
+        ("enable_pi.", (1, True, False)),
+        ("enable_recursion.", (1, False, True)),
+    ],
+)
+def test_max_clauses_counts_with_recursion_or_invention(read, said, setting, expected):
+    bias = read(bias_pl=f"{BIAS}max_clauses(1). {setting}", **FILES).bias
+    assert ((bias.max_clauses, bias.invent, bias.recursive), said) == (expected, [])
+
+
+def test_several_targets(read, said):
+    examples = FILES["exs_pl"] + "pos(r(a, x)).\nneg(r(a, y)).\npos(s(a)).\n"
+    bias = BIAS + "head_pred(r,2).\nhead_pred(u,1).\n"
+    task = read(**FILES | {"exs_pl": examples}, bias_pl=bias, test_pl="pos(r(b, y)). pos(s(b)).")
+    assert said == [
+        "exs.pl:5: the targets are p/1 and r/2, so s(a) is left out",
+        "bias.pl:4: u/1 has no positive examples, so it is not learned",
+    ]
+    assert task.targets == (("p", 1), ("r", 2))
+    assert set(task.heads) < set(task.modes)
+    assert not task.may_recur
+    assert read_test(task) == ((compound("r", "b", "y"),), ())
+    verdict = judge(task, "r(a, x).\np(A) :- r(A, _).")
+    assert (verdict.accuracy, verdict.literals) == (1, 3)
+    assert read({"target": "r"}).targets == (("r", 2),)
 
 
 def test_missing_types_join_the_declared_ones(read):
