@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, TypeAlias
+from numbers import Rational, Real
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -109,6 +110,18 @@ class Database:
         if not free:
             return np.flatnonzero((sides[0] == sides[1]) == _SAME[goal.indicator]), {}
         return (np.arange(size), {free[0]: sides[0]}) if sides and goal.name == "=" else None
+
+    def magnitudes(self, ids: Ids) -> Floats:
+        """Floats in the order of these numbers, and NaN for other terms. Where a float cannot
+        hold one of the numbers exactly, they are all ranks."""
+        numbers, terms = self.symbols.numbers(ids), self.symbols.terms
+        if not any(isinstance(terms[n], Rational) for n in np.unique(ids[np.isnan(numbers)])):
+            return numbers
+        distinct, place = np.unique(ids, return_inverse=True)
+        values: list[Any] = [terms[n] for n in distinct]
+        ordered = sorted({v for v in values if isinstance(v, Real) and v == v})
+        rank = {value: float(n) for n, value in enumerate(ordered)}
+        return np.array([rank.get(value, np.nan) for value in values])[place]
 
     def _numbers(self, term: Term, known: Columns, size: int) -> Floats:
         if isinstance(term, Var):

@@ -46,7 +46,10 @@ class Background(Database):
         self._calls = Counter[Indicator]()
         self.problems: dict[Indicator, CallProblems] = {}
         # A recursive literal is first judged by the positive examples, as in FOIL.
-        self.tables.add_terms(*task.target, (example.args for example in task.positives))
+        for target in task.targets:
+            self.tables.add_terms(
+                *target, (e.args for e in task.positives if e.indicator == target)
+            )
         if task.hierarchy is not None:
             above = task.hierarchy.closure
             members = task.hierarchy.members.items()

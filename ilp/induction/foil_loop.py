@@ -15,14 +15,16 @@ import numpy as np
 from scipy import sparse
 
 from ilp.engine.bindings import Bindings, match
+from ilp.engine.subsumption import instance
 from ilp.induction.clauses import Link, PartialClause, Specializations, Step, Steps, goals, length
 from ilp.induction.refinement.chains import RefinementSpace, incidence
 from ilp.induction.scores import Score
-from prolog.interning import Floats, Ids, Mask, ranges
+from prolog.interning import Floats, Ids, Mask, number_rows, ranges
 from prolog.terms import Term, Var, variables
 
 Found = TypeVar("Found")
 _TRIES = 3  # Refinements to try for each place in the beam. Some repeat others, or break a limit.
+_SWEEP_CALLS = 20_000  # For trying the values of a constant that a call cannot enumerate.
 _SORT = Var("Sort")
 
 
@@ -252,7 +254,7 @@ def _largest(values: Floats, wanted: int) -> Iterator[tuple[int, float]]:
 
 
 def prune(search: Search, steps: Steps, weights: Floats, score: Score) -> Steps:
-    """Drop a literal, or change a sort or a threshold, for as long as the score improves.
+    """Drop a literal, or change a sort or a constant, for as long as the score improves.
 
     Each literal was chosen before the later ones were known, and may no longer be the best.
     """
@@ -270,6 +272,8 @@ def prune(search: Search, steps: Steps, weights: Floats, score: Score) -> Steps:
                 options += _with_best_sort(search, steps, position, weights, score)
             elif not step.negated and test.mode.is_threshold:
                 options += _with_best_threshold(search, steps, position, weights, score)
+            elif not step.negated and test.mode.lazy and not test.mode.computed:
+                options += _with_best_constants(search, steps, position, weights, score)
         values = [value(option) for option in options]
         if not options or max(values) <= best:
             return steps
@@ -337,6 +341,39 @@ def _with_best_sort(
         yield _with_constant(steps, position, here)
 
 
+def _with_best_constants(
+    search: Search, steps: Steps, position: int, weights: Floats, score: Score
+) -> Iterator[Steps]:
+    """For a test whose constants were drawn from a coarse grid: the clause with the best value
+    for each constant in turn, while the others stay as they are."""
+    space, (*lead, test) = search.refiner.space, steps[position].links
+    declared, given = test.mode, instance(test.mode.goal, test.literal, {})
+    if test.outputs or given is None or not declared.inputs:
+        return
+    inputs = [var for a in declared.inputs if isinstance(var := given[a.variable], Var)]
+    found = search.bindings(_without_test(steps, position), inputs)
+    if not len(found):
+        return
+    columns = [found.columns[var] for var in inputs]
+    most = _SWEEP_CALLS // len(number_rows(columns, len(found))[0])
+    for varied in declared.constants if most > 1 else ():
+        tried = space.spread(varied.type, columns, most)
+        same = (space.database.symbols.id(given[each.variable]) for each in declared.constants)
+        constants = [np.full(len(tried), value) for value in same]
+        constants[declared.constants.index(varied)] = tried
+        rows, answers = space.with_constants(declared, columns, constants)
+        order = np.argsort(tried)
+        which = order[np.searchsorted(tried, answers[varied.variable], sorter=order)]
+        first, _ = number_rows([found.example[rows], which], len(rows))
+        counted = weights[:, found.example[rows[first]]]
+        sums = np.array([np.bincount(which[first], row, len(tried)) for row in counted])
+        values = score.value(sums, 0)
+        best = tried[values == values.max()]
+        chosen = {**given, varied.variable: space.database.symbols.terms[best[len(best) // 2]]}
+        changed = Step((*lead, test._replace(literal=declared.literal(chosen))))
+        yield (*steps[:position], changed, *steps[position + 1 :])
+
+
 def _with_best_threshold(
     search: Search, steps: Steps, position: int, weights: Floats, score: Score
 ) -> Iterator[Steps]:
@@ -345,7 +382,7 @@ def _with_best_threshold(
     comparison = str(steps[position].links[-1].mode.comparison)
     found = search.bindings(_without_test(steps, position), [tested])
     ids = found.columns[tested]
-    rank = symbols.numbers(ids) * (-1 if ">" in comparison else 1)
+    rank = search.refiner.space.database.magnitudes(ids) * (-1 if ">" in comparison else 1)
     order = np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]
     if not len(order):
         return

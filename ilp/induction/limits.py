@@ -65,6 +65,7 @@ def with_limits(task: Task, limits: Mapping[str, Any]) -> Task:
             raise SortalError(f"{name} must be {LIMITS[name].description}, not {value!r}")
     given = {name: value for name, value in limits.items() if value is not None}
     declared = {**task.bias.declared, **{name: f"{name}={value}" for name, value in given.items()}}
+    given |= {"depth_bounds_tests": False} if "depth" in given else {}
     return replace(task, bias=replace(task.bias, **given, declared=declared))
 
 
@@ -86,6 +87,8 @@ def broken_limits(task: Task, clause: Clause) -> list[str]:
     bias = task.bias
     typing, reasons = typed(task, clause)
     depth = max((depth for _, depth in typing.values()), default=0)
+    if bias.depth_bounds_tests:
+        depth = max((_layer(task, goal, typing) for goal in clause.body), default=0)
     measures = {
         "max_body": (len(clause.body), "body literals", task.max_body),
         "max_variables": (len(variables(clause.term)), "variables", bias.max_variables),
@@ -99,6 +102,14 @@ def broken_limits(task: Task, clause: Clause) -> list[str]:
         if counts[kind] > most:
             reasons.append(f"it has {counts[kind]} variables of type {kind}, and may have {most}")
     return reasons
+
+
+def _layer(task: Task, goal: Term, typing: Typing) -> int:
+    """The first layer of Aleph's bottom clause that can hold a literal: one beyond its inputs."""
+    types = [kind for kind, _ in typing.values()]
+    calls = ([values[a.variable] for a in m.inputs] for m, values in _modes_for(task, goal, types))
+    depths = ([typing[v][1] for v in variables(tuple(call)) if v in typing] for call in calls)
+    return 1 + min((max(each, default=0) for each in depths), default=0)
 
 
 def typed(task: Task, clause: Clause) -> tuple[Typing, list[str]]:

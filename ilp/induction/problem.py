@@ -21,6 +21,7 @@ from ilp.induction.refinement.relational import RelationalRefiner
 from ilp.induction.refinement.variants import variants
 from ilp.induction.scores import Compression
 from ilp.induction.selection import EXACT_FLOAT, ClausePool, DescriptionLength, size
+from ilp.tasks.modes import Mode
 from ilp.tasks.task import Task
 from prolog.interning import Floats, Ids, Mask
 from prolog.terms import Clause, Compound, Term, Var, variables
@@ -52,8 +53,9 @@ def targets(task: Task, examples: Sequence[Compound], database: Database) -> Ite
         typed = tuple(TypedVariable(a.variable, a.type, is_input=a.direction == "+") for a in free)
         groups: dict[Compound, tuple[list[int], list[Term]]] = {}
         if declared.is_flat and not declared.constants:
-            terms = [argument for example in examples for argument in example.args]
-            groups[declared.goal] = list(range(len(examples))), terms
+            predicate = declared.goal.indicator
+            numbers = [n for n, example in enumerate(examples) if example.indicator == predicate]
+            groups[declared.goal] = numbers, [term for n in numbers for term in examples[n].args]
         else:
             for number, example in enumerate(examples):
                 if (values := instance(declared.goal, example, {})) is not None:
@@ -62,7 +64,7 @@ def targets(task: Task, examples: Sequence[Compound], database: Database) -> Ite
                     numbers.append(number)
                     terms += [values[argument.variable] for argument in free]
         for head, (numbers, terms) in groups.items():
-            if numbers[0] < len(task.positives):
+            if numbers and numbers[0] < len(task.positives):
                 ids = database.symbols.ids(terms).reshape(len(numbers), len(typed)).T
                 columns = {each.var: column.copy() for each, column in zip(typed, ids, strict=True)}
                 bindings = Bindings(np.arange(len(numbers)), columns)
@@ -70,8 +72,16 @@ def targets(task: Task, examples: Sequence[Compound], database: Database) -> Ite
 
 
 def random_instances(task: Task, database: Database, random: np.random.Generator) -> list[Compound]:
-    """Instances of the head that are not among the positives, from the values of its types."""
-    declared, terms = task.heads[0], database.symbols.terms
+    """Instances of each target that are not among the positives, from the values of its types."""
+    heads = {head.goal.indicator: head for head in reversed(task.heads) if head.arguments}
+    each = (heads[target] for target in task.targets if target in heads)
+    return [made for head in each for made in _instances(task, head, database, random)]
+
+
+def _instances(
+    task: Task, declared: Mode, database: Database, random: np.random.Generator
+) -> list[Compound]:
+    terms = database.symbols.terms
     types = {argument.variable: argument.type for argument in declared.arguments}
     values: dict[str, dict[int, None]] = {kind: {} for kind in types.values()}
     for example in task.positives:
@@ -131,7 +141,7 @@ class RelationalProblem:
         self.targets = list(targets(task, examples, database))
         self.variants = variants(task, database)
         self.depth = task.max_body if task.bias.depth is None else task.bias.depth
-        chained = [v.mode for v in self.variants if v.mode.goal.indicator != task.target]
+        chained = [v.mode for v in self.variants if v.mode.goal.indicator not in task.targets]
         self.space = RefinementSpace(database, chained, task.hierarchy, LOOKAHEAD, 0)
         self._members: dict[int, tuple[Target, Steps]] = {}
         self._windows: dict[int, _Window] = {}
@@ -149,9 +159,11 @@ class RelationalProblem:
             for n, argument in arguments
             if not isinstance(argument, Var)
         }
-        unreliable = self.database.problems
+        own, unreliable = target.head.indicator, self.database.problems
+        others = set(task.targets) - {own}
+        usable = [each for each in self.variants if each.mode.goal.indicator not in others]
         return HypothesisLanguage(
-            task, self.space, self.variants, places, parts, self.depth, unreliable
+            task, own, self.space, usable, places, parts, self.depth, unreliable
         )
 
     def score(self, negative_cost: float) -> Compression:
@@ -171,13 +183,17 @@ class RelationalProblem:
         return readable_clause(target.head, target.types, steps)
 
     def clauses(self, theory: Sequence[int]) -> list[Clause]:
-        """Base clauses first, and then those that cover most."""
-        order = sorted(theory, key=lambda n: (self.is_recursive(n), self.pool.errors([n])[0]))
-        return [self.clause(number) for number in order]
+        """Target by target, with base clauses first, and then those that cover most."""
+
+        def place(number: int) -> tuple[int, bool, int]:
+            target = self.task.targets.index(self._members[number][0].head.indicator)
+            return target, self.is_recursive(number), self.pool.errors([number])[0]
+
+        return [self.clause(number) for number in sorted(theory, key=place)]
 
     def is_recursive(self, number: int) -> bool:
         links = (link for step in self._members[number][1] for link in step.links)
-        return any(link.literal.indicator == self.task.target for link in links)
+        return any(link.literal.indicator in self.task.targets for link in links)
 
     def sample_examples(self, wrong: Mask) -> None:
         """Choose the examples to search. A large task is sampled, by label and by `wrong`."""
@@ -263,7 +279,8 @@ class RelationalProblem:
         """Add a clause to the pool, unless the task's settings rule it out."""
         right = int(self.positive[covered].sum())
         sums = np.array([right, len(covered) - right], float)
-        if right < self._min_positives or self.score(1).value(sums, 0) == -np.inf:
+        least = self._min_positives if target.vars else self.task.bias.min_positives or 1
+        if right < least or self.score(1).value(sums, 0) == -np.inf:
             return False
         body = goals([step for step in steps if not step.unifies])
         cost = size([target.head, *body], sum(step.unifies for step in steps))

@@ -8,7 +8,16 @@ from functools import cached_property
 from typing import Any
 
 from prolog.errors import Place, SortalError
-from prolog.terms import Compound, Term, Var, format_term, quote_atom, substitute
+from prolog.terms import (
+    Compound,
+    Term,
+    Var,
+    conjunction,
+    conjuncts,
+    format_term,
+    quote_atom,
+    substitute,
+)
 
 COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "=<": operator.le,
@@ -49,6 +58,7 @@ class Mode:
         if not self.is_flat or not _is_word(self):
             marks = {name: f"({mark})" for name, mark in marks.items()}
         text = _QUOTED_OR_VARIABLE.sub(lambda m: marks.get(m[0], m[0]), format_term(self.goal))
+        text = f"({text})" if self.goal.indicator == (",", 2) else text
         return f"not({text})" if self.negated else text
 
     @property
@@ -103,12 +113,19 @@ def mode(name: str, *arguments: Term, determinate: bool = False) -> Mode:
 
 
 def declared_mode(recall: Term, literal: Term, file: Place = None, line: int | None = None) -> Mode:
-    """The mode that `modeb(Recall, Literal)` declares."""
+    """The mode that `modeb(Recall, Literal)` declares.
+
+    In a conjunction, an input is the last output of its type in the goals before it, if they have
+    one. So `not((has(+box, -item), sharp(+item)))` says that a box has no sharp item.
+    """
     arguments: list[Argument] = []
+    passed: dict[str, Var] = {}
 
     def with_variables(term: Term) -> Term:
         match term:
             case Compound("+" | "-" | "#" as direction, (str() | Compound() as kind,)):
+                if direction == "+" and str(kind) in passed:
+                    return passed[str(kind)]
                 arguments.append(Argument(Var(f"A{len(arguments)}"), direction, str(kind)))
                 return arguments[-1].variable
             case Compound(name, args):
@@ -123,7 +140,11 @@ def declared_mode(recall: Term, literal: Term, file: Place = None, line: int | N
     match literal:
         case Compound("not" | "\\+", (Compound() as inner,)) if not is_marked(inner):
             literal, negated = inner, True
-    goal = with_variables(literal)
+    goals = []
+    for part in conjuncts(literal):
+        goals.append(with_variables(part))
+        passed |= {a.type: a.variable for a in arguments if a.direction == "-"}
+    goal = conjunction(tuple(goals))
     if not (recall == "*" or (isinstance(recall, int) and recall > 0)):
         cause = f"the recall {format_term(recall)} is neither * nor a positive integer"
         raise SortalError(cause, file, line, _EXAMPLE)

@@ -30,6 +30,8 @@ class Bias:
     max_variables: int | None = None
     max_clauses: int | None = None
     depth: int | None = None  # Literals between a head's variable and any other.
+    # Whether a literal with no new variable counts as a level too, as under Aleph's `i`.
+    depth_bounds_tests: bool = False
     noise: int | None = None  # Negative examples that one clause may cover.
     min_positives: int | None = None
     min_precision: float | None = None

@@ -194,15 +194,17 @@ class RefinementSpace:
 
     def _trial_constants(self, declared: Mode, inputs: Sequence[Ids]) -> list[Ids]:
         """Values of each constant's type, or else of the inputs, spread over their range."""
-        most = round(MAX_TRIAL_CONSTANTS ** (1 / len(declared.constants)))
-        choices = []
-        for constant in declared.constants:
-            domain = self._domains.get(constant.type)
-            values = np.unique(np.concatenate(inputs)) if domain is None else domain.values
-            values = values[np.argsort(self.database.symbols.numbers(values), kind="stable")]
-            spread = np.linspace(0, len(values) - 1, min(most, len(values)), dtype=int)
-            choices.append(values[spread])
+        count = len(declared.constants)
+        most = max(2, round((MAX_TRIAL_CONSTANTS * count) ** (1 / count)))
+        choices = (self.spread(constant.type, inputs, most) for constant in declared.constants)
         return [grid.ravel() for grid in np.meshgrid(*choices)]
+
+    def spread(self, kind: str, otherwise: Sequence[Ids], most: int) -> Ids:
+        """Up to `most` evenly spaced values of a type, or if it has none, of these columns."""
+        domain = self._domains.get(kind)
+        values = np.unique(np.concatenate(otherwise)) if domain is None else domain.values
+        values = values[np.argsort(self.database.magnitudes(values), kind="stable")]
+        return values[np.linspace(0, len(values) - 1, min(most, len(values)), dtype=int)]
 
     def _solve(self, declared: Mode, given: dict[Argument, Ids]) -> tuple[Ids, dict[Var, Ids]]:
         known = {argument.variable: ids for argument, ids in given.items()}
@@ -217,14 +219,14 @@ class RefinementSpace:
         self, declared: Mode, values: Ids, count: Floats | None
     ) -> tuple[Ids, dict[Var, Ids]]:
         """A comparison's answers, with its constants taken at quantiles of the values."""
-        numbers = self.database.symbols.numbers(values)
+        numbers = self.database.magnitudes(values)
         order = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
         if np.count_nonzero(np.diff(numbers[order])) >= MAX_THRESHOLDS:
             share = np.arange(1.0, len(order) + 1) if count is None else np.cumsum(count[order])
             quantiles = np.linspace(0, share[-1], MAX_THRESHOLDS + 2)[1:-1]
             order = order[np.searchsorted(share, quantiles)]
-        cuts = np.unique(values[order])
-        sides = numbers[:, None], self.database.symbols.numbers(cuts)[None, :]
+        cuts, first = np.unique(values[order], return_index=True)
+        sides = numbers[:, None], numbers[order[first]][None, :]
         rows, chosen = np.nonzero(COMPARISONS[str(declared.comparison)](*sides))
         return rows, {declared.constants[0].variable: cuts[chosen]}
 

@@ -51,6 +51,7 @@ class HypothesisLanguage:
     """The modes and limits for the clauses of one head."""
 
     task: Task
+    predicate: Indicator  # That of the head.
     space: RefinementSpace
     variants: Sequence[Variant]
     head_inputs: dict[int, Var]  # By their place in the head.
@@ -60,6 +61,10 @@ class HypothesisLanguage:
     # The determinate literals found so far. `TypedVariable.needs` holds indices into this list.
     determinate: list[Link] = field(default_factory=list)
     fresh: Iterator[Var] = field(default_factory=lambda: fresh_variables(()))
+
+    def may_test(self, typed: TypedVariable) -> bool:
+        """False for a variable too deep to be any literal's input."""
+        return typed.depth < self.max_depth or not self.task.bias.depth_bounds_tests
 
     def link(self, declared: Mode, inputs: Inputs, constants: Sequence[Term] = ()) -> Link:
         return Link.of(declared, (typed.var for typed in inputs), constants, self.fresh)
@@ -88,7 +93,8 @@ class VariableTable:
             fitting = [
                 (typed, typed.needs - self.present)
                 for typed in self.vars
-                if typed.type == argument.type and (matched or typed.is_input)
+                if typed.type == argument.type
+                and (matched or (typed.is_input and self.language.may_test(typed)))
             ]
             longer = (
                 ((*inputs, typed), both)
@@ -115,7 +121,7 @@ class VariableTable:
     def descends(self, declared: Mode, inputs: Inputs) -> bool:
         """False for a recursive call that could loop back to the arguments of the head."""
         language = self.language
-        if declared.goal.indicator != language.task.target:
+        if declared.goal.indicator != language.predicate:
             return True
         pairs = zip(declared.inputs, inputs, strict=True)
         given: dict[Term, Var] = {argument.variable: typed.var for argument, typed in pairs}
@@ -165,7 +171,7 @@ class _DeterminateCalls:
     def add_generator(self, variant: Variant) -> None:
         """A literal with no input and one answer names a constant."""
         declared = variant.mode
-        recursive = declared.goal.indicator == self.language.task.target
+        recursive = declared.goal.indicator == self.language.predicate
         if not (declared.constants or declared.negated or recursive):
             rows, answers = self.language.space.answers(declared, [])
             if len(rows) == 1:

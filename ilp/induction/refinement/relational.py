@@ -237,6 +237,7 @@ class ClauseScope:
         table, language = self.table, self.language
         needs = all_needs(inputs) - table.present
         deeper = language.max_depth - max(typed.depth for typed in inputs)
+        deeper -= language.task.bias.depth_bounds_tests
         columns = np.array([table.values[typed.var] for typed in inputs])
         defined = np.flatnonzero((columns != MISSING).all(axis=0))
         if not len(defined):

@@ -25,25 +25,28 @@ class Variant:
 
 
 def variants(task: Task, database: Database) -> list[Variant]:
-    """Those of the target come first, and then those with fewer inputs."""
+    """Those of the targets come first, and then those with fewer inputs."""
     arguments = [arg for declared in (*task.heads, *task.modes) for arg in declared.arguments]
     types = list(dict.fromkeys(arg.type for arg in arguments if arg.direction != "#"))
     declared = [*task.modes, *(sort_tests(types) if task.hierarchy is not None else ())]
-    in_head = [argument.type for argument in task.heads[0].arguments]
-    full = {
-        kind for kind, most in task.bias.variables_of_type.items() if in_head.count(kind) >= most
-    }
+    in_heads = [[argument.type for argument in head.arguments] for head in task.heads]
+    limited = task.bias.variables_of_type.items()
+    full = {kind for kind, most in limited if all(h.count(kind) >= most for h in in_heads)}
+
+    def calls_target(called: Mode) -> bool:
+        return called.goal.indicator in task.targets
+
     found = [
         Variant(typed, source, matched, answers > 1)
         for source, each in enumerate(declared)
-        if not _is_plain_equality(each)
+        if not _is_plain_equality(each) and (task.bias.recursive or not calls_target(each))
         for called, matched in _matchings(each)
         for answers in [_mean_answers(called, database) if matched and not each.inputs else 1]
         if not any(output.type in full for output in called.outputs)
         and not _is_wide(answers, called, database)
         for typed in _with_subsorts(called, types, task)
     ]
-    return sorted(found, key=lambda v: (v.mode.goal.indicator != task.target, len(v.mode.inputs)))
+    return sorted(found, key=lambda v: (not calls_target(v.mode), len(v.mode.inputs)))
 
 
 def _is_plain_equality(declared: Mode) -> bool:

@@ -16,7 +16,7 @@ from ilp.tasks.program import Declaration, Indicator, PrologProgram
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.errors import SortalError, suggestion, warn
 from prolog.support.files import read_text
-from prolog.terms import Compound, Term, format_indicator, format_term, subterms
+from prolog.terms import Compound, Term, format_indicator, format_term, subterms, variables
 
 if TYPE_CHECKING:
     from sorts import Hierarchy
@@ -140,10 +140,18 @@ def _modes(noted: Sequence[Declaration], name: str, targets: Sequence[Indicator]
             cause = f"the mode {format_term(literal)} marks no argument, and is ignored"
             warn(cause, place.file, place.line)
             continue
-        mode = declared_mode("*" if recall == "inf" else recall, literal, place.file, place.line)
+        if isinstance(literal, Compound) and _is_ground(literal):
+            mode = Mode(literal, (), True)  # A head such as `even(0)` may be learned as a fact.
+        else:
+            recall = "*" if recall == "inf" else recall
+            mode = declared_mode(recall, literal, place.file, place.line)
         if not (place.term.name == "mode" and mode.goal.indicator in targets):
             modes.setdefault(mode, place)
     return modes
+
+
+def _is_ground(literal: Term) -> bool:
+    return not variables(literal) and not any(map(is_marked, subterms(literal)))
 
 
 def _indicator(term: Term, place: Declaration) -> Indicator:
@@ -195,7 +203,8 @@ def _filtered(
         if mode.goal.indicator in allowed or (mode.negated and negation)
     }
     modeless_targets = allowed.keys() - {mode.goal.indicator for mode in kept}
-    kept |= {h: allowed[h.goal.indicator] for h in heads if h.goal.indicator in modeless_targets}
+    calls = (head for head in heads if head.arguments and head.goal.indicator in modeless_targets)
+    kept |= {head: allowed[head.goal.indicator] for head in calls}
     used = {mode.goal.indicator for mode in kept}
     idle = {m.goal.indicator: place for m, place in bodies.items() if m.goal.indicator not in used}
     modeless = {p: place for p, place in allowed.items() if p not in {*used, *_NEGATIONS}}
@@ -217,6 +226,10 @@ def _usable(
 ) -> list[Mode]:
     places = {mode.goal.indicator: (place.file, place.line) for mode, place in bodies.items()}
     kinds = defined_predicates(program, places, hierarchy is not None)
+    negated_sorts = [m for m in bodies if m.negated and m.goal.indicator == ("isa", 2)]
+    if hierarchy is not None and negated_sorts:  # A sort test needs no mode, unless it is negated.
+        kinds.setdefault(("isa", 2), "facts")
+        bodies = {m: p for m, p in bodies.items() if m.negated or m.goal.indicator != ("isa", 2)}
     lazy = {_indicator(args[0], place) for args, place in _named(noted, "lazy_evaluate")}
     modes = [
         replace(mode, computed=mode.goal.indicator in lazy)
@@ -253,7 +266,8 @@ def read_settings(noted: Sequence[Declaration], head_variables: int) -> Bias:
     for file, lines in ignored.items():
         names = ", ".join(f"{name} (line {line})" for name, line in lines.items())
         warn(f"ignored, having no counterpart here: {names}", file)
-    return Bias(**values, declared={k: v for k, v in declared.items() if values[k] is not None})
+    in_force = {name: text for name, text in declared.items() if values[name] is not None}
+    return Bias(**values, declared=in_force, depth_bounds_tests="depth" in in_force)
 
 
 def _value(name: str, value: Term, head_variables: int, place: Declaration) -> float | None:

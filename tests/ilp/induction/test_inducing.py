@@ -133,6 +133,83 @@ def test_a_constant_that_a_call_cannot_enumerate(task, learn):
     assert is_exact(learn(task(background, *labelled(range(30), range(10, 19)))))
 
 
+PARTS = modes("t(+kit)", "part(+kit, -part)", "shiny(+part)")
+PARTS += facts("part", [(n, f"p{n}") for n in NUMBERS]) + facts(
+    "shiny", [f"p{n}" for n in range(9)]
+)
+SHINY = "t(K) :- part(K, P), shiny(P)"
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_alephs_i_counts_the_layer_of_a_test(task, learn, strategy):
+    one, two = (task(f":- set(i, {i}).\n{PARTS}", *labelled(NUMBERS, range(9))) for i in (1, 2))
+    assert not learn(one, strategy=strategy).clauses
+    assert is_just(learn(two, strategy=strategy), SHINY)
+    assert "set(i, 1)" in check_clause(one, SHINY).excluded_by[0]
+
+
+def test_the_depth_option_counts_only_new_variables_and_overrides_i(task):
+    one = task(f":- set(i, 1).\n{PARTS}", *labelled(NUMBERS, range(9)))
+    assert is_just(induce(one, depth=1), SHINY)
+
+
+def test_a_ground_head_mode_is_learned_as_a_fact(task, learn):
+    background = modes("t(s(s(+nat)))", "t(+nat)") + ":- modeh(1, t(0)).\n"
+    numerals = ["s(" * n + "0" + ")" * n for n in range(5)]
+    theory = learn(task(background, *labelled(numerals, numerals[::2])))
+    assert is_just(theory, "t(0)", "t(s(s(N))) :- t(N)")
+
+
+def test_a_negated_conjunction_passes_its_outputs_on(task, learn):
+    declared = "not((has(+box, -item), sharp(+item)))"
+    background = modes("t(+box)", declared) + facts("sharp", [f"a{n}" for n in range(20)])
+    background += facts("has", [(n, f"{item}{n}") for n, item in product(NUMBERS, "ab")])
+    theory = learn(task(background, *labelled(NUMBERS, range(20, 40))))
+    assert is_just(theory, "t(B) :- \\+ (has(B, I), sharp(I))")
+
+
+def test_a_negated_sort(task, learn):
+    sorts = "cow, crow, trout, otter < animal.\n"
+    animals = [(f"{sort}{n}", sort) for sort in ("cow", "crow", "trout", "otter") for n in range(4)]
+    sorts += "".join(f"{animal} : {sort}.\n" for animal, sort in animals)
+    names = [animal for animal, _ in animals]
+    background = modes("t(+animal)", "\\+ isa(+animal, #sort)")
+    theory = learn(task(background, *labelled(names, names[:12]), sorts=sorts))
+    assert is_just(theory, "t(A) :- \\+ isa(A, otter)")
+
+
+@pytest.mark.parametrize(
+    ("test", "true", "expected"),
+    [
+        ("within(+n, #n, #n)", range(31, 60), "within(N, 31, 59)"),
+        ("near(+n, #n)", range(67, 76), "near(N, 71)"),
+    ],
+)
+def test_constants_that_lie_between_those_first_tried(task, learn, test, true, expected):
+    background = modes("t(+n)", test) + "within(X, L, H) :- X >= L, X =< H.\n"
+    background += "near(A, B) :- abs(A - B) =< 4.\n"
+    theory = learn(task(background, *labelled(range(130), true)))
+    assert is_just(theory, f"t(N) :- {expected}")
+
+
+@pytest.mark.parametrize("test", ["later(+time, #time)", "(+time) < (#time)"])
+def test_a_threshold_among_integers_too_large_for_a_float(task, learn, test):
+    background = modes("t(+n)", "stamp(+n, -time)", test) + "later(A, B) :- A >= B.\n"
+    background += facts("stamp", [(n, 17 * 10**17 + n) for n in NUMBERS])
+    true = NUMBERS[23:] if "later" in test else NUMBERS[:23]
+    theory = learn(task(background, *labelled(NUMBERS, true)))
+    assert is_exact(theory)
+    assert f"{17 * 10**17 + 23}" in str(theory)
+
+
+def test_each_target_gets_its_own_clauses(task, learn):
+    background = ":- modeh(1, u(+person, +person)).\n" + FAMILY
+    positives, negatives = labelled(PAIRS, GRANDPARENT)
+    positives += atoms("u", [(child, parent) for parent, child in PARENT])
+    theory = learn(task(background, positives, negatives + atoms("u", PARENT + GRANDPARENT)))
+    assert is_just(theory, GRANDPARENT_RULE, "u(A, B) :- parent(B, A)")
+
+
 def test_a_constant_that_lazy_evaluation_computes(task, learn):
     background = modes("t(+n)", "below(+n, #n)") + (
         ":- lazy_evaluate(below/2).\n"
