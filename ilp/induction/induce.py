@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from ilp.induction.background import INFERENCES, LIMIT_GROWTH, Background, OutOfTime
+from ilp.induction.description_length import size
 from ilp.induction.limits import broken_limits, limits_in_force, with_limits
 from ilp.induction.problem import Candidate, RelationalProblem
 from ilp.induction.recursion import recursive_programs
-from ilp.induction.selection import size
 from ilp.induction.strategies import STRATEGIES
 from ilp.tasks.formats.read_task import open_task
 from ilp.tasks.isa import isa_block

@@ -7,7 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from ilp.engine.subsumption import as_clause, instance
-from ilp.induction.selection import LITERAL_BITS, DescriptionLength, size
+from ilp.induction.description_length import LITERAL_BITS, DescriptionLength, size
 from ilp.tasks.formats.read_task import open_task
 from ilp.tasks.judging import Verdict, judge
 from ilp.tasks.modes import Mode, sort_tests

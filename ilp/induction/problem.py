@@ -14,13 +14,14 @@ from ilp.engine.database import Database, JoinTooLarge
 from ilp.engine.subsumption import instance
 from ilp.induction.background import Background
 from ilp.induction.clauses import Steps, goals, length, readable_clause
+from ilp.induction.description_length import EXACT_FLOAT, DescriptionLength, size
 from ilp.induction.foil_loop import Node, Search, SearchLimits, prune
 from ilp.induction.refinement.chains import RefinementSpace
 from ilp.induction.refinement.determinate import HypothesisLanguage, TypedVariable
 from ilp.induction.refinement.relational import RelationalRefiner
 from ilp.induction.refinement.variants import variants
 from ilp.induction.scores import Compression
-from ilp.induction.selection import EXACT_FLOAT, ClausePool, DescriptionLength, size
+from ilp.induction.selection import ClausePool
 from ilp.tasks.modes import Mode
 from ilp.tasks.task import Task
 from prolog.interning import Floats, Ids, Mask

@@ -1,75 +1,19 @@
 """A pool of clauses, and the theory among them with the shortest description."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import reduce
-from math import inf, lgamma, log, log2
+from math import inf
 from operator import or_
 
 import numpy as np
 
 from ilp.engine.bitsets import Bits, pack, tally, unpack
+from ilp.induction.description_length import DescriptionLength
 from prolog.interning import Floats, Ids, Mask
-from prolog.terms import Compound, Term, variables
 
-LITERAL_BITS = 1.25  # The cost of a literal, chosen by cross-validation.
-NOISE_BITS = 8  # The fixed cost of having any errors. It matters only on small tasks.
-NOISY_ERROR_BITS = 2.5  # An error where noise is expected, also by cross-validation.
-CONSTANT, REPEAT = 1.0, 0.25  # What a constant and an equation of two variables add, in literals.
-EXACT_FLOAT = 2.0  # The extra cost of matching a float, which often just identifies an example.
 COVER_STEPS = 100_000
 # Prices of a literal, in errors. Each gives one theory to start from.
 _PRICES = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
-
-
-@dataclass(frozen=True)
-class DescriptionLength:
-    """The bits needed to encode a theory, and then the examples' labels given that theory."""
-
-    positives: int
-    negatives: int
-    unlabelled: bool = False  # The negatives are only random instances, which measure generality.
-    noisy: bool = False  # The task says that there is noise, so an error has a fixed cost.
-
-    @property
-    def negative_cost(self) -> float:
-        """What covering one negative costs, roughly, in uncovered positives."""
-        return self.positives / max(1, self.negatives) if self.unlabelled else 1.0
-
-    def bits(self, literals: float, missed: int, wrong: int) -> float:
-        if self.unlabelled:
-            # Without negatives, the least general theory that covers the positives is preferred
-            # (the Bayesian score of Muggleton 1996).
-            generality = (wrong + 1) / (self.negatives + 1)
-            labels = (self.positives - missed) * log2(generality) + _choose(self.positives, missed)
-            return LITERAL_BITS * literals + labels
-        total, errors = self.positives + self.negatives, missed + wrong
-        if self.noisy:
-            return LITERAL_BITS * literals + NOISY_ERROR_BITS * errors
-        beyond_chance = max(0, errors - total // 2)
-        which = _choose(total, errors - beyond_chance) + beyond_chance
-        how_many = NOISE_BITS + log2(total) if errors else 0
-        return LITERAL_BITS * literals + how_many + which
-
-
-def size(literals: Iterable[Term], equations: int = 0) -> float:
-    """The cost of a clause, in literals. Constants and equations add to it."""
-    return REPEAT * equations + sum(map(_literal_size, literals))
-
-
-def _literal_size(literal: Term) -> float:
-    if not isinstance(literal, Compound):
-        return 1
-    plain = literal.args[0] if literal.indicator == ("\\+", 1) else literal
-    arguments = plain.args if isinstance(plain, Compound) else ()
-    constants = sum(not variables(argument) for argument in arguments)
-    # `X = c` and `isa(X, s)` cost only their constant, as c in the head or a test `s(X)` would.
-    free = constants > 0 and literal.indicator in (("=", 2), ("isa", 2))
-    return (not free) + CONSTANT * constants
-
-
-def _choose(n: int, k: int) -> float:
-    return (lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)) / log(2)
 
 
 class ClausePool:

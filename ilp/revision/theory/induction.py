@@ -13,9 +13,9 @@ from functools import cached_property
 import numpy as np
 
 from ilp.induction.background import Background
+from ilp.induction.description_length import size
 from ilp.induction.foil_loop import SearchLimits
 from ilp.induction.problem import RelationalProblem
-from ilp.induction.selection import size
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, in_order, named
 from ilp.revision.induction import FEW_EXAMPLES, Inducer, Primitives
 from ilp.revision.prolog_source import NEGATIONS, name_of, renamed
