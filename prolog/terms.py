@@ -54,6 +54,12 @@ class Compound:
         return format_term(self)
 
 
+class Rational(Compound):
+    """A number such as `1r3`, as `rdiv(1, 3)`. Unlike that compound, it is printed as a number."""
+
+    __slots__ = ()
+
+
 Term: TypeAlias = str | int | float | Var | String | Compound | tuple["Term", ...]
 
 
@@ -126,7 +132,7 @@ def substitute(term: Term, values: Mapping[Var, Term]) -> Term:
         if isinstance(part, Var):
             part = values.get(part, part)
         elif isinstance(part, Compound):
-            part = Compound(part.name, tuple([built.pop() for _ in part.args]))
+            part = type(part)(part.name, tuple([built.pop() for _ in part.args]))
         elif isinstance(part, tuple):
             part = tuple([built.pop() for _ in part])
         built.append(part)
@@ -221,6 +227,8 @@ def format_constant(value: object) -> str:
         return f"{value:d}" if value.bit_length() < 2000 else hex(value)
     if isinstance(value, float):
         return _format_float(float(value))
+    if isinstance(value, Rational):
+        return "r".join(map(str, value.args))
     if isinstance(value, String):
         return f'"{_UNSAFE_IN_STRING.sub(_escape, value.text)}"'.replace("\n", "\\n")
     raise SortalError(
@@ -302,6 +310,8 @@ def _pieces(term: Term, limit: int) -> list[_Piece]:
 
 def _compound(term: Compound) -> tuple[int, list[_Piece]]:
     name, args = term.name, term.args
+    if isinstance(term, Rational):
+        return 0, [format_constant(term)]
     if len(args) == 2 and name in _INFIX:
         priority, kind = _INFIX[name]
         left = _operand(args[0], priority - (kind[0] == "x"))

@@ -253,7 +253,10 @@ def _with_examples(task: Task, source: Path, folder: Path) -> tuple[Path, Path]:
         return source, folder / "train"
     name, _ = only_target(task)
     shutil.copytree(source.parent, folder, ignore=_not_background)
-    write_text(folder / "exs.pl", popper_examples(name, task.positives, task.negatives))
+    sources = task.background.sources
+    helpers = (f"{text}\n" for text, file in sources if Path(file or "").name.lower() == "exs.pl")
+    examples = popper_examples(name, task.positives, task.negatives)
+    write_text(folder / "exs.pl", examples + "".join(helpers))
     return folder, folder
 
 

@@ -6,15 +6,31 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ilp.tasks.program import Indicator, PrologProgram, format_indicators
+from ilp.tasks.program import Indicator, PrologProgram, format_indicators, indicator
+from prolog.calls import CallGraph
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.support.files import read_text
-from prolog.terms import Compound, String, Term, format_term, variables
+from prolog.support.grouping import grouped
+from prolog.terms import (
+    Clause,
+    Compound,
+    String,
+    Term,
+    format_indicator,
+    format_term,
+    subterms,
+    variables,
+)
+
+MAX_SYNTAX_ERRORS = 20  # With more, a file of examples is refused.
 
 _NAME = "[a-z][A-Za-z0-9_]*"
 _CONSTANT = f"(?:{_NAME}|0|-?[1-9][0-9]{{0,17}})"
 _FLAT = rf"({_NAME})\(({_CONSTANT}(?:,{_CONSTANT})*+)\)"
 _FLAT_LINE = re.compile(rf"^(?:(pos|neg)\()?+{_FLAT}(?(1)\))\.$", re.MULTILINE)
+_LAYOUT = re.compile(r"(?:\s+|%[^\n]*|/\*.*?\*/)*+", re.DOTALL)
+_EXAMPLE_LINE = re.compile(r"^[ \t]*(pos|neg)\(", re.MULTILINE)
+_LAYOUT_DIRECTIVES = ("discontiguous", "dynamic", "multifile", "style_check", "encoding")
 
 
 @dataclass
@@ -34,7 +50,7 @@ class Examples:
         self.lines.append(line)
 
 
-def bare_examples(program: PrologProgram, file: Path) -> Examples:
+def bare_examples(program: PrologProgram, file: Path, sign: str) -> Examples:
     """The examples of a `.f` or `.n` file, and none if there is no such file."""
     if not file.exists():
         return Examples(file)
@@ -42,32 +58,92 @@ def bare_examples(program: PrologProgram, file: Path) -> Examples:
     flat = flat_examples(text, file)
     if flat and set(flat) == {""}:
         return flat[""]
-    return from_terms(_read(program, text, file), file)
+    terms, problems = _read(program, text, file)
+    for line, message, _, _ in problems:
+        raise SortalError(message, file, line)
+    return from_terms(terms, file, sign)
 
 
-def from_terms(terms: Iterable[Any], file: Place) -> Examples:
-    """Examples from `Line-Term` pairs."""
+def from_terms(terms: Iterable[Any], file: Place, sign: str) -> Examples:
+    """Examples from `Line-Term` pairs. A negative one may be written as a denial, `:- p(a)`."""
     examples = Examples(file)
     for line, term in (pair.args for pair in terms):
-        if not _is_directive(term):
+        if sign == "neg" and (denied := _denied(term)):
+            examples.add(denied, line)
+        elif not _skip_directive(term, file, line):
             examples.add(term, line)
     return examples
 
 
-def signed_examples(program: PrologProgram, file: Path) -> tuple[Examples, Examples]:
+def _denied(term: Term) -> Compound | None:
+    match term:
+        case Compound(":-", (Compound() as atom,) | ("false", Compound() as atom)):
+            return None if atom.name in (*_LAYOUT_DIRECTIVES, ",") else atom
+    return None
+
+
+def _skip_directive(term: Term, file: Place, line: int) -> bool:
+    """Whether the term is a directive. One that could have mattered is reported."""
+    if not (isinstance(term, Compound) and term.indicator in ((":-", 1), ("?-", 1))):
+        return False
+    if indicator(term.args[0])[0] not in _LAYOUT_DIRECTIVES:
+        warn(f"{format_term(term):.80} is not run: this file is read for examples", file, line)
+    return True
+
+
+def signed_examples(
+    program: PrologProgram, file: Path, background: Collection[Indicator] = ()
+) -> tuple[Examples, Examples]:
+    """Popper consults its examples, so their file may have other clauses, and bad ones.
+
+    The clauses of the `background` predicates, and of those that they call, join the program.
+    """
     text = read_text(file)
     signs = {"pos": Examples(file), "neg": Examples(file)}
     flat = flat_examples(text, file)
     if flat and "" not in flat:
         signs |= flat
         return signs["pos"], signs["neg"]
-    for line, term in (pair.args for pair in _read(program, text, file)):
+    others = []
+    for line, term in (pair.args for pair in _read_past_errors(program, text, file)):
         if isinstance(term, Compound) and term.name in signs and len(term.args) == 1:
             signs[term.name].add(term.args[0], line)
-        elif not _is_directive(term):
-            cause = f"{format_term(term):.80} is neither pos(Example) nor neg(Example)"
-            raise SortalError(cause, file, line, "Background knowledge belongs in bk.pl.")
+        elif not _skip_directive(term, file, line):
+            others.append((line, Clause.from_term(term)))
+    if others:
+        _take_helpers(program, others, file, background)
     return signs["pos"], signs["neg"]
+
+
+def _take_helpers(
+    program: PrologProgram,
+    clauses: Sequence[tuple[int, Clause]],
+    file: Path,
+    background: Collection[Indicator],
+) -> None:
+    """Load the clauses that the background needs. Report those that no example needs either."""
+    calls = CallGraph(
+        (indicator(clause.head), part.indicator)
+        for _, clause in clauses
+        for part in subterms(clause.body)
+        if isinstance(part, Compound)
+    )
+    missing = [(name, arity) for name, arity, *_ in program.undefined_calls(background)]
+    needed = set(calls.reachable([*background, *missing]))
+    used = needed | set(calls.reachable([("pos", 1), ("neg", 1)]))
+    for predicate, lines in grouped((indicator(c.head), line) for line, c in clauses).items():
+        if predicate not in used:
+            name = format_indicator(*predicate)
+            cause = f"{name} is neither pos/1 nor neg/1, and nothing uses it, so it is ignored"
+            more = f", in {len(lines):,} clauses" if len(lines) > 1 else ""
+            close = suggestion(name, ["pos/1", "neg/1"])
+            warn(f"{cause}{more}. {close}" if close else cause + more, file, lines[0])
+    by_line = grouped(
+        (n, f"{format_term(c.term)}. ") for n, c in clauses if indicator(c.head) in needed
+    )
+    if by_line:
+        lines_of_text = ("".join(by_line.get(line, ())) for line in range(1, max(by_line) + 1))
+        program.add("\n".join(lines_of_text), str(file))
 
 
 def flat_examples(text: str, file: Place) -> dict[str, Examples] | None:
@@ -89,20 +165,35 @@ class _Constants(dict[str, Term]):
         return self.setdefault(text, text if text[0].isalpha() else int(text))
 
 
-def _read(program: PrologProgram, text: str, file: Path) -> Sequence[Any]:
-    goal = "sortal_source:read_examples(_Text, Terms, Problem)"
+def _read(program: PrologProgram, text: str, file: Path) -> tuple[Sequence[Any], Sequence[Any]]:
+    goal = "sortal_source:read_examples(_Text, Terms, Problems)"
     try:
         answers: Any = program.using("source").solutions(goal, _Text=String(text))
     except SortalError as error:
         raise SortalError(error.cause, file, remedy=error.remedy) from None
-    if (problem := answers[0]["Problem"]) != "none":
-        raise SortalError(problem.args[1], file, problem.args[0])
-    terms: Sequence[Any] = answers[0]["Terms"]
+    return answers[0]["Terms"], answers[0]["Problems"]
+
+
+def _read_past_errors(program: PrologProgram, text: str, file: Path) -> Sequence[Any]:
+    """Text with a syntax error is left out, up to its full stop or the next example's line."""
+    skipped: list[SortalError] = []
+    while True:
+        terms, problems = _read(program, text, file)
+        if not problems:
+            break
+        for line, message, start, end in problems:
+            start = _LAYOUT.match(text, start).end()  # type: ignore[union-attr]
+            example = _EXAMPLE_LINE.search(text, start + 1, end)
+            end = example.start() if example else end
+            lost = " ".join(text[start:end].split())
+            line = min(line, text.count("\n", 0, start) + 1)
+            skipped.append(SortalError(f"{message}, so this is left out: {lost:.80}", file, line))
+            if len(skipped) > MAX_SYNTAX_ERRORS or not lost:
+                raise SortalError(message, file, line, "Is this file in Prolog's syntax?")
+            text = text[:start] + re.sub(".", " ", text[start:end]) + text[end:]
+    for error in sorted(skipped, key=lambda error: error.line or 0):
+        warn(error.cause, error.file, error.line)
     return terms
-
-
-def _is_directive(term: Term) -> bool:
-    return isinstance(term, Compound) and term.indicator == (":-", 1)
 
 
 def choose_targets(known: Sequence[Indicator], wanted: str | None, file: Place) -> list[Indicator]:

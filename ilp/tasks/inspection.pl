@@ -1,6 +1,6 @@
 :- module(sortal_inspection,
           [ kind/3, undefined_calls/2, column/4, column_summary/3, overlaps/2, fact_place/6,
-            facts/4 ]).
+            facts/4, aggregated/3, mentions_any/1 ]).
 :- set_module(base(system)).
 
 /** <module> Questions about the predicates and facts of background knowledge */
@@ -14,11 +14,52 @@ kind(Name, Arity, Kind) :-
     (   \+ predicate_property(user:Head, visible)
     ->  Kind = undefined
     ;   predicate_property(user:Head, dynamic),
-        predicate_property(user:Head, number_of_rules(0)),
-        \+ ( user:Head, \+ ground(Head) )
+        ground_facts(Head)
     ->  Kind = facts
     ;   Kind = rules
     ).
+
+ground_facts(Head) :-
+    predicate_property(user:Head, number_of_rules(0)),
+    functor(Head, Name, Arity),
+    \+ aggregated(Name, Arity, _),
+    \+ ( user:Head, \+ ground(Head) ).
+
+%!  aggregated(?Name, ?Arity, -Place) is nondet.
+%
+%   True when moded tabling merges the answers of Name/Arity at that argument, counted from 0.
+%   A call raises an error unless the argument is unbound.
+
+aggregated(Name, Arity, Place) :-
+    sortal_database:own_predicate(Name, Arity, _),
+    functor(Head, Name, Arity),
+    predicate_property(user:Head, tabled),
+    user:'$table_mode'(Head, Variant, _),
+    compound(Head),
+    arg(Number, Head, Argument),
+    \+ ( compound(Variant), arg(_, Variant, Indexed), Indexed == Argument ),
+    Place is Number - 1.
+
+%!  mentions_any(+Constants) is semidet.
+%
+%   True when one of Constants is an argument, at any depth, in a clause of the program.
+
+mentions_any(Constants) :-
+    findall(Count-Name/Arity, sortal_database:own_predicate(Name, Arity, Count), All),
+    keysort(All, SmallestFirst),
+    '$member'(_-Name/Arity, SmallestFirst),
+    functor(Head, Name, Arity),
+    predicate_property(user:Head, dynamic),
+    clause(user:Head, Body),
+    '$member'(Part, [Head, Body]),
+    inside(Part, Constant),
+    memberchk(Constant, Constants),
+    !.
+
+inside(Term, Constant) :-
+    compound(Term),
+    arg(_, Term, Argument),
+    ( atomic(Argument) -> Constant = Argument ; inside(Argument, Constant) ).
 
 %!  undefined_calls(+Predicates, -Calls) is det.
 %
@@ -156,8 +197,7 @@ facts(Name, Arity, Values, Codes) :-
     functor(Head, Name, Arity),
     current_predicate(user:Name/Arity),
     \+ predicate_property(user:Head, imported_from(_)),
-    predicate_property(user:Head, number_of_rules(0)),
-    \+ ( user:Head, \+ ground(Head) ),
+    ground_facts(Head),
     trie_new(Seen),
     Count = count(0),
     findall(Place, ( user:Head, arg(_, Head, Value), numbered(Seen, Count, Value, Place) ), Places),

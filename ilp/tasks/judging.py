@@ -151,17 +151,17 @@ def _installed(
 
 
 def _read(program: PrologProgram, text: str, file: Place) -> Sequence[Term]:
-    goal = "sortal_source:read_terms(_Text, Terms, Problem)"
+    goal = "sortal_source:read_terms(_Text, Terms, Problems)"
     answer: Any = program.using("source").solutions(
         goal, _Text=String(text.removeprefix("\ufeff"))
     )[0]
-    if answer["Problem"] == "none":
+    if not answer["Problems"]:
         return [pair.args[1] for pair in answer["Terms"]]
     if "op(" in text or "use_module(" in text:  # Its own directives may change the syntax.
         from prolog.reading import read_program
 
         return [source.term for source in read_program(text, file)]
-    line, message = answer["Problem"].args
+    line, message, _, _ = answer["Problems"][0]
     raise SortalError(message, file or "the theory", line)
 
 

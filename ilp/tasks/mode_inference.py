@@ -142,13 +142,10 @@ def _fact_modes(found: Survey, predicate: Indicator, rows: int) -> Iterator[Mode
     name, arity = predicate
     types = found.types[predicate]
     yield flat_mode(name, "-" * arity, types)
-    categories = []
+    categories = category_places(found, predicate, rows)
     measured = list(types)
     for place in range(1, arity):
         summary = found.summaries[predicate, place]
-        is_entity = not summary.numeric and types[place] in found.head_types
-        if summary.distinct <= min(MAX_CATEGORIES, rows - 1) and not is_entity:
-            categories.append(place)
         if summary.numeric and summary.distinct > 2:
             # A type of its own keeps thresholds off the keys that happen to share its values.
             if _is_key(found, types[place]):
@@ -158,6 +155,16 @@ def _fact_modes(found: Survey, predicate: Indicator, rows: int) -> Iterator[Mode
     for chosen in [*([place] for place in categories), categories]:
         directions = ["#" if place in chosen else "-" for place in range(arity)]
         yield flat_mode(name, directions, measured if chosen else types)
+
+
+def category_places(found: Survey, predicate: Indicator, rows: int) -> list[int]:
+    """The arguments after the first that repeat a few values, other than the examples' entities."""
+    return [
+        place
+        for place, kind in enumerate(found.types[predicate][1:], 1)
+        if (summary := found.summaries[predicate, place]).distinct <= min(MAX_CATEGORIES, rows - 1)
+        and (summary.numeric or kind not in found.head_types)
+    ]
 
 
 def _is_key(found: Survey, kind: str) -> bool:

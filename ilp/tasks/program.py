@@ -96,6 +96,12 @@ class PrologProgram:
             predicate: str(row["Kind"]) for predicate, row in zip(predicates, rows, strict=True)
         }
 
+    def undefined_calls(self, predicates: Iterable[Indicator]) -> Sequence[Any]:
+        """The name, arity, file and line of each undefined goal that the predicates can reach."""
+        goal = "sortal_inspection:undefined_calls(_All, Calls)"
+        answers: Any = self.using("inspection").solutions(goal, _All=tuple(predicates))
+        return tuple(answers[0]["Calls"])
+
     def own_predicates(self) -> dict[Indicator, int]:
         """The program's predicates, in order of name, with their numbers of clauses."""
         rows: Any = self.prolog.solutions("sortal_database:own_predicate(Name, Arity, Clauses)")

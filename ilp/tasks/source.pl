@@ -153,28 +153,40 @@ replace(File, Position, Replacement) :-
     character_count(In, End),
     assertz(edit(File, Start, End, Replacement)).
 
-%!  read_terms(+Text, -Terms, -Problem) is det.
+%!  read_terms(+Text, -Terms, -Problems) is det.
 %
-%   True when Terms has a Line-Term for each term of Text. Problem is `none`, or Line-Message for
-%   a syntax error.
+%   True when Terms has a Line-Term for each term of Text, and Problems has a
+%   [Line, Message, Start, End] for each stretch of it that has a syntax error.
 
-read_terms(Text, Terms, Problem) :-
-    catch(( setup_call_cleanup(open_string(Text, In), terms(In, end_of_file, Terms), close(In)),
-            Problem = none
-          ),
+read_terms(Text, Terms, Problems) :-
+    setup_call_cleanup(open_string(Text, In), terms_and_problems(In, Terms, Problems), close(In)).
+
+terms_and_problems(In, Terms, Problems) :-
+    character_count(In, Start),
+    catch(read_term(In, Term, [module(user), term_position(Position)]),
           error(syntax_error(What), stream(_, Line, _, _)),
-          ( sortal_problems:message_text(error(syntax_error(What), _), Message),
-            Problem = Line-Message,
-            Terms = []
-          )).
+          true),
+    (   nonvar(What)
+    ->  sortal_problems:message_text(error(syntax_error(What), _), Message),
+        character_count(In, End),
+        Problems = [[Line, Message, Start, End]|Others],
+        terms_and_problems(In, Terms, Others)
+    ;   Term == end_of_file
+    ->  Terms = [],
+        Problems = []
+    ;   stream_position_data(line_count, Position, Line),
+        Terms = [Line-Term|Rest],
+        terms_and_problems(In, Rest, Problems)
+    ).
 
-%!  read_examples(+Text, -Terms, -Problem) is det.
+%!  read_examples(+Text, -Terms, -Problems) is det.
 %
-%   As read_terms/3, with the rules for pos/1 and neg/1 replaced by their answers.
+%   As read_terms/3, with the answers of each rule for pos/1 or neg/1 after that rule.
 
-read_examples(Text, Terms, Problem) :-
-    read_terms(Text, Written, Problem),
-    (   '$member'(_-Term, Written),
+read_examples(Text, Terms, Problems) :-
+    read_terms(Text, Written, Problems),
+    (   Problems == [],
+        '$member'(_-Term, Written),
         example_rule(Term)
     ->  in_temporary_module(Module, true, sortal_source:answers(Written, Module, Terms))
     ;   Terms = Written
@@ -196,14 +208,13 @@ example_rule(Term) :-
 answers(Written, Module, Terms) :-
     forall(( '$member'(_-Clause, Written), Clause \= (:- _) ),
            ( sortal_sandbox:admitted(Module:Clause, Guarded), assertz(Guarded) )),
-    findall(Line-Head,
+    findall(Line-Found,
             ( '$member'(Line-Term, Written),
-              (   example_rule(Term)
-              ->  Term = (Head :- Body),
+              (   Found = Term
+              ;   example_rule(Term),
+                  Term = (Found :- Body),
                   sortal_sandbox:guarded(Module:Body, Goal),
                   call(Goal)
-              ;   ( Term = pos(_) ; Term = neg(_) ),
-                  Head = Term
               )
             ),
             Terms).

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples
-from ilp.tasks.modes import Mode
+from ilp.tasks.modes import Argument, Mode, flat_mode
 from ilp.tasks.program import Indicator, PrologProgram
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.terms import Compound, Term, format_indicator, format_term
@@ -108,9 +108,7 @@ def defined_predicates(
         if not (has_sorts and predicate == ("isa", 2)):
             cause = f"{format_indicator(*predicate)} is not defined, so no clause will use it"
             warn(cause + _hint(program, predicate), *places[predicate])
-    goal = "sortal_inspection:undefined_calls(_All, Calls)"
-    answers: Any = program.prolog.solutions(goal, _All=tuple(kinds))
-    for name, arity, file, line in answers[0]["Calls"]:
+    for name, arity, file, line in program.undefined_calls(kinds):
         cause = f"this rule calls {format_indicator(name, arity)}, which is not defined"
         warn(cause + _hint(program, (name, arity)), program.given_name(file), line or None)
     return kinds
@@ -127,6 +125,27 @@ def _hint(program: PrologProgram, predicate: Indicator) -> str:
 def _siblings(one: str, other: str) -> bool:
     stems = {text.rpartition("/")[0] for text in (one, other)}
     return len(stems) == 2 and len({stem.rstrip("0123456789") for stem in stems}) == 1
+
+
+def with_aggregates_unbound(task: Task) -> Task:
+    """An argument that moded tabling merges must be unbound in a call, so `=` tests it afterwards.
+
+    It gets a type of its own, so that no variable of the clause is put there but a new one.
+    """
+    goal = "sortal_inspection:aggregated(Name, Arity, Place)"
+    rows: Any = task.background.using("inspection").solutions(goal)
+    merged = {((row["Name"], row["Arity"]), row["Place"]) for row in rows}
+    modes = []
+    for old in task.modes:
+        arguments = list(old.arguments)
+        for argument, place in old.places.items():
+            if (old.goal.indicator, place) in merged and not old.negated:
+                own = f"{old.goal.name}_{argument.type}"
+                arguments[arguments.index(argument)] = Argument(argument.variable, "-", own)
+                modes.append(flat_mode("=", "+" + argument.direction, [own, argument.type]))
+        new = Mode(old.goal, tuple(arguments), old.determinate, recall=old.recall)
+        modes.append(old if new.arguments == old.arguments else new)
+    return replace(task, modes=tuple(dict.fromkeys(modes)))
 
 
 def check_sorts(task: Task, examples: Sequence[Examples]) -> None:

@@ -73,7 +73,7 @@ put_constant(String, Out) :-
 put_constant(Rational, Out) :-
     rational(Rational, Numerator, Denominator),
     !,
-    put_term(rdiv(Numerator, Denominator), 1, Out).
+    format(Out, 'r~16r/~16r~n', [Numerator, Denominator]).
 put_constant(Blob, Out) :-
     put_text(Blob, Out).
 

@@ -9,17 +9,28 @@ from functools import lru_cache
 from typing import Any
 
 from prolog.errors import SortalError
-from prolog.terms import ANONYMOUS, Compound, String, Term, Var, format_constant, quote_atom
+from prolog.terms import (
+    ANONYMOUS,
+    Compound,
+    Rational,
+    String,
+    Term,
+    Var,
+    format_constant,
+    quote_atom,
+)
 
 MAX_DEPTH = 10_000
 END_OF_REPLY = b"\n.\n"
 
 _atom = lru_cache(maxsize=1 << 15)(quote_atom)
 _FLAT: dict[type, Callable[[Any], str]] = {str: _atom, int: hex, float: format_constant}
+_FLAT[Rational] = format_constant
 _CONSTANTS: dict[str, Callable[[str], Term]] = {
     "a": str,
     "i": lambda digits: int(digits, 16),
     "f": float,
+    "r": lambda digits: Rational("rdiv", tuple(int(part, 16) for part in digits.split("/"))),
     "v": Var,
     "x": lambda codes: "".join(chr(int(code)) for code in codes.split(",")),
 }

@@ -1,4 +1,5 @@
 import math
+import pickle
 import subprocess
 
 import pytest
@@ -255,3 +256,12 @@ def test_an_error_names_the_file_and_line(bad):
     with pytest.raises(SortalError) as caught:
         read_program(f"a.\n\n{bad}", "rules.pl")
     assert (caught.value.file, caught.value.line) == ("rules.pl", 3)
+
+
+def test_a_rational_stays_a_number():
+    with KnowledgeBase() as prolog:
+        (row,) = prolog.solutions("X = f(1 - -1r3, [2r3], 2 rdiv 3)")
+        term = pickle.loads(pickle.dumps(row["X"]))
+        assert term.args[1] == (compound("rdiv", 2, 3),)
+        assert format_clause(Clause(term)) == "f(1- -1r3, [2r3], 2 rdiv 3)."
+        assert prolog.holds("X == f(1 - -1r3, [2r3], 2 rdiv 3)", X=term)

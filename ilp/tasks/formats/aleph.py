@@ -125,11 +125,11 @@ def _examples(program: PrologProgram, sign: str, file: Path) -> Examples:
     blocks: Any = program.prolog.solutions("sortal_source:block(_Sign, Terms, File)", _Sign=sign)
     if blocks:
         terms = (term for block in blocks for term in block["Terms"])
-        return from_terms(terms, program.given_name(blocks[0]["File"]))
+        return from_terms(terms, program.given_name(blocks[0]["File"]), sign)
     if sign == "pos" and not file.exists():
         remedy = "Put the positive examples there, or between begin_in_pos and end_in_pos."
         raise SortalError("there is no such file", file, remedy=remedy)
-    return bare_examples(program, file)
+    return bare_examples(program, file, sign)
 
 
 def _modes(noted: Sequence[Declaration], name: str, targets: Sequence[Indicator] = ()) -> Declared:

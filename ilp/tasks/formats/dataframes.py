@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ilp.tasks.examples import Examples
 from ilp.tasks.formats.aleph import declared_task
 from ilp.tasks.program import PrologProgram, facts_text
-from ilp.tasks.task import Task
+from ilp.tasks.task import Task, with_aggregates_unbound
 from prolog.errors import SortalError
 from prolog.terms import Compound, String, Term, format_indicator
 
@@ -43,7 +43,8 @@ def task_from_frames(
                 raise SortalError(cause, remedy="Give the relation another name.")
             program.add(facts_text(name, arity, _rows(name, table)), name)
         program.add(background, "background")
-        return declared_task(program, target, *examples, hierarchy, None, None)
+        task = declared_task(program, target, *examples, hierarchy, None, None)
+        return with_aggregates_unbound(task)
     except BaseException:
         program.close()
         raise

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations, product
+from itertools import combinations, compress, product
 from math import prod
 from pathlib import Path
 from random import Random
@@ -20,6 +20,7 @@ from prolog.support.files import read_text
 from prolog.terms import Compound, Term, compound, format_indicator
 
 MISSING = "?"
+OUT_OF_WORLD = "^"  # A value that no type lists. A tuple with one says nothing about those listed.
 
 _CONSTANT = re.compile(r"((?:\\.|[^,\\])*+\\?)(?:,|$)")
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
@@ -127,8 +128,8 @@ class _Parser:
         for line in self._block(name):
             if line == ";":
                 rows = relation.negatives = relation.negatives or []
-            else:
-                rows.append(self._row(line, relation))
+            elif row := self._row(line, relation):
+                rows.append(row)
 
     def tests(self, name: str) -> None:
         relation = self.relations.get(_unescaped(name))
@@ -139,7 +140,8 @@ class _Parser:
         for line in self._block(name):
             if not (case := _CASE.fullmatch(line)):
                 raise self.error("a test case must end with `: +` or `: -`")
-            relation.tests.append((self._row(case[1], relation), case[2] == "+"))
+            if row := self._row(case[1], relation):
+                relation.tests.append((row, case[2] == "+"))
 
     def _block(self, name: str) -> Iterator[str]:
         for line in self.lines:
@@ -148,18 +150,20 @@ class _Parser:
             yield line
         raise self.error(f"the tuples of {name} do not end", "Add a line with a full stop.")
 
-    def _row(self, line: str, relation: Relation) -> Row:
+    def _row(self, line: str, relation: Relation) -> Row | None:
         texts: Sequence[str] = _split(line)
         if len(texts) != len(relation.types):
             cause = f"{relation.name} takes {len(relation.types)} values, not {len(texts)}"
             raise self.error(cause, "Put one tuple on a line, and a full stop after the last.")
-        return tuple(map(self._value, texts, relation.types))
+        row = tuple(map(self._value, texts, relation.types))
+        outside = (OUT_OF_WORLD not in self.types[name].constants for name in relation.types)
+        return None if OUT_OF_WORLD in row and OUT_OF_WORLD in compress(row, outside) else row
 
     def _value(self, text: str, name: str) -> Term:
         constants: Mapping[str, Term] = self.types[name].constants
         text = _unescaped(text) if "\\" in text else text
-        if text in constants or text == MISSING:
-            return constants.get(text, MISSING)
+        if text in constants or text in (MISSING, OUT_OF_WORLD):
+            return constants.get(text, text)
         if not self.types[name].continuous:
             cause = f"{text!r:.60} is not a constant of the type {name}"
             raise self.error(cause, suggestion(text, constants) or "Add it to the type.")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import clingo
 from clingo import ast
 
+from ilp.tasks.classes import with_classes
 from ilp.tasks.examples import keep_targets, predicates_of, sibling, signed_examples
 from ilp.tasks.mode_inference import Types, infer_modes, survey
 from ilp.tasks.modes import Mode, flat_mode
@@ -42,7 +43,9 @@ def read_popper(
     bias = read_bias(bias_file) if bias_file.exists() else PopperBias()
     program.record_directives(aleph=False, lines=hierarchy is not None)
     program.add(read_text(file), str(file))
-    positives, negatives = signed_examples(program, sibling(file, "exs.pl"))
+    positives, negatives = signed_examples(
+        program, sibling(file, "exs.pl"), bias.bodies.keys() - bias.heads.keys()
+    )
     targets = keep_targets(positives, negatives, bias.heads, wanted)
     _check_heads(bias, bias_file, targets, wanted)
     program.declare_targets(targets, file)
@@ -55,6 +58,8 @@ def read_popper(
         inferred, modes = infer_modes(program, atoms, hierarchy, bias.types)
         types = {head.goal.indicator: [a.type for a in head.arguments] for head in inferred}
     heads = [flat_mode(p[0], bias.directions.get(p, "+" * p[1]), types[p]) for p in targets]
+    if bias.bodies:
+        heads, modes = with_classes(program, heads, modes, atoms)
     recursive = bias.limits.recursive or (len(targets) == 1 and targets[0] in bias.bodies)
     if recursive or len(targets) > 1:
         modes += heads

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeGuard
 from ilp.tasks.examples import bare_examples, sibling, signed_examples
 from ilp.tasks.formats.aleph import read_aleph
 from ilp.tasks.program import PrologProgram, format_indicators
-from ilp.tasks.task import Task
+from ilp.tasks.task import Task, with_aggregates_unbound
 from prolog.errors import SortalError, suggestion
 from prolog.support.files import FilePath, read_text, with_encoding
 from prolog.terms import Compound
@@ -37,7 +37,7 @@ def read_task(
     hierarchy = _hierarchy(file.parent, wordnet)
     program = PrologProgram()
     try:
-        task = _reader(file)(program, file, hierarchy, target)
+        task = with_aggregates_unbound(_reader(file)(program, file, hierarchy, target))
         if not task.modes and hierarchy is None:
             remedy = "Define the background predicates, and declare a mode for each."
             raise SortalError("no predicate can go in the body of a clause", file, remedy=remedy)
@@ -60,8 +60,8 @@ def read_test(task: Task | FilePath) -> TestExamples | None:
 
         groups = foil_tests(task, file)
     elif file.name.lower() != "bk.pl":
-        files = sibling(file, "test.f"), sibling(file, "test.n")
-        groups = [bare_examples(task.background, one).atoms for one in files]
+        files = {"pos": sibling(file, "test.f"), "neg": sibling(file, "test.n")}
+        groups = [bare_examples(task.background, one, sign).atoms for sign, one in files.items()]
     elif (signed := sibling(file, "test.pl")).exists():
         groups = [group.atoms for group in signed_examples(task.background, signed)]
     if not any(groups):

@@ -7,8 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ilp.induction.induce import induce
 from ilp.tasks.examples import flat_examples
 from ilp.tasks.formats.read_task import read_task, read_test
+from ilp.tasks.judging import judge
 from ilp.tasks.modes import declared_mode, mode
 from ilp.tasks.probing import computed_constants
 from ilp.tasks.program import PrologProgram
@@ -142,6 +144,33 @@ def test_test_files_are_kept_apart(read):
 def test_examples_of_another_predicate(read, said):
     assert len(read(t_b=SIMPLE, t_f="p(a).\nr(a).\n").positives) == 1
     assert said == ["t.f:2: the target is p/1, so r(a) is left out"]
+
+
+def test_negatives_as_denials(read, said):
+    negatives = ":- discontiguous p/1.\n:- p(b).\nfalse :- p(c).\np(d).\n:- p(e), p(f).\n"
+    task = read(t_b=SIMPLE, t_f="p(a).\n:- p(z).", t_n=negatives)
+    assert [str(example) for example in task.negatives] == ["p(b)", "p(c)", "p(d)"]
+    assert [message.split(": ")[0] for message in said] == ["t.f:2", "t.n:5"]
+
+
+KITS = {
+    "t_f": "".join(f"p(g{n}).\n" for n in range(9)),
+    "t_n": "".join(f"p(b{n}).\n" for n in range(9)),
+}
+
+
+@pytest.mark.parametrize(
+    ("declarations", "facts"),
+    [
+        (":- modeb(1, q(+t, #n)).", "q(g{n}, 1r3). q(b{n}, 2r3)."),
+        (":- modeb(1, q(+t, #n)).", "q(g{n}, f([-1r3])). q(b{n}, f([-1 rdiv 3]))."),
+        (":- modeb(1, q(+t, #n)). :- table q(_, max).", "q(g{n}, 5). q(b{n}, 5). q(b{n}, 9)."),
+    ],
+)
+def test_rationals_and_moded_tables(read, declarations, facts):
+    text = "\n".join([HEAD, declarations, *(facts.format(n=n) for n in range(9))])
+    task = read(t_b=text, **KITS)
+    assert judge(task, induce(task).text).accuracy == 1
 
 
 def test_several_targets(read, said, tmp_path):

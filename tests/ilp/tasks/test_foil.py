@@ -59,6 +59,12 @@ def test_several_targets(read):
     assert read_test(task) == ((compound("my_sort", 1, 1),), (compound("my_sort", 1, 2),))
 
 
+def test_a_tuple_outside_the_closed_world_is_left_out(read):
+    task = read(t_d="N: 1,2.\n\ndouble(N,N)\n1,2\n2,^\n.\n*add(N,N,N)\n1,1,2\n2,2,^\n.\n")
+    assert (task.positives, len(task.negatives)) == ((compound("double", 1, 2),), 3)
+    assert task.background.column(("add", 3), 3) == (2,)
+
+
 def test_a_missing_value_fails_a_threshold(read):
     task = read(t_d="#C: *u, *v.\nX: continuous.\n\np(C,X)\nu,01.5\n;\n?,?\nv,7\n.\n")
     assert [mode.comparison for mode in task.modes if mode.is_threshold] == ["=<", ">"]

@@ -114,6 +114,60 @@ def test_examples_may_be_derived(read):
     assert [str(example) for example in task.negatives] == ["p(a)", "p(b)"]
 
 
+def test_other_clauses_among_the_examples(read, said):
+    more = """negg(p(c)).
+        :- consult(more).
+        blue(X) :- shade(X, blue).
+        shade(y, blue). dark(y).
+        neg(p(X)) :- label(X). label(d).
+        """
+    files = {"bk_pl": "q(_, X) :- dark(X).", "exs_pl": FILES["exs_pl"] + more}
+    task = read(bias_pl=BIAS + "body_pred(blue,1).", **files)
+    assert said == [
+        "exs.pl:4: :- consult(more) is not run: this file is read for examples",
+        "exs.pl:3: negg/1 is neither pos/1 nor neg/1, and nothing uses it, so it is ignored. "
+        "Did you mean neg/1?",
+    ]
+    assert [str(example) for example in task.negatives] == ["p(b)", "p(d)"]
+    assert judge(task, "p(a) :- blue(X), q(a, X).").accuracy == 1
+    assert not task.background.prolog.defines("label", 1)
+
+
+@pytest.mark.parametrize("stray", ["#Set1", "pos(p(x))", "pos(p('é)).", "neg(p(x y)).", "Set 1:"])
+def test_a_stray_line_costs_only_itself(read, said, stray):
+    task = read(**FILES | {"exs_pl": f"pos(p(c)). % 😀\n{stray}\n{FILES['exs_pl']}"})
+    assert [str(e) for e in task.positives + task.negatives] == ["p(c)", "p(a)", "p(b)"]
+    assert [(m.split(": ")[0], m.split("left out: ")[1]) for m in said] == [("exs.pl:2", stray)]
+
+
+SMELLS = "smell(m1, sour). smell(m2, sour). smell(m3, sweet). smell(m4, sweet).\n"
+KINDS = "pos(k(m1, toxic)). pos(k(m2, toxic)). pos(k(m3, safe)). neg(k(m4, toxic))."
+
+
+@pytest.mark.parametrize(
+    ("background", "bias", "expected"),
+    [
+        ("", "", ["+#"]),
+        ("", "type(k,(t,t)). type(smell,(t,t)).", ["+#"]),
+        ("bad(toxic).", "", ["+#"]),
+        ("bad(toxic).", "body_pred(bad,1).", ["++"]),
+        ("bad(X) :- X == toxic.", "body_pred(bad,1).", ["++"]),
+        ("bad(X) :- atom_length(X, 5).", "body_pred(bad,1).", ["+#", "++"]),
+    ],
+)
+def test_a_class_in_the_head(read, background, bias, expected):
+    bias += "head_pred(k,2). body_pred(smell,2)."
+    task = read(bk_pl=SMELLS + background, exs_pl=KINDS, bias_pl=bias)
+    assert ["".join(a.direction for a in head.arguments) for head in task.heads] == expected
+    assert any(mode.constants for mode in task.modes) == ("+#" in expected)
+
+
+def test_an_element_of_another_argument_is_no_class(read):
+    examples = "pos(f([a, b], a)). pos(f([a], a)). neg(f([b], a))."
+    task = read(**LISTS | {"exs_pl": examples}, bias_pl="head_pred(f,2). body_pred(head,2).")
+    assert not any(head.constants for head in task.heads)
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [
@@ -125,7 +179,7 @@ def test_examples_may_be_derived(read):
         ({"bias_pl": BIAS + "direction(q,(in,up))."}, r"bias\.pl:3: .*in or out"),
         ({"bias_pl": BIAS + "max_body(many)."}, r"bias\.pl:3: .*whole number"),
         ({"bias_pl": "head_pred(f,1)."}, r"bias\.pl:1: .*p/1, which has no head_pred"),
-        ({"exs_pl": "pos(p(a)).\nnegg(p(b))."}, r"exs\.pl:2: .*neither"),
+        ({"exs_pl": "pos(p(a))\n" * 30}, r"exs\.pl:21: Syntax error"),
     ],
 )
 def test_bad_input(read, files, message):
