@@ -8,14 +8,14 @@ from typing import Any
 
 from case_frames.readers import read_corpus, read_documents
 from ilp.studies.splits import Strata, task_strata
-from ilp.tasks.formats.read_task import main_file, read_task, read_test
+from ilp.tasks.formats.read_task import METARULES_FILE, main_file, read_task, read_test
 from ilp.tasks.task import Task
 from prolog.support.digests import digest, files_digest
 from prolog.support.files import chosen_encoding, decoding
 from prolog.swipl import installation
 
 _TASK_SUFFIXES = (".f", ".n", ".sorts")
-_TASK_FILES = ("exs.pl", "bias.pl", "test.pl")
+_TASK_FILES = ("exs.pl", "bias.pl", "test.pl", METARULES_FILE)
 
 
 @dataclass(frozen=True)

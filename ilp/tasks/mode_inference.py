@@ -59,9 +59,9 @@ def survey(
         for target, rows in by_target.items()
         for place, values in enumerate(zip(*rows, strict=True))
     }
-    for name, arity in facts:
-        for place in range(arity):
-            columns.setdefault(((name, arity), place), compound("column", name, arity, place + 1))
+    for predicate in facts:
+        for place in range(predicate[1]):
+            columns.setdefault((predicate, place), compound("column", *predicate, place + 1))
     prolog, every = program.using("inspection"), tuple(columns.values())
     goal = f"'$member'(_C, _All), sortal_inspection:column_summary(_C, {SAMPLES}, Summary)"
     rows: Any = prolog.solutions(goal, _All=every)

@@ -11,10 +11,14 @@ and `lines`, which keeps the line of every fact at the cost of a slower load.
 */
 
 :- dynamic option/1, declaration/3, block/3, edit/4, plain/1, consulted/1.
+:- multifile dialect/2.  % The expansions that another system's files need.
 
 turn_on(Option) :-
     assertz(option(Option)).
 
+expansion(Term, Expansion) :-
+    dialect(Term, Expansion),
+    !.
 expansion((:- Directive), Expansion) :-
     !,
     nonvar(Directive),
@@ -45,6 +49,7 @@ started(Fact) :-
     compound(Fact),
     compound_name_arity(Fact, Name, Arity),
     sortal_database:declared(Name, Arity),
+    \+ ( declaration((Noted :- _), _, _), functor(Noted, Name, Arity) ),
     predicate_property(user:Fact, dynamic),
     \+ predicate_property(user:Fact, imported_from(_)),
     \+ predicate_property(user:Fact, number_of_clauses(0)),

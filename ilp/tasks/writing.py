@@ -14,7 +14,7 @@ from typing import Any
 
 from ilp.tasks.formats.aleph import FIELDS
 from ilp.tasks.formats.popper import LIMITS
-from ilp.tasks.formats.read_task import TestExamples
+from ilp.tasks.formats.read_task import METARULES_FILE, TestExamples
 from ilp.tasks.isa import isa_block
 from ilp.tasks.mode_inference import connected
 from ilp.tasks.modes import Argument, Mode, sort_tests
@@ -90,6 +90,8 @@ def write_task(
         files = _aleph_files(task, stem, background, test)
     else:
         files = _popper_files(task, background, test)
+    if task.bias.metarules:
+        files[METARULES_FILE] = "".join(f"{rule}.\n" for rule in task.bias.metarules)
     for name, text in files.items():
         write_text(folder / name, text)
     return folder / f"{stem}.b" if dialect == "aleph" else folder

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeGuard
 
 from ilp.tasks.examples import bare_examples, sibling, signed_examples
-from ilp.tasks.formats.aleph import read_aleph
 from ilp.tasks.program import PrologProgram, format_indicators
 from ilp.tasks.task import Task, with_aggregates_unbound
 from prolog.errors import SortalError, suggestion
@@ -18,9 +18,17 @@ from prolog.terms import Compound
 if TYPE_CHECKING:
     from sorts import Hierarchy
 
+METARULES_FILE = "metarules.pl"
 POPPER_FILES = ("bk.pl", "exs.pl", "bias.pl")
 _IS_ALEPH = re.compile(r"^\s*:-\s*(use_module\(library\(aleph\)\)|begin_in_pos)", re.MULTILINE)
-_LAYOUTS = "Give a folder with bk.pl and exs.pl, an Aleph .b or single .pl file, or a FOIL .d file."
+_IS_METAGOL = re.compile(
+    r"^\s*(:-\s*(use_module|consult|ensure_loaded|\[).*\bmetagol\b|metarule\(|body_pred\(.*/)",
+    re.MULTILINE,
+)
+_LAYOUTS = (
+    "Give a folder with bk.pl and exs.pl, an Aleph .b file, a FOIL .d file, "
+    "or one .pl file for Aleph or Metagol."
+)
 
 TestExamples = tuple[tuple[Compound, ...], tuple[Compound, ...]]
 
@@ -38,6 +46,7 @@ def read_task(
     program = PrologProgram()
     try:
         task = with_aggregates_unbound(_reader(file)(program, file, hierarchy, target))
+        task = _with_metarules(task, file)
         if not task.modes and hierarchy is None:
             remedy = "Define the background predicates, and declare a mode for each."
             raise SortalError("no predicate can go in the body of a clause", file, remedy=remedy)
@@ -86,7 +95,7 @@ def is_task(path: object) -> TypeGuard[FilePath]:
 
 def named_like_a_task_file(path: Path) -> bool:
     """Test examples count too, though learning never reads them."""
-    popper = path.name.lower() in (*POPPER_FILES, "test.pl")
+    popper = path.name.lower() in (*POPPER_FILES, METARULES_FILE, "test.pl")
     return popper or path.suffix.lower() in (".b", ".f", ".n", ".d", ".sorts")
 
 
@@ -100,17 +109,35 @@ def main_file(path: Path) -> Path:
             return sibling(path, "bk.pl")
         if path.suffix.lower() in (".f", ".n"):
             return sibling(path, f"{path.stem}.b")
-        if path.suffix.lower() in (".b", ".d") or _IS_ALEPH.search(read_text(path)):
+        if path.suffix.lower() in (".b", ".d") or _is_single_file(path):
             return path
         raise SortalError("this is not a task", path, remedy=_LAYOUTS)
     files = _files(path, ".pl")
     found = [*_files(path, ".b"), *_files(path, ".d")]
     if any(file.name.lower() == "exs.pl" for file in files):
         return sibling(files[0], "bk.pl")
-    found = found or [file for file in files if _IS_ALEPH.search(read_text(file))]
+    found = found or [file for file in files if _is_single_file(file)]
     if not found:
         raise SortalError("there is no task in this folder", path, remedy=_LAYOUTS)
     return _only(found, "tasks", "Name the file that you mean.")
+
+
+def _is_single_file(file: Path) -> bool:
+    text = read_text(file)
+    return bool(_IS_ALEPH.search(text)) or _is_metagol(file, text)
+
+
+def _is_metagol(file: Path, text: str) -> bool:
+    return file.suffix.lower() == ".pl" and "learn" in text and bool(_IS_METAGOL.search(text))
+
+
+def _with_metarules(task: Task, file: Path) -> Task:
+    """A file of metarules beside a task that has none of its own is part of its bias."""
+    if task.bias.metarules or not (beside := sibling(file, METARULES_FILE)).exists():
+        return task
+    from ilp.tasks.formats.metagol import read_metarules
+
+    return replace(task, bias=replace(task.bias, metarules=read_metarules(beside)))
 
 
 def _files(folder: Path, suffix: str) -> list[Path]:
@@ -143,7 +170,13 @@ def _reader(file: Path) -> Callable[[PrologProgram, Path, "Hierarchy | None", st
         from ilp.tasks.formats.popper import read_popper
 
         return read_popper
-    return read_aleph
+    if file.suffix.lower() == ".b" or _IS_ALEPH.search(read_text(file)):
+        from ilp.tasks.formats.aleph import read_aleph
+
+        return read_aleph
+    from ilp.tasks.formats.metagol import read_metagol
+
+    return read_metagol
 
 
 def _hierarchy(folder: Path, wordnet: bool) -> "Hierarchy | None":
