@@ -3,10 +3,12 @@
 import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from numbers import Real
 from typing import Any, Literal
 
+from prolog.deadline import DeadlinePassed
 from prolog.errors import SortalError, suggestion
 from prolog.swi.session import LimitExceeded, PrologError, Session, as_error, receive
 from prolog.swi.wire import encode
@@ -101,7 +103,7 @@ def _solve_until_killed(
 ) -> list[Outcome]:
     outcomes: list[Outcome] = []
     explained: dict[Term, PrologError] = {}
-    with session.worker() as process:
+    with suppress(DeadlinePassed), session.worker() as process:
         process.send(request)
         try:
             while True:
@@ -119,6 +121,7 @@ def _solve_until_killed(
                 outcomes.append(_cut_short(list(answers), explained[ending]))
         except PrologError as error:
             return [*outcomes, _cut_short([], error)]
+    return outcomes
 
 
 def _cut_short(answers: list[tuple[Term, ...]], error: PrologError) -> Outcome:

@@ -64,7 +64,7 @@ def induce(
     options |= limits
     with (
         guarded(out, THEORY, start, task_file(task, out), force=force),
-        ilp.read_task(task, wordnet=wordnet, target=target) as read,
+        ilp.read_task(task, wordnet=wordnet, target=target, timeout=timeout) as read,
     ):
         if check is not None:
             return _print_check(read, check, limits)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ilp.tasks.program import Indicator, PrologProgram, format_indicators, indicator
 from prolog.calls import CallGraph
+from prolog.deadline import until_deadline
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.support.files import read_text
 from prolog.support.grouping import grouped
@@ -27,7 +28,7 @@ MAX_SYNTAX_ERRORS = 20  # With more, a file of examples is refused.
 _NAME = "[a-z][A-Za-z0-9_]*"
 _CONSTANT = f"(?:{_NAME}|0|-?[1-9][0-9]{{0,17}})"
 _FLAT = rf"({_NAME})\(({_CONSTANT}(?:,{_CONSTANT})*+)\)"
-_FLAT_LINE = re.compile(rf"^(?:(pos|neg)\()?+{_FLAT}(?(1)\))\.$", re.MULTILINE)
+_FLAT_LINE = re.compile(rf"(?:(pos|neg)\()?+{_FLAT}(?(1)\))\.")
 _LAYOUT = re.compile(r"(?:\s+|%[^\n]*|/\*.*?\*/)*+", re.DOTALL)
 _EXAMPLE_LINE = re.compile(r"^[ \t]*(pos|neg)\(", re.MULTILINE)
 _LAYOUT_DIRECTIVES = ("discontiguous", "dynamic", "multifile", "style_check", "encoding")
@@ -67,7 +68,7 @@ def bare_examples(program: PrologProgram, file: Path, sign: str) -> Examples:
 def from_terms(terms: Iterable[Any], file: Place, sign: str) -> Examples:
     """Examples from `Line-Term` pairs. A negative one may be written as a denial, `:- p(a)`."""
     examples = Examples(file)
-    for line, term in (pair.args for pair in terms):
+    for line, term in (pair.args for pair in until_deadline(terms)):
         if sign == "neg" and (denied := _denied(term)):
             examples.add(denied, line)
         elif not _skip_directive(term, file, line):
@@ -105,7 +106,9 @@ def signed_examples(
         signs |= flat
         return signs["pos"], signs["neg"]
     others = []
-    for line, term in (pair.args for pair in _read_past_errors(program, text, file)):
+    for line, term in (
+        pair.args for pair in until_deadline(_read_past_errors(program, text, file))
+    ):
         if isinstance(term, Compound) and term.name in signs and len(term.args) == 1:
             signs[term.name].add(term.args[0], line)
         elif not _skip_directive(term, file, line):
@@ -148,13 +151,13 @@ def _take_helpers(
 
 def flat_examples(text: str, file: Place) -> dict[str, Examples] | None:
     """A fast path, by sign, for a text of one example a line with only names and integers."""
-    found = _FLAT_LINE.findall(text)
-    if len(found) != text.rstrip("\n").count("\n") + 1:
-        return None
     constants = _Constants().__getitem__
-    signs = {sign: Examples(file) for sign in {row[0] for row in found}}
-    for line, (sign, name, arguments) in enumerate(found, 1):
-        examples = signs[sign]
+    signs: dict[str, Examples] = {}
+    for line, row in enumerate(until_deadline(text.rstrip("\n").split("\n")), 1):
+        if not (found := _FLAT_LINE.fullmatch(row)):
+            return None
+        sign, name, arguments = found.groups("")
+        examples = signs.get(sign) or signs.setdefault(sign, Examples(file))
         examples.atoms.append(Compound(name, tuple(map(constants, arguments.split(",")))))
         examples.lines.append(line)
     return signs
@@ -170,7 +173,7 @@ def _read(program: PrologProgram, text: str, file: Path) -> tuple[Sequence[Any],
     try:
         answers: Any = program.using("source").solutions(goal, _Text=String(text))
     except SortalError as error:
-        raise SortalError(error.cause, file, remedy=error.remedy) from None
+        raise type(error)(error.cause, file, remedy=error.remedy) from None
     return answers[0]["Terms"], answers[0]["Problems"]
 
 

@@ -12,8 +12,10 @@ from zlib import crc32
 from ilp.tasks.isa import isa_block
 from ilp.tasks.program import Indicator, PrologProgram, indicator
 from ilp.tasks.task import Task
+from prolog.deadline import DeadlinePassed, deadline
 from prolog.errors import Place, SortalError
 from prolog.knowledge_base import KnowledgeBase
+from prolog.reading import read_program
 from prolog.solving import Limits
 from prolog.support.files import FilePath, read_text
 from prolog.terms import Clause, Compound, String, Term, Var, compound, conjuncts, format_indicator
@@ -27,7 +29,7 @@ INFERENCES = 10_000_000
 MAX_RESTARTS = 20  # After examples have stopped Prolog this often, the rest are not tried.
 _BATCH = 5000
 _BATCH_SECONDS = 5.0
-_GRACE_SECONDS = 0.5  # An example may overrun by this, since killing Prolog means reloading.
+_GRACE_SECONDS = 0.25  # An example may overrun by this, since killing Prolog means reloading.
 _STATUSES: dict[str, Status] = {"p": "proved", "f": "failed", "l": "limit", "e": "error"}
 
 
@@ -91,12 +93,22 @@ def judge(
     `inferences` is for each example. Those not reached in `seconds` get the status `limit`.
     `file` names the theory in errors.
     """
-    deadline = time.monotonic() + seconds
+    end = time.monotonic() + seconds
     inferences = int(min(Limits(inferences=inferences).inferences, 1 << 60))
     positives = task.positives if positives is None else positives
     negatives = task.negatives if negatives is None else negatives
-    with _installed(task, theory, file) as (prolog, temporary, terms):
-        statuses, messages = _run(prolog, temporary, [*positives, *negatives], inferences, deadline)
+    examples = [*positives, *negatives]
+    terms: Sequence[Term] | None = None
+    try:
+        with deadline(max(seconds, 0) + _GRACE_SECONDS):
+            terms = _terms(task, theory, file)
+            with _installed(task, theory, terms, file) as (prolog, temporary):
+                statuses, messages = _run(prolog, temporary, examples, inferences, end)
+    except DeadlinePassed:
+        statuses = ["limit"] * len(examples)
+        messages = {f"{len(examples):,} examples were not tried: the time ran out": None}
+        if terms is None:  # The background was still being loaded.
+            terms = [source.term for source in read_program(_without_isa(task, str(theory)), file)]
     split = len(positives)
     literals = count_literals(terms, task.targets)
     return Verdict(tuple(statuses[:split]), tuple(statuses[split:]), literals, tuple(messages))
@@ -121,31 +133,35 @@ def count_literals(terms: Sequence[Term], targets: Collection[Indicator]) -> int
     return count
 
 
+def _without_isa(task: Task, text: str) -> str:
+    return text if task.hierarchy is None else text.replace(isa_block(task.hierarchy), "")
+
+
+def _terms(task: Task, theory: str | Sequence[Clause], file: Place) -> Sequence[Term]:
+    if isinstance(theory, str):
+        return _read(task.background, _without_isa(task, theory), file)
+    return [clause.term for clause in theory]
+
+
 @contextmanager
 def _installed(
-    task: Task, theory: str | Sequence[Clause], file: Place
-) -> Iterator[tuple[KnowledgeBase, list[Term], Sequence[Term]]]:
-    """A knowledge base, the clauses to add to it temporarily, and the terms of the theory."""
+    task: Task, theory: str | Sequence[Clause], terms: Sequence[Term], file: Place
+) -> Iterator[tuple[KnowledgeBase, list[Term]]]:
+    """A knowledge base, and the clauses to add to it temporarily."""
     program = task.background
     for target in task.targets:
         program.declare(*target)
     prolog = program.using("judging")
-    if not isinstance(theory, str):
-        terms: Sequence[Term] = [clause.term for clause in theory]
-    else:
-        if task.hierarchy is not None:
-            theory = theory.replace(isa_block(task.hierarchy), "")
-        terms = _read(program, theory, file)
     temporary = [part for term in terms for part in _simplified(term)]
     loaded = isinstance(theory, str) and any(map(_needs_loader, temporary))
     if not loaded and not _hides_library(prolog, temporary, task, file):
-        yield prolog, temporary + _isa(task, program, terms), terms
+        yield prolog, temporary + _isa(task, program, terms)
         return
     program = copy(program)  # Loading this theory cannot be undone, so it gets its own Prolog.
     try:
         if loaded:
-            program.add(str(theory), str(file or "the theory"))
-        yield program.prolog, ([] if loaded else temporary) + _isa(task, program, terms), terms
+            program.add(_without_isa(task, str(theory)), str(file or "the theory"))
+        yield program.prolog, ([] if loaded else temporary) + _isa(task, program, terms)
     finally:
         program.close()
 
@@ -158,8 +174,6 @@ def _read(program: PrologProgram, text: str, file: Place) -> Sequence[Term]:
     if not answer["Problems"]:
         return [pair.args[1] for pair in answer["Terms"]]
     if "op(" in text or "use_module(" in text:  # Its own directives may change the syntax.
-        from prolog.reading import read_program
-
         return [source.term for source in read_program(text, file)]
     line, message, _, _ = answer["Problems"][0]
     raise SortalError(message, file or "the theory", line)
@@ -226,7 +240,7 @@ def _run(
     clauses: Sequence[Term],
     examples: Sequence[Compound],
     inferences: int,
-    deadline: float,
+    end: float,
 ) -> tuple[list[Status], dict[str, None]]:
     """Examples go in batches, but one by one through a batch that stopped Prolog."""
     given, letters, texts = Var("#examples"), Var("#letters"), Var("#messages")
@@ -234,7 +248,7 @@ def _run(
     messages: dict[str, None] = {}
     singly_until = restarts = 0
     while (done := len(statuses)) < len(examples) and restarts < MAX_RESTARTS:
-        if (left := deadline - time.monotonic()) <= 0:
+        if (left := end - time.monotonic()) <= 0:
             break
         batch = tuple(examples[done : done + (1 if done < singly_until else _BATCH)])
         settings = tuple(clauses), inferences, min(left, _BATCH_SECONDS)

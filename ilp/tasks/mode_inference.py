@@ -6,12 +6,15 @@ called in those that `probing` finds safe.
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.modes import Mode, declared_mode, flat_mode
 from ilp.tasks.probing import SAMPLES, Samples, safe_modes
 from ilp.tasks.program import Indicator, PrologProgram
+from prolog.deadline import deadline, seconds_left
+from prolog.errors import warn
 from prolog.support.grouping import grouped
 from prolog.terms import Compound, Term, compound
 
@@ -115,6 +118,16 @@ def _common_sort(
     return next(iter(hierarchy.least_common(sorts)), None) if sorts else None
 
 
+@contextmanager
+def probing_time() -> Iterator[None]:
+    """Probing may take half of the time that is left. Its later calls count as over their limit."""
+    with deadline(seconds_left() / 2):
+        yield
+        if seconds_left() <= 0:
+            cause = "the time for calling the rules ran out, so some may lack modes"
+            warn(f"{cause}. Declare their types and directions, or raise the timeout")
+
+
 def infer_modes(
     program: PrologProgram,
     examples: Sequence[Compound],
@@ -130,7 +143,8 @@ def infer_modes(
     facts = [predicate for predicate, kind in kinds.items() if kind == "facts"]
     found = survey(program, examples, facts, declared or {}, hierarchy)
     modes = [made for p in facts for made in _fact_modes(found, p, clauses[p])]
-    rules = safe_modes(program, {p: None for p in kinds if p not in facts}, found.samples, {})
+    with probing_time():
+        rules = safe_modes(program, {p: None for p in kinds if p not in facts}, found.samples, {})
     modes += [made for group in rules.values() for made in group]
     modes += [made for p, count in counts.items() for made in _head_tests(found, p, count)]
     heads = [flat_mode(name, "+" * arity, found.types[name, arity]) for name, arity in counts]

@@ -19,6 +19,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from prolog.deadline import DeadlinePassed, check_deadline, reading, seconds_left
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.sandbox import check_inside, sandbox_folder
 from prolog.support.files import read_text
@@ -94,7 +95,8 @@ class Process:
         unsent = memoryview(f"{request} .\n".encode("ascii"))
         with suppress(BrokenPipeError):  # `receive` reports the death.
             while unsent:
-                unsent = unsent[os.write(self._requests, unsent) :]
+                check_deadline()
+                unsent = unsent[os.write(self._requests, unsent[: 1 << 20]) :]
 
     def receive(self, seconds: float, since: float | None = None) -> Any:
         """The next reply. If it does not come whole and in time, the worker is killed."""
@@ -125,7 +127,8 @@ class Process:
                     f"the time limit of {max(seconds, 0):.4g} s was reached",
                     remedy="Look for a loop, or raise `seconds`.",
                 )
-            if self._readable.poll(min(left, 3600) * 1000):
+            check_deadline()
+            if self._readable.poll(max(0, min(left, seconds_left(), 3600)) * 1000):
                 if not (chunk := os.read(self._replies, 1 << 16)):
                     raise PrologError("SWI-Prolog stopped: it crashed or ran out of memory")
                 self._received += chunk
@@ -215,6 +218,7 @@ class Session:
     @contextmanager
     def worker(self) -> Iterator[Process]:
         """Sole use of an up-to-date worker. An exception in the block kills it."""
+        check_deadline()  # Before the worker is touched, so that it need not be killed.
         with self._lock:
             if self._closed:
                 raise SortalError("this knowledge base is closed")
@@ -244,7 +248,9 @@ class Session:
         changes = [_Change(request) for request in requests]
         results: list[Any] = [None]
         with self.worker() as process:
-            results += [change.apply(process) for change in changes]
+            for change in changes:
+                with reading(change.request.file):
+                    results.append(change.apply(process))
             self._journal += changes
         for change in changes:
             for note in change.warnings:
@@ -263,6 +269,8 @@ def _replay(process: Process, journal: Iterable[_Change]) -> None:
     try:
         for change in journal:
             change.apply(process, patience=10)
+    except DeadlinePassed:
+        raise
     except SortalError as error:
         cause = f"the knowledge base could not be restored: {error.cause}"
         raise PrologError(cause, error.file, error.line, "Open a new one.") from error

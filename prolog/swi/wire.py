@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
+from prolog.deadline import until_deadline
 from prolog.errors import SortalError
 from prolog.terms import (
     ANONYMOUS,
@@ -82,7 +83,7 @@ def decode(reply: bytes | bytearray) -> Any:
     """The last term of a reply. Anything before it was abandoned half-written."""
     stack: list[Any] = []
     constants: dict[str, Term] = {}
-    for token in reply.decode("utf-8", "surrogatepass").split("\n"):
+    for token in until_deadline(reply.decode("utf-8", "surrogatepass").split("\n")):
         if token in constants:
             stack.append(constants[token])
         elif (kind := token[0]) in "cl":

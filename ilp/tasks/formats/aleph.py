@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples, bare_examples, from_terms, keep_targets, sibling
-from ilp.tasks.mode_inference import infer_modes
+from ilp.tasks.mode_inference import infer_modes, probing_time
 from ilp.tasks.modes import Mode, declared_mode, is_marked
 from ilp.tasks.probing import head_samples, with_constants_probed
 from ilp.tasks.program import Declaration, Indicator, PrologProgram
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
+from prolog.deadline import reading
 from prolog.errors import SortalError, suggestion, warn
 from prolog.support.files import read_text
 from prolog.terms import Compound, Term, format_indicator, format_term, subterms, variables
@@ -129,7 +130,8 @@ def _examples(program: PrologProgram, sign: str, file: Path) -> Examples:
     if sign == "pos" and not file.exists():
         remedy = "Put the positive examples there, or between begin_in_pos and end_in_pos."
         raise SortalError("there is no such file", file, remedy=remedy)
-    return bare_examples(program, file, sign)
+    with reading(file):
+        return bare_examples(program, file, sign)
 
 
 def _modes(noted: Sequence[Declaration], name: str, targets: Sequence[Indicator] = ()) -> Declared:
@@ -237,7 +239,8 @@ def _usable(
         if mode.goal.indicator in kinds
     ]
     facts = [predicate for predicate, kind in kinds.items() if kind == "facts"]
-    return with_constants_probed(program, modes, facts, head_samples(heads, examples))
+    with probing_time():
+        return with_constants_probed(program, modes, facts, head_samples(heads, examples))
 
 
 def read_settings(noted: Sequence[Declaration], head_variables: int) -> Bias:

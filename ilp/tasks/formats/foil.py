@@ -15,6 +15,7 @@ from ilp.tasks.mode_inference import connected
 from ilp.tasks.modes import Mode, declared_mode, flat_mode, mode
 from ilp.tasks.program import PrologProgram, facts_text
 from ilp.tasks.task import Bias, Task, check_sorts
+from prolog.deadline import until_deadline
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.support.files import read_text
 from prolog.terms import Compound, Term, compound, format_indicator
@@ -88,7 +89,7 @@ class _Parser:
         self.relations: dict[str, Relation] = {}
 
     def _lines(self, text: str) -> Iterator[str]:
-        for number, line in enumerate(text.split("\n"), 1):
+        for number, line in enumerate(until_deadline(text.split("\n")), 1):
             if line := line.strip():
                 self.number = number
                 yield line
@@ -330,7 +331,7 @@ def _closed_world(
     domains = [list(types[n].constants.values()) or _seen(n, relations) for n in target.types]
     true = set(target.positives)
     if prod(map(len, domains)) <= 2 * (MAX_NEGATIVES + len(true)):
-        rows = [row for row in product(*domains) if row not in true]
+        rows = [row for row in until_deadline(product(*domains)) if row not in true]
         return rows if len(rows) <= MAX_NEGATIVES else Random(0).sample(rows, MAX_NEGATIVES)
     random = Random(0)
     sample: dict[Row, None] = {}

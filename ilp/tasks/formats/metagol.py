@@ -96,7 +96,7 @@ def _run(program: PrologProgram, goal: Term, file: Path, line: int) -> None:
     try:
         program.prolog.holds(compound("ignore", goal))
     except SortalError as error:
-        raise SortalError(error.cause, file, line, error.remedy) from None
+        raise type(error)(error.cause, file, line, error.remedy) from None
 
 
 def _lesson(sequence: Term, file: Path, line: int) -> _Lesson:

@@ -13,11 +13,12 @@ from clingo import ast
 
 from ilp.tasks.classes import with_classes
 from ilp.tasks.examples import keep_targets, predicates_of, sibling, signed_examples
-from ilp.tasks.mode_inference import Types, infer_modes, survey
+from ilp.tasks.mode_inference import Types, infer_modes, probing_time, survey
 from ilp.tasks.modes import Mode, flat_mode
 from ilp.tasks.probing import safe_modes
 from ilp.tasks.program import Indicator, PrologProgram
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
+from prolog.deadline import call_by_deadline, reading
 from prolog.errors import SortalError, suggestion, warn
 from prolog.support.files import read_text
 from prolog.terms import Compound, format_indicator
@@ -40,12 +41,13 @@ def read_popper(
     program: PrologProgram, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
 ) -> Task:
     bias_file = sibling(file, "bias.pl")
-    bias = read_bias(bias_file) if bias_file.exists() else PopperBias()
+    text = read_text(bias_file) if bias_file.exists() else ""
+    with reading(bias_file):
+        bias = call_by_deadline(lambda: read_bias(bias_file, text))
     program.record_directives(aleph=False, lines=hierarchy is not None)
     program.add(read_text(file), str(file))
-    positives, negatives = signed_examples(
-        program, sibling(file, "exs.pl"), bias.bodies.keys() - bias.heads.keys()
-    )
+    with reading(given := sibling(file, "exs.pl")):
+        positives, negatives = signed_examples(program, given, bias.bodies.keys() - bias.heads)
     targets = keep_targets(positives, negatives, bias.heads, wanted)
     _check_heads(bias, bias_file, targets, wanted)
     program.declare_targets(targets, file)
@@ -108,7 +110,8 @@ def _declared_modes(
         found = survey(program, examples, facts, types, hierarchy)
         types |= found.types
         signatures = {p: types.get(p) for p in unsure}
-        tried = safe_modes(program, signatures, found.samples, bias.directions)
+        with probing_time():
+            tried = safe_modes(program, signatures, found.samples, bias.directions)
     modes = []
     for predicate in kinds:
         name, arity = predicate
@@ -130,7 +133,7 @@ class PopperBias:
     bodies: dict[Indicator, int] = field(default_factory=dict)
     types: dict[Indicator, Sequence[str]] = field(default_factory=dict)
     directions: dict[Indicator, Sequence[str]] = field(default_factory=dict)
-    limits: Bias = field(default_factory=lambda: Bias(recursive=False))
+    limits: Bias = field(default_factory=Bias)
 
 
 @dataclass(frozen=True)
@@ -141,14 +144,14 @@ class _ClingoRule:
 
 
 class _BiasFile:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, file: Path, text: str) -> None:
         self.file = file
         self.messages: list[str] = []
         self.rules: list[_ClingoRule] = []
         self.definitions: list[str] = []
         self._grounded = 0
         # clingo aborts the process if a message quotes part of a character.
-        text = re.sub(r"[^\0-\x7f]", "`", read_text(file))
+        text = re.sub(r"[^\0-\x7f]", "`", text)
         if found := re.search(r"#(include|script)", _without_comments(text)):
             line = text.count("\n", 0, found.start()) + 1
             raise SortalError(f"#{found[1]} is not supported", file, line, "Write the facts here.")
@@ -212,8 +215,8 @@ class _BiasFile:
         )
 
 
-def read_bias(file: Path) -> PopperBias:
-    program = _BiasFile(file)
+def read_bias(file: Path, text: str) -> PopperBias:
+    program = _BiasFile(file, text)
     atoms: dict[str, list[clingo.Symbol]] = defaultdict(list)
     control = program.grounded()  # Its atoms last only as long as it does.
     for atom in control.symbolic_atoms:

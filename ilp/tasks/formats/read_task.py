@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeGuard
 from ilp.tasks.examples import bare_examples, sibling, signed_examples
 from ilp.tasks.program import PrologProgram, format_indicators
 from ilp.tasks.task import Task, with_aggregates_unbound
+from prolog.deadline import DeadlinePassed, deadline
 from prolog.errors import SortalError, suggestion
 from prolog.support.files import FilePath, read_text, with_encoding
 from prolog.terms import Compound
@@ -35,25 +36,42 @@ TestExamples = tuple[tuple[Compound, ...], tuple[Compound, ...]]
 
 @with_encoding
 def read_task(
-    path: FilePath, *, wordnet: bool = False, target: str | None = None, encoding: str | None = None
+    path: FilePath,
+    *,
+    wordnet: bool = False,
+    target: str | None = None,
+    encoding: str | None = None,
+    timeout: float | None = None,
 ) -> Task:
     """The task in a folder or a file. `target`, as `name` or `name/arity`, picks one of several.
 
+    It is an error if reading takes over `timeout` seconds.
     Its Prolog is left running: use the task in a `with`, or call `task.background.close()`.
     """
+    if timeout is not None and not timeout > 0:
+        raise SortalError(f"the time limit must be above 0, not {timeout}")
     file = main_file(Path(path))
-    hierarchy = _hierarchy(file.parent, wordnet)
     program = PrologProgram()
     try:
-        task = with_aggregates_unbound(_reader(file)(program, file, hierarchy, target))
-        task = _with_metarules(task, file)
-        if not task.modes and hierarchy is None:
-            remedy = "Define the background predicates, and declare a mode for each."
-            raise SortalError("no predicate can go in the body of a clause", file, remedy=remedy)
-    except BaseException:
+        with deadline(timeout):
+            return _read(program, file, _hierarchy(file.parent, wordnet), target)
+    except BaseException as error:
         program.close()
+        if isinstance(error, DeadlinePassed):
+            remedy = "Look for a loop in it, or raise the timeout."
+            cause = "the time ran out in reading the task"
+            raise DeadlinePassed(cause, error.file or file, error.line, remedy) from None
         raise
-    return task
+
+
+def _read(
+    program: PrologProgram, file: Path, hierarchy: "Hierarchy | None", target: str | None
+) -> Task:
+    task = _reader(file)(program, file, hierarchy, target)
+    if not task.modes and hierarchy is None:
+        remedy = "Define the background predicates, and declare a mode for each."
+        raise SortalError("no predicate can go in the body of a clause", file, remedy=remedy)
+    return _with_metarules(with_aggregates_unbound(task), file)
 
 
 def read_test(task: Task | FilePath) -> TestExamples | None:
@@ -192,10 +210,10 @@ def _hierarchy(folder: Path, wordnet: bool) -> "Hierarchy | None":
 
 
 @contextmanager
-def open_task(task: Task | FilePath) -> Iterator[Task]:
+def open_task(task: Task | FilePath, timeout: float | None = None) -> Iterator[Task]:
     """The task as it is given, or read from a path and closed afterwards."""
     if isinstance(task, Task):
         yield task
     else:
-        with read_task(task) as read:
+        with read_task(task, timeout=timeout) as read:
             yield read

@@ -53,7 +53,7 @@ def test_the_sandbox_guards_a_task(read, tmp_path):
     with sandbox(tmp_path):
         assert len(read(roads_pl=f"{ROADS}go :- {LEARN}.\n:- time(go).").positives) == 2
         with pytest.raises(SortalError, match="does not allow make_directory"):
-            read(roads_pl=f"{ROADS}:- initialization(make_directory('{tmp_path}/x')).")
+            read(roads_pl=f"{ROADS}:- initialization(make_directory('{tmp_path}/x')). % learn")
     assert not (tmp_path / "x").exists()
 
 
