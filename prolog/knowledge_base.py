@@ -139,19 +139,20 @@ class KnowledgeBase:
 
     def defines(self, name: str, arity: int) -> bool:
         """Whether the predicate can be called: it is the user's, built in or autoloadable."""
-        return self._status(name, arity) != "undefined"
+        return self._says("defines", name, arity)
 
     def can_define(self, name: str, arity: int) -> bool:
         """False for the built-ins that no program may replace, such as `sort/2`."""
-        return self._status(name, arity) != "reserved"
+        return self._says("can_define", name, arity)
 
     def predicates(self) -> "pd.DataFrame":
         """The `name`, `arity` and number of `clauses` of the knowledge base's own predicates."""
         rows = self._session.ask(self._request("predicates"))
         return data_frame(["name", "arity", "clauses"], sorted(rows))
 
-    def _status(self, name: str, arity: int) -> str:
-        return str(self._session.ask(self._request(encode(compound("status", name, arity)))))
+    def _says(self, question: str, name: str, arity: int) -> bool:
+        answer: str = self._session.ask(self._request(encode(compound(question, name, arity))))
+        return answer == "yes"
 
     def _solve(
         self,

@@ -1,6 +1,8 @@
 """The `sortal` command. Each subcommand is one module that calls one public function."""
 
 import os
+import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -37,7 +39,7 @@ COMMANDS = [
 _WITHOUT_ENCODING = "demo", "doctor", "workbench"
 
 
-def application() -> "Typer":
+def application(commands: Sequence[str] = COMMANDS) -> "Typer":
     from typer import Typer
 
     from ilp.cli.options import with_encoding_option
@@ -48,7 +50,8 @@ def application() -> "Typer":
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    for name in COMMANDS:
+    app.callback()(lambda: None)  # Without one, Typer takes a lone command for the whole program.
+    for name in commands:
         command = getattr(import_module(f"ilp.cli.{name}"), name)
         app.command(name)(command if name in _WITHOUT_ENCODING else with_encoding_option(command))
     return app
@@ -60,4 +63,5 @@ def main() -> None:
         from ilp.cli.reporting import run
 
         collect_seldom()
-        run(application())
+        # Importing and describing the other commands would take a tenth of a short run.
+        run(application([name for name in sys.argv[1:2] if name in COMMANDS] or COMMANDS))

@@ -27,8 +27,11 @@ MAX_SYNTAX_ERRORS = 20  # With more, a file of examples is refused.
 
 _NAME = "[a-z][A-Za-z0-9_]*"
 _CONSTANT = f"(?:{_NAME}|0|-?[1-9][0-9]{{0,17}})"
-_FLAT = rf"({_NAME})\(({_CONSTANT}(?:,{_CONSTANT})*+)\)"
-_FLAT_LINE = re.compile(rf"(?:(pos|neg)\()?+{_FLAT}(?(1)\))\.")
+_FLAT = rf"({_NAME})\(({_CONSTANT}(?:, *+{_CONSTANT})*+)\)"
+_FLAT_LINE = re.compile(rf"(?:(pos|neg)\()?+{_FLAT}(?(1)\))\.[ \t]*")
+_EMPTY_LINE = re.compile(
+    r"[ \t]*(?:%.*|:- ?(?:style_check\(-\w+\)|discontiguous (pos|neg)/1)\. *)?"
+)
 _LAYOUT = re.compile(r"(?:\s+|%[^\n]*|/\*.*?\*/)*+", re.DOTALL)
 _EXAMPLE_LINE = re.compile(r"^[ \t]*(pos|neg)\(", re.MULTILINE)
 _LAYOUT_DIRECTIVES = ("discontiguous", "dynamic", "multifile", "style_check", "encoding")
@@ -155,6 +158,8 @@ def flat_examples(text: str, file: Place) -> dict[str, Examples] | None:
     signs: dict[str, Examples] = {}
     for line, row in enumerate(until_deadline(text.rstrip("\n").split("\n")), 1):
         if not (found := _FLAT_LINE.fullmatch(row)):
+            if _EMPTY_LINE.fullmatch(row):
+                continue
             return None
         sign, name, arguments = found.groups("")
         examples = signs.get(sign) or signs.setdefault(sign, Examples(file))
@@ -165,7 +170,8 @@ def flat_examples(text: str, file: Place) -> dict[str, Examples] | None:
 
 class _Constants(dict[str, Term]):
     def __missing__(self, text: str) -> Term:
-        return self.setdefault(text, text if text[0].isalpha() else int(text))
+        word = text.lstrip()
+        return self.setdefault(text, word if word[0].isalpha() else int(word))
 
 
 def _read(program: PrologProgram, text: str, file: Path) -> tuple[Sequence[Any], Sequence[Any]]:

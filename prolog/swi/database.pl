@@ -1,6 +1,6 @@
 :- module(sortal_database,
           [ add_clauses/1, add_facts/3, retract_clauses/2, declare/2, clause_predicate/3,
-            predicate_status/3, own_predicate/3
+            callable_predicate/2, reserved/2, own_predicate/3
           ]).
 :- set_module(base(system)).
 :- use_module(sandbox).
@@ -124,18 +124,14 @@ retract_clauses(Pattern, Count) :-
     length(Removed, Count),
     abolish_all_tables.
 
-%!  predicate_status(+Name, +Arity, -Status) is det.
+%!  callable_predicate(+Name, +Arity) is semidet.
 %
-%   True when Status is `reserved`, `defined` (autoloadable too) or `undefined`.
+%   True when the predicate is reserved, defined or autoloadable. To tell the last, SWI-Prolog
+%   reads the index of its library, which takes longer than most requests.
 
-predicate_status(Name, Arity, Status) :-
+callable_predicate(Name, Arity) :-
     functor(Head, Name, Arity),
-    (   reserved(Name, Arity)
-    ->  Status = reserved
-    ;   predicate_property(user:Head, visible)
-    ->  Status = defined
-    ;   Status = undefined
-    ).
+    ( reserved(Name, Arity) -> true ; predicate_property(user:Head, visible) ).
 
 %!  own_predicate(?Name, ?Arity, -Clauses) is nondet.
 %

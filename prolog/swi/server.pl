@@ -72,8 +72,10 @@ request(add_facts(Name, Arity, Rows), []) :-
 request(retract(Source, Parameters), Count) :-
     source_term(Source, Parameters, Pattern, _),
     retract_clauses(Pattern, Count).
-request(status(Name, Arity), Status) :-
-    predicate_status(Name, Arity, Status).
+request(defines(Name, Arity), Answer) :-
+    ( callable_predicate(Name, Arity) -> Answer = yes ; Answer = no ).
+request(can_define(Name, Arity), Answer) :-
+    ( reserved(Name, Arity) -> Answer = no ; Answer = yes ).
 request(predicates, Rows) :-
     findall([Name, Arity, Clauses], own_predicate(Name, Arity, Clauses), Rows).
 request(query(Source, Parameters, Trust, Limits), [Names, Outcome]) :-

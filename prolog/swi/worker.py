@@ -5,6 +5,7 @@ and a limit on memory in bytes.
 """
 
 import ctypes
+import gc
 import os
 import resource
 import select
@@ -39,6 +40,7 @@ def main(requests: str, replies: str, goal: str, memory: str) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (int(memory), hard))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     start_prolog()
+    gc.disable()  # Python does nothing more than this import.
 
     from pyswip import Prolog
 

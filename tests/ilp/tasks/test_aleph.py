@@ -236,10 +236,11 @@ def test_a_missing_task(folder):
 
 WORDS = st.sampled_from(["a", "pos", "neg", "is", "b_1", "0", "-7", "007", "1.5", "X", "'A'", "[]"])
 ATOMS = st.builds(
-    lambda wrap, name, args: wrap.format(f"{name}({','.join(args)})"),
-    st.sampled_from(["{}.", "pos({}).", "neg({}).", "pos({}.", "% {}."]),
+    lambda wrap, name, args, comma: wrap.format(f"{name}({comma.join(args)})"),
+    st.sampled_from(["{}.", "pos({}).", "neg({}).", "pos({}.", "% {}.", "", "{}. "]),
     st.sampled_from(["p", "pos", "mod"]),
     st.lists(WORDS, min_size=1, max_size=2),
+    st.sampled_from([",", ", "]),
 )
 
 
