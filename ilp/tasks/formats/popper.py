@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,8 +33,8 @@ _HONOURED = {"head_pred": 2, "body_pred": 2, "type": 2, "direction": 2} | dict.f
 # The last two allow clauses that Sortal always allows.
 _HONOURED |= dict.fromkeys(["enable_recursion", "enable_pi", "non_datalog", "allow_singletons"], 0)
 _UNHONOURED = ("enable_negation", "functional")
-_GENERATOR_HOOKS = ("bad_body",)  # A bias may add rules to these predicates of Popper's generator.
 _MOST_VARIABLES = 16  # A constraint that allows this many of a type is taken to allow any number.
+_WIDEST_BAD_BODY = 5  # Arguments.
 _WORD = re.compile(r"(?<![#\w])[a-z]\w*")
 
 
@@ -238,7 +239,7 @@ def read_bias(file: Path, text: str) -> PopperBias:
             values[setting] = _number(program, symbol, 0)
             declared[setting] = f"{symbol} at {file}:{program.line_of(symbol)}"
     most: dict[str, int] = {}
-    for limits, line in _type_limits(program, bias.types.values()):
+    for limits, line in [*_bad_bodies(program, bias), *_type_limits(program, bias.types.values())]:
         most |= {kind: min(count, most.get(kind, count)) for kind, count in limits.items()}
         declared["variables_of_type"] = f"the constraint at {file}:{line}"
     bias.limits = Bias(**values, variables_of_type=most, declared=declared)
@@ -275,13 +276,10 @@ def _report_unknown(program: _BiasFile, atoms: dict[str, list[clingo.Symbol]]) -
                     raise SortalError(cause, program.file, program.line_of(symbol))
         elif name in _UNHONOURED:
             warn(f"{name} is not honoured", program.file, line)
-        elif name not in used and name not in _GENERATOR_HOOKS:
+        elif name not in used and name != "bad_body":
             close = suggestion(name, [*_HONOURED, *_UNHONOURED])
             cause = f"{name} is not a known setting, so it is ignored"
             warn(f"{cause}. {close}" if close else cause, program.file, line)
-    for rule in program.rules:
-        if (name := rule.head.partition("(")[0]) in _GENERATOR_HOOKS:
-            warn(f"this rule for {name} is not honoured", program.file, rule.line)
 
 
 def _tuples(
@@ -322,6 +320,37 @@ def _type_limits(
         else:
             cause = "this constraint is not honoured: only a limit on the variables of a type is"
             warn(cause, program.file, rule.line)
+
+
+def _bad_bodies(program: _BiasFile, bias: PopperBias) -> Iterator[tuple[dict[str, int], int]]:
+    """Rules for `bad_body/2` that allow only the head's variable of a type make a limit of one."""
+    lines = [rule.line for rule in program.rules if rule.head.startswith("bad_body(")]
+    if not lines:
+        return
+    head = bias.types.get(next(iter(bias.heads)), ()) if len(bias.heads) == 1 else ()
+    typed = {p: bias.types[p] for p in bias.bodies if p in bias.types and p[1] <= _WIDEST_BAD_BODY}
+    # Popper numbers the variables of a clause from 0, the head's first.
+    numbers = range(max(len(head) + 1, _WIDEST_BAD_BODY))
+    rows = {arity: list(permutations(numbers, arity)) for _, arity in typed}
+    control = program.grounded([f"vars({n}, {row})." for n in rows for row in rows[n]])
+    atoms = (atom.symbol for atom in control.symbolic_atoms.by_signature("bad_body", 2))
+    bad = {" ".join(map(str, atom.arguments)) for atom in atoms}
+    limits, explained = {}, set()
+    for place, kind in enumerate(head):
+        others = {
+            f"{name} {str(row).replace(' ', '')}"
+            for (name, arity), types in typed.items()
+            for row in rows[arity]
+            if any(own == kind and number != place for own, number in zip(types, row, strict=True))
+        }
+        if others and others <= bad and head.count(kind) == 1 and len(typed) == len(bias.bodies):
+            limits[kind] = 1
+            explained |= others
+    if limits:
+        yield limits, lines[0]
+    if not limits or bad - explained:
+        cause = "bad_body is honoured only where it limits a type to the head's variable"
+        warn(cause, program.file, lines[0])
 
 
 def _most_variables(program: _BiasFile, rule: _ClingoRule, types: Sequence[str]) -> dict[str, int]:

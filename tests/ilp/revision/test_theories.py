@@ -4,9 +4,11 @@ import subprocess
 
 import pytest
 
+import ilp
 from ilp.revision.elements import Change
 from ilp.revision.operators import OPERATORS
 from ilp.revision.sites import PRECONDITIONS, operator, precondition
+from ilp.tasks.judging import judge
 from prolog.errors import SortalError
 
 TABLE_1 = """
@@ -178,3 +180,17 @@ def test_an_operator_and_a_precondition_are_one_function_each(theory):
     finally:
         del OPERATORS["swap"], PRECONDITIONS["line"]
     assert result.text == "ok(P) :- cat(P).\n"
+
+
+@pytest.mark.filterwarnings("ignore:.*only p/1 is defined")
+@pytest.mark.parametrize(
+    "theory", ["p(X) :- q(X), s(X).\n", "p(X) :- q(X).\nr(X) :- q(X), s(X).\n"]
+)
+def test_a_task_with_several_targets(tmp_path, theory):
+    numbers = range(8)
+    (tmp_path / "bk.pl").write_text("s(none). " + " ".join(f"q({n})." for n in numbers))
+    (tmp_path / "exs.pl").write_text(" ".join(f"pos(p({n})). pos(r({n}))." for n in numbers))
+    (tmp_path / "theory.txt.pl").write_text(theory)
+    revised = ilp.revise(tmp_path / "theory.txt.pl", tmp_path).text
+    with ilp.read_task(tmp_path) as task:
+        assert judge(task, revised).true_positives == 8 * theory.count(":-")

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ilp
-from ilp.studies.splits import fold, sample, split
+from ilp.studies.splits import by_sign, fold, sample, split, task_strata
 from prolog.errors import SortalError
 
 STRATA = st.tuples(st.integers(2, 40), st.integers(0, 40)).map(
@@ -52,3 +52,15 @@ def test_cross_validation_scores_each_example_once(task):
 def test_impossible_folds_are_refused(task, folds):
     with pytest.raises(SortalError, match="Ask for 2 to 16"):
         ilp.cross_validate(task, folds)
+
+
+def test_every_fold_has_each_target(tmp_path):
+    (tmp_path / "bk.pl").write_text("q(0).")
+    examples = [f"pos(p({n}))." for n in range(30)] + [
+        f"pos(r({n})). neg(r(-{n}))." for n in (1, 2, 3)
+    ]
+    (tmp_path / "exs.pl").write_text("\n".join(examples))
+    with ilp.read_task(tmp_path) as task:
+        for index in range(3):
+            positives, negatives = by_sign(fold(task_strata(task), 3, index, 0)[1])
+            assert [example.name for example in positives + negatives] == ["p"] * 10 + ["r", "r"]

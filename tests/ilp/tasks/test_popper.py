@@ -60,6 +60,13 @@ def test_max_clauses_counts_with_recursion_or_invention(read, said, setting, exp
     assert ((bias.max_clauses, bias.invent, bias.recursive), said) == (expected, [])
 
 
+@pytest.mark.parametrize(("test", "limits"), [("A != 0", {"thing": 1}), ("B != 1", {})])
+def test_bad_body(read, said, test, limits):
+    more = f"type(p,(thing,)). type(q,(thing,part)). bad_body(q,V) :- vars(_,V), V = (A,B), {test}."
+    assert read(bias_pl=BIAS + more, **FILES).bias.variables_of_type == limits
+    assert len(said) == (0 if limits else 1)
+
+
 def test_several_targets(read, said):
     examples = FILES["exs_pl"] + "pos(r(a, x)).\nneg(r(a, y)).\npos(s(a)).\n"
     bias = BIAS + "head_pred(r,2).\nhead_pred(u,1).\n"
