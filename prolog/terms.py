@@ -5,14 +5,18 @@ list is a chain of compounds named `[|]`. Each occurrence of `Var("_")` is a var
 """
 
 import math
+import numbers
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from prolog.errors import SortalError
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +62,20 @@ class Rational(Compound):
     """A number such as `1r3`, as `rdiv(1, 3)`. Unlike that compound, it is printed as a number."""
 
     __slots__ = ()
+
+    def __lt__(self, other: Any) -> bool:
+        return bool(self._fraction() < (other._fraction() if type(other) is Rational else other))
+
+    def __gt__(self, other: Any) -> bool:
+        return bool(self._fraction() > (other._fraction() if type(other) is Rational else other))
+
+    def _fraction(self) -> "Fraction":
+        from fractions import Fraction  # Not at the top: few programs have a rational.
+
+        return Fraction(*cast(tuple[int, int], self.args))
+
+
+numbers.Rational.register(Rational)  # So that it is sorted among the other numbers.
 
 
 Term: TypeAlias = str | int | float | Var | String | Compound | tuple["Term", ...]

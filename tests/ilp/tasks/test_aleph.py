@@ -164,6 +164,7 @@ KITS = {
     [
         (":- modeb(1, q(+t, #n)).", "q(g{n}, 1r3). q(b{n}, 2r3)."),
         (":- modeb(1, q(+t, #n)).", "q(g{n}, f([-1r3])). q(b{n}, f([-1 rdiv 3]))."),
+        (":- modeb(1, q(+t, -n)), modeb(1, (+n) =< (#n)).", "q(g{n}, {n}r11). q(b{n}, 1{n}r11)."),
         (":- modeb(1, q(+t, #n)). :- table q(_, max).", "q(g{n}, 5). q(b{n}, 5). q(b{n}, 9)."),
     ],
 )
