@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol
-
-from scipy import sparse
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ilp.engine.bindings import Bindings
 from ilp.tasks.modes import Mode
 from prolog.interning import Floats, Ids
 from prolog.terms import Clause, Compound, Term, Var, compound, conjunction, substitute, variables
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 
 class Link(NamedTuple):
@@ -79,7 +80,7 @@ class PartialClause(Protocol):
 class Specializations(NamedTuple):
     """Some refinements of one partial clause, as the columns of a matrix."""
 
-    matrix: sparse.csr_array
+    matrix: "sparse.csr_array"
     rows: Ids  # The row of each binding.
     length: Floats  # The literals that each column adds, and infinity where a limit forbids it.
     refine: Callable[[int, bool], PartialClause | None]  # From a column, and whether to negate it.

@@ -21,6 +21,7 @@ class DescriptionLength:
     negatives: int
     unlabelled: bool = False  # The negatives are only random instances, which measure generality.
     noisy: bool = False  # The task says that there is noise, so an error has a fixed cost.
+    literal_bits: float = LITERAL_BITS
 
     @property
     def negative_cost(self) -> float:
@@ -33,14 +34,14 @@ class DescriptionLength:
             # (the Bayesian score of Muggleton 1996).
             generality = (wrong + 1) / (self.negatives + 1)
             labels = (self.positives - missed) * log2(generality) + _choose(self.positives, missed)
-            return LITERAL_BITS * literals + labels
+            return self.literal_bits * literals + labels
         total, errors = self.positives + self.negatives, missed + wrong
         if self.noisy:
-            return LITERAL_BITS * literals + NOISY_ERROR_BITS * errors
+            return self.literal_bits * literals + NOISY_ERROR_BITS * errors
         beyond_chance = max(0, errors - total // 2)
         which = _choose(total, errors - beyond_chance) + beyond_chance
         how_many = NOISE_BITS + log2(total) if errors else 0
-        return LITERAL_BITS * literals + how_many + which
+        return self.literal_bits * literals + how_many + which
 
 
 def size(literals: Iterable[Term], equations: int = 0) -> float:

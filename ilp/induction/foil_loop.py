@@ -9,18 +9,21 @@ simplifies the clause.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 import numpy as np
-from scipy import sparse
 
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.subsumption import instance
 from ilp.induction.clauses import Link, PartialClause, Specializations, Step, Steps, goals, length
-from ilp.induction.refinement.chains import RefinementSpace, incidence
 from ilp.induction.scores import Score
 from prolog.interning import Floats, Ids, Mask, number_rows, ranges
 from prolog.terms import Term, Var, variables
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+    from ilp.induction.refinement.chains import RefinementSpace
 
 Found = TypeVar("Found")
 _TRIES = 3  # Refinements to try for each place in the beam. Some repeat others, or break a limit.
@@ -62,7 +65,7 @@ class SearchLimits:
 class Refiner(Protocol):
     """A refinement operator, with its examples. `root` is the clause with an empty body."""
 
-    space: RefinementSpace
+    space: "RefinementSpace"
     examples: Bindings
 
     @property
@@ -205,8 +208,9 @@ def _sums(
     offered: Specializations, bindings: Bindings, weights: Floats, total: Floats
 ) -> Iterator[tuple[bool, Floats]]:
     """For each refinement, and for its negation, the summed weights of the examples it covers."""
+    from ilp.induction.refinement.chains import incidence  # It loads scipy, which is slow.
 
-    def weigh(holds: sparse.csr_array) -> Floats:
+    def weigh(holds: "sparse.csr_array") -> Floats:
         transposed = holds.T
         return np.array([transposed @ row for row in weights.astype(np.float32)], float)
 

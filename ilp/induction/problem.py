@@ -1,11 +1,12 @@
 """The state of learning one task: the clause searches on its examples, and the clause pool."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice, product
+from functools import cached_property, partial
+from itertools import chain, islice, product
 from math import prod
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,10 +17,10 @@ from ilp.induction.background import Background
 from ilp.induction.clauses import Steps, goals, length, readable_clause
 from ilp.induction.description_length import EXACT_FLOAT, DescriptionLength, size
 from ilp.induction.foil_loop import Node, Search, SearchLimits, prune
-from ilp.induction.refinement.chains import RefinementSpace
+from ilp.induction.interpretation_search import InterpretationSearch
 from ilp.induction.refinement.determinate import HypothesisLanguage, TypedVariable
-from ilp.induction.refinement.relational import RelationalRefiner
-from ilp.induction.refinement.variants import variants
+from ilp.induction.refinement.interpretations import Interpretations, TooLarge, key_place
+from ilp.induction.refinement.variants import Variant, variants
 from ilp.induction.scores import Compression
 from ilp.induction.selection import ClausePool
 from ilp.tasks.modes import Mode
@@ -27,8 +28,14 @@ from ilp.tasks.task import Task
 from prolog.interning import Floats, Ids, Mask
 from prolog.terms import Clause, Compound, Term, Var, variables
 
+if TYPE_CHECKING:
+    from ilp.induction.refinement.chains import RefinementSpace
+    from ilp.induction.refinement.relational import RelationalRefiner
+
 RANDOM_INSTANCES = 2000
 LOOKAHEAD = 2
+OFFERED = 30  # The clauses of one search on interpretations that go to the pool.
+INTERPRETATION_BITS = 2.0  # The cost of a literal there, chosen by cross-validation.
 FEW_POSITIVES = 8
 WINDOW = 600  # The sample size on a large task, for each of true and false positives and negatives.
 
@@ -37,6 +44,7 @@ WINDOW = 600  # The sample size on a large task, for each of true and false posi
 class Target:
     """One head, with its constants chosen, and the examples that are instances of it."""
 
+    mode: Mode
     head: Compound
     vars: tuple[TypedVariable, ...]
     examples: Bindings
@@ -69,7 +77,7 @@ def targets(task: Task, examples: Sequence[Compound], database: Database) -> Ite
                 ids = database.symbols.ids(terms).reshape(len(numbers), len(typed)).T
                 columns = {each.var: column.copy() for each, column in zip(typed, ids, strict=True)}
                 bindings = Bindings(np.arange(len(numbers)), columns)
-                yield Target(head, typed, bindings, np.array(numbers))
+                yield Target(declared, head, typed, bindings, np.array(numbers))
 
 
 def random_instances(task: Task, database: Database, random: np.random.Generator) -> list[Compound]:
@@ -119,7 +127,7 @@ class _Window:
     """A sample of a target's examples, as in Quinlan's windowing. `count` is their weights."""
 
     target: Target
-    refiner: RelationalRefiner
+    refiner: "RelationalRefiner"
     rows: Ids
     count: Floats
 
@@ -138,18 +146,29 @@ class RelationalProblem:
         self.positive: Mask = np.arange(len(examples)) < len(task.positives)
         unlabelled, noisy = not task.negatives, bool(task.bias.noise)
         self.mdl = DescriptionLength(len(task.positives), len(self.negatives), unlabelled, noisy)
-        self.pool = ClausePool(self.positive, self.mdl, task.bias.max_clauses)
+        self.pool = ClausePool(self.positive, self.mdl, task.bias.max_clauses, task.bias.noise == 0)
         self.targets = list(targets(task, examples, database))
-        self.variants = variants(task, database)
         self.depth = task.max_body if task.bias.depth is None else task.bias.depth
-        chained = [v.mode for v in self.variants if v.mode.goal.indicator not in task.targets]
-        self.space = RefinementSpace(database, chained, task.hierarchy, LOOKAHEAD, 0)
         self._members: dict[int, tuple[Target, Steps]] = {}
         self._windows: dict[int, _Window] = {}
+        self.interpretations: list[tuple[Target, InterpretationSearch]] = []
+        self._negatives_of = Counter(example.indicator for example in self.negatives)
         self._searches = self._budget = 0
         # A clause that covers only one of many positives is overfitted, unless it is a base case.
         lone = task.may_recur or len(task.positives) < FEW_POSITIVES
         self._min_positives = task.bias.min_positives or (1 if lone else 2)
+
+    @cached_property
+    def variants(self) -> list[Variant]:
+        return variants(self.task, self.database)
+
+    @cached_property
+    def space(self) -> "RefinementSpace":
+        # Imported late, here and below: scipy takes longer to load than many tasks take to learn.
+        from ilp.induction.refinement.chains import RefinementSpace
+
+        chained = [v.mode for v in self.variants if v.mode.goal.indicator not in self.task.targets]
+        return RefinementSpace(self.database, chained, self.task.hierarchy, LOOKAHEAD, 0)
 
     def language(self, target: Target) -> HypothesisLanguage:
         task, inputs = self.task, {typed.var for typed in target.vars if typed.is_input}
@@ -169,11 +188,13 @@ class RelationalProblem:
 
     def score(self, negative_cost: float) -> Compression:
         bias, labelled = self.task.bias, not self.mdl.unlabelled
+        # Without noise, one positive must pay for the longest clause.
+        literal_examples = 1 / (self.task.max_body + 1) if self.pool.noiseless else 0.3
         return Compression(
             prior=self.positive.mean(),
             m=2.0,
             literal_cost=0.02,
-            literal_examples=min(0.3, self.mdl.positives / 50),
+            literal_examples=min(literal_examples, 0.3, self.mdl.positives / 50),
             negative_cost=negative_cost * self.mdl.negative_cost,
             noise=bias.noise if bias.noise is not None and labelled else np.inf,
             min_precision=(bias.min_precision or 0.0) * labelled,
@@ -196,9 +217,30 @@ class RelationalProblem:
         links = (link for step in self._members[number][1] for link in step.links)
         return any(link.literal.indicator in self.task.targets for link in links)
 
+    def use_interpretations(self) -> bool:
+        """From now on search by `InterpretationSearch`, if the task has the form for it."""
+        task, database, searches = self.task, self.database, []
+        if self.mdl.unlabelled:
+            return False
+        for target in self.targets:
+            if (place := key_place(task, target.mode, database)) is None:
+                return False
+            columns = list(target.examples.columns.values())
+            positive = self.positive[target.numbers]
+            try:
+                space = Interpretations(task, target.mode, place, columns, database)
+                search = InterpretationSearch(space, positive, database.check_time)
+            except TooLarge:
+                return False
+            searches.append((target, search))
+        self.interpretations = searches
+        self._min_positives = task.bias.min_positives or 1
+        self.mdl = self.pool.mdl = replace(self.mdl, literal_bits=INTERPRETATION_BITS)
+        return True
+
     def sample_examples(self, wrong: Mask) -> None:
         """Choose the examples to search. A large task is sampled, by label and by `wrong`."""
-        for number, target in enumerate(self.targets):
+        for number, target in enumerate(() if self.interpretations else self.targets):
             stratum = 2 * self.positive[target.numbers] + wrong[target.numbers]
             if len(stratum) > 4 * WINDOW:
                 count = np.maximum(1, np.bincount(stratum, minlength=4) / WINDOW)[stratum]
@@ -215,6 +257,8 @@ class RelationalProblem:
             window.refiner.budget = cells
 
     def _window(self, target: Target, rows: Ids, count: Floats) -> _Window:
+        from ilp.induction.refinement.relational import RelationalRefiner
+
         examples = Bindings(np.arange(len(rows)), target.examples.take(rows).columns)
         positive = self.positive[target.numbers[rows]]
         refiner = RelationalRefiner(self.language(target), target.vars, examples, positive)
@@ -231,20 +275,21 @@ class RelationalProblem:
         """
         best: tuple[float, int | None, Ids] = 0.0, None, np.empty(0, np.intp)
         seed = np.flatnonzero(wanted)[:1] if seeded else np.empty(0, np.intp)
-        for window in self._windows.values():
-            for covered, steps in self._search(window, wanted, score, limits, seed):
-                sums = np.array([wanted[covered].sum(), (~self.positive[covered]).sum()], float)
-                value = float(score.value(sums, length(steps)))
-                kept = self._offer(window.target, steps, covered)
-                if kept and value > best[0] and np.isin(seed, covered).all():
-                    best = value, self.pool.number(covered), covered
+        sampled = (self._search(w, wanted, score, limits, seed) for w in self._windows.values())
+        found = chain(*sampled, self._search_interpretations(wanted, score, limits.beam))
+        for target, covered, steps in found:
+            sums = np.array([wanted[covered].sum(), (~self.positive[covered]).sum()], float)
+            value = float(score.value(sums, length(steps)))
+            kept = self._offer(target, steps, covered)
+            if kept and value > best[0] and np.isin(seed, covered).all():
+                best = value, self.pool.number(covered), covered
         covers = np.zeros(len(wanted), bool)
         covers[best[2]] = covers[seed] = True
         return best[1], covers
 
     def _search(
         self, window: _Window, wanted: Mask, score: Compression, limits: SearchLimits, seed: Ids
-    ) -> Iterator[tuple[Ids, Steps]]:
+    ) -> Iterator[tuple[Target, Ids, Steps]]:
         target = window.target
         numbers = target.numbers[window.rows]
         weights = np.array([wanted[numbers], ~self.positive[numbers]]) * window.count
@@ -265,7 +310,20 @@ class RelationalProblem:
                 found_in = match(self.database, target.examples, goals(steps))
             except JoinTooLarge:
                 continue
-            yield target.numbers[found_in.example], steps
+            yield target, target.numbers[found_in.example], steps
+
+    def _search_interpretations(
+        self, wanted: Mask, score: Compression, width: int
+    ) -> Iterator[tuple[Target, Ids, Steps]]:
+        for target, search in self.interpretations:
+            self._searches += 1
+            for body, value in search.clauses(wanted[target.numbers], score, width)[:OFFERED]:
+                covered, steps = target.numbers[search.covered(body)], search.space.steps(body)
+                if self._trace is not None:
+                    clause = readable_clause(target.head, target.types, steps)
+                    right, wrong = wanted[covered].sum(), (~self.positive[covered]).sum()
+                    self._trace(Candidate(self._searches, clause, right, wrong, value))
+                yield target, covered, steps
 
     def _watch(self, window: _Window, node: Node) -> None:
         self.database.check_time()
@@ -276,12 +334,19 @@ class RelationalProblem:
         if len(window.rows) == len(target.numbers) and window.refiner.complete(steps):
             self._offer(target, steps, target.numbers[node.clause.covered])
 
+    def _proves_every_negative(self, target: Target, wrong: int) -> bool:
+        """Such a clause only says which label is commoner. Only a declared noise allows it."""
+        allowed = self.task.bias.noise is not None or self.mdl.unlabelled
+        return not allowed and 0 < wrong == self._negatives_of[target.head.indicator]
+
     def _offer(self, target: Target, steps: Steps, covered: Ids) -> bool:
         """Add a clause to the pool, unless the task's settings rule it out."""
         right = int(self.positive[covered].sum())
         sums = np.array([right, len(covered) - right], float)
         least = self._min_positives if target.vars else self.task.bias.min_positives or 1
         if right < least or self.score(1).value(sums, 0) == -np.inf:
+            return False
+        if self._proves_every_negative(target, int(sums[1])):
             return False
         body = goals([step for step in steps if not step.unifies])
         cost = size([target.head, *body], sum(step.unifies for step in steps))

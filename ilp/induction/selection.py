@@ -12,15 +12,28 @@ from ilp.induction.description_length import DescriptionLength
 from prolog.interning import Floats, Ids, Mask
 
 COVER_STEPS = 100_000
+_POOL_STEPS = 3000  # A pool is searched many times, so each search gets fewer.
 # Prices of a literal, in errors. Each gives one theory to start from.
 _PRICES = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
+_NO_PRICE = 1e-3
 
 
 class ClausePool:
-    """Numbered clauses with their coverage. Of those with equal coverage, it keeps the shortest."""
+    """Numbered clauses with their coverage. Of those with equal coverage, it keeps the shortest.
 
-    def __init__(self, positive: Mask, mdl: DescriptionLength, max_clauses: int | None) -> None:
+    With `noiseless`, the task has declared that it has no noise, so that no positive is given up
+    for a shorter theory.
+    """
+
+    def __init__(
+        self,
+        positive: Mask,
+        mdl: DescriptionLength,
+        max_clauses: int | None,
+        noiseless: bool = False,
+    ) -> None:
         self.positive, self.mdl, self.max_clauses = positive, mdl, max_clauses
+        self.noiseless = noiseless and not mdl.unlabelled
         self.sizes: list[float] = []
         self._bits: list[Bits] = []
         self._numbers: dict[bytes, int] = {}
@@ -56,24 +69,57 @@ class ClausePool:
         missed, wrong = self._positive_bits & ~union, union & ~self._positive_bits
         return int(tally(missed)), int(tally(wrong))
 
+    def size(self, theory: Sequence[int]) -> float:
+        return sum(self.sizes[number] for number in theory)
+
     def bits(self, theory: Sequence[int]) -> float:
-        return self.mdl.bits(sum(self.sizes[number] for number in theory), *self.errors(theory))
+        return self.mdl.bits(self.size(theory), *self.errors(theory))
+
+    def rank(self, theory: Sequence[int]) -> tuple[int, float]:
+        """Lower is better. A theory that fits every example, with fewer literals than there are
+        positives, beats any with errors. Otherwise description length decides."""
+        size, (missed, wrong) = self.size(theory), self.errors(theory)
+        exact = not (missed or wrong or self.mdl.unlabelled) and size < self.mdl.positives
+        return missed if self.noiseless else not exact, self.mdl.bits(size, missed, wrong)
 
     def best(
         self, starts: Sequence[Sequence[int]] = (), among: Sequence[int] | None = None
     ) -> list[int]:
-        """The best theory that local search finds, at several prices and from these starts."""
+        """The best theory that local search finds, at several prices and from these starts, or
+        else the smallest that covers the positives with clauses that cover no negative."""
         numbers = np.arange(len(self.sizes)) if among is None else np.array(among, np.intp)
         if not len(numbers):
             return []
         search = _LocalSearch(self, numbers, np.array([self._bits[number] for number in numbers]))
         theories: list[list[int]] = [[], *(list(start) for start in starts)]
-        for price in _PRICES:
-            origins = [[], min(theories, key=self.bits), *starts]
+        for price in (_NO_PRICE, *_PRICES) if self.noiseless else _PRICES:
+            origins = [[], min(theories, key=self.rank), *starts]
             distinct = dict.fromkeys(map(tuple, origins))
             theories += [search.improved(origin, price) for origin in distinct]
         most = self.max_clauses or len(self.sizes)
-        return min((theory for theory in theories if len(theory) <= most), key=self.bits)
+        best = min((theory for theory in theories if len(theory) <= most), key=self.rank)
+        return min(best, self._pure_cover(numbers, search, best), key=self.rank)
+
+    def _pure_cover(self, numbers: Ids, search: "_LocalSearch", best: list[int]) -> list[int]:
+        """The smallest cover by pure clauses, if there is one that could beat `best`."""
+        pure = np.flatnonzero(tally(search.wrong & ~self.given) == 0)
+        wanted = self._positive_bits & ~self.given
+        reached = np.bitwise_or.reduce(search.right[pure], axis=0) & wanted
+        if self.mdl.unlabelled or not (self.noiseless or (reached == wanted).all()):
+            return best
+        below = inf if self.noiseless else self.bits(best) / self.mdl.literal_bits
+        below = max(below, self.mdl.positives)
+        if self.errors(best) == (0, 0):
+            below = self.size(best)
+        *sets, goal = (
+            int.from_bytes(b.tobytes(), "little") for b in (*search.right[pure], reached)
+        )
+        try:
+            costs = search.sizes[pure].tolist()
+            found = smallest_cover(sets, costs, goal, self.max_clauses, below, _POOL_STEPS)
+        except CoverUnfinished as unfinished:
+            found = unfinished.best
+        return best if found is None else [int(numbers[pure[place]]) for place in found]
 
     def completed(self, theory: Sequence[int], among: Sequence[int]) -> list[int]:
         """The theory plus every clause, however long, that adds positives and no negatives."""

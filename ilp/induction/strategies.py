@@ -13,6 +13,7 @@ import numpy as np
 from ilp.induction.foil_loop import SearchLimits, cover
 from ilp.induction.problem import RelationalProblem
 from ilp.induction.scores import Compression
+from ilp.induction.separability import inseparable
 from prolog.interning import Floats, Mask
 
 STRICT = 4.0  # The cost of a covered negative, in positives, when the aim is a pure clause.
@@ -28,6 +29,11 @@ PERSISTENT_ROUNDS = (
     (STRICT, SearchLimits(beam=16, steps=10, lookahead=30)),
     (STRICT, SearchLimits(beam=40, steps=10, lookahead=100)),
 )
+WIDTHS = 1, 4, 16  # Of the beam on interpretations, round by round.
+PURE = 100.0  # The cost of a negative that only the largest clauses can bear.
+TIE_BREAK = 0.1  # The cost of a literal, in positives, at which one positive pays for a clause.
+SHORT_THEORY = 60  # Literals. A covering that is longer than this...
+SLACK = 1.5  # ...and than this many times the best description so far is only listing examples.
 FEW_ERRORS = 0.03  # An error rate up to this suggests a missing clause rather than noise.
 LOOKAHEAD_BUDGET = 400_000
 FOIL_ACCURACY, FOIL_LITERAL_BITS = 0.8, 4
@@ -40,20 +46,62 @@ def default(problem: RelationalProblem) -> Iterator[list[int]]:
     Each round uses a wider beam. It looks for one clause to replace several, for a replacement
     for each clause, and for clauses that cover the positives that the theory misses.
     """
-    pool = problem.pool
+    if problem.use_interpretations():
+        yield from _on_interpretations(problem)
+        return
     theory: list[int] = []
     for number, (negative_cost, limits) in enumerate(ROUNDS + PERSISTENT_ROUNDS):
         problem.set_lookahead_budget(LOOKAHEAD_BUDGET * max(1 + number, limits.lookahead // 2))
         theory = yield from _round(problem, theory, problem.score(negative_cost), limits)
         yield theory
-        if pool.errors(theory) == (0, 0) and (len(theory) <= 1 or _is_convincing(problem, theory)):
+        if _is_settled(problem, theory):
             return
         if number + 1 >= len(ROUNDS) and not _looks_solvable(problem, theory):
             return
 
 
+def _on_interpretations(problem: RelationalProblem) -> Iterator[list[int]]:
+    """The same on interpretations, where searches are cheap enough to start each covering anew.
+
+    It stops when a wider beam has not helped, but persists while an exact theory may exist.
+    """
+    pool = problem.pool
+    theory: list[int] = []
+    most = inf if pool.noiseless else SHORT_THEORY
+    may_be_exact = None
+    for width in WIDTHS:
+        before, limits = pool.rank(theory), SearchLimits(beam=width)
+        for negative_cost in PURE, STRICT, 1.0:
+            score = replace(problem.score(negative_cost), literal_examples=TIE_BREAK)
+            *_, fresh = theory, *_covering(problem, [], score, limits, most_literals=most)
+            theory = pool.best([theory, fresh])
+            if not _is_settled(problem, theory):
+                yield theory
+                theory = yield from _round(problem, theory, score, limits, most)
+            yield theory
+            if _is_settled(problem, theory) or all(s.is_spent for _, s in problem.interpretations):
+                return
+            if not (wrong := pool.covered(theory) != problem.positive).any():
+                break
+            if may_be_exact is None:
+                may_be_exact = inseparable(problem, wrong) is None
+        if pool.rank(theory) == before and not (may_be_exact and wrong.any()):
+            return
+        if not pool.noiseless:
+            most = max(SHORT_THEORY, SLACK * pool.bits(theory) / pool.mdl.literal_bits)
+
+
+def _is_settled(problem: RelationalProblem, theory: list[int]) -> bool:
+    exact = problem.pool.errors(theory) == (0, 0)
+    return exact and (len(theory) <= 1 or _is_convincing(problem, theory))
+
+
 def _round(
-    problem: RelationalProblem, theory: list[int], score: Compression, limits: SearchLimits
+    problem: RelationalProblem,
+    theory: list[int],
+    score: Compression,
+    limits: SearchLimits,
+    most_literals: float = inf,
 ) -> Generator[list[int], None, list[int]]:
     pool = problem.pool
     problem.sample_examples(pool.covered(theory) != problem.positive)
@@ -63,8 +111,8 @@ def _round(
         others = pool.covered([other for other in theory if other != clause])
         problem.best_clause(problem.positive & ~others, score, limits)
     extended = theory = pool.best([theory])
-    for extended in _covering(problem, theory, score, limits):
-        if pool.bits(extended) < pool.bits(theory):
+    for extended in _covering(problem, theory, score, limits, most_literals=most_literals):
+        if pool.rank(extended) < pool.rank(theory):
             yield extended
     return pool.best([theory, extended])
 
@@ -126,12 +174,13 @@ def _covering(
     score: Compression,
     limits: SearchLimits,
     seeded: bool = False,
+    most_literals: float = inf,
 ) -> Iterator[list[int]]:
     """The theory after each clause that is added for the positives still uncovered."""
 
     def learn_clause(left: Floats) -> tuple[int | None, Mask]:
         found = problem.best_clause(left[0] > 0, score, limits, seeded)
-        if found[0] is None and not limits.lookahead:
+        if found[0] is None and not (limits.lookahead or problem.interpretations):
             problem.set_lookahead_budget(LOOKAHEAD_BUDGET)
             return problem.best_clause(left[0] > 0, score, replace(limits, lookahead=3), seeded)
         return found
@@ -139,6 +188,8 @@ def _covering(
     weights = np.array([problem.positive & ~problem.pool.covered(theory), ~problem.positive], float)
     for clause in cover(learn_clause, weights, _MOST_CLAUSES - len(theory), inf if seeded else 0):
         yield (theory := [*theory, clause])
+        if problem.pool.size(theory) > most_literals:
+            return
 
 
 # Each yields better and better theories, as the numbers of clauses in the pool.

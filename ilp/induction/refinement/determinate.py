@@ -8,17 +8,19 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from ilp.induction.clauses import Link
-from ilp.induction.refinement.chains import RefinementSpace
 from ilp.induction.refinement.variants import Variant
 from ilp.tasks.modes import Mode
 from ilp.tasks.task import Task
 from prolog.interning import Ids, Indicator, Mask, number_rows
 from prolog.terms import Term, Var, fresh_variables
+
+if TYPE_CHECKING:
+    from ilp.induction.refinement.chains import RefinementSpace
 
 SHALLOW = 2  # A literal deeper than this must have an answer for every positive binding.
 LONGEST_FOR_TESTS = 3  # Longer chains of literals serve only to compute an output of the head.
@@ -52,7 +54,7 @@ class HypothesisLanguage:
 
     task: Task
     predicate: Indicator  # That of the head.
-    space: RefinementSpace
+    space: "RefinementSpace"
     variants: Sequence[Variant]
     head_inputs: dict[int, Var]  # By their place in the head.
     head_parts: dict[int, tuple[Var, ...]]  # The inputs inside a structure at each place.
@@ -256,7 +258,7 @@ def _call(variant: Variant, inputs: Inputs) -> Call:
 
 
 def call_mode(
-    space: RefinementSpace,
+    space: "RefinementSpace",
     declared: Mode,
     choices: Sequence[Inputs],
     values: dict[Var, Ids],

@@ -210,6 +210,19 @@ def test_each_target_gets_its_own_clauses(task, learn):
     assert is_just(theory, GRANDPARENT_RULE, "u(A, B) :- parent(B, A)")
 
 
+def test_with_no_noise_a_pure_clause_is_kept_however_little_it_covers(task, learn):
+    background = modes("t(+n)", "(+n) >= (#n)")
+    few = task(background, *labelled([*range(10, 16), 20, 21, 22], [12, 14, 20, 21, 22]))
+    assert is_just(learn(few, noise=0, min_positives=1), "t(N) :- N >= 20")
+
+
+def test_a_clause_that_proves_every_negative_needs_a_declared_noise(task, learn):
+    background = modes("t(+n)", "by5(+n)") + "by5(N) :- N mod 5 =:= 0.\n"
+    plain = task(background, *labelled(NUMBERS, [n for n in NUMBERS if n % 5]))
+    assert not learn(plain).clauses
+    assert is_just(learn(plain, noise=8), "t(_)")
+
+
 def test_a_constant_that_lazy_evaluation_computes(task, learn):
     background = modes("t(+n)", "below(+n, #n)") + (
         ":- lazy_evaluate(below/2).\n"

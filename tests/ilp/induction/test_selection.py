@@ -4,11 +4,13 @@ from functools import reduce
 from itertools import combinations
 from operator import or_
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ilp.induction.selection import CoverUnfinished, smallest_cover
+from ilp.induction.description_length import DescriptionLength
+from ilp.induction.selection import ClausePool, CoverUnfinished, smallest_cover
 
 
 @settings(max_examples=300)
@@ -36,3 +38,29 @@ def test_a_cover_that_runs_out_of_steps_says_so_and_gives_its_best():
     with pytest.raises(CoverUnfinished) as unfinished:
         smallest_cover(pairs, [1] * len(pairs), 2**13 - 1, steps=50)
     assert reduce(or_, (pairs[n] for n in unfinished.value.best)) == 2**13 - 1
+
+
+def pool_of(positives, negatives, clauses, **options):
+    positive = np.arange(positives + negatives) < positives
+    pool = ClausePool(positive, DescriptionLength(positives, negatives), None, **options)
+    for covered, size in clauses:
+        pool.add(np.array(covered), size)
+    return pool
+
+
+@pytest.mark.parametrize(("size", "errors"), [(29, (0, 0)), (40, (0, 1))])
+def test_an_exact_theory_wins_if_it_is_shorter_than_the_positives(size, errors):
+    pool = pool_of(30, 30, [(range(31), 2), (range(30), size)])
+    assert pool.errors(pool.best()) == errors
+
+
+def test_the_smallest_exact_theory_is_found_where_a_greedy_choice_misses_it():
+    halves = [(range(0, 56, 2), 4), (range(1, 56, 2), 4)]
+    pool = pool_of(56, 9, [(range(32), 3), (range(32, 48), 3), (range(48, 56), 3), *halves])
+    assert sorted(pool.best()) == [3, 4]
+
+
+def test_without_noise_no_positive_is_given_up():
+    clauses = [(range(20), 2), ([20], 7)]
+    assert pool_of(30, 30, clauses).best() == [0]
+    assert pool_of(30, 30, clauses, noiseless=True).best() == [0, 1]
