@@ -170,6 +170,10 @@ class RelationalProblem:
         chained = [v.mode for v in self.variants if v.mode.goal.indicator not in self.task.targets]
         return RefinementSpace(self.database, chained, self.task.hierarchy, LOOKAHEAD, 0)
 
+    @cached_property
+    def _allowed(self) -> Compression:
+        return self.score(1)
+
     def language(self, target: Target) -> HypothesisLanguage:
         task, inputs = self.task, {typed.var for typed in target.vars if typed.is_input}
         arguments = list(enumerate(target.head.args))
@@ -183,7 +187,15 @@ class RelationalProblem:
         others = set(task.targets) - {own}
         usable = [each for each in self.variants if each.mode.goal.indicator not in others]
         return HypothesisLanguage(
-            task, own, self.space, usable, places, parts, self.depth, unreliable
+            task,
+            own,
+            self.space,
+            usable,
+            places,
+            parts,
+            self.depth,
+            unreliable,
+            self.database.check_time,
         )
 
     def score(self, negative_cost: float) -> Compression:
@@ -344,7 +356,7 @@ class RelationalProblem:
         right = int(self.positive[covered].sum())
         sums = np.array([right, len(covered) - right], float)
         least = self._min_positives if target.vars else self.task.bias.min_positives or 1
-        if right < least or self.score(1).value(sums, 0) == -np.inf:
+        if right < least or self._allowed.value(sums, 0) == -np.inf:
             return False
         if self._proves_every_negative(target, int(sums[1])):
             return False

@@ -71,11 +71,13 @@ class Mode:
         """True if every argument of the goal is marked, and none is a structure."""
         return self.goal.args == tuple(argument.variable for argument in self.arguments)
 
-    @property
+    @cached_property
     def places(self) -> dict[Argument, int]:
         """The position in the goal, from 0, of each argument that is not inside a structure."""
-        args = self.goal.args
-        return {a: args.index(a.variable) for a in self.arguments if a.variable in args}
+        args = {
+            arg: n for n, arg in reversed(list(enumerate(self.goal.args))) if isinstance(arg, Var)
+        }
+        return {a: args[a.variable] for a in self.arguments if a.variable in args}
 
     @cached_property
     def inputs(self) -> tuple[Argument, ...]:

@@ -245,6 +245,8 @@ class RefinementSpace:
         yield matrix, length[kept], _Block(declared, constants, kept, None)
         for output in declared.outputs if lookahead else ():
             inner, row_of = self.tests(output.type, answers[output.variable], lookahead - 1)
+            if not len(inner.length):
+                continue
             pairs, pair = number_rows([choice, row_of], len(rows))
             onward, owner, column = _side_by_side(inner.matrix[row_of[pairs]], choice[pairs])
             matrix, kept = _compose(rows, pair, onward, support)

@@ -4,10 +4,11 @@ A literal with at most one answer for each binding adds a column and no rows, so
 computed ahead of the search. It is added to a clause only when a test needs one of them.
 """
 
-from collections import Counter
-from collections.abc import Container, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, islice
+from itertools import islice
+from math import prod
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ class TypedVariable(NamedTuple):
 
 
 Inputs = tuple[TypedVariable, ...]
-Call = tuple[int, frozenset[tuple[Var, Var]]]  # A mode's number, and the variable in each input.
+Call = frozenset[tuple[Var, Var]]  # The variable in each input of a mode.
 
 
 def all_needs(inputs: Inputs) -> frozenset[int]:
@@ -60,6 +61,7 @@ class HypothesisLanguage:
     head_parts: dict[int, tuple[Var, ...]]  # The inputs inside a structure at each place.
     max_depth: int
     unreliable: Container[Indicator]  # Predicates with calls that neither succeeded nor failed.
+    check_time: Callable[[], None]
     # The determinate literals found so far. `TypedVariable.needs` holds indices into this list.
     determinate: list[Link] = field(default_factory=list)
     fresh: Iterator[Var] = field(default_factory=lambda: fresh_variables(()))
@@ -73,6 +75,14 @@ class HypothesisLanguage:
 
 
 @dataclass
+class _OfType:
+    """The variables of one type, each with the determinate literals that it would add."""
+
+    variables: list[tuple[TypedVariable, frozenset[int]]] = field(default_factory=list)
+    has_new: bool = False
+
+
+@dataclass
 class VariableTable:
     """The values of every variable that a clause has or could have, for each of its bindings."""
 
@@ -83,19 +93,25 @@ class VariableTable:
     new: set[Var]  # Tests among the other variables were already made for an earlier table.
     present: frozenset[int] = frozenset()  # The determinate literals that the clause has.
     room: int = 0  # How many more literals it may have.
-    determinate_calls: set[Call] = field(default_factory=set)
+    determinate_calls: dict[int, frozenset[Call]] = field(default_factory=dict)  # By their mode.
     branches: list[tuple[Mode, Inputs]] = field(default_factory=list)  # Calls with many answers.
+    _index: dict[str, _OfType] = field(default_factory=lambda: defaultdict(_OfType), init=False)
+    _indexed: int = field(default=0, init=False)
 
     def choices(self, variant: Variant, needs: range, most: int) -> list[Inputs]:
         """Choices of inputs for a mode that include a new variable. `needs` bounds the number of
         determinate literals that they would add, and those that add the fewest come first."""
+        self.language.check_time()
+        by_type = self._by_type()
+        if not any(by_type[argument.type].has_new for argument in variant.mode.inputs):
+            return []
         chosen: list[tuple[Inputs, frozenset[int]]] = [((), frozenset())]
         for argument in variant.mode.inputs:
             matched = argument.variable in variant.matched
             fitting = [
-                (typed, typed.needs - self.present)
-                for typed in self.vars
-                if typed.type == argument.type
+                (typed, more)
+                for typed, more in by_type[argument.type].variables
+                if len(more) < needs.stop
                 and (matched or (typed.is_input and self.language.may_test(typed)))
             ]
             longer = (
@@ -109,16 +125,23 @@ class VariableTable:
         useful = (inputs for inputs in new if not self._settled(variant, inputs))
         return list(islice(useful, most))
 
+    def _by_type(self) -> dict[str, _OfType]:
+        """The index of the variables, brought up to date."""
+        for typed in self.vars[self._indexed :]:
+            self._index[typed.type].variables.append((typed, typed.needs - self.present))
+            self._index[typed.type].has_new |= typed.var in self.new
+        self._indexed = len(self.vars)
+        return self._index
+
     def _has_new(self, inputs: Inputs) -> bool:
         return any(typed.var in self.new for typed in inputs)
 
     def _settled(self, variant: Variant, inputs: Inputs) -> bool:
         """True if the call is determinate on a subset of these inputs, so that `=` can test it."""
-        if not variant.matched:
+        if not variant.matched or variant.source not in self.determinate_calls:
             return False
-        call = _call(variant, inputs)[1]
-        fewer = (frozenset(part) for n in range(1, len(call)) for part in combinations(call, n))
-        return any((variant.source, part) in self.determinate_calls for part in fewer)
+        call = _call(variant, inputs)
+        return any(fewer and fewer < call for fewer in self.determinate_calls[variant.source])
 
     def descends(self, declared: Mode, inputs: Inputs) -> bool:
         """False for a recursive call that could loop back to the arguments of the head."""
@@ -168,6 +191,9 @@ class _DeterminateCalls:
         self.seen = {(k.type, self.values[k.var].tobytes()) for k in table.vars if k.is_input}
         self.outputs = [typed for typed in table.vars if not typed.is_input]
         self.counts = Counter(typed.type for typed in table.vars)
+        self.domains: dict[str, set[int]] = defaultdict(set)
+        for typed in table.vars:
+            self.domains[typed.type].update(self.values[typed.var].tolist())
         self.narrow: set[Var] = set()  # Defined for under half of the positives.
 
     def add_generator(self, variant: Variant) -> None:
@@ -198,7 +224,7 @@ class _DeterminateCalls:
                     table.branches.append((declared, inputs))
                 continue
             usable = (level <= SHALLOW or total[number]) and table.descends(declared, inputs)
-            if usable and self._worth_having(declared, own, level):
+            if usable and self._worth_having(declared, inputs, own, level):
                 self._add(variant, inputs, own)
 
     def _choices(self, variant: Variant, level: int) -> list[Inputs]:
@@ -207,7 +233,8 @@ class _DeterminateCalls:
         if (declared.constants or variant.fans_out) and level > SHALLOW:
             return []
         in_table = declared.goal.indicator in self.language.space.database.tables
-        most = max(20, (MAX_CELLS if in_table else MAX_CALLS) // max(len(self.first), 1))
+        cheap = in_table or prod(len(self.domains[a.type]) for a in declared.inputs) <= MAX_CALLS
+        most = max(20, (MAX_CELLS if cheap else MAX_CALLS) // max(len(self.first), 1))
         choices = []
         for inputs in table.choices(variant, range(level - 1, level), most):
             if max(typed.depth for typed in inputs) >= self.language.max_depth:
@@ -219,22 +246,24 @@ class _DeterminateCalls:
                 choices.append(inputs)
         return choices
 
-    def _worth_having(self, declared: Mode, columns: list[Ids], level: int) -> bool:
-        """At the limits, keep a variable only if it equals a head output for most positives."""
+    def _worth_having(self, declared: Mode, inputs: Inputs, columns: list[Ids], level: int) -> bool:
+        """At the limits, keep a variable only if it equals one of the head's for most positives."""
         last = level > LONGEST_FOR_TESTS and level == self.table.room
         if not last and self.counts[declared.outputs[0].type] < MAX_OF_A_TYPE:
             return True
         positive = np.flatnonzero(self.table.positive)
+        in_head = (typed for typed in self.table.vars if not typed.depth and typed not in inputs)
         return any(
             np.mean(column[self.row[positive]] == self.table.values[output.var][positive]) > 0.5
+            for output in self.outputs or in_head
             for column in columns
-            for output in self.outputs
         )
 
     def _add(self, variant: Variant, inputs: Inputs, columns: list[Ids]) -> None:
         table, language, outputs = self.table, self.language, variant.mode.outputs
         keys = [(o.type, column.tobytes()) for o, column in zip(outputs, columns, strict=True)]
-        table.determinate_calls.add(_call(variant, inputs))
+        known = table.determinate_calls.get(variant.source, frozenset())
+        table.determinate_calls[variant.source] = known | {_call(variant, inputs)}
         if self.seen.issuperset(keys):
             return
         link = language.link(variant.mode, inputs)
@@ -245,6 +274,7 @@ class _DeterminateCalls:
             if key not in self.seen:
                 self.seen.add(key)
                 self.counts[kind] += 1
+                self.domains[kind].update(column.tolist())
                 self.values[var], table.values[var] = column.copy(), column[self.row]
                 table.vars.append(TypedVariable(var, kind, depth, needs))
                 table.new.add(var)
@@ -254,7 +284,7 @@ class _DeterminateCalls:
 
 def _call(variant: Variant, inputs: Inputs) -> Call:
     pairs = zip(variant.mode.inputs, inputs, strict=True)
-    return variant.source, frozenset((argument.variable, typed.var) for argument, typed in pairs)
+    return frozenset((argument.variable, typed.var) for argument, typed in pairs)
 
 
 def call_mode(

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from scipy import sparse
@@ -72,6 +72,7 @@ class ClauseScope:
                 self._add_tests(variant)
         self._add_existence()
         for declared, inputs in sorted(table.branches, key=self._simplicity)[:MAX_BRANCHES]:
+            self.language.check_time()
             if table.descends(declared, inputs):
                 self._add_branch(declared, inputs)
         sides = zip(*self._cells, strict=True)
@@ -146,14 +147,17 @@ class ClauseScope:
         table, comparable = self.table, self.language.task.comparable
 
         def useful(one: TypedVariable, other: TypedVariable) -> bool:
-            needs = len((one.needs | other.needs) - table.present)
+            if one.var not in table.new and other.var not in table.new:
+                return False
             most = min(table.room, MAX_NEEDS) if one.is_input and other.is_input else table.room
-            return needs <= most and (one.var in table.new or other.var in table.new)
+            return len((one.needs | other.needs) - table.present) <= most
 
         def complexity(pair: Inputs) -> tuple[bool, int]:
             return pair[0].is_input and pair[1].is_input, len(pair[0].needs | pair[1].needs)
 
-        pairs = [p for p in combinations(table.vars, 2) if comparable(p[0].type, p[1].type)]
+        types = {typed.type for typed in table.vars}
+        alike = {pair for pair in product(types, repeat=2) if comparable(*pair)}
+        pairs = [p for p in combinations(table.vars, 2) if (p[0].type, p[1].type) in alike]
         if pairs := sorted((p for p in pairs if useful(*p)), key=complexity)[:MAX_EQUALITIES]:
             one, other = (np.array([table.values[p[side].var] for p in pairs]) for side in (0, 1))
             equal = (one == other) & (one != MISSING)
@@ -393,7 +397,7 @@ class _Clause:
             {typed.var for typed in new},
             self.present,
             self._room,
-            set(before.determinate_calls),
+            dict(before.determinate_calls),
         )
         add_determinate(table, is_root=False)
         scope = ClauseScope(table)

@@ -1,8 +1,9 @@
 """The variants of a task's modes: an output may be matched against a variable of the clause."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
+from math import comb
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from prolog.interning import number_rows
 from prolog.terms import Var
 
 _MOST_MATCHED = 3  # The most outputs of one literal that are matched, unless all are.
+_MOST_CHOICES = 60  # Of two outputs, or of three. A wide table would have thousands.
 _WIDE_ANSWERS, _WIDE_SHARE = 6, 0.05
 
 
@@ -37,14 +39,14 @@ def variants(task: Task, database: Database) -> list[Variant]:
         return called.goal.indicator in task.targets
 
     found = [
-        Variant(typed, source, matched, answers > 1)
+        Variant(typed, source, frozenset(argument.variable for argument in matched), answers > 1)
         for source, each in enumerate(declared)
         if not _is_plain_equality(each) and (task.bias.recursive or not calls_target(each))
-        for called, matched in _matchings(each)
-        for answers in [_mean_answers(called, database) if matched and not each.inputs else 1]
-        if not any(output.type in full for output in called.outputs)
-        and not _is_wide(answers, called, database)
-        for typed in _with_subsorts(called, types, task)
+        for matched in _matchings(each)
+        for answers in [_mean_answers(each, matched, database)]
+        if not any(output.type in full and output not in matched for output in each.outputs)
+        and not _is_wide(answers, each, database)
+        for typed in _with_subsorts(each.redirected(matched, "+"), types, task)
     ]
     return sorted(found, key=lambda v: (not calls_target(v.mode), len(v.mode.inputs)))
 
@@ -55,19 +57,21 @@ def _is_plain_equality(declared: Mode) -> bool:
     return declared.goal.name == "=" and plain
 
 
-def _matchings(declared: Mode) -> Iterator[tuple[Mode, frozenset[Var]]]:
+def _matchings(declared: Mode) -> Iterator[tuple[Argument, ...]]:
     outputs = () if declared.negated else declared.outputs
-    for size in sorted({*range(min(len(outputs), _MOST_MATCHED) + 1), len(outputs)}):
-        for matched in combinations(outputs, size):
-            yield declared.redirected(matched, "+"), frozenset(a.variable for a in matched)
+    few = (n for n in range(2, _MOST_MATCHED + 1) if comb(len(outputs), n) <= _MOST_CHOICES)
+    for size in sorted({0, 1, *few, len(outputs)}):
+        yield from combinations(outputs, size)
 
 
-def _mean_answers(called: Mode, database: Database) -> float:
-    """How many facts there are for each choice of inputs that has any."""
-    table, places = database.tables.rows.get(called.goal.indicator), called.places
-    if table is None or not called.outputs or any(a not in places for a in called.inputs):
+def _mean_answers(declared: Mode, matched: Sequence[Argument], database: Database) -> float:
+    """For a mode without inputs, how many facts there are for each value of the matched outputs."""
+    table, places = database.tables.rows.get(declared.goal.indicator), declared.places
+    if table is None or declared.inputs or len(matched) in (0, len(declared.outputs)):
         return 1
-    keys, _ = number_rows((table[:, places[a]].astype(np.intp) for a in called.inputs), len(table))
+    if any(argument not in places for argument in matched):
+        return 1
+    keys, _ = number_rows((table[:, places[a]].astype(np.intp) for a in matched), len(table))
     return len(table) / max(1, len(keys))
 
 
@@ -78,6 +82,10 @@ def _is_wide(answers: float, called: Mode, database: Database) -> bool:
 
 
 def _with_subsorts(called: Mode, types: Iterable[str], task: Task) -> Iterator[Mode]:
+    if task.hierarchy is None:
+        yield called
+        return
+
     def choices(argument: Argument) -> list[Argument]:
         if argument.direction != "+":
             return [argument]

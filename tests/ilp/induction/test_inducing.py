@@ -223,6 +223,27 @@ def test_a_clause_that_proves_every_negative_needs_a_declared_noise(task, learn)
     assert is_just(learn(plain, noise=8), "t(_)")
 
 
+def test_a_table_of_forty_columns():
+    chance = random.Random(0)
+    rows = [(f"e{n}", *(f"c{k}_{chance.randrange(3)}" for k in range(40))) for n in range(100)]
+    table = pd.DataFrame(rows)
+    true = table[2] == "c1_1"
+    with task_from_frames("t", table[true][[0]], table[~true][[0]], {"row": table}) as wide:
+        theory = induce(wide)
+    assert theory.stopped is None
+    assert is_just(theory, f"t(E) :- row(E, _, c1_1{', _' * 38})")
+
+
+def test_the_result_among_six_inputs_of_one_type_from_positives_alone(task, learn):
+    background = modes(f"t({', '.join(['+n'] * 6)})", "add(+n, +n, -n)")
+    background += ":- set(clauselength, 3).\nadd(A, B, C) :- C is A + B.\n"
+    sums = task(
+        background, ["t(0, 0, 0, 2, 3, 5)", "t(2, 3, 5, 4, 7, 16)", "t(4, 7, 16, 1, 9, 26)"]
+    )
+    right, wrong = (Compound("t", (1, 9, 26, 3, 3, total)) for total in (32, 30))
+    assert judge(sums, learn(sums).text, [right], [wrong]).accuracy == 1
+
+
 def test_a_constant_that_lazy_evaluation_computes(task, learn):
     background = modes("t(+n)", "below(+n, #n)") + (
         ":- lazy_evaluate(below/2).\n"
