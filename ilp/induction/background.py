@@ -20,6 +20,7 @@ OVER_LIMIT = "calls passed a limit"
 THREW = "calls threw or halted"
 UNTRIED = "calls were not tried, as others kept stopping Prolog"
 _FIRST_BATCH = 6
+_CONFIRMING_CALLS, _CONFIRMING_GROWTH = 2, 100  # Their number, and their greater limit.
 _TOLERATED = 0.1  # With a greater share of its calls over the limit, a predicate is set aside.
 
 
@@ -35,6 +36,9 @@ class CallProblems:
     example: str
     counts: Counter[str]
     set_aside: bool = False
+    slow: tuple[Term, ...] = ()  # Some calls that passed the limit.
+    by_facts: bool = False  # It is set aside, but its facts answer in place of its rules.
+    confirmed: bool = False  # Its rules were seen to end, and to add nothing to its facts.
 
 
 class Background(Database):
@@ -76,16 +80,42 @@ class Background(Database):
     def cut_short(self) -> bool:
         return any(problem.counts[OVER_LIMIT] for problem in self.problems.values())
 
+    def is_unconfirmed(self, predicate: Indicator) -> bool:
+        problem = self.problems.get(predicate)
+        return problem is not None and problem.by_facts and not problem.confirmed
+
+    def confirm(self, predicate: Indicator) -> bool:
+        """Whether a slow predicate's facts may stand for it. They often store what its rules
+        compute, but they may be only the base cases of rules that add more, or that never end.
+
+        If they may not, the predicate has no answers from now on.
+        """
+        problem, limit = self.problems[predicate], self.inferences * _CONFIRMING_GROWTH
+        for call in problem.slow:
+            goal = compound("forall", call, compound("clause", call, "true"))
+            seconds = max(0.01, self.seconds_left)
+            [outcome] = self.program.prolog.solve_each(
+                goal, [], [()], [], total_seconds=seconds, inferences=limit
+            )
+            self.check_time()
+            problem.by_facts = problem.by_facts and outcome.status == "proved"
+            if not problem.by_facts:
+                self._answers.clear()
+                return False
+        problem.confirmed = True
+        return True
+
     def report(self) -> Iterator[str]:
         """Notes on the calls that did not finish, which count neither as true nor as false."""
         aside = [t for t in self.problems.values() if t.set_aside and not t.counts[UNTRIED]]
-        if aside:
-            names = ", ".join(format_indicator(*problem.predicate) for problem in aside)
-            calls = sum(problem.counts[OVER_LIMIT] for problem in aside)
-            yield (
-                f"The search went on without {names}: {calls:,} calls passed {self.inferences:,} "
-                "inferences. If they are slow and not endless, raise --inferences."
-            )
+        for by_facts, how in (False, "without"), (True, "with only the facts of"):
+            if group := [problem for problem in aside if problem.by_facts == by_facts]:
+                names = ", ".join(format_indicator(*problem.predicate) for problem in group)
+                calls = sum(problem.counts[OVER_LIMIT] for problem in group)
+                yield (
+                    f"The search went on {how} {names}: {calls:,} calls passed {self.inferences:,} "
+                    "inferences. If they are slow and not endless, raise --inferences."
+                )
         for problem in self.problems.values():
             if problem not in aside:
                 counts = ", ".join(f"{n:,} {kind}" for kind, n in problem.counts.items() if n)
@@ -112,12 +142,22 @@ class Background(Database):
             batch = calls[len(answers) : _FIRST_BATCH + 32 * len(answers)]
             answers += self._ask_batch(goal, inputs, batch, outputs)
             self._calls[predicate] += len(batch)
-        return [[] for _ in calls] if self._set_aside(predicate) else answers
+        if not self._set_aside(predicate):
+            return answers
+        if self.problems[predicate].by_facts:
+            return self._ask_batch(compound("clause", goal, "true"), inputs, calls, outputs)
+        return [[] for _ in calls]
 
     def _set_aside(self, predicate: Indicator) -> bool:
         if (problem := self.problems.get(predicate)) is None:
             return False
         too_slow = problem.counts[OVER_LIMIT] > 2 + _TOLERATED * self._calls[predicate]
+        if too_slow and not (problem.set_aside or problem.counts[UNTRIED]):
+            head = compound(predicate[0], *(Var(f"_A{n}") for n in range(predicate[1])))
+            dynamic = compound("predicate_property", head, "dynamic")
+            fact, holds = compound("clause", head, "true"), self.program.prolog.holds
+            unbound = compound(",", fact, compound("\\+", compound("ground", head)))
+            problem.by_facts = holds(dynamic) and holds(fact) and not holds(unbound)
         problem.set_aside |= too_slow or problem.counts[UNTRIED] > 0
         return problem.set_aside
 
@@ -141,11 +181,13 @@ class Background(Database):
             kind = {"limit": OVER_LIMIT, "error": THREW}.get(outcome.status)
             kind = UNTRIED if outcome.message.startswith("not tried") else kind
             if kind or len(ground) < len(outcome.answers):
-                call = format_term(substitute(goal, dict(zip(inputs, row, strict=True))))
-                example = f"{call:.100}" + (f": {outcome.message}" if outcome.message else "")
+                call = substitute(goal, dict(zip(inputs, row, strict=True)))
+                example = f"{format_term(call):.100}" + (outcome.message and f": {outcome.message}")
                 problem = CallProblems(indicator(goal), example, Counter())
-                counts = self.problems.setdefault(problem.predicate, problem).counts
-                counts[kind or "calls left an output unbound"] += 1
+                problem = self.problems.setdefault(problem.predicate, problem)
+                problem.counts[kind or "calls left an output unbound"] += 1
+                if kind == OVER_LIMIT:
+                    problem.slow = (*problem.slow, call)[:_CONFIRMING_CALLS]
             kept = ground[:1] if kind == OVER_LIMIT else ground
             ids = dict.fromkeys(tuple(map(self.symbols.id, answer)) for answer in kept)
             answers.append([list(answer) for answer in ids])

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
@@ -92,6 +93,8 @@ class InterpretationSearch:
         self._positives, self._negatives = space.words(positive), space.words(~positive)
         self._root = _Clause((), space.root, space)
         self._clauses: dict[Body, _Clause | None] = {}
+        self._winners: dict[Body, _Clause] = {}
+        self._results: dict[object, list[tuple[Body, float]]] = {}
         self._cached = self._most = 0
         self._overhead = 0
         if self._root.look_ups > MAX_ROOT:
@@ -110,20 +113,34 @@ class InterpretationSearch:
     def clauses(self, wanted: Mask, score: Compression, width: int) -> list[tuple[Body, float]]:
         """Good clauses for the wanted positives, the best first, with their values. The best is
         varied by dropping a literal and refining the rest again, while that improves it."""
-        words, found = self.space.words(wanted), dict[Body, float]()
-        self._most = width * max(LOOK_UPS, 2 * self._root.look_ups)
+        words = self.space.words(wanted)
+        if (key := (words.tobytes(), score, width)) not in self._results:
+            self._most = width * max(LOOK_UPS, 2 * self._root.look_ups)
+            found = self._improved(words, score, width)
+            self._results[key] = sorted(found.items(), key=lambda item: -item[1])
+        return self._results[key]
+
+    def _improved(self, wanted: Bits, score: Compression, width: int) -> dict[Body, float]:
+        # The winners of earlier searches give a bound, which spares most of a repeated search.
+        known = {
+            body: float(score.value(self._sums(clause.rows, wanted), clause.length))
+            for body, clause in self._winners.items()
+        }
+        found = {
+            body: known[body] for body in nlargest(1, known, known.__getitem__) if known[body] > 0
+        }
+        best = max(found.values(), default=0.0)
         starts: list[Body] = [()]
-        best = 0.0
-        while starts:
+        while True:
             before = best
-            for body, value in self._beam(starts, words, score, width, best):
+            for body, value in self._beam(starts, wanted, score, width, best):
                 found[body], best = value, max(best, value)
             if best <= before:
-                break
+                return found
             leader = max(found, key=found.__getitem__)
-            starts = [leader[:n] + leader[n + 1 :] for n in range(len(leader))]
-            width = 1
-        return sorted(found.items(), key=lambda item: -item[1])
+            if (clause := self._clause(leader)) is not None:
+                self._winners[leader] = clause
+            starts, width = [leader[:n] + leader[n + 1 :] for n in range(len(leader))], 1
 
     def _beam(
         self, starts: Sequence[Body], wanted: Bits, score: Compression, width: int, best: float

@@ -14,7 +14,7 @@ from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import Database, JoinTooLarge
 from ilp.engine.subsumption import instance
 from ilp.induction.background import Background
-from ilp.induction.clauses import Steps, goals, length, readable_clause
+from ilp.induction.clauses import Step, Steps, goals, length, readable_clause
 from ilp.induction.description_length import EXACT_FLOAT, DescriptionLength, size
 from ilp.induction.foil_loop import Node, Search, SearchLimits, prune
 from ilp.induction.interpretation_search import InterpretationSearch
@@ -25,7 +25,7 @@ from ilp.induction.scores import Compression
 from ilp.induction.selection import ClausePool
 from ilp.tasks.modes import Mode
 from ilp.tasks.task import Task
-from prolog.interning import Floats, Ids, Mask
+from prolog.interning import Floats, Ids, Indicator, Mask
 from prolog.terms import Clause, Compound, Term, Var, variables
 
 if TYPE_CHECKING:
@@ -214,7 +214,15 @@ class RelationalProblem:
 
     def clause(self, number: int) -> Clause:
         target, steps = self._members[number]
-        return readable_clause(target.head, target.types, steps)
+
+        def is_slow_test(step: Step) -> bool:
+            """Such a step goes last, where it is called least."""
+            used = variables(tuple(goals([other for other in steps if other is not step])))
+            first, *_ = step.links
+            slow = self.database.problems.get(first.literal.indicator)
+            return slow is not None and slow.by_facts and set(first.outputs).isdisjoint(used)
+
+        return readable_clause(target.head, target.types, sorted(steps, key=is_slow_test))
 
     def clauses(self, theory: Sequence[int]) -> list[Clause]:
         """Target by target, with base clauses first, and then those that cover most."""
@@ -290,6 +298,9 @@ class RelationalProblem:
         sampled = (self._search(w, wanted, score, limits, seed) for w in self._windows.values())
         found = chain(*sampled, self._search_interpretations(wanted, score, limits.beam))
         for target, covered, steps in found:
+            if not all(map(self.database.confirm, self._unconfirmed(steps))):
+                self._forget_refinements()
+                return self.best_clause(wanted, score, limits, seeded)
             sums = np.array([wanted[covered].sum(), (~self.positive[covered]).sum()], float)
             value = float(score.value(sums, length(steps)))
             kept = self._offer(target, steps, covered)
@@ -298,6 +309,15 @@ class RelationalProblem:
         covers = np.zeros(len(wanted), bool)
         covers[best[2]] = covers[seed] = True
         return best[1], covers
+
+    def _unconfirmed(self, steps: Steps) -> list[Indicator]:
+        called = dict.fromkeys(link.literal.indicator for step in steps for link in step.links)
+        return list(filter(self.database.is_unconfirmed, called))
+
+    def _forget_refinements(self) -> None:
+        del self.space
+        for number, old in self._windows.items():
+            self._windows[number] = self._window(old.target, old.rows, old.count)
 
     def _search(
         self, window: _Window, wanted: Mask, score: Compression, limits: SearchLimits, seed: Ids
@@ -343,7 +363,8 @@ class RelationalProblem:
         if self._trace is not None:
             clause = readable_clause(target.head, target.types, steps)
             self._trace(Candidate(self._searches, clause, node.sums[0], node.sums[1], node.gain))
-        if len(window.rows) == len(target.numbers) and window.refiner.complete(steps):
+        whole = len(window.rows) == len(target.numbers)
+        if whole and window.refiner.complete(steps) and not self._unconfirmed(steps):
             self._offer(target, steps, target.numbers[node.clause.covered])
 
     def _proves_every_negative(self, target: Target, wrong: int) -> bool:

@@ -85,6 +85,8 @@ def _on_interpretations(problem: RelationalProblem) -> Iterator[list[int]]:
                 break
             if may_be_exact is None:
                 may_be_exact = inseparable(problem, wrong) is None
+                if may_be_exact:
+                    break  # A wider beam is tried before any clause with errors.
         if pool.rank(theory) == before and not (may_be_exact and wrong.any()):
             return
         if not pool.noiseless:

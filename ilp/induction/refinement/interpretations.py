@@ -281,6 +281,9 @@ class Interpretations:
                 state = np.searchsorted(self._states, table[:, place])
             axes = [(kind, table[:, n]) for n, kind in enumerate(types) if kind != self._key]
             places = [np.searchsorted(self._domains[kind], ids) for kind, ids in axes]
+            for (kind, _), values in zip(axes, places, strict=True):
+                if state is not None and self._are_private(kind, values, state):
+                    raise TooLarge
             if state is None and len(types) == 1:
                 tests, values = self._tests[types[0]], np.unique(places[0])
                 repeats = any(np.array_equal(values, other) for _, other in tests)
@@ -302,6 +305,13 @@ class Interpretations:
         if not arrays:
             raise TooLarge
         return np.concatenate(arrays)
+
+    def _are_private(self, kind: str, values: Ids, state: Ids) -> bool:
+        """Whether each interpretation has objects of its own, so that a word would serve one."""
+        if len(self._domains[kind]) <= len(self._states):
+            return False
+        distinct = len(np.unique(values))
+        return len(self._states) < distinct == len(number_rows([values, state], len(state))[0])
 
     def _array(self, relation: _Relation, places: list[Ids], state: Ids | None, most: int) -> Bits:
         """Each axis has the values, then "any value", and then the tests that pass several."""

@@ -244,6 +244,19 @@ def test_the_result_among_six_inputs_of_one_type_from_positives_alone(task, lear
     assert judge(sums, learn(sums).text, [right], [wrong]).accuracy == 1
 
 
+@pytest.mark.parametrize(
+    ("rule", "trusted"), [("N < 20, M = 5", True), ("M is N + 6", False), ("repeat, M = N, fail", False)]
+)
+def test_a_slow_predicates_facts_stand_for_it_if_its_rule_adds_nothing(task, learn, rule, trusted):
+    background = modes("t(+n)", "ring(+n, -size)", "low(+n)") + "low(N) :- N < 18.\n"
+    background += facts("ring", [(n, 5) for n in range(20)])
+    background += f"ring(N, M) :- forall(between(1, 30000, K), K > 0), {rule}.\n"
+    theory = learn(task(background, *labelled(NUMBERS, range(20))))
+    assert is_just(theory, "t(N) :- ring(N, _)" if trusted else "t(N) :- low(N)")
+    said = "with only the facts of ring/2" if trusted else "without ring/2"
+    assert any(said in note for note in theory.notes), theory.notes
+
+
 def test_a_constant_that_lazy_evaluation_computes(task, learn):
     background = modes("t(+n)", "below(+n, #n)") + (
         ":- lazy_evaluate(below/2).\n"
