@@ -22,7 +22,7 @@ from prolog.interning import Floats, Ids, Mask
 LOOK_UPS = 150_000  # The most for one clause, times the width of the beam.
 CLAUSE_WORK = 40_000  # The work of refining a clause, however small, counted in look-ups.
 MAX_ROOT = 10_000_000  # With more for the empty body, it is better to sample the examples.
-# The search ends after this many look-ups, or this many times the empty body's if that is more.
+# The work of all searches is about this many look-ups, or this many times the empty body's if that is more.
 MOST_WORK, MOST_ROOTS = 400_000_000, 300
 MAX_CACHED_WORDS = 10_000_000
 _TRIES = 4  # Refinements to try for each place in the beam, since many repeat others.
@@ -99,16 +99,35 @@ class InterpretationSearch:
         self._overhead = 0
         if self._root.look_ups > MAX_ROOT:
             raise TooLarge
+        self._most_work = max(MOST_WORK, MOST_ROOTS * self._root.look_ups)
+        self._until: float = self._most_work
 
     @property
     def is_spent(self) -> bool:
-        most = max(MOST_WORK, MOST_ROOTS * self._root.look_ups)
-        return self.space.look_ups + self._overhead > most
+        return self._work > self._most_work
 
-    def covered(self, body: Body) -> Ids:
-        self._most = MAX_JOIN * _FEWEST
+    def allow(self, share: float) -> None:
+        """Let the next searches do this share of the most work, and then refine no more."""
+        self._until = self._work + share * self._most_work
+
+    @property
+    def _work(self) -> int:
+        return self.space.look_ups + self._overhead
+
+    def covered(self, body: Body, most_rows: int = MAX_JOIN) -> Ids:
+        """The examples that a clause covers, or none if it has too many bindings."""
+        self._most = most_rows * _FEWEST
         clause = self._clause(body)
         return np.empty(0, np.intp) if clause is None else self.space.covered(clause.rows)
+
+    def reduced(self, body: Body) -> Body:
+        """The clause without the literals that exclude no example."""
+        count = len(self.covered(body))
+        for literal in reversed(body):
+            rest = tuple(other for other in body if other != literal)
+            if len(self.covered(rest, LOOK_UPS)) == count:
+                body = rest
+        return body
 
     def clauses(self, wanted: Mask, score: Compression, width: int) -> list[tuple[Body, float]]:
         """Good clauses for the wanted positives, the best first, with their values. The best is
@@ -158,7 +177,7 @@ class InterpretationSearch:
                 if (value := float(score.value(sums, length))) > best:
                     yield clause.body, (best := value)
                 hopeless = not sums[1] or sums[0] - score.literal_examples * (length + 1) <= best
-                if hopeless or self.is_spent or not 0 < clause.look_ups <= self._most:
+                if hopeless or self._work > self._until or not 0 < clause.look_ups <= self._most:
                     continue
                 offered = self._refinements(clause)
                 kept = tally(offered.positives & wanted[offered.groups])

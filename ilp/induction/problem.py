@@ -350,7 +350,10 @@ class RelationalProblem:
         for target, search in self.interpretations:
             self._searches += 1
             for body, value in search.clauses(wanted[target.numbers], score, width)[:OFFERED]:
-                covered, steps = target.numbers[search.covered(body)], search.space.steps(body)
+                covered = target.numbers[search.covered(body)]
+                known = self.pool.number(covered)
+                is_new = known is None or len(body) + 1 < self.pool.sizes[known]
+                steps = search.space.steps(search.reduced(body) if is_new else body)
                 if self._trace is not None:
                     clause = readable_clause(target.head, target.types, steps)
                     right, wrong = wanted[covered].sum(), (~self.positive[covered]).sum()

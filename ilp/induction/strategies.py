@@ -30,7 +30,11 @@ PERSISTENT_ROUNDS = (
     (STRICT, SearchLimits(beam=40, steps=10, lookahead=100)),
 )
 WIDTHS = 1, 4, 16  # Of the beam on interpretations, round by round.
-PURE = 100.0  # The cost of a negative that only the largest clauses can bear.
+NEGATIVE_COSTS = (
+    100.0,
+    STRICT,
+    1.0,
+)  # For the coverings of each round. The first seeks pure clauses.
 TIE_BREAK = 0.1  # The cost of a literal, in positives, at which one positive pays for a clause.
 SHORT_THEORY = 60  # Literals. A covering that is longer than this...
 SLACK = 1.5  # ...and than this many times the best description so far is only listing examples.
@@ -65,29 +69,29 @@ def _on_interpretations(problem: RelationalProblem) -> Iterator[list[int]]:
 
     It stops when a wider beam has not helped, but persists while an exact theory may exist.
     """
-    pool = problem.pool
+    pool, searches = problem.pool, [search for _, search in problem.interpretations]
     theory: list[int] = []
     most = inf if pool.noiseless else SHORT_THEORY
-    may_be_exact = None
     for width in WIDTHS:
-        before, limits = pool.rank(theory), SearchLimits(beam=width)
-        for negative_cost in PURE, STRICT, 1.0:
+        before, limits, is_first = pool.rank(theory), SearchLimits(beam=width), width == WIDTHS[0]
+        for negative_cost in NEGATIVE_COSTS:
+            for search in searches:
+                search.allow(1 / len(NEGATIVE_COSTS))
             score = replace(problem.score(negative_cost), literal_examples=TIE_BREAK)
             *_, fresh = theory, *_covering(problem, [], score, limits, most_literals=most)
-            theory = pool.best([theory, fresh])
-            if not _is_settled(problem, theory):
-                yield theory
-                theory = yield from _round(problem, theory, score, limits, most)
-            yield theory
-            if _is_settled(problem, theory) or all(s.is_spent for _, s in problem.interpretations):
+            yield (theory := pool.best([theory, fresh]))
+            is_exact = pool.errors(theory) == (0, 0)
+            if not _is_settled(problem, theory) and (is_exact or not is_first):
+                yield (theory := (yield from _round(problem, theory, score, limits, most)))
+            if _is_settled(problem, theory):
                 return
-            if not (wrong := pool.covered(theory) != problem.positive).any():
+            if pool.errors(theory) == (0, 0):
                 break
-            if may_be_exact is None:
-                may_be_exact = inseparable(problem, wrong) is None
-                if may_be_exact:
-                    break  # A wider beam is tried before any clause with errors.
-        if pool.rank(theory) == before and not (may_be_exact and wrong.any()):
+        wrong = pool.covered(theory) != problem.positive
+        if all(search.is_spent for search in searches):
+            return
+        unimproved = pool.rank(theory) == before and width != WIDTHS[-1]
+        if unimproved and (not wrong.any() or inseparable(problem, wrong)):
             return
         if not pool.noiseless:
             most = max(SHORT_THEORY, SLACK * pool.bits(theory) / pool.mdl.literal_bits)

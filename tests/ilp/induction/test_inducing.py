@@ -245,7 +245,8 @@ def test_the_result_among_six_inputs_of_one_type_from_positives_alone(task, lear
 
 
 @pytest.mark.parametrize(
-    ("rule", "trusted"), [("N < 20, M = 5", True), ("M is N + 6", False), ("repeat, M = N, fail", False)]
+    ("rule", "trusted"),
+    [("N < 20, M = 5", True), ("M is N + 6", False), ("repeat, M = N, fail", False)],
 )
 def test_a_slow_predicates_facts_stand_for_it_if_its_rule_adds_nothing(task, learn, rule, trusted):
     background = modes("t(+n)", "ring(+n, -size)", "low(+n)") + "low(N) :- N < 18.\n"
