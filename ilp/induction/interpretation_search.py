@@ -22,7 +22,7 @@ from prolog.interning import Floats, Ids, Mask
 LOOK_UPS = 150_000  # The most for one clause, times the width of the beam.
 CLAUSE_WORK = 40_000  # The work of refining a clause, however small, counted in look-ups.
 MAX_ROOT = 10_000_000  # With more for the empty body, it is better to sample the examples.
-# The work of all searches is about this many look-ups, or this many times the empty body's if that is more.
+# All searches together make about this many look-ups, or this many times the empty body's if more.
 MOST_WORK, MOST_ROOTS = 400_000_000, 300
 MAX_CACHED_WORDS = 10_000_000
 _TRIES = 4  # Refinements to try for each place in the beam, since many repeat others.
