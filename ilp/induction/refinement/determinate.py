@@ -101,12 +101,12 @@ class VariableTable:
     def choices(self, variant: Variant, needs: range, most: int) -> list[Inputs]:
         """Choices of inputs for a mode that include a new variable. `needs` bounds the number of
         determinate literals that they would add, and those that add the fewest come first."""
-        self.language.check_time()
         by_type = self._by_type()
         if not any(by_type[argument.type].has_new for argument in variant.mode.inputs):
             return []
         chosen: list[tuple[Inputs, frozenset[int]]] = [((), frozenset())]
         for argument in variant.mode.inputs:
+            self.language.check_time()
             matched = argument.variable in variant.matched
             fitting = [
                 (typed, more)

@@ -75,6 +75,7 @@ class ClauseScope:
             self.language.check_time()
             if table.descends(declared, inputs):
                 self._add_branch(declared, inputs)
+        self.language.check_time()
         sides = zip(*self._cells, strict=True)
         rows, columns = (np.concatenate(side).astype(np.int32) for side in sides)
         shape = len(table.positive), len(self._own)

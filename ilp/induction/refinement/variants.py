@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
-from math import comb
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from prolog.interning import number_rows
 from prolog.terms import Var
 
 _MOST_MATCHED = 3  # The most outputs of one literal that are matched, unless all are.
-_MOST_CHOICES = 60  # Of two outputs, or of three. A wide table would have thousands.
+_MANY_OUTPUTS = 8
 _WIDE_ANSWERS, _WIDE_SHARE = 6, 0.05
 
 
@@ -42,7 +41,7 @@ def variants(task: Task, database: Database) -> list[Variant]:
         Variant(typed, source, frozenset(argument.variable for argument in matched), answers > 1)
         for source, each in enumerate(declared)
         if not _is_plain_equality(each) and (task.bias.recursive or not calls_target(each))
-        for matched in _matchings(each)
+        for matched in _matchings(each, task)
         for answers in [_mean_answers(each, matched, database)]
         if not any(output.type in full and output not in matched for output in each.outputs)
         and not _is_wide(answers, each, database)
@@ -57,10 +56,17 @@ def _is_plain_equality(declared: Mode) -> bool:
     return declared.goal.name == "=" and plain
 
 
-def _matchings(declared: Mode) -> Iterator[tuple[Argument, ...]]:
+def _matchings(declared: Mode, task: Task) -> Iterator[tuple[Argument, ...]]:
+    """A table with many columns is matched only on those that join it to the head or to another
+    relation. It would otherwise have thousands of variants, which join it to itself."""
     outputs = () if declared.negated else declared.outputs
-    few = (n for n in range(2, _MOST_MATCHED + 1) if comb(len(outputs), n) <= _MOST_CHOICES)
-    for size in sorted({0, 1, *few, len(outputs)}):
+    if len(outputs) > _MANY_OUTPUTS:
+        others = (m for m in task.modes if m.goal.indicator != declared.goal.indicator)
+        relations = (*task.heads, *(m for m in others if len(m.arguments) - len(m.constants) > 1))
+        types = {argument.type for each in relations for argument in each.arguments}
+        outputs = tuple(a for a in outputs if any(task.comparable(a.type, t) for t in types))
+    sizes = {*range(_MOST_MATCHED + 1), len(outputs)} if len(outputs) <= _MANY_OUTPUTS else {0, 1}
+    for size in sorted(sizes):
         yield from combinations(outputs, size)
 
 
