@@ -46,8 +46,9 @@ class Step(NamedTuple):
     def unifies(self) -> bool:
         """True for `A = B`, which is no literal of the final clause: A and B become one."""
         literal = self.links[0].literal
-        both_variables = all(isinstance(argument, Var) for argument in literal.args)
-        return literal.indicator == ("=", 2) and both_variables and not self.negated
+        if literal.name != "=" or self.negated:
+            return False
+        return len(literal.args) == 2 and all(isinstance(side, Var) for side in literal.args)
 
 
 Steps = tuple[Step, ...]

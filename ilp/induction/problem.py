@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain, islice, product
 from math import prod
@@ -130,6 +130,7 @@ class _Window:
     refiner: "RelationalRefiner"
     rows: Ids
     count: Floats
+    offered: dict[int, Steps] = field(default_factory=dict)  # To the pool, by identity.
 
 
 class RelationalProblem:
@@ -366,8 +367,10 @@ class RelationalProblem:
         if self._trace is not None:
             clause = readable_clause(target.head, target.types, steps)
             self._trace(Candidate(self._searches, clause, node.sums[0], node.sums[1], node.gain))
-        whole = len(window.rows) == len(target.numbers)
-        if whole and window.refiner.complete(steps) and not self._unconfirmed(steps):
+        if len(window.rows) < len(target.numbers) or id(steps) in window.offered:
+            return
+        if window.refiner.complete(steps) and not self._unconfirmed(steps):
+            window.offered[id(steps)] = steps
             self._offer(target, steps, target.numbers[node.clause.covered])
 
     def _proves_every_negative(self, target: Target, wrong: int) -> bool:
@@ -384,6 +387,9 @@ class RelationalProblem:
             return False
         if self._proves_every_negative(target, int(sums[1])):
             return False
+        known = self.pool.number(covered)
+        if known is not None and self.pool.sizes[known] <= 1 + length(steps):
+            return True  # Each literal costs at least 1, so this clause is no shorter.
         body = goals([step for step in steps if not step.unifies])
         cost = size([target.head, *body], sum(step.unifies for step in steps))
         tests = (link for step in steps for link in step.links if not link.mode.is_threshold)

@@ -101,9 +101,9 @@ class VariableTable:
     def choices(self, variant: Variant, needs: range, most: int) -> list[Inputs]:
         """Choices of inputs for a mode that include a new variable. `needs` bounds the number of
         determinate literals that they would add, and those that add the fewest come first."""
-        by_type = self._by_type()
-        if not any(by_type[argument.type].has_new for argument in variant.mode.inputs):
+        if not self.may_call(variant.mode):
             return []
+        by_type = self._by_type()
         chosen: list[tuple[Inputs, frozenset[int]]] = [((), frozenset())]
         for argument in variant.mode.inputs:
             self.language.check_time()
@@ -124,6 +124,12 @@ class VariableTable:
         new = (i for i, needed in chosen if len(needed) in needs and self._has_new(i))
         useful = (inputs for inputs in new if not self._settled(variant, inputs))
         return list(islice(useful, most))
+
+    def may_call(self, declared: Mode) -> bool:
+        """Whether there is a variable for each input of a mode, and a new one for some input."""
+        by_type = self._by_type()
+        fitting = [by_type[argument.type] for argument in declared.inputs]
+        return any(each.has_new for each in fitting) and all(each.variables for each in fitting)
 
     def _by_type(self) -> dict[str, _OfType]:
         """The index of the variables, brought up to date."""
@@ -191,9 +197,6 @@ class _DeterminateCalls:
         self.seen = {(k.type, self.values[k.var].tobytes()) for k in table.vars if k.is_input}
         self.outputs = [typed for typed in table.vars if not typed.is_input]
         self.counts = Counter(typed.type for typed in table.vars)
-        self.domains: dict[str, set[int]] = defaultdict(set)
-        for typed in table.vars:
-            self.domains[typed.type].update(self.values[typed.var].tolist())
         self.narrow: set[Var] = set()  # Defined for under half of the positives.
 
     def add_generator(self, variant: Variant) -> None:
@@ -232,8 +235,10 @@ class _DeterminateCalls:
         table, declared = self.table, variant.mode
         if (declared.constants or variant.fans_out) and level > SHALLOW:
             return []
+        if not table.may_call(declared):
+            return []
         in_table = declared.goal.indicator in self.language.space.database.tables
-        cheap = in_table or prod(len(self.domains[a.type]) for a in declared.inputs) <= MAX_CALLS
+        cheap = in_table or prod(self._distinct(a.type) for a in declared.inputs) <= MAX_CALLS
         most = max(20, (MAX_CELLS if cheap else MAX_CALLS) // max(len(self.first), 1))
         choices = []
         for inputs in table.choices(variant, range(level - 1, level), most):
@@ -245,6 +250,11 @@ class _DeterminateCalls:
             elif level <= SHALLOW or self.narrow.isdisjoint(typed.var for typed in inputs):
                 choices.append(inputs)
         return choices
+
+    def _distinct(self, kind: str) -> int:
+        """How many values the variables of a type take."""
+        columns = [self.values[typed.var] for typed in self.table.vars if typed.type == kind]
+        return int(np.count_nonzero(np.bincount(np.concatenate(columns) + 1))) if columns else 0
 
     def _worth_having(self, declared: Mode, inputs: Inputs, columns: list[Ids], level: int) -> bool:
         """At the limits, keep a variable only if it equals one of the head's for most positives."""
@@ -274,7 +284,6 @@ class _DeterminateCalls:
             if key not in self.seen:
                 self.seen.add(key)
                 self.counts[kind] += 1
-                self.domains[kind].update(column.tolist())
                 self.values[var], table.values[var] = column.copy(), column[self.row]
                 table.vars.append(TypedVariable(var, kind, depth, needs))
                 table.new.add(var)

@@ -64,6 +64,7 @@ class ClauseScope:
         self._own: list[float] = []
         self._needs: dict[frozenset[int], int] = {}
         self._needs_of: list[int] = []
+        self._missing: dict[frozenset[int], Floats] = {}
         self._blocks: list[tuple[int, Describe]] = []
         self._described: dict[int, Steps] = {}
         self._add_equalities()
@@ -86,8 +87,9 @@ class ClauseScope:
 
     def lengths(self, present: frozenset[int]) -> Floats:
         """The literals that each column adds to a clause that has these determinate ones."""
-        missing = np.array([len(needs - present) for needs in self._needs], float)
-        lengths: Floats = self._own_length + missing[self._needs_index]
+        if present not in self._missing:
+            self._missing[present] = np.array([len(n - present) for n in self._needs], float)
+        lengths: Floats = self._own_length + self._missing[present][self._needs_index]
         return lengths
 
     def needs(self, column: int) -> frozenset[int]:
@@ -346,8 +348,12 @@ class _Clause:
 
     def specializations(self, bindings: Bindings) -> Iterator[Specializations]:
         for scope in self._opened[0]:
+            if not scope.matrix.nnz:
+                continue
             lengths = scope.lengths(self.present)
             lengths[np.rint(lengths) > self._room] = np.inf
+            if not np.isfinite(lengths).any():
+                continue
             refine = partial(self.refiner.refined, self, scope)
             unused = [column for column in scope.lookahead if (scope.key, column) not in self.key]
             lookahead = unused if self.refiner.budget > 0 else []
