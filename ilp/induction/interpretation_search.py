@@ -82,7 +82,10 @@ class _Proposals(NamedTuple):
     number: Ids
     free: Ids
     gain: Floats
-    ceiling: Floats
+    ceiling: Floats  # The best value that any further refinement could have.
+
+    def take(self, chosen: Ids) -> "_Proposals":
+        return _Proposals._make(column[chosen] for column in self)
 
 
 class InterpretationSearch:
@@ -182,7 +185,7 @@ class InterpretationSearch:
                 offered = self._refinements(clause)
                 kept = tally(offered.positives & wanted[offered.groups])
                 after = np.array([kept, offered.negatives])
-                added = space.lengths[offered.numbers]
+                added = space.lengths[offered.numbers].astype(float)
                 values = score.value(after, length + added)
                 if len(values) and (value := float(values.max())) > 0:
                     number = int(offered.numbers[values.argmax()])
@@ -192,12 +195,12 @@ class InterpretationSearch:
                 gain -= 1e-3 * space.new_variables[offered.numbers]
                 ceiling = after[0] - score.literal_examples * (length + added + 1)
                 free = node.free + space.untested[offered.numbers]
-                proposals = np.full(len(gain), len(nodes)), offered.numbers, free, gain, ceiling
+                parent = np.full(len(gain), len(nodes))
+                proposals = _Proposals(parent, offered.numbers, free, gain, ceiling)
                 hopeful = (ceiling > best) & (after[1] > 0)
                 for total in range(length, most):
                     if (chosen := np.flatnonzero(hopeful & (length + added == total))).size:
-                        part = _Proposals(*(column[chosen] for column in proposals))
-                        waiting[max(level + 1, total)].append(part)
+                        waiting[max(level + 1, total)].append(proposals.take(chosen))
                 nodes.append(node)
             beam = list(self._chosen(waiting.pop(level + 1, []), nodes, width, best, seen))
 

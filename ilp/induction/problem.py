@@ -358,7 +358,7 @@ class RelationalProblem:
                 if self._trace is not None:
                     clause = readable_clause(target.head, target.types, steps)
                     right, wrong = wanted[covered].sum(), (~self.positive[covered]).sum()
-                    self._trace(Candidate(self._searches, clause, right, wrong, value))
+                    self._trace(Candidate(self._searches, clause, int(right), int(wrong), value))
                 yield target, covered, steps
 
     def _watch(self, window: _Window, node: Node) -> None:

@@ -30,14 +30,11 @@ PERSISTENT_ROUNDS = (
     (STRICT, SearchLimits(beam=40, steps=10, lookahead=100)),
 )
 WIDTHS = 1, 4, 16  # Of the beam on interpretations, round by round.
-NEGATIVE_COSTS = (
-    100.0,
-    STRICT,
-    1.0,
-)  # For the coverings of each round. The first seeks pure clauses.
+NEGATIVE_COSTS = 100.0, STRICT, 1.0  # For the three coverings of each of those rounds.
 TIE_BREAK = 0.1  # The cost of a literal, in positives, at which one positive pays for a clause.
-SHORT_THEORY = 60  # Literals. A covering that is longer than this...
-SLACK = 1.5  # ...and than this many times the best description so far is only listing examples.
+# A covering is only listing examples, and is cut short, once it has over this many literals and
+# takes over this many times the bits of the best description so far.
+SHORT_THEORY, SLACK = 60, 1.5
 FEW_ERRORS = 0.03  # An error rate up to this suggests a missing clause rather than noise.
 LOOKAHEAD_BUDGET = 400_000
 FOIL_ACCURACY, FOIL_LITERAL_BITS = 0.8, 4
@@ -54,13 +51,17 @@ def default(problem: RelationalProblem) -> Iterator[list[int]]:
         yield from _on_interpretations(problem)
         return
     theory: list[int] = []
+    ranks = set()
     for number, (negative_cost, limits) in enumerate(ROUNDS + PERSISTENT_ROUNDS):
         problem.set_lookahead_budget(LOOKAHEAD_BUDGET * max(1 + number, limits.lookahead // 2))
         theory = yield from _round(problem, theory, problem.score(negative_cost), limits)
         yield theory
         if _is_settled(problem, theory):
             return
-        if number + 1 >= len(ROUNDS) and not _looks_solvable(problem, theory):
+        ranks.add(problem.pool.rank(theory))
+        # A theory with errors that two wider rounds did not improve is not worth the last one.
+        is_stable = len(ranks) == 1 and bool(theory) and problem.pool.errors(theory)[1] > 0
+        if number + 1 + is_stable >= len(ROUNDS) and not _looks_solvable(problem, theory):
             return
 
 

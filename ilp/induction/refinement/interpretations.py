@@ -121,7 +121,7 @@ def _is_plain_table(declared: Mode, key: str, database: Database) -> bool:
 
 
 class TooLarge(Exception):
-    """The types have too many values for an array of all ground atoms."""
+    """An array of all ground atoms would be too large, or too sparse, to be worth having."""
 
 
 class Interpretations:
@@ -250,7 +250,8 @@ class Interpretations:
             return None
         self.look_ups += len(address) * prod(sizes)
         grid = np.indices(sizes).reshape(len(sizes), -1).T
-        bits = self._table[address[:, None] + grid @ list(new.values())] & rows.bits[:, None]
+        offsets: Ids = grid @ np.array(list(new.values()))
+        bits = self._table[address[:, None] + offsets] & rows.bits[:, None]
         if np.count_nonzero(bits) > most:
             return None
         kept, chosen = np.nonzero(bits)
@@ -266,7 +267,7 @@ class Interpretations:
             columns.setdefault(kind, []).append(ids)
         for declared, table in zip(modes, facts, strict=True):
             for place, argument in enumerate(declared.arguments):
-                columns.setdefault(argument.type, []).append(table[:, place])
+                columns.setdefault(argument.type, []).append(table[:, place].astype(np.intp))
         columns.pop(self._key, None)
         return {kind: np.unique(np.concatenate(each)) for kind, each in columns.items()}
 
@@ -324,13 +325,13 @@ class Interpretations:
             raise TooLarge
         array = np.zeros(shape, np.uint64)
         if state is None:
-            array[*places, 0] = _ONES
+            array[..., 0][tuple(places)] = _ONES
         else:
             bits = np.uint64(1) << (state & 63).astype(np.uint64)
             np.bitwise_or.at(array, (*places, state >> 6), bits)
         for axis, (size, each) in enumerate(zip(sizes, sets, strict=False)):
             along = np.moveaxis(array, axis, 0)
-            for place, values in enumerate([slice(size), *each], size):
+            for place, values in enumerate([np.arange(size), *each], size):
                 along[place] = np.bitwise_or.reduce(along[values], axis=0)
         return array
 
