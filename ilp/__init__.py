@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ilp.extraction.store import Store as Store
     from ilp.induction.bottom_clause import bottom_clause as bottom_clause
     from ilp.induction.induce import induce as induce
-    from ilp.induction.limits import check_clause as check_clause
+    from ilp.induction.check import check_clause as check_clause
     from ilp.installation import check_installation as check_installation
     from ilp.learners.demo import demo as demo
     from ilp.learners.learn_more import learn_more as learn_more
@@ -59,7 +59,7 @@ _MODULES = {
     "ilp.pipeline.rewrite": ["rewrite"],
     "ilp.extraction.outputs": ["read_extractions", "write_extractions"],
     "ilp.induction.bottom_clause": ["bottom_clause"],
-    "ilp.induction.limits": ["check_clause"],
+    "ilp.induction.check": ["check_clause"],
     "ilp.induction.induce": ["induce"],
     "ilp.engine.subsumption": ["lgg", "subsumes"],
     "ilp.annotation.annotator": ["annotator"],

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Sequence
+from os.path import isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -17,7 +18,7 @@ from prolog.terms import Clause, format_clause, format_term
 
 if TYPE_CHECKING:
     from ilp.induction.induce import Theory
-    from ilp.induction.problem import Candidate
+    from ilp.induction.programs.program import Candidate
     from ilp.tasks.task import Task
 
 SECONDS_BETWEEN_THEORIES = 2
@@ -33,7 +34,15 @@ def induce(
     strategy: Annotated[str, Option(help="default, foil or bottom.")] = "default",
     start: Annotated[Path | None, Option(help="A theory to keep and add to.")] = None,
     folds: Annotated[int | None, Option(help="Cross-validate with this many folds.")] = None,
-    check: Annotated[str | None, Option(help="Give this clause's coverage, and stop.")] = None,
+    check: Annotated[
+        str | None, Option(help="Give the coverage of these clauses, or of this file's, and stop.")
+    ] = None,
+    invent: Annotated[
+        bool | None, Option(help="Allow or forbid invented predicates, whatever the task says.")
+    ] = None,
+    metarules: Annotated[
+        Path | None, Option(help="A file of metarules, which every clause must fit.")
+    ] = None,
     trace: Annotated[bool, Option(help="Print each candidate and its gain on stderr.")] = False,
     inferences: Annotated[
         int | None, Option(min=1, help="The limit for a call of the background knowledge.")
@@ -58,12 +67,12 @@ def induce(
     limits: dict[str, Any] = {
         "max_body": max_body, "max_variables": max_variables, "max_clauses": max_clauses,
         "depth": depth, "noise": noise, "min_positives": min_positives,
-        "min_precision": min_precision,
+        "min_precision": min_precision, "invent": invent, "metarules": metarules,
     }  # fmt: skip
     options: dict[str, Any] = {"strategy": strategy, "start": start, "inferences": inferences}
     options |= limits
     with (
-        guarded(out, THEORY, start, task_file(task, out), force=force),
+        guarded(out, THEORY, start, metarules, task_file(task, out), force=force),
         ilp.read_task(task, wordnet=wordnet, target=target, timeout=timeout) as read,
     ):
         if check is not None:
@@ -131,13 +140,13 @@ def _print_test(task: "Task", theory: "Theory") -> None:
 def _print_check(task: "Task", clause: str, limits: dict[str, Any]) -> None:
     from ilp.induction.induce import summary
 
-    check = ilp.check_clause(task, clause, **limits)
+    check = ilp.check_clause(task, Path(clause) if isfile(clause) else clause, **limits)
     print(summary(check.verdict))
     for reason in check.excluded_by:
         print(f"Excluded: {reason}.")
     if not check.excluded_by:
         print("No limit excludes it. If a theory lacks it, other clauses cover its examples more")
-        print("cheaply, or the beam missed it: --trace shows which, and --start keeps it.")
+        print("cheaply, or the search missed it: --trace shows which, and --start keeps it.")
 
 
 def _print_folds(task: "Task", folds: int, **options: Any) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ilp.engine.subsumption import as_clause, instance
 from ilp.induction.background import INFERENCES, LIMIT_GROWTH, Background
-from ilp.induction.clauses import named_by_type
+from ilp.induction.naming import named_by_type
 from ilp.induction.refinement.chains import RefinementSpace
 from ilp.tasks.formats.read_task import open_task
 from ilp.tasks.modes import Mode

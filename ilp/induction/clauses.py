@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ilp.engine.bindings import Bindings
+from ilp.induction.naming import named_after, named_by_type
 from ilp.tasks.modes import Mode
 from prolog.interning import Floats, Ids
 from prolog.terms import Clause, Compound, Term, Var, compound, conjunction, substitute, variables
@@ -103,7 +104,7 @@ def readable_body(steps: Sequence[Step], head: Mapping[Var, str]) -> tuple[Term,
                 names.update(zip(link.outputs, outputs_of[call], strict=True))
                 continue
             for var, kind in link.outputs.items():
-                names[var] = _named_after(kind, taken)
+                names[var] = named_after(kind, taken)
             if not step.negated:
                 outputs_of[call] = tuple(names[var] for var in link.outputs)
             links.append(link)
@@ -120,12 +121,6 @@ def readable_clause(head: Compound, types: Mapping[Var, str], steps: Sequence[St
     return named_by_type(Clause(merged[0], tuple(dict.fromkeys(merged[1:]))), types)
 
 
-def named_by_type(clause: Clause, types: Mapping[Var, str]) -> Clause:
-    taken = Counter[str]()
-    names = {var: _named_after(types.get(var, ""), taken) for var in variables(clause.term)}
-    return Clause(substitute(clause.head, names), tuple(substitute(g, names) for g in clause.body))
-
-
 def unified(steps: Sequence[Step], order: Sequence[Var]) -> dict[Var, Var]:
     """For each variable that is equated with an earlier one, the earliest."""
     same: dict[Var, Var] = {}
@@ -136,9 +131,3 @@ def unified(steps: Sequence[Step], order: Sequence[Var]) -> dict[Var, Var]:
             same = {var: first if end in ends else end for var, end in same.items()}
             same |= dict.fromkeys(ends - {first}, first)
     return same
-
-
-def _named_after(kind: str, taken: Counter[str]) -> Var:
-    name = "".join(filter(str.isalpha, kind.title().encode("ascii", "ignore").decode())) or "Value"
-    taken[name] += 1
-    return Var(name if taken[name] == 1 else f"{name}{taken[name]}")

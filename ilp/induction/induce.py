@@ -1,36 +1,40 @@
-"""`induce`: learn a theory for a relational task, by one of the strategies."""
+"""`induce`: learn a theory for a relational task. `_Induction.search` is the main loop."""
 
-import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import inf
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from ilp.induction.background import INFERENCES, LIMIT_GROWTH, Background, OutOfTime
-from ilp.induction.description_length import size
-from ilp.induction.limits import broken_limits, limits_in_force, with_limits
-from ilp.induction.problem import Candidate, RelationalProblem
-from ilp.induction.recursion import recursive_programs
-from ilp.induction.strategies import STRATEGIES
+from ilp.induction.limits import limits_in_force, with_limits
+from ilp.induction.programs.conclusion import Conclusion
+from ilp.induction.programs.effort import Patience, beam_share, first_patience, goes_first, patience
+from ilp.induction.programs.program import (
+    BestProgram,
+    Candidate,
+    Improved,
+    StartingTheory,
+    theory_text,
+)
+from ilp.induction.programs.search import SystematicSearch
+from ilp.induction.programs.space import PrologStopped
 from ilp.tasks.formats.read_task import open_task
-from ilp.tasks.isa import isa_block
 from ilp.tasks.judging import Verdict, judge
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice
-from prolog.support.files import FilePath, read_text
+from prolog.support.files import FilePath
 from prolog.support.output_files import write_text
-from prolog.support.output_guard import sealed, sealed_kind, unsealed
-from prolog.terms import ANONYMOUS, Clause, Compound, format_clause, format_indicator, subterms
+from prolog.support.output_guard import sealed, sealed_kind
+from prolog.terms import Clause, Compound, format_clause, format_indicator, format_term
 
+if TYPE_CHECKING:
+    from ilp.induction.beam import BeamSearch
+
+STRATEGY_NAMES = ("default", "foil", "bottom")
 SHARE_FOR_JUDGING = 0.1  # The share of the time limit that is kept for running the final theory.
-LEAST_FOR_JUDGING = 2.0  # Seconds.
-RECURSIVE_INFERENCES = 200_000  # For an example, in comparing recursive theories.
-EXAMPLES_FOR_A_LITERAL = 4  # With fewer, even a theory without errors may be overfitted.
+LEAST_FOR_JUDGING = 0.5  # Seconds.
 
-Improved = Callable[[Sequence[Clause], int, int], None]
 THEORY = sealed_kind("theory")
 
 
@@ -44,6 +48,7 @@ class Theory:
     uncovered: tuple[Compound, ...] = field(default=(), repr=False)
     stopped: str | None = None  # "deadline" or "interrupt", if the search was cut short.
     notes: tuple[str, ...] = field(default=(), repr=False)
+    conclusion: Conclusion = field(default=Conclusion("inexact"), repr=False)
 
     def save(self, path: FilePath) -> None:
         write_text(path, sealed(self.text, THEORY))
@@ -72,151 +77,132 @@ def induce(
     each better theory, with the positives that it misses and the negatives that it covers.
     """
     began = time.monotonic()
-    check_choice("strategy", strategy, STRATEGIES)
+    check_choice("strategy", strategy, STRATEGY_NAMES)
     if not timeout > 0:
         raise SortalError(f"the time limit must be above 0, not {timeout}")
-    deadline = began + timeout * (1 - SHARE_FOR_JUDGING)
     with open_task(task) as given:
         chosen = with_limits(given if sorts else replace(given, hierarchy=None), limits)
-        best = BestProgram(chosen, starting_text(chosen, start), start, strategy == "default")
-        growing = [INFERENCES * LIMIT_GROWTH**n for n in range(3)]  # For a call of the background.
-        stopped = None
+        if chosen.bias.metarules and strategy != "default":
+            raise SortalError(f"the strategy {strategy} cannot follow metarules")
+        deadline = began + timeout * (1 - SHARE_FOR_JUDGING)
+        best = BestProgram(chosen, StartingTheory.read(chosen, start), deadline, improved)
+        induction = _Induction(best, strategy, seed, inferences, trace)
         try:
-            for limit in [inferences] if inferences else growing:
-                database = Background(chosen, deadline, limit)
-                problem = RelationalProblem(chosen, database, np.random.default_rng(seed), trace)
-                best.begin(problem)
-                for theory in STRATEGIES[strategy](problem):
-                    best.latest = theory
-                    if improved is not None:
-                        improved(problem.clauses(theory), *problem.pool.errors(theory))
-                best.take_latest(cut_short=False)
-                if strategy == "default" and problem.task.may_recur:
-                    _search_recursive(problem, best)
-                if not (best.is_poor and database.cut_short):
-                    break
-        except OutOfTime:
-            stopped = "deadline"
+            induction.search()
         except KeyboardInterrupt:
-            stopped = "interrupt"
-        return _finished(best, stopped, began + timeout)
-
-
-def _search_recursive(problem: RelationalProblem, best: "BestProgram") -> None:
-    """Try each shape of recursive program, until one fits."""
-    if best.is_exact and problem.mdl.positives >= EXAMPLES_FOR_A_LITERAL * _size(best.clauses):
-        return
-    for target in problem.targets:
-        for programs in recursive_programs(problem, target):
-            for program in programs:
-                if not any(broken_limits(problem.task, clause) for clause in program):
-                    best.test(problem, program)
-            if best.is_exact or (best.clauses in programs and not best.is_poor):
-                problem.database.check_time()
-                return
+            induction.stopped = "interrupt"
+        finally:
+            induction.close()
+        return induction.theory(began + timeout)
 
 
 @dataclass
-class BestProgram:
-    """The program with the shortest description so far. Recursive ones are tested in Prolog."""
+class _Induction:
+    best: BestProgram
+    strategy: str
+    seed: int
+    inferences: int | None
+    trace: Callable[[Candidate], None] | None
+    beam: "BeamSearch | None" = None
+    systematic: SystematicSearch | None = None
+    inseparable: tuple[Compound, Compound] | None = None  # A positive and a negative.
+    stopped: str | None = None
 
-    task: Task
-    start: str  # Clauses that every program has.
-    start_file: FilePath | None
-    from_pool: bool  # Whether the strategy takes its theory from the whole pool.
-    clauses: list[Clause] = field(default_factory=list)
-    bits: float = inf
-    is_exact: bool = False
-    is_poor: bool = True  # It makes over half the errors of always giving the majority label.
-    problem: RelationalProblem | None = None
-    latest: list[int] | None = None  # The strategy's last theory, until `take_latest`.
+    def search(self) -> None:
+        """Fast first, then sure: the beam's program bounds the systematic search.
 
-    def begin(self, problem: RelationalProblem) -> None:
-        """The examples that the starting clauses or the background prove count as covered."""
-        if self.start.strip() or _has_clauses(self.task):
-            seconds = max(0.5, problem.database.seconds_left)
-            negatives, file = problem.negatives, self.start_file
-            given = judge(self.task, self.start, None, negatives, seconds=seconds, file=file)
-            proved = np.array(given.positives + given.negatives) == "proved"
-            problem.pool.start_from(np.flatnonzero(proved))
-        self.problem, self.latest = problem, []
-
-    def take_latest(self, cut_short: bool) -> None:
-        """Keep the strategy's last theory if it is better. If cut short, search the pool."""
-        if (problem := self.problem) is None or self.latest is None:
-            return
-        pool = problem.pool
-        theory = pool.best([self.latest]) if cut_short and self.from_pool else self.latest
-        if any(map(problem.is_recursive, theory)):
-            # A base case may cover few examples itself, although all the others depend on it.
-            plain = [n for n in range(len(pool.sizes)) if not problem.is_recursive(n)]
-            for candidate in pool.best(among=plain), theory, pool.completed(theory, plain):
-                self.test(problem, problem.clauses(candidate))
+        A small task is often settled before the beam's libraries could be loaded, so there the
+        systematic search has a turn first.
+        """
+        task = self.best.task
+        if self.strategy != "default":
+            self._run_beam(share=1)
+        elif task.bias.metarules:
+            self._run_systematic(patience)
         else:
-            self._compare(problem, problem.clauses(theory), *pool.errors(theory))
-        self.latest = None
+            if goes_first(task):
+                self._run_systematic(first_patience)
+            if not self._is_settled:
+                self._run_beam(beam_share(self.best))
+                self._run_systematic(patience)
+        if self.best.seconds_left <= 0 and not self._is_settled:
+            self.stopped = "deadline"
 
-    def test(self, problem: RelationalProblem, clauses: list[Clause]) -> None:
-        """Run a program in Prolog, and keep it if it terminates and is the best so far."""
-        text = theory_text(self.task, self.start, clauses, None)
-        seconds = max(0.5, problem.database.seconds_left / 4)
-        examples, most = (self.task.positives, problem.negatives), RECURSIVE_INFERENCES
-        verdict = judge(self.task, text, *examples, inferences=most, seconds=seconds)
-        if not verdict.limits:
-            missed = len(verdict.positives) - verdict.true_positives
-            self._compare(problem, clauses, missed, len(verdict.negatives) - verdict.true_negatives)
+    def _run_beam(self, share: float) -> None:
+        if share:
+            from ilp.induction.beam import BeamSearch
 
-    def _compare(
-        self, problem: RelationalProblem, clauses: list[Clause], missed: int, wrong: int
-    ) -> None:
-        mdl = problem.mdl
-        bits = mdl.bits(_size(clauses), missed, wrong)
-        if bits < self.bits and len(clauses) <= (self.task.bias.max_clauses or len(clauses)):
-            self.clauses, self.bits, self.is_exact = clauses, bits, missed + wrong == 0
-            constant = min(mdl.positives, mdl.negatives * mdl.negative_cost)
-            self.is_poor = 2 * (missed + wrong * mdl.negative_cost) > constant
+            self.beam = BeamSearch(self.best, self.strategy, self.seed, self.inferences, self.trace)
+            self.beam.run(time.monotonic() + share * self.best.seconds_left)
+            if not self.best.program.is_exact:
+                self.inseparable = self.beam.inseparable_examples()
 
+    def _run_systematic(self, most_work: Patience) -> None:
+        if self.best.seconds_left <= 0 or self.inseparable or not most_work(self.best, 0):
+            return
+        if self.systematic is None or self.systematic.space.is_lost:
+            self.close()
+            with suppress(PrologStopped):  # The background did not even run on the examples.
+                self.systematic = None
+                self.systematic = SystematicSearch(self.best, self.trace)
+        if self.systematic is not None:
+            self.systematic.run(most_work)
 
-def _has_clauses(task: Task) -> bool:
-    """Whether the background already defines a part of the target."""
-    head = Compound(task.target[0], (ANONYMOUS,) * task.target[1])
-    return task.background.prolog.holds(Compound("clause", (head, ANONYMOUS)))
+    @property
+    def _is_settled(self) -> bool:
+        return self.systematic is not None and self.systematic.conclusion().kind == "smallest"
 
+    def close(self) -> None:
+        if self.systematic is not None:
+            self.systematic.space.close()
 
-def _size(clauses: Sequence[Clause]) -> float:
-    return size(literal for clause in clauses for literal in (clause.head, *clause.body))
+    def theory(self, deadline: float) -> Theory:
+        """The best program, run on the examples. An interrupt here loses only those counts."""
+        task, program = self.best.task, self.best.program
+        text = theory_text(task, self.best.start, program)
+        try:
+            verdict = judge(task, text, seconds=max(LEAST_FOR_JUDGING, deadline - time.monotonic()))
+        except KeyboardInterrupt:
+            self.stopped = "interrupt"
+            verdict = judge(task, text, seconds=0)
+        statuses = zip(task.positives, verdict.positives, strict=True)
+        uncovered = tuple(example for example, status in statuses if status == "failed")
+        targets = ", ".join(format_indicator(*target) for target in task.targets)
+        text = f"% A theory of {targets}, from Sortal.\n% {summary(verdict)}\n\n{text}"
+        conclusion = self._conclusion(verdict)
+        notes = tuple(self._notes(verdict, conclusion))
+        return Theory(program.clauses, verdict, text, uncovered, self.stopped, notes, conclusion)
 
+    def _conclusion(self, verdict: Verdict) -> Conclusion:
+        """The final run in Prolog decides whether the program is exact."""
+        is_exact = verdict.accuracy == 1
+        if self.inseparable and not is_exact:
+            positive, negative = (f"{format_term(example):.80}" for example in self.inseparable)
+            reason = f"any that proves {positive} also proves the negative {negative}"
+            return Conclusion("inexact", inf, reason)
+        if self.best.mdl.unlabelled:
+            reason = "without negatives, a more specific program is preferred to a smaller one"
+            return Conclusion("exact" if is_exact else "inexact", 0, reason if is_exact else None)
+        if self.systematic and is_exact == self.best.program.is_exact:
+            return self.systematic.conclusion()
+        return Conclusion("exact" if is_exact else "inexact")
 
-def _finished(best: BestProgram, stopped: str | None, deadline: float) -> Theory:
-    """The best program, run on the examples. An interrupt here loses only those counts."""
-    task, start = best.task, best.start
-    try:
-        best.take_latest(cut_short=True)
-        seconds = max(LEAST_FOR_JUDGING, deadline - time.monotonic())
-        verdict = judge(task, theory_text(task, start, best.clauses, None), seconds=seconds)
-    except KeyboardInterrupt:
-        stopped = "interrupt"
-        verdict = judge(task, theory_text(task, start, best.clauses, None), seconds=0)
-    statuses = zip(task.positives, verdict.positives, strict=True)
-    uncovered = tuple(example for example, status in statuses if status == "failed")
-    text = theory_text(task, start, best.clauses, verdict)
-    notes = tuple(_notes(best, verdict, stopped))
-    return Theory(tuple(best.clauses), verdict, text, uncovered, stopped, notes)
-
-
-def _notes(best: BestProgram, verdict: Verdict, stopped: str | None) -> Iterator[str]:
-    if stopped:
-        cause = "The time limit" if stopped == "deadline" else "An interrupt"
-        yield f"{cause} cut the search short: this is the best theory so far."
-    if best.problem is not None:
-        yield from best.problem.database.report()
-    yield from (f"In running the theory: {message}" for message in verdict.messages[:3])
-    if verdict.false_negatives and not stopped:
-        yield (
-            "No clause within the limits pays for the uncovered positives, so they are taken "
-            f"for noise. The limits: {', '.join(limits_in_force(best.task))}. "
-            "--check CLAUSE says what excludes a clause that you expected."
-        )
+    def _notes(self, verdict: Verdict, conclusion: Conclusion) -> Iterator[str]:
+        task = self.best.task
+        if self.stopped:
+            cause = "The time limit" if self.stopped == "deadline" else "An interrupt"
+            yield f"{cause} cut the search short: this is the best theory so far."
+        if self.beam is not None and self.beam.problem is not None:
+            yield from self.beam.problem.database.report()
+        yield from (f"In running the theory: {message}" for message in verdict.messages[:3])
+        if verdict.negatives and verdict.false_positives == len(verdict.negatives):
+            yield "This theory proves every negative example, so it does not tell them apart."
+        yield str(conclusion)
+        if conclusion.kind == "inexact" and not self.stopped:
+            yield (
+                f"The limits: {', '.join(limits_in_force(task))}. "
+                "--check PROGRAM says what excludes the clauses that you expected."
+            )
 
 
 def summary(verdict: Verdict) -> str:
@@ -226,30 +212,3 @@ def summary(verdict: Verdict) -> str:
     unfinished = (verdict.limits, "passed a limit"), (verdict.errors, "threw or halted")
     troubles = "".join(f" {count} examples {what}." for count, what in unfinished if count)
     return f"Proves {' and '.join(counts)}, with {verdict.literals} literals.{troubles}"
-
-
-def starting_text(task: Task, file: FilePath | None) -> str:
-    """A starting theory, without the header and the directives that `theory_text` adds."""
-    text = unsealed(read_text(file)) if file else ""
-    if task.hierarchy is not None:
-        text = text.replace(isa_block(task.hierarchy), "")
-    target = re.escape(format_indicator(*task.target))
-    written = rf"^(% A theory of .*\n% Proves .*|:- (dynamic|discontiguous) {target}\.)$"
-    return re.sub(written, lambda found: "\n" * found[0].count("\n"), text, flags=re.MULTILINE)
-
-
-def theory_text(task: Task, start: str, clauses: Sequence[Clause], verdict: Verdict | None) -> str:
-    """Text that plain `swipl` runs beside the background knowledge."""
-    target, lines = format_indicator(*task.target), []
-    if verdict is not None:
-        lines.append(f"% A theory of {target}, from Sortal.\n% {summary(verdict)}\n")
-    if start.strip():
-        lines.append(f":- discontiguous {target}.\n\n{start.strip()}\n")
-    elif not clauses:
-        lines.append(f":- dynamic {target}.")
-    lines += map(format_clause, clauses)
-    goals = (part for clause in clauses for part in subterms(clause.body))
-    tests_sorts = any(isinstance(g, Compound) and g.indicator == ("isa", 2) for g in goals)
-    if task.hierarchy is not None and (tests_sorts or "isa(" in start):
-        lines.append("\n" + isa_block(task.hierarchy).rstrip("\n"))
-    return "\n".join(lines) + "\n"

@@ -3,17 +3,16 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from numbers import Integral, Real
+from os import PathLike
 from typing import Any
 
-from ilp.engine.subsumption import as_clause, instance
-from ilp.induction.description_length import LITERAL_BITS, DescriptionLength, size
-from ilp.tasks.formats.read_task import open_task
-from ilp.tasks.judging import Verdict, judge
-from ilp.tasks.modes import Mode, sort_tests
+from ilp.engine.subsumption import instance
+from ilp.tasks.modes import Mode, flat_mode, sort_tests
+from ilp.tasks.program import indicator
 from ilp.tasks.task import Task
-from prolog.errors import SortalError, check_choice
-from prolog.support.files import FilePath
+from prolog.errors import SortalError, check_choice, counted
 from prolog.terms import Clause, Compound, Term, Var, format_term, variables
 
 Typing = dict[Var, tuple[str, int]]  # The type and the depth of each bound variable.
@@ -50,6 +49,8 @@ LIMITS = {
     "min_precision": ValueType(
         "a number from 0 to 1", lambda value: isinstance(value, Real) and 0 <= float(value) <= 1
     ),
+    "invent": ValueType("true or false", lambda value: isinstance(value, bool)),
+    "metarules": ValueType("the path of a file", lambda value: isinstance(value, str | PathLike)),
     "variables_of_type": ValueType(
         "a table of types and whole numbers",
         lambda value: isinstance(value, Mapping) and all(map(whole(0).fits, value.values())),
@@ -66,6 +67,10 @@ def with_limits(task: Task, limits: Mapping[str, Any]) -> Task:
     given = {name: value for name, value in limits.items() if value is not None}
     declared = {**task.bias.declared, **{name: f"{name}={value}" for name, value in given.items()}}
     given |= {"depth_bounds_tests": False} if "depth" in given else {}
+    if "metarules" in given:
+        from ilp.tasks.formats.metagol import read_metarules
+
+        given["metarules"] = read_metarules(given["metarules"])
     return replace(task, bias=replace(task.bias, **given, declared=declared))
 
 
@@ -79,7 +84,46 @@ def limit_name(task: Task, name: str) -> str:
 
 def limits_in_force(task: Task) -> list[str]:
     declared = (name for name in _COUNTED if getattr(task.bias, name) is not None)
-    return [limit_name(task, name) for name in ("max_body", *declared)]
+    if task.bias.metarules:
+        return [
+            counted(len(task.bias.metarules), "metarule"),
+            *(limit_name(task, n) for n in declared),
+        ]
+    absent = {"no recursion": task.may_recur, "no invented predicate (--invent)": task.bias.invent}
+    limits = [limit_name(task, name) for name in ("max_body", *declared)]
+    return limits + [what for what, allowed in absent.items() if not allowed]
+
+
+def body_modes(task: Task) -> tuple[Mode, ...]:
+    """The task's modes. If the background takes no inputs, a call of a target needs none either."""
+    calls = [each for each in task.modes if each.goal.indicator in task.targets]
+    if any(each.inputs for each in task.modes if each not in calls):
+        return task.modes
+    free = [each for each in calls if not each.negated]
+    return tuple(each.redirected(each.inputs, "-") if each in free else each for each in task.modes)
+
+
+def with_invented(task: Task, clauses: Sequence[Clause]) -> Task:
+    """The task with modes for the other predicates that the clauses define.
+
+    Their types are those of the variables in their places, and they may be called in any direction.
+    """
+    heads, modes = list(task.heads), list(body_modes(task))
+    invented = dict.fromkeys(indicator(c.head) for c in clauses)
+    types = {(p, n): "" for p in invented if p not in task.targets for n in range(p[1])}
+    for clause in list(clauses) * len(invented) if types else ():
+        goals = [goal for goal in (clause.head, *clause.body) if isinstance(goal, Compound)]
+        places = [((g.indicator, n), arg) for g in goals for n, arg in enumerate(g.args)]
+        known = {argument: types[place] for place, argument in places if types.get(place)}
+        for goal, declared in product(goals, (*heads, *modes)):
+            if values := instance(declared.goal, goal, {}):
+                known |= {values[each.variable]: each.type for each in declared.arguments}
+        types |= {place: known[arg] for place, arg in places if place in types and arg in known}
+    for name, arity in dict.fromkeys(predicate for predicate, _ in types):
+        kinds = [types[(name, arity), n] or "any" for n in range(arity)]
+        heads.append(flat_mode(name, "+" * arity, kinds))
+        modes.append(flat_mode(name, "-" * arity, kinds))
+    return replace(task, heads=tuple(heads), modes=tuple(modes))
 
 
 def broken_limits(task: Task, clause: Clause) -> list[str]:
@@ -180,40 +224,3 @@ def _why_not(task: Task, goal: Term) -> str:
         return f"no mode allows {format_term(goal)}"
     modes = " or ".join(near)
     return f"{format_term(goal)} does not have the inputs, types or constants of {modes}"
-
-
-@dataclass(frozen=True)
-class Check:
-    verdict: Verdict
-    excluded_by: tuple[str, ...]  # Empty if the clause is within every limit, and compresses.
-
-
-def check_clause(task: Task | FilePath, clause: Clause | str, **limits: Any) -> Check:
-    """Run one clause on a task's examples, and name each limit that excludes it."""
-    clause = as_clause(clause)
-    with open_task(task) as given:
-        chosen = with_limits(given, limits)
-        verdict = judge(chosen, [clause])
-        reasons = [*broken_limits(chosen, clause), *_by_coverage(chosen, clause, verdict)]
-    return Check(verdict, tuple(reasons))
-
-
-def _by_coverage(task: Task, clause: Clause, verdict: Verdict) -> list[str]:
-    bias, right, wrong = task.bias, verdict.true_positives, verdict.false_positives
-    precision = right / max(1, right + wrong)
-    broken = {}
-    if bias.noise is not None and wrong > bias.noise:
-        broken["noise"] = f"it covers {wrong} negatives"
-    if right < (bias.min_positives or 0):
-        broken["min_positives"] = f"it covers {right} positives"
-    if precision < (bias.min_precision or 0):
-        broken["min_precision"] = f"its precision is {precision:.2f}"
-    reasons = [f"{what}, against {limit_name(task, name)}" for name, what in broken.items()]
-    if verdict.limits or verdict.errors:
-        reasons.append(f"it does not finish on every example: {verdict.messages[0]}")
-    mdl = DescriptionLength(len(task.positives), len(task.negatives), noisy=bool(bias.noise))
-    cost = LITERAL_BITS * size((clause.head, *clause.body))
-    saved = mdl.bits(0, mdl.positives, 0) - mdl.bits(0, mdl.positives - right, wrong)
-    if task.negatives and saved <= cost:
-        reasons.append(f"by itself it saves {saved:.0f} bits, and takes {cost:.0f} to state")
-    return reasons

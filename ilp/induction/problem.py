@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain, islice, product
 from math import prod
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ilp.induction.clauses import Step, Steps, goals, length, readable_clause
 from ilp.induction.description_length import EXACT_FLOAT, DescriptionLength, size
 from ilp.induction.foil_loop import Node, Search, SearchLimits, prune
 from ilp.induction.interpretation_search import InterpretationSearch
+from ilp.induction.programs.program import Candidate
 from ilp.induction.refinement.determinate import HypothesisLanguage, TypedVariable
 from ilp.induction.refinement.interpretations import Interpretations, TooLarge, key_place
 from ilp.induction.refinement.variants import Variant, variants
@@ -110,16 +111,6 @@ def _instances(
     made = (declared.literal(dict(pairs)) for pairs in chosen)
     given = set(task.positives)
     return list(islice((example for example in made if example not in given), RANDOM_INSTANCES))
-
-
-class Candidate(NamedTuple):
-    """A clause that the search scored, with the weights of the examples that it covers."""
-
-    search: int
-    clause: Clause
-    positives: float
-    negatives: float
-    gain: float
 
 
 @dataclass

@@ -439,7 +439,7 @@ def test_an_interrupt_in_the_last_count_keeps_the_clauses(task, monkeypatch):
     monkeypatch.setattr("ilp.induction.induce.judge", interrupted_once)
     theory = induce(task(FAMILY, *labelled(PAIRS, GRANDPARENT)))
     assert is_just(theory, GRANDPARENT_RULE)
-    assert "not tried" in theory.notes[-1]
+    assert any("not tried" in note for note in theory.notes)
 
 
 def test_the_deadline_returns_the_best_so_far(task):

@@ -1,0 +1,113 @@
+"""`check_clause`: run a clause or a whole program, and name each limit that excludes it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+from ilp.engine.subsumption import instance
+from ilp.induction.description_length import LITERAL_BITS, DescriptionLength, size
+from ilp.induction.limits import broken_limits, limit_name, with_invented, with_limits
+from ilp.induction.programs.program import Program, StartingTheory
+from ilp.tasks.formats.read_task import open_task
+from ilp.tasks.judging import Verdict, judge
+from ilp.tasks.program import indicator
+from ilp.tasks.task import Task
+from prolog.errors import SortalError
+from prolog.reading import read_program
+from prolog.support.files import FilePath
+from prolog.terms import Clause, Compound, Term, Var, format_clause, format_indicator, variables
+
+
+@dataclass(frozen=True)
+class Check:
+    verdict: Verdict
+    excluded_by: tuple[str, ...]  # Empty if the program is within every limit, and compresses.
+
+
+def check_clause(
+    task: Task | FilePath, clause: Clause | Sequence[Clause] | str | PathLike[str], **limits: Any
+) -> Check:
+    """Run clauses on a task's examples, and name each limit that excludes them.
+
+    A `str` is Prolog text, whose last full stop is optional, and a `Path` is a file of it.
+    """
+    with open_task(task) as given:
+        chosen = with_limits(given, limits)
+        file = clause if isinstance(clause, PathLike) else None
+        if isinstance(clause, PathLike):
+            text = StartingTheory.read(chosen, clause).text
+        elif isinstance(clause, str):
+            text = clause if clause.rstrip().endswith(".") else f"{clause}\n."
+        else:
+            text = "\n".join(map(format_clause, [clause] if isinstance(clause, Clause) else clause))
+        terms = (source.term for source in read_program(text, file))
+        clauses = tuple(Clause.from_term(term) for term in terms if indicator(term) != (":-", 1))
+        if not clauses:
+            raise SortalError("there is no clause to check", file)
+        verdict = judge(chosen, text, file=file)
+        missed = len(verdict.positives) - verdict.true_positives
+        program = Program(clauses, missed, verdict.false_positives)
+        reasons = [*_by_form(chosen, program), *_by_coverage(chosen, program, verdict)]
+    return Check(verdict, tuple(reasons))
+
+
+def _by_form(task: Task, program: Program) -> Iterator[str]:
+    bias, clauses = task.bias, program.clauses
+    calls = {indicator(goal) for clause in clauses for goal in clause.body}
+    invented = [each for each in program.predicates if each in calls and each not in task.targets]
+    if invented and not bias.invent:
+        names = ", ".join(format_indicator(*each) for each in invented)
+        yield f"it defines {names}, and predicates may not be invented (--invent)"
+    is_callable = not bias.recursive or not set(invented).isdisjoint(program.recursive_predicates)
+    if program.recursive_predicates and is_callable and not task.may_recur:
+        yield "it is recursive, and the task allows no recursion"
+    if len(clauses) > (bias.max_clauses or len(clauses)):
+        yield f"it has {len(clauses)} clauses, against {limit_name(task, 'max_clauses')}"
+    defined = [c for c in clauses if indicator(c.head) in (*task.targets, *invented)]
+    extended = with_invented(task, defined)
+    for number, clause in enumerate(clauses, 1):
+        if not bias.metarules:
+            reasons = broken_limits(extended, clause)
+        else:
+            fits = any(_is_instance(clause, metarule) for metarule in bias.metarules)
+            reasons = [] if fits else ["no metarule fits it"]
+        yield from (f"in clause {number}, " * (len(clauses) > 1) + reason for reason in reasons)
+
+
+def _is_instance(clause: Clause, metarule: Compound) -> bool:
+    """The metarule's other variables must become distinct variables of the clause."""
+    existentials, head, body = metarule.args
+    assert isinstance(body, tuple)
+    atoms = tuple(map(_as_list, (clause.head, *clause.body)))
+    if (values := instance((head, *body), atoms, {})) is None:
+        return False
+    others = [value for var, value in values.items() if var not in variables(existentials)]
+    return all(isinstance(value, Var) or variables(value) for value in others)
+
+
+def _as_list(goal: Term) -> Term:
+    return (goal.name, *goal.args) if isinstance(goal, Compound) else (goal,)
+
+
+def _by_coverage(task: Task, program: Program, verdict: Verdict) -> Iterator[str]:
+    """The limits on coverage are for each clause, so they are checked only for a single one."""
+    bias, right, wrong = task.bias, verdict.true_positives, verdict.false_positives
+    precision = right / max(1, right + wrong)
+    is_single = len(program.clauses) == 1
+    broken = {}
+    if bias.noise is not None and wrong > bias.noise * len(program.clauses):
+        broken["noise"] = f"it covers {wrong} negatives"
+    if is_single and right < (bias.min_positives or 0):
+        broken["min_positives"] = f"it covers {right} positives"
+    if is_single and precision < (bias.min_precision or 0):
+        broken["min_precision"] = f"its precision is {precision:.2f}"
+    yield from (f"{what}, against {limit_name(task, name)}" for name, what in broken.items())
+    if verdict.limits or verdict.errors:
+        yield f"it does not finish on every example: {verdict.messages[0]}"
+    mdl = DescriptionLength(len(task.positives), len(task.negatives), noisy=bool(bias.noise))
+    cost = LITERAL_BITS * size(goal for c in program.clauses for goal in (c.head, *c.body))
+    saved = mdl.bits(0, mdl.positives, 0) - mdl.bits(0, program.missed, wrong)
+    wins_anyway = bias.noise == 0 or (program.is_exact and program.literals < mdl.positives)
+    if task.negatives and saved <= cost and not wins_anyway:
+        yield f"by itself it saves {saved:.0f} bits, and takes {cost:.0f} to state"

@@ -1,0 +1,1 @@
+"""The systematic search for a whole program, with recursion, invention and several targets."""
