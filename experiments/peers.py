@@ -47,7 +47,7 @@ class ProcessResult(NamedTuple):
     status: int
 
 
-def timed(command: list[object]) -> tuple[ProcessResult, float]:
+def timed(command: list[object], seconds: float = KILL_AFTER) -> tuple[ProcessResult, float]:
     """Run a command with a stdin that stays silent, and then kill whatever it left running."""
     before, words = children_cpu(), list(map(str, command))
     with tempfile.TemporaryFile("w+", errors="replace") as output:
@@ -55,9 +55,9 @@ def timed(command: list[object]) -> tuple[ProcessResult, float]:
             words, stdin=subprocess.PIPE, stdout=output, stderr=output, start_new_session=True
         )
         try:
-            status = process.wait(KILL_AFTER)
+            status = process.wait(seconds)
         except subprocess.TimeoutExpired:
-            raise SortalError(f"killed after {KILL_AFTER} s") from None
+            raise SortalError(f"killed after {seconds:g} s") from None
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -86,6 +86,16 @@ def peer(name: str, path: Path, task: Path, theory: Path) -> float:
     return cpu
 
 
+def score(data: Path, task: Path, theory: Path) -> tuple[float, int]:
+    """The test accuracy and the literals. The accuracy is from the counts, and is not rounded."""
+    scorer, _ = timed(["swipl", data / "tools" / "score_theory.pl", task, theory])
+    counts = r"positives (\d+)/(\d+) negatives (\d+)/(\d+) literals (\d+)"
+    if not (found := re.search(counts, scorer.output)):
+        raise SortalError(f"no score: {peers.last_lines(scorer.output)}")
+    proved, positives, refuted, negatives, literals = map(int, found.groups())
+    return (proved + refuted) / (positives + negatives), literals
+
+
 def measure(data: Path, task: str, name: str, path: Path | None, folder: Path) -> list[float]:
     """Accuracy, literals and CPU seconds, or NaN for a run that failed."""
     theory = folder / f"{Path(task).name}.{name.split()[0].lower()}.pl"
@@ -93,14 +103,12 @@ def measure(data: Path, task: str, name: str, path: Path | None, folder: Path) -
     files = data / "ilp" / task, theory
     try:
         cpu = peer(name, path, *files) if path else sortal(*files)
-        scorer, _ = timed(["swipl", data / "tools" / "score_theory.pl", *files])
-        if not (score := re.search(r"accuracy ([\d.]+) .* literals (\d+)", scorer.output)):
-            raise SortalError(f"no score: {peers.last_lines(scorer.output)}")
+        accuracy, literals = score(data, *files)
     except SortalError as error:
         print(f"{task}, {name}: FAILED: {error}", file=sys.stderr)
         return [math.nan] * 3
-    print(f"{task}, {name}: {score[0]} CPU {cpu:.2f} s", file=sys.stderr)
-    return [float(score[1]), int(score[2]), cpu]
+    print(f"{task}, {name}: {accuracy:.3f}, {literals} literals, {cpu:.2f} s", file=sys.stderr)
+    return [accuracy, literals, cpu]
 
 
 def report(table: pd.DataFrame) -> None:

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from ilp.extraction.outputs import write_extractions as write_extractions
     from ilp.extraction.store import Store as Store
     from ilp.induction.bottom_clause import bottom_clause as bottom_clause
-    from ilp.induction.induce import induce as induce
     from ilp.induction.check import check_clause as check_clause
+    from ilp.induction.induce import induce as induce
     from ilp.installation import check_installation as check_installation
     from ilp.learners.demo import demo as demo
     from ilp.learners.learn_more import learn_more as learn_more

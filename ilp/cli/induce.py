@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Sequence
-from os.path import isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -140,7 +139,8 @@ def _print_test(task: "Task", theory: "Theory") -> None:
 def _print_check(task: "Task", clause: str, limits: dict[str, Any]) -> None:
     from ilp.induction.induce import summary
 
-    check = ilp.check_clause(task, Path(clause) if isfile(clause) else clause, **limits)
+    is_file = "(" not in clause and ":-" not in clause
+    check = ilp.check_clause(task, Path(clause) if is_file else clause, **limits)
     print(summary(check.verdict))
     for reason in check.excluded_by:
         print(f"Excluded: {reason}.")

@@ -4,13 +4,18 @@ import atexit
 import gc
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.util import LazyLoader, find_spec, module_from_spec
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import LazyLoader
+from types import ModuleType
 
 INTERRUPTED = 130  # The exit status after Ctrl-C.
 # Importing scipy.sparse touches every part of numpy, and these take over half of its time.
-_UNUSED = ("f2py", "testing", "polynomial", "fft", "char", "rec", "ctypeslib", "ma")
+_UNUSED = {
+    f"numpy.{part}"
+    for part in ("f2py", "testing", "polynomial", "fft", "char", "rec", "ctypeslib", "ma")
+}
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000  # Terms have no cycles, so collecting them finds nothing.
 
 
@@ -42,14 +47,17 @@ def collect_seldom() -> None:
     atexit.register(gc.freeze)  # Python would otherwise collect them several times as it ends.
 
 
-def defer_numpy_imports() -> None:
-    """Import the parts of numpy that Sortal does not use only if something touches them."""
-    import numpy
-
-    for part in _UNUSED:
-        name = f"numpy.{part}"
-        if name not in sys.modules and (spec := find_spec(name)) and spec.loader:
+class _LazyNumpyParts:
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name in _UNUSED else None
+        if spec and spec.loader:
             spec.loader = LazyLoader(spec.loader)
-            module = sys.modules[name] = module_from_spec(spec)
-            spec.loader.exec_module(module)
-            setattr(numpy, part, module)
+        return spec
+
+
+def defer_numpy_imports() -> None:
+    """Run the parts of numpy that Sortal does not use only if something touches them."""
+    sys.meta_path.insert(0, _LazyNumpyParts)

@@ -36,7 +36,7 @@ class BeamSearch:
         self._mistakes: Mask | None = None
 
     def run(self, deadline: float) -> None:
-        """If calls of the background passed their limit and the result is poor, try a higher one."""
+        """If the result is poor and calls of the background passed their limit, it is raised."""
         with suppress(OutOfTime):
             for limit in self._limits:
                 database = Background(self.task, deadline, limit)
@@ -47,7 +47,7 @@ class BeamSearch:
                     break
 
     def inseparable_examples(self) -> tuple[Compound, Compound] | None:
-        """A positive and a negative that no program within the modes tells apart, if it finds any."""
+        """A positive and a negative that no program within the modes tells apart, if found."""
         if self.problem is None or self.best.start.text:
             return None
         self.problem.database.deadline = min(self.best.deadline, time.monotonic() + 1)

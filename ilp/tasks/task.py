@@ -63,10 +63,6 @@ class Task:
     source: Path | None = None  # The file of its background knowledge.
 
     @property
-    def target(self) -> tuple[str, int]:
-        return self.heads[0].goal.indicator
-
-    @property
     def targets(self) -> tuple[Indicator, ...]:
         return tuple(dict.fromkeys(head.goal.indicator for head in self.heads))
 

@@ -2,9 +2,18 @@
 
 The order decides how soon a program is found, and never whether it is. As in Levin's search, a
 step's priority is the logarithm of its expected work, plus penalties that make it less probable.
-Three orders share the work: one follows programs with few errors, one those that took few steps, and
-one goes strictly by size.
+Three orders share the work: one follows programs with few errors, one those that took few steps,
+and one goes strictly by size.
 """
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from itertools import count
+from math import inf, log2
+from typing import NamedTuple
+
+from ilp.induction.programs.space import Node
 
 FIRST_WORK = 3000  # Inferences, for a step of a kind that has not been taken yet.
 LITERAL = 0.3  # The penalty for each literal of the program.

@@ -30,7 +30,8 @@ def sortal(sortal, folder):
 
 def test_a_theory_is_printed_saved_and_evaluated(sortal, folder):
     status, out, err = sortal("induce", ".", "--out", "theory.pl")
-    assert (status, out, err) == (0, unsealed((folder / "theory.pl").read_text()), "")
+    assert (status, out) == (0, unsealed((folder / "theory.pl").read_text()))
+    assert err == "This program is exact, and no exact program within the limits is smaller.\n"
     assert "Proves 12 of 12 positives and 0 of 213 negatives, with 3 literals." in out
     status, out, _ = sortal("evaluate", "theory.pl", ".")
     assert status == 0

@@ -146,7 +146,7 @@ def test_a_full_disk_on_stdout_is_one_line():
     assert done.stderr == b"error: the output cannot be written: No space left on device\n"
 
 
-@pytest.mark.parametrize("module", ["typer", "numpy"])
+@pytest.mark.parametrize("module", ["typer", "ilp.induction.induce"])
 def test_ctrl_c_during_an_import_is_quiet(module):
     script = f"""if True:
         import os, signal, sys
