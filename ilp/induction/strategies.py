@@ -17,6 +17,7 @@ from ilp.induction.separability import inseparable
 from prolog.interning import Floats, Mask
 
 STRICT = 4.0  # The cost of a covered negative, in positives, when the aim is a pure clause.
+PURE = 100.0  # The same, when the aim is an exact theory.
 # The cost of a negative and the width of the search, for each round.
 ROUNDS = (
     (STRICT, SearchLimits(beam=2, steps=8)),
@@ -30,7 +31,7 @@ PERSISTENT_ROUNDS = (
     (STRICT, SearchLimits(beam=40, steps=10, lookahead=100)),
 )
 WIDTHS = 1, 4, 16  # Of the beam on interpretations, round by round.
-NEGATIVE_COSTS = 100.0, STRICT, 1.0  # For the three coverings of each of those rounds.
+NEGATIVE_COSTS = PURE, STRICT, 1.0  # For the three coverings of each of those rounds.
 TIE_BREAK = 0.1  # The cost of a literal, in positives, at which one positive pays for a clause.
 # A covering is only listing examples, and is cut short, once it has over this many literals and
 # takes over this many times the bits of the best description so far.
@@ -55,6 +56,8 @@ def default(problem: RelationalProblem) -> Iterator[list[int]]:
     for number, (negative_cost, limits) in enumerate(ROUNDS + PERSISTENT_ROUNDS):
         problem.set_lookahead_budget(LOOKAHEAD_BUDGET * max(1 + number, limits.lookahead // 2))
         theory = yield from _round(problem, theory, problem.score(negative_cost), limits)
+        if problem.pool.errors(theory)[1] and _looks_solvable(problem, theory):
+            theory = _purified(problem, theory, limits)
         yield theory
         if _is_settled(problem, theory):
             return
@@ -122,6 +125,15 @@ def _round(
         if pool.rank(extended) < pool.rank(theory):
             yield extended
     return pool.best([theory, extended])
+
+
+def _purified(problem: RelationalProblem, theory: list[int], limits: SearchLimits) -> list[int]:
+    """Try to replace the clauses that cover negatives, each by as many pure ones as it takes."""
+    pool = problem.pool
+    pure = [clause for clause in theory if pool.errors([clause])[1] == pool.errors([])[1]]
+    found = _covering(problem, pure, problem.score(PURE), limits, most_literals=pool.mdl.positives)
+    *_, pure = pure, *found
+    return pool.best([theory, pure])
 
 
 def _looks_solvable(problem: RelationalProblem, theory: list[int]) -> bool:

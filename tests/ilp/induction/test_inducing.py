@@ -258,6 +258,15 @@ def test_a_slow_predicates_facts_stand_for_it_if_its_rule_adds_nothing(task, lea
     assert any(said in note for note in theory.notes), theory.notes
 
 
+def test_several_pure_clauses_replace_one_with_a_few_errors(task, learn):
+    rows = [(n, n % 2, n // 2 % 5, n // 10 % 4) for n in range(120)]
+    background = modes("t(+n)", "smell(+n, #s)", "cap(+n, #c)", "ring(+n, #r)")
+    for place, name in enumerate(["smell", "cap", "ring"], 1):
+        background += facts(name, [(row[0], row[place]) for row in rows])
+    true = [n for n, smell, cap, ring in rows if smell and (cap or ring)]
+    assert is_exact(learn(task(background, *labelled(range(120), true))))
+
+
 def test_a_constant_that_lazy_evaluation_computes(task, learn):
     background = modes("t(+n)", "below(+n, #n)") + (
         ":- lazy_evaluate(below/2).\n"
