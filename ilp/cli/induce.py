@@ -31,6 +31,9 @@ def induce(
     out: Annotated[Path | None, Option(help="Write the theory to this Prolog file.")] = None,
     timeout: Annotated[float, Option(help="Seconds, after which the best so far is taken.")] = 60,
     strategy: Annotated[str, Option(help="default, foil or bottom.")] = "default",
+    prove: Annotated[
+        bool, Option("--prove", help="Search until no exact program can be smaller.")
+    ] = False,
     start: Annotated[Path | None, Option(help="A theory to keep and add to.")] = None,
     folds: Annotated[int | None, Option(help="Cross-validate with this many folds.")] = None,
     check: Annotated[
@@ -69,25 +72,30 @@ def induce(
         "min_precision": min_precision, "invent": invent, "metarules": metarules,
     }  # fmt: skip
     options: dict[str, Any] = {"strategy": strategy, "start": start, "inferences": inferences}
-    options |= limits
+    options |= {"prove": prove, **limits}
     with (
         guarded(out, THEORY, start, metarules, task_file(task, out), force=force),
         ilp.read_task(task, wordnet=wordnet, target=target, timeout=timeout) as read,
     ):
         if check is not None:
-            return _print_check(read, check, limits)
+            return _print_check(
+                read, check, limits | {"start": start, "timeout": _left(timeout, began)}
+            )
         if folds is not None:
             _print_folds(read, folds, timeout=timeout, seed=seed, **options)
             if out is None:
                 return None
             began = time.monotonic()
-        left = max(timeout - (time.monotonic() - began), min(timeout, 0.01))
         options |= {"trace": _print_candidate if trace else None, "improved": _Progress(began).show}
-        theory = ilp.induce(read, timeout=left, seed=seed, **options)
+        theory = ilp.induce(read, timeout=_left(timeout, began), seed=seed, **options)
         if out is not None:
             theory.save(out)
         _print_theory(theory)
         return _print_test(read, theory)
+
+
+def _left(timeout: float, began: float) -> float:
+    return max(timeout - (time.monotonic() - began), min(timeout, 0.01))
 
 
 class _Progress:

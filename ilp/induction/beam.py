@@ -8,12 +8,13 @@ import numpy as np
 
 from ilp.induction.background import INFERENCES, LIMIT_GROWTH, Background, OutOfTime
 from ilp.induction.problem import RelationalProblem
-from ilp.induction.programs.program import BestProgram, Candidate, Program
+from ilp.induction.programs.program import BestProgram, Candidate, Program, given_targets
 from ilp.induction.separability import inseparable
 from ilp.induction.strategies import STRATEGIES
 from ilp.tasks.judging import judge
+from ilp.tasks.program import Indicator
 from prolog.interning import Mask
-from prolog.terms import ANONYMOUS, Compound
+from prolog.terms import Compound
 
 
 class BeamSearch:
@@ -55,6 +56,11 @@ class BeamSearch:
             return inseparable(self.problem, self._mistakes)
         return None
 
+    def unreliable(self, any_problem: bool) -> list[Indicator]:
+        """The predicates that were set aside, or else all with a call that did not finish."""
+        problems = self.problem.database.problems.values() if self.problem else ()
+        return [each.predicate for each in problems if any_problem or each.set_aside]
+
     def _run_strategy(self, problem: RelationalProblem) -> None:
         self.best.negatives = problem.negatives
         self._start_from_given(problem)
@@ -73,9 +79,7 @@ class BeamSearch:
     def _start_from_given(self, problem: RelationalProblem) -> None:
         """The examples that the starting clauses or the background prove count as covered."""
         task, start = self.task, self.best.start
-        heads = (Compound(name, (ANONYMOUS,) * arity) for name, arity in task.targets)
-        defined = (task.background.prolog.holds(Compound("clause", (h, ANONYMOUS))) for h in heads)
-        if start.text or any(defined):
+        if start.text or given_targets(task):
             seconds = max(0.5, self.best.seconds_left)
             given = judge(
                 task, start.text, None, problem.negatives, seconds=seconds, file=start.file
@@ -88,10 +92,11 @@ class BeamSearch:
         pool = problem.pool
         self._mistakes = pool.covered(theory) != problem.positive
         if not any(map(problem.is_recursive, theory)):
-            self.best.offer(Program(tuple(problem.clauses(theory)), *pool.errors(theory)))
+            program = Program(tuple(problem.clauses(theory)), *pool.errors(theory))
+            self.best.offer(program, wins_ties=True)
             return
         # A base case may cover few examples itself, although all the others depend on it.
         plain = [n for n in range(len(pool.sizes)) if not problem.is_recursive(n)]
         for candidate in pool.best(among=plain), theory, pool.completed(theory, plain):
-            if (program := self.best.tested(problem.clauses(candidate))) is not None:
-                self.best.offer(program)
+            if (tested := self.best.tested(problem.clauses(candidate))) is not None:
+                self.best.offer(tested)

@@ -1,5 +1,6 @@
 """`check_clause`: run a clause or a whole program, and name each limit that excludes it."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -13,7 +14,7 @@ from ilp.tasks.formats.read_task import open_task
 from ilp.tasks.judging import Verdict, judge
 from ilp.tasks.program import indicator
 from ilp.tasks.task import Task
-from prolog.errors import SortalError
+from prolog.errors import Place, SortalError
 from prolog.reading import read_program
 from prolog.support.files import FilePath
 from prolog.terms import Clause, Compound, Term, Var, format_clause, format_indicator, variables
@@ -26,13 +27,20 @@ class Check:
 
 
 def check_clause(
-    task: Task | FilePath, clause: Clause | Sequence[Clause] | str | PathLike[str], **limits: Any
+    task: Task | FilePath,
+    clause: Clause | Sequence[Clause] | str | PathLike[str],
+    *,
+    timeout: float = 60,
+    start: FilePath | None = None,
+    **limits: Any,
 ) -> Check:
     """Run clauses on a task's examples, and name each limit that excludes them.
 
-    A `str` is Prolog text, whose last full stop is optional, and a `Path` is a file of it.
+    A `str` is Prolog text, whose last full stop is optional, and a `Path` is a file of it. Clauses
+    that are in the file `start` too are held to no limit.
     """
-    with open_task(task) as given:
+    deadline = time.monotonic() + timeout
+    with open_task(task, timeout=timeout) as given:
         chosen = with_limits(given, limits)
         file = clause if isinstance(clause, PathLike) else None
         if isinstance(clause, PathLike):
@@ -41,15 +49,20 @@ def check_clause(
             text = clause if clause.rstrip().endswith(".") else f"{clause}\n."
         else:
             text = "\n".join(map(format_clause, [clause] if isinstance(clause, Clause) else clause))
-        terms = (source.term for source in read_program(text, file))
-        clauses = tuple(Clause.from_term(term) for term in terms if indicator(term) != (":-", 1))
-        if not clauses:
+        if not (clauses := _clauses(text, file)):
             raise SortalError("there is no clause to check", file)
-        verdict = judge(chosen, text, file=file)
+        verdict = judge(chosen, text, file=file, seconds=max(0.1, deadline - time.monotonic()))
         missed = len(verdict.positives) - verdict.true_positives
-        program = Program(clauses, missed, verdict.false_positives)
+        given_clauses = _clauses(StartingTheory.read(chosen, start).text, start)
+        own = tuple(each for each in clauses if each not in given_clauses)
+        program = Program(own, missed, verdict.false_positives)
         reasons = [*_by_form(chosen, program), *_by_coverage(chosen, program, verdict)]
     return Check(verdict, tuple(reasons))
+
+
+def _clauses(text: str, file: Place) -> list[Clause]:
+    terms = (source.term for source in read_program(text, file))
+    return [Clause.from_term(term) for term in terms if indicator(term) != (":-", 1)]
 
 
 def _by_form(task: Task, program: Program) -> Iterator[str]:
@@ -59,6 +72,9 @@ def _by_form(task: Task, program: Program) -> Iterator[str]:
     if invented and not bias.invent:
         names = ", ".join(format_indicator(*each) for each in invented)
         yield f"it defines {names}, and predicates may not be invented (--invent)"
+    widest = max(len(each.arguments) for each in (*task.heads, *task.modes))
+    for name, arity in (each for each in invented if each[1] > widest and not bias.metarules):
+        yield f"{format_indicator(name, arity)} has more arguments than any mode"
     is_callable = not bias.recursive or not set(invented).isdisjoint(program.recursive_predicates)
     if program.recursive_predicates and is_callable and not task.may_recur:
         yield "it is recursive, and the task allows no recursion"
@@ -104,10 +120,12 @@ def _by_coverage(task: Task, program: Program, verdict: Verdict) -> Iterator[str
         broken["min_precision"] = f"its precision is {precision:.2f}"
     yield from (f"{what}, against {limit_name(task, name)}" for name, what in broken.items())
     if verdict.limits or verdict.errors:
-        yield f"it does not finish on every example: {verdict.messages[0]}"
-    mdl = DescriptionLength(len(task.positives), len(task.negatives), noisy=bool(bias.noise))
+        hint = ". If the data has cycles, start it with :- table"
+        is_loop = verdict.limits and program.recursive_predicates
+        yield f"it does not finish on every example: {verdict.messages[0]}{hint if is_loop else ''}"
+    mdl = DescriptionLength.of(task, len(task.negatives))
     cost = LITERAL_BITS * size(goal for c in program.clauses for goal in (c.head, *c.body))
     saved = mdl.bits(0, mdl.positives, 0) - mdl.bits(0, program.missed, wrong)
-    wins_anyway = bias.noise == 0 or (program.is_exact and program.literals < mdl.positives)
+    wins_anyway = mdl.noiseless or (program.is_exact and program.literals < mdl.positives)
     if task.negatives and saved <= cost and not wins_anyway:
         yield f"by itself it saves {saved:.0f} bits, and takes {cost:.0f} to state"

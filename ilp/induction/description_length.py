@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import lgamma, log, log2
 
+from ilp.tasks.task import Task
 from prolog.terms import Compound, Term, variables
 
 LITERAL_BITS = 1.25  # The cost of a literal, chosen by cross-validation.
@@ -21,7 +22,24 @@ class DescriptionLength:
     negatives: int
     unlabelled: bool = False  # The negatives are only random instances, which measure generality.
     noisy: bool = False  # The task says that there is noise, so an error has a fixed cost.
+    # The task says that there is none, so that no example is given up for a shorter theory.
+    noiseless: bool = False
     literal_bits: float = LITERAL_BITS
+
+    @classmethod
+    def of(cls, task: Task, negatives: int) -> "DescriptionLength":
+        """`negatives` counts the task's own, or the random instances that stand in for them."""
+        bias, unlabelled = task.bias, negatives > 0 and not task.negatives
+        noiseless = (bias.noise == 0 or bool(bias.metarules)) and not unlabelled
+        return cls(len(task.positives), negatives, unlabelled, bool(bias.noise), noiseless)
+
+    def rank(self, literals: float, missed: int, wrong: int) -> tuple[int, int, float]:
+        """Lower is better. A theory that fits every example, with fewer literals than there are
+        positives, beats any with errors. Otherwise the bits decide."""
+        bits = self.bits(literals, missed, wrong)
+        if self.noiseless:
+            return wrong, missed, bits
+        return 0, bool(missed or wrong or self.unlabelled or literals >= self.positives), bits
 
     @property
     def negative_cost(self) -> float:

@@ -2,23 +2,33 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from math import inf
 from typing import TYPE_CHECKING, Any
 
 from ilp.induction.limits import limits_in_force, with_limits
 from ilp.induction.programs.conclusion import Conclusion
-from ilp.induction.programs.effort import Patience, beam_share, first_patience, goes_first, patience
+from ilp.induction.programs.cover_search import CoverSearch
+from ilp.induction.programs.effort import (
+    Patience,
+    Progress,
+    beam_share,
+    endless,
+    first_patience,
+    goes_first,
+    patience,
+)
 from ilp.induction.programs.program import (
     BestProgram,
     Candidate,
     Improved,
     StartingTheory,
+    given_targets,
     theory_text,
 )
+from ilp.induction.programs.program_search import ProgramSearch
 from ilp.induction.programs.search import SystematicSearch
-from ilp.induction.programs.space import PrologStopped
+from ilp.induction.programs.space import ProgramSpace, PrologStopped, is_separable
 from ilp.tasks.formats.read_task import open_task
 from ilp.tasks.judging import Verdict, judge
 from ilp.tasks.task import Task
@@ -63,6 +73,7 @@ def induce(
     strategy: str = "default",
     timeout: float = 60,
     seed: int = 0,
+    prove: bool = False,
     start: FilePath | None = None,
     sorts: bool = True,
     inferences: int | None = None,
@@ -72,6 +83,7 @@ def induce(
 ) -> Theory:
     """Learn a theory. The deadline and Ctrl-C both return the best one so far.
 
+    With `prove`, the search goes on until it has settled which exact program is the smallest.
     The clauses in the file `start` are kept, and others are added. `limits` override the task's
     own: they are the fields of `Bias`. `trace` sees each clause that is scored, and `improved`
     each better theory, with the positives that it misses and the negatives that it covers.
@@ -88,7 +100,7 @@ def induce(
         best = BestProgram(chosen, StartingTheory.read(chosen, start), deadline, improved)
         induction = _Induction(best, strategy, seed, inferences, trace)
         try:
-            induction.search()
+            induction.search(endless if prove else patience)
         except KeyboardInterrupt:
             induction.stopped = "interrupt"
         finally:
@@ -105,10 +117,9 @@ class _Induction:
     trace: Callable[[Candidate], None] | None
     beam: "BeamSearch | None" = None
     systematic: SystematicSearch | None = None
-    inseparable: tuple[Compound, Compound] | None = None  # A positive and a negative.
     stopped: str | None = None
 
-    def search(self) -> None:
+    def search(self, most_work: Patience) -> None:
         """Fast first, then sure: the beam's program bounds the systematic search.
 
         A small task is often settled before the beam's libraries could be loaded, so there the
@@ -118,13 +129,13 @@ class _Induction:
         if self.strategy != "default":
             self._run_beam(share=1)
         elif task.bias.metarules:
-            self._run_systematic(patience)
+            self._run_systematic(most_work)
         else:
             if goes_first(task):
                 self._run_systematic(first_patience)
             if not self._is_settled:
                 self._run_beam(beam_share(self.best))
-                self._run_systematic(patience)
+                self._run_systematic(most_work)
         if self.best.seconds_left <= 0 and not self._is_settled:
             self.stopped = "deadline"
 
@@ -134,19 +145,25 @@ class _Induction:
 
             self.beam = BeamSearch(self.best, self.strategy, self.seed, self.inferences, self.trace)
             self.beam.run(time.monotonic() + share * self.best.seconds_left)
-            if not self.best.program.is_exact:
-                self.inseparable = self.beam.inseparable_examples()
+            if not (self.best.program.is_exact or self.best.inseparable):
+                self.best.inseparable = self.beam.inseparable_examples()
 
     def _run_systematic(self, most_work: Patience) -> None:
-        if self.best.seconds_left <= 0 or self.inseparable or not most_work(self.best, 0):
+        """It starts anew if Prolog was restarted, or if the beam found predicates to avoid."""
+        if self.best.seconds_left <= 0 or not most_work(self.best, Progress()):
             return
-        if self.systematic is None or self.systematic.space.is_lost:
+        search = self.systematic
+        has_stopped = search is not None and search.has_stopped
+        avoided = self.beam.unreliable(any_problem=has_stopped) if self.beam else ()
+        if search is None or avoided or has_stopped or search.space.is_lost:
             self.close()
-            with suppress(PrologStopped):  # The background did not even run on the examples.
-                self.systematic = None
-                self.systematic = SystematicSearch(self.best, self.trace)
-        if self.systematic is not None:
-            self.systematic.run(most_work)
+            try:
+                space = ProgramSpace(self.best, avoided)
+            except PrologStopped:  # The given clauses did not even run on the examples.
+                return
+            kind = CoverSearch if is_separable(space.task) else ProgramSearch
+            search = self.systematic = kind(space, self.trace)
+        search.run(most_work)
 
     @property
     def _is_settled(self) -> bool:
@@ -168,7 +185,10 @@ class _Induction:
         statuses = zip(task.positives, verdict.positives, strict=True)
         uncovered = tuple(example for example, status in statuses if status == "failed")
         targets = ", ".join(format_indicator(*target) for target in task.targets)
-        text = f"% A theory of {targets}, from Sortal.\n% {summary(verdict)}\n\n{text}"
+        # Without this, loading the theory would replace the background's own clauses.
+        shared = (f":- multifile {format_indicator(*each)}.\n" for each in given_targets(task))
+        header = f"% A theory of {targets}, from Sortal.\n% {summary(verdict)}\n\n"
+        text = header + "".join(shared) + text
         conclusion = self._conclusion(verdict)
         notes = tuple(self._notes(verdict, conclusion))
         return Theory(program.clauses, verdict, text, uncovered, self.stopped, notes, conclusion)
@@ -176,9 +196,13 @@ class _Induction:
     def _conclusion(self, verdict: Verdict) -> Conclusion:
         """The final run in Prolog decides whether the program is exact."""
         is_exact = verdict.accuracy == 1
-        if self.inseparable and not is_exact:
-            positive, negative = (f"{format_term(example):.80}" for example in self.inseparable)
+        if self.best.inseparable and not is_exact:
+            positive, negative = (
+                f"{format_term(example):.80}" for example in self.best.inseparable
+            )
             reason = f"any that proves {positive} also proves the negative {negative}"
+            if positive == negative:
+                reason = f"{positive} is both a positive and a negative example"
             return Conclusion("inexact", inf, reason)
         if self.best.mdl.unlabelled:
             reason = "without negatives, a more specific program is preferred to a smaller one"
@@ -197,7 +221,9 @@ class _Induction:
         yield from (f"In running the theory: {message}" for message in verdict.messages[:3])
         if verdict.negatives and verdict.false_positives == len(verdict.negatives):
             yield "This theory proves every negative example, so it does not tell them apart."
-        yield str(conclusion)
+        may_go_on = conclusion.kind != "smallest" and conclusion.searched < inf
+        may_go_on &= self.strategy == "default" and not (conclusion.reason or self.stopped)
+        yield f"{conclusion} --prove searches further." if may_go_on else str(conclusion)
         if conclusion.kind == "inexact" and not self.stopped:
             yield (
                 f"The limits: {', '.join(limits_in_force(task))}. "

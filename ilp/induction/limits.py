@@ -95,9 +95,11 @@ def limits_in_force(task: Task) -> list[str]:
 
 
 def body_modes(task: Task) -> tuple[Mode, ...]:
-    """The task's modes. If the background takes no inputs, a call of a target needs none either."""
+    """The task's modes. If nothing in the task has a direction, a call of a target has none."""
     calls = [each for each in task.modes if each.goal.indicator in task.targets]
-    if any(each.inputs for each in task.modes if each not in calls):
+    others = [each for each in task.modes if each not in calls]
+    is_directed = any(head.outputs or not head.is_flat for head in task.heads)
+    if is_directed or not others or any(each.inputs for each in others):
         return task.modes
     free = [each for each in calls if not each.negated]
     return tuple(each.redirected(each.inputs, "-") if each in free else each for each in task.modes)

@@ -136,9 +136,8 @@ class RelationalProblem:
         self.negatives = task.negatives or tuple(random_instances(task, database, random))
         examples = [*task.positives, *self.negatives]
         self.positive: Mask = np.arange(len(examples)) < len(task.positives)
-        unlabelled, noisy = not task.negatives, bool(task.bias.noise)
-        self.mdl = DescriptionLength(len(task.positives), len(self.negatives), unlabelled, noisy)
-        self.pool = ClausePool(self.positive, self.mdl, task.bias.max_clauses, task.bias.noise == 0)
+        self.mdl = DescriptionLength.of(task, len(self.negatives))
+        self.pool = ClausePool(self.positive, self.mdl, task.bias.max_clauses)
         self.targets = list(targets(task, examples, database))
         self.depth = task.max_body if task.bias.depth is None else task.bias.depth
         self._members: dict[int, tuple[Target, Steps]] = {}
@@ -193,7 +192,7 @@ class RelationalProblem:
     def score(self, negative_cost: float) -> Compression:
         bias, labelled = self.task.bias, not self.mdl.unlabelled
         # Without noise, one positive must pay for the longest clause.
-        literal_examples = 1 / (self.task.max_body + 1) if self.pool.noiseless else 0.3
+        literal_examples = 1 / (self.task.max_body + 1) if self.mdl.noiseless else 0.3
         return Compression(
             prior=self.positive.mean(),
             m=2.0,

@@ -19,21 +19,10 @@ _NO_PRICE = 1e-3
 
 
 class ClausePool:
-    """Numbered clauses with their coverage. Of those with equal coverage, it keeps the shortest.
+    """Numbered clauses with their coverage. Of those with equal coverage, it keeps the shortest."""
 
-    With `noiseless`, the task has declared that it has no noise, so that no positive is given up
-    for a shorter theory.
-    """
-
-    def __init__(
-        self,
-        positive: Mask,
-        mdl: DescriptionLength,
-        max_clauses: int | None,
-        noiseless: bool = False,
-    ) -> None:
+    def __init__(self, positive: Mask, mdl: DescriptionLength, max_clauses: int | None) -> None:
         self.positive, self.mdl, self.max_clauses = positive, mdl, max_clauses
-        self.noiseless = noiseless and not mdl.unlabelled
         self.sizes: list[float] = []
         self._bits: list[Bits] = []
         self._numbers: dict[bytes, int] = {}
@@ -75,12 +64,8 @@ class ClausePool:
     def bits(self, theory: Sequence[int]) -> float:
         return self.mdl.bits(self.size(theory), *self.errors(theory))
 
-    def rank(self, theory: Sequence[int]) -> tuple[int, float]:
-        """Lower is better. A theory that fits every example, with fewer literals than there are
-        positives, beats any with errors. Otherwise description length decides."""
-        size, (missed, wrong) = self.size(theory), self.errors(theory)
-        exact = not (missed or wrong or self.mdl.unlabelled) and size < self.mdl.positives
-        return missed if self.noiseless else not exact, self.mdl.bits(size, missed, wrong)
+    def rank(self, theory: Sequence[int]) -> tuple[int, int, float]:
+        return self.mdl.rank(self.size(theory), *self.errors(theory))
 
     def best(
         self, starts: Sequence[Sequence[int]] = (), among: Sequence[int] | None = None
@@ -92,7 +77,7 @@ class ClausePool:
             return []
         search = _LocalSearch(self, numbers, np.array([self._bits[number] for number in numbers]))
         theories: list[list[int]] = [[], *(list(start) for start in starts)]
-        for price in (_NO_PRICE, *_PRICES) if self.noiseless else _PRICES:
+        for price in (_NO_PRICE, *_PRICES) if self.mdl.noiseless else _PRICES:
             origins = [[], min(theories, key=self.rank), *starts]
             distinct = dict.fromkeys(map(tuple, origins))
             theories += [search.improved(origin, price) for origin in distinct]
@@ -105,9 +90,9 @@ class ClausePool:
         pure = np.flatnonzero(tally(search.wrong & ~self.given) == 0)
         wanted = self._positive_bits & ~self.given
         reached = np.bitwise_or.reduce(search.right[pure], axis=0) & wanted
-        if self.mdl.unlabelled or not (self.noiseless or (reached == wanted).all()):
+        if self.mdl.unlabelled or not (self.mdl.noiseless or (reached == wanted).all()):
             return best
-        below = inf if self.noiseless else self.bits(best) / self.mdl.literal_bits
+        below = inf if self.mdl.noiseless else self.bits(best) / self.mdl.literal_bits
         below = max(below, self.mdl.positives)
         if self.errors(best) == (0, 0):
             below = self.size(best)

@@ -75,7 +75,7 @@ def _on_interpretations(problem: RelationalProblem) -> Iterator[list[int]]:
     """
     pool, searches = problem.pool, [search for _, search in problem.interpretations]
     theory: list[int] = []
-    most = inf if pool.noiseless else SHORT_THEORY
+    most = inf if pool.mdl.noiseless else SHORT_THEORY
     for width in WIDTHS:
         before, limits, is_first = pool.rank(theory), SearchLimits(beam=width), width == WIDTHS[0]
         for negative_cost in NEGATIVE_COSTS:
@@ -97,7 +97,7 @@ def _on_interpretations(problem: RelationalProblem) -> Iterator[list[int]]:
         unimproved = pool.rank(theory) == before and width != WIDTHS[-1]
         if unimproved and (not wrong.any() or inseparable(problem, wrong)):
             return
-        if not pool.noiseless:
+        if not pool.mdl.noiseless:
             most = max(SHORT_THEORY, SLACK * pool.bits(theory) / pool.mdl.literal_bits)
 
 

@@ -94,7 +94,13 @@ _DATASET_KEYS = {
     "corpora": {"name": TEXT, "path": TEXT, "test": TEXT, "slots": TEXT.list, "format": TEXT}
     | {"encoding": TEXT, "splits": whole(1).list},
 }
-_INDUCE_OPTIONS = LIMITS | {"sorts": FLAG, "inferences": whole(1), "start": _PATH}
+_INDUCE_OPTIONS = LIMITS | {
+    "sorts": FLAG,
+    "prove": FLAG,
+    "inferences": whole(1),
+    "start": _PATH,
+    "metarules": _PATH,
+}
 _LEARNER_KEYS = {"use": TEXT, "path": TEXT, "settings": TABLE, "vary": TABLE}
 MANIFEST = "manifest.json"
 MANIFEST_VERSION = 1

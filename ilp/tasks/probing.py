@@ -143,11 +143,19 @@ def sample_outputs(
 
 def _enumerates(program: PrologProgram, mode: Mode, samples: Samples) -> bool:
     inputs, constants = ([arg.type for arg in part] for part in (mode.inputs, mode.constants))
-    outcomes = _call(program, mode, "+", samples.rows(inputs, SAMPLES))
+    rows = samples.rows(inputs, SAMPLES)
+    outcomes = _call(program, mode, "+", rows)
     if not _clean(outcomes):
         return False
-    if any(outcome.answers for outcome in outcomes):
-        return True
+    if found := list(dict.fromkeys(answer for each in outcomes for answer in each.answers)):
+        # A call may give only its first answer, as `memberchk/2` does, and yet accept others.
+        pairs = zip(rows, outcomes, strict=False)
+        absent = [
+            row + other for row, each in pairs for other in found if other not in each.answers
+        ]
+        return bool(mode.outputs) or not any(
+            each.answers for each in _call(program, mode, "+#", absent[:_CALLS])
+        )
     bound = _call(program, mode, "+#", samples.rows(inputs + constants))
     return not any(outcome.answers for outcome in bound)
 

@@ -1,4 +1,5 @@
-:- module(sortal_clauses, [new_clause/5, specialised_clause/6, calls_from/3, is_witness/2]).
+:- module(sortal_clauses,
+          [ new_clause/5, finished_clause/2, specialised_clause/6, calls_from/3, is_witness/2 ]).
 :- set_module(base(system)).
 :- set_prolog_flag(optimise, true).
 :- use_module(interpreter, [bounded/3]).
@@ -37,9 +38,7 @@ new_clause(Calls, Length, ContextOf, clause(Head, Arguments, Body, Calls), Inven
     call(ContextOf, Head, Context),
     Scope = scope(Known, Open, Next, Context, first),
     trie_new(Seen),
-    output_literals(Length, Scope, head(Head, Arguments, Calls), Seen, [], [], Literals, Invented),
-    likely(is_shortest(clause(Head, Arguments, Literals))),
-    ordered(Arguments, Literals, Body).
+    output_literals(Length, Scope, head(Head, Arguments, Calls), Seen, [], [], Body, Invented).
 new_clause(Calls, Length, ContextOf, clause(Head, [], Body, Calls), Invented) :-
     metarule(Existentials, [Name|Values], Atoms),
     length(Atoms, Length),
@@ -50,6 +49,17 @@ new_clause(Calls, Length, ContextOf, clause(Head, [], Body, Calls), Invented) :-
     metarule_literals(Atoms, Head-Calls, [], Context, Body, Invented),
     term_variables(Existentials, Constants),
     distinct_values(Constants, ( '$member'(Head, Calls), may_hold(Body) )).
+
+%!  finished_clause(+New, -Clause) is semidet.
+%
+%   Clause is a new one with its body in order. That is costly, so most new clauses are tried first.
+
+finished_clause(clause(Head, Arguments, Literals, Calls), clause(Head, Arguments, Body, Calls)) :-
+    (   metarule(_, _, _)
+    ->  Body = Literals
+    ;   ordered(Arguments, Literals, Body),
+        likely(is_shortest(clause(Head, Arguments, Body)))
+    ).
 
 % Each argument of the head with this direction is an earlier variable, or a new one.
 head_variables(_, [], _, Variables, Variables, Bit, Bit).
@@ -78,7 +88,7 @@ output_literals(Length, Scope0, Witnesses, Seen, Unused0, Body0, Body, Invented)
     ( Open == Open0 -> Unused = [New|Unused1] ; Unused = Unused1 ),
     can_use(Unused, Open, Left),
     added(Literal, Choice, Witnesses, Body0, Body1),
-    (   Kind == background
+    (   Kind == background, Left > 0
     ->  Witnesses = head(Head, Arguments, _),
         Literal = literal(Mode, _, _, _, _),
         variables_in(Known, New, Own),
@@ -233,7 +243,8 @@ calls_from(clause(Head, _, Body, Witnesses), Name, Calls) :-
     memberchk(literal(Name/_, Goal, _, _, _), Body),
     setting(inferences, Inferences),
     bounded(findall(Goal, ( '$member'(Head, Witnesses), may_hold(Body) ), All), Inferences, Result),
-    ( Result == true -> sort(All, Calls) ; note_incomplete, fail ).
+    finishes(Result),
+    sort(All, Calls).
 
 %!  is_witness(+Clause, +Call) is semidet.
 

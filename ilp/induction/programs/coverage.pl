@@ -1,6 +1,6 @@
 :- module(sortal_coverage,
-          [ set_examples/2, example/2, positives/1, run/3, calls/4, proof/3, coverage/6,
-            steps/2 ]).
+          [ set_examples/2, example/2, positives/1, example_goal/1, run/3, calls/4, proof/3,
+            coverage/6, steps/2 ]).
 :- set_module(base(system)).
 :- set_prolog_flag(optimise, true).
 :- use_module(interpreter).
@@ -18,6 +18,7 @@ costly_run(10_000).  % Inferences.
 %!  set_examples(+Positives, +Negatives) is det.
 %!  example(+Index, -Example) is det.
 %!  positives(-Goals) is det.
+%!  example_goal(-Goal) is nondet.
 
 set_examples(Positives, Negatives) :-
     nb_setval(sortal_examples, Positives-Negatives).
@@ -27,6 +28,10 @@ example(Index, Example) :-
     '$append'(Positives, Negatives, Examples),
     length(Before, Index),
     '$append'(Before, [Example|_], Examples).
+
+example_goal(Goal) :-
+    nb_getval(sortal_examples, Positives-Negatives),
+    ( '$member'(example(Goal, _, _, _), Positives) ; '$member'(example(Goal, _, _, _), Negatives) ).
 
 positives(Goals) :-
     nb_getval(sortal_examples, Positives-_),
@@ -74,7 +79,8 @@ calls(program(Clauses, _, Resolution), Example, Outcome, Calls) :-
     (   needs_tabling(Resolution, First)
     ->  calls(program(Clauses, _, tabled), Example, Outcome, Calls)
     ;   Outcome = First,
-        ( Called == many -> note_incomplete, fail ; Calls = Called )
+        ( Called == many -> note_incomplete('a program made too many calls'), fail ; true ),
+        Calls = Called
     ).
 
 proof(program(Clauses, _, Resolution), Example, Instances) :-

@@ -5,18 +5,27 @@ deadline cuts it short. Prolog makes several million a second.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from math import inf
 
 from ilp.induction.programs.program import BestProgram
-from ilp.induction.programs.space import omission
+from ilp.induction.programs.space import is_separable, omission
 from ilp.tasks.task import Task
 
 TINY_TASK, SMALL_TASK, LARGE_TASK = 100, 300, 5000  # In examples.
-GLANCE, SHORT, MEDIUM, LONG = 100_000, 600_000, 15_000_000, 50_000_000
+GLANCE, SHORT, MEDIUM, LONG = 50_000, 500_000, 15_000_000, 120_000_000
+FEW_MODES, FEW_LITERALS = 12, 4
 WELL_SUPPORTED = 1.5  # Positives for each literal of an exact program.
 
-# The most work in all, from the best program and the work that the search took to find it.
-Patience = Callable[[BestProgram, int], float]
+
+@dataclass
+class Progress:
+    work: int = 0
+    at_best: int = 0  # The work done when the search last found a better program.
+    at_likely: int = 0  # The work done when it last had a likely step to take.
+
+
+Patience = Callable[[BestProgram, Progress], float]  # The most work in all.
 
 
 def goes_first(task: Task) -> bool:
@@ -26,13 +35,16 @@ def goes_first(task: Task) -> bool:
     stand in for missing negatives.
     """
     is_plain = bool(task.negatives) and not omission(task) and task.hierarchy is None
-    return is_plain and _examples(task) <= SMALL_TASK
+    if _needs_programs(task):
+        return is_plain and _examples(task) <= SMALL_TASK
+    is_narrow = len(task.modes) <= FEW_MODES and not task.bias.noise
+    return is_plain and is_narrow and _examples(task) <= SMALL_TASK
 
 
-def first_patience(best: BestProgram, work_at_best: int) -> float:
+def first_patience(best: BestProgram, progress: Progress) -> float:
     if not _needs_programs(best.task):
-        return GLANCE if best.mdl.noisy else SHORT
-    return patience(best, work_at_best) if best.program.is_exact else MEDIUM
+        return 0 if best.inseparable else SHORT
+    return patience(best, progress) if best.program.is_exact else MEDIUM
 
 
 def beam_share(best: BestProgram) -> float:
@@ -44,27 +56,50 @@ def beam_share(best: BestProgram) -> float:
     return 0.1 if goes_first(best.task) else 0.5
 
 
-def patience(best: BestProgram, work_at_best: int) -> float:
+def patience(best: BestProgram, progress: Progress) -> float:
     """The work after which the search is unlikely to be worth its cost."""
     task, program, examples = best.task, best.program, _examples(best.task)
-    if not _needs_programs(task):
-        if examples > LARGE_TASK:
+    targets_call = len(task.targets) > 1 and not is_separable(task) and examples <= LARGE_TASK
+    if not (_needs_programs(task) or targets_call):
+        if best.inseparable or examples > LARGE_TASK or (examples > TINY_TASK and omission(task)):
             return 0
-        if best.mdl.noisy or omission(task) or examples > SMALL_TASK:
+        if program.is_exact:
+            is_provable = program.literals <= FEW_LITERALS or goes_first(task)
+            return progress.at_best + (SHORT if is_provable and examples <= SMALL_TASK else GLANCE)
+        if examples > TINY_TASK or best.mdl.noisy:
             return GLANCE
-        is_open = not program.is_exact and examples <= TINY_TASK
-        return 2 * work_at_best + (MEDIUM if is_open else SHORT)
+        return SHORT if omission(task) else MEDIUM
     if program.is_exact:
         is_supported = len(task.positives) >= WELL_SUPPORTED * program.literals
-        return 2 * work_at_best + (4 * SHORT if is_supported else MEDIUM)
-    if best.is_poor or (examples <= TINY_TASK and task.negatives) or task.bias.metarules:
+        most = 2 * progress.at_best + (4 * SHORT if is_supported else MEDIUM)
+        return min(most, max(progress.at_likely, progress.at_best) + SHORT)
+    if not _needs_programs(task):
+        return 2 * progress.at_best + MEDIUM
+    if (best.is_poor or task.bias.metarules) and not best.inseparable:
         return inf
-    return 2 * work_at_best + LONG
+    is_short = len(task.positives) >= 2 * WELL_SUPPORTED * program.literals
+    is_noisy = best.mdl.noisy or best.inseparable or (is_short and program.recursive_predicates)
+    is_open = examples <= SMALL_TASK and task.negatives and not is_noisy
+    return 2 * progress.at_best + (LONG if is_open else MEDIUM)
+
+
+def endless(best: BestProgram, progress: Progress) -> float:
+    return inf
 
 
 def _needs_programs(task: Task) -> bool:
     """True if the bias allows programs that the beam seldom or never finds."""
-    return task.may_recur or task.bias.invent or bool(task.bias.metarules)
+    return _can_recur(task) or task.bias.invent or bool(task.bias.metarules)
+
+
+def _can_recur(task: Task) -> bool:
+    """False too if nothing but the head's one variable could be the input of a recursive call."""
+    head, *others = task.heads
+    types = {argument.type for argument in head.arguments}
+    outputs = (argument.type for each in task.modes for argument in each.outputs)
+    is_lone = len(head.arguments) == 1 and head.is_flat and not others
+    has_other_input = any(task.comparable(kind, own) for kind in outputs for own in types)
+    return task.may_recur and (has_other_input or not is_lone)
 
 
 def _examples(task: Task) -> int:

@@ -1,7 +1,8 @@
 :- module(sortal_language,
           [ set_language/1, head_mode/2, body_mode/3, metarule/3, fits/2, setting/2,
-            learned_literal/3, values/3, incomplete/0, note_incomplete/0, set_breadth/1,
-            likely/1, postponed/0, is_true/1, may_hold/1, distinct_values/2 ]).
+            learned_literal/3, values/3, incomplete/1, note_incomplete/1, set_breadth/1,
+            likely/1, postponed/0, is_true/1, may_hold/1, distinct_values/2,
+            finishes/1, throws/1 ]).
 :- set_module(base(system)).
 :- set_prolog_flag(optimise, true).
 :- use_module(interpreter, [bounded/3]).
@@ -12,16 +13,25 @@
 space.py declares the facts here. An argument is a(Direction, Type, Value). A literal is
 literal(Mode, Goal, Step, Inputs, Arguments), and Step is what the interpreter runs. Mode is a
 number for the background, and Name/Arity for a learned predicate.
+
+Most settings are limits of the task. These are present, with the value `true`, if they hold:
+
+  - recursive: learned predicates may call one another in a cycle.
+  - separable: no clause can call a learned predicate.
+  - finite: the background has only facts, so a tabled program always finishes.
+  - undirected: it is finite, and no mode has an input.
+  - computes: it is not finite, or a target has a declared output.
 */
 
-:- dynamic head_mode/2, body_mode/3, metarule/3, fits/2, setting/2, incomplete/0, postponed/0.
+:- dynamic head_mode/2, body_mode/3, metarule/3, fits/2, setting/2, incomplete/1, postponed/0,
+           throws/1.
 :- meta_predicate likely(0), is_true(0), distinct_values(?, 0).
 
 %!  set_language(+Declarations) is det.
 
 set_language(Declarations) :-
     forall('$member'(Fact, [head_mode(_, _), body_mode(_, _, _), metarule(_, _, _), fits(_, _),
-                            setting(_, _), incomplete]),
+                            setting(_, _), incomplete(_), throws(_)]),
            retractall(Fact)),
     forall('$member'(Declaration, Declarations), declare(Declaration)).
 
@@ -52,12 +62,24 @@ values(Wanted, [a(Direction, _, Value)|Arguments], Values) :-
     ( Direction == Wanted -> Values = [Value|Rest] ; Values = Rest ),
     values(Wanted, Arguments, Rest).
 
-%!  note_incomplete is det.
+%!  note_incomplete(+Reason) is det.
 %
 %   Record that some clause within the limits may have been left out.
 
-note_incomplete :-
-    ( incomplete -> true ; assertz(incomplete) ).
+note_incomplete(Reason) :-
+    ( incomplete(_) -> true ; assertz(incomplete(Reason)) ).
+
+%!  finishes(+Result) is semidet.
+%
+%   True if this result of bounded/3 is `true`. One that is not even `false` is noted.
+
+finishes(true).
+finishes(limit) :-
+    note_incomplete('a clause took too many inferences to try'),
+    fail.
+finishes(threw(_)) :-
+    note_incomplete('a call of the background threw'),
+    fail.
 
 %!  set_breadth(+Breadth) is det.
 %
@@ -90,10 +112,10 @@ distinct_values([], _) :-
 distinct_values(Values, Goal) :-
     setting(inferences, Inferences),
     bounded(findall(Values, Goal, All), Inferences, Result),
-    ( Result == true -> true ; note_incomplete, fail ),
+    finishes(Result),
     sort(All, Distinct),
     '$member'(Values, Distinct),
-    ( ground(Values) -> true ; note_incomplete, fail ).
+    ( ground(Values) -> true ; note_incomplete('no example gave some constant'), fail ).
 
 %!  is_true(:Goal) is semidet.
 %
@@ -102,19 +124,25 @@ distinct_values(Values, Goal) :-
 is_true(Goal) :-
     setting(inferences, Inferences),
     \+ \+ ( bounded(Goal, Inferences, Result),
-            ( Result == true -> true ; Result \== false, note_incomplete, fail ) ).
+            finishes(Result) ).
 
 %!  may_hold(+Body) is nondet.
 %
 %   The outputs of a learned predicate are not known yet, so a literal that takes them may be true.
 
 may_hold([]).
-may_hold([literal(_, _, Step, Inputs, _)|Body]) :-
+may_hold([literal(Mode, _, Step, Inputs, _)|Body]) :-
     (   Step \= learned(_), are_bound(Inputs)
-    ->  catch(Step, error(_, _), fail)
+    ->  catch(Step, error(_, _), note_throw(Mode))
     ;   true
     ),
     may_hold(Body).
+
+% Such a literal goes after the others, one of which may guard it.
+note_throw(Mode) :-
+    \+ throws(Mode),
+    assertz(throws(Mode)),
+    fail.
 
 are_bound([]).
 are_bound([X|Xs]) :-

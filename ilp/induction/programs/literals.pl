@@ -44,6 +44,10 @@ literal(Kind, Purpose, Scope0, Scope, Literal, Choice, Used, New) :-
     ;   ( Open \== Open0 -> true ; feeds_an_input(Own) ),
         likely(( has_one_answer(Literal, Choice), ( Open == Open0 ; setting(computes, true) ) ))
     ),
+    (   Kind == background, New == 0, popcount(Used) =:= 1, Bits = [_, _|_], \+ memberchk(0, Bits)
+    ->  likely(setting(finite, true))  % It has one variable in every place.
+    ;   true
+    ),
     Context0 = context(_, Callers),
     ( memberchk(Mode, Callers) -> likely_cycle(Mode, Callers) ; true ),
     (   Previous = Before-Bound, Used /\ Bound =:= 0, Kind == background
@@ -213,8 +217,7 @@ added(Literal, Choice, Witnesses, Body0, Body) :-
         ->  true
         ;   setting(finite, true)
         ->  likely(is_linear(Head, Body0, Goal))
-        ;   \+ has_same_inputs(Head, Goal, Inputs),
-            likely(descends(clause(Head, Arguments, Body0), Inputs))
+        ;   likely(descends(clause(Head, Arguments, Body0), Inputs))
         ),
         likely(\+ ( Inputs \== [], '$member'(literal(Mode, _, _, Same, _), Body0), Same == Inputs ))
     ;   is_true(( '$member'(Head, Calls), may_hold(Body) ))
@@ -233,11 +236,6 @@ is_linear(Head, Body, Goal) :-
 is_call_of(Head, Goal) :-
     functor(Head, Name, Arity),
     functor(Goal, Name, Arity).
-
-% A call with the inputs of the head has endless answers, unless the background has only facts.
-has_same_inputs(Head, Goal, Inputs) :-
-    forall(( arg(Place, Goal, X), '$member'(Input, Inputs), X == Input ),
-           ( arg(Place, Head, Y), X == Y )).
 
 % The constants are those with which the literal holds for a witness.
 chosen(_, []-_, _, _) :-
@@ -289,6 +287,8 @@ ranked([Literal|Literals], Known, [rank(Class, Earliest, Mode, Bits)-Literal|Ran
     ->  Class = 3
     ;   Step = learned(_)
     ->  Class = 2
+    ;   throws(Mode)
+    ->  Class = 1.5
     ;   memberchk(unbound(-), Bits)
     ->  Class = 1
     ;   Class = 0

@@ -11,10 +11,10 @@
 
 Python chooses which program to refine next, and gets a report of each refinement:
 
-    [Number, Size, Clauses, Room, Undefined, Resolution, Coverage]
+    [Number, Size, Clauses, Room, Inventions, Undefined, Resolution, Coverage]
 
-Room is the most literals that one of its clauses can gain. Undefined counts the invented predicates
-that have no clause yet. A program with any is not run.
+Room is the most literals that one of its clauses can gain. Inventions counts its invented
+predicates, and Undefined those that have no clause yet. A program with any of those is not run.
 */
 
 :- dynamic stored/3, witnesses/2, report/1.
@@ -39,7 +39,7 @@ begin(Declarations, Positives, Negatives, Report) :-
 
 %!  refine(+Requests, +Work, +Seconds, -Results) is det.
 %
-%   Results has [Reports, Inferences, Ending, IsLast, Complete] for the first of Requests, and for
+%   Results has [Reports, Inferences, Ending, IsLast, Omission] for the first of Requests, and for
 %   as many more as were started within Work inferences. A request is
 %
 %       request(Number, Operator, Breadth, Inferences, Tag, Bound, Misses)
@@ -47,7 +47,7 @@ begin(Declarations, Positives, Negatives, Report) :-
 %   Ending is `unfinished` after Inferences, and otherwise `finished` or `postponed`. A refinement
 %   is reported once for each Tag, and only if it is smaller than Bound. If it has no room for
 %   another clause, it may miss Misses positives. IsLast is true if more literals would add nothing.
-%   Complete is false once any refinement has been left out because of a limit on a call.
+%   Omission is `none`, or says why some refinement has been left out.
 
 refine(Requests, Work, Seconds, Results) :-
     statistics(inferences, Start),
@@ -68,7 +68,7 @@ set_flags([Flag-Value|Flags], [Flag-Old|Before]) :-
     set_flags(Flags, Before).
 
 results([], _, _, []).
-results([Request|Requests], Last, Deadline, [[Reports, Spent, Ending, IsLast, Complete]|Results]) :-
+results([Request|Requests], Last, Deadline, [[Reports, Spent, Ending, IsLast, Omission]|Results]) :-
     Request = request(Number, Operator, Breadth, Inferences, Tag, Bound, Misses),
     set_breadth(Breadth),
     stored(Number, Stored, Coverage),
@@ -84,7 +84,7 @@ results([Request|Requests], Last, Deadline, [[Reports, Spent, Ending, IsLast, Co
           Ending = unfinished),
     findall(Report, retract(report(Report)), Reports),
     ( Operator = prove(_, _), \+ size_reached -> IsLast = true ; IsLast = false ),
-    ( incomplete -> Complete = false ; Complete = true ),
+    ( incomplete(Reason) -> Omission = Reason ; Omission = none ),
     statistics(inferences, End),
     Spent is End - Start,
     ( End < Last -> results(Requests, Last, Deadline, Results) ; Results = [] ).
@@ -120,7 +120,8 @@ offer(Program, job(Tag, Unchanged, Misses, Bound)) :-
     !,
     flag(sortal_programs, Number, Number + 1),
     assertz(stored(Number, program(Stored, Invented, Resolution), Coverage)),
-    assertz(report([Number, Size, Count, Room, Undefined, Resolution, Coverage])).
+    length(Invented, Inventions),
+    assertz(report([Number, Size, Count, Room, Inventions, Undefined, Resolution, Coverage])).
 offer(_, _).
 
 % The first literals of a target must call a predicate that was invented ahead of them.

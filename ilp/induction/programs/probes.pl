@@ -53,9 +53,12 @@ corresponding([X|_]-[Y|_], X, Y).
 corresponding([_|Xs]-[_|Ys], X, Y) :-
     corresponding(Xs-Ys, X, Y).
 
+% Atoms have no size, so any other counts.
 smaller(X, Y) :-
     (   integer(X), integer(Y)
     ->  abs(X) < abs(Y)
+    ;   atom(X), atom(Y)
+    ->  X \== Y
     ;   nonvar(X),
         '$term_size'(X, _, Less),
         '$term_size'(Y, _, More),
@@ -89,7 +92,7 @@ is_new_value(Clause, New-Old, Seen-Label) :-
 
 %!  is_shortest(+Clause) is semidet.
 %
-%   False if a clause with fewer literals has given the same outputs on the probes.
+%   False if another clause that is no longer has given the same outputs on the probes.
 
 is_shortest(Clause) :-
     Clause = clause(Head, _, Body),
@@ -97,9 +100,10 @@ is_shortest(Clause) :-
     (   Heads = [_, _|_], ground(Heads)
     ->  variant_sha1(Heads, Digest),
         length(Body, Length),
-        (   shortest(Digest, Least)
-        ->  Length =< Least
-        ;   assertz(shortest(Digest, Length))
+        variant_sha1(Clause, Own),
+        (   shortest(Digest, Least-Other), Least =< Length
+        ->  Other == Own
+        ;   asserta(shortest(Digest, Length-Own))
         )
     ;   true
     ).

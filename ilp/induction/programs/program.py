@@ -97,9 +97,17 @@ class StartingTheory:
         if task.hierarchy is not None:
             text = text.replace(isa_block(task.hierarchy), "")
         targets = "|".join(re.escape(format_indicator(*target)) for target in task.targets)
-        written = rf"^(% A theory of .*\n% Proves .*|:- (dynamic|discontiguous) ({targets})\.)$"
+        written = (
+            rf"^(% A theory of .*\n% Proves .*|:- (dynamic|discontiguous|multifile) ({targets})\.)$"
+        )
         text = re.sub(written, lambda found: "\n" * found[0].count("\n"), text, flags=re.MULTILINE)
         return cls(text if text.strip() else "", file)
+
+
+def given_targets(task: Task) -> list[Indicator]:
+    """The targets for which the background has clauses."""
+    clauses = task.background.own_predicates()
+    return [target for target in task.targets if clauses.get(target)]
 
 
 def theory_text(task: Task, start: StartingTheory, program: Program) -> str:
@@ -125,8 +133,7 @@ def theory_text(task: Task, start: StartingTheory, program: Program) -> str:
 class BestProgram:
     """The one judge of programs, whichever search they come from.
 
-    An exact program wins if it has fewer literals than there are positives, or if the task allows
-    no noise. Otherwise description length decides. Of two exact programs the smaller wins.
+    Of two exact programs the smaller wins. Otherwise `DescriptionLength.rank` decides.
     """
 
     task: Task
@@ -136,12 +143,17 @@ class BestProgram:
     # A task without negatives is given random instances of its targets in their place.
     negatives: tuple[Compound, ...] = field(init=False)
     program: Program = field(init=False)
-    bits: float = field(init=False, default=inf)
+    # A positive and a negative such that any program that proves the first proves the second.
+    inseparable: tuple[Compound, Compound] | None = field(init=False, default=None)
+    rank: tuple[float, ...] = field(init=False, default=(inf,))
     fewest_literals: float = field(init=False, default=inf)  # In any exact program so far.
 
     def __post_init__(self) -> None:
         self.negatives = self.task.negatives
         self.program = Program((), len(self.task.positives), 0)
+        positives = {example.args: example for example in self.task.positives}
+        both = (each for each in self.negatives if positives.get(each.args) == each)
+        self.inseparable = next(((each, each) for each in both), None)
 
     @property
     def seconds_left(self) -> float:
@@ -149,10 +161,7 @@ class BestProgram:
 
     @property
     def mdl(self) -> DescriptionLength:
-        task = self.task
-        unlabelled = bool(self.negatives) and not task.negatives
-        noisy = bool(task.bias.noise)
-        return DescriptionLength(len(task.positives), len(self.negatives), unlabelled, noisy)
+        return DescriptionLength.of(self.task, len(self.negatives))
 
     @property
     def is_poor(self) -> bool:
@@ -166,47 +175,36 @@ class BestProgram:
         """An exact program wins only if it has fewer literals than this."""
         if self.program.is_exact:
             return self.program.size
-        if self._wants_exact:
+        if self.mdl.noiseless:
             return inf
-        return max(len(self.task.positives), self.bits / LITERAL_BITS)
-
-    @property
-    def _wants_exact(self) -> bool:
-        bias = self.task.bias
-        return bool(bias.metarules) or (bias.noise == 0 and not self.mdl.unlabelled)
+        return max(len(self.task.positives), self.rank[-1] / LITERAL_BITS)
 
     def could_take(self, literals: int, missed: int, wrong: int) -> bool:
         """False if `offer` would refuse every program of this size with these errors."""
-        return self._wins(literals, literals, missed, wrong)
+        if self.program.is_exact and not missed + wrong:
+            return literals < self.program.size
+        return self.mdl.rank(literals, missed, wrong) < self.rank
 
-    def offer(self, program: Program) -> bool:
+    def offer(self, program: Program, wins_ties: bool = False) -> bool:
         """Keep the program if it is better. Its errors must have been counted by running it."""
-        cost = size(goal for clause in program.clauses for goal in (clause.head, *clause.body))
-        few_enough = len(program.clauses) <= (self.task.bias.max_clauses or inf)
-        if program.is_exact and few_enough:
-            self.fewest_literals = min(self.fewest_literals, program.literals)
-        if not (few_enough and self._wins(program.size, cost, program.missed, program.wrong)):
+        if len(program.clauses) > (self.task.bias.max_clauses or inf):
             return False
-        self.program, self.bits = program, self.mdl.bits(cost, program.missed, program.wrong)
+        cost = size(goal for clause in program.clauses for goal in (clause.head, *clause.body))
+        rank = self.mdl.rank(cost, program.missed, program.wrong)
+        new: tuple[int, tuple[float, ...]] = 0, rank
+        old = 0, self.rank
+        if program.is_exact:
+            self.fewest_literals = min(self.fewest_literals, program.literals)
+        if program.is_exact and self.program.is_exact:
+            new, old = (program.size, rank), (self.program.size, self.rank)
+        if new > old or (new == old and not wins_ties):
+            return False
+        self.program, self.rank = program, rank
         if self.improved is not None and program.clauses:
             self.improved(program.clauses, program.missed, program.wrong)
         return True
 
-    def _wins(self, literals: int, cost: float, missed: int, wrong: int) -> bool:
-        best, bits = self.program, self.mdl.bits(cost, missed, wrong)
-        is_exact = missed + wrong == 0
-        if is_exact and best.is_exact:
-            return (literals, bits) < (best.size, self.bits)
-        if is_exact or best.is_exact:
-            exact_size = literals if is_exact else best.literals
-            short = exact_size < len(self.task.positives) and not self.mdl.unlabelled
-            if short or self._wants_exact:
-                return is_exact
-        if self._wants_exact and (wrong, missed) != (best.wrong, best.missed):
-            return (wrong, missed) < (best.wrong, best.missed)
-        return bits < self.bits
-
-    def tested(self, clauses: Sequence[Clause]) -> Program | None:
+    def tested(self, clauses: Sequence[Clause], may_table: bool = True) -> Program | None:
         """The program with its errors in Prolog, or None if it does not finish on every example.
 
         Its recursive predicates are tabled if plain resolution does not finish. Over facts alone
@@ -219,7 +217,9 @@ class BestProgram:
         recursive = tuple(program.recursive_predicates)
         loops = bool(recursive) and self._loops_on_facts(program)
         counted = None if loops else self._counted(program, INFERENCES)
-        return counted or self._counted(replace(program, tabled=recursive), MOST_INFERENCES)
+        if counted or not may_table:
+            return counted
+        return self._counted(replace(program, tabled=recursive), MOST_INFERENCES)
 
     def _counted(self, program: Program, inferences: int) -> Program | None:
         """A few examples go first, since a program that loops spends the whole limit on each."""

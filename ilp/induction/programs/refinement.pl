@@ -12,6 +12,10 @@ Take a smallest exact program, and any program whose clauses are subsets of its 
 second misses a positive, or proves a negative, or does not finish, then the operator for that fault
 has a refinement that is again such a subset. So the search reaches every exact program, or an exact
 subset of it, whichever faults it chooses.
+
+That assumes a background whose answers do not depend on which outputs are bound. A test wrapped in
+likely/1 only postpones a refinement. One that is left out for any other reason is outside the bias,
+or cannot be in a smallest program, or is reported by note_incomplete/1.
 */
 
 :- dynamic size_reached/0.
@@ -53,8 +57,10 @@ refinement(invent(Size), program([], [], Resolution), Refined) :-
     new_predicate(Definition, Call),
     with_new_clause(program([], [Definition], Resolution), [Call], 1, Base),
     callees(Base, []),
+    uses_input(Base),
     Length is Size - 3,
     with_new_clause(Base, [Call], Length, Refined),
+    uses_input(Refined),
     functor(Call, Name, Arity),
     ( Length == 1 -> callees(Refined, []) ; callees(Refined, [Name/Arity]) ).
 refinement(exclude(Index, Size), Program, Refined) :-
@@ -66,8 +72,21 @@ refinement(exclude(Index, Size), Program, Refined) :-
         refinement(guard, Program, Refined)
     ).
 refinement(guard, Program, Refined) :-
+    note_throwing_modes(Program),
     specialised(Program, _, any, 1, Refined).
 refinement(table, program(Clauses, Invented, plain), program(Clauses, Invented, tabled)).
+
+note_throwing_modes(program(Clauses, _, _)) :-
+    forall('$member'(clause(Head, _, Body, _), Clauses),
+           \+ is_true(( example_goal(Head), may_hold(Body), fail ))).
+
+% The clause has a literal that takes the head's first argument.
+uses_input(program([clause(Head, _, Body, _)|_], _, _)) :-
+    arg(1, Head, Input),
+    term_variables(Body, Variables),
+    '$member'(Variable, Variables),
+    Variable == Input,
+    !.
 
 % The learned predicates that the latest clause calls.
 callees(program([clause(_, _, Body, _)|_], _, _), Callees) :-
@@ -87,19 +106,18 @@ generalised(Program, Example, Calls, Size, Refined) :-
     between(Shortest, Longest, Less),
     Length is Longest + Shortest - Less,
     Left is Size - Length - 1,
-    with_new_clause(Program, Calls, Length, Extended),
-    Extended = program(More, Invented, _),
+    with_raw_clause(Program, Calls, Length, Raw),
+    Raw = program(More, Invented, _),
     undefined(Invented, More, Names),
     length(Names, Undefined),
-    ( Undefined =< Left -> true ; note_size_reached, fail ),
     \+ ( setting(max_clauses, Limit), Count + Undefined > Limit ),
     (   Left == 0
-    ->  run(Extended, Example, Outcome),
+    ->  run(Raw, Example, Outcome),
         ( Outcome == failed -> note_size_reached, fail ; true ),
-        Refined = Extended
-    ;   calls(Extended, Example, Outcome, Further),
-        % With another outcome, a smaller step has given this program, unless it lacks a definition.
-        ( Outcome == failed -> true ; Undefined > 0, note_incomplete, fail ),
+        finished(Raw, Refined)
+    ;   ( Undefined =< Left -> true ; note_size_reached, fail ),
+        finished(Raw, Extended),
+        calls(Extended, Example, failed, Further),
         generalised(Extended, Example, Further, Left, Refined)
     ).
 
@@ -107,12 +125,20 @@ generalised(Program, Example, Calls, Size, Refined) :-
 note_size_reached :-
     ( size_reached -> true ; assertz(size_reached) ).
 
-with_new_clause(program(Clauses, Invented0, Resolution), Calls, Length, Extended) :-
+with_new_clause(Program, Calls, Length, Extended) :-
+    with_raw_clause(Program, Calls, Length, Raw),
+    finished(Raw, Extended).
+
+with_raw_clause(program(Clauses, Invented0, Resolution), Calls, Length, Raw) :-
     new_clause(Calls, Length, context(Clauses, Invented0), Clause, Invented),
     check_work,
+    Raw = program([Clause|Clauses], Invented, Resolution).
+
+finished(program([Raw|Clauses], Invented, Resolution), Program) :-
+    finished_clause(Raw, Clause),
     Clause = clause(Head, _, Body, _),
     \+ ( '$member'(clause(Other, _, OtherBody, _), Clauses), Other-OtherBody =@= Head-Body ),
-    Extended = program([Clause|Clauses], Invented, Resolution).
+    Program = program([Clause|Clauses], Invented, Resolution).
 
 specialised(program(Clauses0, Invented0, Resolution), Number, Instance, Size, Refined) :-
     '$append'(Before, [Clause0|After], Clauses0),

@@ -1,14 +1,9 @@
-"""A complete search for the smallest exact program, by refining whole programs.
+"""The loop of the systematic search: take the first steps, judge what they give, queue more.
 
-As in Shapiro's Model Inference System, a program that misses a positive gains clauses, and one that
-proves a negative gains literals in a clause of that proof. A new clause has only the literals that
-compute its outputs, so each test is added only when a negative asks for it. Every exact program
-has a subset that is reached in this way, and which is exact too.
-
-Where no clause can call a learned predicate, the search refines single clauses, and a program is
-the smallest cover of the positives by those that prove no negative.
+`ProgramSearch` and `CoverSearch` say what a new node is worth, and which step comes next for it.
 """
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,25 +12,16 @@ from math import inf, log2
 from ilp.induction.limits import broken_limits, with_invented
 from ilp.induction.programs.agenda import Agenda, Path, Step
 from ilp.induction.programs.conclusion import Conclusion
-from ilp.induction.programs.cover import PureClauses
-from ilp.induction.programs.effort import Patience
+from ilp.induction.programs.effort import Patience, Progress
 from ilp.induction.programs.program import BestProgram, Candidate, Program
-from ilp.induction.programs.simplify import simplify
-from ilp.induction.programs.space import (
-    Node,
-    ProgramSpace,
-    PrologStopped,
-    Refinements,
-    Request,
-    is_separable,
-)
-from prolog.terms import Clause, Term, compound
+from ilp.induction.programs.space import Node, ProgramSpace, PrologStopped, Refinements, Request
+from prolog.terms import Clause
 
 # Penalties, in doublings of the work.
 STUCK = 8.0  # For refining a program that does not finish.
 UNLIKELY = 6.0  # For trying the literals that seldom help.
-NOISE, DECLARED_NOISE = 10.0, 3.0  # For taking an example for noise.
-WRONG = 0.6  # The error of proving every negative. Missing every positive is 1.
+# The error of proving every negative, if the target has outputs. Missing every positive is 1.
+WRONG_OUTPUTS = 0.6
 
 GROWTH = 4  # The factor by which each further literal is expected to raise a step's work.
 OVERRUN = 8  # A step that takes this many times its expected work is put back.
@@ -43,51 +29,47 @@ STEP_WORK = 1000  # What Python spends on a step, in inferences.
 BATCH_WORK = 30_000  # Cheap steps go to Prolog together.
 
 
-class SystematicSearch:
+class SystematicSearch(ABC):
     """It offers programs to `best`, whose size in turn bounds the search."""
 
-    def __init__(self, best: BestProgram, trace: Callable[[Candidate], None] | None) -> None:
-        self.best, self.task, self._trace = best, best.task, trace
-        self.space = ProgramSpace(best)
-        self.work = self.work_at_best = 0  # In inferences.
-        self._separable = is_separable(self.task)
-        self._positives = (1 << len(self.space.positives)) - 1
-        self._negatives = (1 << len(self.space.examples)) - 1 - self._positives
-        self._given = self.space.root.proved  # What the background proves by itself.
-        self._pure = PureClauses(self._positives & ~self._given, self.task.bias.max_clauses)
+    def __init__(self, space: ProgramSpace, trace: Callable[[Candidate], None] | None) -> None:
+        self.space, self._trace = space, trace
+        self.best: BestProgram = space.best
+        self.task = space.task
+        self.progress = Progress()
+        self.has_stopped = False  # Whether the background ended Prolog, or had to be interrupted.
+        self.positives = (1 << len(space.positives)) - 1
+        self.negatives = (1 << len(space.examples)) - 1 - self.positives
         self._agenda = Agenda()
         self._running: list[Step] = []
-        self._least_dropped = inf  # The size of the smallest step that the bound ruled out.
-        self._consider([self.space.root], Path(), 0)
-        if self.task.bias.invent and not self.task.bias.metarules:
-            self._push(Step(self.space.root, "invent", 0, 4, Path(is_shortcut=True)))
+        self._least_dropped = inf  # The size of the smallest program that the bound ruled out.
 
     def run(self, patience: Patience) -> None:
         """Search until the answer is settled, the time is up, or `patience` runs out."""
         try:
             while self._has_steps and self.best.seconds_left > 0:
-                if self.work >= patience(self.best, self.work_at_best):
+                if (work_left := patience(self.best, self.progress) - self.progress.work) <= 0:
                     return
                 steps = self._running = self._next_steps()
-                results = self._refine(steps)
+                results = self._refine(steps, work_left)
                 for step, refinements in zip(steps, results, strict=False):
                     siblings = self._consider(refinements.nodes, step.path, step.siblings)
                     self._continue(step, refinements, siblings)
                 for step in steps[len(results) :]:
                     self._push(step)
-                self._choose_cover()
+                self._after_steps()
                 self._running = []
+                if self._agenda.likely:
+                    self.progress.at_likely = self.progress.work
         except PrologStopped as error:
+            self.has_stopped = True
             if self.best.seconds_left > 0:
-                self.space.omission = f"Prolog stopped ({error})"
-                self._agenda = Agenda()
+                self.space.note_omission(f"Prolog stopped ({error})")
 
     def conclusion(self) -> Conclusion:
-        best, omission = self.best.program, self.space.omission
-        if not self._pure.is_proved:
-            omission = "there were too many sets of clauses to compare"
-        if omission:
-            reason = f"the search is not exhaustive, since {omission}"
+        best = self.best.program
+        if self.space.omission:
+            reason = f"the search is not exhaustive, since {self.space.omission}"
             return Conclusion("exact" if best.is_exact else "inexact", 0, reason)
         waiting = (step.size for step in (*self._agenda, *self._running) if step.path.is_strict)
         searched = min([self._least_dropped, *waiting]) - 1
@@ -100,22 +82,39 @@ class SystematicSearch:
             return Conclusion("smallest", best.literals - 1)
         return Conclusion("exact", searched)
 
+    @abstractmethod
+    def _evaluate(self, node: Node) -> bool:
+        """Make use of a new node that ran on every example. False if it leads nowhere."""
+
+    @abstractmethod
+    def _queue_step(self, node: Node, path: Path) -> bool:
+        """Queue the first step for a node. False if there is none."""
+
+    @abstractmethod
+    def _least_size(self, step: Step) -> float:
+        """A lower bound on the size of any useful program that the step leads to."""
+
+    @abstractmethod
+    def _allowed_misses(self) -> int:
+        """The most errors that a node can make and still need running on every example."""
+
+    @abstractmethod
+    def _after_steps(self) -> None: ...
+
     @property
     def _has_steps(self) -> bool:
         """With errors in the best program, steps that take examples for noise may still beat it."""
         return bool(self._agenda.strict if self.best.program.is_exact else self._agenda)
 
     def _next_steps(self) -> list[Step]:
-        if self.best.program.is_exact:
-            self._agenda.share_by_size = 1
         steps: list[Step] = []
         work = 0
-        for step in self._agenda.take():
-            if self._is_useless(step):
+        for step in self._agenda.take(by_size=self.best.program.is_exact):
+            if not self._is_useful(step):
                 continue
-            if step.operator == "excuse":
-                self._attack(step.node, step.path)
-                self.work += STEP_WORK
+            if step.operator == "skip":  # Its path has one more error that is taken for noise.
+                self._queue_step(step.node, step.path)
+                self.progress.work += STEP_WORK
                 work += STEP_WORK
             else:
                 steps.append(step)
@@ -124,212 +123,145 @@ class SystematicSearch:
                 break
         return steps
 
-    def _refine(self, steps: list[Step]) -> list[Refinements]:
-        best, bound = self.best.program, self.best.exact_bound
-        misses = min(best.missed + best.wrong, len(self.space.positives) // 3)
-        misses = len(self.space.examples) if self._separable else misses
+    def _refine(self, steps: list[Step], work_left: float) -> list[Refinements]:
+        bound, misses = self.best.exact_bound, self._allowed_misses()
         requests = []
         for step in steps:
-            most = OVERRUN * self._agenda.expected_work(step) + BATCH_WORK
-            limits = most, -1 if step.path.is_shortcut else step.path.noise, bound, misses
-            requests.append(Request(step.node.number, _operator(step), step.breadth, *limits))
+            most = round(min(OVERRUN * self._agenda.expected_work(step), work_left)) + BATCH_WORK
+            path = step.path.noise, int(step.path.is_shortcut)
+            requests.append(
+                Request(step.node.number, step.term, step.breadth, most, path, bound, misses)
+            )
         if self.task.bias.invent or any(step.size + 1 >= bound for step in steps):
-            # Prolog then drops programs by the bound too.
-            self._least_dropped = min(self._least_dropped, bound)
-        return self.space.refine(requests, OVERRUN * BATCH_WORK) if requests else []
+            self._note_dropped(bound)  # Prolog may then drop programs by the bound too.
+        return self.space.refine(requests, 2 * BATCH_WORK) if requests else []
 
     def _continue(self, step: Step, refinements: Refinements, siblings: int) -> None:
         """Queue the same step again if it was cut short, and otherwise with one more literal."""
-        work = refinements.inferences + STEP_WORK
-        self.work += work
+        work, expected = refinements.inferences + STEP_WORK, self._agenda.expected_work(step)
+        self.progress.work += work
         self._agenda.record(step, work)
-        step = replace(step, work=work, siblings=siblings)
+        step = replace(step, siblings=siblings)
         if refinements.ending == "unfinished":
-            self._push(step)
+            self._push(replace(step, work=max(work, expected)))
             return
         if refinements.ending == "postponed" and not (step.is_widened or step.path.is_shortcut):
-            self._push(replace(step, breadth="all", path=step.path.plus(UNLIKELY), work=2 * work))
+            path = step.path.unlikely(UNLIKELY)
+            self._push(replace(step, breadth="all", path=path, work=2 * work))
             step = replace(step, is_widened=True)
-        if step.operator != "table" and not refinements.is_last:
+        if not refinements.is_last:
             self._push(replace(step, literals=step.literals + 1, work=GROWTH * work))
 
     def _consider(self, nodes: list[Node], path: Path, rank: int) -> int:
-        """Offer new programs to `best`, and queue their first steps. It gives the next rank.
+        """Evaluate a step's nodes, and queue their first steps. It gives the next rank.
 
         The lowest errors rank first, but a coverage that a sibling has ranks after every other.
         """
         alike = Counter[int | None]()
         ranked = []
-        for node in filter(self._evaluate, nodes):
-            coverage = None if node.undefined else node.proved | node.unknown
-            alike[coverage] += 1
-            error = path.error if coverage is None else self._error(node)
-            ranked.append((alike[coverage], error, node))
+        for node in nodes:
+            if self._trace is not None and not node.unknown:
+                self._show(node, self._trace)
+            if node.unknown or self._evaluate(node):
+                coverage = None if node.undefined else node.proved | node.unknown
+                alike[coverage] += 1
+                error = path.error if node.undefined else self._error(node)
+                ranked.append((alike[coverage], error, node))
         for _, error, node in sorted(ranked):
-            least, reached = min(error, path.least_error), path.plus(log2(rank + 1))
-            rank += self._attack(
-                node, reached._replace(error=error, least_error=least, steps=path.steps + 1)
-            )
+            rank += self._queue_step(node, path.plus(log2(rank + 1)).extended(error))
         return rank
 
-    def _errors(self, node: Node) -> tuple[int, int]:
-        """The positives that are missed, and the negatives that are proved."""
-        excused = self._given if self._separable and node.clauses else 0
-        return (
-            self._positives & ~node.proved & ~node.unknown,
-            self._negatives & node.proved & ~excused,
-        )
+    def _show(self, node: Node, trace: Callable[[Candidate], None]) -> None:
+        """The clauses of one program have one number, and its coverage."""
+        counts = (node.proved & self.positives).bit_count(), self._wrong(node).bit_count()
+        for clause in self.space.clauses(node):
+            trace(Candidate(node.number, clause, *counts, 0.0))
+
+    def _missed(self, node: Node) -> int:
+        return self.positives & ~node.proved & ~node.unknown
+
+    def _wrong(self, node: Node) -> int:
+        return self.negatives & node.proved
 
     def _error(self, node: Node) -> float:
-        """The share of the positives that are missed, plus a part of that of the negatives."""
-        missed, wrong = self._errors(node)
-        weight = WRONG if any(head.outputs for head in self.task.heads) else 1
-        positives, negatives = self._positives & ~node.unknown, self._negatives & ~node.unknown
-        known = _share(missed, positives) + weight * _share(wrong, negatives)
-        unknown = _share(node.unknown, self._positives) if node.is_stuck else 0
-        return known + (max(known, 1) - known) * unknown
-
-    def _evaluate(self, node: Node) -> bool:
-        """Offer the program to `best`, or the clause to the cover. False if it leads nowhere."""
-        if node.unknown:
-            return True
-        missed, wrong = self._errors(node)
-        if self._trace is not None and node.clauses:
-            right = len(self.space.positives) - missed.bit_count()
-            for clause in self.space.clauses(node):
-                self._trace(Candidate(0, clause, right, wrong.bit_count(), 0.0))
-        is_clause = self._separable and node.clauses
-        if is_clause:
-            if (self._pure.wanted & node.proved).bit_count() < (self.task.bias.min_positives or 1):
-                return False
-            if not wrong and not self._pure.outdo(node, node.size) and self._is_shallow(node):
-                self._pure.add(node)
-        if not is_clause or self.best.mdl.unlabelled:
-            self._offer(node, missed.bit_count(), wrong.bit_count())
-        return True
-
-    def _attack(self, node: Node, path: Path) -> bool:
-        """Queue a step against one error, if there is room. Any error keeps the search complete."""
-        if node.undefined:
-            return self._push(Step(node, "define", 0, 1, path))
-        missed, wrong = (errors & ~path.noise for errors in self._errors(node))
-        if node.unknown and not wrong and (self._separable or not missed):
-            if not (node.tabled or self._separable):
-                self._push(Step(node, "table", 0, 0, path.plus(STUCK)))
-            return self._push(Step(node, "guard", 0, 1, path.plus(STUCK)))
-        if self._separable:
-            if node.clauses:
-                return bool(wrong) and self._push(Step(node, "exclude", _first(wrong), 1, path))
-            return bool(missed) and self._push(Step(node, "start", 0, 1, path))
-        if missed and node.clauses == self.task.bias.max_clauses:
-            self._excuse(node, path, missed)
-            return False
-        if missed and (not wrong or (self._has_outputs(_first(missed)) and not node.unknown)):
-            operator, example = "prove", _first(missed)
-        elif wrong:
-            operator, example = "exclude", _first(wrong)
-        else:
-            return False
-        self._excuse(node, path, 1 << example)
-        return self._push(Step(node, operator, example, 1, path))
-
-    def _has_outputs(self, example: int) -> bool:
-        """Outputs say much about a clause, so their positives are proved before tests are added."""
-        target = self.space.examples[example].indicator
-        heads = (head for head in self.task.heads if head.goal.indicator == target)
-        return any(head.outputs or len(head.inputs) > 1 for head in heads)
-
-    def _excuse(self, node: Node, path: Path, examples: int) -> None:
-        """Queue a step that takes these examples for noise."""
-        bias = self.task.bias
-        if not (
-            self.best.program.is_exact or bias.noise == 0 or bias.metarules or path.is_shortcut
-        ):
-            path = path.plus(DECLARED_NOISE if bias.noise else NOISE)
-            self._push(Step(node, "excuse", 0, 0, path._replace(noise=path.noise | examples)))
+        """The share of the positives that are missed, plus that of the negatives proved."""
+        weight = WRONG_OUTPUTS if any(head.outputs for head in self.task.heads) else 1
+        known = _share(self._missed(node), self.positives & ~node.unknown)
+        known += weight * _share(self._wrong(node), self.negatives & ~node.unknown)
+        stuck = _share(node.unknown, self.positives) if node.is_stuck else 0
+        return known + (max(known, 1) - known) * stuck
 
     def _push(self, step: Step) -> bool:
-        if step.literals > self._most_literals(step) or self._is_useless(step):
+        if step.literals > self._most_literals(step) or not self._is_useful(step):
             return False
         self._agenda.push(step)
         return True
 
     def _most_literals(self, step: Step) -> float:
-        bias = self.task.bias
-        if step.operator in ("exclude", "guard"):
-            return (
-                0 if bias.metarules else min(step.node.room, 1 if step.operator == "guard" else inf)
-            )
-        if step.operator == "invent":
-            return 5
-        clauses = (bias.max_clauses or inf) - step.node.clauses if step.operator == "prove" else 1
-        return clauses * (self.space.max_body + 1)
+        bias, clause = self.task.bias, self.space.max_body + 1
+        room = 0 if bias.metarules else step.node.room
+        most = {
+            "prove": clause * ((bias.max_clauses or inf) - step.node.clauses),
+            "exclude": room,
+            "guard": min(room, 1),
+            "start": clause,
+            "define": clause,
+            "invent": 5,
+        }
+        return most.get(step.operator, 0)
 
-    def _is_useless(self, step: Step) -> bool:
-        """True if the step cannot lead to a program that beats the best."""
-        size: float = step.size
-        if self._separable and step.node.clauses:
-            if self._pure.outdo(step.node, step.size):
-                return True
-            size += self._pure.least_rest(step.node)
+    def _is_useful(self, step: Step) -> bool:
+        """False if the step cannot lead to a program that beats the best."""
         if step.path.noise and self.best.program.is_exact:
-            return True
+            return False
+        size = self._least_size(step)
         if size >= self.best.exact_bound and step.path.is_strict:
-            self._least_dropped = min(self._least_dropped, size)
-        return size >= self.best.exact_bound
+            self._note_dropped(size)
+        return size < self.best.exact_bound
 
-    def _offer(self, node: Node, missed: int, wrong: int) -> None:
-        bias, right = self.task.bias, len(self.space.positives) - missed
-        if node.clauses and self.task.negatives:
-            most_wrong = len(self.task.negatives) - 1 if bias.noise is None else bias.noise
-            if wrong > most_wrong or right < (bias.min_precision or 0) * (right + wrong):
-                return
-        if node.undefined or not self.best.could_take(node.size, missed, wrong):
-            return
+    def _note_dropped(self, size: float) -> None:
+        self._least_dropped = min(self._least_dropped, size)
+
+    def _offer(self, node: Node) -> bool:
+        """Offer a node to `best` as a whole program, if the task allows its errors."""
+        missed, wrong = self._missed(node).bit_count(), (node.proved & self.negatives).bit_count()
         if not node.clauses:
-            self.best.offer(Program((), missed, wrong))
-        elif self._is_shallow(node):
-            self._test(self.space.clauses(node), expects_exact=not missed + wrong)
+            return self.best.offer(Program((), missed, wrong))
+        bias, right = self.task.bias, len(self.space.positives) - missed
+        most_wrong = len(self.task.negatives) - 1 if bias.noise is None else bias.noise
+        is_precise = wrong <= most_wrong and right >= (bias.min_precision or 0) * (right + wrong)
+        return (
+            (is_precise or not self.task.negatives)
+            and self.best.could_take(node.size, missed, wrong)
+            and self._is_shallow(node)
+            and self._test(self.space.clauses(node), expects_exact=not missed + wrong)
+        )
 
-    def _test(self, clauses: Sequence[Clause], expects_exact: bool) -> None:
+    def _test(self, clauses: Sequence[Clause], expects_exact: bool) -> bool:
         """Offer a program to `best`, with the errors that it makes in Prolog itself."""
         program = self.best.tested(clauses)
-        if expects_exact and not (program and program.is_exact) and self.best.seconds_left > 0:
-            self.space.omission = self.space.omission or "a program did not finish in Prolog"
-        if program and self.best.offer(program):
-            self.work_at_best = self.work
-            if program.is_exact and not self._separable:
-                simplify(self.best, self.space.invented_prefix)
+        if expects_exact and not (program and program.is_exact):
+            self.space.note_omission("a program that seemed exact did not finish in Prolog")
+        if not (program and self.best.offer(program)):
+            return False
+        self.progress.at_best = self.progress.work
+        if program.is_exact:
+            self._agenda.keep(self._is_useful)
+        return True
 
     def _is_shallow(self, node: Node) -> bool:
         """Prolog holds every limit but the one on the depth of variables."""
         if self.task.bias.depth is None or self.task.bias.metarules:
             return True
-        clauses: list[Clause] = self.space.clauses(node)
+        clauses = self.space.clauses(node)
         task = with_invented(self.task, clauses)
         return not any(broken_limits(task, clause) for clause in clauses)
 
-    def _choose_cover(self) -> None:
-        if not self._pure.has_news:
-            return
-        if (cover := self._pure.smallest(self.best.exact_bound)) is not None:
-            clauses = tuple(clause for node in cover for clause in self.space.clauses(node))
-            self._test(clauses, expects_exact=not self._given & self._negatives)
-        elif self._pure.cover_all:
-            self._least_dropped = min(self._least_dropped, self.best.exact_bound)
 
-
-def _operator(step: Step) -> Term:
-    if step.operator in ("guard", "table"):
-        return step.operator
-    if step.operator in ("start", "define", "invent"):
-        return compound(step.operator, step.literals)
-    return compound(step.operator, step.example, step.literals)
+def first_of(examples: int) -> int:
+    """The number of the smallest example in a set."""
+    return (examples & -examples).bit_length() - 1
 
 
 def _share(examples: int, of: int) -> float:
     return (examples & of).bit_count() / max(1, of.bit_count())
-
-
-def _first(examples: int) -> int:
-    return (examples & -examples).bit_length() - 1

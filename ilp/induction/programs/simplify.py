@@ -21,7 +21,8 @@ def simplify(best: BestProgram, prefix: str) -> None:
             extended = with_invented(task, clauses)
             if best.seconds_left <= 0 or _breaks_limits(extended, clauses, program):
                 continue
-            if (shorter := best.tested(clauses)) and shorter.is_exact and best.offer(shorter):
+            shorter = best.tested(clauses, may_table=bool(program.tabled))
+            if shorter and shorter.is_exact and best.offer(shorter):
                 break
 
 
@@ -30,7 +31,7 @@ def _breaks_limits(task: Task, clauses: Sequence[Clause], original: Program) -> 
 
 
 def _without_one(program: Program) -> Iterator[list[Clause]]:
-    """The program less one clause or literal. Every predicate stays defined and called."""
+    """The program less one clause or literal. No predicate or binding that is needed goes."""
     clauses = list(program.clauses)
     heads = Counter(indicator(clause.head) for clause in clauses)
     for place, clause in enumerate(clauses):
@@ -38,8 +39,11 @@ def _without_one(program: Program) -> Iterator[list[Clause]]:
             yield clauses[:place] + clauses[place + 1 :]
     for place, clause in enumerate(clauses):
         for number, goal in enumerate(clause.body):
-            if indicator(goal) not in program.invented:
-                shorter = Clause(clause.head, clause.body[:number] + clause.body[number + 1 :])
+            shorter = Clause(clause.head, clause.body[:number] + clause.body[number + 1 :])
+            unbound = set(variables(goal)) - set(variables((clause.head, *clause.body[:number])))
+            if indicator(goal) not in program.invented and unbound.isdisjoint(
+                variables(shorter.term)
+            ):
                 yield [*clauses[:place], shorter, *clauses[place + 1 :]]
 
 

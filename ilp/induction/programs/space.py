@@ -1,7 +1,8 @@
 """The programs within a task's bias, as `nodes.pl` makes and runs them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from itertools import count, islice, product
 from math import inf
@@ -13,16 +14,19 @@ from ilp.induction.naming import named_by_type
 from ilp.induction.programs.program import BestProgram
 from ilp.tasks.isa import isa_block
 from ilp.tasks.modes import Mode, sort_tests
-from ilp.tasks.program import indicator
+from ilp.tasks.program import Indicator, indicator
 from ilp.tasks.task import Task
-from prolog.terms import Clause, Compound, Term, Var, compound, subterms
+from prolog.terms import Clause, Compound, Term, Var, compound, format_indicator, subterms
 
 CALL_INFERENCES = 100_000  # For trying a partial clause on its witnesses.
 EXAMPLE_INFERENCES = 30_000  # For running a program on an example, and as much for each 30 levels.
 LEAST_DEPTH = 12  # Of nested learned calls. An example's size and its numbers add to it.
 MOST_NUMBER = 200  # The most that a number adds.
 TERM_CELLS = 500  # In a tabled goal. The size of the largest example adds to it.
-LEVEL_CELLS, FACT_CELLS = 60, 12  # What an example may add to the tables, for each level and fact.
+LEVEL_CELLS, FACT_CELLS = 30, 12  # What an example may add to the tables, for each level and fact.
+# Prolog is stopped this many seconds after the deadline, or when a call of the background seems to
+# hang: after some seconds, and more for the work that was asked for at the slowest inference rate.
+GRACE, LEAST_SECONDS, SLOWEST = 0.3, 2.0, 50_000
 MOST_CONSTANTS = 60  # For a mode that cannot enumerate its own.
 
 
@@ -33,6 +37,7 @@ class Node(NamedTuple):
     size: int  # Its literals, heads included.
     clauses: int
     room: int  # The most literals that one of its clauses can gain.
+    invented: int
     undefined: int  # Invented predicates without a clause.
     tabled: bool
     proved: int  # A bit for each example.
@@ -47,7 +52,7 @@ class Request(NamedTuple):
     operator: Term
     breadth: str
     inferences: int
-    tag: int
+    tag: Term
     bound: float
     misses: int
 
@@ -64,9 +69,12 @@ class PrologStopped(Exception):
 
 
 class ProgramSpace:
-    def __init__(self, best: BestProgram) -> None:
-        self.task = task = best.task
-        self._best, self.max_body = best, _max_body(task)
+    """Its clauses do not use the predicates in `avoided`."""
+
+    def __init__(self, best: BestProgram, avoided: Collection[Indicator] = ()) -> None:
+        modes = (each for each in best.task.modes if each.goal.indicator not in avoided)
+        self.task = task = replace(best.task, modes=tuple(modes))
+        self.best, self.max_body = best, _max_body(task)
         self.positives = sorted(task.positives, key=_size)
         self.examples = [*self.positives, *sorted(best.negatives, key=_size)]
         self.background = task.background
@@ -80,12 +88,20 @@ class ProgramSpace:
         self.background.support(Path(__file__).with_name("nodes.pl"))
         # Why some program within the limits may never be made, if there is a reason.
         self.omission = omission(task)
+        if avoided:
+            names = ", ".join(format_indicator(*each) for each in sorted(avoided))
+            self.note_omission(f"it went on without {names}")
         own = self.background.own_predicates()
         facts = sum(own.get(each, 0) for each in {each.goal.indicator for each in task.modes})
         examples = tuple(_with_limits(example, facts) for example in self.examples)
         split = len(self.positives)
         language = tuple(self._declarations())
         self.root = _node(self._ask("begin", language, examples[:split], examples[split:]))
+        if self.root.unknown:
+            self.note_omission("the given clauses do not finish on every example")
+
+    def note_omission(self, reason: str) -> None:
+        self.omission = self.omission or reason
 
     def close(self) -> None:
         if self.background is not self.task.background:
@@ -99,10 +115,12 @@ class ProgramSpace:
     def refine(self, requests: Sequence[Request], inferences: int) -> list[Refinements]:
         """The results of the first request, and of those started within `inferences`."""
         terms = tuple(Compound("request", request) for request in requests)
-        seconds = min(max(0.0, self._best.seconds_left), 1e9)
-        results = self._ask("refine", terms, inferences, seconds)
-        if results[-1][-1] == "false":
-            self.omission = self.omission or "some calls of the background passed a limit"
+        seconds = min(max(0.0, self.best.seconds_left), 1e9)
+        most = inferences + max(request.inferences for request in requests)
+        patience = LEAST_SECONDS + most / SLOWEST
+        results = self._ask("refine", terms, inferences, seconds, seconds=patience)
+        if (reason := results[-1][-1]) != "none":
+            self.note_omission(reason)
         return [
             Refinements(list(map(_node, reports)), spent, ending, is_last == "true")
             for reports, spent, ending, is_last, _ in results
@@ -123,10 +141,10 @@ class ProgramSpace:
 
         return sorted(clauses, key=place)
 
-    def _ask(self, name: str, *arguments: Term) -> Any:
+    def _ask(self, name: str, *arguments: Term, seconds: float = inf) -> Any:
         result = Var("#result")
         goal = compound(":", "sortal_nodes", compound(name, *arguments, result))
-        seconds = max(0.0, self._best.seconds_left) + 0.3
+        seconds = min(seconds, max(0.0, self.best.seconds_left) + GRACE)
         (outcome,) = self.background.prolog.solve_each(
             goal, [], [()], [result], 1, seconds=seconds, inferences=inf
         )
@@ -144,6 +162,10 @@ class ProgramSpace:
         modes += sort_tests(types) if task.hierarchy is not None else ()
         kinds = self.background.predicate_kinds([each.goal.indicator for each in modes])
         finite = set(kinds.values()) == {"facts"}
+        for declared in modes:
+            is_known = declared.goal.indicator in (("=", 2), ("isa", 2))
+            if declared.constants and kinds[declared.goal.indicator] != "facts" and not is_known:
+                self.note_omission(f"it tries only the constants that a call of {declared} gives")
         for number, declared in enumerate(modes):
             literal = compound("\\+", declared.goal) if declared.negated else declared.goal
             constants = self._constants(declared, kinds[declared.goal.indicator])
@@ -294,18 +316,9 @@ def _with_limits(example: Compound, facts: int) -> Term:
 
 
 def _node(report: Sequence[Any]) -> Node:
-    number, size, clauses, room, undefined, resolution, coverage = report
+    number, size, clauses, room, invented, undefined, resolution, coverage = report
     marks = coverage.text[::-1].replace(".", "?")
     proved = int(marks.replace("?", "0"), 2)
     unknown = int(marks.replace("1", "0").replace("?", "1"), 2)
-    return Node(
-        number,
-        size,
-        clauses,
-        room,
-        undefined,
-        resolution == "tabled",
-        proved,
-        unknown,
-        "?" in coverage.text,
-    )
+    measures = number, size, clauses, room, invented, undefined
+    return Node(*measures, resolution == "tabled", proved, unknown, "?" in coverage.text)

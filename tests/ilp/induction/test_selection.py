@@ -42,7 +42,7 @@ def test_a_cover_that_runs_out_of_steps_says_so_and_gives_its_best():
 
 def pool_of(positives, negatives, clauses, **options):
     positive = np.arange(positives + negatives) < positives
-    pool = ClausePool(positive, DescriptionLength(positives, negatives), None, **options)
+    pool = ClausePool(positive, DescriptionLength(positives, negatives, **options), None)
     for covered, size in clauses:
         pool.add(np.array(covered), size)
     return pool

@@ -156,9 +156,10 @@ def test_the_program_is_as_small_as_brute_force_finds(kind, seed, tmp_path):
     program, model = world.draw()
     positives, negatives = labelled(world, model)
     world.write(tmp_path, positives, negatives)
-    theory = induce(tmp_path, max_clauses=MAX_CLAUSES)
-    assert theory.verdict.accuracy == 1
-    assert theory.verdict.literals <= sum(map(len, program))
+    quick = induce(tmp_path, max_clauses=MAX_CLAUSES)
+    assert quick.verdict.accuracy == 1
+    assert quick.verdict.literals <= sum(map(len, program))
+    theory = induce(tmp_path, max_clauses=MAX_CLAUSES, prove=True)
     assert theory.conclusion.kind == "smallest"
     assert not world.has_exact_program(theory.verdict.literals - 1, positives, negatives)
 

@@ -1,0 +1,2 @@
+:- modeh(1,p(+l)). :- modeb(1,has(+l,#e)).
+has(L,E) :- memberchk(E,L).

@@ -1,0 +1,9 @@
+len([a],1).
+len([a,b],2).
+len([a,b,c],3).
+len([],0).
+len([a,b,c,d,e],5).
+len([b],1).
+len([c,c],2).
+len([d,d,d,d],4).
+len([a,a,a,a,a,a],6).

@@ -1,0 +1,12 @@
+max_vars(4).
+max_body(3).
+max_clauses(3).
+enable_pi.
+head_pred(f,2).
+type(f,(node,node)).
+body_pred(mother,2).
+type(mother,(node,node)).
+body_pred(father,2).
+type(father,(node,node)).
+body_pred(sibling,2).
+type(sibling,(node,node)).

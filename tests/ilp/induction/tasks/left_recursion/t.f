@@ -1,0 +1,11 @@
+r(s,a).
+r(s,b).
+r(s,c).
+r(s,d).
+r(s,f).
+r(s,j).
+r(t,c).
+r(t,d).
+r(t,h).
+r(u,x).
+r(u,z).
