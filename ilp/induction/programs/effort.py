@@ -80,7 +80,7 @@ def patience(best: BestProgram, progress: Progress) -> float:
     is_short = len(task.positives) >= 2 * WELL_SUPPORTED * program.literals
     is_noisy = best.mdl.noisy or best.inseparable or (is_short and program.recursive_predicates)
     is_open = examples <= SMALL_TASK and task.negatives and not is_noisy
-    return 2 * progress.at_best + (LONG if is_open else MEDIUM)
+    return 2 * progress.at_best + (LONG if is_open else 2 * MEDIUM)
 
 
 def endless(best: BestProgram, progress: Progress) -> float:

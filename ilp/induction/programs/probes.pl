@@ -53,16 +53,14 @@ corresponding([X|_]-[Y|_], X, Y).
 corresponding([_|Xs]-[_|Ys], X, Y) :-
     corresponding(Xs-Ys, X, Y).
 
-% Atoms have no size, so any other counts.
+% Atoms, and states such as positions, all have one size. So any other one counts.
 smaller(X, Y) :-
     (   integer(X), integer(Y)
     ->  abs(X) < abs(Y)
-    ;   atom(X), atom(Y)
-    ->  X \== Y
     ;   nonvar(X),
         '$term_size'(X, _, Less),
         '$term_size'(Y, _, More),
-        Less < More
+        ( Less < More -> true ; Less =:= More, X \== Y, \+ is_list(X) )
     ).
 
 head_inputs([], []).
@@ -138,14 +136,20 @@ on_probe(clause(Head, Arguments, Body), Held) :-
     ( holds(Body) -> Held = true ; Held = false ).
 
 holds([]).
-holds([literal(Mode, _, Step, Inputs, Arguments)|Body]) :-
+holds([literal(_, Goal, Step, Inputs, Arguments)|Body]) :-
     (   Step = learned(_)
-    ->  ( ground(Inputs) -> term_hash(Mode-Inputs, Hash), sample_values(Arguments, -, Hash) ; true )
+    ->  ( ground(Inputs) -> sample_outputs(Goal, Arguments) ; true )
     ;   '$member'(Input, Inputs), var(Input)
     ->  true
     ;   catch(Step, error(_, _), fail)
     ),
     holds(Body).
+
+% The same call always gets the same values.
+sample_outputs(Goal, Arguments) :-
+    variant_sha1(Goal, Digest),
+    term_hash(Digest, Number),
+    sample_values(Arguments, -, Number).
 
 sample_values([], _, _).
 sample_values([a(Direction, Type, X)|Arguments], Wanted, Number) :-

@@ -19,7 +19,7 @@ from prolog.terms import Clause, Compound, compound, format_clause, format_indic
 
 INFERENCES = 200_000  # For an example. A recursive program that needs more is tabled.
 MOST_INFERENCES = 2_000_000
-MOST_DEPTH = 200  # A recursion over facts that goes deeper is taken to have met a cycle.
+MOST_DEPTH = 60  # A recursion over facts that goes deeper is taken to have met a cycle.
 FEW = 4
 CONTINUATION = 2  # Literals. See `Program.size`.
 
@@ -240,7 +240,7 @@ class BestProgram:
         every_answer = (compound(",", clause.head, "fail") for clause in program.clauses)
         too_deep = MOST_DEPTH, "depth_limit_exceeded"
         goals = [compound("call_with_depth_limit", goal, *too_deep) for goal in every_answer]
-        return self._run(program, INFERENCES, [], goals).true_negatives < len(goals)
+        return self._run(program, INFERENCES // 10, [], goals).true_negatives < len(goals)
 
     def _run(
         self,
