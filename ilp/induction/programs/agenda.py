@@ -31,7 +31,7 @@ class Path(NamedTuple):
     noise: int = 0  # A bit for each example that was taken for noise.
     is_shortcut: bool = False  # Whether other paths reach all the programs that this one does.
     is_likely: bool = True  # False after an unlikely literal, or a program that did not finish.
-    positive: int = -1  # The last positive for which clauses were added.
+    proved: int = 0  # A bit for each positive for which clauses were added.
     steps: int = 0
 
     @property

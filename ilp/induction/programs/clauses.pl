@@ -181,7 +181,8 @@ test_literals(1, Scope0, Witnesses, Refuted, added(Added, Idle, Unused), Body0, 
     (   ( Kind == learned ; Undecided < 0 ; Used /\ Undecided =\= 0 )
     ->  still_unused(Unused, Used, []),
         (   Kind == learned
-        ->  likely(is_likely_test(Literal, New, Added, Witnesses, Variables, Invented-Earlier))
+        ->  likely(is_likely_test(Literal, New, Added, Witnesses, Variables, Invented-Earlier)),
+            likely(\+ computes_again(Literal, Body0))
         ;   true
         ),
         added(Literal, Choice, Witnesses, Body0, Body)
@@ -229,6 +230,12 @@ is_likely_test(Literal, New, Added, head(Head, Arguments, _), Variables, Invente
         term_variables(Inputs, Given),
         \+ ( sort(Passed, Same), sort(Given, Sorted), Same == Sorted )
     ).
+
+% A clause that already has a call with outputs seldom needs another one for a test.
+computes_again(literal(Mode, _, _, Inputs, Arguments), Body) :-
+    Inputs \== [],
+    memberchk(a(-, _, _), Arguments),
+    memberchk(literal(Mode, _, _, _, _), Body).
 
 sum([], 0).
 sum([Number|Numbers], Sum) :-

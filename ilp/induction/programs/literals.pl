@@ -216,15 +216,24 @@ added(Literal, Choice, Witnesses, Body0, Body) :-
         (   \+ is_call_of(Head, Goal)
         ->  true
         ;   setting(finite, true)
-        ->  likely(is_linear(Head, Body0, Goal))
+        ->  likely(is_cheap_recursion(Head, Body0, Goal))
         ;   likely(descends(clause(Head, Arguments, Body0), Inputs))
         ),
-        likely(\+ ( Inputs \== [], '$member'(literal(Mode, _, _, Same, _), Body0), Same == Inputs ))
-    ;   is_true(( '$member'(Head, Calls), may_hold(Body) ))
+        likely(\+ calls_again(Mode, Inputs, Body0))
+    ;   (   Body0 = [literal(_, First, learned(_), _, _)|_], is_call_of(Head, First)
+        ->  likely(\+ setting(finite, true))
+        ;   true
+        ),
+        is_true(( '$member'(Head, Calls), may_hold(Body) ))
     ).
 
-% It is the only recursive call, and its first argument is bound by an earlier literal.
-is_linear(Head, Body, Goal) :-
+% It is the only recursive call, and its first argument is bound by an earlier literal. Or else the
+% clause may be transitivity, with no literal of the background.
+is_cheap_recursion(_, Body, _) :-
+    \+ ( '$member'(literal(Mode, _, _, _, _), Body), integer(Mode) ),
+    Body \= [_, _|_],
+    !.
+is_cheap_recursion(Head, Body, Goal) :-
     \+ ( '$member'(literal(_, Other, _, _, _), Body), is_call_of(Head, Other) ),
     arg(1, Head, Own),
     arg(1, Goal, First),
@@ -232,6 +241,11 @@ is_linear(Head, Body, Goal) :-
     term_variables(Head-Body, Known),
     term_variables(Head-Body-First, All),
     Known == All.
+
+% The body has a call of that predicate with the same first input.
+calls_again(Mode, [Input|_], Body) :-
+    '$member'(literal(Mode, _, _, [Other|_], _), Body),
+    Other == Input.
 
 is_call_of(Head, Goal) :-
     functor(Head, Name, Arity),

@@ -5,6 +5,7 @@ proves a negative gains literals in a clause of that proof. A new clause has onl
 compute its outputs, so each test is added only when a negative asks for it.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from ilp.induction.programs.agenda import Path, Step
@@ -22,11 +23,17 @@ INVENTED = 3.0  # For each invented predicate after the first.
 class ProgramSearch(SystematicSearch):
     def __init__(self, space: ProgramSpace, trace: Callable[[Candidate], None] | None) -> None:
         super().__init__(space, trace)
+        # By size, the positives that some program has proved along with few of the negatives.
+        self._easy: dict[int, int] = defaultdict(int)
         self._consider([space.root], Path(), 0)
+        if space.is_finite and not self.task.bias.metarules:
+            self._push(Step(space.root, "start", 2, Path(is_shortcut=True)))
         if self.task.bias.invent and not self.task.bias.metarules:
             self._push(Step(space.root, "invent", 4, Path(is_shortcut=True)))
 
     def _evaluate(self, node: Node) -> bool:
+        if self.space.is_finite and 4 * self._wrong(node).bit_count() <= self.negatives.bit_count():
+            self._easy[node.size] |= node.proved
         if self._offer(node) and self.best.program.is_exact:
             simplify(self.best, self.space.invented_prefix)
         return True
@@ -40,16 +47,24 @@ class ProgramSearch(SystematicSearch):
             self._queue_skip(node, path, missed)
             return False
         if missed and (not wrong or (self._has_outputs(first_of(missed)) and not node.unknown)):
-            example = first_of(missed)
-            path = path.plus(NO_PROGRESS * (example <= path.positive))._replace(positive=example)
+            example = self._easiest(missed)
+            path = path.plus(NO_PROGRESS * (path.proved >> example & 1))
+            path = path._replace(proved=path.proved | 1 << example)
             self._queue_skip(node, path, 1 << example)
             return self._push(Step(node, "prove", 1, path, example))
         if wrong:
             self._queue_skip(node, path, 1 << first_of(wrong))
             return self._push(Step(node, "exclude", 1, path, first_of(wrong)))
+        if node.unknown & self.positives:  # Otherwise a guard is likely to be all that it lacks.
+            path = path.unlikely(STUCK)
         if node.unknown and not node.tabled:
-            self._push(Step(node, "table", 0, path.unlikely(STUCK)))
-        return bool(node.unknown) and self._push(Step(node, "guard", 1, path.unlikely(STUCK)))
+            self._push(Step(node, "table", 0, path))
+        return bool(node.unknown) and self._push(Step(node, "guard", 1, path))
+
+    def _easiest(self, positives: int) -> int:
+        """The smallest example. Among constants, which have no size, the one with a short proof."""
+        easy = (self._easy[size] & positives for size in sorted(self._easy))
+        return first_of(next(filter(None, easy), positives))
 
     def _has_outputs(self, example: int) -> bool:
         """Outputs say much about a clause, so their positives are proved before tests are added."""

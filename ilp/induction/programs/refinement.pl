@@ -31,7 +31,7 @@ begin_step(Stop, Deadline) :-
 %!  refinement(+Operator, +Program, -Refined) is nondet.
 %
 %   - prove(Example, Size): add clauses of Size literals in all, with which a positive is proved.
-%   - start(Size): add one clause that holds for some positive, to a program without learned calls.
+%   - start(Size): add a first clause, which may hold for some positive.
 %   - define(Size): add the first clause of the predicate that has none.
 %   - invent(Size): start from a predicate of two clauses, for the targets to call. The first has
 %     one literal, and the second has one too or is recursive.

@@ -91,6 +91,7 @@ class ProgramSpace:
         if avoided:
             names = ", ".join(format_indicator(*each) for each in sorted(avoided))
             self.note_omission(f"it went on without {names}")
+        self.is_finite = False  # Whether the background has only facts.
         own = self.background.own_predicates()
         facts = sum(own.get(each, 0) for each in {each.goal.indicator for each in task.modes})
         examples = tuple(_with_limits(example, facts) for example in self.examples)
@@ -161,7 +162,7 @@ class ProgramSpace:
         modes = [each for each in task.modes if each.goal.indicator not in task.targets]
         modes += sort_tests(types) if task.hierarchy is not None else ()
         kinds = self.background.predicate_kinds([each.goal.indicator for each in modes])
-        finite = set(kinds.values()) == {"facts"}
+        finite = self.is_finite = set(kinds.values()) == {"facts"}
         for declared in modes:
             is_known = declared.goal.indicator in (("=", 2), ("isa", 2))
             if declared.constants and kinds[declared.goal.indicator] != "facts" and not is_known:
