@@ -204,9 +204,9 @@ class SystematicSearch(ABC):
             "prove": clause * ((bias.max_clauses or inf) - step.node.clauses),
             "exclude": room,
             "guard": min(room, 1),
-            "start": clause,
+            "start": 3 if step.path.is_shortcut else clause,
             "define": clause,
-            "invent": 5,
+            "invent": 5,  # A clause with one body literal, and one with two.
         }
         return most.get(step.operator, 0)
 
