@@ -5,7 +5,7 @@
 :- use_module(interpreter, [bounded/3]).
 :- use_module(language).
 :- use_module(literals).
-:- use_module(probes, [is_new_value/3, is_shortest/1]).
+:- use_module(probes, [descends/2, is_new_value/3, is_shortest/1]).
 
 /** <module> New clauses, and the specialisations of a clause
 
@@ -129,12 +129,29 @@ metarule_literals([[Name|Values]|Atoms], Head-Calls, Body0, Context0, Body, Inve
     Literal = literal(_, Goal, _, _, _),
     Goal =.. [Name|Values],
     Goal \== Head,
+    Context0 = context(_, Callers),
+    (   memberchk(Name/Arity, Callers)
+    ->  likely(moves_on(Head, Body0, Values))
+    ;   true
+    ),
     '$append'(Body0, [Literal], Body1),
     (   memberchk(literal(_, _, learned(_), _, _), Body1)
     ->  true
     ;   is_true(( '$member'(Head, Calls), may_hold(Body1) ))
     ),
     metarule_literals(Atoms, Head-Calls, Body1, Context, Body, Invented).
+
+% Metarules have no directions, so the first argument is taken for the input of a recursive call.
+moves_on(Head, Body, [Input|_]) :-
+    arg(1, Head, Own),
+    Input \== Own,
+    (   setting(finite, true)
+    ->  true
+    ;   Body = [literal(Mode, _, _, _, _)|_], integer(Mode),
+        setting(place, _-Type)
+    ->  descends(clause(Head, [a(+, Type, Own)], Body), [Input])
+    ;   true
+    ).
 
 metarule_predicate(Name, Arity, Context, Context, Literal) :-
     mode(_, Context, Literal, _),
@@ -246,8 +263,12 @@ sum([Number|Numbers], Sum) :-
 %
 %   Calls are the goals of the clause's first literal for that predicate, on its witnesses.
 
-calls_from(clause(Head, _, Body, Witnesses), Name, Calls) :-
-    memberchk(literal(Name/_, Goal, _, _, _), Body),
+calls_from(clause(Head, _, Literals, Witnesses), Name, Calls) :-
+    memberchk(literal(Name/_, Goal, _, _, _), Literals),
+    (   metarule(_, _, _)  % Without directions, it is not known which later literals can be called.
+    ->  once('$append'(Body, [literal(_/_, _, _, _, _)|_], Literals))
+    ;   Body = Literals
+    ),
     setting(inferences, Inferences),
     bounded(findall(Goal, ( '$member'(Head, Witnesses), may_hold(Body) ), All), Inferences, Result),
     finishes(Result),
