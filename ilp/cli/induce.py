@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Sequence
+from os.path import isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -147,7 +148,7 @@ def _print_test(task: "Task", theory: "Theory") -> None:
 def _print_check(task: "Task", clause: str, limits: dict[str, Any]) -> None:
     from ilp.induction.induce import summary
 
-    is_file = "(" not in clause and ":-" not in clause
+    is_file = "(" not in clause or isfile(clause)  # noqa: PTH113 (a long text is no error here)
     check = ilp.check_clause(task, Path(clause) if is_file else clause, **limits)
     print(summary(check.verdict))
     for reason in check.excluded_by:

@@ -15,6 +15,7 @@ from ilp.tasks.task import Task
 TINY_TASK, SMALL_TASK, LARGE_TASK = 100, 300, 5000  # In examples.
 GLANCE, SHORT, MEDIUM, LONG = 50_000, 500_000, 15_000_000, 120_000_000
 FEW_MODES, FEW_LITERALS = 12, 4
+CHANCE = 1.3  # Literals for each positive, from which an exact program may well fit by chance.
 WELL_SUPPORTED = 1.5  # Positives for each literal of an exact program.
 
 
@@ -71,7 +72,9 @@ def patience(best: BestProgram, progress: Progress) -> float:
         return SHORT if omission(task) else MEDIUM
     if program.is_exact:
         is_supported = len(task.positives) >= WELL_SUPPORTED * program.literals
-        most = 2 * progress.at_best + (4 * SHORT if is_supported else MEDIUM)
+        is_chance = program.literals >= CHANCE * len(task.positives)
+        more = 4 * SHORT if is_supported else LONG / 2 if is_chance else MEDIUM
+        most = 2 * progress.at_best + more
         return min(most, max(progress.at_likely, progress.at_best) + SHORT)
     if not _needs_programs(task):
         return 2 * progress.at_best + MEDIUM

@@ -123,7 +123,7 @@ firsts([], [], []).
 firsts([[X|Xs]|Rows], [X|Column], [Xs|Rests]) :-
     firsts(Rows, Column, Rests).
 
-% The head's inputs are a probe's, and Held says whether the body has an answer for them.
+% The head's inputs are a probe's, and Held says whether the body has answers for them.
 on_probe(clause(Head, Arguments, Body), Held) :-
     head_inputs(Arguments, Inputs),
     (   \+ \+ probe(Head)
@@ -133,7 +133,14 @@ on_probe(clause(Head, Arguments, Body), Held) :-
     ;   between(1, 4, Number),
         sample_values(Arguments, +, Number)
     ),
-    ( holds(Body) -> Held = true ; Held = false ).
+    ( first_answers(Body) *-> Held = true ; Held = false ).
+
+% A few answers tell a relation from a function that gives its first answer.
+first_answers(Body) :-
+    Count = count(0),
+    holds(Body),
+    arg(1, Count, Before),
+    ( Before == 2 -> ! ; After is Before + 1, nb_setarg(1, Count, After) ).
 
 holds([]).
 holds([literal(_, Goal, Step, Inputs, Arguments)|Body]) :-

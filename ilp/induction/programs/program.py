@@ -5,9 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from math import inf
 from typing import NamedTuple
 
+from ilp.engine.subsumption import instance
 from ilp.induction.description_length import LITERAL_BITS, DescriptionLength, size
 from ilp.tasks.isa import isa_block
 from ilp.tasks.judging import Verdict, judge
@@ -15,7 +17,17 @@ from ilp.tasks.program import Indicator, indicator
 from ilp.tasks.task import Task
 from prolog.support.files import FilePath, read_text
 from prolog.support.output_guard import unsealed
-from prolog.terms import Clause, Compound, compound, format_clause, format_indicator, subterms
+from prolog.terms import (
+    ANONYMOUS,
+    LIST_CELL,
+    Clause,
+    Compound,
+    Term,
+    compound,
+    format_clause,
+    format_indicator,
+    subterms,
+)
 
 INFERENCES = 200_000  # For an example. A recursive program that needs more is tabled.
 MOST_INFERENCES = 2_000_000
@@ -171,10 +183,21 @@ class BestProgram:
         return 2 * (program.missed + program.wrong * mdl.negative_cost) > constant
 
     @property
+    def is_in_doubt(self) -> bool:
+        """True if the program is exact, but has no fewer literals than there are positives.
+
+        Others of its size may then fit by chance too. If the target has outputs, the one that gives
+        the fewest answers is the most likely to have produced the examples.
+        """
+        has_outputs = any(head.outputs for head in self.task.heads)
+        is_long = self.program.literals >= len(self.task.positives)
+        return self.program.is_exact and is_long and has_outputs
+
+    @property
     def exact_bound(self) -> float:
         """An exact program wins only if it has fewer literals than this."""
         if self.program.is_exact:
-            return self.program.size
+            return self.program.size + self.is_in_doubt
         if self.mdl.noiseless:
             return inf
         return max(len(self.task.positives), self.rank[-1] / LITERAL_BITS)
@@ -182,7 +205,7 @@ class BestProgram:
     def could_take(self, literals: int, missed: int, wrong: int) -> bool:
         """False if `offer` would refuse every program of this size with these errors."""
         if self.program.is_exact and not missed + wrong:
-            return literals < self.program.size
+            return literals < self.exact_bound
         return self.mdl.rank(literals, missed, wrong) < self.rank
 
     def offer(self, program: Program, wins_ties: bool = False) -> bool:
@@ -197,12 +220,27 @@ class BestProgram:
             self.fewest_literals = min(self.fewest_literals, program.literals)
         if program.is_exact and self.program.is_exact:
             new, old = (program.size, rank), (self.program.size, self.rank)
+        if self.is_in_doubt and program.is_exact and new[0] == old[0]:
+            new, old = (self._answers(program), rank), (self._answers(self.program), self.rank)
         if new > old or (new == old and not wins_ties):
             return False
         self.program, self.rank = program, rank
         if self.improved is not None and program.clauses:
             self.improved(program.clauses, program.missed, program.wrong)
         return True
+
+    def _answers(self, program: Program) -> int:
+        """The answers beyond the first for the inputs of the positives, up to a few for each."""
+        goals = []
+        for head, example in product(self.task.heads, self.task.positives):
+            if head.outputs and (values := instance(head.goal, example, {})):
+                outputs = tuple(each.variable for each in head.outputs)
+                call = head.literal({var: v for var, v in values.items() if var not in outputs})
+                answers: Term = compound(LIST_CELL, ANONYMOUS, ANONYMOUS)
+                for _ in range(FEW):
+                    answers = compound(LIST_CELL, ANONYMOUS, answers)
+                    goals.append(compound("setof", outputs, call, answers))
+        return len(goals) - self._run(program, INFERENCES // 10, [], goals).true_negatives
 
     def tested(self, clauses: Sequence[Clause], may_table: bool = True) -> Program | None:
         """The program with its errors in Prolog, or None if it does not finish on every example.
