@@ -41,7 +41,7 @@ from prolog.terms import Clause, Compound, format_clause, format_indicator, form
 if TYPE_CHECKING:
     from ilp.induction.beam import BeamSearch
 
-STRATEGY_NAMES = ("default", "foil", "bottom")
+STRATEGY_NAMES = ("default", "foil", "bottom")  # So that checking one need not import numpy.
 SHARE_FOR_JUDGING = 0.1  # The share of the time limit that is kept for running the final theory.
 LEAST_FOR_JUDGING = 0.5  # Seconds.
 
@@ -92,7 +92,7 @@ def induce(
     check_choice("strategy", strategy, STRATEGY_NAMES)
     if not timeout > 0:
         raise SortalError(f"the time limit must be above 0, not {timeout}")
-    with open_task(task) as given:
+    with open_task(task, timeout=timeout) as given:
         chosen = with_limits(given if sorts else replace(given, hierarchy=None), limits)
         if chosen.bias.metarules and strategy != "default":
             raise SortalError(f"the strategy {strategy} cannot follow metarules")

@@ -117,6 +117,7 @@ coverage(Clauses, Resolution0, Unchanged, Misses-CanGrow, Resolution, Coverage) 
 
 % The examples are in order of size, so none is tried after one that does not finish. Nor is any
 % once the run has been costly and has made more than Most errors, since it is not the answer.
+% Error is the code that is an error for this label, and Inferences is what counts as costly.
 outcomes(Examples, Unchanged, Later, Resolution, Error-Most-Inferences, Codes, Rest, Ending) :-
     statistics(inferences, Now),
     Costly is Now + Inferences,

@@ -13,8 +13,9 @@ from ilp.induction.programs.space import is_separable, omission
 from ilp.tasks.task import Task
 
 TINY_TASK, SMALL_TASK, LARGE_TASK = 100, 300, 5000  # In examples.
-GLANCE, SHORT, MEDIUM, LONG = 50_000, 500_000, 15_000_000, 120_000_000
-FEW_MODES, FEW_LITERALS = 12, 4
+BRIEF, SHORT, MEDIUM, LONG = 50_000, 500_000, 15_000_000, 120_000_000  # Amounts of work.
+FEW_MODES = 12  # With more, a short search of a task without recursion seldom settles it.
+FEW_LITERALS = 4  # A program of this size can usually be proved the smallest in a short search.
 CHANCE = 1.3  # Literals for each positive, from which an exact program may well fit by chance.
 WELL_SUPPORTED = 1.5  # Positives for each literal of an exact program.
 
@@ -59,35 +60,52 @@ def beam_share(best: BestProgram) -> float:
 
 def patience(best: BestProgram, progress: Progress) -> float:
     """The work after which the search is unlikely to be worth its cost."""
+    task = best.task
+    targets_call = len(task.targets) > 1 and not is_separable(task)
+    if not (_needs_programs(task) or (targets_call and _examples(task) <= LARGE_TASK)):
+        return _for_single_clauses(best, progress)
+    return _when_exact(best, progress) if best.program.is_exact else _when_inexact(best, progress)
+
+
+def _for_single_clauses(best: BestProgram, progress: Progress) -> float:
+    """The beam seldom misses a better program here, so the work goes mostly to a proof."""
     task, program, examples = best.task, best.program, _examples(best.task)
-    targets_call = len(task.targets) > 1 and not is_separable(task) and examples <= LARGE_TASK
-    if not (_needs_programs(task) or targets_call):
-        if best.inseparable or examples > LARGE_TASK or (examples > TINY_TASK and omission(task)):
-            return 0
-        if program.is_exact:
-            is_provable = program.literals <= FEW_LITERALS or goes_first(task)
-            return progress.at_best + (SHORT if is_provable and examples <= SMALL_TASK else GLANCE)
-        if examples > TINY_TASK or best.mdl.noisy:
-            return GLANCE
-        return SHORT if omission(task) else MEDIUM
+    if best.inseparable or examples > LARGE_TASK or (examples > TINY_TASK and omission(task)):
+        return 0
     if program.is_exact:
-        is_supported = len(task.positives) >= WELL_SUPPORTED * program.literals
-        is_chance = program.literals >= CHANCE * len(task.positives)
-        more = 4 * SHORT if is_supported else LONG / 2 if is_chance else MEDIUM
-        most = 2 * progress.at_best + more
-        return min(most, max(progress.at_likely, progress.at_best) + SHORT)
+        is_provable = program.literals <= FEW_LITERALS or goes_first(task)
+        return progress.at_best + (SHORT if is_provable and examples <= SMALL_TASK else BRIEF)
+    if examples > TINY_TASK or best.mdl.noisy:
+        return BRIEF
+    return SHORT if omission(task) else MEDIUM
+
+
+def _when_exact(best: BestProgram, progress: Progress) -> float:
+    """The fewer positives a program has for its size, the likelier it is that a smaller exists."""
+    positives, literals = len(best.task.positives), best.program.literals
+    more: float = MEDIUM
+    if positives >= WELL_SUPPORTED * literals:
+        more = 4 * SHORT
+    elif literals >= CHANCE * positives:
+        more = LONG / 2
+    return min(2 * progress.at_best + more, max(progress.at_likely, progress.at_best) + SHORT)
+
+
+def _when_inexact(best: BestProgram, progress: Progress) -> float:
+    """A short recursive program that fits most examples suggests that the others are noise."""
+    task, program = best.task, best.program
     if not _needs_programs(task):
         return 2 * progress.at_best + MEDIUM
     if (best.is_poor or task.bias.metarules) and not best.inseparable:
         return inf
     is_short = len(task.positives) >= 2 * WELL_SUPPORTED * program.literals
     is_noisy = best.mdl.noisy or best.inseparable or (is_short and program.recursive_predicates)
-    is_open = examples <= SMALL_TASK and task.negatives and not is_noisy
+    is_open = _examples(task) <= SMALL_TASK and task.negatives and not is_noisy
     return 2 * progress.at_best + (LONG if is_open else 2 * MEDIUM)
 
 
 def endless(best: BestProgram, progress: Progress) -> float:
-    return inf
+    return patience(best, progress) if best.inseparable else inf
 
 
 def _needs_programs(task: Task) -> bool:

@@ -87,7 +87,8 @@ output_use(output, Arguments, [v(_, Wanted, _)|_], Use) :-
     !,
     ( memberchk(a(-, _, _), Others) -> Use = test ; Use = output ).
 
-% The state is s(Own, Open, NextBit, Used, New). Own has the variables that this literal binds.
+% The state is s(Own, Open, NextBit, Used, New). Own has the variables that this literal binds. An
+% argument's key is its variable's bit, 0 for a new variable or a constant, and -1 for a repeat.
 arguments([], _, _, State, State, []).
 arguments([a(Direction, Type, X)|Arguments], Use, Known, State0, State, [Bit|Bits]) :-
     argument(Direction, Type, X, Use, Known, State0, State1, Bit),

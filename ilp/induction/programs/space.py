@@ -293,7 +293,9 @@ def _open_goal(name: str, arity: int) -> Compound:
 
 
 def _arguments(declared: Mode) -> Term:
-    return tuple(compound("a", a.direction, a.type, a.variable) for a in declared.arguments)
+    """The outputs of a negated literal are its own, and no other literal can take them."""
+    shared = (a for a in declared.arguments if not (declared.negated and a.direction == "-"))
+    return tuple(compound("a", a.direction, a.type, a.variable) for a in shared)
 
 
 def _size(example: Compound) -> float:

@@ -145,3 +145,14 @@ def test_a_check_reads_a_file(grandparents, tmp_path):
     (tmp_path / "mine.pl").write_text(BY_PARENT)
     check = check_clause(grandparents, tmp_path / "mine.pl", invent=True)
     assert (check.verdict.accuracy, check.excluded_by) == (1, ())
+
+
+def test_the_output_of_a_negation_is_not_passed_on(task):
+    modes = ":- modeh(1, last(+n, -n)).\n:- modeb(1, last(+n, -n)).\n:- modeb(1, next(+n, -n)).\n"
+    modes += ":- modeb(1, not(next(+n, -n))).\n"
+    facts = "".join(f"next({row}{n}, {row}{n + 1}).\n" for row in "ab" for n in range(5))
+    positives = [f"last({row}{n}, {row}5)" for row in "ab" for n in range(6)]
+    negatives = ["last(a1, a3)", "last(b2, b2)", "last(a0, b5)", "last(a5, b5)", "last(b5, b4)"]
+    theory = induce(task(modes + facts, positives, negatives))
+    assert (theory.verdict.literals, theory.verdict.accuracy) == (5, 1)
+    assert "\\+ next(N, _)" in theory.text
