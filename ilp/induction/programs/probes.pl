@@ -9,17 +9,18 @@ predicate are not known, so a sample value of their type stands for each. What i
 orders the search, since other inputs may behave differently.
 */
 
-:- dynamic probe/1, samples/2, shortest/2.
+:- dynamic probe/2, samples/2, shortest/2.
 
 %!  set_probes(+Goals, +Samples) is det.
 %
 %   Samples has Type-Values for some types, and Values is a compound term.
 
 set_probes(Goals, Samples) :-
-    retractall(probe(_)),
+    retractall(probe(_, _)),
     retractall(samples(_, _)),
     retractall(shortest(_, _)),
-    forall('$member'(Goal, Goals), assertz(probe(Goal))),
+    forall(( '$append'(Before, [Goal|_], Goals), length(Before, Number) ),
+           assertz(probe(Goal, Number))),
     forall('$member'(Type-Values, Samples), assertz(samples(Type, Values))).
 
 %!  descends(+Clause, +Inputs) is semidet.
@@ -41,7 +42,7 @@ rises(Clause, Own-Inputs, Earlier-Input, Values, Calls) :-
     Calls > 0,
     ground(Values),
     copy_term(Clause-Own-Inputs-Earlier-Input, clause(_, _, Body)-Values-Next-Before-After),
-    holds(Body),
+    holds(Body, none),
     !,
     (   smaller(After, Before)
     ->  Left is Calls - 1,
@@ -126,36 +127,44 @@ firsts([[X|Xs]|Rows], [X|Column], [Xs|Rests]) :-
 % The head's inputs are a probe's, and Held says whether the body has answers for them.
 on_probe(clause(Head, Arguments, Body), Held) :-
     head_inputs(Arguments, Inputs),
-    (   \+ \+ probe(Head)
+    (   \+ \+ probe(Head, _)
     ->  copy_term(Head-Inputs, Probe-Values),
-        probe(Probe),
+        probe(Probe, Number),
         Inputs = Values
-    ;   between(1, 4, Number),
+    ;   between(0, 4, Number),
         sample_values(Arguments, +, Number)
     ),
-    ( first_answers(Body) *-> Held = true ; Held = false ).
+    ( first_answers(Body, Number) *-> Held = true ; Held = false ).
 
 % A few answers tell a relation from a function that gives its first answer.
-first_answers(Body) :-
+first_answers(Body, Probe) :-
     Count = count(0),
-    holds(Body),
+    ( Probe < 4 -> Extremes = Probe ; Extremes = none ),
+    holds(Body, Extremes),
     arg(1, Count, Before),
     ( Before == 2 -> ! ; After is Before + 1, nb_setarg(1, Count, After) ).
 
-holds([]).
-holds([literal(_, Goal, Step, Inputs, Arguments)|Body]) :-
+% The bits of Extremes say which learned calls give large integers. The others give small ones.
+holds([], _).
+holds([literal(_, Goal, Step, Inputs, Arguments)|Body], Extremes) :-
     (   Step = learned(_)
-    ->  ( ground(Inputs) -> sample_outputs(Goal, Arguments) ; true )
-    ;   '$member'(Input, Inputs), var(Input)
-    ->  true
-    ;   catch(Step, error(_, _), fail)
+    ->  ( ground(Inputs) -> sample_outputs(Goal, Arguments, Extremes) ; true ),
+        ( Extremes == none -> Rest = none ; Rest is Extremes >> 1 )
+    ;   Rest = Extremes,
+        ( '$member'(Input, Inputs), var(Input) -> true ; catch(Step, error(_, _), fail) )
     ),
-    holds(Body).
+    holds(Body, Rest).
 
-% The same call always gets the same values.
-sample_outputs(Goal, Arguments) :-
+% Extreme values show which of its arguments a maximum or a minimum depends on.
+sample_outputs(Goal, Arguments, Extremes) :-
     variant_sha1(Goal, Digest),
     term_hash(Digest, Number),
+    (   Extremes \== none,
+        '$member'(a(-, Type, X), Arguments), var(X),
+        samples(Type, Values), arg(1, Values, Sample), integer(Sample)
+    ->  X is Number mod 2 + (Extremes /\ 1) * (1000 + Number mod 97)
+    ;   true
+    ),
     sample_values(Arguments, -, Number).
 
 sample_values([], _, _).

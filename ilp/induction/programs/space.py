@@ -213,9 +213,9 @@ class ProgramSpace:
         split, goals = len(self.positives), []
         values: dict[str, list[Term]] = {}
         for head in self.task.heads:
-            for side, most in (self.examples[:split], 3), (self.examples[split:], 2):
+            for side, most in (self.examples[:split], 4), (self.examples[split:], 2):
                 own = [example for example in side if example.indicator == head.goal.indicator]
-                goals += _spread(own, most)
+                goals += reversed(_spread(own, most))
                 for example, (argument, place) in product(_spread(own, 8), head.places.items()):
                     values.setdefault(argument.type, []).append(example.args[place])
         samples = (compound("-", kind, compound("values", *each)) for kind, each in values.items())
