@@ -1,4 +1,4 @@
-"""`sortal induce`: a theory from an Aleph, Popper or FOIL task."""
+"""`sortal induce`: a theory from an Aleph, Popper, FOIL or Metagol task."""
 
 import sys
 import time
@@ -28,7 +28,7 @@ Count = Annotated[int | None, Option(**_LIMIT)]
 
 
 def induce(
-    task: Annotated[Path, Argument(help="A task's folder, or its .b or .d file.")],
+    task: Annotated[Path, Argument(help="A task's folder, or its .b, .d or .pl file.")],
     out: Annotated[Path | None, Option(help="Write the theory to this Prolog file.")] = None,
     timeout: Annotated[float, Option(help="Seconds, after which the best so far is taken.")] = 60,
     strategy: Annotated[str, Option(help="default, foil or bottom.")] = "default",
@@ -62,7 +62,7 @@ def induce(
     seed: Seed = 0,
     force: Force = False,
 ) -> None:
-    """Learn a Prolog theory from an Aleph, Popper or FOIL task."""
+    """Learn a Prolog theory from an Aleph, Popper, FOIL or Metagol task."""
     began = time.monotonic()
     defer_numpy_imports()
     from ilp.induction.induce import THEORY

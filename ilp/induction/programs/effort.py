@@ -17,6 +17,7 @@ BRIEF, SHORT, MEDIUM, LONG = 50_000, 500_000, 15_000_000, 120_000_000  # Amounts
 FEW_MODES = 12  # With more, a short search of a task without recursion seldom settles it.
 FEW_LITERALS = 4  # A program of this size can usually be proved the smallest in a short search.
 CHANCE = 1.3  # Literals for each positive, from which an exact program may well fit by chance.
+FEW_ERRORS = 0.35  # For each positive.
 WELL_SUPPORTED = 1.5  # Positives for each literal of an exact program.
 
 
@@ -99,7 +100,9 @@ def _when_inexact(best: BestProgram, progress: Progress) -> float:
     if (best.is_poor or task.bias.metarules) and not best.inseparable:
         return inf
     is_short = len(task.positives) >= 2 * WELL_SUPPORTED * program.literals
-    is_noisy = best.mdl.noisy or best.inseparable or (is_short and program.recursive_predicates)
+    is_close = program.missed + program.wrong <= FEW_ERRORS * len(task.positives)
+    fits_most = is_short and is_close and program.recursive_predicates
+    is_noisy = best.mdl.noisy or best.inseparable or fits_most
     is_open = _examples(task) <= SMALL_TASK and task.negatives and not is_noisy
     return 2 * progress.at_best + (LONG if is_open else 2 * MEDIUM)
 
