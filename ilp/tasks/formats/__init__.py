@@ -1,1 +1,1 @@
-"""Reading tasks in the formats of Aleph, Popper and FOIL, and from DataFrames."""
+"""Reading tasks in the formats of Aleph, Popper, FOIL and Metagol, and from DataFrames."""
