@@ -15,6 +15,8 @@ from pathlib import Path
 
 import pandas as pd
 
+import ilp.induction.beam  # So that its import is not timed.
+import ilp.induction.refinement.relational  # noqa: F401
 from ilp.induction.induce import induce
 
 SIZES = (500, 5_000, 50_000)

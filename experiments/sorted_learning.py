@@ -19,6 +19,8 @@ import pandas as pd
 from scaling import cpu_seconds
 
 import ilp
+import ilp.induction.beam  # So that its import is not timed.
+import ilp.induction.refinement.relational
 from ilp.tasks.judging import judge
 from prolog import compound
 
