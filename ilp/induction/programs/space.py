@@ -210,7 +210,8 @@ class ProgramSpace:
 
     def _probes(self) -> Term:
         """Examples of each target and label from across the sizes, and values of their types."""
-        split, goals = len(self.positives), []
+        split = len(self.positives)
+        goals: list[Compound] = []
         values: dict[str, list[Term]] = {}
         for head in self.task.heads:
             for side, most in (self.examples[:split], 4), (self.examples[split:], 2):
