@@ -85,7 +85,7 @@ def _when_exact(best: BestProgram, progress: Progress) -> float:
     """The fewer positives a program has for its size, the likelier it is that a smaller exists."""
     positives, literals = len(best.task.positives), best.program.literals
     more: float = MEDIUM
-    if positives >= WELL_SUPPORTED * literals:
+    if positives >= WELL_SUPPORTED * literals or not _needs_programs(best.task):
         more = 4 * SHORT
     elif literals >= CHANCE * positives:
         more = LONG / 2
