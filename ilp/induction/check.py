@@ -7,7 +7,7 @@ from os import PathLike
 from typing import Any
 
 from ilp.engine.subsumption import instance
-from ilp.induction.description_length import LITERAL_BITS, DescriptionLength, size
+from ilp.induction.description_length import LITERAL_BITS, DescriptionLength
 from ilp.induction.limits import broken_limits, limit_name, with_invented, with_limits
 from ilp.induction.programs.program import Program, StartingTheory
 from ilp.tasks.formats.read_task import open_task
@@ -75,8 +75,10 @@ def _by_form(task: Task, program: Program) -> Iterator[str]:
     widest = max(len(each.arguments) for each in (*task.heads, *task.modes))
     for name, arity in (each for each in invented if each[1] > widest and not bias.metarules):
         yield f"{format_indicator(name, arity)} has more arguments than any mode"
-    is_callable = not bias.recursive or not set(invented).isdisjoint(program.recursive_predicates)
-    if program.recursive_predicates and is_callable and not task.may_recur:
+    recursive = program.recursive_predicates
+    # A recursive target without a body mode is reported below, as a literal that no mode allows.
+    modes_allow_it = not bias.recursive or not set(invented).isdisjoint(recursive)
+    if recursive and modes_allow_it and not task.may_recur:
         yield "it is recursive, and the task allows no recursion"
     if len(clauses) > (bias.max_clauses or len(clauses)):
         yield f"it has {len(clauses)} clauses, against {limit_name(task, 'max_clauses')}"
@@ -92,7 +94,7 @@ def _by_form(task: Task, program: Program) -> Iterator[str]:
 
 
 def _is_instance(clause: Clause, metarule: Compound) -> bool:
-    """The metarule's other variables must become distinct variables of the clause."""
+    """The metarule's other variables must not become constants."""
     existentials, head, body = metarule.args
     assert isinstance(body, tuple)
     atoms = tuple(map(_as_list, (clause.head, *clause.body)))
@@ -124,7 +126,7 @@ def _by_coverage(task: Task, program: Program, verdict: Verdict) -> Iterator[str
         is_loop = verdict.limits and program.recursive_predicates
         yield f"it does not finish on every example: {verdict.messages[0]}{hint if is_loop else ''}"
     mdl = DescriptionLength.of(task, len(task.negatives))
-    cost = LITERAL_BITS * size(goal for c in program.clauses for goal in (c.head, *c.body))
+    cost = LITERAL_BITS * program.cost
     saved = mdl.bits(0, mdl.positives, 0) - mdl.bits(0, program.missed, wrong)
     wins_anyway = mdl.noiseless or (program.is_exact and program.literals < mdl.positives)
     if task.negatives and saved <= cost and not wins_anyway:

@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ilp.engine.database import Database
+from ilp.induction.programs.program import given_targets
 from ilp.tasks.modes import Mode
 from ilp.tasks.task import Task
 from prolog.interning import Ids, Mask, ranges
-from prolog.terms import ANONYMOUS, Compound
+from prolog.terms import Compound
 
 if TYPE_CHECKING:
     from ilp.induction.problem import RelationalProblem, Target
@@ -63,8 +64,7 @@ def _is_definite(task: Task, database: Database) -> bool:
     def fits(declared: Mode) -> bool:
         if (head := heads.get(declared.goal.indicator)) is None:
             return declared.goal.indicator in database.tables
-        anything = Compound(head.goal.name, (ANONYMOUS,) * len(head.goal.args))
-        given = task.background.prolog.holds(Compound("clause", (anything, ANONYMOUS)))
+        given = head.goal.indicator in given_targets(task)
         return types(declared) == types(head) and not (
             declared.constants or head.constants or given
         )

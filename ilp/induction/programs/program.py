@@ -32,7 +32,8 @@ from prolog.terms import (
 INFERENCES = 200_000  # For an example. A recursive program that needs more is tabled.
 MOST_INFERENCES = 2_000_000
 MOST_DEPTH = 60  # A recursion over facts that goes deeper is taken to have met a cycle.
-FEW = 4
+FIRST_EXAMPLES = 4  # Of each label, on which a program is run before the others.
+EXTRA_ANSWERS = 4  # The most that are counted for one positive, beyond its first.
 CONTINUATION = 2  # Literals. See `Program.size`.
 
 Improved = Callable[[Sequence[Clause], int, int], None]
@@ -75,6 +76,11 @@ class Program:
         return self.literals + CONTINUATION * sum(1 for _ in once)
 
     @property
+    def cost(self) -> float:
+        """Its literals as description length counts them, with a cost for each constant."""
+        return size(goal for clause in self.clauses for goal in (clause.head, *clause.body))
+
+    @property
     def is_exact(self) -> bool:
         return self.missed + self.wrong == 0
 
@@ -84,7 +90,10 @@ class Program:
 
     @property
     def recursive_predicates(self) -> list[Indicator]:
-        """Those that can call themselves, directly or not."""
+        """Those that can call themselves, directly or not.
+
+        `CallGraph` would import networkx, which takes longer than learning a small task.
+        """
         reached: dict[Indicator, set[Indicator]] = {each: set() for each in self.predicates}
         for clause in self.clauses:
             reached[indicator(clause.head)].update(map(indicator, clause.body))
@@ -183,7 +192,7 @@ class BestProgram:
         return 2 * (program.missed + program.wrong * mdl.negative_cost) > constant
 
     @property
-    def is_in_doubt(self) -> bool:
+    def may_fit_by_chance(self) -> bool:
         """True if the program is exact, but has no fewer literals than there are positives.
 
         Others of its size may then fit by chance too. If the target has outputs, the one that gives
@@ -197,7 +206,7 @@ class BestProgram:
     def exact_bound(self) -> float:
         """An exact program wins only if it has fewer literals than this."""
         if self.program.is_exact:
-            return self.program.size + self.is_in_doubt
+            return self.program.size + self.may_fit_by_chance
         if self.mdl.noiseless:
             return inf
         return max(len(self.task.positives), self.rank[-1] / LITERAL_BITS)
@@ -212,15 +221,14 @@ class BestProgram:
         """Keep the program if it is better. Its errors must have been counted by running it."""
         if len(program.clauses) > (self.task.bias.max_clauses or inf):
             return False
-        cost = size(goal for clause in program.clauses for goal in (clause.head, *clause.body))
-        rank = self.mdl.rank(cost, program.missed, program.wrong)
+        rank = self.mdl.rank(program.cost, program.missed, program.wrong)
         new: tuple[int, tuple[float, ...]] = 0, rank
         old = 0, self.rank
         if program.is_exact:
             self.fewest_literals = min(self.fewest_literals, program.literals)
         if program.is_exact and self.program.is_exact:
             new, old = (program.size, rank), (self.program.size, self.rank)
-        if self.is_in_doubt and program.is_exact and new[0] == old[0]:
+        if self.may_fit_by_chance and program.is_exact and new[0] == old[0]:
             new, old = (self._answers(program), rank), (self._answers(self.program), self.rank)
         if new > old or (new == old and not wins_ties):
             return False
@@ -237,7 +245,7 @@ class BestProgram:
                 outputs = tuple(each.variable for each in head.outputs)
                 call = head.literal({var: v for var, v in values.items() if var not in outputs})
                 answers: Term = compound(LIST_CELL, ANONYMOUS, ANONYMOUS)
-                for _ in range(FEW):
+                for _ in range(EXTRA_ANSWERS):
                     answers = compound(LIST_CELL, ANONYMOUS, answers)
                     goals.append(compound("setof", outputs, call, answers))
         return len(goals) - self._run(program, INFERENCES // 10, [], goals).true_negatives
@@ -262,7 +270,8 @@ class BestProgram:
     def _counted(self, program: Program, inferences: int) -> Program | None:
         """A few examples go first, since a program that loops spends the whole limit on each."""
         positives, negatives = self.task.positives, self.negatives
-        if self._run(program, inferences, positives[:FEW], negatives[:FEW]).limits:
+        first = positives[:FIRST_EXAMPLES], negatives[:FIRST_EXAMPLES]
+        if self._run(program, inferences, *first).limits:
             return None
         if (verdict := self._run(program, inferences, positives, negatives)).limits:
             return None

@@ -91,10 +91,17 @@ class ProgramSpace:
         if avoided:
             names = ", ".join(format_indicator(*each) for each in sorted(avoided))
             self.note_omission(f"it went on without {names}")
-        self.is_finite = False  # Whether the background has only facts.
+        self._modes = _background_modes(task)
+        self._kinds = self.background.predicate_kinds([m.goal.indicator for m in self._modes])
+        self.is_finite = set(self._kinds.values()) == {"facts"}
+        for declared in self._modes:
+            predicate = declared.goal.indicator
+            gives_all = self._kinds[predicate] == "facts" or predicate in (("=", 2), ("isa", 2))
+            if declared.constants and not gives_all:
+                self.note_omission(f"it tries only the constants that a call of {declared} gives")
         own = self.background.own_predicates()
         facts = sum(own.get(each, 0) for each in {each.goal.indicator for each in task.modes})
-        examples = tuple(_with_limits(example, facts) for example in self.examples)
+        examples = tuple(_example_term(example, facts) for example in self.examples)
         split = len(self.positives)
         language = tuple(self._declarations())
         self.root = _node(self._ask("begin", language, examples[:split], examples[split:]))
@@ -156,20 +163,12 @@ class ProgramSpace:
     def _declarations(self) -> Iterator[Term]:
         """The facts that language.pl expects."""
         task, bias = self.task, self.task.bias
-        types = list(dict.fromkeys(a.type for m in (*task.heads, *task.modes) for a in m.arguments))
+        types, modes, finite = _types(task), self._modes, self.is_finite
         calls = [each for each in body_modes(task) if each.goal.indicator in task.targets]
         calls = [each for each in calls if not each.negated]
-        modes = [each for each in task.modes if each.goal.indicator not in task.targets]
-        modes += sort_tests(types) if task.hierarchy is not None else ()
-        kinds = self.background.predicate_kinds([each.goal.indicator for each in modes])
-        finite = self.is_finite = set(kinds.values()) == {"facts"}
-        for declared in modes:
-            is_known = declared.goal.indicator in (("=", 2), ("isa", 2))
-            if declared.constants and kinds[declared.goal.indicator] != "facts" and not is_known:
-                self.note_omission(f"it tries only the constants that a call of {declared} gives")
         for number, declared in enumerate(modes):
             literal = compound("\\+", declared.goal) if declared.negated else declared.goal
-            constants = self._constants(declared, kinds[declared.goal.indicator])
+            constants = self._constants(declared, self._kinds[declared.goal.indicator])
             yield compound("background", number, literal, constants, _arguments(declared))
         yield from (compound("target", each.goal, _arguments(each)) for each in calls)
         heads = [*task.heads, *_with_an_output(task)]
@@ -243,7 +242,7 @@ class ProgramSpace:
 
 def is_separable(task: Task) -> bool:
     """True if no clause can call a learned predicate, so that each covers its own examples."""
-    calls = task.may_recur or any(each.goal.indicator in task.targets for each in task.modes)
+    calls = any(each.goal.indicator in task.targets for each in task.modes)
     return not (calls or task.bias.invent or task.bias.metarules)
 
 
@@ -255,6 +254,15 @@ def omission(task: Task) -> str | None:
         if declared.negated and declared.goal.indicator in task.targets:
             return f"it does not use {declared}"
     return None
+
+
+def _types(task: Task) -> list[str]:
+    return list(dict.fromkeys(a.type for m in (*task.heads, *task.modes) for a in m.arguments))
+
+
+def _background_modes(task: Task) -> list[Mode]:
+    modes = [each for each in task.modes if each.goal.indicator not in task.targets]
+    return modes + (sort_tests(_types(task)) if task.hierarchy is not None else [])
 
 
 def _spread(examples: Sequence[Compound], most: int) -> list[Compound]:
@@ -313,7 +321,7 @@ def _size(example: Compound) -> float:
     return size
 
 
-def _with_limits(example: Compound, facts: int) -> Term:
+def _example_term(example: Compound, facts: int) -> Term:
     depth = LEAST_DEPTH + round(_size(example))
     cells = LEVEL_CELLS * depth + FACT_CELLS * facts
     return compound("example", example, depth, cells, EXAMPLE_INFERENCES * (1 + depth // 30))
