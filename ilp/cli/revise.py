@@ -16,7 +16,8 @@ from prolog.support.output_files import write_edited
 from prolog.support.output_guard import REVISION, guarded
 
 if TYPE_CHECKING:
-    from ilp.revision.proposals import Proposal, Revision
+    from ilp.revision.proposals import Proposal
+    from ilp.revision.result import Revision
     from ilp.revision.revise import Reviser
 
 Rules = Annotated[Path, Argument(help="A Prolog theory, DIAL rules, or a learned model.")]

@@ -1,28 +1,24 @@
-"""`revise`: the revision loop, and the `Reviser` with which a user takes its steps one by one.
-
-The loop is Figure 1 of Feldman et al., "A framework for specifying explicit bias for revision of
-approximate information extraction rules".
-"""
+"""`revise`: the revision loop, and the `Reviser` with which a user takes its steps one by one."""
 
 import math
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from case_frames.documents import Document
-from ilp.patterns.syntax.edits import Edit
 from ilp.revision.bias.edits import renumbered
 from ilp.revision.bias.language import parse_bias
 from ilp.revision.bias.tables import Bias, bias_table, element_table, pick
-from ilp.revision.elements import Edits, Element, Example, Rules, in_order
+from ilp.revision.elements import Element, Example, Rules, in_order
+from ilp.revision.hill_climbing import HillClimbing
 from ilp.revision.identity import History
 from ilp.revision.induction import Inducer
 from ilp.revision.prolog_source import PrologText
-from ilp.revision.proposals import Proposal, Revision
+from ilp.revision.proposals import Proposal
+from ilp.revision.result import Revision
 from ilp.revision.rule_graph import RuleGraph
-from ilp.revision.search import SHARE, OutOfTime, RepairSearch, SearchState
+from ilp.revision.search import OutOfTime, RepairSearch, SearchState
 from ilp.revision.theory.induction import TheoryInducer
 from ilp.revision.theory.rules import TheoryRules
 from ilp.tasks.formats.read_task import is_task, read_task
@@ -30,7 +26,6 @@ from ilp.tasks.program import indicator
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, warn
 from prolog.support.files import FilePath, read_text, with_encoding
-from prolog.support.grouping import grouped
 from prolog.terms import format_indicator
 
 if TYPE_CHECKING:
@@ -40,7 +35,6 @@ if TYPE_CHECKING:
 
     from case_frames.readers import Source
 
-KEPT = 0.6  # The share of its gain that a proposal must keep after others have been accepted.
 Examples: "TypeAlias" = FilePath | Task | Sequence[Document]
 TIMEOUT = 600.0
 
@@ -55,7 +49,7 @@ class Reviser:
         self.steps, self._start = list[Proposal](), rules.text
         self._original, self._wrong_before = rules.finished(), len(rules.wrong)
         self._history = History(rules.clauses)
-        self._state, self._forced_left = SearchState(self._history, support), 0
+        self._state = SearchState(self._history, support)
         self.set_bias(*bias)
 
     def __enter__(self) -> Self:
@@ -83,7 +77,7 @@ class Reviser:
 
     @property
     def graph(self) -> RuleGraph:
-        return self._search.graph
+        return self.search.graph
 
     @property
     def bias_text(self) -> str:
@@ -99,7 +93,7 @@ class Reviser:
         bias.check(self.rules.clauses)
         self._history.mark(self.rules.clauses)
         self.bias, self._bias_text = bias, text
-        self._search = RepairSearch(self._inducer, bias, self._state)
+        self.search = RepairSearch(self._inducer, bias, self._state)
 
     def elements(self) -> "DataFrame":
         """Each element with its selector, class, confidence, depths and heights."""
@@ -117,8 +111,8 @@ class Reviser:
     def proposals(self, example: Example | None = None) -> list[Proposal]:
         """The repairs of one wrong example, or the best for all of them, in order of rank."""
         if example is None:
-            return self._search.proposals(self.wrong, thorough=False)
-        return self._search.proposals([example], True) if example in self.rules.wrong else []
+            return self.search.proposals(self.wrong, thorough=False)
+        return self.search.proposals([example], True) if example in self.rules.wrong else []
 
     def accept(self, proposal: Proposal) -> None:
         if proposal.before != self.rules.text:
@@ -152,21 +146,10 @@ class Reviser:
         self._state.rejected = refused
 
     def run(self, *, incremental: bool = False, timeout: float = math.inf) -> Revision:
-        """Accept the best proposals until none is left. The deadline and Ctrl-C keep the work.
-
-        Each step lowers the weight of the wrong examples, or is a deletion that the bias
-        forces. There are no more of those than elements at the start, so the loop ends.
-        """
+        """Accept the best proposals until none is left. The deadline and Ctrl-C keep the work."""
         self._state.deadline = time.monotonic() + timeout
-        self._forced_left = sum(1 + len(clause.children) for clause in self.rules.clauses)
-        questions: list[Proposal] = []
         try:
-            done = -1
-            while len(self.steps) > done:
-                done, questions = len(self.steps), []
-                for examples in self._batches(incremental):
-                    if pending := [each for each in examples if each in self.rules.wrong]:
-                        questions += self._round(pending)
+            questions = HillClimbing(self).run(incremental)
         except OutOfTime:
             return self.result(stopped="deadline")
         except KeyboardInterrupt:
@@ -174,39 +157,12 @@ class Reviser:
             return self.result(stopped="interrupt")
         finally:
             self._state.deadline = math.inf
-        return self.result(list({each.edits: each for each in questions}.values()))
+        return self.result(questions)
 
     def result(self, questions: Sequence[Proposal] = (), stopped: str | None = None) -> Revision:
         texts = self.text, self._original, self.rules.file
         counts = tuple(self.steps), self._wrong_before, self.wrong
         return Revision(*texts, *counts, tuple(questions), stopped, self.bias_text)
-
-    def _batches(self, incremental: bool) -> list[list[Example]]:
-        """Each wrong example alone, or those of each slot together."""
-        batches = grouped((each if incremental else each.slot, each) for each in self.wrong)
-        return sorted(batches.values(), key=lambda batch: -len(batch))
-
-    def _round(self, examples: Sequence[Example]) -> list[Proposal]:
-        """Accept the best proposal, and then each good one that keeps most of its gain."""
-        found = self._search.proposals(examples, thorough=False)
-        pending = [p for p in found if not p.asks and (p.gain > 0 or self._forced_left > 0)]
-        if found and found[0].asks:  # The user's choice comes before a worse repair.
-            pending = [p for p in pending if set(p.fixes).isdisjoint(found[0].fixes)]
-        best = pending[0] if pending else None
-        while pending and best:
-            old = pending.pop(0)
-            if old.confidence > best.confidence or old.gain < min(best.gain, SHARE * best.gain):
-                continue
-            still = len(self.rules.wrong.intersection(old.fixes)) >= KEPT * len(old.fixes)
-            new = self._search.tried(old) if still else None
-            if new and new.gain >= min(old.gain, KEPT * old.gain):
-                self._forced_left -= new.gain <= 0
-                self.accept(new)
-                # One that adds a variable of the same name waits for the next round.
-                apart = (p for p in pending if p.new_variables.isdisjoint(new.new_variables))
-                moved = ((p, _moved(p.edits, new.edits + new.refits)) for p in apart)
-                pending = [replace(p, edits=edits) for p, edits in moved if edits]
-        return [proposal for proposal in found if proposal.asks]
 
     def _go_back(self, kept: int) -> None:
         """Take back all but so many steps."""
@@ -220,19 +176,7 @@ class Reviser:
     def _load(self, text: str) -> None:
         self.rules.load(text)
         self._inducer.forget()
-        self._search = RepairSearch(self._inducer, self.bias, self._state)
-
-
-def _moved(edits: Edits, made: Edits) -> Edits:
-    """Some edits at their places after others have been made, or none if they collide."""
-    moved = []
-    for edit in edits:
-        rivals = (other for other in made if other.start < other.end or edit.start < edit.end)
-        if any(other.start <= edit.end and edit.start <= other.end for other in rivals):
-            return ()
-        shift = sum(len(m.text) - (m.end - m.start) for m in made if m.end <= edit.start)
-        moved.append(Edit(edit.start + shift, edit.end + shift, edit.text))
-    return tuple(moved)
+        self.search = RepairSearch(self._inducer, self.bias, self._state)
 
 
 @with_encoding

@@ -5,18 +5,18 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from itertools import islice, product
 from typing import Any, NamedTuple
 
 from ilp.patterns.syntax.edits import apply
-from ilp.revision.bias.preconditions import Call, holds
 from ilp.revision.bias.tables import Bias, TableRow, default_rows
+from ilp.revision.drafts import Drafter
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, Rules, Trial, in_order
 from ilp.revision.identity import History
 from ilp.revision.induction import Inducer
 from ilp.revision.operators import OPERATORS
-from ilp.revision.prolog_source import new_variables, renamed_apart
+from ilp.revision.prolog_source import new_variables
 from ilp.revision.proposals import PRICE, Proposal
 from ilp.revision.rule_graph import RuleGraph
 from ilp.revision.sites import Site
@@ -63,7 +63,8 @@ class RepairSearch:
         self.inducer, self.bias, self.state = inducer, bias, state
         self.graph = RuleGraph(self.rules)
         self._trials: dict[Edits, Trial | None] = {}
-        self.table = cache(bias.table)
+        self.drafter = Drafter(inducer, bias, self.graph, self.trial, state.support)
+        self.table = self.drafter.table
         self._floor, self._thorough = 0.0, False
 
     def proposals(self, examples: Sequence[Example], thorough: bool) -> list[Proposal]:
@@ -144,7 +145,7 @@ class RepairSearch:
             else:
                 together[tuple(fault[:2] for fault in blame)].append(blame)
         for faults in alone.values():
-            for site in self._sites(faults, joint=False):
+            for site in self.drafter.sites(faults, joint=False):
                 table, bound = self.table(site.element), len(site.examples)
                 groups = [table.rows] if table.rows is not None else [(r,) for r in default_rows()]
                 for rows in groups:
@@ -156,46 +157,12 @@ class RepairSearch:
                     )
         yield from self._joint_attempts(together.values())
 
-    def _sites(self, faults: Sequence[Fault], joint: bool) -> Iterator[Site]:
-        """The element, and each of its arguments that has a bias of its own, unless frozen."""
-        element = faults[0].element
-        arguments = [child for child in element.children if child.kind == "argument"]
-        apart = list(filter(self.bias.has_own, arguments))
-        inherited = [argument for argument in arguments if argument not in apart]
-        for each, own in [(element, inherited), *((argument, [argument]) for argument in apart)]:
-            if self.table(each).confidence < 1:
-                yield Site(
-                    self.rules, self.inducer, self.graph, each, faults, own, self.trial, joint
-                )
-
-    def _allowed(self, site: Site, rows: Iterable[TableRow]) -> Iterator[TableRow]:
-        """The rows whose preconditions hold, as far as the first such `nop`."""
-        for row in rows:
-            try:
-                if not all(holds(condition, site) for condition in row.conditions):
-                    continue
-            except SortalError as error:
-                file, line = (row.source.file, row.source.line) if row.source else (None, None)
-                raise SortalError(error.cause, file, line, error.remedy) from None
-            if row.call.name == "nop":
-                return
-            yield row
-
-    def _drafts(self, site: Site, row: TableRow) -> Iterator[tuple[Change, Proposal]]:
-        call, confidence = row.call, self.table(site.element).priority
-        arguments = [str(each) if isinstance(each, Call) else each for each in call.arguments]
-        for change in OPERATORS[call.name].changes(site, *arguments):
-            cost = self.bias.cost(call.name) + change.extra
-            support = max(change.support, self.state.support)
-            about = change.title, (site.element,), (row,), change.edits
-            yield change, Proposal(*about, confidence, cost, support)
-
     def _first(self, site: Site, rows: Sequence[TableRow]) -> list[Proposal]:
         """The proposals of the first row that is allowed, and has any."""
-        for row in self._allowed(site, rows):
+        for row in self.drafter.allowed(site, rows):
             tried = (
                 self._try(draft, site.examples if change.aims is None else change.aims)
-                for change, draft in self._drafts(site, row)
+                for change, draft in self.drafter.drafts(site, row)
             )
             if found := list(filter(None, tried)):
                 return found
@@ -226,7 +193,7 @@ class RepairSearch:
                     options[key] = self._options(fault)
             if (keys := tuple((*fault[:2], *fault[3:]) for fault in blame)) not in combined:
                 choices = islice(product(*map(options.__getitem__, keys)), MOST_JOINT)
-                combined[keys] = list(map(self._combined, choices))
+                combined[keys] = list(map(self.drafter.combined, choices))
             for draft in combined[keys]:
                 drafts.setdefault(draft.edits, (draft, set()))[1].add(blame[0].example)
         ranked = sorted(
@@ -248,29 +215,16 @@ class RepairSearch:
     def _options(self, fault: Fault) -> list[tuple[Change, Proposal]]:
         """The cheapest changes of one element, among those that need no search."""
         found: list[tuple[Change, Proposal]] = []
-        for site in self._sites([fault], joint=True):
+        for site in self.drafter.sites([fault], joint=True):
             declared = self.table(site.element).rows
-            for row in self._allowed(site, default_rows() if declared is None else declared):
-                drafts = [] if OPERATORS[row.call.name].induces else list(self._drafts(site, row))
+            for row in self.drafter.allowed(site, default_rows() if declared is None else declared):
+                drafts = (
+                    [] if OPERATORS[row.call.name].induces else list(self.drafter.drafts(site, row))
+                )
                 found += sorted(drafts, key=lambda pair: pair[1].cost)[:MOST_FOR_A_FAULT]
                 if drafts and declared is not None:
                     break
         return found
-
-    def _combined(self, parts: Sequence[tuple[Change, Proposal]]) -> Proposal:
-        drafts = [draft for _, draft in parts]
-        deleted = [change.deletes for change, _ in parts if change.deletes]
-        kept = {change.edits: d.elements[0].clause for change, d in parts if not change.deletes}
-        edits = renamed_apart((clause, edits) for edits, clause in kept.items())
-        return Proposal(
-            "; ".join(draft.title for draft in drafts),
-            tuple(draft.elements[0] for draft in drafts),
-            tuple(draft.rows[0] for draft in drafts),
-            tuple(sorted({*edits, *self.rules.removal(deleted)})),
-            max(draft.confidence for draft in drafts),
-            sum(draft.cost for draft in drafts),
-            max(draft.support for draft in drafts),
-        )
 
 
 def _priority(attempt: _Attempt) -> tuple[float, ...]:

@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from ilp.cli import application
-from ilp.revision.proposals import Revision
+from ilp.revision.result import Revision
 from prolog.errors import SortalError, SortalWarning
 from prolog.support.output_guard import unsealed
 
