@@ -24,7 +24,7 @@ from ilp.learners.whisk import whisk
 from ilp.learners.wien import wien
 from ilp.learners.winnow import WINNOW, Tagging, check_no_rule_options, check_tagging, winnow
 from ilp.models.clausal.application import INFERENCES
-from ilp.models.dial import parse_pattern_model
+from ilp.models.dial.model import parse_pattern_model
 from ilp.models.features.modes import LEVELS, ModeBias
 from ilp.models.load_model import sealed_model
 from ilp.models.model import Model

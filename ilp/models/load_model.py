@@ -8,7 +8,7 @@ from pathlib import Path
 
 from case_frames.knowledge import Knowledge
 from ilp.models.clausal.model import RuleModel, parse_model
-from ilp.models.dial import PatternModel, is_dial, parse_pattern_model
+from ilp.models.dial.model import PatternModel, is_dial, parse_pattern_model
 from ilp.models.model import Model
 from ilp.models.tagger import TaggerModel
 from ilp.tagging import Tagger

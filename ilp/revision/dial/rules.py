@@ -7,7 +7,7 @@ import numpy as np
 
 from case_frames.readers import Source
 from ilp.extraction.rows import Extraction
-from ilp.models.dial import match_rows
+from ilp.models.dial.model import match_rows
 from ilp.patterns import Edit, Matcher, RuleBase, matches, parse_rules, quote
 from ilp.patterns.compile.rules import chosen_name
 from ilp.revision.corpus import TaggedCorpus, read_tagged

@@ -11,7 +11,7 @@ from nicegui import ui
 
 import ilp
 from ilp.evaluations.evaluate import Evaluation
-from ilp.models.dial import is_dial
+from ilp.models.dial.model import is_dial
 from ilp.models.model import Model
 from ilp.workbench.rules.jobs import checked, scored
 from ilp.workbench.rules.learner_panel import LearningPanel

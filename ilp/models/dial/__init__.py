@@ -1,0 +1,1 @@
+"""DIAL rules as a model."""
