@@ -20,7 +20,7 @@ def evaluate(
         Literal["one", "all", "record", "filler"] | None,
         Option(
             help="One answer for each slot, all occurrences, whole records, or the fillers of "
-            "paired records. The default is one, unless the model makes records."
+            "paired records. The default is one, unless the rules make records."
         ),
     ] = None,
     beta: Annotated[float, Option(help="Above 1 favours recall, and below 1 precision.")] = 1.0,
@@ -81,4 +81,8 @@ def _in_context(error: Any) -> str:
     title = f"{error.document}:{error.line}: {error.error} {error.slot}"
     by = f", from {error.rule}" if error.rule else ""
     by += f" ({error.cause})" if hasattr(error, "cause") else ""
-    return f"{printable(title + by)}\n    {printable(f'{error.before}[{error.text}]{error.after}')}"
+    if hasattr(error, "sentence"):
+        lines = [f"[{error.text}]", *filter(None, [error.sentence])]
+    else:
+        lines = [f"{error.before}[{error.text}]{error.after}"]
+    return "\n    ".join(map(printable, [title + by, *lines]))

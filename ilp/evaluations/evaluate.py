@@ -9,7 +9,16 @@ from pandas import DataFrame
 from case_frames.documents import Annotation, Document
 from case_frames.readers import Source, is_path, read_documents
 from case_frames.semantics.structures import Analysis
-from ilp.extraction.judge import BY_RECORD, COUNTS, Count, Verdicts, judged, labelled_slots
+from ilp.extraction.judge import (
+    BY_RECORD,
+    COUNTS,
+    Count,
+    Verdicts,
+    judged,
+    label_summary,
+    labelled_slots,
+    wording,
+)
 from ilp.extraction.rows import Extraction
 from ilp.extraction.scoring import check_beta, error_table, rule_scores, slot_scores
 from ilp.models.load_model import load_model
@@ -47,8 +56,9 @@ def evaluate(
     encoding: str | None = None,
 ) -> DataFrame:
     """Precision, recall and F-beta for each slot or template. `scoring.score` says how each `count`
-    judges. The default is "record" for a model with relations, "filler" for one that merges, and
-    otherwise "one". With the paths of a theory and a task, it is `evaluate_theory`."""
+    judges. The default is "record" for a model with relations and for DIAL rules whose records are
+    labelled, "filler" for a model that merges, and otherwise "one". With the paths of a theory and
+    a task, it is `evaluate_theory`."""
     if is_path(model) and format is None and is_path(examples) and is_task(examples):
         return evaluate_theory(model, examples)
     return evaluation(model, examples, count=count, beta=beta, facts=facts, format=format).scores
@@ -71,22 +81,35 @@ def evaluation(
     check_choice("count", count or "one", COUNTS)
     model = load_model(model)
     gold = read_documents(examples, format=format, slots=model.slot_names, english=True)
-    count = count or model.default_count
+    count = count or model.default_count(gold)
     if causes and count in BY_RECORD:
         raise SortalError("only the mistakes of slots have causes", remedy="Add --count one.")
     names = _scored(model, gold, count, examples if is_path(examples) else None)
     found = extractions(model, gold, count == "all", labels_for(model, facts, gold))
     verdicts, rules = judged(found, gold, names, count), model.rules()
-    rules = rules[rules["slot"].isin(names)]
-    result = Evaluation(
-        slot_scores(verdicts, names, beta),
-        rule_scores(verdicts, zip(rules["rule"], rules["slot"], strict=True)),
-        error_table(verdicts, gold),
-    )
+    pairs = list(zip(rules["rule"], rules["slot"], strict=True))
+    errors = error_table(verdicts, gold)
+    if count == "record":
+        pairs = [(rule, name) for name, own in model.template_rules().items() for rule in own]
+        errors = errors.assign(sentence=list(_sentences(model, errors, gold)))
+    by_rule = rule_scores(verdicts, (pair for pair in pairs if pair[1] in names))
+    result = Evaluation(slot_scores(verdicts, names, beta), by_rule, errors)
     if not causes:
         return result
     made = list(mistakes(model, verdicts, gold, one_answer=count == "one"))
     return result._replace(errors=with_causes(result.errors, made), causes=breakdown(made, names))
+
+
+def _sentences(model: Model, errors: DataFrame, gold: Sequence[Document]) -> Iterator[str]:
+    """For each error, the whole sentences in which it lies. It is empty if it has no place."""
+    places = grouped((row[0], row[1:]) for row in errors[["document", "start", "end"]].to_numpy())
+    for batch in batches([document for document in gold if document.id in places]):
+        for analysis in model.knowledge.analyse(batch):
+            sentences = grouped((word.sentence, word) for word in analysis.words).values()
+            extents = [(words[0].start, words[-1].end) for words in sentences]
+            for start, end in places[analysis.document.id]:
+                own = [at for pair in extents if pair[0] < end and start < pair[1] for at in pair]
+                yield wording(analysis.document.text[own[0] : own[-1]]) if own else ""
 
 
 def _scored(
@@ -102,12 +125,14 @@ def _scored(
             own = f"Its records are {', '.join(sorted(labelled))}. " if labelled else ""
             raise SortalError(cause, place, remedy=f"{own}Use --count one to score slots alone.")
         if count == "record":
-            return model.templates
+            of_one_slot = set(model.templates).difference(model.record_templates, labelled)
+            return [name for name in model.templates if name not in of_one_slot]
         return [slot for slot in model.slot_names if slot in roles or slot not in tagged]
     if not tagged.intersection(model.slot_names):
         cause = f"nothing here is tagged with a slot of the model ({', '.join(model.slot_names)})"
-        own = f"Its tags are {', '.join(sorted(tagged))}." if tagged else ""
-        raise SortalError(cause, place, remedy=own or "Evaluate on tagged documents.")
+        raise SortalError(
+            cause, place, remedy=label_summary(gold) or "Evaluate on tagged documents."
+        )
     return [slot for slot in model.slot_names if slot in tagged or slot not in roles]
 
 

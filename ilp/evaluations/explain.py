@@ -6,7 +6,6 @@ from pandas import DataFrame
 
 from case_frames.documents import Document
 from case_frames.readers import Source, read_documents
-from ilp.extraction.judge import BY_RECORD
 from ilp.models.load_model import load_model
 from ilp.models.model import Model
 from ilp.models.outside_annotations import Tagged
@@ -34,8 +33,7 @@ def explain(
     """
     model = load_model(model)
     if slot is not None:
-        records = model.templates if model.default_count in BY_RECORD else ()
-        check_choice("slot", slot, [*model.slot_names, *records])
+        check_choice("slot", slot, [*model.slot_names, *model.record_templates])
     documents = read_documents(
         document, format=format, slots=model.slot_names, only_slots=True, english=True
     )

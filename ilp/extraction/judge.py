@@ -3,11 +3,15 @@
 A fill is right if its document labels the same words with its slot, anywhere. A label is missed if
 no fill has its words. A single slot has one answer in a document, the most confident, and misses
 nothing once that is right. A label that has no place in the text counts like any other.
+
+Records are paired one to one with the labelled records of their template. A fill is then right only
+in its record, and a whole record only if it has all of its partner's fillers and no others.
 """
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice, product
 from typing import Literal, NamedTuple, get_args
 
 from case_frames.documents import Annotation, Argument, Document, Relation
@@ -16,6 +20,7 @@ from ilp.extraction.rows import Extraction
 Count = Literal["one", "all", "record", "filler"]  # `scoring.score` describes each.
 COUNTS = get_args(Count)
 BY_RECORD = "record", "filler"
+MOST_READINGS = 10_000  # Of one record: the ways to choose a mention of each filler.
 Record = list[Extraction]
 
 
@@ -55,6 +60,16 @@ def wording(text: str) -> str:
 
 def labelled_slots(documents: Iterable[Document]) -> set[str]:
     return {tag.slot for d in documents for tags in (d.annotations, d.unaligned) for tag in tags}
+
+
+def label_summary(documents: Sequence[Document]) -> str:
+    """What some documents label, for a message that says that it is not what the rules extract."""
+    roles: dict[str, dict[str, None]] = defaultdict(dict)
+    for record in (record for document in documents for record in document.relations):
+        roles[record.name] |= {argument.role: None for argument in record.arguments}
+    records = (f"{name}({', '.join(own)})" for name, own in sorted(roles.items()))
+    lists = {"tags": ", ".join(sorted(labelled_slots(documents))), "records": ", ".join(records)}
+    return " ".join(f"Its {kind} are {listed}." for kind, listed in lists.items() if listed)
 
 
 def judged(
@@ -140,9 +155,17 @@ def _judge_records(found: Iterable[Extraction], gold: Sequence[Document], whole:
     for document in gold:
         for name in templates[document.id] | {each.name: None for each in document.relations}:
             labelled = [each for each in document.relations if each.name == name]
-            for pair in _paired(document, list(records[document.id, name].values()), labelled):
+            for pair in _paired(document, _distinct(records[document.id, name].values()), labelled):
                 judge(verdicts, document, *pair)
     return verdicts
+
+
+def _distinct(records: Iterable[Record]) -> list[Record]:
+    """Records with the same fills at the same places are one answer, as such fills are."""
+    first: dict[object, Record] = {}
+    for record in records:
+        first.setdefault(frozenset((r.slot, r.text, r.start, r.end) for r in record), record)
+    return list(first.values())
 
 
 def _wordings(document: Document, argument: Argument) -> list[str]:
@@ -150,7 +173,9 @@ def _wordings(document: Document, argument: Argument) -> list[str]:
     return list(map(wording, texts))
 
 
-def _claims(document: Document, record: Record, labelled: Relation | None) -> dict[int, int]:
+def _claims(
+    document: Document, record: Sequence[Span], labelled: Relation | None
+) -> dict[int, int]:
     """For each right row, the argument that it gives. No argument is given twice."""
     arguments = labelled.arguments if labelled else ()
     texts = [(argument.role, _wordings(document, argument)) for argument in arguments]
@@ -166,7 +191,10 @@ def _claims(document: Document, record: Record, labelled: Relation | None) -> di
 def _paired(
     document: Document, records: Sequence[Record], labelled: Sequence[Relation]
 ) -> Iterator[tuple[Record, Relation | None]]:
-    """Pair records one to one, to maximise the wholly right records and then the right fillers."""
+    """Pair records one to one, to maximise the wholly right records and then the right fillers.
+
+    Of records with the same words, the one at the labelled place is preferred.
+    """
     having = defaultdict(set)
     for number, relation in enumerate(labelled):
         for argument in relation.arguments:
@@ -177,7 +205,8 @@ def _paired(
         for number in sorted({n for r in record for n in having[r.slot, wording(r.text)]}):
             right = len(_claims(document, record, labelled[number]))
             whole = right == len(record) == len(labelled[number].arguments)
-            worth[place, number] = right + bonus * whole
+            in_place = is_in_place(record, labelled[number])
+            worth[place, number] = (right + bonus * whole) * (len(records) + 1) + in_place
     partner = _best_matching(worth, len(records), len(labelled))
     for place, record in enumerate(records):
         yield record, labelled[partner[place]] if place in partner else None
@@ -212,14 +241,33 @@ def _judge_fillers(
 def _judge_whole(
     verdicts: Verdicts, document: Document, record: Record, labelled: Relation | None
 ) -> None:
-    claims = _claims(document, record, labelled)
-    right = labelled is not None and 0 < len(claims) == len(record) == len(labelled.arguments)
+    right = labelled is not None and gives(document, record, labelled)
     if record:
         (start, end), text = _extent(record), record_text((row.slot, row.text) for row in record)
         whole = record[0]._replace(slot=record[0].template, start=start, end=end)
         verdicts.answers.append((whole._replace(text=text), right))
     if labelled and not right:
         verdicts.missed.append(record_label(document, labelled))
+
+
+def gives(document: Document, record: Sequence[Span], labelled: Relation) -> bool:
+    """Whether some fills are all the fillers of a labelled record, and no others."""
+    size = len(labelled.arguments)
+    return 0 < len(record) == size and len(_claims(document, record, labelled)) == size
+
+
+def is_in_place(record: Sequence[Span], labelled: Relation) -> bool:
+    """Whether each fill is at a mention of its role, and not only worded like one."""
+    places = {(a.role, m.start, m.end) for a in labelled.arguments for m in a.mentions}
+    return all((fill.slot, fill.start, fill.end) in places for fill in record)
+
+
+def readings(labelled: Relation) -> Iterator[tuple[Annotation, ...]]:
+    """The ways to choose a mention of each filler. Each mention has its role as its slot."""
+    mentions = (
+        [Annotation(m.start, m.end, a.role) for m in a.mentions] for a in labelled.arguments
+    )
+    return islice(product(*mentions), MOST_READINGS)
 
 
 def record_label(document: Document, record: Relation) -> Label:

@@ -9,7 +9,7 @@ import numpy as np
 
 from case_frames.documents import Annotation, Argument, Document, Relation
 from case_frames.facts.tables import LONGEST_SPAN, Facts
-from ilp.extraction.judge import wording
+from ilp.extraction.judge import MOST_READINGS, wording
 from ilp.models.features.candidates import (
     Candidates,
     Classes,
@@ -19,7 +19,6 @@ from ilp.models.features.candidates import (
     usual_units,
 )
 from ilp.models.features.tuples import (
-    MOST_READINGS,
     MOST_SLOTS,
     Pool,
     TupleShape,

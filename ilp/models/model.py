@@ -139,8 +139,12 @@ class Model(ABC):
         return frozenset()
 
     @property
-    def default_count(self) -> Count:
-        """How `evaluate` counts its answers by default."""
+    def record_templates(self) -> tuple[str, ...]:
+        """The templates whose records hold several fills together."""
+        return ()
+
+    def default_count(self, gold: Sequence[Document]) -> Count:
+        """How its answers are counted against these labels, unless the user says otherwise."""
         return "one"
 
     @property
@@ -193,6 +197,10 @@ class Model(ABC):
 
     def rule_rows(self) -> Iterable[RuleRow]:
         return ()
+
+    def template_rules(self) -> dict[str, list[str]]:
+        """The labels of the rules that make the records of each of the `record_templates`."""
+        return {}
 
     def rule_lines(self) -> dict[str, int]:
         """The line of each rule in the model's own file, by label."""

@@ -2,15 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, product
+from itertools import product
 
 import numpy as np
 
 from case_frames.documents import Relation
 from ilp.engine.near_proofs import FirstAnswerProver
-from ilp.extraction.judge import judged, labelled_slots, record_label, record_text, wording
+from ilp.extraction.judge import (
+    judged,
+    labelled_slots,
+    readings,
+    record_label,
+    record_text,
+    wording,
+)
 from ilp.models.clausal.application import Application, anchored
-from ilp.models.features.tuples import MOST_READINGS
 from ilp.models.reasons import Extent, Question, Reason, SlotExplainer, unplaced
 from ilp.models.rule_set import Linking, Slot, SlotRule
 from ilp.tasks.program import indicator
@@ -229,7 +235,7 @@ class _RecordExplainer:
                 missed.append([each for each in self._readings(record) if each not in chosen])
                 if not (asked or all(argument.mentions for argument in record.arguments)):
                     yield unplaced(label)
-        right = {self._text(places) for readings in missed for places in readings}
+        right = {self._text(places) for each in missed for places in each}
         if asked and not any(map(is_asked, chosen)):
             missed.append([places for places in self.confidence if is_asked(places)])
         closest = (max(each, key=self._closeness) for each in missed if each)
@@ -261,11 +267,10 @@ class _RecordExplainer:
                     yield replace(reason, start=place[0], end=place[1])
 
     def _readings(self, record: Relation) -> Iterator[Extents]:
-        mentions = (
-            [(m.start, m.end) for a in record.arguments if a.role == slot for m in a.mentions]
-            for slot in self.linking.slots
-        )
-        return islice(product(*mentions), MOST_READINGS)
+        for reading in readings(record):
+            place = {each.slot: (each.start, each.end) for each in reading}
+            if place.keys() >= set(self.linking.slots):
+                yield tuple(place[slot] for slot in self.linking.slots)
 
     def _text(self, places: Extents) -> str:
         return record_text(zip(self.linking.slots, map(self.clauses.wording, places), strict=True))

@@ -41,7 +41,10 @@ class RuleModel(RuleSet, Model):
         return self.single_slots.intersection(slot.name for slot in self.slots if slot.repeats)
 
     @property
-    def default_count(self) -> Count:
+    def record_templates(self) -> tuple[str, ...]:
+        return self.templates if self.linkings else ()
+
+    def default_count(self, gold: Sequence[Document]) -> Count:
         kinds = {linking.kind for linking in self.linkings}
         return "filler" if "merge" in kinds else "record" if kinds else "one"
 
@@ -76,6 +79,11 @@ class RuleModel(RuleSet, Model):
             for rule in part.rules:
                 strength = rule.kind, rule.strength, rule.right, rule.wrong
                 yield RuleRow(part.name, rule.label, *strength, format_clause(rule.clause))
+
+    def template_rules(self) -> dict[str, list[str]]:
+        labels = {each.name: [rule.label for rule in each.rules] for each in self.linkings}
+        merging = [r.label for each in self.linkings if each.kind == "merge" for r in each.rules]
+        return {name: labels.get(name, merging) for name in self.record_templates}
 
     def rule_lines(self) -> dict[str, int]:
         return {rule.label: rule.line for part in self.parts for rule in part.rules}

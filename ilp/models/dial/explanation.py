@@ -1,18 +1,27 @@
 """Why DIAL rules gave a fill or a record, and where they fail on a missed one."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from case_frames.documents import Document
+from case_frames.documents import Annotation, Document
 from ilp.engine.bindings import Bindings
 from ilp.engine.database import JoinTooLarge
 from ilp.engine.near_proofs import NearProof, NearProver
-from ilp.extraction.judge import wording
-from ilp.models.reasons import Extent, Reason, SlotExplainer
+from ilp.extraction.judge import (
+    judged,
+    labelled_slots,
+    readings,
+    record_label,
+    record_text,
+    wording,
+)
+from ilp.extraction.rows import Extraction
+from ilp.models.reasons import Extent, Question, Reason, SlotExplainer, unplaced
 from ilp.patterns import (
     Fill,
     Match,
@@ -28,6 +37,8 @@ from prolog.terms import Clause, Compound, Term, Var, compound, conjunction, var
 
 DEEPEST_CALL = 4
 _CONSTRAINTS = ("verify", "block", "marker")
+EXPLAINED_READINGS = 20  # Of a missed record whose fillers have several mentions.
+_Places = dict[int | None, Extent]  # Positions, by a slot's number. None is the whole match.
 
 
 class _Trace(NamedTuple):
@@ -37,12 +48,16 @@ class _Trace(NamedTuple):
     progress: float  # The share of the rule that matches.
 
 
+def filled_slots(rule: Rule) -> tuple[str, ...]:
+    """The slots that a rule's head names, or else the one of its predicate's name."""
+    return tuple(child.value for child in rule.node.children[0].children) or (rule.predicate,)
+
+
 def slot_rules(base: RuleBase) -> Iterator[tuple[str, Rule]]:
     """Each rule whose predicate is extracted, once for each slot that it fills."""
     for name in base.outputs:
         for rule in base.rules.get(name, ()):
-            slots = [child.value for child in rule.node.children[0].children] or [name]
-            yield from ((slot, rule) for slot in slots)
+            yield from ((slot, rule) for slot in filled_slots(rule))
 
 
 class PatternExplainer(SlotExplainer):
@@ -61,43 +76,105 @@ class PatternExplainer(SlotExplainer):
         return wording(found[0][1].text) if found else super().wording(place)
 
     def closeness(self, place: Extent) -> tuple[float, int]:
-        return max((trace.progress for trace in self._traces(place)), default=0), -place[0]
+        return _progress(self._traces(place)), -place[0]
 
     def about(self, place: Extent | None) -> list[Reason]:
         if place and place in self._found:
             return [self._proved(*found) for found in self._found[place]]
-        why, traces = "no rule matches it" if place else "no rule matches", self._traces(place)
-        if whole := next((trace for trace in traces if not trace.failures), None):
-            policy = self.matcher.rules.scope.policy(whole.rule.predicate)
-            why = f"a rule matches, but the overlap policy `{policy}`"
-            why += " or its actions give other words"
-        reason = self.reason(place, 0.0, why)
-        return [_traced(reason, t) for t in sorted(traces, key=lambda t: -t.progress)] or [reason]
+        reason = self.reason(place, 0.0, "no rule matches it" if place else "no rule matches")
+        return _failures(self.matcher, reason, self._traces(place))
 
     def _proved(self, match: Match, fill: Fill) -> Reason:
         why = f"it is in a match of {match.predicate}"
         reason = self.reason((fill.start, fill.end), match.confidence, why)
-        reason = replace(reason, text=wording(fill.text))
-        if match.rule is None:
-            return replace(reason, why="it is a phrase of that word class, or an action marked it")
-        rule, wanted = match.rule, (*match.row[:2], *match.row[3:])
-        every = tuple(range(len(rule.steps)))
-        for clause in rule.clauses:
-            prover = _RuleProver(self.matcher, rule, dict(zip(_head(clause), wanted, strict=False)))
-            if len(bindings := prover.solve(clause.body, rule.steps)):
-                return _traced(reason, prover.trace(NearProof(every, None, bindings)))
-        return _traced(reason, _Trace(rule, (), (), 0))
+        return _proved(self.matcher, replace(reason, text=wording(fill.text)), match)
 
     def _attempts(self, place: Extent | None) -> list[_Trace]:
-        matcher, where = self.matcher, None
-        if place is not None:
-            start, end = matcher.positions.covering(*(np.array([n]) for n in (0, *place)))
-            where = int(start[0]), int(end[0])
+        matcher = self.matcher
         return [
-            _near_proof(matcher, rule, rule.slots.index(slot) if rule.slots else None, where)
+            _near_proof(matcher, rule, _anchored(matcher, rule, {slot: place} if place else {}))
             for slot, rule in slot_rules(matcher.rules)
             if slot == self.slot
         ]
+
+
+def record_reasons(
+    question: Question,
+    name: str,
+    matcher: Matcher,
+    matches: Sequence[Match],
+    rows: Sequence[Extraction],
+) -> Iterator[Reason]:
+    """The proof of each record of a template, and the near-proofs of each labelled one it missed.
+
+    Asked about words that are in no such record, it shows how near they came to filling a slot.
+    """
+    document, asked, rules = question.document, question.places, matcher.rules.rules.get(name, ())
+
+    def is_asked(fills: Iterable[Fill | Annotation]) -> bool:
+        return asked is None or any((each.start, each.end) in asked for each in fills)
+
+    def attempts(fills: Sequence[Annotation]) -> list[_Trace]:
+        places = {each.slot: (each.start, each.end) for each in sorted(fills)}
+        fitting = (rule for rule in rules if places.keys() <= set(filled_slots(rule)))
+        return [_near_proof(matcher, rule, _anchored(matcher, rule, places)) for rule in fitting]
+
+    verdicts, reasons = judged(rows, [document], [name], "record"), []
+    wrong = {row.record for row in verdicts.wrong if labelled_slots([document])}
+    for number, match in enumerate((m for m in matches if m.predicate == name and m.fills), 1):
+        if is_asked(fills := match.fills):
+            text = record_text((fill.slot, fill.text) for fill in fills)
+            start, end = min(fill.start for fill in fills), max(fill.end for fill in fills)
+            reason = Reason(name, "fill", text, start, end, match.confidence, "a rule matches it")
+            reasons.append(_proved(matcher, replace(reason, wrong=number in wrong), match))
+    for record in document.relations:
+        if (label := record_label(document, record)) in verdicts.missed:
+            if own := list(islice(filter(is_asked, readings(record)), EXPLAINED_READINGS)):
+                reason = Reason(name, "miss", *label[2:], 0.0, "no rule matches it", True)
+                reasons += _failures(matcher, reason, max(map(attempts, own), key=_progress))
+            elif asked is None:
+                reasons.append(unplaced(label))
+    if not reasons and asked:
+        roles = (Annotation(*at, slot) for at in asked for slot in matcher.rules.outputs[name])
+        traces, fill = max(((attempts([f]), f) for f in roles), key=lambda t: _progress(t[0]))
+        text = record_text([(fill.slot, document.text[fill.start : fill.end])])
+        reason = Reason(name, "miss", text, fill.start, fill.end, 0.0, "no rule matches it")
+        reasons = _failures(matcher, reason, traces)
+    empty = Reason(name, "miss", "", None, None, 0.0, "no rule matches")
+    yield from reasons or _failures(matcher, empty, attempts([]))
+
+
+def _progress(traces: Iterable[_Trace]) -> float:
+    return max((trace.progress for trace in traces), default=0)
+
+
+def _proved(matcher: Matcher, reason: Reason, match: Match) -> Reason:
+    if match.rule is None:
+        return replace(reason, why="it is a phrase of that word class, or an action marked it")
+    rule, wanted = match.rule, (*match.row[:2], *match.row[3:])
+    every = tuple(range(len(rule.steps)))
+    for clause in rule.clauses:
+        prover = _RuleProver(matcher, rule, dict(zip(_head(clause), wanted, strict=False)))
+        if len(bindings := prover.solve(clause.body, rule.steps)):
+            return _traced(reason, prover.trace(NearProof(every, None, bindings)))
+    return _traced(reason, _Trace(rule, (), (), 0))
+
+
+def _failures(matcher: Matcher, reason: Reason, traces: Sequence[_Trace]) -> list[Reason]:
+    """A miss with each rule's near-proof, the nearest first."""
+    if whole := next((trace for trace in traces if not trace.failures), None):
+        policy = matcher.rules.scope.policy(whole.rule.predicate)
+        why = f"a rule matches, but the overlap policy `{policy}` or its actions give other words"
+        reason = replace(reason, why=why)
+    return [_traced(reason, t) for t in sorted(traces, key=lambda t: -t.progress)] or [reason]
+
+
+def _anchored(matcher: Matcher, rule: Rule, places: Mapping[str, Extent]) -> _Places:
+    anchors: _Places = {}
+    for slot, place in places.items():
+        start, end = matcher.positions.covering(*(np.array([n]) for n in (0, *place)))
+        anchors[rule.slots.index(slot) if rule.slots else None] = int(start[0]), int(end[0])
+    return anchors
 
 
 class _RuleProver(NearProver):
@@ -142,21 +219,23 @@ class _RuleProver(NearProver):
         return _Trace(rule, tuple(proof), (*failures, *inner), progress)
 
 
-def _near_proof(
-    matcher: Matcher, rule: Rule, slot: int | None, place: Extent | None, depth: int = 0
-) -> _Trace:
-    """How far a rule gets if a slot, or its whole match, is to lie between two positions.
+def _near_proof(matcher: Matcher, rule: Rule, places: _Places, depth: int = 0) -> _Trace:
+    """How far a rule gets if some slots, or its whole match, are to lie between given positions.
 
-    It starts at the slot, goes right, then left, and takes the constraints last. Without a
-    `place`, it goes from left to right, anywhere.
+    It starts at the first slot, goes right, then left, and takes the constraints last. Without
+    `places`, it goes from left to right, anywhere.
     """
     matcher.prepare(rule.table)
-    steps, (first, last) = rule.steps, _anchors(rule.clauses[0], slot) if place else (0, 0)
+    anchors = {_anchors(rule.clauses[0], slot): place for slot, place in places.items()}
+    steps, (first, last) = rule.steps, next(iter(anchors), (0, 0))
     pattern = [n for n, step in enumerate(steps) if step.node.kind not in _CONSTRAINTS]
     starts = (n for n in pattern if steps[n].end != first and first in variables(steps[n].goals))
     own = pattern.index(next(starts, pattern[0])) if pattern else 0
     order = dict.fromkeys([*pattern[own:], *reversed(pattern[:own]), *range(len(steps))])
-    prover = _RuleProver(matcher, rule, dict(zip((first, last), place or (), strict=False)))
+    known = {
+        var: at for ends, place in anchors.items() for var, at in zip(ends, place, strict=True)
+    }
+    prover = _RuleProver(matcher, rule, known)
     near = prover.first_failure(order)
     if near.failed is None or near.failed != next(iter(order)) or depth == DEEPEST_CALL:
         return prover.trace(near)
@@ -168,8 +247,9 @@ def _near_proof(
     callees = matcher.rules.rules.get(node.value, ()) if node.kind in ("name", "call") else ()
     calls = (g.args for g in reversed(step.goals) if isinstance(g, Compound) and first in g.args)
     index = -1 if first == step.start else next(((a.index(first) - 2) // 3 for a in calls), -1)
+    inner = {index if index >= 0 else None: place for place in islice(anchors.values(), 1)}
     traces = (
-        _near_proof(matcher, callee, index if index >= 0 else None, place, depth + 1)
+        _near_proof(matcher, callee, inner, depth + 1)
         for callee in callees
         if callee.node.source.file != "<built in>"
     )

@@ -6,17 +6,17 @@ A predicate is a template, and its head variables are the slots.
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
-from ilp.extraction.judge import wording
+from ilp.extraction.judge import Count, wording
 from ilp.extraction.rows import Extraction
 from ilp.models.clausal.reader import imported_clauses
-from ilp.models.dial.explanation import PatternExplainer, slot_rules
+from ilp.models.dial.explanation import PatternExplainer, filled_slots, record_reasons, slot_rules
 from ilp.models.dial.take import dial_addition
 from ilp.models.model import (
     NO_SLOTS,
@@ -96,6 +96,13 @@ class PatternModel(Model):
         return self.base.single_slots(self.base.outputs)
 
     @property
+    def record_templates(self) -> tuple[str, ...]:
+        return tuple(relations(self.base))
+
+    def default_count(self, gold: Sequence[Document]) -> Count:
+        return "record" if labelled_relations(self.base, gold) else "one"
+
+    @property
     def needs_facts(self) -> bool:
         return self.base.needs_facts
 
@@ -105,10 +112,18 @@ class PatternModel(Model):
     def reasons(self, question: Question, labels: Labels) -> list[Reason]:
         with self.apply([question.document], labels) as application:
             matcher, found = application.matcher, application.matches()
-            slots = filter(question.is_about, self.slot_names)
-            return question.answers(
-                PatternExplainer(question.document, slot, matcher, found) for slot in slots
-            )
+            document, outputs, every = question.document, self.base.outputs, relations(self.base)
+            by_record = self.default_count([document]) == "record"
+            whole = [name for name in every if by_record or name == question.slot]
+            apart = {slot for name in outputs if name not in whole for slot in outputs[name]}
+            slots = (slot for slot in self.slot_names if slot in apart and question.is_about(slot))
+            own = [each for each in found if each.predicate not in whole]
+            reasons = question.answers(PatternExplainer(document, s, matcher, own) for s in slots)
+            rows = application.rows(found)
+            for name in whole:
+                if question.is_about(name, *every[name]):
+                    reasons += record_reasons(question, name, matcher, found, rows)
+            return reasons
 
     def rewriter(self) -> Callable[[Sequence[Document], Labels], list[str]]:
         def texts(documents: Sequence[Document], labels: Labels) -> list[str]:
@@ -129,6 +144,10 @@ class PatternModel(Model):
             yield RuleRow(
                 slot, rule.label, "confidence", rule.confidence, None, None, rule.node.text
             )
+
+    def template_rules(self) -> dict[str, list[str]]:
+        rules = self.base.rules
+        return {name: [r.label for r in rules.get(name, ())] for name in self.record_templates}
 
     def rule_lines(self) -> dict[str, int]:
         own = (rule for rule in self.base.all_rules() if rule.node.source.file == self.file)
@@ -163,6 +182,32 @@ class PatternModel(Model):
         return partial(dial_addition, self.base)
 
 
+def relations(base: RuleBase) -> dict[str, tuple[str, ...]]:
+    """The extracted predicates whose every rule fills several slots, with those slots."""
+    found = {}
+    for name, slots in base.outputs.items():
+        rules = base.rules.get(name, ())
+        if not rules and base.scope.arities[name]:  # A template or a stub.
+            slots = tuple(child.value for child in base.scope.places[name].children)
+        if len(slots) > 1 and all(len(filled_slots(rule)) > 1 for rule in rules):
+            found[name] = slots
+    return found
+
+
+def labelled_relations(base: RuleBase, gold: Iterable[Document]) -> list[str]:
+    """The relations of which some labelled record has no role beyond the slots of one rule."""
+    forms = {(r.name, frozenset(a.role for a in r.arguments)) for d in gold for r in d.relations}
+    return [
+        name
+        for name, slots in relations(base).items()
+        if any(
+            own == name and len(roles) > 1 and roles.issubset(filled)
+            for filled in list(map(filled_slots, base.rules.get(name, ()))) or [slots]
+            for own, roles in forms
+        )
+    ]
+
+
 def _features(pattern: Node) -> Iterator[str]:
     pending = [pattern]
     for node in pending:
@@ -191,12 +236,17 @@ class PatternApplication(Applied):
         if not self.model.base.outputs and not any(r.effects for r in self.model.base.all_rules()):
             remedy = 'Write a rule such as Buyer(B) :- NP -> B "bought"; or declare a template.'
             raise SortalError("these rules extract nothing", self.model.file, remedy=remedy)
+        rows = self.rows(self.matches())
+        run_actions(self.matcher)
+        return rows
+
+    def rows(self, chosen: Iterable[Match]) -> list[Extraction]:
+        """Each match is a record."""
         rows, records = list[Extraction](), Counter[tuple[str, str]]()
-        for found in self.matches():
+        for found in chosen:
             key = self.facts.names[found.document], found.predicate
             records[key] += bool(found.fills)
             rows += match_rows(found, key[0], records[key])
-        run_actions(self.matcher)
         return rows
 
     def tables(self) -> Tables:

@@ -11,7 +11,6 @@ from prolog.errors import SortalError
 from prolog.interning import Ids, number_rows, ranges
 from prolog.terms import Term
 
-MOST_READINGS = 10_000  # Of one record: the ways to choose a mention of each filler.
 MOST_SLOTS = 6  # Of a relation.
 MOST_TUPLES = 1_000_000  # Of one relation in one batch of documents.
 NEAREST_FILLS = 20  # The earlier fills whose record a fill may join.

@@ -284,7 +284,7 @@ def test_records_agree_with_the_runtime(thresholds, strengths):
 
 def counts(records, gold, names, count):
     found = [
-        Extraction(gold.id, template, number, slot, text, 0, 0, 1.0, "")
+        Extraction(gold.id, template, number, slot, text, number, number, 1.0, "")
         for number, (template, fills) in enumerate(records)
         for slot, text in fills
     ]
