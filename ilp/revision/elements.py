@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
+from case_frames.documents import Annotation
 from ilp.patterns.syntax.edits import Edit
 from prolog.support.grouping import grouped
 from prolog.terms import Compound
@@ -90,7 +91,10 @@ def stub(predicate: str, text: str, line: int = 1) -> Element:
 
 
 class Example(NamedTuple):
-    """A goal or a fill that the rules should give, or should not."""
+    """A goal, a fill or a record that the rules should give, or should not.
+
+    A record's `slot` is its template, and it runs from its first filler to its last.
+    """
 
     positive: bool
     text: str
@@ -99,6 +103,7 @@ class Example(NamedTuple):
     start: int = -1
     end: int = -1
     goal: Compound | None = None
+    fillers: tuple[Annotation, ...] = ()  # A record's, each with its role as its slot.
 
     def __str__(self) -> str:
         what = f'{self.document}: {self.slot} "{self.text}"' if self.slot else self.text

@@ -255,7 +255,7 @@ def _inducer(text: str, file: str, examples: Examples | None, format: str | None
         if on_task and isinstance(examples, str | PathLike):
             with _task_for(text, file, examples) as task:
                 return TheoryInducer(TheoryRules(text, file, task))
-    from ilp.revision.dial.induction import PatternInducer
+    from ilp.revision.dial.record_induction import RecordInducer
     from ilp.revision.dial.rules import PatternRules
     from ilp.revision.model.induction import ModelInducer
     from ilp.revision.model.rules import ModelRules
@@ -268,5 +268,5 @@ def _inducer(text: str, file: str, examples: Examples | None, format: str | None
     corpus = cast("Source | None", examples)
     return model.editor(
         clauses=lambda rules: ModelInducer(ModelRules(rules, corpus, format)),
-        patterns=lambda rules: PatternInducer(PatternRules(rules, corpus, format)),
+        patterns=lambda rules: RecordInducer(PatternRules(rules, corpus, format)),
     )

@@ -25,6 +25,7 @@ class FlatRule:
     wrapped: dict[Element, Node] = field(default_factory=dict)  # With any `-> x` after it.
     bound: dict[str, tuple[int, int]] = field(default_factory=dict)  # A variable's atoms.
     passed: dict[str, int] = field(default_factory=dict)  # Its place, if it is a call's argument.
+    nested: set[str] = field(default_factory=set)  # The variables that are bound inside an atom.
 
     def sources(self, slot: str) -> list[str]:
         """The variables of the pattern that a slot is made from."""
@@ -90,6 +91,7 @@ def _flatten(base: RuleBase, layout: FlatRule, node: Node, outer: Node) -> None:
                     layout.passed[argument.value] = place
         for bind in (part for part in node.walk() if part.kind == "bind"):
             layout.bound[bind.children[1].value] = len(layout.atoms), len(layout.atoms)
+            layout.nested.add(bind.children[1].value)
         (layout.checks if node.kind == "verify" else layout.atoms).append(literal)
 
 

@@ -131,7 +131,7 @@ class SpanFeatures:
         tables, keys = Tables(), []
         for number, relation in enumerate(RELATIONS):
             if checks or relation.side != "check":
-                span, pattern = self._related(spans, relation)
+                span, pattern = self.related(spans, relation)
                 keys.append(distinct((number * len(self.patterns) + pattern) << 32 | span))
         pairs = np.concatenate(keys)
         _, counts = np.unique(pairs >> 32, return_counts=True)
@@ -144,7 +144,7 @@ class SpanFeatures:
             Chains(space, Bindings.of({_SPAN: ids}), {_SPAN: "span"}), np.random.default_rng(0)
         )
 
-    def _related(self, spans: Spans, relation: Relation) -> tuple[Ids, Ids]:
+    def related(self, spans: Spans, relation: Relation) -> tuple[Ids, Ids]:
         rows, own = self._by_edge[relation.edge], (spans.start, spans.end)[relation.own]
         rows = rows[:, rows[3] == 1] if len(relation.gaps) > 1 else rows
         first = np.maximum(own + relation.gaps[0], self.positions.first[own])
@@ -264,7 +264,7 @@ class PatternInducer(SpanInducer[PatternRules]):
         node = called(element.node)
         binds = node.kind == "call" and element.calls in self.rules.base.scope.arities
         for pattern, aims in self._patterns(element.predicate, extents, primitives)[:2]:
-            new = _bracketed(pattern)
+            new = bracketed(pattern)
             new += f" -> {node.children[0].value}" if binds and node.children else ""
             for extra, text in enumerate([new, f"({element.text} | {new})"]):
                 title = f"replace {element.brief} with {text} in {element.clause.name}"
@@ -338,7 +338,7 @@ class PatternInducer(SpanInducer[PatternRules]):
         extents = [(fault.extent, fault.example) for fault in faults if fault.extent]
         arity = self.rules.base.scope.arities[name]
         for pattern, aims in self._patterns(name, extents, primitives) if arity < 2 else ():
-            text = f"{name}(x) :- {_bracketed(pattern)} -> x;" if arity else f"{name} :- {pattern};"
+            text = f"{name}(x) :- {bracketed(pattern)} -> x;" if arity else f"{name} :- {pattern};"
             edits = self._placed(name, text)
             yield Change(edits, f"add the rule {text}", aims, 1, self._support(pattern))
 
@@ -398,8 +398,8 @@ class PatternInducer(SpanInducer[PatternRules]):
     ) -> str:
         has_slots = self.rules.base.scope.arities[name] > 0
         variable = slot if has_slots else "x"
-        before, after, checks = _written(conditions, variable)
-        filler = _bracketed(pattern) + (f" -> {variable}" if has_slots or checks else "")
+        before, after, checks = by_side(conditions, variable)
+        filler = bracketed(pattern) + (f" -> {variable}" if has_slots or checks else "")
         is_ranked = any(each.rule.confidence < 1 for each in self.rules.layouts.get(name, ()))
         is_ranked = is_ranked or slot in self.rules.corpus.single
         actions = [f"{{ Confidence({precision}) }}"] if is_ranked else []
@@ -438,7 +438,7 @@ def _constrained(
 ) -> tuple[Edits, str]:
     """The edits that put conditions around the slot of a rule, and their title."""
     first, last = (layout.wrapped[layout.atoms[index]] for index in anchors)
-    before, after, checks = _written(conditions, variable)
+    before, after, checks = by_side(conditions, variable)
     end = layout.rule.node.children[1].end
     edits = {first.start: "".join(f"{text} " for text in before), last.stop: "", end: ""}
     edits[last.stop] += "".join(f" {text}" for text in after)
@@ -447,10 +447,10 @@ def _constrained(
     return tuple(Edit(at, at, text) for at, text in sorted(edits.items()) if text), title
 
 
-def _written(conditions: Sequence[Condition], variable: str) -> Iterator[list[str]]:
+def by_side(conditions: Sequence[Condition], variable: str) -> Iterator[list[str]]:
     for side in "before", "after", "check":
         yield [each.text(variable) for each in conditions if each.relation.side == side]
 
 
-def _bracketed(pattern: str) -> str:
+def bracketed(pattern: str) -> str:
     return f"({pattern})" if " " in pattern else pattern

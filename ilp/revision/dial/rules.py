@@ -1,19 +1,27 @@
 """A DIAL rule base, with the tagged corpus that it is revised on."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import combinations, islice
 
 import numpy as np
 
 from case_frames.readers import Source
 from ilp.extraction.rows import Extraction
-from ilp.models.dial.model import match_rows
+from ilp.models.dial.model import labelled_relations, match_rows, relations
 from ilp.patterns import Edit, Matcher, RuleBase, matches, parse_rules, quote
 from ilp.patterns.compile.rules import chosen_name
 from ilp.revision.corpus import TaggedCorpus, read_tagged
 from ilp.revision.dial.elements import FlatRule, called, layouts, removal
 from ilp.revision.dial.matching import PatternMatches, RuleDependencies
-from ilp.revision.dial.near_proofs import DEEPEST, PatternNearProof, PatternNearProver, Step
+from ilp.revision.dial.near_proofs import (
+    DEEPEST,
+    PatternNearProof,
+    PatternNearProver,
+    Reading,
+    Step,
+    hull,
+)
 from ilp.revision.elements import Blame, Edits, Element, Example, Fault, Rules, Trial, stub
 from prolog.errors import SortalError
 from prolog.interning import Ids
@@ -23,7 +31,7 @@ from sorts import Hierarchy
 MOST_FOR_PAIRS = 50  # With more wrong examples than this, near-proofs relax one element, not two.
 MOST_PLACES = 3  # Occurrences of a missed filler that are looked at.
 MOST_NEAR_PROOFS = 400  # For one rule at one of them.
-Fills = dict[str, list[Extraction]]  # By slot.
+Fills = dict[str, list[Extraction]]  # By slot, or by template where records are judged whole.
 
 
 class PatternRules(Rules):
@@ -42,9 +50,15 @@ class PatternRules(Rules):
         spare = tagged - {slot for each in base.outputs.values() for slot in each}
         self.outputs = base.outputs | {n: s for n, s in own.items() if spare.intersection(s)}
         self.tops, self.sorts = list(self.outputs), base.files.knowledge.hierarchy
-        fillers = grouped((slot, name) for name, filled in self.outputs.items() for slot in filled)
-        self.corpus = TaggedCorpus(documents, base.single_slots(self.outputs))
+        templates = labelled_relations(base, documents)
+        self.corpus = TaggedCorpus(documents, base.single_slots(self.outputs), templates)
+        self.corpus.check(corpus, slots)
+        self._relations = relations(base) if templates else {}
+        self.outputs |= self._relations
+        apart = (name for name in self.outputs if name not in self._relations)
+        fillers = grouped((slot, name) for name in apart for slot in self.outputs[name])
         self.fillers = {slot: fillers[slot] for slot in self.corpus.counted(fillers)}
+        self.fillers |= {name: [name] for name in templates}
         self.matcher = Matcher(base, base.files.knowledge.facts(documents))
         self.matches = PatternMatches(self.matcher)
         self._tables: dict[str, Ids] = {}
@@ -59,12 +73,18 @@ class PatternRules(Rules):
 
     @property
     def score(self) -> float:
-        """F1 on the extracted slots or, if only helper predicates' slots are tagged, on those."""
+        """F1 on the records, or else on the extracted slots or, if only helper predicates' slots
+        are tagged, on those."""
+        if self._relations:
+            own = {name: self._fills(self.matcher, name).get(name, []) for name in self._relations}
+            return self.corpus.score(own)
         extracted = {slot for slots in self.base.outputs.values() for slot in slots}
         outputs = self.outputs if extracted.isdisjoint(self.fillers) else self.base.outputs
         found: Fills = {slot: [] for slots in outputs.values() for slot in slots}
         for name in outputs:
-            known = self._answers[name] if name in self._answers else _answers(self.matcher, name)
+            known = (
+                self._answers[name] if name in self._answers else self._fills(self.matcher, name)
+            )
             for slot, answers in known.items():
                 found.setdefault(slot, []).extend(answers)
         return self.corpus.score(found)
@@ -92,6 +112,7 @@ class PatternRules(Rules):
         self._wrong |= wrong
         self.wrong = frozenset[Example]().union(*self._wrong.values())
         self.near: dict[Example, list[tuple[FlatRule, PatternNearProof]]] = {}
+        self.swapped = defaultdict[tuple[Element, Example], set[tuple[str, str]]](set)
 
     def close(self) -> None:
         self.matcher.program.close()
@@ -106,7 +127,7 @@ class PatternRules(Rules):
                 continue
             table = matcher.table(chosen_name(name))
             if name not in self._tables or not np.array_equal(table, self._tables[name]):
-                tables[name], answers[name] = table, _answers(matcher, name)
+                tables[name], answers[name] = table, self._fills(matcher, name)
         every = self._answers | answers
         wrong = {
             slot: self.corpus.wrong(slot, (a for name in names for a in every[name].get(slot, ())))
@@ -114,6 +135,11 @@ class PatternRules(Rules):
             if not answers.keys().isdisjoint(names)
         }
         return tables, answers, wrong
+
+    def _fills(self, matcher: Matcher, name: str) -> Fills:
+        found, names = enumerate(matches(matcher, name), 1), matcher.facts.names
+        rows = (row for n, each in found for row in match_rows(each, names[each.document], n))
+        return grouped((name if name in self._relations else row.slot, row) for row in rows)
 
     def trial(self, edits: Edits) -> Trial:
         _, _, wrong = self._outcome(self._dependencies.after(edits))
@@ -126,6 +152,15 @@ class PatternRules(Rules):
         places = np.array(self.corpus.places(example), np.intp).reshape(-1, 3)
         starts, ends = self.matcher.positions.covering(*places.T)
         return list(zip(starts.tolist(), ends.tolist(), strict=True))
+
+    def readings(self, example: Example) -> list[Reading]:
+        """The positions around each filler of an example, for each way to place them."""
+        found: list[Reading] = []
+        for number, fillers in self.corpus.readings(example):
+            places = np.array([(number, f.start, f.end) for f in fillers], np.intp).reshape(-1, 3)
+            starts, ends = (each.tolist() for each in self.matcher.positions.covering(*places.T))
+            found.append(tuple(zip((each.slot for each in fillers), starts, ends, strict=True)))
+        return found
 
     def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
         prover = PatternNearProver(self.layouts, self.matches)
@@ -146,21 +181,37 @@ class PatternRules(Rules):
         budget = budget if example.positive else 0
         if example.positive:
             yield (Fault(layout.clause, True, example),)
-        for extent in self.extents(example)[:MOST_PLACES]:
-            for proof in islice(
-                prover.near_proofs(layout, example.slot, *extent, budget), MOST_NEAR_PROOFS
-            ):
+        for reading in self.readings(example)[:MOST_PLACES]:
+            if example.positive:
+                yield from self._wrong_way_round(prover, layout, example, reading)
+            extent = hull(reading)
+            fillers = {filler[1:] for filler in reading} if example.fillers else ()
+            for proof in islice(prover.near_proofs(layout, reading, budget), MOST_NEAR_PROOFS):
                 if not example.positive:
                     yield (Fault(layout.clause, False, example, (), extent),)
                     yield from ((f,) for f in self._used(prover, proof, example, 0))
                 elif len(relaxed := proof.relaxed) == 1:
-                    self.near[example].append((layout, proof))
+                    if relaxed[0][1:3] not in fillers:  # A copy would only memorise that one.
+                        self.near[example].append((layout, proof))
                     yield from ((f,) for f in self._failed(prover, relaxed[0], example, 0))
                 elif relaxed:
                     relaxed.sort(key=lambda step: step.atom.start)
                     yield tuple(self._fault(step, True, example) for step in relaxed)
                 else:
                     yield from ((f,) for f in self._checks(proof, True, example))
+
+    def _wrong_way_round(
+        self, prover: PatternNearProver, layout: FlatRule, example: Example, reading: Reading
+    ) -> Iterator[Blame]:
+        """If a rule gives a missed record with two slots exchanged, the first is at fault."""
+        for one, other in combinations(sorted(str(slot) for slot, _, _ in reading), 2):
+            names: dict[str | None, str] = {one: other, other: one}
+            swapped = tuple((names.get(slot, slot), start, end) for slot, start, end in reading)
+            anchors = sorted(filter(None, map(layout.anchors, names)))
+            if anchors and any(prover.near_proofs(layout, swapped, 0)):
+                atom = layout.atoms[anchors[0][0]]
+                self.swapped[atom, example].add((one, other))
+                yield (Fault(atom, True, example),)
 
     def _fault(self, step: Step, generalise: bool, example: Example) -> Fault:
         length, atom = step.end - step.start, step.atom
@@ -232,8 +283,3 @@ class PatternRules(Rules):
         node = called(element.node)
         start = node.start + node.value.startswith("@")
         return (Edit(start, start + len(element.calls), name),)
-
-
-def _answers(matcher: Matcher, name: str) -> Fills:
-    rows = (match_rows(m, matcher.facts.names[m.document], 1) for m in matches(matcher, name))
-    return grouped((row.slot, row) for own in rows for row in own)

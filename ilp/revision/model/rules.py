@@ -130,6 +130,7 @@ class ModelRules(Rules):
             )
         documents = read_tagged(corpus, format, model.slot_names)
         self.corpus = TaggedCorpus(documents, model.single_slots)
+        self.corpus.check(corpus, model.slot_names)
         self.application = Application(model, documents)
         counted = self.corpus.counted(model.slot_names) if documents else []
         slots = (slot for slot in model.slots if slot.name in counted)
