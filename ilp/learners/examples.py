@@ -357,7 +357,7 @@ def relation_examples(
     answer = _answers(key.facts).tolist().__getitem__
     right = {tuple(map(answer, spans)) for spans in record}
     negative = np.array([tuple(map(answer, row)) not in right for row in rows], bool)
-    spans = dict(zip(_variables(roles), columns, strict=True))
+    spans = dict(zip(role_variables(roles), columns, strict=True))
     opening = compound("candidates", DOC, name, *spans)
     examples = _examples(key.facts, name, spans, opening, own >= 0, negative)
     group = np.where(own >= 0, own, len(readings) + examples.group)
@@ -393,7 +393,7 @@ def link_examples(
     pairs = [(records.get(a), records.get(b)) for a, b in zip(*links, strict=True)]
     known = np.array([bool(a and b) for a, b in pairs], bool)
     positive = np.array([bool(a and b and a & b) for a, b in pairs], bool)
-    spans = dict(zip(_variables(["earlier", "later"]), links, strict=True))
+    spans = dict(zip(role_variables(["earlier", "later"]), links, strict=True))
     opening = compound("earlier_fill", DOC, *spans)
     return _examples(facts, name, spans, opening, positive, known & ~positive)
 
@@ -421,7 +421,7 @@ def _examples(
     return TupleExamples(name, spans, pairs, columns, opening, positive, negative, group, expected)
 
 
-def _variables(roles: Iterable[str]) -> list[Var]:
+def role_variables(roles: Iterable[str]) -> list[Var]:
     """Variables named after the roles or, if those names would clash, numbered."""
     names = ["".join(c for c in role.title() if c.isascii() and c.isalpha()) for role in roles]
     if len({*names, "", DOC.name, "Pair"}) < len(names) + 3:

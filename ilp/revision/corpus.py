@@ -1,10 +1,12 @@
 """A tagged corpus as a reviser's examples: its labels, and the answers that the judge finds wrong.
 
 An answer is the fill of a slot, or a whole record of one of the corpus's `templates`. Where these
-methods take a `slot`, they take such a template too.
+methods take a `slot`, they take such a template too. The fill of a `merged` slot is right only in
+its record, as `evaluate` counts it.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import chain
 from os import PathLike
@@ -48,11 +50,15 @@ class TaggedCorpus:
         documents: Sequence[Document],
         single: Collection[str],
         templates: Collection[str] = (),
+        merged: Collection[str] = (),
     ) -> None:
-        self.documents, self.single, self.templates = documents, single, templates
+        self.documents, self.single = documents, single
+        self.templates, self.merged = templates, merged
         self.numbers = {document.id: number for number, document in enumerate(documents)}
-        self._labelled = labelled_slots(documents)
-        self._judge = cache(lambda slot: Judge(documents, [slot], single))
+        self._labelled = {*labelled_slots(documents), *merged}
+        by_role = list(map(_tagged_by_role, documents)) if merged else []
+        self._judge = cache(lambda s: Judge(by_role if s in merged else documents, [s], single))
+        self._memberships = cache(self._find_memberships)
         self._example = cache(lambda label: _example(True, label))
         self._wrong_records = cache(self._find_wrong_records)
         self._records = {
@@ -114,6 +120,29 @@ class TaggedCorpus:
         placed = (each for each in examples if is_in_place(fills, self._records[each]))
         return next((e for e in placed if gives(document, fills, self._records[e])), None)
 
+    def memberships(self, number: int, start: int, end: int) -> set[tuple[str, int]]:
+        """The template and number of each labelled record that has a filler with these words."""
+        return set(
+            self._memberships(number).get(wording(self.documents[number].text[start:end]), ())
+        )
+
+    def _find_memberships(self, number: int) -> dict[str, list[tuple[str, int]]]:
+        document = self.documents[number]
+        return grouped(
+            (wording(document.text[mention.start : mention.end]), (record.name, place))
+            for place, record in enumerate(document.relations)
+            for argument in record.arguments
+            for mention in argument.mentions
+        )
+
+    def wrong_in_records(self, fills: Iterable[Extraction], numbers: Iterable[int]) -> set[Example]:
+        """The wrong and missed fillers of the merged slots, in some documents."""
+        verdicts = judged(fills, [self.documents[n] for n in numbers], self.merged, "filler")
+        return {
+            *(_example(False, row) for row in verdicts.wrong),
+            *map(self._example, verdicts.missed),
+        }
+
     def wrong(self, slot: str, fills: Iterable[Extraction]) -> frozenset[Example]:
         if slot in self.templates:
             return frozenset(self._wrong_of_template(slot, fills))
@@ -154,13 +183,19 @@ class TaggedCorpus:
 
     def score(self, fills: Mapping[str, Iterable[Extraction]]) -> float:
         """The micro-averaged F1 that `evaluate` gives these slots, or 1 if nothing is wrong."""
-        count: Count = "record" if self.templates else "one"
+        count: Count = "filler" if self.merged else "record" if self.templates else "one"
         verdicts = judged(chain(*fills.values()), self.documents, fills, count)
         return f1(len(verdicts.right), len(verdicts.wrong) + len(verdicts.missed))
 
 
 def _example(positive: bool, span: Span) -> Example:
     return Example(positive, wording(span.text), span.document, span.slot, span.start, span.end)
+
+
+def _tagged_by_role(document: Document) -> Document:
+    arguments = (argument for record in document.relations for argument in record.arguments)
+    tags = {Annotation(m.start, m.end, each.role) for each in arguments for m in each.mentions}
+    return replace(document, annotations=tuple(sorted(tags)))
 
 
 def _record_example(document: Document, record: Relation) -> Example:

@@ -28,7 +28,9 @@ from ilp.models.features.candidates import Classes, add_candidates
 from ilp.models.features.lexicon import add_lexicon
 from ilp.models.features.stacked_predictions import stacked_facts
 from ilp.models.features.tuples import (
+    CONTEXT_FACTS,
     MOST_SLOTS,
+    RECORD_FACTS,
     add_context_facts,
     add_filled,
     add_tuples,
@@ -55,6 +57,7 @@ from prolog.terms import (
 INFERENCES = 20_000_000  # For one call of a user's own predicate, which may loop.
 _DOC = Var("Doc#")  # No clause can have variables of these names.
 _SPANS = tuple(Var(f"Span#{number}") for number in range(MOST_SLOTS))
+_BASE, _STACKED, _LINKING = range(3)  # The stages of clauses. Each tests what earlier ones found.
 
 
 def runtime_text(model: RuleSet) -> str:
@@ -79,34 +82,41 @@ class Application(Applied):
         self.facts = facts = annotated_facts(model.knowledge, documents, labels, model.annotator)
         add_lexicon(facts, model.lexicon)
         add_candidates(facts, Classes(facts.tokens), model.shapes)
-        program = PrologProgram()
-        add_rules(program, model)
-        self.database = Database(facts.tables, program, INFERENCES)
+        self._linking_predicates = {(each.predicate, 1 + each.arity) for each in model.linkings}
         self._start = Bindings.of({_DOC: facts.document_ids})
-        self._first_joins: dict[Term, Bindings] = {}
-        self._second_joins: tuple[Bindings | None, dict[Term, Bindings]] = None, {}
-        self._covered: dict[bool, dict[Clause, Ids]] = {False: {}, True: {}}  # By `is_stacked`.
+        self.start_program(model)
         if model.has_records:
             add_context_facts(facts)
-        self._set_predictions(stacked_facts(facts, {}))
+        self._replace(stacked_facts(facts, {}), _STACKED)
         if model.has_stacking:
             self.stack(model.slots)
         if model.linkings:
-            self._add_tuples()
+            self.link(model.slots, self.outcomes)
 
     def __exit__(self, *_: object) -> None:
         self.database.program.close()
+
+    def start_program(self, model: RuleSet) -> None:
+        """Let goals call this model's predicates. It may be an edited one, with the same slots."""
+        program = PrologProgram()
+        add_rules(program, model)
+        self.database = Database(self.facts.tables, program, INFERENCES)
+        self._covered: list[dict[Clause, Ids]] = []  # By stage.
+        self._replace({}, _BASE)
 
     def extractions(self) -> list[Extraction]:
         """By document: the fills outside records, by slot and position, and then the records."""
         linked = {slot for linking in self.model.linkings for slot in linking.slots}
         rows = self._rows({slot.name for slot in self.model.slots} - linked)
-        for linking in self.model.linkings:
-            if linking.kind == "relation":
-                rows += relation_rows(self.facts, linking, self.tuple_votes(linking))
-            elif linking.kind == "merge":
-                rows += merged_rows(self._rows(linking.slots), self.merged(linking))
+        rows += self.records(self.model.linkings)
         return [row for _, row in sorted(rows, key=lambda pair: pair[0])]
+
+    def records(self, linkings: Sequence[Linking]) -> Iterator[Numbered]:
+        for linking in linkings:
+            if linking.kind == "relation":
+                yield from relation_rows(self.facts, linking, self.tuple_votes(linking))
+            elif linking.kind == "merge":
+                yield from merged_rows(self._rows(linking.slots), self.merged(linking, linkings))
 
     def stack(self, slots: Sequence[Slot]) -> None:
         """Run the base clauses of these slots, and make their predictions the stacked facts."""
@@ -115,22 +125,42 @@ class Application(Applied):
             rules = tuple(rule for rule in slot.rules if not self.model.is_stacked(rule))
             first = self.outcome(replace(slot, rules=rules))
             confidences[slot.name] = first.spans, first.ranking.confidence
-        self._set_predictions(stacked_facts(self.facts, confidences))
+        self._replace(stacked_facts(self.facts, confidences), _STACKED)
+
+    def link(
+        self, slots: Sequence[Slot], outcomes: dict[str, Outcome], documents: Ids | None = None
+    ) -> None:
+        """Make records from these outcomes, or from their fills in some documents only."""
+        self.outcomes, rows, linkings = outcomes, self.facts.tables.rows, self.model.linkings
+        self._fills = {slot.name: self._slot_fills(slot, documents) for slot in slots}
+        for predicate in RECORD_FACTS - CONTEXT_FACTS:
+            rows.pop(predicate, None)
+        add_filled(self.facts, {name: spans for name, (spans, _) in self._fills.items()})
+        merged = [slot for each in linkings if each.kind == "merge" for slot in each.slots]
+        add_tuples(self.facts, {each.name: each.shape for each in linkings if each.shape}, merged)
+        for predicate in (RECORD_FACTS - CONTEXT_FACTS) & rows.keys():
+            self._replace({predicate[0]: list(rows[predicate].T)}, _LINKING)
 
     @contextmanager
-    def restoring_predictions(self) -> Iterator[None]:
-        """Restore the stacked predictions at the end of the block."""
-        predictions, covered = self._predictions, self._covered[True]
+    def restoring(self) -> Iterator[None]:
+        """Undo `start_program`, `stack` and `link` at the end of the block."""
+        state, tables = dict(vars(self)), dict(self.facts.tables.rows)
         try:
             yield
         finally:
-            self._set_predictions(predictions)
-            self._covered[True] = covered
+            if self.database is not state["database"]:
+                self.database.program.close()
+            self.__dict__ = state
+            for predicate, table in tables.items():
+                if self.facts.tables.rows.get(predicate) is not table:
+                    self.database.replace({predicate[0]: list(table.T)})
 
-    def _set_predictions(self, predictions: Mapping[str, Sequence[Ids]]) -> None:
-        self._predictions = predictions
-        self.database.replace(predictions)
-        self._first_joins, self._second_joins, self._covered[True] = {}, (None, {}), {}
+    def _replace(self, tables: Mapping[str, Sequence[Ids]], stage: int) -> None:
+        """Change some facts, and forget what the clauses of this stage and later ones covered."""
+        self.database.replace(tables)
+        self._first_joins: dict[Term, Bindings] = {}
+        self._second_joins: tuple[Bindings | None, dict[Term, Bindings]] = None, {}
+        self._covered = [*self._covered[:stage], *({} for _ in range(stage, _LINKING + 1))]
 
     @cached_property
     def outcomes(self) -> dict[str, Outcome]:
@@ -147,8 +177,8 @@ class Application(Applied):
         none = np.empty((linking.arity, 0), np.intp)
         return TupleVotes.of(self.facts, linking.rules, [*covered, none])
 
-    def merged(self, merging: Linking) -> list[Merged]:
-        kinds = [linking for linking in self.model.linkings if linking.kind == "record"]
+    def merged(self, merging: Linking, linkings: Sequence[Linking]) -> list[Merged]:
+        kinds = [linking for linking in linkings if linking.kind == "record"]
         fills = self._rows(merging.slots)
         return merge(fills, merging, kinds, self.tuple_votes, self.model.template)
 
@@ -169,12 +199,6 @@ class Application(Applied):
         chosen = choose(places, ranking, slot.decoder, slot.threshold)
         return Outcome(spans[first], places, votes, ranking, chosen)
 
-    def _add_tuples(self) -> None:
-        add_filled(self.facts, {name: spans for name, (spans, _) in self._fills.items()})
-        linkings = self.model.linkings
-        merged = [slot for each in linkings if each.kind == "merge" for slot in each.slots]
-        add_tuples(self.facts, {each.name: each.shape for each in linkings if each.shape}, merged)
-
     def _rows(self, slots: Collection[str]) -> list[Numbered]:
         return [row for name, (_, rows) in self._fills.items() if name in slots for row in rows]
 
@@ -182,8 +206,11 @@ class Application(Applied):
     def _fills(self) -> dict[str, tuple[Ids, list[Numbered]]]:
         return {slot.name: self._slot_fills(slot) for slot in self.model.slots}
 
-    def _slot_fills(self, slot: Slot) -> tuple[Ids, list[Numbered]]:
+    def _slot_fills(self, slot: Slot, documents: Ids | None = None) -> tuple[Ids, list[Numbered]]:
         outcome, labels = self.outcomes[slot.name], [rule.label for rule in slot.rules]
+        if documents is not None:
+            own = np.isin(outcome.places.document[outcome.chosen], documents)
+            outcome = replace(outcome, chosen=outcome.chosen[own])
         chosen = np.sort(outcome.chosen)
         columns = outcome.places.document[chosen].tolist(), outcome.ranking.rule[chosen].tolist()
         rows = zip(*columns, self.fills(slot.name, outcome), strict=True)
@@ -200,7 +227,8 @@ class Application(Applied):
 
     def covered(self, rule: SlotRule, arity: int) -> Ids:
         """The spans for which a clause holds: a row for each argument."""
-        known = self._covered[self.model.is_stacked(rule)]
+        is_linking = indicator(rule.clause.head) in self._linking_predicates
+        known = self._covered[_LINKING if is_linking else self.model.is_stacked(rule)]
         if (found := known.get(rule.clause)) is None:
             found = known[rule.clause] = self._matched(rule, _SPANS[:arity])
         return found

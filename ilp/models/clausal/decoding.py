@@ -57,6 +57,11 @@ class Outcome:
     ranking: Ranking
     chosen: Ids
 
+    @property
+    def filled(self) -> Ids:
+        """The spans of the chosen places."""
+        return self.spans[self.chosen]
+
 
 def rank(places: Places, rules: Sequence[SlotRule], votes: Sequence[Ids], decoder: str) -> Ranking:
     """`votes` holds, for each rule, the places that it covers."""

@@ -249,7 +249,7 @@ class _RecordExplainer:
         rows = self.application.extractions() if self.document.relations else []
         verdicts = judged(rows, [self.document], self.linking.slots, "filler")
         wrong = {(row.start, row.end) for row in verdicts.wrong}
-        for record in self.application.merged(self.linking):
+        for record in self.application.merged(self.linking, self.application.model.linkings):
             for place, link in record.spans.items() if template in (None, record.template) else ():
                 if asked and place not in asked:
                     continue

@@ -66,7 +66,7 @@ def add_tuples(
 ) -> tuple[dict[str, list[Ids]], list[Ids]]:
     """Add `candidates` for each relation, `merged_fill` and `earlier_fill` for the merged slots,
     and the facts about their pairs. Gives the columns of each."""
-    tuples = {name: _tuples(facts, name, shape) for name, shape in shapes.items()}
+    tuples = {name: candidate_tuples(facts, name, shape) for name, shape in shapes.items()}
     for name, columns in tuples.items():
         document = facts.document_ids[facts.document_of(columns[0])]
         label = np.full(len(document), facts.symbols.id(name))
@@ -80,7 +80,7 @@ def add_tuples(
     return tuples, links
 
 
-def _tuples(facts: Facts, name: str, shape: TupleShape) -> list[Ids]:
+def candidate_tuples(facts: Facts, name: str, shape: TupleShape) -> list[Ids]:
     # Documents are set further apart than any reach.
     place = sentence_numbers(facts) + (facts.tokens.document << 32)
     columns = [shape.pools[0].spans(facts)]
