@@ -14,7 +14,7 @@ from prolog.errors import counted
 
 def take(
     model: Model,
-    rules: Annotated[list[str], Argument(help="Labels of rules, or slots for all of theirs.")],
+    rules: Annotated[list[str], Argument(help="Labels of rules, or whole slots or templates.")],
     into: Annotated[Path, Option(help="Your rule file, which may be new. It is only added to.")],
     plugin: Plugins = None,
 ) -> None:

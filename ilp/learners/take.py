@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def take(model: FilePath | Model, rules: str | Iterable[str], into: FilePath) -> "DataFrame":
-    """Append rules, named by label or by slot, and all that they need. The file may be new.
+    """Append rules, named by label, slot or template, and all that they need. The file may be new.
 
     Gives the rows of `Model.rules` that the file has gained. Rules that it has are not repeated.
     """
@@ -46,12 +46,19 @@ def addition(model: Model, names: list[str], text: str, file: str) -> tuple[str,
 
 
 def _chosen(model: Model, names: list[str]) -> list[str]:
-    table = model.rules()
-    known = [*table["rule"], *table["slot"]]
+    table, templates = model.rules(), model.template_rules()
+    known = [*table["rule"], *table["slot"], *templates]
     if not names:
-        raise SortalError("no rule is chosen", remedy="Give the labels of rules, or slots.")
+        raise SortalError(
+            "no rule is chosen", remedy="Give the labels of rules, or slots or templates."
+        )
     for name in names:
         if name not in known:
             remedy = suggestion(name, known) or "`sortal evaluate --by-rule` lists the labels."
-            raise SortalError(f"there is no rule or slot called {name}", model.file, None, remedy)
-    return list(dict.fromkeys(table["rule"][table["rule"].isin(names) | table["slot"].isin(names)]))
+            raise SortalError(
+                f"there is no rule, slot or template called {name}", model.file, None, remedy
+            )
+    labels = [*names, *(label for name in names for label in templates.get(name, ()))]
+    return list(
+        dict.fromkeys(table["rule"][table["rule"].isin(labels) | table["slot"].isin(names)])
+    )

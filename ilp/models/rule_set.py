@@ -1,6 +1,6 @@
 """The parts of a model of Prolog clauses: its slots, its records and their weighted rules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -78,6 +78,22 @@ class Linking:
         """The number of spans in the head of a clause."""
         return {"merge": 2, "record": 1}.get(self.kind, len(self.slots))
 
+    @property
+    def declarations(self) -> Iterator[Term]:
+        rest = self.slots, self.predicate, self.threshold
+        if self.kind == "record":
+            yield compound("sortal_record", self.name, self.predicate)
+        elif self.kind == "merge":
+            yield compound("sortal_merge", *rest)
+        else:
+            yield compound("sortal_relation", self.name, *rest)
+        if self.shape is not None:
+            pools = tuple(compound(pool.source, pool.labels) for pool in self.shape.pools)
+            yield compound("sortal_tuples", self.name, pools, self.shape.reach)
+
+
+Part = Slot | Linking  # Each has a predicate and rules.
+
 
 @dataclass(frozen=True)
 class RuleSet:
@@ -120,8 +136,7 @@ class RuleSet:
         return (*named, self.template) if unnamed else tuple(named)
 
     @property
-    def parts(self) -> tuple[Slot | Linking, ...]:
-        """The slots and the linkings, each of which has a predicate and rules."""
+    def parts(self) -> tuple[Part, ...]:
         return *self.slots, *self.linkings
 
     @property

@@ -7,7 +7,7 @@ from case_frames.knowledge import Knowledge
 from case_frames.parsing import model_version
 from ilp.models.features.lexicon import Entries, consulted
 from ilp.models.features.modes import ModeBias
-from ilp.models.rule_set import FORMAT_VERSION, Linking, Slot, SlotRule, format_fact
+from ilp.models.rule_set import FORMAT_VERSION, Linking, Part, Slot, SlotRule, format_fact
 from ilp.patterns import RuleBase
 from ilp.tasks.program import indicator
 from prolog.reading import read_program
@@ -51,7 +51,7 @@ def model_text(
     lexicon: Sequence[Entries] = (),
 ) -> str:
     scattered = ["slot/4", "rule/4", *map(_indicator, slots), *map(_indicator, linkings)]
-    facts = (indicator(fact) for linking in linkings for fact in _declarations(linking))
+    facts = (indicator(fact) for linking in linkings for fact in linking.declarations)
     scattered += dict.fromkeys(format_indicator(*each) for each in facts)
     lines = [
         _HEADER,
@@ -98,31 +98,18 @@ def _used(lexicon: Sequence[Entries], slots: Sequence[Slot], background: str) ->
     return consulted(lexicon, tuple(clause.body for clause in clauses))
 
 
-def _indicator(part: Slot | Linking) -> str:
+def _indicator(part: Part) -> str:
     return format_term(compound("/", part.predicate, 1 + part.arity))
 
 
 def _linking(linking: Linking) -> Iterator[str]:
     yield from _heading(f"{linking.kind.title()} {quote_atom(linking.name)}")
     yield f"% {_RECORDS[linking.kind]}"
-    yield from (legible(f"{format_term(fact)}.") for fact in _declarations(linking))
+    yield from (legible(f"{format_term(fact)}.") for fact in linking.declarations)
     yield from _clauses(linking)
 
 
-def _declarations(linking: Linking) -> Iterator[Term]:
-    rest = linking.slots, linking.predicate, linking.threshold
-    if linking.kind == "record":
-        yield compound("sortal_record", linking.name, linking.predicate)
-    elif linking.kind == "merge":
-        yield compound("sortal_merge", *rest)
-    else:
-        yield compound("sortal_relation", linking.name, *rest)
-    if linking.shape is not None:
-        pools = tuple(compound(pool.source, pool.labels) for pool in linking.shape.pools)
-        yield compound("sortal_tuples", linking.name, pools, linking.shape.reach)
-
-
-def _clauses(slot: Slot | Linking) -> Iterator[str]:
+def _clauses(slot: Part) -> Iterator[str]:
     if not slot.rules:
         yield f":- dynamic {_indicator(slot)}."
     for rule in slot.rules:

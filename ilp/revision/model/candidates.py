@@ -13,7 +13,7 @@ from ilp.induction.boosting import derivatives
 from ilp.learners.examples import TupleExamples, role_variables
 from ilp.models.clausal.application import Application
 from ilp.models.features.tuples import Pool, TupleShape, candidate_tuples, values_of
-from ilp.models.rule_set import DOC, SPAN, Linking, Slot, SlotRule, label_of
+from ilp.models.rule_set import DOC, SPAN, Linking, Part, Slot, SlotRule, label_of
 from ilp.revision.corpus import TaggedCorpus
 from ilp.revision.elements import Example
 from ilp.revision.induction import LabelledSpans
@@ -22,7 +22,6 @@ from prolog.interning import Floats, Ids, number_rows
 from prolog.support.grouping import grouped
 from prolog.terms import Term, Var, compound, conjunction
 
-Part = Slot | Linking
 Place = tuple[int, int, int]  # A document's number, a start and an end.
 
 DOCUMENT = Var("Doc#")

@@ -16,7 +16,7 @@ from ilp.models.clausal.application import Application, anchored
 from ilp.models.clausal.decoding import Outcome
 from ilp.models.clausal.model import parse_model
 from ilp.models.features.stacked_predictions import SHORTLIST, predicates_in
-from ilp.models.rule_set import Linking, RuleSet, Slot, SlotRule, is_declaration, label_of
+from ilp.models.rule_set import Linking, Part, RuleSet, Slot, SlotRule, is_declaration, label_of
 from ilp.patterns.syntax.edits import Edit, apply
 from ilp.revision.corpus import TaggedCorpus, read_tagged
 from ilp.revision.elements import (
@@ -34,7 +34,6 @@ from ilp.revision.model.candidates import (
     DOCUMENT,
     Candidates,
     MergeCandidates,
-    Part,
     RelationCandidates,
     SlotCandidates,
 )

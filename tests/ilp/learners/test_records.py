@@ -322,3 +322,55 @@ def test_scoring_by_record_needs_labelled_records(relations):
     with pytest.raises(SortalError, match=r"nothing here is a record.*--count one"):
         ilp.evaluate(relations, [replace(NEWS[0], relations=())])
     assert ilp.evaluate(relations, NEWS[:1], count="all").f.iloc[-1] == 1
+
+
+def records(model, documents, *templates):
+    found = ilp.extract(model, documents).drop(columns="rule")
+    return found[found.template.isin(templates)].values.tolist()
+
+
+@pytest.mark.parametrize("learner", ["foil", "boost"])
+def test_relations_are_taken_with_the_slots_that_they_need(tmp_path, learner):
+    model, own = ilp.learn(NEWS[:20], learner=learner), tmp_path / "own.pl"
+    own.write_text("job(Doc, X) :- mention(Doc, X), starts_line(X).\n")
+    before = records(own, NEWS[20:], "main")
+    assert {"job", "person", "firm"} <= set(ilp.take(model, "job", own).slot)
+    assert ilp.load_model(own).templates == ("job",)
+    ilp.take(model, "move", own)
+    assert ilp.take(model, ["job", "move"], own).empty
+    assert records(own, NEWS[20:], "job", "move") == records(model, NEWS[20:], "job", "move") != []
+    assert [row for row in records(own, NEWS[20:], "main") if row[3] == "job"] == before
+    in_plain_swipl(tmp_path, ilp.load_model(own), NEWS[20:])
+
+
+def test_a_relation_between_annotations_is_taken_with_its_need_of_them(tmp_path):
+    model, own = ilp.learn(NEWS[:20], facts=NEWS), tmp_path / "own.pl"
+    ilp.take(model, "job_1", own)
+    assert ilp.evaluate(own, NEWS[20:], facts=NEWS).f.tolist() == [1, 1]
+    assert ilp.load_model(own).needs_facts
+
+
+def test_a_written_relation_gains_learned_clauses_if_its_slots_agree(relations, tmp_path):
+    text = "sortal_relation(job, [who, where], has, 0).\nhas(D, A, A) :- mention(D, A), fail.\n"
+    (own := tmp_path / "own.pl").write_text(text.replace("who, where", "where, who"))
+    with pytest.raises(SortalError, match="job has the slots where, who in this file"):
+        ilp.take(relations, "job", own)
+    own.write_text(text)
+    ilp.take(relations, "job", own)
+    assert records(own, NEWS[20:], "job") == records(relations, NEWS[20:], "job")
+
+
+def test_a_merged_template_is_taken_with_its_links_and_its_rivals(merging, tmp_path):
+    ilp.take(merging, "flood", own := tmp_path / "own.pl")
+    ours, theirs = (records(each, REPORTS[20:], "fire", "flood") for each in (own, merging))
+    assert ours == theirs != []
+    in_plain_swipl(tmp_path, ilp.load_model(own), REPORTS[20:])
+
+
+def test_a_relation_in_dial_is_taken_by_its_name(tmp_path):
+    (model := tmp_path / "model.dial").write_text("""overlap all;
+        job(who, where) :- Name -> who "works for" Name -> where;
+        move(who, old, new) :- Name -> who "moved from" @Capital -> old "to" @Capital -> new;
+        Name :- @Capital{2};""")
+    assert set(ilp.take(model, "job", own := tmp_path / "own.dial").rule) == {"job_1"}
+    assert ilp.evaluate(own, NEWS).set_index("slot").f.to_dict() == {"job": 1, "micro": 1}

@@ -1,4 +1,6 @@
 import re
+import shutil
+from pathlib import Path
 
 from playwright.sync_api import expect
 
@@ -167,3 +169,15 @@ def test_a_saved_bias_follows_its_clause_when_the_one_before_it_is_deleted(serve
     page.get_by_role("tab", name="Proposals").click()
     expect(page.locator(".revising .stale")).to_have_count(0)
     expect(page.locator(".proposal-card", has_text="change 30")).to_have_count(0)
+
+
+def test_a_relation_is_revised_as_a_whole(server, visit):
+    case = Path(__file__).parents[2] / "revision/relation"
+    shutil.copyfile(case / "r.dial", server.folder / "buys.dial")
+    shutil.copyfile(case / "c.jsonl", server.folder / "buys.jsonl")
+    page = visit("/revision", rules="buys.dial", examples="buys.jsonl")
+    expect(page.locator(".revision-score")).to_have_text("F1 0.500")
+    page.locator(".examples .item", has_text="head: Orla; tail: Brenn").click()
+    expect(page.locator(".excerpt")).to_contain_text("Orla acquired Brenn")
+    button(page.locator(".proposal-card", has_text='add "acquired" to Verb'), "Accept").click()
+    expect(page.locator(".revision-score")).to_have_text("F1 1.000")
