@@ -13,10 +13,11 @@ import numpy as np
 
 from ilp.engine.bindings import Bindings
 from ilp.engine.database import Database
+from ilp.extraction.judge import wording
 from ilp.induction.clauses import Steps
 from ilp.induction.foil_loop import Search
 from ilp.induction.refinement.chains import Chains, RefinementSpace
-from ilp.patterns import Edit
+from ilp.patterns import Edit, quote
 from ilp.revision.dial.elements import FlatRule
 from ilp.revision.dial.induction import (
     RELATIONS,
@@ -41,8 +42,9 @@ LENGTHS = (0, 1, 2, 3, 4, 6, 8, 12, 16, 24)  # The limits on a gap that are trie
 MOST_FORMS = 4  # Orders of slots for which new rules are sought.
 MOST_CHOICES = 4  # Of a pattern for each filler, in each such order.
 MOST_TUPLES = 40_000
+MOST_WORDINGS, LONGEST_WORDING = 3, 5  # Rules with fixed words in their gaps, and those words.
 CONTAINS = Relation("check", "Contains({x}, {})", 0, 0, range(LENGTHS[-1]))
-GAP_RELATIONS = (Relation("check", "WholeInPredicate({x}, {})", 0, 0, [0]), CONTAINS)
+WHOLE = Relation("check", "WholeInPredicate({x}, {})", 0, 0, [0])
 _TUPLE = Var("Tuple")
 
 
@@ -54,6 +56,9 @@ class Tests(NamedTuple):
     lengths: list[tuple[int, int | None]]  # The least and the most tokens in each gap.
 
 
+_NewRule = tuple[Tests, Ids, frozenset[Example], int]  # With its tuples, its fixes and its size.
+
+
 class Tuples:
     """Candidate records. `start` and `end` have a row of positions for each slot."""
 
@@ -62,7 +67,7 @@ class Tuples:
         # The tests of a filler or a gap are numbered in blocks: a relation, or else the lengths.
         fillers, gaps = range(len(slots)), range(len(slots) - 1)
         self._blocks: list[tuple[bool, int, Relation | None]] = [
-            *((True, n, relation) for n in gaps for relation in (None, *GAP_RELATIONS)),
+            *((True, n, relation) for n in gaps for relation in (None, WHOLE, CONTAINS)),
             *((False, n, relation) for n in fillers for relation in RELATIONS),
         ]
         self._size = max(len(features.patterns), len(LENGTHS))
@@ -237,7 +242,7 @@ class RecordInducer(PatternInducer):
         for _ in range(min(MOST_CHOICES, len(choices))):
             best = max(choices, key=worth)
             times.update(aims := choices.pop(best))
-            if len(aims) > 1:
+            if len(aims) > (not self.few):
                 yield best
 
     def _candidates(
@@ -268,17 +273,41 @@ class RecordInducer(PatternInducer):
         labelled = self._labelled(name, tuples.slots, tuples.start, tuples.end)
         head = f"{name}({', '.join(s for s in self.rules.outputs[name] if s in tuples.slots)})"
         is_ranked = any(each.rule.confidence < 1 for each in self.rules.layouts.get(name, ()))
-        for steps, covered, aims in self._covering(tuples.search, labelled):
+        unnamed = sum(pattern not in self.rules.base.names for pattern in patterns)
+        found = (*self._worded(tuples, labelled), *self._tested(tuples, labelled))
+        for tests, covered, aims, size in found:
             right = covered[labelled.right[covered] > 0]
             longest = (tuples.start[1:, right] - tuples.end[:-1, right]).max(axis=1, initial=0)
-            body = _body(tuples.slots, patterns, tuples.tests(steps), longest.tolist())
+            body = _body(tuples.slots, patterns, tests, longest.tolist())
             if is_ranked:
                 body += f" {{ Confidence({labelled.precision(covered, single=False)}) }}"
-            text, size = f"{head} :- {body};", 1 + len(steps)
-            extra = size + sum(each not in self.rules.base.names for each in patterns) / 10
-            yield Change(
-                self._placed(name, text), f"add the rule {text}", aims, extra, max(2, size)
-            )
+            text, support = f"{head} :- {body};", size if self.few else max(2, size)
+            edits = self._placed(name, text)
+            yield Change(edits, f"add the rule {text}", aims, size + unnamed / 10, support)
+
+    def _tested(self, tuples: Tuples, labelled: LabelledSpans) -> Iterator[_NewRule]:
+        """From the top down: the conditions that separate missed records from the other tuples."""
+        for steps, covered, aims in self._covering(tuples.search, labelled):
+            yield tuples.tests(steps), covered, aims, 1 + len(steps)
+
+    def _worded(self, tuples: Tuples, labelled: LabelledSpans) -> Iterator[_NewRule]:
+        """From the bottom up: the very words between the fillers of some missed records."""
+        text, wrong = self.rules.matcher.positions.text, self.rules.wrong
+        starts, ends = tuples.end[:-1], tuples.start[1:]
+        short = np.flatnonzero((ends - starts <= LONGEST_WORDING).all(axis=0))
+        gaps = zip(short.tolist(), starts.T[short].tolist(), ends.T[short].tolist(), strict=True)
+        wordings = ((map(wording, map(text, a, b)), row) for row, a, b in gaps)
+        rows = grouped((tuple(map(str.lower, words)), row) for words, row in wordings)
+        rules = []
+        for words, own in rows.items():
+            answers = [labelled.answers[row] for row in own]
+            aims = frozenset(each for each in answers if each in wrong and each is not None)
+            if (gain := len(aims) - answers.count(None)) > 0:
+                tests = tuples.tests(())
+                for n, gap in enumerate(words):
+                    tests.gaps[n] = [Condition(WHOLE, quote(gap), False)] if gap else []
+                rules.append((gain, (tests, np.array(own, np.intp), aims, 1)))
+        yield from (rule for _, rule in sorted(rules, key=lambda each: -each[0])[:MOST_WORDINGS])
 
 
 def _gap_names(taken: Sequence[str], count: int) -> list[str]:
@@ -297,7 +326,7 @@ def _body(slots: Sequence[str], patterns: Sequence[str], tests: Tests, longest: 
             break
         (least, most), conditions = tests.lengths[n], list(tests.gaps[n])
         most = next(each for each in LENGTHS if each >= longest[n]) if most is None else most
-        wholes = (c for c in conditions if c.relation is not CONTAINS and not c.negated)
+        wholes = (c for c in conditions if c.relation is WHOLE and not c.negated)
         gap = f"@Any{{{least},{most}}}" if most or conditions else ""
         if (whole := next(wholes, None)) and not least:
             gap = whole.pattern

@@ -219,9 +219,11 @@ class PatternRules(Rules):
         return Fault(atom, generalise, example, (length,) if counts else (), (step.start, step.end))
 
     def _inner(self, step: Step, generalise: bool, example: Example) -> Iterator[Fault]:
-        """The names inside an atom. In a repetition, each may be at fault for any one token."""
-        extents = [(step.start, step.end)]
-        if step.atom.node.kind == "repeat" or step.start == step.end:
+        """The names inside an atom. In a repetition, or in a choice that binds variables, each may
+        be at fault for any one token."""
+        extents, node = [(step.start, step.end)], step.atom.node
+        binds = any(part.kind == "bind" for part in node.walk())
+        if node.kind == "repeat" or binds or step.start == step.end:
             extents = [(at, at + 1) for at in range(step.start, max(step.end, step.start + 1))]
         for inner in self.layout[step.atom.clause].inner.get(step.atom, ()):
             yield from (Fault(inner, generalise, example, (), extent) for extent in extents)

@@ -211,3 +211,14 @@ def test_explain_gives_whole_records_and_where_a_missed_one_fails(tmp_path):
     ]
     asked = ilp.explain(rules, "Dovre bought Zeta.", slot="Deal", text="Dovre")
     assert asked[["outcome", "text", "wrong"]].values.tolist() == [["miss", "a: Dovre", False]]
+
+
+def test_without_counterexamples_a_new_rule_keeps_the_words_between_its_fillers(revised):
+    result = revised(BOUGHT, "[b:Orla] was sold to [a:Brenn].")
+    assert result.steps[0].title == 'add the rule Deal(a, b) :- Firm -> b "was sold to" Firm -> a;'
+
+
+def test_a_word_class_inside_a_choice_of_two_orders_is_extended(revised):
+    rules = 'Deal(a, b) :- (Firm -> a Verb Firm -> b | Firm -> b "sold to" Firm -> a);\n'
+    result = revised(rules + "Verb = bought;\n" + FIRM, *each_pair("[a:{}] buys [b:{}]."))
+    assert [step.title for step in result.steps] == ['add "buys" to Verb']
