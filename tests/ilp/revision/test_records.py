@@ -222,3 +222,8 @@ def test_a_word_class_inside_a_choice_of_two_orders_is_extended(revised):
     rules = 'Deal(a, b) :- (Firm -> a Verb Firm -> b | Firm -> b "sold to" Firm -> a);\n'
     result = revised(rules + "Verb = bought;\n" + FIRM, *each_pair("[a:{}] buys [b:{}]."))
     assert [step.title for step in result.steps] == ['add "buys" to Verb']
+
+
+def test_a_record_that_two_rules_give_is_one_answer(revised):
+    rules = "overlap all;\n" + BOUGHT + 'Deal(a, b) :- Firm -> a Verb Firm -> b ".";\n'
+    assert revised(rules, "[a:Orla] bought [b:Brenn].").wrong_before == 0
