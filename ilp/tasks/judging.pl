@@ -59,24 +59,35 @@ remove(References, Tables, New) :-
 
 statuses([], _, _, [], []).
 statuses([Example|Examples], Inferences, Deadline, [Status|Statuses], Messages) :-
-    sortal_solver:inferences(Start),
-    (   catch(call_with_inference_limit(user:Example, Inferences, Result), Error, true)
-    ->  Found = p
-    ;   Found = f
-    ),
-    sortal_solver:inferences(End),
-    (   ( Result == inference_limit_exceeded ; End - Start > Inferences )
-    ->  Status = l,  % A catch-all in the program can swallow the signal, but not the count.
+    status(user:Example, Inferences, Found, _),
+    (   Found = threw(Error)
+    ->  sortal_problems:problem(Error, problem(_, Message, _, _)),
+        Status = e,
+        Messages = [Message|Rest]
+    ;   Status = Found,
         Messages = Rest
-    ;   var(Error)
-    ->  Status = Found,
-        Messages = Rest
-    ;   sortal_problems:problem(Error, problem(Kind, Message, _, _)),
-        ( Kind == stack -> Status = l, Messages = Rest ; Status = e, Messages = [Message|Rest] )
     ),
     (   get_time(Now),
         Now < Deadline
     ->  statuses(Examples, Inferences, Deadline, Statuses, Rest)
     ;   Statuses = [],
         Rest = []
+    ).
+
+% Status is p, f, l or threw(Error), and Spent is the number of inferences.
+status(Goal, Inferences, Status, Spent) :-
+    sortal_solver:inferences(Start),
+    (   catch(call_with_inference_limit(Goal, Inferences, Result), Error, true)
+    ->  Found = p
+    ;   Found = f
+    ),
+    sortal_solver:inferences(End),
+    Spent is End - Start,
+    (   ( Result == inference_limit_exceeded ; Spent > Inferences )
+    ->  Status = l  % A catch-all in the program can swallow the signal, but not the count.
+    ;   var(Error)
+    ->  Status = Found
+    ;   subsumes_term(error(resource_error(_), _), Error)
+    ->  Status = l
+    ;   Status = threw(Error)
     ).

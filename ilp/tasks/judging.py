@@ -259,7 +259,7 @@ def _run(
             inferences=math.inf,
         )
         if outcome.answers:
-            answer: Any = outcome.answers[0]
+            answer: Any = outcome.answers[-1]  # Others are from a findall/3 that met the limit.
             statuses += map(_STATUSES.__getitem__, answer[0])
             messages |= dict.fromkeys(answer[1])
             if "l" in answer[0]:

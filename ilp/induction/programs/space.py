@@ -69,9 +69,15 @@ class PrologStopped(Exception):
 
 
 class ProgramSpace:
-    """Its clauses do not use the predicates in `avoided`."""
+    """Its clauses do not use the predicates in `avoided`, and define none in `closed`."""
 
-    def __init__(self, best: BestProgram, avoided: Collection[Indicator] = ()) -> None:
+    def __init__(
+        self,
+        best: BestProgram,
+        avoided: Collection[Indicator] = (),
+        closed: Collection[Indicator] = (),
+    ) -> None:
+        self._closed = closed
         modes = (each for each in best.task.modes if each.goal.indicator not in avoided)
         self.task = task = replace(best.task, modes=tuple(modes))
         self.best, self.max_body = best, _max_body(task)
@@ -172,6 +178,7 @@ class ProgramSpace:
             yield compound("background", number, literal, constants, _arguments(declared))
         yield from (compound("target", each.goal, _arguments(each)) for each in calls)
         heads = [*task.heads, *_with_an_output(task)]
+        heads = [each for each in heads if each.goal.indicator not in self._closed]
         yield from (compound("head_mode", each.goal, _arguments(each)) for each in heads)
         yield self._probes()
         yield from bias.metarules
