@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -34,6 +34,7 @@ def revise(
     bias: BiasFile = None,
     interactive: Annotated[bool, Option("--interactive", help="Choose each repair.")] = False,
     incremental: Annotated[bool, Option("--incremental", help="One example at a time.")] = False,
+    tidy: Annotated[bool, Option("--tidy", help="Fold and unfold a theory at the end.")] = False,
     support: Annotated[int, Option(min=1, help="The fewest examples that an edit must fix.")] = 1,
     timeout: Annotated[
         float, Option(min=0.001, help="Seconds, after which the work so far is kept.")
@@ -50,11 +51,17 @@ def revise(
     load_plugins(plugin)
     data = task_file(examples, out) if out and is_task(examples) else examples
     with guarded(out, REVISION, rules, data, bias, force=force):
-        with ilp.reviser(rules, examples, bias=bias, support=support, format=format) as session:
-            if interactive:
+        options: dict[str, Any] = {"bias": bias, "support": support, "format": format}
+        if interactive:
+            with ilp.reviser(rules, examples, **options) as session:
                 result = _converse(session)
-            else:
-                result = session.run(incremental=incremental, timeout=timeout)
+                if tidy and not result.stopped:
+                    session.tidy()
+                    result = session.result()
+        else:
+            result = ilp.revise(
+                rules, examples, incremental=incremental, tidy=tidy, timeout=timeout, **options
+            )
         if target := rules if in_place else out:
             result.save(target)
     for number, step in enumerate(() if interactive else result.steps, 1):
@@ -87,10 +94,13 @@ def _summarise(result: "Revision", target: Path | None) -> None:
         print(f"{cause} cut the revision short.")
     edits, before, left = len(result.steps), result.wrong_before, len(result.unrepaired)
     print(f"{counted(edits, 'edit')}. Wrong examples: {before} before, {left} after.")
+    for note in result.notes:
+        print(note)
     if left:
         print("Unrepaired (+ is missed, - should not hold):")
+    unfinished = set(result.unfinished)
     for example in result.unrepaired[:LISTED]:
-        _show(f"  {example}")
+        _show(f"  {example} does not finish" if example in unfinished else f"  {example}")
     if left > LISTED:
         print(f"  ... and {left - LISTED} more")
     written = f"Wrote {target}" if target else "Nothing was written: add --out FILE or --in-place."

@@ -31,6 +31,10 @@ class Session(Protocol):
 
     def undo(self) -> Proposal | None: ...
 
+    def attempt(self, draft: Proposal) -> bool: ...
+
+    def go_to(self, steps: Sequence[Proposal]) -> None: ...
+
 
 class HillClimbing:
     """Each step lowers the weight of the wrong examples, or is a deletion that the bias forces.

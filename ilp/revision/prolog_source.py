@@ -4,12 +4,13 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import count
 
 from ilp.patterns.syntax.edits import Edit, apply
 from ilp.patterns.syntax.tree import Source
 from ilp.revision.elements import Edits, Element
-from ilp.tasks.program import indicator
+from ilp.tasks.program import Indicator, indicator
 from prolog.errors import SortalError
 from prolog.reading import Position, SourceTerm, declared_operators, read_program
 from prolog.support.grouping import grouped
@@ -32,6 +33,7 @@ _BIAS = r"(?:%|/\*)\s*:\s*(\{(?:[^{}]|\{[^{}]*+\})*+\})"
 _AFTER = re.compile(rf"[ \t]*(?:(?:,|\.|:-)[ \t]*)?({_BIAS}(?:\s*\*/)?)")
 _TOKEN = re.compile(rf"""{_COMMENT}|0'(?:\\.|''|.)|(['"`])(?:\\[\s\S]|(?!\1)[^\\])*+\1|\w+""")
 NEGATIONS = (("\\+", 1), ("not", 1))
+CONTROL = (*NEGATIONS, (",", 2), (";", 2), ("->", 2), ("*->", 2))
 
 
 def name_of(goal: Term) -> str:
@@ -85,6 +87,9 @@ class PrologText:
             argument.value = at.term if isinstance(at.term, str | int | float) else None
             argument.inline = self._after(at.end) if at.end < position.end else ""
 
+    def is_annotated_above(self, clause: Element) -> bool:
+        return bool(self._before(bisect_left(self._ends, clause.end)))
+
     def _after(self, end: int) -> str:
         found = _AFTER.match(self.text, end)
         return found[2] if found else ""
@@ -107,25 +112,42 @@ class PrologText:
 
     def _changed(self, edits: Edits) -> dict[int, list[Clause]]:
         """The clauses that take the place of each term that the edits touch."""
-        groups = grouped((bisect_left(self._ends, edit.end), edit) for edit in edits)
-        found = {}
-        for index, group in groups.items():
+        return {
+            index: [t.clause for t in read_program(text, operators=self._operators) if t.clause]
+            for index, text in self._pieces(edits)
+        }
+
+    def rewritten(self, edits: Edits) -> list[tuple[Indicator, int, str]]:
+        """Each clause that the edits touch, by predicate and number, with the text in its place.
+
+        Text that replaces no clause has the number 0.
+        """
+        return [(*self._places.get(at, (("", 0), 0)), text) for at, text in self._pieces(edits)]
+
+    @cached_property
+    def _places(self) -> dict[int, tuple[Indicator, int]]:
+        heads = grouped(
+            (indicator(t.clause.head), at) for at, t in enumerate(self.terms) if t.clause
+        )
+        return {at: (own, n) for own, each in heads.items() for n, at in enumerate(each, 1)}
+
+    def _pieces(self, edits: Edits) -> Iterator[tuple[int, str]]:
+        """The index of each term that the edits touch, and the edited text that ends with it."""
+        for index, group in grouped((bisect_left(self._ends, e.end), e) for e in edits).items():
             start = self._ends[index - 1] if index else 0
             end = self._ends[index] if index < len(self._ends) else len(self.text)
             if any(edit.start < start for edit in group):
                 raise SortalError("an edit runs over several clauses", self.file)
             moved = (Edit(edit.start - start, edit.end - start, edit.text) for edit in group)
-            terms = read_program(apply(self.text[start:end], moved), operators=self._operators)
-            found[index] = [term.clause for term in terms if term.clause]
-        return found
+            yield index, apply(self.text[start:end], moved)
 
-    def removal(self, elements: Sequence[Element]) -> Edits:
+    def removal(self, elements: Sequence[Element], declares: bool = True) -> Edits:
         """A predicate that loses its last clause is declared, so that it fails and is no error."""
         edits: list[Edit] = []
         gone = Counter(each.predicate for each in elements if each.kind == "clause")
         for clause in dict.fromkeys(each.clause for each in elements if each.clause.node):
             if clause in elements:
-                last = gone.pop(clause.predicate, 0) == self._counts[clause.predicate]
+                last = declares and gone.pop(clause.predicate, 0) == self._counts[clause.predicate]
                 start = len(self.text[: clause.start].rstrip(" \t"))
                 start -= not last and self.text[start - 1 : start] == "\n"
                 declared = f":- dynamic {clause.predicate}." if last else ""
@@ -193,6 +215,15 @@ class PrologText:
             start, end = start - len(before) + before.rindex("("), closing.end()
         return start, end
 
+    def replacing(self, literals: Sequence[Element], text: str) -> Edits:
+        """Put a text in the place of the first of a clause's literals, and remove the others."""
+        first, *others = literals
+        start, end = self._bracketed(first.node)
+        if not others:
+            return (Edit(start, end, text),)
+        (rest,) = self.removal(others)  # It starts after the first literal, which stays.
+        return Edit(start, end, text), rest
+
     def with_literals(self, element: Element, goals: Iterable[Term]) -> tuple[Edits, str]:
         """The edit that adds literals to a clause or replaces a literal by them, and its title."""
         texts, clause = list(map(literal_text, goals)), element.clause
@@ -208,13 +239,55 @@ class PrologText:
         if not body:
             return Edit(head.end, head.end, " :- " + ", ".join(texts))
         start, end = self._bracketed(body[-1])
-        indent = self.text[self.text.rfind("\n", 0, start) + 1 : start]
-        gap = ",\n" + indent if indent.isspace() else ", "
+        gap = self._gap(start)
         if annotation := _AFTER.match(self.text, end):  # It stays with its literal.
             if annotation.end() >= clause.end:  # It follows the full stop.
                 return Edit(start, start, ", ".join([*texts, ""]))
             end = annotation.end() + (annotation[1][0] == "%")
         return Edit(end, end, "".join(gap + text for text in texts))
+
+    def inserted(self, clause: Element, place: int, text: str) -> Edit:
+        """A literal that goes after so many of a clause's own."""
+        body = clause.node.literal_positions[1:]
+        if place == len(body):
+            return self._appended(clause, [text])
+        start = self._bracketed(body[place])[0]
+        return Edit(start, start, text + self._gap(start))
+
+    def _gap(self, start: int) -> str:
+        """What divides the literal that starts here from another beside it."""
+        indent = self.text[self.text.rfind("\n", 0, start) + 1 : start]
+        return ",\n" + indent if indent.isspace() else ", "
+
+    def moved(self, literal: Element, place: int) -> Edits:
+        """Put a literal, with its annotation, after so many of its clause's literals."""
+        clause, (start, end) = literal.clause, self._bracketed(literal.node)
+        text = self.text[start:end] + (f" /*:{literal.inline}*/" if literal.inline else "")
+        old = [self._bracketed(position) for position in clause.node.literal_positions[1:]]
+        annotation = _AFTER.match(self.text, end)
+        gone = [Edit(*annotation.span(1), "")] if annotation else []
+        # It takes the comma after it or, if it is last, the one before.
+        is_last = literal.number == len(old)
+        comma = _COMMA.match(self.text, old[literal.number - 1 - is_last][1])
+        assert comma is not None
+        if is_last and self.text[comma.end() : start].strip() == "":
+            gone.append(Edit(comma.end() - 1, end, ""))
+        elif not is_last and self.text[end : old[literal.number][0]].strip() == ",":
+            gone.append(Edit(start, old[literal.number][0], ""))
+        else:
+            gone += Edit(start, end, ""), Edit(comma.end() - 1, comma.end(), "")
+        return tuple(sorted([*gone, self.inserted(clause, place, text)]))
+
+    def preceding(self, clause: Element, text: str) -> Edit:
+        """A clause or a directive before another clause, and before any annotation above it."""
+        index = bisect_left(self._ends, clause.end)
+        after = self._ends[index - 1] if index else 0
+        line = self.text.rfind("\n", 0, clause.start) + 1
+        if line <= after and index:
+            return Edit(clause.start, clause.start, f"{text}\n")
+        comments = re.search(r"(?m)(?:^[ \t]*%.*\n)*\Z", self.text[after:line])
+        at = after + comments.start() if comments and self.is_annotated_above(clause) else line
+        return Edit(at, at, f"{text}\n")
 
     def following(self, clause: Element | None, text: str) -> Edit:
         """A new clause after another one, or at the end."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ilp.revision.elements import Example
 from ilp.revision.proposals import Proposal, diff
-from prolog.errors import warn
+from prolog.errors import counted, warn
 from prolog.support.files import FilePath
 from prolog.support.output_files import Unencodable, write_edited, write_text
 from prolog.support.output_guard import REVISION
@@ -26,10 +26,29 @@ class Revision:
     questions: tuple[Proposal, ...] = ()  # What `user(...)` rows leave to the user.
     stopped: str | None = None  # "deadline" or "interrupt", if it was cut short.
     bias: str = field(default="", repr=False)  # The bias, with the revised rules' numbers.
+    is_smallest: bool = False  # Whether it is exact, and no cheaper edits within the bias are.
+    unfinished_before: int = 0
+    unfinished: tuple[Example, ...] = ()  # Those of `unrepaired` on which the theory does not end.
 
     @property
     def diff(self) -> str:
         return diff(self.original, self.text, self.file)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What is known about loops, and about whether the repair is the smallest."""
+        notes = []
+        if self.unfinished_before or self.unfinished:
+            counts = counted(self.unfinished_before, "example"), len(self.unfinished)
+            notes.append(
+                "The theory loops or is too slow: {} did not finish within the limits before, "
+                "and {} after.".format(*counts)
+            )
+        if self.steps and self.is_smallest:
+            notes.append("Every example is right, and no cheaper repair within the bias exists.")
+        elif self.steps and not self.unrepaired:
+            notes.append("Every example is right, but the repair is not proved to be the smallest.")
+        return tuple(notes)
 
     def save(self, path: FilePath) -> None:
         """In the encoding and line ends of the rule file, or in UTF-8 if an edit needs that.

@@ -3,10 +3,14 @@
 import math
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import accumulate
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from case_frames.documents import Document
+from ilp.induction.background import OutOfTime as InductionOutOfTime
+from ilp.revision import tidying
 from ilp.revision.bias.edits import renumbered
 from ilp.revision.bias.language import parse_bias
 from ilp.revision.bias.tables import Bias, bias_table, element_table, pick
@@ -16,6 +20,7 @@ from ilp.revision.identity import History
 from ilp.revision.induction import Inducer
 from ilp.revision.prolog_source import PrologText
 from ilp.revision.proposals import Proposal
+from ilp.revision.repair.smallest import smallest_repair
 from ilp.revision.result import Revision
 from ilp.revision.rule_graph import RuleGraph
 from ilp.revision.search import OutOfTime, RepairSearch, SearchState
@@ -24,6 +29,7 @@ from ilp.revision.theory.rules import TheoryRules
 from ilp.tasks.formats.read_task import is_task, read_task
 from ilp.tasks.program import indicator
 from ilp.tasks.task import Task
+from prolog.deadline import DeadlinePassed, deadline
 from prolog.errors import SortalError, warn
 from prolog.support.files import FilePath, read_text, with_encoding
 from prolog.terms import format_indicator
@@ -48,6 +54,7 @@ class Reviser:
         self.rules, self._inducer = rules, inducer
         self.steps, self._start = list[Proposal](), rules.text
         self._original, self._wrong_before = rules.finished(), len(rules.wrong)
+        self._unfinished_before, self._is_loading = len(self._unfinished()), False
         self._history = History(rules.clauses)
         self._state = SearchState(self._history, support)
         self.set_bias(*bias)
@@ -135,34 +142,81 @@ class Reviser:
 
     def resume(self, steps: Sequence[Proposal], rejected: Iterable[Proposal] = ()) -> None:
         """Go on from what any session on the same rules and examples accepted and rejected."""
-        pairs = enumerate(zip(self.steps, steps, strict=False))
-        differing = (n for n, (own, other) in pairs if own.edits != other.edits)
-        self._go_back(next(differing, len(steps)))
-        for step in steps[len(self.steps) :]:
-            self.accept(step)
+        self.go_to(steps)
         refused = {proposal.key for proposal in rejected}
         if self._state.rejected - refused:
             self._state.failed.clear()
         self._state.rejected = refused
 
-    def run(self, *, incremental: bool = False, timeout: float = math.inf) -> Revision:
-        """Accept the best proposals until none is left. The deadline and Ctrl-C keep the work."""
+    def go_to(self, steps: Sequence[Proposal]) -> None:
+        """Undo and accept proposals until these are the steps."""
+        pairs = enumerate(zip(self.steps, steps, strict=False))
+        differing = (n for n, (own, other) in pairs if own.edits != other.edits)
+        self._go_back(next(differing, len(steps)))
+        for step in steps[len(self.steps) :]:
+            self.accept(step)
+
+    def attempt(self, draft: Proposal) -> bool:
+        """Make an edit whatever it fixes and breaks, unless the user has rejected it."""
+        key, wrong = self.search._key(draft), self.rules.wrong
+        if key in self._state.rejected:
+            return False
+        self.accept(draft := replace(draft, before=self.rules.text, file=self.rules.file, key=key))
+        fixes, breaks = in_order(wrong - self.rules.wrong), in_order(self.rules.wrong - wrong)
+        self.steps[-1] = replace(draft, fixes=fixes, breaks=breaks, gain=len(fixes) - len(breaks))
+        return True
+
+    def run(
+        self, *, incremental: bool = False, tidy: bool = False, timeout: float = math.inf
+    ) -> Revision:
+        """Repair what can be repaired. The deadline and Ctrl-C keep the work.
+
+        A theory gets a search over sets of edits. Hill climbing has the examples that are left.
+        """
+        if tidy and not isinstance(self._inducer, TheoryInducer):
+            raise SortalError("only a Prolog theory can be tidied", self.rules.file)
+        began, is_smallest, questions, stopped = len(self.steps), False, list[Proposal](), None
         self._state.deadline = time.monotonic() + timeout
         try:
-            questions = HillClimbing(self).run(incremental)
-        except OutOfTime:
-            return self.result(stopped="deadline")
+            with deadline(timeout):
+                if isinstance(self._inducer, TheoryInducer) and not incremental:
+                    is_smallest = smallest_repair(self, self._inducer) and not began
+                questions = HillClimbing(self).run(incremental)
+                if tidy:
+                    self.tidy()
+        except (DeadlinePassed, OutOfTime, InductionOutOfTime):
+            stopped = "deadline"
         except KeyboardInterrupt:
-            self._load(self.steps[-1].after if self.steps else self._start)
-            return self.result(stopped="interrupt")
+            stopped = "interrupt"
         finally:
             self._state.deadline = math.inf
-        return self.result(questions)
+        if self._is_loading:
+            self._load(self.steps[-1].after if self.steps else self._start)
+        # Only a deletion that the bias forces can lose, if what it breaks is then not repaired.
+        gains = list(accumulate((step.gain for step in self.steps[began:]), initial=0.0))
+        if gains[-1] < 0:
+            self._go_back(began + gains.index(max(gains)))
+        return self.result(questions, stopped, is_smallest)
 
-    def result(self, questions: Sequence[Proposal] = (), stopped: str | None = None) -> Revision:
+    def tidy(self) -> None:
+        """Shorten a theory by folding and unfolding. What its targets prove stays the same."""
+        tidying.tidy(self)
+
+    def result(
+        self,
+        questions: Sequence[Proposal] = (),
+        stopped: str | None = None,
+        is_smallest: bool = False,
+    ) -> Revision:
         texts = self.text, self._original, self.rules.file
         counts = tuple(self.steps), self._wrong_before, self.wrong
-        return Revision(*texts, *counts, tuple(questions), stopped, self.bias_text)
+        unfinished = self._unfinished_before, self._unfinished()
+        return Revision(
+            *texts, *counts, tuple(questions), stopped, self.bias_text, is_smallest, *unfinished
+        )
+
+    def _unfinished(self) -> tuple[Example, ...]:
+        return in_order(self.rules.unfinished) if isinstance(self.rules, TheoryRules) else ()
 
     def _go_back(self, kept: int) -> None:
         """Take back all but so many steps."""
@@ -174,7 +228,9 @@ class Reviser:
                 self._history.pop()
 
     def _load(self, text: str) -> None:
+        self._is_loading = True  # It stays so if the deadline or an interrupt comes now.
         self.rules.load(text)
+        self._is_loading = False
         self._inducer.forget()
         self.search = RepairSearch(self._inducer, self.bias, self._state)
 
@@ -186,6 +242,7 @@ def revise(
     *,
     bias: FilePath | None = None,
     incremental: bool = False,
+    tidy: bool = False,
     support: int = 1,
     timeout: float = TIMEOUT,
     format: str | None = None,
@@ -195,11 +252,13 @@ def revise(
 
     `incremental` takes one wrong example at a time, and not the best repair for any of them.
     `support` is the fewest examples that an edit must fix.
+    `tidy` folds and unfolds a theory at the end.
     """
     if not 0 < timeout <= math.inf:
         raise SortalError(f"the time limit must be above 0, not {timeout}")
-    with reviser(rules, examples, bias=bias, support=support, format=format) as session:
-        return session.run(incremental=incremental, timeout=timeout)
+    end = time.monotonic() + timeout
+    with _opened(rules, examples, bias, support, format, None, timeout) as session:
+        return session.run(incremental=incremental, tidy=tidy, timeout=end - time.monotonic())
 
 
 @with_encoding
@@ -217,11 +276,25 @@ def reviser(
 
     The rules are a Prolog theory if the examples are a task, and a model if they are a corpus.
     """
+    return _opened(rules, examples, bias, support, format, text, None)
+
+
+def _opened(
+    rules: FilePath,
+    examples: Examples | None,
+    bias: FilePath | None,
+    support: int,
+    format: str | None,
+    text: str | None,
+    seconds: float | None,
+) -> Reviser:
     if support < 1:
         raise SortalError(f"an edit must fix at least 1 example, not {support}")
     given = ("", "<bias>") if bias is None else (read_text(bias), str(bias))
     parse_bias(*given)  # Its errors come before the slow work.
-    inducer = _inducer(read_text(rules) if text is None else text, str(rules), examples, format)
+    inducer = _inducer(
+        read_text(rules) if text is None else text, str(rules), examples, format, seconds
+    )
     try:
         return Reviser(inducer, given, support)
     except BaseException:
@@ -244,16 +317,22 @@ def _task_for(theory: str, file: str, path: FilePath) -> Task:
     return read_task(path, target="{}/{}".format(*defined[0]))
 
 
-def _inducer(text: str, file: str, examples: Examples | None, format: str | None) -> Inducer[Any]:
-    """The inducer for the language of the rules, which it holds with their examples."""
+def _inducer(
+    text: str, file: str, examples: Examples | None, format: str | None, seconds: float | None
+) -> Inducer[Any]:
+    """The inducer for the language of the rules, which it holds with their examples.
+
+    A theory or a task can do anything when it is loaded, so that is limited to `seconds`.
+    """
     from ilp.models.load_model import is_prolog, note_model_read, parse_any_model
 
     on_task = isinstance(examples, Task) or (format is None and is_task(examples))
     if is_prolog(text, file):
         if isinstance(examples, Task) or (examples is None and "\nsortal_model(" not in text):
-            return TheoryInducer(TheoryRules(text, file, examples))
+            with deadline(seconds):
+                return TheoryInducer(TheoryRules(text, file, examples))
         if on_task and isinstance(examples, str | PathLike):
-            with _task_for(text, file, examples) as task:
+            with deadline(seconds), _task_for(text, file, examples) as task:
                 return TheoryInducer(TheoryRules(text, file, task))
     from ilp.revision.dial.record_induction import RecordInducer
     from ilp.revision.dial.rules import PatternRules

@@ -25,6 +25,8 @@ class Site:
     arguments: Sequence[Element]  # The arguments that are revised under this element's bias.
     trial: Callable[[Edits], Trial | None]
     joint: bool = False  # Whether its examples need other repairs as well.
+    # False if no proof points to it. Its faults then only say in which direction to edit it.
+    is_blamed: bool = True
 
     @property
     def generalise(self) -> bool:
@@ -45,6 +47,8 @@ class Site:
     def obstructive(self) -> frozenset[Example]:
         """O: the examples that are wrong, and cannot be right while it stands as it is."""
         fixed = self._without.fixes if self._without else frozenset()
+        if not self.is_blamed:
+            return fixed
         in_the_way = self.generalise == (self.element.kind != "clause")
         return fixed | self.examples if self.joint or in_the_way or not self._without else fixed
 
@@ -57,6 +61,8 @@ class Operator(NamedTuple):
     changes: Callable[..., Iterable[Change]]
     cost: float
     induces: bool = False  # It is slow, so it is not combined with other edits for one example.
+    lists: bool = False  # It gives many edits, whatever the examples are, to be screened together.
+    tidies: bool = False  # It changes no answer, so it is of no use as a repair.
 
 
 class Precondition(NamedTuple):

@@ -1,5 +1,6 @@
 """An element's bias table, inherited from the clusters that it is in (Feldman et al., 4.5)."""
 
+import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -217,8 +218,20 @@ class Bias:
 
 
 def default_rows() -> list[TableRow]:
-    """Every operator with no preconditions, for an element that has no table."""
-    return [TableRow(Call(name)) for name in OPERATORS]
+    """Every repair operator with no preconditions, for an element that has no table.
+
+    A user's operator that needs arguments runs only where a table gives them.
+    """
+    repairing = (name for name, each in OPERATORS.items() if not each.tidies)
+    return [TableRow(Call(name)) for name in repairing if _runs_alone(OPERATORS[name].changes)]
+
+
+@lru_cache
+def _runs_alone(operator: Callable[..., object]) -> bool:
+    _, *others = inspect.signature(operator).parameters.values()
+    return all(
+        each.default is not each.empty or each.kind is each.VAR_POSITIONAL for each in others
+    )
 
 
 def _numbered(element: Element | None) -> Iterator[str]:

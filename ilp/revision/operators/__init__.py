@@ -5,7 +5,16 @@ from collections import ChainMap
 from ilp.revision.operators.add_delete_replace import add_clause, add_literal, delete, replace
 from ilp.revision.operators.change_number import change_number
 from ilp.revision.operators.climb_descend import climb, descend
+from ilp.revision.operators.find_path import find_path
+from ilp.revision.operators.fold_unfold import fold, unfold
 from ilp.revision.operators.m_of_n import m_of_n
+from ilp.revision.operators.reorder_table import reorder, table
+from ilp.revision.operators.small_edits import (
+    change_constant,
+    change_predicate,
+    change_variable,
+    swap_arguments,
+)
 from ilp.revision.operators.word_classes import add_phrase, remove_phrase
 from ilp.revision.sites import USER_OPERATORS, Operator
 
@@ -18,6 +27,15 @@ _BUILT_IN = {
     "climb": Operator(climb, cost=2),
     "descend": Operator(descend, cost=2),
     "m_of_n": Operator(m_of_n, cost=8, induces=True),
+    "change_predicate": Operator(change_predicate, cost=3, lists=True),
+    "change_variable": Operator(change_variable, cost=3, lists=True),
+    "change_constant": Operator(change_constant, cost=3, lists=True),
+    "swap_arguments": Operator(swap_arguments, cost=3, lists=True),
+    "reorder": Operator(reorder, cost=2, lists=True),
+    "table": Operator(table, cost=2, lists=True),
+    "find_path": Operator(find_path, cost=3, induces=True),
+    "fold": Operator(fold, cost=1, tidies=True),
+    "unfold": Operator(unfold, cost=1, tidies=True),
     "add_phrase": Operator(add_phrase, cost=1),
     "remove_phrase": Operator(remove_phrase, cost=1),
 }

@@ -7,7 +7,8 @@ from weakref import WeakKeyDictionary
 from ilp.revision.elements import Change, Element
 from ilp.revision.prolog_source import fresh, literal_text
 from ilp.revision.sites import Site
-from ilp.revision.theory.rules import TheoryRules, note
+from ilp.revision.theory.rules import TheoryRules
+from ilp.revision.theory.runner import note
 from ilp.tasks.program import indicator
 from prolog.terms import Clause, Compound, Term, Var, compound, substitute, variables
 

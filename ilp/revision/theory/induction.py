@@ -5,6 +5,7 @@ The values are the positive and negative examples of a small task, for which one
 """
 
 import math
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -20,10 +21,13 @@ from ilp.revision.elements import Change, Edits, Element, Example, Fault, in_ord
 from ilp.revision.induction import FEW_EXAMPLES, Inducer, Primitives
 from ilp.revision.prolog_source import NEGATIONS, name_of, renamed
 from ilp.revision.rule_graph import RuleGraph
-from ilp.revision.theory.rules import Definitions, TheoryRules, note
-from ilp.tasks.modes import Mode, flat_mode, mode
-from ilp.tasks.program import indicator
+from ilp.revision.theory.rules import TheoryRules
+from ilp.revision.theory.runner import Definitions, note
+from ilp.revision.theory.vocabulary import Vocabulary
+from ilp.tasks.modes import flat_mode
+from ilp.tasks.program import Indicator, indicator
 from ilp.tasks.task import Task
+from prolog.deadline import seconds_left
 from prolog.terms import (
     ANONYMOUS,
     Clause,
@@ -42,7 +46,6 @@ LIMITS = SearchLimits(beam=2, steps=3)
 NEGATIVE_COST = 2.0
 LOOKAHEAD_BUDGET = 100_000
 CALL_INFERENCES = 100_000
-MOST_HELPERS = 100  # A larger theory's own predicates are not tried as new literals.
 _RELEVANT = "relevant#"
 Rows = list[tuple[Term, ...]]
 
@@ -50,7 +53,7 @@ Rows = list[tuple[Term, ...]]
 class TheoryInducer(Inducer[TheoryRules]):
     def forget(self) -> None:
         super().forget()
-        for name in "_graph", "_database", "_types", "_modes":
+        for name in "_graph", "_database", "vocabulary":
             vars(self).pop(name, None)
 
     @property
@@ -70,11 +73,26 @@ class TheoryInducer(Inducer[TheoryRules]):
         rules, whole = self.rules, element.clause
         old: Clause = whole.node.clause
         dropped = element.number if element is not whole else 0
+        known, keep, drop = self.bindings(element)
+        head = list(known.values())
+        for clause in self._learn(head, keep, drop, whole.predicate, primitives) if drop else ():
+            goals = fitted(clause, list(known), whole)
+            if goals and goals != old.body[dropped - 1 : dropped]:
+                yield self.counted(*rules.source.with_literals(element, goals), goals)
+
+    def bindings(self, element: Element) -> tuple[dict[Var, str], Rows, Rows]:
+        """A clause's typed variables, with their values in the proofs to keep and to exclude.
+
+        If the element is a literal, the clause is taken without it.
+        """
+        rules, whole = self.rules, element.clause
+        old: Clause = whole.node.clause
+        dropped = element.number if element is not whole else 0
         body = tuple(goal for n, goal in enumerate(old.body, 1) if n != dropped)
         earlier = body[: dropped - 1] if dropped else body
-        types = self._variable_types([old.head, *earlier])
+        types = self.vocabulary.variable_types([old.head, *earlier])
         bound = set(variables((old.head, *(g for g in earlier if indicator(g) not in NEGATIONS))))
-        known = [var for var in types if var in bound and not var.name.startswith("_")]
+        known = {var: kind for var, kind in types.items() if var in bound and var.name[0] != "_"}
         own, at = indicator(old.head), whole.number - 1
 
         def having(*clauses: Clause) -> Definitions:
@@ -83,12 +101,7 @@ class TheoryInducer(Inducer[TheoryRules]):
         spy = having(Clause(old.head, (*body, note(tuple(known)), "fail")))
         with_it = rules.wrong_with(having(Clause(old.head, body))) if dropped else rules.wrong
         without = rules.wrong_with(having())
-        keep, drop = self._rows(spy, without - with_it), self._rows(spy, with_it - without)
-        head = [types[var] for var in known]
-        for clause in self._learn(head, keep, drop, whole.predicate, primitives) if drop else ():
-            goals = _fitted(clause, known, whole)
-            if goals and goals != old.body[dropped - 1 : dropped]:
-                yield self._change(*rules.source.with_literals(element, goals), goals)
+        return known, self._rows(spy, without - with_it), self._rows(spy, with_it - without)
 
     def clauses(
         self, element: Element, faults: Sequence[Fault], primitives: Primitives
@@ -98,29 +111,39 @@ class TheoryInducer(Inducer[TheoryRules]):
     def _new_clauses(self, predicate: str, primitives: Sequence[str]) -> Iterator[Change]:
         rules = self.rules
         own = next(each for each in rules.defined if format_indicator(*each) == predicate)
-        places = [n for n in range(own[1]) if (own, n) in self._types]
+        places = [n for n in range(own[1]) if (own, n) in self.vocabulary.types]
         if not places:
             return
-        head = Compound(own[0], tuple(Var(f"Value{n + 1}") for n in range(own[1])))
-        known = [head.args[n] for n in places]
-        always = rules.wrong_with({own: [*rules.defined[own], Clause(head)]})
-        spy = {own: [*rules.defined[own], Clause(head, (note(tuple(known)), "fail"))]}
-        keep, drop = self._rows(spy, rules.wrong - always), self._rows(spy, always - rules.wrong)
-        types = [self._types[own, n] for n in places]
-        last = rules.groups[predicate][-1] if predicate in rules.groups else None
+        keep, drop = self.missing_calls(own, places)
+        types = [self.vocabulary.types[own, n] for n in places]
         for clause in self._learn(types, keep, drop, predicate, primitives):
             assert isinstance(clause.head, Compound)
             found = dict(zip(places, clause.head.args, strict=True))
             new = Compound(own[0], tuple(found.get(n, ANONYMOUS) for n in range(own[1])))
-            text = format_clause(_named_like(Clause(new, clause.body), self._naming_goal(own)))
-            if last is not None and "\n" not in last.text and last.text:
-                text = " ".join(text.split("\n    "))
-            title = f"add the clause {' '.join(text.split())}"
             if clause.body:
-                change = self._change((rules.source.following(last, text),), title, clause.body)
-                # Ties go to a stub, and then to the predicate nearest the top.
-                depth = 1 + self._graph.depth(last, longest=False) if last else 0
-                yield change._replace(extra=change.extra + depth / 100)
+                yield self.adding(Clause(new, clause.body))
+
+    def missing_calls(self, own: Indicator, places: Sequence[int]) -> tuple[Rows, Rows]:
+        """Values at these places for which a predicate should succeed, and should go on failing."""
+        rules = self.rules
+        head = Compound(own[0], tuple(Var(f"Value{n + 1}") for n in range(own[1])))
+        known = tuple(head.args[n] for n in places)
+        always = rules.wrong_with({own: [*rules.defined[own], Clause(head)]})
+        spy = {own: [*rules.defined[own], Clause(head, (note(known), "fail"))]}
+        return self._rows(spy, rules.wrong - always), self._rows(spy, always - rules.wrong)
+
+    def adding(self, clause: Clause) -> Change:
+        """A new clause, after those of its predicate and in their style."""
+        rules, own = self.rules, indicator(clause.head)
+        last = rules.groups.get(name_of(clause.head), [None])[-1]
+        text = format_clause(_named_like(clause, self._naming_goal(own)))
+        if all("\n" not in each.text for each in ([last] if last and last.text else rules.clauses)):
+            text = " ".join(text.split("\n    "))
+        title = f"add the clause {' '.join(text.split())}"
+        change = self.counted((rules.source.following(last, text),), title, clause.body)
+        # Ties go to a stub, and then to the predicate nearest the top.
+        depth = 1 + self._graph.depth(last, longest=False) if last else 0
+        return change._replace(extra=max(1, change.extra) + depth / 100)
 
     def _naming_goal(self, predicate: tuple[str, int]) -> Term:
         """A head of the predicate, or else a call of it, to take variable names from."""
@@ -128,14 +151,17 @@ class TheoryInducer(Inducer[TheoryRules]):
         goals = (*(c.head for c in clauses), *(g for c in clauses for g in subterms(c.body)))
         return next((goal for goal in goals if indicator(goal) == predicate), "")
 
-    def _change(self, edits: Edits, title: str, goals: Sequence[Term]) -> Change:
+    def counted(self, edits: Edits, title: str, goals: Sequence[Term]) -> Change:
         """An edit needs one example for each literal and constant that it picks from the data."""
         few, picked = len(self.rules.examples) < FEW_EXAMPLES, math.ceil(size(goals))
-        keys = {part for example in self.rules.examples for part in subterms(example.goal or ())}
         constants = (part for part in subterms(tuple(goals)) if isinstance(part, str))
-        names_one = any(constant in keys for constant in constants)
+        names_one = any(constant in self._keys for constant in constants)
         support = max(1 + names_one, 1 if few else picked)
         return Change(edits, title, extra=picked, support=support)
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return {part for part in subterms(tuple(self.rules.goals)) if isinstance(part, str)}
 
     def _rows(self, spy: Definitions, examples: Iterable[Example]) -> Rows:
         notes = self.rules.noted(spy, in_order(examples))
@@ -148,7 +174,7 @@ class TheoryInducer(Inducer[TheoryRules]):
         if not keep or not types:
             return
         above = self._graph.callers(revised)
-        modes = [each for each in self._modes if name_of(each.goal) not in above]
+        modes = [each for each in self.vocabulary.modes if name_of(each.goal) not in above]
         first = [
             each
             for each in modes
@@ -168,63 +194,17 @@ class TheoryInducer(Inducer[TheoryRules]):
                     return
 
     @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.rules, self.task)
+
+    @cached_property
     def _graph(self) -> RuleGraph:
         return RuleGraph(self.rules)
 
     @cached_property
     def _database(self) -> Background:
         task = replace(self.task, heads=(flat_mode("none#", "+", ["none"]),), positives=())
-        return Background(task, math.inf, CALL_INFERENCES)
-
-    @cached_property
-    def _types(self) -> dict[tuple[tuple[str, int], int], str]:
-        """The type of each argument: the task's own, passed on through the theory's variables."""
-        types: dict[tuple[tuple[str, int], int], str] = {}
-        for declared in (*self.task.heads, *self.task.modes):
-            for argument in declared.arguments if not declared.is_threshold else ():
-                if argument.variable in declared.goal.args and declared.goal.name != "=":
-                    place = declared.goal.indicator, declared.goal.args.index(argument.variable)
-                    # The later of a column's inferred types is the one that has thresholds.
-                    if place not in types or argument.type.endswith("_value"):
-                        types[place] = argument.type
-        clauses = [_places([c.head, *c.body]) for cs in self.rules.defined.values() for c in cs]
-        count = -1
-        while len(types) > count:
-            count = len(types)
-            for places in clauses:
-                known = {var: types[place] for var, place in places if place in types}
-                for var, place in places:
-                    if var in known and place[0] in self.rules.defined:
-                        types.setdefault(place, known[var])
-        return types
-
-    def _variable_types(self, goals: Sequence[Term]) -> dict[Var, str]:
-        places = reversed(_places(goals))
-        types = {var: self._types[place] for var, place in places if place in self._types}
-        return {var: types[var] for var in variables(tuple(goals)) if var in types}
-
-    @cached_property
-    def _modes(self) -> list[Mode]:
-        """The task's modes, a test for each predicate of the theory, and negated tests."""
-        keys = {argument.type for head in self.task.heads for argument in head.inputs}
-        own = (each for each in self.task.modes if each.goal.indicator not in self.rules.defined)
-        modes = [_directed(each, keys) for each in own]
-        for helper, clauses in self.rules.defined.items():
-            types = [self._types.get((helper, n)) for n in range(helper[1])]
-            if clauses and types and all(types) and len(self.rules.defined) <= MOST_HELPERS:
-                modes.append(mode(helper[0], *(f"+{kind}" for kind in types)))
-        unary = [m for m in modes if len(m.goal.args) == len(m.arguments) == 1 and not m.constants]
-        negated = (mode(m.goal.name, f"+{m.arguments[0].type}") for m in unary)
-        return list(dict.fromkeys([*modes, *(replace(each, negated=True) for each in negated)]))
-
-
-def _directed(declared: Mode, keys: set[str]) -> Mode:
-    """Make an example's key an input of a mode, so that no literal leads to another example."""
-    about = [argument for argument in declared.arguments if argument.type in keys]
-    if declared.inputs or len(about) != 1 or about[0].direction != "-":
-        return declared
-    arguments = (replace(a, direction="+") if a in about else a for a in declared.arguments)
-    return replace(declared, arguments=tuple(arguments))
+        return Background(task, time.monotonic() + seconds_left(), CALL_INFERENCES)
 
 
 def _best_clause(task: Task, database: Background) -> tuple[Clause, bool] | None:
@@ -238,17 +218,7 @@ def _best_clause(task: Task, database: Background) -> tuple[Clause, bool] | None
     return problem.clause(number), not (covers & ~problem.positive).any()
 
 
-def _places(goals: Sequence[Term]) -> list[tuple[Var, tuple[tuple[str, int], int]]]:
-    calls = (part for part in subterms(tuple(goals)) if isinstance(part, Compound))
-    return [
-        (argument, (call.indicator, place))
-        for call in calls
-        for place, argument in enumerate(call.args)
-        if isinstance(argument, Var)
-    ]
-
-
-def _fitted(learned: Clause, known: Sequence[Var], clause: Element) -> tuple[Term, ...]:
+def fitted(learned: Clause, known: Sequence[Var], clause: Element) -> tuple[Term, ...]:
     """A learned body in the variables of the clause that it joins."""
     assert isinstance(learned.head, Compound)
     names: dict[Var, Term] = {}

@@ -1,4 +1,4 @@
-:- module(sortal_revising, [instead/2, blame/4, noted/3, note/1]).
+:- module(sortal_proofs, [blame/4, named_by_rules/1]).
 :- set_module(base(system)).
 :- autoload(library(lists), [append/3, member/2]).
 :- autoload(library(solution_sequences), [limit/2]).
@@ -9,42 +9,26 @@ A fault is [Name, Arity, Clause, Literal, Direction, Numbers]. Literal 0 is the 
 direction is `more` or `less`, and Numbers are the values of the literal's arguments.
 */
 
-:- dynamic revisable/2, seen/1.
+:- dynamic revisable/2.
 
-%!  instead(+Definitions, +Goal) is semidet.
+%!  named_by_rules(+Names) is semidet.
 %
-%   True when Goal holds while each [Name, Arity, Clauses] replaces that predicate's clauses.
+%   True when the body of some rule in `user` has an atom or a compound with one of these names.
 
-instead(Definitions, Goal) :-
-    snapshot(( forall(member(Definition, Definitions), define(Definition)),
-               abolish_all_tables,
-               sortal_sandbox:guarded(sortal_revising:Goal, Guarded),
-               once(Guarded)
-             )).
-
-define([Name, Arity, Clauses]) :-
+named_by_rules(Names) :-
+    sortal_database:own_predicate(Name, Arity, _),
     functor(Head, Name, Arity),
-    sortal_sandbox:definable(Head),
-    retractall(user:Head),
-    forall(member(Clause, Clauses),
-           ( sortal_sandbox:admitted(user:Clause, Guarded), assertz(Guarded) )).
+    predicate_property(user:Head, number_of_rules(Rules)),
+    Rules > 0,
+    clause(user:Head, Body),
+    has_name(Body, Names),
+    !.
 
-%!  noted(+Examples, +Inferences, -Notes) is det.
-%
-%   True when Notes has, for each example, the ground terms that its proof passes to note/1.
-
-noted(Given, Inferences, Notes) :-
-    sortal_sandbox:guarded_all(Given, Examples),
-    findall(Terms,
-            ( member(Example, Examples),
-              ignore(bounded(user:Example, Inferences)),
-              findall(Term, retract(seen(Term)), All),
-              sort(All, Terms)
-            ),
-            Notes).
-
-note(Term) :-
-    ( ground(Term) -> assertz(seen(Term)) ; true ).
+has_name(Term, Names) :-
+    callable(Term),
+    (   functor(Term, Name, _, _), memberchk(Name, Names)
+    ;   compound(Term), arg(_, Term, Argument), has_name(Argument, Names)
+    ).
 
 bounded(Goal, Inferences) :-
     catch(call_with_inference_limit(Goal, Inferences, Result), _, fail),
@@ -54,19 +38,28 @@ bounded(Goal, Inferences) :-
 %
 %   True when Blames has a list of lists of faults for each [Sign, Goal] of Examples: the
 %   near-proofs of a positive one, with the fewest faults first, and the proofs of a negative one.
+%   Those that come after Inferences have been spent get none.
 
 blame(Predicates, Examples, Inferences, Blames) :-
     retractall(revisable(_, _)),
     forall(( member([Name, Arity], Predicates), atom(Name), sortal_database:declared(Name, Arity) ),
            assertz(revisable(Name, Arity))),
-    findall(Found, ( member(Example, Examples), explanations(Example, Inferences, Found) ), Blames).
+    statistics(inferences, Start),
+    Stop is Start + Inferences,
+    length([_|Examples], Count),
+    Each is max(Inferences // 50, Inferences // (2 * Count)),
+    explanations(Examples, Each, Stop, Blames).
 
-explanations([Sign, Goal], Inferences, Found) :-
-    forall(( Sign == positive -> between(1, 3, Budget) ; Budget = 0 ),
-           ignore(bounded(forall(limit(400, explained(Budget, Goal, Faults)), note(Faults)),
+explanations([], _, _, []).
+explanations([[Sign, Goal]|Examples], Inferences, Stop, [Found|Blames]) :-
+    forall(( ( Sign == positive -> between(1, 3, Budget) ; Budget = 0 ),
+             statistics(inferences, Now),
+             Now < Stop ),
+           ignore(bounded(forall(limit(400, explained(Budget, Goal, Faults)),
+                                 sortal_trials:note(Faults)),
                           Inferences))),
-    findall(Faults, retract(seen(Faults)), All),
-    sort(All, Found).
+    sortal_trials:notes(Found),
+    explanations(Examples, Inferences, Stop, Blames).
 
 explained(0, Goal, Faults) :-
     proof(Goal, 0, Faults, []).

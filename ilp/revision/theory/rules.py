@@ -1,13 +1,14 @@
 """A Prolog theory, with the background knowledge and examples of the task that it is revised on."""
 
-import math
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import replace
-from itertools import islice, product
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from ilp.patterns.syntax.edits import apply
 from ilp.revision.elements import (
     Blame,
     Edits,
@@ -20,17 +21,30 @@ from ilp.revision.elements import (
     f1,
     stub,
 )
-from ilp.revision.prolog_source import PrologText, name_of
+from ilp.revision.prolog_source import CONTROL, PrologText, name_of
+from ilp.revision.theory.blame import blames
+from ilp.revision.theory.runner import (
+    FOUND,
+    INFERENCES,
+    Changes,
+    Definitions,
+    Runner,
+    redefining,
+    trials,
+)
 from ilp.tasks.isa import isa_block
-from ilp.tasks.program import PrologProgram, indicator
+from ilp.tasks.program import Indicator, PrologProgram, indicator
 from ilp.tasks.task import Task
+from prolog.calls import CallGraph
+from prolog.deadline import DeadlinePassed
 from prolog.errors import SortalError, warn
 from prolog.reading import SourceTerm
+from prolog.support.grouping import grouped
 from prolog.swi.session import PrologError
 from prolog.terms import (
-    ANONYMOUS,
     Clause,
     Compound,
+    String,
     Term,
     Var,
     compound,
@@ -39,40 +53,73 @@ from prolog.terms import (
     subterms,
 )
 
-INFERENCES = 1_000_000  # For one example. One that needs more is wrong, whatever its sign.
-LARGE = 50_000  # Clauses times examples. Above it, a trial runs only the affected examples.
-MOST_JOINT = 30  # Combinations of faults that block all the proofs of one example.
-Definitions = Mapping[tuple[str, int], Sequence[Clause]]
-_GIVEN, _FOUND = Var("#given"), Var("#found")
+BLAME_INFERENCES = 10_000_000  # For the proofs and near-proofs of all the examples together.
+_LINE_START = re.compile(r"(?:^|\.\s|\n|\*/)\s*(\w+)")
 _IGNORED = ("dynamic", "discontiguous", "style_check", "encoding", "module", "initialization")
 
 
-def _defines(term: SourceTerm, predicates: Collection[tuple[str, int]]) -> bool:
-    return term.clause is not None and indicator(term.clause.head) in predicates
+@dataclass
+class Version:
+    """One text of the theory, and what it does with the examples."""
+
+    source: PrologText
+    defined: dict[Indicator, list[Clause]]  # With the targets and stubs, which may have no clause.
+    letters: str = ""  # The status of each example.
+    most: int = 0  # The most inferences that an example took to finish.
+
+    @cached_property
+    def tabled(self) -> set[Indicator]:
+        return _declared("table", self.source.terms)
+
+    @cached_property
+    def calls(self) -> list[tuple[Indicator, Indicator]]:
+        """A predicate may call any that it names, since a name can be passed to `call/N`."""
+        by_name = grouped((predicate[0], predicate) for predicate in self.defined)
+        return [
+            (caller, callee)
+            for caller, clauses in self.defined.items()
+            for part in subterms(tuple(clause.body for clause in clauses))
+            if isinstance(part, Compound | str)
+            for callee in by_name.get(indicator(part)[0], ())
+        ]
+
+    @cached_property
+    def callees(self) -> CallGraph[Indicator]:
+        return CallGraph(self.calls)
+
+    @cached_property
+    def callers(self) -> CallGraph[Indicator]:
+        return CallGraph((callee, caller) for caller, callee in self.calls)
 
 
 class TheoryRules(Rules):
+    """Examples are numbered from 0 here, and from 1 in Prolog. The positives come first."""
+
     negative_cost = 1.0
 
     def __init__(self, text: str, file: str, task: Task | None) -> None:
         """Without a task there are no examples, and the elements can only be looked at."""
         self.file, self.sorts = file, task.hierarchy if task else None
-        self.program = copy(task.background) if task else PrologProgram()
+        self.background = copy(task.background) if task else PrologProgram()  # It is never run.
+        self.program = copy(self.background)
         self.task = task and replace(task, background=self.program)
-        self.program.support(Path(__file__).with_name("proofs.pl"))
-        self.prolog = self.program.using("judging")
-        self._background = {p for p, count in self.program.own_predicates().items() if count}
-        self.defined: dict[tuple[str, int], list[Clause]] = {}
-        self._kinds: dict[tuple[str, int], str] = {}
         signed = ((True, task.positives), (False, task.negatives)) if task else ()
-        self.examples = [
-            Example(sign, format_term(goal), goal=goal)
-            for sign, goals in signed
-            for goal in dict.fromkeys(goals)
-        ]
+        labelled = [(sign, goal) for sign, goals in signed for goal in dict.fromkeys(goals)]
+        self.examples = [Example(sign, format_term(goal), goal=goal) for sign, goal in labelled]
+        self.goals = [goal for _, goal in labelled]
+        self.expected = "".join("fp"[sign] for sign, _ in labelled)
+        self.numbers = grouped((goal.indicator, n) for n, goal in enumerate(self.goals))
+        self.column = cache(self._column)  # The values of an argument in the facts.
+        self._versions: dict[str, Version] = {}
+        self._kinds: dict[Indicator, str] = {}
         self._block = isa_block(self.sorts) if self.sorts else ""
         self._had_block = bool(self._block) and self._block in text
         try:
+            self.runner = Runner(self.program, self.goals, file)
+            for name in "proofs.pl", "paths.pl":
+                self.program.support(Path(__file__).with_name(name))
+            self.prolog = self.program.prolog
+            self._background = {p for p, count in self.program.own_predicates().items() if count}
             self._start(text.replace("\n" + self._block, "") if self._had_block else text)
         except BaseException:
             self.close()
@@ -80,31 +127,111 @@ class TheoryRules(Rules):
 
     def _start(self, text: str) -> None:
         source = PrologText(text, self.file)
-        for term in source.terms:
-            if term.clause and (own := indicator(term.clause.head)) in self._background:
-                cause = f"{format_indicator(*own)} is background knowledge, which is never revised"
-                raise SortalError(cause, self.file, term.line, "Define it in only one of the two.")
-            if term.clause and not self.prolog.can_define(*indicator(term.clause.head)):
-                cause = f"{name_of(term.clause.head)} is built into Prolog"
-                raise SortalError(cause, self.file, term.line, "Give it another name.")
-            if term.directive is not None and indicator(term.directive)[0] not in _IGNORED:
-                if indicator(term.directive)[0] == "table":
-                    for part in subterms(term.directive):
-                        if isinstance(part, Compound) and part.indicator == ("/", 2):
-                            self.prolog.declare(str(part.args[0]), int(str(part.args[1])))
-                self.prolog.load_text(
-                    "\n" * (term.line - 1) + text[term.start : term.end], self.file
-                )
         heads = {indicator(term.clause.head) for term in source.terms if term.clause}
+        for term in source.terms:
+            self._check(term)
+            if term.directive is not None and indicator(term.directive)[0] not in _IGNORED:
+                for predicate in _declared("table", [term]):
+                    self.prolog.declare(*predicate)
+                line = "\n" * (term.line - 1)
+                self.prolog.load_text(line + text[term.start : term.end], self.file)
         if ("isa", 2) in heads | self._background:
             self._block = ""
         if self._block:
             self.prolog.load_text(self._block)
             self._background.add(("isa", 2))
-        self.load(text)
-        for clause in self.clauses if any(clause.number for clause in self.clauses) else ():
+        version = self._read(source)
+        named = compound("named_by_rules", tuple(name for name, _ in version.defined))
+        # The background may call the theory. Any example may then depend on any predicate.
+        self.is_entangled = self.prolog.holds(compound(":", "sortal_proofs", named))
+        for predicate in version.defined:
+            self.prolog.declare(*predicate)
+        self._add([term for term in source.terms if term.clause])
+        self.runner.start_from(version.defined)
+        self._use(version)
+        try:
+            version.letters, version.most = self._run((), range(len(self.examples)))
+        except DeadlinePassed:
+            version.letters = "l" * len(self.examples)
+        self._versions[text], self.wrong = version, self._wrong(version.letters)
+        for clause in self.clauses if heads else ():
             if clause.number == 0:
                 warn(f"no clause defines {clause.predicate}, which the examples are of", self.file)
+
+    def _check(self, term: SourceTerm) -> None:
+        if term.clause and (own := indicator(term.clause.head)) in self._background:
+            cause = f"{format_indicator(*own)} is background knowledge, which is never revised"
+            raise SortalError(cause, self.file, term.line, "Define it in only one of the two.")
+        if term.clause and not self.prolog.can_define(*indicator(term.clause.head)):
+            cause = f"{name_of(term.clause.head)} is built into Prolog"
+            raise SortalError(cause, self.file, term.line, "Give it another name.")
+
+    def _add(self, terms: Sequence[SourceTerm]) -> None:
+        try:
+            self.prolog.add(*(term.clause for term in terms if term.clause))
+        except PrologError as error:
+            if len(terms) == 1:
+                raise PrologError(error.cause, self.file, terms[0].line, error.remedy) from None
+            self._add(terms[: len(terms) // 2])  # The halves find the clause at fault.
+            self._add(terms[len(terms) // 2 :])
+
+    def _read(self, source: PrologText) -> Version:
+        """A predicate that nothing defines is a stub, which may be given clauses."""
+        clauses = [term.clause for term in source.terms if term.clause]
+        defined = dict(grouped((indicator(clause.head), clause) for clause in clauses))
+        for target in self.task.targets if self.task else ():
+            defined.setdefault(target, [])
+        self._kinds |= dict.fromkeys(defined, "intermediate")
+        for goal in (goal for clause in clauses for goal in _plain_goals(clause.body)):
+            if self._kind(goal) == "intermediate":
+                defined.setdefault(indicator(goal), [])
+        return Version(source, defined)
+
+    def _kind(self, goal: Term) -> str | None:
+        predicate = indicator(goal)
+        if isinstance(goal, Var) or predicate == ("!", 0):
+            return None
+        if predicate not in self._kinds:
+            if predicate in self._background:
+                self._kinds[predicate] = "leaf"
+            elif self.prolog.defines(*predicate):
+                self._kinds[predicate] = "constraint"
+            else:
+                self._kinds[predicate] = "intermediate" if self.task else "leaf"
+        return self._kinds[predicate]
+
+    def load(self, text: str) -> None:
+        """A text that has been loaded before needs no work of Prolog's."""
+        if text not in self._versions:
+            old, new = self.version, self._read(PrologText(text, self.file))
+            predicates = old.defined.keys() | new.defined.keys()
+            changed = {p for p in predicates if old.defined.get(p) != new.defined.get(p)}
+            changed |= old.tabled ^ new.tabled
+            affected = self.affected(changed)
+            self.runner.use(new.defined, new.tabled)
+            try:
+                letters, most = self._run((), affected)
+            except BaseException:
+                self._use(old)
+                raise
+            new.letters, new.most = self._merged(affected, letters), max(most, old.most)
+            self._versions[text] = new
+        self._use(self._versions[text])
+        self.wrong = self._wrong(self.version.letters)
+
+    def _use(self, version: Version) -> None:
+        self.version, self.source, self.text = version, version.source, version.source.text
+        self.defined = version.defined
+        self.runner.use(version.defined, version.tabled)
+        self.clauses = self.source.elements(lambda _: True, self._kind)
+        self.tops = self._tops()
+        empty = (
+            (target for target in self.task.targets if not self.defined[target])
+            if self.task
+            else ()
+        )
+        self.clauses += [stub(format_indicator(*target), self.text) for target in empty]
+        self.groups = by_predicate(self.clauses)
 
     def _tops(self) -> list[str]:
         if self.task:
@@ -124,145 +251,121 @@ class TheoryRules(Rules):
 
     @property
     def score(self) -> float:
-        right = sum(each.positive and each not in self.wrong for each in self.examples)
-        return f1(right, len(self.wrong))
+        missed = sum(example.positive for example in self.wrong)
+        return f1(self.expected.count("p") - missed, len(self.wrong))
 
-    def load(self, text: str) -> None:
-        source = PrologText(text, self.file)
-        defined: dict[tuple[str, int], list[Clause]] = {p: [] for p in self.defined}
-        for clause in (term.clause for term in source.terms if term.clause):
-            defined.setdefault(indicator(clause.head), []).append(clause)
-        targets = self.task.targets if self.task else ()
-        for target in targets:
-            defined.setdefault(target, [])
-        before, self.defined, self.source, self.text = self.defined, defined, source, text
-        self.clauses = source.elements(lambda _: True, self._kind)
-        changed = [p for p, clauses in defined.items() if before.get(p) != clauses]
-        for name, arity in changed:
-            if before.get((name, arity)):
-                self.prolog.retract(Compound(name, (ANONYMOUS,) * arity) if arity else name)
-            else:
-                self.prolog.declare(name, arity)
-        self._add([term for term in source.terms if _defines(term, changed)])
-        self.tops = self._tops()
-        self.clauses += [stub(format_indicator(*t), text) for t in targets if not defined[t]]
-        self.groups = by_predicate(self.clauses)
-        self._reaching: dict[tuple[str, int], set[Example]] = {}
-        self.wrong = self._wrong({}, self.examples)
-
-    def _add(self, terms: Sequence[SourceTerm]) -> None:
-        try:
-            self.prolog.add(*(term.clause for term in terms if term.clause))
-        except PrologError as error:
-            if len(terms) == 1:
-                raise PrologError(error.cause, self.file, terms[0].line, error.remedy) from None
-            self._add(terms[: len(terms) // 2])  # The halves find the clause at fault.
-            self._add(terms[len(terms) // 2 :])
-
-    def _kind(self, goal: Term) -> str | None:
-        """A predicate that nothing defines is a stub, which may be given clauses."""
-        predicate = indicator(goal)
-        if isinstance(goal, Var) or predicate == ("!", 0):
-            return None
-        if predicate in self.defined:
-            return "intermediate"
-        if predicate not in self._kinds:
-            built_in = predicate not in self._background and self.prolog.defines(*predicate)
-            self._kinds[predicate] = "constraint" if built_in else "leaf"
-            if self.task and not built_in and predicate not in self._background:
-                self.defined[predicate] = []
-                return "intermediate"
-        return self._kinds[predicate]
+    @property
+    def unfinished(self) -> frozenset[Example]:
+        pairs = zip(self.examples, self.version.letters, strict=True)
+        return frozenset(example for example, letter in pairs if letter == "l")
 
     def finished(self) -> str:
+        """A stub is declared, so that it fails in plain Prolog as it does here."""
+        text = self.text
+        if stubs := self._undeclared_stubs():
+            names = ", ".join(format_indicator(*each) for each in stubs)
+            text = apply(text, [self.source.following(None, f":- dynamic {names}.")])
         goals = (p for cs in self.defined.values() for c in cs for p in subterms(c.body))
         tests = self._had_block or any(indicator(goal) == ("isa", 2) for goal in goals)
-        return f"{self.text}\n{self._block}" if self._block and tests else self.text
+        return f"{text}\n{self._block}" if self._block and tests else text
+
+    def _undeclared_stubs(self) -> list[Indicator]:
+        known = _declared("dynamic", self.source.terms) | self.version.tabled
+        known |= set(self.task.targets) if self.task else set()
+        return [each for each, clauses in self.defined.items() if not clauses and each not in known]
 
     def close(self) -> None:
         self.program.close()
 
-    def ask(self, definitions: Definitions, goal: Term, given: Term) -> Any:
-        """The value of `_FOUND` in a goal about `_GIVEN`, while some predicates are redefined."""
-        others = tuple((*p, tuple(c.term for c in clauses)) for p, clauses in definitions.items())
-        call = compound(":", "sortal_revising", compound("instead", others, goal))
-        (outcome,) = self.prolog.solve_each(
-            call, [_GIVEN], [(given,)], [_FOUND], 1, inferences=math.inf, seconds=600
+    def _column(self, predicate: Indicator, place: int) -> tuple[Term, ...]:
+        return self.program.column(predicate, place) if predicate in self._background else ()
+
+    def beneath(self, predicates: Iterable[Indicator]) -> list[Indicator]:
+        """These predicates, and those of the theory that they may call."""
+        return (
+            list(self.defined) if self.is_entangled else self.version.callees.reachable(predicates)
         )
-        if not outcome.answers:
-            raise SortalError(f"the theory cannot be run: {outcome.message}", self.file)
-        return outcome.answers[0][0]
+
+    def above(self, predicates: Iterable[Indicator]) -> list[Indicator]:
+        return (
+            list(self.defined) if self.is_entangled else self.version.callers.reachable(predicates)
+        )
+
+    def affected(self, predicates: Iterable[Indicator]) -> list[int]:
+        """The examples that may call any of these predicates."""
+        return sorted(n for top in self.above(predicates) for n in self.numbers.get(top, ()))
+
+    def edited(self, rewritten: Iterable[tuple[Indicator, int, str]]) -> tuple[Indicator, ...]:
+        """The predicates that new texts may give clauses to."""
+        names = {name for _, _, text in rewritten for name in _LINE_START.findall(text)}
+        own = {predicate for predicate, _, _ in rewritten}
+        return tuple(
+            p for p in self.defined if p in own or p[0] in names or not p[0].isidentifier()
+        )
+
+    def changes(self, rewritten: Iterable[tuple[Indicator, int, str]]) -> Changes:
+        return tuple(compound("rewrite", *own, at, String(text)) for own, at, text in rewritten)
+
+    def _run(self, changes: Changes, numbers: Iterable[int]) -> tuple[str, int]:
+        return self.runner.statuses(changes, [number + 1 for number in numbers])
+
+    def _merged(self, numbers: Sequence[int], letters: str) -> str:
+        merged = list(self.version.letters)
+        for number, letter in zip(numbers, letters, strict=True):
+            merged[number] = letter
+        return "".join(merged)
+
+    def _wrong(self, letters: str) -> frozenset[Example]:
+        rows = zip(self.examples, letters, self.expected, strict=True)
+        return frozenset(example for example, found, wanted in rows if found != wanted)
+
+    def _wrong_after(self, changes: Changes, changed: Iterable[Indicator]) -> frozenset[Example]:
+        affected = self.affected(changed)
+        return self._wrong(self._merged(affected, self._run(changes, affected)[0]))
+
+    def wrong_with(self, definitions: Definitions) -> frozenset[Example]:
+        return self._wrong_after(redefining(definitions), definitions)
+
+    def trial(self, edits: Edits) -> Trial:
+        rewritten = self.source.rewritten(edits)
+        wrong = self._wrong_after(self.changes(rewritten), self.edited(rewritten))
+        return Trial(self.wrong - wrong, wrong - self.wrong)
 
     def noted(self, definitions: Definitions, examples: Sequence[Example]) -> Any:
         """For each example, the terms that its proof passes to `note`."""
-        goal = compound("noted", _GIVEN, INFERENCES, _FOUND)
-        return self.ask(definitions, goal, _goals(examples))
+        goals = tuple(example.goal for example in examples if example.goal is not None)
+        return self.runner.ask(redefining(definitions), trials("noted", goals, INFERENCES, FOUND))
 
-    def _wrong(self, definitions: Definitions, examples: Sequence[Example]) -> frozenset[Example]:
-        judge = compound("judge", (), INFERENCES, 60, _GIVEN, _FOUND, ANONYMOUS)
-        goal = compound(":", "sortal_judging", judge)
-        letters = self.ask(definitions, goal, _goals(examples)) if examples else ""
-        pairs = zip(examples, letters.ljust(len(examples)), strict=True)
-        return frozenset(each for each, letter in pairs if letter != "fp"[each.positive])
+    def blame(
+        self, examples: Sequence[Example], inferences: int = BLAME_INFERENCES
+    ) -> Iterator[Blame]:
+        signed = tuple(("positive" if e.positive else "negative", e.goal or "") for e in examples)
+        goal = compound("blame", tuple(self.defined), signed, inferences, FOUND)
+        answers = self.runner.ask((), compound(":", "sortal_proofs", goal))
+        for example, found in zip(examples, answers, strict=True):
+            yield from blames(example, found, self.groups)
+        # An example that loops or throws has no proof, and may have no near-proof either.
+        if stuck := [e for e in examples if e in self.wrong and self._status(e) in "le"]:
+            yield from self._everything_beneath(stuck[0])
 
-    def wrong_with(self, definitions: Definitions) -> frozenset[Example]:
-        """Only the examples whose proofs call a redefined predicate are run again."""
-        if len(self.clauses) * len(self.examples) < LARGE:
-            return self._wrong(definitions, self.examples)
-        for name, arity in (p for p in definitions if p not in self._reaching):
-            head = Compound(name, (ANONYMOUS,) * arity) if arity else name
-            spy = Clause(head, (note(1), "fail"))
-            notes = self.noted(
-                {(name, arity): [spy, *self.defined.get((name, arity), ())]}, self.examples
-            )
-            self._reaching[name, arity] = {
-                e for e, n in zip(self.examples, notes, strict=True) if n
-            }
-        reached = set().union(*(self._reaching[predicate] for predicate in definitions))
-        again = [example for example in self.examples if example in reached]
-        return (self.wrong - reached) | self._wrong(definitions, again)
+    def _status(self, example: Example) -> str:
+        return self.version.letters[self._numbering[example]]
 
-    def trial(self, edits: Edits) -> Trial:
-        predicates, clauses = self.source.edited(edits)
-        wrong = self.wrong_with(
-            {own: [c for c in clauses if indicator(c.head) == own] for own in predicates}
-        )
-        return Trial(self.wrong - wrong, wrong - self.wrong)
+    @cached_property
+    def contradictory(self) -> set[int]:
+        """The examples that are given with both labels."""
+        same = grouped((example.text, number) for number, example in enumerate(self.examples))
+        return {number for numbers in same.values() if numbers[1:] for number in numbers}
 
-    def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
-        signed = tuple(("positive" if e.positive else "negative", *_goals([e])) for e in examples)
-        goal = compound("blame", tuple(self.defined), _GIVEN, INFERENCES, _FOUND)
-        for example, found in zip(examples, self.ask({}, goal, signed), strict=True):
-            proofs = [faults for rows in found if (faults := self._faults(example, rows))]
-            met = {n for proof in proofs for fault in proof for n in self._bound(fault)}
-            proofs = [[self._with_numbers(fault, met) for fault in proof] for proof in proofs]
-            if example.positive:
-                tops = self.groups[name_of(*_goals([example]))]
-                yield from ((Fault(top, True, example),) for top in tops)
-                yield from map(tuple, proofs)
-            else:
-                yield from _blocking(proofs)
+    @cached_property
+    def _numbering(self) -> dict[Example, int]:
+        return {example: number for number, example in enumerate(self.examples)}
 
-    def _faults(self, example: Example, rows: Any) -> list[Fault]:
-        faults: dict[tuple[Element, bool], Fault] = {}
-        for name, arity, clause, literal, direction, numbers in rows:
-            whole = self.groups[format_indicator(name, arity)][clause - 1]
-            for element in (
-                [c for c in whole.children if c.number == literal] if literal else [whole]
-            ):
-                fault = Fault(element, direction == "more", example, numbers)
-                faults.setdefault(fault[:2], fault)
-        return list(faults.values())
-
-    def _bound(self, fault: Fault) -> Iterator[float]:
-        """The numbers that a literal was called with, apart from those written in it."""
-        written = {argument.value for argument in fault.element.children}
-        return (number for number in fault.numbers if number not in written)
-
-    def _with_numbers(self, fault: Fault, met: set[float]) -> Fault:
-        """A number that is passed to a predicate of the theory is compared further down."""
-        numbers = met if fault.element.kind == "intermediate" else set(self._bound(fault))
-        return fault._replace(numbers=tuple(sorted(numbers)))
+    def _everything_beneath(self, example: Example) -> Iterator[Blame]:
+        for predicate in self.beneath([indicator(example.goal or "")]):
+            for clause in self.groups.get(format_indicator(*predicate), ()):
+                yield (Fault(clause, False, example),)
+                yield from ((Fault(literal, True, example),) for literal in clause.children)
 
     def removal(self, elements: Sequence[Element]) -> Edits:
         return self.source.removal(elements)
@@ -272,20 +375,20 @@ class TheoryRules(Rules):
         return self.source.renaming(element, name, is_member)
 
 
-def note(term: Term) -> Term:
-    """A goal that records a term, for `TheoryRules.noted` to give back."""
-    return compound(":", "sortal_revising", compound("note", term))
+def _declared(how: str, terms: Iterable[SourceTerm]) -> set[Indicator]:
+    directives = (term.directive for term in terms if indicator(term.directive or "")[0] == how)
+    return {
+        (str(part.args[0]), part.args[1])
+        for directive in directives
+        for part in subterms(directive or ())
+        if isinstance(part, Compound) and part.indicator == ("/", 2)
+        if isinstance(part.args[1], int)
+    }
 
 
-def _goals(examples: Iterable[Example]) -> tuple[Term, ...]:
-    return tuple(example.goal for example in examples if example.goal is not None)
-
-
-def _blocking(proofs: Sequence[Sequence[Fault]]) -> Iterator[Blame]:
-    """Each element of any proof and, if there are several, one unshared element from each."""
-    yield from ((fault,) for proof in proofs for fault in proof)
-    distinct = list({frozenset(f[:2] for f in proof): proof for proof in proofs}.items())
-    if 1 < len(distinct) <= 3:
-        shared = frozenset.intersection(*(key for key, _ in distinct))
-        own = ([fault for fault in proof if fault[:2] not in shared] for _, proof in distinct)
-        yield from (b for b in islice(product(*own), MOST_JOINT) if len(set(b)) == len(b))
+def _plain_goals(goals: Iterable[Term]) -> Iterator[Term]:
+    """The goals of a body, with those inside its control constructs."""
+    for goal in goals:
+        yield goal
+        if isinstance(goal, Compound) and goal.indicator in CONTROL:
+            yield from _plain_goals(goal.args)

@@ -1,0 +1,175 @@
+"""The edits that the bias allows in a theory as it stands, from the quickest to find."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from math import inf
+
+from ilp.revision.bias.tables import TableRow, default_rows
+from ilp.revision.drafts import Drafter, listing_operator, together
+from ilp.revision.elements import Element, Fault
+from ilp.revision.operators import OPERATORS
+from ilp.revision.operators.climb_descend import MOST_RELATIVES
+from ilp.revision.operators.reorder_table import tabling
+from ilp.revision.operators.single_literals import MOST_LITERALS, single_clauses
+from ilp.revision.proposals import Proposal
+from ilp.revision.sites import Site
+from ilp.revision.theory.induction import TheoryInducer
+from ilp.revision.theory.screening import Screen
+from ilp.tasks.program import Indicator, indicator
+from prolog.support.grouping import grouped
+from prolog.terms import Clause, format_indicator
+
+BLAMED_EXAMPLES, BLAME_INFERENCES = 12, 400_000
+# These list every edit that they can make. Any other operator may miss one.
+EXHAUSTIVE = ("delete", "change_predicate", "change_variable", "swap_arguments", "reorder", "table")
+_MOST = {"add_literal": MOST_LITERALS, "climb": MOST_RELATIVES, "descend": MOST_RELATIVES}
+
+
+class Candidates:
+    """Blame divides the clauses into suspects and others, and no edit depends on it."""
+
+    def __init__(
+        self,
+        drafter: Drafter,
+        screen: Screen,
+        ignored: Collection[Indicator],
+        edited: str | None = None,
+    ) -> None:
+        """No edit touches or calls an `ignored` predicate. The clause `edited` replaces blame."""
+        assert isinstance(drafter.inducer, TheoryInducer)
+        self.drafter, self._screen, self._inducer = drafter, screen, drafter.inducer
+        self.rules = rules = screen.rules
+        self._inducer.vocabulary.avoid(ignored)
+        self._wrong = [rules.examples[number] for number in screen.wrong]
+        targets = dict.fromkeys(indicator(example.goal or "") for example in self._wrong)
+        self.predicates = [each for each in rules.beneath(targets) if each not in ignored]
+        self._edited = edited
+        self.least_unlisted = inf  # The lowest cost of an edit that may not have been listed.
+
+    @cached_property
+    def _blame(self) -> dict[tuple[Element, bool], list[tuple[Fault, bool]]]:
+        """The faults of each element, each with whether its example needs other repairs too."""
+        sample = self._wrong[:: 1 + len(self._wrong) // BLAMED_EXAMPLES]
+        blames = self.rules.blame(sample, BLAME_INFERENCES) if self._edited is None else ()
+        return grouped((fault[:2], (fault, len(blame) > 1)) for blame in blames for fault in blame)
+
+    def clauses(self, suspects: bool) -> list[Element]:
+        own = [c for p in self.predicates for c in self.rules.groups.get(format_indicator(*p), ())]
+        blamed = {element.clause for element, _ in self._blame}
+        return [c for c in own if (c in blamed or c.name == self._edited) == suspects]
+
+    def _sites(self, element: Element) -> Iterator[Site]:
+        """For each direction, and first for the one in which the element is blamed."""
+        for generalise in sorted((True, False), key=lambda g: (element, g) not in self._blame):
+            faults = self._blame.get((element, generalise), [])
+            joint = bool(faults) and all(is_joint for _, is_joint in faults)
+            own = [fault for fault, _ in faults] or [Fault(element, generalise, self._wrong[0])]
+            yield from self.drafter.sites(own, joint, is_blamed=bool(faults))
+
+    def listed(self, clauses: Sequence[Element], additions: bool) -> list[Proposal]:
+        """The edits that need no induction: either those that add a literal, or all the others."""
+        found: dict[object, Proposal] = {}
+        for element in (each for clause in clauses for each in (clause, *clause.children)):
+            done: set[object] = set()
+            for site in self._sites(element):
+                for row in self._rows(site):
+                    operator, name = OPERATORS[row.call.name], row.call.name
+                    key = (
+                        site.element,
+                        row,
+                        operator.lists or name == "add_literal" or -site.generalise,
+                    )
+                    if (name == "add_literal") == additions and key not in done:
+                        done.add(key)
+                        for draft in self._drafts(site, row):
+                            same = found.setdefault(draft.edits, draft)
+                            if (draft.confidence, draft.cost) < (same.confidence, same.cost):
+                                found[draft.edits] = draft
+        return [draft for draft in found.values() if not draft.asks]
+
+    def _rows(self, site: Site) -> list[TableRow]:
+        """Of a declared table, the first row that repairs something, or else the first with edits.
+
+        A row that induces may repair something, so none after it is looked at here.
+        """
+        declared = self.drafter.table(site.element).rows
+        if declared is None:
+            return [row for row in default_rows() if _is_listed(row)]
+        fallback: list[TableRow] = []
+        for row in self.drafter.allowed(site, declared):
+            edits = [draft.edits for draft in self._drafts(site, row)] if _is_listed(row) else []
+            if any(outcome.fixes for _, outcome in self._screen.outcomes(edits)):
+                return [row]
+            fallback = fallback or [row] * bool(edits)
+            if OPERATORS[row.call.name].induces and _may_induce(site, row):
+                break
+        return fallback
+
+    def _drafts(self, site: Site, row: TableRow) -> list[Proposal]:
+        name = row.call.name
+        operator = listing_operator(row) or OPERATORS[name].changes
+        changes = list(self.drafter.changes(site, row, operator))
+        if name == "change_number":
+            is_partial = any(isinstance(each.value, int | float) for each in site.arguments)
+        else:
+            is_partial = len(changes) >= _MOST.get(name, 1)
+        if is_partial and name not in EXHAUSTIVE:
+            self.least_unlisted = min(self.least_unlisted, self.drafter.bias.cost(name))
+        return [self.drafter.draft(site, row, change) for change in changes]
+
+    def paths(self) -> list[Proposal]:
+        found: dict[object, Proposal] = {}
+        for site, row in self._allowing("find_path", self.clauses(True)):
+            if site.is_blamed:
+                drafts = (draft for _, draft in self.drafter.drafts(site, row))
+                found |= {draft.edits: draft for draft in drafts if draft.edits not in found}
+        return list(found.values())
+
+    @cached_property
+    def open_predicates(self) -> dict[Indicator, tuple[Site, TableRow]]:
+        """Those that may gain a clause, each with the least trusted element that allows it."""
+        found: dict[str, tuple[Site, TableRow]] = {}
+        for site, row in self._allowing("add_clause", self.clauses(True) + self.clauses(False)):
+            if site.generalise and _may_induce(site, row):
+                found.setdefault(site.element.calls or site.element.predicate, (site, row))
+        return {p: found[name] for p in self.predicates if (name := format_indicator(*p)) in found}
+
+    def short_clauses(self) -> Iterator[Clause]:
+        """For each predicate that may gain one, those whose one literal has all its arguments."""
+        words = self._inducer.vocabulary
+        for predicate in self.open_predicates:
+            if (head := words.own_mode(predicate)) is not None:
+                yield from single_clauses(head, words)
+
+    def completing(self, clauses: Sequence[Clause], tabled: Collection[Indicator]) -> Proposal:
+        """One proposal that adds all these clauses."""
+        drafts = []
+        for clause in clauses:
+            site, row = self.open_predicates[indicator(clause.head)]
+            drafts.append(self.drafter.draft(site, row, self._inducer.adding(clause)))
+        row = next(each for each in default_rows() if each.call.name == "table")
+        for predicate in (each for each in tabled if each not in self.rules.version.tabled):
+            change = tabling(self.rules, format_indicator(*predicate))
+            drafts.insert(0, self.drafter.draft(site, row, change))
+        return together(drafts, [edit for draft in drafts for edit in draft.edits])
+
+    def _allowing(self, name: str, clauses: Sequence[Element]) -> list[tuple[Site, TableRow]]:
+        """The sites whose bias allows an operator, the least trusted first."""
+        elements = (each for clause in clauses for each in (clause, *clause.children))
+        found = []
+        for site in (site for element in elements for site in self._sites(element)):
+            declared = self.drafter.table(site.element).rows
+            rows = self.drafter.allowed(site, default_rows() if declared is None else declared)
+            found += [(site, row) for row in rows if row.call.name == name and not row.asks]
+        return sorted(found, key=lambda pair: self.drafter.table(pair[0].element).priority)
+
+
+def _is_listed(row: TableRow) -> bool:
+    operator = OPERATORS[row.call.name]
+    return row.call.name == "add_literal" or not (operator.induces or operator.tidies)
+
+
+def _may_induce(site: Site, row: TableRow) -> bool:
+    if row.call.name in ("add_clause", "find_path"):
+        return site.element.kind in ("clause", "intermediate") and not site.element.negated
+    return row.call.name != "add_literal" or site.element.kind == "clause"

@@ -1,0 +1,67 @@
+"""The smallest repair of a theory: divide it into faulty parts, and search each in turn.
+
+Two wrong targets are in one part if they may call the same predicate of the theory. A fault in a
+helper is thus judged on the examples of all its callers, and mended once.
+"""
+
+from collections.abc import Iterator
+from math import inf
+
+import networkx as nx
+
+from ilp.revision.elements import all_elements
+from ilp.revision.hill_climbing import Session
+from ilp.revision.repair.part_search import PartSearch
+from ilp.revision.theory.induction import TheoryInducer
+from ilp.revision.theory.screening import Screen
+from ilp.tasks.program import Indicator
+from prolog.deadline import seconds_left
+
+BRIEF = 12_000_000  # The work for each part in a first pass, so that a hard one holds up no other.
+SHARE = 0.9  # Of the time. Hill climbing has the rest, for a theory that has no exact repair.
+Part = frozenset[Indicator]
+
+
+def smallest_repair(session: Session, inducer: TheoryInducer) -> bool:
+    """Make the best repair that the search finds. True if it is exact, and proved the smallest."""
+    steps = len(session.steps)
+    if not _make_forced_deletions(session):
+        return False
+    is_smallest = len(session.steps) == steps
+    waiting = sorted(_faulty_parts(inducer), key=len)
+    put_off: set[Part] = set()
+    while waiting:
+        part = waiting.pop(0)
+        if not any(each & part for each in _faulty_parts(inducer)):
+            continue
+        is_brief = bool(waiting) and part not in put_off
+        others = [each for each in _faulty_parts(inducer) if each.isdisjoint(part)]
+        search = PartSearch(session, inducer, part, frozenset().union(*others))
+        search.run(BRIEF if is_brief else inf, SHARE * seconds_left() / (1 + len(waiting)))
+        if is_brief and search.repairs.best.wrong:
+            session.go_to(search.repairs.root.steps)
+            put_off.add(part)
+            waiting.append(part)
+        else:
+            is_smallest &= search.is_smallest
+    return is_smallest and not session.rules.wrong
+
+
+def _make_forced_deletions(session: Session) -> bool:
+    """False if the bias leaves the best repair to the user, so that no other should replace it."""
+    tables = map(session.search.drafter.table, all_elements(session.rules.clauses))
+    if not any(row.asks or row.is_forced for table in tables for row in table.rows or ()):
+        return True
+    while found := session.search.proposals(session.wrong, thorough=False):
+        if found[0].asks or not all(row.is_forced for row in found[0].rows):
+            return not found[0].asks
+        session.accept(found[0])
+    return True
+
+
+def _faulty_parts(inducer: TheoryInducer) -> Iterator[Part]:
+    rules = inducer.rules
+    graph: nx.Graph[Indicator] = nx.Graph()
+    for target in sorted({rules.goals[number].indicator for number in Screen(rules).wrong}):
+        nx.add_star(graph, [target, *rules.beneath([target])])
+    return map(frozenset, nx.connected_components(graph))

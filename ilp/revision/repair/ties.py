@@ -1,0 +1,64 @@
+"""The choice among repairs that cost the same and make the same errors.
+
+The shorter theory is likelier, and so is the less general one: each positive example is the more
+probable the fewer instances a theory proves (Muggleton's Bayesian score). Generality is measured on
+probes, which are positives with one argument taken from another example.
+"""
+
+import random
+from collections import Counter
+from collections.abc import Iterable
+from math import log2
+
+from ilp.revision.theory.rules import TheoryRules
+from ilp.tasks.program import Indicator, indicator
+from prolog.terms import ANONYMOUS, Compound, Var, subterms
+
+MOST_PROBES = 500  # For one target.
+LITERAL, SINGLETON, OWN_CALL, LOOPS = 4, 3, 1, 20  # Bits.
+
+
+class Ties:
+    def __init__(self, rules: TheoryRules) -> None:
+        self._rules = rules
+        self._probes: dict[Indicator, tuple[list[Compound], float]] = {}
+
+    def bits(self, targets: Iterable[Indicator]) -> float:
+        """For the theory as it stands. Lower is better."""
+        return self._length() + sum(map(self._generality, targets))
+
+    def _length(self) -> float:
+        defined, bits = self._rules.defined, 0
+        for clause in (clause for clauses in defined.values() for clause in clauses):
+            uses = Counter(part for part in subterms(clause.term) if isinstance(part, Var))
+            singletons = uses.pop(ANONYMOUS, 0) + sum(count == 1 for count in uses.values())
+            calls = sum(indicator(goal) in defined for goal in clause.body)
+            bits += LITERAL * (1 + len(clause.body)) + SINGLETON * singletons + OWN_CALL * calls
+        return bits + LITERAL * len(self._rules.version.tabled)
+
+    def _generality(self, target: Indicator) -> float:
+        if target not in self._probes:
+            self._probes[target] = self._sample(target)
+        probes, scale = self._probes[target]
+        if not probes:
+            return 0
+        letters, _ = self._rules.runner.statuses((), probes, self._rules.version.most)
+        positives = sum(self._rules.expected[n] == "p" for n in self._rules.numbers[target])
+        return positives * log2(1 + scale * letters.count("p")) + LOOPS * ("l" in letters)
+
+    def _sample(self, target: Indicator) -> tuple[list[Compound], float]:
+        """The probes, and the answers for one argument of one positive that each stands for."""
+        rules, chance = self._rules, random.Random(0)
+        goals = [rules.goals[number] for number in rules.numbers[target]]
+        positives = [rules.goals[n] for n in rules.numbers[target] if rules.expected[n] == "p"]
+        columns = [list(dict.fromkeys(goal.args[n] for goal in goals)) for n in range(target[1])]
+        values = [(place, value) for place, column in enumerate(columns) for value in column]
+        count = len(positives) * len(values) * (target[1] > 1)
+        probes = []
+        for number in chance.sample(range(count), min(count, MOST_PROBES)):
+            args, (place, value) = (
+                positives[number % len(positives)].args,
+                values[number // len(positives)],
+            )
+            probes.append(Compound(target[0], (*args[:place], value, *args[place + 1 :])))
+        return probes, len(values) / max(1, len(probes) * target[1])
