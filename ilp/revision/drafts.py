@@ -18,6 +18,7 @@ from ilp.revision.rule_graph import RuleGraph
 from ilp.revision.sites import Site
 from ilp.revision.theory.runner import CannotRun
 from ilp.revision.theory.screening import promising
+from prolog.deadline import DeadlinePassed
 from prolog.errors import SortalError
 
 
@@ -60,6 +61,8 @@ class Drafter:
             try:
                 if not all(holds(condition, site) for condition in row.conditions):
                     continue
+            except DeadlinePassed:
+                raise
             except SortalError as error:
                 file, line = (row.source.file, row.source.line) if row.source else (None, None)
                 raise SortalError(error.cause, file, line, error.remedy) from None
@@ -92,7 +95,8 @@ class Drafter:
         arguments = [str(each) if isinstance(each, Call) else each for each in row.call.arguments]
         parts = site.element.clause.walk()
         frozen = [e for e in parts if e.kind != "clause" and self.table(e).confidence == 1]
-        frozen = [each for each in frozen if site.element not in each.walk()]
+        own = {site.element, *site.arguments}  # These are revised under the bias of the site.
+        frozen = [each for each in frozen if own.isdisjoint(each.walk())]
         with suppress(CannotRun):  # An operator may have to run a theory that stops Prolog.
             for change in operator(site, *arguments):
                 if not frozen or change.deletes or self._spares(frozen, change.edits):

@@ -14,6 +14,7 @@ from ilp.induction.clauses import Steps
 from ilp.induction.foil_loop import Search, SearchLimits, cover, prune
 from ilp.induction.scores import Compression
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, Rules
+from prolog.deadline import check_deadline
 from prolog.interning import Floats, Ids
 from prolog.support.grouping import grouped
 
@@ -46,6 +47,10 @@ class Inducer(ABC, Generic[R]):
         self, element: Element, faults: Sequence[Fault], primitives: Primitives
     ) -> Iterable[Change]:
         """New clauses for the predicate that a literal calls, or that a clause defines."""
+
+    def confidences(self, clause: Element, faults: Sequence[Fault]) -> Iterable[Change]:
+        """Other confidences for a clause, where its text gives one that decides between answers."""
+        return ()
 
     def forget(self) -> None:
         """Drop what was computed from the rules, which have been edited."""
@@ -86,6 +91,7 @@ class LabelledSpans(NamedTuple):
 
 def best_clause(search: Search, weights: Floats) -> tuple[Steps, Ids] | None:
     """The best clause for spans with these positive and negative weights, and those it covers."""
+    check_deadline()
     if not weights[0].any():
         return None
     score = Compression(weights[0].sum() / weights.sum(), 2.0, 0.02, literal_examples=1.0)

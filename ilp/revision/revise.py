@@ -23,7 +23,7 @@ from ilp.revision.proposals import Proposal
 from ilp.revision.repair.smallest import smallest_repair
 from ilp.revision.result import Revision
 from ilp.revision.rule_graph import RuleGraph
-from ilp.revision.search import OutOfTime, RepairSearch, SearchState
+from ilp.revision.search import RepairSearch, SearchState
 from ilp.revision.theory.induction import TheoryInducer
 from ilp.revision.theory.rules import TheoryRules
 from ilp.tasks.formats.read_task import is_task, read_task
@@ -176,7 +176,6 @@ class Reviser:
         if tidy and not isinstance(self._inducer, TheoryInducer):
             raise SortalError("only a Prolog theory can be tidied", self.rules.file)
         began, is_smallest, questions, stopped = len(self.steps), False, list[Proposal](), None
-        self._state.deadline = time.monotonic() + timeout
         try:
             with deadline(timeout):
                 if isinstance(self._inducer, TheoryInducer) and not incremental:
@@ -184,12 +183,10 @@ class Reviser:
                 questions = HillClimbing(self).run(incremental)
                 if tidy:
                     self.tidy()
-        except (DeadlinePassed, OutOfTime, InductionOutOfTime):
+        except (DeadlinePassed, InductionOutOfTime):
             stopped = "deadline"
         except KeyboardInterrupt:
             stopped = "interrupt"
-        finally:
-            self._state.deadline = math.inf
         if self._is_loading:
             self._load(self.steps[-1].after if self.steps else self._start)
         # Only a deletion that the bias forces can lose, if what it breaks is then not repaired.

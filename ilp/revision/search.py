@@ -1,7 +1,5 @@
 """The search for repairs: assign blame, apply the operators that the bias allows, try each edit."""
 
-import math
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -20,17 +18,15 @@ from ilp.revision.prolog_source import new_variables
 from ilp.revision.proposals import PRICE, Proposal
 from ilp.revision.rule_graph import RuleGraph
 from ilp.revision.sites import Site
+from prolog.deadline import DeadlinePassed, check_deadline
 from prolog.errors import SortalError
 from prolog.progress import track
 
 SHARE = 0.3  # A round skips repairs that cannot reach this share of the best gain so far.
+CHANCE = 0.04  # In a corpus, an edit that fixes under this share of a slot's errors may be luck.
 MOST_JOINT = 24  # Combinations of edits that are tried in one search.
 MOST_GROUPS = 100  # Sets of elements whose edits are combined.
 MOST_FOR_A_FAULT = 3  # Changes that go into those combinations.
-
-
-class OutOfTime(Exception):
-    pass
 
 
 class _Attempt(NamedTuple):
@@ -50,9 +46,8 @@ class SearchState:
 
     history: History
     support: int = 1
-    deadline: float = math.inf
     rejected: set[str] = field(default_factory=set)
-    failed: set[object] = field(default_factory=set)  # Edits that broke far more than they fixed.
+    failed: set[object] = field(default_factory=set)  # Edits that are not worth another trial.
 
 
 class RepairSearch:
@@ -65,14 +60,15 @@ class RepairSearch:
         self._trials: dict[Edits, Trial | None] = {}
         self.drafter = Drafter(inducer, bias, self.graph, self.trial, state.support)
         self.table = self.drafter.table
-        self._floor, self._thorough = 0.0, False
+        self._floor, self._thorough, self._by_chance = 0.0, False, 0
 
     def proposals(self, examples: Sequence[Example], thorough: bool) -> list[Proposal]:
         """The justified repairs of some examples. Unless `thorough`, only the best are sought."""
         found: dict[Edits, Proposal] = {}
         wanted, trusted, self._floor = frozenset(examples), 1.0, 0.0
         self._thorough = thorough or len(examples) == 1
-        attempts = sorted(self._attempts(examples), key=_priority)
+        self._by_chance = 0 if thorough else int(CHANCE * sum(bool(e.slot) for e in examples))
+        attempts = sorted(self._attempts(examples), key=self._priority)
         for attempt in track(attempts, "Trying repairs", len(attempts)):
             if not thorough and (attempt.confidence > trusted or attempt.bound < self._floor):
                 continue
@@ -82,7 +78,9 @@ class RepairSearch:
                 and _is_needless(attempt, found.values())
             ):
                 continue
-            if attempt.bound >= self.state.support or self._thorough:
+            check_deadline()
+            least = max(self.state.support, bool(attempt.searches) * (self._by_chance + 1))
+            if attempt.bound >= least or self._thorough:
                 for proposal in attempt.run():
                     if not wanted.isdisjoint(proposal.fixes):
                         same = found.setdefault(proposal.edits, proposal)
@@ -122,12 +120,13 @@ class RepairSearch:
         return f"{draft.elements[0].predicate}: {key}"
 
     def trial(self, edits: Edits) -> Trial | None:
-        if time.monotonic() > self.state.deadline:
-            raise OutOfTime
+        check_deadline()
         if edits not in self._trials:
             try:
                 apply(self.rules.text, edits)  # This refuses edits that overlap.
                 self._trials[edits] = self.rules.trial(edits) if edits else None
+            except DeadlinePassed:
+                raise
             except SortalError:
                 self._trials[edits] = None
         return self._trials[edits]
@@ -136,10 +135,16 @@ class RepairSearch:
         signs = [example.positive for example in examples]
         return sum(signs) + (len(signs) - sum(signs)) * self.rules.negative_cost
 
+    def _priority(self, attempt: _Attempt) -> tuple[float, ...]:
+        """Searches come last, unless errors are so many that their gain will rule out the rest."""
+        is_late = bool(attempt.searches) != bool(self._by_chance)
+        return attempt.confidence, is_late, -attempt.bound, attempt.cost
+
     def _attempts(self, examples: Sequence[Example]) -> Iterator[_Attempt]:
         alone: dict[tuple[Element, bool], list[Fault]] = defaultdict(list)
         together: dict[tuple[tuple[Element, bool], ...], list[Sequence[Fault]]] = defaultdict(list)
         for blame in self.rules.blame(examples):
+            check_deadline()
             if len(blame) == 1:
                 alone[blame[0][:2]].append(blame[0])
             else:
@@ -171,11 +176,15 @@ class RepairSearch:
     def _try(self, draft: Proposal, aims: frozenset[Example]) -> Proposal | None:
         """Try a draft, unless it could fix too few examples, or has failed badly on them."""
         key = draft.title, draft.elements[0].clause.text, aims
+        # A phrase has the evidence of its likeness to the class, as well as its examples.
+        if draft.support <= self._by_chance and draft.operator != "add_phrase":
+            draft = replace(draft, support=self._by_chance + 1)
         too_few = len(aims) < max(self._floor, draft.support) and not self._thorough
         if too_few or key in self.state.failed:
             return None
         proposal, trial = self.tried(draft), self._trials.get(draft.edits)
-        if proposal is None and (trial is None or len(trial.breaks) > 2 * len(trial.fixes) + 2):
+        is_bad = trial is None or len(trial.breaks) > 2 * len(trial.fixes) + 2
+        if proposal is None and (is_bad or self._by_chance):
             self.state.failed.add(key)
         return proposal
 
@@ -188,6 +197,7 @@ class RepairSearch:
             groups, key=lambda blames: (-len({b[0].example for b in blames}), len(blames[0]))
         )
         for blame in (blame for blames in commonest[:MOST_GROUPS] for blame in blames):
+            check_deadline()
             for fault in blame:
                 if (key := (*fault[:2], *fault[3:])) not in options:
                     options[key] = self._options(fault)
@@ -225,10 +235,6 @@ class RepairSearch:
                 if drafts and declared is not None:
                     break
         return found
-
-
-def _priority(attempt: _Attempt) -> tuple[float, ...]:
-    return attempt.confidence, bool(attempt.searches), -attempt.bound, attempt.cost
 
 
 def _is_needless(attempt: _Attempt, found: Iterable[Proposal]) -> bool:

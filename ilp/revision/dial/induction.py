@@ -4,167 +4,38 @@ import math
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
 
 import numpy as np
 
-from ilp.engine.bindings import Bindings
-from ilp.engine.database import Database
-from ilp.induction.clauses import Steps
-from ilp.induction.foil_loop import Search
-from ilp.induction.refinement.chains import Chains, RefinementSpace
-from ilp.patterns import Edit, Matcher, apply, quote
-from ilp.patterns.compile.primitives import PARTS_OF_SPEECH
+from ilp.patterns import Edit, apply, quote
+from ilp.revision.dial.conditions import (
+    Condition,
+    Family,
+    SpanFeatures,
+    Tests,
+    bracketed,
+    by_side,
+    general_patterns,
+)
+from ilp.revision.dial.decision_lists import Answers, Candidates, RankedRule, best_rule
 from ilp.revision.dial.elements import FlatRule, called
-from ilp.revision.dial.matching import PatternMatches, Spans, distinct
+from ilp.revision.dial.likeness import Likeness
+from ilp.revision.dial.matching import Spans
+from ilp.revision.dial.new_rules import NewRule, Pattern, SlotRules, estimate, filler_positions
 from ilp.revision.dial.rules import PatternRules
 from ilp.revision.elements import Change, Edits, Element, Example, Fault
-from ilp.revision.induction import LabelledSpans, Primitives, SpanInducer, best_clause
-from ilp.tasks.modes import mode
-from prolog.interning import Ids, Tables, ranges
-from prolog.terms import Var
+from ilp.revision.induction import Primitives, SpanInducer
 
 GENERAL = ("Mention(name)", "Mention(nominal)", "Mention(value)", "CapitalWords")
 MOST_NAMES = 60  # The rule base's own predicates and classes that new elements may use.
 MOST_PATTERNS = 6  # The patterns that are tried in one place.
-MOST_SPANS = 60_000
+MOST_SPANS = 60_000  # Of a pattern for a new rule's filler.
+SPANS_FOR_ONE = 300  # The matches that one more example is worth.
+FEW_SPANS, DENSE = 2000, 0.1  # A second pattern has few spans, or at most so many for a token.
 Extents = Sequence[tuple[tuple[int, int], Example]]
-NEAR = 6  # Tokens.
-MARKS = (
-    *("@LineStart", "@LineEnd", "@SentenceStart", "@SentenceEnd", "@ParagraphStart"),
-    *("@ParagraphEnd", "@DocumentStart", "Mention(name)", "Mention(nominal)", "Mention(value)"),
-    *("Sort(person)", "Sort(organization)", "Sort(location)"),
-)
-_SPAN = Var("Span")
-
-
-class Relation(NamedTuple):
-    """Where a pattern matches, relative to a span: its `edge` lies `gaps` from the span's."""
-
-    side: str  # The condition stands "before" or "after" the span, or is a "check" of it.
-    form: str
-    edge: int  # 0 for the pattern's start, and 1 for its end.
-    own: int  # The same for the span.
-    gaps: Sequence[int]
-
-
-RELATIONS = (
-    Relation("before", "Behind({})", 1, 0, [0]),
-    Relation("after", "Ahead({})", 0, 1, [0]),
-    Relation("check", "WholeInPredicate({x}, {})", 0, 0, [0]),
-    Relation("check", "StartInPredicate({x}, {})", 0, 0, [0]),
-    Relation("check", "EndInPredicate({x}, {})", 1, 1, [0]),
-    Relation("before", "Behind({} @Any)", 1, 0, [-1]),
-    Relation("after", "Ahead(@Any {})", 0, 1, [1]),
-    Relation("check", "Contains({x}, {})", 0, 0, range(NEAR)),
-    Relation("before", f"Behind({{}} @Any{{{{0,{NEAR}}}}})", 1, 0, range(-NEAR, 1)),
-    Relation("after", f"Ahead(@Any{{{{0,{NEAR}}}}} {{}})", 0, 1, range(NEAR + 1)),
-)
-
-
-class Condition(NamedTuple):
-    relation: Relation
-    pattern: str
-    negated: bool
-
-    def text(self, variable: str) -> str:
-        side, form = self.relation[:2]
-        if side == "check":
-            return f"verify({'!' if self.negated else ''}{form.format(self.pattern, x=variable)})"
-        if self.pattern.startswith("@") and self.relation.gaps == [0] and not self.negated:
-            return self.pattern
-        return ("Not" if self.negated else "") + form.format(self.pattern)
-
-
-class SpanFeatures:
-    """What DIAL can test about a span, as facts from which the induction engine chooses."""
-
-    def __init__(
-        self, matcher: Matcher, matches: PatternMatches, names: Iterable[str], only: bool
-    ) -> None:
-        """With `only`, the patterns are the `names` alone."""
-        self.positions, self.patterns = matcher.positions, list[str]()
-        blocks = [np.empty((4, 0), np.intp)]
-        for text in dict.fromkeys([*names, *(() if only else MARKS)]):
-            if spans := matches[text]:
-                blocks.append(self._block(spans.start, spans.end, [text], 0, True))
-        blocks += () if only else self._facts(matcher)
-        rows = np.concatenate(blocks, axis=1)
-        self._by_edge = [rows[:, np.argsort(rows[edge], kind="stable")] for edge in (0, 1)]
-
-    def _block(
-        self, start: Ids, end: Ids, texts: Sequence[str], which: Ids | int, far: bool
-    ) -> Ids:
-        """Rows of start, end, pattern, and whether the pattern may be some way off."""
-        pattern = np.broadcast_to(len(self.patterns) + which, start.shape)
-        self.patterns += texts
-        return np.array([start, end, pattern, np.full(len(start), far)], np.intp)
-
-    def _facts(self, matcher: Matcher) -> Iterator[Ids]:
-        tokens, at = matcher.facts.tokens, self.positions.before
-        tags = [tokens.words[word].pos.lower() for word in tokens.word.tolist()]
-        tags = [tag if tag in PARTS_OF_SPEECH else "@Any" for tag in tags]
-        columns = (tokens.lower, quote), (tokens.shape, lambda s: f"Shape({quote(s)})"), (tags, str)
-        for values, written in columns:
-            numbers: dict[str, int] = {}
-            which = np.array([numbers.setdefault(value, len(numbers)) for value in values], np.intp)
-            yield self._block(at, at + 1, list(map(written, numbers)), which, written is quote)
-        tables = matcher.tables
-        places, term = tables.rows["dial_extent", 3], tables.symbols.terms.__getitem__
-        places = places[np.isin(places[:, 0], matcher.facts.mention_ids)].tolist()
-        extent = {term(thing): (term(start), term(end)) for thing, start, end in places}
-        verbs = {event: str(verb) for event, verb in tables.facts(("predicate", 2))}
-        roles: dict[str, int] = {}
-        rows = [
-            (*extent[filler], roles.setdefault(text, len(roles)))
-            for event, role, filler in tables.facts(("role", 3))
-            if filler in extent and event in verbs
-            for text in (f"Role({role}, {quote(verbs[event])})", f"Role({role})")
-        ]
-        start, end, which = np.array(rows, np.intp).reshape(-1, 3).T
-        yield self._block(start, end, list(roles), which, False)
-
-    def search(self, spans: Spans, checks: bool) -> Search:
-        """A search with one example for each span. Without `checks`, it has no variable."""
-        tables, keys = Tables(), []
-        for number, relation in enumerate(RELATIONS):
-            if checks or relation.side != "check":
-                span, pattern = self.related(spans, relation)
-                keys.append(distinct((number * len(self.patterns) + pattern) << 32 | span))
-        pairs = np.concatenate(keys)
-        _, counts = np.unique(pairs >> 32, return_counts=True)
-        pairs = pairs[np.repeat(counts >= min(3, 1 + len(spans) // 100), counts)]
-        ids = tables.symbols.ids(f"span {n}" for n in range(len(spans)))
-        tables.add("holds", ids[pairs & 0xFFFFFFFF], tables.symbols.integers(pairs >> 32))
-        space = RefinementSpace(Database(tables), [mode("holds", "+span", "#test")], None, 1, 1)
-        space.admit("span", ids)
-        return Search(
-            Chains(space, Bindings.of({_SPAN: ids}), {_SPAN: "span"}), np.random.default_rng(0)
-        )
-
-    def related(self, spans: Spans, relation: Relation) -> tuple[Ids, Ids]:
-        rows, own = self._by_edge[relation.edge], (spans.start, spans.end)[relation.own]
-        rows = rows[:, rows[3] == 1] if len(relation.gaps) > 1 else rows
-        first = np.maximum(own + relation.gaps[0], self.positions.first[own])
-        last = np.minimum(own + relation.gaps[-1], self.positions.last[own])
-        low = np.searchsorted(rows[relation.edge], first)
-        high = np.maximum(low, np.searchsorted(rows[relation.edge], last, "right"))
-        span, row = ranges(low, high - low)
-        if relation.side == "check":
-            start, end = rows[0, row], rows[1, row]
-            fits = (spans.start[span] <= start) & (end <= spans.end[span]) & (start < end)
-            fits &= (end == spans.end[span]) | ("Whole" not in relation.form)
-            span, row = span[fits], row[fits]
-        return span, rows[2, row]
-
-    def conditions(self, steps: Steps) -> list[Condition]:
-        found = []
-        for step in steps:
-            relation, pattern = divmod(int(str(step.links[0].literal.args[1])), len(self.patterns))
-            found.append(Condition(RELATIONS[relation], self.patterns[pattern], step.negated))
-        return found
 
 
 class PatternInducer(SpanInducer[PatternRules]):
@@ -173,7 +44,51 @@ class PatternInducer(SpanInducer[PatternRules]):
     def __init__(self, rules: PatternRules) -> None:
         super().__init__(rules, rules.corpus)
         self._features: dict[object, SpanFeatures] = {}
-        self._searches: dict[object, tuple[Spans, Search]] = {}
+        self._tests: dict[object, tuple[Spans, Tests]] = {}
+
+    @cached_property
+    def _general(self) -> list[Family]:
+        return general_patterns(self.rules.matcher, self.rules.matches)
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        rules = self.rules
+        return Likeness(
+            rules.matcher.facts, rules.sorts, rules.base.files.knowledge.facts, self.few
+        )
+
+    def confidences(self, clause: Element, faults: Sequence[Fault]) -> Iterator[Change]:
+        """A rule's precision as its confidence, in a slot whose one fill is the most confident."""
+        rules, layout, slot = self.rules, self.rules.layout.get(clause), faults[0].example.slot
+        if (
+            not layout
+            or slot not in rules.corpus.single
+            or clause.predicate not in rules.fillers[slot]
+        ):
+            return
+        old, answers = (
+            layout.rule.confidence,
+            SlotRules(rules, clause.predicate, slot).firsts(layout),
+        )
+        new = round(estimate(sum(each is not None for each in answers), len(answers), old), 2)
+        raises, node = faults[0].generalise, layout.rule.node
+        aims = frozenset(f.example for f in faults if not raises or f.example in answers)
+        if not aims or new == old or (new > old) != raises:
+            return
+        actions = [call for part in node.children[2:] for call in part.children]
+        given = [
+            call.children[0]
+            for call in actions
+            if (call.kind, call.value) == ("call", "Confidence")
+        ]
+        if given:
+            edit = Edit(given[-1].start, given[-1].end, str(new))
+        elif actions:
+            edit = Edit(actions[0].start, actions[0].start, f"Confidence({new}); ")
+        else:
+            edit = Edit(node.children[1].stop, node.children[1].stop, f" {{ Confidence({new}) }}")
+        title = f"change the confidence of {clause.name} from {old:g} to {new}"
+        yield Change((edit,), title, aims, 1, 2)
 
     def literals(
         self, element: Element, faults: Sequence[Fault], primitives: Primitives
@@ -191,16 +106,15 @@ class PatternInducer(SpanInducer[PatternRules]):
         while more := {name for name in uses if name not in barred and uses[name] & barred}:
             barred |= more
         near = sorted(uses.get(predicate, ()))
-        names = dict.fromkeys(
-            n for n in (*near, *rules.base.names) if n in rules.base.scope.arities
-        )
+        own = set(rules.given).intersection(rules.base.scope.arities)
+        names = dict.fromkeys(n for n in (*near, *rules.given) if n in own)
         return [name for name in names if name not in barred and name][:MOST_NAMES]
 
     def _features_for(self, predicate: str, primitives: Sequence[str]) -> SpanFeatures:
         names = tuple(primitives or sorted(self._names(predicate)))
         if (key := (names, bool(primitives))) not in self._features:
-            rules = self.rules
-            self._features[key] = SpanFeatures(rules.matcher, rules.matches, names, key[1])
+            general = () if primitives else self._general
+            self._features[key] = SpanFeatures(self.rules.matches, names, general)
         return self._features[key]
 
     def _shape(self, extent: tuple[int, int], chunks: Sequence[str]) -> str:
@@ -275,31 +189,29 @@ class PatternInducer(SpanInducer[PatternRules]):
         self, layout: FlatRule, faults: Sequence[Fault], primitives: Sequence[str]
     ) -> Iterator[Change]:
         """Conditions that separate a rule's right fills from those for which it is blamed."""
-        rules, positions = self.rules, self.rules.matcher.positions
+        rules = self.rules
         is_top = layout.rule.predicate in rules.outputs
         slot = faults[0].example.slot if is_top else None
         bad = {f.extent: f.example for f in faults if f.extent and slot in (None, f.example.slot)}
         if (anchors := layout.anchors(slot)) is None or not bad:
             return
-        table = rules.matcher.table(layout.rule.table)
-        column = 2 + 3 * layout.rule.slots.index(slot) if slot in layout.rule.slots else 0
-        every = Spans(*(positions.numbers(table[:, column + edge]) for edge in (0, 1)))
+        every = Spans(*filler_positions(rules.matcher, layout.rule, slot)[2:])
         pairs = [(start, end) for start, end in every.pairs() if start < end]
         kept = [p for p in pairs if p not in bad and self._is_tagged(slot, *p)]
         spans = Spans(*np.array([*kept, *bad]).T)
         is_bad = np.array([pair in bad for pair in spans.pairs()])
-        weights = np.array([~is_bad * 1.0, is_bad * 2.0])
+        rows, answers = np.arange(len(spans)), Answers.none(len(spans), 2.0, compete=False)
         names = (
             layout.sources(slot) if slot else [n for n, r in layout.bound.items() if r == anchors]
         )
         variable = names[0] if len(names) == 1 else ""
         for own in [primitives, ()] if primitives else [()]:
             features = self._features_for(layout.rule.predicate, own)
-            found = best_clause(features.search(spans, bool(variable)), weights)
-            if found and found[0]:
-                passed = {(int(spans.start[n]), int(spans.end[n])) for n in found[1]}
+            candidates = Candidates(features.tests(spans, bool(variable)), rows, rows, ~is_bad)
+            if (found := best_rule(RankedRule(candidates, (), (), rows), answers)).own:
+                passed = {(int(spans.start[n]), int(spans.end[n])) for n in found.rows}
                 aims = frozenset(example for p, example in bad.items() if p not in passed)
-                conditions = features.conditions(found[0])
+                conditions = list(map(candidates.condition, found.own))
                 edits, title = _constrained(layout, anchors, conditions, variable)
                 yield self._literal_change(edits, title, aims, len(conditions))
                 if len(aims) == len(bad):
@@ -318,14 +230,15 @@ class PatternInducer(SpanInducer[PatternRules]):
             yield from self._helpers(element.calls, faults, primitives)
         elif element.kind == "clause":
             yield from self._copies(element, faults)
+            induce = self._induced if len(faults) > 1 else self._induced_apart
             for slot in dict.fromkeys(fault.example.slot for fault in faults):
-                yield from self._cached(self._induced, element.predicate, slot, primitives)
+                yield from self._cached(induce, element.predicate, slot, primitives)
 
     def _placed(self, predicate: str, text: str) -> tuple[Edit, ...]:
         """A rule after the last of its predicate, or at the end of the file."""
         tree, own = self.rules.base.tree, self.rules.layouts.get(predicate)
         node = own[-1].rule.node if own else tree.children[-1]
-        if "\n" not in text and len(text) > 100:
+        if "\n" not in text:
             text = _wrapped(text)
         comment = re.compile(r"[ \t]*//[^\n]*").match(tree.text, node.end)
         at = comment.end() if comment else node.end
@@ -369,42 +282,81 @@ class PatternInducer(SpanInducer[PatternRules]):
             yield Change(edits, title, frozenset(aims), extra, support)
 
     def _induced(self, name: str, slot: str, primitives: Primitives) -> Iterator[Change]:
-        """Rules of one pattern for the filler, with conditions on it and on what is around it."""
-        rules, positions = self.rules, self.rules.matcher.positions
-        scope = rules.base.scope
-        missed = [e for e in rules.wrong if e.positive and e.slot == slot]
-        if (scope.arities[name] > 1 and name not in scope.templates) or len(missed) < 2:
-            return
-        extents = [(extent, each) for each in sorted(missed) for extent in rules.extents(each)]
-        for pattern, _ in self._patterns(name, extents, primitives):
-            if not (spans := rules.matches[pattern]) or len(spans) > MOST_SPANS:
-                continue
-            features = self._features_for(name, ())
-            if self._searches.get((features, pattern), (None,))[0] is not spans:
-                self._searches[features, pattern] = spans, features.search(spans, True)
-            document, tokens = positions.document[spans.start], rules.matcher.facts.tokens
-            first = np.minimum(spans.start - document, len(tokens) - 1)
-            offsets = tokens.start[first], tokens.end[np.maximum(first, spans.end - 1 - document)]
-            labelled = LabelledSpans.of(rules.corpus, slot, document, *offsets)
-            search = self._searches[features, pattern][1]
-            for steps, covered, aims in self._covering(search, labelled):
-                precision = labelled.precision(covered, slot in rules.corpus.single)
-                text = self._rule(name, slot, pattern, features.conditions(steps), precision)
-                title, size = f"add the rule {text}", 1 + len(steps)
-                yield Change(self._placed(name, text), title, aims, size, max(2, size))
+        """Rules of one pattern for the filler, with conditions on it and on what is around it.
 
-    def _rule(
-        self, name: str, slot: str, pattern: str, conditions: Sequence[Condition], precision: float
-    ) -> str:
-        has_slots = self.rules.base.scope.arities[name] > 0
-        variable = slot if has_slots else "x"
-        before, after, checks = by_side(conditions, variable)
-        filler = bracketed(pattern) + (f" -> {variable}" if has_slots or checks else "")
-        is_ranked = any(each.rule.confidence < 1 for each in self.rules.layouts.get(name, ()))
-        is_ranked = is_ranked or slot in self.rules.corpus.single
-        actions = [f"{{ Confidence({precision}) }}"] if is_ranked else []
-        head = f"{name}({slot})" if has_slots else name
-        return f"{head} :- {' '.join([*before, filler, *after, *checks, *actions])};"
+        They are one edit, since the confidence of each is chosen for its place among the others.
+        """
+        own = SlotRules(self.rules, name, slot)
+        new = self._new_rules(own, primitives)
+        while new[1:] and len(_fixes(new)) < 2 * len(new):
+            new = new[:-1]
+        if new:
+            yield self._addition(own, new)
+
+    def _induced_apart(self, name: str, slot: str, primitives: Primitives) -> Iterator[Change]:
+        """The same rules, each as an edit of its own, from which to choose for one example."""
+        if slot in self.rules.corpus.templates:
+            yield from self._induced(name, slot, primitives)
+            return
+        own = SlotRules(self.rules, name, slot)
+        yield from (self._addition(own, [rule]) for rule in self._new_rules(own, primitives))
+
+    def _addition(self, own: SlotRules, new: Sequence[NewRule]) -> Change:
+        texts, size = own.statements(new), _size(new)
+        many = f"add {len(new)} rules for {own.slot} to {own.name}"
+        title = many if new[1:] else f"add the rule {texts[-1]}"
+        edits = self._placed(own.name, "\n".join(map(_wrapped, texts)))
+        self.rules.fitted.update(" ".join(text.split()) for text in texts if not self.few)
+        return Change(
+            edits,
+            title,
+            _fixes(new),
+            size / len(new) + len(new) - 1,
+            max(2, len(new) if new[1:] else size),
+        )
+
+    def _new_rules(self, own: SlotRules, primitives: Primitives) -> list[NewRule]:
+        rules, scope = self.rules, self.rules.base.scope
+        missed = sorted(e for e in rules.wrong if e.positive and e.slot == own.slot)
+        if (scope.arities[own.name] > 1 and own.name not in scope.templates) or len(missed) < 2:
+            return []
+        extents = [(extent, each) for each in missed for extent in rules.extents(each)]
+        features, patterns = self._features_for(own.name, ()), list[Pattern]()
+        most, aims = (
+            max(FEW_SPANS, DENSE * len(rules.matcher.positions)),
+            dict[str, frozenset[Example]](),
+        )
+        for text, examples in self._patterns(own.name, extents, primitives):
+            if len(rules.matches[text] or ()) <= min(MOST_SPANS, most if aims else MOST_SPANS):
+                aims[text] = examples
+        for text in dict.fromkeys([*aims, self._choice(aims)]) if aims else ():
+            if spans := rules.matches[text]:
+                if self._tests.get((features, text), (None,))[0] is not spans:
+                    self._tests[features, text] = spans, features.tests(spans)
+                patterns.append(Pattern(text, *self._tests[features, text]))
+        if not primitives and (known := own.known_fillers()):
+            name, (members, spans, unseen) = own.fresh_name("Known{}"), known
+            patterns.append(Pattern(name, spans, features.tests(spans), members, unseen))
+        return list(own.induced(patterns))
+
+    def _choice(self, aims: dict[str, frozenset[Example]]) -> str:
+        """The best pattern, or any other that adds some examples and few matches."""
+        chosen, covered = list(aims)[:1], set(next(iter(aims.values())))
+        for text, examples in aims.items():
+            if len(examples - covered) >= 2 + len(self.rules.matches[text] or ()) / SPANS_FOR_ONE:
+                chosen.append(text)
+                covered |= examples
+        return " | ".join(chosen)
+
+
+def _fixes(new: Sequence[NewRule]) -> frozenset[Example]:
+    return frozenset(example for rule in new for example in rule.fixes)
+
+
+def _size(new: Sequence[NewRule]) -> int:
+    """Their patterns and conditions. A filter that they share counts once."""
+    filters = {(rule.pattern.text, rule.filter) for rule in new}
+    return sum(1 + len(rule.own) for rule in new) + sum(len(shared) for _, shared in filters)
 
 
 def _varied(
@@ -445,12 +397,3 @@ def _constrained(
     edits[end] += "".join(f" {text}" for text in checks)
     title = f"add {' '.join([*before, *after, *checks])} to {layout.clause.name}"
     return tuple(Edit(at, at, text) for at, text in sorted(edits.items()) if text), title
-
-
-def by_side(conditions: Sequence[Condition], variable: str) -> Iterator[list[str]]:
-    for side in "before", "after", "check":
-        yield [each.text(variable) for each in conditions if each.relation.side == side]
-
-
-def bracketed(pattern: str) -> str:
-    return f"({pattern})" if " " in pattern else pattern

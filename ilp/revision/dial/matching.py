@@ -14,6 +14,7 @@ from ilp.patterns import Edit, Matcher, RuleBase, parse
 from ilp.patterns.compile.rules import compile_rule
 from ilp.patterns.syntax.imports import Statement
 from ilp.revision.elements import Edits
+from prolog.deadline import check_deadline
 from prolog.errors import SortalError
 from prolog.interning import Ids
 from prolog.support.grouping import grouped
@@ -84,6 +85,7 @@ class PatternMatches:
     def __getitem__(self, pattern: str) -> Spans | None:
         """None if the pattern cannot stand alone as a rule, or has too many matches."""
         if pattern not in self._found:
+            check_deadline()
             try:
                 self._found[pattern] = self._match(pattern)
             except SortalError:

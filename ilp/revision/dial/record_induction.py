@@ -18,16 +18,16 @@ from ilp.induction.clauses import Steps
 from ilp.induction.foil_loop import Search
 from ilp.induction.refinement.chains import Chains, RefinementSpace
 from ilp.patterns import Edit, quote
-from ilp.revision.dial.elements import FlatRule
-from ilp.revision.dial.induction import (
+from ilp.revision.dial.conditions import (
     RELATIONS,
     Condition,
-    PatternInducer,
     Relation,
     SpanFeatures,
     bracketed,
     by_side,
 )
+from ilp.revision.dial.elements import FlatRule
+from ilp.revision.dial.induction import PatternInducer
 from ilp.revision.dial.matching import Spans, distinct
 from ilp.revision.dial.near_proofs import Reading
 from ilp.revision.dial.rules import PatternRules

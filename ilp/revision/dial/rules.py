@@ -23,6 +23,7 @@ from ilp.revision.dial.near_proofs import (
     hull,
 )
 from ilp.revision.elements import Blame, Edits, Element, Example, Fault, Rules, Trial, stub
+from prolog.deadline import check_deadline
 from prolog.errors import SortalError
 from prolog.interning import Ids
 from prolog.support.grouping import grouped
@@ -61,6 +62,8 @@ class PatternRules(Rules):
         self.fillers |= {name: [name] for name in templates}
         self.matcher = Matcher(base, base.files.knowledge.facts(documents))
         self.matches = PatternMatches(self.matcher)
+        self.given = base.names  # The user's own names. Any other has been induced.
+        self.fitted: set[str] = set()  # Induced rules, which only a single example can blame.
         self._tables: dict[str, Ids] = {}
         self._answers: dict[str, Fills] = {}
         self._wrong: dict[str, frozenset[Example]] = {}
@@ -125,6 +128,7 @@ class PatternRules(Rules):
         for name in dict.fromkeys(name for names in self.fillers.values() for name in names):
             if name not in matcher.rules.scope.arities:
                 continue
+            check_deadline()
             table = matcher.table(chosen_name(name))
             if name not in self._tables or not np.array_equal(table, self._tables[name]):
                 tables[name], answers[name] = table, self._fills(matcher, name)
@@ -142,7 +146,10 @@ class PatternRules(Rules):
         return grouped((name if name in self._relations else row.slot, row) for row in rows)
 
     def trial(self, edits: Edits) -> Trial:
-        _, _, wrong = self._outcome(self._dependencies.after(edits))
+        matcher = self._dependencies.after(edits)
+        if not self.base.scope.templates and not set(self.given).issuperset(matcher.rules.outputs):
+            raise SortalError("an induced predicate would be left unused, and so be extracted")
+        _, _, wrong = self._outcome(matcher)
         fixes = (self._wrong[slot] - now for slot, now in wrong.items())
         breaks = (now - self._wrong[slot] for slot, now in wrong.items())
         return Trial(frozenset[Example]().union(*fixes), frozenset[Example]().union(*breaks))
@@ -165,6 +172,11 @@ class PatternRules(Rules):
     def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
         prover = PatternNearProver(self.layouts, self.matches)
         budget = 1 + (len(examples) <= MOST_FOR_PAIRS)
+        settled = {
+            layout
+            for layout in self.layout.values()
+            if len(examples) > 1 and layout.clause.brief in self.fitted
+        }
         for example in filter(self.corpus.places, examples):
             found: dict[Blame, None] = {}
             self.near[example] = []
@@ -172,7 +184,8 @@ class PatternRules(Rules):
                 if example.positive and name in self.stubs:
                     found[Fault(self.stubs[name], True, example),] = None
                 for layout in self.layouts.get(name, ()):
-                    found |= dict.fromkeys(self._blames(prover, layout, example, budget))
+                    if layout not in settled:
+                        found |= dict.fromkeys(self._blames(prover, layout, example, budget))
             yield from found
 
     def _blames(
