@@ -1,6 +1,7 @@
 """`sortal revise`: repair rules from the examples that they get wrong."""
 
 import sys
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -44,6 +45,8 @@ def revise(
     force: Force = False,
 ) -> None:
     """Make the smallest repairs that the bias allows, and explain each one."""
+    end = time.monotonic() + timeout
+    from ilp import revise as revise_rules  # The time for its imports counts too.
     from ilp.tasks.formats.read_task import is_task
 
     if out and in_place:
@@ -59,8 +62,9 @@ def revise(
                     session.tidy()
                     result = session.result()
         else:
-            result = ilp.revise(
-                rules, examples, incremental=incremental, tidy=tidy, timeout=timeout, **options
+            left = max(end - time.monotonic(), timeout / 2)
+            result = revise_rules(
+                rules, examples, incremental=incremental, tidy=tidy, timeout=left, **options
             )
         if target := rules if in_place else out:
             result.save(target)

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import count
+from itertools import accumulate, count
 
 from ilp.patterns.syntax.edits import Edit, apply
 from ilp.patterns.syntax.tree import Source
@@ -116,6 +116,14 @@ class PrologText:
             index: [t.clause for t in read_program(text, operators=self._operators) if t.clause]
             for index, text in self._pieces(edits)
         }
+
+    def clauses_after(self, each: Sequence[Edits]) -> list[list[Clause]]:
+        """The clauses that each set of edits would write, from one reading of them all."""
+        texts = ["\n".join(text for _, text in self._pieces(edits)) + "\n" for edits in each]
+        ends = list(accumulate(map(len, texts)))
+        terms = read_program("".join(texts), operators=self._operators)
+        found = grouped((bisect_left(ends, t.end), t.clause) for t in terms if t.clause)
+        return [found[number] for number in range(len(each))]
 
     def rewritten(self, edits: Edits) -> list[tuple[Indicator, int, str]]:
         """Each clause that the edits touch, by predicate and number, with the text in its place.

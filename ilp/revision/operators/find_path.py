@@ -78,7 +78,7 @@ def _chains(
             goal = compound(
                 ":", "sortal_paths", compound("paths", links, start, end, *limits, FOUND)
             )
-            paths = rules.runner.ask((), goal)
+            paths = rules.runner.ask((), goal, INFERENCES)
             found.update(
                 dict.fromkeys((_general(inducer, name, nodes, *path) for path in paths), 1)
             )

@@ -15,7 +15,17 @@ from ilp.revision.theory.occurrences import Occurrence, calls_in, clause_variabl
 from ilp.revision.theory.vocabulary import Vocabulary
 from ilp.tasks.program import indicator
 from prolog.reading import Position
-from prolog.terms import ANONYMOUS, LIST_CELL, Compound, Term, Var, format_term, quote_atom
+from prolog.terms import (
+    ANONYMOUS,
+    LIST_CELL,
+    Clause,
+    Compound,
+    Term,
+    Var,
+    format_term,
+    quote_atom,
+    subterms,
+)
 
 MOST_CONSTANTS = 40  # That are tried in one place.
 _ALIKE = [  # Built-in predicates and functions that are easily mistaken for one another.
@@ -110,11 +120,25 @@ def change_constant(site: Site) -> Iterator[Change]:
 
 
 def vocabulary_at(site: Site) -> Vocabulary | None:
-    """None unless the site is in a clause of a theory. A grammar rule's text is not its clause."""
+    """None unless the site is in a plain clause of a theory.
+
+    A grammar rule's text is not its clause. And where a variable is called, an edit could make a
+    goal of any data.
+    """
     clause = site.element.clause
     if not isinstance(site.inducer, TheoryInducer) or clause.node is None:
         return None
-    return None if indicator(clause.node.term) == ("-->", 2) else site.inducer.vocabulary
+    if indicator(clause.node.term) == ("-->", 2) or _calls_a_variable(clause.node.clause):
+        return None
+    return site.inducer.vocabulary
+
+
+def _calls_a_variable(clause: Clause) -> bool:
+    calls = (each for each in subterms(clause.body) if isinstance(each, Compound) and each.args)
+    inner = (
+        each.args[0] for each in calls if each.name in ("call", "once", "ignore", "\\+", "not")
+    )
+    return any(isinstance(goal, Var) for goal in (*clause.body, *inner))
 
 
 def _calls(site: Site) -> list[Position]:

@@ -16,6 +16,8 @@ from ilp.revision.sites import Site
 from ilp.revision.theory.induction import TheoryInducer
 from ilp.revision.theory.screening import Screen
 from ilp.tasks.program import Indicator, indicator
+from prolog.deadline import check_deadline
+from prolog.errors import SortalError
 from prolog.support.grouping import grouped
 from prolog.terms import Clause, format_indicator
 
@@ -116,6 +118,25 @@ class Candidates:
         if is_partial and name not in EXHAUSTIVE:
             self.least_unlisted = min(self.least_unlisted, self.drafter.bias.cost(name))
         return [self.drafter.draft(site, row, change) for change in changes]
+
+    def mending(self, drafts: Sequence[Proposal]) -> set[Proposal]:
+        """Those that leave a clause with fewer flaws of type and direction, and do not delete it.
+
+        With two faults, neither edit may put an example right, but each mends such a flaw.
+        """
+        flaws = self._inducer.vocabulary.flaws
+        clauses = {draft.elements[0].clause for draft in drafts}
+        before = {each: flaws(each.node.clause) for each in clauses if each.node}
+        own = [draft for draft in drafts if before.get(draft.elements[0].clause)]
+        try:
+            after = self.rules.source.clauses_after([draft.edits for draft in own]) if own else []
+        except SortalError:  # An operator wrote something that is not Prolog.
+            check_deadline()
+            return set()
+        pairs = zip(own, after, strict=True)
+        return {
+            d for d, new in pairs if len(new) == 1 and flaws(new[0]) < before[d.elements[0].clause]
+        }
 
     def paths(self) -> list[Proposal]:
         found: dict[object, Proposal] = {}

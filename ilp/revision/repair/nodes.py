@@ -35,10 +35,11 @@ class Node:
     price: float = 0.0  # The cost of its edits, weighted by confidence.
     surcharge: float = 0.0  # For the edited clauses that no right example needs.
     beside: float = 0.0  # For an old clause that an added one has made useless.
-    is_progress: bool = True  # Whether its error is the lowest so far, and it has no surcharge.
+    is_progress: bool = True  # Whether its last edit gave the lowest error yet, or mended a flaw.
     justified: "Node | None" = None  # The last node before it whose edits the examples justify.
     overwrites: Clause | None = None  # The last edit wrote this in the place of a right clause.
     parent: "Node | None" = None
+    mends: bool = False  # Whether its last edit mended a flaw of type or direction.
 
     @property
     def total(self) -> float:
@@ -81,8 +82,11 @@ class Repairs:
     def _trust(self, confidence: float) -> float:
         return float(TRUST ** sum(level < confidence for level in self._levels))
 
-    def child(self, node: Node, draft: Proposal) -> Node | None:
-        """The node after an edit, unless the user rejected it or it was made before for no more."""
+    def child(self, node: Node, draft: Proposal, mends: bool = False) -> Node | None:
+        """The node after an edit, unless the user rejected it or it was made before for no more.
+
+        An edit that `mends` a flaw of type or direction makes progress if it does no harm.
+        """
         price = node.price + self.price(draft)
         self._session.go_to(node.steps)
         try:
@@ -103,8 +107,12 @@ class Repairs:
             return None
         state = tuple(self._session.steps), self._wrong(), error, min(error, node.least_error)
         justified = node if self._is_justified(node) else node.justified
-        is_progress = is_lowest and surcharge <= node.surcharge
-        child = Node(*state, price, surcharge, beside, is_progress, justified, overwrites, node)
+        is_progress = (is_lowest and surcharge <= node.surcharge) or (
+            mends and error < node.error + 1e-9
+        )
+        child = Node(
+            *state, price, surcharge, beside, is_progress, justified, overwrites, node, mends
+        )
         if text in self._made and self._made[text].price <= price:
             return None
         self._made[text] = child

@@ -7,6 +7,7 @@ the search, and is the smallest once no waiting step can lead to a cheaper one.
 import time
 from collections.abc import Collection, Sequence
 from functools import partial
+from itertools import count
 from math import floor, inf, log2
 
 from ilp.induction.programs.space import PrologStopped
@@ -100,7 +101,7 @@ class PartSearch:
                         best.wrong,
                     ):
                         self._work_at_best = self._spent
-                        self._agenda.favour_small_edits()
+                        self._agenda.note_progress(not self.repairs.best.wrong)
         finally:
             for completion in self._completions.values():
                 completion.close()
@@ -152,8 +153,9 @@ class PartSearch:
             self._push(node, step, self._urgency(node) if suspects else UNSUSPECTED)
         if node.is_progress:
             price = node.price + self._least_induced
+            induction = -inf if self._completion and node is self.repairs.root else self._induction
             self._push(node, Step(partial(self._find_paths, node), price), PATHS, True)
-            self._push(node, Step(partial(self._induce, node), price), self._induction, True)
+            self._push(node, Step(partial(self._induce, node), price), induction, True)
             if any(example.positive for example in node.wrong):
                 self._push(node, Step(partial(self._add_clauses, node), price), SHORT_CLAUSES)
                 step = Step(partial(self._complete, node, FIRST_COMPLETION), price)
@@ -260,34 +262,51 @@ class PartSearch:
             self._queue(node, screened)
             for draft in (draft for draft, outcome in screened if outcome.overruns):
                 run = partial(self._consider, node, [draft], True)
-                self._push(node, Step(run, node.price + price(draft)), FULL_LIMIT)
+                self._push(node, Step(run, node.price + price(draft)), FULL_LIMIT, True)
 
     def _queue(self, node: Node, screened: list[tuple[Proposal, Outcome]]) -> None:
         """The edits with the lowest error are made at once, so that their ties can be broken."""
-        screened.sort(key=lambda pair: (pair[1].rank, pair[0].operator != "delete", pair[0].cost))
-        first = [
-            (draft, each)
-            for draft, each in screened[:MOST_TIES]
-            if each.rank == screened[0][1].rank
-        ]
+        is_done = any(each.is_complete and each.error < 1e-9 for _, each in screened)
+        mending = (
+            set()
+            if is_done or not node.is_progress
+            else self._at(node).mending([d for d, _ in screened])
+        )
+        screened.sort(
+            key=lambda pair: (
+                pair[1].rank,
+                pair[0] not in mending,
+                pair[0].operator != "delete",
+                pair[0].cost,
+            )
+        )
+        first = [pair for pair in screened[:MOST_TIES] if pair[1].rank == screened[0][1].rank]
         leading = [
             draft for draft, each in first if each.is_complete and each.error < node.error - 1e-9
         ]
-        made = (
-            self.repairs.child(node, draft)
-            for draft in leading
-            if node.price + self.repairs.price(draft) <= self._most
+        cheap = (draft for draft in leading if node.price + self.repairs.price(draft) <= self._most)
+        made = (self.repairs.child(node, draft, draft in mending) for draft in cheap)
+        children = sorted(
+            filter(None, made),
+            key=lambda child: (not child.is_progress, not child.mends, child.total),
         )
-        children = sorted(filter(None, made), key=lambda child: child.total)
-        tied = [child for child in children if child.total == children[0].total]
-        children[: len(tied)] = sorted(tied, key=self.repairs.bits) if tied[1:] else tied
+        tied = [
+            child
+            for child in children
+            if (child.total, child.mends) == (children[0].total, children[0].mends)
+        ]
+        children = [
+            *(sorted(tied, key=self.repairs.bits) if tied[1:] else tied),
+            *(c for c in children if c not in tied),
+        ]
         for rank, child in enumerate(children):
             self._follow(node, child, 2 * log2(1 + rank))
-        for rank, (draft, outcome) in enumerate(screened[len(leading) :], 1 + len(leading)):
-            is_exact = outcome.is_complete and outcome.error < 1e-9
-            penalty = log2(rank) + NO_PROGRESS * (not outcome.is_complete)
+        ranks = {True: count(1), False: count(1 + len(leading))}
+        for draft, outcome in screened[len(leading) :]:
+            is_exact, mends = outcome.is_complete and outcome.error < 1e-9, draft in mending
+            penalty = log2(next(ranks[mends])) + NO_PROGRESS * (not (outcome.is_complete or mends))
             gain = (node.error - outcome.error) / self.repairs.root.error * outcome.is_complete
-            run = partial(self._make, node, draft, penalty)
+            run = partial(self._make, node, draft, penalty, mends)
             step = Step(run, node.price + self.repairs.price(draft), not is_exact, is_exact)
             self._push(node, step, penalty + self._edit_penalty(draft) - ERROR * max(0, gain))
 
@@ -301,8 +320,8 @@ class PartSearch:
         trust = log2(max(1, self.repairs.price(draft) / max(1, draft.cost))) / 2
         return EDIT + LARGE_EDIT * max(0, draft.cost - 4) + trust
 
-    def _make(self, node: Node, draft: Proposal, penalty: float) -> None:
-        if child := self.repairs.child(node, draft):
+    def _make(self, node: Node, draft: Proposal, penalty: float, mends: bool) -> None:
+        if child := self.repairs.child(node, draft, mends):
             self._follow(node, child, penalty)
 
     def _follow(self, node: Node, child: Node, penalty: float) -> None:
@@ -315,7 +334,9 @@ class PartSearch:
                 node, Step(partial(self._add_clauses, node, [child.overwrites]), price), -inf
             )
             penalty += BREAKING
-        if child.is_progress and not step.breaks:
+        if child.error >= 1 and not child.mends:  # It is no better than no clauses at all.
+            penalty += BREAKING
+        elif child.is_progress and step.fixes and not step.breaks:
             self._improved.add(node)
         elif child.is_progress:
             penalty += BREAKING * min(1, len(step.breaks) / max(1, len(step.fixes))) ** 0.5

@@ -8,9 +8,10 @@ probes, which are positives with one argument taken from another example.
 import random
 from collections import Counter
 from collections.abc import Iterable
-from math import log2
+from math import inf, log2
 
 from ilp.revision.theory.rules import TheoryRules
+from ilp.revision.theory.runner import CannotRun
 from ilp.tasks.program import Indicator, indicator
 from prolog.terms import ANONYMOUS, Compound, Var, subterms
 
@@ -42,7 +43,10 @@ class Ties:
         probes, scale = self._probes[target]
         if not probes:
             return 0
-        letters, _ = self._rules.runner.statuses((), probes, self._rules.version.most)
+        try:
+            letters, _ = self._rules.runner.statuses((), probes, self._rules.trial_limit // 10)
+        except CannotRun:
+            return inf
         positives = sum(self._rules.expected[n] == "p" for n in self._rules.numbers[target])
         return positives * log2(1 + scale * letters.count("p")) + LOOPS * ("l" in letters)
 

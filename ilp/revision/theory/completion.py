@@ -12,7 +12,7 @@ from itertools import compress
 
 from ilp.induction.programs.program import BestProgram, Program, StartingTheory
 from ilp.induction.programs.program_search import ProgramSearch
-from ilp.induction.programs.space import ProgramSpace
+from ilp.induction.programs.space import ProgramSpace, PrologStopped
 from ilp.revision.elements import named
 from ilp.revision.prolog_source import name_of
 from ilp.revision.theory.vocabulary import Vocabulary
@@ -37,6 +37,8 @@ class Completion:
         Otherwise those that have some are left to induction, which tries them first.
         """
         task = _task(words, beneath)
+        if not task.positives:
+            raise PrologStopped("the theory does not finish on any positive")
         if all(open.values()):
             names = [name for own in open.values() for name in own]
             is_named = (

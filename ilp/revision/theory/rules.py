@@ -26,6 +26,7 @@ from ilp.revision.theory.blame import blames
 from ilp.revision.theory.runner import (
     FOUND,
     INFERENCES,
+    CannotRun,
     Changes,
     Definitions,
     Runner,
@@ -53,6 +54,7 @@ from prolog.terms import (
     subterms,
 )
 
+TRIAL_INFERENCES = 50_000
 BLAME_INFERENCES = 10_000_000  # For the proofs and near-proofs of all the examples together.
 _LINE_START = re.compile(r"(?:^|\.\s|\n|\*/)\s*(\w+)")
 _IGNORED = ("dynamic", "discontiguous", "style_check", "encoding", "module", "initialization")
@@ -150,7 +152,7 @@ class TheoryRules(Rules):
         self.runner.start_from(version.defined)
         self._use(version)
         try:
-            version.letters, version.most = self._run((), range(len(self.examples)))
+            version.letters, version.most = self._run((), range(len(self.examples)), INFERENCES)
         except DeadlinePassed:
             version.letters = "l" * len(self.examples)
         self._versions[text], self.wrong = version, self._wrong(version.letters)
@@ -201,7 +203,10 @@ class TheoryRules(Rules):
         return self._kinds[predicate]
 
     def load(self, text: str) -> None:
-        """A text that has been loaded before needs no work of Prolog's."""
+        """A text that has been loaded before needs no work of Prolog's.
+
+        A new one gets the full limit of inferences if that may put all its examples right.
+        """
         if text not in self._versions:
             old, new = self.version, self._read(PrologText(text, self.file))
             predicates = old.defined.keys() | new.defined.keys()
@@ -210,7 +215,10 @@ class TheoryRules(Rules):
             affected = self.affected(changed)
             self.runner.use(new.defined, new.tabled)
             try:
-                letters, most = self._run((), affected)
+                letters, most = self._run((), affected, self.trial_limit)
+                pairs = zip(affected, letters, strict=True)
+                if {found for number, found in pairs if found != self.expected[number]} == {"l"}:
+                    letters, most = self._run((), affected, INFERENCES)
             except BaseException:
                 self._use(old)
                 raise
@@ -306,8 +314,13 @@ class TheoryRules(Rules):
     def changes(self, rewritten: Iterable[tuple[Indicator, int, str]]) -> Changes:
         return tuple(compound("rewrite", *own, at, String(text)) for own, at, text in rewritten)
 
-    def _run(self, changes: Changes, numbers: Iterable[int]) -> tuple[str, int]:
-        return self.runner.statuses(changes, [number + 1 for number in numbers])
+    @property
+    def trial_limit(self) -> int:
+        """For an example of a changed theory. It is lower, since many changes make a loop."""
+        return min(INFERENCES, TRIAL_INFERENCES + 100 * self.version.most)
+
+    def _run(self, changes: Changes, numbers: Iterable[int], limit: int) -> tuple[str, int]:
+        return self.runner.statuses(changes, [number + 1 for number in numbers], limit)
 
     def _merged(self, numbers: Sequence[int], letters: str) -> str:
         merged = list(self.version.letters)
@@ -321,7 +334,9 @@ class TheoryRules(Rules):
 
     def _wrong_after(self, changes: Changes, changed: Iterable[Indicator]) -> frozenset[Example]:
         affected = self.affected(changed)
-        return self._wrong(self._merged(affected, self._run(changes, affected)[0]))
+        return self._wrong(
+            self._merged(affected, self._run(changes, affected, self.trial_limit)[0])
+        )
 
     def wrong_with(self, definitions: Definitions) -> frozenset[Example]:
         return self._wrong_after(redefining(definitions), definitions)
@@ -334,19 +349,25 @@ class TheoryRules(Rules):
     def noted(self, definitions: Definitions, examples: Sequence[Example]) -> Any:
         """For each example, the terms that its proof passes to `note`."""
         goals = tuple(example.goal for example in examples if example.goal is not None)
-        return self.runner.ask(redefining(definitions), trials("noted", goals, INFERENCES, FOUND))
+        goal = trials("noted", goals, self.trial_limit, FOUND)
+        return self.runner.ask(redefining(definitions), goal, self.trial_limit * len(goals))
 
     def blame(
         self, examples: Sequence[Example], inferences: int = BLAME_INFERENCES
     ) -> Iterator[Blame]:
+        # An example that loops or throws has no proof, and may have no near-proof either.
+        if stuck := [example for example in examples if self._status(example) in "le"]:
+            yield from self._everything_beneath(stuck[0])
+        examples = [example for example in examples if self._status(example) != "l"]
         signed = tuple(("positive" if e.positive else "negative", e.goal or "") for e in examples)
         goal = compound("blame", tuple(self.defined), signed, inferences, FOUND)
-        answers = self.runner.ask((), compound(":", "sortal_proofs", goal))
+        try:
+            answers = self.runner.ask((), compound(":", "sortal_proofs", goal), inferences)
+        except CannotRun:
+            answers = [()] * len(examples)
+            yield from self._everything_beneath(examples[0])
         for example, found in zip(examples, answers, strict=True):
             yield from blames(example, found, self.groups)
-        # An example that loops or throws has no proof, and may have no near-proof either.
-        if stuck := [e for e in examples if e in self.wrong and self._status(e) in "le"]:
-            yield from self._everything_beneath(stuck[0])
 
     def _status(self, example: Example) -> str:
         return self.version.letters[self._numbering[example]]

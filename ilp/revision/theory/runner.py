@@ -1,6 +1,7 @@
 """Running a theory's examples in Prolog, as the theory stands or with some changes."""
 
 import math
+import time
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -11,7 +12,8 @@ from prolog.errors import SortalError
 from prolog.terms import Clause, Compound, Term, Var, compound
 
 INFERENCES = 1_000_000  # For one example. One that needs more is wrong, whatever its sign.
-SECONDS = 600.0  # For all the examples.
+LEAST_SECONDS, MOST_SECONDS = 1.0, 600.0  # For one question.
+PACE = 1e-7  # The seconds for an inference, unless the first run shows that it takes longer.
 CALL_WORK, ROW_WORK = 10_000, 1500
 Definitions = Mapping[Indicator, Sequence[Clause]]
 Changes = tuple[Term, ...]  # As in trials.pl.
@@ -37,6 +39,7 @@ class Runner:
     def __init__(self, program: PrologProgram, goals: Sequence[Compound], file: str) -> None:
         self._program, self._goals, self._file = program, tuple(goals), file
         self.work = 0  # In inferences, or what Python does in the same time.
+        self._pace = math.inf
         self._loaded: Definitions = {}
         self._edited: dict[Indicator, Sequence[Clause]] = {}
         self._tables: Collection[Indicator] = ()
@@ -57,31 +60,36 @@ class Runner:
         self._tables, self._stamp, self._is_sent = tables, self._stamp + 1, False
 
     def statuses(
-        self, changes: Changes, examples: Sequence[int | Compound], usual: int | None = None
+        self, changes: Changes, examples: Sequence[int | Compound], limit: int = INFERENCES
     ) -> Statuses:
-        """If the `usual` inferences of an example are given, the limit is low."""
-        limit = INFERENCES if usual is None else min(INFERENCES, 3000 + 30 * usual)
+        """The first run may take any time, and shows how slow an inference of this task is."""
         letters, most = Var("#letters"), Var("#most")
         run = trials("statuses", tuple(examples), limit, letters, most)
-        return Statuses(
-            *self.ask(changes, compound(",", run, compound("=", FOUND, (letters, most))))
-        )
+        goal = compound(",", run, compound("=", FOUND, (letters, most)))
+        self._send()
+        began, work = time.monotonic(), self.work
+        found = Statuses(*self.ask(changes, goal, limit * len(examples)))
+        if self._pace == math.inf:
+            self._pace = max(PACE, (time.monotonic() - began) / (self.work - work))
+        return found
 
-    def ask(self, changes: Changes, goal: Term) -> Any:
-        """The value of `FOUND` in a goal, while the changes are made."""
-        (answer,) = self._answers(changes, [()], goal, SECONDS)
+    def ask(self, changes: Changes, goal: Term, inferences: int) -> Any:
+        """The value of `FOUND` in a goal of at most about so many inferences, under the changes."""
+        (answer,) = self._answers(changes, [()], goal, inferences)
         if isinstance(answer, CannotRun):
             raise answer
         return answer
 
-    def ask_each(self, rows: Sequence[Changes], goal: Term, seconds: float) -> list[Any]:
+    def ask_each(self, rows: Sequence[Changes], goal: Term, inferences: int) -> list[Any]:
         """The changes are ground. Any that throw, stop Prolog or overrun give `CannotRun`."""
-        return self._answers(_CHANGES, [(row,) for row in rows], goal, seconds)
+        return self._answers(_CHANGES, [(row,) for row in rows], goal, inferences)
 
     def _answers(
-        self, changes: Term, rows: Sequence[tuple[Term, ...]], goal: Term, seconds: float
+        self, changes: Term, rows: Sequence[tuple[Term, ...]], goal: Term, inferences: int
     ) -> list[Any]:
         answers: list[Any] = []
+        # A wrong theory can spend any time on a few inferences, so Prolog is stopped after this.
+        seconds = min(MOST_SECONDS, LEAST_SECONDS + 3 * self._pace * (1 + inferences))
         while len(answers) < len(rows):
             self._send()
             self.work += CALL_WORK

@@ -18,7 +18,6 @@ FIRST = 24  # Wrong examples. An edit that puts none of them right is dropped.
 MOST_LOOPS = 2  # With no more examples that do not finish, an edit may leave them so.
 SLACK = 1.3  # An edit is dropped when its error passes the lowest so far by this factor.
 FIRST_BATCH, LARGEST_BATCH = 16, 256
-SECONDS = 2.0  # For one edit, and as much again for each million inferences that it may need.
 PROMISING = 3
 
 
@@ -77,7 +76,7 @@ class Screen:
             rest = error - self.error(set(wrong).intersection(reached))
             loops = sum(rules.version.letters[number] == "l" for number in order)
             most = INFERENCES if patient else rules.version.most
-            size, seconds = FIRST_BATCH, SECONDS * (1 + len(order) * rules.version.most / 1e6)
+            size, inferences = FIRST_BATCH, 3 * len(order) * min(INFERENCES, 3000 + 30 * most)
             while places and first:
                 batch, places, size = places[:size], places[size:], min(2 * size, LARGEST_BATCH)
                 weights, allowed = compound("-", *self._weights), loops * (loops <= MOST_LOOPS)
@@ -86,7 +85,7 @@ class Screen:
                 goal = trials("screen", tuple(n + 1 for n in order), settings, FOUND)
                 rows = [rules.changes(rewrites[place]) for place in batch]
                 for place, answer in zip(
-                    batch, rules.runner.ask_each(rows, goal, seconds), strict=True
+                    batch, rules.runner.ask_each(rows, goal, inferences), strict=True
                 ):
                     if isinstance(answer, CannotRun):
                         continue

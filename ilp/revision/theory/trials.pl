@@ -21,6 +21,10 @@ An example is given by its number, from 1, or as a goal. A change is one of thes
 
 set_examples(Goals) :-
     compound_name_arguments(Examples, examples, Goals),
+    findall(Size, ( '$member'(Goal, Goals), '$term_size'(Goal, _, Size) ), Sizes),
+    sort(0, @>=, [0|Sizes], [Largest|_]),
+    Cells is 200 + 4 * Largest,
+    nb_setval(sortal_trial_cells, Cells),
     nb_setval(sortal_trial_examples, Examples).
 
 set_theory(Stamp, Definitions, Tables) :-
@@ -56,12 +60,24 @@ with_changes(Stamp, Changes, Goal, Work) :-
     new_tables(Wanted, Tables),
     sortal_sandbox:guarded(user:Goal, Guarded),
     setup_call_cleanup(
-        forall('$member'(Table, Tables), table(user:Table)),
+        ( forall('$member'(Table, Tables), table(user:Table)), limit_sizes(Changes, Flags) ),
         snapshot(( changed(Changes, Terms), abolish_all_tables, once(Guarded) )),
-        ( abolish_all_tables, forall('$member'(Table, Tables), untable(user:Table)) )),
+        ( abolish_all_tables,
+          forall('$member'(Table, Tables), untable(user:Table)),
+          forall('$member'(Flag-Old, Flags), set_prolog_flag(Flag, Old)) )),
     statistics(inferences, End),
     Work is End - Start.
 with_changes(_, _, _, stale).
+
+% A wrong edit may make a tabled goal or a number grow at each call, which takes few inferences.
+limit_sizes([], []).
+limit_sizes([_|_], Flags) :-
+    nb_getval(sortal_trial_cells, Cells),
+    findall(Flag-Old,
+            ( '$member'(Flag-Most, [max_table_subgoal_size-Cells, max_integer_size-10_000]),
+              ( current_prolog_flag(Flag, Old) -> true ; Old = infinite ),
+              catch(set_prolog_flag(Flag, Most), error(_, _), fail) ),
+            Flags).
 
 text_term(Text, Term) :-
     sortal_source:read_terms(Text, Terms, Problems),

@@ -4,6 +4,7 @@ A task declares these for its targets and its background. Those of the theory's 
 are inferred from the clauses that call them.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from ilp.tasks.modes import Mode, flat_mode, mode
 from ilp.tasks.program import Indicator, indicator
 from ilp.tasks.task import Task
 from prolog.support.grouping import grouped
-from prolog.terms import Clause, Compound, Term, Var, subterms, variables
+from prolog.terms import ANONYMOUS, Clause, Compound, Term, Var, subterms, variables
 
 MOST_HELPERS = 100  # A larger theory's own predicates are not tried as new literals.
 Place = tuple[Indicator, int]  # An argument of a predicate, from 0.
@@ -39,11 +40,13 @@ class Vocabulary:
     @cached_property
     def _declared(self) -> dict[Place, list[str]]:
         modes = (each for each in (*self.task.heads, *self.task.modes) if not each.is_threshold)
-        return grouped(
-            ((each.goal.indicator, place), argument.type)
-            for each in modes
-            if each.goal.name != "="
-            for argument, place in each.places.items()
+        return dict(
+            grouped(
+                ((each.goal.indicator, place), argument.type)
+                for each in modes
+                if each.goal.name != "="
+                for argument, place in each.places.items()
+            )
         )
 
     @cached_property
@@ -144,6 +147,24 @@ class Vocabulary:
         for place, goal in enumerate(clause.body):
             yield place, (missing := self.needs(goal) - bound)
             bound |= set(variables(goal)) - missing
+
+    def flaws(self, clause: Clause) -> int:
+        """The variables that are needed and not bound, or that have two types."""
+        uses = Counter(part for part in subterms(clause.term) if isinstance(part, Var))
+        unbound = set[Var]()
+        for place, missing in self.unbound(clause):
+            is_negated = indicator(clause.body[place]) in NEGATIONS
+            unbound |= {
+                var for var in missing if not is_negated or (uses[var] > 1 and var != ANONYMOUS)
+            }
+        outputs = set(variables(clause.head)) - self.given(clause.head)
+        unbound |= {var for var in outputs if uses[var] == 1 and clause.body}
+        declared = (
+            each for each in _places([clause.head, *clause.body]) if each[1] in self._declared
+        )
+        types = grouped((var, self._declared[place]) for var, place in declared)
+        clashes = sum(not all(self.agree(own[0], each) for each in own) for own in types.values())
+        return len(unbound) + clashes
 
     def own_mode(self, predicate: Indicator) -> Mode | None:
         """The mode of a predicate of the theory, if the types of its arguments are known."""
