@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 import ilp
-from ilp.cli.options import Force, Format, Plugins, load_plugins, task_file
+from ilp.cli.options import Force, Format, Plugins, Target, load_plugins, task_file
 from ilp.cli.startup import INTERRUPTED
 from ilp.cli.tables import escaped
 from prolog.errors import SortalError, counted
@@ -36,6 +36,7 @@ def revise(
     interactive: Annotated[bool, Option("--interactive", help="Choose each repair.")] = False,
     incremental: Annotated[bool, Option("--incremental", help="One example at a time.")] = False,
     tidy: Annotated[bool, Option("--tidy", help="Fold and unfold a theory at the end.")] = False,
+    target: Target = None,
     support: Annotated[int, Option(min=1, help="The fewest examples that an edit must fix.")] = 1,
     timeout: Annotated[
         float, Option(min=0.001, help="Seconds, after which the work so far is kept.")
@@ -54,7 +55,12 @@ def revise(
     load_plugins(plugin)
     data = task_file(examples, out) if out and is_task(examples) else examples
     with guarded(out, REVISION, rules, data, bias, force=force):
-        options: dict[str, Any] = {"bias": bias, "support": support, "format": format}
+        options: dict[str, Any] = {
+            "bias": bias,
+            "support": support,
+            "format": format,
+            "target": target,
+        }
         if interactive:
             with ilp.reviser(rules, examples, **options) as session:
                 result = _converse(session)
@@ -66,13 +72,13 @@ def revise(
             result = revise_rules(
                 rules, examples, incremental=incremental, tidy=tidy, timeout=left, **options
             )
-        if target := rules if in_place else out:
-            result.save(target)
+        if written := rules if in_place else out:
+            result.save(written)
     for number, step in enumerate(() if interactive else result.steps, 1):
         _show(f"{number}. {step}\n")
-    _summarise(result, target)
-    if bias and target and result.bias != read_text(bias):
-        _renumber(bias, result.bias, target, in_place)
+    _summarise(result, written)
+    if bias and written and result.bias != read_text(bias):
+        _renumber(bias, result.bias, written, in_place)
     if result.stopped == "interrupt":
         raise Exit(INTERRUPTED)
 

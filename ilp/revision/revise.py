@@ -30,9 +30,8 @@ from ilp.tasks.formats.read_task import is_task, read_task
 from ilp.tasks.program import indicator
 from ilp.tasks.task import Task
 from prolog.deadline import DeadlinePassed, deadline
-from prolog.errors import SortalError, warn
+from prolog.errors import SortalError
 from prolog.support.files import FilePath, read_text, with_encoding
-from prolog.terms import format_indicator
 
 if TYPE_CHECKING:
     from typing import TypeAlias
@@ -240,6 +239,7 @@ def revise(
     bias: FilePath | None = None,
     incremental: bool = False,
     tidy: bool = False,
+    target: str | None = None,
     support: int = 1,
     timeout: float = TIMEOUT,
     format: str | None = None,
@@ -249,12 +249,12 @@ def revise(
 
     `incremental` takes one wrong example at a time, and not the best repair for any of them.
     `support` is the fewest examples that an edit must fix.
-    `tidy` folds and unfolds a theory at the end.
+    `tidy` folds and unfolds a theory at the end. `target` picks one of a task's targets.
     """
     if not 0 < timeout <= math.inf:
         raise SortalError(f"the time limit must be above 0, not {timeout}")
     end = time.monotonic() + timeout
-    with _opened(rules, examples, bias, support, format, None, timeout) as session:
+    with _opened(rules, examples, bias, support, format, None, target, timeout) as session:
         return session.run(incremental=incremental, tidy=tidy, timeout=end - time.monotonic())
 
 
@@ -264,6 +264,7 @@ def reviser(
     examples: Examples | None = None,
     *,
     bias: FilePath | None = None,
+    target: str | None = None,
     support: int = 1,
     format: str | None = None,
     encoding: str | None = None,
@@ -273,7 +274,7 @@ def reviser(
 
     The rules are a Prolog theory if the examples are a task, and a model if they are a corpus.
     """
-    return _opened(rules, examples, bias, support, format, text, None)
+    return _opened(rules, examples, bias, support, format, text, target, None)
 
 
 def _opened(
@@ -283,6 +284,7 @@ def _opened(
     support: int,
     format: str | None,
     text: str | None,
+    target: str | None,
     seconds: float | None,
 ) -> Reviser:
     if support < 1:
@@ -290,7 +292,7 @@ def _opened(
     given = ("", "<bias>") if bias is None else (read_text(bias), str(bias))
     parse_bias(*given)  # Its errors come before the slow work.
     inducer = _inducer(
-        read_text(rules) if text is None else text, str(rules), examples, format, seconds
+        read_text(rules) if text is None else text, str(rules), examples, format, target, seconds
     )
     try:
         return Reviser(inducer, given, support)
@@ -299,23 +301,19 @@ def _opened(
         raise
 
 
-def _task_for(theory: str, file: str, path: FilePath) -> Task:
-    """The task at `path`. If the theory defines one of several targets, only that is revised."""
-    terms = PrologText(theory, file).terms
-    heads = {indicator(term.clause.head) for term in terms if term.clause}
-    task = read_task(path)
-    defined = [target for target in task.targets if target in heads]
-    if len(defined) != 1 or len(task.targets) == 1:
-        return task
-    task.background.close()
-    warn(
-        f"of the task's targets, only {format_indicator(*defined[0])} is defined and revised", file
-    )
-    return read_task(path, target="{}/{}".format(*defined[0]))
+def _task_for(theory: str, file: str, path: FilePath, target: str | None) -> Task:
+    """The task at `path`, with the examples of the theory's other predicates too."""
+    clauses = (term.clause for term in PrologText(theory, file).terms if term.clause)
+    return read_task(path, target=target, helpers={indicator(each.head) for each in clauses})
 
 
 def _inducer(
-    text: str, file: str, examples: Examples | None, format: str | None, seconds: float | None
+    text: str,
+    file: str,
+    examples: Examples | None,
+    format: str | None,
+    target: str | None,
+    seconds: float | None,
 ) -> Inducer[Any]:
     """The inducer for the language of the rules, which it holds with their examples.
 
@@ -324,12 +322,14 @@ def _inducer(
     from ilp.models.load_model import is_prolog, note_model_read, parse_any_model
 
     on_task = isinstance(examples, Task) or (format is None and is_task(examples))
+    if target is not None and (isinstance(examples, Task) or not on_task):
+        raise SortalError("a target can be chosen only in a task that is given by its path", file)
     if is_prolog(text, file):
         if isinstance(examples, Task) or (examples is None and "\nsortal_model(" not in text):
             with deadline(seconds):
                 return TheoryInducer(TheoryRules(text, file, examples))
         if on_task and isinstance(examples, str | PathLike):
-            with deadline(seconds), _task_for(text, file, examples) as task:
+            with deadline(seconds), _task_for(text, file, examples, target) as task:
                 return TheoryInducer(TheoryRules(text, file, task))
     from ilp.revision.dial.record_induction import RecordInducer
     from ilp.revision.dial.rules import PatternRules

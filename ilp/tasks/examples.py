@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ilp.tasks.program import Indicator, PrologProgram, format_indicators, indicator
+from ilp.tasks.program import Indicator, PrologProgram, indicator
 from prolog.calls import CallGraph
 from prolog.deadline import until_deadline
 from prolog.errors import Place, SortalError, suggestion, warn
@@ -42,6 +42,7 @@ class Examples:
     file: Place = None
     atoms: list[Compound] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
+    others: list[tuple[Compound, int]] = field(default_factory=list)  # Of no target, with lines.
 
     def add(self, term: Term, line: int) -> None:
         if not isinstance(term, Compound) or term.name == ":-":
@@ -224,7 +225,7 @@ def predicates_of(examples: Iterable[Compound]) -> list[Indicator]:
 def keep_targets(
     positives: Examples, negatives: Examples, heads: Collection[Indicator], wanted: str | None
 ) -> list[Indicator]:
-    """Choose the predicates to learn, and drop the examples of any other.
+    """Choose the predicates to learn, and set aside the examples of any other.
 
     A target has a positive example. It is also one of the declared `heads`, unless none of those
     has one, which is for the caller to report.
@@ -239,12 +240,8 @@ def keep_targets(
         raise SortalError(f"there are no positive examples of {wanted}", positives.file)
     for examples in (positives, negatives) if len(known) > len(targets) else ():
         rows = list(zip(examples.atoms, examples.lines, strict=True))
-        others = [(atom, line) for atom, line in rows if atom.indicator not in targets]
-        if others and wanted is None:
-            subject = "the target is" if len(targets) == 1 else "the targets are"
-            cause = f"{subject} {format_indicators(targets)}, so {others[0][0]} is left out"
-            more = f", with {len(others) - 1} more" if len(others) > 1 else ""
-            warn(cause + more, examples.file, others[0][1])
+        if wanted is None:
+            examples.others = [(atom, line) for atom, line in rows if atom.indicator not in targets]
         examples.atoms = [atom for atom, _ in rows if atom.indicator in targets]
         examples.lines = [line for atom, line in rows if atom.indicator in targets]
     return targets

@@ -61,6 +61,8 @@ class Task:
     bias: Bias = field(default_factory=Bias)
     hierarchy: "Hierarchy | None" = None
     source: Path | None = None  # The file of its background knowledge.
+    # The positives and negatives as they were read, until `read_task` has seen to their `others`.
+    read: tuple[Examples, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def targets(self) -> tuple[Indicator, ...]:

@@ -43,7 +43,13 @@ def unfold(site: Site) -> Iterator[Change]:
         return
     rules, goal = words.rules, element.node.term
     definition = dict(_definitions(words)).get(own := indicator(goal))
-    if definition is None or own in words.task.targets or rules.is_entangled or not definition.body:
+    if (
+        definition is None
+        or own in rules.numbers
+        or own in words.task.targets
+        or rules.is_entangled
+        or not definition.body
+    ):
         return
     calls = sum(callee == own for _, callee in rules.version.calls)
     if (

@@ -17,7 +17,9 @@ def blames(example: Example, found: Any, groups: Groups) -> Iterator[Blame]:
     met = {number for proof in proofs for fault in proof for number in _bound(fault)}
     proofs = [[_with_numbers(fault, met) for fault in proof] for proof in proofs]
     if example.positive:
-        yield from ((Fault(top, True, example),) for top in groups[name_of(example.goal or "")])
+        yield from (
+            (Fault(top, True, example),) for top in groups.get(name_of(example.goal or ""), ())
+        )
         yield from map(tuple, proofs)
     else:
         yield from _blocking(proofs)

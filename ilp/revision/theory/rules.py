@@ -110,7 +110,7 @@ class TheoryRules(Rules):
         self.examples = [Example(sign, format_term(goal), goal=goal) for sign, goal in labelled]
         self.goals = [goal for _, goal in labelled]
         self.expected = "".join("fp"[sign] for sign, _ in labelled)
-        self.numbers = grouped((goal.indicator, n) for n, goal in enumerate(self.goals))
+        self.numbers = dict(grouped((goal.indicator, n) for n, goal in enumerate(self.goals)))
         self.column = cache(self._column)  # The values of an argument in the facts.
         self._versions: dict[str, Version] = {}
         self._kinds: dict[Indicator, str] = {}
@@ -181,7 +181,7 @@ class TheoryRules(Rules):
         """A predicate that nothing defines is a stub, which may be given clauses."""
         clauses = [term.clause for term in source.terms if term.clause]
         defined = dict(grouped((indicator(clause.head), clause) for clause in clauses))
-        for target in self.task.targets if self.task else ():
+        for target in (*self.task.targets, *self.numbers) if self.task else ():
             defined.setdefault(target, [])
         self._kinds |= dict.fromkeys(defined, "intermediate")
         for goal in (goal for clause in clauses for goal in _plain_goals(clause.body)):

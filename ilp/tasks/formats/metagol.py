@@ -74,7 +74,8 @@ def read_metagol(
     bias = _bias(noted, lesson.steps, file)
     negatives += _functional(program, noted, positives)
     examples = tuple(positives), tuple(negatives)
-    return Task(file.stem, heads, modes, *examples, program, bias, hierarchy, file)
+    read = lesson.positives, lesson.negatives
+    return Task(file.stem, heads, modes, *examples, program, bias, hierarchy, file, read)
 
 
 def _lessons(program: PrologProgram, noted: Noted, file: Path) -> Iterator[_Lesson]:

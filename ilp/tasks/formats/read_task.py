@@ -1,7 +1,7 @@
 """Finding a task's files, and reading them whichever system they were written for."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeGuard
 
 from ilp.tasks.examples import bare_examples, sibling, signed_examples
-from ilp.tasks.program import PrologProgram, format_indicators
+from ilp.tasks.program import Indicator, PrologProgram, format_indicators
 from ilp.tasks.task import Task, with_aggregates_unbound
 from prolog.deadline import DeadlinePassed, deadline
-from prolog.errors import SortalError, suggestion
+from prolog.errors import SortalError, suggestion, warn
 from prolog.support.files import FilePath, read_text, with_encoding
 from prolog.terms import Compound
 
@@ -42,9 +42,11 @@ def read_task(
     target: str | None = None,
     encoding: str | None = None,
     timeout: float | None = None,
+    helpers: Collection[Indicator] = (),
 ) -> Task:
     """The task in a folder or a file. `target`, as `name` or `name/arity`, picks one of several.
 
+    The examples of `helpers` are kept too, though they are not targets.
     It is an error if reading takes over `timeout` seconds.
     Its Prolog is left running: use the task in a `with`, or call `task.background.close()`.
     """
@@ -54,7 +56,8 @@ def read_task(
     program = PrologProgram()
     try:
         with deadline(timeout):
-            return _read(program, file, _hierarchy(file.parent, wordnet), target)
+            task = _read(program, file, _hierarchy(file.parent, wordnet), target)
+            return _with_examples_of(helpers, task)
     except BaseException as error:
         program.close()
         if isinstance(error, DeadlinePassed):
@@ -72,6 +75,19 @@ def _read(
         remedy = "Define the background predicates, and declare a mode for each."
         raise SortalError("no predicate can go in the body of a clause", file, remedy=remedy)
     return _with_metarules(with_aggregates_unbound(task), file)
+
+
+def _with_examples_of(helpers: Collection[Indicator], task: Task) -> Task:
+    """Any other example that is not of a target is reported."""
+    sides = [task.positives, task.negatives]
+    for side, examples in enumerate(task.read):
+        sides[side] += tuple(atom for atom, _ in examples.others if atom.indicator in helpers)
+        if others := [row for row in examples.others if row[0].indicator not in helpers]:
+            subject = "the target is" if len(task.targets) == 1 else "the targets are"
+            cause = f"{subject} {format_indicators(task.targets)}, so {others[0][0]} is left out"
+            more = f", with {len(others) - 1} more" if len(others) > 1 else ""
+            warn(cause + more, examples.file, others[0][1])
+    return replace(task, positives=sides[0], negatives=sides[1], read=())
 
 
 def read_test(task: Task | FilePath) -> TestExamples | None:

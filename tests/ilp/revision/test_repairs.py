@@ -6,9 +6,15 @@ import re
 import subprocess
 
 import pytest
+from hypothesis import given as any_of
+from hypothesis import settings
+from hypothesis import strategies as st
 
 import ilp
 from ilp.cli.revise import revise as revise_command
+from ilp.patterns.syntax.edits import apply
+from ilp.revision.repair.candidates import Candidates
+from ilp.revision.theory.screening import Screen
 from ilp.tasks.judging import judge
 
 LISTS = """
@@ -289,3 +295,30 @@ def test_a_fold_does_not_hide_a_variable_that_the_clause_needs(repaired):
     assert repaired("kin", given, tidy=True).text == given.replace(
         "parent(X, Z), parent(Z, Y), male(Z)", "parent(X, Z), father(Z, Y)"
     )
+
+
+LAYOUTS = [("", ""), (", ", ",\n    "), ("), ", "),  % Why.\n    "), ("), ", ") /* a, b */ , ")]
+
+
+@settings(max_examples=12, deadline=None, derandomize=True)
+@any_of(st.sampled_from(LAYOUTS), st.sampled_from(["ring", "total"]), st.randoms())
+def test_screening_agrees_with_the_judge_on_any_edit(tasks, layout, name, chance):
+    """The edited text must read too, and keep its comments."""
+    text = {"ring": ANCESTOR, "total": BASE + STEP.replace("total(T, M)", "total(M, _)")}[name]
+    text, task = text.replace(*layout), tasks[name]
+    with ilp.reviser("rules.pl", task, text=text) as session:
+        screen = Screen(session.rules)
+        candidates = Candidates(session.search.drafter, screen, ())
+        clauses = session.rules.clauses
+        drafts = [*candidates.listed(clauses, False), *candidates.listed(clauses, True)]
+        kinds = {draft.operator: None for draft in drafts}
+        drafts = [chance.choice([d for d in drafts if d.operator == kind]) for kind in kinds]
+        for draft in drafts:
+            after = apply(text, draft.edits)
+            assert draft.operator == "delete" or after.count("Why") == text.count("Why")
+            verdict = judge(task, after, inferences=20_000)
+            missed = 1 - verdict.true_positives / len(verdict.positives)
+            error = missed + 1 - verdict.true_negatives / len(verdict.negatives)
+            for _, outcome in screen.outcomes([draft.edits]):
+                assert outcome.is_complete or error > 0
+                assert not outcome.is_complete or (outcome.error < 1e-9) == (error == 0)

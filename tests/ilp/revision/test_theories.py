@@ -182,15 +182,24 @@ def test_an_operator_and_a_precondition_are_one_function_each(theory):
     assert result.text == "ok(P) :- cat(P).\n"
 
 
-@pytest.mark.filterwarnings("ignore:.*only p/1 is defined")
-@pytest.mark.parametrize(
-    "theory", ["p(X) :- q(X), s(X).\n", "p(X) :- q(X).\nr(X) :- q(X), s(X).\n"]
-)
-def test_a_task_with_several_targets(tmp_path, theory):
+@pytest.mark.filterwarnings("ignore:.*no clause defines r/1")
+@pytest.mark.parametrize(("target", "proved"), [(None, 16), ("p", 8)])
+def test_a_task_with_several_targets(tmp_path, target, proved):
     numbers = range(8)
     (tmp_path / "bk.pl").write_text("s(none). " + " ".join(f"q({n})." for n in numbers))
     (tmp_path / "exs.pl").write_text(" ".join(f"pos(p({n})). pos(r({n}))." for n in numbers))
-    (tmp_path / "theory.txt.pl").write_text(theory)
-    revised = ilp.revise(tmp_path / "theory.txt.pl", tmp_path).text
+    (tmp_path / "theory.txt.pl").write_text("p(X) :- q(X), s(X).\n")
+    revised = ilp.revise(tmp_path / "theory.txt.pl", tmp_path, target=target).text
     with ilp.read_task(tmp_path) as task:
-        assert judge(task, revised).true_positives == 8 * theory.count(":-")
+        assert judge(task, revised).true_positives == proved
+
+
+def test_the_examples_of_a_helper_count_without_a_head_mode(tmp_path):
+    modes = ":- modeh(1, top(+n)).\n:- modeb(1, a(+n)).\n:- modeb(1, b(+n)).\n"
+    (tmp_path / "t.b").write_text(modes + "a(1). a(2). a(3). b(1). b(4).\n")
+    (tmp_path / "t.f").write_text("top(1).\n")
+    (tmp_path / "t.n").write_text("top(2).\ntop(4).\nlow(3).\n")
+    (tmp_path / "rules").write_text("top(X) :- low(X).\nlow(X) :- a(X).\n")
+    result = ilp.revise(tmp_path / "rules", tmp_path / "t.b")
+    assert result.wrong_before == 2
+    assert result.text == "top(X) :- low(X).\nlow(X) :- a(X), b(X).\n"

@@ -71,7 +71,7 @@ def test_several_targets(read, said):
     examples = FILES["exs_pl"] + "pos(r(a, x)).\nneg(r(a, y)).\npos(s(a)).\n"
     bias = BIAS + "head_pred(r,2).\nhead_pred(u,1).\n"
     task = read(**FILES | {"exs_pl": examples}, bias_pl=bias, test_pl="pos(r(b, y)). pos(s(b)).")
-    assert said == [
+    assert sorted(said, reverse=True) == [
         "exs.pl:5: the targets are p/1 and r/2, so s(a) is left out",
         "bias.pl:4: u/1 has no positive examples, so it is not learned",
     ]
