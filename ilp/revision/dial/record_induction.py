@@ -302,12 +302,21 @@ class RecordInducer(PatternInducer):
         for words, own in rows.items():
             answers = [labelled.answers[row] for row in own]
             aims = frozenset(each for each in answers if each in wrong and each is not None)
-            if (gain := len(aims) - answers.count(None)) > 0:
+            gain = len(aims) - answers.count(None)
+            if gain > 0 and (not self.few or self._has_content(starts[:, own[0]], ends[:, own[0]])):
                 tests = tuples.tests(())
                 for n, gap in enumerate(words):
                     tests.gaps[n] = [Condition(WHOLE, quote(gap), False)] if gap else []
                 rules.append((gain, (tests, np.array(own, np.intp), aims, 1)))
         yield from (rule for _, rule in sorted(rules, key=lambda each: -each[0])[:MOST_WORDINGS])
+
+    def _has_content(self, starts: Ids, ends: Ids) -> bool:
+        """Whether some gaps hold a word that can state a relation. With few examples, a gap such as
+        "and" is no evidence: the word that matters is then before or after the fillers."""
+        words = self.rules.matches["verb | noun | adj"]
+        return words is not None and bool(
+            np.isin(ranges(starts, ends - starts)[1], words.start).any()
+        )
 
 
 def _gap_names(taken: Sequence[str], count: int) -> list[str]:

@@ -227,3 +227,13 @@ def test_a_word_class_inside_a_choice_of_two_orders_is_extended(revised):
 def test_a_record_that_two_rules_give_is_one_answer(revised):
     rules = "overlap all;\n" + BOUGHT + 'Deal(a, b) :- Firm -> a Verb Firm -> b ".";\n'
     assert revised(rules, "[a:Orla] bought [b:Brenn].").wrong_before == 0
+
+
+def test_the_merger_of_the_paper_gets_its_two_repairs(revised):
+    rules = """Deal(a, b) :- Company(a) "and" Company(b) skip(Merger, SkipFail, 2) Merger;
+        Company(C) :- @Capital -> head Suffix -> suffix { C = head + suffix };
+        Suffix = Inc; Merger = merged;"""
+    merging = "[a:Orla Inc] and [b:Brenn Inc] announced that they are merging."
+    result = revised(rules, "[a:Orla Corp] and [b:Brenn Inc] merged.", merging)
+    repaired = rules.replace("2)", "4)").replace("= Inc", "= Inc Corp")
+    assert result.text == repaired.replace("= merged", "= merged merging")
