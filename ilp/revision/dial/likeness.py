@@ -160,9 +160,8 @@ class Likeness:
     def _meaning(self, terms: Sequence[Term], members: Sequence[Sequence[Term]]) -> float:
         """Each noun and verb must be like one of the members', in a phrase built as one is."""
         known = {term for member in members for term in _content(member)}
-        verbs = {term.verb for term in known if term.use.pos == "verb" and term.verb}
-        if terms[1:] and _parts(terms[-2:]) == ["noun", "adp"] and terms[-2].verb in verbs:
-            terms = terms[:-1]  # "acquisition of" stands where "acquire" does.
+        if any(_parts(member) == ["verb"] for member in members):
+            terms = self._as_verb(terms)
         marks = {term.text for member in members for term in member}
         if not any(_frame(member) == _frame(terms) for member in members) or any(
             term.use.pos in ("punct", "sym") and term.text not in marks for term in terms
@@ -173,6 +172,16 @@ class Likeness:
             return 0
         degrees = (max((self._related(t, k) for k in known), default=0) for t in _content(terms))
         return min(degrees, default=0)
+
+    def _as_verb(self, terms: Sequence[Term]) -> Sequence[Term]:
+        """Both "acquisition of" and "took over" stand where one verb does."""
+        head, last = terms[0], terms[-1]
+        if len(terms) == 2 and head.verb and _parts(terms) == ["noun", "adp"]:
+            return [head._replace(lemma=head.verb, use=Use("verb"))]
+        lemma = f"{head.lemma} {last.text}"
+        if len(terms) == 2 and head.use.pos == "verb" and self._sorts.senses(lemma, "v"):
+            return [Term(lemma, lemma, "", head.use)]
+        return terms
 
     def _has_one_meaning(self, members: Sequence[Sequence[Term]]) -> bool:
         """Whether most members mean much the same as another."""
@@ -192,7 +201,10 @@ class Likeness:
         pos = {"noun": "n", "verb": "v"}.get(one.use.pos, "")
         if not pos or other.use.pos not in ("", one.use.pos) or one.use.entity != other.use.entity:
             return 0
-        own, theirs = (self._sorts.senses(term.lemma, pos)[:2] for term in (one, other))
+        # The common senses of a word, and all those of a phrasal verb, which has few.
+        own, theirs = (
+            self._sorts.senses(t.lemma, pos)[: None if " " in t.lemma else 2] for t in (one, other)
+        )
         distances = (self._sorts.distance(a, b) for a in own for b in theirs)
         return CLOSE_SENSE * any(distance <= _FURTHEST[pos] for distance in distances)
 
