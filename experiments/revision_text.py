@@ -3,7 +3,8 @@
     ./run python experiments/revision_text.py DATA [seminars] [acquisitions] [scale]
 
 DATA holds `corpora/` and `tools/`. Splits and scores come from those tools, which share no code
-with Sortal. The rules are revised on the training half, and scored on the other.
+with Sortal. The rules are revised on the training half with the default settings, and
+scored on the other.
 """
 
 import argparse
@@ -19,7 +20,6 @@ from case_frames.documents import Annotation, Document
 from ilp.extraction.outputs import write_extractions
 
 RULES = Path(__file__).parent / "rules"
-SUPPORT = {"seminars": 2, "acquisitions": 3}  # Chosen on split 11.
 
 
 def tool(data: Path, name: str, *arguments: object) -> str:
@@ -37,11 +37,11 @@ def micro_f1(data: Path, rules: Path, work: Path) -> float:
 def corpus(name: str, work: Path, options: argparse.Namespace) -> None:
     tool(options.data, "split_corpus.py", name, options.split, work)
     rules, began = RULES / f"{name}.dial", time.process_time()
-    result = ilp.revise(
-        rules, work / "train", support=options.support or SUPPORT[name], timeout=options.timeout
-    )
+    result = ilp.revise(rules, work / "train", timeout=options.timeout)
     seconds, revised = time.process_time() - began, (options.keep or work) / f"{name}-revised.dial"
     result.save(revised)
+    if options.keep:
+        result.table().to_csv(options.keep / f"{name}-edits.csv", index=False)
     before, after = (micro_f1(options.data, each, work) for each in (rules, revised))
     print(
         f"{name}: F1 {before} to {after}, {(after - before) / (100 - before):.0%} of the error, "
@@ -80,9 +80,8 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("which", nargs="*", default=["seminars", "acquisitions", "scale"])
     parser.add_argument("--split", type=int, default=1)
-    parser.add_argument("--support", type=int)
     parser.add_argument("--timeout", type=float, default=600)
-    parser.add_argument("--keep", type=Path, help="A folder for the revised rules.")
+    parser.add_argument("--keep", type=Path, help="A folder for the revised rules and the edits.")
     options = parser.parse_args()
     for name in options.which:
         with tempfile.TemporaryDirectory() as folder:

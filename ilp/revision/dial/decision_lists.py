@@ -22,12 +22,12 @@ from prolog.interning import Floats, Ids, Mask
 BEAM, STEPS, SHORTLIST = 3, 3, 48  # Rules kept, conditions in one, and conditions counted exactly.
 MOST_RULES = 14
 LEAST_VALUE = 0.5  # In examples, after the cost of the rule's conditions.
-BIT = 0.15  # The cost in examples of one bit in the choice of a condition.
+BIT = 0.12  # The cost in examples of one bit in the choice of a condition.
 PRIOR, PRIOR_WEIGHT = 0.3, 2  # Of the m-estimate of precision.
 COVERED_WEIGHT = 0.3  # In the search, that of a group which already has a right answer.
 # The share of the groups with a right span that each condition of a filter must keep.
 FILTER_KEEPS = 0.97, 0.88
-FILTER_STEPS, FILTER_COST = 6, 0.3  # Its conditions, and the cost of each at its first use.
+FILTER_STEPS, FILTER_COST = 6, 0.15  # Its conditions, and the cost of each at its first use.
 FILTER_GROUPS = 30  # A filter is learned from at least so many of them.
 
 
@@ -202,6 +202,7 @@ def _children(parent: RankedRule, answers: Answers) -> Iterator[tuple[float, Ran
     confidence = np.round(credited / (fresh + bad.sum(axis=1) + PRIOR_WEIGHT), 2)
     wins, now = rank < confidence[:, None], (rank - (1 - rank) * negative_cost) * (rank > 0)
     value = (good & wins) @ (1 - now) - (bad & wins) @ (negative_cost + now) - cost
+    value[confidence < negative_cost / (1 + negative_cost)] = 0  # It would lose on average.
     found, before = good @ gained, weights[0].sum() / weights.sum()
     precision = (found + PRIOR_WEIGHT * before) / (found + bad @ lost + PRIOR_WEIGHT)
     promise = found * precision**2 - cost
