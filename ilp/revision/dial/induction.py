@@ -180,7 +180,9 @@ class PatternInducer(SpanInducer[PatternRules]):
         for pattern, aims in self._patterns(element.predicate, extents, primitives)[:2]:
             new = bracketed(pattern)
             new += f" -> {node.children[0].value}" if binds and node.children else ""
-            for extra, text in enumerate([new, f"({element.text} | {new})"]):
+            # In a corpus, the shape of a few examples is no substitute for what the user wrote.
+            is_named = self.few or pattern in (*self.rules.given, *GENERAL, *primitives)
+            for extra, text in [(0, new), (1, f"({element.text} | {new})")][not is_named :]:
                 title = f"replace {element.brief} with {text} in {element.clause.name}"
                 edit = Edit(element.start, element.end, text)
                 yield Change((edit,), title, aims, 1 + extra / 2, self._support(pattern))

@@ -130,11 +130,24 @@ class Likeness:
             return 0
         if meaning := self._meaning(terms, phrases):
             return meaning
+        return self._same_use(terms, phrases, is_name)
+
+    def _same_use(
+        self, terms: Sequence[Term], phrases: Sequence[Sequence[Term]], is_name: bool
+    ) -> float:
+        """The likeness of a phrase whose meaning is unlike the members', or unknown."""
         if self._has_one_meaning(phrases) or (len(phrases) == 1 and not is_name):
             return 0
-        if is_name:  # A title or a suffix is found in many names.
+        if terms[0].use.part == "first" or terms[0].use.entity == "person":
+            # A first name stands where a title does, but a title is in the dictionary.
+            nouns = _share(phrases, lambda member: bool(self._sorts.senses(member[0].text, "n")))
+            if nouns > 0.5:
+                return 0
+        if is_name:  # A suffix is found in many names.
             return SAME_USE * (
-                self._few or terms[0].use.part == "whole" or self._usage.names(words) > 2
+                self._few
+                or terms[0].use.part == "whole"
+                or self._usage.names([term.text for term in terms]) > 2
             )
         # The paper adds "signed" to "announced" and "merged". A corpus would offer any verb.
         alike = _share(phrases, lambda m: _parts(m) == _parts(terms)) >= 0.5

@@ -103,6 +103,7 @@ class PatternRules(Rules):
         self.base, self._dependencies = base, RuleDependencies(self.matcher)
         self.layout = {each.clause: each for each in layouts(base)}
         self.layouts = grouped((each.rule.predicate, each) for each in self.layout.values())
+        self._induced = {each for each in self.layout.values() if each.clause.brief in self.fitted}
         self.stubs = {
             name: stub(name, text, base.scope.places[name].line)
             for name in self.outputs
@@ -172,11 +173,7 @@ class PatternRules(Rules):
     def blame(self, examples: Sequence[Example]) -> Iterator[Blame]:
         prover = PatternNearProver(self.layouts, self.matches)
         budget = 1 + (len(examples) <= MOST_FOR_PAIRS)
-        settled = {
-            layout
-            for layout in self.layout.values()
-            if len(examples) > 1 and layout.clause.brief in self.fitted
-        }
+        settled = self._induced if len(examples) > 1 else ()
         for example in filter(self.corpus.places, examples):
             found: dict[Blame, None] = {}
             self.near[example] = []
@@ -283,6 +280,10 @@ class PatternRules(Rules):
                         yield Fault(element, generalise, example, numbers, extent)
 
     def removal(self, elements: Sequence[Element]) -> Edits:
+        # Induced rules take over examples, after which a helper only seems to be needless.
+        helpers = (e for e in elements if e.kind == "clause" and e.predicate not in self.outputs)
+        if self._induced and any(len(self.layouts[each.predicate]) == 1 for each in helpers):
+            return ()
         clauses = (c for c in dict.fromkeys(each.clause for each in elements) if c in self.layout)
         return tuple(
             edit

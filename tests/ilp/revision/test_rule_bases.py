@@ -125,3 +125,64 @@ def test_a_large_rule_base_gets_the_repair_that_a_small_one_does(dial):
     small, large = (dial(COMPANY + more, MICROSOFT) for more in ("", others))
     ranked = [[(p.title, p.gain) for p in s.proposals(s.wrong[0])] for s in (small, large)]
     assert ranked[0] == ranked[1] != []
+
+
+NAMES = [f"{a}{b}" for a in ("Al", "Bor", "Cal", "Dun", "Fen", "Gar") for b in ("ex", "on", "ia")]
+ONE = 'template Buyer(b);\noverlap one;\nBuyer(b) :- @Capital -> b "bought" { Confidence(0.9) };\n'
+
+
+def deals(*forms):
+    pairs = zip(NAMES, NAMES[1:] + NAMES[:1], strict=True)
+    return [form.format(f"<b>{one}</b>", other) for one, other in pairs for form in forms]
+
+
+def test_the_rules_induced_for_a_slot_are_one_edit_and_hold_for_other_names(dial):
+    forms = "{1} was sold to {0} today.", "{0} made an offer for {1}.", "{0} bought {1}."
+    others = [f"{name} made a profit today." for name in NAMES]
+    result = dial(ONE, *deals(*forms), *others).run()
+    assert [step.operator for step in result.steps] == ["add_clause"]
+    assert result.text.startswith(ONE)
+    new = [form.format("<b>Quill</b>", "Rook") for form in forms]
+    assert not dial(result.text, *new, "Rook made a profit today.").wrong
+
+
+def test_one_example_is_offered_single_rules(dial):
+    session = dial(ONE, *deals("{1} was sold to {0}.", "{1} got an offer from {0}."))
+    titles = [each.title for each in session.proposals(session.wrong[0])]
+    assert any(title.startswith("add the rule Buyer(b)") for title in titles)
+    assert not any("rules for" in title for title in titles)
+
+
+@pytest.mark.parametrize("stated", [" { Confidence(0.95) }", ""])
+def test_a_confidence_is_changed_so_that_the_right_fill_wins(dial, stated):
+    rules = ONE + f"Buyer(b) :- @Capital -> b @SentenceEnd{stated};\n"
+    texts = [*deals("{0} bought {1}"), "The buyer is <b>Quill</b>"]
+    result = dial(rules, *texts, bias="clause 1 in Buyer : 1.").run()
+    assert [step.operator for step in result.steps] == ["change_number"]
+    assert result.text == ONE + "Buyer(b) :- @Capital -> b @SentenceEnd { Confidence(0.14) };\n"
+
+
+def test_fillers_that_recur_become_a_new_class(dial):
+    rules = 'template State(s);\noverlap one;\nState(s) :- "ended" -> s;\n'
+    states = "on hold", "under review", "signed and sealed", "off"
+    texts = [f"{name}: deal <s>{state}</s> for now" for name in NAMES[:6] for state in states]
+    texts += [f"{name}: deal news and more for now" for name in NAMES[:6]]
+    result = dial(rules, *texts).run()
+    assert 'KnownS = off "on hold" "signed and sealed" "under review";' in result.text
+    assert not result.unrepaired
+
+
+def test_the_deadline_stops_the_induction_of_rules(dial, monkeypatch):
+    from ilp.revision.dial import decision_lists
+    from prolog import deadline
+
+    searches, search = [], decision_lists.best_rule
+
+    def late(*arguments):
+        monkeypatch.setattr(deadline, "seconds_left", lambda: -1.0)
+        searches.append(arguments)
+        return search(*arguments)
+
+    monkeypatch.setattr(decision_lists, "best_rule", late)
+    result = dial(ONE, *deals("{1} was sold to {0}.", "{1} got an offer from {0}.")).run()
+    assert (result.stopped, result.text, len(searches)) == ("deadline", ONE, 1)
