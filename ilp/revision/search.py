@@ -18,7 +18,7 @@ from ilp.revision.prolog_source import new_variables
 from ilp.revision.proposals import PRICE, Proposal
 from ilp.revision.rule_graph import RuleGraph
 from ilp.revision.sites import Site
-from prolog.deadline import DeadlinePassed, check_deadline
+from prolog.deadline import DeadlinePassed, check_deadline, seconds_left
 from prolog.errors import SortalError
 from prolog.progress import track
 
@@ -68,8 +68,12 @@ class RepairSearch:
         wanted, trusted, self._floor = frozenset(examples), 1.0, 0.0
         self._thorough = thorough or len(examples) == 1
         self._by_chance = 0 if thorough else int(CHANCE * sum(bool(e.slot) for e in examples))
+        # A round on a corpus can outlast the deadline, which would lose all that it has found.
+        reserve = seconds_left() / 2 if self._by_chance else 0
         attempts = sorted(self._attempts(examples), key=self._priority)
         for attempt in track(attempts, "Trying repairs", len(attempts)):
+            if self._floor and seconds_left() < reserve:
+                break
             if not thorough and (attempt.confidence > trusted or attempt.bound < self._floor):
                 continue
             if (

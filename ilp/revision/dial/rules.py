@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import combinations, islice
 
 import numpy as np
@@ -64,6 +65,7 @@ class PatternRules(Rules):
         self.matches = PatternMatches(self.matcher)
         self.given = base.names  # The user's own names. Any other has been induced.
         self.fitted: set[str] = set()  # Induced rules, which only a single example can blame.
+        self.readings = cache(self._find_readings)
         self._tables: dict[str, Ids] = {}
         self._answers: dict[str, Fills] = {}
         self._wrong: dict[str, frozenset[Example]] = {}
@@ -161,7 +163,7 @@ class PatternRules(Rules):
         starts, ends = self.matcher.positions.covering(*places.T)
         return list(zip(starts.tolist(), ends.tolist(), strict=True))
 
-    def readings(self, example: Example) -> list[Reading]:
+    def _find_readings(self, example: Example) -> list[Reading]:
         """The positions around each filler of an example, for each way to place them."""
         found: list[Reading] = []
         for number, fillers in self.corpus.readings(example):
