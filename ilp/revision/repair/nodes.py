@@ -98,9 +98,12 @@ class Repairs:
                 return None
             error = self._screen.error(self._screen.wrong)
             is_lowest = error < node.least_error - 1e-9
-            if overwrites := self._overwritten(draft) if is_lowest else None:
+            matters = is_lowest or self._rank(price, self._wrong()) <= self._rank(
+                self.best.total, self.best.wrong
+            )
+            if overwrites := self._overwritten(draft) if matters else None:
                 price += OVERWRITING * self._trust(draft.confidence)
-            surcharge, beside = self._surcharge() if is_lowest else (node.surcharge, 0)
+            surcharge, beside = self._surcharge() if matters else (node.surcharge, 0)
         except DeadlinePassed:
             raise
         except SortalError:  # The edit makes no sense.
@@ -186,12 +189,12 @@ class Repairs:
 
     def _beats_best(self, node: Node) -> bool:
         """An exact repair beats any other. Among those with errors, description length decides."""
-        new, old = self._rank(node), self._rank(self.best)
+        new, old = self._rank(node.total, node.wrong), self._rank(self.best.total, self.best.wrong)
         return new < old or (new == old and self.bits(node) < self.bits(self.best))
 
-    def _rank(self, node: Node) -> tuple[bool, float]:
-        missed = sum(example.positive for example in node.wrong)
-        return bool(node.wrong), self.mdl.bits(node.total, missed, len(node.wrong) - missed)
+    def _rank(self, price: float, wrong: Collection[Example]) -> tuple[bool, float]:
+        missed = sum(example.positive for example in wrong)
+        return bool(wrong), self.mdl.bits(price, missed, len(wrong) - missed)
 
     def bits(self, node: Node) -> float:
         """What breaks ties. Lower is better."""

@@ -13,6 +13,7 @@ from math import floor, inf, log2
 from ilp.induction.programs.space import PrologStopped
 from ilp.revision.elements import in_order
 from ilp.revision.hill_climbing import Session
+from ilp.revision.induction import FEW_EXAMPLES
 from ilp.revision.proposals import Proposal
 from ilp.revision.repair.agenda import Agenda, Step
 from ilp.revision.repair.candidates import EXHAUSTIVE, Candidates
@@ -43,7 +44,8 @@ PATHS, UNSUITED = -1.0, 4.0
 LISTING, INDUCTION_WORK, START = 30_000, 1_500_000, 3_000_000
 FIRST_COMPLETION, FEW_COMPLETIONS = 2_000_000, 3
 TIES, SHORT, LONG, LONGEST = 2_000_000, 6_000_000, 25_000_000, 150_000_000
-FEW_ERRORS = 0.15  # For each positive.
+FEW_ERRORS, EACH_ERROR = 3, 2_500_000
+NOISE = 0.15  # The share of the positives that may be missed by noise alone.
 
 
 class PartSearch:
@@ -83,6 +85,13 @@ class PartSearch:
     @property
     def is_smallest(self) -> bool:
         return min([self._least_untried, *map(self._bound, self._agenda)]) >= self._most
+
+    @property
+    def is_done(self) -> bool:
+        """Whether more work is unlikely to find a better repair."""
+        return (
+            not self.repairs.best.wrong or self._spent >= self._patience() or not any(self._agenda)
+        )
 
     def run(self, most_work: float = inf, seconds: float = inf) -> None:
         """Leave the session at the best node, whatever ends the search."""
@@ -124,11 +133,13 @@ class PartSearch:
             )
             is_doubtful = replaces or best.total > sum(step.cost for step in steps)
             return 1.5 * self._work_at_best + (LONG if is_doubtful else SHORT)
+        if len(best.wrong) <= FEW_ERRORS and len(self._inducer.rules.examples) >= FEW_EXAMPLES:
+            return self._work_at_best + EACH_ERROR * len(best.wrong)  # They justify little.
         missed = sum(example.positive for example in best.wrong)
-        is_noise = missed <= max(1, FEW_ERRORS * self.repairs.mdl.positives)
-        if not (is_noise or self._inducer.task.bias.noise):
-            return self._work_at_best + LONGEST  # A clause may be missing.
-        return self._work_at_best + (LONG if len(best.wrong) > 1 else 2 * SHORT)
+        is_noise = missed <= max(1, NOISE * self.repairs.mdl.positives)
+        if is_noise or self._inducer.task.bias.noise:
+            return self._work_at_best + (LONG if len(best.wrong) > 1 else 2 * SHORT)
+        return self._work_at_best + LONGEST  # A clause may be missing.
 
     def _bound(self, step: Step) -> float:
         return step.price + self._least_edit * step.needs_more

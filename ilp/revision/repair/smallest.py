@@ -4,7 +4,7 @@ Two wrong targets are in one part if they may call the same predicate of the the
 helper is thus judged on the examples of all its callers, and mended once.
 """
 
-from collections.abc import Iterator
+from collections import Counter
 from math import inf
 
 import networkx as nx
@@ -28,20 +28,24 @@ def smallest_repair(session: Session, inducer: TheoryInducer) -> bool:
     if not _make_forced_deletions(session):
         return False
     is_smallest = len(session.steps) == steps
-    waiting = sorted(_faulty_parts(inducer), key=len)
+    waiting = sorted(_faulty_parts(inducer).items(), key=lambda pair: len(pair[0]))
     put_off: set[Part] = set()
     while waiting:
-        part = waiting.pop(0)
-        if not any(each & part for each in _faulty_parts(inducer)):
+        (part, errors), parts = waiting.pop(0), _faulty_parts(inducer)
+        if all(each.isdisjoint(part) for each in parts):
             continue
+        others = frozenset().union(*(each for each in parts if each.isdisjoint(part)))
+        search = PartSearch(session, inducer, part, others)
         is_brief = bool(waiting) and part not in put_off
-        others = [each for each in _faulty_parts(inducer) if each.isdisjoint(part)]
-        search = PartSearch(session, inducer, part, frozenset().union(*others))
-        search.run(BRIEF if is_brief else inf, SHARE * seconds_left() / (1 + len(waiting)))
-        if is_brief and search.repairs.best.wrong:
-            session.go_to(search.repairs.root.steps)
+        share = max(1 / (1 + len(waiting)), errors / (errors + sum(n for _, n in waiting)))
+        search.run(BRIEF if is_brief else inf, SHARE * share * seconds_left())
+        if is_brief and not search.is_done:
+            if len(search.repairs.best.wrong) > errors / 4:
+                session.go_to(search.repairs.root.steps)
+            else:  # It is most of the repair, and the next search goes on from it.
+                is_smallest = False
             put_off.add(part)
-            waiting.append(part)
+            waiting.append((part, errors))
         else:
             is_smallest &= search.is_smallest
     return is_smallest and not session.rules.wrong
@@ -59,9 +63,11 @@ def _make_forced_deletions(session: Session) -> bool:
     return True
 
 
-def _faulty_parts(inducer: TheoryInducer) -> Iterator[Part]:
+def _faulty_parts(inducer: TheoryInducer) -> dict[Part, int]:
+    """Each with the number of its wrong examples."""
     rules = inducer.rules
+    wrong = Counter(rules.goals[number].indicator for number in Screen(rules).wrong)
     graph: nx.Graph[Indicator] = nx.Graph()
-    for target in sorted({rules.goals[number].indicator for number in Screen(rules).wrong}):
+    for target in sorted(wrong):
         nx.add_star(graph, [target, *rules.beneath([target])])
-    return map(frozenset, nx.connected_components(graph))
+    return {frozenset(each): sum(wrong[p] for p in each) for each in nx.connected_components(graph)}

@@ -19,6 +19,7 @@ MOST_LOOPS = 2  # With no more examples that do not finish, an edit may leave th
 SLACK = 1.3  # An edit is dropped when its error passes the lowest so far by this factor.
 FIRST_BATCH, LARGEST_BATCH = 16, 256
 PROMISING = 3
+MOST_NEGATIVES = 4  # A positive weighs no more than this many, since its label may be wrong.
 
 
 class Outcome(NamedTuple):
@@ -48,7 +49,8 @@ class Screen:
         self._counted = {number for own in targets for number in own} - rules.contradictory
         self._positives = rules.expected.count("p")
         positives = sum(number < self._positives for number in self._counted)
-        self._weights = 1 / max(1, positives), 1 / max(1, len(self._counted) - positives)
+        negatives = min(len(self._counted) - positives, MOST_NEGATIVES * positives)
+        self._weights = 1 / max(1, positives), 1 / max(1, negatives)
 
     @property
     def wrong(self) -> list[int]:
