@@ -1,7 +1,9 @@
 """The edits that the bias allows in a theory as it stands, from the quickest to find."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import chain, islice
 from math import inf
 
 from ilp.revision.bias.tables import TableRow, default_rows
@@ -22,6 +24,8 @@ from prolog.support.grouping import grouped
 from prolog.terms import Clause, format_indicator
 
 BLAMED_EXAMPLES, BLAME_INFERENCES = 12, 400_000
+BATCH = 400  # Clauses, times the predicates that they could call.
+MOST_CLAUSES = 1000
 # These list every edit that they can make. Any other operator may miss one.
 EXHAUSTIVE = ("delete", "change_predicate", "change_variable", "swap_arguments", "reorder", "table")
 _MOST = {"add_literal": MOST_LITERALS, "climb": MOST_RELATIVES, "descend": MOST_RELATIVES}
@@ -52,13 +56,30 @@ class Candidates:
     def _blame(self) -> dict[tuple[Element, bool], list[tuple[Fault, bool]]]:
         """The faults of each element, each with whether its example needs other repairs too."""
         sample = self._wrong[:: 1 + len(self._wrong) // BLAMED_EXAMPLES]
-        blames = self.rules.blame(sample, BLAME_INFERENCES) if self._edited is None else ()
+        blames = (
+            self.rules.blame(sample, BLAME_INFERENCES * (1 + len(self.rules.clauses) // 30))
+            if self._edited is None
+            else ()
+        )
         return grouped((fault[:2], (fault, len(blame) > 1)) for blame in blames for fault in blame)
 
-    def clauses(self, suspects: bool) -> list[Element]:
-        own = [c for p in self.predicates for c in self.rules.groups.get(format_indicator(*p), ())]
-        blamed = {element.clause for element, _ in self._blame}
-        return [c for c in own if (c in blamed or c.name == self._edited) == suspects]
+    @cached_property
+    def batches(self) -> list[list[Element]]:
+        """The clauses, the most blamed first, in lists whose edits are few enough to compare.
+
+        The first list has only suspects, and may be empty.
+        """
+        shares = Counter(fault.example for faults in self._blame.values() for fault, _ in faults)
+        blame: dict[Element, float] = defaultdict(float)
+        for (element, _), faults in self._blame.items():
+            blame[element.clause] += sum(1 / shares[fault.example] for fault, _ in faults)
+        groups = (self.rules.groups.get(format_indicator(*each), ()) for each in self.predicates)
+        clauses = sorted(chain(*groups), key=lambda clause: -blame[clause])
+        suspects = [each for each in clauses if blame[each] or each.name == self._edited]
+        predicates = len(self._inducer.vocabulary.background) + len(self.rules.defined)
+        size = max(2, BATCH // predicates)
+        others = [each for each in clauses if each not in suspects]
+        return [*(_cut(suspects, size) or [[]]), *_cut(others, size)]
 
     def _sites(self, element: Element) -> Iterator[Site]:
         """For each direction, and first for the one in which the element is blamed."""
@@ -72,6 +93,7 @@ class Candidates:
         """The edits that need no induction: either those that add a literal, or all the others."""
         found: dict[object, Proposal] = {}
         for element in (each for clause in clauses for each in (clause, *clause.children)):
+            check_deadline()
             done: set[object] = set()
             for site in self._sites(element):
                 for row in self._rows(site):
@@ -140,7 +162,7 @@ class Candidates:
 
     def paths(self) -> list[Proposal]:
         found: dict[object, Proposal] = {}
-        for site, row in self._allowing("find_path", self.clauses(True)):
+        for site, row in self._allowing("find_path", self.batches[0]):
             if site.is_blamed:
                 drafts = (draft for _, draft in self.drafter.drafts(site, row))
                 found |= {draft.edits: draft for draft in drafts if draft.edits not in found}
@@ -150,17 +172,17 @@ class Candidates:
     def open_predicates(self) -> dict[Indicator, tuple[Site, TableRow]]:
         """Those that may gain a clause, each with the least trusted element that allows it."""
         found: dict[str, tuple[Site, TableRow]] = {}
-        for site, row in self._allowing("add_clause", self.clauses(True) + self.clauses(False)):
+        for site, row in self._allowing("add_clause", list(chain(*self.batches))):
             if site.generalise and _may_induce(site, row):
                 found.setdefault(site.element.calls or site.element.predicate, (site, row))
-        return {p: found[name] for p in self.predicates if (name := format_indicator(*p)) in found}
+        named = {format_indicator(*each): each for each in self.predicates}
+        return {named[name]: allowing for name, allowing in found.items() if name in named}
 
     def short_clauses(self) -> Iterator[Clause]:
         """For each predicate that may gain one, those whose one literal has all its arguments."""
         words = self._inducer.vocabulary
-        for predicate in self.open_predicates:
-            if (head := words.own_mode(predicate)) is not None:
-                yield from single_clauses(head, words)
+        heads = filter(None, map(words.own_mode, self.open_predicates))
+        return islice((c for head in heads for c in single_clauses(head, words)), MOST_CLAUSES)
 
     def completing(self, clauses: Sequence[Clause], tabled: Collection[Indicator]) -> Proposal:
         """One proposal that adds all these clauses."""
@@ -183,6 +205,10 @@ class Candidates:
             rows = self.drafter.allowed(site, default_rows() if declared is None else declared)
             found += [(site, row) for row in rows if row.call.name == name and not row.asks]
         return sorted(found, key=lambda pair: self.drafter.table(pair[0].element).priority)
+
+
+def _cut(clauses: list[Element], size: int) -> list[list[Element]]:
+    return [clauses[start : start + size] for start in range(0, len(clauses), size)]
 
 
 def _is_listed(row: TableRow) -> bool:

@@ -159,9 +159,7 @@ class PartSearch:
         if not node.wrong:
             return
         self._penalties[node] = penalty
-        for suspects in True, False:
-            step = Step(partial(self._list, node, suspects), node.price, True, node.is_progress)
-            self._push(node, step, self._urgency(node) if suspects else UNSUSPECTED)
+        self._queue_batch(node, 0)
         if node.is_progress:
             price = node.price + self._least_induced
             induction = -inf if self._completion and node is self.repairs.root else self._induction
@@ -182,27 +180,35 @@ class PartSearch:
             self._work += LISTING
         return self._candidates
 
-    def _urgency(self, node: Node) -> float:
+    def _queue_batch(self, node: Node, batch: int) -> None:
+        step = Step(partial(self._list, node, batch), node.price, True, node.is_progress)
+        self._push(node, step, self._urgency(node, batch))
+
+    def _urgency(self, node: Node, batch: int) -> float:
         """A likely node's edits are compared before any is followed, unless one breaks nothing."""
+        if batch:
+            return UNSUSPECTED + log2(batch)
         is_likely = node.is_progress and self._penalties[node] < LIKELY
         return -inf if is_likely and node not in self._improved else 0
 
-    def _list(self, node: Node, suspects: bool) -> None:
-        self._consider(node, self._listed(node, suspects, additions=False))
+    def _list(self, node: Node, batch: int) -> None:
+        if batch + 1 < len(self._at(node).batches):
+            self._queue_batch(node, batch + 1)
+        self._consider(node, self._listed(node, batch, additions=False))
         price = node.price + self._cost("add_literal") + 1
-        step = Step(partial(self._add, node, suspects), price, False, node.is_progress)
-        penalty = self._urgency(node) if suspects else UNSUSPECTED
+        step = Step(partial(self._add, node, batch), price, False, node.is_progress)
+        penalty = self._urgency(node, batch)
         self._push(node, step, penalty + (1 if node.is_progress else ADDITIONS))
 
-    def _add(self, node: Node, suspects: bool) -> None:
+    def _add(self, node: Node, batch: int) -> None:
         """Literals that call the theory, or have an unused output, are many and seldom right."""
-        drafts = self._listed(node, suspects, additions=True)
+        drafts = self._listed(node, batch, additions=True)
         least = min((draft.cost for draft in drafts), default=0)
         self._consider(node, [draft for draft in drafts if draft.cost < least + 0.04])
         run = partial(
             self._consider, node, [draft for draft in drafts if draft.cost >= least + 0.04]
         )
-        penalty = self._urgency(node) if suspects else UNSUSPECTED
+        penalty = self._urgency(node, batch)
         self._push(node, Step(run, node.price + floor(least)), penalty + ADDITIONS)
 
     def _add_clauses(self, node: Node, given: Sequence[Clause] = ()) -> None:
@@ -213,9 +219,9 @@ class PartSearch:
         )
         self._consider(node, [own.completing([clause], ()) for clause in clauses])
 
-    def _listed(self, node: Node, suspects: bool, additions: bool) -> list[Proposal]:
+    def _listed(self, node: Node, batch: int, additions: bool) -> list[Proposal]:
         own = self._at(node)
-        drafts = own.listed(own.clauses(suspects), additions)
+        drafts = own.listed(own.batches[batch], additions)
         self._least_untried = min(self._least_untried, node.price + own.least_unlisted)
         self._least_edit = min([self._least_edit, *map(self.repairs.price, drafts)])
         return drafts

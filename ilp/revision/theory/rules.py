@@ -74,6 +74,11 @@ class Version:
         return _declared("table", self.source.terms)
 
     @cached_property
+    def by_name(self) -> dict[str, list[Indicator]]:
+        """The predicates whose names are not plain words are all under the empty name."""
+        return grouped((name * name.isidentifier(), (name, arity)) for name, arity in self.defined)
+
+    @cached_property
     def calls(self) -> list[tuple[Indicator, Indicator]]:
         """A predicate may call any that it names, since a name can be passed to `call/N`."""
         by_name = grouped((predicate[0], predicate) for predicate in self.defined)
@@ -307,9 +312,8 @@ class TheoryRules(Rules):
         """The predicates that new texts may give clauses to."""
         names = {name for _, _, text in rewritten for name in _LINE_START.findall(text)}
         own = {predicate for predicate, _, _ in rewritten}
-        return tuple(
-            p for p in self.defined if p in own or p[0] in names or not p[0].isidentifier()
-        )
+        named = (p for name in (*names, "") for p in self.version.by_name.get(name, ()))
+        return tuple(sorted({*named, *own} - {("", 0)}))
 
     def changes(self, rewritten: Iterable[tuple[Indicator, int, str]]) -> Changes:
         return tuple(compound("rewrite", *own, at, String(text)) for own, at, text in rewritten)
