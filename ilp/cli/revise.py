@@ -103,7 +103,8 @@ def _summarise(result: "Revision", target: Path | None) -> None:
         cause = "The time limit" if result.stopped == "deadline" else "An interrupt"
         print(f"{cause} cut the revision short.")
     edits, before, left = len(result.steps), result.wrong_before, len(result.unrepaired)
-    print(f"{counted(edits, 'edit')}. Wrong examples: {before} before, {left} after.")
+    if result.was_run:
+        print(f"{counted(edits, 'edit')}. Wrong examples: {before} before, {left} after.")
     for note in result.notes:
         print(note)
     if left:

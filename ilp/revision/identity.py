@@ -90,9 +90,12 @@ def _successors(
             del unclaimed[twin]
             kept.add(old)
             yield from zip(old.walk(), twin.walk(), strict=False)
+    is_reordered = sorted(old.text for old in olds) == sorted(new.text for new in news)
     for old in (each for each in places if each not in kept):  # It may have been moved.
         is_removed = all(not e.text for e in edits if e.start < old.end and old.start < e.end)
-        if is_removed and (twin := next((n for n in by_text[old.text] if n in unclaimed), None)):
+        if (is_removed or is_reordered) and (
+            twin := next((n for n in by_text[old.text] if n in unclaimed), None)
+        ):
             del unclaimed[twin]
             kept.add(old)
             yield from zip(old.walk(), twin.walk(), strict=False)

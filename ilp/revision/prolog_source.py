@@ -12,7 +12,7 @@ from ilp.patterns.syntax.tree import Source
 from ilp.revision.elements import Edits, Element
 from ilp.tasks.program import Indicator, indicator
 from prolog.errors import SortalError
-from prolog.reading import Position, SourceTerm, declared_operators, read_program
+from prolog.reading import Operator, Position, SourceTerm, declared_operators, read_program
 from prolog.support.grouping import grouped
 from prolog.terms import (
     ANONYMOUS,
@@ -32,8 +32,16 @@ _COMMA = re.compile(rf"(?:{_COMMENT}|[^,])*+,")
 _BIAS = r"(?:%|/\*)\s*:\s*(\{(?:[^{}]|\{[^{}]*+\})*+\})"
 _AFTER = re.compile(rf"[ \t]*(?:(?:,|\.|:-)[ \t]*)?({_BIAS}(?:\s*\*/)?)")
 _TOKEN = re.compile(rf"""{_COMMENT}|0'(?:\\.|''|.)|(['"`])(?:\\[\s\S]|(?!\1)[^\\])*+\1|\w+""")
+_LINE_END = re.compile(r"[ \t]*[,.]?([ \t]*(?:%[^\n]*)?)(?=\n|\Z)")
+_COMMENT_LINES = re.compile(r"(?m)(?:^[ \t]*%.*\n)*+\Z")
 NEGATIONS = (("\\+", 1), ("not", 1))
 CONTROL = (*NEGATIONS, (",", 2), (";", 2), ("->", 2), ("*->", 2))
+# The places of the goals in the calls that take goals.
+GOALS: dict[Indicator, Sequence[int]] = {
+    **{each: range(each[1]) for each in (*CONTROL, ("once", 1), ("ignore", 1), ("forall", 2))},
+    **{(name, 3): [1] for name in ("findall", "bagof", "setof", "aggregate_all")},
+    ("^", 2): [1],
+}
 
 
 def name_of(goal: Term) -> str:
@@ -48,12 +56,12 @@ def plain(position: Position) -> Position:
 class PrologText:
     """A clause's node is its `SourceTerm`, and that of a literal or an argument its `Position`."""
 
-    def __init__(self, text: str, file: str) -> None:
+    def __init__(self, text: str, file: str, operators: Sequence[Operator] = ()) -> None:
         self.text, self.file, self._source = text, file, Source(file, text)
-        self.terms = read_program(text, file)
+        self.terms = read_program(text, file, operators=operators)
         self._counts = Counter(name_of(term.clause.head) for term in self.terms if term.clause)
         self._ends = [term.end for term in self.terms]
-        self._operators = declared_operators(self.terms)
+        self._operators = [*operators, *declared_operators(self.terms)]
 
     def elements(
         self, revisable: Callable[[Clause], bool], kind_of: Callable[[Term], str | None]
@@ -86,9 +94,6 @@ class PrologText:
             argument = self._part(literal, "argument", place, at)
             argument.value = at.term if isinstance(at.term, str | int | float) else None
             argument.inline = self._after(at.end) if at.end < position.end else ""
-
-    def is_annotated_above(self, clause: Element) -> bool:
-        return bool(self._before(bisect_left(self._ends, clause.end)))
 
     def _after(self, end: int) -> str:
         found = _AFTER.match(self.text, end)
@@ -268,34 +273,62 @@ class PrologText:
         return ",\n" + indent if indent.isspace() else ", "
 
     def moved(self, literal: Element, place: int) -> Edits:
-        """Put a literal, with its annotation, after so many of its clause's literals."""
-        clause, (start, end) = literal.clause, self._bracketed(literal.node)
-        text = self.text[start:end] + (f" /*:{literal.inline}*/" if literal.inline else "")
-        old = [self._bracketed(position) for position in clause.node.literal_positions[1:]]
-        annotation = _AFTER.match(self.text, end)
-        gone = [Edit(*annotation.span(1), "")] if annotation else []
-        # It takes the comma after it or, if it is last, the one before.
-        is_last = literal.number == len(old)
-        comma = _COMMA.match(self.text, old[literal.number - 1 - is_last][1])
-        assert comma is not None
-        if is_last and self.text[comma.end() : start].strip() == "":
-            gone.append(Edit(comma.end() - 1, end, ""))
-        elif not is_last and self.text[end : old[literal.number][0]].strip() == ",":
-            gone.append(Edit(start, old[literal.number][0], ""))
-        else:
-            gone += Edit(start, end, ""), Edit(comma.end() - 1, comma.end(), "")
-        return tuple(sorted([*gone, self.inserted(clause, place, text)]))
+        """Put a literal after so many of its clause's. Each keeps its annotation and comment."""
+        body, at = literal.clause.node.literal_positions[1:], literal.number - 1
+        slots = list(range(min(at, place), max(at + 1, place)))
+        others = [slot for slot in slots if slot != at]
+        order = [at, *others] if place < at else [*others, at]
+        spans = {slot: self._bracketed(body[slot]) for slot in slots}
+        notes = {slot: _AFTER.match(self.text, spans[slot][1]) for slot in slots}
+        ends = {slot: _LINE_END.match(self.text, spans[slot][1]) for slot in slots}
+        comments = {s: found for s, found in ends.items() if found and not notes[s]}
+        edits = [Edit(*found.span(1), "") for found in notes.values() if found]
+        for slot, new in zip(slots, order, strict=True):
+            annotation = f" /*:{found[2]}*/" if (found := notes[new]) else ""
+            edits.append(Edit(*spans[slot], self.text[slice(*spans[new])] + annotation))
+            if len(comments) == len(slots):
+                edits.append(Edit(*comments[slot].span(1), comments[new][1]))
+        return tuple(
+            sorted(edit for edit in edits if edit.text != self.text[edit.start : edit.end])
+        )
+
+    def moved_before(self, clause: Element, other: Element) -> Edits:
+        """Put a clause, with the comments above it and on its last line, before another."""
+        start, line_end = self._top(clause), _LINE_END.match(self.text, clause.end)
+        stop = line_end.end() if line_end else clause.end
+        gone = [
+            Edit(start - (self.text[start - 1] == "\n"), clause.end, ""),
+            Edit(clause.end, stop, ""),
+        ]
+        return self.preceding(other, self.text[start:stop]), *(e for e in gone if e.start < e.end)
 
     def preceding(self, clause: Element, text: str) -> Edit:
-        """A clause or a directive before another clause, and before any annotation above it."""
+        """A clause or a directive before another clause and the comments above it."""
+        return Edit(self._top(clause), self._top(clause), f"{text}\n")
+
+    def _top(self, clause: Element) -> int:
+        """Where the comments just above a clause start. Those of the first may be the file's."""
         index = bisect_left(self._ends, clause.end)
         after = self._ends[index - 1] if index else 0
         line = self.text.rfind("\n", 0, clause.start) + 1
-        if line <= after and index:
-            return Edit(clause.start, clause.start, f"{text}\n")
-        comments = re.search(r"(?m)(?:^[ \t]*%.*\n)*\Z", self.text[after:line])
-        at = after + comments.start() if comments and self.is_annotated_above(clause) else line
-        return Edit(at, at, f"{text}\n")
+        if index and line <= after:
+            return clause.start
+        comments = _COMMENT_LINES.search(self.text, after, line)
+        return comments.start() if comments and (index or self._before(index)) else line
+
+    def has_comments(self, clause: Element) -> bool:
+        line_end = _LINE_END.match(self.text, clause.end)
+        own = self.text[self._top(clause) : line_end.end() if line_end else clause.end]
+        return any(token[0][0] in "%/" for token in _TOKEN.finditer(own))
+
+    def singletons(self, clause: Element) -> Iterator[Position]:
+        """The variables of a clause that occur once, and that Prolog would warn of."""
+        parts = [clause.node.position]
+        for part in parts:
+            parts += part.args
+        uses = Counter(part.term for part in parts if isinstance(part.term, Var))
+        named = (p for p in parts if isinstance(p.term, Var) and p.term.name[0] != "_")
+        return (part for part in named if uses[part.term] == 1)
 
     def following(self, clause: Element | None, text: str) -> Edit:
         """A new clause after another one, or at the end."""
@@ -325,7 +358,7 @@ class PrologText:
 
 def literal_text(goal: Term) -> str:
     text = format_term(goal)
-    return f"({text})" if indicator(goal) in ((";", 2), ("->", 2), (",", 2)) else text
+    return f"({text})" if indicator(goal) in CONTROL and indicator(goal) not in NEGATIONS else text
 
 
 def fresh(stem: str, taken: Container[Term]) -> Var:

@@ -29,6 +29,7 @@ class Revision:
     is_smallest: bool = False  # Whether it is exact, and no cheaper edits within the bias are.
     unfinished_before: int = 0
     unfinished: tuple[Example, ...] = ()  # Those of `unrepaired` on which the theory does not end.
+    was_run: bool = True  # False if the time ran out first. No example is then known to be wrong.
 
     @property
     def diff(self) -> str:
@@ -37,16 +38,18 @@ class Revision:
     @property
     def notes(self) -> tuple[str, ...]:
         """What is known about loops, and about whether the repair is the smallest."""
+        if not self.was_run:
+            return ("The theory loops or is too slow: the time ran out in running its examples.",)
         notes = []
         if self.unfinished_before or self.unfinished:
             counts = counted(self.unfinished_before, "example"), len(self.unfinished)
             notes.append(
                 "The theory loops or is too slow: {} did not finish within the limits before, "
-                "and {} after.".format(*counts)
+                "and {:,} after.".format(*counts)
             )
-        if self.steps and self.is_smallest:
+        if self.wrong_before and self.is_smallest:
             notes.append("Every example is right, and no cheaper repair within the bias exists.")
-        elif self.steps and not self.unrepaired:
+        elif self.wrong_before and not self.unrepaired:
             notes.append("Every example is right, but the repair is not proved to be the smallest.")
         return tuple(notes)
 

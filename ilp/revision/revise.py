@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 from os import PathLike
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from case_frames.documents import Document
 from ilp.induction.background import OutOfTime as InductionOutOfTime
+from ilp.patterns.syntax.edits import Edit, apply
 from ilp.revision import tidying
 from ilp.revision.bias.edits import renumbered
 from ilp.revision.bias.language import parse_bias
@@ -69,7 +70,8 @@ class Reviser:
 
     @property
     def text(self) -> str:
-        return self.rules.finished()
+        text = self.rules.finished()
+        return apply(text, self._anonymised()) if isinstance(self.rules, TheoryRules) else text
 
     @property
     def wrong(self) -> tuple[Example, ...]:
@@ -206,10 +208,21 @@ class Reviser:
     ) -> Revision:
         texts = self.text, self._original, self.rules.file
         counts = tuple(self.steps), self._wrong_before, self.wrong
-        unfinished = self._unfinished_before, self._unfinished()
+        was_run = not isinstance(self.rules, TheoryRules) or self.rules.was_run
+        unfinished = self._unfinished_before, self._unfinished(), was_run
+        stopped = stopped if was_run else "deadline"
         return Revision(
             *texts, *counts, tuple(questions), stopped, self.bias_text, is_smallest, *unfinished
         )
+
+    def _anonymised(self) -> Iterator[Edit]:
+        """Write `_` for each variable that the edits left alone in its clause, unless frozen."""
+        source = cast(TheoryRules, self.rules).source
+        for clause in (each for each in self.rules.clauses if each.text not in self._start):
+            frozen = [e for e in clause.walk() if self.search.table(e).confidence == 1]
+            for at in source.singletons(clause):
+                if not any(each.start <= at.start < each.end for each in frozen):
+                    yield Edit(at.start, at.end, "_")
 
     def _unfinished(self) -> tuple[Example, ...]:
         return in_order(self.rules.unfinished) if isinstance(self.rules, TheoryRules) else ()
@@ -303,7 +316,10 @@ def _opened(
 
 def _task_for(theory: str, file: str, path: FilePath, target: str | None) -> Task:
     """The task at `path`, with the examples of the theory's other predicates too."""
-    clauses = (term.clause for term in PrologText(theory, file).terms if term.clause)
+    try:
+        clauses = [term.clause for term in PrologText(theory, file).terms if term.clause]
+    except SortalError:  # It may need the background's operators, and is read again with them.
+        clauses = []
     return read_task(path, target=target, helpers={indicator(each.head) for each in clauses})
 
 

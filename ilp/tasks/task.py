@@ -61,6 +61,7 @@ class Task:
     bias: Bias = field(default_factory=Bias)
     hierarchy: "Hierarchy | None" = None
     source: Path | None = None  # The file of its background knowledge.
+    infers_modes: bool = False  # Whether the modes are inferred, and not the user's.
     # The positives and negatives as they were read, until `read_task` has seen to their `others`.
     read: tuple[Examples, ...] = field(default=(), repr=False, compare=False)
 

@@ -1,6 +1,7 @@
 """Folding and unfolding, which shorten a theory and leave what its targets prove as it was.
 
-Both use only a definition: a predicate that has one clause, with no cut and no recursion.
+Both use only a definition: a predicate that has one clause, with no cut and no recursion, and
+that no directive names.
 """
 
 from collections.abc import Iterator, Sequence
@@ -66,6 +67,8 @@ def unfold(site: Site) -> Iterator[Change]:
             literal_text(_anonymous(substitute(each, values))) for each in definition.body
         )
         (whole,) = rules.groups[name_of(goal)]
+        if rules.source.has_comments(whole):  # They would be lost.
+            return
         edits = (
             *rules.source.replacing([element], body),
             *rules.source.removal([whole], declares=False),
@@ -79,7 +82,7 @@ def _definitions(words: Vocabulary) -> Iterator[tuple[Indicator, Clause]]:
     """The head of each has distinct variables, all of which its body has too."""
     rules = words.rules
     for own, clauses in rules.defined.items():
-        if len(clauses) == 1 and own not in rules.version.tabled and not words.is_recursive(own):
+        if len(clauses) == 1 and not rules.is_in_a_directive(own) and not words.is_recursive(own):
             clause = _named_apart(clauses[0])
             arguments = clause.head.args if isinstance(clause.head, Compound) else ()
             is_general = variables(arguments) == arguments and {*arguments} <= {

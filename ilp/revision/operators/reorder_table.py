@@ -8,20 +8,24 @@ from ilp.revision.sites import Site
 from ilp.revision.theory.rules import TheoryRules
 from ilp.revision.theory.vocabulary import Vocabulary
 from ilp.tasks.program import indicator
-from prolog.terms import Clause
+from prolog.terms import Clause, Compound, subterms
+
+_PRUNING = (("!", 0), ("once", 1), ("->", 2))
 
 
 def reorder(site: Site) -> Iterator[Change]:
     """Move a literal or a clause, where the order can matter.
 
-    It can if an example loops or throws, if the predicate has a cut, or if a literal comes before
-    the one that binds its input.
+    It can if an example loops or throws, if the predicate or a caller cuts, or if a literal comes
+    before the one that binds its input.
     """
     element = site.element
     if (words := vocabulary_at(site)) is None or element.kind == "argument":
         return
     rules, clause = words.rules, element.clause.node.clause
-    has_cut = any("!" in each.body for each in rules.defined[indicator(clause.head)])
+    callers = (each for own in rules.above([indicator(clause.head)]) for each in rules.defined[own])
+    parts = (part for each in callers for part in subterms(each.body))
+    has_cut = any(isinstance(p, Compound | str) and indicator(p) in _PRUNING for p in parts)
     matters = has_cut or not {"l", "e"}.isdisjoint(rules.version.letters)
     if element.kind == "clause":
         yield from _earlier(element, words) if matters else ()
@@ -45,9 +49,8 @@ def _moved(literal: Element, clause: Clause, words: Vocabulary) -> Iterator[Chan
 
 def _earlier(clause: Element, words: Vocabulary) -> Iterator[Change]:
     source = words.rules.source
-    text = f"%:{clause.inline}\n{clause.text}" if source.is_annotated_above(clause) else clause.text
     for other in words.rules.groups[clause.predicate][: clause.number - 1]:
-        edits = source.preceding(other, text), *source.removal([clause])
+        edits = source.moved_before(clause, other)
         yield Change(edits, f"move {clause.name} before clause {other.number}")
 
 

@@ -10,7 +10,7 @@ from ilp.revision.operators.small_edits import vocabulary_at
 from ilp.revision.prolog_source import literal_text, name_of
 from ilp.revision.sites import Site
 from ilp.revision.theory.occurrences import Variable, clause_variables, with_names
-from ilp.revision.theory.vocabulary import Vocabulary
+from ilp.revision.theory.vocabulary import TESTS, Vocabulary
 from ilp.tasks.modes import Mode
 from ilp.tasks.program import indicator
 from prolog.terms import ANONYMOUS, Clause, Compound, Term, Var, compound, variables
@@ -74,7 +74,9 @@ def _arguments(
         + [_UNUSED] * (argument.direction == "-")
         for argument in declared.arguments
     ]
-    return (chosen for chosen in product(*choices) if any(each is not _UNUSED for each in chosen))
+    is_test = declared.goal.indicator in TESTS  # It has no use for one variable twice.
+    useful = (chosen for chosen in product(*choices) if any(each is not _UNUSED for each in chosen))
+    return (chosen for chosen in useful if not (is_test and chosen[0] is chosen[-1]))
 
 
 class _Body:

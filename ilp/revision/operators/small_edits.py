@@ -8,7 +8,7 @@ from itertools import combinations
 
 from ilp.patterns.syntax.edits import Edit, apply
 from ilp.revision.elements import Change, Edits
-from ilp.revision.prolog_source import plain
+from ilp.revision.prolog_source import GOALS, plain
 from ilp.revision.sites import Site
 from ilp.revision.theory.induction import TheoryInducer
 from ilp.revision.theory.occurrences import Occurrence, calls_in, clause_variables, occurrences
@@ -35,6 +35,14 @@ _ALIKE = [  # Built-in predicates and functions that are easily mistaken for one
     ("+", "-", "*", "/", "//", "mod"),
     ("max", "min"),
 ]
+_LIBRARY = {  # What a call of one of these, or of a predicate without clauses, may become.
+    1: ("atom", "number", "integer", "var", "nonvar", "is_list"),
+    2: (
+        *("member", "memberchk", "length", "reverse", "last", "sort", "msort", "succ"),
+        *("sum_list", "max_list", "min_list", "list_to_set", "flatten"),
+    ),
+    3: ("append", "select", "delete", "nth0", "nth1", "subtract", "union", "intersection"),
+}
 
 
 def change_predicate(site: Site) -> Iterator[Change]:
@@ -53,6 +61,11 @@ def change_predicate(site: Site) -> Iterator[Change]:
             if other[0] != name and all(words.agree(k, types.get(at.term, ())) for k, at in places):
                 # Of two edits that are equally good, the one that calls the background is plainer.
                 yield _change(site, _renamed(site, call, other[0]), other in words.rules.defined)
+        if name in _LIBRARY.get(arity, ()) or words.rules.defined.get((name, arity)) == []:
+            for other_name in (each for each in _LIBRARY.get(arity, ()) if each != name):
+                yield _change(site, _renamed(site, call, other_name), True)
+        if (name, arity) in (("=", 2), ("is", 2)) and call.args[1].args:
+            yield _change(site, _renamed(site, call, "is" if name == "=" else "="))
         for part in (call, *(each.at for each in occurrences(call))):
             for names in _ALIKE if isinstance(part.term, Compound) and len(part.args) == 2 else ():
                 if (old := indicator(part.term)[0]) in names:
@@ -80,7 +93,9 @@ def change_variable(site: Site) -> Iterator[Change]:
         for var, types, naming in known:
             is_itself = var == at.term or any(edit.start == at.start for edit in naming)
             if not is_itself and words.agree(kinds, types):
-                yield _change(site, (Edit(at.start, at.end, var.name), *naming), bool(naming))
+                # Of two spellings, the first is likelier to be the right one.
+                is_later = var.name not in site.rules.text[site.element.clause.start : at.start]
+                yield _change(site, (Edit(at.start, at.end, var.name), *naming), is_later)
         if at.term != ANONYMOUS:
             yield _change(site, (Edit(at.start, at.end, "_"),), True)
 
@@ -113,7 +128,8 @@ def change_constant(site: Site) -> Iterator[Change]:
         if isinstance(at.term, int):
             values = (each for each in (at.term - 1, at.term + 1, 0, 1) if min(at.term, 0) <= each)
         elif isinstance(at.term, str) and place[0] != ("isa", 2):
-            values = [v for v in words.values_at(place) if isinstance(v, str)][:MOST_CONSTANTS]
+            atoms = [each for each in words.values_at(place) if isinstance(each, str)]
+            values = [*atoms, *words.namesakes(at.term)][:MOST_CONSTANTS]
         for value in dict.fromkeys(values):
             if value != at.term:
                 yield _change(site, (Edit(at.start, at.end, format_term(value)),))
@@ -149,7 +165,10 @@ def _calls(site: Site) -> list[Position]:
 def _editable(site: Site) -> Iterator[Occurrence]:
     """What is written in the head, or in the arguments that come under the site's bias."""
     is_head = site.element.kind == "clause"
-    for each in (each for call in _calls(site) for each in occurrences(call)):
+    whole = site.element.whole
+    for each in occurrences(whole.node.literal_positions[0] if is_head else plain(whole.node)):
+        if each.place[1] in GOALS.get(each.place[0], ()):
+            continue
         if is_head or any(a.start <= each.at.start < a.end for a in site.arguments):
             yield each
 
@@ -166,9 +185,11 @@ def _renamed(site: Site, call: Position, name: str) -> Edits:
             else ()
         )
     at = text.find(old, call.args[0].end, call.args[-1].start) if call.args else -1
-    beside = text[: call.start].rstrip()[-1:] + text[call.end :].lstrip()[:1]
+    beside = text[: call.start].rstrip().removesuffix(":-")[-1:] + text[call.end :].lstrip()[:1]
     is_operand = not set(beside).isdisjoint("+-*/")
     is_plain = not is_operand and name != "mod" and not any(each.args for each in call.args)
+    if at >= 0 and {old, name} == {"=", "is"}:
+        return (Edit(at, at + len(old), name if text[at - 1] == " " else f" {name} "),)
     if at >= 0 and any(old in names and name in names for names in _ALIKE[: 3 + is_plain]):
         return (Edit(at, at + len(old), name),)
     return (Edit(call.start, call.end, f"({new})" if is_operand else new or quote_atom(name)),)

@@ -22,6 +22,7 @@ LITERAL, SINGLETON, OWN_CALL, LOOPS = 4, 3, 1, 20  # Bits.
 class Ties:
     def __init__(self, rules: TheoryRules) -> None:
         self._rules = rules
+        self._anonymous_before = self._anonymous()
         self._probes: dict[Indicator, tuple[list[Compound], float]] = {}
 
     def bits(self, targets: Iterable[Indicator]) -> float:
@@ -29,13 +30,19 @@ class Ties:
         return self._length() + sum(map(self._generality, targets))
 
     def _length(self) -> float:
+        """A variable that is used once suggests a fault, unless the user wrote it as `_`."""
         defined, bits = self._rules.defined, 0
         for clause in (clause for clauses in defined.values() for clause in clauses):
             uses = Counter(part for part in subterms(clause.term) if isinstance(part, Var))
-            singletons = uses.pop(ANONYMOUS, 0) + sum(count == 1 for count in uses.values())
+            singletons = sum(count == 1 for var, count in uses.items() if var != ANONYMOUS)
             calls = sum(indicator(goal) in defined for goal in clause.body)
             bits += LITERAL * (1 + len(clause.body)) + SINGLETON * singletons + OWN_CALL * calls
+        bits += SINGLETON * max(0, self._anonymous() - self._anonymous_before)
         return bits + LITERAL * len(self._rules.version.tabled)
+
+    def _anonymous(self) -> int:
+        terms = tuple(term.term for term in self._rules.source.terms)
+        return sum(part == ANONYMOUS for part in subterms(terms))
 
     def _generality(self, target: Indicator) -> float:
         if target not in self._probes:

@@ -28,7 +28,10 @@ def blames(example: Example, found: Any, groups: Groups) -> Iterator[Blame]:
 def _faults(example: Example, rows: Any, groups: Groups) -> list[Fault]:
     faults: dict[tuple[Element, bool], Fault] = {}
     for name, arity, clause, literal, direction, numbers in rows:
-        whole = groups[format_indicator(name, arity)][clause - 1]
+        own = groups.get(format_indicator(name, arity), ())
+        if clause > len(own) or not own[0].number:  # The theory asserted this clause as it ran.
+            continue
+        whole = own[clause - 1]
         for element in [c for c in whole.children if c.number == literal] if literal else [whole]:
             fault = Fault(element, direction == "more", example, numbers)
             faults.setdefault(fault[:2], fault)

@@ -136,7 +136,9 @@ class TheoryInducer(Inducer[TheoryRules]):
         """A new clause, after those of its predicate and in their style."""
         rules, own = self.rules, indicator(clause.head)
         last = rules.groups.get(name_of(clause.head), [None])[-1]
-        text = format_clause(_named_like(clause, self._naming_goal(own)))
+        text = format_clause(
+            _named_like(_with_constants_in_the_head(clause), self._naming_goal(own))
+        )
         if all("\n" not in each.text for each in ([last] if last and last.text else rules.clauses)):
             text = " ".join(text.split("\n    "))
         title = f"add the clause {' '.join(text.split())}"
@@ -241,3 +243,17 @@ def _named_like(clause: Clause, old: Term) -> Clause:
     uses = Counter(subterms(clause.term))
     repeated = {var: name for var, name in names.items() if uses[var] > 1}
     return Clause.from_term(renamed((clause.term,), repeated)[0])
+
+
+def _with_constants_in_the_head(clause: Clause) -> Clause:
+    """`p(X) :- X = a` is written `p(a)`."""
+    for goal in clause.body:
+        match goal:
+            case Compound("=", (Var() as var, value)) if var in variables(
+                clause.head
+            ) and not variables(value):
+                rest = Clause(clause.head, tuple(each for each in clause.body if each is not goal))
+                return _with_constants_in_the_head(
+                    Clause.from_term(substitute(rest.term, {var: value}))
+                )
+    return clause

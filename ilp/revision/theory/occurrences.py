@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ilp.patterns.syntax.edits import Edit
 from ilp.revision.elements import Edits, Element
-from ilp.revision.prolog_source import CONTROL
+from ilp.revision.prolog_source import GOALS
 from ilp.revision.theory.vocabulary import Place, Vocabulary
 from ilp.tasks.program import indicator
 from prolog.reading import Position
@@ -28,10 +28,10 @@ class Variable(NamedTuple):
 
 
 def calls_in(literal: Position) -> Iterator[Position]:
-    """A literal or, if it is a control construct, the goals inside it."""
-    if indicator(literal.term) in CONTROL:
-        for part in literal.args:
-            yield from calls_in(part)
+    """A literal or, if it takes goals, the goals inside it."""
+    if (places := GOALS.get(indicator(literal.term))) is not None:
+        for place in places:
+            yield from calls_in(literal.args[place])
     else:
         yield literal
 
@@ -45,8 +45,8 @@ def occurrences(term: Position) -> Iterator[Occurrence]:
 
 
 def clause_variables(clause: Element, vocabulary: Vocabulary) -> list[Variable]:
-    calls = (call for literal in clause.node.literal_positions for call in calls_in(literal))
-    found = [each for call in calls for each in occurrences(call) if isinstance(each.at.term, Var)]
+    parts = (each for literal in clause.node.literal_positions for each in occurrences(literal))
+    found = [each for each in parts if isinstance(each.at.term, Var)]
     uses = Counter(each.at.term for each in found)
     names = _new_names(variables(clause.node.term))
     named, anonymous = dict[Var, list[Place]](), []

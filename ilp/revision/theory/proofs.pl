@@ -1,4 +1,4 @@
-:- module(sortal_proofs, [blame/4, named_by_rules/1]).
+:- module(sortal_proofs, [blame/4, named_by_rules/1, own_operator/3]).
 :- set_module(base(system)).
 :- autoload(library(lists), [append/3, member/2]).
 :- autoload(library(solution_sequences), [limit/2]).
@@ -10,6 +10,14 @@ direction is `more` or `less`, and Numbers are the values of the literal's argum
 */
 
 :- dynamic revisable/2.
+
+%!  own_operator(-Priority, -Type, -Name) is nondet.
+%
+%   True when the background has declared this operator.
+
+own_operator(Priority, Type, Name) :-
+    current_op(Priority, Type, user:Name),
+    \+ current_op(Priority, Type, system:Name).
 
 %!  named_by_rules(+Names) is semidet.
 %

@@ -21,7 +21,7 @@ from ilp.revision.elements import (
     f1,
     stub,
 )
-from ilp.revision.prolog_source import CONTROL, PrologText, name_of
+from ilp.revision.prolog_source import GOALS, PrologText, name_of
 from ilp.revision.theory.blame import blames
 from ilp.revision.theory.runner import (
     FOUND,
@@ -103,6 +103,7 @@ class TheoryRules(Rules):
     """Examples are numbered from 0 here, and from 1 in Prolog. The positives come first."""
 
     negative_cost = 1.0
+    was_run = True  # False if the deadline passed first, so that no example is known to be wrong.
 
     def __init__(self, text: str, file: str, task: Task | None) -> None:
         """Without a task there are no examples, and the elements can only be looked at."""
@@ -127,13 +128,15 @@ class TheoryRules(Rules):
                 self.program.support(Path(__file__).with_name(name))
             self.prolog = self.program.prolog
             self._background = {p for p, count in self.program.own_predicates().items() if count}
+            rows: Any = self.prolog.solutions("sortal_proofs:own_operator(Priority, Type, Name)")
+            self._operators = [(row["Priority"], row["Type"], row["Name"]) for row in rows]
             self._start(text.replace("\n" + self._block, "") if self._had_block else text)
         except BaseException:
             self.close()
             raise
 
     def _start(self, text: str) -> None:
-        source = PrologText(text, self.file)
+        source = PrologText(text, self.file, self._operators)
         heads = {indicator(term.clause.head) for term in source.terms if term.clause}
         for term in source.terms:
             self._check(term)
@@ -159,7 +162,7 @@ class TheoryRules(Rules):
         try:
             version.letters, version.most = self._run((), range(len(self.examples)), INFERENCES)
         except DeadlinePassed:
-            version.letters = "l" * len(self.examples)
+            version.letters, self.was_run = self.expected, False
         self._versions[text], self.wrong = version, self._wrong(version.letters)
         for clause in self.clauses if heads else ():
             if clause.number == 0:
@@ -169,6 +172,10 @@ class TheoryRules(Rules):
         if term.clause and (own := indicator(term.clause.head)) in self._background:
             cause = f"{format_indicator(*own)} is background knowledge, which is never revised"
             raise SortalError(cause, self.file, term.line, "Define it in only one of the two.")
+        if indicator(term.term) == ("=>", 2):
+            raise SortalError(
+                "rules with => cannot be revised", self.file, term.line, "Use :- and a cut."
+            )
         if term.clause and not self.prolog.can_define(*indicator(term.clause.head)):
             cause = f"{name_of(term.clause.head)} is built into Prolog"
             raise SortalError(cause, self.file, term.line, "Give it another name.")
@@ -213,7 +220,7 @@ class TheoryRules(Rules):
         A new one gets the full limit of inferences if that may put all its examples right.
         """
         if text not in self._versions:
-            old, new = self.version, self._read(PrologText(text, self.file))
+            old, new = self.version, self._read(PrologText(text, self.file, self._operators))
             predicates = old.defined.keys() | new.defined.keys()
             changed = {p for p in predicates if old.defined.get(p) != new.defined.get(p)}
             changed |= old.tabled ^ new.tabled
@@ -292,6 +299,11 @@ class TheoryRules(Rules):
 
     def _column(self, predicate: Indicator, place: int) -> tuple[Term, ...]:
         return self.program.column(predicate, place) if predicate in self._background else ()
+
+    def is_in_a_directive(self, predicate: Indicator) -> bool:
+        """It may then be exported, called as the file is loaded, or changed as it runs."""
+        parts = (part for term in self.source.terms for part in subterms(term.directive or ()))
+        return any(isinstance(p, Compound | str) and indicator(p)[0] == predicate[0] for p in parts)
 
     def beneath(self, predicates: Iterable[Indicator]) -> list[Indicator]:
         """These predicates, and those of the theory that they may call."""
@@ -412,8 +424,8 @@ def _declared(how: str, terms: Iterable[SourceTerm]) -> set[Indicator]:
 
 
 def _plain_goals(goals: Iterable[Term]) -> Iterator[Term]:
-    """The goals of a body, with those inside its control constructs."""
+    """The goals of a body, with those inside its control constructs and meta-calls."""
     for goal in goals:
         yield goal
-        if isinstance(goal, Compound) and goal.indicator in CONTROL:
-            yield from _plain_goals(goal.args)
+        if isinstance(goal, Compound):
+            yield from _plain_goals(goal.args[n] for n in GOALS.get(goal.indicator, ()))

@@ -18,6 +18,7 @@ FIRST = 24  # Wrong examples. An edit that puts none of them right is dropped.
 MOST_LOOPS = 2  # With no more examples that do not finish, an edit may leave them so.
 SLACK = 1.3  # An edit is dropped when its error passes the lowest so far by this factor.
 FIRST_BATCH, LARGEST_BATCH = 16, 256
+MOST_EXAMPLES = 4000  # Of more, a sample is run. An edit that is then made gets them all.
 PROMISING = 3
 MOST_NEGATIVES = 4  # A positive weighs no more than this many, since its label may be wrong.
 
@@ -75,13 +76,18 @@ class Screen:
         for predicates, places in groups.items():
             reached = rules.affected(predicates)
             order, first = self._order(reached, wrong)
+            stride = 1 + len(order) // MOST_EXAMPLES
+            order = order[:first] + order[first::stride]
             rest = error - self.error(set(wrong).intersection(reached))
             loops = sum(rules.version.letters[number] == "l" for number in order)
             most = INFERENCES if patient else rules.version.most
             size, inferences = FIRST_BATCH, 3 * len(order) * min(INFERENCES, 3000 + 30 * most)
             while places and first:
                 batch, places, size = places[:size], places[size:], min(2 * size, LARGEST_BATCH)
-                weights, allowed = compound("-", *self._weights), loops * (loops <= MOST_LOOPS)
+                weights, allowed = (
+                    compound("-", *(stride * each for each in self._weights)),
+                    loops * (loops <= MOST_LOOPS),
+                )
                 limits = bound - rest + 1e-9, most, INFERENCES, allowed
                 settings = compound("settings", first, self._positives, weights, *limits)
                 goal = trials("screen", tuple(n + 1 for n in order), settings, FOUND)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from ilp.revision.prolog_source import NEGATIONS
+from ilp.revision.prolog_source import GOALS, NEGATIONS
 from ilp.revision.theory.rules import TheoryRules
 from ilp.tasks.modes import Mode, flat_mode, mode
 from ilp.tasks.program import Indicator, indicator
@@ -96,6 +96,12 @@ class Vocabulary:
             dict.fromkeys([*found, *(p.args[at] for p in parts if p.indicator == predicate)])
         )
 
+    def namesakes(self, name: str) -> list[str]:
+        """If an atom names a predicate, as one for `maplist/2` does, the others of its arity."""
+        known = [*(each.goal.indicator for each in self.background), *self.rules.defined]
+        arities = {arity for own, arity in known if own == name}
+        return [other for other, arity in known if arity in arities]
+
     def agree(self, one: Iterable[str], other: Iterable[str]) -> bool:
         pairs = [(a, b) for a in one for b in other]
         return not pairs or any(self.task.comparable(*pair) for pair in pairs)
@@ -112,6 +118,9 @@ class Vocabulary:
             each = ({at for a, at in m.places.items() if a.direction == "+"} for m in modes)
             inputs[predicate] = set.intersection(*each)
         pending = list(self.task.targets)
+        if self.task.infers_modes:  # Every argument of an example is then taken for an input.
+            for target in pending:
+                inputs[target] -= _computed(self.rules.defined[target])
         for caller in pending:
             for clause in self.rules.defined[caller]:
                 bound = _at(clause.head, inputs[caller])
@@ -135,8 +144,10 @@ class Vocabulary:
 
     def needs(self, goal: Term) -> set[Var]:
         """The variables that should be bound before a literal is called."""
-        if (predicate := indicator(goal)) in NEGATIONS:
+        if (predicate := indicator(goal)) in NEGATIONS or predicate == ("forall", 2):
             return set(variables(goal))
+        if predicate in (("findall", 3), ("aggregate_all", 3)):
+            return _at(goal, [1]) - _at(goal, [0])
         if predicate in self.rules.defined and self.is_undirected:
             return set()
         return _at(goal, self._inputs.get(predicate, ()))
@@ -145,18 +156,17 @@ class Vocabulary:
         """Each place in a body, with the variables that its literal needs and does not get."""
         bound = self.given(clause.head)
         for place, goal in enumerate(clause.body):
-            yield place, (missing := self.needs(goal) - bound)
+            missing = self.needs(goal) - bound
+            if indicator(goal) in GOALS:  # Its other variables are its own.
+                others = variables((clause.head, *clause.body[:place], *clause.body[place + 1 :]))
+                missing &= set(others) - {ANONYMOUS}
+            yield place, missing
             bound |= set(variables(goal)) - missing
 
     def flaws(self, clause: Clause) -> int:
-        """The variables that are needed and not bound, or that have two types."""
+        """The variables that are unbound or have two types, and the calls that do not descend."""
         uses = Counter(part for part in subterms(clause.term) if isinstance(part, Var))
-        unbound = set[Var]()
-        for place, missing in self.unbound(clause):
-            is_negated = indicator(clause.body[place]) in NEGATIONS
-            unbound |= {
-                var for var in missing if not is_negated or (uses[var] > 1 and var != ANONYMOUS)
-            }
+        unbound = {var for _, missing in self.unbound(clause) for var in missing}
         outputs = set(variables(clause.head)) - self.given(clause.head)
         unbound |= {var for var in outputs if uses[var] == 1 and clause.body}
         declared = (
@@ -164,7 +174,14 @@ class Vocabulary:
         )
         types = grouped((var, self._declared[place]) for var, place in declared)
         clashes = sum(not all(self.agree(own[0], each) for each in own) for own in types.values())
-        return len(unbound) + clashes
+        own = indicator(clause.head)
+        calls = (goal for goal in clause.body if indicator(goal) == own and not self.is_undirected)
+        stays = sum(self._input_terms(goal) == self._input_terms(clause.head) for goal in calls)
+        return len(unbound) + clashes + stays
+
+    def _input_terms(self, goal: Term) -> list[Term]:
+        places = sorted(self._inputs.get(indicator(goal), ()))
+        return [goal.args[place] for place in places] if isinstance(goal, Compound) else []
 
     def own_mode(self, predicate: Indicator) -> Mode | None:
         """The mode of a predicate of the theory, if the types of its arguments are known."""
@@ -193,7 +210,11 @@ class Vocabulary:
             own = [each for each in map(self.own_mode, callees) if each is not None]
             if self.is_undirected:
                 own = [each.redirected(each.inputs, "-") for each in own]
-            self._calls[caller] = [*self.background, *own]
+            types = {a.type: None for each in self.background for a in each.arguments}
+            tests = [
+                mode("\\=", f"+{kind}", f"+{kind}") for kind in types if self.task.infers_modes
+            ]
+            self._calls[caller] = [*self.background, *own, *tests]
         return self._calls[caller]
 
     @cached_property
@@ -220,6 +241,19 @@ def _directed(declared: Mode, keys: set[str]) -> Mode:
     if declared.inputs or len(about) != 1 or about[0].direction != "-":
         return declared
     return declared.redirected(about, "+")
+
+
+def _computed(clauses: Sequence[Clause]) -> set[int]:
+    """The places in which a recursive call has a new variable that a later literal uses."""
+    return {
+        place
+        for clause in clauses
+        for at, goal in enumerate(clause.body)
+        if isinstance(goal, Compound) and goal.indicator == indicator(clause.head)
+        for place, argument in enumerate(goal.args)
+        if argument in variables(clause.body[at + 1 :])
+        and argument not in variables((clause.head, *clause.body[:at]))
+    }
 
 
 def _own_inputs(clauses: Sequence[Clause], inputs: Mapping[Indicator, set[int]]) -> set[int]:

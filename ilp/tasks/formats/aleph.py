@@ -98,7 +98,7 @@ def declared_task(
     examples = tuple(positives.atoms), tuple(negatives.atoms)
     task = Task(name, tuple(heads), tuple(modes), *examples, program, bias, hierarchy, file)
     check_sorts(task, [positives, negatives])
-    return replace(task, read=(positives, negatives))
+    return replace(task, infers_modes=not bodies, read=(positives, negatives))
 
 
 def _with_classes(head: Mode, modes: Sequence[Mode]) -> Mode:

@@ -75,7 +75,7 @@ def read_metagol(
     negatives += _functional(program, noted, positives)
     examples = tuple(positives), tuple(negatives)
     read = lesson.positives, lesson.negatives
-    return Task(file.stem, heads, modes, *examples, program, bias, hierarchy, file, read)
+    return Task(file.stem, heads, modes, *examples, program, bias, hierarchy, file, read=read)
 
 
 def _lessons(program: PrologProgram, noted: Noted, file: Path) -> Iterator[_Lesson]:

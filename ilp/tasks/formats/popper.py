@@ -71,7 +71,7 @@ def read_popper(
     name = file.resolve().parent.name
     task = Task(name, tuple(heads), tuple(modes), *examples, program, limits, hierarchy, file)
     check_sorts(task, [positives, negatives])
-    return replace(task, read=(positives, negatives))
+    return replace(task, infers_modes=not bias.bodies, read=(positives, negatives))
 
 
 def _check_heads(

@@ -56,7 +56,13 @@ def read_task(
     program = PrologProgram()
     try:
         with deadline(timeout):
-            task = _read(program, file, _hierarchy(file.parent, wordnet), target)
+            task = _reader(file)(program, file, _hierarchy(file.parent, wordnet), target)
+            if not (task.modes or helpers) and task.hierarchy is None:
+                remedy = "Define the background predicates, and declare a mode for each."
+                raise SortalError(
+                    "no predicate can go in the body of a clause", file, remedy=remedy
+                )
+            task = _with_metarules(with_aggregates_unbound(task), file)
             return _with_examples_of(helpers, task)
     except BaseException as error:
         program.close()
@@ -65,16 +71,6 @@ def read_task(
             cause = "the time ran out in reading the task"
             raise DeadlinePassed(cause, error.file or file, error.line, remedy) from None
         raise
-
-
-def _read(
-    program: PrologProgram, file: Path, hierarchy: "Hierarchy | None", target: str | None
-) -> Task:
-    task = _reader(file)(program, file, hierarchy, target)
-    if not task.modes and hierarchy is None:
-        remedy = "Define the background predicates, and declare a mode for each."
-        raise SortalError("no predicate can go in the body of a clause", file, remedy=remedy)
-    return _with_metarules(with_aggregates_unbound(task), file)
 
 
 def _with_examples_of(helpers: Collection[Indicator], task: Task) -> Task:

@@ -1,6 +1,7 @@
 """The search over sets of edits. Each theory has faults, and one repair that is right."""
 
 import itertools
+import math
 import random
 import re
 import subprocess
@@ -265,7 +266,7 @@ def test_the_deadline_stops_any_theory(tasks, tmp_path, literal):
     given = f"ancestor(X, Y) :- parent(X, Y), {literal}.\n"
     (tmp_path / "rules.pl").write_text(given)
     result = ilp.revise(tmp_path / "rules.pl", tasks["ancestor"], timeout=1)
-    assert result.unfinished_before and (result.stopped == "deadline" or result.steps)
+    assert "loops" in result.notes[0] and (result.stopped == "deadline" or result.steps)
     assert len(result.unrepaired) <= result.wrong_before
 
 
@@ -322,3 +323,113 @@ def test_screening_agrees_with_the_judge_on_any_edit(tasks, layout, name, chance
             for _, outcome in screen.outcomes([draft.edits]):
                 assert outcome.is_complete or error > 0
                 assert not outcome.is_complete or (outcome.error < 1e-9) == (error == 0)
+
+
+@pytest.fixture
+def untyped(tmp_path):
+    """Revise a theory on a task that declares no modes."""
+
+    def run(theory, background, examples, **options):
+        (task := tmp_path / "task").mkdir(exist_ok=True)
+        (task / "bk.pl").write_text(background)
+        (task / "exs.pl").write_text(examples)
+        (tmp_path / "theory.pl").write_text(theory)
+        return ilp.revise(tmp_path / "theory.pl", task, **options)
+
+    return run
+
+
+HOUSE = "parent(a, b). parent(a, c). parent(d, e). male(b). male(e). female(c).\n"
+FACTORIALS = " ".join(
+    f"pos(f({n}, {math.factorial(n)})). neg(f({n}, {math.factorial(n) + 1})). neg(f({n}, 0))."
+    for n in range(8)
+)
+
+
+@pytest.mark.parametrize(
+    ("right", "changes", "background", "examples"),
+    [
+        (
+            "s(X, Y) :- parent(P, X), parent(P, Y), X \\= Y.\n",
+            (", X \\= Y", ""),
+            HOUSE,
+            "pos(s(b, c)). pos(s(c, b)). neg(s(b, b)). neg(s(c, c)). neg(s(e, e)).",
+        ),
+        (
+            "n(P, N) :- findall(C, parent(P, C), Cs), length(Cs, N).\n",
+            ("parent", "parnet"),
+            HOUSE,
+            "pos(n(a, 2)). pos(n(d, 1)). pos(n(b, 0)). neg(n(a, 1)). neg(n(d, 0)).",
+        ),
+        (
+            "t(X) :- parent(P, X), forall(parent(P, C), male(C)).\n",
+            ("parent(P, X), ", "", "male(C))", "male(C)), parent(P, X)"),
+            HOUSE,
+            "pos(t(e)). neg(t(b)). neg(t(c)).",
+        ),
+        (
+            "two(L) :- member(X, L), X =:= 2.\n",
+            ("member", "memebr"),
+            "",
+            "pos(two([1, 2])). pos(two([2, 3])). neg(two([1])). neg(two([])).",
+        ),
+        ("d(X, Y) :- Y is X * 2.\n", ("is", "="), "", "pos(d(1, 2)). pos(d(3, 6)). neg(d(1, 3))."),
+        (
+            "f(0, 1).\nf(N, F) :- N > 0, M is N - 1, f(M, G), F is N * G.\n",
+            ("f(M, G)", "f(N, G)", "*", "+"),
+            "",
+            FACTORIALS,
+        ),
+        (
+            "f(0, 1).\nf(N, F) :-\n    N > 0, M is N - 1,\n    f(M, G),  % The rest.\n"
+            "    F is N * G.  % Last.\n",
+            (
+                "f(M, G),  % The rest.",
+                "F is N * G,  % Last.",
+                "F is N * G.  % Last.",
+                "f(M, G).  % The rest.",
+            ),
+            "",
+            FACTORIALS,
+        ),
+        (
+            "X likes Y :- Y raised X.\n",
+            ("Y raised X", "X raised Y"),
+            ":- op(700, xfx, [likes, raised]).\na raised b. c raised d.\n",
+            "pos(likes(b, a)). pos(likes(d, c)). neg(likes(a, b)). neg(likes(b, c)).",
+        ),
+        (
+            ":- dynamic seen/1.\nok(X) :- assertz(seen(X)), seen(X), parent(X, _).\n",
+            ("parent(X, _)", "parent(_, X)"),
+            HOUSE,
+            "pos(ok(a)). pos(ok(d)). neg(ok(b)). neg(ok(c)).",
+        ),
+        (
+            "p(X) :- parent(X, _).\n",
+            ("_).", "C), female(C)."),
+            HOUSE,
+            "pos(p(a)). pos(p(d)). neg(p(b)).",
+        ),
+    ],
+)
+def test_everyday_mistakes_are_mended(untyped, right, changes, background, examples):
+    assert untyped(faulty(right, *changes), background, examples).text == right
+
+
+def test_a_moved_clause_keeps_its_comments(untyped):
+    general, special = (
+        "% Others.\nk(_, K) :- !, K = other.\n",
+        "% Boys.\nk(X, K) :- male(X), !, K = boy.  % So.\n",
+    )
+    examples = "pos(k(b, boy)). pos(k(c, other)). neg(k(e, other)). neg(k(a, boy))."
+    first = ":- dynamic unused/0.\n"
+    assert untyped(first + general + special, HOUSE, examples).text == first + special + general
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [":- dynamic low/1.\nlow(X) :- male(X).\n", "low(X) :- male(X).  % Why.\n"],
+)
+def test_a_helper_that_is_declared_or_has_a_comment_is_not_unfolded(untyped, helper):
+    theory = helper + "top(X) :- low(X).\n"
+    assert untyped(theory, HOUSE, "pos(top(b)). neg(top(c)).", tidy=True).text == theory
