@@ -48,6 +48,11 @@ def name_of(goal: Term) -> str:
     return format_indicator(*indicator(goal))
 
 
+def is_anonymous(term: Term) -> bool:
+    """True for a `_` as it was read, and for any other variable that is marked as unused."""
+    return isinstance(term, Var) and term.name.startswith("_")
+
+
 def plain(position: Position) -> Position:
     """A literal without its negation."""
     return position.args[0] if indicator(position.term) in NEGATIONS else position
@@ -327,7 +332,7 @@ class PrologText:
         for part in parts:
             parts += part.args
         uses = Counter(part.term for part in parts if isinstance(part.term, Var))
-        named = (p for p in parts if isinstance(p.term, Var) and p.term.name[0] != "_")
+        named = (p for p in parts if isinstance(p.term, Var) and not is_anonymous(p.term))
         return (part for part in named if uses[part.term] == 1)
 
     def following(self, clause: Element | None, text: str) -> Edit:

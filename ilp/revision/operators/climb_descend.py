@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from ilp.revision.elements import Change
+from ilp.revision.elements import Change, Edits
 from ilp.revision.sites import Site
+from ilp.revision.theory.rules import TheoryRules
 
 MOST_RELATIVES = 12  # Sorts or predicates that are tried at one level.
 
@@ -31,4 +32,14 @@ def _moves(site: Site, levels: int, up: bool) -> Iterator[Change]:
             for name in names[:MOST_RELATIVES]:
                 title = f"{'climb' if up else 'descend'} from {element.brief} to {name}"
                 edits = site.rules.renaming(element, name)
+                if not up and _disables(site, edits):
+                    continue
                 yield Change(edits, f"{title} in {whole.clause.name}", extra=(level - 1) / 2)
+
+
+def _disables(site: Site, edits: Edits) -> bool:
+    """Whether a descent does just what deleting its clause would. A theory's search prices that."""
+    if isinstance(site.rules, TheoryRules):
+        return False
+    descended, deleted = map(site.trial, (edits, site.rules.removal([site.element.clause])))
+    return descended is not None and deleted is not None and descended[:2] == deleted[:2]

@@ -5,16 +5,16 @@ that no directive names.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import count, islice
+from itertools import islice
 
 from ilp.engine.subsumption import Theta, instance
 from ilp.revision.elements import Change
 from ilp.revision.operators.small_edits import vocabulary_at
-from ilp.revision.prolog_source import fresh, literal_text, name_of
+from ilp.revision.prolog_source import fresh, is_anonymous, literal_text, name_of
 from ilp.revision.sites import Site
 from ilp.revision.theory.vocabulary import Vocabulary
 from ilp.tasks.program import Indicator, indicator
-from prolog.terms import ANONYMOUS, Clause, Compound, Term, Var, substitute, subterms, variables
+from prolog.terms import Clause, Compound, Term, Var, substitute, subterms, variables
 
 MOST_MATCHES = 100
 
@@ -24,14 +24,14 @@ def fold(site: Site) -> Iterator[Change]:
     if site.element.kind != "clause" or (words := vocabulary_at(site)) is None:
         return
     element, rules = site.element, words.rules
-    clause = _named_apart(element.node.clause)
+    clause = element.node.clause
     callers = rules.version.callers.reachable([indicator(clause.head)])
     for definition in (each for own, each in _definitions(words) if own not in callers):
         if len(definition.body) < 2:
             continue
         for places, values in islice(_matches(definition.body, clause.body, (), {}), MOST_MATCHES):
             if _keeps_answers(definition, clause, places, values, words.stored):
-                call = literal_text(_anonymous(substitute(definition.head, values)))
+                call = literal_text(substitute(definition.head, values))
                 literals = [each for each in element.children if each.number - 1 in places]
                 title = f"fold {', '.join(e.brief for e in literals)} into {call} in {element.name}"
                 yield Change(rules.source.replacing(literals, call), title)
@@ -55,17 +55,14 @@ def unfold(site: Site) -> Iterator[Change]:
     calls = sum(callee == own for _, callee in rules.version.calls)
     if (
         calls == 1
-        and ANONYMOUS not in variables(goal)
+        and not any(map(is_anonymous, variables(goal)))
         and (values := instance(definition.head, goal, {})) is not None
     ):
         taken = set(variables(element.clause.node.term))
         for var in (each for each in variables(definition.body) if each not in values):
-            new = var if var.name[0] == "#" else fresh(var.name.rstrip("0123456789"), taken)
-            values[var] = new
+            values[var] = new = fresh(var.name.rstrip("0123456789"), taken)
             taken.add(new)
-        body = ", ".join(
-            literal_text(_anonymous(substitute(each, values))) for each in definition.body
-        )
+        body = ", ".join(literal_text(substitute(each, values)) for each in definition.body)
         (whole,) = rules.groups[name_of(goal)]
         if rules.source.has_comments(whole):  # They would be lost.
             return
@@ -83,7 +80,7 @@ def _definitions(words: Vocabulary) -> Iterator[tuple[Indicator, Clause]]:
     rules = words.rules
     for own, clauses in rules.defined.items():
         if len(clauses) == 1 and not rules.is_in_a_directive(own) and not words.is_recursive(own):
-            clause = _named_apart(clauses[0])
+            clause = clauses[0]
             arguments = clause.head.args if isinstance(clause.head, Compound) else ()
             is_general = variables(arguments) == arguments and {*arguments} <= {
                 *variables(clause.body)
@@ -121,21 +118,3 @@ def _keeps_answers(
         indicator(clause.body[n]) in facts for n in span
     )
     return is_private and len(set(local)) == len(local) and keeps_order
-
-
-def _named_apart(clause: Clause) -> Clause:
-    """Each `_` becomes a variable of its own, with a name that no text has."""
-    numbers = count()
-
-    def named(term: Term) -> Term:
-        if isinstance(term, Compound):
-            return type(term)(term.name, tuple(map(named, term.args)))
-        if isinstance(term, tuple):
-            return tuple(map(named, term))
-        return Var(f"#{next(numbers)}") if term == ANONYMOUS else term
-
-    return Clause(named(clause.head), tuple(map(named, clause.body)))
-
-
-def _anonymous(term: Term) -> Term:
-    return substitute(term, {var: ANONYMOUS for var in variables(term) if var.name[0] == "#"})

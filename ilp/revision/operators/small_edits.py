@@ -8,7 +8,7 @@ from itertools import combinations
 
 from ilp.patterns.syntax.edits import Edit, apply
 from ilp.revision.elements import Change, Edits
-from ilp.revision.prolog_source import GOALS, plain
+from ilp.revision.prolog_source import GOALS, is_anonymous, plain
 from ilp.revision.sites import Site
 from ilp.revision.theory.induction import TheoryInducer
 from ilp.revision.theory.occurrences import Occurrence, calls_in, clause_variables, occurrences
@@ -16,7 +16,6 @@ from ilp.revision.theory.vocabulary import Vocabulary
 from ilp.tasks.program import indicator
 from prolog.reading import Position
 from prolog.terms import (
-    ANONYMOUS,
     LIST_CELL,
     Clause,
     Compound,
@@ -96,7 +95,7 @@ def change_variable(site: Site) -> Iterator[Change]:
                 # Of two spellings, the first is likelier to be the right one.
                 is_later = var.name not in site.rules.text[site.element.clause.start : at.start]
                 yield _change(site, (Edit(at.start, at.end, var.name), *naming), is_later)
-        if at.term != ANONYMOUS:
+        if not is_anonymous(at.term):
             yield _change(site, (Edit(at.start, at.end, "_"),), True)
 
 

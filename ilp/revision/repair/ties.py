@@ -10,10 +10,11 @@ from collections import Counter
 from collections.abc import Iterable
 from math import inf, log2
 
+from ilp.revision.prolog_source import is_anonymous
 from ilp.revision.theory.rules import TheoryRules
 from ilp.revision.theory.runner import CannotRun
 from ilp.tasks.program import Indicator, indicator
-from prolog.terms import ANONYMOUS, Compound, Var, subterms
+from prolog.terms import Compound, Var, subterms
 
 MOST_PROBES = 500  # For one target.
 LITERAL, SINGLETON, OWN_CALL, LOOPS = 4, 3, 1, 20  # Bits.
@@ -34,7 +35,7 @@ class Ties:
         defined, bits = self._rules.defined, 0
         for clause in (clause for clauses in defined.values() for clause in clauses):
             uses = Counter(part for part in subterms(clause.term) if isinstance(part, Var))
-            singletons = sum(count == 1 for var, count in uses.items() if var != ANONYMOUS)
+            singletons = sum(count == 1 for var, count in uses.items() if not is_anonymous(var))
             calls = sum(indicator(goal) in defined for goal in clause.body)
             bits += LITERAL * (1 + len(clause.body)) + SINGLETON * singletons + OWN_CALL * calls
         bits += SINGLETON * max(0, self._anonymous() - self._anonymous_before)
@@ -42,7 +43,7 @@ class Ties:
 
     def _anonymous(self) -> int:
         terms = tuple(term.term for term in self._rules.source.terms)
-        return sum(part == ANONYMOUS for part in subterms(terms))
+        return sum(map(is_anonymous, subterms(terms)))
 
     def _generality(self, target: Indicator) -> float:
         if target not in self._probes:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from ilp.patterns.syntax.edits import Edit
 from ilp.revision.elements import Edits, Element
-from ilp.revision.prolog_source import GOALS
+from ilp.revision.prolog_source import GOALS, is_anonymous
 from ilp.revision.theory.vocabulary import Place, Vocabulary
 from ilp.tasks.program import indicator
 from prolog.reading import Position
-from prolog.terms import ANONYMOUS, Compound, Term, Var, variables
+from prolog.terms import Compound, Term, Var, variables
 
 
 class Occurrence(NamedTuple):
@@ -52,7 +52,7 @@ def clause_variables(clause: Element, vocabulary: Vocabulary) -> list[Variable]:
     named, anonymous = dict[Var, list[Place]](), []
     for at, place in found:
         assert isinstance(at.term, Var)
-        if at.term == ANONYMOUS or (at.term.name[0] == "_" and uses[at.term] == 1):
+        if is_anonymous(at.term) and uses[at.term] == 1:
             var = next(names)
             naming = (Edit(at.start, at.end, var.name),)
             anonymous.append(Variable(var, vocabulary.types_at(place), naming))

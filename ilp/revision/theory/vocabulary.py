@@ -15,7 +15,7 @@ from ilp.tasks.modes import Mode, flat_mode, mode
 from ilp.tasks.program import Indicator, indicator
 from ilp.tasks.task import Task
 from prolog.support.grouping import grouped
-from prolog.terms import ANONYMOUS, Clause, Compound, Term, Var, subterms, variables
+from prolog.terms import Clause, Compound, Term, Var, subterms, variables
 
 MOST_HELPERS = 100  # A larger theory's own predicates are not tried as new literals.
 Place = tuple[Indicator, int]  # An argument of a predicate, from 0.
@@ -26,10 +26,9 @@ class Vocabulary:
     def __init__(self, rules: TheoryRules, task: Task) -> None:
         self.rules, self.task = rules, task
         self.background = [m for m in task.modes if m.goal.indicator not in rules.defined]
-        # Whether no mode of the background has an input, so that any order of literals will do.
-        self.is_undirected = not any(
-            m.inputs and m.outputs for m in (*self.background, *task.heads)
-        )
+        # Whether the background has relations and none has an input, so that any order will do.
+        relations = [each for each in (*self.background, *task.heads) if each.outputs]
+        self.is_undirected = bool(relations) and not any(each.inputs for each in relations)
         self._avoided: Collection[Indicator] = ()
         self._calls: dict[Indicator, list[Mode]] = {}
 
@@ -159,7 +158,7 @@ class Vocabulary:
             missing = self.needs(goal) - bound
             if indicator(goal) in GOALS:  # Its other variables are its own.
                 others = variables((clause.head, *clause.body[:place], *clause.body[place + 1 :]))
-                missing &= set(others) - {ANONYMOUS}
+                missing &= set(others)
             yield place, missing
             bound |= set(variables(goal)) - missing
 
@@ -175,7 +174,11 @@ class Vocabulary:
         types = grouped((var, self._declared[place]) for var, place in declared)
         clashes = sum(not all(self.agree(own[0], each) for each in own) for own in types.values())
         own = indicator(clause.head)
-        calls = (goal for goal in clause.body if indicator(goal) == own and not self.is_undirected)
+        calls = (
+            goal
+            for goal in clause.body
+            if indicator(goal) == own and own not in self.rules.version.tabled
+        )
         stays = sum(self._input_terms(goal) == self._input_terms(clause.head) for goal in calls)
         return len(unbound) + clashes + stays
 
@@ -280,5 +283,5 @@ def _places(goals: Sequence[Term]) -> list[tuple[Var, Place]]:
         (argument, (call.indicator, place))
         for call in calls
         for place, argument in enumerate(call.args)
-        if isinstance(argument, Var) and argument.name != "_"
+        if isinstance(argument, Var)
     ]

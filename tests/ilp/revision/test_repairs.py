@@ -433,3 +433,8 @@ def test_a_moved_clause_keeps_its_comments(untyped):
 def test_a_helper_that_is_declared_or_has_a_comment_is_not_unfolded(untyped, helper):
     theory = helper + "top(X) :- low(X).\n"
     assert untyped(theory, HOUSE, "pos(top(b)). neg(top(c)).", tidy=True).text == theory
+
+
+def test_unfolding_does_not_part_a_variable_that_the_call_left_unnamed(untyped):
+    theory = "son(P, C) :- parent(P, C), male(C).\ntop(P) :- son(P, _).\n"
+    assert untyped(theory, HOUSE, "pos(top(a)). neg(top(c)).", tidy=True).text == theory
