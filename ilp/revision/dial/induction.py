@@ -106,8 +106,8 @@ class PatternInducer(SpanInducer[PatternRules]):
         while more := {name for name in uses if name not in barred and uses[name] & barred}:
             barred |= more
         near = sorted(uses.get(predicate, ()))
-        own = set(rules.given).intersection(rules.base.scope.arities)
-        names = dict.fromkeys(n for n in (*near, *rules.given) if n in own)
+        own = set(rules.original.names).intersection(rules.base.scope.arities)
+        names = dict.fromkeys(n for n in (*near, *rules.original.names) if n in own)
         return [name for name in names if name not in barred and name][:MOST_NAMES]
 
     def _features_for(self, predicate: str, primitives: Sequence[str]) -> SpanFeatures:
@@ -181,7 +181,7 @@ class PatternInducer(SpanInducer[PatternRules]):
             new = bracketed(pattern)
             new += f" -> {node.children[0].value}" if binds and node.children else ""
             # In a corpus, the shape of a few examples is no substitute for what the user wrote.
-            is_named = self.few or pattern in (*self.rules.given, *GENERAL, *primitives)
+            is_named = self.few or pattern in (*self.rules.original.names, *GENERAL, *primitives)
             for extra, text in [(0, new), (1, f"({element.text} | {new})")][not is_named :]:
                 title = f"replace {element.brief} with {text} in {element.clause.name}"
                 edit = Edit(element.start, element.end, text)

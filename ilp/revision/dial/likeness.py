@@ -176,9 +176,11 @@ class Likeness:
         if any(_parts(member) == ["verb"] for member in members):
             terms = self._as_verb(terms)
         marks = {term.text for member in members for term in member}
-        if not any(_frame(member) == _frame(terms) for member in members) or any(
-            term.use.pos in ("punct", "sym") and term.text not in marks for term in terms
-        ):
+        signs = [term for term in terms if term.use.pos in ("punct", "sym")]
+        if terms[-1].use.pos in _MINOR:  # "shares from" does not mean "shares of".
+            signs.append(terms[-1])
+        is_built_alike = any(_frame(member) == _frame(terms) for member in members)
+        if not is_built_alike or not marks.issuperset(term.text for term in signs):
             return 0
         sizes = [len(_content(member)) for member in members]
         if not min(sizes) <= len(_content(terms)) <= max(sizes):

@@ -63,7 +63,7 @@ class PatternRules(Rules):
         self.fillers |= {name: [name] for name in templates}
         self.matcher = Matcher(base, base.files.knowledge.facts(documents))
         self.matches = PatternMatches(self.matcher)
-        self.given = base.names  # The user's own names. Any other has been induced.
+        self.original = base  # As the user wrote it. Any other name has been induced.
         self.fitted: set[str] = set()  # Induced rules, which only a single example can blame.
         self.readings = cache(self._find_readings)
         self._tables: dict[str, Ids] = {}
@@ -150,7 +150,9 @@ class PatternRules(Rules):
 
     def trial(self, edits: Edits) -> Trial:
         matcher = self._dependencies.after(edits)
-        if not self.base.scope.templates and not set(self.given).issuperset(matcher.rules.outputs):
+        if not self.base.scope.templates and not set(self.original.names).issuperset(
+            matcher.rules.outputs
+        ):
             raise SortalError("an induced predicate would be left unused, and so be extracted")
         _, _, wrong = self._outcome(matcher)
         fixes = (self._wrong[slot] - now for slot, now in wrong.items())

@@ -26,7 +26,9 @@ def add_phrase(site: Site) -> Iterator[Change]:
     own = [node for node in statements if node.source is rules.base.tree.source]
     inducer, members = cast("PatternInducer", site.inducer), rules.base.phrases(name)
     known, changes = {member.words for member in members}, []
-    compared = tuple(member.node.value for member in members[:MOST_MEMBERS])
+    # With added members as the standard, a class would drift one close sense at a time.
+    original = rules.original.phrases(name) if name in rules.original.scope.classes else members
+    compared = tuple(member.node.value for member in original[:MOST_MEMBERS])
     for words, (extent, aims) in _phrases(rules, site).items() if own else ():
         if words not in known and (alike := inducer.likeness.of(words, compared)):
             text = " ".join(rules.matcher.positions.text(*extent).split())

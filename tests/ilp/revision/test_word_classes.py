@@ -60,6 +60,14 @@ def test_a_class_of_one_meaning_takes_only_that_meaning(dial, between, expected)
     assert added(dial(rules, "Last week <b>Acme</b> bought Omega.", *missed)) == expected
 
 
+def test_a_class_does_not_drift_through_the_phrases_that_it_gains(dial):
+    rules = "Buyer(b) :- @Capital -> b Buy @Capital;\nBuy = acquired acquires;\n"
+    verbs = "acquired", "bought", "repurchased"  # Each is a kind of the one before.
+    texts = [f"Last week <b>{firm}</b> {verb} Omega." for firm in FIRMS for verb in verbs]
+    session = dial(rules, *texts, bias="element : 1.\nword_class : 0.2 { add_phrase }.")
+    assert added(session) == {"bought"}
+
+
 def test_a_negated_class_keeps_its_meaning_too(dial):
     rules = "Speaker(s) :- Match(@Capital & !Thing) -> s @Capital;\nThing = seminar lecture;\n"
     right = repeated("we heard <s>Susan</s> {} today.", SURNAMES, 12)
