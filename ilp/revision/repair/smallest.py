@@ -5,25 +5,29 @@ helper is thus judged on the examples of all its callers, and mended once.
 """
 
 from collections import Counter
+from contextlib import closing
 from math import inf
 
 import networkx as nx
 
 from ilp.revision.elements import all_elements
 from ilp.revision.hill_climbing import Session
+from ilp.revision.repair.effort import BRIEF
 from ilp.revision.repair.part_search import PartSearch
 from ilp.revision.theory.induction import TheoryInducer
 from ilp.revision.theory.screening import Screen
 from ilp.tasks.program import Indicator
 from prolog.deadline import seconds_left
 
-BRIEF = 12_000_000  # The work for each part in a first pass, so that a hard one holds up no other.
 SHARE = 0.9  # Of the time. Hill climbing has the rest, for a theory that has no exact repair.
 Part = frozenset[Indicator]
 
 
 def smallest_repair(session: Session, inducer: TheoryInducer) -> bool:
-    """Make the best repair that the search finds. True if it is exact, and proved the smallest."""
+    """Make the best repair that the search finds. True if it is exact, and proved the smallest.
+
+    Every part but the last gets a brief search first, so that a hard one holds up no other.
+    """
     steps = len(session.steps)
     if not _make_forced_deletions(session):
         return False
@@ -38,7 +42,8 @@ def smallest_repair(session: Session, inducer: TheoryInducer) -> bool:
         search = PartSearch(session, inducer, part, others)
         is_brief = bool(waiting) and part not in put_off
         share = max(1 / (1 + len(waiting)), errors / (errors + sum(n for _, n in waiting)))
-        search.run(BRIEF if is_brief else inf, SHARE * share * seconds_left())
+        with closing(search):
+            search.run(BRIEF if is_brief else inf, SHARE * share * seconds_left())
         if is_brief and not search.is_done:
             if len(search.repairs.best.wrong) > errors / 4:
                 session.go_to(search.repairs.root.steps)

@@ -32,6 +32,10 @@ class Outcome(NamedTuple):
     overruns: bool = False  # Whether it made no error but to pass a lowered limit.
 
     @property
+    def is_exact(self) -> bool:
+        return self.is_complete and self.error < 1e-9
+
+    @property
     def rank(self) -> tuple[bool, bool, float]:
         """Lower is better."""
         return not self.is_complete, not self.fixes, round(self.error, 9) if self.fixes else 0
