@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice, product
+from itertools import combinations, islice, product
 
 from ilp.induction.naming import named_after
 from ilp.revision.elements import Change, named
@@ -53,15 +53,28 @@ def _changes(site: Site, words: Vocabulary, primitives: Sequence[str]) -> Iterat
 
 
 def single_clauses(head: Mode, words: Vocabulary) -> Iterator[Clause]:
-    """The clauses with one literal, which has every variable of the head and no constant."""
+    """The clauses with one literal and no constant, whose head may have one variable twice."""
     taken = Counter[str]()
     known = [Variable(named_after(each.type, taken), {each.type}) for each in head.arguments]
-    goal = Compound(head.goal.name, tuple(each.var for each in known))
+    yield from _with_one_literal(head, known, known, words)
+    for one, other in (
+        pair for pair in combinations(known, 2) if words.agree(*(v.types for v in pair))
+    ):
+        arguments = [one if each is other else each for each in known]
+        needed = [each for each in known if each is not one and each is not other]
+        yield from _with_one_literal(head, arguments, needed, words)
+
+
+def _with_one_literal(
+    head: Mode, arguments: Sequence[Variable], needed: Sequence[Variable], words: Vocabulary
+) -> Iterator[Clause]:
+    goal = Compound(head.goal.name, tuple(each.var for each in arguments))
+    known = list({each.var: each for each in arguments}.values())
     for declared in words.calls(goal.indicator):
         if declared.constants or declared.negated or declared.goal.indicator == goal.indicator:
             continue
         for chosen in islice(_arguments(declared, known, words), MOST_LITERALS):
-            if all(each in chosen for each in known):
+            if all(each in chosen for each in needed):
                 values = zip(declared.arguments, chosen, strict=True)
                 yield Clause(goal, (declared.literal({a.variable: v.var for a, v in values}),))
 

@@ -179,7 +179,7 @@ class Candidates:
         return {named[name]: allowing for name, allowing in found.items() if name in named}
 
     def short_clauses(self) -> Iterator[Clause]:
-        """For each predicate that may gain one, those whose one literal has all its arguments."""
+        """For each predicate that may gain one, those with one literal."""
         words = self._inducer.vocabulary
         heads = filter(None, map(words.own_mode, self.open_predicates))
         return islice((c for head in heads for c in single_clauses(head, words)), MOST_CLAUSES)

@@ -20,7 +20,8 @@ def patience(repairs: Repairs, task: Task, at_best: int) -> float:
     if not wrong:
         return 1.5 * at_best + (LONG if _is_doubtful(repairs) else SHORT)
     if len(wrong) <= FEW_ERRORS and len(task.positives) + len(task.negatives) >= FEW_EXAMPLES:
-        return at_best + EACH_ERROR * len(wrong)  # So few examples justify only small edits.
+        # So few examples justify only small edits, but the others may have a better repair.
+        return at_best + min(BRIEF, EACH_ERROR * len(repairs.root.wrong))
     missed = sum(example.positive for example in wrong)
     if missed > max(1, NOISE * repairs.mdl.positives) and not task.bias.noise:
         return at_best + LONGEST  # A clause may be missing.

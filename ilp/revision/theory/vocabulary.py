@@ -109,7 +109,7 @@ class Vocabulary:
     def _inputs(self) -> dict[Indicator, set[int]]:
         """A predicate of the theory takes the direction of its first call from a target.
 
-        If it has none, its inputs are those that its own clauses need.
+        That call may be faulty, so the arguments that its own clauses need are inputs too.
         """
         inputs = {test: {0, 1} for test in TESTS} | {("is", 2): {1}}
         own = grouped((m.goal.indicator, m) for m in (*self.task.heads, *self.background))
@@ -130,10 +130,13 @@ class Vocabulary:
                         ) in self.rules.defined and callee not in inputs:
                             given = (set(variables(argument)) <= bound for argument in call.args)
                             inputs[callee] = {n for n, is_given in enumerate(given) if is_given}
+                            inputs[callee] |= _own_inputs(self.rules.defined[callee], inputs)
                             pending.append(callee)
                     bound |= set(variables(goal))
         for helper in (p for p, own in self.rules.defined.items() if own and p not in inputs):
-            inputs[helper] = _own_inputs(self.rules.defined[helper], inputs)
+            inputs[helper] = _own_inputs(self.rules.defined[helper], inputs) or {
+                *range(helper[1])[:1]
+            }
         return inputs
 
     def given(self, head: Term) -> set[Var]:
@@ -260,15 +263,16 @@ def _computed(clauses: Sequence[Clause]) -> set[int]:
 
 
 def _own_inputs(clauses: Sequence[Clause], inputs: Mapping[Indicator, set[int]]) -> set[int]:
-    """The arguments that some clause needs before it has bound them, or else the first."""
+    """The arguments that some clause needs before it has bound them."""
     found = set()
     for clause in clauses:
         bound, needed = set[Var](), set[Var]()
         for goal in clause.body:
-            needed |= _at(goal, inputs.get(indicator(goal), ())) - bound
+            is_own = indicator(goal) == indicator(clause.head)
+            needed |= _at(goal, () if is_own else inputs.get(indicator(goal), ())) - bound
             bound |= set(variables(goal))
         found |= {n for n in range(indicator(clause.head)[1]) if _at(clause.head, [n]) & needed}
-    return found or set(range(indicator(clauses[0].head)[1])[:1])
+    return found
 
 
 def _at(goal: Term, places: Iterable[int]) -> set[Var]:
