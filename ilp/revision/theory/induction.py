@@ -19,7 +19,7 @@ from ilp.induction.foil_loop import SearchLimits
 from ilp.induction.problem import RelationalProblem
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, in_order, named
 from ilp.revision.induction import FEW_EXAMPLES, Inducer, Primitives
-from ilp.revision.prolog_source import NEGATIONS, name_of, renamed
+from ilp.revision.prolog_source import NEGATIONS, is_anonymous, name_of, renamed
 from ilp.revision.rule_graph import RuleGraph
 from ilp.revision.theory.rules import TheoryRules
 from ilp.revision.theory.runner import Definitions, note
@@ -151,7 +151,8 @@ class TheoryInducer(Inducer[TheoryRules]):
         """A head of the predicate, or else a call of it, to take variable names from."""
         clauses = [clause for each in self.rules.defined.values() for clause in each]
         goals = (*(c.head for c in clauses), *(g for c in clauses for g in subterms(c.body)))
-        return next((goal for goal in goals if indicator(goal) == predicate), "")
+        own = (goal for goal in goals if indicator(goal) == predicate)
+        return max(own, key=_named_arguments, default="")
 
     def counted(self, edits: Edits, title: str, goals: Sequence[Term]) -> Change:
         """An edit needs one example for each literal and constant that it picks from the data."""
@@ -231,6 +232,11 @@ def fitted(learned: Clause, known: Sequence[Var], clause: Element) -> tuple[Term
         else:
             equations.append(compound("=", own, substitute(argument, names)))
     return (*equations, *renamed(learned.body, names, clause.node.term))
+
+
+def _named_arguments(goal: Term) -> int:
+    arguments = set(getattr(goal, "args", ()))
+    return sum(isinstance(each, Var) and not is_anonymous(each) for each in arguments)
 
 
 def _named_like(clause: Clause, old: Term) -> Clause:
