@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ilp.engine.database import Columns, Database, OpenAnswer
+from prolog.deadline import check_deadline
 from prolog.interning import Ids, Mask, number_rows
 from prolog.terms import Compound, Term, Var, conjunction, conjuncts, subterms, variables
 
@@ -60,6 +61,7 @@ def match(
     for goal in reversed(body):
         needed.append(needed[-1].union(variables(goal)))
     for position, goal in enumerate(body):
+        check_deadline()
         bindings = bindings.project(needed.pop())
         try:
             bindings = _join(database, bindings, goal)

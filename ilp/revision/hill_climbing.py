@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
-from ilp.patterns.syntax.edits import Edit
-from ilp.revision.elements import Edits, Example, Rules
+from ilp.patterns.syntax.edits import shifted
+from ilp.revision.elements import Example, Rules
 from ilp.revision.proposals import Proposal
 from ilp.revision.search import SHARE, RepairSearch
 from prolog.support.grouping import grouped
@@ -79,18 +79,6 @@ class HillClimbing:
                 self.session.accept(new)
                 # One that adds a variable of the same name waits for the next round.
                 apart = (p for p in pending if p.new_variables.isdisjoint(new.new_variables))
-                moved = ((p, _moved(p.edits, new.edits + new.refits)) for p in apart)
+                moved = ((p, shifted(p.edits, new.edits + new.refits)) for p in apart)
                 pending = [replace(p, edits=edits) for p, edits in moved if edits]
         return [proposal for proposal in found if proposal.asks]
-
-
-def _moved(edits: Edits, made: Edits) -> Edits:
-    """Some edits at their places after others have been made, or none if they collide."""
-    moved = []
-    for edit in edits:
-        rivals = (other for other in made if other.start < other.end or edit.start < edit.end)
-        if any(other.start <= edit.end and edit.start <= other.end for other in rivals):
-            return ()
-        shift = sum(len(m.text) - (m.end - m.start) for m in made if m.end <= edit.start)
-        moved.append(Edit(edit.start + shift, edit.end + shift, edit.text))
-    return tuple(moved)

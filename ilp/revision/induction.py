@@ -56,7 +56,7 @@ class Inducer(ABC, Generic[R]):
         """Drop what was computed from the rules, which have been edited."""
         self._changes = {}
 
-    def _cached(self, induce: Callable[..., Iterable[Change]], *arguments: object) -> list[Change]:
+    def cached(self, induce: Callable[..., Iterable[Change]], *arguments: object) -> list[Change]:
         if (key := (induce, arguments)) not in self._changes:
             self._changes[key] = list(induce(*arguments))
         return self._changes[key]

@@ -159,7 +159,7 @@ class Reviser:
 
     def attempt(self, draft: Proposal) -> bool:
         """Make an edit whatever it fixes and breaks, unless the user has rejected it."""
-        key, wrong = self.search._key(draft), self.rules.wrong
+        key, wrong = self.search.key(draft), self.rules.wrong
         if key in self._state.rejected:
             return False
         self.accept(draft := replace(draft, before=self.rules.text, file=self.rules.file, key=key))

@@ -96,7 +96,7 @@ class RepairSearch:
 
     def tried(self, proposal: Proposal) -> Proposal | None:
         """A proposal with what it fixes and breaks now, if that justifies it."""
-        if (key := proposal.key or self._key(proposal)) in self.state.rejected:
+        if (key := proposal.key or self.key(proposal)) in self.state.rejected:
             return None
         if (trial := self.trial(proposal.edits)) is None:
             return None
@@ -116,7 +116,7 @@ class RepairSearch:
         new = (each for e in proposal.elements for each in new_variables(e.clause, proposal.edits))
         return replace(proposal, key=key, new_variables=frozenset(new))
 
-    def _key(self, draft: Proposal) -> str:
+    def key(self, draft: Proposal) -> str:
         key = draft.title
         for clause in dict.fromkeys(element.clause for element in draft.elements):
             first_name = self.state.history.first_name(clause)

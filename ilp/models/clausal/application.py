@@ -40,6 +40,7 @@ from ilp.models.model import RUNTIME, Applied, Labels, add_runtime
 from ilp.models.outside_annotations import annotated_facts
 from ilp.models.rule_set import RECORDS_RUNTIME, Linking, RuleSet, Slot, SlotRule
 from ilp.tasks.program import PrologProgram, indicator
+from prolog.deadline import DeadlinePassed
 from prolog.errors import SortalError
 from prolog.interning import Ids, number_rows
 from prolog.terms import (
@@ -239,7 +240,7 @@ class Application(Applied):
             found = match(self.database, *self._second_join(opened, body, heads), heads)
             found = Bindings(opened.example[found.example], found.columns)
         except SortalError as error:
-            if error.file is not None:
+            if error.file is not None or isinstance(error, DeadlinePassed):
                 raise
             raise SortalError(error.cause, self.model.file, rule.line, error.remedy) from None
         return np.array([self._checked(found, head, rule) for head in heads], np.intp)

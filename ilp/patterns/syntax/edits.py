@@ -29,6 +29,18 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
     return "".join([*pieces, text[at:]])
 
 
+def shifted(edits: Iterable[Edit], made: tuple[Edit, ...]) -> tuple[Edit, ...]:
+    """Some edits at their places after others have been made, or none if they collide."""
+    moved = []
+    for edit in edits:
+        rivals = (other for other in made if other.start < other.end or edit.start < edit.end)
+        if any(other.start <= edit.end and edit.start <= other.end for other in rivals):
+            return ()
+        shift = sum(len(m.text) - (m.end - m.start) for m in made if m.end <= edit.start)
+        moved.append(Edit(edit.start + shift, edit.end + shift, edit.text))
+    return tuple(moved)
+
+
 def replace(node: Node, text: str) -> Edit:
     """Put other text in an element's place. A bias annotation after it stays."""
     return Edit(node.start, node.end, text)

@@ -234,7 +234,7 @@ class PatternInducer(SpanInducer[PatternRules]):
             yield from self._copies(element, faults)
             induce = self._induced if len(faults) > 1 else self._induced_apart
             for slot in dict.fromkeys(fault.example.slot for fault in faults):
-                yield from self._cached(induce, element.predicate, slot, primitives)
+                yield from self.cached(induce, element.predicate, slot, primitives)
 
     def _placed(self, predicate: str, text: str) -> tuple[Edit, ...]:
         """A rule after the last of its predicate, or at the end of the file."""

@@ -130,7 +130,7 @@ class ModelInducer(SpanInducer[ModelRules]):
     def clauses(
         self, element: Element, faults: Sequence[Fault], primitives: Primitives
     ) -> list[Change]:
-        return self._cached(self._first_clauses, element.predicate, primitives)
+        return self.cached(self._first_clauses, element.predicate, primitives)
 
     def _first_clauses(self, predicate: str, primitives: Primitives) -> list[Change]:
         if (candidates := self.rules.candidates(predicate)) is None:

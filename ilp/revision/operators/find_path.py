@@ -30,9 +30,9 @@ def find_path(site: Site) -> Iterable[Change]:
         return ()
     element = site.element
     if element.kind == "clause" and not site.generalise:
-        return site.inducer._cached(_literals, site.inducer, element)
+        return site.inducer.cached(_literals, site.inducer, element)
     if element.kind in ("clause", "intermediate") and site.generalise != element.negated:
-        return site.inducer._cached(_clauses, site.inducer, element.calls or element.predicate)
+        return site.inducer.cached(_clauses, site.inducer, element.calls or element.predicate)
     return ()
 
 

@@ -95,7 +95,7 @@ def change_variable(site: Site) -> Iterator[Change]:
                 # Of two spellings, the first is likelier to be the right one.
                 is_later = var.name not in site.rules.text[site.element.clause.start : at.start]
                 yield _change(site, (Edit(at.start, at.end, var.name), *naming), is_later)
-        if not is_anonymous(at.term):
+        if not is_anonymous(at.term) and place[0][1] != 1:  # `p(_)` would test nothing.
             yield _change(site, (Edit(at.start, at.end, "_"),), True)
 
 

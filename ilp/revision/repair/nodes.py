@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from math import floor
 
 from ilp.induction.description_length import DescriptionLength
-from ilp.patterns.syntax.edits import Edit, apply
+from ilp.patterns.syntax.edits import Edit, apply, shifted
 from ilp.revision.elements import Edits, Example, all_elements
-from ilp.revision.hill_climbing import Session, _moved
+from ilp.revision.hill_climbing import Session
 from ilp.revision.induction import FEW_EXAMPLES
 from ilp.revision.proposals import Proposal
 from ilp.revision.repair.ties import Ties
@@ -130,7 +130,7 @@ class Repairs:
             current: Node | None = node.parent
             undoing = _inverse(node.steps[-1])
             for step in last.steps[len(node.steps) :]:
-                edits, undoing = _moved(step.edits, undoing), _moved(undoing, step.edits)
+                edits, undoing = shifted(step.edits, undoing), shifted(undoing, step.edits)
                 if current is None or not edits or not undoing or _renumbers(node.steps[-1], step):
                     break
                 text = current.steps[-1].after if current.steps else last.steps[0].before

@@ -66,7 +66,7 @@ class TheoryInducer(Inducer[TheoryRules]):
     ) -> list[Change]:
         if indicator(element.clause.node.term) == ("-->", 2):
             return []  # A grammar rule's text is not its clause, so literals cannot be added to it.
-        return self._cached(self._new_literals, element, primitives)
+        return self.cached(self._new_literals, element, primitives)
 
     def _new_literals(self, element: Element, primitives: Sequence[str]) -> Iterator[Change]:
         """More conditions for a clause, after the literal, if it is one, has been taken out."""
@@ -106,7 +106,7 @@ class TheoryInducer(Inducer[TheoryRules]):
     def clauses(
         self, element: Element, faults: Sequence[Fault], primitives: Primitives
     ) -> list[Change]:
-        return self._cached(self._new_clauses, element.calls or element.predicate, primitives)
+        return self.cached(self._new_clauses, element.calls or element.predicate, primitives)
 
     def _new_clauses(self, predicate: str, primitives: Sequence[str]) -> Iterator[Change]:
         rules = self.rules
