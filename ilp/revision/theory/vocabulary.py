@@ -107,10 +107,16 @@ class Vocabulary:
 
     @cached_property
     def _inputs(self) -> dict[Indicator, set[int]]:
-        """A predicate of the theory takes the direction of its first call from a target.
+        """A call may be faulty, so what a predicate's own clauses need counts as well."""
+        inputs = dict(self._given)
+        for helper, clauses in self.rules.defined.items():
+            if helper not in self.task.targets:
+                inputs[helper] = inputs.get(helper, set()) | _own_inputs(clauses, self._given)
+        return inputs
 
-        That call may be faulty, so the arguments that its own clauses need are inputs too.
-        """
+    @cached_property
+    def _given(self) -> dict[Indicator, set[int]]:
+        """A predicate of the theory is given what its first call from a target binds."""
         inputs = {test: {0, 1} for test in TESTS} | {("is", 2): {1}}
         own = grouped((m.goal.indicator, m) for m in (*self.task.heads, *self.background))
         for predicate, modes in own.items():
@@ -125,24 +131,21 @@ class Vocabulary:
                 bound = _at(clause.head, inputs[caller])
                 for goal in clause.body:
                     for call in (part for part in subterms(goal) if isinstance(part, Compound)):
-                        if (
-                            callee := call.indicator
-                        ) in self.rules.defined and callee not in inputs:
+                        callee = call.indicator
+                        if callee in self.rules.defined and callee not in inputs:
                             given = (set(variables(argument)) <= bound for argument in call.args)
                             inputs[callee] = {n for n, is_given in enumerate(given) if is_given}
-                            inputs[callee] |= _own_inputs(self.rules.defined[callee], inputs)
                             pending.append(callee)
                     bound |= set(variables(goal))
         for helper in (p for p, own in self.rules.defined.items() if own and p not in inputs):
-            inputs[helper] = _own_inputs(self.rules.defined[helper], inputs) or {
-                *range(helper[1])[:1]
-            }
+            first = set(range(helper[1])[:1])  # Nothing calls it, so this is a guess.
+            inputs[helper] = _own_inputs(self.rules.defined[helper], inputs) or first
         return inputs
 
     def given(self, head: Term) -> set[Var]:
         """The variables of a clause's head that are bound when it is called."""
         predicate = indicator(head)
-        return _at(head, self._inputs.get(predicate, range(predicate[1])))
+        return _at(head, self._given.get(predicate, range(predicate[1])))
 
     def needs(self, goal: Term) -> set[Var]:
         """The variables that should be bound before a literal is called."""
