@@ -2,7 +2,8 @@
 
 The shorter theory is likelier, and so is the less general one: each positive example is the more
 probable the fewer instances a theory proves (Muggleton's Bayesian score). Generality is measured on
-probes, which are positives with one argument taken from another example.
+probes, which are positives with one argument taken from another example, and on whether a positive
+that computes an output has a second answer.
 """
 
 import random
@@ -14,9 +15,9 @@ from ilp.revision.prolog_source import is_anonymous
 from ilp.revision.theory.rules import TheoryRules
 from ilp.revision.theory.runner import CannotRun
 from ilp.tasks.program import Indicator, indicator
-from prolog.terms import Compound, Var, subterms
+from prolog.terms import ANONYMOUS, LIST_CELL, Compound, Var, compound, subterms
 
-MOST_PROBES = 500  # For one target.
+MOST_PROBES, MOST_POSITIVES = 500, 30  # For one target.
 LITERAL, SINGLETON, OWN_CALL, LOOPS = 4, 3, 1, 20  # Bits.
 
 
@@ -28,7 +29,9 @@ class Ties:
 
     def bits(self, targets: Iterable[Indicator]) -> float:
         """For the theory as it stands. Lower is better."""
-        return self._length() + sum(map(self._generality, targets))
+        return self._length() + sum(
+            self._generality(each) + self._ambiguity(each) for each in targets
+        )
 
     def _length(self) -> float:
         """A variable that is used once suggests a fault, unless the user wrote it as `_`."""
@@ -57,6 +60,32 @@ class Ties:
             return inf
         positives = sum(self._rules.expected[n] == "p" for n in self._rules.numbers[target])
         return positives * log2(1 + scale * letters.count("p")) + LOOPS * ("l" in letters)
+
+    def _ambiguity(self, target: Indicator) -> float:
+        """A bit for each positive whose outputs are one of several answers."""
+        rules = self._rules
+        heads = (h for h in rules.task.heads if h.goal.indicator == target) if rules.task else ()
+        outputs = {at for head in heads for a, at in head.places.items() if a.direction == "-"}
+        positives = [rules.goals[n] for n in rules.numbers[target] if rules.expected[n] == "p"]
+        if rules.task and rules.task.infers_modes and target[1] > 1:
+            # Only a structure is sure to be computed. Probes cover the constants.
+            outputs = {
+                target[1] - 1 for each in positives if isinstance(each.args[-1], Compound | tuple)
+            }
+        free = {place: Var(f"Output{place}") for place in outputs}
+        several = compound(LIST_CELL, ANONYMOUS, compound(LIST_CELL, ANONYMOUS, ANONYMOUS))
+        goals = []
+        for positive in positives[:MOST_POSITIVES] if outputs else ():
+            call = Compound(target[0], tuple(free.get(n, a) for n, a in enumerate(positive.args)))
+            goals.append(compound("setof", tuple(free.values()), call, several))
+        try:
+            return (
+                rules.runner.statuses((), goals, rules.trial_limit // 10).letters.count("p")
+                if goals
+                else 0
+            )
+        except CannotRun:
+            return 0
 
     def _sample(self, target: Indicator) -> tuple[list[Compound], float]:
         """The probes, and the answers for one argument of one positive that each stands for."""

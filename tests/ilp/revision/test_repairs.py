@@ -438,3 +438,12 @@ def test_a_helper_that_is_declared_or_has_a_comment_is_not_unfolded(untyped, hel
 def test_unfolding_does_not_part_a_variable_that_the_call_left_unnamed(untyped):
     theory = "son(P, C) :- parent(P, C), male(C).\ntop(P) :- son(P, _).\n"
     assert untyped(theory, HOUSE, "pos(top(a)). neg(top(c)).", tidy=True).text == theory
+
+
+def test_of_two_exact_repairs_the_one_with_fewer_answers_wins(untyped):
+    theory = "i(X, [], [X]).\ni(X, [Y|T], [X, Y|T]) :- X < Y.\n"
+    theory += "i(X, [Y|T], [Y|U]) :- X > Y, i(X, T, U).\n"
+    rows = [(x, own) for x in range(4) for own in ([], [1], [1, 2], [0, 2, 3])]
+    examples = " ".join(f"pos(i({x}, {own}, {sorted([x, *own])}))." for x, own in rows)
+    (step,) = untyped(theory, "", examples + " neg(i(1, [], [])).").steps
+    assert step.title.startswith(("change X < Y to X =< Y", "change X > Y to X >= Y"))
