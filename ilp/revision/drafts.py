@@ -7,7 +7,7 @@ from typing import Any
 
 from ilp.patterns.syntax.edits import Edit
 from ilp.revision.bias.preconditions import Call, holds
-from ilp.revision.bias.tables import Bias, TableRow
+from ilp.revision.bias.tables import Bias, TableRow, default_rows
 from ilp.revision.elements import Change, Edits, Element, Fault, Trial
 from ilp.revision.induction import Inducer
 from ilp.revision.operators import OPERATORS
@@ -69,6 +69,11 @@ class Drafter:
             if row.call.name == "nop":
                 return
             yield row
+
+    def allowed_rows(self, site: Site) -> Iterator[TableRow]:
+        """Those of the element's table or, if it has none, one for every operator."""
+        declared = self.table(site.element).rows
+        return self.allowed(site, default_rows() if declared is None else declared)
 
     def drafts(self, site: Site, row: TableRow) -> Iterator[tuple[Change, Proposal]]:
         """Of an operator that lists many edits, only the few that do best on their own."""

@@ -53,6 +53,11 @@ def is_anonymous(term: Term) -> bool:
     return isinstance(term, Var) and term.name.startswith("_")
 
 
+def is_editable(clause: Element) -> bool:
+    """False for a stub, and for a grammar rule, whose text is not its clause."""
+    return clause.node is not None and indicator(clause.node.term) != ("-->", 2)
+
+
 def plain(position: Position) -> Position:
     """A literal without its negation."""
     return position.args[0] if indicator(position.term) in NEGATIONS else position

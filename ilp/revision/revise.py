@@ -9,7 +9,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from case_frames.documents import Document
-from ilp.induction.background import OutOfTime as InductionOutOfTime
+from ilp.induction.background import OutOfTime
 from ilp.patterns.syntax.edits import Edit, apply
 from ilp.revision import tidying
 from ilp.revision.bias.edits import renumbered
@@ -184,7 +184,7 @@ class Reviser:
                 questions = HillClimbing(self).run(incremental)
                 if tidy:
                     self.tidy()
-        except (DeadlinePassed, InductionOutOfTime):
+        except (DeadlinePassed, OutOfTime):
             stopped = "deadline"
         except KeyboardInterrupt:
             stopped = "interrupt"

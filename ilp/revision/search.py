@@ -231,7 +231,7 @@ class RepairSearch:
         found: list[tuple[Change, Proposal]] = []
         for site in self.drafter.sites([fault], joint=True):
             declared = self.table(site.element).rows
-            for row in self.drafter.allowed(site, default_rows() if declared is None else declared):
+            for row in self.drafter.allowed_rows(site):
                 drafts = (
                     [] if OPERATORS[row.call.name].induces else list(self.drafter.drafts(site, row))
                 )

@@ -11,11 +11,12 @@ from typing import Any, cast
 
 from ilp.induction.naming import named_after
 from ilp.revision.elements import Change, Element
+from ilp.revision.prolog_source import is_editable
 from ilp.revision.sites import Site
 from ilp.revision.theory.induction import Rows, TheoryInducer, fitted
 from ilp.revision.theory.runner import FOUND
 from ilp.revision.theory.screening import promising
-from ilp.tasks.program import Indicator, indicator
+from ilp.tasks.program import Indicator
 from prolog.terms import Clause, Compound, Term, Var, compound, format_indicator
 
 SEEDS = 6  # Rows of constants.
@@ -47,7 +48,7 @@ def _clauses(inducer: TheoryInducer, name: str) -> list[Change]:
 
 
 def _literals(inducer: TheoryInducer, clause: Element) -> list[Change]:
-    if clause.node is None or indicator(clause.node.term) == ("-->", 2):
+    if not is_editable(clause):
         return []
     known, rows, unwanted = inducer.bindings(clause)
     chains = (

@@ -48,7 +48,7 @@ def unfold(site: Site) -> Iterator[Change]:
         definition is None
         or own in rules.numbers
         or own in words.task.targets
-        or rules.is_entangled
+        or rules.is_called_by_background
         or not definition.body
     ):
         return

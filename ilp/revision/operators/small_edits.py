@@ -8,7 +8,7 @@ from itertools import combinations
 
 from ilp.patterns.syntax.edits import Edit, apply
 from ilp.revision.elements import Change, Edits
-from ilp.revision.prolog_source import GOALS, is_anonymous, plain
+from ilp.revision.prolog_source import GOALS, is_anonymous, is_editable, plain
 from ilp.revision.sites import Site
 from ilp.revision.theory.induction import TheoryInducer
 from ilp.revision.theory.occurrences import Occurrence, calls_in, clause_variables, occurrences
@@ -137,15 +137,12 @@ def change_constant(site: Site) -> Iterator[Change]:
 def vocabulary_at(site: Site) -> Vocabulary | None:
     """None unless the site is in a plain clause of a theory.
 
-    A grammar rule's text is not its clause. And where a variable is called, an edit could make a
-    goal of any data.
+    Where a variable is called, an edit could make a goal of any data.
     """
     clause = site.element.clause
-    if not isinstance(site.inducer, TheoryInducer) or clause.node is None:
+    if not isinstance(site.inducer, TheoryInducer) or not is_editable(clause):
         return None
-    if indicator(clause.node.term) == ("-->", 2) or _calls_a_variable(clause.node.clause):
-        return None
-    return site.inducer.vocabulary
+    return None if _calls_a_variable(clause.node.clause) else site.inducer.vocabulary
 
 
 def _calls_a_variable(clause: Clause) -> bool:

@@ -97,13 +97,10 @@ class Candidates:
             done: set[object] = set()
             for site in self._sites(element):
                 for row in self._rows(site):
-                    operator, name = OPERATORS[row.call.name], row.call.name
-                    key = (
-                        site.element,
-                        row,
-                        operator.lists or name == "add_literal" or -site.generalise,
-                    )
-                    if (name == "add_literal") == additions and key not in done:
+                    # A listing operator gives the same edits in either direction.
+                    direction = None if listing_operator(row) else site.generalise
+                    key = site.element, row, direction
+                    if (row.call.name == "add_literal") == additions and key not in done:
                         done.add(key)
                         for draft in self._drafts(site, row):
                             same = found.setdefault(draft.edits, draft)
@@ -124,7 +121,8 @@ class Candidates:
             edits = [draft.edits for draft in self._drafts(site, row)] if _is_listed(row) else []
             if any(outcome.fixes for _, outcome in self._screen.outcomes(edits)):
                 return [row]
-            fallback = fallback or [row] * bool(edits)
+            if edits and not fallback:
+                fallback = [row]
             if OPERATORS[row.call.name].induces and _may_induce(site, row):
                 break
         return fallback
@@ -201,8 +199,7 @@ class Candidates:
         elements = (each for clause in clauses for each in (clause, *clause.children))
         found = []
         for site in (site for element in elements for site in self._sites(element)):
-            declared = self.drafter.table(site.element).rows
-            rows = self.drafter.allowed(site, default_rows() if declared is None else declared)
+            rows = self.drafter.allowed_rows(site)
             found += [(site, row) for row in rows if row.call.name == name and not row.asks]
         return sorted(found, key=lambda pair: self.drafter.table(pair[0].element).priority)
 

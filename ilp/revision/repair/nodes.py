@@ -57,8 +57,8 @@ class Repairs:
         ignored: Collection[Indicator],
     ) -> None:
         self._session, self._screen, self._rules = session, screen, screen.rules
-        rules, error = self._rules, screen.error(screen.wrong)
-        self.root = self.best = Node(tuple(session.steps), self._wrong(), error, error)
+        rules, (wrong, error) = self._rules, self._errors()
+        self.root = self.best = Node(tuple(session.steps), wrong, error, error)
         self._targets = [p for p in rules.above(part) if p in rules.numbers and p not in ignored]
         signs = [rules.expected[n] for target in self._targets for n in rules.numbers[target]]
         self.mdl = DescriptionLength(signs.count("p"), signs.count("f"), literal_bits=COST_BITS)
@@ -96,11 +96,10 @@ class Repairs:
             self._visits += 1
             if not self._session.attempt(draft):
                 return None
-            error = self._screen.error(self._screen.wrong)
+            wrong, error = self._errors()
             is_lowest = error < node.least_error - 1e-9
-            matters = is_lowest or self._rank(price, self._wrong()) <= self._rank(
-                self.best.total, self.best.wrong
-            )
+            may_win = self._rank(price, wrong) <= self._rank(self.best.total, self.best.wrong)
+            matters = is_lowest or may_win
             if overwrites := self._overwritten(draft) if matters else None:
                 price += OVERWRITING * self._trust(draft.confidence)
             surcharge, beside = self._surcharge() if matters else (node.surcharge, 0)
@@ -108,7 +107,7 @@ class Repairs:
             raise
         except SortalError:  # The edit makes no sense.
             return None
-        state = tuple(self._session.steps), self._wrong(), error, min(error, node.least_error)
+        state = tuple(self._session.steps), wrong, error, min(error, node.least_error)
         justified = node if self._is_justified(node) else node.justified
         is_progress = (is_lowest and surcharge <= node.surcharge) or (
             mends and error < node.error + 1e-9
@@ -205,8 +204,10 @@ class Repairs:
             )
         return self._bits[node]
 
-    def _wrong(self) -> frozenset[Example]:
-        return frozenset(self._rules.examples[number] for number in self._screen.wrong)
+    def _errors(self) -> tuple[frozenset[Example], float]:
+        """The wrong examples of the theory as it stands, and their weight."""
+        numbers = self._screen.wrong
+        return frozenset(self._rules.examples[n] for n in numbers), self._screen.error(numbers)
 
 
 def _inverse(step: Proposal) -> Edits:

@@ -19,7 +19,7 @@ from ilp.induction.foil_loop import SearchLimits
 from ilp.induction.problem import RelationalProblem
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, in_order, named
 from ilp.revision.induction import FEW_EXAMPLES, Inducer, Primitives
-from ilp.revision.prolog_source import NEGATIONS, is_anonymous, name_of, renamed
+from ilp.revision.prolog_source import NEGATIONS, is_anonymous, is_editable, name_of, renamed
 from ilp.revision.rule_graph import RuleGraph
 from ilp.revision.theory.rules import TheoryRules
 from ilp.revision.theory.runner import Definitions, note
@@ -64,8 +64,8 @@ class TheoryInducer(Inducer[TheoryRules]):
     def literals(
         self, element: Element, faults: Sequence[Fault], primitives: Primitives
     ) -> list[Change]:
-        if indicator(element.clause.node.term) == ("-->", 2):
-            return []  # A grammar rule's text is not its clause, so literals cannot be added to it.
+        if not is_editable(element.clause):
+            return []
         return self.cached(self._new_literals, element, primitives)
 
     def _new_literals(self, element: Element, primitives: Sequence[str]) -> Iterator[Change]:

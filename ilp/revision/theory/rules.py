@@ -76,7 +76,7 @@ class Version:
     @cached_property
     def by_name(self) -> dict[str, list[Indicator]]:
         """The predicates whose names are not plain words are all under the empty name."""
-        return grouped((name * name.isidentifier(), (name, arity)) for name, arity in self.defined)
+        return grouped((p[0] if p[0].isidentifier() else "", p) for p in self.defined)
 
     @cached_property
     def calls(self) -> list[tuple[Indicator, Indicator]]:
@@ -153,7 +153,7 @@ class TheoryRules(Rules):
         version = self._read(source)
         named = compound("named_by_rules", tuple(name for name, _ in version.defined))
         # The background may call the theory. Any example may then depend on any predicate.
-        self.is_entangled = self.prolog.holds(compound(":", "sortal_proofs", named))
+        self.is_called_by_background = self.prolog.holds(compound(":", "sortal_proofs", named))
         for predicate in version.defined:
             self.prolog.declare(*predicate)
         self._add([term for term in source.terms if term.clause])
@@ -308,12 +308,16 @@ class TheoryRules(Rules):
     def beneath(self, predicates: Iterable[Indicator]) -> list[Indicator]:
         """These predicates, and those of the theory that they may call."""
         return (
-            list(self.defined) if self.is_entangled else self.version.callees.reachable(predicates)
+            list(self.defined)
+            if self.is_called_by_background
+            else self.version.callees.reachable(predicates)
         )
 
     def above(self, predicates: Iterable[Indicator]) -> list[Indicator]:
         return (
-            list(self.defined) if self.is_entangled else self.version.callers.reachable(predicates)
+            list(self.defined)
+            if self.is_called_by_background
+            else self.version.callers.reachable(predicates)
         )
 
     def affected(self, predicates: Iterable[Indicator]) -> list[int]:

@@ -18,7 +18,7 @@ CALL_WORK, ROW_WORK = 10_000, 1500
 Definitions = Mapping[Indicator, Sequence[Clause]]
 Changes = tuple[Term, ...]  # As in trials.pl.
 FOUND = Var("#found")
-_CHANGES, _STATUS = Var("#changes"), Var("#status")
+_CHANGES, _WORK = Var("#changes"), Var("#work")
 
 
 class CannotRun(SortalError):
@@ -93,10 +93,10 @@ class Runner:
         while len(answers) < len(rows):
             self._send()
             self.work += CALL_WORK
-            call = trials("with_changes", self._stamp, changes, goal, _STATUS)
+            call = trials("with_changes", self._stamp, changes, goal, _WORK)
             inputs, rest = [_CHANGES] * len(rows[0]), rows[len(answers) :]
             outcomes = self._program.prolog.solve_each(
-                call, inputs, rest, [_STATUS, FOUND], 1, inferences=math.inf, seconds=seconds
+                call, inputs, rest, [_WORK, FOUND], 1, inferences=math.inf, seconds=seconds
             )
             check_deadline()
             for outcome in outcomes:

@@ -152,10 +152,13 @@ statuses(Examples, Limit, Letters, Most) :-
 
 statuses([], _, _, Most, Most, []).
 statuses([Example|Examples], Limit, Overruns0, Most0, Most, [Letter|Letters]) :-
+    next_status(Example, Limit, Letter, Overruns0-Most0, Overruns-Most1),
+    statuses(Examples, Limit, Overruns, Most1, Most, Letters).
+
+next_status(Example, Limit, Letter, Overruns0-Most0, Overruns-Most) :-
     ( Overruns0 < 2 -> Own = Limit ; lower_limit(Most0, Limit, Own) ),
     status(Example, Own, Letter, Spent),
-    counted(Letter, Spent, Overruns0, Overruns, Most0, Most1),
-    statuses(Examples, Limit, Overruns, Most1, Most, Letters).
+    counted(Letter, Spent, Overruns0, Overruns, Most0, Most).
 
 lower_limit(Most, Limit, Lower) :-
     Lower is min(Limit, 3000 + 30 * Most).
@@ -206,9 +209,7 @@ noted(Examples, Limit, Notes) :-
 
 noted([], _, _, _, []).
 noted([Example|Examples], Limit, Overruns0, Most0, [Terms|Notes]) :-
-    ( Overruns0 < 2 -> Own = Limit ; lower_limit(Most0, Limit, Own) ),
-    status(Example, Own, Letter, Spent),
-    counted(Letter, Spent, Overruns0, Overruns, Most0, Most),
+    next_status(Example, Limit, _, Overruns0-Most0, Overruns-Most),
     notes(Terms),
     noted(Examples, Limit, Overruns, Most, Notes).
 
