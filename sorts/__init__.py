@@ -1,10 +1,11 @@
 """Sort hierarchies: the `.sorts` language, and WordNet as the default."""
 
 from sorts.drawing import draw
-from sorts.hierarchy import ENTITY_SORTS, Constant, Hierarchy, word_key
+from sorts.hierarchy import ENTITY_SORTS, Hierarchy, word_key
 from sorts.loading import load_sorts, parse_sorts
 from sorts.parts import Part, format_tree, look_up, part_of
 from sorts.princeton import WORDNET_VERSION, verbs_of, wordnet
+from sorts.statements import Constant
 
 __all__ = [
     "ENTITY_SORTS",

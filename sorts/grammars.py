@@ -148,7 +148,7 @@ class Grammar:
         return parser.parse(lexer=source, tracking=self.tracking)
 
     def _bad_syntax(self, token: Token, last: Token, kinds: list[str], file: Place) -> BadSyntax:
-        where, expected = token or last, " or ".join(sorted(map(self._describe, kinds)))
+        where, expected = token or last, " or ".join(sorted(set(map(self._describe, kinds))))
         cause = f"expected {expected}, but found {_found(token)}"
         error = BadSyntax(cause, file, where.lineno if where else 1, self.remedy)
         error.offset = token.lexpos if token else last.lexpos + len(last.value) if last else 0

@@ -10,10 +10,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from prolog.errors import SortalError, suggestion
 from prolog.support.grouping import grouped
+from sorts.signatures import BUILT_IN
+from sorts.statements import Constant, Signature, Sorts, Statement
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -42,8 +44,7 @@ ENTITY_SORTS = {
     "WORK_OF_ART": "work_of_art",
 }
 
-Constant: TypeAlias = str | int | float
-Sorts: TypeAlias = tuple[str, ...]
+Signatures = Mapping[tuple[str, int], tuple[Signature, ...]]
 
 
 def word_key(text: str) -> str:
@@ -80,6 +81,18 @@ class Lexicon:
         return "n" if sort in self.senses(sort, "n") else None
 
 
+@dataclass(frozen=True)
+class Axioms:
+    """What users' files declare besides links and members. Every sort is spelt canonically."""
+
+    disjoint: tuple[Sorts, ...] = ()
+    signatures: tuple[Signature, ...] = ()
+    aliases: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    iris: Mapping[str, str] = field(default_factory=dict)
+    redefined: Sorts = ()  # The names of built-in sorts that the files use for sorts of their own.
+
+
 class Hierarchy:
     """Made by `wordnet`, `parse_sorts` and `load_sorts`, which check what goes into it."""
 
@@ -89,26 +102,28 @@ class Hierarchy:
         members: Mapping[Constant, Sorts] | None = None,
         lexicon: Lexicon | None = None,
         own: Iterable[str] = (),
+        axioms: Axioms | None = None,
+        declarations: Callable[[], Iterable[Statement]] = tuple,
     ) -> None:
         self._parents = parents or {}
         self._members = members or {}
         self.lexicon = lexicon or Lexicon()
         self.own_sorts = tuple(own)
         """The sorts that users' files introduced."""
-        self._named = {word_key(sort): (sort,) for sort in self.own_sorts}
-        self._declared: dict[str, Sorts] = {}
-        for member, sorts in self._members.items():
-            key = word_key(str(member))
-            self._declared[key] = unique([*self._declared.get(key, ()), *sorts])
+        self.axioms = axioms or Axioms()
+        self.aliases, self.labels = self.axioms.aliases, self.axioms.labels
+        self.iris, self.disjoint_groups = self.axioms.iris, self.axioms.disjoint
+        self.read_declarations = declarations
         self._depths: dict[str, int] = {}
         self._closures: dict[str, Sorts] = {}
         self._steps: dict[str, dict[str, int]] = {}
+        self._marks: dict[str, dict[int, set[int]]] = {}
 
     def __repr__(self) -> str:
         return f"<Hierarchy of {len(self._parents)} sorts and {len(self._members)} members>"
 
     def __contains__(self, sort: object) -> bool:
-        return isinstance(sort, str) and (sort in self._parents or bool(self.lexicon.sense(sort)))
+        return isinstance(sort, str) and self.canonical(sort) in self._parents
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._parents)
@@ -123,9 +138,43 @@ class Hierarchy:
         """Every sort, with its parents."""
         return MappingProxyType(self._parents)
 
+    @cached_property
+    def declarations(self) -> tuple[Statement, ...]:
+        """The statements of users' files, with their places. They may have to be read again."""
+        return tuple(self.read_declarations())
+
+    @cached_property
+    def signatures(self) -> Signatures:
+        """The signatures of each predicate, by name and arity. Several are alternatives."""
+        return _by_indicator(each for each in self.axioms.signatures if each.result is None)
+
+    @cached_property
+    def functions(self) -> Signatures:
+        """The signatures of each function, by name and arity."""
+        return _by_indicator(each for each in self.axioms.signatures if each.result is not None)
+
+    @cached_property
+    def phrases(self) -> Mapping[str, Sorts]:
+        """The `word_key` of each member and label, with the sorts that it has in text."""
+        pairs = [(str(member), sorts) for member, sorts in self._members.items()]
+        for name, texts in self.labels.items():
+            sorts = ((name,) if name in self._parents else ()) + self.sorts_of(name)
+            pairs += ((text, sorts) for text in texts if sorts)
+        found: dict[str, Sorts] = {}
+        for text, sorts in pairs:
+            key = word_key(text)
+            found[key] = unique([*found[key], *sorts]) if key in found else sorts
+        return found
+
+    def is_built_in(self, name: str) -> bool:
+        """Whether this name, in a signature, is a built-in sort such as `number`."""
+        return name in BUILT_IN and name not in self.axioms.redefined
+
     def canonical(self, name: str) -> str:
         """The spelling that answers use: `person` for `person.n.01`. Other names come back."""
-        return name if name in self._parents else self.lexicon.sense(name) or name
+        if name in self._parents:
+            return name
+        return self.aliases.get(name) or self.lexicon.sense(name) or name
 
     def from_wordnet(self, sort: str) -> str:
         """The name here of a sort of `wordnet()`: `bank.n.01` if a user's file took `bank`."""
@@ -188,6 +237,37 @@ class Hierarchy:
         common = set.intersection(*closures) if closures else set()
         return self._specific_first(common.difference(*map(self.parents, common)))
 
+    def greatest_common(self, sorts: Iterable[str]) -> Sorts:
+        """The most general sorts that all of these subsume: none, one or several.
+
+        A sort that can have no member is not among them.
+        """
+        wanted = self._specific_first(map(self._known, sorts))
+        if not wanted or self.clash(wanted):
+            return ()
+
+        def is_common(sort: str) -> bool:
+            return all(self.subsumes(general, sort) for general in wanted)
+
+        below = _reach(wanted[0], lambda sort: () if is_common(sort) else self.children(sort))
+        greatest = (s for s in below if is_common(s) and not any(map(is_common, self.parents(s))))
+        return tuple(sorted(sort for sort in greatest if not self.clash([sort])))
+
+    def disjoint(self, a: str, b: str) -> bool:
+        """Whether the declarations leave no member to both. `disjoint(a, a)` says `a` is empty."""
+        return self.clash([a, b]) is not None
+
+    def clash(self, sorts: Iterable[str]) -> tuple[str, str] | None:
+        """Two sorts, at or above these, that are declared disjoint."""
+        seen: dict[int, set[int]] = {}
+        for sort in sorts:
+            for group, places in self._places_above(sort).items():
+                seen[group] = seen[group] | places if group in seen else places
+        if (first := min((g for g in seen if len(seen[g]) > 1), default=None)) is None:
+            return None
+        one, other = sorted(seen[first])[:2]
+        return self.disjoint_groups[first][one], self.disjoint_groups[first][other]
+
     def distance(self, a: str, b: str) -> float:
         """The fewest links up from `a` to a common ancestor and down to `b`, or infinity."""
         from_a, from_b = self._steps_up(a), self._steps_up(b)
@@ -203,14 +283,14 @@ class Hierarchy:
         """The sorts of a noun ("n") or verb ("v"): the user's, then WordNet's by frequency."""
         key = word_key(word)
         senses = self.lexicon.senses(key, pos)
-        if key not in self._declared and key not in self._named:
+        if key not in self.phrases and key not in self._named:
             return tuple(senses)
-        own = self._declared.get(key, ()) + self._named.get(key, ())
+        own = self.phrases.get(key, ()) + self._named.get(key, ())
         return unique([*(sort for sort in own if self._suits(sort, pos)), *senses])
 
     def declared(self, text: str) -> Sorts:
-        """The sorts that users' files make this word or phrase a member of."""
-        return self._declared.get(word_key(text), ()) if self._declared else ()
+        """The sorts that users' files give to this word or phrase, as a member or as a label."""
+        return self.phrases.get(word_key(text), ()) if self.phrases else ()
 
     def sorts_of(self, term: Any) -> Sorts:
         """The sorts that a member was declared to have. Any other term has none."""
@@ -234,6 +314,25 @@ class Hierarchy:
             self._steps[sort] = _reach(self._known(sort), self._parents.__getitem__)
         return self._steps[sort]
 
+    def _places_above(self, sort: str) -> dict[int, set[int]]:
+        """For each disjoint group, the places in it of this sort and of its ancestors."""
+        if sort not in self._marks:
+            places = (place for above in self._steps_up(sort) for place in self._places[above])
+            self._marks[sort] = {group: set(each) for group, each in grouped(places).items()}
+        return self._marks[sort]
+
+    @cached_property
+    def _places(self) -> dict[str, list[tuple[int, int]]]:
+        groups = enumerate(self.disjoint_groups)
+        return grouped(
+            (s, (group, place)) for group, sorts in groups for place, s in enumerate(sorts)
+        )
+
+    @cached_property
+    def _named(self) -> dict[str, Sorts]:
+        names = (*self.own_sorts, *self.aliases)
+        return {word_key(name): (self.canonical(name),) for name in names}
+
     def _specific_first(self, sorts: Iterable[str]) -> Sorts:
         return tuple(sorted(sorts, key=lambda sort: (-self.depth(sort), sort)))
 
@@ -248,6 +347,11 @@ class Hierarchy:
 
 def unique(sorts: Iterable[str]) -> Sorts:
     return tuple(dict.fromkeys(sorts))
+
+
+def _by_indicator(signatures: Iterable[Signature]) -> Signatures:
+    found = grouped((signature.indicator, signature) for signature in signatures)
+    return {indicator: tuple(each) for indicator, each in found.items()}
 
 
 def _sorted_groups(pairs: Iterable[tuple[str, str]]) -> dict[str, Sorts]:

@@ -1,13 +1,24 @@
-"""The syntax of `.sorts` files: reading statements, and writing names."""
+"""The syntax of `.sorts` files: reading and printing statements."""
 
 import math
 import re
-from dataclasses import dataclass, field
-from typing import TypeAlias
+from dataclasses import dataclass
+from typing import Any
 
 from prolog.errors import Place, SortalError
 from sorts.grammars import LONGEST_QUOTATION, Grammar, Production, rule
-from sorts.hierarchy import Constant, Sorts
+from sorts.statements import (
+    Constant,
+    Disjoint,
+    Equivalent,
+    Identifier,
+    Import,
+    Labels,
+    Members,
+    Signature,
+    Statement,
+    Subsorts,
+)
 
 LONGEST_NAME = 1000
 
@@ -17,29 +28,11 @@ QUOTED = "|".join(
     rf"(?<!\\){opening}(?:[^{opening}{closing}\\\n]|\\.)*+{closing}"
     for opening, closing in zip("\"'“‘", "\"'”’", strict=True)
 )
+KEYWORDS = "disjoint", "function", "import", "iri", "label", "predicate"
+# A keyword is one only before a name, so a sort may be called `function`.
+_BEFORE_A_NAME = r"""(?=\s+[\w-]|\s*["'“‘])"""
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _UNESCAPES = {escape: character for character, escape in _ESCAPES.items()} | {"\\'": "'"}
-
-
-@dataclass(frozen=True)
-class Subsorts:
-    """`a, b < c, d.`, or `a, b.` if there are no parents."""
-
-    sorts: Sorts
-    parents: Sorts = ()
-    line: int = field(default=1, compare=False)
-
-
-@dataclass(frozen=True)
-class Members:
-    """`x, "Y Z", 3 : a, b.`"""
-
-    members: tuple[Constant, ...]
-    sorts: Sorts
-    line: int = field(default=1, compare=False)
-
-
-Statement: TypeAlias = Subsorts | Members
 
 
 @dataclass(frozen=True)
@@ -49,12 +42,24 @@ class _Item:
     line: int
 
 
-@rule("statement : items '.'", "statement : items '<' items '.'", "statement : items ':' items '.'")
+@rule(
+    "statement : items '.'",
+    "statement : items '<' items '.'",
+    "statement : items ':' items '.'",
+    "statement : item '=' equals '.'",
+    "statement : DISJOINT items '.'",
+    "statement : IMPORT items '.'",
+    "statement : PREDICATE item '(' items ')' '.'",
+    "statement : FUNCTION item '(' items ')' ':' item '.'",
+    "statement : FUNCTION item ':' item '.'",
+    "statement : LABEL item ':' items '.'",
+    "statement : IRI item ':' item '.'",
+)
 def _statement(p: Production) -> None:
-    p[0] = p[1], p[2], p[3] if len(p) > 3 else []
+    p[0] = p.lineno(1), [p[number] for number in range(1, len(p) - 1)]
 
 
-@rule("items : item", "items : items ',' item")
+@rule("items : item", "items : items ',' item", "equals : item", "equals : equals '=' item")
 def _items(p: Production) -> None:
     p[0] = p[1] if len(p) == 4 else []
     p[0].append(p[len(p) - 1])
@@ -66,10 +71,16 @@ def _item(p: Production) -> None:
 
 
 GRAMMAR = Grammar(
-    tokens={"NUMBER": NUMBER, "NAME": NAME, "QUOTED": QUOTED},
-    literals="<:,.",
+    tokens={
+        **{keyword.upper(): keyword + _BEFORE_A_NAME for keyword in KEYWORDS},
+        **{"NUMBER": NUMBER, "NAME": NAME, "QUOTED": QUOTED},
+    },
+    literals="<:,.=()",
     rules=[_statement, _items, _item],
-    descriptions={"NAME": "a name", "NUMBER": "a number", "QUOTED": "a quoted phrase"},
+    descriptions={
+        **{keyword.upper(): "a keyword" for keyword in KEYWORDS},
+        **{"NAME": "a name", "NUMBER": "a number", "QUOTED": "a quoted phrase"},
+    },
     remedy='Write statements like: bank < lender. acme, "Time Warner" : bank.',
 )
 
@@ -78,17 +89,78 @@ def read_statements(text: str, file: Place = None) -> tuple[list[Statement], lis
     """The well-formed statements of a text, and an error for each of the others."""
     parsed, errors = GRAMMAR.parse_each(text, file)
     statements: list[Statement] = []
-    for left, operator, right in parsed:
+    for line, symbols in parsed:
         try:
-            sorts, line = tuple(_sort(item, file) for item in right), left[0].line
-            if operator == ":":
-                members = tuple(_constant(item, file) for item in left)
-                statements.append(Members(members, sorts, line))
-            else:
-                statements.append(Subsorts(tuple(_sort(item, file) for item in left), sorts, line))
+            statements.append(_read(symbols, file, line))
         except SortalError as error:
             errors.append(error)
     return statements, errors
+
+
+def _read(symbols: list[Any], file: Place, line: int) -> Statement:
+    def sorts(items: list[_Item]) -> tuple[str, ...]:
+        return tuple(_sort(item, file) for item in items)
+
+    def text(item: _Item) -> str:
+        return str(_constant(item, file))
+
+    place: dict[str, Any] = {"file": file, "line": line}
+    match symbols:
+        case [list(left)]:
+            return Subsorts(sorts(left), **place)
+        case [list(left), "<", right]:
+            return Subsorts(sorts(left), sorts(right), **place)
+        case [list(left), ":", right]:
+            return Members(tuple(_constant(item, file) for item in left), sorts(right), **place)
+        case [first, "=", others]:
+            return Equivalent(sorts([first, *others]), **place)
+        case ["disjoint", [_, _, *_] as items]:
+            return Disjoint(sorts(items), **place)
+        case ["import", [path]] if path.kind == "QUOTED":
+            return Import(text(path), **place)
+        case ["predicate", name, "(", arguments, ")"]:
+            return Signature(text(name), sorts(arguments), **place)
+        case ["function", name, "(", arguments, ")", ":", result]:
+            return Signature(text(name), sorts(arguments), _sort(result, file), **place)
+        case ["function", constant, ":", result]:
+            return Members((_constant(constant, file),), sorts([result]), **place)
+        case ["label", name, ":", texts]:
+            return Labels(text(name), tuple(map(text, texts)), **place)
+        case ["iri", name, ":", iri]:
+            return Identifier(text(name), text(iri), **place)
+        case ["disjoint", _]:
+            remedy = "Write: disjoint person, organization."
+            raise SortalError("`disjoint` needs two sorts or more", file, line, remedy)
+    remedy = 'Write: import "pizza.owl".'
+    raise SortalError("`import` needs one file name, in quotes", file, line, remedy)
+
+
+def format_statement(statement: Statement) -> str:
+    """A statement on one line, with its full stop."""
+
+    def listed(names: tuple[Constant, ...], separator: str = ", ") -> str:
+        return separator.join(map(format_name, names))
+
+    match statement:
+        case Subsorts(sorts, parents):
+            return f"{listed(sorts)} < {listed(parents)}." if parents else f"{listed(sorts)}."
+        case Members(members, sorts):
+            return f"{listed(members)} : {listed(sorts)}."
+        case Equivalent(sorts):
+            return f"{listed(sorts, ' = ')}."
+        case Disjoint(sorts):
+            return f"disjoint {listed(sorts)}."
+        case Signature(name, arguments, None):
+            return f"predicate {format_name(name)}({listed(arguments)})."
+        case Signature(name, arguments, str(result)):
+            return f"function {format_name(name)}({listed(arguments)}) : {format_name(result)}."
+        case Labels(name, texts):
+            return f"label {format_name(name)} : {', '.join(map(_quoted, texts))}."
+        case Identifier(name, iri):
+            return f"iri {format_name(name)} : {_quoted(iri)}."
+        case Import(path):
+            return f"import {_quoted(path)}."
+    raise TypeError(statement)
 
 
 def count_pairs(text: str) -> int:
@@ -104,7 +176,11 @@ def format_name(name: Constant) -> str:
         return repr(name)
     if re.fullmatch(NAME, name) and name[0].isalpha() and not name[0].isupper():
         return name
-    return '"' + name.translate(str.maketrans(_ESCAPES)) + '"'
+    return _quoted(name)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.translate(str.maketrans(_ESCAPES)) + '"'
 
 
 def _constant(item: _Item, file: Place) -> Constant:

@@ -1,15 +1,29 @@
 """From the statements of a `.sorts` file to a checked hierarchy."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import product
+from functools import partial
+from itertools import chain, product
 from typing import TYPE_CHECKING
 
 from prolog.errors import Place, SortalError
 from prolog.support.files import FilePath, read_text
 from sorts.grammars import MOST_CHARACTERS, MOST_SUGGESTIONS, check_size, refuse
-from sorts.hierarchy import ENTITY_SORTS, FULL_NAME, ROOT, Constant, Hierarchy, Sorts, unique
-from sorts.language import Members, Statement, Subsorts, count_pairs, format_name, read_statements
+from sorts.hierarchy import ENTITY_SORTS, FULL_NAME, ROOT, Axioms, Hierarchy, unique
+from sorts.language import count_pairs, format_name, read_statements
+from sorts.signatures import BUILT_IN
+from sorts.statements import (
+    Constant,
+    Disjoint,
+    Equivalent,
+    Identifier,
+    Labels,
+    Members,
+    Signature,
+    Sorts,
+    Statement,
+    Subsorts,
+)
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -28,67 +42,213 @@ def load_sorts(path: FilePath, base: Hierarchy | None = None) -> Hierarchy:
 
 def parse_sorts(text: str, file: Place = None, base: Hierarchy | None = None) -> Hierarchy:
     """The hierarchy of a text in the `.sorts` language. One error lists all of its problems."""
-    base = Hierarchy() if base is None else base
     check_size(len(text), MOST_CHARACTERS, "characters", file)
     check_size(count_pairs(text), MOST_PAIRS, "links and memberships", file)
     statements, errors = read_statements(text, file)
-    subsorts = [statement for statement in statements if isinstance(statement, Subsorts)]
-    memberships = [statement for statement in statements if isinstance(statement, Members)]
+    return build(statements, base, errors)
 
-    written = _graph(subsorts)
+
+def build(
+    statements: Sequence[Statement],
+    base: Hierarchy | None = None,
+    errors: Iterable[SortalError] = (),
+) -> Hierarchy:
+    """`base` with the statements of one file. One error lists their problems and those given."""
+    base = Hierarchy() if base is None else base
+    file = statements[0].file if statements else None
+    alone = {s for each in statements if _stands_alone(each) for s in _named_sorts(each)}
+    aliases, unequal = _aliases(statements, alone, base)
+    written = _graph(statements, aliases)
     cycles = _cut_cycles(written, file)
-    alone = [sort for statement in subsorts if not statement.parents for sort in statement.sorts]
-    hierarchy = _extend(_free_names(base, _homonyms(written, alone, base)), written, memberships)
+    taken = {name for name in aliases if name in base.links and base.lexicon.pos(name)}
+    base = _free_names(base, sorted({*_homonyms(written, alone, base), *taken}))
+    hierarchy = _extend(_with_aliases(base, aliases), written, statements)
     merged = _with_ancestors(written, hierarchy)
     cycles += _cut_cycles(merged, file)
-    errors += _unknown_sorts(statements, hierarchy, file)
-    refuse([*errors, *cycles, *_too_deep(merged, file)])
+    unknown = _unknown_sorts(statements, hierarchy)
+    refuse([*errors, *unequal, *unknown, *cycles, *_too_deep(merged, file)])
     return hierarchy
 
 
-def _graph(statements: Sequence[Subsorts]) -> "nx.DiGraph[str]":
+def _stands_alone(statement: Statement) -> bool:
+    return isinstance(statement, Subsorts) and not statement.parents
+
+
+def _named_sorts(statement: Statement) -> Sorts:
+    if isinstance(statement, Subsorts):
+        return statement.sorts + statement.parents
+    return (
+        statement.sorts
+        if isinstance(statement, Members | Equivalent | Disjoint | Signature)
+        else ()
+    )
+
+
+def _is_fixed(name: str, base: Hierarchy) -> bool:
+    """Whether the name means a sort of WordNet whatever a file says."""
+    return (
+        name in base
+        and bool(base.lexicon.pos(name))
+        and (name in _FIXED or bool(FULL_NAME.fullmatch(name)))
+    )
+
+
+def _aliases(
+    statements: Sequence[Statement], alone: set[str], base: Hierarchy
+) -> tuple[dict[str, str], list[SortalError]]:
+    """Each name that is equivalent to another, with the one that stands for them all.
+
+    That is a name for a sort of WordNet if there is one, and otherwise the first.
+    """
+    import networkx as nx
+
+    graph: nx.Graph[str] = nx.Graph()
+    for each in statements:
+        if isinstance(each, Equivalent):
+            nx.add_path(
+                graph,
+                [base.aliases.get(name, name) for name in each.sorts],
+                line=each.line,
+                file=each.file,
+            )
+    order = {name: number for number, name in enumerate(graph)}
+
+    def rank(name: str) -> tuple[bool, bool, int]:
+        in_wordnet = name in base.links and name not in alone and base.lexicon.pos(name)
+        return not _is_fixed(name, base), not in_wordnet, order[name]
+
+    aliases, errors = {}, []
+    for group in nx.connected_components(graph):
+        first, *others = sorted(group, key=rank)
+        for name in others:
+            if not _is_fixed(name, base):
+                aliases[name] = first
+            elif base.canonical(name) != base.canonical(first):
+                place = next(iter(graph[name].values()))
+                cause = f"{first} and {name} are two of WordNet's sorts, which cannot be made one"
+                errors.append(SortalError(cause, place["file"], place["line"], "Link them with <."))
+    return aliases, errors
+
+
+def _graph(statements: Sequence[Statement], aliases: Mapping[str, str]) -> "nx.DiGraph[str]":
     """Links from child to parent, between names as they are written, each with its line."""
     import networkx as nx
 
     graph: nx.DiGraph[str] = nx.DiGraph()
-    for statement in statements:
-        graph.add_nodes_from(statement.sorts)
-        graph.add_edges_from(product(statement.sorts, statement.parents), line=statement.line)
+    for each in statements:
+        if isinstance(each, Subsorts | Equivalent):
+            graph.add_nodes_from(aliases.get(name, name) for name in each.sorts)
+        for link in product(each.sorts, each.parents) if isinstance(each, Subsorts) else ():
+            child, parent = (aliases.get(name, name) for name in link)
+            if child != parent or link[0] == link[1]:
+                graph.add_edge(child, parent, line=each.line)
     return graph
 
 
 def _free_names(base: Hierarchy, names: Sequence[str]) -> Hierarchy:
     """`base`, with these WordNet sorts under their full names so that the bare ones are free."""
-    if not names:
-        return base
     moved = {name: f"{name}.n.01" for name in names}
+    free = _renamed(base, moved, {})
+    if moved:
+        free.lexicon = replace(base.lexicon, renamed={**base.lexicon.renamed, **moved})
+    return free
+
+
+def _with_aliases(base: Hierarchy, aliases: Mapping[str, str]) -> Hierarchy:
+    canonical = {name: base.canonical(sort) for name, sort in aliases.items()}
+    return _renamed(base, canonical, canonical)
+
+
+def _renamed(base: Hierarchy, moved: Mapping[str, str], aliases: Mapping[str, str]) -> Hierarchy:
+    """`base` with new names for some sorts. Those that get the same name become one."""
+    if not moved:
+        return base
 
     def rename(sorts: Sorts) -> Sorts:
         return sorts if moved.keys().isdisjoint(sorts) else tuple(moved.get(s, s) for s in sorts)
 
+    parents = {sort: rename(above) for sort, above in base.links.items() if sort not in moved}
+    for old, new in moved.items():
+        above = (*parents.get(new, ()), *rename(base.links.get(old, ())))
+        parents[new] = unique(sort for sort in above if sort != new)
+    axioms = base.axioms
+    labels = dict(axioms.labels)
+    for old in labels.keys() & moved.keys() & base.links.keys():
+        labels[moved[old]] = unique([*labels.get(moved[old], ()), *labels.pop(old)])
+    axioms = replace(
+        axioms,
+        disjoint=tuple(map(rename, axioms.disjoint)),
+        signatures=tuple(
+            _respelt(each, lambda s: moved.get(s, s), base) for each in axioms.signatures
+        ),
+        aliases={name: moved.get(sort, sort) for name, sort in axioms.aliases.items()}
+        | dict(aliases),
+        labels=labels,
+    )
+    own = [*base.own_sorts, *(sort for sort in aliases.values() if sort not in base)]
     return Hierarchy(
-        {moved.get(sort, sort): rename(parents) for sort, parents in base.links.items()},
-        {member: rename(sorts) for member, sorts in base.members.items()},
-        replace(base.lexicon, renamed={**base.lexicon.renamed, **moved}),
-        base.own_sorts,
+        parents,
+        {member: unique(rename(sorts)) for member, sorts in base.members.items()},
+        base.lexicon,
+        unique(sort for sort in own if sort not in moved),
+        axioms,
+        base.read_declarations,
     )
 
 
-def _extend(base: Hierarchy, links: "nx.DiGraph[str]", memberships: Sequence[Members]) -> Hierarchy:
+def _respelt(signature: Signature, spell: Callable[[str], str], base: Hierarchy) -> Signature:
+    sorts = tuple(sort if base.is_built_in(sort) else spell(sort) for sort in signature.sorts)
+    if signature.result is None:
+        return replace(signature, arguments=sorts)
+    return replace(signature, arguments=sorts[:-1], result=sorts[-1])
+
+
+def _extend(
+    base: Hierarchy, links: "nx.DiGraph[str]", statements: Sequence[Statement]
+) -> Hierarchy:
     parents = dict(base.links.items())
     for name in links:
         sort = base.canonical(name)
         parents[sort] = unique([*parents.get(sort, ()), *map(base.canonical, links[name])])
     members: dict[Constant, list[str]] = {m: list(sorts) for m, sorts in base.members.items()}
-    for statement in memberships:
-        for member in statement.members:
-            members.setdefault(member, []).extend(map(base.canonical, statement.sorts))
+    for statement in statements:
+        for member in statement.members if isinstance(statement, Members) else ():
+            members.setdefault(member, []).extend(map(base.canonical, _named_sorts(statement)))
     return Hierarchy(
         parents,
         {member: unique(sorts) for member, sorts in members.items()},
         base.lexicon,
         [*base.own_sorts, *(name for name in links if name not in base)],
+        _axioms(base, statements),
+        partial(_declarations, base.read_declarations, statements),
     )
+
+
+def _declarations(
+    earlier: Callable[[], Iterable[Statement]], statements: Sequence[Statement]
+) -> Iterable[Statement]:
+    return chain(earlier(), statements)
+
+
+def _axioms(base: Hierarchy, statements: Sequence[Statement]) -> Axioms:
+    old = base.axioms
+    disjoint, signatures, redefined = list(old.disjoint), list(old.signatures), list(old.redefined)
+    labels, iris = dict(old.labels), dict(old.iris)
+    for statement in statements:
+        match statement:
+            case Disjoint(sorts):
+                disjoint.append(tuple(map(base.canonical, sorts)))
+            case Signature():
+                signatures.append(_respelt(statement, base.canonical, base))
+            case Labels(name, texts):
+                name = base.canonical(name)
+                labels[name] = unique([*labels.get(name, ()), *texts])
+            case Identifier(name, iri):
+                iris[name] = iri
+            case Subsorts() | Equivalent():
+                redefined += filter(BUILT_IN.__contains__, _named_sorts(statement))
+    groups, alternatives = tuple(dict.fromkeys(disjoint)), tuple(dict.fromkeys(signatures))
+    return Axioms(groups, alternatives, old.aliases, labels, iris, unique(redefined))
 
 
 def _with_ancestors(written: "nx.DiGraph[str]", hierarchy: Hierarchy) -> "nx.DiGraph[str]":
@@ -113,9 +273,9 @@ def _cut_cycles(graph: "nx.DiGraph[str]", file: Place) -> list[SortalError]:
         inside = [(a, b) for a in sorted(component) for b in graph[a] if b in component]
         if not inside:
             continue
-        child, parent = max(inside, key=lambda link: graph.edges[link].get("line", 0))
+        child, parent = max(inside, key=lambda link: graph.edges[link].get("line") or 0)
         cycle = [child, *nx.shortest_path(nx.DiGraph(inside), parent, child)]
-        line = graph.edges[child, parent]["line"]
+        line = graph.edges[child, parent].get("line")
         path = " < ".join(map(format_name, cycle[:LONGEST_CYCLE_SHOWN]))
         if len(cycle) > LONGEST_CYCLE_SHOWN:
             path += " < ..."
@@ -137,26 +297,31 @@ def _too_deep(graph: "nx.DiGraph[str]", file: Place) -> Iterator[SortalError]:
         yield SortalError(cause, file, line, "Merge some of the levels.")
 
 
-def _unknown_sorts(
-    statements: Sequence[Statement], hierarchy: Hierarchy, file: Place
-) -> Iterator[SortalError]:
-    undeclared: dict[str, int] = {}
-    for statement in statements:
-        parents = statement.parents if isinstance(statement, Subsorts) else ()
-        for name in (*statement.sorts, *parents):
+def _unknown_sorts(statements: Sequence[Statement], hierarchy: Hierarchy) -> Iterator[SortalError]:
+    undeclared: dict[str, Statement] = {}
+    for each in statements:
+        names = _named_sorts(each)
+        if isinstance(each, Signature):
+            names = tuple(name for name in names if not hierarchy.is_built_in(name))
+            if each.result and hierarchy.is_built_in(each.result):
+                cause = f"a function cannot make terms of the built-in sort {each.result}"
+                yield SortalError(cause, each.file, each.line, "Declare a sort for its terms.")
+        elif isinstance(each, Labels) and each.name not in hierarchy.members:
+            names = (each.name,)
+        for name in names:
             parts = FULL_NAME.fullmatch(name)
             if parts and hierarchy.lexicon.words and not hierarchy.lexicon.sense(name):
                 remedy = f"`sortal sorts --word {parts['word']}` lists the senses."
-                yield SortalError(f"WordNet has no sort {name}", file, statement.line, remedy)
+                yield SortalError(f"WordNet has no sort {name}", each.file, each.line, remedy)
             elif name not in hierarchy:
-                undeclared.setdefault(name, statement.line)
+                undeclared.setdefault(name, each)
     # Without its members and own sorts, whose senses cannot be found while it may have cycles.
-    names = Hierarchy(hierarchy.links, lexicon=hierarchy.lexicon)
-    for number, (name, line) in enumerate(undeclared.items()):
-        close = names.suggest(name) if number < MOST_SUGGESTIONS else None
+    links = Hierarchy(hierarchy.links, lexicon=hierarchy.lexicon)
+    for number, (name, each) in enumerate(undeclared.items()):
+        close = links.suggest(name) if number < MOST_SUGGESTIONS else None
         spelt = format_name(name)
         remedy = f"Declare it with `{spelt} < PARENT.` or `{spelt}.` {close or ''}".strip()
-        yield SortalError(f"the sort {spelt} is not declared", file, line, remedy)
+        yield SortalError(f"the sort {spelt} is not declared", each.file, each.line, remedy)
 
 
 def _homonyms(links: "nx.DiGraph[str]", alone: Iterable[str], base: Hierarchy) -> list[str]:
@@ -169,7 +334,7 @@ def _homonyms(links: "nx.DiGraph[str]", alone: Iterable[str], base: Hierarchy) -
     import networkx as nx
 
     in_wordnet = {name for name in links if name in base and base.lexicon.pos(name)}
-    fixed = {name for name in in_wordnet if name in _FIXED or FULL_NAME.fullmatch(name)}
+    fixed = {name for name in in_wordnet if _is_fixed(name, base)}
     kept = in_wordnet.difference(alone) | fixed
     upwards = list(nx.topological_sort(links))
     kept -= _wrongly_above(links, upwards, fixed, base) - fixed

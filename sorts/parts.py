@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sorts.hierarchy import Hierarchy, Sorts, unique
+from sorts.hierarchy import Hierarchy, unique
 from sorts.language import format_name
+from sorts.statements import Sorts
 
 if TYPE_CHECKING:
     import networkx as nx

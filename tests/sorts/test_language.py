@@ -4,30 +4,42 @@ from hypothesis import strategies as st
 
 from prolog.errors import SortalError
 from sorts import load_sorts, parse_sorts, wordnet
-from sorts.language import GRAMMAR, Members, Subsorts, count_pairs, format_name, read_statements
+from sorts.language import GRAMMAR, KEYWORDS, count_pairs, format_statement, read_statements
+from sorts.statements import (
+    Disjoint,
+    Equivalent,
+    Identifier,
+    Import,
+    Labels,
+    Members,
+    Signature,
+    Subsorts,
+)
 
-names = (st.text() | st.text("ab.nv01-_e%\"'\\ \n“”")).filter(str.strip)
+names = (st.sampled_from(KEYWORDS) | st.text() | st.text("ab.nv01-_e%\"'\\ \n“”")).filter(str.strip)
 constants = names | st.integers() | st.floats(allow_nan=False, allow_infinity=False)
 
 
-def some(items):
-    return st.lists(items, min_size=1, max_size=3).map(tuple)
+def some(items, fewest=1):
+    return st.lists(items, min_size=fewest, max_size=3).map(tuple)
 
 
-statements = st.builds(Subsorts, some(names), some(names) | st.just(())) | st.builds(
+pairs = st.builds(Subsorts, some(names), some(names) | st.just(())) | st.builds(
     Members, some(constants), some(names)
+)
+statements = st.one_of(
+    pairs,
+    st.builds(Equivalent, some(names, 2)),
+    st.builds(Disjoint, some(names, 2)),
+    st.builds(Signature, names, some(names), st.none() | names),
+    st.builds(Labels, names, some(names)),
+    st.builds(Identifier, names, names),
+    st.builds(Import, names),
 )
 
 
 def format_statements(written):
-    text = ""
-    for each in written:
-        if type(each) is Members:
-            operator, sides = " : ", (each.members, each.sorts)
-        else:
-            operator, sides = " < ", (each.sorts, each.parents)
-        text += operator.join(", ".join(map(format_name, side)) for side in sides if side) + ".\n"
-    return text
+    return "".join(f"{format_statement(each)}\n" for each in written)
 
 
 def problems(text, base=None):
@@ -47,7 +59,7 @@ def test_printed_statements_read_back(written):
     assert format_statements(read_statements(text)[0]) == text
 
 
-@given(st.lists(statements, max_size=4))
+@given(st.lists(pairs, max_size=4))
 def test_the_quick_count_of_pairs_is_that_of_the_statements(written):
     sides = [(s.members, s.sorts) if type(s) is Members else (s.sorts, s.parents) for s in written]
     text = format_statements(written).replace(".\n", ". % a, 'b < c, d.\n")
@@ -60,7 +72,7 @@ def test_every_wordnet_name_can_be_written():
     assert read_statements(format_statements(written)) == (written, [])
 
 
-@given(st.lists(st.sampled_from([*'abc<<:,.."%\n 1', "a.n.01", "A"])).map(" ".join))
+@given(st.lists(st.sampled_from([*'abc<<:,.."%\n 1=()', "a.n.01", "A", *KEYWORDS])).map(" ".join))
 def test_any_text_is_read_or_refused_with_a_line(text):
     try:
         parse_sorts(text)
