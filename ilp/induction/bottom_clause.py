@@ -67,8 +67,8 @@ class _Bottom:
         return named_by_type(Clause(lifted, tuple(body)), self.types)
 
     def _literals(self, declared: Mode, known: list[Var]) -> Iterator[Term]:
-        fits, places = self.task.fits, [argument.variable for argument in declared.inputs]
-        choices = ([v for v in known if fits(self.types[v], a.type)] for a in declared.inputs)
+        suits, places = self.task.comparable, [argument.variable for argument in declared.inputs]
+        choices = ([v for v in known if suits(self.types[v], a.type)] for a in declared.inputs)
         for inputs in product(*choices):
             columns = [np.array([self.terms[var]]) for var in inputs]
             rows, answers = self.space.answers(declared, columns)

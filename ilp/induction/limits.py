@@ -216,8 +216,7 @@ def _suits(
         return direction == "#" and not variables(value)
     if direction == "+" and value not in typing:
         return False
-    suits = task.comparable if direction == "-" else task.fits
-    return value not in types or suits(types[value], wanted)
+    return value not in types or task.comparable(types[value], wanted)
 
 
 def _why_not(task: Task, goal: Term) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples
 from ilp.tasks.modes import Argument, Mode, flat_mode
+from ilp.tasks.overlap import sort_overlap
 from ilp.tasks.program import Indicator, PrologProgram
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.terms import Compound, Term, format_indicator, format_term
@@ -78,16 +79,11 @@ class Task:
         called = (declared.goal.indicator for declared in self.modes)
         return self.bias.recursive and not set(self.targets).isdisjoint(called)
 
-    def fits(self, kind: str, wanted: str) -> bool:
-        """Whether a variable of one type may stand where another type is asked for."""
-        sorts = self.hierarchy
-        if sorts is None or kind not in sorts or wanted not in sorts:
-            return kind == wanted
-        return sorts.subsumes(wanted, kind)
-
     def comparable(self, one: str, other: str) -> bool:
-        """Whether variables of two types may be equal."""
-        return self.fits(one, other) or self.fits(other, one)
+        """Whether one variable may have both types: they are the same, or sorts that overlap."""
+        if one == other or self.hierarchy is None:
+            return one == other
+        return sort_overlap(self.hierarchy).overlap(one, other)
 
     def __enter__(self) -> "Task":
         return self

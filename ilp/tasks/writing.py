@@ -98,16 +98,16 @@ def write_task(
 
 
 def _without_subsorts(task: Task) -> Task:
-    """Types that are related sorts become one type, and each gets a mode for `isa/2`."""
+    """Types that are overlapping sorts become one type, and each gets a mode for `isa/2`."""
     if (hierarchy := task.hierarchy) is None:
         return task
     used = (argument.type for one in (*task.heads, *task.modes) for argument in one.arguments)
     sorts = sorted({kind: None for kind in used if kind in hierarchy}, key=hierarchy.depth)
     links = [
         (a, b)
-        for a, general in enumerate(sorts)
-        for b, specific in enumerate(sorts)
-        if hierarchy.subsumes(general, specific)
+        for a, one in enumerate(sorts)
+        for b, other in enumerate(sorts)
+        if task.comparable(one, other)
     ]
     merged = {sort: group[0] for group in connected(sorts, links) for sort in group}
 

@@ -1,5 +1,5 @@
 :- module(sortal_language,
-          [ set_language/1, head_mode/2, body_mode/3, metarule/3, fits/2, setting/2,
+          [ set_language/1, head_mode/2, body_mode/3, metarule/3, overlap/2, setting/2,
             learned_literal/3, values/3, incomplete/1, note_incomplete/1, set_breadth/1,
             likely/1, postponed/0, is_true/1, may_hold/1, distinct_values/2,
             finishes/1, throws/1 ]).
@@ -23,14 +23,14 @@ Most settings are limits of the task. These are present, with the value `true`, 
   - computes: it is not finite, or a target has a declared output.
 */
 
-:- dynamic head_mode/2, body_mode/3, metarule/3, fits/2, setting/2, incomplete/1, postponed/0,
+:- dynamic head_mode/2, body_mode/3, metarule/3, overlap/2, setting/2, incomplete/1, postponed/0,
            throws/1.
 :- meta_predicate likely(0), is_true(0), distinct_values(?, 0).
 
 %!  set_language(+Declarations) is det.
 
 set_language(Declarations) :-
-    forall('$member'(Fact, [head_mode(_, _), body_mode(_, _, _), metarule(_, _, _), fits(_, _),
+    forall('$member'(Fact, [head_mode(_, _), body_mode(_, _, _), metarule(_, _, _), overlap(_, _),
                             setting(_, _), incomplete(_), throws(_)]),
            retractall(Fact)),
     forall('$member'(Declaration, Declarations), declare(Declaration)).

@@ -98,7 +98,7 @@ argument(#, _, _, _, _, State, State, 0).
 argument(+, Type, X, _, Known, s(Own, Open, Next, Used0, New), State, Bit) :-
     State = s(Own, Open, Next, Used, New),
     '$member'(v(X, Other, Bit), Known),
-    ( Other == Type -> true ; fits(Other, Type) ),
+    ( Other == Type -> true ; overlap(Other, Type) ),
     Used is Used0 \/ Bit.
 argument(-, Type, X, Use, Known, s(Own0, Open0, Next0, Used0, New0), State, Key) :-
     (   '$select'(v(X, Other, Key), Open0, Open),
@@ -122,7 +122,7 @@ argument(-, Type, X, Use, Known, s(Own0, Open0, Next0, Used0, New0), State, Key)
     ).
 
 comparable(One, Other) :-
-    ( One == Other -> true ; fits(One, Other) -> true ; fits(Other, One) ).
+    ( One == Other -> true ; overlap(One, Other) -> true ).
 
 % A literal that shares no variable with the others comes first only if a later one needs it to.
 feeds_an_input(Variables) :-

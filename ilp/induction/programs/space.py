@@ -183,7 +183,7 @@ class ProgramSpace:
         yield self._probes()
         yield from bias.metarules
         pairs = product(types, repeat=2) if task.hierarchy is not None else ()
-        yield from (compound("fits", *pair) for pair in pairs if task.fits(*pair))
+        yield from (compound("overlap", *pair) for pair in pairs if task.comparable(*pair))
         inputs = {a.type for each in (*modes, *calls) for a in each.inputs}
         variable_types = [
             kind
@@ -198,7 +198,7 @@ class ProgramSpace:
             "max_clauses": [bias.max_clauses],
             "variables_of_type": [compound("-", *pair) for pair in bias.variables_of_type.items()],
             "arity": [max(len(each.arguments) for each in (*task.heads, *modes))],
-            "input_type": [k for k in types if any(task.fits(k, t) for t in inputs)],
+            "input_type": [k for k in types if any(task.comparable(k, t) for t in inputs)],
             "term_cells": [
                 TERM_CELLS + 4 * max(sum(1 for _ in subterms(e)) for e in self.examples)
             ],

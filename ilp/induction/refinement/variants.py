@@ -45,7 +45,7 @@ def variants(task: Task, database: Database) -> list[Variant]:
         for answers in [_mean_answers(each, matched, database)]
         if not any(output.type in full and output not in matched for output in each.outputs)
         and not _is_wide(answers, each, database)
-        for typed in _with_subsorts(each.redirected(matched, "+"), types, task)
+        for typed in _with_overlapping_sorts(each.redirected(matched, "+"), types, task)
     ]
     return sorted(found, key=lambda v: (not calls_target(v.mode), len(v.mode.inputs)))
 
@@ -87,7 +87,7 @@ def _is_wide(answers: float, called: Mode, database: Database) -> bool:
     return answers > max(_WIDE_ANSWERS, _WIDE_SHARE * facts)
 
 
-def _with_subsorts(called: Mode, types: Iterable[str], task: Task) -> Iterator[Mode]:
+def _with_overlapping_sorts(called: Mode, types: Iterable[str], task: Task) -> Iterator[Mode]:
     if task.hierarchy is None:
         yield called
         return
@@ -95,7 +95,7 @@ def _with_subsorts(called: Mode, types: Iterable[str], task: Task) -> Iterator[M
     def choices(argument: Argument) -> list[Argument]:
         if argument.direction != "+":
             return [argument]
-        return [replace(argument, type=kind) for kind in types if task.fits(kind, argument.type)]
+        return [replace(argument, type=t) for t in types if task.comparable(t, argument.type)]
 
     for arguments in product(*map(choices, called.arguments)):
         yield replace(called, arguments=arguments)
