@@ -1,8 +1,7 @@
-:- module(sortal_stored, [begin/0, stored/2, emit/1, flush/0]).
+:- module(sortal_stored, [begin/0, stored/2]).
 :- set_module(base(system)).
-:- import(sortal_wire:send/1), import(sortal_wire:receive/1), import(sortal_wire:portable/2).
 
-/** <module> Facts that stay in a store until a goal asks for them, and answers sent as they come
+/** <module> Facts that stay in a store until a goal asks for them
 
 stored_relations.py is the other end. A call whose arguments name a document, or a part of one,
 fetches from that document. Any other call goes through the documents, a page at a time. What was
@@ -14,8 +13,6 @@ way, since that sees the clauses as they were when it began.
 
 most_kept(200_000).
 most_patterns(3).   % For one document and predicate. After that all of its facts are fetched.
-most_held(1000).    % Answers.
-longest_wait(0.5).  % Seconds for which an answer is held.
 
 %!  begin is det.
 %
@@ -24,8 +21,7 @@ longest_wait(0.5).  % Seconds for which an answer is held.
 begin :-
     forget,
     retractall(relation(_, _, _, _, _)),
-    held(_),
-    ask(relations, Relations),
+    sortal_running:ask(relations, Relations),
     forall('$member'([Name, Kinds], Relations), add_relation(Name, Kinds)).
 
 add_relation(Name, Kinds) :-
@@ -85,7 +81,7 @@ from_document(Document, Table, Name, Pattern, Batch) :-
         ->  Asked = Pattern, Extent = some
         ;   findall([], '$member'(_, Pattern), Asked), Extent = all
         ),
-        ask(document(Name, Asked, Document), Rows),
+        sortal_running:ask(document(Name, Asked, Document), Rows),
         keep(Table, Rows, Batch),
         assertz(fetched(Document, Table, Asked, Extent, Batch))
     ).
@@ -95,7 +91,7 @@ paged(Table, Name, Pattern, Cursor, Batch) :-
     term_hash(Pattern-Cursor, Hash),
     (   page(Hash, Table, Pattern, Cursor, This, Next)
     ->  true
-    ;   ask(page(Name, Pattern, Cursor), [Rows, Next]),
+    ;   sortal_running:ask(page(Name, Pattern, Cursor), [Rows, Next]),
         keep(Table, Rows, This),
         assertz(page(Hash, Table, Pattern, Cursor, This, Next))
     ),
@@ -118,38 +114,3 @@ forget :-
     retractall(page(_, _, _, _, _, _)),
     forall(relation(_, _, _, _, Kept), retractall(Kept)),
     set_flag(sortal_kept, 0).
-
-%!  emit(+Answer) is det.
-%!  flush is det.
-%
-%   Send an answer soon, and send those that are held now.
-
-emit(Answer) :-
-    portable(Answer, Portable),
-    recordz(sortal_answer, Portable),
-    flag(sortal_held, Count, Count + 1),
-    ( most_held(Most), Count + 1 >= Most -> flush ; flush_if_due ).
-
-flush_if_due :-
-    get_flag(sortal_sent, Then),
-    get_time(Now),
-    ( longest_wait(Seconds), Now - Then > Seconds -> flush ; true ).
-
-flush :-
-    held(Answers),
-    ( Answers == [] -> true ; exchange(answers(Answers), _) ).
-
-held(Answers) :-
-    findall(Answer, ( recorded(sortal_answer, Answer, Record), erase(Record) ), Answers),
-    get_time(Now),
-    set_flag(sortal_sent, Now),
-    set_flag(sortal_held, 0).
-
-ask(Question, Reply) :-
-    flush_if_due,
-    exchange(Question, Reply).
-
-% An engine has its own limits, so that those of the goal never leave a reply unread.
-exchange(Question, Reply) :-
-    engine_create(Received, ( send(call(Question)), receive(Received) ), Engine),
-    call_cleanup(engine_next(Engine, Reply), engine_destroy(Engine)).

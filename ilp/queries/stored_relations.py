@@ -89,8 +89,6 @@ class StoredRelations:
     def answer(self, question: Any) -> str:
         if question == "relations":
             return encode([(name, tuple(kinds)) for (name, _), kinds in self.columns().items()])
-        if question.name == "answers":  # The goal has called emit/1 by itself.
-            return "[]"
         name, pattern, place = question.args
         indicator = name, len(pattern)
         atoms = [(at, given[0]) for at, given in enumerate(pattern) if given]

@@ -203,7 +203,8 @@ def test_goals_see_later_writes_and_the_stored_sorts_even_in_the_sandbox(tmp_pat
         with ilp.Workspace(store) as opened:
             assert len(opened.query("isa(acme, firm), subsort(bank, person), document(D)")) == 1
             store.put(results[1:])
-            assert len(opened.query("document(D), sortal_stored:emit(x), sortal_stored:flush")) == 2
+            own = "ignore(sortal_running:emit(x)), sortal_running:flush"
+            assert len(opened.query(f"document(D), {own}")) == 2
         with pytest.raises(SortalError, match="model's candidates"):
             ilp.Workspace(store, ilp.load_model(shutil.copy(LEARNED, tmp_path)))
 
