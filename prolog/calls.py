@@ -1,9 +1,21 @@
 """Which predicates a goal may call, directly or not."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Generic, TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
+
+NEGATIONS = (("\\+", 1), ("not", 1))
+CONTROL = (*NEGATIONS, (",", 2), (";", 2), ("->", 2), ("*->", 2))
+# The places of the goals in the calls that take goals.
+GOALS: dict[tuple[str, int], Sequence[int]] = {
+    **{each: range(each[1]) for each in (*CONTROL, ("once", 1), ("ignore", 1), ("forall", 2))},
+    **{(name, 3): [1] for name in ("findall", "bagof", "setof", "aggregate", "aggregate_all")},
+    **{(name, 2): [1] for name in ("^", "distinct", "limit", "order_by")},
+    ("findall", 4): [1],
+    ("distinct", 1): [0],
+    ("call", 1): [0],
+}
 
 
 class CallGraph(Generic[Node]):

@@ -1,7 +1,8 @@
 """A Prolog program and its facts, held by SWI-Prolog in a process of its own."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import count, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -64,10 +65,21 @@ class KnowledgeBase:
         """Load a Prolog file. Loading it again replaces the clauses that it gave before."""
         self._session.change([self._file_request(path, self.limits.but(seconds=seconds))])
 
-    def load_text(self, text: str, file: Place = None, *, seconds: float | None = None) -> None:
-        """Load source text. `file` names it in errors, and relative paths start beside it."""
-        limits = self.limits.but(seconds=seconds)
-        self._session.change([self._text_request("load", text, file, limits)])
+    def load_text(
+        self,
+        text: str,
+        file: Place = None,
+        *,
+        seconds: float | None = None,
+        rewrite: Callable[[str, str], str] | None = None,
+    ) -> None:
+        """Load source text. `file` names it in errors, and relative paths start beside it.
+
+        `rewrite` is given the text and the path of each file that it consults, and returns the
+        text to load instead.
+        """
+        request = self._text_request("load", text, file, self.limits.but(seconds=seconds))
+        self._session.change([replace(request, rewrite=rewrite)])
 
     def support(self, module: Path) -> None:
         """Load a module of Sortal's own. The sandbox trusts it, so it is never a user's file."""

@@ -14,6 +14,8 @@ BUILT_IN: dict[str, tuple[str, ...]] = {
     "list": (ANY,),
 }
 NUMERIC = frozenset({"number", "integer", "float"})
+# The Prolog predicate that is true of the members of each.
+TYPE_TESTS = {sort: "is_list" if sort == "list" else sort for sort in BUILT_IN if sort != ANY}
 
 
 def built_in_sort(term: Term) -> str:

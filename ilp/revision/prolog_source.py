@@ -11,6 +11,7 @@ from ilp.patterns.syntax.edits import Edit, apply
 from ilp.patterns.syntax.tree import Source
 from ilp.revision.elements import Edits, Element
 from ilp.tasks.program import Indicator, indicator
+from prolog.calls import CONTROL, NEGATIONS
 from prolog.errors import SortalError
 from prolog.reading import Operator, Position, SourceTerm, declared_operators, read_program
 from prolog.support.grouping import grouped
@@ -34,14 +35,6 @@ _AFTER = re.compile(rf"[ \t]*(?:(?:,|\.|:-)[ \t]*)?({_BIAS}(?:\s*\*/)?)")
 _TOKEN = re.compile(rf"""{_COMMENT}|0'(?:\\.|''|.)|(['"`])(?:\\[\s\S]|(?!\1)[^\\])*+\1|\w+""")
 _LINE_END = re.compile(r"[ \t]*[,.]?([ \t]*(?:%[^\n]*)?)(?=\n|\Z)")
 _COMMENT_LINES = re.compile(r"(?m)(?:^[ \t]*%.*\n)*+\Z")
-NEGATIONS = (("\\+", 1), ("not", 1))
-CONTROL = (*NEGATIONS, (",", 2), (";", 2), ("->", 2), ("*->", 2))
-# The places of the goals in the calls that take goals.
-GOALS: dict[Indicator, Sequence[int]] = {
-    **{each: range(each[1]) for each in (*CONTROL, ("once", 1), ("ignore", 1), ("forall", 2))},
-    **{(name, 3): [1] for name in ("findall", "bagof", "setof", "aggregate_all")},
-    ("^", 2): [1],
-}
 
 
 def name_of(goal: Term) -> str:

@@ -1,6 +1,6 @@
 :- module(sortal_inspection,
           [ kind/3, undefined_calls/2, column/4, column_summary/3, overlaps/2, fact_place/6,
-            facts/4, aggregated/3, mentions_any/1 ]).
+            facts/4, aggregated/3, mentions_any/1, mentioned_in_rules/2 ]).
 :- set_module(base(system)).
 
 /** <module> Questions about the predicates and facts of background knowledge */
@@ -60,6 +60,23 @@ inside(Term, Constant) :-
     compound(Term),
     arg(_, Term, Argument),
     ( atomic(Argument) -> Constant = Argument ; inside(Argument, Constant) ).
+
+%!  mentioned_in_rules(+Goal, +Predicates) is semidet.
+%
+%   True when a rule of one of Predicates, a list of [Name, Arity], has Goal in its body.
+
+mentioned_in_rules(Goal, Predicates) :-
+    '$member'([Name, Arity], Predicates),
+    functor(Head, Name, Arity),
+    predicate_property(user:Head, dynamic),
+    \+ predicate_property(user:Head, number_of_rules(0)),
+    clause(user:Head, Body),
+    has_part(Body, Goal),
+    !.
+
+has_part(Term, Part) :-
+    compound(Term),
+    ( subsumes_term(Part, Term) ; arg(_, Term, Argument), has_part(Argument, Part) ).
 
 %!  undefined_calls(+Predicates, -Calls) is det.
 %

@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
-from zlib import crc32
 
-from ilp.tasks.isa import isa_block
 from ilp.tasks.program import Indicator, PrologProgram, indicator
 from ilp.tasks.task import Task
 from prolog.deadline import DeadlinePassed, deadline
@@ -99,6 +97,8 @@ def judge(
     negatives = task.negatives if negatives is None else negatives
     examples = [*positives, *negatives]
     terms: Sequence[Term] | None = None
+    if isinstance(theory, str):
+        theory = task.background.plain(theory, str(file or "the theory"))
     try:
         with deadline(max(seconds, 0) + _GRACE_SECONDS):
             terms = _terms(task, theory, file)
@@ -108,7 +108,7 @@ def judge(
         statuses = ["limit"] * len(examples)
         messages = {f"{len(examples):,} examples were not tried: the time ran out": None}
         if terms is None:  # The background was still being loaded.
-            terms = [source.term for source in read_program(_without_isa(task, str(theory)), file)]
+            terms = [source.term for source in read_program(str(theory), file)]
     split = len(positives)
     literals = count_literals(terms, task.targets)
     return Verdict(tuple(statuses[:split]), tuple(statuses[split:]), literals, tuple(messages))
@@ -133,13 +133,9 @@ def count_literals(terms: Sequence[Term], targets: Collection[Indicator]) -> int
     return count
 
 
-def _without_isa(task: Task, text: str) -> str:
-    return text if task.hierarchy is None else text.replace(isa_block(task.hierarchy), "")
-
-
 def _terms(task: Task, theory: str | Sequence[Clause], file: Place) -> Sequence[Term]:
     if isinstance(theory, str):
-        return _read(task.background, _without_isa(task, theory), file)
+        return _read(task.background, theory, file)
     return [clause.term for clause in theory]
 
 
@@ -155,13 +151,13 @@ def _installed(
     temporary = [part for term in terms for part in _simplified(term)]
     loaded = isinstance(theory, str) and any(map(_needs_loader, temporary))
     if not loaded and not _hides_library(prolog, temporary, task, file):
-        yield prolog, temporary + _isa(task, program, terms)
+        yield prolog, temporary
         return
     program = copy(program)  # Loading this theory cannot be undone, so it gets its own Prolog.
     try:
         if loaded:
-            program.add(_without_isa(task, str(theory)), str(file or "the theory"))
-        yield program.prolog, ([] if loaded else temporary) + _isa(task, program, terms)
+            program.add(str(theory), str(file or "the theory"))
+        yield program.prolog, [] if loaded else temporary
     finally:
         program.close()
 
@@ -220,19 +216,8 @@ def _hides_library(prolog: KnowledgeBase, terms: Sequence[Term], task: Task, fil
         if not prolog.can_define(*predicate):
             cause = f"the theory defines {format_indicator(*predicate)}, which is built into Prolog"
             raise SortalError(cause, file)
-    own = task.background.own_predicates() if others else {}
+    own = {*task.background.own_predicates(), ("isa", 2)} if others else ()
     return any(predicate not in own and prolog.defines(*predicate) for predicate in others)
-
-
-def _isa(task: Task, program: PrologProgram, terms: Sequence[Term]) -> list[Term]:
-    """A clause that gives the hierarchy's `isa/2`, unless the theory has its own."""
-    if task.hierarchy is None or ("isa", 2) in map(indicator, _heads(terms)):
-        return []
-    block = isa_block(task.hierarchy)
-    module = f"sortal_sorts_{crc32(block.encode())}"
-    program.support(f":- module({module}, []).\n{block}")
-    head = compound("isa", Var("Member"), Var("Sort"))
-    return [compound(":-", head, compound(":", module, head))]
 
 
 def _run(

@@ -5,14 +5,19 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ilp.tasks.isa import GENERATED, isa_block, without_isa_block
 from prolog.calls import CallGraph
 from prolog.errors import SortalError
 from prolog.knowledge_base import KnowledgeBase
 from prolog.terms import Clause, Compound, Term, format_indicator, format_term, quote_atom, subterms
 
+if TYPE_CHECKING:
+    from sorts import Hierarchy
+
 Indicator = tuple[str, int]
+_OPERATORS = (500, "fy", "#"), (500, "fy", "*"), (900, "xfy", "because")
 ALEPH_OPERATORS = ":- op(500, fy, #), op(500, fy, *), op(900, xfy, because).\n"
 
 
@@ -24,10 +29,15 @@ class Declaration:
 
 
 class PrologProgram:
-    """SWI-Prolog starts on the first use of `prolog`, and again after `close`."""
+    """SWI-Prolog starts on the first use of `prolog`, and again after `close`.
 
-    def __init__(self) -> None:
-        self.sources: list[tuple[str, str | None]] = []
+    With a hierarchy, the texts that are added may have sorted variables.
+    """
+
+    def __init__(self, hierarchy: "Hierarchy | None" = None) -> None:
+        self.hierarchy = hierarchy
+        self.sources: list[tuple[str, str | None]] = []  # The user's texts, as plain Prolog.
+        self._texts: list[tuple[str, str | None]] = []  # Those and Sortal's own, in order.
         self._rules: list[Clause] = []
         self._calls: CallGraph[str] | None = None
         self._support: dict[str | Path, None] = {}
@@ -36,15 +46,38 @@ class PrologProgram:
 
     def __getstate__(self) -> dict[str, object]:
         """A copy, in this process or another, starts a Prolog of its own."""
-        return {name: copy(value) for name, value in (vars(self) | {"_prolog": None}).items()}
+        state = {name: copy(value) for name, value in (vars(self) | {"_prolog": None}).items()}
+        return state | {"hierarchy": self.hierarchy}
+
+    def with_sorts(self, hierarchy: "Hierarchy") -> "PrologProgram":
+        """A copy in which `isa/2` has the members of this hierarchy, in place of any other's."""
+        program = copy(self)
+        others = [(without_isa_block(text), file) for text, file in self._texts]
+        program.hierarchy, program._texts = hierarchy, [(isa_block(hierarchy), None), *others]
+        return program
+
+    def plain(self, text: str, file: str | None = None) -> str:
+        """A text as it is loaded: without sorted variables, and without an `isa/2` of Sortal's."""
+        if self.hierarchy is None:
+            return text
+        from sorts.sorted_variables import plain_text
+
+        operators = _OPERATORS if ALEPH_OPERATORS in self._support else ()
+        return plain_text(without_isa_block(text), file, self.hierarchy, operators)
 
     def add(self, text: str, file: str | None = None, clauses: Iterable[Clause] = ()) -> None:
         """Add source text. Its `clauses` are needed only for `reachable`."""
-        if self._prolog is not None:
-            self._prolog.load_text(text, file)
+        text = self.plain(text, file)
+        self.add_own(text, file)
         self.sources.append((text, file))
         self._rules += (clause for clause in clauses if clause.body)
         self._calls = None
+
+    def add_own(self, text: str, file: str | None = None) -> None:
+        """Add a text in its place among the sources, without counting it as one of them."""
+        if self._prolog is not None:
+            self._prolog.load_text(text, file, rewrite=self.plain)
+        self._texts.append((text, file))
 
     def support(self, code: str | Path) -> None:
         """Load, once, a text or a module of Sortal's own, which is no part of the background."""
@@ -69,8 +102,8 @@ class PrologProgram:
             prolog = KnowledgeBase()
             for code in self._support:
                 _load_support(prolog, code)
-            for text, file in self.sources:
-                prolog.load_text(text, file)
+            for text, file in self._texts:
+                prolog.load_text(text, file, rewrite=self.plain)
             for name, arity in self._declared:
                 prolog.declare(name, arity)
             self._prolog = prolog
@@ -80,6 +113,13 @@ class PrologProgram:
         if self._prolog is not None:
             self._prolog.close()
             self._prolog = None
+
+    @property
+    def tests_sorts(self) -> bool:
+        """Whether a rule of the user's may call `isa/2`, which plain Prolog then needs."""
+        goal = "sortal_inspection:mentioned_in_rules(isa(_, _), _Own)"
+        own = tuple(self.own_predicates())
+        return self.hierarchy is not None and self.using("inspection").holds(goal, _Own=own)
 
     def reachable(self, goal: Term) -> set[str]:
         """Every name in `goal` and in the clauses that it may call. Atoms count, for `call/N`."""
@@ -105,7 +145,8 @@ class PrologProgram:
     def own_predicates(self) -> dict[Indicator, int]:
         """The program's predicates, in order of name, with their numbers of clauses."""
         rows: Any = self.prolog.solutions("sortal_database:own_predicate(Name, Arity, Clauses)")
-        return dict(sorted(((row["Name"], row["Arity"]), row["Clauses"]) for row in rows))
+        found = sorted(((row["Name"], row["Arity"]), row["Clauses"]) for row in rows)
+        return {p: count for p, count in found if self.hierarchy is None or p not in GENERATED}
 
     def column(self, predicate: Indicator, place: int) -> tuple[Term, ...]:
         """The distinct values of an argument, counted from 1, in the facts of a predicate."""
@@ -145,7 +186,8 @@ class PrologProgram:
 
 def _names(term: Term) -> list[str]:
     parts = (part.name if isinstance(part, Compound) else part for part in subterms(term))
-    return [part for part in parts if isinstance(part, str)]
+    names = [part for part in parts if isinstance(part, str)]
+    return [*names, "isa"] if ":" in names else names  # It may be a sorted variable.
 
 
 def _load_support(prolog: KnowledgeBase, code: str | Path) -> None:

@@ -66,6 +66,10 @@ class Task:
     # The positives and negatives as they were read, until `read_task` has seen to their `others`.
     read: tuple[Examples, ...] = field(default=(), repr=False, compare=False)
 
+    def __post_init__(self) -> None:
+        if self.hierarchy is not None and self.hierarchy is not self.background.hierarchy:
+            object.__setattr__(self, "background", self.background.with_sorts(self.hierarchy))
+
     @property
     def targets(self) -> tuple[Indicator, ...]:
         return tuple(dict.fromkeys(head.goal.indicator for head in self.heads))

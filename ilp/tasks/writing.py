@@ -339,7 +339,7 @@ def background_text(task: Task) -> str:
                 yield f":- {format_term(content)}."
             return
         for file in content:
-            text = read_text(file)
+            text = program.plain(read_text(file), file)
             if how == "modules" or _MODULE_FILE(text):
                 yield f":- use_module({quote_atom(file)}).\n"
             else:

@@ -157,6 +157,7 @@ class Request:
     seconds: float
     source: str | None = None
     file: Place = None
+    rewrite: Callable[[str, str], str] | None = None  # For the text of each file that it loads.
 
     @property
     def allowance(self) -> float:
@@ -181,7 +182,8 @@ class _Change:
             file, named_in, line = reply.args
             check_inside(file, *_place(named_in, line, self.request))
             if file not in self.files:
-                self.files[file] = encode(String(read_text(file)))
+                text, rewrite = read_text(file), self.request.rewrite
+                self.files[file] = encode(String(rewrite(text, file) if rewrite else text))
             seconds += len(self.files[file]) // _CHARACTERS_A_SECOND
             process.send(self.files[file])
         return _result(reply, self.request)

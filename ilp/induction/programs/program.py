@@ -114,9 +114,7 @@ class StartingTheory:
     @classmethod
     def read(cls, task: Task, file: FilePath | None) -> "StartingTheory":
         """The file's text, without the header and the directives that `theory_text` adds."""
-        text = unsealed(read_text(file)) if file else ""
-        if task.hierarchy is not None:
-            text = text.replace(isa_block(task.hierarchy), "")
+        text = task.background.plain(unsealed(read_text(file)), str(file)) if file else ""
         targets = "|".join(re.escape(format_indicator(*target)) for target in task.targets)
         written = (
             rf"^(% A theory of .*\n% Proves .*|:- (dynamic|discontiguous|multifile) ({targets})\.)$"
@@ -145,7 +143,9 @@ def theory_text(task: Task, start: StartingTheory, program: Program) -> str:
     lines += map(format_clause, program.clauses)
     goals = (part for clause in program.clauses for part in subterms(clause.body))
     tests_sorts = any(isinstance(g, Compound) and g.indicator == ("isa", 2) for g in goals)
-    if task.hierarchy is not None and (tests_sorts or "isa(" in start.text):
+    if task.hierarchy is not None and (
+        tests_sorts or "isa(" in start.text or task.background.tests_sorts
+    ):
         lines.append("\n" + isa_block(task.hierarchy).rstrip("\n"))
     return "\n".join(lines) + "\n"
 

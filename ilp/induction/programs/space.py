@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from ilp.induction.limits import body_modes
 from ilp.induction.naming import named_by_type
 from ilp.induction.programs.program import BestProgram
-from ilp.tasks.isa import isa_block
 from ilp.tasks.modes import Mode, sort_tests
 from ilp.tasks.program import Indicator, indicator
 from ilp.tasks.task import Task
@@ -84,11 +83,9 @@ class ProgramSpace:
         self.positives = sorted(task.positives, key=_size)
         self.examples = [*self.positives, *sorted(best.negatives, key=_size)]
         self.background = task.background
-        if best.start.text or task.hierarchy is not None:
+        if best.start.text:
             self.background = copy(task.background)
             self.background.add(best.start.text, str(best.start.file or "the theory"))
-            if task.hierarchy is not None:
-                self.background.add(isa_block(task.hierarchy))
         for target in task.targets:
             self.background.declare(*target)
         self.background.support(Path(__file__).with_name("nodes.pl"))

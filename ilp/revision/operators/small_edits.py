@@ -8,12 +8,13 @@ from itertools import combinations
 
 from ilp.patterns.syntax.edits import Edit, apply
 from ilp.revision.elements import Change, Edits
-from ilp.revision.prolog_source import GOALS, is_anonymous, is_editable, plain
+from ilp.revision.prolog_source import is_anonymous, is_editable, plain
 from ilp.revision.sites import Site
 from ilp.revision.theory.induction import TheoryInducer
 from ilp.revision.theory.occurrences import Occurrence, calls_in, clause_variables, occurrences
 from ilp.revision.theory.vocabulary import Vocabulary
 from ilp.tasks.program import indicator
+from prolog.calls import GOALS
 from prolog.reading import Position
 from prolog.terms import (
     LIST_CELL,

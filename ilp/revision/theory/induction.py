@@ -19,7 +19,7 @@ from ilp.induction.foil_loop import SearchLimits
 from ilp.induction.problem import RelationalProblem
 from ilp.revision.elements import Change, Edits, Element, Example, Fault, in_order, named
 from ilp.revision.induction import FEW_EXAMPLES, Inducer, Primitives
-from ilp.revision.prolog_source import NEGATIONS, is_anonymous, is_editable, name_of, renamed
+from ilp.revision.prolog_source import is_anonymous, is_editable, name_of, renamed
 from ilp.revision.rule_graph import RuleGraph
 from ilp.revision.theory.rules import TheoryRules
 from ilp.revision.theory.runner import Definitions, note
@@ -27,6 +27,7 @@ from ilp.revision.theory.vocabulary import Vocabulary
 from ilp.tasks.modes import flat_mode
 from ilp.tasks.program import Indicator, indicator
 from ilp.tasks.task import Task
+from prolog.calls import NEGATIONS
 from prolog.deadline import seconds_left
 from prolog.terms import (
     ANONYMOUS,

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from ilp.patterns.syntax.edits import Edit
 from ilp.revision.elements import Edits, Element
-from ilp.revision.prolog_source import GOALS, is_anonymous
+from ilp.revision.prolog_source import is_anonymous
 from ilp.revision.theory.vocabulary import Place, Vocabulary
 from ilp.tasks.program import indicator
+from prolog.calls import GOALS
 from prolog.reading import Position
 from prolog.terms import Compound, Term, Var, variables
 

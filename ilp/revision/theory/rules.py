@@ -21,7 +21,7 @@ from ilp.revision.elements import (
     f1,
     stub,
 )
-from ilp.revision.prolog_source import GOALS, PrologText, name_of
+from ilp.revision.prolog_source import PrologText, name_of
 from ilp.revision.theory.blame import blames
 from ilp.revision.theory.runner import (
     FOUND,
@@ -33,10 +33,10 @@ from ilp.revision.theory.runner import (
     redefining,
     trials,
 )
-from ilp.tasks.isa import isa_block
+from ilp.tasks.isa import isa_block, without_isa_block
 from ilp.tasks.program import Indicator, PrologProgram, indicator
 from ilp.tasks.task import Task
-from prolog.calls import CallGraph
+from prolog.calls import GOALS, CallGraph
 from prolog.deadline import DeadlinePassed
 from prolog.errors import SortalError, warn
 from prolog.reading import SourceTerm
@@ -120,17 +120,18 @@ class TheoryRules(Rules):
         self.column = cache(self._column)  # The values of an argument in the facts.
         self._versions: dict[str, Version] = {}
         self._kinds: dict[Indicator, str] = {}
-        self._block = isa_block(self.sorts) if self.sorts else ""
-        self._had_block = bool(self._block) and self._block in text
+        self._had_block = self.sorts is not None and without_isa_block(text) != text
         try:
             self.runner = Runner(self.program, self.goals, file)
             for name in "proofs.pl", "paths.pl":
                 self.program.support(Path(__file__).with_name(name))
             self.prolog = self.program.prolog
             self._background = {p for p, count in self.program.own_predicates().items() if count}
+            self._background |= {("isa", 2)} if self.sorts else set()
             rows: Any = self.prolog.solutions("sortal_proofs:own_operator(Priority, Type, Name)")
             self._operators = [(row["Priority"], row["Type"], row["Name"]) for row in rows]
-            self._start(text.replace("\n" + self._block, "") if self._had_block else text)
+            text = self.program.plain(text, file)
+            self._start(text.removesuffix("\n") if self._had_block else text)
         except BaseException:
             self.close()
             raise
@@ -145,11 +146,6 @@ class TheoryRules(Rules):
                     self.prolog.declare(*predicate)
                 line = "\n" * (term.line - 1)
                 self.prolog.load_text(line + text[term.start : term.end], self.file)
-        if ("isa", 2) in heads | self._background:
-            self._block = ""
-        if self._block:
-            self.prolog.load_text(self._block)
-            self._background.add(("isa", 2))
         version = self._read(source)
         named = compound("named_by_rules", tuple(name for name, _ in version.defined))
         # The background may call the theory. Any example may then depend on any predicate.
@@ -287,7 +283,9 @@ class TheoryRules(Rules):
             text = apply(text, [self.source.following(None, f":- dynamic {names}.")])
         goals = (p for cs in self.defined.values() for c in cs for p in subterms(c.body))
         tests = self._had_block or any(indicator(goal) == ("isa", 2) for goal in goals)
-        return f"{text}\n{self._block}" if self._block and tests else text
+        if self.sorts is not None and (tests or self.program.tests_sorts):
+            return f"{text}\n{isa_block(self.sorts)}"
+        return text
 
     def _undeclared_stubs(self) -> list[Indicator]:
         known = _declared("dynamic", self.source.terms) | self.version.tabled

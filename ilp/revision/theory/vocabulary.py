@@ -9,11 +9,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from ilp.revision.prolog_source import GOALS, NEGATIONS
 from ilp.revision.theory.rules import TheoryRules
 from ilp.tasks.modes import Mode, flat_mode, mode
 from ilp.tasks.program import Indicator, indicator
 from ilp.tasks.task import Task
+from prolog.calls import GOALS, NEGATIONS
 from prolog.support.grouping import grouped
 from prolog.terms import Clause, Compound, Term, Var, subterms, variables
 

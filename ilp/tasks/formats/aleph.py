@@ -13,6 +13,7 @@ from ilp.tasks.mode_inference import infer_modes, probing_time
 from ilp.tasks.modes import Mode, declared_mode, is_marked
 from ilp.tasks.probing import head_samples, with_constants_probed
 from ilp.tasks.program import Declaration, Indicator, PrologProgram
+from ilp.tasks.sort_rules import add_members
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.deadline import reading
 from prolog.errors import SortalError, suggestion, warn
@@ -76,6 +77,7 @@ def declared_task(
     targets = keep_targets(positives, negatives, {m.goal.indicator for m in declared}, wanted)
     program.declare_targets(targets, file)
     atoms = positives.atoms + negatives.atoms
+    hierarchy = add_members(program, atoms)
     heads = [mode for target in targets for mode in declared if mode.goal.indicator == target]
     bodies = _modes(noted, "modeb", targets)
     determined = _determined(noted, targets)

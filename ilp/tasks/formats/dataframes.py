@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples
 from ilp.tasks.formats.aleph import declared_task
-from ilp.tasks.program import PrologProgram, facts_text
+from ilp.tasks.program import facts_text
+from ilp.tasks.sort_rules import sorted_program
 from ilp.tasks.task import Task, with_aggregates_unbound
 from prolog.errors import SortalError
 from prolog.terms import Compound, String, Term, format_indicator
@@ -34,7 +35,7 @@ def task_from_frames(
             raise SortalError("the positive and negative examples have different columns")
         negatives = negatives[list(positives.columns)]
     examples = _examples(target, "positives", positives), _examples(target, "negatives", negatives)
-    program = PrologProgram()
+    program = sorted_program(hierarchy)
     try:
         program.record_directives(aleph=True, lines=hierarchy is not None)
         for name, table in (relations or {}).items():

@@ -14,6 +14,7 @@ from ilp.tasks.examples import Examples, choose_targets
 from ilp.tasks.mode_inference import connected
 from ilp.tasks.modes import Mode, declared_mode, flat_mode, mode
 from ilp.tasks.program import PrologProgram, facts_text
+from ilp.tasks.sort_rules import add_members
 from ilp.tasks.task import Bias, Task, check_sorts
 from prolog.deadline import until_deadline
 from prolog.errors import Place, SortalError, suggestion, warn
@@ -206,6 +207,7 @@ def read_foil(
         negatives += [Compound(target.name, row) for row in rows or ()]
     orders = {merged[n]: tuple(t.constants.values()) for n, t in types.items() if t.ordered}
     examples = tuple(positives.atoms), tuple(negatives)
+    hierarchy = add_members(program, positives.atoms + negatives)
     unique = tuple(dict.fromkeys(modes))
     task = Task(file.stem, heads, unique, *examples, program, Bias(orders=orders), hierarchy, file)
     check_sorts(task, [positives])

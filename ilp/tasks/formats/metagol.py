@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ilp.tasks.examples import Examples, keep_targets, predicates_of
 from ilp.tasks.modes import flat_mode
 from ilp.tasks.program import Declaration, Indicator, PrologProgram, indicator
+from ilp.tasks.sort_rules import add_members
 from ilp.tasks.task import MAX_BODY, Bias, Task, defined_predicates
 from prolog.errors import Place, SortalError, counted, suggestion, warn
 from prolog.reading import read_program
@@ -58,7 +59,7 @@ class _Lesson:
 def read_metagol(
     program: PrologProgram, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
 ) -> Task:
-    program.record_directives(aleph=False, lines=False)
+    program.record_directives(aleph=False, lines=hierarchy is not None)
     program.support(Path(__file__).with_suffix(".pl"))
     program.support(_LEARNER)
     program.add(read_text(file), str(file))
@@ -67,6 +68,7 @@ def read_metagol(
     targets = keep_targets(lesson.positives, lesson.negatives, (), wanted)
     program.declare_targets(targets, file)
     positives, negatives = lesson.positives.atoms, lesson.negatives.atoms
+    hierarchy = add_members(program, positives + negatives)
     places = {p: at for p, at in _body_predicates(program, noted, file) if p not in targets}
     called = [*defined_predicates(program, places, hierarchy is not None), *targets]
     heads = tuple(flat_mode(name, "+" * arity, ["term"] * arity) for name, arity in targets)

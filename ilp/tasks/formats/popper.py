@@ -18,6 +18,7 @@ from ilp.tasks.mode_inference import Types, infer_modes, probing_time, survey
 from ilp.tasks.modes import Mode, flat_mode
 from ilp.tasks.probing import safe_modes
 from ilp.tasks.program import Indicator, PrologProgram
+from ilp.tasks.sort_rules import add_members
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.deadline import call_by_deadline, reading
 from prolog.errors import SortalError, suggestion, warn
@@ -53,6 +54,7 @@ def read_popper(
     _check_heads(bias, bias_file, targets, wanted)
     program.declare_targets(targets, file)
     atoms = positives.atoms + negatives.atoms
+    hierarchy = add_members(program, atoms)
     if bias.bodies:
         types, modes = _declared_modes(program, bias, bias_file, atoms, hierarchy)
     else:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeGuard
 
 from ilp.tasks.examples import bare_examples, sibling, signed_examples
 from ilp.tasks.program import Indicator, PrologProgram, format_indicators
+from ilp.tasks.sort_rules import sorted_program
 from ilp.tasks.task import Task, with_aggregates_unbound
 from prolog.deadline import DeadlinePassed, deadline
 from prolog.errors import SortalError, suggestion, warn
@@ -56,7 +57,8 @@ def read_task(
     program = PrologProgram()
     try:
         with deadline(timeout):
-            task = _reader(file)(program, file, _hierarchy(file.parent, wordnet), target)
+            program = sorted_program(_hierarchy(file.parent, wordnet))
+            task = _reader(file)(program, file, program.hierarchy, target)
             if not (task.modes or helpers) and task.hierarchy is None:
                 remedy = "Define the background predicates, and declare a mode for each."
                 raise SortalError(
