@@ -54,7 +54,7 @@ class Background(Database):
             self.tables.add_terms(
                 *target, (e.args for e in task.positives if e.indicator == target)
             )
-        if task.hierarchy is not None:
+        if task.hierarchy is not None and not task.hierarchy.functions:  # Terms need Prolog.
             above = task.hierarchy.closure
             members = task.hierarchy.members.items()
             pairs = ((m, sort) for m, own in members for each in own for sort in above(each))

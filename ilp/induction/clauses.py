@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
+import numpy as np
+
 from ilp.engine.bindings import Bindings
 from ilp.induction.naming import named_after, named_by_type
 from ilp.tasks.modes import Mode
@@ -88,6 +90,15 @@ class Specializations(NamedTuple):
     refine: Callable[[int, bool], PartialClause | None]  # From a column, and whether to negate it.
     negatable: bool = False
     lookahead: Sequence[int] = ()  # The columns that only introduce variables.
+    # A negation is true nearly everywhere, so its column has the rows where it is false. `bases`
+    # then names a column with the rows where it is true or false, and is -1 for other columns.
+    bases: Ids | None = None
+
+    def totals(self, stored: Floats) -> Floats:
+        """From sums over the entries of each column, the sums over the rows where it is true."""
+        if self.bases is None:
+            return stored
+        return np.where(self.bases < 0, stored, stored[..., self.bases] - stored)
 
 
 def readable_body(steps: Sequence[Step], head: Mapping[Var, str]) -> tuple[Term, ...]:

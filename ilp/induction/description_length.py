@@ -4,14 +4,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import lgamma, log, log2
 
+from ilp.tasks.program import indicator
 from ilp.tasks.task import Task
-from prolog.terms import Compound, Term, variables
+from prolog.terms import Compound, Term, conjuncts, variables
 
 LITERAL_BITS = 1.25  # The cost of a literal, chosen by cross-validation.
 NOISE_BITS = 8  # The fixed cost of having any errors. It matters only on small tasks.
 NOISY_ERROR_BITS = 2.5  # An error where noise is expected, also by cross-validation.
 CONSTANT, REPEAT = 1.0, 0.25  # What a constant and an equation of two variables add, in literals.
 EXACT_FLOAT = 2.0  # The extra cost of matching a float, which often just identifies an example.
+# `X = c` and `isa(X, s)` cost only their constant, as c in the head or a test `s(X)` would.
+_ONLY_CONSTANTS = ("=", 2), ("isa", 2)
+NEGATED_TEST = 1.0  # What negating one of those adds.
 
 
 @dataclass(frozen=True)
@@ -70,11 +74,12 @@ def size(literals: Iterable[Term], equations: int = 0) -> float:
 def _literal_size(literal: Term) -> float:
     if not isinstance(literal, Compound):
         return 1
-    plain = literal.args[0] if literal.indicator == ("\\+", 1) else literal
-    arguments = plain.args if isinstance(plain, Compound) else ()
-    constants = sum(not variables(argument) for argument in arguments)
-    # `X = c` and `isa(X, s)` cost only their constant, as c in the head or a test `s(X)` would.
-    free = constants > 0 and literal.indicator in (("=", 2), ("isa", 2))
+    if literal.indicator == ("\\+", 1):
+        parts = conjuncts(literal.args[0])
+        is_test = len(parts) == 1 and indicator(parts[0]) in _ONLY_CONSTANTS
+        return is_test * NEGATED_TEST + sum(map(_literal_size, parts))
+    constants = sum(not variables(argument) for argument in literal.args)
+    free = constants > 0 and literal.indicator in _ONLY_CONSTANTS
     return (not free) + CONSTANT * constants
 
 

@@ -168,7 +168,7 @@ class Search:
             usable = np.isfinite(offered.length)
             if seed is not None:
                 of_seed = offered.rows[drawn[bindings.example] == seed]
-                usable &= offered.matrix[of_seed].sum(axis=0) > 0
+                usable &= offered.totals(offered.matrix[of_seed].sum(axis=0)) > 0
             size = np.where(usable, offered.length, 0)
             for negated, sums in _sums(offered, bindings, sampled, total):
                 gain = np.where(usable, score.gain(sums, size + negated / 2, total), -np.inf)
@@ -223,14 +223,25 @@ def _sums(
         shape = weights.shape[1], offered.matrix.shape[0]
         counts = incidence(example, rows, shape) @ offered.matrix
         always = counts.data == np.repeat(np.bincount(example), np.diff(counts.indptr))
-        counts.data[:] = 1
+        counts.data[:] = 1 if offered.bases is None else _decisive(counts, offered.bases)
         some = every = weigh(counts)
         if offered.negatable:
             counts.data[:] = always
             every = weigh(counts)
-    yield False, some
+    yield False, offered.totals(some)
     if offered.negatable:
         yield True, total[:, None] - every
+
+
+def _decisive(counts: "sparse.csr_array", bases: Ids) -> Mask:
+    """Which of the counts of each example's bindings decide a column for that example. A negation
+    is false of an example only if it is false of every binding in its base."""
+    distinct, place = np.unique(bases, return_inverse=True)
+    in_base = counts[:, np.maximum(distinct, 0)].toarray()
+    in_base[:, distinct < 0] = 0
+    example = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+    decisive: Mask = counts.data >= in_base[example, place[counts.indices]]
+    return decisive
 
 
 def _lookahead_columns(
@@ -241,7 +252,7 @@ def _lookahead_columns(
     yield from (column for column in offered.lookahead if kept[column] > 0)
     if len(bindings) > weights.shape[1]:
         negative = np.bincount(offered.rows, weights[1, bindings.example], offered.matrix.shape[0])
-        dropped = negative.sum() - offered.matrix.T @ negative
+        dropped = negative.sum() - offered.totals(offered.matrix.T @ negative)
         harmless = kept > weights[0].sum() * (1 - 1e-5)
         worth = harmless * (dropped - 1e-3) / (1 + offered.length)
         yield from (column for column, _ in _largest(worth, 2))

@@ -13,7 +13,7 @@ from ilp.tasks.modes import Mode, flat_mode, sort_tests
 from ilp.tasks.program import indicator
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice, counted
-from prolog.terms import Clause, Compound, Term, Var, format_term, variables
+from prolog.terms import Clause, Compound, Term, Var, conjuncts, format_term, variables
 
 Typing = dict[Var, tuple[str, int]]  # The type and the depth of each bound variable.
 _COUNTED = ("max_variables", "max_clauses", "depth", "noise", "min_positives", "min_precision")
@@ -188,9 +188,20 @@ def _modes_for(
 ) -> Iterator[tuple[Mode, dict[Var, Term]]]:
     negated = isinstance(goal, Compound) and goal.indicator in (("\\+", 1), ("not", 1))
     plain = goal.args[0] if negated and isinstance(goal, Compound) else goal
-    for declared in (*task.modes, *(sort_tests(types) if task.hierarchy is not None else ())):
+    tests = sort_tests(types, negations=True) if task.hierarchy is not None else []
+    if tests and negated:
+        plain = _without_sort_test(plain)
+    for declared in (*task.modes, *tests):
         if declared.negated == negated and (values := instance(declared.goal, plain, {})):
             yield declared, values
+
+
+def _without_sort_test(goal: Term) -> Term:
+    """A negated literal may be followed, inside the negation, by a test on one of its variables."""
+    match conjuncts(goal):
+        case [first, Compound("isa", (x, str())) | Compound("\\+", (Compound("isa", (x, str())),))]:
+            return first if x in variables(first) else goal
+    return goal
 
 
 def _place(task: Task, goal: Term, typing: Typing, outputs: dict[Var, str]) -> bool:

@@ -16,6 +16,7 @@ from ilp.engine.subsumption import instance
 from ilp.induction.background import Background
 from ilp.induction.clauses import Step, Steps, goals, length, readable_clause
 from ilp.induction.description_length import EXACT_FLOAT, DescriptionLength, size
+from ilp.induction.disjointness import Disjointness
 from ilp.induction.foil_loop import Node, Search, SearchLimits, prune
 from ilp.induction.interpretation_search import InterpretationSearch
 from ilp.induction.programs.program import Candidate
@@ -145,6 +146,7 @@ class RelationalProblem:
         self.interpretations: list[tuple[Target, InterpretationSearch]] = []
         self._negatives_of = Counter(example.indicator for example in self.negatives)
         self._searches = self._budget = 0
+        self._disjointness = None if task.hierarchy is None else Disjointness(task)
         # A clause that covers only one of many positives is overfitted, unless it is a base case.
         lone = task.may_recur or len(task.positives) < FEW_POSITIVES
         self._min_positives = task.bias.min_positives or (1 if lone else 2)
@@ -187,6 +189,7 @@ class RelationalProblem:
             self.depth,
             unreliable,
             self.database.check_time,
+            self._disjointness,
         )
 
     def score(self, negative_cost: float) -> Compression:

@@ -25,6 +25,7 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     ">": operator.gt,
 }
+ISA = "isa", 2
 _CONVERSE = {"=<": ">=", ">=": "=<", "<": ">", ">": "<"}
 
 
@@ -95,6 +96,12 @@ class Mode:
     def is_threshold(self) -> bool:
         """True for a comparison with a constant, which the search must choose from the data."""
         return self.comparison is not None
+
+    @property
+    def tests_sort(self) -> bool:
+        """True for `isa(+type, #sort)` and for its negation."""
+        directions = [argument.direction for argument in self.arguments]
+        return self.goal.indicator == ISA and self.is_flat and directions == ["+", "#"]
 
     def literal(self, values: Mapping[Var, Term]) -> Compound:
         return Compound(self.goal.name, tuple(substitute(arg, values) for arg in self.goal.args))
@@ -180,6 +187,7 @@ _QUOTED_OR_VARIABLE = re.compile(r"""'(?:\\.|[^'])*'|"(?:\\.|[^"])*"|\w+""")
 _EXAMPLE = "Write it like this: :- modeb(*, name(+type, -type, #type))."
 
 
-def sort_tests(types: Iterable[str]) -> list[Mode]:
-    """The modes of `isa/2` for these types, which a task need not declare."""
-    return [mode("isa", f"+{kind}", "#sort") for kind in dict.fromkeys(types)]
+def sort_tests(types: Iterable[str], negations: bool = False) -> list[Mode]:
+    """The modes of `isa/2` for these types, which a task need not declare. Negations come last."""
+    tests = [mode("isa", f"+{kind}", "#sort") for kind in dict.fromkeys(types)]
+    return tests + [replace(test, negated=True) for test in tests if negations]

@@ -205,7 +205,7 @@ test_literals(1, Scope0, Witnesses, Refuted, added(Added, Idle, Unused), Body0, 
         added(Literal, Choice, Witnesses, Body0, Body)
     ;   still_unused(Idle, Used, []),
         ( Added == [] -> Used > 0 ; Used >= First ),
-        chosen(Literal, Choice, Witnesses, Body0),
+        refuting(Literal, Choice, Witnesses, Body0, Variables = Instance, Added),
         \+ is_true(( Variables = Instance, may_hold(Added), may_hold([Literal]) )),
         added(Literal, []-true, Witnesses, Body0, Body)
     ).
@@ -219,7 +219,7 @@ test_literals(Length, Scope0, Witnesses, Refuted, Added0, Body0, Body, Invented)
     ( New > 0 -> true ; Used >= First ),
     still_unused(Idle0, Used, Idle1),
     can_use(Idle1, [], Left),
-    chosen(Literal, Choice, Witnesses, Body0),
+    refuting(Literal, Choice, Witnesses, Body0, Variables = Instance, Earlier),
     '$append'(Earlier, [Literal], Added),
     is_true(( Variables = Instance, may_hold(Added) )),
     (   is_true(( Variables = Instance, may_hold(Earlier), \+ may_hold([Literal]) ))
@@ -232,6 +232,13 @@ test_literals(Length, Scope0, Witnesses, Refuted, Added0, Body0, Body, Invented)
     still_unused(Unused0, Used, Unused),
     Added1 = added(Added, Idle, [New|Unused]),
     test_literals(Left, Scope, Witnesses, Refuted, Added1, Body1, Body, Invented).
+
+% A negated sort test excludes a binding of the instance only with a sort that it has there.
+refuting(_, Constants-refuting(Test), _, _, Variables = Instance, Added) :-
+    !,
+    distinct_values(Constants, ( Variables = Instance, may_hold(Added), user:Test )).
+refuting(Literal, Choice, Witnesses, Body, _, _) :-
+    chosen(Literal, Choice, Witnesses, Body).
 
 % It is about the clause's own variables. Unless the background has only facts, it also has no
 % unused output if it is new, and it does not just pass on the inputs of the head.

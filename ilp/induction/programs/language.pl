@@ -2,7 +2,7 @@
           [ set_language/1, head_mode/2, body_mode/3, metarule/3, overlap/2, setting/2,
             learned_literal/3, values/3, incomplete/1, note_incomplete/1, set_breadth/1,
             likely/1, postponed/0, is_true/1, may_hold/1, distinct_values/2,
-            finishes/1, throws/1 ]).
+            finishes/1, throws/1, sort_bits/3, sort_claims/3 ]).
 :- set_module(base(system)).
 :- set_prolog_flag(optimise, true).
 :- use_module(interpreter, [bounded/3]).
@@ -21,17 +21,22 @@ Most settings are limits of the task. These are present, with the value `true`, 
   - finite: the background has only facts, so a tabled program always finishes.
   - undirected: it is finite, and no mode has an input.
   - computes: it is not finite, or a target has a declared output.
+
+Each sort that is declared disjoint from another has a bit. In sort_bits(Sort, Above, Excluded),
+Above has the bits of Sort and its ancestors, and Excluded those of the sorts disjoint from them.
+In sort_claims(Mode, Goal, Claims), each claim is is(Variable, Sort) or is_not(Variable, Sort).
 */
 
 :- dynamic head_mode/2, body_mode/3, metarule/3, overlap/2, setting/2, incomplete/1, postponed/0,
-           throws/1.
+           throws/1, sort_bits/3, sort_claims/3.
 :- meta_predicate likely(0), is_true(0), distinct_values(?, 0).
 
 %!  set_language(+Declarations) is det.
 
 set_language(Declarations) :-
     forall('$member'(Fact, [head_mode(_, _), body_mode(_, _, _), metarule(_, _, _), overlap(_, _),
-                            setting(_, _), incomplete(_), throws(_)]),
+                            setting(_, _), incomplete(_), throws(_), sort_bits(_, _, _),
+                            sort_claims(_, _, _)]),
            retractall(Fact)),
     forall('$member'(Declaration, Declarations), declare(Declaration)).
 

@@ -211,6 +211,7 @@ added(Literal, Choice, Witnesses, Body0, Body) :-
     chosen(Literal, Choice, Witnesses, Body0),
     Literal = literal(Mode, Goal, Step, Inputs, _),
     \+ ( '$member'(literal(_, Other, _, _, _), Body0), Other == Goal ),
+    \+ has_disjoint_sorts(Literal, Body0),
     '$append'(Body0, [Literal], Body),
     (   Step = learned(_)
     ->  Goal \== Head,
@@ -227,6 +228,23 @@ added(Literal, Choice, Witnesses, Body0, Body) :-
         ),
         is_true(( '$member'(Head, Calls), may_hold(Body) ))
     ).
+
+% With this literal, the body would say of one variable that it has two disjoint sorts, or that it
+% has one and lacks the other. It would then be false, or longer than it needs to be.
+has_disjoint_sorts(literal(Mode, Goal, _, _, _), Body) :-
+    sort_claim(Mode, Goal, Kind, X, Sort),
+    sort_bits(Sort, _, Excluded),
+    '$member'(literal(OtherMode, OtherGoal, _, _, _), Body),
+    sort_claim(OtherMode, OtherGoal, OtherKind, Y, OtherSort),
+    X == Y,
+    ( Kind == (is) -> true ; OtherKind == (is) ),
+    sort_bits(OtherSort, Above, _),
+    Above /\ Excluded =\= 0.
+
+sort_claim(Mode, Goal, Kind, X, Sort) :-
+    sort_claims(Mode, Goal, Claims),
+    '$member'(Claim, Claims),
+    Claim =.. [Kind, X, Sort].
 
 % It is the only recursive call, and its first argument is bound by an earlier literal. Or else the
 % clause may be transitivity, with no literal of the background.
@@ -252,12 +270,16 @@ is_call_of(Head, Goal) :-
     functor(Head, Name, Arity),
     functor(Goal, Name, Arity).
 
-% The constants are those with which the literal holds for a witness.
+% The constants are those with which the literal holds for a witness. A negated sort test may have
+% any sort with a member.
 chosen(_, []-_, _, _) :-
     !.
 chosen(_, Constants-head_constants(Goal), _, _) :-
     !,
     distinct_values(Constants, setting(head, Goal)).
+chosen(_, Constants-refuting(Test), _, _) :-
+    !,
+    distinct_values(Constants, ( copy_term(Test-Constants, Any-Constants), user:Any )).
 chosen(Literal, Constants-Enumerator, head(Head, _, Calls), Body) :-
     (   Enumerator = values(Rows)
     ->  '$member'(Constants, Rows)

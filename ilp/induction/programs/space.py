@@ -9,6 +9,7 @@ from math import inf
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ilp.induction.disjointness import Disjointness
 from ilp.induction.limits import body_modes
 from ilp.induction.naming import named_by_type
 from ilp.induction.programs.program import BestProgram
@@ -173,6 +174,8 @@ class ProgramSpace:
             literal = compound("\\+", declared.goal) if declared.negated else declared.goal
             constants = self._constants(declared, self._kinds[declared.goal.indicator])
             yield compound("background", number, literal, constants, _arguments(declared))
+        if task.hierarchy is not None:
+            yield from Disjointness(task).declarations(modes)
         yield from (compound("target", each.goal, _arguments(each)) for each in calls)
         heads = [*task.heads, *_with_an_output(task)]
         heads = [each for each in heads if each.goal.indicator not in self._closed]
@@ -227,6 +230,8 @@ class ProgramSpace:
 
     def _constants(self, declared: Mode, kind: str) -> Term:
         """Where a mode's constants come from: its facts, its answers, or else the examples."""
+        if declared.tests_sort and declared.negated and self.task.hierarchy is not None:
+            return compound("refuting", declared.goal)
         if not _needs_values(declared):
             return "facts" if kind == "facts" else "answers"
         parts = (part for example in self.examples for part in subterms(example.args))
@@ -257,6 +262,8 @@ def omission(task: Task) -> str | None:
             return f"it does not try every constant for {declared}"
         if declared.negated and declared.goal.indicator in task.targets:
             return f"it does not use {declared}"
+        if declared.negated and declared.outputs and task.hierarchy is not None:
+            return f"it does not test sorts inside {declared}"
     return None
 
 
@@ -266,7 +273,7 @@ def _types(task: Task) -> list[str]:
 
 def _background_modes(task: Task) -> list[Mode]:
     modes = [each for each in task.modes if each.goal.indicator not in task.targets]
-    return modes + (sort_tests(_types(task)) if task.hierarchy is not None else [])
+    return modes + (sort_tests(_types(task), negations=True) if task.hierarchy is not None else [])
 
 
 def _spread(examples: Sequence[Compound], most: int) -> list[Compound]:

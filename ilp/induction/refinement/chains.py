@@ -99,7 +99,8 @@ class RefinementSpace:
         self.database, self.hierarchy = database, hierarchy
         self.lookahead, self.depth = lookahead, depth
         if hierarchy is not None and ("isa", 2) in database.tables:
-            modes = [*modes, *sort_tests(arg.type for each in modes for arg in each.arguments)]
+            tests = sort_tests(arg.type for each in modes for arg in each.arguments)
+            modes = [*modes, *(test for test in tests if test not in modes)]
         self.relations = [declared for declared in modes if len(declared.inputs) > 1]
         self._tests: dict[str, list[Mode]] = defaultdict(list)
         for declared in modes:
@@ -153,6 +154,14 @@ class RefinementSpace:
         ones = np.ones(len(inputs[0]))
         parts = list(self._parts(declared, inputs, ones, min(lookahead, self.lookahead), ones))
         return Refinements(len(ones), parts, self.database.symbols.terms)
+
+    def sort_counts(self, rows: Ids, values: Ids, size: int) -> tuple[sparse.csr_array, Ids]:
+        """For each of `size` rows, how many of its values have each sort, and those sorts."""
+        (test,) = sort_tests(["any"])
+        answer, found = self.answers(test, [values])
+        sorts, column = np.unique(found[test.constants[0].variable], return_inverse=True)
+        ones = np.ones(len(answer), np.float32)
+        return sparse.csr_array((ones, (rows[answer], column)), (size, len(sorts))), sorts
 
     def _height(self, kind: str, limit: int) -> int:
         """How far, up to the limit, a chain can look ahead from this type."""

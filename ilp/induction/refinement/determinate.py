@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ilp.induction.clauses import Link
+from ilp.induction.disjointness import Disjointness
 from ilp.induction.refinement.variants import Variant
 from ilp.tasks.modes import Mode
 from ilp.tasks.task import Task
@@ -62,6 +63,7 @@ class HypothesisLanguage:
     max_depth: int
     unreliable: Container[Indicator]  # Predicates with calls that neither succeeded nor failed.
     check_time: Callable[[], None]
+    disjointness: Disjointness | None  # If the task has sorts.
     # The determinate literals found so far. `TypedVariable.needs` holds indices into this list.
     determinate: list[Link] = field(default_factory=list)
     fresh: Iterator[Var] = field(default_factory=lambda: fresh_variables(()))

@@ -17,7 +17,7 @@ from scipy import sparse
 
 from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import JoinTooLarge
-from ilp.induction.clauses import Specializations, Step, Steps, goals, length, unified
+from ilp.induction.clauses import Link, Specializations, Step, Steps, goals, length, unified
 from ilp.induction.refinement.chains import nonzero
 from ilp.induction.refinement.determinate import (
     MAX_CALLS,
@@ -32,10 +32,10 @@ from ilp.induction.refinement.determinate import (
     call_mode,
 )
 from ilp.induction.refinement.variants import Variant
-from ilp.tasks.modes import Mode, mode
+from ilp.tasks.modes import Mode, mode, sort_tests
 from ilp.tasks.probing import computed_constants
 from prolog.interning import Floats, Ids, Mask, number_rows
-from prolog.terms import Var, variables
+from prolog.terms import Compound, Var, variables
 
 # With more bindings than these allow, a literal's outputs are not offered to later literals.
 BINDINGS_FOR_AN_EXAMPLE, SPARE_BINDINGS = 6, 4000
@@ -46,6 +46,8 @@ MAX_TESTS = 300  # Choices of inputs for one mode, the simplest first.
 MAX_EQUALITIES = 1500
 MAX_BRANCHES = 48
 EQUATING = 0.25  # The length that `A = B` counts for in ranking. It adds no literal.
+NEGATING = 0.2  # The length that a negation adds in ranking. Twice this must round to 0.
+MAX_UNIVERSAL = 30  # Sorts that every answer of a literal may be asked to have.
 _EQUALS = mode("=", "+a", "+a")
 
 Describe = Callable[[int], Steps]
@@ -62,6 +64,7 @@ class ClauseScope:
         self.lookahead: list[int] = []
         self._cells: list[tuple[Ids, Ids]] = [(np.empty(0, np.intp),) * 2]
         self._own: list[float] = []
+        self._bases: list[tuple[int, Ids]] = []  # A first column of negations, and their bases.
         self._needs: dict[frozenset[int], int] = {}
         self._needs_of: list[int] = []
         self._missing: dict[frozenset[int], Floats] = {}
@@ -84,6 +87,10 @@ class ClauseScope:
         self.matrix.data[:] = 1
         self._own_length, self._needs_index = np.array(self._own), np.array(self._needs_of, int)
         self._cells.clear()
+        self.bases = np.full(len(self._own), -1) if self._bases else None
+        for start, bases in self._bases:
+            assert self.bases is not None
+            self.bases[start : start + len(bases)] = bases
 
     def lengths(self, present: frozenset[int]) -> Floats:
         """The literals that each column adds to a clause that has these determinate ones."""
@@ -104,7 +111,10 @@ class ClauseScope:
 
     def holds(self, column: int) -> Mask:
         holds = np.zeros(self.matrix.shape[0], bool)
-        holds[nonzero(self._by_column, column)] = True
+        is_negation = self.bases is not None and (base := self.bases[column]) >= 0
+        if is_negation:
+            holds[nonzero(self._by_column, base)] = True
+        holds[nonzero(self._by_column, column)] = not is_negation
         return holds
 
     @cached_property
@@ -131,6 +141,13 @@ class ClauseScope:
                 last = given, self._needs.setdefault(all_needs(given), len(self._needs))
             self._needs_of.append(last[1])
             self._own.append(literals)
+
+    def _add_bases(self, defined: Mask, choices: Sequence[Inputs], choice: Ids) -> None:
+        """Make the next columns negations: each is true where its choice of inputs is defined,
+        except in the rows that it is given. See `Specializations.bases`."""
+        first, (columns, rows) = len(self._own), np.nonzero(defined)
+        self._add(rows, columns, choices, [np.inf] * len(choices), lambda column: ())
+        self._bases.append((len(self._own), first + choice))
 
     def _add_dense(
         self, holds: Mask, choices: Sequence[Inputs], own: float, step: Callable[[Inputs], Steps]
@@ -196,8 +213,10 @@ class ClauseScope:
             holds.ravel()[cells] = True
             if self._may_use(declared):
                 holds = defined & ~holds if declared.negated else holds
-                own = 1 + declared.negated / 4
+                own = 1 + NEGATING * declared.negated
                 self._add_dense(holds, choices, own, partial(self._step, declared))
+                for inputs in choices if declared.negated and table.room > 1 else ():
+                    self._add_sorts_of_answers(declared, inputs)
 
     def _may_use(self, declared: Mode) -> bool:
         """A call that looped or threw has not failed, so its negation is not true."""
@@ -213,9 +232,7 @@ class ClauseScope:
         if not len(first) or not self._may_use(declared):
             return
         if declared.negated:
-            holds = defined[choice[first]]
-            holds[columns, rows] = False
-            columns, rows = np.nonzero(holds)
+            self._add_bases(defined, choices, choice[first])
         chosen = [choices[number] for number in choice[first].tolist()]
         values = np.array([ids[first] for ids in found]).T
 
@@ -223,7 +240,7 @@ class ClauseScope:
             terms = [space.database.symbols.terms[value] for value in values[column]]
             return (Step((self.language.link(declared, chosen[column], terms),), declared.negated),)
 
-        own = 1 + declared.negated / 4 - space.specificity(declared, values)
+        own = 1 + NEGATING * declared.negated - space.specificity(declared, values)
         self._add(rows, columns, chosen, own.tolist(), describe)
 
     def _computed(self, declared: Mode, inputs: Inputs) -> list[Ids]:
@@ -262,6 +279,64 @@ class ClauseScope:
         cells = joins.matrix[row].tocoo()
         own = joins.length.tolist()
         self._add(defined[cells.row], cells.col, [inputs] * len(own), own, describe)
+        if lookahead and not declared.constants:
+            self._add_sorts_of_answers(declared, inputs)
+
+    def _add_sorts_of_answers(self, declared: Mode, inputs: Inputs) -> None:
+        """The tests on the sorts of a literal's answers that no chain makes: some answer is not of
+        a sort and, if the literal is negated, that no answer or every answer is of it."""
+        table, space = self.table, self.language.space
+        if space.hierarchy is None or not declared.outputs:
+            return
+        defined, rows, answers = call_mode(space, declared, [inputs], table.values)
+        total = np.bincount(rows, minlength=defined.size)
+        for place, output in enumerate(declared.outputs):
+            counts, sorts = space.sort_counts(rows, answers[output.variable], defined.size)
+            cells = counts.tocoo()
+            every = cells.data == total[cells.row]
+            add = partial(self._add_sort_tests, declared, inputs, place)
+            if not declared.negated:
+                add(cells.row[every], sorts[cells.col[every]], True, total[None] > 0)
+            elif (total[defined[0]] != 1).any():  # Otherwise the one answer can be tested.
+                add(cells.row, sorts[cells.col], False, defined)
+                shared = np.bincount(cells.col[every], table.positive[cells.row[every]], len(sorts))
+                chosen = np.argsort(-shared, kind="stable")[:MAX_UNIVERSAL]
+                chosen = chosen[shared[chosen] > 0]
+                rows_with, columns = np.nonzero(counts[:, chosen].toarray() < total[:, None])
+                add(rows_with, sorts[chosen[columns]], True, defined)
+
+    def _add_sort_tests(
+        self,
+        declared: Mode,
+        inputs: Inputs,
+        place: int,
+        rows: Ids,
+        sorts: Ids,
+        negated: bool,
+        base: Mask,
+    ) -> None:
+        """A literal with a sort test, which may be `negated`, on the output at this place. For
+        each sort, the two hold in the rows of `base` but for the `rows` beside that sort."""
+        language = self.language
+        distinct, columns = np.unique(sorts, return_inverse=True)
+        if not len(distinct):
+            return
+        test = sort_tests([declared.outputs[place].type], negations=True)[negated]
+
+        def describe(column: int) -> Steps:
+            link = language.link(declared, inputs)
+            sort = language.space.database.symbols.terms[distinct[column]]
+            tested = Link.of(test, [list(link.outputs)[place]], [sort], language.fresh)
+            if not declared.negated:
+                return Step((link,)), Step((tested,), negated)
+            (literal,) = Step((tested,), negated).goals
+            assert isinstance(literal, Compound)
+            return (Step((link, tested._replace(literal=literal)), negated=True),)
+
+        own = 2 + NEGATING * (negated + declared.negated)
+        lengths = own - language.space.specificity(test, distinct[:, None])
+        self._add_bases(base, [inputs], np.zeros(len(distinct), np.intp))
+        self._add(rows, columns, [inputs] * len(distinct), lengths.tolist(), describe)
 
 
 class RelationalRefiner:
@@ -357,8 +432,9 @@ class _Clause:
             refine = partial(self.refiner.refined, self, scope)
             unused = [column for column in scope.lookahead if (scope.key, column) not in self.key]
             lookahead = unused if self.refiner.budget > 0 else []
+            rows = bindings.columns[scope.key]
             yield Specializations(
-                scope.matrix, bindings.columns[scope.key], lengths, refine, False, lookahead
+                scope.matrix, rows, lengths, refine, False, lookahead, scope.bases
             )
 
     def refined(self, key: _Key, scope: ClauseScope, column: int) -> "_Clause | None":
@@ -367,6 +443,8 @@ class _Clause:
             Step((self.refiner.language.determinate[n],)) for n in sorted(needs - self.present)
         )
         steps = (*self.steps, *determinate, *own)
+        if (disjointness := self.refiner.language.disjointness) is not None:
+            steps = disjointness.without_implied(steps)
         if not self.refiner.within_bias(steps):
             return None
         scopes, bindings = self._opened

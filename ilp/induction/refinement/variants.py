@@ -29,7 +29,6 @@ def variants(task: Task, database: Database) -> list[Variant]:
     """Those of the targets come first, and then those with fewer inputs."""
     arguments = [arg for declared in (*task.heads, *task.modes) for arg in declared.arguments]
     types = list(dict.fromkeys(arg.type for arg in arguments if arg.direction != "#"))
-    declared = [*task.modes, *(sort_tests(types) if task.hierarchy is not None else ())]
     in_heads = [[argument.type for argument in head.arguments] for head in task.heads]
     limited = task.bias.variables_of_type.items()
     full = {kind for kind, most in limited if all(h.count(kind) >= most for h in in_heads)}
@@ -39,7 +38,7 @@ def variants(task: Task, database: Database) -> list[Variant]:
 
     found = [
         Variant(typed, source, frozenset(argument.variable for argument in matched), answers > 1)
-        for source, each in enumerate(declared)
+        for source, each in enumerate(task.modes)
         if not _is_plain_equality(each) and (task.bias.recursive or not calls_target(each))
         for matched in _matchings(each, task)
         for answers in [_mean_answers(each, matched, database)]
@@ -47,6 +46,9 @@ def variants(task: Task, database: Database) -> list[Variant]:
         and not _is_wide(answers, each, database)
         for typed in _with_overlapping_sorts(each.redirected(matched, "+"), types, task)
     ]
+    if task.hierarchy is not None:
+        tests = enumerate(sort_tests(types, negations=True), len(task.modes))
+        found += [Variant(test, source, frozenset(), False) for source, test in tests]
     return sorted(found, key=lambda v: (not calls_target(v.mode), len(v.mode.inputs)))
 
 

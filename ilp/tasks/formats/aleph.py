@@ -228,12 +228,10 @@ def _usable(
     heads: Sequence[Mode],
     examples: Sequence[Compound],
 ) -> list[Mode]:
+    if hierarchy is not None:  # Every sort test is tried, with or without a mode.
+        bodies = {mode: place for mode, place in bodies.items() if not mode.tests_sort}
     places = {mode.goal.indicator: (place.file, place.line) for mode, place in bodies.items()}
     kinds = defined_predicates(program, places, hierarchy is not None)
-    negated_sorts = [m for m in bodies if m.negated and m.goal.indicator == ("isa", 2)]
-    if hierarchy is not None and negated_sorts:  # A sort test needs no mode, unless it is negated.
-        kinds.setdefault(("isa", 2), "facts")
-        bodies = {m: p for m, p in bodies.items() if m.negated or m.goal.indicator != ("isa", 2)}
     lazy = {_indicator(args[0], place) for args, place in _named(noted, "lazy_evaluate")}
     modes = [
         replace(mode, computed=mode.goal.indicator in lazy)
