@@ -10,7 +10,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from case_frames.corpus import spreadsheets
 from ilp.extraction.rows import (
     COLUMNS,
     FORMAT_VERSION,
@@ -26,6 +25,7 @@ from ilp.extraction.rows import (
 from ilp.extraction.store import check_database, read_database, write_database
 from prolog.errors import SortalError
 from prolog.reading import read_program
+from prolog.support import spreadsheets
 from prolog.support.files import FilePath, read_text
 from prolog.support.output_files import replacing
 from prolog.support.output_guard import Kind, check_writable, lines_of

@@ -16,8 +16,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import t
 
-from case_frames.corpus.spreadsheets import write_table
 from prolog.support.files import FilePath
+from prolog.support.spreadsheets import write_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from case_frames.corpus import spreadsheets
 from case_frames.corpus.alignment import (
     DEFAULT_TEMPLATE,
     Filler,
@@ -18,6 +17,7 @@ from case_frames.corpus.formats.json_records import TEXT_KEYS, id_keys, is_id_ke
 from case_frames.corpus.reading import File, Reading
 from case_frames.documents import Document
 from prolog.errors import SortalError
+from prolog.support import spreadsheets
 
 COLUMNS = ("document", "template", "record", "filler", "slot", "value", "text")
 Key = str | int  # Of a document: its id, its text or the number of its row.

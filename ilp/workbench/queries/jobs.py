@@ -7,10 +7,10 @@ from typing import NamedTuple
 from pandas import DataFrame
 
 import ilp
-from case_frames.corpus import spreadsheets
 from ilp.queries.query import Workspace
 from ilp.workbench.shell.project import printable, project_at
 from prolog.errors import SortalError
+from prolog.support import spreadsheets
 from prolog.swi.session import LimitExceeded
 from prolog.terms import String, Term, format_term, legible
 
