@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from functools import cache
 from itertools import compress
 
 import numpy as np
 
 from case_frames.documents import Annotation
+from case_frames.facts.sorts import add_sorts, links_above, reads_hierarchy
 from case_frames.facts.tokens import Tokens
 from case_frames.semantics.structures import Analysis, Word
 from prolog.interning import Ids, Tables, number_rows, ranges
-from prolog.terms import Term, compound
+from prolog.terms import Clause, Term, compound
 from sorts import Hierarchy
+from sorts.statements import Constant
 
 WINDOW = 3  # The tokens before and after a span that are its context.
 LONGEST_SPAN = 60  # Tokens. A longer mention has no facts about what is inside it.
@@ -37,18 +40,38 @@ class Facts:
         self._owner = np.full(len(symbols), -1)
         self._owner[self.token_ids] = self.tokens.document
         self._extents = (-1, -1), np.empty((3, 0), np.int32)  # With its symbol and span counts.
-        self._sorts: dict[str, None] = {}
+        self._linked: set[str] = set()  # The sorts whose links are facts.
+        self._members: dict[Constant, int] = {}  # The ids of the members whose sorts are facts.
+        self._searched = 0  # The symbols that were looked up among the members.
         self.tables.add("document", self.document_ids)
         self._add_tokens()
         for name in ANNOTATION_FACTS:
             self.tables.add_terms(name, 2, ())
         self._add_mentions()
         self._add_frames()
-        members = hierarchy.members
-        self._add_sorts(symbols.ids(members), members.values())
-        self._sorts.update(dict.fromkeys(hierarchy.own_sorts))
-        edges = ((sort, parent) for sort in self._sorts for parent in hierarchy.parents(sort))
-        self.tables.add_terms("subsort", 2, edges)
+        self._add_members()
+
+    def add_hierarchy(self) -> None:
+        """Add every member and every link above the user's sorts.
+
+        Until then there are only the members that are arguments of other facts, and the links
+        above the sorts in use, so that a batch does not grow with the hierarchy.
+        """
+        self.symbols.ids(self.hierarchy.members)
+        self._add_members()
+        links = links_above(self.hierarchy.own_sorts, self.hierarchy.parents, self._linked)
+        self.tables.add_terms("subsort", 2, links)
+
+    def prepare_for(self, clauses: Iterable[Clause]) -> None:
+        """Add the whole hierarchy if these clauses may ask about it."""
+        if any(reads_hierarchy(clause, self.tables) for clause in clauses):
+            self.add_hierarchy()
+
+    def without_members(self, tables: Tables) -> Tables:
+        """These facts, or more that share their symbols, without the sorts of members."""
+        own, isa = copy(tables), tables.rows["isa", 2]
+        own.rows = tables.rows | {("isa", 2): isa[~np.isin(isa[:, 0], [*self._members.values()])]}
+        return own
 
     def spans(self, document: Ids, start: Ids, end: Ids) -> Ids:
         """The ids of some ranges of characters, whose facts are added if they are new."""
@@ -58,6 +81,7 @@ class Facts:
         new = self.document_of(ids) < 0
         self._owner[ids] = document
         self._add_span_facts(ids[new], document[new], start[new], end[new])
+        self._add_members()
         return ids[which]
 
     def annotate(self, annotations: Iterable[tuple[int, Annotation]]) -> None:
@@ -315,18 +339,18 @@ class Facts:
         self.tables.add(name, *(column[distinct] for column in columns))
 
     def _add_sorts(self, things: Ids, own_sorts: Iterable[tuple[str, ...]]) -> None:
-        """Add `isa` facts for each thing's own sorts and all of their ancestors."""
-        kinds: dict[tuple[str, ...], int] = {}
-        kind = np.array([kinds.setdefault(sorts, len(kinds)) for sorts in own_sorts], np.intp)
-        above = [
-            dict.fromkeys(sort for own in sorts for sort in self.hierarchy.closure(own))
-            for sorts in kinds
-        ]
-        every = [sort for sorts in above for sort in sorts]
-        self._sorts.update(dict.fromkeys(every))
-        counts = np.array([len(sorts) for sorts in above], np.intp)
-        thing, sort = ranges((np.cumsum(counts) - counts)[kind], counts[kind])
-        self.tables.add("isa", things[thing], self.symbols.ids(every)[sort])
+        add_sorts(self.tables, self.hierarchy, things, own_sorts, self._linked)
+
+    def _add_members(self) -> None:
+        """Add the sorts of the members that are among the new symbols."""
+        members, terms = self.hierarchy.members, self.symbols.terms
+        while members and self._searched < len(terms):
+            new, self._searched = terms[self._searched :], len(terms)
+            found = [m for m in new if isinstance(m, Constant) and m in members]
+            if found := [member for member in found if member not in self._members]:
+                ids = self.symbols.ids(found)
+                self._members.update(zip(found, ids.tolist(), strict=True))
+                self._add_sorts(ids, map(members.__getitem__, found))
 
 
 def _same_entity(entity: Ids, start: Ids) -> tuple[Ids, Ids]:

@@ -5,11 +5,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import ilp
 from ilp.cli.options import (
-    Documents,
     Facts,
     Force,
     Format,
@@ -23,13 +22,22 @@ from ilp.cli.options import (
 )
 from ilp.cli.reporting import report_written, tidy_on_termination
 from ilp.cli.tables import printable
+from prolog.errors import counted
 
 
 @tidy_on_termination()
 def frames(
-    documents: Documents,
+    documents: Annotated[Path, Argument(help="A document, a folder of them, or a .db to export.")],
     out: Annotated[
-        Path | None, Option(help="Write all facts to a Prolog file, or to a .db that resumes.")
+        Path | None, Option(help="Write the facts to a Prolog file, or to a .db that resumes.")
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAMES",
+            help="The predicates to write, as a,b: names, name/arity, and the groups tokens, "
+            "spans, mentions, frames, sorts, annotations, extractions and model.",
+        ),
     ] = None,
     model: Annotated[
         Path | None, Option(help="Write the facts that plain swipl needs to run this model.")
@@ -46,12 +54,13 @@ def frames(
 ) -> None:
     """Show the case frames of documents, or write them as Prolog facts."""
     load_plugins(plugin)
-    if out is None and model is None:
+    if out is None and model is None and not only:
         _show(documents, sorts, valency, format, jobs, scheduler)
         return
     written = ilp.frames_to(
         documents,
         out or sys.stdout,
+        only=only or None,
         model=model,
         sorts=sorts,
         valency=valency,
@@ -63,7 +72,11 @@ def frames(
         force=force,
     )
     if out is not None:
-        report_written(f"{written.rows} frames and their facts", out, written.unchanged)
+        what = f"{written.rows} frames and their facts"
+        if only or documents.suffix.lower() == ".db":
+            chosen = "the chosen" if only else "the"
+            what = f"{chosen} facts of {counted(written.documents, 'document')}"
+        report_written(what, out, written.unchanged)
 
 
 def _show(
@@ -76,8 +89,9 @@ def _show(
 ) -> None:
     from ilp.models.load_model import model_or_empty
     from ilp.pipeline.extract import started
-    from ilp.pipeline.frames import every_frame
+    from ilp.pipeline.frames import check_not_store, every_frame
 
+    check_not_store(documents)
     with started(
         model_or_empty(None, sorts, valency), documents, None, format, jobs, scheduler
     ) as job:

@@ -9,14 +9,17 @@ import json
 import re
 import sqlite3
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from case_frames.facts.sorts import hierarchy_tables
 from prolog.errors import Place, SortalError
 from prolog.interning import Ids, Indicator, Tables
+from prolog.support.grouping import grouped
 from prolog.terms import Compound, Term
 from sorts import Hierarchy, wordnet
 
@@ -57,7 +60,7 @@ def pack(tables: Tables, names: Sequence[str], hierarchy: Hierarchy) -> Iterator
         order = np.lexsort([*([] if indicator[0] == "isa" else rank[table].T[::-1]), owner])
         cuts = np.searchsorted(owner[order], np.arange(len(names)))
         parts[indicator] = np.split(table[order].astype(np.intp), cuts)
-    shared = _shared(terms, {key: own[0] for key, own in parts.items()}, hierarchy)
+    shared = _shared(hierarchy)
     for at in range(len(names)):
         own = {indicator: split[at + 1] for indicator, split in parts.items()}
         data, used = _packed(terms, own)
@@ -89,12 +92,29 @@ class Unpacked:
         """The facts of a predicate that have these atoms as these arguments."""
         if indicator not in self._places:
             return []
-        steps = self._steps[:, slice(*self._places[indicator])].T.copy().view("<u4").astype(np.intp)
-        table = np.cumsum((steps >> 1) ^ -(steps & 1)).reshape(indicator[1], -1)
+        table = self._columns(indicator)
         for place, atom in atoms:
             table = table[:, table[place] == self._numbers.get(atom, -1)]
         terms = self._terms
         return list(zip(*([_term(terms[n]) for n in each] for each in table.tolist()), strict=True))
+
+    def count(self, indicator: Indicator) -> int:
+        start, end = self._places.get(indicator, (0, 0))
+        return (end - start) // indicator[1]
+
+    def tables(self, indicators: Iterable[Indicator]) -> Tables:
+        tables = Tables()
+        columns = {indicator: self._columns(indicator) for indicator in indicators}
+        used = np.unique(np.concatenate([np.empty(0, np.intp), *map(np.ravel, columns.values())]))
+        ids = np.zeros(len(self._terms), np.intp)
+        ids[used] = tables.symbols.ids(_term(self._terms[number]) for number in used.tolist())
+        for (name, _), table in columns.items():
+            tables.add(name, *ids[table])
+        return tables
+
+    def _columns(self, indicator: Indicator) -> Ids:
+        steps = self._steps[:, slice(*self._places[indicator])].T.copy().view("<u4").astype(np.intp)
+        return np.cumsum((steps >> 1) ^ -(steps & 1)).reshape(indicator[1], -1)
 
     def values(self) -> str:
         return _values(self._terms)
@@ -110,6 +130,22 @@ def has_sorts(shared: Unpacked, hierarchy: Hierarchy) -> bool:
     isa = {(m, sort) for m, own in members for each in own for sort in hierarchy.closure(each)}
     links = shared.rows(("subsort", 2))
     return {*shared.rows(("isa", 2))} == isa and {*links} == {*_own_links(hierarchy)}
+
+
+class StoredHierarchy:
+    """The links of the hierarchy that a store's shared facts were made from."""
+
+    def __init__(self, shared: Unpacked) -> None:
+        self.shared, base = shared, wordnet()
+        self._own = grouped((str(a), str(b)) for a, b in shared.rows(("subsort", 2)))
+        named = dict.fromkeys(chain(self._own, *self._own.values()))
+        # If the user's files took the name `bank`, WordNet's sort has its links as `bank.n.01`.
+        self._taken = {base.canonical(n) for n in named if n not in base.links and n in base}
+        self.own_sorts = [sort for sort in named if sort in self._taken or sort not in base]
+
+    def parents(self, sort: str) -> list[str]:
+        inherited = () if sort in self._taken else wordnet().links.get(sort, ())
+        return [*(each for each in inherited if each not in self._taken), *self._own.get(sort, ())]
 
 
 def _sort_key(term: Term, is_part: bool) -> tuple[int, Any]:
@@ -131,17 +167,15 @@ def _owners(indicator: Indicator, table: Any, whole: Ids, part: Ids) -> Ids:
     return named if indicator[0] != "isa" and (named >= 0).all() else part[table[:, 0]]
 
 
-def _shared(terms: Sequence[Term], unowned: dict[Indicator, Ids], hierarchy: Hierarchy) -> bytes:
-    tables = Tables()
-    for (name, arity), table in unowned.items():
-        if name != "subsort":
-            tables.add_terms(name, arity, [tuple(terms[n] for n in row) for row in table.tolist()])
+@lru_cache(maxsize=1)
+def _shared(hierarchy: Hierarchy) -> bytes:
+    tables = hierarchy_tables(hierarchy)
+    del tables.rows["subsort", 2]
     tables.add_terms("subsort", 2, _own_links(hierarchy))
     own = {indicator: table.astype(np.intp) for indicator, table in tables.rows.items()}
     return _packed(tables.symbols.terms, own)[0]
 
 
-@lru_cache(maxsize=1)
 def _own_links(hierarchy: Hierarchy) -> list[tuple[str, str]]:
     """The subsort links that the user added. Every query has WordNet's already."""
     return [] if hierarchy is wordnet() else sorted({*hierarchy.edges()} - {*wordnet().edges()})

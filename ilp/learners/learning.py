@@ -106,6 +106,7 @@ def learn(
     reader = method.read if isinstance(method, Fex) and schema else read_corpus
     documents, names = reader(corpus, format=format, slots=slots)
     known = annotated_facts(knowledge, documents, training_labels(facts, documents), annotator)
+    known.prepare_for(own.clauses)
     bias = ModeBias.up_to(evidence, own.modes)
     if annotator or facts is not None:
         bias = bias.adding("annotations")

@@ -10,11 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar, cast
 
-import numpy as np
-
 from case_frames.documents import Annotation, Document
 from case_frames.facts.tables import Facts
 from case_frames.knowledge import Knowledge
+from ilp.extraction.fact_files import Printed, Selection, printed
 from ilp.extraction.judge import Count
 from ilp.extraction.rows import Extraction
 from ilp.models.reasons import Question, Reason
@@ -52,14 +51,6 @@ class RuleRow(NamedTuple):
     clause: str
 
 
-class Export(NamedTuple):
-    """The Prolog that plain `swipl` needs to prove `fill/5` for one batch of documents."""
-
-    own: str
-    shared: list[str]  # Facts about sorts, which another batch may have as well.
-    runtime: str  # The same for each batch.
-
-
 class Applied:
     """A model applied to a batch of documents. This base class has facts and extracts nothing."""
 
@@ -94,16 +85,9 @@ class Applied:
         """The facts that a query can use, in addition to the Prolog that `Model.add_to` gives."""
         return self.facts.tables
 
-    def export(self) -> Export:
-        """The batch as Prolog. This removes the shared facts from the tables."""
-        facts, tables, shared = self.facts, self.tables(), Tables()
-        rows, terms = tables.rows, facts.symbols.terms
-        of_member = np.isin(rows["isa", 2][:, 0], facts.symbols.ids(facts.hierarchy.members))
-        for name, taken in ("isa", of_member), ("subsort", np.ones(len(rows["subsort", 2]), bool)):
-            pairs = rows[name, 2][taken].tolist()
-            shared.add_terms(name, 2, [(terms[lower], terms[upper]) for lower, upper in pairs])
-            rows[name, 2] = rows[name, 2][~taken]
-        return Export("".join(tables.source()), list(shared.source()), f"\n{self.runtime}")
+    def export(self, selection: Selection) -> Printed:
+        """The facts that plain `swipl` needs, with the `runtime`, to prove `fill/5`."""
+        return printed(self.facts.without_members(self.tables()), selection)
 
 
 class Model(ABC):

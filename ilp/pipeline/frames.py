@@ -1,39 +1,31 @@
-"""The frames of documents as a table, and all of their facts as a Prolog program."""
+"""The frames of documents as a table, and their facts as a Prolog program."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from itertools import chain
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from case_frames.analysis import formula
-from case_frames.readers import Source
+from case_frames.readers import Source, is_path
 from case_frames.semantics.structures import Analysis
 from ilp.extraction.outputs import extractions_kind, is_store
 from ilp.extraction.results import Result, fact_results
-from ilp.models.load_model import EmptyModel, model_or_empty
-from ilp.models.model import Applied, Export, Model
+from ilp.extraction.store import Store
+from ilp.models.load_model import EmptyModel, model_or_empty, note_model_read
+from ilp.models.model import Applied, Model
 from ilp.models.outside_annotations import Tagged
+from ilp.pipeline.export import FACTS, Only, export_documents, export_store
 from ilp.pipeline.extract import started
 from ilp.pipeline.jobs import Job
 from ilp.pipeline.store_updates import Written, prepare_output, update_store
 from prolog.errors import SortalError
 from prolog.support.files import FilePath, with_encoding
-from prolog.support.output_files import append_seal, replacing
-from prolog.support.output_guard import guarded, sealed_kind
+from prolog.support.output_guard import guarded
 from prolog.terms import legible
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-FACTS_VERSION = 1
-FACTS = sealed_kind("file of facts")
-_OPENING = f"""\
-% Documents as facts, from Sortal.
-
-sortal_facts({FACTS_VERSION}).
-:- style_check(-discontiguous).
-"""
 
 
 class FrameRow(NamedTuple):
@@ -50,6 +42,7 @@ def frames(
     documents: Source,
     *,
     out: FilePath | TextIO | None = None,
+    only: Only = None,
     model: FilePath | Model | None = None,
     sorts: FilePath | None = None,
     valency: FilePath | None = None,
@@ -59,8 +52,9 @@ def frames(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> "DataFrame":
-    """One row for each case frame. With `out`, every fact of the documents is written there.
+    """One row for each case frame. With `out`, the documents' facts are written there.
 
+    `only` chooses among them, as for `frames_to`.
     With a `model`, that file and the model are all that plain `swipl` needs to prove `fill/5`.
     DIAL rules are compiled into the file, which is then enough by itself.
     """
@@ -68,18 +62,25 @@ def frames(
 
     if is_store(out):
         raise SortalError("this writes Prolog, not a store", str(out), remedy="Use ilp.frames_to.")
+    check_not_store(documents)
+    if only is not None and out is None:
+        raise SortalError("`only` chooses the facts that are written", remedy="Give `out` too.")
     model = model_or_empty(model, sorts, valency)
     used = EmptyModel(model.knowledge) if out is None else model  # Frames need no rules.
     with started(used, documents, facts, format, jobs, scheduler, model.slot_names) as job:
-        rows = list(every_frame(job) if out is None else written_frames(job, out))
+        if out is None:
+            rows = list(every_frame(job))
+        else:
+            rows = list(chain.from_iterable(export_documents(job, out, only, _analysed_frames)))
     return DataFrame(rows, columns=list(FrameRow._fields))
 
 
 @with_encoding
 def frames_to(
-    documents: Source,
+    documents: Source | Store,
     out: FilePath | TextIO,
     *,
+    only: Only = None,
     model: FilePath | Model | None = None,
     sorts: FilePath | None = None,
     valency: FilePath | None = None,
@@ -91,47 +92,48 @@ def frames_to(
     replace: bool = False,
     force: bool = False,
 ) -> Written:
-    """Write the facts of documents as `extract_to` writes rows: to a .db, or else as Prolog."""
+    """Write the facts of documents as `extract_to` writes rows: to a .db, or else as Prolog.
+
+    `only` has the names, indicators and groups of the predicates that a Prolog file is to hold.
+    `documents` may be a store, whose facts and extractions are then written as they are.
+    """
     path = out if isinstance(out, str | PathLike) else None
+    documents = documents.path if isinstance(documents, Store) else documents
+    store = documents if is_path(documents) and _is_store_file(documents) else None
+    if is_store(path) and (store or only is not None):
+        cause = "facts are chosen, or taken from a store, only for a Prolog file"
+        raise SortalError(cause, path, remedy="End the output's name with .pl.")
+    if store and any(option is not None for option in (sorts, valency, facts, format)):
+        cause = "a store's facts are written as they are, without analysing its texts again"
+        remedy = "Give the documents, or leave out --sorts, --valency, --facts and --format."
+        raise SortalError(cause, store, remedy=remedy)
     kind = extractions_kind(path) if path and is_store(path) else FACTS
     with guarded(path, kind, model, documents, sorts, valency, facts, force=force):
         model = model_or_empty(model, sorts, valency)
+        if store:
+            note_model_read(model)
+            return export_store(store, out, only, model)
         with started(model, documents, facts, format, jobs, scheduler) as job:
             if path:
                 prepare_output(path, model, force)
             if path and is_store(path):
                 return update_store(path, "facts", job, _analysed, replace)
-            return Written(sum(1 for _ in written_frames(job, out)), job.done)
+            return Written(sum(export_documents(job, out, only, _count)), job.done)
+
+
+def check_not_store(documents: Source) -> None:
+    if is_path(documents) and _is_store_file(documents):
+        remedy = "Write its facts with `--only frames` or `--out FILE.pl`, or query it."
+        cause = "formulas need the documents, and this is a store"
+        raise SortalError(cause, documents, remedy=remedy)
+
+
+def _is_store_file(path: FilePath) -> bool:
+    return is_store(path) and not Path(path).is_dir()
 
 
 def every_frame(job: Job) -> Iterator[FrameRow]:
     return chain.from_iterable(job.results(_frames, "Analysing"))
-
-
-def written_frames(job: Job, out: FilePath | TextIO) -> Iterator[FrameRow]:
-    """Write the documents' facts, and yield their frames. The file appears after the last one."""
-    shared: dict[str, None] = {}
-    ending = ""
-    with _opened(out) as file:
-        file.write(_OPENING)
-        whole = not job.model.exports_in_batches
-        for rows, part in job.results(_export, "Analysing", whole=whole):
-            file.write(part.own)
-            shared |= dict.fromkeys(part.shared)
-            ending = part.runtime
-            yield from rows
-        file.writelines([*shared, ending])
-
-
-@contextmanager
-def _opened(out: FilePath | TextIO) -> Iterator[TextIO]:
-    if isinstance(out, str | PathLike):
-        with replacing(out) as scratch:
-            with scratch.open("w", encoding="utf-8", newline="\n") as file:
-                yield file
-            append_seal(scratch, FACTS)
-    else:
-        yield out
 
 
 def _frames(model: Model, application: Applied) -> list[FrameRow]:
@@ -139,12 +141,16 @@ def _frames(model: Model, application: Applied) -> list[FrameRow]:
 
 
 def _analysed(model: Model, application: Applied) -> tuple[int, list[Result]]:
-    count = sum(len(analysis.frames) for analysis in application.facts.analyses)
-    return count, fact_results(application.facts, tables=application.tables())
+    results = fact_results(application.facts, tables=application.tables())
+    return _count(model, application), results
 
 
-def _export(model: Model, application: Applied) -> tuple[list[FrameRow], Export]:
-    return _rows(application.facts.analyses), application.export()
+def _analysed_frames(model: Model, application: Applied) -> list[FrameRow]:
+    return _rows(application.facts.analyses)
+
+
+def _count(model: Model, application: Applied) -> int:
+    return sum(len(analysis.frames) for analysis in application.facts.analyses)
 
 
 def _rows(analyses: Sequence[Analysis]) -> list[FrameRow]:

@@ -27,18 +27,17 @@ from ilp.extraction.stored_facts import has_sorts
 from ilp.models.load_model import EmptyModel, load_model
 from ilp.models.model import Model, add_runtime
 from ilp.pipeline.extract import labels_for
-from ilp.pipeline.frames import FACTS_VERSION
 from ilp.pipeline.jobs import BATCH_CHARACTERS, in_batches
 from ilp.pipeline.store_updates import had_markup
-from ilp.queries.sources import OWN_FORMATS, Sources
+from ilp.queries.fact_files import FactFiles
+from ilp.queries.sources import Sources
 from ilp.queries.stored_relations import MODULE, StoredRelations, clause_for
 from ilp.tagging.storage import holds_tagger
 from ilp.tasks.program import Indicator, PrologProgram
 from prolog.errors import SortalError, warn
 from prolog.interning import Tables
 from prolog.progress import listening, track
-from prolog.support.files import FilePath, read_text
-from prolog.terms import format_term
+from prolog.terms import Compound, Term, format_term
 
 _WITHOUT_REPEATS = """
 :- forall(( lists:member(Fact, [subsort(_, _), isa(_, _), slot(_, _, _, _)]),
@@ -72,14 +71,15 @@ class DocumentFacts:
         stores = [closing.enter_context(self._reanalysed(each)) for each in stores]
         self.stored = StoredRelations(stores, frozenset(self._extractions or ()))
         program.support(MODULE)
+        self._files = FactFiles()
         for path in found.files["facts"]:
-            program.add(_facts_text(path, self._given), str(path))
+            self._files.add(path, self._given, program)
         if found.files["facts"] and found.files["sorts"]:
             cause = "these facts keep the sorts that they were written with"
             warn(f"{cause}. To apply a sorts file, give the documents", found.files["facts"][0])
 
-    def finish(self) -> None:
-        """Add the model's Prolog, and analyse the documents."""
+    def finish(self, own: Names[Indicator]) -> None:
+        """Add the model's Prolog, and analyse the documents. The user's files define `own`."""
         if self._given is None:
             add_runtime(self._program)
         else:
@@ -95,6 +95,14 @@ class DocumentFacts:
         for name in chain(repeated, self.stored.twice(names)):
             cause = f"two sources have the document {format_term(name)}"
             raise SortalError(cause, remedy="Give either the documents or their facts.")
+        others = {key for key, rows in self.tables.rows.items() if documents or len(rows)}
+        expected = (key for key in self.tables.rows if key not in own)
+        self._files.watch(self._program, expected, others | self.stored.columns().keys())
+
+    def answer(self, question: Term) -> str:
+        """The reply to a question that `stored.pl` asks."""
+        is_left_out = isinstance(question, Compound) and question.name == "left_out"
+        return self._files.report(question) if is_left_out else self.stored.answer(question)
 
     def provide(self, names: Names[str]) -> None:
         """Give Prolog the facts that these names may need."""
@@ -183,6 +191,7 @@ class DocumentFacts:
             )
             warn(f"{cause}. Write them with `sortal frames --model`", model.file)
         with model.apply(documents, labels_for(model, found.facts, documents)) as application:
+            application.facts.add_hierarchy()
             # A file of facts has the model's answers already.
             answered = (found.files["facts"] or ("document", 1) in columns) and not documents
             tables = application.facts.tables if answered else application.tables()
@@ -198,13 +207,3 @@ class DocumentFacts:
         if extractions is not None:
             tables.add_terms("extraction", len(COLUMNS), dict.fromkeys(extractions))
         return tables
-
-
-def _facts_text(path: FilePath, model: Model | None) -> str:
-    text = read_text(path)
-    if (found := OWN_FORMATS["facts"].search(text)) and int(found[1]) != FACTS_VERSION:
-        cause = f"these facts have format {found[1]}, not {FACTS_VERSION}"
-        raise SortalError(cause, path, remedy="Write them again with `sortal frames`.")
-    if model and model.adds_facts and "\n:- dynamic(candidate/3)." not in text:
-        raise SortalError(f"these facts {_LACKING}", path, remedy=_WRITE_THEM)
-    return text

@@ -42,7 +42,7 @@ class QueryProgram:
             # The predicates that the user's files define.
             self.own = {key for key, _ in self.program.own_predicates().items() - before.items()}
             if self.documents:
-                self.documents.finish()
+                self.documents.finish(self.own)
             self.close = stack.pop_all().close
 
     def _add_own_files(self) -> None:

@@ -178,7 +178,8 @@ class Workspace:
                 start.append(compound(":", "sortal_stored", "begin"))
             with stored.reading() if stored else nullcontext():
                 self._note_effects(self.program.provide(goal))
-                supervisor = Supervisor(seconds, stored.answer if stored else lambda _: "[]", take)
+                answer = documents.answer if documents else lambda _: "[]"
+                supervisor = Supervisor(seconds, answer, take)
                 whole = conjunction((*start, goal))
                 return supervisor.run(partial(prolog.solutions, whole, **options))
 

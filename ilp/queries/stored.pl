@@ -1,4 +1,4 @@
-:- module(sortal_stored, [begin/0, stored/2]).
+:- module(sortal_stored, [begin/0, stored/2, left_out/3, token_text/3]).
 :- set_module(base(system)).
 
 /** <module> Facts that stay in a store until a goal asks for them
@@ -9,7 +9,7 @@ fetched is kept until there is too much of it. Dropping it never disturbs a call
 way, since that sees the clauses as they were when it began.
 */
 
-:- dynamic relation/5, fetched/5, page/6.
+:- dynamic relation/5, fetched/5, page/6, reported/3.
 
 most_kept(200_000).
 most_patterns(3).   % For one document and predicate. After that all of its facts are fetched.
@@ -114,3 +114,23 @@ forget :-
     retractall(page(_, _, _, _, _, _)),
     forall(relation(_, _, _, _, Kept), retractall(Kept)),
     set_flag(sortal_kept, 0).
+
+%!  left_out(+File, +Name, +Arity) is failure.
+%!  token_text(+File, ?Thing, ?Text) is failure.
+%
+%   Tell fact_files.py, once, that a goal asks for facts which a file was written without.
+
+left_out(File, Name, Arity) :-
+    \+ reported(File, Name, Arity),
+    sortal_running:ask(left_out(File, Name, Arity), _),
+    assertz(reported(File, Name, Arity)),
+    fail.
+
+token_text(File, Thing, Text) :-
+    (   atom(Thing)
+    ->  atomic_list_concat(Pieces, #, Thing),
+        '$append'([_|_], [Part], Pieces),
+        sub_atom(Part, 0, _, _, t)
+    ;   var(Thing), var(Text)
+    ),
+    left_out(File, text, 2).

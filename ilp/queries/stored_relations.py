@@ -1,44 +1,23 @@
 """Stores as Prolog predicates, read as far as a goal needs. `stored.pl` is the other end."""
 
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from case_frames.documents import Annotation
-from ilp.extraction.rows import COLUMNS, checked_row, encodable
-from ilp.extraction.store import KEY, ROW, Store
+from ilp.extraction.store import Store
 from ilp.extraction.stored_facts import DOCUMENT, VALUE, Row, Unpacked, documents_with, merged_kinds
+from ilp.extraction.stored_rows import EXTRACTION, ROW_TABLES, Atoms, selected_rows
 from prolog.interning import Indicator
 from prolog.swi.wire import encode, encode_row
 from prolog.terms import Clause, Compound, Term, Var, compound, format_clause
 
 MODULE = Path(__file__).with_name("stored.pl")
 PAGE_ROWS, PAGE_DOCUMENTS = 2000, 100
-EXTRACTION = "extraction", len(COLUMNS)
-Atoms = Sequence[tuple[int, str]]  # The arguments that are given, by their places.
-
-
-class _Table(NamedTuple):
-    columns: Sequence[str]  # The first is the document.
-    source: str
-    order: str
-
-
-_TABLES = {
-    EXTRACTION: _Table(ROW.split(", "), "extraction WHERE 1", "rowid"),
-    ("document_title", 2): _Table(
-        ("document", "title"), "sortal_document WHERE title NOTNULL", "id"
-    ),
-    ("record_polarity", 4): _Table(
-        ("document", "template", "record", "polarity"),
-        f"extraction CROSS JOIN sortal_context USING ({KEY}) WHERE polarity NOTNULL",
-        "extraction.rowid",
-    ),
-}
 
 
 class StoredRelations:
@@ -59,7 +38,7 @@ class StoredRelations:
 
     def columns(self) -> dict[Indicator, str]:
         """Each predicate, with the kinds of its columns."""
-        found = {key: DOCUMENT + VALUE * (key[1] - 1) for key in _TABLES if self.stores}
+        found = {key: DOCUMENT + VALUE * (key[1] - 1) for key in ROW_TABLES if self.stores}
         for store in self._current():
             for name, arity, kinds in store.select("SELECT * FROM sortal_predicate"):
                 found[name, arity] = merged_kinds(found.get((name, arity), ""), kinds)
@@ -101,7 +80,7 @@ class StoredRelations:
         return f"[{_encoded(rows)},{encode(following if rest is None else (number, rest))}]"
 
     def _rows(self, number: int, indicator: Indicator, atoms: Atoms, document: str) -> list[Row]:
-        if indicator in _TABLES:
+        if indicator in ROW_TABLES:
             return self._page(number, indicator, [(0, document), *atoms], "")[0]
         facts = self._facts(self.stores[number], document)
         return facts.rows(indicator, atoms) if facts else []
@@ -113,8 +92,8 @@ class StoredRelations:
         store, rows = self.stores[number], list[Row]()
         if store.version == 1 and indicator != EXTRACTION:
             return [], None
-        if indicator in _TABLES:
-            with closing(_selected(store, indicator, atoms, start)) as found:
+        if indicator in ROW_TABLES:
+            with closing(selected_rows(store, indicator, atoms, start)) as found:
                 for name, own in groupby(found, itemgetter(0)):
                     if len(rows) >= PAGE_ROWS:
                         return rows, name
@@ -133,7 +112,7 @@ class StoredRelations:
             row
             for store in self.stores[:number]
             if store.version > 1 or indicator == EXTRACTION
-            for row in _selected(store, indicator, [(0, document)], "")
+            for row in selected_rows(store, indicator, [(0, document)], "")
         }
         return [r for r in dict.fromkeys(rows) if r not in earlier and r not in self._elsewhere]
 
@@ -147,18 +126,6 @@ def clause_for(indicator: Indicator) -> str:
     arguments = tuple(Var(f"A{number}") for number in range(arity))
     body = compound(":", "sortal_stored", compound("stored", name, arguments))
     return format_clause(Clause(Compound(name, arguments), (body,))) + "\n"
-
-
-def _selected(
-    store: Store, indicator: Indicator, atoms: Atoms, start: str
-) -> Generator[Any, None, None]:
-    columns, source, order = _TABLES[indicator]
-    tests = "".join(f" AND {columns[place]} = ?" for place, _ in atoms)
-    query = f"SELECT {', '.join(columns)} FROM {source}{tests} AND document >= ?"
-    values = [*(encodable(atom) for _, atom in atoms), start]
-    with store.reading() as database:
-        for row in database.execute(f"{query} ORDER BY document, {order}", values):
-            yield checked_row(row, store.path) if indicator == EXTRACTION else row
 
 
 def _encoded(rows: Sequence[Row]) -> str:

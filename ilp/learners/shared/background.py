@@ -11,13 +11,14 @@ from ilp.tasks.program import PrologProgram, indicator
 from prolog.errors import SortalError, suggestion, warn
 from prolog.reading import SourceTerm, read_program
 from prolog.support.files import FilePath, read_text
-from prolog.terms import Compound, Term, format_indicator
+from prolog.terms import Clause, Compound, Term, format_indicator
 
 
 @dataclass
 class UserProlog:
     text: str = ""
     program: PrologProgram = field(default_factory=PrologProgram)
+    clauses: list[Clause] = field(default_factory=list)
     modes: tuple[tuple[Term, Term], ...] = ()  # The arguments of each modeb/2.
 
 
@@ -35,7 +36,9 @@ def read_background(paths: Sequence[FilePath]) -> UserProlog:
             text = _commented_out(text, source)
         declared += [(declared_mode(*pair, path, s.line), path, s.line) for s, pair in modes]
         background.modes += tuple(pair for _, pair in modes)
-        background.program.add(text, path, [s.clause for s in sources if s.clause])
+        clauses = [source.clause for source in sources if source.clause]
+        background.program.add(text, path, clauses)
+        background.clauses += clauses
         background.text += text.strip() + "\n\n"
     modes_so_far = [*TOKEN_MODES, *FRAME_MODES, *(mode for mode, _, _ in declared)]
     types = {"span", *(output.type for mode in modes_so_far for output in mode.outputs)}

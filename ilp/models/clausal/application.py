@@ -89,6 +89,7 @@ class Application(Applied):
         if model.has_records:
             add_context_facts(facts)
         self._replace(stacked_facts(facts, {}), _STACKED)
+        facts.prepare_for(model.clauses)
         if model.has_stacking:
             self.stack(model.slots)
         if model.linkings:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
+from ilp.extraction.fact_files import Printed, Selection, printed
 from ilp.extraction.judge import Count, wording
 from ilp.extraction.rows import Extraction
 from ilp.models.clausal.reader import imported_clauses
@@ -23,7 +24,6 @@ from ilp.models.model import (
     RUNTIME,
     Applied,
     Editor,
-    Export,
     Labels,
     Model,
     RuleCopier,
@@ -220,6 +220,8 @@ def _features(pattern: Node) -> Iterator[str]:
 
 
 class PatternApplication(Applied):
+    runtime = NO_SLOTS + RUNTIME
+
     def __init__(self, model: PatternModel, documents: Sequence[Document], labels: Labels) -> None:
         super().__init__(model.knowledge, documents, labels)
         self.model, self.matcher = model, Matcher(model.base, self.facts)
@@ -266,11 +268,14 @@ class PatternApplication(Applied):
         tables.add_terms("dial_fill", 5, fills)
         return tables
 
-    def export(self) -> Export:
-        """The rules are compiled into the export, so it runs without the model's file."""
-        lines = [*self.matcher.tables.source(), *program(self.matcher)]
+    def export(self, selection: Selection) -> Printed:
+        """A full export has the compiled rules, so it runs without the model's file."""
+        if selection.predicates is not None:
+            return super().export(selection)
+        lines = [*program(self.matcher)]
         lines += (f"\n:- encoding(utf8).\n{text}\n" for text, *_ in self.model.base.files.prolog)
-        return Export("".join(lines), [], NO_SLOTS + RUNTIME)
+        tables = self.facts.without_members(self.matcher.tables)
+        return printed(tables, selection)._replace(program="".join(lines))
 
 
 def match_rows(found: Match, document: str, record: int) -> Iterator[Extraction]:

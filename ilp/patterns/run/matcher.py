@@ -63,6 +63,7 @@ class Matcher(Database):
         program = PrologProgram()
         for text, file, clauses in rules.files.prolog:
             program.add(text, file, clauses)
+            facts.prepare_for(clauses)
         super().__init__(pattern_tables(self.positions), program)
         self.python = PluginResults()
         self.budget = BUDGET + BUDGET_FOR_A_TOKEN * len(facts.tokens)

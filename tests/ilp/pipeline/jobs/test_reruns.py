@@ -3,7 +3,6 @@
 import json
 import shutil
 import sqlite3
-import subprocess
 import threading
 import warnings
 from contextlib import closing
@@ -133,22 +132,6 @@ def test_frames_and_extractions_share_a_store(news):
     with pytest.warns(SortalWarning, match="replacing facts that came from another") as said:
         assert ilp.frames_to(news, "found.db", sorts="own.sorts").documents == 10
     assert len(said) == 1
-
-
-def test_facts_in_batches_are_those_of_one_batch(news, monkeypatch):
-    Path("own.sorts").write_text('firm < organization.\n"C#", acme : firm.')
-    ilp.frames_to(news, "many.pl", sorts="own.sorts")
-    monkeypatch.setattr(jobs, "BATCH_CHARACTERS", 10**9)
-    ilp.frames_to(news, "one.pl", sorts="own.sorts")
-    many, one = (
-        sorted(
-            line for line in Path(name).read_text().split("\n") if line[:2] not in ("", ":-", "% ")
-        )
-        for name in ("many.pl", "one.pl")
-    )
-    assert many == one and "isa('C#', firm)." in one
-    done = subprocess.run(["swipl", "-f", "none", "-g", "halt", "many.pl"], capture_output=True)
-    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_an_action_has_its_effect_in_the_caller_however_large_the_job(news, monkeypatch):
