@@ -105,6 +105,19 @@ def body_modes(task: Task) -> tuple[Mode, ...]:
     return tuple(each.redirected(each.inputs, "-") if each in free else each for each in task.modes)
 
 
+def sort_modes(task: Task) -> list[Mode]:
+    """The sort tests, which need no declaration, for each type of variable that they may divide."""
+    if (hierarchy := task.hierarchy) is None:
+        return []
+    arguments = (a for each in (*task.heads, *task.modes) for a in each.arguments)
+    types = list(dict.fromkeys(a.type for a in arguments if a.direction != "#"))
+    if hierarchy.functions:  # Prolog then answers each test, and may be asked to list every term.
+        shared = {sort for own in hierarchy.members.values() if len(own) > 1 for sort in own}
+        shared.update(str(f.result) for fs in hierarchy.functions.values() if fs[1:] for f in fs)
+        types = [t for t in types if t not in hierarchy or t in shared or hierarchy.children(t)]
+    return sort_tests(types, negations=True)
+
+
 def with_invented(task: Task, clauses: Sequence[Clause]) -> Task:
     """The task with modes for the other predicates that the clauses define.
 

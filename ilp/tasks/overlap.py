@@ -59,3 +59,8 @@ class SortOverlap:
 @lru_cache(maxsize=4)
 def sort_overlap(hierarchy: "Hierarchy") -> SortOverlap:
     return SortOverlap(hierarchy)
+
+
+def comparable(hierarchy: "Hierarchy | None", one: str, other: str) -> bool:
+    """Whether one variable may have both types: they are the same, or sorts that overlap."""
+    return one == other or (hierarchy is not None and sort_overlap(hierarchy).overlap(one, other))

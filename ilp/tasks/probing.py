@@ -24,6 +24,7 @@ _LIMITS: dict[str, Any] = {"inferences": 200_000, "answers": 20_000, "seconds": 
 _GRIDS = ((-70001.5, 0.25, 0.5, 90001.5), (-70001, 3, 4, 90001))
 
 Row = tuple[Term, ...]
+SomeTypes = Sequence[str | None]  # The types of a predicate's arguments, with None if not known.
 
 
 class Samples:
@@ -180,43 +181,59 @@ def computed_constants(
 
 def safe_modes(
     program: PrologProgram,
-    predicates: Mapping[Indicator, Sequence[str] | None],
+    predicates: Mapping[Indicator, Sequence[SomeTypes]],
     samples: Samples,
     directions: Mapping[Indicator, Sequence[str]],
 ) -> dict[Indicator, list[Mode]]:
-    """For predicates with or without types, the modes with fewest inputs that are safe to call."""
+    """The modes with fewest inputs that are safe to call, for each alternative of types that a
+    predicate is given. It may be given none."""
     found: dict[Indicator, list[Mode]] = {}
     for _ in range(4):
         known = len(samples.types)
-        for predicate, types in predicates.items():
-            choices = _inputs(predicate[1], types, directions.get(predicate), samples.types)
-            modes = found[predicate] = []
-            safe: list[set[tuple[int, str]]] = []
-            for inputs in islice(choices, _DIRECTIONS):
-                if any(fewer <= inputs.items() for fewer in safe):
-                    continue
-                mode = _tried(program, predicate, inputs, types, samples)
-                if mode and (predicate in directions or _is_complete(program, mode, samples)):
-                    modes.append(mode)
-                    safe.append(set(inputs.items()))
-            if not modes and types:
-                modes.append(flat_mode(predicate[0], "+" * len(types), types))
+        for predicate, alternatives in predicates.items():
+            found[predicate] = [
+                mode
+                for types in alternatives or [(None,) * predicate[1]]
+                for mode in _safe(program, predicate, types, samples, directions.get(predicate))
+            ]
         if len(samples.types) == known:
             break
     return found
 
 
+def _safe(
+    program: PrologProgram,
+    predicate: Indicator,
+    types: SomeTypes,
+    samples: Samples,
+    directions: Sequence[str] | None,
+) -> list[Mode]:
+    modes = []
+    safe: list[set[tuple[int, str]]] = []
+    for inputs in islice(_inputs(types, directions, samples.types), _DIRECTIONS):
+        if any(fewer <= inputs.items() for fewer in safe):
+            continue
+        mode = _tried(program, predicate, inputs, types, samples)
+        if mode and (directions or _is_complete(program, mode, samples)):
+            modes.append(mode)
+            safe.append(set(inputs.items()))
+    if not modes and types and all(types):
+        modes.append(flat_mode(predicate[0], "+" * len(types), map(str, types)))
+    return modes
+
+
 def _inputs(
-    arity: int, types: Sequence[str] | None, directions: Sequence[str] | None, known: Sequence[str]
+    types: SomeTypes, directions: Sequence[str] | None, known: Sequence[str]
 ) -> Iterator[dict[int, str]]:
     """Each choice of inputs and of their types, the smallest first."""
+    arity = len(types)
     subsets: Iterable[Sequence[int]] = (
         places for count in range(arity + 1) for places in combinations(range(arity), count)
     )
     if directions:
         subsets = [[place for place in range(arity) if directions[place] == "+"]]
     for places in subsets:
-        for kinds in product(*([types[place]] if types else known for place in places)):
+        for kinds in product(*([kind] if (kind := types[place]) else known for place in places)):
             yield dict(zip(places, kinds, strict=True))
 
 
@@ -224,7 +241,7 @@ def _tried(
     program: PrologProgram,
     predicate: Indicator,
     inputs: dict[int, str],
-    types: Sequence[str] | None,
+    types: SomeTypes,
     samples: Samples,
 ) -> Mode | None:
     """The mode, if its calls end with ground answers, and some call has one."""
@@ -237,7 +254,7 @@ def _tried(
         return None
     free = [place for place in range(arity) if place not in inputs]
     columns = dict(zip(free, zip(*answers, strict=True), strict=True))
-    kinds = types or [inputs.get(p) or samples.type_of(columns[p]) for p in range(arity)]
+    kinds = [types[p] or inputs.get(p) or samples.type_of(columns[p]) for p in range(arity)]
     for place, values in columns.items():
         samples.add(kinds[place], values)
     return flat_mode(name, directions, kinds)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples
 from ilp.tasks.modes import Argument, Mode, flat_mode
-from ilp.tasks.overlap import sort_overlap
+from ilp.tasks.overlap import comparable
 from ilp.tasks.program import Indicator, PrologProgram
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.terms import Compound, Term, format_indicator, format_term
@@ -85,9 +85,7 @@ class Task:
 
     def comparable(self, one: str, other: str) -> bool:
         """Whether one variable may have both types: they are the same, or sorts that overlap."""
-        if one == other or self.hierarchy is None:
-            return one == other
-        return sort_overlap(self.hierarchy).overlap(one, other)
+        return comparable(self.hierarchy, one, other)
 
     def __enter__(self) -> "Task":
         return self

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
 
+from ilp.induction.limits import sort_modes
 from ilp.induction.programs.program import BestProgram
 from ilp.induction.programs.space import is_separable, omission
 from ilp.tasks.task import Task
@@ -37,7 +38,7 @@ def goes_first(task: Task) -> bool:
     The beam is better at choosing among thresholds and sorts, and makes the random instances that
     stand in for missing negatives.
     """
-    is_plain = bool(task.negatives) and not omission(task) and task.hierarchy is None
+    is_plain = bool(task.negatives) and not omission(task) and not sort_modes(task)
     if _needs_programs(task):
         return is_plain and _examples(task) <= SMALL_TASK
     is_narrow = len(task.modes) <= FEW_MODES and not task.bias.noise

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ilp.induction.disjointness import Disjointness
-from ilp.induction.limits import body_modes
+from ilp.induction.limits import body_modes, sort_modes
 from ilp.induction.naming import named_by_type
 from ilp.induction.programs.program import BestProgram
-from ilp.tasks.modes import Mode, sort_tests
+from ilp.tasks.modes import Mode
 from ilp.tasks.program import Indicator, indicator
 from ilp.tasks.task import Task
 from prolog.terms import Clause, Compound, Term, Var, compound, format_indicator, subterms
@@ -273,7 +273,7 @@ def _types(task: Task) -> list[str]:
 
 def _background_modes(task: Task) -> list[Mode]:
     modes = [each for each in task.modes if each.goal.indicator not in task.targets]
-    return modes + (sort_tests(_types(task), negations=True) if task.hierarchy is not None else [])
+    return modes + sort_modes(task)
 
 
 def _spread(examples: Sequence[Compound], most: int) -> list[Compound]:

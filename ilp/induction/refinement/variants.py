@@ -7,7 +7,8 @@ from itertools import combinations, product
 import numpy as np
 
 from ilp.engine.database import Database
-from ilp.tasks.modes import Argument, Mode, sort_tests
+from ilp.induction.limits import sort_modes
+from ilp.tasks.modes import Argument, Mode
 from ilp.tasks.task import Task
 from prolog.interning import number_rows
 from prolog.terms import Var
@@ -46,9 +47,8 @@ def variants(task: Task, database: Database) -> list[Variant]:
         and not _is_wide(answers, each, database)
         for typed in _with_overlapping_sorts(each.redirected(matched, "+"), types, task)
     ]
-    if task.hierarchy is not None:
-        tests = enumerate(sort_tests(types, negations=True), len(task.modes))
-        found += [Variant(test, source, frozenset(), False) for source, test in tests]
+    tests = enumerate(sort_modes(task), len(task.modes))
+    found += [Variant(test, source, frozenset(), False) for source, test in tests]
     return sorted(found, key=lambda v: (not calls_target(v.mode), len(v.mode.inputs)))
 
 

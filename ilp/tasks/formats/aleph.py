@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples, bare_examples, from_terms, keep_targets, sibling
 from ilp.tasks.mode_inference import infer_modes, probing_time
-from ilp.tasks.modes import Mode, declared_mode, is_marked
+from ilp.tasks.modes import Mode, declared_mode, flat_mode, is_marked
 from ilp.tasks.probing import head_samples, with_constants_probed
 from ilp.tasks.program import Declaration, Indicator, PrologProgram
+from ilp.tasks.signature_modes import full_signatures, signature_types
 from ilp.tasks.sort_rules import add_members
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.deadline import reading
@@ -56,7 +57,8 @@ def read_aleph(
     program: PrologProgram, file: Path, hierarchy: "Hierarchy | None", wanted: str | None
 ) -> Task:
     program.record_directives(aleph=True, lines=hierarchy is not None)
-    _load(program, file)
+    if hierarchy is None or file.exists():  # Sorts and signatures may be all the background.
+        _load(program, file)
     positives = _examples(program, "pos", sibling(file, f"{file.stem}.f"))
     negatives = _examples(program, "neg", sibling(file, f"{file.stem}.n"))
     return declared_task(program, file.stem, positives, negatives, hierarchy, wanted, file)
@@ -78,8 +80,8 @@ def declared_task(
     program.declare_targets(targets, file)
     atoms = positives.atoms + negatives.atoms
     hierarchy = add_members(program, atoms)
-    heads = [mode for target in targets for mode in declared if mode.goal.indicator == target]
     bodies = _modes(noted, "modeb", targets)
+    heads = [head for target in targets for head in _heads(target, declared, hierarchy)]
     determined = _determined(noted, targets)
     allowed = {body: place for bodies in determined.values() for body, place in bodies.items()}
     if bodies and not heads:
@@ -87,12 +89,16 @@ def declared_task(
         example = f"{targets[0][0]}({', '.join(['+type'] * targets[0][1])})"
         raise SortalError(cause, file, remedy=f"Add one like :- modeh(1, {example}).")
     if bodies:
-        modes = _usable(program, _filtered(bodies, heads, allowed), noted, hierarchy, heads, atoms)
+        with_modes = {*targets, *(mode.goal.indicator for mode in bodies)}
+        signed = [p for p in allowed if p not in with_modes and signature_types(hierarchy, p)]
+        kept = _filtered(bodies, heads, allowed, signed)
+        modes = _usable(program, kept, noted, hierarchy, heads, atoms)
+        modes += infer_modes(program, atoms, hierarchy, None, signed)[1] if signed else []
         heads = [_with_classes(head, modes) if hierarchy is None else head for head in heads]
     else:
-        types = {h.goal.indicator: [a.type for a in h.arguments] for h in heads if h.is_flat}
+        types = {h.goal.indicator: [a.type for a in h.arguments] for h in declared if h.is_flat}
         inferred, modes = infer_modes(program, atoms, hierarchy, types, list(allowed) or None)
-        heads = heads or inferred
+        heads = heads if any(head in declared for head in heads) else inferred
         modes += [head for head in heads if head.goal.indicator in allowed]
     bias = read_settings(noted, max(len(head.inputs + head.outputs) for head in heads))
     if len(targets) > 1 and determined:
@@ -101,6 +107,13 @@ def declared_task(
     task = Task(name, tuple(heads), tuple(modes), *examples, program, bias, hierarchy, file)
     check_sorts(task, [positives, negatives])
     return replace(task, infers_modes=not bodies, read=(positives, negatives))
+
+
+def _heads(target: Indicator, declared: Declared, hierarchy: "Hierarchy | None") -> list[Mode]:
+    """A target's declared head modes, or else those of its signatures."""
+    name, arity = target
+    signed = [flat_mode(name, "+" * arity, types) for types in full_signatures(hierarchy, target)]
+    return [mode for mode in declared if mode.goal.indicator == target] or signed
 
 
 def _with_classes(head: Mode, modes: Sequence[Mode]) -> Mode:
@@ -195,9 +208,13 @@ def _has_cycle(determined: Determined) -> bool:
 
 
 def _filtered(
-    bodies: Declared, heads: Sequence[Mode], allowed: dict[Indicator, Declaration]
+    bodies: Declared,
+    heads: Sequence[Mode],
+    allowed: dict[Indicator, Declaration],
+    signed: Sequence[Indicator],
 ) -> Declared:
-    """The modes that determinations allow. Warn of a predicate that has only one of the two."""
+    """The modes that determinations allow. Warn of a predicate that has only one of the two,
+    unless it is `signed`, which gives it modes."""
     if not allowed:
         return bodies
     negation = any(name in allowed for name in _NEGATIONS)
@@ -211,7 +228,7 @@ def _filtered(
     kept |= {head: allowed[head.goal.indicator] for head in calls}
     used = {mode.goal.indicator for mode in kept}
     idle = {m.goal.indicator: place for m, place in bodies.items() if m.goal.indicator not in used}
-    modeless = {p: place for p, place in allowed.items() if p not in {*used, *_NEGATIONS}}
+    modeless = {p: place for p, place in allowed.items() if p not in {*used, *signed, *_NEGATIONS}}
     faults = {"a mode but no determination": idle, "a determination but no mode": modeless}
     for fault, predicates in faults.items():
         for predicate, place in predicates.items():

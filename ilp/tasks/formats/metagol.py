@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ilp.tasks.examples import Examples, keep_targets, predicates_of
 from ilp.tasks.modes import flat_mode
 from ilp.tasks.program import Declaration, Indicator, PrologProgram, indicator
+from ilp.tasks.signature_modes import full_signatures
 from ilp.tasks.sort_rules import add_members
 from ilp.tasks.task import MAX_BODY, Bias, Task, defined_predicates
 from prolog.errors import Place, SortalError, counted, suggestion, warn
@@ -71,9 +72,12 @@ def read_metagol(
     hierarchy = add_members(program, positives + negatives)
     places = {p: at for p, at in _body_predicates(program, noted, file) if p not in targets}
     called = [*defined_predicates(program, places, hierarchy is not None), *targets]
-    heads = tuple(flat_mode(name, "+" * arity, ["term"] * arity) for name, arity in targets)
-    modes = tuple(flat_mode(name, "-" * arity, ["term"] * arity) for name, arity in called)
     bias = _bias(noted, lesson.steps, file)
+    types = {predicate: full_signatures(hierarchy, predicate) for predicate in called}
+    if bias.metarules or not all(types.values()):  # A metarule takes no notice of types.
+        types = {(name, arity): [["term"] * arity] for name, arity in called}
+    heads = tuple(flat_mode(p[0], "+" * p[1], each) for p in targets for each in types[p])
+    modes = tuple(flat_mode(p[0], "-" * p[1], each) for p in called for each in types[p])
     negatives += _functional(program, noted, positives)
     examples = tuple(positives), tuple(negatives)
     read = lesson.positives, lesson.negatives

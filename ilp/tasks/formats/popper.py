@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import permutations
@@ -14,15 +14,16 @@ from clingo import ast
 
 from ilp.tasks.classes import with_classes
 from ilp.tasks.examples import keep_targets, predicates_of, sibling, signed_examples
-from ilp.tasks.mode_inference import Types, infer_modes, probing_time, survey
+from ilp.tasks.mode_inference import infer_modes, survey
 from ilp.tasks.modes import Mode, flat_mode
-from ilp.tasks.probing import safe_modes
 from ilp.tasks.program import Indicator, PrologProgram
+from ilp.tasks.signature_modes import full_signatures, signature_types
 from ilp.tasks.sort_rules import add_members
 from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
 from prolog.deadline import call_by_deadline, reading
 from prolog.errors import SortalError, suggestion, warn
 from prolog.support.files import read_text
+from prolog.support.grouping import grouped
 from prolog.terms import Compound, format_indicator
 
 if TYPE_CHECKING:
@@ -47,7 +48,8 @@ def read_popper(
     with reading(bias_file):
         bias = call_by_deadline(lambda: read_bias(bias_file, text))
     program.record_directives(aleph=False, lines=hierarchy is not None)
-    program.add(read_text(file), str(file))
+    if hierarchy is None or file.exists():  # Sorts and signatures may be all the background.
+        program.add(read_text(file), str(file))
     with reading(given := sibling(file, "exs.pl")):
         positives, negatives = signed_examples(program, given, bias.bodies.keys() - bias.heads)
     targets = keep_targets(positives, negatives, bias.heads, wanted)
@@ -61,12 +63,18 @@ def read_popper(
         if bias_file.exists():
             warn("there is no body_pred, so every background predicate is used", bias_file)
         inferred, modes = infer_modes(program, atoms, hierarchy, bias.types)
-        types = {head.goal.indicator: [a.type for a in head.arguments] for head in inferred}
-    heads = [flat_mode(p[0], bias.directions.get(p, "+" * p[1]), types[p]) for p in targets]
+        types = grouped((h.goal.indicator, [a.type for a in h.arguments]) for h in inferred)
+    heads = [
+        flat_mode(p[0], bias.directions.get(p, "+" * p[1]), each)
+        for p in targets
+        for each in types[p]
+    ]
     if bias.bodies:
         heads, modes = with_classes(program, heads, modes, atoms)
     recursive = bias.limits.recursive or (len(targets) == 1 and targets[0] in bias.bodies)
-    if recursive or len(targets) > 1:
+    if any(mode.goal.indicator in targets for mode in modes):  # The terms of a function nest.
+        recursive = True
+    elif recursive or len(targets) > 1:
         modes += heads
     limits = replace(bias.limits, recursive=recursive)
     examples = tuple(positives.atoms), tuple(negatives.atoms)
@@ -97,30 +105,33 @@ def _declared_modes(
     file: Path,
     examples: Sequence[Compound],
     hierarchy: "Hierarchy | None",
-) -> tuple[Types, list[Mode]]:
+) -> tuple[Mapping[Indicator, Sequence[Sequence[str]]], list[Mode]]:
     """The types of each predicate, and the modes of the body predicates other than the targets."""
     targets = predicates_of(examples)
     places = {p: (file, line) for p, line in bias.bodies.items() if p not in targets}
     kinds = defined_predicates(program, places, hierarchy is not None)
     facts = [predicate for predicate, kind in kinds.items() if kind == "facts"]
-    types = dict(bias.types)
-    if not types and len(facts) < len(kinds) and kinds.keys() <= bias.directions.keys():
+    given = dict(bias.types)
+    is_typed = given or any(signature_types(hierarchy, p) for p in (*targets, *kinds))
+    if not is_typed and len(facts) < len(kinds) and kinds.keys() <= bias.directions.keys():
         # Samples cannot show all that a rule accepts, so take one type, as Popper does.
-        types = {predicate: ("term",) * predicate[1] for predicate in (*targets, *kinds)}
+        given = {predicate: ("term",) * predicate[1] for predicate in (*targets, *kinds)}
+    types: dict[Indicator, Sequence[Sequence[str]]] = {
+        p: signed for p in kinds if (signed := full_signatures(hierarchy, p))
+    }
+    types |= {predicate: [own] for predicate, own in given.items()}
     unsure = [p for p in kinds if p not in facts and not (p in bias.directions and p in types)]
     tried = {}
-    if unsure or not {*targets, *facts} <= types.keys():
-        found = survey(program, examples, facts, types, hierarchy)
+    if unsure or not {*targets, *facts} <= given.keys():
+        found = survey(program, examples, facts, given, hierarchy)
         types |= found.types
-        signatures = {p: types.get(p) for p in unsure}
-        with probing_time():
-            tried = safe_modes(program, signatures, found.samples, bias.directions)
+        tried = found.rule_modes(program, unsure, bias.directions)
     modes = []
     for predicate in kinds:
         name, arity = predicate
         if arity and predicate not in tried:
             directions = bias.directions.get(predicate, "-" * arity)
-            modes.append(flat_mode(name, directions, types[predicate]))
+            modes += [flat_mode(name, directions, each) for each in types[predicate]]
         elif arity and tried[predicate]:
             modes += tried[predicate]
         else:

@@ -149,6 +149,8 @@ def main_file(path: Path) -> Path:
     if any(file.name.lower() == "exs.pl" for file in files):
         return sibling(files[0], "bk.pl")
     found = found or [file for file in files if _is_single_file(file)]
+    if not found and _files(path, ".sorts"):
+        found = [file.with_suffix(".b") for file in _files(path, ".f")]
     if not found:
         raise SortalError("there is no task in this folder", path, remedy=_LAYOUTS)
     return _only(found, "tasks", "Name the file that you mean.")
