@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from case_frames.convert import convert as convert
     from case_frames.repair import repair as repair
     from ilp.annotation.annotator import annotator as annotator
+    from ilp.checks import check as check
     from ilp.engine.subsumption import lgg as lgg
     from ilp.engine.subsumption import subsumes as subsumes
     from ilp.evaluations.evaluate import evaluate as evaluate
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from ilp.learners.take import take as take
     from ilp.maps.events import event_map as event_map
     from ilp.models.load_model import load_model as load_model
-    from ilp.patterns.check import check as check
     from ilp.pipeline.extract import extract as extract
     from ilp.pipeline.extract import extract_to as extract_to
     from ilp.pipeline.frames import frames as frames
@@ -68,7 +68,7 @@ _MODULES = {
     "ilp.learners.learn_more": ["learn_more"],
     "ilp.learners.take": ["take"],
     "ilp.maps.events": ["event_map"],
-    "ilp.patterns.check": ["check"],
+    "ilp.checks": ["check"],
     "ilp.revision.revise": ["revise", "reviser"],
     "ilp.studies.compare": ["compare"],
     "ilp.studies.export": ["corpus_task", "export"],

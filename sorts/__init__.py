@@ -6,6 +6,7 @@ from sorts.loading import load_sorts, parse_sorts
 from sorts.parts import Part, format_tree, look_up, part_of
 from sorts.princeton import WORDNET_VERSION, verbs_of, wordnet
 from sorts.statements import Constant
+from sorts.unification import unify
 
 __all__ = [
     "ENTITY_SORTS",
@@ -19,6 +20,7 @@ __all__ = [
     "look_up",
     "parse_sorts",
     "part_of",
+    "unify",
     "verbs_of",
     "word_key",
     "wordnet",

@@ -5,13 +5,13 @@ Before a goal that needs a value, such as a negation, it is what gives X its val
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from prolog.calls import CONTROL, GOALS, NEGATIONS
 from prolog.errors import Place, SortalError, warn
-from prolog.reading import Operator, SourceTerm, read_program
+from prolog.reading import SourceTerm, read_program
 from prolog.terms import (
     ANONYMOUS,
     Clause,
@@ -84,7 +84,10 @@ def plain_goal(goal: Term, hierarchy: Hierarchy, rules: Iterable[Clause] = ()) -
 
 
 def plain_text(
-    text: str, file: Place, hierarchy: Hierarchy | None, operators: Iterable[Operator] = ()
+    text: str,
+    file: Place,
+    hierarchy: Hierarchy | None,
+    read: Callable[[str, Place], list[SourceTerm]] = read_program,
 ) -> str:
     """A program without sorted variables, and with its sorts spelt as answers spell them.
 
@@ -95,7 +98,7 @@ def plain_text(
     if ":" not in text or not any(found["found"] for found in _SORTED_VARIABLE.finditer(text)):
         return text
     try:
-        sources = read_program(text, file, operators=operators)
+        sources = read(text, file)
     except SortalError:  # Whatever loads the text reports its syntax errors.
         return text
     expander = _Expander(hierarchy, [each.clause for each in sources if each.clause], iter(()))

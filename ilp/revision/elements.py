@@ -184,6 +184,10 @@ class Rules(Protocol):
     def renaming(self, element: Element, name: str) -> Edits:
         """Give a literal another predicate, or an argument another sort."""
 
+    def respects_signatures(self, element: Element, edits: Edits) -> bool:
+        """Whether a renaming of the element leaves its clause as well-sorted as it was."""
+        return True
+
 
 def named(name: str, predicate: str) -> bool:
     """Whether a user's name means this predicate. The arity may be left out."""

@@ -1,5 +1,5 @@
 :- module(sortal_inspection,
-          [ kind/3, undefined_calls/2, column/4, column_summary/3, overlaps/2, fact_place/6,
+          [ kind/3, undefined_calls/2, column/4, column_summary/3, overlaps/2, fact/5,
             facts/4, aggregated/3, mentions_any/1, mentioned_in_rules/2 ]).
 :- set_module(base(system)).
 
@@ -143,13 +143,15 @@ column(Name, Arity, Place, Values) :-
     ),
     sort(All, Values).
 
-%!  fact_place(+Name, +Arity, +Place, +Value, -File, -Line) is semidet.
+%!  fact(+Name, +Arity, -Fact, -File, -Line) is nondet.
+%
+%   True when Fact is a ground fact of Name/Arity. File and Line are [] if they are not known.
 
-fact_place(Name, Arity, Place, Value, File, Line) :-
-    functor(Head, Name, Arity),
-    arg(Place, Head, Value),
-    clause(user:Head, true, Clause),
-    !,
+fact(Name, Arity, Fact, File, Line) :-
+    functor(Fact, Name, Arity),
+    predicate_property(user:Fact, dynamic),
+    clause(user:Fact, true, Clause),
+    ground(Fact),
     place(Clause, File, Line).
 
 % A column is column(Name, Arity, Place) or values(List).

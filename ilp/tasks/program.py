@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.isa import GENERATED, isa_block, without_isa_block
 from prolog.calls import CallGraph
-from prolog.errors import SortalError
+from prolog.errors import Place, SortalError
 from prolog.knowledge_base import KnowledgeBase
+from prolog.reading import Operator, SourceTerm, declared_operators, read_program
 from prolog.terms import Clause, Compound, Term, format_indicator, format_term, quote_atom, subterms
 
 if TYPE_CHECKING:
     from sorts import Hierarchy
 
 Indicator = tuple[str, int]
-_OPERATORS = (500, "fy", "#"), (500, "fy", "*"), (900, "xfy", "because")
+_OP_DIRECTIVE = re.compile(r"^:-\s*op\(.*\)\.(?=\s)", re.MULTILINE)
 ALEPH_OPERATORS = ":- op(500, fy, #), op(500, fy, *), op(900, xfy, because).\n"
 
 
@@ -37,6 +38,7 @@ class PrologProgram:
     def __init__(self, hierarchy: "Hierarchy | None" = None) -> None:
         self.hierarchy = hierarchy
         self.sources: list[tuple[str, str | None]] = []  # The user's texts, as plain Prolog.
+        self.consulted: dict[str, str] = {}  # Those of the files that they load, by path.
         self._texts: list[tuple[str, str | None]] = []  # Those and Sortal's own, in order.
         self._rules: list[Clause] = []
         self._calls: CallGraph[str] | None = None
@@ -62,8 +64,23 @@ class PrologProgram:
             return text
         from sorts.sorted_variables import plain_text
 
-        operators = _OPERATORS if ALEPH_OPERATORS in self._support else ()
-        return plain_text(without_isa_block(text), file, self.hierarchy, operators)
+        return plain_text(without_isa_block(text), file, self.hierarchy, self.read)
+
+    def read(self, text: str, file: Place = None) -> list[SourceTerm]:
+        """The terms of a text, under the program's operators."""
+        return read_program(text, file, operators=self._operators())
+
+    def _operators(self) -> list[Operator]:
+        texts = [text for text, _ in self._texts] + [*self.consulted.values()]
+        texts += (code for code in self._support if isinstance(code, str))
+        directives = [
+            each for text in texts if "op(" in text for each in _OP_DIRECTIVE.findall(text)
+        ]
+        return declared_operators(read_program("\n".join(directives))) if directives else []
+
+    def _consult(self, text: str, file: str) -> str:
+        self.consulted[file] = self.plain(text, file)
+        return self.consulted[file]
 
     def add(self, text: str, file: str | None = None, clauses: Iterable[Clause] = ()) -> None:
         """Add source text. Its `clauses` are needed only for `reachable`."""
@@ -76,7 +93,7 @@ class PrologProgram:
     def add_own(self, text: str, file: str | None = None) -> None:
         """Add a text in its place among the sources, without counting it as one of them."""
         if self._prolog is not None:
-            self._prolog.load_text(text, file, rewrite=self.plain)
+            self._prolog.load_text(text, file, rewrite=self._consult)
         self._texts.append((text, file))
 
     def support(self, code: str | Path) -> None:
@@ -103,7 +120,7 @@ class PrologProgram:
             for code in self._support:
                 _load_support(prolog, code)
             for text, file in self._texts:
-                prolog.load_text(text, file, rewrite=self.plain)
+                prolog.load_text(text, file, rewrite=self._consult)
             for name, arity in self._declared:
                 prolog.declare(name, arity)
             self._prolog = prolog

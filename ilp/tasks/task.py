@@ -1,10 +1,7 @@
 """A relational learning task, from whichever format, and the checks made before learning."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,14 +9,13 @@ from ilp.tasks.examples import Examples
 from ilp.tasks.modes import Argument, Mode, flat_mode
 from ilp.tasks.overlap import comparable
 from ilp.tasks.program import Indicator, PrologProgram
-from prolog.errors import Place, SortalError, suggestion, warn
-from prolog.terms import Compound, Term, format_indicator, format_term
+from prolog.errors import Place, suggestion, warn
+from prolog.terms import Compound, Term, format_indicator
 
 if TYPE_CHECKING:
     from sorts import Hierarchy
 
 MAX_BODY = 6  # Body literals, where a task sets no limit.
-MAX_REPORTS = 10
 Places = Mapping[Indicator, tuple[Place, int | None]]
 
 
@@ -63,7 +59,7 @@ class Task:
     hierarchy: "Hierarchy | None" = None
     source: Path | None = None  # The file of its background knowledge.
     infers_modes: bool = False  # Whether the modes are inferred, and not the user's.
-    # The positives and negatives as they were read, until `read_task` has seen to their `others`.
+    # The positives and negatives as they were read, with their files and lines.
     read: tuple[Examples, ...] = field(default=(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -143,67 +139,3 @@ def with_aggregates_unbound(task: Task) -> Task:
         new = Mode(old.goal, tuple(arguments), old.determinate, recall=old.recall)
         modes.append(old if new.arguments == old.arguments else new)
     return replace(task, modes=tuple(dict.fromkeys(modes)))
-
-
-def check_sorts(task: Task, examples: Sequence[Examples]) -> None:
-    """Report the facts and examples with an argument outside the sorts of its modes."""
-    if task.hierarchy is None:
-        return
-    problems = _sort_problems(task, task.hierarchy, examples)
-    for problem in islice(problems, MAX_REPORTS):
-        warn(problem.cause, problem.file, problem.line)
-    if next(problems, None):
-        warn(f"more than {MAX_REPORTS} facts and examples break their sorts", task.source)
-
-
-def _sort_problems(
-    task: Task, hierarchy: "Hierarchy", examples: Sequence[Examples]
-) -> Iterator[SortalError]:
-    @cache
-    def fits(own: tuple[str, ...], wanted: tuple[str, ...]) -> bool:
-        return any(hierarchy.subsumes(general, sort) for general in wanted for sort in own)
-
-    def fault(value: Term, predicate: Indicator, place: int, wanted: tuple[str, ...]) -> str:
-        own = hierarchy.sorts_of(value)
-        has = f"is of the sort {' and '.join(own)}" if own else "has no declared sort"
-        where = f"argument {place} of {format_indicator(*predicate)}"
-        return f"{where} must be of the sort {' or '.join(wanted)}, but {format_term(value)} {has}"
-
-    for (predicate, place), wanted in _declared_sorts(task, hierarchy).items():
-        for group in examples if predicate in task.targets else ():
-            for atom, line in zip(group.atoms, group.lines, strict=True):
-                if atom.indicator != predicate:
-                    continue
-                if not fits(hierarchy.sorts_of(value := atom.args[place - 1]), wanted):
-                    yield SortalError(fault(value, predicate, place, wanted), group.file, line)
-        for value in task.background.column(predicate, place):
-            if not fits(hierarchy.sorts_of(value), wanted):
-                where = _fact_place(task.background, predicate, place, value)
-                yield SortalError(fault(value, predicate, place, wanted), *where)
-
-
-def _declared_sorts(
-    task: Task, hierarchy: "Hierarchy"
-) -> dict[tuple[Indicator, int], tuple[str, ...]]:
-    """The arguments whose types are all sorts. A WordNet sort counts only if it has members."""
-    types: dict[tuple[Indicator, int], dict[str, None]] = defaultdict(dict)
-    for mode in (*task.heads, *task.modes):
-        for argument, place in mode.places.items():
-            types[mode.goal.indicator, place + 1][argument.type] = None
-    inhabited = {sort for own in hierarchy.members.values() for sort in own}
-    used = {above for sort in inhabited for above in hierarchy.closure(sort)}
-    used.update(hierarchy.own_sorts)
-    return {
-        argument: tuple(names)
-        for argument, names in types.items()
-        if all(name in hierarchy and hierarchy.canonical(name) in used for name in names)
-    }
-
-
-def _fact_place(
-    program: PrologProgram, predicate: Indicator, place: int, value: Term
-) -> tuple[Place, int | None]:
-    goal = "sortal_inspection:fact_place(_N, _A, _P, _V, File, Line)"
-    name, arity = predicate
-    answers: Any = program.prolog.solutions(goal, _N=name, _A=arity, _P=place, _V=value)
-    return program.given_name(answers[0]["File"]), answers[0]["Line"] or None

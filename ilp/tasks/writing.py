@@ -339,7 +339,7 @@ def background_text(task: Task) -> str:
                 yield f":- {format_term(content)}."
             return
         for file in content:
-            text = program.plain(read_text(file), file)
+            text = program.consulted.get(file) or read_text(file)
             if how == "modules" or _MODULE_FILE(text):
                 yield f":- use_module({quote_atom(file)}).\n"
             else:

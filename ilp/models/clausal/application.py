@@ -100,7 +100,7 @@ class Application(Applied):
 
     def start_program(self, model: RuleSet) -> None:
         """Let goals call this model's predicates. It may be an edited one, with the same slots."""
-        program = PrologProgram()
+        program = PrologProgram(model.knowledge.hierarchy)
         add_rules(program, model)
         self.database = Database(self.facts.tables, program, INFERENCES)
         self._covered: list[dict[Clause, Ids]] = []  # By stage.

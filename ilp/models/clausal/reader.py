@@ -44,6 +44,7 @@ from prolog.terms import (
     subterms,
 )
 from sorts import WORDNET_VERSION
+from sorts.sorted_variables import plain_text
 
 _Rules = TypeVar("_Rules", bound=RuleSet)
 _FORMS = {
@@ -64,6 +65,7 @@ _LOADERS = ("consult", "include", "ensure_loaded", "use_module", "load_files")
 
 
 def parse_rule_set(kind: type[_Rules], text: str, file: str) -> _Rules:
+    text = plain_text(text, file, None)  # Its sorts may be given later.
     sources = read_program(text, file)
     reader = _Reader(file, _RecordReader(file))
     for source in sorted(sources, key=lambda source: indicator(source.term) != ("sortal_model", 1)):

@@ -60,7 +60,7 @@ class Matcher(Database):
     def __init__(self, rules: RuleBase, facts: Facts) -> None:
         refuse(missing_plugins(rules.scope.required))
         self.rules, self.facts, self.positions = rules, facts, Positions(facts)
-        program = PrologProgram()
+        program = PrologProgram(facts.hierarchy)
         for text, file, clauses in rules.files.prolog:
             program.add(text, file, clauses)
             facts.prepare_for(clauses)

@@ -1,6 +1,7 @@
 """The operators climb and descend, which move a literal or a sort along its hierarchy."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from ilp.revision.elements import Change, Edits
 from ilp.revision.sites import Site
@@ -29,9 +30,10 @@ def _moves(site: Site, levels: int, up: bool) -> Iterator[Change]:
         for level in range(1, levels + 1):
             barred = graph.callers(whole.predicate) if element is whole else ()
             names = [name for name in graph.relatives(element, level, up) if name not in barred]
-            for name in names[:MOST_RELATIVES]:
+            moves = ((name, site.rules.renaming(element, name)) for name in names)
+            allowed = (move for move in moves if site.rules.respects_signatures(element, move[1]))
+            for name, edits in islice(allowed, MOST_RELATIVES):
                 title = f"{'climb' if up else 'descend'} from {element.brief} to {name}"
-                edits = site.rules.renaming(element, name)
                 if not up and _disables(site, edits):
                     continue
                 yield Change(edits, f"{title} in {whole.clause.name}", extra=(level - 1) / 2)

@@ -6,7 +6,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ilp.patterns.syntax.edits import apply
 from ilp.revision.elements import (
@@ -35,11 +35,12 @@ from ilp.revision.theory.runner import (
 )
 from ilp.tasks.isa import isa_block, without_isa_block
 from ilp.tasks.program import Indicator, PrologProgram, indicator
+from ilp.tasks.sort_check import checker_for
 from ilp.tasks.task import Task
 from prolog.calls import GOALS, CallGraph
 from prolog.deadline import DeadlinePassed
 from prolog.errors import SortalError, warn
-from prolog.reading import SourceTerm
+from prolog.reading import SourceTerm, read_program
 from prolog.support.grouping import grouped
 from prolog.swi.session import PrologError
 from prolog.terms import (
@@ -53,6 +54,9 @@ from prolog.terms import (
     format_term,
     subterms,
 )
+
+if TYPE_CHECKING:
+    from sorts.checking import SortChecker
 
 TRIAL_INFERENCES = 50_000
 BLAME_INFERENCES = 10_000_000  # For the proofs and near-proofs of all the examples together.
@@ -412,6 +416,24 @@ class TheoryRules(Rules):
     def renaming(self, element: Element, name: str) -> Edits:
         is_member = self.sorts is not None and element.value not in self.sorts
         return self.source.renaming(element, name, is_member)
+
+    def respects_signatures(self, element: Element, edits: Edits) -> bool:
+        """A sort above that of a variable's signature would say nothing, so it is refused too."""
+        if (checker := self._checker) is None:
+            return True
+        old = element.clause.node.clause
+        texts = (text for _, _, text in self.source.rewritten(edits))
+        terms = (term for text in texts for term in read_program(text, operators=self._operators))
+        return not checker.is_well_sorted(old) or all(
+            checker.is_well_sorted(new) and checker.idle_tests(new) <= checker.idle_tests(old)
+            for new in filter(None, (term.clause for term in terms))
+        )
+
+    @cached_property
+    def _checker(self) -> "SortChecker | None":
+        if self.task and self.sorts and (self.sorts.signatures or self.sorts.disjoint_groups):
+            return checker_for(self.task)
+        return None
 
 
 def _declared(how: str, terms: Iterable[SourceTerm]) -> set[Indicator]:

@@ -15,7 +15,7 @@ from ilp.tasks.probing import head_samples, with_constants_probed
 from ilp.tasks.program import Declaration, Indicator, PrologProgram
 from ilp.tasks.signature_modes import full_signatures, signature_types
 from ilp.tasks.sort_rules import add_members
-from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
+from ilp.tasks.task import Bias, Task, defined_predicates
 from prolog.deadline import reading
 from prolog.errors import SortalError, suggestion, warn
 from prolog.support.files import read_text
@@ -105,7 +105,6 @@ def declared_task(
         bias = replace(bias, recursive=_has_cycle(determined))
     examples = tuple(positives.atoms), tuple(negatives.atoms)
     task = Task(name, tuple(heads), tuple(modes), *examples, program, bias, hierarchy, file)
-    check_sorts(task, [positives, negatives])
     return replace(task, infers_modes=not bodies, read=(positives, negatives))
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from ilp.tasks.examples import Examples
 from ilp.tasks.formats.aleph import declared_task
 from ilp.tasks.program import facts_text
+from ilp.tasks.sort_check import warn_of_sorts
 from ilp.tasks.sort_rules import sorted_program
 from ilp.tasks.task import Task, with_aggregates_unbound
 from prolog.errors import SortalError
@@ -45,6 +46,7 @@ def task_from_frames(
             program.add(facts_text(name, arity, _rows(name, table)), name)
         program.add(background, "background")
         task = declared_task(program, target, *examples, hierarchy, None, None)
+        warn_of_sorts(task)
         return with_aggregates_unbound(task)
     except BaseException:
         program.close()

@@ -15,7 +15,7 @@ from ilp.tasks.mode_inference import connected
 from ilp.tasks.modes import Mode, declared_mode, flat_mode, mode
 from ilp.tasks.program import PrologProgram, facts_text
 from ilp.tasks.sort_rules import add_members
-from ilp.tasks.task import Bias, Task, check_sorts
+from ilp.tasks.task import Bias, Task
 from prolog.deadline import until_deadline
 from prolog.errors import Place, SortalError, suggestion, warn
 from prolog.support.files import read_text
@@ -210,8 +210,7 @@ def read_foil(
     hierarchy = add_members(program, positives.atoms + negatives)
     unique = tuple(dict.fromkeys(modes))
     task = Task(file.stem, heads, unique, *examples, program, Bias(orders=orders), hierarchy, file)
-    check_sorts(task, [positives])
-    return task
+    return replace(task, read=(positives,))
 
 
 def foil_tests(task: Task, file: Path) -> tuple[list[Compound], list[Compound]]:

@@ -19,7 +19,7 @@ from ilp.tasks.modes import Mode, flat_mode
 from ilp.tasks.program import Indicator, PrologProgram
 from ilp.tasks.signature_modes import full_signatures, signature_types
 from ilp.tasks.sort_rules import add_members
-from ilp.tasks.task import Bias, Task, check_sorts, defined_predicates
+from ilp.tasks.task import Bias, Task, defined_predicates
 from prolog.deadline import call_by_deadline, reading
 from prolog.errors import SortalError, suggestion, warn
 from prolog.support.files import read_text
@@ -80,7 +80,6 @@ def read_popper(
     examples = tuple(positives.atoms), tuple(negatives.atoms)
     name = file.resolve().parent.name
     task = Task(name, tuple(heads), tuple(modes), *examples, program, limits, hierarchy, file)
-    check_sorts(task, [positives, negatives])
     return replace(task, infers_modes=not bias.bodies, read=(positives, negatives))
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeGuard
 
 from ilp.tasks.examples import bare_examples, sibling, signed_examples
 from ilp.tasks.program import Indicator, PrologProgram, format_indicators
+from ilp.tasks.sort_check import warn_of_sorts
 from ilp.tasks.sort_rules import sorted_program
 from ilp.tasks.task import Task, with_aggregates_unbound
 from prolog.deadline import DeadlinePassed, deadline
@@ -65,6 +66,7 @@ def read_task(
                     "no predicate can go in the body of a clause", file, remedy=remedy
                 )
             task = _with_metarules(with_aggregates_unbound(task), file)
+            warn_of_sorts(task)
             return _with_examples_of(helpers, task)
     except BaseException as error:
         program.close()
@@ -85,7 +87,7 @@ def _with_examples_of(helpers: Collection[Indicator], task: Task) -> Task:
             cause = f"{subject} {format_indicators(task.targets)}, so {others[0][0]} is left out"
             more = f", with {len(others) - 1} more" if len(others) > 1 else ""
             warn(cause + more, examples.file, others[0][1])
-    return replace(task, positives=sides[0], negatives=sides[1], read=())
+    return replace(task, positives=sides[0], negatives=sides[1])
 
 
 def read_test(task: Task | FilePath) -> TestExamples | None:

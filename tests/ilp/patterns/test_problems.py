@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ilp import check
 from ilp.patterns import parse_rules
-from ilp.patterns.check import check
 from ilp.patterns.syntax.grammar import STATEMENT
 from prolog.errors import SortalError
 
