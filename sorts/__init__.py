@@ -1,10 +1,11 @@
-"""Sort hierarchies: the `.sorts` language, and WordNet as the default."""
+"""Sort hierarchies: the `.sorts` language, ontologies, and WordNet as the default."""
 
 from sorts.drawing import draw
 from sorts.hierarchy import ENTITY_SORTS, Hierarchy, word_key
-from sorts.loading import load_sorts, parse_sorts
+from sorts.ontologies.ontology import Ontology
 from sorts.parts import Part, format_tree, look_up, part_of
 from sorts.princeton import WORDNET_VERSION, verbs_of, wordnet
+from sorts.sources import is_hierarchy_file, load_sorts, parse_sorts, read_ontology, sorts_sources
 from sorts.statements import Constant
 from sorts.unification import unify
 
@@ -13,13 +14,17 @@ __all__ = [
     "WORDNET_VERSION",
     "Constant",
     "Hierarchy",
+    "Ontology",
     "Part",
     "draw",
     "format_tree",
+    "is_hierarchy_file",
     "load_sorts",
     "look_up",
     "parse_sorts",
     "part_of",
+    "read_ontology",
+    "sorts_sources",
     "unify",
     "verbs_of",
     "word_key",

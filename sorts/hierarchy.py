@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from prolog.errors import SortalError, suggestion
 from prolog.support.grouping import grouped
+from sorts.names import snake_case, spellings
 from sorts.signatures import BUILT_IN
 from sorts.statements import Constant, Signature, Sorts, Statement
 
@@ -171,10 +172,14 @@ class Hierarchy:
         return name in BUILT_IN and name not in self.axioms.redefined
 
     def canonical(self, name: str) -> str:
-        """The spelling that answers use: `person` for `person.n.01`. Other names come back."""
+        """The spelling that answers use: `person` for `person.n.01`. Other names come back.
+
+        A sort of an ontology is also known by its IRI, its local name and its OBO id.
+        """
         if name in self._parents:
             return name
-        return self.aliases.get(name) or self.lexicon.sense(name) or name
+        sort = self.aliases.get(name) or self.lexicon.sense(name)
+        return sort or (self.iris and self._spellings.get(name)) or name
 
     def from_wordnet(self, sort: str) -> str:
         """The name here of a sort of `wordnet()`: `bank.n.01` if a user's file took `bank`."""
@@ -183,6 +188,8 @@ class Hierarchy:
     def suggest(self, name: str) -> str | None:
         """A remedy for a name that is not a sort."""
         key = word_key(name)
+        if (snake := snake_case(name)) != name and snake in self.own_sorts:
+            return f"Did you mean {snake}?"
         if senses := self.senses(key, "n") or self.senses(key, "v"):
             return f"Did you mean {senses[0]}?"
         return suggestion(key, self._by_initial.get(key[:1], ()))
@@ -332,6 +339,19 @@ class Hierarchy:
     def _named(self) -> dict[str, Sorts]:
         names = (*self.own_sorts, *self.aliases)
         return {word_key(name): (self.canonical(name),) for name in names}
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        """Of sorts with the same local name, it means the one with the shortest name."""
+        names = sorted(self.iris, key=len, reverse=True)
+        sorts = ((self.iris[name], self.aliases.get(name, name)) for name in names)
+        own = set(self.own_sorts)
+        return {
+            spelling: sort
+            for iri, sort in sorts
+            if sort in own or (sort in self._parents and sort not in self._members)
+            for spelling in spellings(iri)
+        }
 
     def _specific_first(self, sorts: Iterable[str]) -> Sorts:
         return tuple(sorted(sorts, key=lambda sort: (-self.depth(sort), sort)))

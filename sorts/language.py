@@ -3,10 +3,12 @@
 import math
 import re
 from dataclasses import dataclass
+from heapq import merge
 from typing import Any
 
 from prolog.errors import Place, SortalError
-from sorts.grammars import LONGEST_QUOTATION, Grammar, Production, rule
+from sorts.grammars import LONGEST_QUOTATION, Grammar, Production, check_size, rule
+from sorts.names import snake_case
 from sorts.statements import (
     Constant,
     Disjoint,
@@ -21,6 +23,7 @@ from sorts.statements import (
 )
 
 LONGEST_NAME = 1000
+MOST_PLAIN_CHARACTERS = 200_000_000
 
 NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?(?![\w-])"
 NAME = r"\w[\w\u0300-\u036f-]*(?:\.[nv]\.[0-9]+)?"
@@ -33,6 +36,21 @@ KEYWORDS = "disjoint", "function", "import", "iri", "label", "predicate"
 _BEFORE_A_NAME = r"""(?=\s+[\w-]|\s*["'“‘])"""
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _UNESCAPES = {escape: character for character, escape in _ESCAPES.items()} | {"\\'": "'"}
+_NEEDS_ESCAPE = re.compile(r'[\\"\n\r\t]')
+_IS_NAME = re.compile(NAME).fullmatch
+_TOKEN = rf"{NUMBER}|{NAME}|{QUOTED}"
+_GAP = r"(?:\s|%.*)*+"
+_IMPORT = re.compile(rf"(?P<import>import{_BEFORE_A_NAME}{_GAP}(?:{QUOTED}){_GAP}\.)|{_TOKEN}|%.*")
+_TOKEN_OR_COMMENT = re.compile(rf"({_TOKEN})|%.*")
+
+# A line as Sortal prints it. A large hierarchy is mostly these, and ply takes ten times as long.
+_PLAIN = r'(?:[a-z][a-z0-9_]{0,999}+|"(?!\s*")[^"\\]{1,1000}+")'
+_PLAINS = rf"{_PLAIN}(?:, {_PLAIN})*+"
+_PLAIN_LINE = re.compile(
+    rf"(?:(label) ({_PLAIN}) : ({_PLAINS})|(iri) ({_PLAIN}) : ({_PLAIN})"
+    rf"|({_PLAINS})(?: ([<:]) ({_PLAINS}))?)\."
+).fullmatch
+_PLAIN_ITEM = re.compile(r'"([^"]+)"|(\w+)')
 
 
 @dataclass(frozen=True)
@@ -87,7 +105,51 @@ GRAMMAR = Grammar(
 
 def read_statements(text: str, file: Place = None) -> tuple[list[Statement], list[SortalError]]:
     """The well-formed statements of a text, and an error for each of the others."""
-    parsed, errors = GRAMMAR.parse_each(text, file)
+    check_size(len(text), MOST_PLAIN_CHARACTERS, "characters", file)
+    lines, plain, is_between = text.split("\n"), [], True
+    for number, line in enumerate(lines):
+        if is_between and (found := _PLAIN_LINE(line)):
+            plain.append(_read_plain(found, file, number + 1))
+            lines[number] = ""
+        elif rest := _TOKEN_OR_COMMENT.sub(lambda token: "x" * bool(token[1]), line).strip():
+            is_between = rest.endswith(".")
+    others, errors = _parse("\n".join(lines).rstrip("\n"), file)
+    return list(merge(plain, others, key=lambda each: each.line or 0)) if others else plain, errors
+
+
+def split_imports(text: str, file: Place = None) -> tuple[str, list[Import]]:
+    """The text with the same lines and without its well-formed imports, and those imports."""
+    imports: list[Import] = []
+
+    def remove(token: re.Match[str]) -> str:
+        if not token["import"]:
+            return token[0]
+        match _parse("\n" * text.count("\n", 0, token.start()) + token[0], file):
+            case [Import() as statement], []:
+                imports.append(statement)
+                return "\n" * token[0].count("\n")
+        return token[0]
+
+    has_one = re.search("import" + _BEFORE_A_NAME, text)
+    return _IMPORT.sub(remove, text) if has_one else text, imports
+
+
+def _read_plain(found: re.Match[str], file: Place, line: int) -> Statement:
+    def items(text: str) -> tuple[str, ...]:
+        if '"' not in text:
+            return tuple(text.split(", "))
+        return tuple([quoted or bare for quoted, bare in _PLAIN_ITEM.findall(text)])
+
+    if found[1]:
+        return Labels(found[2].strip('"'), items(found[3]), file=file, line=line)
+    if found[4]:
+        return Identifier(found[5].strip('"'), found[6].strip('"'), file=file, line=line)
+    kind = Members if found[8] == ":" else Subsorts
+    return kind(items(found[7]), items(found[9]) if found[8] else (), file=file, line=line)
+
+
+def _parse(text: str, file: Place) -> tuple[list[Statement], list[SortalError]]:
+    parsed, errors = GRAMMAR.parse_each(text, file) if text else ([], [])
     statements: list[Statement] = []
     for line, symbols in parsed:
         try:
@@ -163,24 +225,17 @@ def format_statement(statement: Statement) -> str:
     raise TypeError(statement)
 
 
-def count_pairs(text: str) -> int:
-    """The links and memberships of a text, from its punctuation, in far less time than a parse."""
-    *statements, _ = re.sub(rf"{NUMBER}|{NAME}|{QUOTED}|%.*", "", text).split(".")
-    sides = (statement.replace(":", "<").partition("<") for statement in statements)
-    return sum((left.count(",") + 1) * (right.count(",") + 1) for left, _, right in sides)
-
-
 def format_name(name: Constant) -> str:
     """A sort or a member, in quotes unless it needs none."""
     if not isinstance(name, str):
         return repr(name)
-    if re.fullmatch(NAME, name) and name[0].isalpha() and not name[0].isupper():
+    if _IS_NAME(name) and name[0].isalpha() and not name[0].isupper():
         return name
     return _quoted(name)
 
 
 def _quoted(text: str) -> str:
-    return '"' + text.translate(str.maketrans(_ESCAPES)) + '"'
+    return '"' + _NEEDS_ESCAPE.sub(lambda found: _ESCAPES[found[0]], text) + '"'
 
 
 def _constant(item: _Item, file: Place) -> Constant:
@@ -207,6 +262,6 @@ def _sort(item: _Item, file: Place) -> str:
         remedy = f"Write {item.text} : SORT to make it a member, or put it in quotes."
         raise SortalError(f"the number {item.text} cannot be a sort", file, item.line, remedy)
     if item.kind == "NAME" and name[0].isupper():
-        remedy = f"Write {name.lower()}, or put it in quotes."
+        remedy = f"Write {snake_case(name)}, or put it in quotes."
         raise SortalError(f"the sort {name} starts with a capital letter", file, item.line, remedy)
     return name

@@ -1,22 +1,24 @@
-"""From the statements of a `.sorts` file to a checked hierarchy."""
+"""From statements to a checked hierarchy."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, product
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
 from prolog.errors import Place, SortalError
-from prolog.support.files import FilePath, read_text
-from sorts.grammars import MOST_CHARACTERS, MOST_SUGGESTIONS, check_size, refuse
+from prolog.support.grouping import grouped
+from sorts.digraphs import above, cycles, generations
+from sorts.grammars import MOST_SUGGESTIONS, check_size, refuse
 from sorts.hierarchy import ENTITY_SORTS, FULL_NAME, ROOT, Axioms, Hierarchy, unique
-from sorts.language import count_pairs, format_name, read_statements
+from sorts.language import format_name
 from sorts.signatures import BUILT_IN
 from sorts.statements import (
     Constant,
     Disjoint,
     Equivalent,
     Identifier,
+    Import,
     Labels,
     Members,
     Signature,
@@ -25,27 +27,14 @@ from sorts.statements import (
     Subsorts,
 )
 
-if TYPE_CHECKING:
-    import networkx as nx
-
 MOST_PAIRS = 1_000_000
 MOST_LEVELS = 100
 LONGEST_CYCLE_SHOWN = 20
 
+# Each sort's parents, each with the statement that links them, unless a base did.
+Graph: TypeAlias = dict[str, dict[str, Statement | None]]
+
 _FIXED = frozenset({ROOT, "location", "time_period", *ENTITY_SORTS.values()})
-
-
-def load_sorts(path: FilePath, base: Hierarchy | None = None) -> Hierarchy:
-    """The hierarchy of a `.sorts` file, by itself or on top of `base`, which stays as it is."""
-    return parse_sorts(read_text(path), path, base)
-
-
-def parse_sorts(text: str, file: Place = None, base: Hierarchy | None = None) -> Hierarchy:
-    """The hierarchy of a text in the `.sorts` language. One error lists all of its problems."""
-    check_size(len(text), MOST_CHARACTERS, "characters", file)
-    check_size(count_pairs(text), MOST_PAIRS, "links and memberships", file)
-    statements, errors = read_statements(text, file)
-    return build(statements, base, errors)
 
 
 def build(
@@ -56,18 +45,38 @@ def build(
     """`base` with the statements of one file. One error lists their problems and those given."""
     base = Hierarchy() if base is None else base
     file = statements[0].file if statements else None
+    check_size(sum(map(_pairs, statements)), MOST_PAIRS, "links and memberships", file)
     alone = {s for each in statements if _stands_alone(each) for s in _named_sorts(each)}
     aliases, unequal = _aliases(statements, alone, base)
     written = _graph(statements, aliases)
-    cycles = _cut_cycles(written, file)
+    circular = _cut_cycles(written)
     taken = {name for name in aliases if name in base.links and base.lexicon.pos(name)}
     base = _free_names(base, sorted({*_homonyms(written, alone, base), *taken}))
     hierarchy = _extend(_with_aliases(base, aliases), written, statements)
     merged = _with_ancestors(written, hierarchy)
-    cycles += _cut_cycles(merged, file)
+    levels = generations(merged)
+    if sum(map(len, levels)) < len(merged):
+        circular += _cut_cycles(merged)
     unknown = _unknown_sorts(statements, hierarchy)
-    refuse([*errors, *unequal, *unknown, *cycles, *_too_deep(merged, file)])
+    imports = map(_unread_import, (each for each in statements if isinstance(each, Import)))
+    refuse([*errors, *imports, *unequal, *unknown, *circular, *_too_deep(merged, levels, file)])
     return hierarchy
+
+
+def unambiguous(sort: str) -> str:
+    """A name for one of WordNet's sorts that means it whatever a file says."""
+    return sort if sort in _FIXED or FULL_NAME.fullmatch(sort) else f"{sort}.n.01"
+
+
+def _pairs(statement: Statement) -> int:
+    if isinstance(statement, Subsorts):
+        return len(statement.sorts) * len(statement.parents)
+    return len(statement.members) * len(statement.sorts) if isinstance(statement, Members) else 0
+
+
+def _unread_import(statement: Import) -> SortalError:
+    cause = "only a file can import, and this text is not read as one"
+    return SortalError(cause, statement.file, statement.line, "Save it, and load the file.")
 
 
 def _stands_alone(statement: Statement) -> bool:
@@ -100,17 +109,14 @@ def _aliases(
 
     That is a name for a sort of WordNet if there is one, and otherwise the first.
     """
+    if not (equations := [each for each in statements if isinstance(each, Equivalent)]):
+        return {}, []
     import networkx as nx
 
     graph: nx.Graph[str] = nx.Graph()
-    for each in statements:
-        if isinstance(each, Equivalent):
-            nx.add_path(
-                graph,
-                [base.aliases.get(name, name) for name in each.sorts],
-                line=each.line,
-                file=each.file,
-            )
+    for each in equations:
+        names = [base.aliases.get(name, name) for name in each.sorts]
+        nx.add_path(graph, names, line=each.line, file=each.file)
     order = {name: number for number, name in enumerate(graph)}
 
     def rank(name: str) -> tuple[bool, bool, int]:
@@ -130,18 +136,19 @@ def _aliases(
     return aliases, errors
 
 
-def _graph(statements: Sequence[Statement], aliases: Mapping[str, str]) -> "nx.DiGraph[str]":
-    """Links from child to parent, between names as they are written, each with its line."""
-    import networkx as nx
-
-    graph: nx.DiGraph[str] = nx.DiGraph()
+def _graph(statements: Sequence[Statement], aliases: Mapping[str, str]) -> Graph:
+    """The links between names as they are written."""
+    graph: Graph = {}
     for each in statements:
         if isinstance(each, Subsorts | Equivalent):
-            graph.add_nodes_from(aliases.get(name, name) for name in each.sorts)
-        for link in product(each.sorts, each.parents) if isinstance(each, Subsorts) else ():
-            child, parent = (aliases.get(name, name) for name in link)
-            if child != parent or link[0] == link[1]:
-                graph.add_edge(child, parent, line=each.line)
+            parents = each.parents if isinstance(each, Subsorts) else ()
+            for name in each.sorts:
+                graph.setdefault(aliases.get(name, name), {})
+            for link in product(each.sorts, parents):
+                child, parent = aliases.get(link[0], link[0]), aliases.get(link[1], link[1])
+                if child != parent or link[0] == link[1]:
+                    graph.setdefault(parent, {})
+                    graph[child][parent] = each
     return graph
 
 
@@ -167,10 +174,10 @@ def _renamed(base: Hierarchy, moved: Mapping[str, str], aliases: Mapping[str, st
     def rename(sorts: Sorts) -> Sorts:
         return sorts if moved.keys().isdisjoint(sorts) else tuple(moved.get(s, s) for s in sorts)
 
-    parents = {sort: rename(above) for sort, above in base.links.items() if sort not in moved}
+    parents = {sort: rename(each) for sort, each in base.links.items() if sort not in moved}
     for old, new in moved.items():
-        above = (*parents.get(new, ()), *rename(base.links.get(old, ())))
-        parents[new] = unique(sort for sort in above if sort != new)
+        both = (*parents.get(new, ()), *rename(base.links.get(old, ())))
+        parents[new] = unique(sort for sort in both if sort != new)
     axioms = base.axioms
     labels = dict(axioms.labels)
     for old in labels.keys() & moved.keys() & base.links.keys():
@@ -203,10 +210,8 @@ def _respelt(signature: Signature, spell: Callable[[str], str], base: Hierarchy)
     return replace(signature, arguments=sorts[:-1], result=sorts[-1])
 
 
-def _extend(
-    base: Hierarchy, links: "nx.DiGraph[str]", statements: Sequence[Statement]
-) -> Hierarchy:
-    parents = dict(base.links.items())
+def _extend(base: Hierarchy, links: Graph, statements: Sequence[Statement]) -> Hierarchy:
+    parents = dict(base.links)
     for name in links:
         sort = base.canonical(name)
         parents[sort] = unique([*parents.get(sort, ()), *map(base.canonical, links[name])])
@@ -244,55 +249,49 @@ def _axioms(base: Hierarchy, statements: Sequence[Statement]) -> Axioms:
                 name = base.canonical(name)
                 labels[name] = unique([*labels.get(name, ()), *texts])
             case Identifier(name, iri):
-                iris[name] = iri
+                iris[base.lexicon.sense(name) or name] = iri
             case Subsorts() | Equivalent():
                 redefined += filter(BUILT_IN.__contains__, _named_sorts(statement))
     groups, alternatives = tuple(dict.fromkeys(disjoint)), tuple(dict.fromkeys(signatures))
     return Axioms(groups, alternatives, old.aliases, labels, iris, unique(redefined))
 
 
-def _with_ancestors(written: "nx.DiGraph[str]", hierarchy: Hierarchy) -> "nx.DiGraph[str]":
+def _with_ancestors(written: Graph, hierarchy: Hierarchy) -> Graph:
     """The part of the hierarchy that users have written, and everything above it."""
-    sorts = list(unique([*map(hierarchy.canonical, written), *hierarchy.own_sorts]))
-    seen = set(sorts)
-    for sort in sorts:
-        sorts.extend(parent for parent in hierarchy.parents(sort) if parent not in seen)
-        seen.update(hierarchy.parents(sort))
-    graph = hierarchy.graph(sorts)
-    for child, parent, details in written.edges(data=True):
-        graph.add_edge(hierarchy.canonical(child), hierarchy.canonical(parent), **details)
+    links, canonical = hierarchy.links, hierarchy.canonical
+    sorts = above(links, *map(canonical, written), *hierarchy.own_sorts)
+    graph: Graph = {sort: dict.fromkeys(links[sort]) for sort in sorts}
+    for child, parents in written.items():
+        for parent, statement in parents.items():
+            graph[canonical(child)][canonical(parent)] = statement
     return graph
 
 
-def _cut_cycles(graph: "nx.DiGraph[str]", file: Place) -> list[SortalError]:
+def _cut_cycles(graph: Graph) -> list[SortalError]:
     """Report one cycle of each strongly connected component, and remove the component's links."""
-    import networkx as nx
-
     errors = []
-    for component in list(nx.strongly_connected_components(graph)):
+    for component in cycles(graph):
+        import networkx as nx
+
         inside = [(a, b) for a in sorted(component) for b in graph[a] if b in component]
-        if not inside:
-            continue
-        child, parent = max(inside, key=lambda link: graph.edges[link].get("line") or 0)
+        places = {(a, b): (each.file, each.line) for a, b in inside if (each := graph[a][b])}
+        child, parent = max(places or inside, key=lambda link: places.get(link, (0, 0))[1] or 0)
         cycle = [child, *nx.shortest_path(nx.DiGraph(inside), parent, child)]
-        line = graph.edges[child, parent].get("line")
         path = " < ".join(map(format_name, cycle[:LONGEST_CYCLE_SHOWN]))
         if len(cycle) > LONGEST_CYCLE_SHOWN:
             path += " < ..."
+        file, line = places.get((child, parent), (None, None))
         cause = f"these sorts form a cycle: {path}"
         errors.append(SortalError(cause, file, line, "Remove one of the links."))
-        graph.remove_edges_from(inside)
+        for a, b in inside:
+            del graph[a][b]
     return errors
 
 
-def _too_deep(graph: "nx.DiGraph[str]", file: Place) -> Iterator[SortalError]:
-    import networkx as nx
-
-    levels = list(nx.topological_generations(graph.reverse(copy=False)))
+def _too_deep(graph: Graph, levels: list[list[str]], file: Place) -> Iterator[SortalError]:
     if len(levels) > MOST_LEVELS:
         sort = min(levels[MOST_LEVELS])
-        links: Mapping[str, Mapping[str, int]] = graph[sort]
-        line = next((link["line"] for link in links.values() if link), None)
+        line = next((each.line for each in graph[sort].values() if each), None)
         cause = f"the hierarchy is more than {MOST_LEVELS} levels deep at {format_name(sort)}"
         yield SortalError(cause, file, line, "Merge some of the levels.")
 
@@ -324,32 +323,31 @@ def _unknown_sorts(statements: Sequence[Statement], hierarchy: Hierarchy) -> Ite
         yield SortalError(f"the sort {spelt} is not declared", each.file, each.line, remedy)
 
 
-def _homonyms(links: "nx.DiGraph[str]", alone: Iterable[str], base: Hierarchy) -> list[str]:
+def _homonyms(links: Graph, alone: Iterable[str], base: Hierarchy) -> list[str]:
     """The names of a file that are new sorts, although WordNet has sorts of the same names.
 
     A bare name means WordNet's sort unless the file declares it `alone`, or its acyclic `links`
     contradict WordNet. Full names and the sorts of entities are fixed: they always mean WordNet's,
     so in a contradiction it is the other name that is new.
     """
-    import networkx as nx
-
     in_wordnet = {name for name in links if name in base and base.lexicon.pos(name)}
     fixed = {name for name in in_wordnet if _is_fixed(name, base)}
     kept = in_wordnet.difference(alone) | fixed
-    upwards = list(nx.topological_sort(links))
+    if kept == fixed:
+        return sorted(in_wordnet - kept)
+    upwards = [name for level in reversed(generations(links)) for name in level]
     kept -= _wrongly_above(links, upwards, fixed, base) - fixed
     kept -= _wrongly_beside(links, kept, fixed, base) - fixed
     kept -= _wrongly_below(links, upwards, kept, fixed, base)
     return sorted(in_wordnet - kept)
 
 
-def _wrongly_above(
-    links: "nx.DiGraph[str]", upwards: list[str], fixed: set[str], base: Hierarchy
-) -> set[str]:
+def _wrongly_above(links: Graph, upwards: list[str], fixed: set[str], base: Hierarchy) -> set[str]:
     """`agent` in `person < agent`: the file puts it above a fixed sort, and WordNet does not."""
     allowed: dict[str, set[str]] = {}
+    children = grouped((parent, child) for child in links for parent in links[child])
     for name in upwards:
-        below = [allowed[child] for child in links.predecessors(name) if child in allowed]
+        below = [allowed[child] for child in children[name] if child in allowed]
         if name in fixed:
             allowed[name] = set(base.closure(name))
         elif below:
@@ -357,26 +355,24 @@ def _wrongly_above(
     return {name for name, sorts in allowed.items() if name not in sorts}
 
 
-def _wrongly_beside(
-    links: "nx.DiGraph[str]", kept: set[str], fixed: set[str], base: Hierarchy
-) -> set[str]:
+def _wrongly_beside(links: Graph, kept: set[str], fixed: set[str], base: Hierarchy) -> set[str]:
     """`lender` in `bank < organization, lender`: it shares nothing with the other parent."""
     wrong: set[str] = set()
     for name in links:
-        parents = [parent for parent in links.successors(name) if parent in kept and parent != ROOT]
+        parents = [parent for parent in links[name] if parent in kept and parent != ROOT]
         parents.sort(key=lambda parent: parent not in fixed)
         wrong.update(p for p in parents[1:] if base.least_common([parents[0], p]) in [(), (ROOT,)])
     return wrong
 
 
 def _wrongly_below(
-    links: "nx.DiGraph[str]", upwards: list[str], kept: set[str], fixed: set[str], base: Hierarchy
+    links: Graph, upwards: list[str], kept: set[str], fixed: set[str], base: Hierarchy
 ) -> set[str]:
     """`bank` in `bank < organization`: the file puts it below a sort, and WordNet does not."""
     wrong = set()
     nearest: dict[str, set[str]] = {}  # The lowest WordNet sorts at or above each name.
     for name in reversed(upwards):
-        nearest[name] = set().union(*(nearest[parent] for parent in links.successors(name)))
+        nearest[name] = set().union(*(nearest[parent] for parent in links[name]))
         if name in kept:
             if name in fixed or all(base.subsumes(sort, name) for sort in nearest[name]):
                 nearest[name] = {name}

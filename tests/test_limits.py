@@ -21,9 +21,10 @@ STATED = {
     "Nesting of HTML and XML": markup.MAX_DEPTH,
     "Different tag names in a document": inline_tags.MOST_NAMES,
     "Nesting of a Prolog term": wire.MAX_DEPTH,
-    "Links and memberships in a `.sorts` file": loading.MOST_PAIRS,
+    "Links and memberships in a hierarchy's file": loading.MOST_PAIRS,
     "Depth of a hierarchy": loading.MOST_LEVELS,
     "The name of a sort or member": language.LONGEST_NAME,
+    "A `.sorts` file in the layout that Sortal writes": language.MOST_PLAIN_CHARACTERS,
     "A DIAL, sorts, valency or bias file": grammars.MOST_CHARACTERS,
     "Nesting of a DIAL statement, of blocks and of imports": parser.DEEPEST,
     "Nesting of brackets in a bias": bias_language.DEEPEST,
@@ -49,8 +50,8 @@ def test_markup_nests_up_to_the_limit_and_no_further(tmp_path, suffix, slots):
         read(markup.MAX_DEPTH + 1)
 
 
-def test_too_many_links_are_refused_before_any_is_parsed():
-    names = ", ".join(["Misspelt"] * 1001)
+def test_too_many_links_are_refused_before_any_is_made():
+    names = ", ".join(["circular"] * 1001)
     with pytest.raises(SortalError, match="has 1,002,001 links and memberships"):
         parse_sorts(f"{names} < {names}.")
 

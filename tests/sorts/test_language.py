@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from prolog.errors import SortalError
 from sorts import load_sorts, parse_sorts, wordnet
-from sorts.language import GRAMMAR, KEYWORDS, count_pairs, format_statement, read_statements
+from sorts.language import GRAMMAR, KEYWORDS, format_statement, read_statements
 from sorts.statements import (
     Disjoint,
     Equivalent,
@@ -59,11 +59,31 @@ def test_printed_statements_read_back(written):
     assert format_statements(read_statements(text)[0]) == text
 
 
-@given(st.lists(pairs, max_size=4))
-def test_the_quick_count_of_pairs_is_that_of_the_statements(written):
-    sides = [(s.members, s.sorts) if type(s) is Members else (s.sorts, s.parents) for s in written]
-    text = format_statements(written).replace(".\n", ". % a, 'b < c, d.\n")
-    assert count_pairs(text) == sum(len(left) * max(1, len(right)) for left, right in sides)
+LINES = [
+    *("a < b.", 'a, "B c" : b, c.', 'label a : "x, y", z.', 'iri "A" : "x:y".', "label, iri."),
+    *(
+        "a <",
+        "a,",
+        "b",
+        "% a.",
+        "",
+        'a : " ".',
+        "a. % b",
+        '"a.',
+        "label",
+        "a.n.01",
+        "iri a : b, c.",
+    ),
+]
+
+
+@given(st.lists(st.sampled_from(LINES)))
+def test_plain_lines_are_read_as_the_grammar_reads_them(lines):
+    def read(text):
+        statements, errors = read_statements(text)
+        return [(each, each.line) for each in statements], list(map(str, errors))
+
+    assert read("\n".join(lines)) == read("\n".join(f" {line}" for line in lines))
 
 
 def test_every_wordnet_name_can_be_written():

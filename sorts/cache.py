@@ -1,0 +1,173 @@
+"""Large hierarchies, kept on disk as JSON so that they load quickly the next time.
+
+An entry is found by the content of a file and of its base. It lists every other file that was
+read or looked for, and holds only while those are as they were. An entry that is damaged, or a
+folder that cannot be written, costs time and nothing else.
+"""
+
+import gc
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import replace
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
+
+from prolog.errors import SortalError
+from prolog.support.files import cache_folder, chosen_encoding, files_read, note_read, read_bytes
+from prolog.support.output_files import replacing
+from sorts.hierarchy import Axioms, Hierarchy
+from sorts.statements import Signature
+
+SMALLEST_CACHED = 200_000  # Bytes of source.
+MOST_ENTRIES = 16
+
+Value = TypeVar("Value")
+
+_ABSENT: ContextVar[list[Path] | None] = ContextVar("absent", default=None)
+_DIGESTS: WeakKeyDictionary[Hierarchy, str] = WeakKeyDictionary()
+
+
+def exists(path: Path) -> bool:
+    """Whether a file is there. If it is not, the entry being made holds only until it is."""
+    with suppress(OSError, ValueError):
+        if path.is_file():
+            return True
+    if (absent := _ABSENT.get()) is not None:
+        absent.append(path)
+    return False
+
+
+def cached(
+    source: bytes,
+    path: Path | None,
+    base: Hierarchy | None,
+    compute: Callable[[], Value],
+    encode: Callable[[Value], Any],
+    decode: Callable[[Any], Value],
+) -> Value:
+    """What `compute` makes of `source`, which is the content of `path` if there is one."""
+    key = json.dumps([encode.__name__, path and path.name, chosen_encoding()]).encode()
+    stem = _digest(key + source)
+    folder = cache_folder() / "hierarchies"
+    beside = path.parent if path else Path()
+
+    def entry() -> Path:
+        return folder / f"{stem}-{_digest((_code() + _digest_of(base)).encode())}.json"
+
+    with _without_collection():
+        with suppress(OSError, SortalError):
+            if any(folder.glob(f"{stem}-*")) and (found := _fetch(entry(), beside)) is not None:
+                return decode(found)
+        absent: list[Path] = []
+        token = _ABSENT.set(absent)
+        try:
+            with files_read() as read:
+                value = compute()
+        finally:
+            _ABSENT.reset(token)
+        with suppress(OSError, SortalError):
+            files = {file: read_bytes(file) for file in read}
+            is_unchanged = path is None or files.pop(path, source) == source
+            if is_unchanged and len(source) + sum(map(len, files.values())) >= SMALLEST_CACHED:
+                digests = {file: _digest(data) for file, data in files.items()}
+                _store(entry(), beside, dict.fromkeys(absent) | digests, encode(value))
+    return value
+
+
+def _fetch(entry: Path, beside: Path) -> Any:
+    checksum, _, body = entry.read_bytes().partition(b"\n")
+    if checksum != _digest(body).encode():
+        return None
+    files, _, value = body.partition(b"\n")
+    expected = {beside / name: digest for name, digest in json.loads(files).items()}
+    for file, digest in expected.items():
+        if digest != (_digest(read_bytes(file)) if file.is_file() else None):
+            return None
+    for file in filter(expected.get, expected):
+        note_read(file)
+    with suppress(OSError):
+        entry.touch()
+    return json.loads(value)
+
+
+def _store(entry: Path, beside: Path, files: dict[Path, str | None], value: Any) -> None:
+    names = {str(f.relative_to(beside) if f.is_relative_to(beside) else f): files[f] for f in files}
+    body = f"{json.dumps(names)}\n{json.dumps(value, separators=(',', ':'))}".encode()
+    entry.parent.mkdir(0o700, parents=True, exist_ok=True)
+    with replacing(entry) as scratch:
+        scratch.write_bytes(_digest(body).encode() + b"\n" + body)
+    entries = sorted(entry.parent.glob("*.json"), key=lambda each: -each.stat().st_mtime)
+    for old in entries[MOST_ENTRIES:]:
+        old.unlink(missing_ok=True)
+
+
+def hierarchy_to_json(hierarchy: Hierarchy) -> dict[str, Any]:
+    """All but WordNet's words and the declarations."""
+    axioms = hierarchy.axioms
+    return {
+        "sorts": list(hierarchy.links),
+        "parents": list(hierarchy.links.values()),
+        "members": list(hierarchy.members.items()),
+        "renamed": hierarchy.lexicon.renamed,
+        "own": hierarchy.own_sorts,
+        "disjoint": axioms.disjoint,
+        "signatures": [(each.name, each.arguments, each.result) for each in axioms.signatures],
+        "aliases": axioms.aliases,
+        "labels": axioms.labels,
+        "iris": axioms.iris,
+        "redefined": axioms.redefined,
+    }
+
+
+def hierarchy_from_json(data: dict[str, Any], base: Hierarchy) -> Hierarchy:
+    axioms = Axioms(
+        tuple(map(tuple, data["disjoint"])),
+        tuple(Signature(name, tuple(sorts), result) for name, sorts, result in data["signatures"]),
+        data["aliases"],
+        dict(zip(data["labels"], map(tuple, data["labels"].values()), strict=True)),
+        data["iris"],
+        tuple(data["redefined"]),
+    )
+    return Hierarchy(
+        dict(zip(data["sorts"], map(tuple, data["parents"]), strict=True)),
+        {member: tuple(sorts) for member, sorts in data["members"]},
+        replace(base.lexicon, renamed=data["renamed"]),
+        data["own"],
+        axioms,
+    )
+
+
+def _digest(data: bytes) -> str:
+    return sha256(data).hexdigest()[:32]
+
+
+def _digest_of(base: Hierarchy | None) -> str:
+    if base is None:
+        return ""
+    if base not in _DIGESTS:
+        _DIGESTS[base] = _digest(json.dumps(hierarchy_to_json(base)).encode())
+    return _DIGESTS[base]
+
+
+@cache
+def _code() -> str:
+    """An edit of Sortal's source may change what a file means."""
+    files = sorted(Path(__file__).parent.rglob("*.py"))
+    return _digest(b"".join(file.read_bytes() for file in files))
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Loading makes millions of objects and no garbage, so the collector would only cost time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,1 @@
+"""Hierarchies in other formats than `.sorts`: OWL, RDFS, SKOS, OBO, tables and Prolog facts."""
