@@ -62,7 +62,7 @@ def is_hierarchy_file(path: FilePath) -> bool:
 def load_sorts(path: FilePath, base: Hierarchy | None = None) -> Hierarchy:
     """The hierarchy of a file, by itself or on top of `base`, which stays as it is."""
     hierarchy, left_out, _ = load_with_counts(path, base)
-    _warn_of_missing(left_out, path)
+    warn_of_missing(left_out, path)
     return hierarchy
 
 
@@ -142,7 +142,7 @@ def sorts_sources(path: FilePath, text: str | None = None) -> list[tuple[str, st
         sources, left_out = cached(_bytes(path), Path(path), None, find, list, tuple)
     else:
         sources, left_out = find()
-    _warn_of_missing(left_out, path)
+    warn_of_missing(left_out, path)
     return [(source, str(folder / name)) for source, name in sources]
 
 
@@ -258,7 +258,7 @@ def _start(path: FilePath) -> str:
     return data.decode("utf-16" if is_wide else "utf-8-sig", "replace").replace("\r", "\n")
 
 
-def _warn_of_missing(left_out: Iterable[str], path: FilePath) -> None:
+def warn_of_missing(left_out: Iterable[str], path: FilePath) -> None:
     if iris := [kind.removeprefix(MISSING) for kind in left_out if kind.startswith(MISSING)]:
         named = ", ".join(iris[:3]) + (f" and {len(iris) - 3} more" if iris[3:] else "")
         warn(f"left out, since no file beside it has the name: the import of {named}", path)

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from typing import TYPE_CHECKING
 
 from prolog.terms import format_term, legible
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+Decimals = int | Callable[[str], int] | None
 
 
 def escaped(text: str) -> str:
@@ -20,28 +23,45 @@ def printable(text: str) -> str:
     return escaped(" ".join(text.split()))
 
 
-def print_table(
-    table: "DataFrame",
-    decimals: int | Callable[[str], int] | None = None,
-    after: Sequence[int] = (),
-) -> list[int]:
-    """Text is aligned left and numbers right. The result is the widths, with which a table that
-    comes `after` goes on from this one."""
+def print_table(table: "DataFrame", decimals: Decimals = None) -> None:
+    columns = [table[name].tolist() for name in table.columns]
+    numeric = [table[name].dtype.kind in "if" for name in table.columns]
+    for line in _lines(list(table.columns), columns, numeric, decimals, ())[0]:
+        print(line)
+
+
+def table_lines(
+    names: Sequence[str], rows: Sequence[Sequence[object]], after: Sequence[int]
+) -> tuple[list[str], list[int]]:
+    """Lines, and the widths with which rows that come `after` go on from them."""
+    columns = list(zip(*rows, strict=True))
+    numeric = [set(map(type, column)) in ({int}, {float}) for column in columns]
+    return _lines(names, columns, numeric, None, after)
+
+
+def _lines(
+    names: Sequence[str],
+    columns: Sequence[Sequence[object]],
+    numeric: Sequence[bool],
+    decimals: Decimals,
+    after: Sequence[int],
+) -> tuple[list[str], list[int]]:
+    """Text is aligned left and numbers right."""
 
     def cell(name: str, value: object) -> str:
         if isinstance(value, float) and decimals is not None:
             places = decimals(name) if callable(decimals) else decimals
             return "--" if math.isnan(value) else f"{value:z.{places}f}"
+        if isinstance(value, int) and value.bit_length() > 10_000:  # `str` refuses these.
+            return f"{Decimal(value):f}"
         if isinstance(value, str | int | float) or value is None:
             return printable(str(value))
         return legible(format_term(value))  # type: ignore[arg-type]
 
-    columns, widths = [], []
-    for place, name in enumerate(table.columns):
-        cells = [printable(str(name)), *(cell(name, value) for value in table[name].tolist())]
-        align = str.rjust if table[name].dtype.kind in "if" else str.ljust
+    aligned, widths = [], []
+    for place, (name, column) in enumerate(zip(names, columns, strict=True)):
+        cells = [printable(str(name)), *(cell(name, value) for value in column)]
+        align = str.rjust if numeric[place] else str.ljust
         widths.append(max([*map(len, cells), *after[place : place + 1]]))
-        columns.append([align(text, widths[-1]) for text in cells[bool(after) :]])
-    for row in zip(*columns, strict=True):
-        print("  ".join(row).rstrip())
-    return widths
+        aligned.append([align(text, widths[-1]) for text in cells[bool(after) :]])
+    return ["  ".join(row).rstrip() for row in zip(*aligned, strict=True)], widths

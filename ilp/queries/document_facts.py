@@ -12,6 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pandas import DataFrame
 
 from case_frames.documents import Document
@@ -30,6 +31,7 @@ from ilp.pipeline.extract import labels_for
 from ilp.pipeline.jobs import BATCH_CHARACTERS, in_batches
 from ilp.pipeline.store_updates import had_markup
 from ilp.queries.fact_files import FactFiles
+from ilp.queries.meanings import meanings
 from ilp.queries.sources import Sources
 from ilp.queries.stored_relations import MODULE, StoredRelations, clause_for
 from ilp.tagging.storage import holds_tagger
@@ -50,11 +52,10 @@ _MODEL_FACTS = {("candidate", 3), ("dial_fill", 5)}  # A store written with a mo
 
 
 class DocumentFacts:
-    """Making one opens the stores and loads the files of facts. `finish` does the rest, once the
-    user's own Prolog is in the program."""
+    """The user's own Prolog is loaded after `add_written_facts`, and before `finish`."""
 
-    def __init__(self, found: Sources, program: PrologProgram, closing: ExitStack) -> None:
-        self._found, self._program = found, program
+    def __init__(self, found: Sources, closing: ExitStack) -> None:
+        self._found = found
         self._given: Model | None = None
         self._sources: list[Source] = []
         self._extractions: list[Extraction] | None = None
@@ -70,6 +71,9 @@ class DocumentFacts:
         stores = [closing.enter_context(Store(path)) for path in found.files["store"]]
         stores = [closing.enter_context(self._reanalysed(each)) for each in stores]
         self.stored = StoredRelations(stores, frozenset(self._extractions or ()))
+
+    def add_written_facts(self, program: PrologProgram) -> None:
+        found = self._found
         program.support(MODULE)
         self._files = FactFiles()
         for path in found.files["facts"]:
@@ -78,8 +82,9 @@ class DocumentFacts:
             cause = "these facts keep the sorts that they were written with"
             warn(f"{cause}. To apply a sorts file, give the documents", found.files["facts"][0])
 
-    def finish(self, own: Names[Indicator]) -> None:
+    def finish(self, program: PrologProgram, own: Names[Indicator]) -> None:
         """Add the model's Prolog, and analyse the documents. The user's files define `own`."""
+        self._program = program
         if self._given is None:
             add_runtime(self._program)
         else:
@@ -111,8 +116,19 @@ class DocumentFacts:
             self._ungraphed = None
         self._database.prolog_for(tuple(names))
         if new := sorted(self.stored.columns().keys() - self._declared):
-            self._program.add("".join(map(clause_for, new)))
+            self._program.add_own("".join(map(clause_for, new)))
             self._declared.update(new)
+
+    def predicates(self) -> set[Indicator]:
+        return {*self.tables.rows, *self.stored.columns()}
+
+    def built_in(self) -> set[Indicator]:
+        """The predicates that these sources may have facts for."""
+        keys = {key for key, rows in self.tables.rows.items() if self.analysed or len(rows)}
+        keys |= self.stored.columns().keys()
+        keys |= {key for key in meanings() if key[0] in GRAPH_FACTS and self._sources}
+        of_model = {("fill", 5), ("record_fill", 7), ("dial", 5)} if self._given else set()
+        return keys | (of_model & self._program.own_predicates().keys())
 
     def _add(self, source: Any) -> None:
         if isinstance(source, Model):
@@ -204,6 +220,9 @@ class DocumentFacts:
             for key in shared.indicators:
                 known = set(tables.facts(key)) if key in tables else set()
                 tables.add_terms(*key, [row for row in shared.rows(key) if row not in known])
+        if found.task:  # Its program has the declared members already.
+            rows, members = tables.rows["isa", 2], tables.symbols.ids(self.hierarchy.members)
+            tables.rows["isa", 2] = rows[~np.isin(rows[:, 0], members)]
         if extractions is not None:
             tables.add_terms("extraction", len(COLUMNS), dict.fromkeys(extractions))
         return tables

@@ -23,11 +23,18 @@ _NAMED = {  # The arguments that are sorts or roles.
     ("isa", 2): (1,),
     ("subsort", 2): (0, 1),
     ("kind_of", 2): (0, 1),
+    ("disjoint", 2): (0, 1),
+    ("least_common", 3): (0, 1, 2),
+    ("greatest_common", 3): (0, 1, 2),
     ("filler", 3): (1,),
     ("role", 3): (1,),
     ("frame", 6): (5,),
 }
-_OF_SORTS = "isa", "subsort", "kind_of"
+_COMPARISONS = "disjoint", "least_common", "greatest_common"  # A user's own may be about anything.
+_OF_SORTS = "isa", "subsort", "kind_of", *_COMPARISONS
+_PLACES = {(name, place) for (name, _), places in _NAMED.items() for place in places}
+SORT_PLACES = {(name, place) for name, place in _PLACES if name in _OF_SORTS}
+ROLE_PLACES = _PLACES - SORT_PLACES
 _ASSERTS = "assert", "asserta", "assertz"
 _OVER_LISTS = "maplist", "include", "exclude"
 Address = tuple[int, ...]  # The argument numbers that lead from a goal to a part of it.
@@ -51,7 +58,8 @@ class GoalChecker:
         }
         for predicate, (address, term) in list(_names(goal)):
             name = _text(term)
-            if name is not None and name not in asserted:
+            is_other = predicate[0] in _COMPARISONS and predicate in self.own
+            if name is not None and name not in asserted and not is_other:
                 check = self._sort if predicate[0] in _OF_SORTS else self._role
                 spelt = check(name, predicate)
                 if spelt != (name if predicate in self.own else term):

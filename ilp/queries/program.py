@@ -1,67 +1,127 @@
 """The sources of a query in one Prolog. Built-in facts join it when a goal first reaches them."""
 
-from collections.abc import Collection, Iterator
-from contextlib import ExitStack
+import math
+from collections.abc import Collection
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ilp.queries import running
+from ilp.queries import running, sort_relations
 from ilp.queries.meanings import meanings
 from ilp.queries.sources import Sources
-from ilp.tasks.program import Indicator, PrologProgram
-from prolog.errors import SortalError
-from prolog.support.files import read_text
-from prolog.terms import ANONYMOUS, String, Term, Var, compound, substitute, variables
-from sorts import Hierarchy, load_sorts, wordnet
+from ilp.queries.task_source import AS_PROLOG, LoadedTask, add_examples, load_task
+from ilp.tasks.program import Indicator, PrologProgram, facts_text, indicator
+from ilp.tasks.sort_rules import add_members, expect_sort_rules, sorted_program
+from prolog.errors import SortalError, warn
+from prolog.reading import read_program
+from prolog.support.files import FilePath, read_text
+from prolog.support.grouping import grouped
+from prolog.terms import ANONYMOUS, Compound, String, Term, Var, compound, substitute, variables
+from sorts import Hierarchy, read_ontology, wordnet
+from sorts.language import format_statement
+from sorts.sources import load_with_counts, warn_of_missing
 
 if TYPE_CHECKING:
     from ilp.queries.document_facts import DocumentFacts
 
 _INSPECTION = Path(__file__).with_name("inspection.pl")
-_RUNTIME = ("kind_of", 2), ("fill", 5), ("rule", 1)
+_ISA, _SUBSORT, _KIND_OF = ("isa", 2), ("subsort", 2), ("kind_of", 2)
+# The parts of the runtime that need no model, with the names of their clauses.
+_RUNTIME = {_KIND_OF: ("kind_of", "sortal_above", "sortal_below"), ("rule", 1): ("rule",)}
 
 
 class QueryProgram:
     def __init__(self, found: Sources) -> None:
-        self.found, self.program = found, PrologProgram()
+        self.found = found
         self.documents: DocumentFacts | None = None
-        self._provided: set[str] = set()
+        self.task = LoadedTask({})
+        self._asserting: list[FilePath] = []  # The hierarchies that may have facts.
+        self._reached: set[str] = set()
+        self._supplied: set[Indicator] = set()
+        self._names: dict[Term, str] = {}
+        self._lines: dict[str, list[str]] = {}
         with ExitStack() as stack:
-            stack.callback(self.program.close)
-            self.program.support(running.MODULE)
-            self.program.support(_INSPECTION)
             if found.about_documents:
                 from ilp.queries import document_facts
 
-                self.documents = document_facts.DocumentFacts(found, self.program, stack)
-            if found.files["sorts"]:
-                _ = self.hierarchy  # Its errors belong to the opening.
+                self.documents = document_facts.DocumentFacts(found, stack)
+            self.program = self._empty_program()
+            stack.callback(self.program.close)
+            self.program.support(running.MODULE)
+            self.program.support(_INSPECTION)
+            if self.documents:
+                self.documents.add_written_facts(self.program)
+                self.program.hierarchy = self.documents.hierarchy
             before = self.program.own_predicates()
             self._add_own_files()
             # The predicates that the user's files define.
             self.own = {key for key, _ in self.program.own_predicates().items() - before.items()}
             if self.documents:
-                self.documents.finish(self.own)
+                self.documents.finish(self.program, self.own)
+                self.own |= self.program.own_predicates().keys() & sort_relations.PREDICATES
+            for sign, examples in self.task.examples.items():
+                if examples.atoms and (sign, 1) in self.own:
+                    cause = f"{sign}/1 is defined already, so the task's examples are not added"
+                    warn(cause, examples.file)
             self.close = stack.pop_all().close
 
-    def _add_own_files(self) -> None:
-        for path in self.found.files["prolog"]:
-            self.program.add(read_text(path), str(path))
-
-    @cached_property
-    def hierarchy(self) -> Hierarchy:
+    def _empty_program(self) -> PrologProgram:
+        """It has the members of the hierarchy, unless they come with the facts of documents."""
         if self.documents:
-            return self.documents.hierarchy
-        hierarchy = wordnet()
+            self._asserting = [path for path in self.found.files["sorts"] if _may_assert(path)]
+            return sorted_program(self.documents.hierarchy if self.found.task else None)
+        hierarchy = self._base if self.found.files["sorts"] or self.found.wordnet else None
         for path in self.found.files["sorts"]:
-            hierarchy = load_sorts(path, hierarchy)
-        return hierarchy
+            hierarchy, left_out, assertions = load_with_counts(path, hierarchy)
+            warn_of_missing(left_out, path)
+            self._asserting += [path] if assertions else []
+        return sorted_program(hierarchy)
+
+    def _add_own_files(self) -> None:
+        program, has_members = self.program, self.program.hierarchy and not self.documents
+        for path in self._asserting:
+            self._add_assertions(path)
+        if self.found.task:
+            self.task = load_task(program, self.found.task)
+        before = self._isa_clauses()
+        if has_members:
+            expect_sort_rules(program)
+        for path in self.found.files["prolog"]:
+            program.add(read_text(path), str(path))
+        if has_members and (not self.found.task or self._isa_clauses() != before):
+            add_members(program)
+        for key in program.hierarchy.signatures if program.hierarchy else ():
+            if key not in meanings() and not program.prolog.defines(*key):
+                program.declare(*key)
+
+    def _add_assertions(self, path: FilePath) -> None:
+        """The property assertions of an ontology are facts."""
+        facts = grouped((fact.indicator, fact.args) for fact in read_ontology(path, False).facts)
+        text = "".join(facts_text(*key, rows) for key, rows in facts.items())
+        self.program.add(text, f"{path}{AS_PROLOG}")
+
+    def _isa_clauses(self) -> int:
+        counts = self.inspect("program_predicate", *_ISA, Var("Count"), ANONYMOUS, ANONYMOUS)
+        return sum(row["Count"] for row in counts)
+
+    @property
+    def _base(self) -> Hierarchy:
+        """A task's sorts stand alone, as they do in learning."""
+        return Hierarchy() if self.found.task and not self.found.wordnet else wordnet()
+
+    @property
+    def hierarchy(self) -> Hierarchy:
+        return self.program.hierarchy or self._base
+
+    @property
+    def targets(self) -> list[Indicator]:
+        return self.task.targets
 
     def inspect(self, name: str, *arguments: Term) -> list[dict[str, Any]]:
         """The answers to a predicate of `inspection.pl`."""
         goal = compound(":", "sortal_query_inspection", compound(name, *arguments))
-        return self.program.prolog.solutions(goal)
+        return self.program.prolog.solutions(goal, inferences=math.inf)
 
     def read(self, text: str) -> Term:
         """A goal, under the operators that the files and earlier goals have declared."""
@@ -79,38 +139,114 @@ class QueryProgram:
 
     def provide(self, goal: Term) -> set[str]:
         """Load all that the goal may need, and give the names that it reaches."""
-        while new := (names := self.reached(goal)) - self._provided:
-            if not self.documents:
-                self._provide_without_documents(new)
-            self._provided |= new
+        while new := (names := self.reached(goal)) - self._reached:
+            if wanted := [key for key in meanings() if key[0] in new and key not in self._supplied]:
+                self._supply(wanted)
+            self._reached |= new
         if self.documents:
             self.documents.provide(names)
         return names
 
-    def _provide_without_documents(self, names: Collection[str]) -> None:
-        prolog = self.program.prolog
-        wanted = {key for key in meanings() if key[0] in names}
-        if ("isa", 2) in wanted:
-            prolog.add_facts("isa", dict.fromkeys(self._memberships()), 2)
-        if ("subsort", 2) in wanted:
-            prolog.add_facts("subsort", self.hierarchy.edges(), 2)
-        if wanted := wanted - self.own - {("isa", 2), ("subsort", 2)}:
-            self._provide_empty_facts(wanted)
-
-    def _memberships(self) -> Iterator[tuple[Term, str]]:
-        for member, sorts in self.hierarchy.members.items() if self.found.files["sorts"] else ():
-            yield from ((member, above) for sort in sorts for above in self.hierarchy.closure(sort))
-
-    def _provide_empty_facts(self, wanted: set[Indicator]) -> None:
-        """Rules about documents may be given without any, and then they fail."""
-        from case_frames.facts.tables import Facts
-        from case_frames.graphs import GRAPH_FACTS
-        from ilp.models.model import add_runtime
-
-        if wanted.intersection(_RUNTIME) and "sortal_ranked" not in self._provided:
-            add_runtime(self.program)
-            self._provided.add("sortal_ranked")
-        tables = Facts([], Hierarchy()).tables
+    def _supply(self, wanted: Collection[Indicator]) -> None:
+        program, defined = self.program, self.program.own_predicates()
         for key in wanted:
-            if key in tables or key[0] in GRAPH_FACTS:
-                self.program.declare(*key)
+            # Links join the user's own, except in a task, whose background must keep its meaning.
+            if key in defined and (key != _SUBSORT or self.found.task):
+                continue
+            if key in sort_relations.PREDICATES:
+                program.support(sort_relations.MODULE)
+                program.add_own(sort_relations.clause_for(*key))
+            elif key[1] == 1 and key[0] in self.task.examples:
+                add_examples(program, key[0], self.task.examples[key[0]])
+            elif self.documents or not self._supply_without_documents(key):
+                continue
+            self._supplied.add(key)
+
+    def _supply_without_documents(self, key: Indicator) -> bool:
+        if key == _SUBSORT:
+            prolog = self.program.prolog
+            self.program.declare(*key)
+            own = {(row["A"], row["B"]) for row in prolog.solutions("clause(subsort(A, B), true)")}
+            prolog.add_facts("subsort", (e for e in self.hierarchy.edges() if e not in own), 2)
+        elif key == _KIND_OF or (key in _RUNTIME and not self.found.task):
+            from ilp.models.model import RUNTIME
+
+            read = (each for each in read_program(RUNTIME) if each.clause)
+            parts = (s for s in read if s.clause and indicator(s.clause.head)[0] in _RUNTIME[key])
+            text = "".join(f"{RUNTIME[each.start : each.end]}\n" for each in parts)
+            self.program.add_own(text, "runtime.pl")
+        elif key == _ISA or (not self.found.task and _is_about_documents(key)):
+            self.program.declare(*key)
+        else:
+            return False
+        return True
+
+    def answer(self, question: Any) -> str:
+        """The reply to a goal that asks Python for facts."""
+        if isinstance(question, Compound) and question.name == "sorts":
+            return self._sort_relations.answer(*question.args)  # type: ignore[arg-type]
+        return self.documents.answer(question) if self.documents else "[]"
+
+    @cached_property
+    def _sort_relations(self) -> sort_relations.SortRelations:
+        return sort_relations.SortRelations(self.hierarchy)
+
+    def defines(self, key: Indicator) -> bool:
+        return key in self.program.own_predicates()
+
+    def supplied(self) -> set[Indicator]:
+        """The predicates whose clauses are Sortal's, and not the user's."""
+        return self._supplied | (self.documents.predicates() if self.documents else set())
+
+    def built_in(self) -> set[Indicator]:
+        """The built-in predicates that have a use with these sources."""
+        keys = {(sign, 1) for sign in self.task.examples}
+        if self.program.hierarchy or not self.found.task:
+            keys |= {_ISA, _SUBSORT, _KIND_OF, *sort_relations.PREDICATES}
+        return keys | (self.documents.built_in() if self.documents else set())
+
+    def usages(self, key: Indicator) -> list[str]:
+        """The signatures of a predicate, or else its modes."""
+        signatures = self.program.hierarchy.signatures.get(key) if self.program.hierarchy else None
+        printed = (format_statement(each).strip() for each in signatures or ())
+        usages = [text.removeprefix("predicate ").removesuffix(".") for text in printed]
+        return usages or [*filter(None, dict.fromkeys(self._modes.get(key, ())))]
+
+    @cached_property
+    def _modes(self) -> dict[Indicator, list[str]]:
+        return grouped(self.task.modes())
+
+    def place(self, file: Term, line: Any) -> tuple[str | None, int | None]:
+        """The user's name for a file that Prolog reports, and the line, if it is the file's own."""
+        if not file or Path(str(file)).name.startswith("<text>#"):
+            return None, None
+        name = self._names.get(file) or self._names.setdefault(file, self._given_name(file))
+        return name.removesuffix(AS_PROLOG), None if name.endswith(AS_PROLOG) else line or None
+
+    def _given_name(self, file: Term) -> str:
+        path = Path(name := self.program.given_name(file))
+        return str(path.relative_to(Path.cwd())) if path.is_relative_to(Path.cwd()) else name
+
+    def lines(self, file: str | None) -> list[str]:
+        """The lines of a user's file, as it was loaded."""
+        if file and file not in self._lines:
+            self._lines[file] = []
+            loaded = {self.place(name or "", 1): text for text, name in self.program.sources}
+            with suppress(SortalError):
+                self._lines[file] = (loaded.get((file, 1)) or read_text(file)).split("\n")
+        return self._lines.get(file or "", [])
+
+
+def _may_assert(path: FilePath) -> bool:
+    """For an ontology, the count of its assertions is cached, and its facts are not."""
+    if Path(path).suffix.lower() == ".sorts":
+        return "import" in read_text(path)
+    return bool(load_with_counts(path, wordnet()).assertions)
+
+
+def _is_about_documents(key: Indicator) -> bool:
+    """Rules about documents may be given without any, and then they fail."""
+    from case_frames.facts.tables import Facts
+    from case_frames.graphs import GRAPH_FACTS
+
+    return key == ("fill", 5) or key[0] in GRAPH_FACTS or key in Facts([], Hierarchy()).tables

@@ -7,14 +7,32 @@ from functools import partial
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self, cast
 
-from ilp.queries.goal_names import GoalChecker
+from ilp.queries import proofs
+from ilp.queries.completion import Completer, Completion
+from ilp.queries.goal_names import ROLE_PLACES, SORT_PLACES, GoalChecker
+from ilp.queries.predicates import Predicate, clauses, named, predicates, printed_clause
 from ilp.queries.program import QueryProgram
+from ilp.queries.proofs import FOUND, Proof, ProofBuilder, proof_goal
 from ilp.queries.running import Row, Supervisor, own_goal
 from ilp.queries.sources import QuerySource, Sources
-from prolog.errors import warn
+from ilp.tasks.program import indicator
+from prolog.errors import SortalError, warn
 from prolog.support.files import FilePath, chosen_encoding, decoding, files_read, with_encoding
 from prolog.tables import data_frame
-from prolog.terms import Compound, Term, Var, compound, conjunction, substitute, subterms, variables
+from prolog.terms import (
+    ANONYMOUS,
+    Compound,
+    Term,
+    Var,
+    compound,
+    conjunction,
+    conjuncts,
+    format_indicator,
+    substitute,
+    subterms,
+    variables,
+)
+from sorts.sorted_variables import plain_goal, sorted_parts
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -30,7 +48,7 @@ _ANALYSIS_FACTS = {
     *(("frame", 6), ("role", 3), ("filler", 3)),
 }
 # Only a goal with one of these names is checked, since checking may have to load WordNet.
-_WITH_SORTS_OR_ROLES = {"isa", "subsort", "kind_of", "filler", "role", "frame"}
+_WITH_SORTS_OR_ROLES = {":", *(name for name, _ in SORT_PLACES | ROLE_PLACES)}
 
 
 @with_encoding
@@ -39,16 +57,17 @@ def query(
     goal: Term,
     facts: "Tagged | None" = None,
     format: str | None = None,
+    wordnet: bool = False,
     encoding: str | None = None,
     **options: Any,
 ) -> "DataFrame":
     """The distinct answers to one goal. It takes the options of `KnowledgeBase.query`."""
-    with Workspace(*sources, facts=facts, format=format) as workspace:
+    with Workspace(*sources, facts=facts, format=format, wordnet=wordnet) as workspace:
         return workspace.query(goal, **options)
 
 
 class Workspace:
-    """Sources opened for many goals: documents, a model, extractions, sorts and Prolog files.
+    """Sources opened for many goals: a task, documents, a model, extractions, sorts and Prolog.
 
     `model` is a file to take as the model, whatever it holds.
     """
@@ -60,15 +79,16 @@ class Workspace:
         model: FilePath | None = None,
         facts: "Tagged | None" = None,
         format: str | None = None,
+        wordnet: bool = False,
         encoding: str | None = None,
     ) -> None:
         self._sources = [list(each) if isinstance(each, Iterator) else each for each in sources]
-        self._model, self._facts, self._format = model, facts, format
+        self._model, self._facts, self._format, self._wordnet = model, facts, format, wordnet
         self._encoding, self._lock = chosen_encoding(), RLock()
         self._open()
 
     def _open(self) -> None:
-        found = Sources(self._facts, self._format)
+        found = Sources(self._facts, self._format, self._wordnet)
         with decoding(self._encoding), files_read() as read:
             if self._model:
                 found.add(self._model, "model")
@@ -76,6 +96,8 @@ class Workspace:
                 found.add(source)
             self.program = QueryProgram(found)
         self._inputs = [*found.seen, *read]
+        self._completer = Completer(self.program)
+        self._builder = ProofBuilder(self.program, self._values)
         self._changed = False  # Whether a goal may have asserted or retracted something.
 
     def reload(self) -> None:
@@ -114,7 +136,67 @@ class Workspace:
         self, goal: Term, take: Callable[[Sequence[str], Sequence[Row]], None], **options: Any
     ) -> int:
         """Like `stream`, without pandas: `take` is given the variables' names and the rows."""
+        return self._stream(*self._checked(goal, options), take, options)
+
+    def write(self, goal: Term, out: FilePath, *, force: bool = False, **options: Any) -> int:
+        """Write the rows of `query` to a .csv or .jsonl file, wholly or not at all. Count them."""
+        from ilp.queries.answer_files import answer_file
+
         parsed, shown = self._checked(goal, options)
+        if not shown:
+            remedy = "Give it a variable that does not start with _."
+            raise SortalError("this goal has no answers to write but true or false", remedy=remedy)
+        with answer_file(out, [var.name for var in shown], self._inputs, force) as write:
+            return self._stream(parsed, shown, lambda _, rows: write(rows), options)
+
+    def why(self, goal: Term, first: int = 1, **options: Any) -> list[Proof]:
+        """A proof of each of the first answers. It takes the options of `query`."""
+        parsed, shown = self._checked(goal, options)
+        with self._lock:
+            self.program.program.support(proofs.MODULE)
+            # An interpreter makes many inferences for each of Prolog's, so time is the limit.
+            options = {"inferences": math.inf, "first": first if shown else 1} | options
+            proved, steps = Var("#goal"), Var("#steps")
+            asked = compound(",", proof_goal(parsed, shown, steps), compound("=", proved, parsed))
+            rows: Any = self._solve(asked, options)
+            return [self._builder.tree(row[proved.name], row[steps.name]) for row in rows]
+
+    def predicates(self, word: str = "") -> "DataFrame":
+        """The columns name, arity, source, usage, meaning and clauses. `word` keeps some rows."""
+        from pandas import DataFrame
+
+        rows = predicates(self.program, word)
+        return DataFrame(rows, columns=list(Predicate._fields)).astype({"clauses": "Int64"})
+
+    def listing(self, name: str | None = None) -> str:
+        """The clauses of `name` or `name/arity`, or of all the user's predicates."""
+        own = (each for each in predicates(self.program) if each.clauses is not None)
+        chosen = named(self.program, name) if name else own
+        return "\n".join("".join(f"{text}\n" for text in self._clauses(each)) for each in chosen)
+
+    def complete(self, typed: str) -> list[Completion]:
+        """The predicates, sorts or roles that may finish the last word of a goal."""
+        return self._completer.complete(typed)
+
+    def _clauses(self, predicate: Predicate) -> list[str]:
+        """A built-in predicate is listed as the facts that hold."""
+        if predicate.clauses is not None:
+            return [*clauses(self.program, predicate)] or [f":- dynamic {predicate.indicator}."]
+        head = Compound(predicate.name, tuple(Var(f"_{n}") for n in range(predicate.arity)))
+        found = self._values(compound(",", head, compound("=", FOUND, head)))
+        return [*map(printed_clause, found)] or [f"% {predicate.indicator} has no facts."]
+
+    def _values(self, goal: Term) -> list[Term]:
+        distinct = compound(",", goal, own_goal(compound("new_answer", FOUND)))
+        return [row[FOUND.name] for row in self._solve(distinct, {})]
+
+    def _stream(
+        self,
+        parsed: Term,
+        shown: tuple[Var, ...],
+        take: Callable[[Sequence[str], Sequence[Row]], None],
+        options: dict[str, Any],
+    ) -> int:
         names = [var.name for var in shown]
         # Hidden variables are not collected as well. No goal can have these names.
         hidden = {var: Var(f"_#{var.name}") for var in shown}
@@ -146,9 +228,17 @@ class Workspace:
         if only_rows and called & _ANALYSIS_FACTS - program.own:
             cause = "these sources hold extractions, but no tokens, mentions or frames"
             warn(f"{cause}. Add the documents, or store their facts with `sortal frames`")
+        for name, arity in set(map(indicator, conjuncts(parsed))).intersection(program.targets):
+            if not program.inspect("stated", Compound(name, (ANONYMOUS,) * arity)):
+                cause = f"{format_indicator(name, arity)} is to be learned, and has no clauses"
+                warn(f"{cause}. Give a theory too, or ask for pos/1 or neg/1")
+        if not shown and not self.has_effects(parsed):  # A second proof would add nothing.
+            options["first"] = options.get("first") or 1
         atoms = (part for part in subterms(parsed) if isinstance(part, str))
         if _WITH_SORTS_OR_ROLES.isdisjoint([*atoms, *(name for name, _ in called)]):
             return parsed, shown
+        if any(map(sorted_parts, subterms(parsed))):
+            parsed = plain_goal(parsed, program.hierarchy)
         checker = GoalChecker(program.hierarchy, program.own, self._has_clause)
         given = [var for var in variables(parsed) if isinstance(options.get(var.name), str)]
         bindings = tuple(compound("=", var, options[var.name]) for var in given)
@@ -159,8 +249,7 @@ class Workspace:
     def _has_clause(self, head: Term) -> bool:
         with self._lock:
             self.program.provide(head)
-            goal = "clause(Head, _Body), _Body \\= sortal_stored:_"
-            return self.program.program.prolog.holds(goal, Head=head)
+            return bool(self.program.inspect("stated", head))
 
     def _solve(
         self,
@@ -178,8 +267,7 @@ class Workspace:
                 start.append(compound(":", "sortal_stored", "begin"))
             with stored.reading() if stored else nullcontext():
                 self._note_effects(self.program.provide(goal))
-                answer = documents.answer if documents else lambda _: "[]"
-                supervisor = Supervisor(seconds, answer, take)
+                supervisor = Supervisor(seconds, self.program.answer, take)
                 whole = conjunction((*start, goal))
                 return supervisor.run(partial(prolog.solutions, whole, **options))
 

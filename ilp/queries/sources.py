@@ -8,8 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from prolog.errors import SortalError
+from ilp.queries.task_source import hierarchy_files, task_file
+from prolog.errors import SortalError, warn
 from prolog.support.files import FilePath, read_text
+from sorts import is_hierarchy_file, load_sorts
 
 if TYPE_CHECKING:
     from case_frames.readers import Source
@@ -33,15 +35,18 @@ _KINDS = {
     ".pl": "prolog",
     ".dial": "model",
 }
+_TABLES_ISA = "\n:- table isa/2"  # As `sortal sorts --out` writes, with rules for plain swipl.
 _ABOUT_DOCUMENTS = "store", "valency", "model", "facts", "extraction"
 
 
 @dataclass
 class Sources:
-    """Only a .pl or .dial file is ever run, whatever a document contains."""
+    """Only a task, or a .pl or .dial file, is ever run, whatever a document contains."""
 
     facts: "Tagged | None" = None
     format: str | None = None
+    wordnet: bool = False  # Whether it goes under the sorts of a task, even without documents.
+    task: Path | None = None  # Its main file.
     files: dict[str, list[FilePath]] = field(default_factory=lambda: defaultdict(list))
     others: list["QuerySource"] = field(default_factory=list)  # For `DocumentFacts` to tell apart.
     seen: set[str] = field(default_factory=set)
@@ -58,7 +63,46 @@ class Sources:
         elif (real := os.path.realpath(path)) not in self.seen:
             self.seen.add(real)
             kind = kind or _kind(Path(path))
-            (self.files[kind].append if kind else self.others.append)(path)
+            may_be_task = kind == "prolog" or not (kind or self.format)
+            if may_be_task and (main := task_file(Path(path))):
+                self._add_task(main)
+            elif kind == "prolog":
+                self._add_prolog(path)
+            elif kind:
+                self.files[kind].append(path)
+            elif self._is_ontology(Path(path)):
+                self.files["sorts"].append(path)
+            else:
+                self.others.append(path)
+
+    def _is_ontology(self, path: Path) -> bool:
+        if self.format and path.suffix.lower() in (".csv", ".tsv", ".xml"):
+            return False
+        return not path.is_dir() and is_hierarchy_file(path)
+
+    def _add_prolog(self, path: FilePath) -> None:
+        """A file of facts about sorts is a hierarchy, and its facts can still be called."""
+        is_hierarchy = is_hierarchy_file(path)
+        if is_hierarchy:
+            try:
+                load_sorts(path)
+                self.files["sorts"].append(path)
+            except SortalError as error:
+                is_hierarchy = False
+                warn(f"these facts are not taken as a hierarchy: {error.cause}", path, error.line)
+        if not (is_hierarchy and _TABLES_ISA in read_text(path)):
+            self.files["prolog"].append(path)
+
+    def _add_task(self, main: Path) -> None:
+        if self.task and self.task.resolve() != main.resolve():
+            cause = f"a query takes one task, and {self.task} is one"
+            raise SortalError(cause, main, remedy="Query them one at a time.")
+        self.task, own = main, [main, *hierarchy_files(main)]
+        real = [os.path.realpath(path) for path in own]
+        self.seen.update(real)
+        for kind in "prolog", "sorts":  # The task's own files may be named as well.
+            self.files[kind] = [f for f in self.files[kind] if os.path.realpath(f) not in real]
+        self.files["sorts"][:0] = own[1:]
 
 
 def _path_of(source: object) -> FilePath | None:
@@ -78,9 +122,6 @@ def _is_a(source: object, module: str, name: str) -> bool:
 
 
 def _kind(path: Path) -> str | None:
-    if path.suffix.lower() == ".b" and path.is_file():
-        remedy = "Put its facts in a .pl file, and name that."
-        raise SortalError("this is an Aleph task, not a document", path, remedy=remedy)
     kind = None if path.is_dir() else _KINDS.get(path.suffix.lower())
     text = read_text(path) if kind == "prolog" else ""
     return next((own for own, sign in OWN_FORMATS.items() if sign.search(text)), kind)

@@ -58,9 +58,9 @@ def read_aleph(
 ) -> Task:
     program.record_directives(aleph=True, lines=hierarchy is not None)
     if hierarchy is None or file.exists():  # Sorts and signatures may be all the background.
-        _load(program, file)
-    positives = _examples(program, "pos", sibling(file, f"{file.stem}.f"))
-    negatives = _examples(program, "neg", sibling(file, f"{file.stem}.n"))
+        load_aleph(program, file)
+    positives = read_examples(program, "pos", sibling(file, f"{file.stem}.f"))
+    negatives = read_examples(program, "neg", sibling(file, f"{file.stem}.n"))
     return declared_task(program, file.stem, positives, negatives, hierarchy, wanted, file)
 
 
@@ -122,7 +122,7 @@ def _with_classes(head: Mode, modes: Sequence[Mode]) -> Mode:
     return head.redirected([a for a in head.outputs if a.type not in bindable], "#")
 
 
-def _load(program: PrologProgram, file: Path) -> None:
+def load_aleph(program: PrologProgram, file: Path) -> None:
     try:
         program.add(read_text(file), str(file))
     except SortalError as error:
@@ -136,7 +136,7 @@ def _named(noted: Sequence[Declaration], *names: str) -> list[tuple[Any, Declara
     return [(d.term.args, d) for d in noted if d.term.name in names]
 
 
-def _examples(program: PrologProgram, sign: str, file: Path) -> Examples:
+def read_examples(program: PrologProgram, sign: str, file: Path) -> Examples:
     blocks: Any = program.prolog.solutions("sortal_source:block(_Sign, Terms, File)", _Sign=sign)
     if blocks:
         terms = (term for block in blocks for term in block["Terms"])

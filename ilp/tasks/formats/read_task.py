@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 METARULES_FILE = "metarules.pl"
 POPPER_FILES = ("bk.pl", "exs.pl", "bias.pl")
-_IS_ALEPH = re.compile(r"^\s*:-\s*(use_module\(library\(aleph\)\)|begin_in_pos)", re.MULTILINE)
+IS_ALEPH = re.compile(r"^\s*:-\s*(use_module\(library\(aleph\)\)|begin_in_pos)", re.MULTILINE)
 _IS_METAGOL = re.compile(
     r"^\s*(:-\s*(use_module|consult|ensure_loaded|\[).*\bmetagol\b|metarule\(|body_pred\(.*/)",
     re.MULTILINE,
@@ -143,14 +143,14 @@ def main_file(path: Path) -> Path:
             return sibling(path, "bk.pl")
         if path.suffix.lower() in (".f", ".n"):
             return sibling(path, f"{path.stem}.b")
-        if path.suffix.lower() in (".b", ".d") or _is_single_file(path):
+        if path.suffix.lower() in (".b", ".d") or is_single_file(path):
             return path
         raise SortalError("this is not a task", path, remedy=_LAYOUTS)
     files = _files(path, ".pl")
     found = [*_files(path, ".b"), *_files(path, ".d")]
     if any(file.name.lower() == "exs.pl" for file in files):
         return sibling(files[0], "bk.pl")
-    found = found or [file for file in files if _is_single_file(file)]
+    found = found or [file for file in files if is_single_file(file)]
     if not found and _files(path, ".sorts"):
         found = [file.with_suffix(".b") for file in _files(path, ".f")]
     if not found:
@@ -158,9 +158,9 @@ def main_file(path: Path) -> Path:
     return _only(found, "tasks", "Name the file that you mean.")
 
 
-def _is_single_file(file: Path) -> bool:
+def is_single_file(file: Path) -> bool:
     text = read_text(file)
-    return bool(_IS_ALEPH.search(text)) or _is_metagol(file, text)
+    return bool(IS_ALEPH.search(text)) or _is_metagol(file, text)
 
 
 def _is_metagol(file: Path, text: str) -> bool:
@@ -206,7 +206,7 @@ def _reader(file: Path) -> Callable[[PrologProgram, Path, "Hierarchy | None", st
         from ilp.tasks.formats.popper import read_popper
 
         return read_popper
-    if file.suffix.lower() == ".b" or _IS_ALEPH.search(read_text(file)):
+    if file.suffix.lower() == ".b" or IS_ALEPH.search(read_text(file)):
         from ilp.tasks.formats.aleph import read_aleph
 
         return read_aleph

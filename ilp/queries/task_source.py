@@ -1,0 +1,198 @@
+"""A task as the source of a query. Unlike a learner, a query needs neither examples nor modes."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from warnings import catch_warnings
+
+from ilp.tasks.examples import Examples, predicates_of, sibling, signed_examples
+from ilp.tasks.formats.read_task import IS_ALEPH, is_single_file, main_file, named_like_a_task_file
+from ilp.tasks.modes import Mode
+from ilp.tasks.program import Indicator, PrologProgram, facts_text
+from ilp.tasks.sort_rules import add_members
+from ilp.tasks.task import Task
+from prolog.errors import SortalError, warn
+from prolog.support.files import read_text
+from prolog.support.grouping import grouped
+from prolog.terms import Compound, compound, format_term, legible, substitute
+
+AS_PROLOG = " as Prolog"  # After the name of a file that is translated, whose lines mean nothing.
+Usages = Iterable[tuple[Indicator, str]]
+
+_CLAUSE = re.compile(r"^(?::-|[a-z]\w*\(.*(?:\)\.|:-))", re.MULTILINE)
+_FOIL_HEADER = re.compile(r"^\*? *[^\s(]+ *\(.*\)[-#/ \t]*$", re.MULTILINE)
+_FOIL_TYPE = re.compile(r"\s*[*#]?[^:(\n]+:")
+_NOTE = re.compile(r"\..*|(?:readme|licen[cs]e)\b.*", re.IGNORECASE)
+
+
+@dataclass
+class LoadedTask:
+    examples: dict[str, Examples]  # For `pos` and `neg`.
+    modes: Callable[[], Usages] = tuple  # They are read only when they are to be shown.
+    targets: list[Indicator] = field(default_factory=list)
+
+
+def task_file(path: Path) -> Path | None:
+    """The main file, if this is a task. A name alone does not make a task of a document."""
+    if not path.is_dir():
+        return path if _holds_task(path) else None
+    try:
+        files = [each for each in sorted(path.iterdir()) if not _NOTE.fullmatch(each.name)]
+    except OSError:
+        return None
+    names, suffixes = {f.name.lower() for f in files}, {f.suffix.lower() for f in files}
+    only_programs = all(named_like_a_task_file(f) or f.suffix.lower() == ".pl" for f in files)
+    if "bk.pl" in names and (only_programs or names & {"exs.pl", "bias.pl"}):
+        return sibling(files[0], "bk.pl")
+    if ".sorts" in suffixes and ("exs.pl" in names or ".f" in suffixes):
+        return main_file(path)
+    mains = [f for f in files if (only_programs or f.suffix.lower() != ".pl") and _holds_task(f)]
+    return main_file(path) if len(mains) > 1 else next(iter(mains), None)
+
+
+def hierarchy_files(main: Path) -> list[Path]:
+    beside = (each for each in sorted(main.parent.iterdir()) if each.is_file())
+    return [f for f in beside if f.suffix.lower() == ".sorts" and not f.name.startswith(".")]
+
+
+def _holds_task(file: Path) -> bool:
+    with suppress(SortalError, OSError), catch_warnings(action="ignore"):
+        match file.suffix.lower():
+            case ".pl":
+                return is_single_file(file)
+            case ".b":
+                has_examples = sibling(file, f"{file.stem}.f").exists()
+                return has_examples or bool(_CLAUSE.search(read_text(file)))
+            case ".d":
+                return bool(_FOIL_TYPE.match(text := read_text(file)) and _FOIL_HEADER.search(text))
+    return False
+
+
+def _format_of(file: Path) -> str:
+    if file.name.lower() == "bk.pl":
+        return "popper"
+    by_suffix = {".d": "foil", ".b": "aleph"}.get(file.suffix.lower())
+    return by_suffix or ("aleph" if IS_ALEPH.search(read_text(file)) else "metagol")
+
+
+def load_task(program: PrologProgram, file: Path) -> LoadedTask:
+    """Add a task's background to a program, with the line of every fact."""
+    kind = _format_of(file)
+    program.record_directives(aleph=kind == "aleph", lines=True)
+    task = _LOADERS[kind](program, file)
+    atoms = (atom for examples in task.examples.values() for atom in examples.atoms)
+    task.targets = [key for key in predicates_of(atoms) if program.prolog.can_define(*key)]
+    for target in task.targets:
+        program.declare(*target)
+    return task
+
+
+def add_examples(program: PrologProgram, sign: str, examples: Examples) -> None:
+    """Each becomes a fact of `pos/1` or `neg/1`, on the line that it was read from."""
+    program.declare(sign, 1)
+    if not examples.lines:
+        program.prolog.add_facts(sign, [(atom,) for atom in examples.atoms], 1)
+        return
+    facts = (f"{format_term(compound(sign, atom))}. " for atom in examples.atoms)
+    by_line = grouped(zip(examples.lines, facts, strict=True))
+    lines = ("".join(by_line.get(line, ())) for line in range(1, max(by_line) + 1))
+    program.add_own("\n".join(lines), str(examples.file))
+
+
+def _load_popper(program: PrologProgram, file: Path) -> LoadedTask:
+    if file.exists():  # Sorts and signatures may be all the background.
+        program.add(read_text(file), str(file))
+    given, bias = sibling(file, "exs.pl"), sibling(file, "bias.pl")
+    own = program.own_predicates()
+    signed = signed_examples(program, given, own) if given.exists() else (Examples(), Examples())
+    text = read_text(bias) if bias.exists() else ""
+    return _with_members(program, signed, lambda: _popper_modes(bias, text))
+
+
+def _popper_modes(file: Path, text: str) -> Iterator[tuple[Indicator, str]]:
+    from ilp.tasks.formats.popper import read_bias
+
+    try:
+        with catch_warnings(action="ignore"):  # They are about learning.
+            bias = read_bias(file, text)
+    except SortalError as error:
+        warn(f"the modes cannot be shown: {error.cause}", error.file, error.line)
+        return
+    for name, arity in bias.types.keys() | bias.directions.keys():
+        marks = bias.directions.get((name, arity), [""] * arity)
+        kinds = bias.types.get((name, arity), ["any"] * arity)
+        yield (name, arity), f"{name}({', '.join(map(str.__add__, marks, kinds))})"
+
+
+def _load_aleph(program: PrologProgram, file: Path) -> LoadedTask:
+    from ilp.tasks.formats.aleph import load_aleph, read_examples
+
+    if file.exists():
+        load_aleph(program, file)
+    files = {"pos": sibling(file, f"{file.stem}.f"), "neg": sibling(file, f"{file.stem}.n")}
+    has_none = not (files["pos"].exists() or program.prolog.holds("sortal_source:block(pos, _, _)"))
+    signed = [
+        Examples() if sign == "pos" and has_none else read_examples(program, sign, each)
+        for sign, each in files.items()
+    ]
+    noted = (each.term for each in program.declarations())
+    literals = [term.args[1] for term in noted if term.name in ("mode", "modeh", "modeb")]
+    modes = [(each.indicator, _printed(each)) for each in literals if isinstance(each, Compound)]
+    return _with_members(program, signed, lambda: modes)
+
+
+def _load_foil(program: PrologProgram, file: Path) -> LoadedTask:
+    from ilp.tasks.formats.foil import parse_foil, read_foil
+
+    relations = parse_foil(read_text(file), file)[1]
+    if any(relation.is_target and relation.positives for relation in relations):
+        return _whole(read_foil(program, file, program.hierarchy, None))
+    facts = (facts_text(each.name, len(each.types), each.positives) for each in relations)
+    program.add("".join(facts), f"{file}{AS_PROLOG}")
+    return _with_members(program, (Examples(), Examples()), tuple)
+
+
+def _load_metagol(program: PrologProgram, file: Path) -> LoadedTask:
+    from ilp.tasks.formats.metagol import read_metagol
+
+    try:
+        task = read_metagol(program, file, program.hierarchy, None)
+    except SortalError as error:
+        if str(file) not in (name for _, name in program.sources):
+            raise
+        warn(f"there are no examples to query: {error.cause}", error.file, error.line)
+        return _with_members(program, (Examples(), Examples()), tuple)
+    return LoadedTask(dict(zip(("pos", "neg"), task.read, strict=True)))
+
+
+def _whole(task: Task) -> LoadedTask:
+    signed = {"pos": task.positives, "neg": task.negatives}
+    modes = [(mode.goal.indicator, _usage(mode)) for mode in (*task.heads, *task.modes)]
+    return LoadedTask({s: Examples(atoms=list(a)) for s, a in signed.items()}, lambda: modes)
+
+
+def _with_members(
+    program: PrologProgram, signed: Sequence[Examples], modes: Callable[[], Usages]
+) -> LoadedTask:
+    add_members(program, [atom for examples in signed for atom in examples.atoms])
+    return LoadedTask(dict(zip(("pos", "neg"), signed, strict=True)), modes)
+
+
+def _usage(mode: Mode) -> str:
+    marks = {each.variable: compound(each.direction, each.type) for each in mode.arguments}
+    return "" if mode.negated else _printed(substitute(mode.goal, marks))
+
+
+def _printed(literal: object) -> str:
+    """A mode as it is declared, with `+car` for `+(car)`."""
+    return re.sub(r"([-+#])\((\w+)\)", r"\1\2", legible(str(literal)))
+
+
+_LOADERS = {
+    "popper": _load_popper,
+    "aleph": _load_aleph,
+    "foil": _load_foil,
+    "metagol": _load_metagol,
+}
