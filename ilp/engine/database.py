@@ -10,7 +10,7 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ilp.tasks.modes import COMPARISONS
+from ilp.tasks.modes import COMPARISONS, Mode
 from ilp.tasks.program import PrologProgram
 from prolog.errors import SortalError
 from prolog.interning import Floats, Ids, Indicator, Tables, number_rows, ranges
@@ -121,6 +121,16 @@ class Database:
         values: list[Any] = [terms[n] for n in distinct]
         ordered = sorted({v for v in values if isinstance(v, Real) and v == v})
         rank = {value: float(n) for n, value in enumerate(ordered)}
+        return np.array([rank.get(value, np.nan) for value in values])[place]
+
+    def ranks(self, ids: Ids, threshold: Mode) -> Floats:
+        """Floats in the order in which a threshold compares these terms, and NaN for others."""
+        if not threshold.orders_atoms:
+            return self.magnitudes(ids)
+        distinct, place = np.unique(ids, return_inverse=True)
+        values = [self.symbols.terms[n] for n in distinct]
+        atoms = sorted(value for value in values if isinstance(value, str))
+        rank: dict[Term, float] = {atom: float(n) for n, atom in enumerate(atoms)}
         return np.array([rank.get(value, np.nan) for value in values])[place]
 
     def _numbers(self, term: Term, known: Columns, size: int) -> Floats:

@@ -394,10 +394,11 @@ def _with_best_threshold(
 ) -> Iterator[Steps]:
     """The clause with its best threshold. One sorted sweep counts every value."""
     symbols, tested = search.refiner.space.database.symbols, _tested(steps[position])
-    comparison = str(steps[position].links[-1].mode.comparison)
+    declared = steps[position].links[-1].mode
+    comparison = str(declared.comparison)
     found = search.bindings(_without_test(steps, position), [tested])
     ids = found.columns[tested]
-    rank = search.refiner.space.database.magnitudes(ids) * (-1 if ">" in comparison else 1)
+    rank = search.refiner.space.database.ranks(ids, declared) * (-1 if ">" in comparison else 1)
     order = np.argsort(rank)[: np.count_nonzero(~np.isnan(rank))]
     if not len(order):
         return

@@ -98,6 +98,9 @@ def _instances(
     for example in task.positives:
         for var, value in (instance(declared.goal, example, {}) or {}).items():
             values[types[var]][database.symbols.id(value)] = None
+    for kind, found in values.items() if task.hierarchy is not None else ():
+        like = _members_like(task, kind, [terms[value] for value in found])
+        found.update(dict.fromkeys(map(database.symbols.id, like)))
     for each in task.modes:
         table = database.tables.rows.get(each.goal.indicator)
         for argument, place in each.places.items():
@@ -112,6 +115,20 @@ def _instances(
     made = (declared.literal(dict(pairs)) for pairs in chosen)
     given = set(task.positives)
     return list(islice((example for example in made if example not in given), RANDOM_INSTANCES))
+
+
+def _members_like(task: Task, kind: str, values: Sequence[Term]) -> list[Term]:
+    """The members of a type. An inferred type may fit only the positives, which are these values,
+    so it takes every member that has a sort in common with one of them."""
+    hierarchy = task.hierarchy
+    assert hierarchy is not None
+    wanted = {hierarchy.canonical(kind)}
+    if task.infers_modes and not any(target in hierarchy.signatures for target in task.targets):
+        wanted = {
+            s for v in values for own in hierarchy.sorts_of(v) for s in hierarchy.closure(own)
+        }
+    members = hierarchy.members.items()
+    return [m for m, own in members if any(wanted.intersection(hierarchy.closure(s)) for s in own)]
 
 
 @dataclass

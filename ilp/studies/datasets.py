@@ -8,7 +8,15 @@ from typing import Any
 
 from case_frames.readers import read_corpus, read_documents
 from ilp.studies.splits import Strata, task_strata
-from ilp.tasks.formats.read_task import METARULES_FILE, main_file, read_task, read_test
+from ilp.tasks.examples import sibling
+from ilp.tasks.formats.hierarchy_files import METARULES_FILE, hierarchy_files, with_imports
+from ilp.tasks.formats.read_task import (
+    ONTOLOGY_EXAMPLES,
+    main_file,
+    ontology_files,
+    read_task,
+    read_test,
+)
 from ilp.tasks.task import Task
 from prolog.support.digests import digest, files_digest
 from prolog.support.files import chosen_encoding, decoding
@@ -74,7 +82,12 @@ def task_files(dataset: Dataset, task: Task) -> list[Path]:
         for file in sorted(main.parent.iterdir())
         if file.suffix.lower() in _TASK_SUFFIXES or file.name.lower() in _TASK_FILES
     ]
-    return [main, *beside, *_consulted(task)]
+    is_ontology = main.name.lower() in ONTOLOGY_EXAMPLES
+    beside += (sibling(main, name) for name in ("neg.txt", "bk.pl") if is_ontology)
+    own = ontology_files(main) if is_ontology else hierarchy_files(main.parent, main)
+    known = {file.resolve() for file in beside}
+    beside += sorted({file for each in own for file in with_imports(each)} - known)
+    return [file for file in (main, *beside, *_consulted(task)) if file.exists()]
 
 
 def _consulted(task: Task) -> list[Path]:

@@ -1,6 +1,7 @@
 """One slot of a tagged corpus as a relational task, for any ILP system."""
 
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 
@@ -9,10 +10,11 @@ from case_frames.readers import Source, read_corpus
 from ilp.learners.examples import slot_examples
 from ilp.models.features.modes import LEVELS, ModeBias
 from ilp.models.rule_set import vocabulary
+from ilp.tasks.formats.read_task import is_task, read_task, read_test
 from ilp.tasks.modes import Mode, mode, sort_tests
 from ilp.tasks.program import PrologProgram
 from ilp.tasks.task import Task
-from ilp.tasks.writing import write_task
+from ilp.tasks.writing import DIALECTS, write_task
 from prolog.errors import SortalError, check_choice
 from prolog.interning import Ids, Tables
 from prolog.support.files import FilePath, with_encoding
@@ -82,13 +84,20 @@ def _background(tables: Tables, modes: list[Mode]) -> tuple[PrologProgram, list[
 
 
 def export(
-    corpus: Source, slot: str, to: str, out: FilePath, *, force: bool = False, **options: object
+    corpus: Source, slot: str | None, to: str, out: FilePath, *, force: bool = False, **options: Any
 ) -> Path:
-    """Write `corpus_task` in the dialect `to`, and return the path to give to that system."""
-    check_choice("dialect", to, ("aleph", "popper"))
+    """Write `corpus_task` in the dialect `to`, and return the path to give to that system.
+
+    Without a `slot`, `corpus` is a task in any format, and that task is written.
+    """
+    check_choice("dialect", to, DIALECTS)
+    if slot is None and not is_task(corpus):
+        raise SortalError("this is no task, so a slot is needed", remedy="Name it with --slot.")
     with (
         guarded(out, Kind("task", folder=True), corpus, force=force),
-        corpus_task(corpus, slot, **options) as task,  # type: ignore[arg-type]
+        read_task(cast(FilePath, corpus))
+        if slot is None
+        else corpus_task(corpus, slot, **options) as task,
         replacing_files(out) as draft,
     ):
-        return Path(out, write_task(task, draft, to).relative_to(draft))
+        return Path(out, write_task(task, draft, to, read_test(task)).relative_to(draft))

@@ -98,6 +98,11 @@ class Mode:
         return self.comparison is not None
 
     @property
+    def orders_atoms(self) -> bool:
+        """True for a threshold in the standard order of terms, which suits ISO dates."""
+        return self.is_threshold and self.goal.name.startswith("@")
+
+    @property
     def tests_sort(self) -> bool:
         """True for `isa(+type, #sort)` and for its negation."""
         directions = [argument.direction for argument in self.arguments]

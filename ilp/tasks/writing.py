@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from ilp.tasks.formats.aleph import FIELDS
+from ilp.tasks.formats.hierarchy_files import METARULES_FILE
 from ilp.tasks.formats.popper import LIMITS
-from ilp.tasks.formats.read_task import METARULES_FILE, TestExamples
+from ilp.tasks.formats.read_task import TestExamples
 from ilp.tasks.isa import isa_block
 from ilp.tasks.mode_inference import connected
 from ilp.tasks.modes import Argument, Mode, sort_tests
@@ -27,7 +28,6 @@ from prolog.support.output_files import write_text
 from prolog.terms import (
     Clause,
     Compound,
-    Term,
     Var,
     compound,
     format_clause,
@@ -37,6 +37,7 @@ from prolog.terms import (
     variables,
 )
 
+DIALECTS = "aleph", "popper", "prolog"
 _FEW_ANSWERS = 10
 # For each strict comparison, a goal that binds Y to the tightest constant that X satisfies.
 _BOUNDS = {
@@ -47,6 +48,7 @@ MAX_CONSTANTS = 200  # Predicates made from one mode.
 THRESHOLDS = 10
 
 _WORDS = {"=": "equals", "=<": "at_most", ">=": "at_least", "<": "less_than", ">": "more_than"}
+_WORDS |= {"@=<": "not_after", "@>=": "not_before"}
 _is_identifier = re.compile(r"(?!not$)[a-z][A-Za-z0-9_]*").fullmatch
 _MODULE_FILE = re.compile(r"^:-\s*module\(", re.MULTILINE).search
 
@@ -74,13 +76,17 @@ def write_task(
     """Write the task, and any `test` examples, and return the path to give to that system.
 
     What the dialect cannot declare becomes helper predicates in the background knowledge, so
-    judge a theory that the system learns against the written task.
+    judge a theory that the system learns against the written task. The dialect `prolog` is the
+    background knowledge alone, which is what a saved theory needs in order to run.
     """
-    check_choice("dialect", dialect, ("aleph", "popper"))
+    check_choice("dialect", dialect, DIALECTS)
     folder = Path(folder)
     if task.source is not None and folder.resolve() == task.source.resolve().parent:
         raise SortalError("the task was read from here", folder, remedy="Choose another folder.")
     background = background_text(task)
+    if dialect == "prolog":
+        write_text(folder / "background.pl", background)
+        return folder / "background.pl"
     if task.hierarchy is not None:
         background += isa_block(task.hierarchy)
     task = _without_subsorts(task)
@@ -172,6 +178,10 @@ def _aleph_modes(
 ) -> Sequence[Mode]:
     """Modes for Aleph, where a threshold must bind its constant and a literal needs an input."""
     prolog = task.background.prolog
+    if old.orders_atoms:
+        name = names.name(_WORDS[old.goal.name], old.goal.name)
+        helpers[name] = f"{name}(X, Y) :- ( var(Y) -> Y = X ; X {old.goal.name} Y ).\n"
+        return [replace(old, goal=Compound(name, old.goal.args))]
     if old.comparison and not _gives_constant(task, old):
         bound = _BOUNDS.get(old.comparison, "Y = X")
         name = names.name(_WORDS[old.comparison], old.comparison)
@@ -294,8 +304,9 @@ def _constants(task: Task, mode: Mode, samples: Samples) -> Sequence[Row]:
     if not mode.constants:
         return [()]
     if mode.comparison:
-        values: Iterable[Term] = samples.values[mode.inputs[0].type]
-        numbers = sorted(value for value in values if isinstance(value, int | float))
+        values: Iterable[Any] = samples.values[mode.inputs[0].type]
+        kind = str if mode.orders_atoms else int | float
+        numbers = sorted(value for value in values if isinstance(value, kind))
         cuts = (numbers[len(numbers) * n // (THRESHOLDS + 1)] for n in range(1, THRESHOLDS + 1))
         return [(cut,) for cut in dict.fromkeys(cuts)] if numbers else []
     rows = _enumerated(task, mode, samples)

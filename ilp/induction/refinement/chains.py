@@ -228,7 +228,7 @@ class RefinementSpace:
         self, declared: Mode, values: Ids, count: Floats | None
     ) -> tuple[Ids, dict[Var, Ids]]:
         """A comparison's answers, with its constants taken at quantiles of the values."""
-        numbers = self.database.magnitudes(values)
+        numbers = self.database.ranks(values, declared)
         order = np.argsort(numbers)[: np.count_nonzero(~np.isnan(numbers))]
         if np.count_nonzero(np.diff(numbers[order])) >= MAX_THRESHOLDS:
             share = np.arange(1.0, len(order) + 1) if count is None else np.cumsum(count[order])

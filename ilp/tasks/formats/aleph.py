@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -72,8 +72,12 @@ def declared_task(
     hierarchy: "Hierarchy | None",
     wanted: str | None,
     file: Path | None,
+    infer: Callable[..., tuple[list[Mode], list[Mode]]] = infer_modes,
 ) -> Task:
-    """The task that Aleph's declarations, as recorded while the program loaded, describe."""
+    """The task that Aleph's declarations, as recorded while the program loaded, describe.
+
+    If they have no body mode, `infer` gives the modes. It takes the arguments of `infer_modes`.
+    """
     noted = program.declarations()
     declared = _modes(noted, "modeh")
     targets = keep_targets(positives, negatives, {m.goal.indicator for m in declared}, wanted)
@@ -97,7 +101,7 @@ def declared_task(
         heads = [_with_classes(head, modes) if hierarchy is None else head for head in heads]
     else:
         types = {h.goal.indicator: [a.type for a in h.arguments] for h in declared if h.is_flat}
-        inferred, modes = infer_modes(program, atoms, hierarchy, types, list(allowed) or None)
+        inferred, modes = infer(program, atoms, hierarchy, types, list(allowed) or None)
         heads = heads if any(head in declared for head in heads) else inferred
         modes += [head for head in heads if head.goal.indicator in allowed]
     bias = read_settings(noted, max(len(head.inputs + head.outputs) for head in heads))

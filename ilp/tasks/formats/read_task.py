@@ -4,11 +4,21 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeGuard
 
 from ilp.tasks.examples import bare_examples, sibling, signed_examples
+from ilp.tasks.formats.hierarchy_files import (
+    METARULES_FILE,
+    POPPER_FILES,
+    files_in,
+    folder_hierarchy,
+    hierarchy_files,
+    several,
+    split_files,
+)
 from ilp.tasks.program import Indicator, PrologProgram, format_indicators
 from ilp.tasks.sort_check import warn_of_sorts
 from ilp.tasks.sort_rules import sorted_program
@@ -21,8 +31,8 @@ from prolog.terms import Compound
 if TYPE_CHECKING:
     from sorts import Hierarchy
 
-METARULES_FILE = "metarules.pl"
-POPPER_FILES = ("bk.pl", "exs.pl", "bias.pl")
+POSITIVES_FILE = "pos.txt"
+ONTOLOGY_EXAMPLES = POSITIVES_FILE, "neg.txt"
 IS_ALEPH = re.compile(r"^\s*:-\s*(use_module\(library\(aleph\)\)|begin_in_pos)", re.MULTILINE)
 _IS_METAGOL = re.compile(
     r"^\s*(:-\s*(use_module|consult|ensure_loaded|\[).*\bmetagol\b|metarule\(|body_pred\(.*/)",
@@ -30,9 +40,10 @@ _IS_METAGOL = re.compile(
 )
 _LAYOUTS = (
     "Give a folder with bk.pl and exs.pl, an Aleph .b file, a FOIL .d file, "
-    "or one .pl file for Aleph or Metagol."
+    "one .pl file for Aleph or Metagol, or a folder with an ontology and pos.txt."
 )
 
+Reader = Callable[[PrologProgram, Path, "Hierarchy | None", str | None], Task]
 TestExamples = tuple[tuple[Compound, ...], tuple[Compound, ...]]
 
 
@@ -58,8 +69,9 @@ def read_task(
     program = PrologProgram()
     try:
         with deadline(timeout):
-            program = sorted_program(_hierarchy(file.parent, wordnet))
-            task = _reader(file)(program, file, program.hierarchy, target)
+            reader, hierarchy = _reader_and_hierarchy(file, wordnet)
+            program = sorted_program(hierarchy)
+            task = reader(program, file, program.hierarchy, target)
             if not (task.modes or helpers) and task.hierarchy is None:
                 remedy = "Define the background predicates, and declare a mode for each."
                 raise SortalError(
@@ -95,7 +107,11 @@ def read_test(task: Task | FilePath) -> TestExamples | None:
     if not isinstance(task, Task):
         with read_task(task) as whole:
             return read_test(whole)
-    if (file := task.source) is None or file.stem.lower() == "test":
+    if (
+        (file := task.source) is None
+        or file.stem.lower() == "test"
+        or file.name.lower() == POSITIVES_FILE
+    ):
         return None
     groups: Sequence[Sequence[Compound]] = ()
     if file.suffix.lower() == ".d":
@@ -129,8 +145,11 @@ def is_task(path: object) -> TypeGuard[FilePath]:
 
 def named_like_a_task_file(path: Path) -> bool:
     """Test examples count too, though learning never reads them."""
-    popper = path.name.lower() in (*POPPER_FILES, METARULES_FILE, "test.pl")
-    return popper or path.suffix.lower() in (".b", ".f", ".n", ".d", ".sorts")
+    if path.name.lower() in (*POPPER_FILES, *ONTOLOGY_EXAMPLES, METARULES_FILE, "test.pl"):
+        return True
+    if path.suffix.lower() in (".b", ".f", ".n", ".d", ".sorts"):
+        return True
+    return path.is_file() and path in hierarchy_files(path.parent)
 
 
 def main_file(path: Path) -> Path:
@@ -139,6 +158,8 @@ def main_file(path: Path) -> Path:
         near = [p.name for p in path.parent.iterdir()] if path.parent.is_dir() else []
         raise SortalError("there is no such task", path, remedy=suggestion(path.name, near))
     if not path.is_dir():
+        if _is_of_ontology_task(path) and (positives := _ontology_task(path.parent)):
+            return positives
         if path.name.lower() in POPPER_FILES:
             return sibling(path, "bk.pl")
         if path.suffix.lower() in (".f", ".n"):
@@ -146,16 +167,29 @@ def main_file(path: Path) -> Path:
         if path.suffix.lower() in (".b", ".d") or is_single_file(path):
             return path
         raise SortalError("this is not a task", path, remedy=_LAYOUTS)
-    files = _files(path, ".pl")
-    found = [*_files(path, ".b"), *_files(path, ".d")]
+    files = files_in(path, ".pl")
+    found = [*files_in(path, ".b"), *files_in(path, ".d")]
     if any(file.name.lower() == "exs.pl" for file in files):
         return sibling(files[0], "bk.pl")
     found = found or [file for file in files if is_single_file(file)]
-    if not found and _files(path, ".sorts"):
-        found = [file.with_suffix(".b") for file in _files(path, ".f")]
+    if not found and (positives := _ontology_task(path)):
+        return positives
+    if not found and (examples := files_in(path, ".f")) and hierarchy_files(path):
+        found = [file.with_suffix(".b") for file in examples]
     if not found:
         raise SortalError("there is no task in this folder", path, remedy=_LAYOUTS)
-    return _only(found, "tasks", "Name the file that you mean.")
+    if len(found) > 1:
+        raise several(found, "tasks", "Name the file that you mean.")
+    return found[0]
+
+
+def _is_of_ontology_task(file: Path) -> bool:
+    name = file.name.lower()
+    if name in ONTOLOGY_EXAMPLES or not sibling(file, POSITIVES_FILE).exists():
+        return name in ONTOLOGY_EXAMPLES
+    if name == "bk.pl":
+        return not sibling(file, "exs.pl").exists()
+    return file.suffix.lower() != ".sorts" and file in hierarchy_files(file.parent)
 
 
 def is_single_file(file: Path) -> bool:
@@ -176,28 +210,7 @@ def _with_metarules(task: Task, file: Path) -> Task:
     return replace(task, bias=replace(task.bias, metarules=read_metarules(beside)))
 
 
-def _files(folder: Path, suffix: str) -> list[Path]:
-    try:
-        paths = sorted(folder.iterdir())
-    except OSError as error:
-        raise SortalError(f"cannot be read: {error.strerror}", folder) from error
-    return [
-        path
-        for path in paths
-        if path.suffix.lower() == suffix
-        and not path.name.lower().startswith((".", "test."))
-        and path.is_file()
-    ]
-
-
-def _only(files: Sequence[Path], what: str, remedy: str) -> Path:
-    if len(files) > 1:
-        cause = f"there are several {what} here: {', '.join(file.name for file in files)}"
-        raise SortalError(cause, files[0].parent, remedy=remedy)
-    return files[0]
-
-
-def _reader(file: Path) -> Callable[[PrologProgram, Path, "Hierarchy | None", str | None], Task]:
+def _reader(file: Path) -> Reader:
     if file.suffix.lower() == ".d":
         from ilp.tasks.formats.foil import read_foil
 
@@ -215,16 +228,44 @@ def _reader(file: Path) -> Callable[[PrologProgram, Path, "Hierarchy | None", st
     return read_metagol
 
 
-def _hierarchy(folder: Path, wordnet: bool) -> "Hierarchy | None":
-    files = _files(folder, ".sorts")
-    if not files and not wordnet:
-        return None
-    import sorts
+def _reader_and_hierarchy(file: Path, wordnet: bool) -> tuple[Reader, "Hierarchy | None"]:
+    hierarchy = None
+    if wordnet:
+        from sorts import wordnet as read_wordnet
 
-    base = sorts.wordnet() if wordnet else None
-    if not files:
-        return base
-    return sorts.load_sorts(_only(files, ".sorts files", "Put their statements in one."), base)
+        hierarchy = read_wordnet()
+    if file.name.lower() != POSITIVES_FILE:
+        return _reader(file), folder_hierarchy(file, hierarchy)
+    from ilp.tasks.formats.ontology import read_ontology_task
+    from sorts import load_sorts
+
+    own, ontologies = split_files(ontology_files(file))
+    if len(ontologies) > 1:
+        raise several(ontologies, "ontologies")
+    for each in (files := [*ontologies, *own]):
+        hierarchy = load_sorts(each, hierarchy)
+    return partial(read_ontology_task, files[0]), hierarchy
+
+
+def ontology_files(positives: Path) -> list[Path]:
+    """The hierarchy files for a `pos.txt`: those beside it, and in SML-Bench's layout its data."""
+    folder = positives.parent
+    shared = folder.resolve().parent.parent / "data"
+    is_problem = folder.resolve().parent.name == "lp" and shared.is_dir()
+    return [*hierarchy_files(folder), *(hierarchy_files(shared) if is_problem else ())]
+
+
+def _ontology_task(folder: Path) -> Path | None:
+    """The `pos.txt` of a folder, or of its one learning problem in SML-Bench's layout."""
+    problems = [*folder.glob("lp/*/pos.txt"), *folder.glob("owl/lp/*/pos.txt")]
+    found = [file for file in files_in(folder, ".txt") if file.name.lower() == POSITIVES_FILE]
+    if len(found := found or sorted(problems)) > 1:
+        remedy = f"Name the folder that you mean, such as {found[0].parent}."
+        raise several([file.parent for file in found], "learning problems", remedy)
+    if found and not ontology_files(found[0]):
+        remedy = "Put an OWL, Turtle, N-Triples or OBO file beside it."
+        raise SortalError("there is no ontology for these examples", found[0], remedy=remedy)
+    return found[0] if found else None
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from nicegui import ui
 from ilp.revision.bias.language import parse_bias
 from ilp.revision.elements import Element, Example, all_elements
 from ilp.revision.proposals import Proposal
-from ilp.tasks.formats.read_task import POPPER_FILES
+from ilp.tasks.formats.hierarchy_files import POPPER_FILES
 from ilp.workbench.revision.jobs import (
     Decisions,
     Excerpt,
