@@ -7,6 +7,7 @@ from case_frames.english.arguments import PredicateFinder
 from case_frames.english.coreference import resolve_coreference
 from case_frames.english.mentions import Phrases
 from case_frames.english.polarity import word_polarities
+from case_frames.english.reparsing import paraphrases
 from case_frames.english.tense import tenses
 from case_frames.english.word_lists import word_table
 from case_frames.parsing import parse
@@ -38,7 +39,8 @@ def analyse(
     """Parse and analyse documents, by default with WordNet and the English dictionary."""
     hierarchy = wordnet() if hierarchy is None else hierarchy
     analyser = _analyser(hierarchy, valency or english(hierarchy))
-    parsed = track(zip(documents, parse(documents), strict=True), "Analysing", len(documents))
+    parses = _with_whole_terms(documents, parse(documents), analyser.senses)
+    parsed = track(zip(documents, parses, strict=True), "Analysing", len(documents))
     return [_analyse(document, words, analyser) for document, words in parsed]
 
 
@@ -62,6 +64,22 @@ def formula(analysis: Analysis, frame: Frame) -> str:
 
 def _analyser(hierarchy: Hierarchy, valency: Valency) -> CaseAnalyser:
     return CaseAnalyser(Senses(hierarchy, word_table("grammar.usual_senses")), valency)
+
+
+def _with_whole_terms(
+    documents: Sequence[Document], parses: Sequence[Sequence[Word]], senses: Senses
+) -> list[list[Word]]:
+    """The parses, in which each of the user's terms is one noun phrase."""
+    every = list(map(list, parses))
+    again = [
+        (paraphrase, words)
+        for document, words in zip(documents, every, strict=True)
+        for paraphrase in paraphrases(document.lined_text, words, senses)
+    ]
+    texts = [Document("", paraphrase.text) for paraphrase, _ in again]
+    for (paraphrase, words), parsed in zip(again, parse(texts) if texts else (), strict=True):
+        paraphrase.apply(parsed, words)
+    return every
 
 
 def _analyse(document: Document, words: Sequence[Word], analyser: CaseAnalyser) -> Analysis:
@@ -89,6 +107,7 @@ def _analyse(document: Document, words: Sequence[Word], analyser: CaseAnalyser) 
         tuple(_mention(phrase, words, number, analyser.senses) for phrase in kept),
         tuple(frames),
         tuple((number[governor], marker, number[other]) for governor, marker, other in links),
+        phrases.terms.word_sorts(),
     )
 
 
@@ -135,4 +154,5 @@ def _mention(
         sort for sort in sorts if not any(senses.distance(sort, other) for other in sorts)
     )
     start, end = words[phrase.first].start, words[phrase.last].end
-    return Mention(start, end, phrase.head, phrase.kind, specific, number[main])
+    members = phrase.members or main.members
+    return Mention(start, end, phrase.head, phrase.kind, specific, number[main], members)

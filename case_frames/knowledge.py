@@ -1,8 +1,11 @@
 """What a user adds to WordNet and the English dictionary, kept as text so a model can embed it."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from case_frames.analysis import analyse
 from case_frames.documents import Document
@@ -12,10 +15,18 @@ from case_frames.semantics.structures import (
     Valency,
 )
 from case_frames.valency import english, parse_valency, valency_source
-from prolog.support.files import FilePath, read_text
-from sorts import Hierarchy, parse_sorts, wordnet
+from prolog.errors import SortalError
+from prolog.support.files import FilePath, files_read
+from sorts import Hierarchy, parse_sorts, sorts_sources, wordnet
 
 Text = tuple[str, str]  # Source text, and the file to name in its errors.
+
+
+def hierarchy_inputs(path: FilePath) -> list[Path]:
+    """A hierarchy file and all that it imports. If one is faulty, its user will say so."""
+    with files_read() as read, suppress(SortalError), warnings.catch_warnings(action="ignore"):
+        sorts_sources(path)
+    return list(dict.fromkeys([Path(path), *read]))
 
 
 @dataclass(frozen=True)
@@ -26,10 +37,15 @@ class Knowledge:
     valency: tuple[Text, ...] = ()
 
     def extended(self, sorts: FilePath | None, valency: FilePath | None) -> "Knowledge":
-        """With a sorts file and a valency file or VerbNet folder, which are checked at once."""
-        more_sorts = ((read_text(sorts), str(sorts)),) if sorts else ()
-        more_valency = ((valency_source(valency), str(valency)),) if valency else ()
-        extended = Knowledge(self.sorts + more_sorts, self.valency + more_valency)
+        """With a hierarchy file and a valency file or VerbNet folder."""
+        more_valency = [(valency_source(valency), str(valency))] if valency else []
+        return self.with_texts(sorts_sources(sorts) if sorts else (), more_valency)
+
+    def with_texts(self, sorts: Iterable[Text], valency: Iterable[Text] = ()) -> "Knowledge":
+        """With more texts, which are checked now. Two files may import the same sorts."""
+        known = {text for text, _ in self.sorts}
+        new = tuple(each for each in sorts if each[0] not in known)
+        extended = Knowledge(self.sorts + new, (*self.valency, *valency))
         _ = extended.dictionary
         return extended
 

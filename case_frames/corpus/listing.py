@@ -16,6 +16,7 @@ from prolog.errors import SortalError, warn
 from prolog.progress import track
 from prolog.support.disk_dict import DiskDict
 from prolog.support.files import FilePath
+from sorts import is_hierarchy_file
 
 VALUES = "values"  # Not a format of documents: a list of the values of one slot.
 Only = Callable[[Path], bool] | None
@@ -28,6 +29,7 @@ _SYSTEM = re.compile(
     re.I | re.S,
 )
 _AS_TEXT = ("inline", "plain")
+_ALSO_OF_DOCUMENTS = (".xml", ".rdf", ".csv", ".tsv")
 _MANY_FILES = 2000  # A progress bar is shown from this many files on.
 
 
@@ -47,6 +49,7 @@ class Listing:
         self._kept: dict[str, File] = {}
         self._hidden: list[str] = []
         self._notes: list[str] = []
+        self._hierarchies: list[str] = []
         self._folder, self._formats = _file_names(source, format, self.errors, only, self._hidden)
         self._recognise()
         self.warn_of_left_out()
@@ -59,6 +62,8 @@ class Listing:
         for name in self._notes:
             cause = "this is taken for a note about the corpus, and is not read"
             warn(f"{cause}. If it is a document, rename it", self._folder / name)
+        for name in self._hierarchies:
+            warn("this is a sort hierarchy, so it is not read as a document", self._folder / name)
 
     def __iter__(self) -> Iterator[tuple[File, str]]:
         return ((self._file(name), format) for name, format in self._formats.items())
@@ -84,6 +89,9 @@ class Listing:
         """A folder may hold documents beside tables of their values, and notes about them."""
         total, notes, failed, seen = len(self._formats), [], [], set()
         for file, _ in track(self, "Listing", total) if total >= _MANY_FILES else self:
+            if self._is_hierarchy(file, total == 1):
+                self._hierarchies.append(file.name)
+                continue
             try:
                 self._formats[file.name] = format = self._checked_format(file, total == 1)
             except SortalError as error:
@@ -96,8 +104,18 @@ class Listing:
         if seen.difference(_AS_TEXT):
             failed += notes
             self._notes = notes
-        for name in failed:
+        for name in (*failed, *self._hierarchies):
             del self._formats[name]
+        if total == 1 and self._hierarchies:
+            path, remedy = self._folder / self._hierarchies[0], "Give it as --sorts."
+            raise SortalError("this is a sort hierarchy, not a document", path, remedy=remedy)
+
+    def _is_hierarchy(self, file: File, alone: bool) -> bool:
+        """A format that was asked for wins, if the file is alone or might be a feed or a table."""
+        suffix = Path(file.name).suffix.lower()
+        if self._asked and (alone or suffix in _ALSO_OF_DOCUMENTS):
+            return False
+        return is_hierarchy_file(self._folder / file.name)
 
     def _checked_format(self, file: File, alone: bool) -> str:
         streamed = self._lazily and is_long_json_lines(file)

@@ -45,7 +45,7 @@ class PredicateFinder:
             phrase = self.phrases.owner[index]
             if not phrase and self._is_verb(index):
                 predicate = self._verb(index)
-            elif phrase and phrase.kind == "nominal" and (verb := self._verb_of(phrase)):
+            elif phrase and (verb := self._verb_of(phrase, index)):
                 predicate = self._nominalisation(phrase, verb)
             else:
                 continue
@@ -195,7 +195,10 @@ class PredicateFinder:
                 return [phrase for phrase in above.surface if phrase is not noun]
         return []
 
-    def _verb_of(self, noun: Phrase) -> str | None:
+    def _verb_of(self, noun: Phrase, word: int) -> str | None:
+        """The verb of which a phrase is the nominalisation, if this word is its head."""
+        if noun.kind != "nominal" or noun.head != word:
+            return None
         lemma = self.words[noun.head].lemma
         if lemma in self.valency.nouns:
             return self.valency.nouns[lemma]
@@ -206,7 +209,7 @@ class PredicateFinder:
     def _nominalisation(self, noun: Phrase, verb: str) -> Predicate:
         arguments, owners = [], []
         for child in self.tree.below[noun.head]:
-            dep = self.words[child].dep
+            dep = self.words[child].dep if self.phrases.owner[child] is not noun else ""
             if dep in ("prep", "agent"):
                 for marker, filler, _ in _prepositional(self.phrases, child):
                     if marker == "of":

@@ -51,6 +51,7 @@ def _join(one: Phrase, other: Phrase) -> None:
     if lesser is not main:
         lesser.same_as = main
         main.gender = main.gender or lesser.gender
+        main.members = main.members or lesser.members
         main.declared = tuple(dict.fromkeys(main.declared + lesser.declared))
         if lesser.evidence > main.evidence and lesser.senses:
             main.senses, main.evidence = lesser.senses, lesser.evidence
@@ -108,6 +109,8 @@ def _short_forms(name: Phrase, senses: Senses) -> Iterator[tuple[tuple[str, ...]
 def _may_shorten(phrases: Phrases, short: Phrase, full: Phrase) -> bool:
     """Unless it is a subject or a possessor, "Texas" is not short for "Texas Instruments"."""
     senses, word = phrases.senses, phrases.tree.words[short.head]
+    if short.members and full.members:
+        return bool(set(short.members) & set(full.members))
     if short.declared and full.declared:
         return bool(set(short.declared) & set(full.declared))
     if short.evidence >= Evidence.MARKED and senses.under(short.sorts, PERSON):

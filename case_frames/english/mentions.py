@@ -2,18 +2,21 @@
 
 from collections.abc import Iterator
 
-from case_frames.english.names import GENDERS, find_names, is_number
+from case_frames.english.names import GENDERS, describe_name, find_names, is_number
+from case_frames.english.terms import NOUN_POSITIONS, Term, TermFinder
 from case_frames.english.values import find_values
 from case_frames.english.word_lists import word_list
 from case_frames.semantics.phrases import Evidence, Phrase
-from case_frames.semantics.senses import EVENT, PERSON, Senses
+from case_frames.semantics.senses import EVENT, MOST_SENSES, PERSON, Senses
+from case_frames.semantics.terms import term_key
 from case_frames.semantics.tree import MOST_CONJUNCTS, Tree
+from sorts import word_key
 
 Link = tuple[Phrase, str, Phrase]
 
 LONGEST_NOMINAL = 12
+LONGEST_UNIT = 4  # Letters, in a unit that WordNet does not have.
 MODIFIERS = {"compound", "amod", "nmod", "nummod"}
-NOUN_POSITIONS = {"nsubj", "nsubjpass", "dobj", "pobj", "dative", "attr", "appos", "poss"}
 PERSONAL = word_list("grammar.personal_pronouns")
 
 
@@ -26,15 +29,25 @@ class Phrases:
         self._by_extent: dict[tuple[int, int], Phrase] = {}
         self._conjuncts: dict[Phrase, list[Phrase]] = {}
         taken = tree.addresses()
-        values = find_values(tree, senses, taken)
-        self._own([value for value in values if not self._is_bare_number(value)])
-        busy = [bool(owner) or address for owner, address in zip(self.owner, taken, strict=True)]
-        self._own(find_names(tree, senses, busy))
-        self._own([value for value in values if not self.owner[value.first]])
+        self.terms = TermFinder(tree, senses)
+        self._own_names_and_values(taken)
+        terms = self.terms.longest(taken)
+        ending = {term.last: term for term in terms}
+        if apart := [term for term in terms if self._stands_apart(term)]:
+            reserved = list(taken)
+            for term in apart:
+                reserved[term.first : term.last + 1] = [True] * (term.last + 1 - term.first)
+            self._own_names_and_values(reserved)
+            for term in apart:
+                self._own_term(term)
+        for term in terms:
+            self._declare(term)
         for index in range(len(tree.words)):
             wanted = not taken[index] or tree.words[index].dep in NOUN_POSITIONS
             if wanted and not self.owner[index] and (phrase := self._noun_phrase(index)):
                 self.owner[index] = self._add(phrase)
+                if phrase.kind == "nominal" and (term := ending.get(index)):
+                    self._declare(term)
         self._dependents: dict[Phrase, list[int]] = {}
         for index, word in enumerate(tree.words):
             if (governor := self.owner[word.head]) and governor is not self.owner[index]:
@@ -126,6 +139,75 @@ class Phrases:
             size = phrase.last + 1 - phrase.first
             self.owner[phrase.first : phrase.last + 1] = [self._add(phrase)] * size
 
+    def _own_names_and_values(self, taken: list[bool]) -> None:
+        tree, senses = self.tree, self.senses
+        self.owner[:], self._by_extent = [None] * len(tree.words), {}
+        values = find_values(tree, senses, taken)
+        self._own([value for value in values if not self._is_bare_number(value)])
+        busy = [bool(owner) or address for owner, address in zip(self.owner, taken, strict=True)]
+        self._own(find_names(tree, senses, busy))
+        self._own([value for value in values if not self.owner[value.first]])
+
+    def _stands_apart(self, term: Term) -> bool:
+        """Whether a term needs a phrase of its own. One inside a longer name or value has none."""
+        word, owner = self.tree.words[term.last], self.owner[term.first]
+        if owner and owner.last >= term.last:
+            return owner.kind == "value" and term.is_label and self._is_no_value(term, owner)
+        if term.first < term.last:
+            return True
+        if word.text.isupper() and any(entry.text == word.text for entry in term.entries):
+            return len(word.text) > 1
+        is_hidden = word.pos == "VERB" or (word.pos != "ADJ" and self._modifies(term.last))
+        return term.is_label and is_hidden
+
+    def _is_no_value(self, term: Term, value: Phrase) -> bool:
+        """True of "Four Seasons", which is no date, and of "four sterigmata", which has no unit."""
+        word, senses = self.tree.words[term.last], self.senses
+        if (value.first, value.last) == (term.first, term.last):
+            return term.first < term.last and word.text.istitle()
+        is_unknown = not senses.hierarchy.lexicon.senses(word.lemma, "n")
+        is_long_word = len(word.text) > LONGEST_UNIT and word.text.isalpha()
+        return value.last == term.last and is_unknown and is_long_word
+
+    def _own_term(self, term: Term) -> None:
+        tree, first, last = self.tree, term.first, term.last
+        head, opening = tree.head_of(first, last), tree.words[first].text
+        has_capitals = opening[0].isupper() and not tree.words[last].text.islower()
+        if has_capitals and (first < last or opening.isupper()):
+            phrase = describe_name(tree, first, last, self.senses)
+        else:
+            start = first if self._modifies(head) else min(first, self._start_of_nominal(head))
+            phrase = Phrase(start, last, head, "nominal", self._senses_of(term))
+        self.owner[first : last + 1] = [self._add(phrase)] * (last + 1 - first)
+
+    def _senses_of(self, term: Term) -> tuple[str, ...]:
+        """WordNet's senses for a whole term. Those of its head are often wrong for a label."""
+        if any(map(self.senses.is_of_nouns, term.sorts)):
+            return ()
+        words, lexicon = self.tree.words, self.senses.hierarchy.lexicon
+        head = words[self.tree.head_of(term.first, term.last)].lemma
+        modifiers = self.tree.lower[term.first : term.last]
+        whole = word_key(" ".join([*modifiers, words[term.last].lemma]))
+        senses = lexicon.senses(whole, "n") or (() if term.is_label else lexicon.senses(head, "n"))
+        return tuple(senses)[:MOST_SENSES]
+
+    def _declare(self, term: Term) -> None:
+        """Give a term's sorts to the phrase that it is. A name may add a title or a legal form."""
+        phrase = self.owner[term.last]
+        if phrase is None:
+            return
+        if phrase.kind != "nominal" and (phrase.first, phrase.last) != (term.first, term.last):
+            text = term_key(self.tree.source(term.first, term.last))
+            if not term.members or phrase.declared or " ".join(phrase.core) != text:
+                return
+        guessed = phrase.kind == "name" and phrase.evidence < Evidence.MARKED
+        if (guessed and term.is_label and not term.members) or any(
+            self.senses.hierarchy.clash([*term.sorts, sense]) for sense in phrase.senses[:1]
+        ):
+            phrase.senses = ()  # "Margherita" is a pizza here, and so not a person.
+        phrase.declared, phrase.members = term.sorts, term.members
+        phrase.evidence = Evidence.DECLARED
+
     def _is_bare_number(self, value: Phrase) -> bool:
         return value.first == value.last and bool(is_number(self.tree.words[value.first].text))
 
@@ -152,10 +234,12 @@ class Phrases:
 
     def _modifies(self, index: int) -> bool:
         word = self.tree.words[index]
-        return word.dep in MODIFIERS and word.head > index and not self.owner[word.head]
+        governor = self.owner[word.head]
+        is_noun = not governor or governor.kind == "nominal"
+        return word.dep in MODIFIERS and word.head > index and is_noun
 
-    def _nominal(self, head: int) -> Phrase:
-        tree, senses, first = self.tree, self.senses, head
+    def _start_of_nominal(self, head: int) -> int:
+        tree, first = self.tree, head
         starts = [tree.first[child] for child in tree.children(head, MODIFIERS)]
         limit = max(min(starts, default=head), head - LONGEST_NOMINAL)
         while first > limit and tree.follows_on(first):
@@ -163,16 +247,17 @@ class Phrases:
             if tag in ("DT", "PRP$", "POS", "IN") and spaced and not self._in_name(first - 1):
                 break
             first -= 1
-        if (cut := self.owner[first]) and cut.kind in ("name", "value"):
+        if (cut := self.owner[first]) and (cut.kind in ("name", "value") or cut.declared):
             first = cut.first
         while first < head and tree.words[first].pos in ("PUNCT", "CCONJ", "PART"):
             first += 1
+        return first
+
+    def _nominal(self, head: int) -> Phrase:
+        tree, senses, first = self.tree, self.senses, self._start_of_nominal(head)
         lemma = tree.words[head].lemma
         compound = senses.of_noun(f"{tree.lower[head - 1]} {lemma}") if first < head else ()
         sorts = compound or senses.of_noun(lemma) or senses.of_noun(tree.lower[head])
-        texts = (tree.source(first, head), tree.lower[head], lemma)
-        declared = tuple(dict.fromkeys(sort for text in texts for sort in senses.declared(text)))
-        evidence = Evidence.DECLARED if declared else Evidence(bool(sorts))
         numbered = tree.child(head, "nummod") == head + 1 and is_number(tree.word_at(head + 1))
         last = head + 1 if numbered and tree.follows_on(head + 1) else head  # "room 12"
-        return Phrase(first, last, head, "nominal", sorts, evidence, declared)
+        return Phrase(first, last, head, "nominal", sorts, Evidence(bool(sorts)))

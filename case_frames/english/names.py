@@ -49,7 +49,7 @@ def find_names(tree: Tree, senses: Senses, taken: Sequence[bool]) -> list[Phrase
     """The names among the words that are not taken."""
     finder = _NameFinder(tree, senses, taken)
     parts = (part for run in finder.runs() for part in finder.parts(*run))
-    return [_describe_name(tree, first, last, senses) for first, last in parts]
+    return [describe_name(tree, first, last, senses) for first, last in parts]
 
 
 class _NameFinder:
@@ -233,7 +233,7 @@ class _NameFinder:
         return self._one_entity(last, after) and word.entity != "PERSON" and last - first < 3
 
 
-def _describe_name(tree: Tree, first: int, last: int, senses: Senses) -> Phrase:
+def describe_name(tree: Tree, first: int, last: int, senses: Senses) -> Phrase:
     """The phrase for a name, with its core, its legal form and its sorts."""
     core = [text for index in range(first, last + 1) if (text := _plain(tree, index))[:1].isalnum()]
     titled = tree.word_at(first - 1) in OFFICES and tree.follows_on(first)
@@ -247,7 +247,6 @@ def _describe_name(tree: Tree, first: int, last: int, senses: Senses) -> Phrase:
         core.pop()
     name = Phrase(first, last, tree.head_of(first, last), "name", form=form)
     name.core = tuple(word for word in core if word != "and")
-    name.declared = senses.declared(tree.source(first, last))
     name.gender = GENDERS.get(_plain(tree, first), "")
     name.in_capitals = tree.source(first, last).isupper()
     initialled = len(core) > 2 and _is_initial(tree.words[last - 1].text) and len(core[-1]) > 1
@@ -257,8 +256,6 @@ def _describe_name(tree: Tree, first: int, last: int, senses: Senses) -> Phrase:
     else:
         guess = _from_dictionary(tree, name, senses) or _from_recogniser(tree, name, senses)
         name.senses, name.evidence = guess
-    if name.declared:
-        name.evidence = Evidence.DECLARED
     return name
 
 

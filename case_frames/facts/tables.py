@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
-from functools import cache
 from itertools import compress
 
 import numpy as np
@@ -13,7 +12,7 @@ from case_frames.facts.sorts import add_sorts, links_above, reads_hierarchy
 from case_frames.facts.tokens import Tokens
 from case_frames.semantics.structures import Analysis, Word
 from prolog.interning import Ids, Tables, number_rows, ranges
-from prolog.terms import Clause, Term, compound
+from prolog.terms import Clause, Compound, Term, compound
 from sorts import Hierarchy
 from sorts.statements import Constant
 
@@ -22,7 +21,7 @@ LONGEST_SPAN = 60  # Tokens. A longer mention has no facts about what is inside 
 NEAREST_ALIASES = 12  # On each side. Without a bound, a name used n times would give n² facts.
 ENDING = 3  # Letters.
 ANNOTATION_FACTS = "annotation", "annotation_start", "annotation_end", "annotation_part"
-WORDNET_POS = {"NOUN": "n", "PROPN": "n", "VERB": "v"}
+DENOTES = "denotes", 2  # A user's own predicate of this name takes its place.
 
 
 class Facts:
@@ -62,8 +61,10 @@ class Facts:
         links = links_above(self.hierarchy.own_sorts, self.hierarchy.parents, self._linked)
         self.tables.add_terms("subsort", 2, links)
 
-    def prepare_for(self, clauses: Iterable[Clause]) -> None:
-        """Add the whole hierarchy if these clauses may ask about it."""
+    def prepare_for(self, clauses: Sequence[Clause]) -> None:
+        """Add the hierarchy if these clauses may ask about it, and leave them `denotes/2`."""
+        if any(isinstance(c.head, Compound) and c.head.indicator == DENOTES for c in clauses):
+            self.tables.rows.pop(DENOTES, None)
         if any(reads_hierarchy(clause, self.tables) for clause in clauses):
             self.add_hierarchy()
 
@@ -259,18 +260,7 @@ class Facts:
         head = np.array([word.head for word in tokens.words], np.intp)[tokens.word]
         self.governor = np.searchsorted(tokens.word, head + tokens.first_word[tokens.document])
         self.governor = np.minimum(self.governor, tokens.first_token[tokens.document + 1] - 1)
-        sorts_of = cache(self._word_sorts)
-        words = (tokens.words[number] for number in tokens.word.tolist())
-        sorts = (sorts_of(t, w.lemma, w.pos) for t, w in zip(tokens.lower, words, strict=True))
-        self._add_sorts(ids, sorts)
-
-    def _word_sorts(self, text: str, lemma: str, pos: str) -> tuple[str, ...]:
-        """What the user declared for a token, or else its commonest sense."""
-        if declared := self.hierarchy.declared(text):
-            return declared
-        if pos not in WORDNET_POS or not text.isalpha():
-            return ()
-        return self.hierarchy.senses(lemma, WORDNET_POS[pos])[:1]
+        self._add_sorts(ids, tokens.sorts(self.hierarchy))
 
     def _add_mentions(self) -> None:
         add = self.tables.add
@@ -292,6 +282,8 @@ class Facts:
         add("head_word", ids, self.symbols.ids(word.lemma for word in heads))
         add("mention_count", ids, self.symbols.integers(np.bincount(entity)[entity]))
         self._add_sorts(ids, (mention.sorts for mention in mentions))
+        named = zip(map(self.symbols.terms.__getitem__, ids.tolist()), mentions, strict=True)
+        self.tables.add_terms(*DENOTES, [(m, each) for m, own in named for each in own.members])
         self._same = _same_entity(entity, start)
         one, other = self._same
         add("alias", ids[one[one != other]], ids[other[one != other]])

@@ -6,13 +6,14 @@ filler can start or end inside "4-5pm". Each token inherits the tags of the word
 
 import re
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import groupby
 
 import numpy as np
 
 from case_frames.semantics.structures import Analysis, Word
 from prolog.interning import Ids, Mask
+from sorts import Hierarchy
 
 _LETTER = r"[^\W\d_]"
 _TOKEN = re.compile(
@@ -20,6 +21,7 @@ _TOKEN = re.compile(
     r"|[^\s\ufeff]"
 )
 _LONGEST_RUN = 4
+WORDNET_POS = {"NOUN": "n", "PROPN": "n", "VERB": "v"}
 
 
 def split(text: str) -> list[str]:
@@ -51,6 +53,11 @@ class Tokens:
         self.documents = [analysis.document for analysis in analyses]
         self.words: list[Word] = [word for analysis in analyses for word in analysis.words]
         self.first_word: Ids = np.cumsum([0, *(len(analysis.words) for analysis in analyses)])
+        self._word_sorts = {
+            first + index: sorts
+            for first, analysis in zip(self.first_word.tolist(), analyses, strict=False)
+            for index, sorts in analysis.word_sorts.items()
+        }
         self.text: list[str] = []
         rows: list[tuple[int, int, int, int]] = []
         for number, analysis in enumerate(analyses):
@@ -112,6 +119,22 @@ class Tokens:
             for number, start in places
         ]
         return indented
+
+    def sorts(self, hierarchy: Hierarchy) -> list[tuple[str, ...]]:
+        """What the user declared for each token, or else its commonest sense."""
+
+        @cache
+        def usual(text: str, lemma: str, pos: str) -> tuple[str, ...]:
+            known = pos in WORDNET_POS and text.isalpha()
+            return hierarchy.senses(lemma, WORDNET_POS[pos])[:1] if known else ()
+
+        found = []
+        for text, number in zip(self.lower, self.word.tolist(), strict=True):
+            word = self.words[number]
+            is_part = len(text) < word.end - word.start  # As "pm" is of "4pm".
+            own = (hierarchy.declared(text) or None) if is_part else self._word_sorts.get(number)
+            found.append(usual(text, word.lemma, word.pos) if own is None else own)
+        return found
 
     def opener(self, starts: Mask) -> Ids:
         """For each token, the first token of its line, sentence or paragraph."""

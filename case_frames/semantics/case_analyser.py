@@ -46,7 +46,7 @@ class CaseAnalyser:
         readings = [self._best(layer, arguments) for layer in self.valency.verbs.get(lemma, ())]
         named = [reading.sense for reading in readings if reading.sense]
         sense = (self.senses.known(*named) or self.senses.of_verb(lemma))[:1]
-        sorts = tuple(dict.fromkeys(self.senses.declared(lemma.replace("_", " ")) + sense))
+        sorts = tuple(dict.fromkeys(self.senses.declared_for_verb(lemma) + sense))
         general = [self._best(layer, arguments) for layer in self._inherited(sorts)]
         roles = [(self._assign(readings, general, each), each.filler) for each in arguments]
         return Assignment(sorts, [(fit, filler) for fit, filler in roles if fit])

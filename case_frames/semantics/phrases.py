@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
+from sorts import Constant
+
 
 class Evidence(IntEnum):
     """How firmly a phrase's sort is known."""
@@ -27,6 +29,7 @@ class Phrase:
     form: str = ""  # A name's legal form.
     gender: str = ""  # As a title or a pronoun shows it.
     in_capitals: bool = False  # Whether a name is written in capitals.
+    members: tuple[Constant, ...] = ()  # The members of the hierarchy that it names.
     same_as: "Phrase | None" = None
 
     @property

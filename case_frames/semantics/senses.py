@@ -1,8 +1,9 @@
 """Word senses and subsumption in the sort hierarchy, cached for analysis."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache, partial
+from functools import cache
 
+from case_frames.semantics.terms import term_key, terms_of
 from sorts import Hierarchy, verbs_of
 
 PERSON = "person"
@@ -29,8 +30,8 @@ class Senses:
     def __init__(self, hierarchy: Hierarchy, usual: Mapping[str, str]) -> None:
         self.hierarchy, self._usual = hierarchy, usual
         self.of_noun = cache(self._of_noun)
-        self.of_verb = cache(partial(hierarchy.senses, pos="v"))
-        self.declared = cache(hierarchy.declared)
+        self.terms = terms_of(hierarchy)
+        self.of_verb = cache(self._of_verb)
         self.distance = cache(self._distance)
         self.verbs_of = cache(verbs_of)
 
@@ -56,12 +57,32 @@ class Senses:
                     return sort
         return None
 
+    def is_of_nouns(self, sort: str) -> bool:
+        return "n" in map(self.hierarchy.lexicon.pos, self.hierarchy.closure(sort))
+
+    def is_of_verbs(self, sort: str) -> bool:
+        return "v" in map(self.hierarchy.lexicon.pos, self.hierarchy.closure(sort))
+
+    def declared_for_verb(self, lemma: str) -> tuple[str, ...]:
+        """The sorts that have this verb as a member."""
+        entries = self.terms.get(term_key(lemma))
+        words = (e for e in entries if e.member is not None and not e.is_label and e.text.islower())
+        return tuple(dict.fromkeys(sort for entry in words for sort in entry.sorts))
+
+    def _of_verb(self, lemma: str) -> tuple[str, ...]:
+        """A label or an acronym is no verb, unless its sort lies under one of WordNet's verbs."""
+        entries = self.terms.get(term_key(lemma))
+        things = {s for e in entries if e.is_label or not e.text.islower() for s in e.sorts}
+        things -= {s for e in entries if not e.is_label and e.text.islower() for s in e.sorts}
+        senses = self.hierarchy.senses(lemma, "v")
+        return tuple(sort for sort in senses if sort not in things or self.is_of_verbs(sort))
+
     def _of_noun(self, lemma: str) -> tuple[str, ...]:
         senses = self.hierarchy.senses(lemma, "n")
-        if lemma in self._usual and not self.declared(lemma):
+        if lemma in self._usual and not self.hierarchy.declared(lemma):
             usual = self.hierarchy.canonical(self._usual[lemma])
-            own = self.hierarchy.own_sorts
-            senses = tuple(sorted(senses, key=lambda sort: sort != usual and sort not in own))
+            is_wordnets = self.hierarchy.lexicon.senses(lemma, "n").__contains__
+            senses = tuple(sorted(senses, key=lambda sort: sort != usual and is_wordnets(sort)))
         return senses[:MOST_SENSES]
 
     def _distance(self, general: str, sort: str) -> int | None:

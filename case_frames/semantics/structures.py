@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from case_frames.documents import Document
+from sorts import Constant
 
 ROLES = {
     "n1": "subject",
@@ -85,6 +86,7 @@ class Mention:
     kind: str  # "name", "nominal", "pronoun", "value" or "clause".
     sorts: tuple[str, ...]  # Its most specific sorts, the best one first.
     entity: int  # The index of the main mention of the same thing; its own, if it stands alone.
+    members: tuple[Constant, ...] = ()  # Those of the hierarchy that it, or its entity, names.
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,3 +109,5 @@ class Analysis:
     # Noun-to-noun dependencies: governing mention, marker, dependent mention. The marker is a
     # preposition, "possessor" or "modifier".
     links: tuple[tuple[int, str, int], ...] = ()
+    # By index, the words whose sorts the user's terms decide. Others have their commonest sense.
+    word_sorts: Mapping[int, tuple[str, ...]] = field(default_factory=dict, hash=False)

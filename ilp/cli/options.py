@@ -12,7 +12,7 @@ from prolog.support.files import decoding
 
 Model = Annotated[Path, Argument(help="A learned model, or written Prolog or DIAL rules.")]
 Documents = Annotated[Path, Argument(help="A document, or a folder of them.")]
-Sorts = Annotated[Path | None, Option(help="A .sorts file that extends WordNet.")]
+Sorts = Annotated[Path | None, Option(help="A .sorts file or an ontology, which extends WordNet.")]
 Valency = Annotated[Path | None, Option(help="A valency file, or a folder of VerbNet classes.")]
 Format = Annotated[
     str | None,

@@ -29,7 +29,7 @@ GROUPS = {
     "ends_sentence ends_paragraph crosses_line crosses_sentence crosses_paragraph line_opener "
     "opener_above opener_below indented contains form head_token governor overlaps "
     "starts_mention ends_mention occurrences first_occurrence",
-    "mentions": "mention mention_kind head_word main_mention mention_count alias link",
+    "mentions": "mention mention_kind head_word main_mention mention_count alias link denotes",
     "frames": "frame predicate tense polarity filler role",
     "sorts": "isa subsort",
     "annotations": "annotation annotation_start annotation_end annotation_part",

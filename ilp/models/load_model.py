@@ -34,6 +34,8 @@ def note_model_read(model: Model) -> None:
         return
     for path in (Path(model.file), *(Path(model.file).parent / name for name in model.imports)):
         note_read(path)
+    for _, file in model.knowledge.sorts:
+        note_read(Path(file))
     model.prolog_files()
 
 

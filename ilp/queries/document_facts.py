@@ -16,6 +16,7 @@ import numpy as np
 from pandas import DataFrame
 
 from case_frames.documents import Document
+from case_frames.facts.tables import DENOTES
 from case_frames.graphs import GRAPH_FACTS, Graphs
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Collection, Source, is_path, read_documents
@@ -92,6 +93,9 @@ class DocumentFacts:
         documents, written = self._read_documents(), self._found.files["facts"]
         self._database = Database(self._tables(documents), self._program)
         self.tables = self._database.tables
+        if DENOTES in own or DENOTES not in self.tables:  # The user's files or model define it.
+            self.tables.rows.pop(DENOTES, None)
+            self._declared.add(DENOTES)
         self.analysed = bool(documents or written or ("document", 1) in self.stored.columns())
         self.only_rows = bool(self.stored.stores or self._extractions) and not self.analysed
         self._ungraphed: list[Document] | None = documents

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from case_frames.facts.tables import DENOTES
 from ilp.extraction.fact_files import (
     DOCUMENT,
     FACTS_VERSION,
@@ -23,6 +24,7 @@ from prolog.interning import Indicator
 from prolog.support.files import FilePath, read_text
 from prolog.terms import Compound, Var, compound, format_indicator, format_term
 
+_DENOTES = ":- forall(sortal_denotes(M, Member), assertz(denotes(M, Member))).\n"
 _FILLS = re.compile(r"^:- dynamic.dial_(fill|predicate)/", re.MULTILINE)
 
 
@@ -35,6 +37,7 @@ class FactFiles:
     def __init__(self) -> None:
         self._selections: dict[str, Selection] = {}
         self._elsewhere: set[Indicator] = set()
+        self._has_denotes = False
 
     def add(self, path: FilePath, model: Model | None, program: PrologProgram) -> None:
         text = read_text(path)
@@ -51,6 +54,10 @@ class FactFiles:
             warn(f"{cause}. Write them with `sortal frames --model`", path)
         if DOCUMENT in selection:
             self._selections[str(path)] = selection
+        # It keeps another name until it is known whether the user has a predicate of this one.
+        text = text.replace("\ndenotes(", "\nsortal_denotes(")
+        text = text.replace("\n:- dynamic(denotes/2).", "\n:- dynamic(sortal_denotes/2).")
+        self._has_denotes |= "\nsortal_denotes(" in text
         program.add(without_rules(text), str(path))
 
     def watch(
@@ -63,7 +70,7 @@ class FactFiles:
         expected = [key for key in expected if key != SUBSORT and key not in ROW_TABLES]
         selections = self._selections.values()
         self._elsewhere = {k for k in expected if k in elsewhere or any(k in s for s in selections)}
-        clauses = []
+        clauses = [_DENOTES] if self._has_denotes and DENOTES in expected else []
         for file, selection in self._selections.items():
             for name, arity in expected:
                 head = Compound(name, tuple(Var(f"A{place}") for place in range(arity)))

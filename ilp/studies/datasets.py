@@ -1,12 +1,15 @@
 """The tasks and corpora of a plan: read once to check them, and again in each run."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from case_frames.knowledge import hierarchy_inputs
 from case_frames.readers import read_corpus, read_documents
+from ilp.models.clausal.reader import imported_clauses
+from ilp.patterns import parse_rules
 from ilp.studies.splits import Strata, task_strata
 from ilp.tasks.examples import sibling
 from ilp.tasks.formats.hierarchy_files import METARULES_FILE, hierarchy_files, with_imports
@@ -18,9 +21,12 @@ from ilp.tasks.formats.read_task import (
     read_test,
 )
 from ilp.tasks.task import Task
+from prolog.errors import SortalError
+from prolog.reading import read_program
 from prolog.support.digests import digest, files_digest
-from prolog.support.files import chosen_encoding, decoding
+from prolog.support.files import chosen_encoding, decoding, files_read, read_text
 from prolog.swipl import installation
+from sorts import is_hierarchy_file
 
 _TASK_SUFFIXES = (".f", ".n", ".sorts")
 _TASK_FILES = ("exs.pl", "bias.pl", "test.pl", METARULES_FILE)
@@ -97,6 +103,20 @@ def _consulted(task: Task) -> list[Path]:
     ours = [Path(__file__).parents[2] / package for package in ("ilp", "prolog")]
     foreign = [folder.resolve() for folder in (Path(installation().home), *ours)]
     return sorted(f for f in files if f.is_file() and not any(map(f.is_relative_to, foreign)))
+
+
+def imported_files(path: Path) -> list[Path]:
+    """What a file of Prolog, DIAL or sorts loads. If it is faulty, the run will say so."""
+    if path.is_file() and is_hierarchy_file(path):
+        return hierarchy_inputs(path)[1:]
+    with files_read() as read, suppress(SortalError):
+        if path.suffix.lower() == ".dial":
+            programs = [each[:2] for each in parse_rules(read_text(path), str(path)).files.prolog]
+        else:
+            programs = [(read_text(path), str(path))] if path.suffix.lower() == ".pl" else []
+        for text, file in programs:
+            list(imported_clauses(read_program(text, file), file))
+    return read
 
 
 def count_examples(strata: Strata[Any]) -> int:

@@ -4,7 +4,6 @@ import json
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass
 from modulefinder import ModuleFinder
 from pathlib import Path
@@ -13,18 +12,15 @@ import pandas as pd
 
 from case_frames.corpus.listing import walk
 from case_frames.corpus.registry import TYPE_SYSTEM
-from ilp.models.clausal.reader import imported_clauses
-from ilp.patterns import parse_rules
 from ilp.studies import reports
-from ilp.studies.datasets import Dataset, open_dataset, task_files
+from ilp.studies.datasets import Dataset, imported_files, open_dataset, task_files
 from ilp.studies.plans import MANIFEST, RESULTS, Plan, load_plan, write_manifest
 from ilp.studies.runs import LearnerSpec, Outcome, Run, outcome_of, parse_ahead, perform
-from prolog.errors import SortalError, warn
+from prolog.errors import warn
 from prolog.executors import Workers
 from prolog.parallel.file_bundle import FileBundle
 from prolog.progress import track
-from prolog.reading import read_program
-from prolog.support.files import FilePath, files_read, read_text
+from prolog.support.files import FilePath, files_read
 from prolog.support.output_files import replacing, write_text
 from prolog.support.output_guard import Guard
 
@@ -208,21 +204,9 @@ def _learner_files(spec: LearnerSpec) -> Iterator[Path]:
         for value in spec.settings.values():
             for each in value if isinstance(value, list) else [value]:
                 if isinstance(each, str) and each.startswith("/"):
-                    yield from (*_under(Path(each)), *_imports(Path(each)))
+                    yield from (*_under(Path(each)), *imported_files(Path(each)))
 
 
 def _under(path: Path) -> Iterator[Path]:
     files = (path / name for name in walk(path, [])) if path.is_dir() else [path]
     return (file for file in files if file.is_file())
-
-
-def _imports(path: Path) -> list[Path]:
-    """What a file of Prolog or DIAL loads. If it is faulty, the run will say so."""
-    with files_read() as read, suppress(SortalError):
-        if path.suffix.lower() == ".dial":
-            programs = [each[:2] for each in parse_rules(read_text(path), str(path)).files.prolog]
-        else:
-            programs = [(read_text(path), str(path))] if path.suffix.lower() == ".pl" else []
-        for text, file in programs:
-            list(imported_clauses(read_program(text, file), file))
-    return read

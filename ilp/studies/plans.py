@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.machinery import PathFinder
-from itertools import product
+from itertools import chain, product
 from math import prod
 from modulefinder import ModuleFinder
 from pathlib import Path
@@ -27,7 +27,14 @@ from ilp.learners.learning import LEARNER_NAMES, learn
 from ilp.learners.winnow import WINNOW
 from ilp.models.features.modes import LEVELS
 from ilp.studies import peers
-from ilp.studies.datasets import Dataset, LoadedData, count_examples, data_digest, open_dataset
+from ilp.studies.datasets import (
+    Dataset,
+    LoadedData,
+    count_examples,
+    data_digest,
+    imported_files,
+    open_dataset,
+)
 from ilp.studies.peers import PEERS
 from ilp.studies.runs import LearnerSpec, Run
 from ilp.studies.splits import check_folds, split
@@ -446,7 +453,7 @@ def _combinations(
                 with plan.noting((*keys, name)):
                     paths = list(map(plan.path, [value] if isinstance(value, str) else value))
                     settings[name] = str(paths[0]) if isinstance(value, str) else [*map(str, paths)]
-                    stamp[name] = files_digest(paths)
+                    stamp[name] = files_digest(chain(paths, *map(imported_files, paths)))
         yield ", ".join(f"{name}={value}" for name, value in chosen.items()), settings, stamp
 
 

@@ -6,16 +6,16 @@ Order matters, as feature combination pairs a feature with the few before it.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeAlias
 
 import numpy as np
 
-from case_frames.facts.tables import WORDNET_POS
 from case_frames.outline import Node
 from ilp.tagging.features import Feature, Page, Values
 from prolog.errors import SortalError, check_choice
 from prolog.interning import Ids
+from sorts import Hierarchy
 
 ANCESTORS = 3
 _BLOCKS = "paragraph", "field", "element"
@@ -174,8 +174,13 @@ def _syntax(page: Page) -> Iterator[Feature]:
     yield "governor", page.of_word(lambda word: words[word.head].lemma)
 
 
+@lru_cache(maxsize=2)
+def _own_sorts(hierarchy: Hierarchy) -> frozenset[str]:
+    return frozenset(hierarchy.own_sorts)
+
+
 def _sorts(page: Page) -> Iterator[Feature]:
-    hierarchy, words, users = page.hierarchy, page.analysis.words, set(page.hierarchy.own_sorts)
+    hierarchy, users = page.hierarchy, _own_sorts(page.hierarchy)
 
     @cache
     def levels(sorts: tuple[str, ...]) -> tuple[str, ...]:
@@ -186,14 +191,7 @@ def _sorts(page: Page) -> Iterator[Feature]:
         general = (at.get(depth, "") for depth in SORT_DEPTHS)
         return *general, above[0], *_padded(own, MOST_OWN_SORTS)
 
-    @cache
-    def of_token(text: str, lemma: str, pos: str) -> tuple[str, ...]:
-        sensible = pos in WORDNET_POS and text.isalpha()
-        senses = hierarchy.senses(lemma, WORDNET_POS[pos]) if sensible else ()
-        return levels(hierarchy.declared(text) or senses[:1])
-
-    pairs = zip(page.tokens.lower, page.tokens.word.tolist(), strict=True)
-    tokens = [of_token(text, words[word].lemma, words[word].pos) for text, word in pairs]
+    tokens = list(map(levels, page.tokens.sorts(hierarchy)))
     mentions = [levels(mention.sorts) for mention in page.analysis.mentions]
     first = len(SORT_DEPTHS)
     own = range(first + 1, first + 1 + MOST_OWN_SORTS)

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from case_frames.facts.tables import WINDOW, WORDNET_POS, Facts
-from case_frames.facts.tokens import split
+from case_frames.facts.tables import WINDOW, Facts
+from case_frames.facts.tokens import WORDNET_POS, split
 from case_frames.graphs import Graphs
 from case_frames.semantics.structures import ROLES
 from ilp.engine.bindings import Bindings, match

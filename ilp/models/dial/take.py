@@ -127,9 +127,8 @@ def _relative(path: Path, folder: Path) -> str:
 def _imports(base: RuleBase, own: RuleBase, file: str) -> Iterator[str]:
     """Imports of the model's Prolog, sorts and valency files. Imported DIAL rules are copied."""
     folder = Path(base.tree.source.file).parent
-    for key, text in base.files.texts.items():
-        imported = Path(key).suffix.lower() in (".pl", ".sorts", ".valency")
-        if imported and text not in own.files.texts.values():
+    for key in base.files.resources:
+        if base.files.texts[key] not in own.files.texts.values():
             yield f"import {_relative(folder / key, Path(file).parent)};"
 
 

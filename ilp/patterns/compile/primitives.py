@@ -129,7 +129,7 @@ def _concept(body: Body, node: Node, at: Term) -> Term:
     word = body.scope.word(*arguments(node, 1, 1, '"word"')).lower()
     hierarchy = body.scope.files.knowledge.hierarchy
     senses = (*hierarchy.senses(word, "n"), *hierarchy.senses(word, "v"))
-    if not (senses := (*senses, *([word] if word in hierarchy else []))):
+    if not (senses := (*senses, *([hierarchy.canonical(word)] if word in hierarchy else []))):
         raise node.problem(f"no noun, verb or sort {word!r} is known", "Give its dictionary form.")
 
     def clauses(name: str) -> Iterator[Clause]:

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import count, takewhile
 from pathlib import Path
 
 from case_frames.knowledge import Knowledge, Text
@@ -14,8 +15,11 @@ from prolog.reading import read_program
 from prolog.sandbox import check_inside
 from prolog.support.files import read_text
 from prolog.terms import Clause
+from sorts import sorts_sources
+from sorts.ontologies.ontology import ONTOLOGY_SUFFIXES
 
 _IMPORTS = (".dial", ".pl", ".sorts", ".valency")
+_OTHER_HIERARCHIES = (*ONTOLOGY_SUFFIXES, ".csv", ".tsv", ".xml")
 
 
 @dataclass(frozen=True)
@@ -34,12 +38,33 @@ class Files:
     embedded: bool = False  # Whether `texts` is all there is, and no file may be opened.
     statements: list[Statement] = field(default_factory=list)
     prolog: list[tuple[str, str, list[Clause]]] = field(default_factory=list)
+    resources: list[str] = field(default_factory=list)  # The keys of imports that are not DIAL.
     knowledge: Knowledge = field(default_factory=Knowledge)
     problems: list[SortalError] = field(default_factory=list)
     unreadable: set[str] = field(default_factory=set)
 
     def read(self, name: Node, beside: str) -> tuple[str, Text]:
         """The key, the text and the path of a file that a string names."""
+        key, path = self._locate(name, beside)
+        if key not in self.texts:
+            self.texts[key] = read_text(path)
+        return key, (self.texts[key], str(path))
+
+    def read_hierarchy(self, name: Node, beside: str) -> tuple[str, list[Text]]:
+        """The key of a hierarchy file, and its `.sorts` texts, which import nothing.
+
+        The last is kept under the key, and those that it extends under `KEY#1` and so on.
+        """
+        key, path = self._locate(name, beside)
+        if key not in self.texts:
+            *earlier, last = sources = sorts_sources(path)
+            self.texts |= {f"{key}#{number}": text for number, (text, _) in enumerate(earlier, 1)}
+            self.texts[key] = last[0]
+            return key, sources
+        keys = takewhile(self.texts.__contains__, (f"{key}#{number}" for number in count(1)))
+        return key, [(self.texts[each], str(path)) for each in (*keys, key)]
+
+    def _locate(self, name: Node, beside: str) -> tuple[str, Path]:
         if name.kind != "string":
             raise name.problem("a file's name goes in double quotes")
         relative = name.value.replace("\\", "/")
@@ -51,8 +76,7 @@ class Files:
             if self.embedded or "\0" in key or not path.is_file():
                 remedy = "Paths start from the folder of the file that names them."
                 raise name.problem(f"there is no file {path}", remedy)
-            self.texts[key] = read_text(path)
-        return key, (self.texts[key], str(path))
+        return key, path
 
 
 def gather(source: Source, embedded: Mapping[str, str] | None = None) -> Files:
@@ -94,20 +118,26 @@ def _add(files: Files, parsed: Parsed, key: str, seen: set[str], depth: int) -> 
 
 def _import(files: Files, name: Node, beside: str, seen: set[str], depth: int) -> None:
     suffix = Path(name.value).suffix.lower()
-    if name.kind == "string" and suffix not in _IMPORTS:
-        remedy = f'Import {", ".join(_IMPORTS)} files. For words, write Name = file("words.txt");'
+    if name.kind == "string" and suffix not in _IMPORTS + _OTHER_HIERARCHIES:
+        remedy = f"Import {', '.join(_IMPORTS)} files, or an ontology."
+        remedy += ' For words, write Name = file("words.txt");'
         raise name.problem(f"{name.value} cannot be imported", remedy)
-    key, (text, path) = files.read(name, beside)
+    if suffix in (".sorts", *_OTHER_HIERARCHIES):
+        key, sources = files.read_hierarchy(name, beside)
+    else:
+        key, source = files.read(name, beside)
+        sources = [source]
     if key in seen:
         return
     seen.add(key)
-    known = files.knowledge
+    text, path = sources[-1]
     if suffix == ".dial":
         _add(files, parse_leniently(Source(path, text)), key, seen, depth + 1)
-    elif suffix == ".pl":
+        return
+    files.resources.append(key)
+    if suffix == ".pl":
         files.prolog.append((text, path, [s.clause for s in read_program(text, path) if s.clause]))
+    elif suffix == ".valency":
+        files.knowledge = files.knowledge.with_texts((), sources)
     else:
-        sorts, valency = ((), ((text, path),)) if suffix == ".valency" else (((text, path),), ())
-        extended = Knowledge(known.sorts + sorts, known.valency + valency)
-        _ = extended.dictionary  # Parse it now, so that its errors are reported with the others.
-        files.knowledge = extended
+        files.knowledge = files.knowledge.with_texts(sources)

@@ -9,6 +9,7 @@ from pathlib import Path
 from nicegui import background_tasks, ui
 from pandas import DataFrame
 
+from case_frames.knowledge import hierarchy_inputs
 from ilp.learners.learning import LEARNER_NAMES
 from ilp.models.load_model import parse_any_model
 from ilp.models.model import Model
@@ -102,8 +103,10 @@ class LearningPanel:
             raise SortalError("no learner is chosen", remedy="Tick one or more.")
         slots = tuple(filter(None, map(str.strip, (self._slots.value or "").split(","))))
         train, test, sorts = self._train.value, self._test.value, self._sorts.value
-        names = filter(None, (train, test, sorts))
-        version = await self.session.in_thread(self.session.project.version, *names, imports=False)
+        project = self.session.project
+        read = await self.session.in_thread(hierarchy_inputs, project.path(sorts)) if sorts else []
+        names = filter(None, (train, test, *map(str, read)))
+        version = await self.session.in_thread(project.version, *names, imports=False)
         data = LearningData(train, test, slots, sorts, version)
         self.comparison.start(self.session.project.root, learners, data)
         self._refresh()

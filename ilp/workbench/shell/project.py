@@ -25,6 +25,8 @@ from ilp.extraction.store import APPLICATION_ID
 from prolog.errors import SortalError, warn
 from prolog.support.files import FilePath, read_text
 from prolog.support.output_files import durably, write_edited
+from sorts import is_hierarchy_file
+from sorts.ontologies.ontology import ONTOLOGY_SUFFIXES
 
 State = TypeVar("State")
 
@@ -42,9 +44,13 @@ REVIEWED = "reviewed"  # Ends the name of a folder that annotating writes.
 
 _HEAD = 4096
 _LOGS = "-wal", "-shm"
-_BY_SUFFIX: dict[str, Kind] = {".dial": "rules", ".sorts": "sorts", ".bias": "bias"}
+_BY_SUFFIX: dict[str, Kind] = {
+    ".dial": "rules",
+    ".bias": "bias",
+    **dict.fromkeys((".sorts", *ONTOLOGY_SUFFIXES), "sorts"),
+}
 _COLLECTIONS = {suffix for each in FORMATS.values() if each.many for suffix in each.suffixes}
-_AMBIGUOUS = {".pl", ".db", ".sqlite", ".model", ".tagger", *_COLLECTIONS}
+_AMBIGUOUS = {".pl", ".db", ".sqlite", ".model", ".tagger", ".xml", ".tsv", *_COLLECTIONS}
 _SOFTWARE = {"__pycache__", "node_modules", "site-packages"}
 _OTHER = re.compile(
     r"(readme|licen[cs]e|copying)(\.\w+)?|.*\.("
@@ -201,6 +207,9 @@ def kind_of(path: str, sniff: bool = True) -> Kind | None:
         for kind, sign in _SIGNATURES:
             if sign.search(head):
                 return kind
+        with suppress(SortalError):
+            if is_hierarchy_file(path):
+                return "sorts"
     return "rules" if suffix == ".pl" else "corpus"
 
 

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import chain, islice, takewhile
+from pathlib import Path
 from typing import Any
 
 from nicegui import ui
@@ -13,8 +14,9 @@ from ilp.workbench.shell.session import PageSession, url
 from ilp.workbench.shell.widgets import box, empty, list_item, paged, panel, user_text
 from prolog.support.grouping import grouped
 from prolog.terms import legible, quote_atom
-from sorts import Hierarchy, parse_sorts, word_key, wordnet
+from sorts import Hierarchy, load_sorts, word_key, wordnet
 from sorts.hierarchy import ROOT
+from sorts.language import format_statement
 from sorts.parts import PARTS_OF_SPEECH
 
 MOST_FOUND = 60
@@ -36,7 +38,7 @@ class Index:
     @cached_property
     def _keys(self) -> list[str]:
         hierarchy = self.hierarchy
-        own = (word_key(str(name)) for name in (*hierarchy.own_sorts, *hierarchy.members))
+        own = chain(map(word_key, (*hierarchy.own_sorts, *hierarchy.aliases)), hierarchy.phrases)
         known = (key for keys in hierarchy.lexicon.words.values() for key in keys)
         return sorted(dict.fromkeys(chain(own, known)))
 
@@ -49,6 +51,37 @@ class Index:
             for key, senses in keys.items()
             if packed in senses and sort in lexicon.senses(key, pos)
         ]
+
+    def declarations(self, sort: str) -> dict[str, Sequence[str]]:
+        """What the user's files say of a sort besides its links, under headings."""
+        hierarchy = self.hierarchy
+        aliases = [name for name, meant in hierarchy.aliases.items() if meant == sort]
+        return {
+            "Labels": hierarchy.labels.get(sort, ()),
+            "Also called": aliases,
+            "IRI": [hierarchy.iris[name] for name in (sort, *aliases) if name in hierarchy.iris],
+            "Members": self.members.get(sort, ()),
+        }
+
+    def disjoint(self, sort: str) -> list[str]:
+        """The sorts that are declared disjoint from this one, or from one above it."""
+        above = self.hierarchy.closure(sort)
+        groups = ((own, group) for own in above for group in self._groups.get(own, ()))
+        others = (other for own, group in groups for other in group if other != own)
+        return list(dict.fromkeys(others))
+
+    def signatures(self, sort: str) -> list[str]:
+        """The signatures that a member of this sort can be an argument or the result of."""
+        above = set(self.hierarchy.closure(sort))
+        return [
+            format_statement(each)
+            for each in self.hierarchy.axioms.signatures
+            if not above.isdisjoint((*each.arguments, each.result))
+        ]
+
+    @cached_property
+    def _groups(self) -> dict[str, list[tuple[str, ...]]]:
+        return grouped((sort, group) for group in self.hierarchy.disjoint_groups for sort in group)
 
     def find(self, text: str) -> dict[str, str]:
         """The sorts of this name or word, then of longer words, each with its word."""
@@ -75,9 +108,9 @@ async def page(session: PageSession) -> None:
 
 
 @lru_cache(maxsize=2)
-def _index(text: str, file: str, version: int) -> Index:
-    """The folder's version is part of the key, as the text may import other files."""
-    return Index(parse_sorts(text, file, wordnet()) if text else wordnet())
+def _index(path: Path | None, version: int) -> Index:
+    """The folder's version is part of the key, as the file may import others."""
+    return Index(load_sorts(path, wordnet()) if path else wordnet())
 
 
 class SortsPage:
@@ -105,9 +138,9 @@ class SortsPage:
         name, project, self._index = self.file.value, self.session.project, None
         for part in self._found, self._forest, self._details:
             part.clear()
-        text = "" if name == WORDNET else (await self.session.in_thread(project.open, name)).text
-        version = await self.session.in_thread(project.version) if text else 0
-        index = await self.session.in_thread(_index, text, name, version)
+        path = None if name == WORDNET else project.path(name)
+        version = await self.session.in_thread(project.version) if path else 0
+        index = await self.session.in_thread(_index, path, version)
         if name != self.file.value:
             return
         self._index = index
@@ -181,12 +214,16 @@ class SortsPage:
         goal = f"isa(X, {legible(quote_atom(sort))})"
         with self._details.clear():
             user_text(sort, "heading").props("role=heading aria-level=2")
-            for title, names in ("Words", index.words(sort)), ("Members", index.members.get(sort)):
+            for title, names in {"Words": index.words(sort), **index.declarations(sort)}.items():
                 if names:
                     ui.label(title).classes("subheading")
                     user_text(", ".join(names[:500]) + (", …" if names[500:] else ""))
             self._relatives("Above", hierarchy.ancestors(sort))
             self._relatives("Directly below", hierarchy.children(sort))
+            self._relatives("Disjoint from", index.disjoint(sort))
+            if signatures := index.signatures(sort):
+                ui.label(f"Signatures ({len(signatures):,})").classes("subheading")
+                paged(lambda text: user_text(text, "code"), signatures, 20)
             ui.label("In a rule").classes("subheading")
             user_text(goal, "code")
             file = None if self.file.value == WORDNET else self.file.value

@@ -28,3 +28,21 @@ def test_a_sort_is_sought_with_its_file_in_the_documents_last_seen(server, visit
     page.wait_for_selector(".page[data-ready]", state="attached")
     page.get_by_role("button", name="Run").click()
     expect(page.locator(".answers")).to_contain_text("Zorblat")
+
+
+def test_an_ontology_is_shown_with_what_it_declares(server, visit):
+    ontology = server.folder / "pets.ttl"
+    ontology.write_text(
+        "@prefix : <http://example.org/> . @prefix owl: <http://www.w3.org/2002/07/owl#> .\n"
+        "@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .\n"
+        ':LapDog rdfs:subClassOf :HouseDog ; rdfs:label "toy dog" .\n'
+        ":HouseDog owl:disjointWith :HouseCat .\n"
+        ":chases a owl:ObjectProperty ; rdfs:domain :HouseDog ; rdfs:range :HouseCat .\n"
+    )
+    (server.folder / "pets.sorts").write_text('import "pets.ttl".\n')
+    for file in "pets.ttl", "pets.sorts":
+        page = visit("/sorts", sorts=file, sort="lap_dog")
+        details = page.locator(".sort-details")
+        for text in "toy dog", "http://example.org/LapDog", "Disjoint from (1)":
+            expect(details).to_contain_text(text)
+        expect(details).to_contain_text("predicate chases(house_dog, house_cat).")
