@@ -13,10 +13,11 @@ from prolog.errors import SortalError
 from prolog.reading import read_program
 from prolog.support.files import FilePath, read_text, with_encoding
 from prolog.support.grouping import grouped
-from sorts import Hierarchy, load_sorts
+from prolog.terms import Clause
+from sorts import Hierarchy, is_hierarchy_file, load_sorts, read_ontology
 from sorts import wordnet as princeton_wordnet
 from sorts.checking import SortChecker
-from sorts.clashes import clashes
+from sorts.clashes import SortClash, clashes
 from sorts.grammars import Problems
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def check(
 
     A DIAL file is checked with its imports, and a model with its own sorts. Prolog files are
     checked against the task or the hierarchies that are given with them. Those extend WordNet if
-    `wordnet` is set, or if they cannot stand alone.
+    `wordnet` is set, or if the files name a sort that only WordNet has.
     """
     from pandas import DataFrame
 
@@ -67,7 +68,9 @@ def problems(paths: Sequence[FilePath], wordnet: bool) -> list[SortalError]:
             if files["task"]:
                 found += _of_task(files["task"][0], files["prolog"], wordnet)
             elif files["hierarchy"] or files["prolog"]:
-                found += _of_program(files["hierarchy"], files["prolog"], wordnet)
+                found += _of_program(
+                    files["hierarchy"], files["prolog"], wordnet or not files["hierarchy"]
+                )
         except Problems as several:
             found += several.errors
     return found
@@ -76,7 +79,7 @@ def problems(paths: Sequence[FilePath], wordnet: bool) -> list[SortalError]:
 def _kind(path: Path) -> str:
     if path.is_dir() or is_task(path) or path.suffix.lower() in (".b", ".f", ".n", ".d"):
         return "task"
-    if path.suffix.lower() == ".sorts":
+    if is_hierarchy_file(path):
         return "hierarchy"
     if path.suffix.lower() != ".pl":
         return "dial"
@@ -119,27 +122,35 @@ def _of_task(path: FilePath, theories: Iterable[FilePath], wordnet: bool) -> Ite
 
 def _of_program(
     hierarchies: Sequence[FilePath], files: Sequence[FilePath], wordnet: bool
-) -> Iterator[SortalError]:
-    hierarchy = _hierarchy(hierarchies, wordnet or not hierarchies)
-    if not files:
-        yield from clashes(hierarchy)
-        return
-    with closing(sorted_program(hierarchy)) as program:
-        for path in files:
-            program.add(read_text(path), str(path))
-        yield from clashes(add_members(program, ()) or hierarchy)
-        checker = program_checker(program)
-        yield from data_problems(program, checker)
-        yield from rule_problems(program, checker)
-
-
-def _hierarchy(paths: Sequence[FilePath], wordnet: bool) -> Hierarchy:
+) -> list[SortalError]:
+    """WordNet is brought in if the files name a sort that only it can give."""
     hierarchy = princeton_wordnet() if wordnet else Hierarchy()
     try:
-        for path in paths:
+        for path in hierarchies:
             hierarchy = load_sorts(path, hierarchy)
     except Problems:
         if wordnet:
             raise
-        return _hierarchy(paths, wordnet=True)
-    return hierarchy
+        return _of_program(hierarchies, files, wordnet=True)
+    found = [problem for path in hierarchies for problem in _of_assertions(path, hierarchy)]
+    if not files:
+        return clashes(hierarchy) + found
+    with closing(sorted_program(hierarchy)) as program:
+        for path in files:
+            program.add(read_text(path), str(path))
+        for name, arity, *_ in program.undefined_calls([("isa", 2)]):
+            program.declare(name, arity)  # It may be a fact about documents.
+        hierarchy = add_members(program, ()) or hierarchy
+        checker = program_checker(program)
+        found += [*data_problems(program, checker), *rule_problems(program, checker)]
+    if not wordnet and any(name in princeton_wordnet() for name in checker.unknown_sorts):
+        return _of_program(hierarchies, files, wordnet=True)
+    return clashes(hierarchy) + found
+
+
+def _of_assertions(path: FilePath, hierarchy: Hierarchy) -> Iterator[SortalError]:
+    """The facts of an ontology, whose values may be outside the ranges of their properties."""
+    checker = SortChecker(hierarchy)
+    for fact in read_ontology(path, lines=False).facts if hierarchy.signatures else ():
+        if problem := checker.problem(Clause(fact), path):
+            yield SortClash(f"in {fact}, {problem.cause}", path, chain=problem.chain)

@@ -45,6 +45,7 @@ class SortChecker:
         self.hierarchy, self._is_member = hierarchy, is_member
         self.signatures = {**(signatures or {}), **hierarchy.signatures}
         self._sorter = Sorter(hierarchy, self._accepts, self._separates)
+        self.unknown_sorts: set[str] = set()  # The names that `problem` has reported.
         self._chains = Chains(hierarchy)
         self._unrelated = cache(self._are_unrelated)
 
@@ -76,6 +77,7 @@ class SortChecker:
         """The first thing that is wrong with a clause, a fact or an example."""
         for name in _named_sorts(clause):
             if name not in self.hierarchy:
+                self.unknown_sorts.add(name)
                 close = self.hierarchy.suggest(name)
                 cause = f"{_shown(name)} is not a sort"
                 return SortClash(f"{cause}. {close}" if close else cause, file, line)

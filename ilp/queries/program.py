@@ -1,8 +1,8 @@
 """The sources of a query in one Prolog. Built-in facts join it when a goal first reaches them."""
 
 import math
-from collections.abc import Collection
-from contextlib import ExitStack, suppress
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,13 +11,24 @@ from ilp.queries import running, sort_relations
 from ilp.queries.meanings import meanings
 from ilp.queries.sources import Sources
 from ilp.queries.task_source import AS_PROLOG, LoadedTask, add_examples, load_task
+from ilp.tasks.isa import function_rules
 from ilp.tasks.program import Indicator, PrologProgram, facts_text, indicator
-from ilp.tasks.sort_rules import add_members, expect_sort_rules, sorted_program
+from ilp.tasks.sort_rules import add_members, expect_sort_rules, sorted_program, take_sort_rules
 from prolog.errors import SortalError, warn
 from prolog.reading import read_program
 from prolog.support.files import FilePath, read_text
 from prolog.support.grouping import grouped
-from prolog.terms import ANONYMOUS, Compound, String, Term, Var, compound, substitute, variables
+from prolog.terms import (
+    ANONYMOUS,
+    Clause,
+    Compound,
+    String,
+    Term,
+    Var,
+    compound,
+    substitute,
+    variables,
+)
 from sorts import Hierarchy, read_ontology, wordnet
 from sorts.language import format_statement
 from sorts.sources import load_with_counts, warn_of_missing
@@ -57,9 +68,14 @@ class QueryProgram:
             self._add_own_files()
             # The predicates that the user's files define.
             self.own = {key for key, _ in self.program.own_predicates().items() - before.items()}
+            isa = compound("isa", ANONYMOUS, ANONYMOUS)
+            named = self.reached(isa) if self._has_sort_rules else set()
+            if self.program.hierarchy:
+                take_sort_rules(self.program)
             if self.documents:
                 self.documents.finish(self.program, self.own)
                 self.own |= self.program.own_predicates().keys() & sort_relations.PREDICATES
+            self._add_members(named)
             for sign, examples in self.task.examples.items():
                 if examples.atoms and (sign, 1) in self.own:
                     cause = f"{sign}/1 is defined already, so the task's examples are not added"
@@ -79,21 +95,52 @@ class QueryProgram:
         return sorted_program(hierarchy)
 
     def _add_own_files(self) -> None:
-        program, has_members = self.program, self.program.hierarchy and not self.documents
+        program = self.program
+        if self.documents:
+            expect_sort_rules(program)
+        before = self._isa_clauses()
         for path in self._asserting:
             self._add_assertions(path)
         if self.found.task:
             self.task = load_task(program, self.found.task)
-        before = self._isa_clauses()
-        if has_members:
-            expect_sort_rules(program)
         for path in self.found.files["prolog"]:
             program.add(read_text(path), str(path))
-        if has_members and (not self.found.task or self._isa_clauses() != before):
-            add_members(program)
+        self._has_sort_rules = self._isa_clauses() != before
         for key in program.hierarchy.signatures if program.hierarchy else ():
             if key not in meanings() and not program.prolog.defines(*key):
                 program.declare(*key)
+
+    def _add_members(self, named: Collection[str]) -> None:
+        """`named` are the names that the user's clauses for `isa/2` reach, if there are any."""
+        program, documents = self.program, self.documents
+        if (hierarchy := program.hierarchy) is None:
+            return
+        stored = documents.stored if documents and documents.stored.stores else None
+
+        def solve(goal: str, **values: Term) -> list[Any]:
+            goal = f"sortal_stored:begin, {goal}" if stored else goal
+            limit = math.inf if stored else None  # Inferences grow with the store.
+            return program.prolog.solutions(goal, listener=self.answer, inferences=limit, **values)
+
+        if named or hierarchy.signatures:
+            atoms = [atom for examples in self.task.examples.values() for atom in examples.atoms]
+            with stored.reading() if stored else nullcontext():
+                self.provide(("isa", *named))
+                add_members(program, None if documents else atoms, solve)
+        if documents and not self.found.task:
+            program.add_own(function_rules(hierarchy))
+
+    def rules(self, goal: Term) -> Iterator[Clause]:
+        """The user's rules that a goal may call."""
+        names = self.reached(goal)
+        for name, arity in self.own:
+            if name in names and arity:
+                head = Compound(name, tuple(Var(f"_A{place}") for place in range(arity)))
+                found = "predicate_property(Head, number_of_rules(_N)), _N > 0, clause(Head, Body)"
+                for row in self.program.prolog.solutions(
+                    f"{found}, Rule = (Head :- Body)", Head=head
+                ):
+                    yield Clause.from_term(row["Rule"])
 
     def _add_assertions(self, path: FilePath) -> None:
         """The property assertions of an ontology are facts."""

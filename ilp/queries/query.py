@@ -238,7 +238,7 @@ class Workspace:
         if _WITH_SORTS_OR_ROLES.isdisjoint([*atoms, *(name for name, _ in called)]):
             return parsed, shown
         if any(map(sorted_parts, subterms(parsed))):
-            parsed = plain_goal(parsed, program.hierarchy)
+            parsed = plain_goal(parsed, program.hierarchy, program.rules(parsed))
         checker = GoalChecker(program.hierarchy, program.own, self._has_clause)
         given = [var for var in variables(parsed) if isinstance(options.get(var.name), str)]
         bindings = tuple(compound("=", var, options[var.name]) for var in given)

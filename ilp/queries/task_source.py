@@ -11,7 +11,6 @@ from ilp.tasks.examples import Examples, predicates_of, sibling, signed_examples
 from ilp.tasks.formats.read_task import IS_ALEPH, is_single_file, main_file, named_like_a_task_file
 from ilp.tasks.modes import Mode
 from ilp.tasks.program import Indicator, PrologProgram, facts_text
-from ilp.tasks.sort_rules import add_members
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, warn
 from prolog.support.files import read_text
@@ -108,7 +107,7 @@ def _load_popper(program: PrologProgram, file: Path) -> LoadedTask:
     own = program.own_predicates()
     signed = signed_examples(program, given, own) if given.exists() else (Examples(), Examples())
     text = read_text(bias) if bias.exists() else ""
-    return _with_members(program, signed, lambda: _popper_modes(bias, text))
+    return _with_examples(signed, lambda: _popper_modes(bias, text))
 
 
 def _popper_modes(file: Path, text: str) -> Iterator[tuple[Indicator, str]]:
@@ -140,7 +139,7 @@ def _load_aleph(program: PrologProgram, file: Path) -> LoadedTask:
     noted = (each.term for each in program.declarations())
     literals = [term.args[1] for term in noted if term.name in ("mode", "modeh", "modeb")]
     modes = [(each.indicator, _printed(each)) for each in literals if isinstance(each, Compound)]
-    return _with_members(program, signed, lambda: modes)
+    return _with_examples(signed, lambda: modes)
 
 
 def _load_foil(program: PrologProgram, file: Path) -> LoadedTask:
@@ -151,7 +150,7 @@ def _load_foil(program: PrologProgram, file: Path) -> LoadedTask:
         return _whole(read_foil(program, file, program.hierarchy, None))
     facts = (facts_text(each.name, len(each.types), each.positives) for each in relations)
     program.add("".join(facts), f"{file}{AS_PROLOG}")
-    return _with_members(program, (Examples(), Examples()), tuple)
+    return _with_examples((Examples(), Examples()), tuple)
 
 
 def _load_metagol(program: PrologProgram, file: Path) -> LoadedTask:
@@ -163,7 +162,7 @@ def _load_metagol(program: PrologProgram, file: Path) -> LoadedTask:
         if str(file) not in (name for _, name in program.sources):
             raise
         warn(f"there are no examples to query: {error.cause}", error.file, error.line)
-        return _with_members(program, (Examples(), Examples()), tuple)
+        return _with_examples((Examples(), Examples()), tuple)
     return LoadedTask(dict(zip(("pos", "neg"), task.read, strict=True)))
 
 
@@ -173,10 +172,7 @@ def _whole(task: Task) -> LoadedTask:
     return LoadedTask({s: Examples(atoms=list(a)) for s, a in signed.items()}, lambda: modes)
 
 
-def _with_members(
-    program: PrologProgram, signed: Sequence[Examples], modes: Callable[[], Usages]
-) -> LoadedTask:
-    add_members(program, [atom for examples in signed for atom in examples.atoms])
+def _with_examples(signed: Sequence[Examples], modes: Callable[[], Usages]) -> LoadedTask:
     return LoadedTask(dict(zip(("pos", "neg"), signed, strict=True)), modes)
 
 

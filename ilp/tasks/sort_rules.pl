@@ -1,6 +1,6 @@
 :- module(sortal_sort_rules,
-          [ keep/0, take/0, stated/4, taken/4, add/2, forget/0, settle/1, concluded/3, concludes/3,
-            ask_for/1, typed/6 ]).
+          [ keep/0, take/0, stated/4, taken/4, unlisted/2, add/2, forget/0, settle/1, concluded/3,
+            concludes/3, ask_for/1, typed/6 ]).
 :- set_module(base(system)).
 
 /** <module> A user's own clauses for isa/2
@@ -27,11 +27,13 @@ keep :-
     assertz(kept(Count)).
 
 take :-
-    kept(Count),
-    findall(N-Clause, ( nth_clause(user:isa(_, _), N, Clause), N > Count ), Added),
-    forall('$member'(N-Clause, Added), take(N, Clause)).
+    findall(Clause,
+            ( retract(kept(Count)), nth_clause(user:isa(_, _), N, Clause), N > Count ),
+            Added),
+    forall('$member'(Clause, Added), take(Clause)).
 
-take(N, Clause) :-
+take(Clause) :-
+    flag(sortal_sort_rule, N, N + 1),
     clause(user:isa(Member, Sort), Body, Clause),
     sortal_inspection:place(Clause, File, Line),
     (   Body == true, atomic(Member), atomic(Sort)
@@ -48,14 +50,18 @@ taken(N, Named, File, Line) :-
     rule(N, _, Sort, _, File, Line),
     ( atom(Sort) -> Named = Sort ; Named = [] ).
 
-%!  add(+Reason, +Pairs) is det.
+%!  unlisted(+Pairs, -New) is det.
+%!  add(+Reason, +New) is det.
 %!  forget is det.
 %
-%   Make a fact of each [Member, Sort] that isa/2 does not list, and erase those whose Reason is
-%   `rule`.
+%   New has each [Member, Sort] of Pairs that isa/2 does not list. They are added as facts, and
+%   forget/0 erases those whose Reason is `rule`.
 
-add(Reason, Pairs) :-
-    forall(( '$member'([Member, Sort], Pairs), atomic(Member), \+ listed(Member, Sort) ),
+unlisted(Pairs, New) :-
+    findall([Member, Sort], ( '$member'([Member, Sort], Pairs), \+ listed(Member, Sort) ), New).
+
+add(Reason, New) :-
+    forall('$member'([Member, Sort], New),
            ( assertz(user:isa(Member, Sort), Clause), assertz(added(Reason, Clause)) )),
     abolish_all_tables.
 

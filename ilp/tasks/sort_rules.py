@@ -1,6 +1,6 @@
 """The members that a program adds to its sorts, by clauses for `isa/2` and by typed facts."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from sorts import Hierarchy
     from sorts.statements import Constant, Members
 
+Solve = Callable[..., list[Any]]
 MOST_ROUNDS = 5000  # Of one rule giving new members. Each round may give any number of them.
 
 
@@ -41,20 +42,26 @@ def expect_sort_rules(program: PrologProgram) -> None:
     program.add_own(":- sortal_sort_rules:keep.\n")
 
 
+def take_sort_rules(program: PrologProgram) -> None:
+    """No more of the clauses for `isa/2` are the user's."""
+    program.add_own(":- sortal_sort_rules:take.\n")
+
+
 def add_members(
-    program: PrologProgram, examples: Iterable[Compound] | None = None
+    program: PrologProgram, examples: Iterable[Compound] | None = None, solve: Solve | None = None
 ) -> "Hierarchy | None":
     """Give `isa/2` all that the user's clauses add to it. Return the hierarchy with those members.
 
-    With a task's `examples`, the rules are also tried on each constant of the task.
+    With a task's `examples`, the rules are also tried on each constant of the task. `solve` is for
+    a program whose goals need more than `KnowledgeBase.solutions`, such as a store.
     """
     if (hierarchy := program.hierarchy) is None:
         return None
     from sorts.loading import build
     from sorts.statements import Subsorts
 
-    program.add_own(":- sortal_sort_rules:take.\n")
-    found = _Members(program, hierarchy)
+    take_sort_rules(program)
+    found = _Members(program, hierarchy, solve or program.prolog.solutions)
     found.add_stated()
     found.add_typed()
     if rules := found.rules():
@@ -80,8 +87,8 @@ def add_members(
 class _Members:
     """Memberships as they are found. Each is added to the program's `isa/2` at once."""
 
-    def __init__(self, program: PrologProgram, hierarchy: "Hierarchy") -> None:
-        self.program, self.hierarchy = program, hierarchy
+    def __init__(self, program: PrologProgram, hierarchy: "Hierarchy", solve: Solve) -> None:
+        self.program, self.hierarchy, self._solve = program, hierarchy, solve
         self.statements: list[Members] = []
         self._sorts: dict[Constant, set[str]] = {}
 
@@ -165,7 +172,7 @@ class _Members:
 
     def _holds(self, rule: _Rule, pairs: list[Term]) -> bool:
         goal = "forall('$member'([M, S], _Pairs), sortal_sort_rules:concludes(_N, M, S))"
-        return self.program.prolog.holds(goal, _N=rule.number, _Pairs=tuple(pairs))
+        return bool(self._solve(goal, _N=rule.number, _Pairs=tuple(pairs)))
 
     def _add(self, reason: str, found: Iterable[tuple[Any, str, Place, int | None]]) -> bool:
         """Add memberships, each with its place, and say whether any is new."""
@@ -181,7 +188,8 @@ class _Members:
                 known.update(above)
                 facts += ((member, each) for each in above)
         if facts:
-            self.program.add_own(f":- sortal_sort_rules:{compound('add', reason, tuple(facts))}.\n")
+            new = self._ask("unlisted(_Pairs, New)", _Pairs=tuple(facts))[0]["New"]
+            self.program.add_own(f":- sortal_sort_rules:{compound('add', reason, new)}.\n")
         return bool(facts)
 
     def _known(self, member: "Constant") -> set[str]:
@@ -199,7 +207,7 @@ class _Members:
 
     def _ask(self, goal: str, rule: _Rule | None = None, **values: Term) -> list[Any]:
         try:
-            return self.program.prolog.solutions(f"sortal_sort_rules:{goal}", **values)
+            return self._solve(f"sortal_sort_rules:{goal}", **values)
         except PrologError as error:
             if rule is None:
                 raise

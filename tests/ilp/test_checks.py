@@ -42,6 +42,7 @@ def check(tmp_path, monkeypatch):
         "p(X:agent) :- owns(X, _), employs(X, _).",
         "p(X:agent) :- \\+ isa(X, person), employs(X, _).",
         "isa(cy, person). age(cy, 3).",
+        "isa(M, bank) :- filler(_:'lend.v.01', n1, M).",
     ],
 )
 def test_well_sorted_clauses_pass(check, clause):
@@ -131,3 +132,19 @@ def test_the_command_prints_the_chain_and_fails(check, sortal):
     status, out, _ = sortal("check", "my.sorts", "a.pl")
     assert status == 1 and "\n    acme : bank." in out
     assert out.endswith("my.sorts, a.pl: 1 problem.\n")
+
+
+def test_an_ontology_is_checked_with_its_assertions(check):
+    turtle = """\
+@prefix : <http://example.org/#> .
+@prefix owl: <http://www.w3.org/2002/07/owl#> .
+@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+:Cat a owl:Class ; owl:disjointWith :Dog .
+:Dog a owl:Class .
+:Chimera a owl:Class ; rdfs:subClassOf :Cat, :Dog .
+:age a owl:DatatypeProperty ; rdfs:range <http://www.w3.org/2001/XMLSchema#integer> .
+:tom a :Cat ; :age "old" .
+"""
+    empty, value = check("pets.ttl", pets_ttl=turtle)
+    assert empty.startswith("pets.ttl:6: the sort chimera can have no member")
+    assert "in age(tom, old), argument 2 of age/2 must be of the sort integer" in value
