@@ -1,5 +1,6 @@
 """What `sortal query` prints for a goal or a command, with or without a prompt."""
 
+import math
 import shutil
 import sys
 import textwrap
@@ -80,11 +81,12 @@ class Dialogue:
         held: list[Row] = []
         header: list[str] = []
         widths: list[int] = []
+        room = shutil.get_terminal_size().columns if sys.stdout.isatty() else math.inf
 
         def show(least: int) -> None:
             while len(held) >= least:
                 rows, held[: self.block] = held[: self.block], []
-                lines, widths[:] = table_lines(header, rows, widths)
+                lines, widths[:] = table_lines(header, rows, widths, room)
                 self._write_lines(lines)
             sys.stdout.flush()
 

@@ -26,17 +26,20 @@ def printable(text: str) -> str:
 def print_table(table: "DataFrame", decimals: Decimals = None) -> None:
     columns = [table[name].tolist() for name in table.columns]
     numeric = [table[name].dtype.kind in "if" for name in table.columns]
-    for line in _lines(list(table.columns), columns, numeric, decimals, ())[0]:
+    for line in _lines(list(table.columns), columns, numeric, decimals, (), math.inf)[0]:
         print(line)
 
 
 def table_lines(
-    names: Sequence[str], rows: Sequence[Sequence[object]], after: Sequence[int]
+    names: Sequence[str], rows: Sequence[Sequence[object]], after: Sequence[int], room: float
 ) -> tuple[list[str], list[int]]:
-    """Lines, and the widths with which rows that come `after` go on from them."""
+    """Lines, and the widths with which rows that come `after` go on from them.
+
+    Padding alone does not make a line longer than `room`.
+    """
     columns = list(zip(*rows, strict=True))
     numeric = [set(map(type, column)) in ({int}, {float}) for column in columns]
-    return _lines(names, columns, numeric, None, after)
+    return _lines(names, columns, numeric, None, after, room)
 
 
 def _lines(
@@ -45,6 +48,7 @@ def _lines(
     numeric: Sequence[bool],
     decimals: Decimals,
     after: Sequence[int],
+    room: float,
 ) -> tuple[list[str], list[int]]:
     """Text is aligned left and numbers right."""
 
@@ -58,10 +62,16 @@ def _lines(
             return printable(str(value))
         return legible(format_term(value))  # type: ignore[arg-type]
 
-    aligned, widths = [], []
-    for place, (name, column) in enumerate(zip(names, columns, strict=True)):
-        cells = [printable(str(name)), *(cell(name, value) for value in column)]
-        align = str.rjust if numeric[place] else str.ljust
-        widths.append(max([*map(len, cells), *after[place : place + 1]]))
-        aligned.append([align(text, widths[-1]) for text in cells[bool(after) :]])
+    cells = [
+        [printable(str(name)), *(cell(name, value) for value in column)]
+        for name, column in zip(names, columns, strict=True)
+    ]
+    widths = [max([*map(len, each), *after[n : n + 1]]) for n, each in enumerate(cells)]
+    while widths and (excess := sum(widths) + 2 * len(widths) - 2 - room) > 0 and max(widths) > 1:
+        widest = max(widths)
+        widths[widths.index(widest)] = max(widest - int(excess), widest // 2)
+    aligned = [
+        [(text.rjust if is_number else text.ljust)(width) for text in each[bool(after) :]]
+        for each, is_number, width in zip(cells, numeric, widths, strict=True)
+    ]
     return ["  ".join(row).rstrip() for row in zip(*aligned, strict=True)], widths

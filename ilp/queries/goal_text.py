@@ -66,7 +66,7 @@ def split_goals(text: str) -> tuple[list[str], str]:
     A goal ends at a full stop. It also ends with its line, if no bracket, quote or comment is
     open there, and no operator joins the line to the next.
     """
-    goals, start = [], 0
+    goals, start = list[str](), 0
     while start < len(text):
         goal, end = _next_goal(text, start)
         if end is None:

@@ -89,7 +89,7 @@ def lettered(term: Term) -> Term:
     uses = Counter(part for part in subterms(term) if isinstance(part, Var))
     shared = (var for var, times in uses.items() if times > 1 and var != ANONYMOUS)
     names = {var: Var(f"{ascii_uppercase[n % 26]}{n // 26 or ''}") for n, var in enumerate(shared)}
-    return substitute(term, dict.fromkeys(uses, ANONYMOUS) | names)
+    return substitute(term, {var: names.get(var, ANONYMOUS) for var in uses})
 
 
 def printed_clause(term: Term) -> str:

@@ -177,7 +177,7 @@ class QueryProgram:
         except SortalError as error:
             raise SortalError(f"{error.cause} in {text!r:.80}", remedy=error.remedy) from None
         named = {pair.args[1]: Var(pair.args[0]) for pair in read["Names"]}
-        return substitute(read["Goal"], dict.fromkeys(variables(read["Goal"]), ANONYMOUS) | named)
+        return substitute(read["Goal"], {v: named.get(v, ANONYMOUS) for v in variables(read["Goal"])})
 
     def reached(self, goal: Term) -> set[str]:
         """Every name in the goal and in the rules that it may call."""

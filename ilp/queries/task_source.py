@@ -183,7 +183,7 @@ def _usage(mode: Mode) -> str:
 
 def _printed(literal: object) -> str:
     """A mode as it is declared, with `+car` for `+(car)`."""
-    return re.sub(r"([-+#])\((\w+)\)", r"\1\2", legible(str(literal)))
+    return re.sub(r"('?)([-+#])\1\('?([^()']+)'?\)", r"\2\3", legible(str(literal)))
 
 
 _LOADERS = {
