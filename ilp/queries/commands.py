@@ -23,9 +23,8 @@ _ARITIES = {
     **dict.fromkeys(["save", "apropos"], (1,)),
     **dict.fromkeys(["make", "reload"], (0,)),
 }
-NAMES = tuple(_ARITIES)
 # As a prefix operator, a command needs no brackets. Another operator after it makes it an atom.
-_START = re.compile(rf"({'|'.join(NAMES)})(?:\Z|(?P<call>\()|\s+(?=[\w'\"(\[]|\\\+))")
+_START = re.compile(rf"({'|'.join(_ARITIES)})(?:\Z|(?P<call>\()|\s+(?=[\w'\"(\[]|\\\+))")
 
 
 class Command(NamedTuple):

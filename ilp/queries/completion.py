@@ -4,10 +4,11 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from case_frames.semantics.structures import ROLES
+from ilp.queries.commands import USAGE
 from ilp.queries.goal_names import ROLE_PLACES, SORT_PLACES
 from ilp.queries.goal_text import Bracket, open_brackets, tokens
 from ilp.queries.predicates import predicates
@@ -62,6 +63,7 @@ class Completer:
             found = _roles(prefix, "-")
         else:
             found = self._predicates(prefix, bool(_OF_A_PREDICATE.fullmatch(before)))
+            found = found if before.strip() else chain(found, _commands(prefix))
         return islice(found, MOST_COMPLETIONS)
 
     def _sorts(self, prefix: str) -> Iterator[tuple[str, str, str]]:
@@ -95,6 +97,13 @@ class Completer:
     @cached_property
     def _library(self) -> Sequence[tuple[str, int]]:
         return tuple(self.program.inspect("library_predicates", Var("All"))[0]["All"])
+
+
+def _commands(prefix: str) -> Iterator[tuple[str, str, str]]:
+    for usage, meaning in USAGE.items():
+        name, bracket, _ = usage.partition("(")
+        if name.startswith(prefix) and " " not in name:
+            yield name + bracket, usage, meaning
 
 
 def _roles(prefix: str, ending: str) -> Iterator[tuple[str, str, str]]:

@@ -28,6 +28,7 @@ from ilp.extraction.store import Store
 from ilp.extraction.stored_facts import has_sorts
 from ilp.models.load_model import EmptyModel, load_model
 from ilp.models.model import Model, add_runtime
+from ilp.models.rule_set import RUNTIME_PREDICATES
 from ilp.pipeline.extract import labels_for
 from ilp.pipeline.jobs import BATCH_CHARACTERS, in_batches
 from ilp.pipeline.store_updates import had_markup
@@ -124,7 +125,7 @@ class DocumentFacts:
             self._declared.update(new)
 
     def predicates(self) -> set[Indicator]:
-        return {*self.tables.rows, *self.stored.columns()}
+        return {*self.tables.rows, *self.stored.columns(), *RUNTIME_PREDICATES}
 
     def built_in(self) -> set[Indicator]:
         """The predicates that these sources may have facts for."""

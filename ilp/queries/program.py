@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING, Any
 from ilp.queries import running, sort_relations
 from ilp.queries.meanings import meanings
 from ilp.queries.sources import Sources
-from ilp.queries.task_source import AS_PROLOG, LoadedTask, add_examples, load_task
+from ilp.queries.task_source import (
+    AS_PROLOG,
+    LoadedTask,
+    add_examples,
+    brings_assertions,
+    load_task,
+)
 from ilp.tasks.isa import function_rules
 from ilp.tasks.program import Indicator, PrologProgram, facts_text, indicator
 from ilp.tasks.sort_rules import add_members, expect_sort_rules, sorted_program, take_sort_rules
@@ -99,8 +105,10 @@ class QueryProgram:
         if self.documents:
             expect_sort_rules(program)
         before = self._isa_clauses()
+        brought = self.found.task and brings_assertions(self.found.task)
         for path in self._asserting:
-            self._add_assertions(path)
+            if not (brought and path == self.found.files["sorts"][0]):
+                self._add_assertions(path)
         if self.found.task:
             self.task = load_task(program, self.found.task)
         for path in self.found.files["prolog"]:
@@ -177,7 +185,8 @@ class QueryProgram:
         except SortalError as error:
             raise SortalError(f"{error.cause} in {text!r:.80}", remedy=error.remedy) from None
         named = {pair.args[1]: Var(pair.args[0]) for pair in read["Names"]}
-        return substitute(read["Goal"], {v: named.get(v, ANONYMOUS) for v in variables(read["Goal"])})
+        goal = read["Goal"]
+        return substitute(goal, {var: named.get(var, ANONYMOUS) for var in variables(goal)})
 
     def reached(self, goal: Term) -> set[str]:
         """Every name in the goal and in the rules that it may call."""
@@ -268,7 +277,13 @@ class QueryProgram:
         if not file or Path(str(file)).name.startswith("<text>#"):
             return None, None
         name = self._names.get(file) or self._names.setdefault(file, self._given_name(file))
-        return name.removesuffix(AS_PROLOG), None if name.endswith(AS_PROLOG) else line or None
+        is_translated = name.endswith(AS_PROLOG) or name in self._ontologies
+        return name.removesuffix(AS_PROLOG), None if is_translated else line or None
+
+    @cached_property
+    def _ontologies(self) -> set[str]:
+        files = self.found.files
+        return {self._given_name(str(f)) for f in files["sorts"] if f not in files["prolog"]}
 
     def _given_name(self, file: Term) -> str:
         path = Path(name := self.program.given_name(file))

@@ -115,8 +115,15 @@ of_runtime(Goal) :-
     functor(Goal, Name, Arity),
     memberchk(Name/Arity, [(rule)/1, kind_of/2, fill/5, record_fill/7]),
     functor(Head, Name, Arity),
-    forall(clause(user:Head, _, Clause),
-           sortal_query_inspection:from_file(Clause, 'runtime.pl#')).
+    forall(clause(user:Head, _, Clause), in_runtime(Clause)).
+
+% A file of facts has a copy of it.
+in_runtime(Clause) :-
+    clause_property(Clause, file(File)),
+    clause(user:sortal_above(_, _), _, Known),
+    clause_property(Known, file(File)).
+in_runtime(Clause) :-
+    sortal_query_inspection:from_file(Clause, 'runtime.pl#').
 
 resolved(Goal, Module, step(Goal, Reason, Steps)) :-
     prolog_current_choice(Choice),

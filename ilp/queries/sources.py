@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from ilp.queries.task_source import hierarchy_files, task_file
+from ilp.queries.task_source import task_file, task_hierarchies
 from prolog.errors import SortalError, warn
 from prolog.support.files import FilePath, read_text
 from sorts import is_hierarchy_file, load_sorts
@@ -97,7 +97,7 @@ class Sources:
         if self.task and self.task.resolve() != main.resolve():
             cause = f"a query takes one task, and {self.task} is one"
             raise SortalError(cause, main, remedy="Query them one at a time.")
-        self.task, own = main, [main, *hierarchy_files(main)]
+        self.task, own = main, [main, *task_hierarchies(main)]
         real = [os.path.realpath(path) for path in own]
         self.seen.update(real)
         for kind in "prolog", "sorts":  # The task's own files may be named as well.

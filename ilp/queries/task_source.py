@@ -4,11 +4,21 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from warnings import catch_warnings
 
 from ilp.tasks.examples import Examples, predicates_of, sibling, signed_examples
-from ilp.tasks.formats.read_task import IS_ALEPH, is_single_file, main_file, named_like_a_task_file
+from ilp.tasks.formats.hierarchy_files import files_in, hierarchy_files, split_files
+from ilp.tasks.formats.read_task import (
+    IS_ALEPH,
+    ONTOLOGY_EXAMPLES,
+    POSITIVES_FILE,
+    Reader,
+    is_single_file,
+    main_file,
+    ontology_files,
+)
 from ilp.tasks.modes import Mode
 from ilp.tasks.program import Indicator, PrologProgram, facts_text
 from ilp.tasks.task import Task
@@ -16,6 +26,7 @@ from prolog.errors import SortalError, warn
 from prolog.support.files import read_text
 from prolog.support.grouping import grouped
 from prolog.terms import Compound, compound, format_term, legible, substitute
+from sorts.ontologies.ontology import ONTOLOGY_SUFFIXES
 
 AS_PROLOG = " as Prolog"  # After the name of a file that is translated, whose lines mean nothing.
 Usages = Iterable[tuple[Indicator, str]]
@@ -23,7 +34,7 @@ Usages = Iterable[tuple[Indicator, str]]
 _CLAUSE = re.compile(r"^(?::-|[a-z]\w*\(.*(?:\)\.|:-))", re.MULTILINE)
 _FOIL_HEADER = re.compile(r"^\*? *[^\s(]+ *\(.*\)[-#/ \t]*$", re.MULTILINE)
 _FOIL_TYPE = re.compile(r"\s*[*#]?[^:(\n]+:")
-_NOTE = re.compile(r"\..*|(?:readme|licen[cs]e)\b.*", re.IGNORECASE)
+_NOTE = re.compile(r"(?:readme|licen[cs]e)\b.*", re.IGNORECASE)
 
 
 @dataclass
@@ -34,26 +45,47 @@ class LoadedTask:
 
 
 def task_file(path: Path) -> Path | None:
-    """The main file, if this is a task. A name alone does not make a task of a document."""
+    """The main file, which may be absent, if this is a task. A name alone does not make one."""
     if not path.is_dir():
         return path if _holds_task(path) else None
     try:
-        files = [each for each in sorted(path.iterdir()) if not _NOTE.fullmatch(each.name)]
-    except OSError:
+        files = [each for each in files_in(path) if not _NOTE.fullmatch(each.name)]
+    except SortalError:
         return None
-    names, suffixes = {f.name.lower() for f in files}, {f.suffix.lower() for f in files}
-    only_programs = all(named_like_a_task_file(f) or f.suffix.lower() == ".pl" for f in files)
-    if "bk.pl" in names and (only_programs or names & {"exs.pl", "bias.pl"}):
+    names = {file.name.lower() for file in files}
+    has_folders = any(each.is_dir() and each.name[0] != "." for each in path.iterdir())
+    only_task_files = not has_folders and all(map(_may_be_of_task, files))
+    if "bk.pl" in names and names & {"exs.pl", "bias.pl"}:
         return sibling(files[0], "bk.pl")
-    if ".sorts" in suffixes and ("exs.pl" in names or ".f" in suffixes):
+    mains = [f for f in files if (only_task_files or f.suffix.lower() != ".pl") and _holds_task(f)]
+    if mains:
+        return main_file(path) if len(mains) > 1 else mains[0]
+    if any(path.glob("lp/*/pos.txt")) or any(path.glob("owl/lp/*/pos.txt")):
         return main_file(path)
-    mains = [f for f in files if (only_programs or f.suffix.lower() != ".pl") and _holds_task(f)]
-    return main_file(path) if len(mains) > 1 else next(iter(mains), None)
+    positives = path / POSITIVES_FILE
+    has_examples = names & {"exs.pl", POSITIVES_FILE} or any(n.endswith(".f") for n in names)
+    sorts = ontology_files(positives) if has_examples or only_task_files else []
+    has_ontology = any(file.suffix.lower() != ".sorts" for file in sorts)
+    if has_examples and sorts and (only_task_files or has_ontology or "exs.pl" in names):
+        return main_file(path)
+    if only_task_files and "bk.pl" in names:
+        return sibling(files[0], "bk.pl")
+    return positives if only_task_files and has_ontology else None
 
 
-def hierarchy_files(main: Path) -> list[Path]:
-    beside = (each for each in sorted(main.parent.iterdir()) if each.is_file())
-    return [f for f in beside if f.suffix.lower() == ".sorts" and not f.name.startswith(".")]
+def task_hierarchies(main: Path) -> list[Path]:
+    """The files that `read_task` takes for the hierarchy, each extending those before it."""
+    if _format_of(main) == "ontology":
+        own, ontologies = split_files(ontology_files(main))
+        return [*ontologies, *own]
+    own, others = split_files(hierarchy_files(main.parent, main))
+    return own or (others if len(others) == 1 else [])
+
+
+def _may_be_of_task(file: Path) -> bool:
+    """By its name. A table or an XML file may as well hold documents."""
+    suffixes = ".pl", ".b", ".f", ".n", ".d", ".sorts", *ONTOLOGY_SUFFIXES
+    return file.suffix.lower() in suffixes or file.name.lower() in ONTOLOGY_EXAMPLES
 
 
 def _holds_task(file: Path) -> bool:
@@ -70,8 +102,8 @@ def _holds_task(file: Path) -> bool:
 
 
 def _format_of(file: Path) -> str:
-    if file.name.lower() == "bk.pl":
-        return "popper"
+    if by_name := {"bk.pl": "popper", POSITIVES_FILE: "ontology"}.get(file.name.lower()):
+        return by_name
     by_suffix = {".d": "foil", ".b": "aleph"}.get(file.suffix.lower())
     return by_suffix or ("aleph" if IS_ALEPH.search(read_text(file)) else "metagol")
 
@@ -147,7 +179,9 @@ def _load_foil(program: PrologProgram, file: Path) -> LoadedTask:
 
     relations = parse_foil(read_text(file), file)[1]
     if any(relation.is_target and relation.positives for relation in relations):
-        return _whole(read_foil(program, file, program.hierarchy, None))
+        task = read_foil(program, file, program.hierarchy, None)
+        signed = [Examples(atoms=list(atoms)) for atoms in (task.positives, task.negatives)]
+        return _with_examples(signed, lambda: _usages(task))
     facts = (facts_text(each.name, len(each.types), each.positives) for each in relations)
     program.add("".join(facts), f"{file}{AS_PROLOG}")
     return _with_examples((Examples(), Examples()), tuple)
@@ -156,20 +190,42 @@ def _load_foil(program: PrologProgram, file: Path) -> LoadedTask:
 def _load_metagol(program: PrologProgram, file: Path) -> LoadedTask:
     from ilp.tasks.formats.metagol import read_metagol
 
+    task = _read_leniently(read_metagol, program, file, file)
+    return _with_examples(task.read if task else (Examples(), Examples()), tuple)
+
+
+def _load_ontology(program: PrologProgram, file: Path) -> LoadedTask:
+    from ilp.tasks.formats.ontology import read_ontology_task
+
+    ontology = task_hierarchies(file)[0]
+    reader = partial(read_ontology_task, ontology)
+    if file.exists() and (task := _read_leniently(reader, program, file, ontology)):
+        return _with_examples(task.read, lambda: _usages(task))
+    return _with_examples((Examples(), Examples()), tuple)
+
+
+def _read_leniently(
+    reader: Reader, program: PrologProgram, file: Path, background: Path
+) -> Task | None:
+    """An error that comes after the background has loaded is only a warning."""
     try:
-        task = read_metagol(program, file, program.hierarchy, None)
+        return reader(program, file, program.hierarchy, None)
     except SortalError as error:
-        if str(file) not in (name for _, name in program.sources):
+        loaded = {name for _, name in program.sources}
+        is_in_rules = error.file and Path(error.file).name.lower() == "bk.pl"
+        if str(background) not in loaded or is_in_rules:
             raise
         warn(f"there are no examples to query: {error.cause}", error.file, error.line)
-        return _with_examples((Examples(), Examples()), tuple)
-    return LoadedTask(dict(zip(("pos", "neg"), task.read, strict=True)))
+        return None
 
 
-def _whole(task: Task) -> LoadedTask:
-    signed = {"pos": task.positives, "neg": task.negatives}
-    modes = [(mode.goal.indicator, _usage(mode)) for mode in (*task.heads, *task.modes)]
-    return LoadedTask({s: Examples(atoms=list(a)) for s, a in signed.items()}, lambda: modes)
+def brings_assertions(main: Path) -> bool:
+    """Whether loading this task adds the property assertions of its ontology."""
+    return _format_of(main) == "ontology" and main.exists()
+
+
+def _usages(task: Task) -> Usages:
+    return [(mode.goal.indicator, _usage(mode)) for mode in (*task.heads, *task.modes)]
 
 
 def _with_examples(signed: Sequence[Examples], modes: Callable[[], Usages]) -> LoadedTask:
@@ -191,4 +247,5 @@ _LOADERS = {
     "aleph": _load_aleph,
     "foil": _load_foil,
     "metagol": _load_metagol,
+    "ontology": _load_ontology,
 }

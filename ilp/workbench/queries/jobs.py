@@ -1,12 +1,15 @@
 """The worker's jobs for the Queries page. It keeps the last sources open between goals."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from pandas import DataFrame
 
 import ilp
+from ilp.queries.predicates import predicates as described
 from ilp.queries.query import Workspace
 from ilp.workbench.shell.project import printable, project_at
 from prolog.errors import SortalError
@@ -32,17 +35,10 @@ _open: dict[Sources, Workspace] = {}
 
 def answers(sources: Sources, goal: str) -> DataFrame:
     """Up to one more than the most answers. A column is all numbers, or all text."""
-    workspace = _workspace(sources)
-    try:
+    with _running(sources, goal) as workspace:
         found = workspace.query(
             goal, first=MOST_ANSWERS + 1, sandboxed=True, seconds=SECONDS, inferences=INFERENCES
         )
-    except LimitExceeded as error:
-        remedy = "Look for a loop, or use `sortal query`, which allows more."
-        raise SortalError(error.cause, error.file, error.line, remedy) from None
-    finally:
-        if workspace.has_effects(goal):  # The next goal must not see them.
-            _open.pop(sources).close()
     size = 0
     for name in found.columns:
         if not all(map(_is_number, values := found[name].tolist())):
@@ -51,6 +47,39 @@ def answers(sources: Sources, goal: str) -> DataFrame:
     if size > MOST_CHARACTERS:
         raise SortalError("the answers are too long to show", remedy="Ask for less of each.")
     return found
+
+
+def proof(sources: Sources, goal: str) -> str:
+    """The tree for the first answer, which is empty if there is none."""
+    with _running(sources, goal) as workspace:
+        return "".join(map(str, workspace.why(goal, sandboxed=True, seconds=SECONDS)))
+
+
+def predicates(sources: Sources) -> DataFrame:
+    project = project_at(sources.root)
+    rows = [
+        (
+            each.usage or each.indicator,
+            each.meaning.replace("`", ""),
+            project.relative(each.source),
+            "" if each.clauses is None else str(each.clauses),
+        )
+        for each in described(_workspace(sources).program)
+    ]
+    return DataFrame(rows, columns=["Predicate", "Meaning", "Source", "Clauses"]).map(printable)
+
+
+@contextmanager
+def _running(sources: Sources, goal: str) -> Iterator[Workspace]:
+    workspace = _workspace(sources)
+    try:
+        yield workspace
+    except LimitExceeded as error:
+        remedy = "Look for a loop, or use `sortal query`, which allows more."
+        raise SortalError(error.cause, error.file, error.line, remedy) from None
+    finally:
+        if workspace.has_effects(goal):  # The next goal must not see them.
+            _open.pop(sources).close()
 
 
 def as_csv(table: DataFrame, by: str | None, descending: bool) -> bytes:

@@ -1,11 +1,13 @@
 """The Queries page: a Prolog goal over any of the folder's sources, and its answers."""
 
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from nicegui import ui
 from pandas import DataFrame
 
-from ilp.workbench.queries.jobs import MOST_ANSWERS, Sources, answers, as_csv
+from ilp.workbench.queries.jobs import MOST_ANSWERS, Sources, answers, as_csv, predicates, proof
 from ilp.workbench.shell.session import PageSession
 from ilp.workbench.shell.widgets import ProgressBar, box, empty, panel, table, user_text
 from prolog.errors import SortalError, counted
@@ -50,8 +52,12 @@ class QueriesPage:
             self.goal = ui.textarea("Goal", value=goal or first).classes("mono")
             self.goal.props("autogrow spellcheck=false")
             with box("toolbar"):
-                ui.button("Run", icon="play_arrow", on_click=self._run).props("data-shortcut=enter")
-                ui.label("Ctrl+Enter").classes("small muted grow")
+                run = ui.button("Run", icon="play_arrow", on_click=lambda: self._run(False))
+                run.props("data-shortcut=enter")
+                ui.label("Ctrl+Enter").classes("small muted")
+                ui.button("Prove", on_click=lambda: self._run(True)).props("outline")
+                ui.button("Predicates", on_click=self._list).props("outline")
+                ui.space()
                 ui.label("Examples:").classes("muted")
                 for examples, fitting in (_ON_FILLS, stores), (_ON_DOCUMENTS, corpora):
                     for title, example in examples.items() if fitting else ():
@@ -76,7 +82,7 @@ class QueriesPage:
         if set(fitting).isdisjoint(self.sources.value):
             self.sources.value = fitting[:1]
 
-    def _run(self) -> None:
+    def _run(self, prove: bool) -> None:
         self._cancel()
         goal, chosen = self.goal.value.strip(), self.sources.value
         self.session.clear_error()
@@ -88,14 +94,26 @@ class QueriesPage:
         self._asked = goal, list(chosen)
         self._mark_outdated()
         self._answers.clear()
-        self.session.start("goal", self._solve(*self._asked))
+        job, show = (proof, self._show_proof) if prove else (answers, self._show)
+        self.session.start("goal", self._solve(partial(job, goal=goal), show, list(chosen)))
+
+    def _list(self) -> None:
+        self._cancel()
+        self.session.clear_error()
+        self._asked = None
+        self._mark_outdated()
+        self._answers.clear()
+        show = partial(self._show, noun="predicate")
+        self.session.start("goal", self._solve(predicates, show, list(self.sources.value)))
 
     def _cancel(self) -> None:
         if self.session.cancel("goal"):
             with self._answers.clear():
                 empty("The goal was cancelled")
 
-    async def _solve(self, goal: str, chosen: list[str]) -> None:
+    async def _solve(
+        self, job: Callable[[Sources], Any], show: Callable[[Any], None], chosen: list[str]
+    ) -> None:
         project = self.session.project
         corpora = tuple(name for name in chosen if name in self.session.contents["corpus"])
         files = tuple(name for name in chosen if name not in corpora)
@@ -103,23 +121,29 @@ class QueriesPage:
             with self._progress.running("Running the goal"):
                 version = await self.session.in_thread(project.version, *chosen)
                 sources = Sources(project.root, files, corpora, version)
-                self._show(
-                    await self.session.in_process(partial(answers, sources, goal), self._progress)
-                )
+                show(await self.session.in_process(partial(job, sources), self._progress))
         except SortalError as error:
             with self._answers.clear():
                 ui.label(self.session.project.relative(error)).classes("failure").props(
                     "role=alert"
                 )
 
-    def _show(self, found: DataFrame) -> None:
+    def _show_proof(self, tree: str) -> None:
+        with self._answers.clear():
+            if tree:
+                user_text("The proof of the first answer", "heading")
+                user_text(self.session.project.relative(tree), "code tree")
+            else:
+                empty("false", _NO_PROOF)
+
+    def _show(self, found: DataFrame, noun: str = "answer") -> None:
         with self._answers.clear():
             if found.empty:
                 empty("true" if len(found) else "false", "" if len(found) else _NO_PROOF)
                 return
             cut, found = len(found) > MOST_ANSWERS, found[:MOST_ANSWERS]
             with box("toolbar"):
-                count = counted(len(found), "answer")
+                count = counted(len(found), noun)
                 user_text(f"The first {count}" if cut else count, "heading")
                 user_text("The command sortal query gives them all." if cut else "", "muted grow")
                 download = ui.button("Download CSV", icon="download").props("outline")

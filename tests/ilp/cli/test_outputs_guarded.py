@@ -33,6 +33,7 @@ WRITERS = {
     "learn news --out": ["o.pl"],
     "learn news --learner lp2 --out": ["o.dial"],
     "learn news --learner winnow --out": ["o.tagger"],
+    "query news --goal 'text(_, T)' --out": ["o.csv", "o.jsonl"],
     "induce task --out": ["o.pl"],
     "revise flies.pl task --out": ["o.pl"],
     "convert news --to conll --out": ["o.conll"],

@@ -57,3 +57,20 @@ def test_answers_never_pass_for_those_of_another_goal(visit):
     page.get_by_role("button", name="Cancel").click()
     expect(answers).to_have_text("The goal was cancelled")
     expect(visit("/queries").get_by_label("Goal")).to_have_value("sleep(25)")
+
+
+def test_a_proof_and_the_predicates_are_shown(server, visit, tmp_path):
+    (server.folder / "kin.pl").write_text("% Who is old.\nold(X) :- age(X, 90).\nage(ann, 90).\n")
+    page = visit("/queries", sources="kin.pl")
+    answers = page.locator(".answers")
+    for goal, shown in (
+        ("old(X)", "old(ann) % kin.pl:2 age(ann, 90) % kin.pl:3"),
+        (f"findall(x, call(make_directory, '{tmp_path / 'marker'}'), _)", "does not allow"),
+    ):
+        page.get_by_label("Goal").fill(goal)
+        page.get_by_role("button", name="Prove").click()
+        expect(answers).to_contain_text(shown)
+    assert not (tmp_path / "marker").exists()
+    page.get_by_role("button", name="Predicates").click()
+    first = answers.locator("tbody tr").first.locator("td")
+    expect(first).to_have_text(["old/1", "Who is old.", "kin.pl", "1"])
