@@ -11,7 +11,7 @@ from typing import Any
 
 from ilp.cli.reporting import report_written
 from ilp.cli.tables import escaped, table_lines
-from ilp.queries.commands import USAGE, Command, command_in
+from ilp.queries.commands import USAGE, Command, command_in, is_command
 from ilp.queries.meanings import meanings
 from ilp.queries.predicates import Predicate, named, predicates
 from ilp.queries.query import Workspace
@@ -109,7 +109,7 @@ class Dialogue:
     def _obey(self, command: Command) -> None:
         program = self.workspace.program
         match command.name:
-            case "help" if command.word:
+            case "help" if command.word and not is_command(command.word, program):
                 self._describe(named(program, command.word))
             case "help":
                 self._write_lines(_in_columns(USAGE.items()))

@@ -1,7 +1,7 @@
 """The prompt of `sortal query` on a terminal: editing, history, completion and paging."""
 
 import os
-import select
+import re
 import shutil
 import signal
 import sys
@@ -29,6 +29,7 @@ from prolog.errors import SortalError
 
 _GREETING = "Type a goal, or help. Tab completes. Ctrl-D or halt ends the session."
 _MORE = "-- Space or ; for more, a for all, Enter to stop --"
+_CURSOR_REPORT = re.compile(rb"(\x1b\[\d+;\d+R)+")  # A late reply to the prompt, and no key.
 _MOST_REMEMBERED = 5000  # Goals.
 
 
@@ -36,8 +37,6 @@ def converse(dialogue: Dialogue) -> None:
     """Read goals until the user ends the session."""
     session = _session(dialogue.workspace)
     pager = _Pager()
-    if sys.stdout.isatty():
-        dialogue.write_line = pager.write_line
     print(_GREETING, file=sys.stderr)
     with _own_interrupts():
         while True:
@@ -46,7 +45,7 @@ def converse(dialogue: Dialogue) -> None:
                 for goal in goals:
                     if len(goals) > 1:
                         print(escaped(f"?- {' '.join(goal.split())}."), file=sys.stderr)
-                    dialogue.block = pager.start()
+                    pager.start(dialogue)
                     if not _respond(dialogue, goal):
                         return
             except KeyboardInterrupt:
@@ -150,10 +149,11 @@ class _Pager:
     def __init__(self) -> None:
         self._room: float = 0
 
-    def start(self) -> int:
-        """Begin a new screenful, and give its height."""
-        self._room = height = max(shutil.get_terminal_size().lines - 2, 1)
-        return height
+    def start(self, dialogue: Dialogue) -> None:
+        """Page the next response, whose answers are aligned a screenful at a time."""
+        if sys.stdout.isatty():
+            self._room = dialogue.block = _height()
+            dialogue.write_line = self.write_line
 
     def write_line(self, line: str) -> None:
         if self._room <= 0:
@@ -161,9 +161,13 @@ class _Pager:
             if key not in (" ", ";", "n", "\t", "a"):
                 print("...", file=sys.stderr)
                 raise Enough
-            self._room = float("inf") if key == "a" else self.start()
+            self._room = float("inf") if key == "a" else _height()
         self._room -= max(get_cwidth(line) - 1, 0) // shutil.get_terminal_size().columns + 1
         print(line)
+
+
+def _height() -> int:
+    return max(shutil.get_terminal_size().lines - 2, 1)
 
 
 def _key(question: str) -> str:
@@ -171,7 +175,8 @@ def _key(question: str) -> str:
     with create_input().raw_mode():
         print(question[: shutil.get_terminal_size().columns - 1], end="", flush=True)
         try:
-            select.select([sys.stdin], [], [])
-            return os.read(sys.stdin.fileno(), 64)[:1].decode(errors="replace")
+            while _CURSOR_REPORT.fullmatch(typed := os.read(sys.stdin.fileno(), 64)):
+                pass
+            return typed[:1].decode(errors="replace")
         finally:
             print("\r\x1b[K", end="", flush=True)

@@ -44,6 +44,10 @@ class Command(NamedTuple):
         return format_term(self.argument)
 
 
+def is_command(name: str, program: QueryProgram) -> bool:
+    return name in _ARITIES and not any(program.defines((name, n)) for n in _ARITIES[name])
+
+
 def command_in(text: str, program: QueryProgram) -> Command | None:
     """The command that a goal's text spells, if it is one."""
     if not (start := _START.match(text)):

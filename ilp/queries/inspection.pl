@@ -1,6 +1,6 @@
 :- module(sortal_query_inspection,
           [ read_goal/3, reached/2, same_worker/1, program_predicate/5, program_clause/5,
-            stated/1, library_predicates/1 ]).
+            stated/1, consulted/1, library_predicates/1 ]).
 :- set_module(base(system)).
 
 /** <module> Questions about the program of a query, as it stands after the goals so far */
@@ -88,6 +88,17 @@ program_clause(Name, Arity, Term, File, Line) :-
     rule(Module:Head, Rule, Clause),
     strip_module(Rule, _, Term),
     clause_place(Clause, File, Line).
+
+%!  consulted(-File) is nondet.
+%
+%   True when a goal has loaded this file of the user's.
+
+consulted(File) :-
+    source_file(File),
+    once(source_file_property(File, load_context(user, user, _))),
+    exists_file(File),
+    \+ sortal_loader:in_library(File),
+    forall(source_file_property(File, module(Module)), program_module(Module)).
 
 %!  stated(+Head) is semidet.
 %

@@ -289,7 +289,8 @@ votes(_, Steps) =>
 
 %   justified(+Call, +Answer, +Proved): Proved maps this answer of a tabled call, and each that it
 %   rests on, to a step. An answer enters only after those that its step uses, so no proof is
-%   circular. One pass tries each answer once, and another follows if the first proved anything.
+%   circular. One pass tries each answer once, and another follows if Proved has grown. It also
+%   keeps the derivations of each call.
 
 justified(Call, Answer, Proved) :-
     trie_property(Proved, value_count(Before)),
@@ -306,23 +307,42 @@ attempt(_, Answer, Proved, _) :-
     !.
 attempt(Call, Answer, Proved, Tried) :-
     trie_insert(Tried, Answer),
-    (   derivation(Call, Answer, Step),
+    (   derivation(Call, Answer, Proved, Step),
         forall(uses(Step, _, Used), trie_lookup(Proved, Used, _))
-    ;   derivation(Call, Answer, Step),
+    ;   derivation(Call, Answer, Proved, Step),
         forall(uses(Step, Inner, Used), attempt(Inner, Used, Proved, Tried))
     ),
     !,
     copy_term_nat(Step, Plain),
     trie_insert(Proved, Answer, Plain).
 
-derivation(_, user:Answer, Step) :-
+derivation(_, user:Answer, _, Step) :-
     by_sort_rules(user:Answer),
     !,
     membership(Answer, Step).
-derivation(Module:Call, _:Answer, Step) :-
+derivation(Call, Answer, Proved, Step) :-
+    (   trie_lookup(Proved, derived(Call), _)
+    ->  true
+    ;   trie_insert(Proved, derived(Call), true),
+        derive_all(Call, Proved)
+    ),
+    answer_key(Call, Answer, Key),
+    trie_lookup(Proved, count(Key), Count),
+    between(1, Count, Number),
+    trie_lookup(Proved, derivation(Key, Number), Step).
+
+% The clauses are run once for each call, as it was made, since cuts and tests may depend on that.
+derive_all(Module:Call, Proved) :-
     copy_term(Call, Goal),
-    resolved(Goal, Module, Step),
-    Goal =@= Answer.
+    forall(resolved(Goal, Module, Step),
+           ( answer_key(Module:Call, Module:Goal, Key),
+             ( trie_lookup(Proved, count(Key), Before) -> succ(Before, Number) ; Number = 1 ),
+             trie_update(Proved, count(Key), Number),
+             copy_term_nat(Step, Plain),
+             trie_insert(Proved, derivation(Key, Number), Plain) )).
+
+answer_key(Call, Answer, Call-Plain) :-
+    copy_term_nat(Answer, Plain).
 
 % The user's rules for isa/2 have been replaced by what they conclude, as if they were tabled.
 by_sort_rules(user:isa(_, _)) :-

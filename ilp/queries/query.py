@@ -28,6 +28,7 @@ from prolog.terms import (
     conjunction,
     conjuncts,
     format_indicator,
+    format_term,
     substitute,
     subterms,
     variables,
@@ -82,29 +83,32 @@ class Workspace:
         wordnet: bool = False,
         encoding: str | None = None,
     ) -> None:
-        self._sources = [list(each) if isinstance(each, Iterator) else each for each in sources]
         self._model, self._facts, self._format, self._wordnet = model, facts, format, wordnet
         self._encoding, self._lock = chosen_encoding(), RLock()
-        self._open()
+        self._open([list(each) if isinstance(each, Iterator) else each for each in sources])
 
-    def _open(self) -> None:
+    def _open(self, sources: list["QuerySource"]) -> None:
         found = Sources(self._facts, self._format, self._wordnet)
         with decoding(self._encoding), files_read() as read:
             if self._model:
                 found.add(self._model, "model")
-            for source in self._sources:
+            for source in sources:
                 found.add(source)
             self.program = QueryProgram(found)
-        self._inputs = [*found.seen, *read]
+        self._sources, self._inputs = sources, [*found.seen, *read]
         self._completer = Completer(self.program)
         self._builder = ProofBuilder(self.program, self._values)
         self._changed = False  # Whether a goal may have asserted or retracted something.
 
     def reload(self) -> None:
-        """Read the sources again. If one has an error, the workspace stays as it was."""
+        """Read the sources again, and the files that goals have consulted.
+
+        If one has an error, the workspace stays as it was.
+        """
         with self._lock:
             old, changed = self.program, self._changed
-            self._open()
+            consulted = [row["File"] for row in old.inspect("consulted", Var("File"))]
+            self._open([*self._sources, *consulted])
             old.close()
         if changed:
             warn("what earlier goals asserted or retracted is undone")
@@ -223,6 +227,11 @@ class Workspace:
         """The goal as it is to be run. Parameters among the `options` are respelt in place."""
         parsed, shown = self._read(goal)
         program = self.program
+        for part in conjuncts(parsed):
+            if not isinstance(part, Compound | str | Var | tuple):
+                raise SortalError(f"{format_term(part):.80} is not a goal")
+            if part == "trace" and not program.defines(("trace", 0)):
+                raise SortalError("there is no tracer", remedy="`why Goal` shows a proof.")
         called = {part.indicator for part in subterms(parsed) if isinstance(part, Compound)}
         only_rows = program.documents and program.documents.only_rows
         if only_rows and called & _ANALYSIS_FACTS - program.own:

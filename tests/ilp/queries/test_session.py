@@ -105,6 +105,12 @@ def test_a_goal_without_variables_needs_one_proof_unless_it_asserts(kin):
     assert values(kin, "parent(cy, X)") == ["di", "ed"]
 
 
+@pytest.mark.parametrize(("goal", "message"), [("true, 3", "3 is not a goal"), ("trace", "why")])
+def test_what_cannot_be_run_is_refused(kin, goal, message):
+    with pytest.raises(SortalError, match=message):
+        kin.query(goal)
+
+
 def test_operators_of_one_goal_hold_in_the_next(kin):
     kin.query("use_module(library(clpfd))")
     assert values(kin, "X #> 1, X #< 4, label([X])") == [2, 3]
@@ -124,6 +130,15 @@ def test_reload_takes_good_edits_and_refuses_broken_ones(kin):
         with pytest.raises(SortalError, match=message):
             kin.reload()
         assert values(kin, "parent(cy, X) ; isa(X, tabbish)") == ["di", "tom"]
+
+
+def test_reload_keeps_a_file_that_a_goal_consulted(kin):
+    Path("extra.pl").write_text("extra(1).\n")
+    kin.query("[extra], use_module(library(ordsets))")
+    for number in 2, 3:
+        Path("extra.pl").write_text(f"extra({number}).\n")
+        kin.reload()
+        assert values(kin, "findall(_N, extra(_N), X)") == [(number,)]
 
 
 def test_reload_reads_documents_and_the_model_again(tmp_path):

@@ -127,7 +127,7 @@ def test_an_ontology_gives_sorts_and_facts(source):
 def test_an_ontology_gives_facts_beside_documents_too():
     write({"birds.ttl": TURTLE})
     goal = "eats(X, _), mention(_, _M), isa(_M, flier)"
-    assert ilp.query("birds.ttl", "A finch sang.", goal=goal).X.tolist() == ["tit"]
+    assert ilp.query("birds.ttl", "We saw a finch.", goal=goal).X.tolist() == ["tit"]
 
 
 def test_facts_about_sorts_are_a_hierarchy_and_a_program():
