@@ -60,7 +60,7 @@ def _respond(dialogue: Dialogue, goal: str) -> bool:
     except SortalError as error:
         report("error", error)
     except KeyboardInterrupt:  # It drops the goals that were pasted after this one, too.
-        print("\rinterrupted", file=sys.stderr)
+        print("\ninterrupted", file=sys.stderr)
         raise
     finally:
         print(file=sys.stderr)

@@ -103,8 +103,8 @@ def test_goals_are_typed_completed_and_pasted(start):
 def test_a_goal_is_stopped_and_the_session_stays(start):
     terminal = start()
     terminal.run("assertz(parent(cy, di))\r", "true")
-    terminal.type("member(X, [early, late]), (X == late -> repeat, fail ; true)\r", "X\nearly")
-    assert "X\nearly\n" in terminal.run(CTRL_C, "interrupted")
+    terminal.type("X = early ; repeat, sleep(0.01), fail\r", "X\nearly")
+    assert "X\nearly" in terminal.run(CTRL_C, "interrupted")
     terminal.type("between(1, inf, N)\r", "21\n-- Space")
     terminal.type(";", "43\n-- Space")
     terminal.run("\r", "43\n...")
