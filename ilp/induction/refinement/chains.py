@@ -7,7 +7,7 @@ examples with few relations among the variables.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import permutations
@@ -20,7 +20,7 @@ from ilp.engine.bindings import Bindings, match
 from ilp.engine.database import Database, JoinTooLarge
 from ilp.induction.clauses import Link, Specializations, Step, Steps
 from ilp.tasks.modes import COMPARISONS, Argument, Mode, sort_tests
-from prolog.interning import Floats, Ids, number_rows
+from prolog.interning import Floats, Ids, Mask, number_rows
 from prolog.terms import Term, Var, fresh_variables
 
 if TYPE_CHECKING:
@@ -53,6 +53,10 @@ class Refinements:
         self._blocks = [part[2] for part in parts]
         self._starts = np.cumsum([0, *(len(block.choice) for block in self._blocks)])
         self._terms = terms
+
+    def starts_with(self, chosen: Callable[[Mode], bool]) -> Mask:
+        """Which columns have a first literal whose mode is chosen."""
+        return np.repeat([chosen(block.mode) for block in self._blocks], np.diff(self._starts))
 
     def chain(self, column: int, inputs: Sequence[Var], fresh: Iterator[Var]) -> list[Link]:
         number = int(np.searchsorted(self._starts, column, side="right")) - 1
@@ -259,8 +263,21 @@ class RefinementSpace:
             pairs, pair = number_rows([choice, row_of], len(rows))
             onward, owner, column = _side_by_side(inner.matrix[row_of[pairs]], choice[pairs])
             matrix, kept = _compose(rows, pair, onward, support)
+            if (back := inner.starts_with(partial(self._leads_back, declared, output))).any():
+                useful = ~back[column[kept]]
+                matrix, kept = matrix[:, np.flatnonzero(useful)], kept[useful]
             block = _Block(declared, constants, owner[kept], (output, inner, column[kept]))
             yield matrix, 1 + inner.length[column[kept]], block
+
+    def _leads_back(self, first: Mode, output: Argument, second: Mode) -> bool:
+        """True if the second literal, on this output of the first, can only find the same fact."""
+        predicate, place = first.goal.indicator, first.places.get(output)
+        if self.depth or second.goal.indicator != predicate or predicate not in self.database.tables:
+            return False
+        if place is None or second.places.get(second.inputs[0]) != place:
+            return False
+        keys = self.database.tables.rows[predicate][:, place]
+        return len(np.unique(keys)) == len(keys)
 
     def specificity(self, declared: Mode, constants: Ids) -> Floats:
         if self.hierarchy is None or declared.goal.indicator != ("isa", 2) or not constants.size:
