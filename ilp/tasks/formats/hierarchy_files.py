@@ -19,6 +19,9 @@ POPPER_FILES = ("bk.pl", "exs.pl", "bias.pl")
 _PROGRAMS = (".pl", ".b")
 _NEVER = (".b", ".f", ".n", ".d", ".txt", ".md", ".toml", "")
 _AMBIGUOUS = (".csv", ".tsv", ".pl", ".pro", ".prolog", ".xml")
+_LOADS = re.compile(
+    r":-\s*(?:\[|(?:consult|include|ensure_loaded|use_module|load_files)\()(?:[^.]|\.\S)*+"
+)
 _IMPORT_THEM = "Write one .sorts file that imports those that you mean."
 
 
@@ -50,28 +53,31 @@ def hierarchy_files(folder: Path, main: Path | None = None) -> list[Path]:
         if file.suffix.lower() not in (*_NEVER, ".sorts")
         and file.name.lower() not in (*POPPER_FILES, METARULES_FILE)
     ]
-    if not others:
+    if not (others := _not_named(others)):
         return own
     import sorts
 
     sure = [f for f in others if f.suffix.lower() not in _AMBIGUOUS and sorts.is_hierarchy_file(f)]
-    if not sure:
-        possible = [file for file in others if not own or file.suffix.lower() == ".xml"]
-        sure = list(filter(sorts.is_hierarchy_file, possible))
-    return own + [file for file in sure if not _is_named(file)]
+    possible = (file for file in others if not own or file.suffix.lower() == ".xml")
+    return own + (sure or list(filter(sorts.is_hierarchy_file, possible)))
 
 
-def _is_named(file: Path) -> bool:
-    stem = re.escape(file.stem)
-    loads = rf"(?:\[|\b(?:consult|include|ensure_loaded|use_module|load_files)\()[^.]*?\b{stem}\b"
-    named = re.escape(file.name) + (rf"|:-[^.]*?{loads}" if file.suffix.lower() == ".pl" else "")
-    programs = (f for f in sorted(file.parent.iterdir()) if f.suffix.lower() in _PROGRAMS)
-    for program in (each for each in programs if each != file):
-        with suppress(SortalError):
-            text = read_text(program)
-            if file.stem in text and re.search(named, re.sub(r"(?m)^\s*%.*", "", text)):
-                return True
-    return False
+def _not_named(files: list[Path]) -> list[Path]:
+    for program in files_in(files[0].parent) if files else ():
+        if program.suffix.lower() in _PROGRAMS and set(files) - {program}:
+            with suppress(SortalError):
+                text = read_text(program)
+                files = [file for file in files if file == program or not _names(text, file)]
+    return files
+
+
+def _names(program: str, file: Path) -> bool:
+    """Whether a program has the name of a file, or for Prolog a directive that loads its stem."""
+    if file.stem not in program:
+        return False
+    program = re.sub(r"(?m)^[ \t]*%.*", "", program)
+    loaded = " ".join(_LOADS.findall(program)) if file.suffix.lower() == ".pl" else ""
+    return file.name in program or bool(re.search(rf"\b{re.escape(file.stem)}\b", loaded))
 
 
 def with_imports(file: Path) -> list[Path]:

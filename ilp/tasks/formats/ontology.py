@@ -74,7 +74,7 @@ def _facts(tables: Mapping[str, Pairs]) -> str:
     """The facts, which `bk.pl` may add to, and comparisons for values that are not all numbers."""
     parts = []
     for name, rows in tables.items():
-        parts += [f":- multifile(({Compound('/', (name, 2))})).\n", facts_text(name, 2, rows)]
+        parts += [f":- multifile({Compound('/', (name, 2))}).\n", facts_text(name, 2, rows)]
     if any(_comparisons(rows) == _GUARDED for rows in tables.values()):
         parts += (f"{name}(X, Y) :- number(X), X {test} Y.\n" for test, name in _GUARDED.items())
     return "".join(parts)
