@@ -1,4 +1,4 @@
-"""`sortal induce`: a theory from an Aleph, Popper, FOIL or Metagol task."""
+"""`sortal induce`: a theory from an ontology, or an Aleph, Popper, FOIL or Metagol task."""
 
 import sys
 import time
@@ -62,7 +62,7 @@ def induce(
     seed: Seed = 0,
     force: Force = False,
 ) -> None:
-    """Learn a Prolog theory from an Aleph, Popper, FOIL or Metagol task."""
+    """Learn a Prolog theory from an ontology, or an Aleph, Popper, FOIL or Metagol task."""
     began = time.monotonic()
     defer_numpy_imports()
     from ilp.induction.induce import THEORY

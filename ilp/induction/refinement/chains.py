@@ -272,7 +272,11 @@ class RefinementSpace:
     def _leads_back(self, first: Mode, output: Argument, second: Mode) -> bool:
         """True if the second literal, on this output of the first, can only find the same fact."""
         predicate, place = first.goal.indicator, first.places.get(output)
-        if self.depth or second.goal.indicator != predicate or predicate not in self.database.tables:
+        if (
+            self.depth
+            or second.goal.indicator != predicate
+            or predicate not in self.database.tables
+        ):
             return False
         if place is None or second.places.get(second.inputs[0]) != place:
             return False

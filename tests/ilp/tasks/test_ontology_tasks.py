@@ -75,6 +75,8 @@ def body(theory):
         (lambda p: p["age"] >= 50, "has_age(Person, Age), Age >= 5"),
         (lambda p: p["born"] < "1970", "born(Person, Born), Born @=< '196"),
         (lambda p: p["height"] in (170.5, 180.5), "height(Person, Height), number_at_least("),
+        (lambda p: len(p["pets"]) > 1, "owns_pet_count(Person, Count), Count >= 2."),
+        (lambda p: p["firm"] == 7, "employs(firm7, Person)."),
         (lambda p: p["smokes"], "smokes(Person, true)."),
         (lambda p: p["city"] != "New York", r"\+ city(Person, 'New York')."),
         (
@@ -160,6 +162,13 @@ def test_two_names_make_a_binary_target(read):
     theory = ilp.induce(task)
     assert task.targets == (("second_hand", 2),) and theory.verdict.accuracy == 1
     assert [goal.name for goal in theory.clauses[0].body] == ["likes", "likes"]
+
+
+def test_a_binary_target_may_compare_data_values(read):
+    pairs = [(a, b, PEOPLE[a]["born"] < PEOPLE[b]["born"]) for a in PEOPLE for b in [*PEOPLE][2:6]]
+    positives, negatives = ("".join(f"{a} {b}\n" for a, b, s in pairs if s == on) for on in (1, 0))
+    theory = ilp.induce(read(town_ttl=TOWN, pos_txt=positives, neg_txt=negatives))
+    assert theory.verdict.accuracy == 1 and body(theory).endswith("Born @< Born2.")
 
 
 def test_rules_beside_the_ontology(read):
