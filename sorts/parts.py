@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import count
 from typing import TYPE_CHECKING
 
 from sorts.hierarchy import Hierarchy, unique
@@ -51,7 +52,7 @@ def part_of(
         down -= 1
     members: dict[str, list[str]] = {}
     for member, declared in hierarchy.members.items():
-        for sort in declared:
+        for sort in shown.intersection(declared):
             members.setdefault(sort, []).append(format_name(member))
     hidden = {sort: len(set(hierarchy.children(sort)) - shown) for sort in opened}
     labels = {s: _label(s, members.get(s, []), hidden.get(s, 0), width) for s in sorted(shown)}
@@ -61,8 +62,22 @@ def part_of(
 def written_sorts(hierarchy: Hierarchy, base: Hierarchy) -> Sorts:
     """The sorts that a file on top of `base` introduced, or gave parents or members to."""
     own = set(hierarchy.own_sorts)
-    linked = [s for s in hierarchy if s in own or len(hierarchy.parents(s)) > len(base.parents(s))]
+    linked = [s for s in hierarchy if s in own or len(hierarchy.links[s]) > len(base.parents(s))]
     return unique([*linked, *(sort for sorts in hierarchy.members.values() for sort in sorts)])
+
+
+def overview(hierarchy: Hierarchy, sorts: Sorts, width: int, most: int) -> Part:
+    """The `width` highest of these sorts, with as many levels below as fit in `most` sorts."""
+    within = set(sorts)
+    tops = [sort for sort in sorts if within.isdisjoint(hierarchy.parents(sort))]
+    tops = sorted(tops, key=lambda sort: (-len(hierarchy.children(sort)), sort))[:width]
+    part = part_of(hierarchy, tops, 0, 1, width)
+    for down in count(2):
+        larger = part_of(hierarchy, tops, 0, down, width)
+        if not len(part.graph) < len(larger.graph) <= most:
+            break
+        part = larger
+    return part
 
 
 def format_tree(part: Part) -> str:

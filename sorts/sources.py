@@ -159,7 +159,7 @@ def read_ontology(path: FilePath, lines: bool = True) -> Ontology:
         whole.left_out.update(part.left_out)
         if layer.format == "triples":
             whole.names, whole.assertions = part.names, part.assertions
-            whole.find_facts = part.find_facts
+            whole.unmerged, whole.find_facts = part.unmerged, part.find_facts
     return whole
 
 
@@ -261,7 +261,7 @@ def _start(path: FilePath) -> str:
 def warn_of_missing(left_out: Iterable[str], path: FilePath) -> None:
     if iris := [kind.removeprefix(MISSING) for kind in left_out if kind.startswith(MISSING)]:
         named = ", ".join(iris[:3]) + (f" and {len(iris) - 3} more" if iris[3:] else "")
-        warn(f"left out, since no file beside it has the name: the import of {named}", path)
+        warn(f"imports are never fetched, and there is no local file for {named}", path)
 
 
 def _loaded_to_json(loaded: Loaded) -> list[Any]:
@@ -269,7 +269,8 @@ def _loaded_to_json(loaded: Loaded) -> list[Any]:
 
 
 def _statements(path: FilePath) -> Sequence[Statement]:
-    return read_ontology(path).statements
+    ontology = read_ontology(path)
+    return [*ontology.unmerged, *ontology.statements]
 
 
 def _statements_in(text: str, file: Place) -> Sequence[Statement]:

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, count
 from urllib.parse import unquote
 
@@ -21,6 +21,7 @@ from sorts.ontologies.triples import (
     Literal,
     Triples,
 )
+from sorts.signatures import ANY
 
 # In order of preference. A narrow synonym names a kind of the class, so it is a word for it too.
 _LABELS = (
@@ -38,6 +39,8 @@ _OPAQUE = re.compile(
 ).fullmatch
 _NO_NAMESPACE_WORDS = {"http", "https", "www", "owl", "rdf", "ttl", "obo", "org", "com", "ns"}
 _REFINEMENTS = 4
+# Prolog lets no program define these with two arguments, and `isa/2` is Sortal's.
+_RESERVED = {"call", "clause", "close", "is", "isa", "length", "phrase", "read", "sort", "write"}
 
 
 def read_labels(triples: Triples, left_out: Counter[str]) -> dict[str, list[str]]:
@@ -72,14 +75,12 @@ class Naming:
         self._labels, self._origin = labels, triples.origin
         self._given = {n: v.text for n, v in triples.take(NAME) if isinstance(v, Literal)}
 
-    def names(
-        self, tiers: Sequence[Iterable[str]], adjust: Callable[[str], str] = str
-    ) -> dict[str, str]:
+    def names(self, tiers: Sequence[Iterable[str]], are_properties: bool = False) -> dict[str, str]:
         """Of nodes that want the same name, that of the first file, then tier, keeps it."""
         tier = {node: number for number, nodes in reversed([*enumerate(tiers)]) for node in nodes}
         names = {node: name for node in tier if (name := self._exact(node))}
         taken = set(names.values())
-        wanted = grouped((adjust(self.wanted(node)), node) for node in tier if node not in names)
+        wanted = grouped((self.wanted(n, are_properties), n) for n in tier if n not in names)
         contested = {name for name, nodes in wanted.items() if len(nodes) > 1 or name in taken}
         names.update((nodes[0], name) for name, nodes in wanted.items() if name not in contested)
         sizes = Counter(map(_family, tier) if contested else ())
@@ -100,12 +101,8 @@ class Naming:
     def origin(self, node: str) -> float:
         return self._origin.get(node, float("inf"))
 
-    def wanted(self, node: str) -> str:
-        """From the local name, or from the label if that is an opaque id."""
-        local = split_iri(node)[1]
-        if (labels := self._labels.get(node)) and _OPAQUE(local):
-            return name_of_phrase(labels[0]) or snake_case(local)
-        return snake_case(local) or "unnamed"
+    def wanted(self, node: str, is_property: bool = False) -> str:
+        return natural_name(node, self._labels.get(node, ()), is_property)
 
     def _exact(self, node: str) -> str | None:
         if node.startswith(SORTAL):
@@ -120,6 +117,16 @@ class Naming:
             return []
         words = re.findall(r"[a-z][a-z0-9]+", namespace.lower())
         return [f"{word}_{name}" for word in words if word not in _NO_NAMESPACE_WORDS][-1:]
+
+
+def natural_name(iri: str, labels: Sequence[str], is_property: bool) -> str:
+    """From the local name, or from the first label if that is an opaque id."""
+    local = split_iri(iri)[1]
+    name = name_of_phrase(labels[0]) if labels and _OPAQUE(local) else ""
+    name = name or snake_case(local) or "unnamed"
+    if is_property:
+        return f"has_{name}" if name in _RESERVED else name
+    return "anything" if name == ANY else name
 
 
 def _family(node: str) -> str:

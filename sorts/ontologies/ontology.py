@@ -23,6 +23,8 @@ class Ontology:
     """The name for each IRI of a class, an individual or a property."""
     assertions: int = 0
     """How many of the facts are asserted, and not only entailed."""
+    unmerged: list[Statement] = field(default_factory=list)
+    """The axioms of disjointness one by one, each with its own line, if lines were asked for."""
     find_facts: Callable[[], list[Compound]] = list
 
     @cached_property

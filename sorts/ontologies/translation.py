@@ -56,10 +56,6 @@ from sorts.statements import (
     Subsorts,
 )
 
-# Prolog lets no program define these with two arguments, and `isa/2` is Sortal's.
-_RESERVED = frozenset(
-    {"call", "clause", "close", "is", "isa", "length", "phrase", "read", "sort", "write"}
-)
 _UNUSED_TYPES = {
     SWRL + "Imp": "SWRL rule",
     **{
@@ -99,7 +95,9 @@ def translate(paths: Iterable[FilePath], lines: bool) -> Ontology:
     statements = list(translation.statements())
     names = translation.predicates | translation.individuals | translation.sorts
     named = {node: name for node, name in names.items() if not node.startswith(BLANK)}
-    return Ontology(statements, +left_out, named, len(translation.assertions), translation.facts)
+    unmerged = list(translation.unmerged()) if lines else []
+    asserted = len(translation.assertions)
+    return Ontology(statements, +left_out, named, asserted, unmerged, translation.facts)
 
 
 class _Translation:
@@ -130,6 +128,10 @@ class _Translation:
             written, errors = read_statements(text[0] if isinstance(text, Literal) else text)
             refuse(SortalError(f"{STATEMENT}: {each.cause}", self._file) for each in errors)
             yield from (replace(each, file=self._file, line=None) for each in written)
+
+    def unmerged(self) -> Iterator[Statement]:
+        for group in filter(None, self._classes.disjoint):
+            yield Disjoint(tuple(self.sorts[node] for node in group), **self._place(*group))
 
     def facts(self) -> list[Compound]:
         try:
@@ -273,7 +275,7 @@ class _Translation:
         blanks = {node for node in nodes if node.startswith(BLANK)}
         live = self._parents.keys() - self._superseded
         tiers = [live, nodes - blanks, self._classes.named]
-        names = self._naming.names(tiers, lambda name: "anything" if name == ANY else name)
+        names = self._naming.names(tiers)
         self.sorts = {node: names[node] for node in self._classes.named}
         memberships = (("", node, sort) for node in blanks for sort in self._members.get(node, ()))
         words = (("label", node, text) for node in blanks for text in self._labels.get(node, ()))
@@ -283,9 +285,7 @@ class _Translation:
         names.update(zip(ordered, (name for name in free if name not in taken), strict=False))
         self.individuals = {node: names[node] for node in nodes}
         self.individuals |= {node: names[first] for node, first in self._same.items()}
-        self.predicates = self._naming.names(
-            [self._properties.named], lambda name: f"has_{name}" if name in _RESERVED else name
-        )
+        self.predicates = self._naming.names([self._properties.named], are_properties=True)
         self._left_out["individual of no class"] += len(nodes - self._members.keys())
 
     def _value(self, name: str, node: str | Literal) -> Constant | None:
@@ -317,7 +317,7 @@ class _Translation:
         nodes = {name: node for node, name in names.items()} if self._classes.disjoint else {}
         groups = (tuple(names[self._sort.get(n, n)] for n in g) for g in self._classes.disjoint)
         for sorts in disjoint_groups(groups):
-            yield Disjoint(sorts, **place(*(nodes[sort] for sort in sorts[:50])))
+            yield Disjoint(sorts, **place(*(nodes[sort] for sort in sorts)))
 
     def _member_statements(self) -> Iterator[Statement]:
         names = self.individuals
