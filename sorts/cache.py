@@ -18,7 +18,13 @@ from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from prolog.errors import SortalError
-from prolog.support.files import cache_folder, chosen_encoding, files_read, note_read, read_bytes
+from prolog.support.files import (
+    cache_folder,
+    chosen_encoding,
+    note_read,
+    read_bytes,
+    watching_reads,
+)
 from prolog.support.output_files import replacing
 from sorts.hierarchy import Axioms, Hierarchy
 from sorts.statements import Signature
@@ -28,8 +34,30 @@ MOST_ENTRIES = 16
 
 Value = TypeVar("Value")
 
-_ABSENT: ContextVar[list[Path] | None] = ContextVar("absent", default=None)
+_INPUTS: ContextVar["_Inputs | None"] = ContextVar("inputs", default=None)
 _DIGESTS: WeakKeyDictionary[Hierarchy, str] = WeakKeyDictionary()
+
+
+class _Inputs:
+    """The digest of each file that is read, and None for each that is looked for in vain."""
+
+    def __init__(self) -> None:
+        self.digests: dict[Path, str | None] = {}
+        self.size = 0
+
+    def note(self, path: Path) -> None:
+        data = read_bytes(path)
+        self.digests[path] = _digest(data)
+        self.size += len(data)
+
+    def names(self, folder: Path) -> dict[str, str | None]:
+        """By path from the folder, and by any absolute path too, which an import may have given."""
+        names = {}
+        for path, digest in self.digests.items():
+            names[str(path.relative_to(folder) if path.is_relative_to(folder) else path)] = digest
+            if path.is_absolute() and digest:
+                names[str(path)] = digest
+        return names
 
 
 def exists(path: Path) -> bool:
@@ -37,8 +65,8 @@ def exists(path: Path) -> bool:
     with suppress(OSError, ValueError):
         if path.is_file():
             return True
-    if (absent := _ABSENT.get()) is not None:
-        absent.append(path)
+    if inputs := _INPUTS.get():
+        inputs.digests[path] = None
     return False
 
 
@@ -63,19 +91,17 @@ def cached(
         with suppress(OSError, SortalError):
             if any(folder.glob(f"{stem}-*")) and (found := _fetch(entry(), beside)) is not None:
                 return decode(found)
-        absent: list[Path] = []
-        token = _ABSENT.set(absent)
+        inputs = _Inputs()
+        token = _INPUTS.set(inputs)
         try:
-            with files_read() as read:
+            with watching_reads(inputs.note):
                 value = compute()
         finally:
-            _ABSENT.reset(token)
-        with suppress(OSError, SortalError):
-            files = {file: read_bytes(file) for file in read}
-            is_unchanged = path is None or files.pop(path, source) == source
-            if is_unchanged and len(source) + sum(map(len, files.values())) >= SMALLEST_CACHED:
-                digests = {file: _digest(data) for file, data in files.items()}
-                _store(entry(), beside, dict.fromkeys(absent) | digests, encode(value))
+            _INPUTS.reset(token)
+        is_unchanged = path is None or inputs.digests.pop(path, None) == _digest(source)
+        if is_unchanged and max(len(source), inputs.size) >= SMALLEST_CACHED:
+            with suppress(OSError, SortalError):
+                _store(entry(), inputs.names(beside), encode(value))
     return value
 
 
@@ -95,8 +121,7 @@ def _fetch(entry: Path, beside: Path) -> Any:
     return json.loads(value)
 
 
-def _store(entry: Path, beside: Path, files: dict[Path, str | None], value: Any) -> None:
-    names = {str(f.relative_to(beside) if f.is_relative_to(beside) else f): files[f] for f in files}
+def _store(entry: Path, names: dict[str, str | None], value: Any) -> None:
     body = f"{json.dumps(names)}\n{json.dumps(value, separators=(',', ':'))}".encode()
     entry.parent.mkdir(0o700, parents=True, exist_ok=True)
     with replacing(entry) as scratch:

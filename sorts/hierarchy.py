@@ -158,8 +158,11 @@ class Hierarchy:
     def phrases(self) -> Mapping[str, Sorts]:
         """The `word_key` of each member and label, with the sorts that it has in text."""
         pairs = [(str(member), sorts) for member, sorts in self._members.items()]
+        own = set(self.own_sorts)
         for name, texts in self.labels.items():
-            sorts = ((name,) if name in self._parents else ()) + self.sorts_of(name)
+            # A member called `bank` does not lend its labels to WordNet's sort of that name.
+            is_sort = name in own or (name in self._parents and name not in self._members)
+            sorts = ((name,) if is_sort else ()) + self.sorts_of(name)
             pairs += ((text, sorts) for text in texts if sorts)
         found: dict[str, Sorts] = {}
         for text, sorts in pairs:

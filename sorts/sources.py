@@ -172,6 +172,9 @@ class _Layer:
     texts: list[str] = field(default_factory=list)  # Of `.sorts` files, without their imports.
 
     def read(self, lines: bool) -> tuple[Ontology, list[SortalError]]:
+        for file in self.files if self.format != "sorts" else ():
+            if os.path.isfile(file) and not Path(file).stat().st_size:  # noqa: PTH113
+                raise SortalError("this file is empty", file, remedy="Export or download it again.")
         if self.format == "triples":
             from sorts.ontologies.translation import translate
 

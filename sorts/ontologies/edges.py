@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
-from prolog.errors import SortalError, warn
+from prolog.errors import SortalError, counted, warn
 from prolog.support import spreadsheets
 from prolog.support.files import FilePath, read_text
 from sorts.grammars import refuse
@@ -94,7 +94,7 @@ def _statements(
     first_labels = {word_key(child): labels[0] for _, child, _, labels, _ in edges if labels}
     cells = {child for kind, child, *_ in edges if kind is Subsorts}
     cells.update(parent for _, _, parents, _, _ in edges for parent in parents)
-    names = _names(cells, first_labels)
+    names = _names(cells, first_labels, path)
     yield from new_sorts(sorted(set(names.values())), path)
     for kind, child, parents, labels, line in edges:
         name = child if kind is Members else names[child]
@@ -116,7 +116,7 @@ def _is_id(cell: str) -> bool:
     return bool(re.fullmatch(r"[A-Za-z]*[_:-]?[0-9][0-9.]*", cell))
 
 
-def _names(cells: set[str], labels: dict[str, str]) -> dict[str, str]:
+def _names(cells: set[str], labels: dict[str, str], path: FilePath) -> dict[str, str]:
     """Cells that differ only in letter case or spacing are one sort, and no others are."""
 
     def wanted(cell: str) -> str:
@@ -132,6 +132,13 @@ def _names(cells: set[str], labels: dict[str, str]) -> dict[str, str]:
         numbered = (name for n in count(2) if (name := f"{wishes[key]}_{n}") not in wished)
         names[key] = next(name for name in chain([wishes[key]], numbered) if name not in taken)
         taken.add(names[key])
+    # Ids with one label are meant to differ, but "cat" and "cat." may be a slip.
+    if alike := sorted(
+        c for c in cells if names[word_key(c)] != wishes[word_key(c)] and not _is_id(c)
+    ):
+        cell, total = alike[0], counted(len(alike), "such cell")
+        name = names[word_key(cell)]
+        warn(f"{cell!r} is the sort {name}, since another cell is {wanted(cell)} ({total})", path)
     return {cell: names[word_key(cell)] for cell in cells}
 
 

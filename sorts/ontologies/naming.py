@@ -76,7 +76,7 @@ class Naming:
         self._given = {n: v.text for n, v in triples.take(NAME) if isinstance(v, Literal)}
 
     def names(self, tiers: Sequence[Iterable[str]], are_properties: bool = False) -> dict[str, str]:
-        """Of nodes that want the same name, that of the first file, then tier, keeps it."""
+        """Of nodes that want the same name, that of the first tier, then file, keeps it."""
         tier = {node: number for number, nodes in reversed([*enumerate(tiers)]) for node in nodes}
         names = {node: name for node in tier if (name := self._exact(node))}
         taken = set(names.values())
@@ -87,7 +87,7 @@ class Naming:
         taken_before, taken = taken, taken | wanted.keys()
         for name in sorted(contested):
             nodes = sorted(
-                wanted[name], key=lambda n: (self.origin(n), tier[n], -sizes[_family(n)], n)
+                wanted[name], key=lambda n: (tier[n], self.origin(n), -sizes[_family(n)], n)
             )
             if name not in taken_before:
                 names[nodes[0]] = name

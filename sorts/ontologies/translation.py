@@ -14,6 +14,7 @@ from prolog.terms import Compound
 from sorts.digraphs import above, cycles
 from sorts.grammars import refuse
 from sorts.language import LONGEST_NAME, read_statements
+from sorts.names import split_iri
 from sorts.ontologies.classes import Classes, disjoint_groups, is_datatype
 from sorts.ontologies.documents import read_documents
 from sorts.ontologies.naming import Naming, in_canonical_order, read_labels
@@ -327,11 +328,17 @@ class _Translation:
                 place = self._place(*self._members[node][sort])
                 yield Members((names[node],), (self.sorts[sort],), **place)
             if node not in self.sorts:
-                described = [n for n in others.get(node, ()) if n in self._triples.origin]
-                also = [self._naming.wanted(n) for n in described if not n.startswith(BLANK)]
-                words = [name.replace("_", " ") for name in also if name != names[node]]
+                words = self._other_names(node, others.get(node, ()))
                 yield from self._words(names[node], [node, *others.get(node, ())], words)
                 yield from self._identifier(names[node], node)
+
+    def _other_names(self, member: str, same: Iterable[str]) -> Iterator[str]:
+        """Not those of mere links to other data sets, which are often ids."""
+        for node in same:
+            is_local = node in self._triples.origin or split_iri(node)[0] == split_iri(member)[0]
+            name = self._naming.wanted(node)
+            if is_local and not node.startswith(BLANK) and name != self.individuals[member]:
+                yield name.replace("_", " ")
 
     def _words(self, name: str, nodes: list[str], more: Iterable[str] = ()) -> Iterator[Labels]:
         texts = [

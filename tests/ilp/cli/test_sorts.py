@@ -2,6 +2,16 @@ import pytest
 
 from ilp.cli import main
 
+ZOO = """[Term]
+id: horse
+disjoint_from: donkey
+relationship: eats hay
+[Term]
+id: mule
+is_a: horse
+is_a: donkey
+"""
+
 
 @pytest.fixture
 def sortal(monkeypatch, capsys, tmp_path):
@@ -42,6 +52,36 @@ def test_an_empty_file_has_no_problems(sortal, tmp_path):
     assert sortal("empty.sorts")[:2] == (0, "empty.sorts: no problems. New sorts: 0. Members: 0.\n")
 
 
+def test_an_ontology_reports_its_clashes_and_what_is_left_out(sortal, tmp_path):
+    (tmp_path / "zoo.obo").write_text(ZOO)
+    status, out, _ = sortal("zoo.obo", "--no-wordnet")
+    assert status == 0 and out.startswith("zoo.obo: 1 problem. New sorts: 3. Members: 0. Disjoint")
+    assert "zoo.obo:8: the sort mule can have no member" in out and "1  relationship\n" in out
+
+
+def test_a_large_hierarchy_is_shown_in_part(sortal, tmp_path):
+    (tmp_path / "big.sorts").write_text("".join(f"s{n} < s{n // 5}.\n" for n in range(1, 3000)))
+    lines = sortal("big.sorts", "--no-wordnet")[1].splitlines()
+    assert "New sorts: 3,000." in lines[0] and lines[2] == "s0" and len(lines) < 200
+
+
+def test_several_sorts_are_compared(sortal):
+    out = sortal("my.sorts", "--no-wordnet", "--sort", "agent", "--sort", "lender")[1]
+    assert out.splitlines()[-3:] == [
+        "Least common sorts: none",
+        "Greatest common subsorts: bank",
+        "Disjoint: not declared so",
+    ]
+
+
+def test_out_converts_and_replaces_no_import(sortal, tmp_path):
+    assert sortal("my.sorts", "--no-wordnet", "--out", "my.ttl")[0] == 0
+    assert "New sorts: 5. Members: 1." in sortal("my.ttl", "--no-wordnet")[1]
+    (tmp_path / "more.sorts").write_text('import "my.ttl".')
+    status, _, err = sortal("more.sorts", "--no-wordnet", "--out", "my.ttl", "--force")
+    assert status == 1 and "also an input" in err
+
+
 def test_a_word_lists_the_users_sense_first(sortal):
     first, second, *_ = sortal("my.sorts", "--word", "Bank")[1].splitlines()
     assert "< organization" in first and "bank.n.01" in second
@@ -69,6 +109,8 @@ def test_the_same_part_gives_the_same_drawing(sortal, tmp_path, kind, start):
         (["--sort", "Persn"], "Did you mean person?"),
         (["--word", "xyzzy"], "dictionary form"),
         (["--no-wordnet"], "Name a .sorts file"),
+        (["my.sorts", "--out", "a.owl"], "End the name in .sorts"),
+        (["--out", "a.ttl"], "nothing to write"),
         (["--draw", "my.txt"], "End the name in .png"),
         (["--down", "5", "--draw", "a.png"], "fewer levels"),
     ],
