@@ -7,12 +7,13 @@ folder that cannot be written, costs time and nothing else.
 
 import gc
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import cache
 from hashlib import sha256
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -27,6 +28,7 @@ from prolog.support.files import (
 )
 from prolog.support.output_files import replacing
 from sorts.hierarchy import Axioms, Hierarchy
+from sorts.princeton import DATA, wordnet
 from sorts.statements import Signature
 
 SMALLEST_CACHED = 200_000  # Bytes of source.
@@ -132,39 +134,55 @@ def _store(entry: Path, names: dict[str, str | None], value: Any) -> None:
 
 
 def hierarchy_to_json(hierarchy: Hierarchy) -> dict[str, Any]:
-    """All but WordNet's words and the declarations."""
-    axioms = hierarchy.axioms
+    """All but WordNet's words and the declarations.
+
+    Each name is there once, and each tuple of parents, since making objects is what takes time.
+    """
+    axioms, links = hierarchy.axioms, hierarchy.links
+    names = _numbered(chain(links, axioms.labels, axioms.iris))
+    tuples = _numbered(links.values())
     return {
-        "sorts": list(hierarchy.links),
-        "parents": list(hierarchy.links.values()),
+        "names": list(names),
+        "tuples": [[names[parent] for parent in parents] for parents in tuples],
+        "parents": [tuples[parents] for parents in links.values()],
         "members": list(hierarchy.members.items()),
         "renamed": hierarchy.lexicon.renamed,
-        "own": hierarchy.own_sorts,
+        "own": [names[sort] for sort in hierarchy.own_sorts],
         "disjoint": axioms.disjoint,
         "signatures": [(each.name, each.arguments, each.result) for each in axioms.signatures],
         "aliases": axioms.aliases,
-        "labels": axioms.labels,
-        "iris": axioms.iris,
+        "labelled": [names[name] for name in axioms.labels],
+        "labels": list(chain.from_iterable(axioms.labels.values())),
+        "label counts": list(map(len, axioms.labels.values())),
+        "identified": [names[name] for name in axioms.iris],
+        "iris": list(axioms.iris.values()),
         "redefined": axioms.redefined,
     }
 
 
 def hierarchy_from_json(data: dict[str, Any], base: Hierarchy) -> Hierarchy:
+    name, texts = data["names"].__getitem__, iter(data["labels"])
+    tuples = [tuple(map(name, parents)) for parents in data["tuples"]]
+    labels = [tuple(islice(texts, number)) for number in data["label counts"]]
     axioms = Axioms(
         tuple(map(tuple, data["disjoint"])),
-        tuple(Signature(name, tuple(sorts), result) for name, sorts, result in data["signatures"]),
+        tuple(Signature(head, tuple(sorts), result) for head, sorts, result in data["signatures"]),
         data["aliases"],
-        dict(zip(data["labels"], map(tuple, data["labels"].values()), strict=True)),
-        data["iris"],
+        dict(zip(map(name, data["labelled"]), labels, strict=True)),
+        dict(zip(map(name, data["identified"]), data["iris"], strict=True)),
         tuple(data["redefined"]),
     )
     return Hierarchy(
-        dict(zip(data["sorts"], map(tuple, data["parents"]), strict=True)),
+        dict(zip(data["names"], map(tuples.__getitem__, data["parents"]), strict=False)),
         {member: tuple(sorts) for member, sorts in data["members"]},
         replace(base.lexicon, renamed=data["renamed"]),
-        data["own"],
+        map(name, data["own"]),
         axioms,
     )
+
+
+def _numbered(items: Iterable[Value]) -> dict[Value, int]:
+    return {item: number for number, item in enumerate(dict.fromkeys(items))}
 
 
 def _digest(data: bytes) -> str:
@@ -175,14 +193,17 @@ def _digest_of(base: Hierarchy | None) -> str:
     if base is None:
         return ""
     if base not in _DIGESTS:
-        _DIGESTS[base] = _digest(json.dumps(hierarchy_to_json(base)).encode())
+        # WordNet's links are in the digest of the code, and listing them would take a while.
+        is_wordnet = base.lexicon.words and base is wordnet()
+        content = "WordNet" if is_wordnet else json.dumps(hierarchy_to_json(base))
+        _DIGESTS[base] = _digest(content.encode())
     return _DIGESTS[base]
 
 
 @cache
 def _code() -> str:
     """An edit of Sortal's source may change what a file means."""
-    files = sorted(Path(__file__).parent.rglob("*.py"))
+    files = [*sorted(Path(__file__).parent.rglob("*.py")), DATA]
     return _digest(b"".join(file.read_bytes() for file in files))
 
 
