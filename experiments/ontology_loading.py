@@ -22,8 +22,10 @@ NAMESPACES = {
     "rdfs": "http://www.w3.org/2000/01/rdf-schema#",
 }
 LOAD = """
-import sys, sorts
-hierarchy = sorts.load_sorts(sys.argv[1], sorts.wordnet())
+import sys, time, sorts
+base, start = sorts.wordnet(), time.process_time()
+hierarchy = sorts.load_sorts(sys.argv[1], base)
+print(time.process_time() - start)
 print(len(hierarchy.own_sorts), sum(len(hierarchy.links[sort]) for sort in hierarchy.own_sorts))
 """
 SAVE = "import sys, sorts; sorts.save_sorts(sorts.load_sorts(sys.argv[1]), sys.argv[2])"
@@ -94,8 +96,10 @@ def main() -> None:
     parser.add_argument("--classes", type=int, default=100_000)
     classes = generate(parser.parse_args().classes)
     expected = [str(len(classes)), str(sum(len(each.parents) for each in classes))]
-    print("| Format | File | First load | Memory | Next load | rdflib's parse |")
-    print("|---|---|---|---|---|---|")
+    print(
+        "| Format | File | First load | Memory | Next load | Of which `load_sorts` | rdflib's parse |"
+    )
+    print("|---|---:|---:|---:|---:|---:|---:|")
     with TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["SORTAL_CACHE"] = str(folder / "cache")
@@ -106,12 +110,12 @@ def main() -> None:
         for title, file in files.items():
             path = folder / file
             first, second = measure(LOAD, path), measure(LOAD, path)
-            if not first[2].split() == second[2].split() == expected:
+            if not first[2].split()[1:] == second[2].split()[1:] == expected:
                 raise SystemExit(f"{file} has the wrong number of sorts or links")
             parse = measure(PARSE, path) if path.suffix in (".owl", ".ttl") else None
             print(
                 f"| {title} | {path.stat().st_size / 1e6:.0f} MB | {first[0]:.1f} s",
-                f"| {first[1]} MB | {second[0]:.2f} s |",
+                f"| {first[1]} MB | {second[0]:.2f} s | {float(second[2].split()[0]):.2f} s |",
                 f"{parse[0]:.1f} s, {parse[1]} MB |" if parse else "|",
                 flush=True,
             )

@@ -90,7 +90,7 @@ def cached(
         return folder / f"{stem}-{_digest((_code() + _digest_of(base)).encode())}.json"
 
     with _without_collection():
-        with suppress(OSError, SortalError):
+        with suppress(OSError, SortalError, ValueError, LookupError, TypeError):
             if any(folder.glob(f"{stem}-*")) and (found := _fetch(entry(), beside)) is not None:
                 return decode(found)
         inputs = _Inputs()

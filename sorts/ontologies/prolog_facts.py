@@ -9,7 +9,7 @@ from dataclasses import replace
 from prolog.errors import SortalError
 from prolog.reading import SourceTerm, read_program
 from prolog.support.files import FilePath, read_text
-from prolog.terms import Compound, String, Term, format_indicator, format_term, legible
+from prolog.terms import Compound, String, Term, format_indicator, format_term, legible, quote_atom
 from sorts.digraphs import above
 from sorts.grammars import refuse
 from sorts.hierarchy import Hierarchy
@@ -190,6 +190,10 @@ def _constant(term: Term) -> Constant:
     return value
 
 
+def _argument(term: Term) -> str:
+    return quote_atom(term) if isinstance(term, str) else format_term((term,))[1:-1]
+
+
 def format_prolog(statements: Sequence[Statement], hierarchy: Hierarchy) -> str:
     """Sorts have the names that theories use. WordNet's come with their ancestors."""
     own = set(hierarchy.own_sorts)
@@ -200,7 +204,7 @@ def format_prolog(statements: Sequence[Statement], hierarchy: Hierarchy) -> str:
     rows: dict[tuple[str, int], dict[str, None]] = {indicator: {} for indicator in _WRITTEN}
 
     def add(name: str, *arguments: Term) -> None:
-        rows[name, len(arguments)][format_term(Compound(name, arguments))] = None
+        rows[name, len(arguments)][f"{name}({', '.join(map(_argument, arguments))})"] = None
 
     used: list[str] = []
     for statement in statements:

@@ -85,7 +85,7 @@ def checked_xml(text: str, path: FilePath, is_rdf: bool = False) -> str:
             return
         if tag == OWL + "Ontology":
             refuse("this is OWL/XML, which Sortal does not read", CONVERT)
-        refuse(f"this is XML but not RDF/XML: its root is {tag}", "An ontology's is rdf:RDF.")
+        refuse("this is XML but not RDF/XML", "The root element of an ontology is rdf:RDF.")
 
     parser.EntityDeclHandler, parser.EndDoctypeDeclHandler = declare, check_expansion
     parser.StartElementHandler = start
