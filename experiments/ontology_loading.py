@@ -96,9 +96,7 @@ def main() -> None:
     parser.add_argument("--classes", type=int, default=100_000)
     classes = generate(parser.parse_args().classes)
     expected = [str(len(classes)), str(sum(len(each.parents) for each in classes))]
-    print(
-        "| Format | File | First load | Memory | Next load | Of which `load_sorts` | rdflib's parse |"
-    )
+    print("| Format | File | First load | Memory | Next load | In `load_sorts` | rdflib alone |")
     print("|---|---:|---:|---:|---:|---:|---:|")
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -115,7 +113,8 @@ def main() -> None:
             parse = measure(PARSE, path) if path.suffix in (".owl", ".ttl") else None
             print(
                 f"| {title} | {path.stat().st_size / 1e6:.0f} MB | {first[0]:.1f} s",
-                f"| {first[1]} MB | {second[0]:.2f} s | {float(second[2].split()[0]):.2f} s |",
+                f"| {first[1]} MB | {second[0]:.2f} s",
+                f"| {float(second[2].split()[0]):.2f} s |",
                 f"{parse[0]:.1f} s, {parse[1]} MB |" if parse else "|",
                 flush=True,
             )

@@ -32,6 +32,7 @@ _HEADINGS = {
     "name": ["name"],
     "subject": ["subject"],
     "object": ["object"],
+    "note": ["note", "notes", "definition"],
     "undirected": ["source", "target", "from", "to", "src", "dst", "head", "tail"],
 }
 _ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings}
@@ -54,11 +55,12 @@ class _Columns:
 
 
 def is_table_of_edges(text: str) -> bool:
-    """Only a header can show it, since any binary relation is a table of two columns."""
+    """Only a header can show it, and one with other columns too may be that of documents."""
     lines = text.split("\n", spreadsheets.HEADER_WITHIN_LINES)
 
     def fits(cells: list[str]) -> bool:
-        return {"child", "parent"} & set(map(_role, cells)) != set() and bool(_columns(cells))
+        roles = {_role(cell) for cell in cells if cell.strip()}
+        return None not in roles and bool(roles & {"child", "parent"}) and bool(_columns(cells))
 
     return spreadsheets.find_header(lines, fits) is not None
 

@@ -1,6 +1,6 @@
 """RDF/XML, Turtle and N-Triples to triples, by rdflib.
 
-Its Oxigraph plugin parses first, since that is about three times as fast. rdflib's own parsers
+Its Oxigraph plugin parses first, since that is two to three times as fast. rdflib's own parsers
 get what the plugin refuses, since they tolerate more, such as a space in an IRI.
 """
 

@@ -193,6 +193,7 @@ def test_bad_input_is_named_with_its_line(load, name, text, message):
         ("a.xml", xml(""), True),
         ("a.xml", "<news>rdf:RDF</news>", False),
         ("a.csv", "parent,child\na,b", True),
+        ("a.csv", "id,text,parent_id\n1,a,2", False),
         ("a.csv", "id,text,category\n1,a,b", False),
         ("a.pl", "subsort(a, b). isa(x, a).", True),
         ("a.pl", "subsort(a, b). eats(x, y).", False),
