@@ -3,13 +3,8 @@
 from collections.abc import Sequence
 
 from case_frames.documents import Document
-from case_frames.english.arguments import PredicateFinder
-from case_frames.english.coreference import resolve_coreference
-from case_frames.english.mentions import Phrases
-from case_frames.english.polarity import word_polarities
-from case_frames.english.reparsing import paraphrases
-from case_frames.english.tense import tenses
-from case_frames.english.word_lists import word_table
+from case_frames.language import Language, Phrases
+from case_frames.languages import DEFAULT
 from case_frames.parsing import parse
 from case_frames.semantics.case_analyser import Assignment, CaseAnalyser
 from case_frames.semantics.phrases import Evidence, Phrase
@@ -23,7 +18,7 @@ from case_frames.semantics.structures import (
     Word,
 )
 from case_frames.semantics.tree import Tree
-from case_frames.valency import english
+from case_frames.valency import shipped_valency
 from prolog.progress import track
 from prolog.terms import quote_atom
 from sorts import Hierarchy, wordnet
@@ -38,17 +33,19 @@ def analyse(
 ) -> list[Analysis]:
     """Parse and analyse documents, by default with WordNet and the English dictionary."""
     hierarchy = wordnet() if hierarchy is None else hierarchy
-    analyser = _analyser(hierarchy, valency or english(hierarchy))
-    parses = _with_whole_terms(documents, parse(documents), analyser.senses)
+    language = DEFAULT
+    valency = valency or shipped_valency(language, hierarchy)
+    analyser = CaseAnalyser(language.senses(hierarchy), valency)
+    parses = _with_whole_terms(documents, parse(documents), analyser.senses, language)
     parsed = track(zip(documents, parses, strict=True), "Analysing", len(documents))
-    return [_analyse(document, words, analyser) for document, words in parsed]
+    return [_analyse(document, words, analyser, language) for document, words in parsed]
 
 
 def analyse_words(
     document: Document, words: Sequence[Word], hierarchy: Hierarchy, valency: Valency
 ) -> Analysis:
     """Analyse one document that has been parsed."""
-    return _analyse(document, words, _analyser(hierarchy, valency))
+    return _analyse(document, words, CaseAnalyser(DEFAULT.senses(hierarchy), valency), DEFAULT)
 
 
 def formula(analysis: Analysis, frame: Frame) -> str:
@@ -62,19 +59,18 @@ def formula(analysis: Analysis, frame: Frame) -> str:
     return f"{quote_atom(frame.predicate)}({', '.join(arguments)})"
 
 
-def _analyser(hierarchy: Hierarchy, valency: Valency) -> CaseAnalyser:
-    return CaseAnalyser(Senses(hierarchy, word_table("grammar.usual_senses")), valency)
-
-
 def _with_whole_terms(
-    documents: Sequence[Document], parses: Sequence[Sequence[Word]], senses: Senses
+    documents: Sequence[Document],
+    parses: Sequence[Sequence[Word]],
+    senses: Senses,
+    language: Language,
 ) -> list[list[Word]]:
     """The parses, in which each of the user's terms is one noun phrase."""
     every = list(map(list, parses))
     again = [
         (paraphrase, words)
         for document, words in zip(documents, every, strict=True)
-        for paraphrase in paraphrases(document.lined_text, words, senses)
+        for paraphrase in language.paraphrases(document.lined_text, words, senses)
     ]
     texts = [Document("", paraphrase.text) for paraphrase, _ in again]
     for (paraphrase, words), parsed in zip(again, parse(texts) if texts else (), strict=True):
@@ -82,11 +78,11 @@ def _with_whole_terms(
     return every
 
 
-def _analyse(document: Document, words: Sequence[Word], analyser: CaseAnalyser) -> Analysis:
+def _analyse(
+    document: Document, words: Sequence[Word], analyser: CaseAnalyser, language: Language
+) -> Analysis:
     tree = Tree(document.lined_text, words)
-    phrases = Phrases(tree, analyser.senses)
-    resolve_coreference(phrases)
-    predicates = PredicateFinder(phrases, analyser.valency).predicates()
+    phrases, predicates = language.phrases(tree, analyser.senses, analyser.valency)
     assignments = [analyser.assign_roles(predicate) for predicate in predicates]
     _settle_fillers(assignments)
     _settle_repeats(phrases)
@@ -94,7 +90,7 @@ def _analyse(document: Document, words: Sequence[Word], analyser: CaseAnalyser) 
     used = {filler for assignment in assignments for _, filler in assignment.roles}
     kept = [phrase for phrase in phrases.in_order() if phrase.kind != "clause" or phrase in used]
     number = {phrase: index for index, phrase in enumerate(kept)}
-    tense, polarity = tenses(tree), word_polarities(tree)
+    tense, polarity = language.tenses(tree), language.polarities(tree)
     frames = []
     for predicate, assignment in zip(predicates, assignments, strict=True):
         if assignment.roles:
@@ -103,11 +99,12 @@ def _analyse(document: Document, words: Sequence[Word], analyser: CaseAnalyser) 
             frames.append(Frame(lemma, word, tense[word], polarity[word], assignment.sorts, *roles))
     return Analysis(
         document,
+        language.code,
         tuple(words),
         tuple(_mention(phrase, words, number, analyser.senses) for phrase in kept),
         tuple(frames),
         tuple((number[governor], marker, number[other]) for governor, marker, other in links),
-        phrases.terms.word_sorts(),
+        phrases.word_sorts(),
     )
 
 

@@ -80,7 +80,7 @@ def _read(
 def _chosen(source: Source, format: str | None, slots: list[str]) -> list[Document]:
     if not slots:
         return read_documents(source, format=format)
-    documents, names = read_corpus(source, format=format, slots=slots, english=False)
+    documents, names = read_corpus(source, format=format, slots=slots, to_parse=False)
     return [with_slots(document, names) for document in documents]
 
 

@@ -1,4 +1,4 @@
-"""What a user adds to WordNet and the English dictionary, kept as text so a model can embed it."""
+"""What a user adds to WordNet and the valency dictionary, kept as text so a model can embed it."""
 
 import warnings
 from collections.abc import Iterable, Sequence
@@ -10,11 +10,12 @@ from pathlib import Path
 from case_frames.analysis import analyse
 from case_frames.documents import Document
 from case_frames.facts.tables import Facts
+from case_frames.languages import DEFAULT
 from case_frames.semantics.structures import (
     Analysis,
     Valency,
 )
-from case_frames.valency import english, parse_valency, valency_source
+from case_frames.valency import parse_valency, shipped_valency, valency_source
 from prolog.errors import SortalError
 from prolog.support.files import FilePath, files_read
 from sorts import Hierarchy, parse_sorts, sorts_sources, wordnet
@@ -58,7 +59,7 @@ class Knowledge:
 
     @cached_property
     def dictionary(self) -> Valency:
-        dictionary = english(self.hierarchy)
+        dictionary = shipped_valency(DEFAULT, self.hierarchy)
         for text, file in self.valency:
             dictionary = parse_valency(text, self.hierarchy, file, dictionary)
         return dictionary

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from case_frames.documents import Attributes
-from case_frames.english.passages import passages
 from case_frames.facts.tokens import token_spans
+from case_frames.language import Language
+from case_frames.languages import language_of
 from case_frames.semantics.nesting import nested
 from case_frames.semantics.structures import Analysis
 
@@ -80,16 +81,22 @@ def structure(analysis: Analysis) -> list[Node]:
         Node("phrase", mention.kind, mention.start, mention.end, mention.head, _sort(mention.sorts))
         for mention in analysis.mentions
     )
-    return [*paragraphs, *_lines(text), *_sentences(analysis), *phrases, *_tokens(analysis)]
+    return [
+        *paragraphs,
+        *_lines(text, language_of(analysis.language)),
+        *_sentences(analysis),
+        *phrases,
+        *_tokens(analysis),
+    ]
 
 
 def _sort(sorts: tuple[str, ...]) -> Attributes:
     return (("sort", sorts[0]),) if sorts else ()
 
 
-def _lines(text: str) -> Iterator[Node]:
+def _lines(text: str, language: Language) -> Iterator[Node]:
     """Lines as they were before they were wrapped. One that starts with a label is a field."""
-    runs = list(passages(text))
+    runs = list(language.passages(text))
     taken = 0
     for number, (start, end, is_label) in enumerate(runs):
         if is_label:

@@ -13,13 +13,14 @@ from importlib import metadata
 from typing import Any
 
 from case_frames.documents import Document
+from case_frames.languages import DEFAULT
 from case_frames.semantics.structures import Word
 from prolog.errors import SortalError, warn
 from prolog.progress import track
 from prolog.support.extras import python_remedy
 from prolog.support.files import cache_folder, with_newlines
 
-MODEL = "en_core_web_sm"
+MODEL = DEFAULT.default_pipeline
 PREPARATION = 2  # Raise this with any change that alters a parse: it is part of the cache's key.
 
 FILE_NAME = "parses-1.sqlite"  # The number is the version of the table and of its rows.
@@ -46,10 +47,8 @@ def parse(documents: Sequence[Document]) -> list[tuple[Word, ...]]:
         parses = {text: cache.get(text) for text in dict.fromkeys(texts)}
         missing = [text for text, words in parses.items() if words is None]
         if missing:
-            from case_frames.english.spacy_parser import load_parser
-
             for text in track(missing, "Parsing", len(missing)):
-                parses[text] = words = load_parser(MODEL).parse(text)
+                parses[text] = words = DEFAULT.parser(MODEL).parse(text)
                 cache.put(text, words)
     return [_placed(parses[text] or (), d.text) for text, d in zip(texts, documents, strict=True)]
 

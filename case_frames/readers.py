@@ -23,8 +23,9 @@ from case_frames.corpus.listing import VALUES, Listing, Only
 from case_frames.corpus.reading import File, Reading, within_limit
 from case_frames.corpus.registry import READERS
 from case_frames.documents import Document
-from case_frames.english.language_check import is_english
 from case_frames.inline_tags import Tag, corpus_tags, slot_names, tags, without_tags
+from case_frames.language import Language
+from case_frames.languages import DEFAULT
 from prolog.errors import SortalError, check_choice, skip, suggestion, warn
 from prolog.support.disk_dict import DiskDict
 from prolog.support.files import FilePath, with_encoding
@@ -49,18 +50,18 @@ def read_documents(
     only: Only = None,
     encoding: str | None = None,
     only_slots: bool = False,
-    english: bool = False,
+    to_parse: bool = False,
 ) -> list[Document]:
     """The documents of a file or a folder, in order of file, or of texts that are given in Python.
 
     `slots` are read as tags even if the files do not both open and close them, and a slot in
     lower case, as inline tags give it, takes their spelling. With `only_slots`, other tags are
     text and other columns are no slots. Files and folders inside `source` for which `only` is
-    false are never opened. With `english`, a document that is clearly not English is skipped.
+    false are never opened. With `to_parse`, a document clearly in another language is skipped.
     """
     slots = tuple(slots)
     options = Reading(slots=slots, only_slots=only_slots and format != "inline")
-    return _read(source, format, options, bool(slots), english, only)[0]
+    return _read(source, format, options, bool(slots), to_parse, only)[0]
 
 
 def _read(
@@ -68,7 +69,7 @@ def _read(
     format: str | None,
     options: Reading,
     tagged: bool,
-    english: bool,
+    to_parse: bool,
     only: Only = None,
 ) -> tuple[list[Document], list[Document]]:
     """All the documents, and those of them whose files mark slots with inline tags.
@@ -84,13 +85,21 @@ def _read(
         listing = Listing(place, format, only)
         documents, errors = _read_files(listing, options), listing.errors
         inline = {str(file.path) for file, format in listing if format == "inline"}
-    documents = [each for each in documents if not english or is_english(each, errors)]
+    documents = [each for each in documents if not to_parse or _is_in(DEFAULT, each, errors)]
     if errors or place is not None:
         report_errors(errors, bool(documents), place)
     for document in documents if place is not None else ():
         _warn_if_empty(document)
     documents = _spelt_as(options.slots, documents)
     return documents, [document for document in documents if document.path in inline]
+
+
+def _is_in(language: Language, document: Document, errors: list[SortalError]) -> bool:
+    """Whether it may be in this language. If not, the refusal is added to `errors`."""
+    if evidence := language.evidence_against(document.text):
+        cause = f"this text is not {language.name}, the only language that Sortal analyses"
+        errors.append(SortalError(f"{cause}: {evidence}", document.place))
+    return not evidence
 
 
 def report_errors(errors: Sequence[SortalError], any_read: bool, source: FilePath | None) -> None:
@@ -120,12 +129,12 @@ def read_corpus(
     format: str | None = None,
     slots: Iterable[str] | None = None,
     encoding: str | None = None,
-    english: bool = True,
+    to_parse: bool = True,
 ) -> tuple[list[Document], tuple[str, ...]]:
     """Annotated documents, and their slots: those asked for, or else all, by name."""
     asked = tuple(dict.fromkeys(slot.strip() for slot in slots or ()))
     options = Reading(slots=tuple(map(str.lower, asked)))
-    documents, inline = _read(source, format, options, True, english)
+    documents, inline = _read(source, format, options, True, to_parse)
     place = source if is_path(source) else None
     counts = Counter(slot for d in documents for slot in {a.slot for a in d.annotations})
     if not counts:
@@ -264,7 +273,7 @@ class Collection:
         options = Reading(slots=slots, only_slots=only_slots, texts_only=True)
         self._entries: Iterable[Entry]
         if not is_path(source):
-            given, _ = _read(source, format, options, tagged=False, english=True)
+            given, _ = _read(source, format, options, tagged=False, to_parse=True)
             self._entries = [Entry(each, "") for each in given]
             self._size = len(self._entries)
             return
@@ -309,7 +318,7 @@ class Collection:
         for error in errors:
             self.unread[self._absolute(error.file or self._source)] = 1
         for file, document in _with_unique_ids(self._with_files(options), self._ids):
-            if not is_english(document, errors):
+            if not _is_in(DEFAULT, document, errors):
                 self.unread[self._absolute(file.path)] = 1
                 continue
             any_read = True

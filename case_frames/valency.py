@@ -6,11 +6,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from case_frames.english.verbnet import translate_verbnet
-from case_frames.english.word_lists import DATA, word_list
+from case_frames.language import Language
+from case_frames.languages import DEFAULT, language_of
 from case_frames.semantics.structures import (
     ANY_VERB,
-    FUNCTIONS,
     ROLES,
     Case,
     Reading,
@@ -23,15 +22,16 @@ from sorts import Hierarchy, wordnet
 from sorts.grammars import MOST_SUGGESTIONS, Grammar, Production, refuse, rule
 
 VERSION = "1"
-MARKERS = word_list("grammar.prepositions") | {*FUNCTIONS, "adverbial"}
 
 
 def english(hierarchy: Hierarchy | None = None) -> Valency:
-    """The general English dictionary that ships with Sortal.
+    """The general English dictionary that ships with Sortal."""
+    return shipped_valency(language_of("en"), hierarchy)
 
-    Its sorts are WordNet's, under the names that they have in `hierarchy`.
-    """
-    shipped = _shipped()
+
+def shipped_valency(language: Language, hierarchy: Hierarchy | None = None) -> Valency:
+    """A language's dictionary. Its sorts are WordNet's, under their names in `hierarchy`."""
+    shipped = _shipped(language)
     if hierarchy is None or not hierarchy.lexicon.renamed:
         return shipped
     name = hierarchy.from_wordnet
@@ -49,23 +49,28 @@ def english(hierarchy: Hierarchy | None = None) -> Valency:
 
 
 @cache
-def _shipped() -> Valency:
-    path = DATA / "english.valency"
-    return parse_valency(path.read_text(encoding="utf-8"), wordnet(), path)
+def _shipped(language: Language) -> Valency:
+    path = language.valency_file
+    return parse_valency(path.read_text(encoding="utf-8"), wordnet(), path, language=language)
 
 
-def valency_source(path: FilePath) -> str:
+def valency_source(path: FilePath, language: Language = DEFAULT) -> str:
     """The text of a valency file, or the translation of a folder of VerbNet classes."""
-    return translate_verbnet(Path(path)) if Path(path).is_dir() else read_text(path)
+    return language.translate_valency(Path(path)) if Path(path).is_dir() else read_text(path)
 
 
 def parse_valency(
-    text: str, hierarchy: Hierarchy, file: Place = None, base: Valency | None = None
+    text: str,
+    hierarchy: Hierarchy,
+    file: Place = None,
+    base: Valency | None = None,
+    *,
+    language: Language = DEFAULT,
 ) -> Valency:
     """Read a dictionary, whose entries extend those of `base` and win over them."""
     base = base or Valency()
     statements, errors = LANGUAGE.parse_each(text, file)
-    builder = _Builder(hierarchy, file, errors)
+    builder = _Builder(hierarchy, file, errors, language.markers)
     for statement in statements:
         builder.add(statement)
     refuse(errors)
@@ -104,6 +109,7 @@ class _Builder:
     hierarchy: Hierarchy
     file: Place
     errors: list[SortalError]
+    markers: frozenset[str]
     unions: dict[str, tuple[str, ...]] = field(default_factory=dict)
     verbs: dict[str, list[Reading]] = field(default_factory=dict)
     sorts: dict[str, list[Reading]] = field(default_factory=dict)
@@ -134,7 +140,7 @@ class _Builder:
     def _case(self, role: _Name, markers: list[_Name], sorts: list[_Name]) -> Case:
         return Case(
             self._known(role, "role", ROLES),
-            tuple(self._known(marker, "marker", MARKERS) for marker in markers),
+            tuple(self._known(marker, "marker", self.markers) for marker in markers),
             tuple(self._sorts(sorts)),
         )
 

@@ -23,7 +23,7 @@ SETTINGS = {"c1": 0.05, "c2": 0.05, "max_iterations": 80, "feature.possible_tran
 def tokenised(documents: Sequence[Document]) -> Iterator[tuple[Document, Tokens]]:
     for document, words in zip(documents, parse(documents), strict=True):
         if words:
-            yield document, Tokens([Analysis(document, words, (), ())])
+            yield document, Tokens([Analysis(document, "en", words, (), ())])
 
 
 def features(tokens: Tokens) -> Iterator[list[str]]:

@@ -21,8 +21,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import ilp
-from case_frames.english.entities import Entity
 from case_frames.readers import read_documents
+from case_frames.semantics.entities import Entity
 from ilp.extraction.results import Result, extraction_results, fact_results
 from ilp.extraction.store import Store
 from ilp.maps.events import event_map, event_types, evidence, find_entities

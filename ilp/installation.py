@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
+from case_frames.languages import DEFAULT
 from case_frames.parsing import MODEL, ParseCache, model_version
 from prolog import KnowledgeBase, installation
 from prolog.errors import SortalError, SortalWarning
@@ -80,10 +81,8 @@ def _spacy() -> str:
 
 def _model() -> str:
     version = model_version()
-    from case_frames.english.spacy_parser import load_parser
-
     # Not through `parse`, which would answer from the cache without loading the model.
-    words = load_parser(MODEL).parse("The cat chased a mouse.")
+    words = DEFAULT.parser(MODEL).parse("The cat chased a mouse.")
     if [word.lemma for word in words if word.dep == "ROOT"] != ["chase"]:
         raise SortalError(f"{version} cannot find the verb of a simple sentence")
     return f"{version}, parses a sentence"

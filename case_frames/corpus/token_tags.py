@@ -11,6 +11,7 @@ from itertools import accumulate, pairwise, zip_longest
 from typing import TYPE_CHECKING
 
 from case_frames.documents import Document
+from case_frames.languages import DEFAULT
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -74,21 +75,21 @@ def word_spans(words: Sequence[str], start: int = 0) -> list[tuple[int, int]]:
 
 
 @cache
-def _english() -> "Language":
+def _blank() -> "Language":
     import spacy
 
-    return spacy.blank("en")
+    return spacy.blank(DEFAULT.code)
 
 
 def tokenised(document: Document) -> "Doc":
     """spaCy's tokens, also cut wherever an annotation starts or ends inside one."""
     from spacy.tokens import Doc
 
-    text, english = document.text, _english()
+    text, blank = document.text, _blank()
     cuts = sorted({at for a in document.annotations for at in (a.start, a.end)})
     spans: list[tuple[int, int]] = []
-    for token in english.tokenizer(text):
+    for token in blank.tokenizer(text):
         start, end = token.idx, token.idx + len(token)
         spans += pairwise([start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end])
     spaces = [end < after for (_, end), (after, _) in pairwise([*spans, (len(text), 0)])]
-    return Doc(english.vocab, words=[text[start:end] for start, end in spans], spaces=spaces)
+    return Doc(blank.vocab, words=[text[start:end] for start, end in spans], spaces=spaces)

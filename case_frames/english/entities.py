@@ -6,16 +6,15 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
 from case_frames.english.names import LEGAL_FORMS, LONGEST_NAME, SHORT_FORMS, TITLES
 from case_frames.english.values import VALUE_TYPES
 from case_frames.english.word_lists import word_list, word_pattern, word_table
+from case_frames.semantics.entities import NAMED, Entity
 from case_frames.semantics.senses import DISTRICT, LOCATION, ORGANIZATION
 from case_frames.semantics.structures import Analysis, Mention
 from sorts import Hierarchy, wordnet
 
-NAMED = ("name", "place")
 LONGEST_SHOWN = 200  # Characters.
 
 _ASIDE = re.compile(r"(?<=\S)\s*[{<\[][A-Z\d. ]{1,12}[}>\]]|['’][sS]$")  # A ticker, a possessive.
@@ -30,13 +29,6 @@ _VALUE = re.compile(
 )
 _VALUE_TYPES = VALUE_TYPES | {"ORDINAL"}
 _NOT_NAMES = word_list("names.not_names")
-
-
-class Entity(NamedTuple):
-    name: str  # The fullest that the document has.
-    kind: str  # "name", "place", "value", "thing" or "other".
-    core: str  # The words of the name, without case, accents, punctuation and legal form.
-    form: str  # The legal form, such as "inc", or "".
 
 
 @lru_cache(maxsize=1 << 12)

@@ -6,9 +6,7 @@ The check errs towards English: a short text, a mixed one and a list of names al
 import re
 from collections import Counter
 
-from case_frames.documents import Document
 from case_frames.english.word_lists import word_list, word_table
-from prolog.errors import SortalError
 
 _ENGLISH = word_list("languages.english")
 _OTHERS = {name: set(words.split()) for name, words in word_table("languages.others").items()}
@@ -22,15 +20,7 @@ _SAMPLE = 2000  # Characters, from the start, the middle and the end.
 _FEWEST_LETTERS, _FEWEST_WORDS = 45, 12
 
 
-def is_english(document: Document, errors: list[SortalError]) -> bool:
-    """Whether it may be English. If not, the refusal is added to `errors`."""
-    if evidence := _other_language(document.text):
-        cause = f"this text is not English, the only language that Sortal analyses: {evidence}"
-        errors.append(SortalError(cause, document.place))
-    return not evidence
-
-
-def _other_language(text: str) -> str | None:
+def other_language(text: str) -> str | None:
     if 1000 * text.count(" the ") > len(text):  # This settles most English texts.
         return None
     if len(text) > 3 * _SAMPLE:

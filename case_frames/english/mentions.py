@@ -56,6 +56,9 @@ class Phrases:
     def in_order(self) -> list[Phrase]:
         return [self._by_extent[extent] for extent in sorted(self._by_extent)]
 
+    def word_sorts(self) -> dict[int, tuple[str, ...]]:
+        return self.terms.word_sorts()
+
     def clause(self, verb: int) -> Phrase:
         """The phrase for a verb or an adjective with all that depends on it."""
         tree = self.tree

@@ -7,6 +7,7 @@ from statistics import median
 from typing import NamedTuple
 
 from case_frames.english.word_lists import word_pattern
+from case_frames.semantics.structures import Passage
 
 MAX_PASSAGE = 3000  # Characters. A longer paragraph is cut, at a full stop if it has one.
 
@@ -31,14 +32,6 @@ _FINISHED = re.compile(r"[.!?:][\"'”’)\]]*$")
 _UNFINISHED = re.compile(rf"(?:[,&]|\w-|\b{word_pattern('layout.continuing')})$")
 _SENTENCE_END = re.compile(r".*[a-z\d]{2}[.!?][\"'”’)]?\s+(?=[A-Z\"“])", re.S)
 _WORD_END = re.compile(r".*\s", re.S)
-
-
-class Passage(NamedTuple):
-    """A span of text whose boundaries no sentence crosses."""
-
-    start: int
-    end: int
-    is_label: bool = False  # A dateline or the name of a field, which is not a clause.
 
 
 class _Line(NamedTuple):

@@ -10,10 +10,8 @@ from collections.abc import Iterator, Sequence
 from case_frames.english.arguments import RELATIVES
 from case_frames.english.tense import is_bare_conjunct
 from case_frames.english.word_lists import word_list
-from case_frames.semantics.structures import Analysis
+from case_frames.semantics.structures import POLARITIES, Analysis
 from case_frames.semantics.tree import Tree
-
-POLARITIES = ("positive", "negative")
 
 _CANCELLING = word_list("polarity.cancelling")
 _ENDING = word_list("polarity.ending")

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from spacy.lang.en.stop_words import STOP_WORDS
 from spacy.language import Language
 
-from case_frames.english.passages import RULE, Passage, passages
+from case_frames.english.passages import RULE, passages
 from case_frames.english.word_lists import word_pattern
+from case_frames.semantics.structures import Passage
 
 Span = tuple[int, int]
 

@@ -27,6 +27,7 @@ ROLES = {
     "tn3": "end time",
     "quant": "amount",
 }
+POLARITIES = ("positive", "negative")
 ANY_VERB = "*"  # The key of the default readings in `Valency.sorts`.
 # The markers of arguments that have no preposition.
 FUNCTIONS = ("subject", "object", "indirect", "complement", "clause", "infinitive", "gerund")
@@ -58,6 +59,14 @@ class Valency:
     sorts: Mapping[str, tuple[Readings, ...]] = field(default_factory=dict)
     nouns: Mapping[str, str] = field(default_factory=dict)  # A nominalisation to its verb.
     support: frozenset[str] = frozenset()  # Support verbs, such as "complete" in "complete a sale".
+
+
+class Passage(NamedTuple):
+    """A span of text whose boundaries no sentence crosses."""
+
+    start: int
+    end: int
+    is_label: bool = False  # A dateline or the name of a field, which is not a clause.
 
 
 class Word(NamedTuple):
@@ -103,6 +112,7 @@ class Frame:
 @dataclass(frozen=True, slots=True)
 class Analysis:
     document: Document
+    language: str  # The code of the language in which it was analysed.
     words: tuple[Word, ...]
     mentions: tuple[Mention, ...]
     frames: tuple[Frame, ...]

@@ -80,7 +80,7 @@ def evaluation(
     check_beta(beta)
     check_choice("count", count or "one", COUNTS)
     model = load_model(model)
-    gold = read_documents(examples, format=format, slots=model.slot_names, english=True)
+    gold = read_documents(examples, format=format, slots=model.slot_names, to_parse=True)
     count = count or model.default_count(gold)
     if causes and count in BY_RECORD:
         raise SortalError("only the mistakes of slots have causes", remedy="Add --count one.")

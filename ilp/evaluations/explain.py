@@ -35,7 +35,7 @@ def explain(
     if slot is not None:
         check_choice("slot", slot, [*model.slot_names, *model.record_templates])
     documents = read_documents(
-        document, format=format, slots=model.slot_names, only_slots=True, english=True
+        document, format=format, slots=model.slot_names, only_slots=True, to_parse=True
     )
     if len(documents) != 1:
         raise SortalError(f"explain takes one document, not {len(documents)}")

@@ -9,17 +9,10 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from case_frames.documents import Document
-from case_frames.english.entities import (
-    NAMED,
-    Entity,
-    Mentions,
-    entity_of_text,
-    kept_apart,
-    with_full_names,
-)
 from case_frames.english.polarity import Polarities
-from case_frames.english.word_lists import word_pattern
 from case_frames.facts.tables import Facts
+from case_frames.languages import DEFAULT, language_of
+from case_frames.semantics.entities import NAMED, Entity
 from case_frames.semantics.structures import Analysis
 from ilp.extraction.rows import Extraction
 from ilp.extraction.stored_facts import PackedFacts, pack
@@ -28,9 +21,7 @@ from prolog.support.grouping import grouped
 from sorts import Hierarchy
 
 LONGEST_TITLE = 120
-_HEADER = re.compile(
-    rf"^{word_pattern('layout.title_fields')}:[ \t]*(\S.*)", re.IGNORECASE | re.MULTILINE
-)
+_HEADER = re.compile(rf"^{DEFAULT.title_fields}:[ \t]*(\S.*)", re.IGNORECASE | re.MULTILINE)
 
 
 class Context(NamedTuple):
@@ -83,7 +74,8 @@ def _heading(document: Document, digests: Mapping[str, str] | None) -> tuple[str
 
 def bare_contexts(rows: Sequence[Extraction]) -> list[Context]:
     """The contexts of one document's rows, when its text is not available."""
-    return [Context(each) for each in with_full_names([entity_of_text(row.text) for row in rows])]
+    entities = [DEFAULT.entity_of_text(row.text) for row in rows]
+    return [Context(each) for each in DEFAULT.with_full_names(entities)]
 
 
 def title_of(document: Document) -> str:
@@ -105,20 +97,26 @@ def title_of(document: Document) -> str:
 class _ContextFinder:
     def __init__(self, analysis: Analysis, hierarchy: Hierarchy) -> None:
         self.analysis, self.words = analysis, analysis.words
-        self.mentions, self.polarities = Mentions(analysis, hierarchy), Polarities(analysis)
+        self.language = language_of(analysis.language)
+        self.mentions, self.polarities = (
+            self.language.mentions(analysis, hierarchy),
+            Polarities(analysis),
+        )
         self.sentences: dict[int, tuple[int, int]] = {}
         for word in self.words:
             start, _ = self.sentences.get(word.sentence, (word.start, 0))
             self.sentences[word.sentence] = start, word.end
 
     def contexts(self, rows: Sequence[Extraction]) -> tuple[Context, ...]:
-        entities = with_full_names([self.mentions.entity(row.start, row.end) for row in rows])
+        entities = self.language.with_full_names(
+            [self.mentions.entity(row.start, row.end) for row in rows]
+        )
         sentences = list(map(self._sentence, rows))
         together = grouped(((r.template, r.record, sentences[at]), r) for at, r in enumerate(rows))
         for at, row in enumerate(rows):
             near = together[row.template, row.record, sentences[at]]
             later = (other.text for other in near if other.start >= row.end)
-            entities[at] = kept_apart(row.text, entities[at], later)
+            entities[at] = self.language.kept_apart(row.text, entities[at], later)
         records = grouped(((r.template, r.record), (r, entities[at])) for at, r in enumerate(rows))
         polarity = {record: self._polarity(fills) for record, fills in records.items()}
         return tuple(

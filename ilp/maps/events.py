@@ -12,8 +12,8 @@ from typing import TypeAlias
 
 from pandas import DataFrame
 
-from case_frames.english.entities import NAMED
-from case_frames.english.polarity import POLARITIES
+from case_frames.semantics.entities import NAMED
+from case_frames.semantics.structures import POLARITIES
 from ilp.extraction.outputs import read_rows
 from ilp.extraction.rows import as_rows, encodable
 from ilp.extraction.store import Store

@@ -7,7 +7,7 @@ that most mentions of its core have, so "Acme" joins "Acme Corp", and "Acme Ltd"
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from case_frames.english.entities import name_key
+from case_frames.languages import DEFAULT
 from ilp.extraction.store import Store
 from prolog.errors import SortalError
 
@@ -50,7 +50,7 @@ def named(store: Store, key: Key) -> Named:
 
 def key_of(store: Store, name: str) -> Key:
     """The entity that has this name, in any spelling."""
-    core, form = name_key(name)
+    core, form = DEFAULT.name_key(name)
     key = Key(core, form or _usual_form(store, core))
     if store.select("SELECT 1 FROM sortal_context WHERE core = ? AND form = ? LIMIT 1", *key):
         return key
@@ -67,7 +67,7 @@ def search(
     store: Store, text: str, first: int, slots: Sequence[Searched] | None = None
 ) -> list[Named]:
     """The most mentioned entities whose names have words that start as those of `text` do."""
-    words = name_key(text)[0].split()[:20]
+    words = DEFAULT.name_key(text)[0].split()[:20]
     tests = ["instr(' ' || core, ?)"] * len(words)
     tests.append("kind IN ('name', 'place', 'thing')")
     if slots is not None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby, permutations
 
-from case_frames.english.entities import NAMED
+from case_frames.semantics.entities import NAMED
 from ilp.extraction.store import Store
 from prolog.errors import check_choice
 from prolog.support.grouping import grouped

@@ -39,7 +39,7 @@ _Record = tuple[tuple[str, str, int, int], ...]  # The slot, text, start and end
 def read_tagged(source: Source | None, format: str | None, slots: Sequence[str]) -> list[Document]:
     if source is None:
         return []
-    return read_documents(source, format=format, slots=slots, english=True)
+    return read_documents(source, format=format, slots=slots, to_parse=True)
 
 
 class TaggedCorpus:

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from case_frames.languages import DEFAULT
 from case_frames.semantics.structures import ROLES
 from case_frames.valency import (
     LANGUAGE,
-    MARKERS,
     Case,
     Reading,
     english,
@@ -100,7 +100,7 @@ def test_all_errors_are_reported_at_once():
 CASES = st.builds(
     Case,
     st.sampled_from(list(ROLES)),
-    st.lists(st.sampled_from(sorted(MARKERS)), min_size=1, max_size=3).map(tuple),
+    st.lists(st.sampled_from(sorted(DEFAULT.markers)), min_size=1, max_size=3).map(tuple),
     st.lists(st.sampled_from(["person", "way.n.06", "one-fourth"]), max_size=2).map(tuple),
 )
 

@@ -26,7 +26,7 @@ from case_frames.corpus.token_tags import (
     word_spans,
 )
 from case_frames.documents import Annotation, Document, without_overlaps
-from case_frames.english.passages import passages
+from case_frames.languages import DEFAULT
 from prolog.errors import SortalError, warn
 from prolog.support.output_files import write_text
 
@@ -249,7 +249,7 @@ def _lines(document: Document) -> Iterator[str]:
 
     yield f"{START} -X- O O"
     id = "id=" + re.sub(r"[\s%|]", lambda found: quote(found[0]), document.id)
-    breaks = {passage.start for passage in passages(document.text)}
+    breaks = {passage.start for passage in DEFAULT.passages(document.text)}
     waiting = without_overlaps(document.annotations)[::-1]
     begun, is_new = None, True
     for token in Sentencizer()(tokenised(document)):

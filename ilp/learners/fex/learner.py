@@ -50,7 +50,7 @@ class Fex:
                 remedy = suggestion(slot, known) or f"Its slots are {', '.join(known.values())}."
                 raise SortalError(f"the schema has no slot called {slot}", remedy=remedy)
         names = tuple(dict.fromkeys(known[slot] for slot in asked))
-        return read_documents(source, format=format, english=True), names
+        return read_documents(source, format=format, to_parse=True), names
 
     def __call__(self, training: Training) -> str:
         syntax = SyntacticVariants(Graphs(training.facts.analyses))

@@ -57,7 +57,7 @@ def test_a_repeated_name_gives_a_linear_number_of_facts():
 @given(st.text())
 def test_tokens_cover_all_but_white_space(text):
     word = Word(0, len(text), text, "", "X", "X", "", 0, "", False, 0)
-    tokens = Tokens([Analysis(Document("d", text), (word,), (), ())])
+    tokens = Tokens([Analysis(Document("d", text), "en", (word,), (), ())])
     assert [text[a:b] for a, b in zip(tokens.start, tokens.end, strict=True)] == tokens.text
     assert "".join(tokens.text) == "".join(text.split())
 

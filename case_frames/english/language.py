@@ -1,0 +1,53 @@
+"""English as a `case_frames.language.Language`. The other modules of this package do the work."""
+
+from case_frames.english import entities, polarity, reparsing, tense
+from case_frames.english.arguments import PredicateFinder
+from case_frames.english.coreference import resolve_coreference
+from case_frames.english.language_check import other_language
+from case_frames.english.mentions import Phrases
+from case_frames.english.passages import passages
+from case_frames.english.verbnet import translate_verbnet
+from case_frames.english.word_lists import DATA, word_list, word_pattern, word_table
+from case_frames.language import Parser
+from case_frames.semantics.phrases import Predicate
+from case_frames.semantics.senses import Senses
+from case_frames.semantics.structures import FUNCTIONS, Valency
+from case_frames.semantics.tree import Tree
+from sorts import Hierarchy
+
+
+class English:
+    code = "en"
+    name = "English"
+    default_pipeline = "en_core_web_sm"
+    markers = word_list("grammar.prepositions") | {*FUNCTIONS, "adverbial"}
+    valency_file = DATA / "english.valency"
+    title_fields = word_pattern("layout.title_fields")
+
+    evidence_against = staticmethod(other_language)
+    passages = staticmethod(passages)
+    paraphrases = staticmethod(reparsing.paraphrases)
+    translate_valency = staticmethod(translate_verbnet)
+    tenses = staticmethod(tense.tenses)
+    polarities = staticmethod(polarity.word_polarities)
+
+    name_key = staticmethod(entities.name_key)
+    entity_of_text = staticmethod(entities.entity_of_text)
+    mentions = staticmethod(entities.Mentions)
+    with_full_names = staticmethod(entities.with_full_names)
+    kept_apart = staticmethod(entities.kept_apart)
+
+    def parser(self, pipeline: str) -> Parser:
+        from case_frames.english.spacy_parser import load_parser  # Importing spaCy is slow.
+
+        return load_parser(pipeline)
+
+    def senses(self, hierarchy: Hierarchy) -> Senses:
+        return Senses(hierarchy, word_table("grammar.usual_senses"))
+
+    def phrases(
+        self, tree: Tree, senses: Senses, valency: Valency
+    ) -> tuple[Phrases, list[Predicate]]:
+        phrases = Phrases(tree, senses)
+        resolve_coreference(phrases)
+        return phrases, PredicateFinder(phrases, valency).predicates()

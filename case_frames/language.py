@@ -1,0 +1,114 @@
+"""All that Sortal asks of a language. A package such as `case_frames.english` implements it.
+
+Only `case_frames.languages` imports such a package. Other modules get their `Language` from it.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from case_frames.semantics.entities import Entity
+from case_frames.semantics.phrases import Phrase, Predicate
+from case_frames.semantics.senses import Senses
+from case_frames.semantics.structures import Analysis, Mention, Passage, Valency, Word
+from case_frames.semantics.tree import Tree
+from sorts import Hierarchy
+
+
+class Parser(Protocol):
+    def parse(self, text: str) -> tuple[Word, ...]:
+        """The words of a text whose lines end in `\\n`."""
+
+
+class Paraphrase(Protocol):
+    """A sentence, reworded so that the parser reads one of the user's terms as a noun phrase."""
+
+    @property
+    def text(self) -> str: ...
+
+    def apply(self, parsed: Sequence[Word], words: list[Word]) -> None:
+        """Give the document's `words` the tree of the paraphrase."""
+
+
+class Phrases(Protocol):
+    """The phrases of one document, with their coreference resolved."""
+
+    tree: Tree
+    senses: Senses
+
+    def in_order(self) -> list[Phrase]: ...
+
+    def links(self) -> Iterator[tuple[Phrase, str, Phrase]]:
+        """Each governing noun phrase, with a marker and the phrase that it governs."""
+
+    def word_sorts(self) -> Mapping[int, tuple[str, ...]]:
+        """By index, the words whose sorts the user's terms decide."""
+
+
+class Mentions(Protocol):
+    """What stands between two offsets of one analysed document."""
+
+    def words(self, start: int, end: int) -> range: ...
+
+    def mention(self, start: int, end: int) -> Mention | None: ...
+
+    def entity(self, start: int, end: int) -> Entity: ...
+
+
+class Language(Protocol):
+    code: str  # As spaCy has it, such as "en".
+    name: str
+    default_pipeline: str
+    markers: frozenset[str]  # Those of arguments, which a valency entry may name.
+    valency_file: Path  # The dictionary that ships with Sortal.
+    title_fields: str  # A regular expression for the names of the headers that hold a title.
+
+    # Text, before it is parsed.
+
+    def evidence_against(self, text: str) -> str | None:
+        """Why a text is clearly in another language, if it is."""
+
+    def passages(self, text: str) -> Iterable[Passage]: ...
+
+    # The parse.
+
+    def parser(self, pipeline: str) -> Parser:
+        """The parser that runs a spaCy pipeline, which is loaded once in a process."""
+
+    def paraphrases(self, text: str, words: Sequence[Word], senses: Senses) -> Iterable[Paraphrase]:
+        """One for each sentence in which the parser broke up one of the user's terms."""
+
+    # The analysis.
+
+    def senses(self, hierarchy: Hierarchy) -> Senses:
+        """The lexicon, which takes a lemma to its sorts."""
+
+    def translate_valency(self, folder: Path) -> str:
+        """The text of a valency file, from a folder that holds another project's dictionary."""
+
+    def phrases(
+        self, tree: Tree, senses: Senses, valency: Valency
+    ) -> tuple[Phrases, list[Predicate]]:
+        """The phrases, and each predicate with its arguments under their markers."""
+
+    def tenses(self, tree: Tree) -> Sequence[str]:
+        """For each word."""
+
+    def polarities(self, tree: Tree) -> Sequence[str]:
+        """For each word."""
+
+    # Entities.
+
+    def name_key(self, name: str) -> tuple[str, str]:
+        """The normal form that the spellings of a name share, and its legal form."""
+
+    def entity_of_text(self, text: str) -> Entity:
+        """The entity of a text that has no analysis, judged by its wording alone."""
+
+    def mentions(self, analysis: Analysis, hierarchy: Hierarchy) -> Mentions: ...
+
+    def with_full_names(self, entities: Sequence[Entity]) -> list[Entity]:
+        """The entities of one document, with a short form replaced by its only full name."""
+
+    def kept_apart(self, text: str, entity: Entity, later: Iterable[str]) -> Entity:
+        """The entity of a name, which is not short for one of the `later` names of its sentence."""
