@@ -1,18 +1,20 @@
 """Documents as facts about tokens, spans, mentions and frames. See `docs/reference/facts.md`."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from copy import copy
 from itertools import compress
 
 import numpy as np
 
 from case_frames.documents import Annotation
+from case_frames.facts.events import PLACE_FACTS, asks_for_places
+from case_frames.facts.names import event_names, span_name
+from case_frames.facts.optional import OPTIONAL, ROWS, SENTENCE_TEXT
 from case_frames.facts.sorts import add_sorts, links_above, reads_hierarchy
 from case_frames.facts.tokens import Tokens
 from case_frames.semantics.structures import Analysis, Word
-from prolog.interning import Ids, Tables, number_rows, ranges
-from prolog.terms import Clause, Compound, Term, compound
+from prolog.interning import Ids, Indicator, Tables, number_rows, ranges
+from prolog.terms import Clause, Compound, Term, compound, subterms
 from sorts import Hierarchy
 from sorts.statements import Constant
 
@@ -21,7 +23,6 @@ LONGEST_SPAN = 60  # Tokens. A longer mention has no facts about what is inside 
 NEAREST_ALIASES = 12  # On each side. Without a bound, a name used n times would give n² facts.
 ENDING = 3  # Letters.
 ANNOTATION_FACTS = "annotation", "annotation_start", "annotation_end", "annotation_part"
-DENOTES = "denotes", 2  # A user's own predicate of this name takes its place.
 
 
 class Facts:
@@ -42,6 +43,8 @@ class Facts:
         self._linked: set[str] = set()  # The sorts whose links are facts.
         self._members: dict[Constant, int] = {}  # The ids of the members whose sorts are facts.
         self._searched = 0  # The symbols that were looked up among the members.
+        self._taken: set[Indicator] = set()  # The optional facts that the user's clauses replace.
+        self._events_are_placed = False
         self.tables.add("document", self.document_ids)
         self._add_tokens()
         for name in ANNOTATION_FACTS:
@@ -62,11 +65,63 @@ class Facts:
         self.tables.add_terms("subsort", 2, links)
 
     def prepare_for(self, clauses: Sequence[Clause]) -> None:
-        """Add the hierarchy if these clauses may ask about it, and leave them `denotes/2`."""
-        if any(isinstance(c.head, Compound) and c.head.indicator == DENOTES for c in clauses):
-            self.tables.rows.pop(DENOTES, None)
+        """Add what these clauses may ask about, except the optional facts that they define."""
+        heads = {c.head.indicator for c in clauses if isinstance(c.head, Compound)}
+        self._taken |= heads.intersection(OPTIONAL)
+        for key in self._taken:
+            self.tables.rows.pop(key, None)
+        parts = (part for c in clauses for part in subterms((c.head, *c.body)))
+        names = {p.name if isinstance(p, Compound) else p for p in parts if type(p) is not tuple}
+        self.provide([key for key in OPTIONAL if key[0] in names])
+        if asks_for_places(clauses, self.tables.rows):
+            self.provide(PLACE_FACTS)
         if any(reads_hierarchy(clause, self.tables) for clause in clauses):
             self.add_hierarchy()
+
+    def provide(self, wanted: Collection[Indicator] | None = None) -> None:
+        """Add the optional facts among these, or all, and extend any `PLACE_FACTS` to events."""
+        wanted = (*OPTIONAL, *PLACE_FACTS) if wanted is None else wanted
+        if not self._events_are_placed and any(key in wanted for key in PLACE_FACTS):
+            self._place_events()
+        for key in OPTIONAL:
+            if key not in wanted or key in self.tables or key in self._taken:
+                continue
+            if key == SENTENCE_TEXT:
+                things = np.unique(self.tables.rows["span", 3][:, 0]).astype(np.intp)
+                things = things[~np.isin(things, self._event_ids)]
+                self._add_sentences(things, self.document_of(things), self.extents(things)[0])
+                self._add_sentences(self._event_ids, *self._event_extents()[:2])
+            else:
+                rows = [row for each in self.analyses for row in ROWS[key](each, self.hierarchy)]
+                self.tables.add_terms(*key, rows)
+        self._add_members()
+
+    def _event_extents(self) -> Ids:
+        """Three rows: the document, the start and the end of each event's word."""
+        numbered = enumerate(self.analyses)
+        rows = [(n, *each.words[frame.word][:2]) for n, each in numbered for frame in each.frames]
+        return np.array(rows, np.intp).reshape(-1, 3).T
+
+    def _place_events(self) -> None:
+        self._events_are_placed, ids, tokens = True, self._event_ids, self.tokens
+        document, start, end = self._event_extents()
+        self.document_of(ids)
+        self._owner[ids] = document
+        self._add_extents(ids, document, start, end)
+        first, last = tokens.covering(document, start, end)
+        number = tokens.ordinal(tokens.starts_sentence)[first]
+        self.tables.add("sentence_number", ids, self.symbols.integers(number))
+        self.tables.add("head_token", ids, self.token_ids[last])
+
+    def _add_sentences(self, ids: Ids, document: Ids, start: Ids) -> None:
+        """The text of the sentence in which each of these starts, with single spaces."""
+        tokens, starts = self.tokens, self.tokens.starts_sentence
+        first, last = np.flatnonzero(starts), np.flatnonzero(np.roll(starts, -1))
+        places = zip(tokens.document[first], tokens.start[first], tokens.end[last], strict=True)
+        texts = (" ".join(tokens.documents[n].text[a:b].split()) for n, a, b in places)
+        token, _ = tokens.covering(document, start, start + 1)
+        sentence = np.searchsorted(first, token, "right") - 1
+        self.tables.add(SENTENCE_TEXT[0], ids, self.symbols.ids(texts)[sentence])
 
     def without_members(self, tables: Tables) -> Tables:
         """These facts, or more that share their symbols, without the sorts of members."""
@@ -122,14 +177,22 @@ class Facts:
 
     def _span_ids(self, document: Ids, start: Ids, end: Ids) -> Ids:
         places = zip(document.tolist(), start.tolist(), end.tolist(), strict=True)
-        return self.symbols.ids(f"{self.names[number]}#{a}-{b}" for number, a, b in places)
+        return self.symbols.ids(span_name(self.names[number], a, b) for number, a, b in places)
 
-    def _add_span_facts(self, ids: Ids, document: Ids, start: Ids, end: Ids) -> None:
+    def _add_extents(self, ids: Ids, document: Ids, start: Ids, end: Ids) -> list[str]:
+        """Add `text/2` and `span/3`, and return the texts."""
         tokens, symbols, add = self.tokens, self.symbols, self.tables.add
         places = zip(document.tolist(), start.tolist(), end.tolist(), strict=True)
         texts = [tokens.documents[number].text[a:b] for number, a, b in places]
         add("text", ids, symbols.ids(texts))
         add("span", ids, symbols.integers(start), symbols.integers(end))
+        return texts
+
+    def _add_span_facts(self, ids: Ids, document: Ids, start: Ids, end: Ids) -> None:
+        tokens, symbols, add = self.tokens, self.symbols, self.tables.add
+        texts = self._add_extents(ids, document, start, end)
+        if SENTENCE_TEXT in self.tables:
+            self._add_sentences(ids, document, start)
         add("wording", ids, symbols.ids(" ".join(text.lower().split()) for text in texts))
         first, last = tokens.covering(document, start, end)
         self._add_context(ids, first, last)
@@ -282,8 +345,6 @@ class Facts:
         add("head_word", ids, self.symbols.ids(word.lemma for word in heads))
         add("mention_count", ids, self.symbols.integers(np.bincount(entity)[entity]))
         self._add_sorts(ids, (mention.sorts for mention in mentions))
-        named = zip(map(self.symbols.terms.__getitem__, ids.tolist()), mentions, strict=True)
-        self.tables.add_terms(*DENOTES, [(m, each) for m, own in named for each in own.members])
         self._same = _same_entity(entity, start)
         one, other = self._same
         add("alias", ids[one[one != other]], ids[other[one != other]])
@@ -301,11 +362,8 @@ class Facts:
         sorts = []
         name_of = self.symbols.terms
         for first, analysis in zip(self._first_mention, self.analyses, strict=False):
-            seen: dict[int, int] = defaultdict(int)
-            for frame in analysis.frames:
-                name = analysis.document.id
-                event = f"{name}#e{analysis.words[frame.word].start}{'+' * seen[frame.word]}"
-                seen[frame.word] += 1
+            name = analysis.document.id
+            for event, frame in zip(event_names(analysis), analysis.frames, strict=True):
                 filled = [(role, first + mention) for role, mention in frame.roles]
                 roles += [(self.symbols.id(event), self.symbols.id(r), m) for r, m in filled]
                 pairs = tuple(compound("-", r, name_of[self.mention_ids[m]]) for r, m in filled)
@@ -315,7 +373,8 @@ class Facts:
         table = self.tables.rows["frame", 6].astype(np.intp)
         for name, column in ("predicate", 2), ("tense", 3), ("polarity", 4):
             self.tables.add(name, table[:, 0], table[:, column])
-        self._add_sorts(table[:, 0], sorts)
+        self._event_ids = table[:, 0]
+        self._add_sorts(self._event_ids, sorts)
         events, codes, fillers = np.array(roles, np.intp).reshape(-1, 3).T
         self.tables.add("filler", events, codes, self.mention_ids[fillers])
         self._add_through_aliases("role", events, codes, fillers)

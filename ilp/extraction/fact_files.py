@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
+from case_frames.facts.optional import OPTIONAL
 from prolog.errors import SortalError, suggestion
 from prolog.interning import Indicator, Tables
 from prolog.support.grouping import grouped
@@ -28,9 +29,9 @@ GROUPS = {
     "sentence_number paragraph_number starts_line starts_sentence starts_paragraph ends_line "
     "ends_sentence ends_paragraph crosses_line crosses_sentence crosses_paragraph line_opener "
     "opener_above opener_below indented contains form head_token governor overlaps "
-    "starts_mention ends_mention occurrences first_occurrence",
+    "starts_mention ends_mention occurrences first_occurrence sentence_text",
     "mentions": "mention mention_kind head_word main_mention mention_count alias link denotes",
-    "frames": "frame predicate tense polarity filler role",
+    "frames": "frame predicate tense polarity filler role embeds",
     "sorts": "isa subsort",
     "annotations": "annotation annotation_start annotation_end annotation_part",
     "extractions": "extraction record_polarity document_title",
@@ -121,6 +122,8 @@ def _not_available(name: str, available: Collection[Indicator]) -> SortalError:
         return SortalError(f"this store has no facts, so it has no {name}", remedy=remedy)
     known = [*GROUPS, MODEL_GROUP, *(key[0] for key in available)]
     remedy = suggestion(bare.lower(), known) or f"Name a predicate, or {_group_list()}."
+    if any(bare == key[0] for key in OPTIONAL):
+        remedy = "Write the facts from the documents, and without a model that defines it."
     if bare in ("candidate", "known_phrase", "known_word", "shortlisted", "dial", "dial_fill"):
         remedy = "It is among the facts that --model adds."
     return SortalError(f"there is no predicate or group called {name}", remedy=remedy)

@@ -63,6 +63,7 @@ def fact_results(
     facts: Facts, digests: Mapping[str, str] | None = None, tables: Tables | None = None
 ) -> list[Result]:
     """The facts of each document of a batch. `tables` are those of a model applied to it."""
+    facts.provide()
     packed = pack(facts.tables if tables is None else tables, facts.names, facts.hierarchy)
     pairs = zip(facts.analyses, packed, strict=True)
     return [Result(*_heading(analysis.document, digests), facts=own) for analysis, own in pairs]

@@ -16,8 +16,15 @@ from typing import Any, Literal, Self
 from case_frames.documents import Document
 from ilp.extraction.results import Context, Result, bare_contexts
 from ilp.extraction.rows import COLUMNS, Extraction, check_version, checked_row, encodable
-from ilp.extraction.stored_facts import Unpacked, forget_unused, put_facts, remove_facts
+from ilp.extraction.stored_facts import (
+    Unpacked,
+    forget_unused,
+    lacking_facts,
+    put_facts,
+    remove_facts,
+)
 from prolog.errors import SortalError, check_choice, warn
+from prolog.interning import Indicator
 from prolog.sandbox import check_inside
 from prolog.support.files import FilePath
 from prolog.support.output_files import replacing
@@ -216,6 +223,11 @@ class Store:
     def facts(self, document: str) -> Unpacked | None:
         query = "SELECT data FROM sortal_document JOIN sortal_facts USING (id)"
         return Unpacked(data, self.path) if (data := self._value(query, document)) else None
+
+    def lacking(self) -> list[Indicator]:
+        """The optional facts that the facts of some documents were stored without."""
+        with self.reading() as database:
+            return lacking_facts(database, self.path) if self.version > 1 else []
 
     def select(self, query: str, *values: object) -> list[Any]:
         with _reported(self.path):

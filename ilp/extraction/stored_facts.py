@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from case_frames.facts.optional import OPTIONAL
 from case_frames.facts.sorts import hierarchy_tables
 from prolog.errors import Place, SortalError
 from prolog.interning import Ids, Indicator, Tables
@@ -26,6 +27,7 @@ from sorts import Hierarchy, wordnet
 DOCUMENT, PART, VALUE = "d", "p", "v"  # A column holds the document, parts of it, or anything.
 Row = tuple[Term, ...]
 _NUMBER = re.compile(r"[0-9]{1,18}")
+HAS_OPTIONAL = "sortal_optional", 2  # Among the shared facts: the name and arity of each.
 RARE = 2000  # If more documents than this match, a scan is quicker than the index.
 
 
@@ -60,7 +62,7 @@ def pack(tables: Tables, names: Sequence[str], hierarchy: Hierarchy) -> Iterator
         order = np.lexsort([*([] if indicator[0] == "isa" else rank[table].T[::-1]), owner])
         cuts = np.searchsorted(owner[order], np.arange(len(names)))
         parts[indicator] = np.split(table[order].astype(np.intp), cuts)
-    shared = _shared(hierarchy)
+    shared = _shared(hierarchy, tuple(key for key in OPTIONAL if key in tables))
     for at in range(len(names)):
         own = {indicator: split[at + 1] for indicator, split in parts.items()}
         data, used = _packed(terms, own)
@@ -168,8 +170,9 @@ def _owners(indicator: Indicator, table: Any, whole: Ids, part: Ids) -> Ids:
 
 
 @lru_cache(maxsize=1)
-def _shared(hierarchy: Hierarchy) -> bytes:
+def _shared(hierarchy: Hierarchy, optional: tuple[Indicator, ...]) -> bytes:
     tables = hierarchy_tables(hierarchy)
+    tables.add_terms(*HAS_OPTIONAL, optional)
     del tables.rows["subsort", 2]
     tables.add_terms("subsort", 2, _own_links(hierarchy))
     own = {indicator: table.astype(np.intp) for indicator, table in tables.rows.items()}
@@ -267,6 +270,13 @@ def documents_with(
             source, values = f"({having}) CROSS JOIN sortal_document USING (id)", [keys, start]
     found = database.execute(f"{query.format(source)} ORDER BY document LIMIT {most}", values)
     return [name for (name,) in found]
+
+
+def lacking_facts(database: sqlite3.Connection, file: Place) -> list[Indicator]:
+    """The optional facts that some of the documents were stored without."""
+    found = database.execute("SELECT data FROM sortal_shared")
+    stored = [Unpacked(data, file).rows(HAS_OPTIONAL) for (data,) in found]
+    return [key for key in OPTIONAL if any(key not in each for each in stored)]
 
 
 def forget_unused(database: sqlite3.Connection) -> None:

@@ -33,6 +33,7 @@ from ilp.models.rule_set import DEFAULT_TEMPLATE
 from ilp.patterns import RuleBase
 from prolog.errors import SortalError, check_choice, warn
 from prolog.support.files import FilePath, read_text, with_encoding
+from prolog.terms import Clause, compound
 
 LEARNERS: dict[str, Learner] = {
     "foil": Extended(Clausal(foil, tuples=foil)),
@@ -106,7 +107,7 @@ def learn(
     reader = method.read if isinstance(method, Fex) and schema else read_corpus
     documents, names = reader(corpus, format=format, slots=slots)
     known = annotated_facts(knowledge, documents, training_labels(facts, documents), annotator)
-    known.prepare_for(own.clauses)
+    known.prepare_for([*own.clauses, *(Clause(compound("modeb", *each)) for each in own.modes)])
     bias = ModeBias.up_to(evidence, own.modes)
     if annotator or facts is not None:
         bias = bias.adding("annotations")

@@ -87,7 +87,9 @@ class Applied:
 
     def export(self, selection: Selection) -> Printed:
         """The facts that plain `swipl` needs, with the `runtime`, to prove `fill/5`."""
-        return printed(self.facts.without_members(self.tables()), selection)
+        tables = self.tables()
+        self.facts.provide(selection.predicates)
+        return printed(self.facts.without_members(tables), selection)
 
 
 class Model(ABC):

@@ -6,6 +6,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import ClassVar
 
+from case_frames.facts.optional import OPTIONAL
 from case_frames.facts.tables import Facts
 from case_frames.knowledge import Knowledge
 from ilp.models.features.candidates import Shapes
@@ -172,7 +173,7 @@ def is_declaration(clause: Clause) -> bool:
 
 @cache
 def vocabulary() -> frozenset[tuple[str, int]]:
-    """The predicates that Sortal defines, and a model may not."""
+    """The predicates that Sortal defines. A model may define only the optional ones."""
     return RUNTIME_PREDICATES.union(
-        STACKED_FACTS, LEXICON_FACTS, Facts([], Hierarchy()).tables.rows
+        STACKED_FACTS, LEXICON_FACTS, OPTIONAL, Facts([], Hierarchy()).tables.rows
     )

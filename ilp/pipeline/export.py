@@ -90,7 +90,9 @@ def export_store(path: FilePath, out: FilePath | TextIO, only: Only, model: Mode
 def _vocabulary(model: Model) -> tuple[list[Indicator], str]:
     """The predicates that documents have under a model, and the Prolog that proves its fills."""
     with model.apply([]) as application:
-        return list(application.tables().rows), application.runtime
+        tables = application.tables()
+        application.facts.provide()
+        return list(tables.rows), application.runtime
 
 
 def _selection(only: Only, available: Sequence[Indicator], model: Model) -> Selection:
@@ -123,7 +125,10 @@ def _writer(out: FilePath | TextIO, selection: Selection) -> Iterator[FactWriter
 def _stored_predicates(store: Store) -> list[Indicator]:
     if store.version == 1:
         return [EXTRACTION]
-    facts = store.select("SELECT name, arity FROM sortal_predicate")
+    lacking = store.lacking()
+    facts = [
+        k for k in store.select("SELECT name, arity FROM sortal_predicate") if k not in lacking
+    ]
     has_rows = store.select("SELECT 1 FROM extraction LIMIT 1") or any(
         True for _ in store.names("extractions")
     )
@@ -142,7 +147,7 @@ def _stored_facts(store: Store, selection: Selection) -> Iterator[tuple[int, Pri
     found = store.select("SELECT id, data FROM sortal_shared ORDER BY id")
     hierarchies = {number: StoredHierarchy(Unpacked(data, store.path)) for number, data in found}
     linked = {number: set[str]() for number in hierarchies}
-    of_sorts = ISA in selection or SUBSORT in selection
+    of_sorts, lacking = ISA in selection or SUBSORT in selection, store.lacking()
 
     def with_links(tables: Tables, number: int, more: Iterable[str] = ()) -> Printed:
         used = np.unique(tables.rows[ISA][:, 1]).tolist() if ISA in tables else []
@@ -156,7 +161,8 @@ def _stored_facts(store: Store, selection: Selection) -> Iterator[tuple[int, Pri
     for name in track(store.names("facts"), "Writing", total):
         ((number, data),) = store.select(f"{query} WHERE document = ?", name)
         facts = Unpacked(data, store.path)
-        wanted = (key for key in facts.indicators if key in selection or (of_sorts and key == ISA))
+        keys = (key for key in facts.indicators if key not in lacking)
+        wanted = (key for key in keys if key in selection or (of_sorts and key == ISA))
         yield facts.count(FRAME), with_links(facts.tables(wanted), number)
     written: set[Row] = set()  # Two hierarchies may have the same members.
     for number, hierarchy in hierarchies.items() if of_sorts else ():

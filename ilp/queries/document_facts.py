@@ -5,7 +5,7 @@ Importing this takes longer than a whole query of a task, so it waits until a so
 
 from collections import Counter
 from collections.abc import Collection as Names
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain
@@ -16,7 +16,8 @@ import numpy as np
 from pandas import DataFrame
 
 from case_frames.documents import Document
-from case_frames.facts.tables import DENOTES
+from case_frames.facts.events import PLACE_FACTS, asks_for_places
+from case_frames.facts.optional import OPTIONAL
 from case_frames.graphs import GRAPH_FACTS, Graphs
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Collection, Source, is_path, read_documents
@@ -25,14 +26,14 @@ from ilp.extraction.outputs import is_table_of_extractions, read_extractions
 from ilp.extraction.results import fact_results
 from ilp.extraction.rows import COLUMNS, Extraction, as_rows, names_most_columns
 from ilp.extraction.store import Store
-from ilp.extraction.stored_facts import has_sorts
+from ilp.extraction.stored_facts import HAS_OPTIONAL, has_sorts
 from ilp.models.load_model import EmptyModel, load_model
 from ilp.models.model import Model, add_runtime
 from ilp.models.rule_set import RUNTIME_PREDICATES
 from ilp.pipeline.extract import labels_for
 from ilp.pipeline.jobs import BATCH_CHARACTERS, in_batches
 from ilp.pipeline.store_updates import had_markup
-from ilp.queries.fact_files import FactFiles
+from ilp.queries.fact_files import WRITE_AGAIN, FactFiles
 from ilp.queries.meanings import meanings
 from ilp.queries.sources import Sources
 from ilp.queries.stored_relations import MODULE, StoredRelations, clause_for
@@ -41,7 +42,7 @@ from ilp.tasks.program import Indicator, PrologProgram
 from prolog.errors import SortalError, warn
 from prolog.interning import Tables
 from prolog.progress import listening, track
-from prolog.terms import Compound, Term, format_term
+from prolog.terms import Clause, Compound, Term, format_term
 
 _WITHOUT_REPEATS = """
 :- forall(( lists:member(Fact, [subsort(_, _), isa(_, _), slot(_, _, _, _)]),
@@ -80,6 +81,8 @@ class DocumentFacts:
         self._files = FactFiles()
         for path in found.files["facts"]:
             self._files.add(path, self._given, program)
+        for store in self.stored.stores:
+            self._files.add_store(store)
         if found.files["facts"] and found.files["sorts"]:
             cause = "these facts keep the sorts that they were written with"
             warn(f"{cause}. To apply a sorts file, give the documents", found.files["facts"][0])
@@ -94,9 +97,11 @@ class DocumentFacts:
         documents, written = self._read_documents(), self._found.files["facts"]
         self._database = Database(self._tables(documents), self._program)
         self.tables = self._database.tables
-        if DENOTES in own or DENOTES not in self.tables:  # The user's files or model define it.
-            self.tables.rows.pop(DENOTES, None)
-            self._declared.add(DENOTES)
+        taken = {*own, *program.own_predicates()}.intersection(OPTIONAL)  # By files or the model.
+        self._optional = [key for key in OPTIONAL if key not in taken]
+        self._declared |= taken
+        for key in taken:
+            self.tables.rows.pop(key, None)
         self.analysed = bool(documents or written or ("document", 1) in self.stored.columns())
         self.only_rows = bool(self.stored.stores or self._extractions) and not self.analysed
         self._ungraphed: list[Document] | None = documents
@@ -106,7 +111,8 @@ class DocumentFacts:
             cause = f"two sources have the document {format_term(name)}"
             raise SortalError(cause, remedy="Give either the documents or their facts.")
         others = {key for key, rows in self.tables.rows.items() if documents or len(rows)}
-        expected = (key for key in self.tables.rows if key not in own)
+        others |= {*self._optional} if documents else set()
+        expected = (k for k in dict.fromkeys([*self.tables.rows, *self._optional]) if k not in own)
         self._files.watch(self._program, expected, others | self.stored.columns().keys())
 
     def answer(self, question: Term) -> str:
@@ -119,18 +125,27 @@ class DocumentFacts:
         if self._ungraphed is not None and not GRAPH_FACTS.isdisjoint(names):
             Graphs(Knowledge().analyse(self._ungraphed)).add_facts(self.tables)
             self._ungraphed = None
+        self._facts.provide([key for key in self._optional if key[0] in names])
         self._database.prolog_for(tuple(names))
         if new := sorted(self.stored.columns().keys() - self._declared):
             self._program.add_own("".join(map(clause_for, new)))
             self._declared.update(new)
 
+    def check_places(self, clauses: Iterable[Clause]) -> None:
+        """Warn if these clauses ask for the place of an event in a source that has none."""
+        files = self._files.without_places()
+        if files and asks_for_places(list(clauses), self.predicates()):
+            cause = "its events have no span/3, text/2, sentence_number/2 or head_token/2"
+            for file in files:
+                warn(f"{cause}. {WRITE_AGAIN.removesuffix('.')}", file)
+
     def predicates(self) -> set[Indicator]:
-        return {*self.tables.rows, *self.stored.columns(), *RUNTIME_PREDICATES}
+        return {*self.tables.rows, *self._optional, *self.stored.columns(), *RUNTIME_PREDICATES}
 
     def built_in(self) -> set[Indicator]:
         """The predicates that these sources may have facts for."""
         keys = {key for key, rows in self.tables.rows.items() if self.analysed or len(rows)}
-        keys |= self.stored.columns().keys()
+        keys |= {*self.stored.columns(), *(self._optional if self.analysed else ())}
         keys |= {key for key in meanings() if key[0] in GRAPH_FACTS and self._sources}
         of_model = {("fill", 5), ("record_fill", 7), ("dial", 5)} if self._given else set()
         return keys | (of_model & self._program.own_predicates().keys())
@@ -219,10 +234,12 @@ class DocumentFacts:
             if self._given and documents and extractions is None:
                 has_rows = any(True for store in stored.stores for _ in store.names("extractions"))
                 extractions = None if has_rows else application.extractions()
+        self._facts = application.facts
+        self._facts.provide(PLACE_FACTS)
         del tables.rows["subsort", 2]
         tables.add_terms("subsort", 2, model.knowledge.hierarchy.edges())
         for shared in stored.shared():
-            for key in shared.indicators:
+            for key in (each for each in shared.indicators if each != HAS_OPTIONAL):
                 known = set(tables.facts(key)) if key in tables else set()
                 tables.add_terms(*key, [row for row in shared.rows(key) if row not in known])
         if found.task:  # Its program has the declared members already.

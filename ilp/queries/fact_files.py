@@ -1,10 +1,10 @@
-"""Files of facts as the sources of a query, and the predicates that such a file leaves out."""
+"""Files of facts as the sources of a query, and the predicates that a file or a store lacks."""
 
 import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from case_frames.facts.tables import DENOTES
+from case_frames.facts.optional import OPTIONAL, SENTENCE_TEXT
 from ilp.extraction.fact_files import (
     DOCUMENT,
     FACTS_VERSION,
@@ -15,6 +15,7 @@ from ilp.extraction.fact_files import (
     selection_of,
     without_rules,
 )
+from ilp.extraction.store import Store
 from ilp.extraction.stored_rows import ROW_TABLES
 from ilp.models.model import Model
 from ilp.queries.sources import OWN_FORMATS
@@ -24,7 +25,8 @@ from prolog.interning import Indicator
 from prolog.support.files import FilePath, read_text
 from prolog.terms import Compound, Var, compound, format_indicator, format_term
 
-_DENOTES = ":- forall(sortal_denotes(M, Member), assertz(denotes(M, Member))).\n"
+_RESTORED = ":- dynamic({0}/{1}).\n:- forall(retract(sortal_{2}), assertz({2})).\n"
+WRITE_AGAIN = "Write it again from the documents with `sortal frames`, or query the documents."
 _FILLS = re.compile(r"^:- dynamic.dial_(fill|predicate)/", re.MULTILINE)
 
 
@@ -37,7 +39,8 @@ class FactFiles:
     def __init__(self) -> None:
         self._selections: dict[str, Selection] = {}
         self._elsewhere: set[Indicator] = set()
-        self._has_denotes = False
+        self._renamed: set[Indicator] = set()
+        self._lacking: dict[str, list[Indicator]] = {}  # The optional facts, by file or store.
 
     def add(self, path: FilePath, model: Model | None, program: PrologProgram) -> None:
         text = read_text(path)
@@ -54,11 +57,23 @@ class FactFiles:
             warn(f"{cause}. Write them with `sortal frames --model`", path)
         if DOCUMENT in selection:
             self._selections[str(path)] = selection
-        # It keeps another name until it is known whether the user has a predicate of this one.
-        text = text.replace("\ndenotes(", "\nsortal_denotes(")
-        text = text.replace("\n:- dynamic(denotes/2).", "\n:- dynamic(sortal_denotes/2).")
-        self._has_denotes |= "\nsortal_denotes(" in text
+        # An optional fact has another name until it is known whether the user has taken its own.
+        found_here = [key for key in OPTIONAL if f"\n:- dynamic({key[0]}/{key[1]})." in text]
+        for name, arity in found_here:
+            text = text.replace(f"\n{name}(", f"\nsortal_{name}(")
+            text = text.replace(f":- dynamic({name}/{arity})", f":- dynamic(sortal_{name}/{arity})")
+        self._renamed.update(found_here)
+        if selection.predicates is None:
+            self._lacking[str(path)] = [k for k in OPTIONAL if k not in found_here]
         program.add(without_rules(text), str(path))
+
+    def add_store(self, store: Store) -> None:
+        self._lacking[str(store.path)] = store.lacking()
+
+    def without_places(self) -> list[str]:
+        """The sources that were written before events had `span/3` and the like."""
+        old = {SENTENCE_TEXT, ("embeds", 2)}
+        return [file for file, lacking in self._lacking.items() if old.issubset(lacking)]
 
     def watch(
         self,
@@ -69,13 +84,15 @@ class FactFiles:
         """Give each `expected` predicate that a file lacks a clause that calls `report`."""
         expected = [key for key in expected if key != SUBSORT and key not in ROW_TABLES]
         selections = self._selections.values()
-        self._elsewhere = {k for k in expected if k in elsewhere or any(k in s for s in selections)}
-        clauses = [_DENOTES] if self._has_denotes and DENOTES in expected else []
-        for file, selection in self._selections.items():
-            for name, arity in expected:
-                head = Compound(name, tuple(Var(f"A{place}") for place in range(arity)))
+        in_files = {k for k in expected if k not in OPTIONAL and any(k in s for s in selections)}
+        self._elsewhere = {*elsewhere, *in_files, *self._renamed}
+        heads = {k: Compound(k[0], tuple(Var(f"A{n}") for n in range(k[1]))) for k in expected}
+        clauses = [_RESTORED.format(*k, format_term(heads[k])) for k in heads if k in self._renamed]
+        for file in self._selections | self._lacking:
+            selection = self._selections.get(file, Selection())
+            for (name, arity), head in heads.items():
                 call = format_term(compound("left_out", file, name, arity))
-                if (name, arity) not in selection:
+                if (name, arity) not in selection or (name, arity) in self._lacking.get(file, ()):
                     clauses.append(f"{format_term(head)} :- sortal_stored:{call}.\n")
                 elif (name, arity) == TEXT and not selection.token_texts:
                     call = format_term(compound("token_text", file, *head.args))
@@ -91,7 +108,11 @@ class FactFiles:
             cause = "this file has the texts of spans, but not those of tokens"
             warn(f"{cause}. To have both, add `text` to --only", file)
         elif (name, arity) in self._elsewhere:
-            warn(f"this file was written without {shown}, so its documents have none", file)
+            whose = "some or all of its documents" if file in self._lacking else "its documents"
+            warn(f"this file was written without {shown}, so {whose} have none", file)
+        elif file in self._lacking:
+            cause = f"the goal, or a rule that it calls, needs {shown}"
+            raise SortalError(f"{cause}, which this was written without", file, remedy=WRITE_AGAIN)
         else:
             cause = f"the goal, or a rule that it calls, needs {shown}, which this file leaves out"
             group = group_of(name)

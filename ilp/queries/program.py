@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, nullcontext, suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -201,6 +202,7 @@ class QueryProgram:
             self._reached |= new
         if self.documents:
             self.documents.provide(names)
+            self.documents.check_places(chain([Clause("goal", (goal,))], self.rules(goal)))
         return names
 
     def _supply(self, wanted: Collection[Indicator]) -> None:
@@ -308,7 +310,9 @@ def _may_assert(path: FilePath) -> bool:
 
 def _is_about_documents(key: Indicator) -> bool:
     """Rules about documents may be given without any, and then they fail."""
+    from case_frames.facts.optional import OPTIONAL
     from case_frames.facts.tables import Facts
     from case_frames.graphs import GRAPH_FACTS
 
-    return key == ("fill", 5) or key[0] in GRAPH_FACTS or key in Facts([], Hierarchy()).tables
+    known = ("fill", 5), *OPTIONAL, *Facts([], Hierarchy()).tables.rows
+    return key[0] in GRAPH_FACTS or key in known

@@ -116,7 +116,9 @@ def test_an_ontology_is_no_document():
 
 
 def test_a_batch_has_only_the_part_of_the_hierarchy_that_it_uses():
-    tables = Knowledge().extended("own.sorts", None).facts(TEXT).tables
+    facts = Knowledge().extended("own.sorts", None).facts(TEXT)
+    facts.provide()
+    tables = facts.tables
     assert "asa" in tables.symbols.terms
     assert not {"unseen", "brew"} & set(tables.symbols.terms)
 

@@ -89,7 +89,6 @@ class Application(Applied):
         if model.has_records:
             add_context_facts(facts)
         self._replace(stacked_facts(facts, {}), _STACKED)
-        facts.prepare_for(model.clauses)
         if model.has_stacking:
             self.stack(model.slots)
         if model.linkings:
@@ -100,6 +99,7 @@ class Application(Applied):
 
     def start_program(self, model: RuleSet) -> None:
         """Let goals call this model's predicates. It may be an edited one, with the same slots."""
+        self.facts.prepare_for(model.clauses)
         program = PrologProgram(model.knowledge.hierarchy)
         add_rules(program, model)
         self.database = Database(self.facts.tables, program, INFERENCES)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
-from case_frames.facts.tables import DENOTES, LONGEST_SPAN
+from case_frames.facts.optional import OPTIONAL
+from case_frames.facts.tables import LONGEST_SPAN
 from case_frames.knowledge import Knowledge, Text
 from case_frames.parsing import model_version
 from ilp.models.features.candidates import UNITS, Pairs, Shapes
@@ -316,7 +317,7 @@ def _written_slots(clauses: Sequence[Clause]) -> Iterator[Slot]:
 
 def _check_not_reserved(clause: Clause, file: str, line: int) -> None:
     """Refuse a user's clause for a predicate that Sortal defines."""
-    if (predicate := indicator(clause.head)) in vocabulary() - {DENOTES}:
+    if (predicate := indicator(clause.head)) in vocabulary() and predicate not in OPTIONAL:
         cause = f"{format_indicator(*predicate)} belongs to Sortal's facts, and cannot be extended"
         advice = "Put members in a .sorts file." if predicate == ("isa", 2) else "Rename it."
         raise SortalError(cause, file, line, advice)

@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 
 from case_frames.documents import Document
+from case_frames.facts.events import PLACE_FACTS
+from case_frames.facts.optional import OPTIONAL
 from case_frames.knowledge import Knowledge
 from ilp.extraction.fact_files import Printed, Selection, printed
 from ilp.extraction.judge import Count, wording
@@ -275,6 +277,9 @@ class PatternApplication(Applied):
         lines = [*program(self.matcher)]
         lines += (f"\n:- encoding(utf8).\n{text}\n" for text, *_ in self.model.base.files.prolog)
         tables = self.facts.without_members(self.matcher.tables)
+        self.facts.provide()
+        added = self.facts.tables.rows
+        tables.rows |= {key: added[key] for key in (*OPTIONAL, *PLACE_FACTS) if key in added}
         return printed(tables, selection)._replace(program="".join(lines))
 
 

@@ -63,7 +63,7 @@ class Matcher(Database):
         program = PrologProgram(facts.hierarchy)
         for text, file, clauses in rules.files.prolog:
             program.add(text, file, clauses)
-            facts.prepare_for(clauses)
+        facts.prepare_for([each for *_, clauses in rules.files.prolog for each in clauses])
         super().__init__(pattern_tables(self.positions), program)
         self.python = PluginResults()
         self.budget = BUDGET + BUDGET_FOR_A_TOKEN * len(facts.tokens)

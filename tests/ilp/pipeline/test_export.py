@@ -53,6 +53,7 @@ def news():
 def plain_facts(documents):
     facts = Knowledge().extended("own.sorts", None).facts(documents)
     facts.add_hierarchy()
+    facts.provide()
     return facts.tables
 
 
