@@ -22,7 +22,7 @@ _UNREAD_SYNTAXES = {
     r"(?:Prefix|Ontology|Class|ObjectProperty):\s(?![^.]*\s(?:a|rdf:type)\s)": "Manchester syntax",
     r'(?:\[\s*)?\{\s*"': "JSON (JSON-LD or OBO Graphs)",
 }
-_XML = re.compile(r"\s*<(?:[?!]|[\w.:-]+\s[^>]*=|[\w:]+>\s*<\w+[\s>])")
+_XML = re.compile(r"\s*<(?:[?!]|[\w.:-]+\s[^>]*=)")
 _OBO = re.compile(_COMMENTS + r"(?:format-version:|\[(?:Term|Typedef)\])")
 _ENCODING = re.compile(rb"\s*<\?xml[^>]*encoding=[\"']([\w.-]+)")
 
@@ -57,7 +57,7 @@ def _read(path: FilePath) -> Document:
 
     if re.match(r"\s*<(?:!doctype\s+)?html", text, re.IGNORECASE):
         raise SortalError("this is a web page", path, 1, "Download the raw file of the ontology.")
-    if _XML.match(text):
+    if _XML.match(text) or Path(path).suffix.lower() == ".xml":
         return rdf.read_rdf_xml(text, path)
     for start, syntax in _UNREAD_SYNTAXES.items():
         if found := re.match(_COMMENTS + f"({start})", text):

@@ -168,9 +168,11 @@ class _Collector(Store):
                 self._document.left_out["statement about a triple or a literal"] += 1
 
     def _plain(self, term: Any) -> Node | None:
-        kind = type(term)
+        kind, text = type(term), str(term)
+        if not text.isascii():  # Some programs escape a character as two surrogates.
+            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if kind is rdflib.URIRef:
-            return str(term)
+            return text
         if kind is rdflib.Literal:
-            return Literal(str(term), (term.language or "").lower(), str(term.datatype or ""))
-        return self._blank + str(term) if kind is rdflib.BNode else None
+            return Literal(text, (term.language or "").lower(), str(term.datatype or ""))
+        return self._blank + text if kind is rdflib.BNode else None

@@ -4,6 +4,7 @@ import pytest
 
 from prolog.errors import SortalError, SortalWarning
 from sorts import is_hierarchy_file, read_ontology
+from sorts.ontologies.triples import RDFS
 from sorts.statements import Subsorts
 
 OPENING = (
@@ -82,6 +83,11 @@ def test_rdf_xml_in_the_encoding_that_it_declares(tmp_path):
     text = xml(link("#Żubr", "#Ssak")).replace("?>", ' encoding="ISO-8859-2"?>')
     (tmp_path / "zoo.rdf").write_bytes(text.encode("latin2"))
     assert Subsorts(("żubr",), ("ssak",)) in read_ontology(tmp_path / "zoo.rdf").statements
+
+
+def test_turtle_with_relative_iris_and_escaped_surrogates(load):
+    zoo, _ = load(rf'<tom> <p> <x> ; a <Cat> . <Cat> <{RDFS}label> "\uD83D\uDC08" .', "zoo.owl")
+    assert zoo.members == {"tom": ("cat",)} and zoo.labels == {"cat": ("🐈",)}
 
 
 def test_obo(load, write):
