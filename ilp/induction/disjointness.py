@@ -20,6 +20,8 @@ from prolog.terms import Compound, Term, compound
 if TYPE_CHECKING:  # It loads numpy, which the systematic search does without.
     from ilp.induction.clauses import Step, Steps
 
+MOST_SORTS = 500  # Each takes a bit in every mask, so declarations about further ones go unused.
+
 
 class Disjointness:
     def __init__(self, task: Task) -> None:
@@ -65,7 +67,8 @@ class Disjointness:
         bits: dict[str, int] = {}
         excluded: dict[str, int] = {}
         for group in hierarchy.disjoint_groups:
-            for one, other in permutations([sort for sort in group if sort in inhabited], 2):
+            sorts = [sort for sort in group if sort in inhabited][: max(0, MOST_SORTS - len(bits))]
+            for one, other in permutations(sorts, 2):
                 may_share_term = {one, other} <= self._with_terms
                 if not (may_share_term or self._overlap.share_member(one, other)):
                     excluded[one] = excluded.get(one, 0) | bits.setdefault(other, 1 << len(bits))

@@ -38,6 +38,7 @@ class Individuals:
         self._by_iri: dict[str, Constant] = {unquote(iri): name for iri, name in names.items()}
         declared = (name for name in names.values() if name not in hierarchy)
         self.names: set[Constant] = {*hierarchy.members, *in_facts, *declared}
+        self._suggests = True  # That is slow in a large ontology, and only one fault is shown.
 
     def rows(self, file: Path) -> dict[Row, int]:
         """The examples in a file, each once and with its first line."""
@@ -58,8 +59,6 @@ class Individuals:
         if unknown:
             raise unknown[0]
         return rows
-
-    _suggests = True  # It is slow in a large ontology, and only the first fault is shown.
 
     def _row(self, text: str) -> Row:
         if text.startswith(("#", "%", "//")):
