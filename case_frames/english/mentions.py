@@ -46,8 +46,8 @@ class Phrases:
             wanted = not taken[index] or tree.words[index].dep in NOUN_POSITIONS
             if wanted and not self.owner[index] and (phrase := self._noun_phrase(index)):
                 self.owner[index] = self._add(phrase)
-                if phrase.kind == "nominal" and (term := ending.get(index)):
-                    self._declare(term)
+                if phrase.kind == "nominal" and index in ending:
+                    self._declare(ending[index])
         self._dependents: dict[Phrase, list[int]] = {}
         for index, word in enumerate(tree.words):
             if (governor := self.owner[word.head]) and governor is not self.owner[index]:
