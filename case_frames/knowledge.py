@@ -53,7 +53,8 @@ class Knowledge:
     def hierarchy(self) -> Hierarchy:
         hierarchy = wordnet()
         for text, file in self.sorts:
-            hierarchy = parse_sorts(text, file, hierarchy)
+            # A model's copy has no blank lines at its end, and should share the cache's entry.
+            hierarchy = parse_sorts(text.rstrip(), file, hierarchy)
         return hierarchy
 
     @cached_property

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from case_frames.english.word_lists import word_table
 from case_frames.semantics.senses import Senses
 from case_frames.semantics.structures import Word
 from case_frames.semantics.terms import Entry, term_key, without_humps
 from case_frames.semantics.tree import Tree
-from sorts import Constant
+from sorts import Constant, wordnet
 
 LONGEST_TERM = 30  # Words.
 NOUN_POSITIONS = {"nsubj", "nsubjpass", "dobj", "pobj", "dative", "attr", "appos", "poss"}
@@ -68,9 +69,11 @@ class TermFinder:
                 return
             gap = " " if last > first and self.tree.gap_before(last) else ""
             longer: dict[str, bool] = {}
-            for form, inflected in self._forms(self.words[last]):
+            word = self.words[last]
+            for form, inflected in _forms(word.text, word.lemma, word.pos):
                 for key, changed in keys.items():
-                    if self.terms.has_prefix(whole := term_key(key + gap + form)):
+                    whole = (key + gap + form).replace("   ", " ").replace("  ", " ")
+                    if self.terms.has_prefix(whole):
                         longer[whole] = longer.get(whole, True) and (changed or inflected)
             if not (keys := longer):
                 return
@@ -79,22 +82,6 @@ class TermFinder:
                 if fitting := [e for e in entries if self._fits(e, first, last, inflected)]:
                     yield Term(first, last, tuple(dict.fromkeys(fitting)))
                     break
-
-    def _forms(self, word: Word) -> Iterator[tuple[str, bool]]:
-        """A word, and the singulars that it may have. The parser knows few Latin plurals."""
-        for text in dict.fromkeys((word.text, without_humps(word.text))):
-            yield text, False
-            lower = text.lower()
-            if word.pos in _FUNCTION_WORDS or len(lower) < 3:
-                continue
-            if word.pos in ("NOUN", "PROPN") and word.lemma != word.text.lower():
-                yield word.lemma, True
-            elif self.senses.hierarchy.lexicon.senses(lower, "n") and lower.endswith("s"):
-                continue  # "news"
-            for plural, endings in _PLURALS.items():
-                if lower.endswith(plural) and (plural[-1] == "s" or len(lower) > 3):
-                    stem = lower.removesuffix(plural)
-                    yield from ((stem + ending.strip("-"), True) for ending in endings)
 
     def _fits(self, entry: Entry, first: int, last: int, inflected: bool) -> bool:
         """Whether words with the entry's key are used as what the entry stands for."""
@@ -150,3 +137,21 @@ class TermFinder:
             return False
         is_finite = self._is_verb(opening) and opening.tag not in ("VBN", "VBG")
         return not (is_finite and tree.child(first, "nsubj", "aux") is not None)
+
+
+@lru_cache(maxsize=1 << 16)
+def _forms(text: str, lemma: str, pos: str) -> tuple[tuple[str, bool], ...]:
+    """The keys of a word and of the singulars that it may have, which are marked as inflected.
+
+    The parser knows few Latin plurals.
+    """
+    forms = dict.fromkeys((term_key(text), term_key(without_humps(text))), False)
+    is_plural = pos in ("NOUN", "PROPN") and lemma != text.lower()
+    is_news = not is_plural and text.endswith("s") and wordnet().senses(text, "n")
+    for key in [] if pos in _FUNCTION_WORDS or len(text) < 3 or is_news else list(forms):
+        singulars = [term_key(lemma)] if is_plural else []
+        for plural, endings in _PLURALS.items():
+            if key.endswith(plural) and (plural[-1] == "s" or len(key) > 3):
+                singulars += (key.removesuffix(plural) + ending.strip("-") for ending in endings)
+        forms = dict.fromkeys(singulars, True) | forms
+    return tuple(forms.items())

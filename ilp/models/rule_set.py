@@ -111,6 +111,7 @@ class RuleSet:
     linkings: tuple[Linking, ...] = field(default=(), repr=False)
     lexicon: tuple[Entries, ...] = field(default=(), repr=False)
     bias: ModeBias = field(default=ModeBias(EVIDENCE), repr=False)
+    program: str = field(default="", repr=False)  # The text, with blank lines for embedded sorts.
 
     def is_stacked(self, rule: SlotRule) -> bool:
         """Whether a clause tests stacked predictions, directly or through other predicates."""

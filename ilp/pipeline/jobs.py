@@ -2,6 +2,7 @@
 
 import pickle
 import warnings
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -132,10 +133,11 @@ def in_batches(
 class SerializedModel:
     """A model as it is sent to workers: its text, the files that it imports and its plug-ins."""
 
-    load: Callable[[str], Model]
+    # Those of the model, and of any tagger whose fills it reads as annotations. They are
+    # compressed, since they go with every batch and may hold a large hierarchy.
+    loaders: bytes
     file: str
     plugins: bytes = b""
-    tagger: Callable[[str], Model] | None = None  # One whose fills the model reads as annotations.
     bundle: FileBundle | None = None
     encoding: str | None = field(default_factory=chosen_encoding)  # Of the files that it imports.
     key: str = field(default_factory=lambda: uuid4().hex)
@@ -144,8 +146,8 @@ class SerializedModel:
     def of(cls, model: Model, tagger: Model | None, with_files: bool) -> "SerializedModel":
         bundle = FileBundle.of(model.prolog_files()) if with_files else None
         file = whole_path(model.file) if with_files else model.file
-        load_tagger = tagger.loader() if tagger else None
-        return cls(model.loader(), file, _pickled_plugins(model), load_tagger, bundle)
+        loaders = pickle.dumps((model.loader(), tagger.loader() if tagger else None))
+        return cls(zlib.compress(loaders), file, _pickled_plugins(model), bundle)
 
     def unpacked(self) -> tuple[Model, Model | None]:
         """The model and its tagger. A worker reads them once for all of a job's batches."""
@@ -156,8 +158,9 @@ class SerializedModel:
                 Path(root + self.file).parent.mkdir(parents=True, exist_ok=True)
             with warnings.catch_warnings(action="ignore"):  # The caller has seen them already.
                 self._register()
-                tagger = self.tagger("<tagger>") if self.tagger else None
-                _unpacked[self.key] = self.load(root + self.file), tagger
+                load, load_tagger = pickle.loads(zlib.decompress(self.loaders))
+                tagger = load_tagger("<tagger>") if load_tagger else None
+                _unpacked[self.key] = load(root + self.file), tagger
         return _unpacked[self.key]
 
     def _register(self) -> None:

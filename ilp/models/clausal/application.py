@@ -68,7 +68,7 @@ def runtime_text(model: RuleSet) -> str:
 
 
 def add_rules(program: PrologProgram, model: RuleSet) -> None:
-    program.add(model.text, model.file, model.clauses)
+    program.add(model.program, model.file, model.clauses)
     add_runtime(program, runtime_text(model), [part.predicate for part in model.parts])
 
 

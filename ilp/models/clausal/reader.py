@@ -44,6 +44,7 @@ from prolog.terms import (
     subterms,
 )
 from sorts import WORDNET_VERSION
+from sorts.cache import SMALLEST_CACHED
 from sorts.sorted_variables import plain_text
 
 _Rules = TypeVar("_Rules", bound=RuleSet)
@@ -87,8 +88,18 @@ def parse_rule_set(kind: type[_Rules], text: str, file: str) -> _Rules:
         model = replace(model, annotator=parse_rules(main, f"{file}:{name}", files))
     model = replace(model, needs_facts=reader.needs_facts, linkings=linkings)
     model = replace(model, lexicon=tuple(reader.lexicon), bias=reader.bias)
+    model = replace(model, program=_without_sorts(text, sources))
     _check_model(model, sources)
     return model
+
+
+def _without_sorts(text: str, sources: Sequence[SourceTerm]) -> str:
+    """Prolog needs no embedded sorts, and they may be most of the text."""
+    for source in reversed(sources):
+        if indicator(source.term) == ("sortal_sorts", 1):
+            lines = "\n" * text.count("\n", source.start, source.end)
+            text = text[: source.start] + lines + text[source.end :]
+    return text
 
 
 @dataclass
@@ -229,9 +240,12 @@ class _Reader:
                 self.lexicon.append(Entries(slot, part, tuple(map(str, texts))))
                 return part in ("phrases", "words") and all(isinstance(t, str) for t in texts)
             case Compound("sortal_sorts" | "sortal_valency" as name, (tuple(lines),)):
-                # Blank lines in front make an error's line number that of the model.
-                text = "\n" * line + "\n".join(map(str, lines))
-                self.embedded[name.removeprefix("sortal_")].append((text, self.file))
+                text, file = "\n".join(map(str, lines)), self.file
+                if len(text) < SMALLEST_CACHED:  # An error's line number is that of the model.
+                    text = "\n" * line + text
+                else:  # A large hierarchy is cached by its text, wherever that stands.
+                    file = f"{file}:{name}"
+                self.embedded[name.removeprefix("sortal_")].append((text, file))
                 return all(isinstance(each, str) for each in lines)
             case _:
                 return self.records.declare(fact, line)

@@ -150,7 +150,7 @@ def _listed(predicate: str, slot: str, name: str, items: Sequence[Term]) -> str:
 
 
 def _embedded(name: str, text: str, *keys: str) -> str:
-    lines = ",\n".join(f"    {format_term((line,))[1:-1]}" for line in text.rstrip().split("\n"))
+    lines = ",\n".join(f"    {quote_atom(line)}" for line in text.rstrip().split("\n"))
     opening = "".join(f"{quote_atom(key)}, " for key in keys)
     return legible(f"{name}({opening}[\n{lines}\n]).")
 
