@@ -19,10 +19,11 @@ from tempfile import TemporaryDirectory
 from case_frames.readers import read_documents
 
 COMMANDS = {
-    "frames, to a store": "frames {test} --jobs 1 --out {name}.db {sorts}",
-    "frames, to Prolog": "frames {test} --jobs 1 --only frames,sorts --out {name}.facts.pl {sorts}",
-    "learn": "learn {train} --out {name}.pl {sorts}",
-    "extract": "extract {name}.pl {test} --jobs 1 --out {name}.jsonl",
+    "`frames`, to a store": "frames {test} --jobs 1 --out {name}.db {sorts}",
+    "`frames --only frames,sorts`": "frames {test} --jobs 1 --only frames,sorts"
+    " --out {name}.facts.pl {sorts}",
+    "`learn`": "learn {train} --out {name}.pl {sorts}",
+    "`extract`": "extract {name}.pl {test} --jobs 1 --out {name}.jsonl",
 }
 
 

@@ -19,6 +19,7 @@ import numpy as np
 from case_frames.facts.sorts import hierarchy_tables
 from prolog.errors import Place, SortalError
 from prolog.interning import Ids, Indicator, Tables
+from prolog.support.digests import digest
 from prolog.support.grouping import grouped
 from prolog.terms import Compound, Term
 from sorts import Hierarchy, wordnet
@@ -26,6 +27,7 @@ from sorts import Hierarchy, wordnet
 DOCUMENT, PART, VALUE = "d", "p", "v"  # A column holds the document, parts of it, or anything.
 Row = tuple[Term, ...]
 _NUMBER = re.compile(r"[0-9]{1,18}")
+TERMS = "sortal_terms", 1  # A shared fact that is not for queries.
 RARE = 2000  # If more documents than this match, a scan is quicker than the index.
 
 
@@ -125,7 +127,9 @@ class Unpacked:
 
 
 def has_sorts(shared: Unpacked, hierarchy: Hierarchy) -> bool:
-    """Whether a store's shared facts have exactly this hierarchy's own links and members."""
+    """Whether a store's shared facts have exactly this hierarchy's own links, members and terms."""
+    if shared.rows(TERMS) != _terms_digest(hierarchy):
+        return False
     members = hierarchy.members.items()
     isa = {(m, sort) for m, own in members for each in own for sort in hierarchy.closure(each)}
     links = shared.rows(("subsort", 2))
@@ -172,8 +176,16 @@ def _shared(hierarchy: Hierarchy) -> bytes:
     tables = hierarchy_tables(hierarchy)
     del tables.rows["subsort", 2]
     tables.add_terms("subsort", 2, _own_links(hierarchy))
+    tables.add_terms(*TERMS, _terms_digest(hierarchy))
     own = {indicator: table.astype(np.intp) for indicator, table in tables.rows.items()}
     return _packed(tables.symbols.terms, own)[0]
+
+
+def _terms_digest(hierarchy: Hierarchy) -> list[Row]:
+    """A fact with a digest of whatever else decides the sorts of a text, if there is any."""
+    labels, aliases = sorted(hierarchy.labels.items()), sorted(hierarchy.aliases.items())
+    parts = labels, aliases, sorted(hierarchy.iris), hierarchy.disjoint_groups
+    return [(digest(parts),)] if any(parts) else []
 
 
 def _own_links(hierarchy: Hierarchy) -> list[tuple[str, str]]:

@@ -25,7 +25,6 @@ from ilp.extraction.fact_files import (
 from ilp.extraction.store import Store
 from ilp.extraction.stored_facts import Row, StoredHierarchy, Unpacked
 from ilp.extraction.stored_rows import EXTRACTION, ROW_TABLES, selected_rows
-from ilp.models.load_model import EmptyModel
 from ilp.models.model import NO_SLOTS, Applied, Model
 from ilp.pipeline.jobs import Job, Step
 from ilp.pipeline.store_updates import Written
@@ -96,7 +95,7 @@ def _vocabulary(model: Model) -> tuple[list[Indicator], str]:
 def _selection(only: Only, available: Sequence[Indicator], model: Model) -> Selection:
     if only is None:
         return Selection()
-    if isinstance(model, EmptyModel):
+    if not model.text:  # No model was given.
         return select(only, available, None)
     program = PrologProgram()
     model.add_to(program)

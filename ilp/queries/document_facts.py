@@ -25,7 +25,7 @@ from ilp.extraction.outputs import is_table_of_extractions, read_extractions
 from ilp.extraction.results import fact_results
 from ilp.extraction.rows import COLUMNS, Extraction, as_rows, names_most_columns
 from ilp.extraction.store import Store
-from ilp.extraction.stored_facts import has_sorts
+from ilp.extraction.stored_facts import TERMS, has_sorts
 from ilp.models.load_model import EmptyModel, load_model
 from ilp.models.model import Model, add_runtime
 from ilp.models.rule_set import RUNTIME_PREDICATES
@@ -222,7 +222,7 @@ class DocumentFacts:
         del tables.rows["subsort", 2]
         tables.add_terms("subsort", 2, model.knowledge.hierarchy.edges())
         for shared in stored.shared():
-            for key in shared.indicators:
+            for key in (key for key in shared.indicators if key != TERMS):
                 known = set(tables.facts(key)) if key in tables else set()
                 tables.add_terms(*key, [row for row in shared.rows(key) if row not in known])
         if found.task:  # Its program has the declared members already.

@@ -98,6 +98,16 @@ def test_an_edited_import_brings_a_store_up_to_date():
     assert [path.name for path in imported_files(Path("own.sorts"))] == ["drugs.ttl"]
 
 
+def test_a_query_analyses_a_store_again_only_if_a_label_has_changed(monkeypatch):
+    ilp.frames_to(TEXT, "s.db", sorts="drugs.ttl")
+    goal = "denotes(_M, asa), main_mention(_M), text(_M, Text)"
+    with monkeypatch.context() as patched:
+        patched.delattr("case_frames.analysis.parse")
+        assert list(ilp.query("s.db", "drugs.ttl", goal=goal).Text) == ["aspirin"]
+    Path("drugs.ttl").write_text(ONTOLOGY.replace("aspirin", "Ann"))
+    assert list(ilp.query("s.db", "drugs.ttl", goal=goal).Text) == ["Ann"]
+
+
 def test_an_output_never_replaces_an_import():
     Path("links.pl").write_text("subsort(tea, brew).")
     Path("own.sorts").write_text('import "links.pl".')
