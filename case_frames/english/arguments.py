@@ -5,18 +5,31 @@ active clause. Each argument has a marker here, and gets its role from the case 
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from functools import cache
 
+from case_frames.english.adjuncts import (
+    LOCATIVES,
+    adverbial_marker,
+    agent_as_subject,
+    conjunction,
+    is_time,
+    low_attachments,
+    prepositional,
+)
+from case_frames.english.control import CAUSATIVES, Control, is_infinitive
 from case_frames.english.mentions import Phrases
-from case_frames.english.word_lists import word_list
+from case_frames.english.nominalisations import Nominalisations
+from case_frames.english.word_lists import word_list, word_table
 from case_frames.semantics.phrases import Argument, Phrase, Predicate
-from case_frames.semantics.senses import EVENT, GROUP, PERSON, TIMES
-from case_frames.semantics.structures import Valency
+from case_frames.semantics.structures import FUNCTIONS, Valency
 from case_frames.semantics.tree import MOST_CONJUNCTS
 
-PREPOSITIONS = word_list("grammar.prepositions")
 RELATIVES = word_list("grammar.relative_pronouns")
-_SUBJECT_CONTROL = word_list("grammar.subject_control_verbs")
+_ADVERBIAL_NOUNS = word_table("grammar.adverbial_nouns")
+_TAKE_ADVERBIAL_NOUNS = word_list("grammar.verbs_before_adverbial_nouns")
+_ASKING = word_list("grammar.verbs_before_questions")
+_RAISING = word_list("grammar.raising_verbs")
+_REPORTING_SORTS = tuple(word_list("grammar.sorts_of_reporting"))
 _FUNCTIONS = {
     "nsubj": "subject",
     "nsubjpass": "subject",
@@ -27,8 +40,8 @@ _FUNCTIONS = {
     "npadvmod": "adverbial",
     "advmod": "adverbial",
 }
-
-MOST_HOSTS = 10  # The nouns under a verb that are searched for phrases that belong to the verb.
+_BREAKS = {",", ";", ":", "-", "--", "...", "....", "..", "(", "—"}
+_COMPLEMENTS = ("dobj", "ccomp", "xcomp", "attr", "acomp", "oprd")
 
 
 class PredicateFinder:
@@ -39,57 +52,118 @@ class PredicateFinder:
         self.tree, self.words, self.senses = phrases.tree, phrases.tree.words, phrases.senses
         self.found: dict[int, Predicate] = {}
         self.objects: dict[int, list[Phrase]] = {}
+        self._control = Control(phrases, self.found, self.objects)
+        self._nouns = Nominalisations(phrases, valency, self.found)
+        self._gaps: dict[int, Phrase] = {}  # By verb, the antecedent that it has no place for.
+        self._shared: dict[int, list[Argument]] = {}  # By verb, the adjuncts that it hands down.
+        self._markers = cache(self._markers_of)
 
     def predicates(self) -> list[Predicate]:
         for index in self.tree.top_down:
             phrase = self.phrases.owner[index]
-            if not phrase and self._is_verb(index):
+            if self._is_verb(index, phrase):
                 predicate = self._verb(index)
-            elif phrase and (verb := self._verb_of(phrase, index)):
-                predicate = self._nominalisation(phrase, verb)
+            elif phrase and (verb := self._nouns.verb_of(phrase, index)):
+                predicate = self._nouns.predicate(phrase, verb)
             else:
                 continue
             self.found[index] = predicate
             self.objects[index] = predicate.marked("object")[:MOST_CONJUNCTS]
         self._share_objects()
-        return [self.found[index] for index in sorted(self.found) if self.found[index].arguments]
+        found = (self.found[index] for index in sorted(self.found))
+        return [each for each in found if each.arguments and not self._is_auxiliary(each.word)]
 
-    def _is_verb(self, index: int) -> bool:
+    def _is_verb(self, index: int, owner: Phrase | None) -> bool:
         word = self.words[index]
         if word.dep in ("aux", "auxpass", "prep", "compound") or word.tag == "MD":
             return False
         if word.dep == "amod" and word.tag == "VBG":  # "a holding company"
             return False
-        return word.pos in ("VERB", "AUX") and word.text[-1].isalpha()
+        if word.pos not in ("VERB", "AUX") or not word.text[-1].isalpha():
+            return False
+        if owner and owner.kind == "name" and owner.first == owner.last:  # It only has a capital.
+            return self.tree.child(index, *_COMPLEMENTS, "nsubj", "aux", "prep") is not None
+        return not owner
+
+    def _is_auxiliary(self, verb: int) -> bool:
+        """Whether a verb is no event of its own: "has to go", "is going to go", "I didn't"."""
+        tree, word = self.tree, self.words[verb]
+        if word.lemma == "do" and word.pos == "AUX":
+            return not self.objects.get(verb)
+        if tree.word_at(verb + 1) != "to" or not tree.is_verb(verb):
+            return False
+        inner = self.words[self.words[verb + 1].head]
+        if inner.dep != "xcomp" or inner.head != verb:
+            return False
+        is_habit = tree.lower[verb] == "used" and word.tag == "VBD" and word.dep != "relcl"
+        return word.lemma == "have" or tree.lower[verb] == "going" or is_habit
 
     def _verb(self, verb: int) -> Predicate:
-        tree, lemma = self.tree, self.words[verb].lemma
-        if (particle := tree.child(verb, "prt")) is not None:
-            phrasal = f"{lemma}_{tree.lower[particle]}"
-            if phrasal in self.valency.verbs or self.senses.of_verb(phrasal):
-                lemma = phrasal
-        antecedent = self._antecedent(verb)
-        own = [argument for child in tree.below[verb] for argument in self._arguments(verb, child)]
+        tree, phrases = self.tree, self.phrases
+        lemma, antecedent, passive = (
+            self._lemma(verb),
+            self._antecedent(verb),
+            self._is_passive(verb),
+        )
+        own = [each for child in tree.below[verb] for each in self._arguments(verb, lemma, child)]
         relative = [
             Argument(marker, antecedent if antecedent and self._is_relative(filler) else filler)
             for marker, filler, _ in own
         ]
         surface = [filler for marker, filler, _ in relative if marker == "subject"]
         arguments = [argument for argument in relative if argument.marker != "subject"]
-        if antecedent and surface and relative == own and self._has_gap(verb, arguments):
-            arguments.append(Argument("object", antecedent))
-        surface = surface or self._understood_subject(verb, antecedent, arguments)
+        if relative == own:
+            gap = self._gap(verb, lemma, antecedent, arguments, bool(surface), passive)
+            arguments += gap
+        else:
+            gap = []
+        if not surface:
+            filled = [each.filler for each in gap]
+            understood = self._control.subject(verb, antecedent, passive)
+            surface = [phrase for phrase in understood if phrase not in filled]
+        elif self._is_dummy(verb, lemma, surface[0], passive):
+            surface = []
         surface = surface + self._plural_antecedents(verb, surface)
-        passive = self._is_passive(verb)
         function = "subject"
         if passive:
             has_object = any(marker == "object" for marker, *_ in arguments)
             function = "indirect" if has_object else "object"
-        arguments += _low_attachments(self.phrases, arguments)
+        arguments += self._existential_places(verb, arguments)
+        arguments += low_attachments(phrases, arguments)
+        arguments += self._shared_adjuncts(verb, arguments)
         if passive:
-            arguments = [_agent_as_subject(self.phrases, argument) for argument in arguments]
+            arguments = [agent_as_subject(phrases, argument) for argument in arguments]
         arguments[:0] = [Argument(function, filler) for filler in surface]
         return Predicate(lemma, verb, False, arguments, surface[:MOST_CONJUNCTS], passive)
+
+    def _lemma(self, verb: int) -> str:
+        lemma = self.words[verb].lemma
+        if (particle := self.tree.child(verb, "prt")) is not None:
+            phrasal = f"{lemma}_{self.tree.lower[particle]}"
+            if phrasal in self.valency.verbs or self.senses.of_verb(phrasal):
+                return phrasal
+        return lemma
+
+    def _markers_of(self, lemma: str) -> frozenset[str]:
+        """The markers that a verb's own entries mention."""
+        readings = (reading for layer in self.valency.verbs.get(lemma, ()) for reading in layer)
+        return frozenset(m for reading in readings for case in reading.cases for m in case.markers)
+
+    def _reports(self, lemma: str) -> bool:
+        """Whether a verb is one of saying or thinking, and so takes a clause."""
+        if "clause" in self._markers(lemma):
+            return lemma != "be" and lemma not in CAUSATIVES
+        return bool(self.senses.under(self.senses.of_verb(lemma)[:2], *_REPORTING_SORTS))
+
+    def _is_dummy(self, verb: int, lemma: str, subject: Phrase, passive: bool) -> bool:
+        """The "it" of "it seems that" and "it is said that" stands for nothing."""
+        if self.tree.lower[subject.head] != "it" or not (passive or lemma in _RAISING):
+            return False
+        clause = self.tree.child(verb, "ccomp")
+        is_told = (
+            passive and "indirect" in self._markers(lemma) and "infinitive" in self._markers(lemma)
+        )
+        return clause is not None and clause > verb and not is_told
 
     def _plural_antecedents(self, verb: int, subject: list[Phrase]) -> list[Phrase]:
         """Acme and Bolt, in "Acme and Bolt said they will merge"."""
@@ -98,29 +172,89 @@ class PredicateFinder:
             return above.surface if self.tree.lower[subject[0].head] == "they" else []
         return []
 
-    def _arguments(self, verb: int, child: int) -> Iterator[Argument]:
+    def _arguments(self, verb: int, lemma: str, child: int) -> Iterator[Argument]:
         tree, phrases, word = self.tree, self.phrases, self.words[child]
         if word.dep in ("prep", "agent") or (word.dep == "dative" and word.pos == "ADP"):
-            yield from _prepositional(self.phrases, child)
+            yield from prepositional(phrases, child)
         elif (marker := _FUNCTIONS.get(word.dep)) and phrases.owner[child]:
+            if word.dep == "npadvmod" and self._is_object(verb, lemma, child):
+                marker = "object"
             yield from (Argument(marker, filler) for filler in phrases.coordinated(child))
         elif word.dep in ("acomp", "oprd", "attr"):
             yield Argument("complement", phrases.clause(child))
         elif word.dep in ("csubj", "csubjpass"):
             yield Argument("subject", phrases.clause(child))
+        elif word.dep in ("prt", "advmod"):  # "went back to Oslo", "prior to the storm"
+            for preposition in tree.children(child, ("prep",)):
+                if tree.lower[preposition] not in ("than", "as", "of"):
+                    yield from prepositional(phrases, preposition)
+        elif word.dep == "ccomp" and (subject := self._raised_object(verb, lemma, child)):
+            yield from (Argument("object", filler) for filler in subject)
+            rest = phrases.clause(child, after=tree.last[subject[0].head])
+            is_action = self.words[child].tag == "VB"
+            yield Argument(
+                "infinitive" if is_action else "complement", phrases.owner[child] or rest
+            )
         elif word.dep in ("ccomp", "xcomp", "advcl"):
-            mark = tree.word_at(tree.child(child, "mark"))
-            if word.dep == "ccomp":
-                marker = "clause"
-            elif self._is_infinitive(child):
-                marker = "infinitive"
-            else:
-                marker = mark or ("gerund" if word.dep == "xcomp" or child == verb + 1 else "")
-            if marker:
+            if marker := self._clause_marker(verb, lemma, child):
                 yield Argument(marker, phrases.owner[child] or phrases.clause(child))
 
-    def _is_infinitive(self, verb: int) -> bool:
-        return self.tree.word_at(self.tree.child(verb, "aux")) == "to"
+    def _is_object(self, verb: int, lemma: str, noun: int) -> bool:
+        """Whether a noun that was parsed as an adverbial is the object that the verb lacks."""
+        phrase = self.phrases.coordinated(noun)[0]
+        if self.tree.first[noun] != verb + 1 or phrase.kind == "value" or self._is_passive(verb):
+            return False
+        if self.tree.child(verb, *_COMPLEMENTS) is not None or is_time(self.phrases, phrase):
+            return False
+        return "object" in self._markers(lemma) and "adverbial" not in self._markers(lemma)
+
+    def _raised_object(self, verb: int, lemma: str, clause: int) -> list[Phrase]:
+        """Ann is the object in "let Ann go" and in "made Ann happy"."""
+        tree, subject = self.tree, self.tree.child(clause, "nsubj", "nsubjpass")
+        if lemma not in CAUSATIVES or subject is None or not verb < subject < clause:
+            return []
+        if self.words[clause].tag in ("VBZ", "VBD") or tree.child(clause, "mark") is not None:
+            return []
+        if tree.first[subject] != verb + 1 or tree.last[subject] >= clause:
+            return []
+        if tree.word_at(tree.child(clause, "aux")) not in ("", "to"):
+            return []
+        return self.phrases.coordinated(subject)
+
+    def _clause_marker(self, verb: int, lemma: str, clause: int) -> str:
+        tree, dep = self.tree, self.words[clause].dep
+        if dep == "ccomp":
+            return "" if self._is_run_on(verb, lemma, clause) else "clause"
+        if is_infinitive(tree, clause):
+            return "infinitive"
+        marker = adverbial_marker(tree, verb, clause)
+        follows = tree.first[clause] == verb + 1 and tree.child(verb, *_COMPLEMENTS) is None
+        if follows and marker in ("if", "whether", "when", "where") and not self._is_passive(verb):
+            if self.words[verb].lemma in _ASKING:
+                return "clause"
+        return marker or ("gerund" if dep == "xcomp" or clause == verb + 1 else "")
+
+    def _is_run_on(self, verb: int, lemma: str, clause: int) -> bool:
+        """Whether a clause only stands beside the verb's own: "It rained, we left"."""
+        tree = self.tree
+        if clause < verb:
+            later = (child for child in tree.children(verb, _COMPLEMENTS) if child > verb)
+            has_content = any(self.words[child].dep != "dobj" for child in later)
+            is_quoted = tree.word_at(tree.last[clause] + 1) in ('"', "”") or (
+                tree.word_at(tree.last[clause] + 2) in ('"', "”")
+            )
+            if has_content or tree.child(verb, "dobj") is not None:
+                takes_hearer = "indirect" in self._markers(lemma) and self._reports(lemma)
+                return has_content or not takes_hearer
+            return not (is_quoted or self._reports(lemma))
+        if tree.word_at(tree.first[clause] - 1) not in _BREAKS:
+            return False
+        if tree.child(clause, "mark") is not None:
+            return False
+        first = tree.child(verb, "ccomp")
+        if first is not None and verb < first < clause:
+            return True
+        return tree.child(verb, "dobj", "attr", "acomp") is not None and not self._reports(lemma)
 
     def _is_relative(self, phrase: Phrase) -> bool:
         return phrase.kind == "pronoun" and self.tree.lower[phrase.head] in RELATIVES
@@ -139,132 +273,107 @@ class PredicateFinder:
         word = self.words[verb]
         return self.phrases.owner[word.head] if word.dep in ("relcl", "acl", "amod") else None
 
-    def _has_gap(self, verb: int, arguments: list[Argument]) -> bool:
-        """Whether a relative clause without a pronoun lacks its object: "the firm Acme bought"."""
-        if self.words[verb].dep != "relcl" or self.words[self.tree.first[verb]].tag[0] == "W":
-            return False
-        return not any(marker in ("object", "clause", "complement") for marker, *_ in arguments)
+    def _gap(
+        self,
+        verb: int,
+        lemma: str,
+        antecedent: Phrase | None,
+        arguments: list[Argument],
+        has_subject: bool,
+        passive: bool,
+    ) -> list[Argument]:
+        """The place of the antecedent in a relative clause that has no pronoun for it.
 
-    def _understood_subject(
-        self, verb: int, antecedent: Phrase | None, arguments: list[Argument]
-    ) -> list[Phrase]:
-        word = self.words[verb]
-        if word.head == verb:
+        It may be an adjunct ("the town where they met"), the object of a preposition ("the firm
+        it dealt with"), the object ("the firm Acme bought") or that of a later verb.
+        """
+        tree, word = self.tree, self.words[verb]
+        infinitive = is_infinitive(tree, verb)
+        if not antecedent:
+            inherited = self._gaps.get(word.head) if word.dep in ("xcomp", "conj") else None
+            if word.dep == "conj" and has_subject:
+                return []
+            tough = self._control.tough_object(verb) if infinitive and not has_subject else []
+            if not (antecedent := inherited or next(iter(tough), None)):
+                return []
+        elif not (word.dep == "relcl" and has_subject) and not infinitive:
             return []
-        if antecedent:
-            if self._is_infinitive(verb) and not self._is_passive(verb):
-                return self._agent_of_noun(antecedent)
-            return [antecedent]
-        governor = word.head
-        for _ in range(2):  # Through "of buying" and "is likely to buy".
-            if governor not in self.found and not self.phrases.owner[governor]:
-                governor = self.words[governor].head
-        if noun := self.phrases.owner[governor]:
-            return self._agent_of_noun(noun) if word.dep != "conj" else self._subject_above(noun)
-        if not (above := self.found.get(governor)):
+        elif marker := self._adverbial_gap(verb, antecedent):
+            return [Argument(marker, antecedent)] if marker in ("when", "where", "because") else []
+        elif self.words[tree.first[verb]].tag[0] == "W":
             return []
-        if word.dep == "xcomp" and not above.passive and above.lemma not in _SUBJECT_CONTROL:
-            objects = self.objects[governor]
-            if objects and self._is_agent(objects[0]):
-                return objects
-        return above.surface
-
-    def _is_agent(self, phrase: Phrase) -> bool:
-        if phrase.kind in ("name", "pronoun"):
-            return True
-        return bool(self.senses.under(phrase.senses[:2], PERSON, GROUP))
-
-    def _agent_of_noun(self, noun: Phrase) -> list[Phrase]:
-        """The understood subject in "its offer to buy", or in "signed an agreement to buy"."""
-        if self.words[noun.head].head == noun.head and noun.head not in self.found:
-            return [noun]  # A headline: "Acme to buy Widget".
-        if (owner := self.tree.child(noun.head, "poss")) is not None:
-            return self.phrases.coordinated(owner)[:MOST_CONJUNCTS]
-        if (own := self.found.get(noun.head)) and own.surface:
-            return own.surface
-        if self._is_agent(noun) and self.words[noun.head].dep in ("dobj", "nsubj"):
-            return [noun]
-        return self._subject_above(noun)
-
-    def _subject_above(self, noun: Phrase) -> list[Phrase]:
-        """The subject of the nearest predicate over a noun."""
-        word = noun.head
-        for _ in range(6):
-            word = self.words[word].head
-            if (above := self.found.get(word)) and above.surface:
-                return [phrase for phrase in above.surface if phrase is not noun]
-        return []
-
-    def _verb_of(self, noun: Phrase, word: int) -> str | None:
-        """The verb of which a phrase is the nominalisation, if this word is its head."""
-        if noun.kind != "nominal" or noun.head != word:
-            return None
-        lemma = self.words[noun.head].lemma
-        if lemma in self.valency.nouns:
-            return self.valency.nouns[lemma]
-        if self.senses.under(self.senses.of_noun(lemma)[:1], EVENT):
-            return next((v for v in self.senses.verbs_of(lemma) if v in self.valency.verbs), None)
-        return None
-
-    def _nominalisation(self, noun: Phrase, verb: str) -> Predicate:
-        arguments, owners = [], []
-        for child in self.tree.below[noun.head]:
-            dep = self.words[child].dep if self.phrases.owner[child] is not noun else ""
-            if dep in ("prep", "agent"):
-                for marker, filler, _ in _prepositional(self.phrases, child):
-                    if marker == "of":
-                        share = self.senses.under(filler.sorts, "percentage")
-                        marker = "worth" if filler.kind == "value" and not share else "object"
-                    arguments.append(_agent_as_subject(self.phrases, Argument(marker, filler)))
-            elif dep == "poss":
-                owners += self.phrases.coordinated(child)
-            elif dep in ("acl", "relcl") and self._is_infinitive(child):
-                arguments.append(Argument("infinitive", self.phrases.clause(child)))
-        own = list(arguments)
-        surface = [filler for marker, filler, _ in arguments if marker == "subject"]
-        if surface:  # "Widget's acquisition by Acme"
-            arguments += [Argument("object", owner) for owner in owners]
-        else:
-            surface = owners or self._supporting_subject(noun)
-            arguments[:0] = [Argument("subject", filler) for filler in surface]
-        if named := self._named_modifier(noun):
-            if surface and not any(argument.marker == "object" for argument in arguments):
-                arguments.append(Argument("object", named))  # "completed the Widget sale"
-            elif not surface and arguments:
-                surface = [named]  # "the Acme offer for Widget"
-                arguments.insert(0, Argument("subject", named))
-        misplaced = _low_attachments(self.phrases, own) + self._high_attachments(noun, own)
-        arguments += [
-            argument if surface else _agent_as_subject(self.phrases, argument)
-            for argument in misplaced
-        ]
-        return Predicate(verb, noun.head, True, arguments, surface[:MOST_CONJUNCTS])
-
-    def _named_modifier(self, noun: Phrase) -> Phrase | None:
-        inside = self.phrases.owner[noun.first : noun.head]
-        names = (other for other in inside if other and other.kind == "name")
-        return next((n for n in names if self.senses.under(n.main.sorts, GROUP, PERSON)), None)
-
-    def _high_attachments(self, noun: Phrase, own: list[Argument]) -> list[Argument]:
-        """The "to Bolt" of "completed the sale to Bolt", where the parser gave it to the verb."""
-        word = self.words[noun.head]
-        if word.dep != "dobj" or not (above := self.found.get(word.head)):
+        elif infinitive and (word.dep == "acl" or self._control.is_agent(antecedent)):
             return []
-        taken = {argument.marker for argument in own}
+        elif infinitive and self.words[antecedent.head].dep == "ROOT":
+            return []
+        self._gaps[verb] = antecedent
+        for child in tree.children(verb, ("prep",)):
+            if child > verb and not tree.below[child]:
+                return [Argument(tree.lower[child], antecedent)]
+        markers = {argument.marker for argument in arguments}
+        if markers & {"object", "clause", "complement"} or passive:
+            del self._gaps[verb]
+            return []
+        inner = tree.child(verb, "xcomp")
+        if inner is not None and tree.child(inner, *_COMPLEMENTS) is None:
+            return []
+        if (infinitive or word.dep == "conj") and "object" not in self._markers(lemma):
+            return []
+        return [Argument("object", antecedent)]
+
+    def _adverbial_gap(self, verb: int, antecedent: Phrase) -> str:
+        """The marker of "the day when", "a place to sleep" and "the reason it left"."""
+        if (marker := conjunction(self.tree, verb)) in ("when", "where"):
+            return marker
+        if self.tree.lower[self.tree.first[verb]] == "why":
+            return "because"
+        lemma = self.words[antecedent.head].lemma
+        if marker := _ADVERBIAL_NOUNS.get(lemma):
+            lacks_object = self.tree.child(verb, *_COMPLEMENTS) is None
+            takes_it = self.words[verb].lemma in _TAKE_ADVERBIAL_NOUNS
+            return "" if lacks_object and takes_it else marker
+        return ""
+
+    def _existential_places(self, verb: int, arguments: list[Argument]) -> list[Argument]:
+        """In "there is a mill in Oslo", the place is that of the verb."""
+        tree = self.tree
+        if tree.child(verb, "expl") is None:
+            return []
+        things = [each.filler for each in arguments if each.marker in ("complement", "subject")]
         return [
-            Argument(marker, filler, noun)
-            for marker, filler, host in above.arguments[:MOST_CONJUNCTS]
-            if not host and filler.first > noun.last and marker in PREPOSITIONS - taken
+            argument
+            for thing in things[:MOST_CONJUNCTS]
+            for child in self.phrases.dependents(thing)
+            if self.words[child].dep == "prep" and tree.lower[child] in LOCATIVES
+            for argument in prepositional(self.phrases, child)
         ]
 
-    def _supporting_subject(self, noun: Phrase) -> list[Phrase]:
-        """The subject of a support verb: to complete a sale is to sell. To approve one is not."""
-        word = self.words[noun.head]
-        governor = self.words[word.head].head if word.dep == "pobj" else word.head
-        above = self.found.get(governor)
-        if word.dep in ("dobj", "pobj") and above and above.lemma in self.valency.support:
-            return [] if above.passive else above.surface
-        return []
+    def _shared_adjuncts(self, verb: int, arguments: list[Argument]) -> list[Argument]:
+        """An adjunct before the subject holds of each conjunct: "On Monday, Ann came and left".
+
+        The adjuncts of "has to" and "is going to" are those of the verb after it.
+        """
+        tree, word = self.tree, self.words[verb]
+        subject = tree.child(verb, "nsubj", "nsubjpass")
+        inherited: list[Argument] = []
+        if subject is None and word.head != verb:
+            is_main = word.dep == "xcomp" and self._is_auxiliary(word.head)
+            if is_main or word.dep == "conj":
+                inherited = self._shared.get(word.head, [])
+        if any(is_time(self.phrases, each.filler) for each in arguments):
+            inherited = [each for each in inherited if not is_time(self.phrases, each.filler)]
+        taken = {argument.marker for argument in arguments}
+        inherited = [each for each in inherited if each.marker not in taken]
+        limit = len(self.words) if self._is_auxiliary(verb) else subject or 0
+        own = [
+            each
+            for each in arguments
+            if each.marker not in FUNCTIONS and not each.host
+            if tree.first[verb] <= each.filler.first < limit
+            or (each.marker in ("when", "where") and each.filler.kind != "clause")
+        ]
+        self._shared[verb] = (inherited + own)[:MOST_CONJUNCTS]
+        return inherited
 
     def _share_objects(self) -> None:
         """In "bought and sold shares", the first verb has the object of the second."""
@@ -275,45 +384,3 @@ class PredicateFinder:
             if adjacent and before and not before.nominal and not self.objects[word.head]:
                 self.objects[word.head] = self.objects[index]
                 before.arguments += [Argument("object", filler) for filler in self.objects[index]]
-
-
-def _prepositional(phrases: Phrases, preposition: int) -> Iterator[Argument]:
-    """A prepositional phrase, and those attached to it: "from Monday to Friday"."""
-    pending = [preposition]
-    while pending:
-        word = pending.pop()
-        marker, fillers = phrases.preposition(word)
-        yield from (Argument(marker, filler) for filler in fillers)
-        pending += phrases.tree.children(word, ("prep", "conj"))
-        if marker == "from" and fillers:
-            below = phrases.dependents(fillers[0]) if fillers[0].kind != "clause" else []
-            pending += [child for child in below if phrases.tree.lower[child] in ("to", "until")]
-
-
-def _low_attachments(phrases: Phrases, arguments: list[Argument]) -> list[Argument]:
-    """Phrases that the parser attached to the arguments, but which may belong to the verb."""
-    taken = {argument.marker for argument in arguments} | {"of"}
-    hosts = [argument.filler for argument in arguments[-MOST_HOSTS:]]
-    found = []
-    for host in islice(hosts, MOST_HOSTS):  # Grows as it is read.
-        if host.kind == "clause":
-            continue
-        for child in phrases.dependents(host)[:MOST_HOSTS]:
-            if phrases.tree.words[child].dep == "prep" and child > host.head:
-                marker, fillers = phrases.preposition(child)
-                fillers = fillers[:MOST_CONJUNCTS]
-                hosts += fillers
-                if marker not in taken:
-                    found += [Argument(marker, filler, host) for filler in fillers]
-            elif phrases.tree.words[child].dep in ("appos", "conj"):
-                hosts += phrases.coordinated(child)[:1]
-    return found
-
-
-def _agent_as_subject(phrases: Phrases, argument: Argument) -> Argument:
-    """The by-phrase of a passive is its deep subject, unless it is a deadline or a method."""
-    marker, filler, host = argument
-    if marker != "by" or filler.kind in ("clause", "value"):
-        return argument
-    timed = phrases.senses.under(filler.sorts, *TIMES)
-    return argument if timed else Argument("subject", filler, host)

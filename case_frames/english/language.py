@@ -3,6 +3,7 @@
 from case_frames.english import entities, polarity, reparsing, tense
 from case_frames.english.arguments import PredicateFinder
 from case_frames.english.coreference import resolve_coreference
+from case_frames.english.corrections import corrected
 from case_frames.english.language_check import other_language
 from case_frames.english.mentions import Phrases
 from case_frames.english.passages import passages
@@ -48,6 +49,6 @@ class English:
     def phrases(
         self, tree: Tree, senses: Senses, valency: Valency
     ) -> tuple[Phrases, list[Predicate]]:
-        phrases = Phrases(tree, senses)
+        phrases = Phrases(corrected(tree, senses), senses)
         resolve_coreference(phrases)
         return phrases, PredicateFinder(phrases, valency).predicates()

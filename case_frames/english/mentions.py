@@ -59,10 +59,17 @@ class Phrases:
     def word_sorts(self) -> dict[int, tuple[str, ...]]:
         return self.terms.word_sorts()
 
-    def clause(self, verb: int) -> Phrase:
-        """The phrase for a verb or an adjective with all that depends on it."""
-        tree = self.tree
+    def clause(self, verb: int, after: int = -1) -> Phrase:
+        """The phrase for a verb or an adjective with all that depends on it, after some word.
+
+        It leaves out what was moved before its governor: "what" in "what Acme wants to buy".
+        """
+        tree, governor = self.tree, self.tree.words[verb].head
         first, last = tree.first[verb], tree.last[verb]
+        after = max(after, governor if governor < verb else -1)
+        if first <= after:
+            starts = (tree.first[child] for child in tree.below[verb])
+            first = min([verb, *(start for start in starts if start > after)])
         if first < verb and tree.lower[first] in ("that", "to"):
             first += 1
         return self._add(Phrase(first, last, verb, "clause", self.senses.known(EVENT)))

@@ -17,6 +17,7 @@ from case_frames.semantics.senses import (
 from case_frames.semantics.tree import Tree
 
 LONGEST_NAME = 12  # Words.
+LONGEST_SYLLABLE = 5  # Letters, in a part of a hyphenated name that is in lower case.
 
 _CLOSED_CLASSES = {"DET", "ADP", "PRON", "CCONJ", "SCONJ", "AUX", "PART", "PUNCT", "SYM", "X"}
 _ONLY_LEGAL_FORMS = word_list("names.unambiguous_legal_forms")
@@ -30,6 +31,9 @@ SHORT_FORMS = word_table("names.short_legal_forms")
 BUSINESSES = word_list("names.businesses")
 GENERATIONS = word_list("names.generations")
 PARTICLES = word_list("names.particles")
+_PREFIXES = word_list("names.prefixes")
+_SURNAME_PARTICLES = word_list("names.surname_particles")
+_BETWEEN_NAMES = word_list("names.between_names")
 TAKE_OF = word_list("names.followed_by_of")
 RANKS = OFFICES | word_list("names.ranks")
 _PAIRS = word_list("names.pairs")
@@ -60,6 +64,32 @@ class _NameFinder:
         self.tagged = {word.text for word in self.words if word.pos == "PROPN"}
         self.alone = {tree.lower[index] for index in capitals if tree.word_at(index + 1) != "and"}
         self.proper = {i for i, busy in enumerate(taken) if not busy and self._is_proper(i)}
+        for hyphen in range(1, len(self.words) - 1):
+            if self._is_hyphen(hyphen) and not any(taken[hyphen - 1 : hyphen + 2]):
+                self.proper.update(self._hyphenated(hyphen))
+
+    def _is_hyphen(self, index: int) -> bool:
+        tree = self.tree
+        if tree.word_at(index) not in ("-", "‐", "‑") or not tree.word_at(index + 1):
+            return False
+        return not tree.gap_before(index) and not tree.gap_before(index + 1)
+
+    def _hyphenated(self, hyphen: int) -> tuple[int, ...]:
+        """The words in lower case of "al-Tessari", "Stratford-upon-Avon" and "Ban Ki-moon"."""
+        before, after = self.words[hyphen - 1], self.words[hyphen + 1]
+        if self.tree.lower[hyphen - 1] in _PREFIXES and after.text.istitle():
+            return hyphen - 1, hyphen + 1
+        if hyphen - 1 not in self.proper or not before.text.istitle() or not after.text.islower():
+            return ()
+        is_short = after.text.isalpha() and len(after.text) <= LONGEST_SYLLABLE
+        if not is_short or after.tag in ("VBN", "VBD"):  # "Acme-led"
+            return ()
+        if self._is_hyphen(hyphen + 2):
+            is_linked = self.words[hyphen + 3].text.istitle() and after.text not in _BETWEEN_NAMES
+            return (hyphen + 1, hyphen + 3) if is_linked and not self.taken[hyphen + 3] else ()
+        is_given_name = hyphen - 2 in self.proper and len(before.text) <= LONGEST_SYLLABLE
+        is_part = after.pos == "PROPN" or after.entity == "PERSON"
+        return (hyphen + 1,) if is_given_name and is_part else ()
 
     def runs(self) -> Iterator[tuple[int, int]]:
         last = -1
@@ -70,7 +100,10 @@ class _NameFinder:
                     last = after
                 if self._is_number_after(last):
                     last += 1
-                yield start - (free and self._is_house_number(start, last)), last
+                leads = free and (
+                    self._is_house_number(start, last) or self._is_particle(start - 1)
+                )
+                yield start - leads, last
 
     def parts(self, first: int, last: int) -> Iterator[tuple[int, int]]:
         """Separate the employer and the person in "Acme Chairman Ann Lee"."""
@@ -142,6 +175,12 @@ class _NameFinder:
         closed = _plain(tree, last) in LEGAL_FORMS or tree.word_at(index + 1) in ("/", ":")
         return self._is_free_number(index) and not counts and not closed
 
+    def _is_particle(self, index: int) -> bool:
+        """Whether a word is the "bin" of "bin Laden"."""
+        if self.tree.word_at(index) not in _SURNAME_PARTICLES or self.taken[index]:
+            return False
+        return self.words[index].pos == "PROPN" and self.tree.gap_before(index + 1) == " "
+
     def _is_house_number(self, first: int, last: int) -> bool:
         """Whether the name starts with the number before it, as "10 Downing Street" does."""
         if first == last or self.tree.gap_before(first) != " " or not first:
@@ -192,7 +231,7 @@ class _NameFinder:
             case []:
                 same = self.words[last].sentence == self.words[after].sentence
                 return same or short or not self.words[last].text.endswith(".")
-            case ["-" | "/" | "'" | "+"]:
+            case ["-" | "‐" | "‑" | "/" | "'" | "+"]:
                 return not tree.gap_before(last + 1) and not tree.gap_before(after)
             case ["."]:
                 return short

@@ -1,0 +1,108 @@
+"""Corrections of the parser's usual mistakes, made before mentions and arguments are found.
+
+The parser labels a word by its context, and the tagger by its form. Where they disagree, the
+dictionary decides. The words of an `Analysis` stay as the parser gave them.
+"""
+
+from case_frames.english.word_lists import word_list
+from case_frames.semantics.senses import Senses
+from case_frames.semantics.structures import Word
+from case_frames.semantics.tree import Tree
+
+_NEED_OBJECTS = word_list("grammar.verbs_of_harm")
+_SUBJECT_PRONOUNS = word_list("grammar.subject_pronouns")
+_CLAUSES = {"ROOT", "conj", "advcl", "relcl", "ccomp", "xcomp", "parataxis"}
+_AS_CLAUSE = {"pobj": "pcomp", "nsubj": "csubj", "dobj": "ccomp"}
+_ENDINGS = (
+    ("", "", "VB"),
+    ("s", "", "VBZ"),
+    ("es", "", "VBZ"),
+    ("ies", "y", "VBZ"),
+    ("ed", "e", "VBD"),
+    ("ed", "", "VBD"),
+    ("ied", "y", "VBD"),
+    ("ing", "e", "VBG"),
+    ("ing", "", "VBG"),
+)
+
+
+def corrected(tree: Tree, senses: Senses) -> Tree:
+    """The tree with its labels corrected. Each word keeps its head."""
+    words = list(tree.words)
+    for index in tree.top_down:
+        if not tree.below[index]:
+            continue
+        if verb := _as_verb(tree, index, senses):
+            words[index] = verb
+        if words[index].pos == "VERB" and _is_reduced_passive(tree, words, index):
+            words[index] = words[index]._replace(tag="VBN")
+            for subject in tree.children(index, ("nsubj",)):
+                words[subject] = words[subject]._replace(dep="nsubjpass")
+    return tree if words == list(tree.words) else Tree(tree.text, words)
+
+
+def _as_verb(tree: Tree, index: int, senses: Senses) -> Word | None:
+    """A word with a verb's dependents that was not taken for the verb of a clause."""
+    word = tree.words[index]
+    if word.pos == "VERB":
+        if word.dep in _AS_CLAUSE and _is_clause(tree, index):
+            return word._replace(dep=_AS_CLAUSE[word.dep])
+        return None
+    if word.pos == "AUX" or not word.text.islower() or not _acts_as_verb(tree, index):
+        return None
+    for ending, base, tag in _ENDINGS:
+        lemma = word.text.removesuffix(ending) + base
+        if word.text.endswith(ending) and senses.hierarchy.lexicon.senses(lemma, "v"):
+            dep = _AS_CLAUSE.get(word.dep, word.dep)
+            return word._replace(lemma=lemma, pos="VERB", tag=tag, dep=dep)
+    return None
+
+
+def _is_clause(tree: Tree, index: int) -> bool:
+    has_determiner = tree.child(index, "det", "poss") is not None
+    return not has_determiner and tree.child(index, "nsubj", "aux", "dobj") is not None
+
+
+def _acts_as_verb(tree: Tree, index: int) -> bool:
+    word = tree.words[index]
+    if tree.child(index, "det", "poss", "amod", "nummod") is not None:
+        return False
+    if (auxiliary := tree.child(index, "aux")) is not None:
+        return tree.words[auxiliary].lemma != "be" or word.text.endswith("ing")
+    if tree.child(index, "dobj") is not None:
+        return word.pos != "ADP"
+    if (subject := tree.child(index, "nsubj")) is None or word.dep not in _CLAUSES:
+        return False
+    if tree.lower[subject] in _SUBJECT_PRONOUNS:
+        return True
+    # Without a conjunction this may be a small clause: "found the room clean".
+    is_small = word.dep == "ccomp" and tree.child(index, "mark") is None
+    return word.pos in ("NOUN", "ADV") and not is_small
+
+
+def _is_reduced_passive(tree: Tree, words: list[Word], verb: int) -> bool:
+    """Whether a participle without an auxiliary has its patient for a subject.
+
+    So it is in "with twelve people killed", in "had his car stolen" and in headlines.
+    """
+    word = words[verb]
+    if word.tag not in ("VBN", "VBD") or tree.child(verb, "nsubj") is None:
+        return False
+    if tree.child(verb, "aux", "auxpass", "dobj", "ccomp", "xcomp", "attr", "acomp") is not None:
+        return False
+    absolute = ("with", "without")
+    if tree.word_at(tree.child(verb, "mark")) in absolute:
+        return word.tag == "VBN" or word.lemma in _NEED_OBJECTS
+    if word.dep == "pcomp" and tree.lower[word.head] in absolute:
+        return True
+    if word.dep == "ccomp" and words[word.head].lemma in ("have", "get", "leave", "keep", "want"):
+        return tree.child(verb, "mark") is None and word.tag == "VBN"
+    if word.dep == "conj" and word.tag == "VBN" and tree.child(word.head, "aux", "auxpass") is None:
+        first = words[word.head]
+        if first.tag == "VBN" and (first.dep in ("acl", "pcomp", "oprd")):
+            return True
+    # A relative clause lacks its object anyway, and "shot and killed him" has it later.
+    shares = any(tree.child(other, "dobj") for other in tree.children(verb, ("conj",)))
+    is_relative = word.dep in ("relcl", "acl") or tree.words[tree.first[verb]].tag[0] == "W"
+    is_agent = tree.word_at(tree.child(verb, "nsubj")) in _SUBJECT_PRONOUNS
+    return word.lemma in _NEED_OBJECTS and not (shares or is_relative or is_agent)

@@ -1,0 +1,105 @@
+"""Each case is a sentence, a predicate, and all the roles of its first frame."""
+
+import pytest
+
+from case_frames.analysis import analyse
+from case_frames.documents import Document
+from sorts import parse_sorts, wordnet
+
+
+def frames(text, hierarchy=None):
+    [analysis] = analyse([Document("d", text)], hierarchy)
+    texts = [text[mention.start : mention.end] for mention in analysis.mentions]
+    found = {}
+    for frame in analysis.frames:
+        roles = "; ".join(f"{role} {texts[index]}" for role, index in frame.roles)
+        found.setdefault(frame.predicate, roles)
+    return found
+
+
+def check(table):
+    rows = [[cell.strip() for cell in line.split("|")] for line in table.strip().splitlines()]
+
+    @pytest.mark.parametrize(("text", "predicate", "roles"), rows)
+    def test(text, predicate, roles):
+        assert frames(text).get(predicate, "none") == roles
+
+    return test
+
+
+test_the_subject_of_a_bare_participle_is_its_patient = check("""
+The fire was a disaster, with twelve people killed and the mill destroyed. | kill | n2 twelve people
+The fire was a disaster, with twelve people killed and the mill destroyed. | destroy | n2 mill
+With twelve people killed, the town is in mourning. | kill | n2 twelve people
+Twelve people killed in Oslo. | kill | n2 Twelve people; n8 Oslo
+The blast left three soldiers wounded and two cars destroyed. | wound | n2 three soldiers
+The clash ended with five rebels captured and ten injured. | injure | n2 ten
+He had his car stolen. | steal | n2 car
+With prices rising, Acme sold the mill. | rise | n1 prices
+The rebels killed twelve people. | kill | n1 rebels; n2 twelve people
+The soldiers that the rebels killed were young. | kill | n1 rebels; n2 soldiers
+""")
+
+test_a_noun_has_the_roles_of_its_verb = check("""
+Yesterday's attack in Oslo shocked everyone. | attack | n8 Oslo; tn1 Yesterday
+The rebels' attack on the village killed 12 people. | attack | n1 rebels; n2 village
+The rebels' attack against the village killed 12 people. | attack | n1 rebels; n2 village
+The rebels attacked the village. | attack | n1 rebels; n2 village
+The attack on Monday shocked everyone. | attack | tn1 Monday
+The Monday raid on the camp failed. | raid | n2 camp; tn1 Monday
+The rebels attacked on the bridge. | attack | n1 rebels; n8 bridge
+Kennedy's assassination shocked everyone. | assassinate | n2 Kennedy
+""")
+
+test_names_with_hyphens_are_whole = check("""
+Omar al-Tessari was killed by a missile. | kill | n1 missile; n2 Omar al-Tessari
+The al-Tessa Front planted a mine. | plant | n1 al-Tessa Front; n2 mine
+Police arrested Mohamed el-Baradei. | arrest | n1 Police; n2 Mohamed el-Baradei
+They met Ban Ki-moon in Stratford-upon-Avon. | meet | n1 They; n2 Ban Ki-moon; n8 Stratford-upon-Avon
+They praised the London-based Acme Corp. | base | n2 Acme Corp.; n8 London
+""")
+
+test_times_and_causes = check("""
+Ann left when the bell rang. | leave | n1 Ann; tn1 when the bell rang
+Ann worked for ten years. | work | n1 Ann; tn1 ten years
+The trip lasted ten days. | last | n1 trip; quant ten days
+Prices rose as the storm approached. | rise | n1 Prices; tn1 as the storm approached
+Ann left since the room was cold. | leave | n1 Ann; n12 since the room was cold
+Prices have risen since the war began. | rise | n1 Prices; tn2 since the war began
+On Monday, Acme bought a mill and sold a ship. | sell | n1 Acme; n2 ship; tn1 Monday
+Acme closed the mill as a result of the fire. | close | n1 Acme; n2 mill; n12 fire
+I remember the day the mill burned. | burn | n1 mill; tn1 day
+Ann knows when the train leaves. | know | n1 Ann; n10 when the train leaves
+""")
+
+test_places = check("""
+We visited the town where Ann works. | work | n1 Ann; n8 town
+There is a mill in Oslo. | be | n2 mill; n8 Oslo
+Oslo is a good place to live. | live | n8 good place
+Ann waited in front of the station. | wait | n1 Ann; n8 station
+Ann went back to Oslo. | go | n1 Ann; n5 Oslo
+""")
+
+test_understood_subjects_and_objects = check("""
+The court prevented Acme from buying Widget. | buy | n1 Acme; n2 Widget
+Acme let Bolt buy Widget. | let | n1 Acme; n2 Bolt; n3 buy Widget
+The mill is hard to sell. | sell | n2 mill
+It is hard to sell a mill. | sell | n2 mill
+Acme's aim is to buy Widget. | buy | n1 Acme; n2 Widget
+This is the firm Acme wants to buy. | buy | n1 Acme; n2 firm
+Acme has to sell the mill. | sell | n1 Acme; n2 mill
+Acme has to sell the mill. | have | none
+Acme is going to sell the mill. | go | none
+Selling the mill was a mistake. | sell | n2 mill
+Acme grew, and there were no losses. | be | n2 losses
+The food was cold, we left the restaurant. | leave | n1 we; n4 restaurant
+Prices rose, Ann said. | say | n1 Ann; n10 Prices rose
+""")
+
+
+def test_a_hyphenated_name_has_its_own_sort():
+    hierarchy = parse_sorts('militia < organization. "al-Tessa Front" : militia.', base=wordnet())
+    text = "Omar al-Tessari was killed by a missile.\n\nThe al-Tessa Front planted a mine."
+    [analysis] = analyse([Document("d", text)], hierarchy)
+    names = {text[m.start : m.end]: m.sorts for m in analysis.mentions if m.kind == "name"}
+    assert names == {"Omar al-Tessari": ("person",), "al-Tessa Front": ("militia",)}
