@@ -6,7 +6,7 @@ from itertools import islice
 from case_frames.english.mentions import Phrases
 from case_frames.english.word_lists import word_list, word_table
 from case_frames.semantics.phrases import Argument, Phrase
-from case_frames.semantics.senses import TIMES
+from case_frames.semantics.senses import LOCATION, TIMES
 from case_frames.semantics.tree import MOST_CONJUNCTS, Tree
 
 MOST_HOSTS = 10  # The nouns under a verb that are searched for phrases that belong to the verb.
@@ -16,6 +16,11 @@ _COMPLEX = word_table("grammar.complex_prepositions")
 _IDIOMS = word_list("grammar.idioms")
 _STATES = word_list("grammar.stative_verbs")
 _COMMENTS = word_list("grammar.commenting_verbs")
+_DIRECTIONS = word_list("grammar.directions")
+_TIME_ADVERBS = word_list("grammar.adverbs_of_time")
+_PLACE_ADVERBS = word_list("grammar.adverbs_of_place")
+_MOVING = tuple(word_list("grammar.sorts_of_moving"))
+_PLACES = tuple(word_list("grammar.sorts_of_places"))
 _RELATIVE_ADVERBS = {"when": "when", "whenever": "when", "where": "where", "wherever": "where"}
 
 
@@ -83,6 +88,37 @@ def adverbial_marker(tree: Tree, verb: int, clause: int) -> str:
     if word.lemma in _COMMENTS and tree.child(clause, "dobj", "ccomp", "xcomp") is None:
         return ""  # "as Ann said"
     return "because" if word.lemma in _STATES or has_modal else "while"
+
+
+def adverb(phrases: Phrases, verb: str, word: int) -> Iterator[Argument]:
+    """An adverb of time or place, or the phrase under one: "back to Oslo", "north of Oslo"."""
+    tree, senses, text = phrases.tree, phrases.senses, phrases.tree.lower[word]
+    prepositions = tree.children(word, ("prep",))
+    for preposition in prepositions:
+        if tree.lower[preposition] not in ("than", "as", "of"):
+            yield from prepositional(phrases, preposition)
+    yield from bearing(phrases, word)
+    if prepositions or tree.words[word].dep == "prt":
+        return
+    if text in _TIME_ADVERBS:
+        yield Argument("when", phrases.adverb(word, TIMES[0]))
+    elif text in _PLACE_ADVERBS:
+        moves = senses.under(senses.of_verb(verb)[:1], *_MOVING)
+        yield Argument("to" if moves else "where", phrases.adverb(word, LOCATION))
+
+
+def bearing(phrases: Phrases, word: int) -> list[Argument]:
+    """What happens "north of Oslo" happens near it."""
+    tree = phrases.tree
+    if tree.lower[word] not in _DIRECTIONS or tree.word_at(word + 1) != "of":
+        return []
+    is_adverb = tree.child(word, "det", "poss") is None
+    return [Argument("near", each) for each in phrases.preposition(word + 1)[1] if is_adverb]
+
+
+def is_place(phrases: Phrases, phrase: Phrase) -> bool:
+    sorts = phrase.sorts or phrase.main.sorts
+    return bool(phrases.senses.under(sorts, *_PLACES))
 
 
 def is_time(phrases: Phrases, phrase: Phrase) -> bool:

@@ -9,24 +9,26 @@ from functools import cache
 
 from case_frames.english.adjuncts import (
     LOCATIVES,
+    adverb,
     adverbial_marker,
     agent_as_subject,
-    conjunction,
+    bearing,
+    is_place,
     is_time,
     low_attachments,
     prepositional,
 )
 from case_frames.english.control import CAUSATIVES, Control, is_infinitive
+from case_frames.english.gaps import COMPLEMENTS, Gaps
 from case_frames.english.mentions import Phrases
 from case_frames.english.nominalisations import Nominalisations
-from case_frames.english.word_lists import word_list, word_table
+from case_frames.english.word_lists import word_list
 from case_frames.semantics.phrases import Argument, Phrase, Predicate
 from case_frames.semantics.structures import FUNCTIONS, Valency
 from case_frames.semantics.tree import MOST_CONJUNCTS
 
 RELATIVES = word_list("grammar.relative_pronouns")
-_ADVERBIAL_NOUNS = word_table("grammar.adverbial_nouns")
-_TAKE_ADVERBIAL_NOUNS = word_list("grammar.verbs_before_adverbial_nouns")
+_PLACING = word_list("grammar.verbs_that_place_objects")
 _ASKING = word_list("grammar.verbs_before_questions")
 _RAISING = word_list("grammar.raising_verbs")
 _REPORTING_SORTS = tuple(word_list("grammar.sorts_of_reporting"))
@@ -40,8 +42,8 @@ _FUNCTIONS = {
     "npadvmod": "adverbial",
     "advmod": "adverbial",
 }
+_CLAUSES = ("ccomp", "xcomp", "advcl")
 _BREAKS = {",", ";", ":", "-", "--", "...", "....", "..", "(", "—"}
-_COMPLEMENTS = ("dobj", "ccomp", "xcomp", "attr", "acomp", "oprd")
 
 
 class PredicateFinder:
@@ -54,9 +56,9 @@ class PredicateFinder:
         self.objects: dict[int, list[Phrase]] = {}
         self._control = Control(phrases, self.found, self.objects)
         self._nouns = Nominalisations(phrases, valency, self.found)
-        self._gaps: dict[int, Phrase] = {}  # By verb, the antecedent that it has no place for.
         self._shared: dict[int, list[Argument]] = {}  # By verb, the adjuncts that it hands down.
         self._markers = cache(self._markers_of)
+        self._gaps = Gaps(phrases, self._control, self._markers)
 
     def predicates(self) -> list[Predicate]:
         for index in self.tree.top_down:
@@ -82,7 +84,7 @@ class PredicateFinder:
         if word.pos not in ("VERB", "AUX") or not word.text[-1].isalpha():
             return False
         if owner and owner.kind == "name" and owner.first == owner.last:  # It only has a capital.
-            return self.tree.child(index, *_COMPLEMENTS, "nsubj", "aux", "prep") is not None
+            return self.tree.child(index, *COMPLEMENTS, "nsubj", "aux", "prep") is not None
         return not owner
 
     def _is_auxiliary(self, verb: int) -> bool:
@@ -112,11 +114,8 @@ class PredicateFinder:
         ]
         surface = [filler for marker, filler, _ in relative if marker == "subject"]
         arguments = [argument for argument in relative if argument.marker != "subject"]
-        if relative == own:
-            gap = self._gap(verb, lemma, antecedent, arguments, bool(surface), passive)
-            arguments += gap
-        else:
-            gap = []
+        gap = self._gaps.fill(verb, lemma, antecedent, own, passive) if relative == own else []
+        arguments += gap
         if not surface:
             filled = [each.filler for each in gap]
             understood = self._control.subject(verb, antecedent, passive)
@@ -128,7 +127,7 @@ class PredicateFinder:
         if passive:
             has_object = any(marker == "object" for marker, *_ in arguments)
             function = "indirect" if has_object else "object"
-        arguments += self._existential_places(verb, arguments)
+        arguments += self._own_places(verb, lemma, relative)
         arguments += low_attachments(phrases, arguments)
         arguments += self._shared_adjuncts(verb, arguments)
         if passive:
@@ -176,18 +175,22 @@ class PredicateFinder:
         tree, phrases, word = self.tree, self.phrases, self.words[child]
         if word.dep in ("prep", "agent") or (word.dep == "dative" and word.pos == "ADP"):
             yield from prepositional(phrases, child)
+        elif word.dep in ("dobj", "npadvmod", "attr") and (near := bearing(phrases, child)):
+            yield from near
         elif (marker := _FUNCTIONS.get(word.dep)) and phrases.owner[child]:
             if word.dep == "npadvmod" and self._is_object(verb, lemma, child):
                 marker = "object"
             yield from (Argument(marker, filler) for filler in phrases.coordinated(child))
         elif word.dep in ("acomp", "oprd", "attr"):
             yield Argument("complement", phrases.clause(child))
+            for preposition in tree.children(child, ("prep",)):  # "is popular in Oslo"
+                if tree.lower[preposition] in LOCATIVES and word.dep == "acomp":
+                    found = prepositional(phrases, preposition)
+                    yield from (each for each in found if is_place(phrases, each.filler))
         elif word.dep in ("csubj", "csubjpass"):
             yield Argument("subject", phrases.clause(child))
-        elif word.dep in ("prt", "advmod"):  # "went back to Oslo", "prior to the storm"
-            for preposition in tree.children(child, ("prep",)):
-                if tree.lower[preposition] not in ("than", "as", "of"):
-                    yield from prepositional(phrases, preposition)
+        elif word.dep in ("prt", "advmod"):
+            yield from adverb(phrases, lemma, child)
         elif word.dep == "ccomp" and (subject := self._raised_object(verb, lemma, child)):
             yield from (Argument("object", filler) for filler in subject)
             rest = phrases.clause(child, after=tree.last[subject[0].head])
@@ -195,16 +198,15 @@ class PredicateFinder:
             yield Argument(
                 "infinitive" if is_action else "complement", phrases.owner[child] or rest
             )
-        elif word.dep in ("ccomp", "xcomp", "advcl"):
-            if marker := self._clause_marker(verb, lemma, child):
-                yield Argument(marker, phrases.owner[child] or phrases.clause(child))
+        elif word.dep in _CLAUSES and (marker := self._clause_marker(verb, lemma, child)):
+            yield Argument(marker, phrases.owner[child] or phrases.clause(child))
 
     def _is_object(self, verb: int, lemma: str, noun: int) -> bool:
         """Whether a noun that was parsed as an adverbial is the object that the verb lacks."""
         phrase = self.phrases.coordinated(noun)[0]
         if self.tree.first[noun] != verb + 1 or phrase.kind == "value" or self._is_passive(verb):
             return False
-        if self.tree.child(verb, *_COMPLEMENTS) is not None or is_time(self.phrases, phrase):
+        if self.tree.child(verb, *COMPLEMENTS) is not None or is_time(self.phrases, phrase):
             return False
         return "object" in self._markers(lemma) and "adverbial" not in self._markers(lemma)
 
@@ -228,17 +230,17 @@ class PredicateFinder:
         if is_infinitive(tree, clause):
             return "infinitive"
         marker = adverbial_marker(tree, verb, clause)
-        follows = tree.first[clause] == verb + 1 and tree.child(verb, *_COMPLEMENTS) is None
-        if follows and marker in ("if", "whether", "when", "where") and not self._is_passive(verb):
-            if self.words[verb].lemma in _ASKING:
-                return "clause"
+        follows = tree.first[clause] == verb + 1 and tree.child(verb, *COMPLEMENTS) is None
+        asks = follows and self.words[verb].lemma in _ASKING and not self._is_passive(verb)
+        if asks and marker in ("if", "whether", "when", "where"):
+            return "clause"
         return marker or ("gerund" if dep == "xcomp" or clause == verb + 1 else "")
 
     def _is_run_on(self, verb: int, lemma: str, clause: int) -> bool:
         """Whether a clause only stands beside the verb's own: "It rained, we left"."""
         tree = self.tree
         if clause < verb:
-            later = (child for child in tree.children(verb, _COMPLEMENTS) if child > verb)
+            later = (child for child in tree.children(verb, COMPLEMENTS) if child > verb)
             has_content = any(self.words[child].dep != "dobj" for child in later)
             is_quoted = tree.word_at(tree.last[clause] + 1) in ('"', "”") or (
                 tree.word_at(tree.last[clause] + 2) in ('"', "”")
@@ -273,80 +275,24 @@ class PredicateFinder:
         word = self.words[verb]
         return self.phrases.owner[word.head] if word.dep in ("relcl", "acl", "amod") else None
 
-    def _gap(
-        self,
-        verb: int,
-        lemma: str,
-        antecedent: Phrase | None,
-        arguments: list[Argument],
-        has_subject: bool,
-        passive: bool,
-    ) -> list[Argument]:
-        """The place of the antecedent in a relative clause that has no pronoun for it.
-
-        It may be an adjunct ("the town where they met"), the object of a preposition ("the firm
-        it dealt with"), the object ("the firm Acme bought") or that of a later verb.
-        """
-        tree, word = self.tree, self.words[verb]
-        infinitive = is_infinitive(tree, verb)
-        if not antecedent:
-            inherited = self._gaps.get(word.head) if word.dep in ("xcomp", "conj") else None
-            if word.dep == "conj" and has_subject:
-                return []
-            tough = self._control.tough_object(verb) if infinitive and not has_subject else []
-            if not (antecedent := inherited or next(iter(tough), None)):
-                return []
-        elif not (word.dep == "relcl" and has_subject) and not infinitive:
+    def _own_places(self, verb: int, lemma: str, arguments: list[Argument]) -> list[Argument]:
+        """In "there is a mill in Oslo" and "found a mill in Oslo", the place is the verb's."""
+        tree, phrases = self.tree, self.phrases
+        is_existential = tree.child(verb, "expl") is not None
+        if not is_existential and lemma not in _PLACING:
             return []
-        elif marker := self._adverbial_gap(verb, antecedent):
-            return [Argument(marker, antecedent)] if marker in ("when", "where", "because") else []
-        elif self.words[tree.first[verb]].tag[0] == "W":
+        if not is_existential and any(each.marker in LOCATIVES for each in arguments):
             return []
-        elif infinitive and (word.dep == "acl" or self._control.is_agent(antecedent)):
-            return []
-        elif infinitive and self.words[antecedent.head].dep == "ROOT":
-            return []
-        self._gaps[verb] = antecedent
-        for child in tree.children(verb, ("prep",)):
-            if child > verb and not tree.below[child]:
-                return [Argument(tree.lower[child], antecedent)]
-        markers = {argument.marker for argument in arguments}
-        if markers & {"object", "clause", "complement"} or passive:
-            del self._gaps[verb]
-            return []
-        inner = tree.child(verb, "xcomp")
-        if inner is not None and tree.child(inner, *_COMPLEMENTS) is None:
-            return []
-        if (infinitive or word.dep == "conj") and "object" not in self._markers(lemma):
-            return []
-        return [Argument("object", antecedent)]
-
-    def _adverbial_gap(self, verb: int, antecedent: Phrase) -> str:
-        """The marker of "the day when", "a place to sleep" and "the reason it left"."""
-        if (marker := conjunction(self.tree, verb)) in ("when", "where"):
-            return marker
-        if self.tree.lower[self.tree.first[verb]] == "why":
-            return "because"
-        lemma = self.words[antecedent.head].lemma
-        if marker := _ADVERBIAL_NOUNS.get(lemma):
-            lacks_object = self.tree.child(verb, *_COMPLEMENTS) is None
-            takes_it = self.words[verb].lemma in _TAKE_ADVERBIAL_NOUNS
-            return "" if lacks_object and takes_it else marker
-        return ""
-
-    def _existential_places(self, verb: int, arguments: list[Argument]) -> list[Argument]:
-        """In "there is a mill in Oslo", the place is that of the verb."""
-        tree = self.tree
-        if tree.child(verb, "expl") is None:
-            return []
-        things = [each.filler for each in arguments if each.marker in ("complement", "subject")]
-        return [
+        markers = ("complement", "subject") if is_existential else ("object",)
+        things = [each.filler for each in arguments if each.marker in markers]
+        found = [
             argument
             for thing in things[:MOST_CONJUNCTS]
-            for child in self.phrases.dependents(thing)
+            for child in phrases.dependents(thing)
             if self.words[child].dep == "prep" and tree.lower[child] in LOCATIVES
-            for argument in prepositional(self.phrases, child)
+            for argument in prepositional(phrases, child)
         ]
+        return [each for each in found if is_existential or is_place(phrases, each.filler)]
 
     def _shared_adjuncts(self, verb: int, arguments: list[Argument]) -> list[Argument]:
         """An adjunct before the subject holds of each conjunct: "On Monday, Ann came and left".
@@ -369,8 +315,8 @@ class PredicateFinder:
             each
             for each in arguments
             if each.marker not in FUNCTIONS and not each.host
-            if tree.first[verb] <= each.filler.first < limit
-            or (each.marker in ("when", "where") and each.filler.kind != "clause")
+            if (tree.first[verb] <= each.filler.first < limit and each.filler.kind != "pronoun")
+            or (each.marker in ("when", "where") and each.filler is self._antecedent(verb))
         ]
         self._shared[verb] = (inherited + own)[:MOST_CONJUNCTS]
         return inherited

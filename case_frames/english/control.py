@@ -21,7 +21,7 @@ def is_infinitive(tree: Tree, verb: int) -> bool:
 
 
 class Control:
-    """`found` has the predicates above the word that is asked about, and `objects` their objects."""
+    """`found` has the predicates above the verb in question, and `objects` their objects."""
 
     def __init__(
         self, phrases: Phrases, found: Mapping[int, Predicate], objects: Mapping[int, list[Phrase]]
@@ -96,7 +96,7 @@ class Control:
         return adjective is not None and self.words[adjective].lemma in _EVALUATIVE
 
     def _subject_of_predicate(self, copula: Predicate) -> list[Phrase]:
-        """Acme buys in "Acme is to buy", in "Acme's aim is to buy" and in "all Acme does is buy"."""
+        """Acme buys in "Acme is to buy", "Acme's aim is to buy" and "all Acme does is buy"."""
         tree = self.tree
         for subject in copula.surface[:1]:
             clause = subject.head if subject.kind == "clause" else tree.child(subject.head, "relcl")

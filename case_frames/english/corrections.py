@@ -34,11 +34,23 @@ def corrected(tree: Tree, senses: Senses) -> Tree:
             continue
         if verb := _as_verb(tree, index, senses):
             words[index] = verb
+        if _is_subject(tree, index - 1, index):
+            words[index - 1] = words[index - 1]._replace(dep="nsubj")
         if words[index].pos == "VERB" and _is_reduced_passive(tree, words, index):
             words[index] = words[index]._replace(tag="VBN")
             for subject in tree.children(index, ("nsubj",)):
                 words[subject] = words[subject]._replace(dep="nsubjpass")
     return tree if words == list(tree.words) else Tree(tree.text, words)
+
+
+def _is_subject(tree: Tree, name: int, verb: int) -> bool:
+    """Whether a name that was parsed as an adverbial is the subject that the next word lacks."""
+    if name < 0 or not tree.is_verb(verb) or tree.words[verb].dep != "ROOT":
+        return False
+    word = tree.words[name]
+    is_name = word.pos == "PROPN" and word.entity not in ("DATE", "TIME")
+    is_adverbial = word.head == verb and word.dep == "npadvmod" and tree.gap_before(verb) == " "
+    return is_name and is_adverbial and tree.child(verb, "nsubj", "nsubjpass") is None
 
 
 def _as_verb(tree: Tree, index: int, senses: Senses) -> Word | None:

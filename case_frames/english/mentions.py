@@ -74,6 +74,11 @@ class Phrases:
             first += 1
         return self._add(Phrase(first, last, verb, "clause", self.senses.known(EVENT)))
 
+    def adverb(self, word: int, sort: str) -> Phrase:
+        """Adverbs such as "there" and "now" stand for a place and a time, and so count as pronouns."""
+        sorts = self.senses.known(sort)
+        return self._add(Phrase(word, word, word, "pronoun", sorts, Evidence.MARKED))
+
     def dependents(self, phrase: Phrase) -> list[int]:
         """The words outside a phrase that depend on one of its own."""
         return self._dependents.get(phrase, [])

@@ -37,7 +37,7 @@ The clash ended with five rebels captured and ten injured. | injure | n2 ten
 He had his car stolen. | steal | n2 car
 With prices rising, Acme sold the mill. | rise | n1 prices
 The rebels killed twelve people. | kill | n1 rebels; n2 twelve people
-The soldiers that the rebels killed were young. | kill | n1 rebels; n2 soldiers
+We buried the soldiers that the rebels killed. | kill | n1 rebels; n2 soldiers
 """)
 
 test_a_noun_has_the_roles_of_its_verb = check("""
@@ -55,7 +55,7 @@ test_names_with_hyphens_are_whole = check("""
 Omar al-Tessari was killed by a missile. | kill | n1 missile; n2 Omar al-Tessari
 The al-Tessa Front planted a mine. | plant | n1 al-Tessa Front; n2 mine
 Police arrested Mohamed el-Baradei. | arrest | n1 Police; n2 Mohamed el-Baradei
-They met Ban Ki-moon in Stratford-upon-Avon. | meet | n1 They; n2 Ban Ki-moon; n8 Stratford-upon-Avon
+I met Ban Ki-moon in Stratford-upon-Avon. | meet | n1 I; n2 Ban Ki-moon; n8 Stratford-upon-Avon
 They praised the London-based Acme Corp. | base | n2 Acme Corp.; n8 London
 """)
 
@@ -77,6 +77,11 @@ We visited the town where Ann works. | work | n1 Ann; n8 town
 There is a mill in Oslo. | be | n2 mill; n8 Oslo
 Oslo is a good place to live. | live | n8 good place
 Ann waited in front of the station. | wait | n1 Ann; n8 station
+Police found the weapons in a house near the border. | find | n1 Police; n2 weapons; n8 house
+The bomb exploded east of the city. | explode | n1 bomb; n8 city
+He spent two weeks in Paris. | spend | n1 He; n8 Paris; quant two weeks
+He works abroad now. | work | n1 He; n8 abroad; tn1 now
+Ann went there. | go | n1 Ann; n5 there
 Ann went back to Oslo. | go | n1 Ann; n5 Oslo
 """)
 
