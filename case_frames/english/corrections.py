@@ -27,13 +27,15 @@ _ENDINGS = (
 
 
 def corrected(tree: Tree, senses: Senses) -> Tree:
-    """The tree with its labels corrected. Each word keeps its head."""
+    """The tree with the mistakes corrected that its own words show."""
     words = list(tree.words)
     for index in tree.top_down:
         if not tree.below[index]:
             continue
         if verb := _as_verb(tree, index, senses):
             words[index] = verb
+        if (noun := _antecedent(tree, index)) is not None:
+            words[index] = words[index]._replace(dep="relcl", head=noun)
         if _is_subject(tree, index - 1, index):
             words[index - 1] = words[index - 1]._replace(dep="nsubj")
         if words[index].pos == "VERB" and _is_reduced_passive(tree, words, index):
@@ -41,6 +43,19 @@ def corrected(tree: Tree, senses: Senses) -> Tree:
             for subject in tree.children(index, ("nsubj",)):
                 words[subject] = words[subject]._replace(dep="nsubjpass")
     return tree if words == list(tree.words) else Tree(tree.text, words)
+
+
+def _antecedent(tree: Tree, verb: int) -> int | None:
+    """The noun of a relative clause that was attached to the verb over that noun."""
+    word, first = tree.words[verb], tree.first[verb]
+    if word.dep not in ("ccomp", "advcl") or tree.lower[first] not in ("that", "which", "who"):
+        return None
+    pronoun = tree.words[first]
+    if not first or pronoun.head != verb or pronoun.dep not in ("nsubj", "nsubjpass", "dobj"):
+        return None
+    noun = tree.words[first - 1]
+    is_object = noun.dep == "dobj" and noun.head == word.head and noun.pos in ("NOUN", "PROPN")
+    return first - 1 if is_object and tree.words[word.head].lemma not in ("ask", "tell") else None
 
 
 def _is_subject(tree: Tree, name: int, verb: int) -> bool:

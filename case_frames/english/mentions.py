@@ -75,7 +75,7 @@ class Phrases:
         return self._add(Phrase(first, last, verb, "clause", self.senses.known(EVENT)))
 
     def adverb(self, word: int, sort: str) -> Phrase:
-        """Adverbs such as "there" and "now" stand for a place and a time, and so count as pronouns."""
+        """An adverb such as "there" or "now" stands for a place or a time, as a pronoun does."""
         sorts = self.senses.known(sort)
         return self._add(Phrase(word, word, word, "pronoun", sorts, Evidence.MARKED))
 
