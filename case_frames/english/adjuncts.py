@@ -85,7 +85,9 @@ def adverbial_marker(tree: Tree, verb: int, clause: int) -> str:
         return "like"
     if tree.word_at(marks[0] - 1) == "soon":
         return "when"
-    if word.lemma in _COMMENTS and tree.child(clause, "dobj", "ccomp", "xcomp") is None:
+    if (word.lemma in _COMMENTS or word.tag == "MD") and tree.child(
+        clause, "dobj", "ccomp", "xcomp"
+    ) is None:
         return ""  # "as Ann said"
     return "because" if word.lemma in _STATES or has_modal else "while"
 
@@ -100,7 +102,7 @@ def adverb(phrases: Phrases, verb: str, word: int) -> Iterator[Argument]:
     yield from bearing(phrases, word)
     if prepositions or tree.words[word].dep == "prt":
         return
-    if text in _TIME_ADVERBS:
+    if text in _TIME_ADVERBS and tree.word_at(word + 1) != "as":
         yield Argument("when", phrases.adverb(word, TIMES[0]))
     elif text in _PLACE_ADVERBS:
         moves = senses.under(senses.of_verb(verb)[:1], *_MOVING)

@@ -24,6 +24,7 @@ from case_frames.english.mentions import Phrases
 from case_frames.english.nominalisations import Nominalisations
 from case_frames.english.word_lists import word_list
 from case_frames.semantics.phrases import Argument, Phrase, Predicate
+from case_frames.semantics.senses import POSSESSION
 from case_frames.semantics.structures import FUNCTIONS, Valency
 from case_frames.semantics.tree import MOST_CONJUNCTS
 
@@ -259,7 +260,7 @@ class PredicateFinder:
         return tree.child(verb, "dobj", "attr", "acomp") is not None and not self._reports(lemma)
 
     def _is_relative(self, phrase: Phrase) -> bool:
-        return phrase.kind == "pronoun" and self.tree.lower[phrase.head] in RELATIVES
+        return phrase.first == phrase.last and self.tree.lower[phrase.head] in RELATIVES
 
     def _is_passive(self, verb: int) -> bool:
         tree, word = self.tree, self.words[verb]
@@ -288,6 +289,7 @@ class PredicateFinder:
         found = [
             argument
             for thing in things[:MOST_CONJUNCTS]
+            if not self.senses.under(thing.sorts, POSSESSION)  # "has a stake in Acme"
             for child in phrases.dependents(thing)
             if self.words[child].dep == "prep" and tree.lower[child] in LOCATIVES
             for argument in prepositional(phrases, child)
@@ -306,7 +308,7 @@ class PredicateFinder:
             is_main = word.dep == "xcomp" and self._is_auxiliary(word.head)
             if is_main or word.dep == "conj":
                 inherited = self._shared.get(word.head, [])
-        if any(is_time(self.phrases, each.filler) for each in arguments):
+        if inherited and any(is_time(self.phrases, each.filler) for each in arguments):
             inherited = [each for each in inherited if not is_time(self.phrases, each.filler)]
         taken = {argument.marker for argument in arguments}
         inherited = [each for each in inherited if each.marker not in taken]

@@ -36,7 +36,8 @@ class Control:
         if antecedent:
             is_active_infinitive = is_infinitive(tree, verb) and not passive
             return self._agent_of_noun(antecedent) if is_active_infinitive else [antecedent]
-        if word.dep in ("csubj", "csubjpass", "parataxis", "dep") or self._is_imperative(verb):
+        is_aside = word.dep in ("parataxis", "dep") and word.tag not in ("VBD", "VBZ")
+        if word.dep in ("csubj", "csubjpass") or is_aside or self._is_imperative(verb):
             return []
         governor = self._governor(verb)
         if noun := self.phrases.owner[governor]:
@@ -67,7 +68,12 @@ class Control:
         return bool(self.senses.under(phrase.senses[:2] + phrase.main.sorts, PERSON, GROUP))
 
     def _agents(self, phrases: list[Phrase]) -> list[Phrase]:
-        return [phrase for phrase in phrases if self.is_agent(phrase)]
+        """Those that may be someone who acts, in any of their senses."""
+        return [
+            phrase
+            for phrase in phrases
+            if self.is_agent(phrase) or self.senses.under(phrase.senses, PERSON, GROUP)
+        ]
 
     def _governor(self, verb: int) -> int:
         governor = self.words[verb].head
@@ -100,7 +106,8 @@ class Control:
         tree = self.tree
         for subject in copula.surface[:1]:
             clause = subject.head if subject.kind == "clause" else tree.child(subject.head, "relcl")
-            if clause is not None and not self.is_agent(subject):
+            is_cleft = subject.kind == "clause" or self.words[subject.head].lemma in _IMPERSONAL
+            if clause is not None and is_cleft:
                 inner = tree.child(clause, "nsubj")
                 return [] if inner is None else self._agents(self.phrases.coordinated(inner)[:1])
             if self.words[subject.head].lemma in _AIMS:

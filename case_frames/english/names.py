@@ -20,6 +20,7 @@ LONGEST_NAME = 12  # Words.
 LONGEST_SYLLABLE = 5  # Letters, in a part of a hyphenated name that is in lower case.
 
 _CLOSED_CLASSES = {"DET", "ADP", "PRON", "CCONJ", "SCONJ", "AUX", "PART", "PUNCT", "SYM", "X"}
+_HYPHENS = ("-", "‐", "‑")
 _ONLY_LEGAL_FORMS = word_list("names.unambiguous_legal_forms")
 _HAS_SYMBOL = re.compile(r"[@\\:=~()<>]").search
 
@@ -64,13 +65,13 @@ class _NameFinder:
         self.tagged = {word.text for word in self.words if word.pos == "PROPN"}
         self.alone = {tree.lower[index] for index in capitals if tree.word_at(index + 1) != "and"}
         self.proper = {i for i, busy in enumerate(taken) if not busy and self._is_proper(i)}
-        for hyphen in range(1, len(self.words) - 1):
+        for hyphen in (i for i, text in enumerate(tree.lower) if text in _HYPHENS and i):
             if self._is_hyphen(hyphen) and not any(taken[hyphen - 1 : hyphen + 2]):
                 self.proper.update(self._hyphenated(hyphen))
 
     def _is_hyphen(self, index: int) -> bool:
         tree = self.tree
-        if tree.word_at(index) not in ("-", "‐", "‑") or not tree.word_at(index + 1):
+        if tree.word_at(index) not in _HYPHENS or not tree.word_at(index + 1):
             return False
         return not tree.gap_before(index) and not tree.gap_before(index + 1)
 

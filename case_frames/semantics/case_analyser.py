@@ -16,6 +16,7 @@ UNRESTRICTED = 1.0
 """The preference for a case without a restriction. A restriction that is met gets more."""
 RARER_SENSE = 3
 """Skipping one sense of a word costs as much as this many steps in the hierarchy."""
+MOST_SENSES_OF_TIME = 2
 
 _TIME_ROLES = ("tn1", "tn2", "tn3")
 
@@ -109,6 +110,8 @@ class CaseAnalyser:
     ) -> Fit | None:
         if not case.sorts:
             return Fit(UNRESTRICTED, case.role)
+        if case.role in _TIME_ROLES:  # Many nouns have a rare sense that is a time: "Assumption".
+            sorts = sorts[:MOST_SENSES_OF_TIME]
         fitting = [
             (rank, distance, asked, sort)
             for rank, sort in enumerate(sorts)
