@@ -90,13 +90,19 @@ def _analyse(
     used = {filler for assignment in assignments for _, filler in assignment.roles}
     kept = [phrase for phrase in phrases.in_order() if phrase.kind != "clause" or phrase in used]
     number = {phrase: index for index, phrase in enumerate(kept)}
-    tense, polarity = language.tenses(tree), language.polarities(tree)
+    tense = language.tenses(tree)
+    factual = language.factualities(tree, analyser.valency, predicates)
+    framed = {each.word for each, own in zip(predicates, assignments, strict=True) if own.roles}
     frames = []
     for predicate, assignment in zip(predicates, assignments, strict=True):
         if assignment.roles:
             lemma, word = predicate.lemma, predicate.word
             roles = _roles(assignment, number, analyser.senses)
-            frames.append(Frame(lemma, word, tense[word], polarity[word], assignment.sorts, *roles))
+            modality, polarity, within, _ = factual[word]
+            while within is not None and within not in framed:
+                within = factual[within].within
+            parts = tense[word], polarity, assignment.sorts, *roles, modality, within
+            frames.append(Frame(lemma, word, *parts))
     return Analysis(
         document,
         language.code,
@@ -105,6 +111,7 @@ def _analyse(
         tuple(frames),
         tuple((number[governor], marker, number[other]) for governor, marker, other in links),
         phrases.word_sorts(),
+        frozenset(word for word, each in enumerate(factual) if each.is_called_off),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Protocol
 from case_frames.semantics.entities import Entity
 from case_frames.semantics.phrases import Phrase, Predicate
 from case_frames.semantics.senses import Senses
-from case_frames.semantics.structures import Analysis, Mention, Passage, Valency, Word
+from case_frames.semantics.structures import Analysis, Factuality, Mention, Passage, Valency, Word
 from case_frames.semantics.tree import Tree
 from sorts import Hierarchy
 
@@ -94,8 +94,13 @@ class Language(Protocol):
     def tenses(self, tree: Tree) -> Sequence[str]:
         """For each word."""
 
-    def polarities(self, tree: Tree) -> Sequence[str]:
+    def factualities(
+        self, tree: Tree, valency: Valency, predicates: Sequence[Predicate]
+    ) -> Sequence[Factuality]:
         """For each word."""
+
+    def is_called_off(self, analysis: Analysis, tree: Tree, heads: Sequence[int]) -> bool:
+        """Whether the event in which these words of a sentence take part is negative or dropped."""
 
     # Entities.
 

@@ -1,7 +1,7 @@
 """Reads valency dictionaries. The language is in `docs/reference/case-frames.md`."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -10,8 +10,10 @@ from case_frames.language import Language
 from case_frames.languages import DEFAULT, language_of
 from case_frames.semantics.structures import (
     ANY_VERB,
+    MODALITIES,
     ROLES,
     Case,
+    Implication,
     Reading,
     Readings,
     Valency,
@@ -45,7 +47,7 @@ def shipped_valency(language: Language, hierarchy: Hierarchy | None = None) -> V
 
     verbs = {verb: entries(layers) for verb, layers in shipped.verbs.items()}
     sorts = {name(sort): entries(layers) for sort, layers in shipped.sorts.items()}
-    return Valency(verbs, sorts, shipped.nouns, shipped.support)
+    return replace(shipped, verbs=verbs, sorts=sorts)
 
 
 @cache
@@ -74,11 +76,13 @@ def parse_valency(
     for statement in statements:
         builder.add(statement)
     refuse(errors)
+    implied = {w: base.implications.get(w, {}) | own for w, own in builder.implications.items()}
     return Valency(
         _layered(builder.verbs, base.verbs),
         _layered(builder.sorts, base.sorts),
         {**base.nouns, **builder.nouns},
         base.support | builder.support,
+        {**base.implications, **implied},
     )
 
 
@@ -102,6 +106,7 @@ class _Statement(NamedTuple):
     subjects: list[_Name]
     values: list[_Name]
     cases: list[tuple[_Name, list[_Name], list[_Name]]]
+    implications: Sequence[tuple[list[_Name], _Name, _Name]] = ()
 
 
 @dataclass
@@ -115,9 +120,10 @@ class _Builder:
     sorts: dict[str, list[Reading]] = field(default_factory=dict)
     nouns: dict[str, str] = field(default_factory=dict)
     support: set[str] = field(default_factory=set)
+    implications: dict[str, dict[str, Implication]] = field(default_factory=dict)
 
     def add(self, statement: _Statement) -> None:
-        kind, subjects, values, written = statement
+        kind, subjects, values, written, implications = statement
         words = [name.word for name in subjects]
         cases = tuple(self._case(*case) for case in written)
         if kind == "verbs":
@@ -129,6 +135,10 @@ class _Builder:
                 self.sorts.setdefault(sort, []).append(Reading(None, cases))
         elif kind == "nouns":
             self.nouns.update(dict.fromkeys(words, values[0].word))
+        elif kind == "implications":
+            own = {marker: each for parts in implications for marker, each in self._implied(*parts)}
+            for word in words:
+                self.implications.setdefault(word, {}).update(own)
         elif kind == "union":
             self.unions[subjects[0].text] = tuple(dict.fromkeys(self._sorts(values)))
         elif self._known(subjects[0], "declaration", ("support", "version")) == "support":
@@ -143,6 +153,11 @@ class _Builder:
             tuple(self._known(marker, "marker", self.markers) for marker in markers),
             tuple(self._sorts(sorts)),
         )
+
+    def _implied(self, markers: list[_Name], *values: _Name) -> list[tuple[str, Implication]]:
+        known = (self._known(value, "modality", (*MODALITIES, "ended")) for value in values)
+        implication, allowed = Implication(*known), {*self.markers, "content"}
+        return [(self._known(marker, "marker", allowed), implication) for marker in markers]
 
     def _known(self, name: _Name, what: str, known: Iterable[str]) -> str:
         if name.word not in known:
@@ -183,6 +198,16 @@ def _nouns(p: Production) -> None:
     p[0] = _Statement("nouns", p[1], [p[3]], [])
 
 
+@rule("statement : names IMPLIES implications '.'")
+def _implications(p: Production) -> None:
+    p[0] = _Statement("implications", p[1], [], [], p[3])
+
+
+@rule("implication : choices name '/' name")
+def _implication(p: Production) -> None:
+    p[0] = (p[1], p[2], p[4])
+
+
 @rule("statement : name '=' choices '.'")
 def _union(p: Production) -> None:
     p[0] = _Statement("union", [p[1]], p[3], [])
@@ -202,6 +227,7 @@ def _case(p: Production) -> None:
     *("names : name", "names : names ',' name"),
     *("choices : name", "choices : choices '|' name"),
     *("cases : case", "cases : cases ',' case"),
+    *("implications : implication", "implications : implications ',' implication"),
 )
 def _list(p: Production) -> None:
     p[0] = p[1] if len(p) == 4 else []
@@ -216,11 +242,15 @@ def _name(p: Production) -> None:
 LANGUAGE = Grammar(
     tokens={
         "ARROW": "->",
+        "IMPLIES": "=>",
         "NAME": r"\w(?:[\w']|-(?!>))*(?:\.[nv]\.\d+)?",
         "QUOTED": r'"[^"\n]+"',
     },
-    literals=".,:|()<>*=",
-    rules=[_verbs, _verb_sorts, _nouns, _union, _declaration, _case, _list, _name],
-    descriptions={"ARROW": "'->'", "NAME": "a name", "QUOTED": "a quoted name"},
+    literals=".,:|()<>*=/",
+    rules=[
+        *(_verbs, _verb_sorts, _nouns, _implications, _union, _declaration),
+        *(_case, _implication, _list, _name),
+    ],
+    descriptions={"ARROW": "'->'", "IMPLIES": "'=>'", "NAME": "a name", "QUOTED": "a quoted name"},
     remedy="An entry looks like this: carry: n1 subject(person), n2 object, n5 to|into(location).",
 )

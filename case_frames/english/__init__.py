@@ -1,1 +1,1 @@
-"""All that knows English: parsing, names, coreference, arguments, polarity and word lists."""
+"""All that knows English: parsing, names, coreference, arguments, modality and word lists."""

@@ -1,6 +1,6 @@
 """English as a `case_frames.language.Language`. The other modules of this package do the work."""
 
-from case_frames.english import entities, polarity, reparsing, tense
+from case_frames.english import entities, modality, records, reparsing, tense
 from case_frames.english.arguments import PredicateFinder
 from case_frames.english.coreference import resolve_coreference
 from case_frames.english.corrections import corrected
@@ -30,7 +30,8 @@ class English:
     paraphrases = staticmethod(reparsing.paraphrases)
     translate_valency = staticmethod(translate_verbnet)
     tenses = staticmethod(tense.tenses)
-    polarities = staticmethod(polarity.word_polarities)
+    factualities = staticmethod(modality.factualities)
+    is_called_off = staticmethod(records.is_called_off)
 
     name_key = staticmethod(entities.name_key)
     entity_of_text = staticmethod(entities.entity_of_text)

@@ -23,8 +23,16 @@ def embeds(analysis: Analysis, _: Hierarchy) -> Iterator[tuple[Term, ...]]:
     pairs = list(zip(event_names(analysis), analysis.frames, strict=True))
     at_word = grouped((frame.word, name) for name, frame in pairs)
     for name, frame in pairs:
-        heads = dict.fromkeys(analysis.mentions[m].head for role, m in frame.roles if role != "n1")
-        yield from ((name, inner) for head in heads for inner in at_word.get(head, ()))
+        if frame.within is not None:
+            yield from ((outer, name) for outer in at_word[frame.within])
+
+
+def modality(analysis: Analysis, _: Hierarchy) -> Iterator[tuple[Term, ...]]:
+    return zip(event_names(analysis), (frame.modality for frame in analysis.frames), strict=True)
+
+
+def happened(analysis: Analysis, hierarchy: Hierarchy) -> Iterator[tuple[Term, ...]]:
+    return ((event,) for event, value in modality(analysis, hierarchy) if value == "actual")
 
 
 def asks_for_places(clauses: Sequence[Clause], facts: Collection[Indicator]) -> bool:

@@ -25,5 +25,7 @@ def _denotes(analysis: Analysis, _: Hierarchy) -> Iterator[tuple[Term, ...]]:
 ROWS: dict[Indicator, Callable[[Analysis, Hierarchy], Iterable[tuple[Term, ...]]]] = {
     ("denotes", 2): _denotes,
     ("embeds", 2): events.embeds,
+    ("modality", 2): events.modality,
+    ("happened", 1): events.happened,
 }
 OPTIONAL = (*ROWS, SENTENCE_TEXT)

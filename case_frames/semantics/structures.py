@@ -28,6 +28,10 @@ ROLES = {
     "quant": "amount",
 }
 POLARITIES = ("positive", "negative")
+MODALITIES = (
+    *("actual", "negated", "denied", "asked"),
+    *("planned", "required", "possible", "conditional"),
+)
 ANY_VERB = "*"  # The key of the default readings in `Valency.sorts`.
 # The markers of arguments that have no preposition.
 FUNCTIONS = ("subject", "object", "indirect", "complement", "clause", "infinitive", "gerund")
@@ -51,6 +55,13 @@ class Reading(NamedTuple):
 Readings = tuple[Reading, ...]
 
 
+class Implication(NamedTuple):
+    """The modality of an embedded event, or `ended`, by the polarity of the word above it."""
+
+    affirmed: str
+    negated: str
+
+
 @dataclass(frozen=True)
 class Valency:
     """A valency dictionary. Readings come in layers, one for each file, the user's first."""
@@ -59,6 +70,8 @@ class Valency:
     sorts: Mapping[str, tuple[Readings, ...]] = field(default_factory=dict)
     nouns: Mapping[str, str] = field(default_factory=dict)  # A nominalisation to its verb.
     support: frozenset[str] = frozenset()  # Support verbs, such as "complete" in "complete a sale".
+    # By word, and then by the marker of the embedded event.
+    implications: Mapping[str, dict[str, Implication]] = field(default_factory=dict)
 
 
 class Passage(NamedTuple):
@@ -98,6 +111,15 @@ class Mention:
     members: tuple[Constant, ...] = ()  # Those of the hierarchy that it, or its entity, names.
 
 
+class Factuality(NamedTuple):
+    """What the text commits to about one word."""
+
+    modality: str
+    polarity: str
+    within: int | None  # The word that says, plans, denies or causes it.
+    is_called_off: bool  # Whether it is, or takes part in, an event that is negative or dropped.
+
+
 @dataclass(frozen=True, slots=True)
 class Frame:
     predicate: str
@@ -107,6 +129,8 @@ class Frame:
     sorts: tuple[str, ...]
     roles: tuple[tuple[str, int], ...]  # Role code and mention index. A role may repeat.
     asked: tuple[str, ...] = ()  # For each role, the informative restriction that it met, or "".
+    modality: str = "actual"  # One of MODALITIES.
+    within: int | None = None  # The word of the frame that embeds this one.
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,3 +145,4 @@ class Analysis:
     links: tuple[tuple[int, str, int], ...] = ()
     # By index, the words whose sorts the user's terms decide. Others have their commonest sense.
     word_sorts: Mapping[int, tuple[str, ...]] = field(default_factory=dict, hash=False)
+    called_off: frozenset[int] = frozenset()  # The words whose `Factuality` says so.

@@ -98,4 +98,5 @@ def _show(
         for document, rows in groupby(every_frame(job), lambda row: row.document):
             print(f"% {printable(document)}")
             for row in rows:
-                print(f"{row.formula}.  % {row.tense}, {row.polarity}")
+                modality = "" if row.modality == "actual" else f", {row.modality}"
+                print(f"{row.formula}.  % {row.tense}, {row.polarity}{modality}")

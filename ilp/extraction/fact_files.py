@@ -31,7 +31,7 @@ GROUPS = {
     "opener_above opener_below indented contains form head_token governor overlaps "
     "starts_mention ends_mention occurrences first_occurrence sentence_text",
     "mentions": "mention mention_kind head_word main_mention mention_count alias link denotes",
-    "frames": "frame predicate tense polarity filler role embeds",
+    "frames": "frame predicate tense polarity filler role embeds modality happened",
     "sorts": "isa subsort",
     "annotations": "annotation annotation_start annotation_end annotation_part",
     "extractions": "extraction record_polarity document_title",

@@ -9,11 +9,11 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from case_frames.documents import Document
-from case_frames.english.polarity import Polarities
 from case_frames.facts.tables import Facts
 from case_frames.languages import DEFAULT, language_of
 from case_frames.semantics.entities import NAMED, Entity
-from case_frames.semantics.structures import Analysis
+from case_frames.semantics.structures import POLARITIES, Analysis
+from case_frames.semantics.tree import Tree
 from ilp.extraction.rows import Extraction
 from ilp.extraction.stored_facts import PackedFacts, pack
 from prolog.interning import Tables
@@ -99,10 +99,8 @@ class _ContextFinder:
     def __init__(self, analysis: Analysis, hierarchy: Hierarchy) -> None:
         self.analysis, self.words = analysis, analysis.words
         self.language = language_of(analysis.language)
-        self.mentions, self.polarities = (
-            self.language.mentions(analysis, hierarchy),
-            Polarities(analysis),
-        )
+        self.mentions = self.language.mentions(analysis, hierarchy)
+        self.tree = Tree(analysis.document.text, analysis.words)
         self.sentences: dict[int, tuple[int, int]] = {}
         for word in self.words:
             start, _ = self.sentences.get(word.sentence, (word.start, 0))
@@ -149,7 +147,8 @@ class _ContextFinder:
                         alias = self._aliases[mention.entity][sentence]
                         heads[sentence].setdefault(entity.core, alias)
         best = min(heads, key=lambda s: (-len(heads[s]), self._is_headline(s), s), default=0)
-        return self.polarities.of(list(heads[best].values()))
+        chosen = list(heads[best].values())
+        return POLARITIES[self.language.is_called_off(self.analysis, self.tree, chosen)]
 
     @cached_property
     def _aliases(self) -> dict[int, dict[int, int]]:

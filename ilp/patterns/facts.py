@@ -125,7 +125,10 @@ def _add_extents(tables: Tables, positions: Positions) -> None:
     ]
     document, start = np.array(verbs, np.intp).reshape(-1, 2).T
     at, _ = positions.covering(document, start, start + 1)
-    tables.add("dial_frame", tables.rows["frame", 6][:, 0].astype(np.intp), positions.ids(at))
+    events = tables.rows["frame", 6][:, 0].astype(np.intp)
+    tables.add("dial_frame", events, positions.ids(at))
+    modalities = (frame.modality for analysis in facts.analyses for frame in analysis.frames)
+    tables.add("dial_modality", events, facts.symbols.ids(modalities))
 
 
 def add_markup(tables: Tables, positions: Positions) -> None:

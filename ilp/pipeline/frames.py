@@ -35,6 +35,7 @@ class FrameRow(NamedTuple):
     tense: str
     polarity: str
     formula: str
+    modality: str
 
 
 @with_encoding
@@ -162,6 +163,7 @@ def _rows(analyses: Sequence[Analysis]) -> list[FrameRow]:
             frame.tense,
             frame.polarity,
             legible(formula(each, frame)),
+            frame.modality,
         )
         for each in analyses
         for frame in each.frames

@@ -38,7 +38,7 @@ _IN_PREDICATE = re.compile(r"(Whole|Start|End)(Not)?InPredicate")
 _COMPARISONS = {"<": "<", "<=": "=<", ">": ">", ">=": ">="}
 CONDITIONS = (
     *(f"{part}{no}InPredicate" for part in ("Whole", "Start", "End") for no in ("", "Not")),
-    *("Contains", "Inside", "IsA", "HasRole", "Same", "Matches"),
+    *("Contains", "Inside", "IsA", "HasRole", "Happened", "HasModality", "Same", "Matches"),
 )
 FUNCTIONS = ("Length", "Distance", "Number", "Lower", "Upper", "Attribute")
 _NUMERIC = ("Length", "Distance", "Number")
@@ -410,9 +410,7 @@ class Expressions:
             body.add("isa", self._thing(subject), primitives.sort_name(body, sort))
         elif name == "HasRole":
             verb, role, filler = arguments(node, 3, 3, "verb, role, filler")
-            start, end, _ = self.value(verb)
-            body.add("dial_between", start, place := body.fresh(), end)
-            body.add("dial_frame", event := body.fresh("E"), place)
+            event = self._event(verb)
             body.add("role", event, primitives.role_code(body, role), self._thing(filler))
         elif name == "Same":
             texts = [self.text(part) for part in arguments(node, 2, 2, "a, b")]
@@ -423,9 +421,21 @@ class Expressions:
             primitives.python(body, node, name, inputs, "true")
         elif (name, len(node.children)) in body.scope.prolog:
             body.add(name, *map(self.text, node.children))
+        elif name == "Happened" and name not in body.scope.required:  # The user's own wins.
+            body.add("dial_modality", self._event(*arguments(node, 1, 1, "verb")), "actual")
+        elif name == "HasModality" and name not in body.scope.required:
+            verb, modality = arguments(node, 2, 2, "verb, modality")
+            body.add("dial_modality", self._event(verb), primitives.modality_name(body, modality))
         else:
             self.check_required(node, CONDITIONS)
             primitives.python(body, node, name, list(map(self.text, node.children)), "true")
+
+    def _event(self, verb: Node) -> Term:
+        """The event of any frame whose word is in a variable."""
+        start, end, _ = self.value(verb)
+        self.body.add("dial_between", start, place := self.body.fresh(), end)
+        self.body.add("dial_frame", event := self.body.fresh("E"), place)
+        return event
 
     def _placed(self, how: str, value: Value, pattern: Node) -> list[Term]:
         """The goals that a match of a pattern is, starts, ends, lies in or surrounds a value."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from case_frames.facts.tokens import split
-from case_frames.semantics.structures import ROLES
+from case_frames.semantics.structures import MODALITIES, ROLES
 from ilp.patterns.compile.clauses import PREFIX, Body, Context, Definition, P, Q, arguments
 from ilp.patterns.compile.scope import Scope
 from ilp.patterns.facts import TOKEN_FEATURES
@@ -106,6 +106,13 @@ def role_code(body: Body, node: Node) -> str:
         remedy = suggestion(name, [*ROLES, *codes]) or f"Use one of {', '.join(codes)}."
         raise node.problem(f"there is no case role {name}", remedy)
     return codes.get(name, name)
+
+
+def modality_name(body: Body, node: Node) -> str:
+    if (name := body.scope.word(node)) not in MODALITIES:
+        remedy = suggestion(name, MODALITIES) or f"Use one of {', '.join(MODALITIES)}."
+        raise node.problem(f"there is no modality {name}", remedy)
+    return name
 
 
 def _spanning(body: Body, at: Term) -> tuple[Var, Var]:

@@ -346,6 +346,8 @@ def _show_frame(sentence: Sentence, frame: Frame) -> None:
                 ui.label(frame.tense).classes("tag")
             if frame.polarity == "negative":
                 ui.label(frame.polarity).classes("tag bad")
+            if frame.modality not in ("actual", "negated"):
+                ui.label(frame.modality).classes("tag")
         with box("roles"):
             for role, index in frame.roles:
                 mention = sentence.analysis.mentions[index]
