@@ -105,7 +105,8 @@ def adverb(phrases: Phrases, verb: str, word: int) -> Iterator[Argument]:
     if text in _TIME_ADVERBS and tree.word_at(word + 1) != "as":
         yield Argument("when", phrases.adverb(word, TIMES[0]))
     elif text in _PLACE_ADVERBS:
-        moves = senses.under(senses.of_verb(verb)[:1], *_MOVING)
+        follows = tree.words[word].head < word
+        moves = follows and senses.under(senses.of_verb(verb)[:1], *_MOVING)
         yield Argument("to" if moves else "where", phrases.adverb(word, LOCATION))
 
 

@@ -31,6 +31,7 @@ from case_frames.semantics.tree import MOST_CONJUNCTS
 RELATIVES = word_list("grammar.relative_pronouns")
 _PLACING = word_list("grammar.verbs_that_place_objects")
 _ASKING = word_list("grammar.verbs_before_questions")
+_GOVERNED = word_list("grammar.governed_prepositions")
 _RAISING = word_list("grammar.raising_verbs")
 _REPORTING_SORTS = tuple(word_list("grammar.sorts_of_reporting"))
 _FUNCTIONS = {
@@ -134,7 +135,17 @@ class PredicateFinder:
         if passive:
             arguments = [agent_as_subject(phrases, argument) for argument in arguments]
         arguments[:0] = [Argument(function, filler) for filler in surface]
-        return Predicate(lemma, verb, False, arguments, surface[:MOST_CONJUNCTS], passive)
+        shared, governed = surface[:MOST_CONJUNCTS], self._governed(verb)
+        return Predicate(lemma, verb, False, arguments, shared, passive, governed)
+
+    def _governed(self, verb: int) -> Phrase | None:
+        """The object of a preposition that stands where the verb's own would: "comply with it"."""
+        tree = self.tree
+        after = verb + 1 + (tree.child(verb, "prt") == verb + 1)
+        if tree.child(verb, "prep") != after or tree.child(verb, *COMPLEMENTS) is not None:
+            return None
+        marker, fillers = self.phrases.preposition(after)
+        return fillers[0] if fillers and marker in _GOVERNED else None
 
     def _lemma(self, verb: int) -> str:
         lemma = self.words[verb].lemma
@@ -195,10 +206,8 @@ class PredicateFinder:
         elif word.dep == "ccomp" and (subject := self._raised_object(verb, lemma, child)):
             yield from (Argument("object", filler) for filler in subject)
             rest = phrases.clause(child, after=tree.last[subject[0].head])
-            is_action = self.words[child].tag == "VB"
-            yield Argument(
-                "infinitive" if is_action else "complement", phrases.owner[child] or rest
-            )
+            marker = "infinitive" if is_infinitive(tree, child) else "complement"
+            yield Argument(marker, phrases.owner[child] or rest)
         elif word.dep in _CLAUSES and (marker := self._clause_marker(verb, lemma, child)):
             yield Argument(marker, phrases.owner[child] or phrases.clause(child))
 
@@ -240,24 +249,26 @@ class PredicateFinder:
     def _is_run_on(self, verb: int, lemma: str, clause: int) -> bool:
         """Whether a clause only stands beside the verb's own: "It rained, we left"."""
         tree = self.tree
+        has_object = tree.child(verb, "dobj") is not None
+        has_hearer = self._reports(lemma) and "indirect" in self._markers(lemma)
         if clause < verb:
             later = (child for child in tree.children(verb, COMPLEMENTS) if child > verb)
-            has_content = any(self.words[child].dep != "dobj" for child in later)
-            is_quoted = tree.word_at(tree.last[clause] + 1) in ('"', "”") or (
-                tree.word_at(tree.last[clause] + 2) in ('"', "”")
-            )
-            if has_content or tree.child(verb, "dobj") is not None:
-                takes_hearer = "indirect" in self._markers(lemma) and self._reports(lemma)
-                return has_content or not takes_hearer
+            if any(self.words[child].dep != "dobj" for child in later):
+                return True
+            if has_object:
+                return not has_hearer
+            is_quoted = any(tree.word_at(tree.last[clause] + n) in ('"', "”") for n in (1, 2))
             return not (is_quoted or self._reports(lemma))
-        if tree.word_at(tree.first[clause] - 1) not in _BREAKS:
-            return False
         if tree.child(clause, "mark") is not None:
             return False
-        first = tree.child(verb, "ccomp")
-        if first is not None and verb < first < clause:
+        if tree.word_at(tree.first[clause] - 1) not in _BREAKS:
+            is_finite = self.words[clause].tag in ("VBZ", "VBP", "VBD")
+            is_free_relative = self.words[tree.first[clause]].tag[0] == "W"
+            return has_object and is_finite and not is_free_relative and not self._reports(lemma)
+        if verb < (tree.child(verb, "ccomp") or clause) < clause:
             return True
-        return tree.child(verb, "dobj", "attr", "acomp") is not None and not self._reports(lemma)
+        is_full = has_object or tree.child(verb, "attr", "acomp") is not None
+        return is_full and not has_hearer
 
     def _is_relative(self, phrase: Phrase) -> bool:
         return phrase.first == phrase.last and self.tree.lower[phrase.head] in RELATIVES

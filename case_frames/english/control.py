@@ -33,6 +33,8 @@ class Control:
         tree, word = self.tree, self.words[verb]
         if word.head == verb or tree.child(verb, "expl") is not None:
             return []
+        if antecedent and tree.lower[verb] == "using" and not self.is_agent(antecedent):
+            return self._agents(self._subject_above(antecedent)) or [antecedent]
         if antecedent:
             is_active_infinitive = is_infinitive(tree, verb) and not passive
             return self._agent_of_noun(antecedent) if is_active_infinitive else [antecedent]
@@ -43,6 +45,8 @@ class Control:
         if noun := self.phrases.owner[governor]:
             if word.dep == "conj":
                 return self._subject_above(noun)
+            if word.dep == "pcomp" and self.words[noun.head].dep == "ROOT":
+                return self._owners(noun)  # Nobody in "Thanks for coming".
             is_said_of_noun = word.tag == "VBN" and word.head == governor
             return [noun] if is_said_of_noun else self._agent_of_noun(noun)
         if not (above := self.found.get(governor)) or self._is_evaluated(verb, above):
@@ -138,8 +142,7 @@ class Control:
         tree, word = self.tree, self.words[noun.head]
         if word.head == noun.head and noun.head not in self.found:  # "Acme to buy Widget"
             is_headline = tree.child(noun.head, "det") is None
-            is_followed = tree.word_at(noun.last + 1) != "for"
-            return [noun] if self.is_agent(noun) or (is_headline and is_followed) else []
+            return [noun] if self.is_agent(noun) or is_headline else []
         if owners := self._owners(noun):
             return owners
         if (own := self.found.get(noun.head)) and own.surface:

@@ -81,6 +81,7 @@ def _as_verb(tree: Tree, index: int, senses: Senses) -> Word | None:
         lemma = word.text.removesuffix(ending) + base
         if word.text.endswith(ending) and senses.hierarchy.lexicon.senses(lemma, "v"):
             dep = _AS_CLAUSE.get(word.dep, word.dep)
+            tag = "VBN" if tree.child(index, "agent") is not None else tag
             return word._replace(lemma=lemma, pos="VERB", tag=tag, dep=dep)
     return None
 
@@ -94,6 +95,8 @@ def _acts_as_verb(tree: Tree, index: int) -> bool:
     word = tree.words[index]
     if tree.child(index, "det", "poss", "amod", "nummod") is not None:
         return False
+    if tree.child(index, "agent") is not None:  # "was surprised by the news"
+        return word.text.endswith("ed")
     if (auxiliary := tree.child(index, "aux")) is not None:
         return tree.words[auxiliary].lemma != "be" or word.text.endswith("ing")
     if tree.child(index, "dobj") is not None:

@@ -16,7 +16,6 @@ UNRESTRICTED = 1.0
 """The preference for a case without a restriction. A restriction that is met gets more."""
 RARER_SENSE = 3
 """Skipping one sense of a word costs as much as this many steps in the hierarchy."""
-MOST_SENSES_OF_TIME = 2
 
 _TIME_ROLES = ("tn1", "tn2", "tn3")
 
@@ -50,6 +49,7 @@ class CaseAnalyser:
         sorts = tuple(dict.fromkeys(self.senses.declared_for_verb(lemma) + sense))
         general = [self._best(layer, arguments) for layer in self._inherited(sorts)]
         roles = [(self._assign(readings, general, each), each.filler) for each in arguments]
+        roles = [(fit or _as_governed(predicate, filler), filler) for fit, filler in roles]
         return Assignment(sorts, [(fit, filler) for fit, filler in roles if fit])
 
     def _layers_of_sorts(self, sorts: tuple[str, ...]) -> list[Readings]:
@@ -110,8 +110,6 @@ class CaseAnalyser:
     ) -> Fit | None:
         if not case.sorts:
             return Fit(UNRESTRICTED, case.role)
-        if case.role in _TIME_ROLES:  # Many nouns have a rare sense that is a time: "Assumption".
-            sorts = sorts[:MOST_SENSES_OF_TIME]
         fitting = [
             (rank, distance, asked, sort)
             for rank, sort in enumerate(sorts)
@@ -123,6 +121,10 @@ class CaseAnalyser:
             cost = distance + RARER_SENSE * rank
             return Fit(UNRESTRICTED + 1 / (1 + cost), case.role, asked, sort)
         return Fit(UNRESTRICTED / 2, case.role) if open_ended and core else None
+
+
+def _as_governed(predicate: Predicate, filler: Phrase) -> Fit | None:
+    return Fit(0, "n3") if filler is predicate.governed else None
 
 
 def _cases(reading: Reading, marker: str) -> Iterator[Case]:

@@ -62,6 +62,7 @@ They praised the London-based Acme Corp. | base | n2 Acme Corp.; n8 London
 test_times_and_causes = check("""
 Ann left when the bell rang. | leave | n1 Ann; tn1 when the bell rang
 Ann worked for ten years. | work | n1 Ann; tn1 ten years
+Acme sold the mill for undisclosed terms. | sell | n1 Acme; n2 mill; quant undisclosed terms
 The trip lasted ten days. | last | n1 trip; quant ten days
 Prices rose as the storm approached. | rise | n1 Prices; tn1 as the storm approached
 Ann left since the room was cold. | leave | n1 Ann; n12 since the room was cold
@@ -92,6 +93,8 @@ The mill is hard to sell. | sell | n2 mill
 It is hard to sell a mill. | sell | n2 mill
 Acme's aim is to buy Widget. | buy | n1 Acme; n2 Widget
 This is the firm Acme wants to buy. | buy | n1 Acme; n2 firm
+Acme complied with the law. | comply | n1 Acme; n3 law
+Thanks for fixing the door. | fix | n2 door
 Acme has to sell the mill. | sell | n1 Acme; n2 mill
 Acme has to sell the mill. | have | none
 Acme is going to sell the mill. | go | none
