@@ -93,7 +93,7 @@ The mill is hard to sell. | sell | n2 mill
 It is hard to sell a mill. | sell | n2 mill
 Acme's aim is to buy Widget. | buy | n1 Acme; n2 Widget
 This is the firm Acme wants to buy. | buy | n1 Acme; n2 firm
-Acme complied with the law. | comply | n1 Acme; n3 law
+The storm interfered with the sale. | interfere | n1 storm; n3 sale
 Thanks for fixing the door. | fix | n2 door
 Acme has to sell the mill. | sell | n1 Acme; n2 mill
 Acme has to sell the mill. | have | none
