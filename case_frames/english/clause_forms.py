@@ -66,14 +66,24 @@ class ClauseForms:
 
     def mark(self, verb: int) -> str:
         """The conjunction that opens a clause."""
-        opening = self.tree.first[verb]
         if (mark := self.tree.child(verb, "mark")) is not None:
             return self.tree.lower[mark]
-        return self.tree.lower[opening] if self.tree.lower[opening] in TIMES | _CONDITIONS else ""
+        opening = self._opening(verb)
+        return opening if opening in TIMES or opening in _CONDITIONS else ""
+
+    def _opening(self, verb: int) -> str:
+        """A clause's first word, or "" if that belongs to an adverbial in front of it."""
+        tree = self.tree
+        for child in tree.below[verb][:1]:
+            is_apart = self.words[child].dep == "advcl" or tree.word_at(tree.last[child] + 1) == ","
+            if child < verb and is_apart and self.words[child].dep not in SUBJECTS:
+                return ""
+        return tree.lower[tree.first[verb]]
 
     def opens_with(self, verb: int, *words: str) -> bool:
         first = self.tree.first[verb]
-        starts = first, first - len(words), first - len(words) + 1
+        starts = [first - len(words), first - len(words) + 1]
+        starts += [first] if self._opening(verb) else []
         return any(tuple(self.tree.lower[n : n + len(words)]) == words for n in starts if n >= 0)
 
     def follows_exclusion(self, word: int) -> bool:
@@ -89,7 +99,7 @@ class ClauseForms:
             return True
         subject = tree.child(verb, *SUBJECTS)  # "Had the pilot seen it"
         is_inverted = subject is not None and subject > opening
-        return is_inverted and tree.lower[opening] in ("had", "should", "were")
+        return is_inverted and self._opening(verb) in ("had", "should", "were")
 
     def has_future_time(self, verb: int) -> bool:
         tree = self.tree
@@ -106,9 +116,8 @@ class ClauseForms:
 
     def takes_for_granted(self, verb: int) -> bool:
         """As "why it sold the mill" does."""
-        opening = self.tree.lower[self.tree.first[verb]]
         is_past = self.tenses[verb] == "past" and self.first_auxiliary(verb) not in MODALS
-        return is_past and opening in _ADVERBIAL_QUESTIONS
+        return is_past and self._opening(verb) in _ADVERBIAL_QUESTIONS
 
     def is_imperative(self, verb: int) -> bool:
         tree, word = self.tree, self.words[verb]
@@ -122,6 +131,7 @@ class ClauseForms:
         ):
             return False
         if word.dep == "conj":
-            return word.tag == "VB" and self.words[word.head].tag != "VB"
+            is_apart = not {",", ";"}.isdisjoint(tree.lower[max(verb - 3, 0) : verb])
+            return word.tag == "VB" and self.words[word.head].tag != "VB" and is_apart
         is_base = word.tag in ("VB", "VBP") and tree.lower[verb] == word.lemma
         return is_base and (word.dep != "ccomp" or verb < word.head)

@@ -390,7 +390,10 @@ class _Propagation:
         first, is_main = "".join(auxiliaries[:1]), word.dep in ("ROOT", "conj", "parataxis")
         if word.sentence in self.questions and is_main and self.forms.is_question(verb):
             return None if self.forms.takes_for_granted(verb) else "asked"
-        has_condition = any(map(self.forms.is_condition, tree.children(verb, ("advcl",))))
+        has_condition = any(
+            self.forms.is_condition(child) and not self.forms.opens_with(child, "even", "if")
+            for child in tree.children(verb, ("advcl",))
+        )
         if has_condition and (first in MODALS or self.tenses[verb] != "past"):
             return "required" if self.forms.is_imperative(verb) else "conditional"
         if self.forms.is_imperative(verb):

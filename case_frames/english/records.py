@@ -16,7 +16,7 @@ def is_called_off(analysis: Analysis, tree: Tree, heads: Sequence[int]) -> bool:
     if not heads:
         return False
     words = analysis.words
-    word = max(heads, key=lambda head: (tree.depth[_first_conjunct(tree, head)], head))
+    word = max(heads, key=lambda head: (*_depth(tree, head), head))
     verb = word
     while not tree.is_verb(verb) and words[verb].head != verb:
         verb = words[verb].head
@@ -29,10 +29,14 @@ def is_called_off(analysis: Analysis, tree: Tree, heads: Sequence[int]) -> bool:
     return word in analysis.called_off
 
 
-def _first_conjunct(tree: Tree, word: int) -> int:
-    while tree.words[word].dep in ("conj", "appos") and tree.words[word].head != word:
-        word = tree.words[word].head
-    return word
+def _depth(tree: Tree, word: int) -> tuple[int, int]:
+    """The verbs above a word, and all the words above it. Conjuncts are equally deep."""
+    verbs = words = 0
+    while (head := tree.words[word].head) != word:
+        if tree.words[word].dep not in ("conj", "appos"):
+            verbs, words = verbs + tree.is_verb(head), words + 1
+        word = head
+    return verbs, words
 
 
 def _complement(tree: Tree, verb: int, analysis: Analysis) -> int | None:

@@ -25,6 +25,8 @@ NEGATIVE = [
     "{A} and {B} will not merge.",
     "{A} did not complete its purchase of {B}.",
     "{A} never bought {B}.",
+    "{A} ended talks concerning the possible acquisition of {B}.",
+    "The head of {B} said that {A} is not interested in buying it.",
 ]
 POSITIVE = [
     "{A} bought {B}.",
@@ -38,6 +40,8 @@ POSITIVE = [
     "{A} declined to comment on its offer for {B}.",
     "{A} will buy the shares of {B} that it does not own.",
     "{A} dropped {B}.",
+    "{A} dropped plans to float the unit and sold it to {B}.",
+    "After it dropped plans to float the unit, {A} sold it to {B}.",
     "{A} does not see any problems with its bid for {B}.",
     "{A} bid for the shares it does not already hold in {B}.",
     "{A} did not grow last year. It agreed to buy {B}.",
