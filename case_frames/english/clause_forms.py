@@ -131,7 +131,7 @@ class ClauseForms:
         ):
             return False
         if word.dep == "conj":
-            is_apart = not {",", ";"}.isdisjoint(tree.lower[max(verb - 3, 0) : verb])
+            is_apart = not {"so", ";"}.isdisjoint(tree.lower[max(verb - 3, 0) : verb])
             return word.tag == "VB" and self.words[word.head].tag != "VB" and is_apart
         is_base = word.tag in ("VB", "VBP") and tree.lower[verb] == word.lemma
         return is_base and (word.dep != "ccomp" or verb < word.head)

@@ -57,7 +57,7 @@ The firm acquired the mill. The acquisition:actual of the mill will raise its pr
 The sale:negated of the mill did not take place.
 The report that it sold:denied the mill was false.
 If the deal fails, Ann may sell:conditional the mill, the firm said.
-Instead of cutting:negated jobs, the firm reduced:actual wages, Ann said.
+Instead of cutting:negated jobs, the firm sold:actual its mill, Ann said.
 When the deal failed, the firm sold:actual the mill, Ann said.
 The firm allegedly bribed:possible the mayor.
 """.splitlines()
