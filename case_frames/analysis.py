@@ -112,6 +112,7 @@ def _analyse(
         tuple((number[governor], marker, number[other]) for governor, marker, other in links),
         phrases.word_sorts(),
         frozenset(word for word, each in enumerate(factual) if each.is_called_off),
+        names=language.entity_names(kept, tree, analyser.senses),
     )
 
 

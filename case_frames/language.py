@@ -10,7 +10,15 @@ from typing import Protocol
 from case_frames.semantics.entities import Entity
 from case_frames.semantics.phrases import Phrase, Predicate
 from case_frames.semantics.senses import Senses
-from case_frames.semantics.structures import Analysis, Factuality, Mention, Passage, Valency, Word
+from case_frames.semantics.structures import (
+    Analysis,
+    Factuality,
+    Mention,
+    Name,
+    Passage,
+    Valency,
+    Word,
+)
 from case_frames.semantics.tree import Tree
 from sorts import Hierarchy
 
@@ -106,6 +114,11 @@ class Language(Protocol):
 
     def name_key(self, name: str) -> tuple[str, str]:
         """The normal form that the spellings of a name share, and its legal form."""
+
+    def entity_names(
+        self, phrases: Sequence[Phrase], tree: Tree, senses: Senses
+    ) -> dict[int, Name]:
+        """What a document shows of each entity that has a name, by the place of its main phrase."""
 
     def entity_of_text(self, text: str) -> Entity:
         """The entity of a text that has no analysis, judged by its wording alone."""

@@ -4,6 +4,7 @@ Names are joined to their short forms, and appositives to what they describe. Pr
 descriptions are then resolved, in one pass, to a recent subject or name.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import dropwhile
@@ -22,7 +23,9 @@ from case_frames.semantics.senses import (
     POSSESSION,
     Senses,
 )
+from prolog.support.grouping import grouped
 
+_is_acronym = re.compile("[A-Z]{3,6}").fullmatch
 _MINOR_WORDS = word_list("names.not_in_acronyms")
 _COMMON_THINGS = ("abstraction.n.06", "artifact", "matter.n.03", LOCATION)
 _BRACKETS = ("(", "[", "{", "<")
@@ -40,9 +43,12 @@ _SUBJECTS = ("nsubj", "nsubjpass")
 
 def resolve_coreference(phrases: Phrases) -> None:
     _join_names(phrases)
+    _pool_guesses(phrases)
     _join_appositives(phrases)
     _resolve_anaphora(phrases)
     _settle_parts(phrases)
+    for phrase in phrases.in_order():
+        phrase.stated = phrase.evidence >= Evidence.MARKED
 
 
 def _join(one: Phrase, other: Phrase) -> None:
@@ -84,6 +90,23 @@ def _join_names(phrases: Phrases) -> None:
     for name in names:
         if before := _abbreviated_name(phrases, name):
             _join(name, before)
+
+
+def _pool_guesses(phrases: Phrases) -> None:
+    """An entity whose sort is a guess gets the one that most of its names were given."""
+    senses, words = phrases.senses, phrases.tree.words
+    names = grouped((each.main, each) for each in phrases.in_order() if each.kind == "name")
+    for main, own in names.items():
+        if main.evidence != Evidence.GUESSED:
+            continue
+        guessed = [name for name in own if name.evidence and name.senses]
+        guesses = [name.senses[0] for name in guessed for _ in name.core[:2]]  # A full name twice.
+        best = max((*main.senses[:1], *guesses), key=guesses.count, default=None)
+        text = words[main.first].text
+        is_acronym = main.first == main.last and _is_acronym(text) and not senses.of_noun(text)
+        if best and is_acronym and senses.under([best], PERSON, *senses.of_entity("NORP")):
+            best = ORGANIZATION
+        main.senses = tuple(dict.fromkeys(senses.known(best) + main.senses))
 
 
 def _short_forms(name: Phrase, senses: Senses) -> Iterator[tuple[tuple[str, ...], int]]:

@@ -7,15 +7,20 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from case_frames.english.names import LEGAL_FORMS, LONGEST_NAME, SHORT_FORMS, TITLES
+from case_frames.english.names import GENDERS, LEGAL_FORMS, LONGEST_NAME, SHORT_FORMS, TITLES
 from case_frames.english.values import VALUE_TYPES
 from case_frames.english.word_lists import word_list, word_pattern, word_table
 from case_frames.semantics.entities import NAMED, Entity
-from case_frames.semantics.senses import DISTRICT, LOCATION, ORGANIZATION
-from case_frames.semantics.structures import Analysis, Mention
+from case_frames.semantics.identity import TITLE_FORMS
+from case_frames.semantics.phrases import Phrase
+from case_frames.semantics.senses import DISTRICT, GROUP, LOCATION, ORGANIZATION, PERSON, Senses
+from case_frames.semantics.structures import Analysis, Mention, Name
+from case_frames.semantics.tree import Tree
+from prolog.support.grouping import grouped
 from sorts import Hierarchy, wordnet
 
 LONGEST_SHOWN = 200  # Characters.
+LONGEST_ACRONYM = 8  # Letters.
 
 _ASIDE = re.compile(r"(?<=\S)\s*[{<\[][A-Z\d. ]{1,12}[}>\]]|['’][sS]$")  # A ticker, a possessive.
 _WORD = re.compile(r"[^\W_]+[+#]*")
@@ -46,6 +51,43 @@ def name_key(name: str) -> tuple[str, str]:
         last = words.pop()
         form = form or SHORT_FORMS.get(last, last)
     return " ".join(words), form
+
+
+def entity_key(name: str) -> tuple[str, str]:
+    """The core and the form, which for a surname alone is its title: "mr" for "Mr Lee"."""
+    title, _, rest = name.replace(".", ". ", 1).partition(" ")
+    title = title.rstrip(".").lower()
+    gender = GENDERS.get(title) if title in TITLES else None
+    if gender and (key := name_key(rest.strip()))[0] and not key[1]:
+        return key[0], "" if " " in key[0] else TITLE_FORMS[gender == "female"]
+    return name_key(name)
+
+
+def entity_names(phrases: Sequence[Phrase], tree: Tree, senses: Senses) -> dict[int, Name]:
+    """What a document shows of each entity that has a name, by the place of its main phrase."""
+    aliases = grouped((phrase.main, phrase) for phrase in phrases if phrase.kind == "name")
+    names = {}
+    for index, main in enumerate(phrases):
+        if main not in aliases or main.members:
+            continue
+        core, form = entity_key(" ".join(tree.source(main.first, main.last).split()))
+        if not core:
+            continue
+        sorts = main.sorts[:1] if main.evidence else ()
+        if main.stated and not main.declared:  # A president is a vote for `person`.
+            kinds = {PERSON: PERSON, GROUP: ORGANIZATION}
+            broad = (sort for kind, sort in kinds.items() if senses.under(sorts, kind))
+            sorts = senses.known(*broad)[:1] or sorts
+        if " " in core and senses.under(sorts, PERSON):
+            short = core.rpartition(" ")[2]
+        else:
+            texts = (tree.source(a.first, a.last) for a in aliases[main] if a.in_capitals)
+            acronyms = [name_key(t)[0] for t in texts if len(t) <= LONGEST_ACRONYM and " " not in t]
+            is_one = acronyms.count(core) == len(aliases[main])
+            short = core if is_one else next((a for a in acronyms if a not in core.split()), "")
+        closure = senses.hierarchy.closure(sorts[0]) if sorts else ()
+        names[index] = Name(core, form, short, closure, main.stated)
+    return names
 
 
 def entity_of_text(text: str) -> Entity:
@@ -87,14 +129,14 @@ class Mentions:
         words = [self.analysis.words[at] for at in self.words(start, end)]
         mention = self.mention(start, end)
         main = self.analysis.mentions[mention.entity] if mention else None
+        if mention and main and mention.members:
+            entity = _entity(self.text(main), self._kind(main) if main.kind == "name" else "thing")
+            core, form = name_key(str(mention.members[0]))
+            return entity._replace(core=core, form=form)
         if main and main.kind == "name" and not _is_value(text):
-            place = _under(self._hierarchy, main.sorts[:1], LOCATION)
-            body = _under(self._hierarchy, main.sorts[:1], ORGANIZATION)
             own = name_key(text)[1] not in ("", name_key(self.text(main))[1])
             keep = (own and _looks_like_name(text)) or name_key(text) == name_key(self.text(main))
-            return _entity(
-                text if keep else self.text(main), "place" if place and not body else "name"
-            )
+            return _entity(text if keep else self.text(main), self._kind(main))
         if main and main.kind in ("value", "pronoun"):
             return _entity(text, "value" if main.kind == "value" else "other")
         if not words or _is_value(text) or (words[0].tag == "CD" and text.islower()):
@@ -106,6 +148,11 @@ class Mentions:
             return _entity(text, "value")
         nominal = words[-1].pos in ("NOUN", "PROPN") and len(words) <= LONGEST_NAME
         return _entity(text, "thing" if nominal else "other")
+
+    def _kind(self, name: Mention) -> str:
+        place = _under(self._hierarchy, name.sorts[:1], LOCATION)
+        body = _under(self._hierarchy, name.sorts[:1], ORGANIZATION)
+        return "place" if place and not body else "name"
 
 
 def with_full_names(entities: Sequence[Entity]) -> list[Entity]:
@@ -139,7 +186,7 @@ def kept_apart(text: str, entity: Entity, later: Iterable[str]) -> Entity:
 def _entity(text: str, kind: str) -> Entity:
     bare = _ASIDE.sub("", text) if kind in NAMED else text
     name = " ".join(bare.split())[:LONGEST_SHOWN].strip()
-    core, form = name_key(name)
+    core, form = entity_key(name)
     return Entity(name, kind if core else "other", core, form)
 
 

@@ -33,7 +33,8 @@ class English:
     factualities = staticmethod(modality.factualities)
     is_called_off = staticmethod(records.is_called_off)
 
-    name_key = staticmethod(entities.name_key)
+    name_key = staticmethod(entities.entity_key)
+    entity_names = staticmethod(entities.entity_names)
     entity_of_text = staticmethod(entities.entity_of_text)
     mentions = staticmethod(entities.Mentions)
     with_full_names = staticmethod(entities.with_full_names)

@@ -6,7 +6,7 @@ which of them they have, so that a goal that needs one which is missing is told 
 
 from collections.abc import Callable, Iterable, Iterator
 
-from case_frames.facts import events
+from case_frames.facts import entities, events
 from case_frames.facts.names import mention_names
 from case_frames.semantics.structures import Analysis
 from prolog.interning import Indicator
@@ -24,6 +24,7 @@ def _denotes(analysis: Analysis, _: Hierarchy) -> Iterator[tuple[Term, ...]]:
 # Each gives one document's rows, whose first argument is the document or a part of it.
 ROWS: dict[Indicator, Callable[[Analysis, Hierarchy], Iterable[tuple[Term, ...]]]] = {
     ("denotes", 2): _denotes,
+    entities.REFERS_TO: entities.references,
     ("embeds", 2): events.embeds,
     ("modality", 2): events.modality,
     ("happened", 1): events.happened,

@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from case_frames.documents import Annotation
+from case_frames.facts.entities import apply_vote, named_in
 from case_frames.facts.events import PLACE_FACTS, asks_for_places
 from case_frames.facts.names import event_names, span_name
 from case_frames.facts.optional import OPTIONAL, ROWS, SENTENCE_TEXT
@@ -45,6 +46,7 @@ class Facts:
         self._searched = 0  # The symbols that were looked up among the members.
         self._taken: set[Indicator] = set()  # The optional facts that the user's clauses replace.
         self._events_are_placed = False
+        self.left_to_vote: Collection[Indicator] = ()  # An export writes these of names later.
         self.tables.add("document", self.document_ids)
         self._add_tokens()
         for name in ANNOTATION_FACTS:
@@ -124,9 +126,14 @@ class Facts:
         self.tables.add(SENTENCE_TEXT[0], ids, self.symbols.ids(texts)[sentence])
 
     def without_members(self, tables: Tables) -> Tables:
-        """These facts, or more that share their symbols, without the sorts of members."""
+        """These facts, or more that share their symbols, without the sorts of members.
+
+        Nor do they have what is `left_to_vote`.
+        """
         own, isa = copy(tables), tables.rows["isa", 2]
         own.rows = tables.rows | {("isa", 2): isa[~np.isin(isa[:, 0], [*self._members.values()])]}
+        named = [each for a in self.analyses for each in named_in(a)] if self.left_to_vote else []
+        apply_vote(own, self.left_to_vote, named, None)
         return own
 
     def spans(self, document: Ids, start: Ids, end: Ids) -> Ids:

@@ -30,6 +30,7 @@ class Phrase:
     gender: str = ""  # As a title or a pronoun shows it.
     in_capitals: bool = False  # Whether a name is written in capitals.
     members: tuple[Constant, ...] = ()  # The members of the hierarchy that it names.
+    stated: bool = False  # Whether a main phrase's sort is known without any verb's restriction.
     same_as: "Phrase | None" = None
 
     @property

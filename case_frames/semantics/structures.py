@@ -133,6 +133,16 @@ class Frame:
     within: int | None = None  # The word of the frame that embeds this one.
 
 
+class Name(NamedTuple):
+    """What one document shows of a named entity."""
+
+    core: str  # Its fullest name, without case, accents, punctuation and legal form.
+    form: str  # The legal form, or the title of a surname that stands alone.
+    short: str = ""  # Its acronym, which is the core if it has no other name, or else its surname.
+    sorts: tuple[str, ...] = ()  # Its sort, and then those above that.
+    stated: bool = False  # Whether the text or the user gives the sort, which is else a guess.
+
+
 @dataclass(frozen=True, slots=True)
 class Analysis:
     document: Document
@@ -146,3 +156,5 @@ class Analysis:
     # By index, the words whose sorts the user's terms decide. Others have their commonest sense.
     word_sorts: Mapping[int, tuple[str, ...]] = field(default_factory=dict, hash=False)
     called_off: frozenset[int] = frozenset()  # The words whose `Factuality` says so.
+    # By the index of its main mention, each entity with a name that is no member's.
+    names: Mapping[int, Name] = field(default_factory=dict, hash=False)

@@ -21,6 +21,7 @@ from prolog.terms import Term, format_indicator, format_term, quote_atom
 FACTS_VERSION = 2
 DOCUMENT, TEXT, FRAME = ("document", 1), ("text", 2), ("frame", 6)
 ISA, SUBSORT = ("isa", 2), ("subsort", 2)
+MODEL_FACTS = {("candidate", 3), ("dial_fill", 5)}  # What is written with a model has one.
 MODEL_GROUP = "model"
 GROUPS = {
     "tokens": "token next_token text span word lemma word_ending shape pos tag dependency "
@@ -30,7 +31,8 @@ GROUPS = {
     "ends_sentence ends_paragraph crosses_line crosses_sentence crosses_paragraph line_opener "
     "opener_above opener_below indented contains form head_token governor overlaps "
     "starts_mention ends_mention occurrences first_occurrence sentence_text",
-    "mentions": "mention mention_kind head_word main_mention mention_count alias link denotes",
+    "mentions": "mention mention_kind head_word main_mention mention_count alias link denotes "
+    "refers_to",
     "frames": "frame predicate tense polarity filler role embeds modality happened",
     "sorts": "isa subsort",
     "annotations": "annotation annotation_start annotation_end annotation_part",

@@ -9,9 +9,11 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from case_frames.documents import Document
+from case_frames.facts.entities import named_in
 from case_frames.facts.tables import Facts
 from case_frames.languages import DEFAULT, language_of
 from case_frames.semantics.entities import NAMED, Entity
+from case_frames.semantics.identity import Named
 from case_frames.semantics.structures import POLARITIES, Analysis
 from case_frames.semantics.tree import Tree
 from ilp.extraction.rows import Extraction
@@ -44,6 +46,7 @@ class Result:
     rows: tuple[Extraction, ...] | None = None
     contexts: tuple[Context, ...] = ()  # One for each row.
     facts: PackedFacts | None = None
+    named: tuple[Named, ...] = ()
 
 
 def extraction_results(
@@ -55,7 +58,8 @@ def extraction_results(
     for analysis in facts.analyses:
         own = tuple(by_document[analysis.document.id])
         contexts = _ContextFinder(analysis, facts.hierarchy).contexts(own) if own else ()
-        results.append(Result(*_heading(analysis.document, digests), own, contexts))
+        heading = _heading(analysis.document, digests)
+        results.append(Result(*heading, own, contexts, named=named_in(analysis)))
     return results
 
 
@@ -66,7 +70,10 @@ def fact_results(
     facts.provide()
     packed = pack(facts.tables if tables is None else tables, facts.names, facts.hierarchy)
     pairs = zip(facts.analyses, packed, strict=True)
-    return [Result(*_heading(analysis.document, digests), facts=own) for analysis, own in pairs]
+    return [
+        Result(*_heading(analysis.document, digests), facts=own, named=named_in(analysis))
+        for analysis, own in pairs
+    ]
 
 
 def _heading(document: Document, digests: Mapping[str, str] | None) -> tuple[str, str, str, str]:

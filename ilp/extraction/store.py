@@ -23,6 +23,7 @@ from ilp.extraction.stored_facts import (
     put_facts,
     remove_facts,
 )
+from ilp.extraction.stored_names import add_name_table, put_names
 from prolog.errors import SortalError, check_choice, warn
 from prolog.interning import Indicator
 from prolog.sandbox import check_inside
@@ -133,11 +134,13 @@ class Store:
                 number = self._put_document(name, result)
                 if result.rows is not None:
                     self._clear(name, "extractions", encodable(result.digest))
+                    put_names(database, number, "extractions", result.named)
                     self._insert_rows(result.rows)
                     self._insert_contexts(result.rows, result.contexts)
                     database.execute("DELETE FROM sortal_edited WHERE document = ?", [name])
                 if result.facts is not None:
                     self._clear(name, "facts", encodable(result.digest))
+                    put_names(database, number, "facts", result.named)
                     packed[number] = result.facts
             put_facts(database, list(packed.items()))
 
@@ -267,6 +270,7 @@ class Store:
                 database.execute(
                     "INSERT INTO sortal_edited SELECT DISTINCT document FROM extraction"
                 )
+            add_name_table(database)
         self.version = STORE_VERSION
 
     def _adopt_rows(self) -> None:
@@ -301,6 +305,8 @@ class Store:
     def _clear(self, name: str, part: Part, digest: str | None = None) -> None:
         query = f"UPDATE sortal_document SET {_digest(part)} = ? WHERE document = ?"
         self._database.execute(query, (digest, name))
+        which = "id = (SELECT id FROM sortal_document WHERE document = ?) AND part = ?"
+        self._database.execute(f"DELETE FROM sortal_name WHERE {which}", (name, part))
         if part == "extractions":
             self._database.execute("DELETE FROM extraction WHERE document = ?", [name])
         elif number := self._value("SELECT id FROM sortal_document", name):
@@ -309,7 +315,8 @@ class Store:
     def _forget_if_empty(self, name: str) -> None:
         empty = "extractions_digest IS NULL AND facts_digest IS NULL"
         which = f"FROM sortal_document WHERE document = ? AND {empty}"
-        self._database.execute(f"DELETE FROM sortal_text WHERE id IN (SELECT id {which})", [name])
+        for table in "sortal_text", "sortal_name":
+            self._database.execute(f"DELETE FROM {table} WHERE id IN (SELECT id {which})", [name])
         self._database.execute(f"DELETE {which}", [name])
 
     def _insert_rows(self, rows: Iterable[Extraction]) -> None:

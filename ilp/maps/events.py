@@ -17,9 +17,9 @@ from case_frames.semantics.structures import POLARITIES
 from ilp.extraction.outputs import read_rows
 from ilp.extraction.rows import as_rows, encodable
 from ilp.extraction.store import Store
-from ilp.maps import names
 from ilp.maps.drawing import EventMap
 from ilp.maps.links import EvidenceRow, Participants, evidence_in
+from ilp.maps.names import Entities, Named
 from ilp.maps.slots import linked_slots, slots_of
 from prolog.errors import SortalError, check_choice
 from prolog.support.files import FilePath
@@ -48,13 +48,13 @@ def event_map(
     _check_counts(support=support, steps=steps, links=links)
     with _as_store(source) as store:
         template = _template(store, template, polarity, slots)
-        linked = linked_slots(store, template, slots)
-        centre = None if entity is None else names.key_of(store, encodable(entity))
-        found = Participants(store, template, linked, polarity)
+        linked, names = linked_slots(store, template, slots), Entities(store)
+        centre = None if entity is None else names.key_of(encodable(entity))
+        found = Participants(names, template, linked, polarity)
         best, total = found.links(support, links, centre, steps)
         keys = list(dict.fromkeys(key for link in best for key in link[:2]))
-        named, role = {key: names.named(store, key) for key in keys}, found.roles(keys)
-        entity = centre and names.named(store, centre).entity
+        named, role = {key: names.named(key) for key in keys}, found.roles(keys)
+        entity = centre and names.named(centre).entity
     nodes = sorted(((*named[key], role[key]) for key in keys), key=lambda row: (-row[1], row[0]))
     edges = [(named[one].entity, named[other].entity, *counts) for one, other, *counts in best]
     tables = (
@@ -94,8 +94,8 @@ def find_entities(
             for slot in linked_slots(store, name, slots)
             for kind in (NAMED if slot.names_only else (*NAMED, "thing"))
         ]
-        found = names.search(store, encodable(text), first, searched)
-    return DataFrame(found, columns=list(names.Named._fields))
+        found = Entities(store).search(encodable(text), first, searched)
+    return DataFrame(found, columns=list(Named._fields))
 
 
 def evidence(
@@ -112,11 +112,11 @@ def evidence(
     _check_counts(first=first)
     with _as_store(source) as store:
         template = _template(store, template, polarity, slots)
-        linked = linked_slots(store, template, slots)
-        ends = [names.key_of(store, encodable(name)) for name in (one, other) if name is not None]
-        found = Participants(store, template, linked, polarity, having=ends[0])
+        linked, names = linked_slots(store, template, slots), Entities(store)
+        ends = [names.key_of(encodable(name)) for name in (one, other) if name is not None]
+        found = Participants(names, template, linked, polarity, having=ends[0])
         records = found.records(ends[0], None if other is None else ends[1], first)
-        rows = list(evidence_in(store, template, records, ends, [slot.name for slot in linked]))
+        rows = list(evidence_in(names, template, records, ends, [slot.name for slot in linked]))
     return DataFrame(rows, columns=list(EvidenceRow._fields))
 
 

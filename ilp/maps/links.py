@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from ilp.extraction.store import Store
-from ilp.maps.names import USUAL_FORMS, Key, forms_of
+from case_frames.semantics.identity import Key
+from ilp.maps.names import Entities
 from ilp.maps.slots import LinkedSlot
 from prolog.errors import warn
 
@@ -13,7 +13,8 @@ MOST_PARTIES = 100  # A record with more entities is a list, whose pairs would f
 
 _TABLES = {
     "map_slot": "(slot TEXT PRIMARY KEY, role TEXT, names_only) WITHOUT ROWID",
-    "map_form": "(core TEXT PRIMARY KEY, form TEXT) WITHOUT ROWID",
+    "map_name": "(core TEXT, form TEXT, entity TEXT, is_local, PRIMARY KEY (core, form))"
+    " WITHOUT ROWID",
     "map_party": "(document TEXT, record INTEGER, entity TEXT, role TEXT, negative,"
     " PRIMARY KEY (document, record, entity, role)) WITHOUT ROWID",
     "map_link": "(one TEXT, other TEXT, support, negative, PRIMARY KEY (one, other)) WITHOUT ROWID",
@@ -22,9 +23,10 @@ _TABLES = {
 # A slot of short forms is used only where the record has no name in the full slot.
 _PARTIES = """
     INSERT OR IGNORE INTO map_party
-    SELECT document, record, c.core || '|' || iif(c.form = '', coalesce(f.form, ''), c.form), role,
-           polarity IS 'negative'
-    FROM sortal_context c CROSS JOIN map_slot USING (slot) LEFT JOIN map_form f USING (core)
+    SELECT document, record,
+           coalesce(n.entity, c.core || '|' || c.form) || '|' || iif(is_local, document, ''),
+           role, polarity IS 'negative'
+    FROM sortal_context c CROSS JOIN map_slot USING (slot) LEFT JOIN map_name n USING (core, form)
     WHERE template = ?1 AND coalesce(polarity = ?2, ?2 IS NULL) AND c.core <> '' AND {}
       AND (kind IN ('name', 'place') OR NOT names_only)
       AND (role = slot OR NOT EXISTS (
@@ -63,23 +65,28 @@ class Participants:
 
     def __init__(
         self,
-        store: Store,
+        entities: Entities,
         template: str,
         slots: Sequence[LinkedSlot],
         polarity: str | None,
         having: Key | None = None,
     ) -> None:
         """With `having`, only the documents that name this entity are read."""
-        self.store, select = store, store.select
+        self.store = store = entities.store
+        select = store.select
         for name, definition in _TABLES.items():
             select(f"CREATE TEMP TABLE IF NOT EXISTS {name} {definition}")
             select(f"DELETE FROM {name}")
         for slot in slots:
             select("INSERT INTO map_slot VALUES (?, ?, ?)", slot.name, slot.role, slot.names_only)
-        select(f"INSERT INTO map_form {USUAL_FORMS.format(1)}")
+        for core, form, key in entities.voted():
+            row = core, form, f"{key.core}|{key.form}", bool(key.document)
+            select("INSERT INTO map_name VALUES (?, ?, ?, ?)", *row)
         if having:
-            among = "document IN (SELECT document FROM sortal_context WHERE core = ?3)"
-            select(_PARTIES.format(among), template, polarity, having.core)
+            cores = [core for core, _ in entities.vote.spellings(having)]
+            marks = ", ".join(f"?{number}" for number in range(3, 3 + len(cores)))
+            among = f"document IN (SELECT document FROM sortal_context WHERE core IN ({marks}))"
+            select(_PARTIES.format(among), template, polarity, *cores)
         else:
             select(_PARTIES.format(1), template, polarity)
         lists = select(
@@ -143,8 +150,8 @@ class Participants:
 
 
 def _key(entity: str) -> Key:
-    core, _, form = entity.rpartition("|")
-    return Key(core, form)
+    """The core of a value may have a bar in it, and so may the id of a surname's document."""
+    return Key(*(entity.rsplit("|", 2) if entity.endswith("||") else entity.split("|", 2)))
 
 
 class EvidenceRow(NamedTuple):
@@ -172,13 +179,13 @@ class _Fill(NamedTuple):
 
 
 def evidence_in(
-    store: Store,
+    entities: Entities,
     template: str,
     records: Sequence[tuple[str, int]],
     ends: Sequence[Key],
     slots: Sequence[str],
 ) -> Iterator[EvidenceRow]:
-    spellings = [{(key.core, form) for form in forms_of(store, key)} for key in ends]
+    store, spellings = entities.store, [entities.vote.spellings(key) for key in ends]
     for name, record in records:
         found = store.select(
             "SELECT core, form, slot, start, [end], polarity, coalesce(sentence_start, start),"

@@ -1,20 +1,25 @@
 """Writing facts as Prolog, from documents or from a store."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import pickle
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, groupby, islice
 from operator import itemgetter
 from os import PathLike
+from tempfile import TemporaryFile
 from typing import TextIO, TypeVar
 
 import numpy as np
 
+from case_frames.facts.entities import REFERS_TO, VOTED, apply_vote, named_in
 from case_frames.facts.sorts import hierarchy_tables, links_above
+from case_frames.semantics.identity import Named, Tally, Vote
 from ilp.extraction.fact_files import (
     DOCUMENT,
     FRAME,
     ISA,
+    MODEL_FACTS,
     SUBSORT,
     FactWriter,
     Printed,
@@ -24,6 +29,7 @@ from ilp.extraction.fact_files import (
 )
 from ilp.extraction.store import Store
 from ilp.extraction.stored_facts import Row, StoredHierarchy, Unpacked
+from ilp.extraction.stored_names import StoredNames
 from ilp.extraction.stored_rows import EXTRACTION, ROW_TABLES, selected_rows
 from ilp.models.model import NO_SLOTS, Applied, Model
 from ilp.pipeline.jobs import Job, Step
@@ -48,17 +54,30 @@ def export_documents(
 ) -> Iterator[Output]:
     """Write the documents' facts, and yield what `step` makes of each batch.
 
-    The file appears after the last one.
+    The file appears after the last one. The facts that the collection's vote decides come at its
+    end, and until then the documents' names wait in a temporary file.
     """
     model = job.model
     available, runtime = _vocabulary(model)
     selection = _selection(only, available, model)
     whole = only is None and not model.exports_in_batches
-    parts = job.results(partial(_printed, selection, step), "Analysing", whole=whole)
-    with _writer(out, selection) as writer:
-        for result, part in parts:
+    voted, tally, batches = _voted(model, available, selection), Tally(), 0
+    parts = job.results(partial(_printed, selection, voted, step), "Analysing", whole=whole)
+    with _writer(out, selection) as writer, TemporaryFile() as waiting:
+        for result, part, named in parts:
             writer.add(part)
+            tally.add(named)
+            pickle.dump(named, waiting)
+            batches += 1
             yield result
+        vote = Vote(tally)
+        waiting.seek(0)
+        for _ in range(batches if voted else 0):
+            tables = Tables()
+            for key in voted:
+                tables.add_terms(*key, ())
+            apply_vote(tables, voted, pickle.load(waiting), vote)
+            writer.add(printed(tables, selection))
         if ISA in selection or SUBSORT in selection:
             writer.add(printed(hierarchy_tables(model.knowledge.hierarchy), selection))
         writer.finish(() if whole else available, runtime)
@@ -72,10 +91,10 @@ def export_store(path: FilePath, out: FilePath | TextIO, only: Only, model: Mode
         if ("dial_fill", 5) in available and NO_SLOTS not in runtime:
             runtime = NO_SLOTS + runtime
         selection = _selection(only, available, model)
-        frames = 0
+        frames, voted = 0, _voted(model, available, selection)
         with _writer(out, selection) as writer:
             if DOCUMENT in available and DOCUMENT in selection:
-                for count, part in _stored_facts(store, selection):
+                for count, part in _stored_facts(store, selection, voted):
                     writer.add(part)
                     frames += count
             for key in ROW_TABLES:
@@ -104,10 +123,23 @@ def _selection(only: Only, available: Sequence[Indicator], model: Model) -> Sele
     return select(only, available, program.reachable("fill"))
 
 
+def _voted(model: Model, available: Sequence[Indicator], selection: Selection) -> list[Indicator]:
+    """A model keeps each document's own sorts, so that `fill/5` is what `extract` finds."""
+    voted = [REFERS_TO] if model.text or MODEL_FACTS.intersection(available) else VOTED
+    return [key for key in voted if key in available and key in selection]
+
+
 def _printed(
-    selection: Selection, step: Step[Output], model: Model, application: Applied
-) -> tuple[Output, Printed]:
-    return step(model, application), application.export(selection)
+    selection: Selection,
+    voted: Collection[Indicator],
+    step: Step[Output],
+    model: Model,
+    application: Applied,
+) -> tuple[Output, Printed, list[Named]]:
+    output, facts = step(model, application), application.facts
+    named = [each for analysis in facts.analyses for each in named_in(analysis)] if voted else []
+    facts.left_to_vote = voted
+    return output, application.export(selection), named
 
 
 @contextmanager
@@ -141,7 +173,9 @@ def _check_written_with(model: Model, available: Sequence[Indicator], path: File
         raise SortalError(cause, path, remedy="Give the documents instead of the store.")
 
 
-def _stored_facts(store: Store, selection: Selection) -> Iterator[tuple[int, Printed]]:
+def _stored_facts(
+    store: Store, selection: Selection, voted: Collection[Indicator]
+) -> Iterator[tuple[int, Printed]]:
     """Each document's count of frames with its facts, and then the facts about sorts."""
     found = store.select("SELECT id, data FROM sortal_shared ORDER BY id")
     hierarchies = {number: StoredHierarchy(Unpacked(data, store.path)) for number, data in found}
@@ -155,6 +189,8 @@ def _stored_facts(store: Store, selection: Selection) -> Iterator[tuple[int, Pri
         tables.add_terms(*SUBSORT, list(links))
         return printed(tables, selection)
 
+    names = StoredNames(store.select, "facts")
+    vote = Vote(names)
     ((total,),) = store.select("SELECT count(*) FROM sortal_facts")
     query = "SELECT shared, data FROM sortal_document JOIN sortal_facts USING (id)"
     for name in track(store.names("facts"), "Writing", total):
@@ -162,7 +198,9 @@ def _stored_facts(store: Store, selection: Selection) -> Iterator[tuple[int, Pri
         facts = Unpacked(data, store.path)
         keys = (key for key in facts.indicators if key not in lacking)
         wanted = (key for key in keys if key in selection or (of_sorts and key == ISA))
-        yield facts.count(FRAME), with_links(facts.tables(wanted), number)
+        tables = facts.tables(wanted)
+        apply_vote(tables, voted, names.of_document(name), vote)
+        yield facts.count(FRAME), with_links(tables, number)
     written: set[Row] = set()  # Two hierarchies may have the same members.
     for number, hierarchy in hierarchies.items() if of_sorts else ():
         members, rows = Tables(), hierarchy.shared.rows(ISA)

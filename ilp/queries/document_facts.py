@@ -16,12 +16,14 @@ import numpy as np
 from pandas import DataFrame
 
 from case_frames.documents import Document
+from case_frames.facts.entities import REFERS_TO, apply_vote, named_in
 from case_frames.facts.events import PLACE_FACTS, asks_for_places
 from case_frames.facts.optional import OPTIONAL
 from case_frames.graphs import GRAPH_FACTS, Graphs
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Collection, Source, is_path, read_documents
 from ilp.engine.database import Database
+from ilp.extraction.fact_files import MODEL_FACTS
 from ilp.extraction.outputs import is_table_of_extractions, read_extractions
 from ilp.extraction.results import fact_results
 from ilp.extraction.rows import COLUMNS, Extraction, as_rows, names_most_columns
@@ -51,7 +53,6 @@ _WITHOUT_REPEATS = """
 """
 _LACKING = "do not have the model's candidates, lexicon or stacked predictions"
 _WRITE_THEM = "Write them with `sortal frames --model`."
-_MODEL_FACTS = {("candidate", 3), ("dial_fill", 5)}  # A store written with a model has one.
 
 
 class DocumentFacts:
@@ -192,7 +193,7 @@ class DocumentFacts:
         if not shared or not (files["valency"] or (files["sorts"] and any(other_sorts))):
             yield store
             return
-        if self._given is None and _MODEL_FACTS & StoredRelations([store]).columns().keys():
+        if self._given is None and MODEL_FACTS & StoredRelations([store]).columns().keys():
             cause = "its texts are analysed again, so the facts that a model added are left out"
             warn(f"{cause}. Give that model too", store.path)
         if model.patterns and any(had_markup(store, name) for name in store.names("facts")):
@@ -215,6 +216,17 @@ class DocumentFacts:
         prolog.load_text(_WITHOUT_REPEATS)
         return [str(answer["D"]) for answer in prolog.solutions("document(D)")]
 
+    def _apply_vote(self, tables: Tables) -> None:
+        """A model keeps each document's own sorts, so that `fill/5` is what `extract` finds."""
+        stored = self.stored
+        named = [each for analysis in self._facts.analyses for each in named_in(analysis)]
+        stored.other_names.add(named)
+        if self._given or MODEL_FACTS & stored.columns().keys():
+            stored.voted = [REFERS_TO]
+        self._facts.provide([REFERS_TO])
+        with stored.reading():
+            apply_vote(tables, stored.voted, named, stored.vote)
+
     def _tables(self, documents: list[Document]) -> Tables:
         found, model, stored = self._found, self._model, self.stored
         extractions, columns = self._extractions, stored.columns()
@@ -236,6 +248,7 @@ class DocumentFacts:
                 extractions = None if has_rows else application.extractions()
         self._facts = application.facts
         self._facts.provide(PLACE_FACTS)
+        self._apply_vote(tables)
         del tables.rows["subsort", 2]
         tables.add_terms("subsort", 2, model.knowledge.hierarchy.edges())
         for shared in stored.shared():

@@ -2,15 +2,18 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from case_frames.documents import Annotation
+from case_frames.facts.entities import REFERS_TO, VOTED, voted_values
+from case_frames.semantics.identity import Tally, Vote
 from ilp.extraction.store import Store
 from ilp.extraction.stored_facts import DOCUMENT, VALUE, Row, Unpacked, documents_with, merged_kinds
+from ilp.extraction.stored_names import StoredNames
 from ilp.extraction.stored_rows import EXTRACTION, ROW_TABLES, Atoms, selected_rows
 from prolog.interning import Indicator
 from prolog.swi.wire import encode, encode_row
@@ -26,6 +29,15 @@ class StoredRelations:
     def __init__(self, stores: Sequence[Store], elsewhere: Collection[Row] = ()) -> None:
         self.stores, self._elsewhere = stores, elsewhere
         self._facts = lru_cache(2 * PAGE_DOCUMENTS)(Store.facts)
+        self.other_names = Tally()  # Those of the query's documents, which vote with the stores'.
+        self.voted: Collection[Indicator] = VOTED
+        self._recount()
+
+    def _recount(self) -> None:
+        self._names = [StoredNames(store.select, "facts") for store in self.stores]
+        self.vote = Vote(self.other_names, *self._names)
+        sources: list[Tally | StoredNames] = [self.other_names, *self._names]
+        self._sorts_of_names = cache(lambda: {sort for each in sources for sort in each.sorts()})
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -34,6 +46,7 @@ class StoredRelations:
             for store in self.stores:
                 stack.enter_context(store.reading())
             stack.callback(self._facts.cache_clear)
+            self._recount()
             yield
 
     def columns(self) -> dict[Indicator, str]:
@@ -83,7 +96,13 @@ class StoredRelations:
         if indicator in ROW_TABLES:
             return self._page(number, indicator, [(0, document), *atoms], "")[0]
         facts = self._facts(self.stores[number], document)
-        return facts.rows(indicator, atoms) if facts else []
+        rows = facts.rows(indicator, atoms) if facts else []
+        if indicator not in self.voted:
+            return rows
+        values = voted_values(indicator, self._names[number].of_document(document), self.vote)
+        new: list[Row] = [(mention, each) for mention in values for each in values[mention]]
+        fitting = (row for row in new if all(row[at] == atom for at, atom in atoms))
+        return [*(row for row in rows if row[0] not in values), *fitting]
 
     def _page(
         self, number: int, indicator: Indicator, atoms: Atoms, start: str
@@ -99,13 +118,24 @@ class StoredRelations:
                         return rows, name
                     rows += self._new(number, indicator, name, list(own))
             return rows, None
-        with store.reading() as database:
-            names = documents_with(database, [a for _, a in atoms], start, PAGE_DOCUMENTS + 1)
+        names = self._documents(number, indicator, [atom for _, atom in atoms], start)
         for count, name in enumerate(names):
             if len(rows) >= PAGE_ROWS or count == PAGE_DOCUMENTS:
                 return rows, name
             rows += self._rows(number, indicator, atoms, name)
         return rows, None
+
+    def _documents(
+        self, number: int, indicator: Indicator, atoms: list[str], start: str
+    ) -> list[str]:
+        """A page of the documents that may have these atoms, and one more. The vote may add one."""
+        most, names = PAGE_DOCUMENTS + 1, []
+        if indicator == REFERS_TO and atoms:
+            names = self._names[number].documents(self.vote.cores(atoms[-1]), start, most)
+        elif indicator in self.voted and atoms and atoms[-1] in self._sorts_of_names():
+            atoms = []
+        with self.stores[number].reading() as database:
+            return sorted({*names, *documents_with(database, atoms, start, most)})[:most]
 
     def _new(self, number: int, indicator: Indicator, document: str, rows: list[Row]) -> list[Row]:
         earlier = {
