@@ -187,6 +187,8 @@ def _differences(before: Document, after: Document) -> Iterator[tuple[str, str]]
             yield "relation", f"{relation.name} is lost or changed"
     if before.elements and before.elements != after.elements:
         yield "structure", f"{len(before.elements)} elements are lost or changed"
+    if lost := dict(pair for pair in before.metadata if pair not in after.metadata):
+        yield "metadata", f"{', '.join(lost)} {'is' if len(lost) == 1 else 'are'} lost"
     for slot, text in before.unaligned:
         fate = "kept as a value" if (slot, text) in after.unaligned else "lost"
         yield "unaligned", f"{slot} {text!r:.80} has no place in the text, and is {fate}"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 Attributes = tuple[tuple[str, str], ...]  # Names and values, which `dict` takes as they are.
@@ -68,6 +68,7 @@ class Document:
     unaligned: tuple[Value, ...] = ()  # Fillers with no place in the text. Recall counts them.
     # Whether its id is only its position among records, which changes when the file does.
     numbered: bool = field(default=False, compare=False, repr=False)
+    metadata: Attributes = ()  # Columns, fields and headers that are no slots. A key may repeat.
 
     @property
     def place(self) -> str:
@@ -89,6 +90,13 @@ class Document:
         words = r"\s+".join(map(re.escape, text.split()))
         pattern = rf"(?!(?<=\w)\w){words}(?!(?<=\w)\w)"
         return [found.span() for found in re.finditer(pattern, self.text, flags)]
+
+
+def with_metadata(document: Document, pairs: Iterable[tuple[str, str]]) -> Document:
+    """The document with these keys, in lower case, and values. Empty ones are left out."""
+    given = ((key.strip().lower(), value.strip()) for key, value in pairs)
+    metadata = tuple(dict.fromkeys(pair for pair in (*document.metadata, *given) if all(pair)))
+    return document if metadata == document.metadata else replace(document, metadata=metadata)
 
 
 def outermost_first(annotations: Iterable[Annotation]) -> list[Annotation]:

@@ -176,7 +176,7 @@ def _argument(document: Document, filler: Filler, template: Template) -> Argumen
     unaligned = []
     for text, start in filler.wordings:
         if start is None:
-            spans = _places(document, text)
+            spans = places(document, text)
             cause = f"{text!r:.80} is not in {document.id}"
         else:
             there = document.text[max(start, 0) : start + len(text)]
@@ -189,7 +189,7 @@ def _argument(document: Document, filler: Filler, template: Template) -> Argumen
     return Argument(filler.slot, tuple(sorted(mentions)), tuple(unaligned))
 
 
-def _places(document: Document, text: str) -> list[tuple[int, int]]:
+def places(document: Document, text: str) -> list[tuple[int, int]]:
     """Whole words as they are spelt; failing that, in any letter case or other encoding."""
     forms = [text, html.unescape(text), normalize("NFC", text), normalize("NFD", text)]
     for wording in dict.fromkeys(forms):

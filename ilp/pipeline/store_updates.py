@@ -71,6 +71,7 @@ class Stamp(NamedTuple):
     origin: str = ""  # The document's file, if it had one.
     content: str = ""
     basis: str = ""  # A digest of the model, options, software and outside annotations.
+    metadata: str = ""  # A digest of the document's, if it has any.
 
     @classmethod
     def read(cls, text: str) -> "Stamp":
@@ -117,7 +118,8 @@ class _Update:
         if document.numbered and not self.replace:
             document = replace(document, id=self._record_id(document, content))
             item = item._replace(document=document)
-        new = Stamp(origin, content, digest([self.basis, repr(item.labels)]))
+        metadata = digest(sorted(document.metadata)) if document.metadata else ""
+        new = Stamp(origin, content, digest([self.basis, repr(item.labels)]), metadata)
         self._seen[encodable(document.id)] = str(new)
         stamps = self._stamps(document.id)
         for old in stamps.values():  # A new text would drop both parts.

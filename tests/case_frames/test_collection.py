@@ -6,7 +6,6 @@ import pytest
 
 from case_frames.corpus import reading
 from case_frames.corpus.formats import json_records
-from case_frames.documents import Document
 from case_frames.readers import Collection, read_documents
 from prolog.errors import SkippedDocument, SortalError, SortalWarning
 
@@ -112,7 +111,8 @@ def test_only_the_chosen_files_are_opened(tmp_path):
 )
 def test_other_columns_and_fields_change_neither_the_text_nor_the_id(tmp_path, name, content, id):
     (tmp_path / name).write_text(content)
-    assert told(lambda: streamed(tmp_path)) == ([Document(id, " Ada left ")], [])
+    [document], messages = told(lambda: streamed(tmp_path))
+    assert (document.id, document.text, messages) == (id, " Ada left ", [])
 
 
 def test_records_whose_text_has_another_name_are_reported(tmp_path):

@@ -3,6 +3,7 @@
 import io
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from case_frames.corpus.alignment import (
@@ -11,11 +12,12 @@ from case_frames.corpus.alignment import (
     Template,
     Wording,
     filled,
+    places,
     templates_of,
 )
 from case_frames.corpus.formats.json_records import TEXT_KEYS, id_keys, is_id_key
 from case_frames.corpus.reading import File, Reading
-from case_frames.documents import Document
+from case_frames.documents import Document, with_metadata
 from prolog.errors import SortalError
 from prolog.support import spreadsheets
 
@@ -56,6 +58,9 @@ class Table:
 
     Without ids, a document is known by the number of its row. Rows that give values for one text
     are records of one document, which has the number of the first.
+
+    A column that is no slot is metadata. Where nobody says which the slots are, a column is one if
+    any of its values is in its text, or if the texts are in other files.
     """
 
     def __init__(self, header: Sequence[str], path: Path, reading: Reading) -> None:
@@ -64,10 +69,14 @@ class Table:
         self.id = next(iter(id_keys(names)), None)
         self.value = next((n for n in ("value", "text") if n in names and "slot" in names), None)
         self.text = next((n for n in TEXT_KEYS if n in names and n != self.value), None)
-        slots = set(names) - {self.id, self.text, "template", "record", ""}
-        asked = {slot.lower() for slot in reading.slots}
-        if reading.only_slots or (asked and asked <= slots):
-            slots &= asked
+        others = set(names) - {self.id, self.text, "template", "record", ""}
+        others -= {"filler", "slot", self.value} if self.value else set()
+        self.asked = asked = {slot.lower() for slot in reading.slots}
+        slots = set() if self.value else others
+        if reading.only_slots or reading.texts_only or (asked and asked <= slots):
+            slots = slots & asked
+        self.others = [(at, name) for at, name in enumerate(names) if name in others - slots]
+        self.metadata: dict[Key, list[tuple[str, str]]] = defaultdict(list)
         self.slots = {at: header[at].strip() for at, name in enumerate(names) if name in slots}
         self.texts: dict[Key, str] = {}
         self.numbers: dict[Key, int] = {}
@@ -75,6 +84,7 @@ class Table:
         self.wordings: dict[object, list[Wording]] = {}
 
     def documents(self, member: Callable[[str | None, int, str], Document]) -> Iterator[Document]:
+        self._demote(self._absent_columns())
         for key, number in self.numbers.items():
             records = list(self.templates[key].values())
             if key not in self.texts:
@@ -82,7 +92,29 @@ class Table:
                 continue
             with self.reading.skipping():
                 document = member(str(key) if self.id else None, number, self.texts[key])
+                document = with_metadata(document, self.metadata.get(key, ()))
                 yield document if self.reading.texts_only else filled(document, records)
+
+    def _absent_columns(self) -> set[str]:
+        """The columns that were not asked for as slots, and have no value that is in its text."""
+        absent = {slot for slot in self.slots.values() if slot.lower() not in self.asked}
+        for key, templates in self.templates.items():
+            for slot, [wording, *_] in (f for each in templates.values() for f in each.fillers):
+                if slot in absent and (
+                    key not in self.texts or places(Document("", self.texts[key]), wording.text)
+                ):
+                    absent.remove(slot)
+        return absent
+
+    def _demote(self, columns: set[str]) -> None:
+        """Make metadata of these columns. A row with nothing else is no record."""
+        for key, templates in self.templates.items() if columns else ():
+            for line, template in list(templates.items()):
+                moved = [filler for filler in template.fillers if filler.slot in columns]
+                self.metadata[key] += [(slot, wordings[0].text) for slot, wordings in moved]
+                template.fillers[:] = [f for f in template.fillers if f.slot not in columns]
+                if not template.fillers:
+                    del templates[line]
 
     def add(self, cells: Sequence[str], number: int, line: int) -> None:
         row: dict[str | None, str] = defaultdict(str, zip(self.names, cells, strict=False))
@@ -97,6 +129,8 @@ class Table:
         elif self.text and row[self.text] not in ("", self.texts[key]):
             raise SortalError(f"{key} has two texts", self.path, line, "Rename one.")
         self.numbers.setdefault(key, number)
+        if self.text and self.others:
+            self.metadata[key] += [(name, cells[at]) for at, name in self.others if at < len(cells)]
         if self.value:
             self._add_value(key, row, line)
             return
@@ -158,13 +192,18 @@ def read_value_list(file: File, reading: Reading) -> None:
 
 
 def write(documents: Sequence[Document], path: Path) -> None:
-    rows: list[Sequence[object]] = [COLUMNS]
+    """Metadata has a column for each key, and a further row for each further value of a key."""
+    used = dict.fromkeys(key for document in documents for key, _ in document.metadata)
+    keys = [key for key in used if key not in COLUMNS]
+    rows: list[Sequence[object]] = [(*COLUMNS, *keys)]
     for document in documents:
-        rows.append((document.id, "", "", "", "", "", document.text))
+        values = ([v for k, v in document.metadata if k == key] for key in keys)
+        for cells in zip_longest([document.text], *values, fillvalue=""):
+            rows.append((document.id, "", "", "", "", "", *cells))
         for record, (name, fillers) in enumerate(templates_of(document), 1):
             start = (document.id, name, record) if name else (document.id, "", "")
             if not fillers:
                 rows.append((*start, "", "", "", ""))
             for filler, (slot, wordings) in enumerate(fillers, 1):
                 rows += [(*start, filler, slot, wording, "") for wording in wordings]
-    spreadsheets.write_table(rows, path)
+    spreadsheets.write_table([(*r, *[""] * (len(rows[0]) - len(r))) for r in rows], path)

@@ -8,9 +8,10 @@ from spacy.tokens import Doc, DocBin, Span
 from spacy.vocab import Vocab
 
 from case_frames.corpus.alignment import Counting, Standoff, annotated, placed
+from case_frames.corpus.formats.json_records import METADATA_KEYS, metadata_field, metadata_in
 from case_frames.corpus.reading import MAX_COLLECTION_BYTES, File, Reading, unread
 from case_frames.corpus.token_tags import tokenised
-from case_frames.documents import Document, without_overlaps
+from case_frames.documents import Document, with_metadata, without_overlaps
 from prolog.errors import SortalError
 from prolog.support.output_files import replacing
 
@@ -22,6 +23,8 @@ def read(file: File, reading: Reading) -> Iterator[Document]:
         with reading.skipping():
             counting, id = Counting(doc.text), doc.user_data.get("id")
             document = file.member(None if id is None else str(id), number, counting.text)
+            given = {key: doc.user_data[key] for key in METADATA_KEYS if key in doc.user_data}
+            document = with_metadata(document, metadata_in(given, file))
             spans = [(span.label_, span) for span in doc.ents]
             spans += [(s.label_ or key, s) for key, group in doc.spans.items() for s in group]
             stated = (Standoff(slot, [(s.start_char, s.end_char)]) for slot, s in spans)
@@ -34,7 +37,7 @@ def _other_layers(doc: Doc, spans: list[Span]) -> Iterator[str]:
     layers = {
         "the analysis of tokens": any(map(doc.has_annotation, ("TAG", "POS", "LEMMA", "DEP"))),
         "the categories of texts": doc.cats,
-        "user data": doc.user_data.keys() - {"id"},
+        "user data": doc.user_data.keys() - {"id", *METADATA_KEYS},
         "the knowledge base ids of spans": any(span.kb_id for span in spans),
         "the names of span groups": doc.spans.keys() - {SPAN_GROUP},
     }
@@ -59,7 +62,7 @@ def write(documents: Sequence[Document], path: Path) -> None:
     docs = DocBin(attrs=["ENT_IOB", "ENT_TYPE"], store_user_data=True)
     for document in documents:
         doc = tokenised(document)
-        doc.user_data["id"] = document.id
+        doc.user_data |= {"id": document.id} | metadata_field(document)
         found = {a: doc.char_span(a.start, a.end, a.slot) for a in document.annotations}
         spans = {annotation: span for annotation, span in found.items() if span is not None}
         doc.spans[SPAN_GROUP] = list(spans.values())

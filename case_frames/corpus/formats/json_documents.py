@@ -30,6 +30,7 @@ from case_frames.corpus.alignment import (
     templates_of,
 )
 from case_frames.corpus.formats.json_records import (
+    METADATA_KEYS,
     TEXT_KEYS,
     VERSION_KEY,
     WORD_KEYS,
@@ -37,7 +38,8 @@ from case_frames.corpus.formats.json_records import (
     id_of,
     integer,
     is_id_key,
-    note_other_fields,
+    metadata_field,
+    metadata_of,
     records,
     reporting_bad_record,
     string,
@@ -54,6 +56,7 @@ from case_frames.documents import (
     Element,
     Relation,
     Value,
+    with_metadata,
 )
 from prolog.errors import warn
 
@@ -92,12 +95,21 @@ def read_spans(file: File, reading: Reading) -> Iterator[Document]:
                 if reshaped := _from_task(record, file, line):
                     yield _document(reshaped, file, number, line)
             elif reading.texts_only and text_of(record) is not None:
-                bare = {key: record[key] for key in record if key not in _ANNOTATION_KEYS}
+                bare = {key: record[key] for key in record if not _annotates(record, key)}
                 yield _document(bare, file, number, line)
             elif _holds_templates(record):
                 yield from _from_templates(record, file, number, line, reading)
             else:
                 yield _document(record, file, number, line)
+
+
+def _annotates(record: _Record, key: str) -> bool:
+    """A `label` or `tags` of the whole text is metadata."""
+    value = record[key]
+    is_nested = isinstance(value, dict) or _lists_spans(value)
+    return key in _ANNOTATION_KEYS and (
+        is_nested or key not in {*SPAN_KEYS, *TAG_KEYS} or key == _tag_key(record)
+    )
 
 
 def _as_object(record: Any) -> Any:
@@ -135,10 +147,17 @@ def _document(record: _Record, file: File, number: int, line: int) -> Document:
             cause = f"an end of this {first(item, 'label', 'type')} is not a labelled span"
             warn(f"{cause}, so the relation is left out", file.path, line)
     fillers += [Value(string(s), string(t)) for s, t in record.get("unaligned", ())]
-    note_other_fields(record, {*keys, "relations", "unaligned", "elements", "answer"}, file)
+    read = {*keys, "relations", "unaligned", "elements", "answer"}
+    if any(key in record for key in WORD_KEYS):  # A list as long as the words is about them.
+        words = first(record, *WORD_KEYS, default=None)
+        lists = (k for k, v in record.items() if isinstance(v, list) and isinstance(words, list))
+        for key in {key for key in lists if len(record[key]) == len(words)} - read:
+            unread(file.path, f"the field {key}")
+            read.add(key)
     for key in {key for item in items if isinstance(item, dict) for key in item} - _SPAN_FIELDS:
         unread(file.path, f"the field {key} of spans")
     document = file.member(id_of(record), number, text)
+    document = with_metadata(document, metadata_of(record, read, file))
     elements = tuple(_elements(record.get("elements", ()), counting))
     return replace(annotated(document, [*filter(None, fillers)], relations), elements=elements)
 
@@ -319,7 +338,9 @@ def _record(document: Document) -> dict[str, Any]:
         for e in document.elements
     ]
     rest = _present(relations=relations, elements=elements, unaligned=document.unaligned)
-    return {"id": document.id, "text": document.text, "spans": spans} | rest
+    return (
+        {"id": document.id, "text": document.text, "spans": spans} | rest | metadata_field(document)
+    )
 
 
 def _present(**fields: object) -> dict[str, Any]:
@@ -350,12 +371,14 @@ def _from_task(task: _Record, file: File, line: int) -> dict[str, Any] | None:
         results = [{"value": region} for each in regions.values() for region in each]
         data = {key: value for key, value in task.items() if key not in regions}
     key = _task_text_key(data, [each["value"] for each in results if "value" in each])
-    rest = {name: value for name, value in data.items() if name != key}
-    for name in rest.keys() - {"id"}:
+    rest = {name: value for name, value in data.items() if name not in (key, "id")}
+    for name in rest.keys() & {*_BOOKKEEPING, "annotation_id", "lead_time"}:
         unread(file.path, f"the field {name}")
+        del rest[name]
     spans = list(_task_spans(results, data[key], file, line))
     relations = list(_task_relations(results, {span["id"] for span in spans}, file, line))
-    return {"id": task.get("id"), "text": data[key], "spans": spans, "relations": relations}
+    record = {"id": task.get("id"), "text": data[key], "spans": spans, "relations": relations}
+    return record | {METADATA_KEYS[0]: rest}
 
 
 def _are_regions(value: object) -> bool:
@@ -427,9 +450,13 @@ def _from_templates(
     listed = next((record[key] or [] for key in _LIST_KEYS if key in record), None)
     if listed is None and "values" not in record:
         other = (*TEXT_KEYS, VERSION_KEY)
-        listed = [{k: v for k, v in record.items() if k not in other and not is_id_key(k)}]
+        fields = {k: v for k, v in record.items() if k not in other and not is_id_key(k)}
+        listed = [{k: v for k, v in fields.items() if _is_slot(k, v, raw, reading)}]
+        metadata = metadata_of(record, listed[0], file)
     else:
-        note_other_fields(record, {*_LIST_KEYS, "values"}, file)
+        metadata = metadata_of(record, {*_LIST_KEYS, "values"}, file)
+    for field, _ in metadata if raw is None else ():
+        unread(file.path, f"the field {field}")
     templates = []
     for item in listed or ():
         key = next((k for k in item if _NAME_KEY.fullmatch(k) and isinstance(item[k], str)), None)
@@ -440,11 +467,19 @@ def _from_templates(
     if loose := list(_fillers(record.get("values", {}))):
         templates.append(Template(None, loose, file.path, line))
     if raw is not None:
-        yield filled(file.member(id, number, raw), [] if reading.texts_only else templates)
+        document = with_metadata(file.member(id, number, raw), metadata)
+        yield filled(document, [] if reading.texts_only else templates)
     elif id is not None:
         reading.add_templates(id, templates)
     else:
         raise ValueError("it has neither a text nor the name of a document")
+
+
+def _is_slot(key: str, value: object, text: str | None, reading: Reading) -> bool:
+    """Whether a field of a record that lists no templates is a slot, rather than metadata."""
+    if key in METADATA_KEYS and isinstance(value, dict) and "text" not in value:
+        return False
+    return text is None or not reading.texts_only or key.lower() in map(str.lower, reading.slots)
 
 
 def _fillers(slots: _Record) -> Iterator[Filler]:
@@ -491,4 +526,4 @@ def _template_record(document: Document) -> dict[str, Any]:
             record["templates"].append(
                 {"type" if "template" in slots else "template": name} | slots
             )
-    return record
+    return record | metadata_field(document)

@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from case_frames.corpus.reading import MAX_BYTES, MAX_COLLECTION_BYTES, File, Reading, unread
+from case_frames.documents import Attributes, Document
 from prolog.errors import SortalError, warn
 from prolog.support.files import ASSUMED, decode
+from prolog.support.grouping import grouped
 from prolog.support.output_files import write_text
 
 FORMAT_VERSION = 1
 VERSION_KEY = "sortal"
 TEXT_KEYS = ("text", "doctext", "content", "data", "body")
 WORD_KEYS = ("tokens", "words")
+METADATA_KEYS = ("meta", "metadata")  # The first is Prodigy's, and the one written.
 
 _ID_KEY = re.compile(
     r"(?:doc(?:ument)?[_ ]?)?(?:id|key)|doc(?:ument)?|file[_ ]?(?:name)?|page", re.I
@@ -26,6 +29,7 @@ _ARRAY = re.compile(r"\s*\[(?=\s*[\[{\]])")
 _GAP = re.compile(r"[\s,]*")
 _HEAD_CHARACTERS = 2_000_000
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def records(file: File, reading: Reading) -> Iterator[tuple[int, Any]]:
@@ -178,11 +182,35 @@ def _text_key(record: Mapping[str, Any]) -> str | None:
     return next((key for key in TEXT_KEYS if isinstance(record.get(key), str)), None)
 
 
-def note_other_fields(record: Mapping[str, Any], read: Container[str], file: File) -> None:
-    """Record as unread the fields that are not the id, the text or one of `read`."""
-    for key in record.keys() - {VERSION_KEY, _id_key(record), _text_key(record)}:
-        if key not in read and record[key] not in (None, "", [], {}):
-            unread(file.path, f"the field {key}")
+def metadata_of(record: Mapping[str, Any], read: Container[str], file: File) -> Attributes:
+    """The fields that are not the id, the text or one of `read`, and those inside `meta`."""
+    known = VERSION_KEY, _id_key(record), _text_key(record)
+    return metadata_in({k: v for k, v in record.items() if k not in known and k not in read}, file)
+
+
+def metadata_in(fields: Mapping[str, Any], file: File) -> Attributes:
+    """A list gives a key several values. What is nested more deeply is recorded as unread."""
+    pairs = []
+    for name, given in fields.items():
+        is_group = name in METADATA_KEYS and isinstance(given, dict)
+        for key, value in given.items() if is_group else [(name, given)]:
+            items = [
+                v
+                for v in (value if isinstance(value, list | tuple) else [value])
+                if v not in (None, {})
+            ]
+            if isinstance(key, str) and all(isinstance(v, str | int | float) for v in items):
+                pairs += [(key, v if isinstance(v, str) else json.dumps(v)) for v in items]
+            else:
+                unread(file.path, f"the field {key}")
+    return tuple((_UNSTORABLE.sub("\ufffd", k), _UNSTORABLE.sub("\ufffd", v)) for k, v in pairs)
+
+
+def metadata_field(document: Document) -> dict[str, Any]:
+    """The field that holds a document's metadata, if it has any."""
+    values = grouped(document.metadata)
+    inner = {key: each if len(each) > 1 else each[0] for key, each in values.items()}
+    return {METADATA_KEYS[0]: inner} if inner else {}
 
 
 def write_records(written: Iterable[Mapping[str, Any]], path: Path) -> None:

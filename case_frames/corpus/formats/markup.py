@@ -21,7 +21,14 @@ from typing import NamedTuple
 from xml.parsers import expat
 
 from case_frames.corpus.reading import MAX_BYTES, File, Reading
-from case_frames.documents import Annotation, Attributes, Document, Element, without_overlaps
+from case_frames.documents import (
+    Annotation,
+    Attributes,
+    Document,
+    Element,
+    with_metadata,
+    without_overlaps,
+)
 from case_frames.inline_tags import slot_names
 from prolog.errors import SortalError, warn
 from prolog.support.output_files import write_text
@@ -183,7 +190,8 @@ class Page:
             start = end if span.start is None else span.start
             elements.append(Element(span.name, start, end, span.parent, span.attributes))
         annotations = tuple(sorted(set(self._annotations(text))))
-        return replace(self.file.document(text), annotations=annotations, elements=tuple(elements))
+        plain = with_metadata(self.file.document(text), _metadata(elements))
+        return replace(plain, annotations=annotations, elements=tuple(elements))
 
     def _annotations(self, text: str) -> Iterator[Annotation]:
         for span in self._fillers:
@@ -200,6 +208,18 @@ class Page:
                 yield Annotation(start, start + len(filler.strip()), span.name)
             else:
                 warn(f"<{span.name}> encloses no text, and is ignored", self.file.path, span.line)
+
+
+def _metadata(elements: Sequence[Element]) -> Iterator[tuple[str, str]]:
+    """What `meta` elements name, and the attributes of a root that is not HTML's."""
+    for number, element in enumerate(elements):
+        if element.name == "meta":
+            given = dict(element.attributes)
+            name = given.get("name") or given.get("property") or given.get("itemprop", "")
+            yield name, given.get("content", "")
+        elif number == 0 and element.name not in KNOWN:
+            own = ("xmlns", "xml:", "xsi:", "data-sortal-")
+            yield from (pair for pair in element.attributes if not pair[0].startswith(own))
 
 
 def check_depth(depth: int, line: int | None, path: Path | None = None) -> None:
@@ -348,7 +368,9 @@ def left_open(opened: Sequence[tuple[str, object]], tag: str) -> int:
 def write_html(documents: Sequence[Document], path: Path) -> None:
     [document] = documents
     body = marked_up(document.text, slot_marks(document.annotations, lambda slot: "mark"))
-    write_text(path, f'<!DOCTYPE html>\n<meta charset="utf-8">\n<pre>\n{body}</pre>\n')
+    named = ([("name", key), ("content", value)] for key, value in document.metadata)
+    head = "".join(f"{start_tag('meta', each)}\n" for each in [[("charset", "utf-8")], *named])
+    write_text(path, f"<!DOCTYPE html>\n{head}<pre>\n{body}</pre>\n")
 
 
 @dataclass

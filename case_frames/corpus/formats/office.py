@@ -2,7 +2,9 @@
 
 import logging
 import re
+import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from email import message_from_bytes, policy
 from email.errors import MessageError
 from email.message import MIMEPart
@@ -13,7 +15,7 @@ from zipfile import ZipFile
 
 from case_frames.corpus.formats.markup import page_of
 from case_frames.corpus.reading import MAX_COLLECTION_BYTES, File, Reading, declared_text
-from case_frames.documents import Document
+from case_frames.documents import Document, with_metadata
 from prolog.errors import SortalError, warn
 from prolog.support.extras import needing
 from prolog.support.files import with_newlines
@@ -39,15 +41,32 @@ def read_mail(file: File, reading: Reading) -> Iterator[Document]:
         raise SortalError(f"this cannot be read as mail: {error}", file.path) from error
     if not texts:
         warn("this mail has no body in plain text or HTML", file.path)
-    yield file.document("\n".join(filter(None, [headers, *texts])))
+    document = file.document("\n".join(filter(None, [headers, *texts])))
+    yield with_metadata(document, _metadata(message, file))
+
+
+def _metadata(message: MIMEPart, file: File) -> Iterator[tuple[str, str]]:
+    """Every header but those of MIME. One that cannot be parsed is kept as it is written."""
+    for name, value in message.raw_items():
+        if not name.lower().startswith(("content-", "mime-")):
+            text = " ".join(value.encode(errors="surrogateescape").decode(errors="replace").split())
+            if name.title() in _HEADERS:
+                with warnings.catch_warnings(action="ignore"):  # It has warned for the text.
+                    text = " ".join(_decoded(value, file).split())
+            with suppress(MessageError, AttributeError, LookupError, ValueError, RecursionError):
+                text = str(policy.default.header_fetch_parse(name, text)) or text
+            yield name, text
+
+
+def _decoded(header: str, file: File) -> str:
+    return declared_text(header.encode(errors="surrogateescape"), file.path)
 
 
 def _headers(message: MIMEPart, file: File) -> Iterator[str]:
     """The library would replace the characters of a header that is neither ASCII nor UTF-8."""
     given = {name.title(): value for name, value in reversed(list(message.raw_items()))}
     for name in _HEADERS:
-        data = given.get(name, "").encode(errors="surrogateescape")
-        text = declared_text(data, file.path)
+        text = _decoded(given.get(name, ""), file)
         if value := policy.default.header_fetch_parse(name, text):
             yield f"{name}: {value}\n"
 

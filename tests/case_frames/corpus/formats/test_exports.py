@@ -191,8 +191,8 @@ def test_brat_gets_only_the_triggers_roles_and_references_that_it_allows(tmp_pat
 @pytest.mark.parametrize(
     ("name", "content", "kind", "detail"),
     [
-        ("a.jsonl", '{"text": "a", "meta": {"by": "me"}}', "unread", "the field meta"),
-        ("a.jsonl", '{"text": "a", "templates": [], "day": 1}', "unread", "the field day"),
+        ("a.jsonl", '{"text": "a", "meta": {"by": {"a": 1}}}', "unread", "the field by"),
+        ("a.jsonl", '{"text": "a", "templates": [], "day": [[1]]}', "unread", "the field day"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b", "answer": "ignore"}', "warning", "marked ignore"),
         ("a.jsonl", '{"text": "a"}\n{"text": ', "warning", "a.jsonl:2: this is not JSON"),
         ("a.conll", "Ada NNP B-P\nleft VBD O\n", "unread", "column 2"),
