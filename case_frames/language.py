@@ -20,6 +20,7 @@ from case_frames.semantics.structures import (
     Word,
 )
 from case_frames.semantics.tree import Tree
+from case_frames.semantics.values import CalendarDate, Number, Values
 from sorts import Hierarchy
 
 
@@ -61,6 +62,14 @@ class Mentions(Protocol):
     def mention(self, start: int, end: int) -> Mention | None: ...
 
     def entity(self, start: int, end: int) -> Entity: ...
+
+
+class SpanValues(Protocol):
+    """The amounts, dates and times of one analysed document."""
+
+    def at(self, start: int, end: int) -> Values: ...
+
+    def document_date(self) -> CalendarDate | None: ...
 
 
 class Language(Protocol):
@@ -109,6 +118,16 @@ class Language(Protocol):
 
     def is_called_off(self, analysis: Analysis, tree: Tree, heads: Sequence[int]) -> bool:
         """Whether the event in which these words of a sentence take part is negative or dropped."""
+
+    # Values.
+
+    def values(self, analysis: Analysis) -> SpanValues: ...
+
+    def values_of_text(self, text: str) -> Values:
+        """The values of a text that has no analysis, judged by its wording alone."""
+
+    def first_number(self, text: str) -> Number | None:
+        """The first number in a text, with any multiplier such as "million"."""
 
     # Entities.
 

@@ -1,6 +1,14 @@
 """English as a `case_frames.language.Language`. The other modules of this package do the work."""
 
-from case_frames.english import entities, modality, records, reparsing, tense
+from case_frames.english import (
+    entities,
+    modality,
+    quantities,
+    records,
+    reparsing,
+    span_values,
+    tense,
+)
 from case_frames.english.arguments import PredicateFinder
 from case_frames.english.coreference import resolve_coreference
 from case_frames.english.corrections import corrected
@@ -32,6 +40,10 @@ class English:
     tenses = staticmethod(tense.tenses)
     factualities = staticmethod(modality.factualities)
     is_called_off = staticmethod(records.is_called_off)
+
+    values = staticmethod(span_values.SpanValues)
+    values_of_text = staticmethod(span_values.values_of_text)
+    first_number = staticmethod(quantities.first_number)
 
     name_key = staticmethod(entities.entity_key)
     entity_names = staticmethod(entities.entity_names)

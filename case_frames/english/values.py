@@ -69,14 +69,20 @@ def _amounts(tree: Tree, senses: Senses) -> Iterator[TypedSpan]:
                     last, label = after, label if label == "MONEY" else unit
                     break
                 if words[after].tag == "CD" or tree.lower[after] in _MULTIPLIERS:
-                    if last < after - 1:
+                    if last < after - 1 or _starts_another(tree, index, after):
                         break
                     last = after
             if label or tree.lower[last] in _MULTIPLIERS:
                 first -= tree.word_at(first - 1) == "a" and tree.lower[first].endswith("illion")
+                first -= tree.lower[first] == "a" and tree.word_at(first - 1) == "half"
                 hedged = tree.word_at(first - 1) in _HEDGES
                 yield first - hedged, last, label or "CARDINAL"
         index = last + 1
+
+
+def _starts_another(tree: Tree, first: int, index: int) -> bool:
+    """Whether a word starts a second number, as "two" does in "$10 million two weeks ago"."""
+    return tree.words[first].text[0].isdigit() and tree.lower[index] in _SMALL_NUMBERS
 
 
 def _unit(tree: Tree, index: int, senses: Senses) -> str | None:

@@ -16,6 +16,10 @@ def word_list(key: str) -> frozenset[str]:
     return frozenset(_entry(key).split())
 
 
+def word_sequence(key: str) -> list[str]:
+    return list(_entry(key).split())
+
+
 def word_table(key: str) -> dict[str, str]:
     return dict(_entry(key))
 

@@ -6,7 +6,7 @@ which of them they have, so that a goal that needs one which is missing is told 
 
 from collections.abc import Callable, Iterable, Iterator
 
-from case_frames.facts import entities, events
+from case_frames.facts import entities, events, values
 from case_frames.facts.names import mention_names
 from case_frames.semantics.structures import Analysis
 from prolog.interning import Indicator
@@ -28,5 +28,7 @@ ROWS: dict[Indicator, Callable[[Analysis, Hierarchy], Iterable[tuple[Term, ...]]
     ("embeds", 2): events.embeds,
     ("modality", 2): events.modality,
     ("happened", 1): events.happened,
+    values.METADATA: values.metadata,
+    ("document_date", 4): values.document_date,
 }
-OPTIONAL = (*ROWS, SENTENCE_TEXT)
+OPTIONAL = (*ROWS, SENTENCE_TEXT, *values.SPAN_VALUES)

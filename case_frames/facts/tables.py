@@ -13,6 +13,7 @@ from case_frames.facts.names import event_names, span_name
 from case_frames.facts.optional import OPTIONAL, ROWS, SENTENCE_TEXT
 from case_frames.facts.sorts import add_sorts, links_above, reads_hierarchy
 from case_frames.facts.tokens import Tokens
+from case_frames.facts.values import SPAN_VALUES, ValueFacts
 from case_frames.semantics.structures import Analysis, Word
 from prolog.interning import Ids, Indicator, Tables, number_rows, ranges
 from prolog.terms import Clause, Compound, Term, compound, subterms
@@ -47,6 +48,7 @@ class Facts:
         self._taken: set[Indicator] = set()  # The optional facts that the user's clauses replace.
         self._events_are_placed = False
         self.left_to_vote: Collection[Indicator] = ()  # An export writes these of names later.
+        self.values = ValueFacts(analyses, self.tables)
         self.tables.add("document", self.document_ids)
         self._add_tokens()
         for name in ANNOTATION_FACTS:
@@ -93,6 +95,8 @@ class Facts:
                 things = things[~np.isin(things, self._event_ids)]
                 self._add_sentences(things, self.document_of(things), self.extents(things)[0])
                 self._add_sentences(self._event_ids, *self._event_extents()[:2])
+            elif key in SPAN_VALUES:
+                self.values.provide(key)
             else:
                 rows = [row for each in self.analyses for row in ROWS[key](each, self.hierarchy)]
                 self.tables.add_terms(*key, rows)
@@ -198,6 +202,8 @@ class Facts:
     def _add_span_facts(self, ids: Ids, document: Ids, start: Ids, end: Ids) -> None:
         tokens, symbols, add = self.tokens, self.symbols, self.tables.add
         texts = self._add_extents(ids, document, start, end)
+        names = map(self.names.__getitem__, document.tolist())
+        self.values.add_spans(zip(names, start.tolist(), end.tolist(), strict=True))
         if SENTENCE_TEXT in self.tables:
             self._add_sentences(ids, document, start)
         add("wording", ids, symbols.ids(" ".join(text.lower().split()) for text in texts))

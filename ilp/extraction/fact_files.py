@@ -34,11 +34,13 @@ GROUPS = {
     "mentions": "mention mention_kind head_word main_mention mention_count alias link denotes "
     "refers_to",
     "frames": "frame predicate tense polarity filler role embeds modality happened",
+    "values": "quantity quantity_range calendar_date time_of_day value_span document_date metadata",
     "sorts": "isa subsort",
     "annotations": "annotation annotation_start annotation_end annotation_part",
     "extractions": "extraction record_polarity document_title",
 }
-_WITH_TEXT = "spans", "mentions", "frames", "annotations"  # These bring the texts of spans.
+# These bring the texts of spans.
+_WITH_TEXT = "spans", "mentions", "frames", "values", "annotations"
 _PROVED_FROM = {"kind_of": "subsort", "kind_of/2": "subsort", "fill": "model", "fill/5": "model"}
 
 # The predicates that are written as sets, with the arguments that select a set.

@@ -8,17 +8,19 @@ from collections.abc import Collection as Names
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pandas import DataFrame
 
-from case_frames.documents import Document
+from case_frames.documents import Document, with_metadata
 from case_frames.facts.entities import REFERS_TO, apply_vote, named_in
 from case_frames.facts.events import PLACE_FACTS, asks_for_places
 from case_frames.facts.optional import OPTIONAL
+from case_frames.facts.values import METADATA, SPAN_VALUES, VALUE_SPAN
 from case_frames.graphs import GRAPH_FACTS, Graphs
 from case_frames.knowledge import Knowledge
 from case_frames.readers import Collection, Source, is_path, read_documents
@@ -29,6 +31,7 @@ from ilp.extraction.results import fact_results
 from ilp.extraction.rows import COLUMNS, Extraction, as_rows, names_most_columns
 from ilp.extraction.store import Store
 from ilp.extraction.stored_facts import HAS_OPTIONAL, TERMS, has_sorts
+from ilp.extraction.stored_rows import EXTRACTION
 from ilp.models.load_model import EmptyModel, load_model
 from ilp.models.model import Model, add_runtime
 from ilp.models.rule_set import RUNTIME_PREDICATES
@@ -105,6 +108,7 @@ class DocumentFacts:
             self.tables.rows.pop(key, None)
         self.analysed = bool(documents or written or ("document", 1) in self.stored.columns())
         self.only_rows = bool(self.stored.stores or self._extractions) and not self.analysed
+        self._rows_are_unread = not written  # A file of facts has the values of its own fills.
         self._ungraphed: list[Document] | None = documents
         names = self._merge_facts() if written else [document.id for document in documents]
         repeated = (name for name, times in Counter(names).items() if times > 1)
@@ -126,11 +130,26 @@ class DocumentFacts:
         if self._ungraphed is not None and not GRAPH_FACTS.isdisjoint(names):
             Graphs(Knowledge().analyse(self._ungraphed)).add_facts(self.tables)
             self._ungraphed = None
+        if self._rows_are_unread and any(key[0] in names for key in SPAN_VALUES):
+            self._rows_are_unread = False
+            self._facts.values.add_fills(self._fills())
         self._facts.provide([key for key in self._optional if key[0] in names])
         self._database.prolog_for(tuple(names))
         if new := sorted(self.stored.columns().keys() - self._declared):
             self._program.add_own("".join(map(clause_for, new)))
             self._declared.update(new)
+
+    def _fills(self) -> Iterator[tuple[tuple[str, int, int], str]]:
+        """The places and texts of the extractions, except those whose values a store has."""
+        stores = self.stored.stores
+        given = self.tables.facts(EXTRACTION) if EXTRACTION in self.tables else ()
+        rows: Iterable[Any] = chain(given, *(store.rows() for store in stores))
+        for name, own in groupby(rows, itemgetter(0)):
+            stored = (store.facts(name) for store in stores if store.version > 1)
+            known = {row[:3] for facts in stored if facts for row in facts.rows(VALUE_SPAN)}
+            for row in map(Extraction._make, own):
+                if (place := (name, row.start, row.end)) not in known:
+                    yield place, row.text
 
     def check_places(self, clauses: Iterable[Clause]) -> None:
         """Warn if these clauses ask for the place of an event in a source that has none."""
@@ -202,7 +221,7 @@ class DocumentFacts:
         with Store.temporary(store.path, store) as copy:
             stored, total = StoredRelations([copy]), sum(1 for _ in copy.names("facts"))
             names = track(copy.names("facts"), "Analysing", total)
-            documents = filter(None, map(copy.document, names))
+            documents = (_with_stored_metadata(d, copy) for d in map(copy.document, names) if d)
             for batch in in_batches(documents, lambda d: len(d.text) + 100, BATCH_CHARACTERS):
                 labels = {document.id: stored.annotations(document.id) for document in batch}
                 with listening(lambda *_: None), model.apply(batch, labels) as application:
@@ -261,3 +280,8 @@ class DocumentFacts:
         if extractions is not None:
             tables.add_terms("extraction", len(COLUMNS), dict.fromkeys(extractions))
         return tables
+
+
+def _with_stored_metadata(document: Document, store: Store) -> Document:
+    rows: list[Any] = facts.rows(METADATA) if (facts := store.facts(document.id)) else []
+    return with_metadata(document, (row[1:] for row in rows))

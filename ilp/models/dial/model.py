@@ -268,7 +268,13 @@ class PatternApplication(Applied):
         ]
         tables.add_terms("dial", 5, rows)
         tables.add_terms("dial_fill", 5, fills)
+        self._add_values()
         return tables
+
+    def _add_values(self) -> None:
+        """A fill need not be a span, but has values as one does."""
+        fills = ((self.facts.names[m.document], f) for m in self.matches() for f in m.fills)
+        self.facts.values.add_fills(((name, f.start, f.end), f.text) for name, f in fills)
 
     def export(self, selection: Selection) -> Printed:
         """A full export has the compiled rules, so it runs without the model's file."""
@@ -277,6 +283,7 @@ class PatternApplication(Applied):
         lines = [*program(self.matcher)]
         lines += (f"\n:- encoding(utf8).\n{text}\n" for text, *_ in self.model.base.files.prolog)
         tables = self.facts.without_members(self.matcher.tables)
+        self._add_values()
         self.facts.provide()
         added = self.facts.tables.rows
         tables.rows |= {key: added[key] for key in (*OPTIONAL, *PLACE_FACTS) if key in added}

@@ -8,6 +8,7 @@ from functools import wraps
 from pathlib import Path
 from typing import TypeVar
 
+from case_frames.languages import DEFAULT
 from ilp.patterns.syntax.tree import Node
 from prolog.errors import SortalError
 from prolog.sandbox import sandbox_folder
@@ -19,7 +20,6 @@ Function = Callable[..., object]
 Registered = TypeVar("Registered", bound=Function)
 
 REGISTERED: dict[str, Function] = {}
-_NUMBER = re.compile(r"[-+]?\d{1,15}(?:,\d{3}){0,4}(\.\d+)?")
 
 
 def condition(function: Registered) -> Registered:
@@ -50,17 +50,10 @@ def load_plugin(path: FilePath) -> None:
         raise SortalError(f"this plug-in failed: {type(error).__name__}: {error}", path) from error
 
 
-def _number(text: object) -> int | float | None:
-    if not (found := _NUMBER.search(str(text))):
-        return None
-    value = float(found[0].replace(",", ""))
-    return int(value) if value.is_integer() else value
-
-
 BUILT_IN: dict[str, Function] = {
     "Lower": lambda text: str(text).lower(),
     "Upper": lambda text: str(text).upper(),
-    "Number": _number,
+    "Number": lambda x: x if isinstance(x, int | float) else DEFAULT.first_number(x),
     "Matches": lambda text, pattern: re.fullmatch(pattern, str(text)) is not None,
 }
 
