@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from case_frames.documents import Document
 from case_frames.language import Language, Phrases
 from case_frames.languages import DEFAULT
-from case_frames.parsing import parse
+from case_frames.parsing import has_given_parse, parse
+from case_frames.pipelines import Choice, current_label, language_in, with_pipeline
 from case_frames.semantics.case_analyser import Assignment, CaseAnalyser
 from case_frames.semantics.phrases import Evidence, Phrase
 from case_frames.semantics.senses import Senses
@@ -26,14 +27,17 @@ from sorts import Hierarchy, wordnet
 _ROLE_ORDER = {role: place for place, role in enumerate(ROLES)}
 
 
+@with_pipeline
 def analyse(
     documents: Sequence[Document],
     hierarchy: Hierarchy | None = None,
     valency: Valency | None = None,
+    *,
+    pipeline: Choice = None,
 ) -> list[Analysis]:
-    """Parse and analyse documents, by default with WordNet and the English dictionary."""
+    """Parse and analyse documents, by default with WordNet and the shipped dictionary."""
     hierarchy = wordnet() if hierarchy is None else hierarchy
-    language = DEFAULT
+    language = language_in(current_label())
     valency = valency or shipped_valency(language, hierarchy)
     analyser = CaseAnalyser(language.senses(hierarchy), valency)
     parses = _with_whole_terms(documents, parse(documents), analyser.senses, language)
@@ -65,15 +69,16 @@ def _with_whole_terms(
     senses: Senses,
     language: Language,
 ) -> list[list[Word]]:
-    """The parses, in which each of the user's terms is one noun phrase."""
+    """The parses, in which each of the user's terms is one noun phrase. A given one stays."""
     every = list(map(list, parses))
     again = [
         (paraphrase, words)
         for document, words in zip(documents, every, strict=True)
+        if not has_given_parse(document)
         for paraphrase in language.paraphrases(document.lined_text, words, senses)
     ]
     texts = [Document("", paraphrase.text) for paraphrase, _ in again]
-    for (paraphrase, words), parsed in zip(again, parse(texts) if texts else (), strict=True):
+    for (paraphrase, words), parsed in zip(again, parse(texts), strict=True):
         paraphrase.apply(parsed, words)
     return every
 

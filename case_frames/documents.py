@@ -57,6 +57,15 @@ class Value(NamedTuple):
     text: str
 
 
+class GivenParse(NamedTuple):
+    """The parse that a document came with, as a spaCy `Doc`."""
+
+    words: bytes  # As `semantics.packing` packs them.
+    entity_labels: tuple[str, ...] = ()  # Those in all the `Doc`s that it was read with.
+    has_entities: bool = True  # False if they are annotations, and the pipeline must find its own.
+    problem: str = ""  # The warning to give, if it cannot be used.
+
+
 @dataclass(frozen=True, slots=True)
 class Document:
     id: str
@@ -69,6 +78,7 @@ class Document:
     # Whether its id is only its position among records, which changes when the file does.
     numbered: bool = field(default=False, compare=False, repr=False)
     metadata: Attributes = ()  # Columns, fields and headers that are no slots. A key may repeat.
+    parse: GivenParse | None = field(default=None, repr=False)
 
     @property
     def place(self) -> str:

@@ -3,14 +3,15 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from case_frames.analysis import analyse
 from case_frames.documents import Document
 from case_frames.facts.tables import Facts
-from case_frames.languages import DEFAULT
+from case_frames.language import Language
+from case_frames.pipelines import current_label, language_in, preferring
 from case_frames.semantics.structures import (
     Analysis,
     Valency,
@@ -36,17 +37,25 @@ class Knowledge:
 
     sorts: tuple[Text, ...] = ()
     valency: tuple[Text, ...] = ()
+    # The label of the spaCy pipeline that parses unless another is chosen, or "" for the default.
+    pipeline: str = field(default_factory=current_label)
+
+    @property
+    def language(self) -> Language:
+        return language_in(self.pipeline)
 
     def extended(self, sorts: FilePath | None, valency: FilePath | None) -> "Knowledge":
         """With a hierarchy file and a valency file or VerbNet folder."""
-        more_valency = [(valency_source(valency), str(valency))] if valency else []
+        more_valency = [(valency_source(valency, self.language), str(valency))] if valency else []
         return self.with_texts(sorts_sources(sorts) if sorts else (), more_valency)
 
     def with_texts(self, sorts: Iterable[Text], valency: Iterable[Text] = ()) -> "Knowledge":
         """With more texts, which are checked now. Two files may import the same sorts."""
         known = {text for text, _ in self.sorts}
         new = tuple(each for each in sorts if each[0] not in known)
-        extended = Knowledge(self.sorts + new, (*self.valency, *valency))
+        extended = Knowledge(
+            self.sorts + new, (*self.valency, *valency), current_label(self.pipeline)
+        )
         _ = extended.dictionary
         return extended
 
@@ -60,13 +69,16 @@ class Knowledge:
 
     @cached_property
     def dictionary(self) -> Valency:
-        dictionary = shipped_valency(DEFAULT, self.hierarchy)
+        dictionary = shipped_valency(self.language, self.hierarchy)
         for text, file in self.valency:
-            dictionary = parse_valency(text, self.hierarchy, file, dictionary)
+            dictionary = parse_valency(
+                text, self.hierarchy, file, dictionary, language=self.language
+            )
         return dictionary
 
     def analyse(self, documents: Sequence[Document]) -> list[Analysis]:
-        return analyse(documents, self.hierarchy, self.dictionary) if documents else []
+        with preferring(self.pipeline):
+            return analyse(documents, self.hierarchy, self.dictionary) if documents else []
 
     def facts(self, documents: Sequence[Document]) -> Facts:
         return Facts(self.analyse(documents), self.hierarchy)

@@ -76,9 +76,12 @@ class Language(Protocol):
     code: str  # As spaCy has it, such as "en".
     name: str
     default_pipeline: str
+    entity_types: frozenset[str]  # The labels of its entity recognisers.
     markers: frozenset[str]  # Those of arguments, which a valency entry may name.
     valency_file: Path  # The dictionary that ships with Sortal.
     title_fields: str  # A regular expression for the names of the headers that hold a title.
+
+    def __hash__(self) -> int: ...
 
     # Text, before it is parsed.
 
@@ -89,8 +92,11 @@ class Language(Protocol):
 
     # The parse.
 
-    def parser(self, pipeline: str) -> Parser:
-        """The parser that runs a spaCy pipeline, which is loaded once in a process."""
+    def parser(self, source: str, key: str) -> Parser:
+        """The parser for a spaCy package or folder. It is loaded anew when `key` changes."""
+
+    def other_scheme(self, dependencies: Iterable[str], tags: Iterable[str]) -> str | None:
+        """If the analysis does not know these labels, a verb phrase that says so."""
 
     def paraphrases(self, text: str, words: Sequence[Word], senses: Senses) -> Iterable[Paraphrase]:
         """One for each sentence in which the parser broke up one of the user's terms."""

@@ -1,26 +1,21 @@
 """The words of documents, with their tags, dependencies and entities, and the cache of parses."""
 
-import hashlib
-import json
 import os
 import re
 import sqlite3
-import zlib
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from importlib import metadata
 from typing import Any
 
 from case_frames.documents import Document
-from case_frames.languages import DEFAULT
+from case_frames.pipelines import Choice, current_pipeline, with_pipeline
+from case_frames.semantics.packing import pack_words, text_key, unpack_words
 from case_frames.semantics.structures import Word
 from prolog.errors import SortalError, warn
 from prolog.progress import track
-from prolog.support.extras import python_remedy
 from prolog.support.files import cache_folder, with_newlines
 
-MODEL = DEFAULT.default_pipeline
 PREPARATION = 2  # Raise this with any change that alters a parse: it is part of the cache's key.
 
 FILE_NAME = "parses-1.sqlite"  # The number is the version of the table and of its rows.
@@ -30,27 +25,58 @@ _BATCH = 50  # Parses that are written to the cache at once.
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def model_version() -> str:
-    """The name and version of the language model, found without loading it."""
-    try:
-        return f"{MODEL}-{metadata.version(MODEL)}"
-    except metadata.PackageNotFoundError:
-        # Even under conda, whose package would bring its own spaCy and break the one from pip.
-        remedy = python_remedy("spacy", "download", MODEL)
-        raise SortalError(f"the language model {MODEL} is not installed", remedy=remedy) from None
+@with_pipeline
+def parse(documents: Sequence[Document], *, pipeline: Choice = None) -> list[tuple[Word, ...]]:
+    """The words of each document: those of the parse that it came with, or else the pipeline's."""
+    given = list(map(_given_words, documents))
+    for problem in dict.fromkeys(d.parse.problem for d in documents if d.parse and d.parse.problem):
+        warn(problem)
+    wanted = [
+        number
+        for number, (document, words) in enumerate(zip(documents, given, strict=True))
+        if words is None or not (document.parse and document.parse.has_entities)
+    ]
+    for number, own in zip(wanted, _parsed([documents[n].text for n in wanted]), strict=True):
+        words = given[number]
+        given[number] = own if words is None else _with_entities(words, own)
+    return [words or () for words in given]
 
 
-def parse(documents: Sequence[Document]) -> list[tuple[Word, ...]]:
-    """The words of each document. They depend only on its text, and not on its line endings."""
-    texts = [with_newlines(document.text) for document in documents]
-    with closing(ParseCache(f"{model_version()}/{PREPARATION}")) as cache:
+def has_given_parse(document: Document) -> bool:
+    return bool(document.parse and document.parse.words)
+
+
+def _given_words(document: Document) -> tuple[Word, ...] | None:
+    """A parse holds only for the text that it came with, and not for an edited copy."""
+    return unpack_words(text_key(document.text), document.parse.words) if document.parse else None
+
+
+def _parsed(originals: Sequence[str]) -> list[tuple[Word, ...]]:
+    """The pipeline's words depend only on a text, and not on its line endings."""
+    if not originals:
+        return []
+    pipeline, texts = current_pipeline(), list(map(with_newlines, originals))
+    with closing(ParseCache(f"{pipeline.key}/{PREPARATION}")) as cache:
         parses = {text: cache.get(text) for text in dict.fromkeys(texts)}
         missing = [text for text, words in parses.items() if words is None]
-        if missing:
-            for text in track(missing, "Parsing", len(missing)):
-                parses[text] = words = DEFAULT.parser(MODEL).parse(text)
-                cache.put(text, words)
-    return [_placed(parses[text] or (), d.text) for text, d in zip(texts, documents, strict=True)]
+        for text in track(missing, "Parsing", len(missing)) if missing else ():
+            parses[text] = words = pipeline.parser().parse(text)
+            cache.put(text, words)
+    return [_placed(parses[text] or (), own) for text, own in zip(texts, originals, strict=True)]
+
+
+def _with_entities(words: Sequence[Word], other: Sequence[Word]) -> tuple[Word, ...]:
+    """The words, each with the entity that another parse has at its start."""
+    starts = [word.start for word in other]
+
+    def marked(word: Word) -> Word:
+        at = bisect_right(starts, word.start) - 1
+        if at < 0 or other[at].end <= word.start:
+            return word._replace(entity="", begins_entity=False)
+        begins = other[at].begins_entity and other[at].start == word.start
+        return word._replace(entity=other[at].entity, begins_entity=begins)
+
+    return tuple(map(marked, words))
 
 
 def _placed(words: tuple[Word, ...], text: str) -> tuple[Word, ...]:
@@ -98,16 +124,13 @@ class ParseCache:
         key = self._key(text)
         own = [(self._unwritten[key],)] if key in self._unwritten else []
         for (packed,) in own or self._execute("SELECT words FROM parses WHERE key = ?", key):
-            with suppress(zlib.error, ValueError, TypeError):  # zlib's checksum finds damage.
-                owner, rows = json.loads(zlib.decompress(packed))
-                if owner == key:
-                    return tuple(Word(*row) for row in rows)
+            if (words := unpack_words(key, packed)) is not None:
+                return words
         return None
 
     def put(self, text: str, words: tuple[Word, ...]) -> None:
         key = self._key(text)
-        packed = json.dumps([key, words], separators=(",", ":")).encode()
-        self._unwritten[key] = zlib.compress(packed, level=3)
+        self._unwritten[key] = pack_words(key, words)
         if len(self._unwritten) >= _BATCH:
             self.flush()
 
@@ -142,8 +165,7 @@ class ParseCache:
             self._connection = None
 
     def _key(self, text: str) -> str:
-        content = f"{self._version}\0{text}".encode(errors="surrogatepass")
-        return hashlib.sha256(content).hexdigest()
+        return text_key(text, self._version)
 
     def _execute(self, statement: str, *values: str | bytes) -> list[Any]:
         if self._connection is not None:

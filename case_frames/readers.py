@@ -22,6 +22,7 @@ from case_frames.corpus.formats.json_records import is_id_key
 from case_frames.corpus.listing import VALUES, Listing, Only
 from case_frames.corpus.reading import File, Reading, within_limit
 from case_frames.corpus.registry import READERS
+from case_frames.corpus.spacy_docs import DocReader, for_slots
 from case_frames.documents import Document
 from case_frames.inline_tags import Tag, corpus_tags, slot_names, tags, without_tags
 from case_frames.language import Language
@@ -32,8 +33,9 @@ from prolog.support.files import FilePath, with_encoding
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+    from spacy.tokens import Doc, DocBin
 
-Source: TypeAlias = Union[FilePath, Iterable[Document | str], "DataFrame"]
+Source: TypeAlias = Union[FilePath, Iterable["Document | str | Doc"], "DataFrame", "Doc", "DocBin"]
 
 _USUAL = 5  # A slot in this many documents is taken to be spelt correctly.
 _SUFFIXES = (".md", ".db", ".pl", *(end for each in READERS.values() for end in each.suffixes))
@@ -61,7 +63,8 @@ def read_documents(
     """
     slots = tuple(slots)
     options = Reading(slots=slots, only_slots=only_slots and format != "inline")
-    return _read(source, format, options, bool(slots), to_parse, only)[0]
+    documents, _ = _read(source, format, options, bool(slots), to_parse, only)
+    return [for_slots(document, slots) for document in documents]
 
 
 def _read(
@@ -148,7 +151,8 @@ def read_corpus(
         if slot not in counts:
             remedy = suggestion(slot, counts) or f"Its slots are {', '.join(sorted(counts))}."
             raise SortalError(f"the corpus has no slot called {slot}", place, remedy=remedy)
-    return documents, tuple(dict.fromkeys(chosen or sorted(counts)))
+    names = tuple(dict.fromkeys(chosen or sorted(counts)))
+    return [for_slots(document, names) for document in documents], names
 
 
 def _spelt_as(slots: Sequence[str], documents: list[Document]) -> list[Document]:
@@ -274,7 +278,7 @@ class Collection:
         self._entries: Iterable[Entry]
         if not is_path(source):
             given, _ = _read(source, format, options, tagged=False, to_parse=True)
-            self._entries = [Entry(each, "") for each in given]
+            self._entries = [Entry(for_slots(each, slots), "") for each in given]
             self._size = len(self._entries)
             return
         self._source, self._ids, self._size = source, DiskDict(0), 0
@@ -326,7 +330,7 @@ class Collection:
                 skip(error)
             errors.clear()
             _warn_if_empty(document)
-            yield Entry(document, self._absolute(file.path))
+            yield Entry(for_slots(document, options.slots), self._absolute(file.path))
         report_errors(errors, any_read, self._source)
 
     def _with_files(self, options: Reading) -> Iterator[tuple[File, Document]]:
@@ -363,13 +367,16 @@ def _given_documents(source: Any, reading: Reading, tagged: bool) -> list[Docume
         items: list[Any] = list(_rows(source, reading))
         texts = [] if any(each.annotations for each in items) else items
     else:
+        source = _unpacked(source)
         if isinstance(source, bytes | dict) or not isinstance(source, Iterable):
             raise _unexpected(source)
         ids = _labels(source) if pandas and isinstance(source, pandas.Series) else []
-        given = [source] if isinstance(source, str) else list(source)
+        given: list[Any] = [source] if isinstance(source, str) else list(source)
         _check_no_paths(given)
-        items = [_document(each, ids[n] if ids else None, n) for n, each in enumerate(given)]
-        texts = [item for item, each in zip(items, given, strict=True) if item is not each]
+        docs = DocReader([each for each in given if _is_spacys(each, "Doc")])
+        items = [_document(each, ids[n] if ids else None, n, docs) for n, each in enumerate(given)]
+        pairs = zip(items, given, strict=True)
+        texts = [item for item, each in pairs if item is not each and not _is_spacys(each, "Doc")]
     if not (tagged and texts):
         return _checked(items)
     names = corpus_tags(lambda: (each.text for each in texts), reading.slots, reading.only_slots)
@@ -380,7 +387,27 @@ def _given_documents(source: Any, reading: Reading, tagged: bool) -> list[Docume
     return _checked(documents)
 
 
-def _document(given: object, id: str | None, number: int) -> Document:
+def _is_spacys(given: object, kind: str) -> bool:
+    """`isinstance` without importing spaCy, which is slow."""
+    return isinstance(given, getattr(sys.modules.get("spacy.tokens"), kind, ()))
+
+
+def _unpacked(source: Any) -> Any:
+    """One `Doc`, or a `DocBin`, as a list of `Doc`s."""
+    if _is_spacys(source, "DocBin"):
+        from spacy.vocab import Vocab
+
+        return list(source.get_docs(Vocab()))
+    return [source] if _is_spacys(source, "Doc") else source
+
+
+def _document(given: Any, id: str | None, number: int, docs: DocReader) -> Document:
+    if _is_spacys(given, "Doc"):
+        from case_frames.corpus.formats.docbin import with_user_data
+
+        own = given.user_data.get("id")
+        document = _member(id if own is None else str(own), number, given.text)
+        return docs.read(given, with_user_data(document, given, File(Path("Doc"), document.id)))
     if isinstance(given, Document):
         return given
     if isinstance(given, str):
@@ -395,7 +422,7 @@ def _member(id: str | None, number: int, text: str) -> Document:
 
 
 def _unexpected(given: object) -> SortalError:
-    remedy = "Give one file or folder, or a text, or a list, Series or DataFrame of texts."
+    remedy = "Give one file or folder, or a text, or a list, Series or DataFrame of texts, or Docs."
     cause = f"expected a Document or a string, not {type(given).__name__}"
     return SortalError(cause, remedy=remedy)
 

@@ -26,7 +26,7 @@ from typing import NamedTuple
 import ilp
 from case_frames.documents import Document
 from case_frames.inline_tags import with_tags
-from case_frames.parsing import MODEL
+from case_frames.languages import DEFAULT
 from case_frames.readers import read_documents
 
 WORD = re.compile(r"\b[A-Za-z]{4,}\b")
@@ -35,7 +35,7 @@ SORTAL = [sys.executable, "-c", "from ilp.cli import main; main()"]
 SPACY = f"""
 import pathlib, sys, spacy
 texts = (path.read_text("utf-8") for path in sorted(pathlib.Path(sys.argv[1]).iterdir()))
-for doc in spacy.load("{MODEL}").pipe(texts):
+for doc in spacy.load("{DEFAULT.default_pipeline}").pipe(texts):
     pass
 """
 

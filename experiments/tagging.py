@@ -18,8 +18,8 @@ from dataclasses import replace
 import numpy as np
 
 from case_frames.documents import Document
-from case_frames.english.spacy_parser import load_parser
-from case_frames.parsing import MODEL, parse
+from case_frames.parsing import parse
+from case_frames.pipelines import current_pipeline
 from case_frames.readers import read_corpus
 from case_frames.semantics.structures import Analysis
 from ilp.tagging import Tagger
@@ -69,7 +69,7 @@ def main() -> None:
         size = len(tagger_text(tagger)) / 2**20
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"{tagger.documents:9}{peak:9.0f}{size:9.1f}", flush=True)
-    spacy = load_parser(MODEL)
+    spacy = current_pipeline().parser()
     parsing = milliseconds(lambda document: spacy.parse(document.text), documents[-PARSED:])
     print(f"update over parse: {sum(times[-PARSED:]) / sum(parsing):.2f}")
 

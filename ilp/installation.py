@@ -8,7 +8,8 @@ from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
 from case_frames.languages import DEFAULT
-from case_frames.parsing import MODEL, ParseCache, model_version
+from case_frames.parsing import ParseCache
+from case_frames.pipelines import Choice, current_pipeline, with_pipeline
 from prolog import KnowledgeBase, installation
 from prolog.errors import SortalError, SortalWarning
 from prolog.support.extras import python_remedy
@@ -27,7 +28,8 @@ class Check(NamedTuple):
     remedy: str = ""
 
 
-def check_installation() -> "DataFrame":
+@with_pipeline
+def check_installation(*, pipeline: Choice = None) -> "DataFrame":
     """A row for each part: whether it works, what was found, and how to mend it if it does not."""
     from pandas import DataFrame
 
@@ -43,7 +45,9 @@ def checks() -> list[Check]:
         _check("Python", _python, again),
         _check("SWI-Prolog", _prolog, PROLOG_REMEDY),
         _check("spaCy", _spacy, python_remedy(*reinstall, "spacy>=3.8,<3.9")),
-        _check("Language model", _model, python_remedy("spacy", "download", MODEL)),
+        _check(
+            "Language model", _model, python_remedy("spacy", "download", DEFAULT.default_pipeline)
+        ),
         _check("WordNet", _wordnet, again),
         _check("Cache", _cache, 'Run: export SORTAL_CACHE="$HOME/sortal-cache"'),
     ]
@@ -80,9 +84,10 @@ def _spacy() -> str:
 
 
 def _model() -> str:
-    version = model_version()
+    pipeline = current_pipeline()
+    version = pipeline.label
     # Not through `parse`, which would answer from the cache without loading the model.
-    words = DEFAULT.parser(MODEL).parse("The cat chased a mouse.")
+    words = pipeline.parser().parse("The cat chased a mouse.")
     if [word.lemma for word in words if word.dep == "ROOT"] != ["chase"]:
         raise SortalError(f"{version} cannot find the verb of a simple sentence")
     return f"{version}, parses a sentence"

@@ -2,6 +2,7 @@
 
 from case_frames.english import (
     entities,
+    labels,
     modality,
     quantities,
     records,
@@ -28,13 +29,15 @@ from sorts import Hierarchy
 class English:
     code = "en"
     name = "English"
-    default_pipeline = "en_core_web_sm"
+    default_pipeline = labels.DEFAULT_PIPELINE
+    entity_types = labels.ENTITY_TYPES
     markers = word_list("grammar.prepositions") | {*FUNCTIONS, "adverbial"}
     valency_file = DATA / "english.valency"
     title_fields = word_pattern("layout.title_fields")
 
     evidence_against = staticmethod(other_language)
     passages = staticmethod(passages)
+    other_scheme = staticmethod(labels.other_scheme)
     paraphrases = staticmethod(reparsing.paraphrases)
     translate_valency = staticmethod(translate_verbnet)
     tenses = staticmethod(tense.tenses)
@@ -52,10 +55,10 @@ class English:
     with_full_names = staticmethod(entities.with_full_names)
     kept_apart = staticmethod(entities.kept_apart)
 
-    def parser(self, pipeline: str) -> Parser:
+    def parser(self, source: str, key: str) -> Parser:
         from case_frames.english.spacy_parser import load_parser  # Importing spaCy is slow.
 
-        return load_parser(pipeline)
+        return load_parser(source, key)
 
     def senses(self, hierarchy: Hierarchy) -> Senses:
         return Senses(hierarchy, word_table("grammar.usual_senses"))

@@ -1,9 +1,9 @@
 """Parses prepared text with spaCy, giving the words of the original. Importing this is slow."""
 
 import gc
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,20 +11,18 @@ import spacy
 from spacy.language import Language
 from spacy.matcher import Matcher
 from spacy.tokens import Doc, Token
-from thinc.api import use_ops
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
+from case_frames.english.spacy_loading import COMPONENTS, is_standard, load, vocabulary_source
 from case_frames.english.typography import Prepared, Vocabulary, prepare
 from case_frames.semantics.structures import Word
-from prolog.errors import SortalError
-from prolog.support.extras import python_remedy
 
 BATCH_WORDS = 2000
-MOST_STRINGS = 150_000  # spaCy keeps each word that it meets. It starts with 85,000 strings.
+TRANSFORMER_BATCH = 16  # Passages of similar lengths, since each is padded to the longest.
+MOST_NEW_STRINGS = 65_000  # spaCy keeps each word that it meets, until it is loaded anew.
 
 _OPENING, _CLOSING = frozenset("([{<"), frozenset(")]}>")
 
-COMPONENTS = "attribute_ruler", "lemmatizer"
 _STOP = [".", ".", "punct"]
 
 Lemma = tuple[str, str]  # In lower case, and the part of speech.
@@ -34,6 +32,7 @@ class _Tokenised(NamedTuple):
     passage: Prepared
     doc: Doc
     starts: list[int]  # Where each token of `doc` is in the passage.
+    offsets: list[int]  # And in the text of `doc`. A component may later merge or split tokens.
 
 
 class Lemmas:
@@ -71,38 +70,51 @@ class Lemmas:
     def _run(self, doc: Doc) -> list[Lemma]:
         for component in self._components:
             doc = component(doc)
-        return [(token.lemma_.lower(), token.pos_) for token in doc]
+        return _lemmas_in(doc)
 
 
 class Parser:
-    def __init__(self, model: str) -> None:
-        self._model = model
-        self._vocabulary = Vocabulary(self._nlp)
-        self._threads = ThreadpoolController()
+    """A batch never holds passages of two texts, so a parse depends on its own text alone."""
 
-    @cached_property
-    def _nlp(self) -> Language:
-        return _load(self._model)
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._load()
+        self._vocabulary = Vocabulary(vocabulary_source(self._nlp))
+        self._threads = ThreadpoolController()  # It finds the libraries that are loaded by now.
+        factories = (self._nlp.get_pipe_meta(name).factory for name in self._nlp.pipe_names)
+        self._has_transformer = any("transformer" in factory for factory in factories)
 
-    @cached_property
-    def _lemmas(self) -> Lemmas:
-        return Lemmas(self._nlp)
+    def _load(self) -> None:
+        self._nlp = load(self._source)
+        self._lemmas = Lemmas(self._nlp) if is_standard(self._nlp) else None
+        self._first_strings = len(self._nlp.vocab.strings)
 
     def parse(self, text: str) -> tuple[Word, ...]:
-        if len(self._nlp.vocab.strings) > MOST_STRINGS:
-            del self._nlp  # The next use loads it anew.
-            vars(self).pop("_lemmas", None)
+        if len(self._nlp.vocab.strings) > self._first_strings + MOST_NEW_STRINGS:
+            self._nlp, self._lemmas = spacy.blank("en"), None
             gc.collect()
+            self._load()
         words: list[Word] = []
         for batch in _batches(map(self._tokenise, prepare(text, self._vocabulary))):
-            # The parser and the entity recogniser each take a quarter of a batch at a time.
-            with self._threads.limit(limits=1, user_api="blas"):  # More threads are no faster.
-                docs = [item.doc for item in batch]
-                docs = list(self._nlp.pipe(docs, batch_size=4 * len(batch), disable=COMPONENTS))
-            for item, doc, lemmas in zip(batch, docs, self._lemmas.of(docs), strict=True):
+            docs = self._run([item.doc for item in batch])
+            lemmas = self._lemmas.of(docs) if self._lemmas else map(_lemmas_in, docs)
+            for item, doc, own in zip(batch, docs, lemmas, strict=True):
                 sentence = words[-1].sentence + 1 if words else 0
-                words += _words(item._replace(doc=doc), lemmas, len(words), sentence)
+                words += _words(item._replace(doc=doc), own, len(words), sentence)
         return tuple(words)
+
+    def _run(self, docs: list[Doc]) -> list[Doc]:
+        order = list(range(len(docs)))
+        size = 4 * len(docs)  # The parser and the recogniser take a quarter of a batch at a time.
+        if self._has_transformer:
+            order.sort(key=lambda number: len(docs[number]))
+            size = TRANSFORMER_BATCH
+        memoised = COMPONENTS if self._lemmas else ()
+        # Workers use the other cores, and the number of threads could change a sum's last digits.
+        with self._threads.limit(limits=1):
+            done = self._nlp.pipe([docs[n] for n in order], batch_size=size, disable=memoised)
+            parsed = dict(zip(order, done, strict=True))
+        return [parsed[number] for number in range(len(docs))]
 
     def _tokenise(self, passage: Prepared) -> _Tokenised:
         letters = [" " if letter.isspace() else letter for letter in passage.text]
@@ -121,23 +133,16 @@ class Parser:
         for after, spaced in enumerate(spaces, 1):
             if not spaced:  # No sentence starts inside "Ada.Lovelace@example.org".
                 doc[after].is_sent_start = False
-        return _Tokenised(passage, doc, [token.idx for token in tokens])
+        return _Tokenised(passage, doc, [t.idx for t in tokens], [t.idx for t in doc])
 
 
-@cache
-def load_parser(model: str) -> Parser:
-    return Parser(model)
+@lru_cache(maxsize=3)
+def load_parser(source: str, key: str) -> Parser:
+    return Parser(source)
 
 
-def _load(model: str) -> Language:
-    try:
-        # On the small matrices of one document, numpy multiplies faster than spaCy's BLIS.
-        with use_ops("numpy", use_blis=False):
-            return spacy.load(model, exclude=["senter"])
-    except (OSError, ValueError) as error:
-        remedy = python_remedy("spacy", "download", model)
-        cause = f"the language model {model} cannot be loaded"
-        raise SortalError(cause, remedy=remedy) from error
+def _lemmas_in(doc: Doc) -> list[Lemma]:
+    return [(token.lemma_.lower(), token.pos_) for token in doc]
 
 
 def _batches(items: Iterable[_Tokenised]) -> Iterator[list[_Tokenised]]:
@@ -154,16 +159,22 @@ def _batches(items: Iterable[_Tokenised]) -> Iterator[list[_Tokenised]]:
 
 def _words(parsed: _Tokenised, lemmas: list[Lemma], first: int, sentence: int) -> list[Word]:
     """The parsed and the hidden words of a passage, numbered from `first` and `sentence`."""
-    passage, doc, starts = parsed
-    order = sorted([*starts, *(start for start, _ in passage.hidden)])
+    passage, doc = parsed.passage, parsed.doc
+    starts, ends = _extents(parsed)
+    unseen = [
+        (start, end)
+        for start, end in passage.hidden
+        if bisect_right(starts, start) == bisect_right(ends, start)  # It is not inside a token.
+    ]
+    order = sorted([*starts, *(start for start, _ in unseen)])
     index = {start: first + position for position, start in enumerate(order)}
     seen = []
-    for token, start, lemma in zip(doc, starts, lemmas, strict=True):
+    for token, start, end, lemma in zip(doc, starts, ends, lemmas, strict=True):
         sentence += bool(token.i and token.is_sent_start)
         head = index[starts[token.head.i]]
-        seen.append(_word(token, lemma, passage.start + start, head, sentence))
+        seen.append(_word(token, lemma, passage.start + start, passage.start + end, head, sentence))
     hidden: list[Word] = []
-    for start, end in passage.hidden:
+    for start, end in unseen:
         text = passage.text[start:end]
         word = _unparsed(text, passage.start + start, first, sentence)
         if seen:
@@ -179,10 +190,21 @@ def _words(parsed: _Tokenised, lemmas: list[Lemma], first: int, sentence: int) -
     return sorted(seen + hidden)
 
 
-def _word(token: Token, lemma: Lemma, start: int, head: int, sentence: int) -> Word:
+def _extents(parsed: _Tokenised) -> tuple[list[int], list[int]]:
+    """Where each token starts and ends in the passage."""
+
+    def place(offset: int) -> int:
+        at = bisect_right(parsed.offsets, offset) - 1
+        return parsed.starts[at] + offset - parsed.offsets[at]
+
+    spans = [(token.idx, len(token)) for token in parsed.doc]
+    return [place(at) for at, _ in spans], [place(at + size - 1) + 1 for at, size in spans]
+
+
+def _word(token: Token, lemma: Lemma, start: int, end: int, head: int, sentence: int) -> Word:
     text, tag, dep = token.text, token.tag_, token.dep_
     entity, begins = token.ent_type_, token.ent_iob_ == "B"
-    return Word(start, start + len(text), text, *lemma, tag, dep, head, entity, begins, sentence)
+    return Word(start, end, text, *lemma, tag, dep, head, entity, begins, sentence)
 
 
 def _unparsed(text: str, start: int, head: int, sentence: int) -> Word:

@@ -14,6 +14,7 @@ from case_frames.corpus.formats.markup import DECLARATION, OUTLINE_PREFIX, page_
 from case_frames.corpus.listing import Listing
 from case_frames.corpus.reading import File, Reading
 from case_frames.inline_tags import slot_names
+from case_frames.pipelines import Choice, with_pipeline
 from case_frames.readers import report_errors
 from case_frames.repair.tags import Fault, is_well_formed, scan
 from case_frames.repair.tree import as_xml, make_legal, pair
@@ -44,12 +45,14 @@ class RepairedFile(NamedTuple):
 
 
 @with_encoding
+@with_pipeline
 def repair(
     source: FilePath,
     out: FilePath | None = None,
     *,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
     slots: Iterable[str] = (),
     linguistic: bool = False,
     force: bool = False,

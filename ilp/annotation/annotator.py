@@ -17,6 +17,7 @@ from case_frames.convert import with_annotations, with_slots
 from case_frames.corpus.alignment import normal_text
 from case_frames.documents import Annotation, Document
 from case_frames.knowledge import Knowledge
+from case_frames.pipelines import Choice, with_pipeline
 from case_frames.readers import Source, read_documents
 from case_frames.semantics.structures import Analysis
 from ilp.annotation.files import Corpus, ModelFile, receipt
@@ -39,6 +40,7 @@ NEW, KEPT = 6, 6  # The documents to score: some in rotation, and the least cert
 
 
 @with_encoding
+@with_pipeline
 def annotator(
     documents: Source,
     out: FilePath,
@@ -49,6 +51,7 @@ def annotator(
     valency: FilePath | None = None,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
 ) -> "Annotator":
     """Start or resume the annotation of `documents`, which are only read.
 

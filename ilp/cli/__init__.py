@@ -37,12 +37,13 @@ COMMANDS = [
     "workbench",
 ]
 _WITHOUT_ENCODING = "demo", "doctor", "workbench"
+_WITHOUT_PIPELINE = "sorts", "convert", "map", "induce", "check", "take"
 
 
 def application(commands: Sequence[str] = COMMANDS) -> "Typer":
     from typer import Typer
 
-    from ilp.cli.options import with_encoding_option
+    from ilp.cli.options import with_encoding_option, with_pipeline_option
 
     app = Typer(
         help="Turn documents into sorted case frames, and learn readable Prolog rules from them.",
@@ -53,6 +54,7 @@ def application(commands: Sequence[str] = COMMANDS) -> "Typer":
     app.callback()(lambda: None)  # Without one, Typer takes a lone command for the whole program.
     for name in commands:
         command = getattr(import_module(f"ilp.cli.{name}"), name)
+        command = command if name in _WITHOUT_PIPELINE else with_pipeline_option(command)
         app.command(name)(command if name in _WITHOUT_ENCODING else with_encoding_option(command))
     return app
 

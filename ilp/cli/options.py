@@ -57,6 +57,14 @@ Seed = Annotated[int, Option(min=0, help="The same input and seed give the same 
 _Encoding = Annotated[
     str | None, Option(help="The encoding of files that are not UTF-8, such as latin2.")
 ]
+_Pipeline = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="The spaCy pipeline that parses: an installed one, or a folder. "
+        "By default that of the model or the store, or else en_core_web_sm.",
+    ),
+]
 
 
 def with_encoding_option(command: Callable[..., None]) -> Callable[..., None]:
@@ -67,10 +75,29 @@ def with_encoding_option(command: Callable[..., None]) -> Callable[..., None]:
         with decoding(encoding):
             command(**options)
 
+    return _with_option(decoded, command, "encoding", _Encoding)
+
+
+def with_pipeline_option(command: Callable[..., None]) -> Callable[..., None]:
+    """The command with `--pipeline`, which holds for every text that it parses."""
+
+    @wraps(command)
+    def parsing(pipeline: str | None, **options: Any) -> None:
+        from case_frames.pipelines import using_pipeline
+
+        with using_pipeline(pipeline):
+            command(**options)
+
+    return _with_option(parsing, command, "pipeline", _Pipeline)
+
+
+def _with_option(
+    wrapper: Callable[..., None], command: Callable[..., None], name: str, annotation: object
+) -> Callable[..., None]:
     own = signature(command)
-    added = Parameter("encoding", Parameter.KEYWORD_ONLY, default=None, annotation=_Encoding)
-    vars(decoded)["__signature__"] = own.replace(parameters=[*own.parameters.values(), added])
-    return decoded
+    added = Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+    vars(wrapper)["__signature__"] = own.replace(parameters=[*own.parameters.values(), added])
+    return wrapper
 
 
 def listed(names: str) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 from pandas import DataFrame
 
 from case_frames.documents import Annotation, Document
+from case_frames.pipelines import Choice, with_pipeline
 from case_frames.readers import Source, is_path, read_documents
 from case_frames.semantics.structures import Analysis
 from ilp.extraction.judge import (
@@ -45,6 +46,7 @@ class Evaluation(NamedTuple):
 
 
 @with_encoding
+@with_pipeline
 def evaluate(
     model: FilePath | Model,
     examples: Source,
@@ -54,6 +56,7 @@ def evaluate(
     facts: "Tagged | None" = None,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
 ) -> DataFrame:
     """Precision, recall and F-beta for each slot or template. `scoring.score` says how each `count`
     judges. The default is "record" for a model with relations and for DIAL rules whose records are
@@ -65,6 +68,7 @@ def evaluate(
 
 
 @with_encoding
+@with_pipeline
 def evaluation(
     model: FilePath | Model,
     examples: Source,
@@ -74,6 +78,7 @@ def evaluation(
     facts: "Tagged | None" = None,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
     causes: bool = False,
 ) -> Evaluation:
     """The table of `evaluate`, with the scores of each rule, the errors and, if asked, why."""

@@ -5,6 +5,7 @@ from dataclasses import asdict, fields
 from pandas import DataFrame
 
 from case_frames.documents import Document
+from case_frames.pipelines import Choice, with_pipeline
 from case_frames.readers import Source, read_documents
 from ilp.models.load_model import load_model
 from ilp.models.model import Model
@@ -16,6 +17,7 @@ from prolog.support.files import FilePath, with_encoding
 
 
 @with_encoding
+@with_pipeline
 def explain(
     model: FilePath | Model,
     document: Source,
@@ -25,6 +27,7 @@ def explain(
     facts: "Tagged | None" = None,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
 ) -> DataFrame:
     """A row for each fill or miss and each clause that bears on it, the most relevant first.
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from textwrap import shorten
 from typing import NamedTuple
 
-from case_frames.documents import Document
+from case_frames.documents import Document, GivenParse
 from case_frames.facts.entities import named_in
 from case_frames.facts.tables import Facts
 from case_frames.languages import DEFAULT, language_of
@@ -47,6 +47,7 @@ class Result:
     contexts: tuple[Context, ...] = ()  # One for each row.
     facts: PackedFacts | None = None
     named: tuple[Named, ...] = ()
+    parse: GivenParse | None = None  # The one that the facts were made from, if it was given.
 
 
 def extraction_results(
@@ -71,7 +72,12 @@ def fact_results(
     packed = pack(facts.tables if tables is None else tables, facts.names, facts.hierarchy)
     pairs = zip(facts.analyses, packed, strict=True)
     return [
-        Result(*_heading(analysis.document, digests), facts=own, named=named_in(analysis))
+        Result(
+            *_heading(analysis.document, digests),
+            facts=own,
+            named=named_in(analysis),
+            parse=analysis.document.parse,
+        )
         for analysis, own in pairs
     ]
 

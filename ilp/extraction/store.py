@@ -24,6 +24,7 @@ from ilp.extraction.stored_facts import (
     remove_facts,
 )
 from ilp.extraction.stored_names import add_name_table, put_names
+from ilp.extraction.stored_parses import put_parse, stored_parse
 from prolog.errors import SortalError, check_choice, warn
 from prolog.interning import Indicator
 from prolog.sandbox import check_inside
@@ -142,6 +143,7 @@ class Store:
                     self._clear(name, "facts", encodable(result.digest))
                     put_names(database, number, "facts", result.named)
                     packed[number] = result.facts
+                    put_parse(database, number, result.parse)
             put_facts(database, list(packed.items()))
 
     def remove(self, documents: Iterable[str], part: Part | None = None) -> None:
@@ -219,9 +221,11 @@ class Store:
         return self._value("SELECT title FROM sortal_document", document)
 
     def document(self, document: str) -> Document | None:
-        """The document with its plain text, if the store has that."""
-        text = self._text(document)
-        return None if text is None else Document(document, text)
+        """The document with its plain text and any parse that it came with, if it is stored."""
+        if (text := self._text(document)) is None:
+            return None
+        with self.reading() as database:
+            return Document(document, text, parse=stored_parse(database, encodable(document)))
 
     def facts(self, document: str) -> Unpacked | None:
         query = "SELECT data FROM sortal_document JOIN sortal_facts USING (id)"

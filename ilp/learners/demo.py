@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from case_frames.parsing import model_version
+from case_frames.pipelines import Choice, current_pipeline, with_pipeline
 from ilp.evaluations.evaluate import evaluate
 from ilp.extraction.outputs import write_extractions
 from ilp.learners.learning import learn
@@ -36,13 +36,14 @@ class Demo:
     answers: "DataFrame"
 
 
-def demo(folder: FilePath) -> Demo:
+@with_pipeline
+def demo(folder: FilePath, *, pipeline: Choice = None) -> Demo:
     """Write the corpus, a model, its extractions and a store to a folder that is new or empty."""
     folder = Path(folder)
     check_writable(folder, folder=True)
     if any(folder.glob("*")):
         raise SortalError("this is not an empty folder", folder, remedy="Name a new one.")
-    installation(), model_version()  # Fail on a missing one before anything is written.
+    installation(), current_pipeline()  # Fail on a missing one before anything is written.
     try:
         shutil.copytree(CORPUS, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
     except OSError as error:

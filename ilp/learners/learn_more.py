@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from case_frames.documents import Document
+from case_frames.pipelines import Choice, preferring, with_pipeline
 from case_frames.readers import Source, read_corpus
 from ilp.extraction.judge import Judge
 from ilp.learners.learning import learn
@@ -19,6 +20,7 @@ from prolog.support.output_guard import unsealed
 
 
 @with_encoding
+@with_pipeline
 def learn_more(
     start: FilePath | Model,
     corpus: Source,
@@ -26,6 +28,7 @@ def learn_more(
     slots: Iterable[str] | None = None,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
     **options: Any,
 ) -> Model:
     """The text of `start`, followed by rules for what it does not yet find.
@@ -34,10 +37,13 @@ def learn_more(
     `options` are those of `learn`. If `start` is a tagger, a copy of it is trained further.
     """
     model = load_model(start)
-    return model.learned_further(
-        add_rules=lambda: _with_more_rules(model, corpus, slots, format, options),
-        train=lambda tagger: train_further(tagger, model.file, corpus, slots, format, **options),
-    )
+    with preferring(model.knowledge.pipeline):
+        return model.learned_further(
+            add_rules=lambda: _with_more_rules(model, corpus, slots, format, options),
+            train=lambda tagger: train_further(
+                tagger, model.file, corpus, slots, format, **options
+            ),
+        )
 
 
 def _with_more_rules(

@@ -5,6 +5,7 @@ from os import PathLike
 from typing import Unpack
 
 from case_frames.knowledge import Knowledge
+from case_frames.pipelines import Choice, current_label, label_to_record, with_pipeline
 from case_frames.readers import Source, read_corpus
 from ilp.engine.database import Database
 from ilp.learners.boost import stacked_boost
@@ -24,13 +25,14 @@ from ilp.learners.whisk import whisk
 from ilp.learners.wien import wien
 from ilp.learners.winnow import WINNOW, Tagging, check_no_rule_options, check_tagging, winnow
 from ilp.models.clausal.application import INFERENCES
-from ilp.models.dial.model import parse_pattern_model
+from ilp.models.dial.model import is_dial, parse_pattern_model
 from ilp.models.features.modes import LEVELS, ModeBias
 from ilp.models.load_model import sealed_model
 from ilp.models.model import Model
 from ilp.models.outside_annotations import Tagged, annotated_facts, training_labels
 from ilp.models.rule_set import DEFAULT_TEMPLATE
 from ilp.patterns import RuleBase
+from ilp.patterns.syntax.imports import pipeline_comment
 from prolog.errors import SortalError, check_choice, warn
 from prolog.support.files import FilePath, read_text, with_encoding
 from prolog.terms import Clause, compound
@@ -52,6 +54,7 @@ LEARNER_NAMES = (*LEARNERS, WINNOW)
 
 
 @with_encoding
+@with_pipeline
 def learn(
     corpus: Source,
     *,
@@ -67,6 +70,7 @@ def learn(
     template: str = DEFAULT_TEMPLATE,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
     seed: int = 0,
     schema: FilePath | None = None,
     verify: Verify | None = None,
@@ -126,7 +130,10 @@ def learn(
             needs_facts=facts is not None,
             clauses=clauses,
         )
-        return sealed_model(method(training), "<model>")
+        text = method(training)
+    if is_dial(text, "<model>"):
+        text += f"\n{pipeline_comment(label_to_record(knowledge.pipeline))}\n"
+    return sealed_model(text, "<model>")
 
 
 def _check_clauses(clauses: int | None, learner: str) -> None:
@@ -153,4 +160,4 @@ def _with_imports(own: Knowledge, annotator: RuleBase | None) -> Knowledge:
         return own
     imported = annotator.files.knowledge
     sorts, valency = dict(imported.sorts + own.sorts), dict(imported.valency + own.valency)
-    return Knowledge(tuple(sorts.items()), tuple(valency.items()))
+    return Knowledge(tuple(sorts.items()), tuple(valency.items()), current_label(imported.pipeline))

@@ -8,9 +8,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from case_frames.pipelines import label_to_record, same_pipeline
+from ilp.models.clausal.writer import pipeline_facts
+from ilp.models.dial.model import PatternModel
 from ilp.models.load_model import check_same_language, load_model, parse_any_model
 from ilp.models.model import Model
-from prolog.errors import SortalError, suggestion
+from ilp.patterns.syntax.imports import pipeline_comment
+from prolog.errors import SortalError, suggestion, warn
 from prolog.support.files import FilePath, read_text
 from prolog.support.output_files import write_edited
 
@@ -27,7 +31,11 @@ def take(model: FilePath | Model, rules: str | Iterable[str], into: FilePath) ->
     text = read_text(path) if path.exists() else ""
     names = [rules] if isinstance(rules, str) else list(rules)
     more, added = addition(model, names, text, str(path))
-    table = parse_any_model(text + more, str(path)).rules()
+    whole = parse_any_model(text + more, str(path))
+    table = whole.rules()
+    if more and not same_pipeline(model.knowledge.pipeline, whole.knowledge.pipeline):
+        theirs, ours = (label_to_record(each.knowledge.pipeline) for each in (model, whole))
+        warn(f"the rules were learned with the pipeline {theirs}, and this file uses {ours}", path)
     if missing := set(added).difference(table["rule"]):
         cause = f"{min(missing)} would have no effect at the end of this file"
         raise SortalError(cause, path, remedy="Remove end_of_file, or declare its template.")
@@ -41,6 +49,9 @@ def addition(model: Model, names: list[str], text: str, file: str) -> tuple[str,
     copier, labels = model.rule_copier(), _chosen(model, names)
     check_same_language(model, text, file)
     blocks, added = copier(labels, text, file)
+    if added and not text.strip() and not same_pipeline(model.knowledge.pipeline, ""):
+        record = pipeline_comment if model.suffix == PatternModel.suffix else pipeline_facts
+        blocks.append(record(model.knowledge.pipeline))
     gap = "\n" * (2 - text.endswith("\n")) if text else ""
     return (gap + "\n\n".join(blocks) + "\n" if added else ""), added
 

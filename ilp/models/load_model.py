@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 
 from case_frames.knowledge import Knowledge
+from case_frames.pipelines import Choice, adopted, chosen_pipeline, current_label, with_pipeline
 from ilp.models.clausal.model import RuleModel, parse_model
 from ilp.models.dial.model import PatternModel, is_dial, parse_pattern_model
 from ilp.models.model import Model
@@ -19,13 +20,18 @@ from prolog.support.output_guard import MODEL, Kind, may_replace, sealed
 
 
 @with_encoding
-def load_model(model: FilePath | Model | Tagger, *, encoding: str | None = None) -> Model:
+@with_pipeline
+def load_model(
+    model: FilePath | Model | Tagger, *, encoding: str | None = None, pipeline: Choice = None
+) -> Model:
     """The model in a file: learned rules, a tagger, Prolog rules `slot(Doc, Span)`, or DIAL."""
-    if isinstance(model, Tagger):
-        return TaggerModel.of(model)
-    if not isinstance(model, str | PathLike):
-        return model
-    return parse_any_model(read_text(model), str(model))
+    if isinstance(model, str | PathLike):
+        return parse_any_model(read_text(model), str(model))
+    model = TaggerModel.of(model) if isinstance(model, Tagger) else model
+    if (chosen := chosen_pipeline()) and chosen.label != model.knowledge.pipeline:
+        label = adopted(model.knowledge.pipeline, model.file)
+        return model.with_pipeline(label)
+    return model
 
 
 def note_model_read(model: Model) -> None:
@@ -79,7 +85,8 @@ class EmptyModel(Model):
     text: str = ""
 
     def loader(self) -> Callable[[str], Model]:
-        return partial(EmptyModel, replace(self.knowledge))  # A copy has no cached hierarchy.
+        label = current_label(self.knowledge.pipeline)
+        return partial(EmptyModel, replace(self.knowledge, pipeline=label))  # It caches nothing.
 
     @property
     def imports(self) -> dict[str, str]:

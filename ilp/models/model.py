@@ -173,6 +173,10 @@ class Model(ABC):
     def with_knowledge(self, knowledge: Knowledge) -> Self:
         return cast(Self, replace(cast(Any, self), knowledge=knowledge))
 
+    def with_pipeline(self, label: str) -> Self:
+        """A copy that parses with another pipeline. Its text still records its own."""
+        return self.with_knowledge(replace(self.knowledge, pipeline=label))
+
     # Describing it.
 
     def rules(self) -> "DataFrame":

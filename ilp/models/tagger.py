@@ -1,6 +1,7 @@
 """A tagger as a model."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import NoReturn, Self
@@ -77,6 +78,11 @@ class TaggerModel(Model):
 
     def as_annotator(self) -> Tagger:
         return self.tagger
+
+    def with_pipeline(self, label: str) -> Self:
+        tagger = copy(self.tagger)
+        tagger.knowledge = replace(tagger.knowledge, pipeline=label)
+        return replace(super().with_pipeline(label), tagger=tagger)
 
     def rule_rows(self) -> Iterator[RuleRow]:
         """A tagger has no clauses. Each slot has one row, which says how it is filled."""

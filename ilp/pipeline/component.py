@@ -6,6 +6,7 @@ spaCy imports this module, through an entry point, for every pipeline, so it mus
 import json
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -22,14 +23,21 @@ from prolog.support.output_files import write_text
 
 FORMAT_VERSION = 1
 NAME = "sortal"
+_DEFAULTS = {"spans_key": NAME, "repeats": False, "pipeline": None, "use_parse": False}
 
 
-@Language.factory(NAME, default_config={"spans_key": NAME, "repeats": False}, assigns=["doc.spans"])
+@Language.factory(NAME, default_config=_DEFAULTS, assigns=["doc.spans"])
 def make_extractor(
-    nlp: Language, name: str, model: str, spans_key: str, repeats: bool
+    nlp: Language,
+    name: str,
+    model: str,
+    spans_key: str,
+    repeats: bool,
+    pipeline: str | None,
+    use_parse: bool,
 ) -> "Extractor":
     Span.set_extension(NAME, getter=_fill, force=True)
-    return Extractor(Path(model).absolute(), spans_key, repeats)
+    return Extractor(Path(model).absolute(), spans_key, repeats, pipeline, use_parse)
 
 
 def _fill(span: Span) -> dict[str, Any] | None:
@@ -42,16 +50,19 @@ def _key(span: Span) -> str:
 
 
 class Extractor:
-    """Sortal parses the text itself, so the fills do not depend on the rest of the pipeline."""
+    """Without `use_parse`, Sortal parses the text itself, whatever the other components do."""
 
-    def __init__(self, path: Path, spans_key: str, repeats: bool) -> None:
+    def __init__(
+        self, path: Path, spans_key: str, repeats: bool, pipeline: str | None, use_parse: bool
+    ) -> None:
         self.path, self.spans_key, self.repeats = path, spans_key, repeats
+        self.pipeline, self.use_parse = pipeline, use_parse
         self.source: str | None = None
 
     @cached_property
     def model(self) -> Any:
         """Loaded on first use: `spacy.load` makes the component before it gives it its data."""
-        return ilp.load_model(self.path)
+        return ilp.load_model(self.path, pipeline=self.pipeline)
 
     def __call__(self, doc: Doc) -> Doc:
         return self._annotate([doc])[0]
@@ -63,7 +74,12 @@ class Extractor:
 
     def _annotate(self, docs: Sequence[Doc]) -> Sequence[Doc]:
         documents = [Document(str(number), doc.text) for number, doc in enumerate(docs)]
-        table = ilp.extract(self.model, documents, repeats=self.repeats)
+        if self.use_parse:
+            from case_frames.corpus.spacy_docs import DocReader
+
+            parses = map(DocReader(docs).parse, docs)
+            documents = [replace(d, parse=p) for d, p in zip(documents, parses, strict=True)]
+        table = ilp.extract(self.model, documents, repeats=self.repeats, pipeline=self.pipeline)
         for doc in docs:
             doc.spans[self.spans_key] = SpanGroup(doc, name=self.spans_key, attrs={"scores": []})
         for row in table.to_dict("records"):

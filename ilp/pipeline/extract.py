@@ -10,6 +10,7 @@ import numpy as np
 
 from case_frames.documents import Document
 from case_frames.facts.overlap import non_overlapping
+from case_frames.pipelines import Choice, with_pipeline
 from case_frames.readers import Collection, Source
 from ilp.extraction.outputs import extractions_kind, is_store, write_rows
 from ilp.extraction.results import Result, extraction_results
@@ -34,6 +35,7 @@ BATCH_CHARACTERS = 500_000
 
 
 @with_encoding
+@with_pipeline
 def extract(
     model: FilePath | Model,
     documents: Source,
@@ -42,6 +44,7 @@ def extract(
     facts: "Tagged | None" = None,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> "DataFrame":
@@ -54,6 +57,7 @@ def extract(
 
 
 @with_encoding
+@with_pipeline
 def extract_to(
     model: FilePath | Model,
     documents: Source,
@@ -63,6 +67,7 @@ def extract_to(
     facts: "Tagged | None" = None,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     replace: bool = False,

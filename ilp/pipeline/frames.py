@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 from case_frames.analysis import formula
+from case_frames.pipelines import Choice, chosen_pipeline, with_pipeline
 from case_frames.readers import Source, is_path
 from case_frames.semantics.structures import Analysis
 from ilp.extraction.outputs import extractions_kind, is_store
@@ -39,6 +40,7 @@ class FrameRow(NamedTuple):
 
 
 @with_encoding
+@with_pipeline
 def frames(
     documents: Source,
     *,
@@ -50,6 +52,7 @@ def frames(
     facts: "Tagged | None" = None,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> "DataFrame":
@@ -77,6 +80,7 @@ def frames(
 
 
 @with_encoding
+@with_pipeline
 def frames_to(
     documents: Source | Store,
     out: FilePath | TextIO,
@@ -88,6 +92,7 @@ def frames_to(
     facts: "Tagged | None" = None,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     replace: bool = False,
@@ -104,9 +109,13 @@ def frames_to(
     if is_store(path) and (store or only is not None):
         cause = "facts are chosen, or taken from a store, only for a Prolog file"
         raise SortalError(cause, path, remedy="End the output's name with .pl.")
-    if store and any(option is not None for option in (sorts, valency, facts, format)):
+    if store and any(
+        option is not None for option in (sorts, valency, facts, format, chosen_pipeline())
+    ):
         cause = "a store's facts are written as they are, without analysing its texts again"
-        remedy = "Give the documents, or leave out --sorts, --valency, --facts and --format."
+        remedy = (
+            "Give the documents, or leave out --sorts, --valency, --facts, --format and --pipeline."
+        )
         raise SortalError(cause, store, remedy=remedy)
     kind = extractions_kind(path) if path and is_store(path) else FACTS
     with guarded(path, kind, model, documents, sorts, valency, facts, force=force):

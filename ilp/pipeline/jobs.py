@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 from uuid import uuid4
 
 from case_frames.documents import Annotation, Document
+from case_frames.pipelines import CapturedPipeline, preferring
 from case_frames.readers import Collection
 from ilp.models.model import Applied, Labels, Model
 from ilp.models.outside_annotations import outside_labels
@@ -139,6 +140,8 @@ class SerializedModel:
     file: str
     plugins: bytes = b""
     bundle: FileBundle | None = None
+    pipeline: CapturedPipeline = field(default_factory=CapturedPipeline)
+    taggers_pipeline: CapturedPipeline = field(default_factory=CapturedPipeline)
     encoding: str | None = field(default_factory=chosen_encoding)  # Of the files that it imports.
     key: str = field(default_factory=lambda: uuid4().hex)
 
@@ -147,7 +150,8 @@ class SerializedModel:
         bundle = FileBundle.of(model.prolog_files()) if with_files else None
         file = whole_path(model.file) if with_files else model.file
         loaders = pickle.dumps((model.loader(), tagger.loader() if tagger else None))
-        return cls(zlib.compress(loaders), file, _pickled_plugins(model), bundle)
+        own, taggers = (CapturedPipeline.of(m.knowledge.pipeline) for m in (model, tagger or model))
+        return cls(zlib.compress(loaders), file, _pickled_plugins(model), bundle, own, taggers)
 
     def unpacked(self) -> tuple[Model, Model | None]:
         """The model and its tagger. A worker reads them once for all of a job's batches."""
@@ -159,8 +163,10 @@ class SerializedModel:
             with warnings.catch_warnings(action="ignore"):  # The caller has seen them already.
                 self._register()
                 load, load_tagger = pickle.loads(zlib.decompress(self.loaders))
-                tagger = load_tagger("<tagger>") if load_tagger else None
-                _unpacked[self.key] = load(root + self.file), tagger
+                with self.taggers_pipeline.restored():
+                    tagger = load_tagger("<tagger>") if load_tagger else None
+                with self.pipeline.restored():
+                    _unpacked[self.key] = load(root + self.file), tagger
         return _unpacked[self.key]
 
     def _register(self) -> None:
@@ -172,7 +178,7 @@ class SerializedModel:
 
 
 def _on_worker(step: Step[Output], sent: SerializedModel, items: Sequence[Item]) -> Output:
-    with decoding(sent.encoding):
+    with decoding(sent.encoding), preferring(sent.pipeline.label):
         return _run(step, *sent.unpacked(), items)
 
 

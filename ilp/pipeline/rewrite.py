@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pandas import DataFrame
 
+from case_frames.pipelines import Choice, with_pipeline
 from case_frames.readers import Collection, Source
 from ilp.models.load_model import load_model, note_model_read
 from ilp.models.model import Model
@@ -16,6 +17,7 @@ from prolog.support.output_guard import Kind, guarded
 
 
 @with_encoding
+@with_pipeline
 def rewrite(
     rules: FilePath | Model,
     documents: Source,
@@ -24,6 +26,7 @@ def rewrite(
     facts: "Tagged | None" = None,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
     force: bool = False,
 ) -> DataFrame:
     """A row for each document, with its new text. `out` is a folder to write them to."""

@@ -5,17 +5,25 @@ was cut short is therefore a rerun like any other. A document is known by its id
 whose id is only its position is known by its text.
 """
 
-import json
 import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from hashlib import sha256
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from case_frames.documents import Document
+from case_frames.parsing import has_given_parse
+from case_frames.pipelines import (
+    Pipeline,
+    current_label,
+    current_pipeline,
+    language_in,
+    preferring,
+)
 from case_frames.readers import Collection
 from ilp.extraction.outputs import check_output, is_store
 from ilp.extraction.results import Result
@@ -24,6 +32,7 @@ from ilp.extraction.store import Part, Store, is_foreign
 from ilp.models.load_model import note_model_read
 from ilp.models.model import Model
 from ilp.pipeline.jobs import Item, Job, Step, fingerprint
+from ilp.pipeline.stamps import Parsers, Stamp
 from prolog.errors import SortalError, skip, warn
 from prolog.support.digests import digest, software
 from prolog.support.disk_dict import DiskDict
@@ -60,29 +69,16 @@ def update_store(
     models = [fingerprint(model) for model in (job.model, job.tagger) if model is not None]
     basis, rows = digest([models, options, software()]), 0
     with Store.exclusive(path) as store:
-        update = _Update(store, part, job.collection, basis, replace)
-        for count, results in job.results(step, _STAGES[part], update.choose):
-            store.put(map(update.stamped, results))
-            rows += count
-        return Written(rows, job.done, update.unchanged, update.finish())
-
-
-class Stamp(NamedTuple):
-    origin: str = ""  # The document's file, if it had one.
-    content: str = ""
-    basis: str = ""  # A digest of the model, options, software and outside annotations.
-    metadata: str = ""  # A digest of the document's, if it has any.
-
-    @classmethod
-    def read(cls, text: str) -> "Stamp":
-        """Rows that were stored in some other way have a blank stamp."""
-        try:
-            return cls(*map(str, json.loads(text)))
-        except (ValueError, TypeError):
-            return cls()
-
-    def __str__(self) -> str:
-        return json.dumps(self)
+        parsers = Parsers(store)
+        label = current_label(job.model.knowledge.pipeline) or parsers.label
+        update = _Update(store, part, job.collection, basis, replace, parsers, label)
+        with preferring(label):
+            for count, results in job.results(step, _STAGES[part], update.choose):
+                store.put(map(update.stamped, results))
+                rows += count
+        removed = update.finish()
+        Parsers(store).warn_if_mixed()
+        return Written(rows, job.done, update.unchanged, removed)
 
 
 def _content(document: Document) -> str:
@@ -104,6 +100,8 @@ class _Update:
     collection: Collection
     basis: str
     replace: bool
+    parsers: Parsers  # As they were before this run.
+    label: str  # Of this run's pipeline, or "" for the default.
     unchanged: int = 0
     _met_again: int = 0
     _warned: bool = False
@@ -118,8 +116,7 @@ class _Update:
         if document.numbered and not self.replace:
             document = replace(document, id=self._record_id(document, content))
             item = item._replace(document=document)
-        metadata = digest(sorted(document.metadata)) if document.metadata else ""
-        new = Stamp(origin, content, digest([self.basis, repr(item.labels)]), metadata)
+        new = self._stamp(item, origin, content)
         self._seen[encodable(document.id)] = str(new)
         stamps = self._stamps(document.id)
         for old in stamps.values():  # A new text would drop both parts.
@@ -173,6 +170,25 @@ class _Update:
         if len(gone):
             warn(f"removed {_described(gone)} that the input no longer has", self.store.path)
         return len(gone)
+
+    def _stamp(self, item: Item, origin: str, content: str) -> Stamp:
+        given = item.document.parse if has_given_parse(item.document) else None
+        parse = sha256(given.words).hexdigest()[:24] if given else ""
+        pipeline = None if given and given.has_entities else self._pipeline
+        label, key = (pipeline.label, pipeline.key) if pipeline else ("", "")
+        basis = digest([self.basis, repr(item.labels), key])
+        metadata = digest(sorted(item.document.metadata)) if item.document.metadata else ""
+        return Stamp(origin, content, basis, metadata, language_in(self.label).code, label, parse)
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        """It is looked for only once a document needs it."""
+        pipeline, before = current_pipeline(self.label), self.parsers
+        if before.labels and not (before.has(pipeline.label) or self.replace):
+            cause = f"this store was made with the pipeline {before.label}, not {pipeline.label}"
+            remedy = "Write to another store, or give --replace to parse its documents anew."
+            raise SortalError(cause, self.store.path, remedy=remedy)
+        return pipeline
 
     def _stamps(self, name: str) -> dict[Part, Stamp]:
         return {part: Stamp.read(text) for part, text in self.store.digests(name).items()}

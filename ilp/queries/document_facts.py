@@ -23,6 +23,12 @@ from case_frames.facts.optional import OPTIONAL
 from case_frames.facts.values import METADATA, SPAN_VALUES, VALUE_SPAN
 from case_frames.graphs import GRAPH_FACTS, Graphs
 from case_frames.knowledge import Knowledge
+from case_frames.pipelines import (
+    chosen_pipeline,
+    label_to_record,
+    name_in,
+    same_pipeline,
+)
 from case_frames.readers import Collection, Source, is_path, read_documents
 from ilp.engine.database import Database
 from ilp.extraction.fact_files import MODEL_FACTS
@@ -37,6 +43,7 @@ from ilp.models.model import Model, add_runtime
 from ilp.models.rule_set import RUNTIME_PREDICATES
 from ilp.pipeline.extract import labels_for
 from ilp.pipeline.jobs import BATCH_CHARACTERS, in_batches
+from ilp.pipeline.stamps import Parsers, listed
 from ilp.pipeline.store_updates import had_markup
 from ilp.queries.fact_files import WRITE_AGAIN, FactFiles
 from ilp.queries.meanings import meanings
@@ -76,7 +83,12 @@ class DocumentFacts:
         self._model = self._combined_model()
         self.hierarchy = self._model.knowledge.hierarchy
         stores = [closing.enter_context(Store(path)) for path in found.files["store"]]
-        stores = [closing.enter_context(self._reanalysed(each)) for each in stores]
+        parsers = list(map(Parsers, stores))
+        label = next(filter(None, (each.label for each in parsers)), "")
+        if not (self._model.knowledge.pipeline or same_pipeline(label, "")):
+            self._model = self._model.with_pipeline(label)
+        stores = [closing.enter_context(self._reanalysed(each)) for each in parsers]
+        self._warn_of_mixed_parsers(parsers, stores)
         self.stored = StoredRelations(stores, frozenset(self._extractions or ()))
 
     def add_written_facts(self, program: PrologProgram) -> None:
@@ -128,7 +140,8 @@ class DocumentFacts:
     def provide(self, names: Names[str]) -> None:
         """Give Prolog the facts that these names may need."""
         if self._ungraphed is not None and not GRAPH_FACTS.isdisjoint(names):
-            Graphs(Knowledge().analyse(self._ungraphed)).add_facts(self.tables)
+            plain = Knowledge(pipeline=self._model.knowledge.pipeline)
+            Graphs(plain.analyse(self._ungraphed)).add_facts(self.tables)
             self._ungraphed = None
         if self._rows_are_unread and any(key[0] in names for key in SPAN_VALUES):
             self._rows_are_unread = False
@@ -201,15 +214,19 @@ class DocumentFacts:
         return self._given.with_knowledge(knowledge) if self._given else EmptyModel(knowledge)
 
     @contextmanager
-    def _reanalysed(self, store: Store) -> Iterator[Store]:
-        """The store, or a copy whose facts follow the sorts and valency files that are given.
+    def _reanalysed(self, parsers: Parsers) -> Iterator[Store]:
+        """The store, or a copy whose facts follow the sorts, valency and pipeline that are given.
 
         Sorts decide mentions, senses and roles as well as `isa/2`, so the texts are analysed again.
         """
+        store, chosen = parsers.store, chosen_pipeline()
+        other_pipeline = chosen and set(map(name_in, parsers.labels)) - {name_in(chosen.label)}
         model, shared = self._model, list(StoredRelations([store]).shared())
         files = self._found.files
         other_sorts = (not has_sorts(each, model.knowledge.hierarchy) for each in shared)
-        if not shared or not (files["valency"] or (files["sorts"] and any(other_sorts))):
+        if not shared or not (
+            other_pipeline or files["valency"] or (files["sorts"] and any(other_sorts))
+        ):
             yield store
             return
         if self._given is None and MODEL_FACTS & StoredRelations([store]).columns().keys():
@@ -228,6 +245,17 @@ class DocumentFacts:
                     results = fact_results(application.facts, tables=application.tables())
                 copy.put(replace(each, title=copy.title(each.document) or "") for each in results)
             yield copy
+
+    def _warn_of_mixed_parsers(self, parsers: list[Parsers], used: list[Store]) -> None:
+        """Stores that were not analysed again keep their pipelines, whatever parses the rest."""
+        kept = [each for each, store in zip(parsers, used, strict=True) if each.store is store]
+        for each in kept:
+            each.warn_if_mixed()
+        names = {name_in(each.label) for each in kept if each.label}
+        if names and (self._sources or self._model.knowledge.pipeline or len(kept) < len(used)):
+            names.add(name_in(label_to_record(self._model.knowledge.pipeline)))
+        if len(names) > 1:
+            warn(f"the sources of this query have different pipelines: {listed(names)}")
 
     def _merge_facts(self) -> list[str]:
         """Remove the repeats of sorts and slots across files of facts, and list their documents."""

@@ -7,6 +7,7 @@ from functools import partial
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Self, cast
 
+from case_frames.pipelines import Choice, chosen_pipeline, using_pipeline, with_pipeline
 from ilp.queries import proofs
 from ilp.queries.completion import Completer, Completion
 from ilp.queries.goal_names import ROLE_PLACES, SORT_PLACES, GoalChecker
@@ -53,6 +54,7 @@ _WITH_SORTS_OR_ROLES = {":", *(name for name, _ in SORT_PLACES | ROLE_PLACES)}
 
 
 @with_encoding
+@with_pipeline
 def query(
     *sources: "QuerySource",
     goal: Term,
@@ -60,6 +62,7 @@ def query(
     format: str | None = None,
     wordnet: bool = False,
     encoding: str | None = None,
+    pipeline: Choice = None,
     **options: Any,
 ) -> "DataFrame":
     """The distinct answers to one goal. It takes the options of `KnowledgeBase.query`."""
@@ -74,6 +77,7 @@ class Workspace:
     """
 
     @with_encoding
+    @with_pipeline
     def __init__(
         self,
         *sources: "QuerySource",
@@ -82,14 +86,15 @@ class Workspace:
         format: str | None = None,
         wordnet: bool = False,
         encoding: str | None = None,
+        pipeline: Choice = None,
     ) -> None:
         self._model, self._facts, self._format, self._wordnet = model, facts, format, wordnet
-        self._encoding, self._lock = chosen_encoding(), RLock()
+        self._encoding, self._pipeline, self._lock = chosen_encoding(), chosen_pipeline(), RLock()
         self._open([list(each) if isinstance(each, Iterator) else each for each in sources])
 
     def _open(self, sources: list["QuerySource"]) -> None:
         found = Sources(self._facts, self._format, self._wordnet)
-        with decoding(self._encoding), files_read() as read:
+        with decoding(self._encoding), using_pipeline(self._pipeline), files_read() as read:
             if self._model:
                 found.add(self._model, "model")
             for source in sources:

@@ -9,6 +9,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from case_frames.documents import Document
+from case_frames.pipelines import Choice, chosen_pipeline, using_pipeline, with_pipeline
 from ilp.induction.background import OutOfTime
 from ilp.patterns.syntax.edits import Edit, apply
 from ilp.revision import tidying
@@ -51,7 +52,7 @@ class Reviser:
     def __init__(self, inducer: Inducer[Any], bias: tuple[str, str], support: int = 1) -> None:
         """`bias` is the text of a bias and the name of its file."""
         rules: Rules = inducer.rules
-        self.rules, self._inducer = rules, inducer
+        self.rules, self._inducer, self._pipeline = rules, inducer, chosen_pipeline()
         self.steps, self._start = list[Proposal](), rules.text
         self._original, self._wrong_before = rules.finished(), len(rules.wrong)
         self._unfinished_before, self._is_loading = len(self._unfinished()), False
@@ -238,13 +239,15 @@ class Reviser:
 
     def _load(self, text: str) -> None:
         self._is_loading = True  # It stays so if the deadline or an interrupt comes now.
-        self.rules.load(text)
+        with using_pipeline(self._pipeline):
+            self.rules.load(text)
         self._is_loading = False
         self._inducer.forget()
         self.search = RepairSearch(self._inducer, self.bias, self._state)
 
 
 @with_encoding
+@with_pipeline
 def revise(
     rules: FilePath,
     examples: Examples,
@@ -257,6 +260,7 @@ def revise(
     timeout: float = TIMEOUT,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
 ) -> Revision:
     """Make the smallest repairs that the bias allows. No file is written until `save`.
 
@@ -272,6 +276,7 @@ def revise(
 
 
 @with_encoding
+@with_pipeline
 def reviser(
     rules: FilePath,
     examples: Examples | None = None,
@@ -281,6 +286,7 @@ def reviser(
     support: int = 1,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
     text: str | None = None,
 ) -> Reviser:
     """A revision to steer step by step. `text` stands in for what the file `rules` holds.

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 
+from case_frames.pipelines import Choice, with_pipeline
 from ilp.learners.learning import LEARNER_NAMES
 from ilp.studies.experiment import run_plan
 from ilp.studies.plans import PlanFile, read_plan
@@ -21,6 +22,7 @@ _PATHS = ("sorts", "valency", "background", "rules", "facts", "schema")
 
 
 @with_encoding
+@with_pipeline
 def compare(
     corpus: FilePath,
     learners: str | Iterable[str] = ("foil", "lp2", "bwi", "rapier", "srv"),
@@ -31,6 +33,7 @@ def compare(
     out: FilePath | None = None,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     seed: int = 0,

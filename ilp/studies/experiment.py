@@ -12,6 +12,7 @@ import pandas as pd
 
 from case_frames.corpus.listing import walk
 from case_frames.corpus.registry import TYPE_SYSTEM
+from case_frames.pipelines import Choice, with_pipeline
 from ilp.studies import reports
 from ilp.studies.datasets import Dataset, imported_files, open_dataset, task_files
 from ilp.studies.plans import MANIFEST, RESULTS, Plan, load_plan, write_manifest
@@ -40,6 +41,7 @@ class Experiment:
     reused: int  # The runs that were found in the folder.
 
 
+@with_pipeline
 def experiment(
     plan: FilePath,
     *,
@@ -49,6 +51,7 @@ def experiment(
     scheduler: str | None = None,
     retry: bool = False,
     force: bool = False,
+    pipeline: Choice = None,
 ) -> Experiment:
     """Run a plan or a manifest, and write the results to the folder `out`.
 
@@ -114,7 +117,8 @@ def _store(folder: Path, run: Run, outcome: Outcome) -> None:
 def _perform(runs: Sequence[Run], folder: Path, workers: Workers) -> dict[str, Outcome]:
     files = RunFiles() if workers.remote else None
     if files is None:
-        for run in {(run.dataset.label, run.spec.is_own): run for run in runs}.values():
+        alike = {(run.dataset.label, run.spec.is_own, run.spec.pipeline): run for run in runs}
+        for run in alike.values():
             parse_ahead(run)
 
     def start(run: Run) -> Future[Outcome]:

@@ -6,6 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from case_frames.knowledge import Knowledge
+from case_frames.pipelines import Choice, with_pipeline
 from case_frames.readers import Source, read_corpus
 from ilp.learners.examples import slot_examples
 from ilp.models.features.modes import LEVELS, ModeBias
@@ -26,6 +27,7 @@ SORTED_TYPES = ("span", "token", "word", "mention", "event")
 
 
 @with_encoding
+@with_pipeline
 def corpus_task(
     corpus: Source,
     slot: str,
@@ -36,6 +38,7 @@ def corpus_task(
     valency: FilePath | None = None,
     format: str | None = None,
     encoding: str | None = None,
+    pipeline: Choice = None,
     seed: int = 0,
 ) -> Task:
     """The task `slot(Span)`, whose examples are the candidates that `learn` would score.

@@ -21,6 +21,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from case_frames.pipelines import Pipeline, chosen_pipeline, find_pipeline, using_pipeline
 from ilp.induction.limits import LIMITS, ValueType, whole
 from ilp.induction.strategies import STRATEGIES
 from ilp.learners.learning import LEARNER_NAMES, learn
@@ -68,6 +69,7 @@ SECONDS = ValueType(
 )
 ANYTHING = ValueType("a value", lambda value: True)
 _PATH = ValueType("a path", TEXT.fits)
+_PIPELINE = ValueType("the name or the folder of a spaCy pipeline", TEXT.fits)
 _PATHS = ValueType(
     "a path or a list of paths", lambda value: TEXT.fits(value) or TEXT.list.fits(value)
 )
@@ -94,6 +96,7 @@ _KEYS = {
     "timeout": SECONDS,
     "kill_after": SECONDS,
     "confidence": _SHARE,
+    "pipeline": _PIPELINE,
 }
 _DEFAULTS = {"test_share": 0.3, "sizes": [1.0], "seeds": [0], "timeout": 60, "confidence": 0.95}
 _DATASET_KEYS = {
@@ -167,6 +170,11 @@ class PlanFile:
             raise SortalError(f"there is no {path}", remedy=suggestion(path.name, near))
         return path.resolve()
 
+    def pipeline(self, written: str) -> Pipeline:
+        """An installed pipeline, or else a folder as `path` finds it."""
+        is_name = re.fullmatch(r"\w+", written) and not (self.folder / written).exists()
+        return find_pipeline(written if is_name else self.path(written))
+
     def _line(self, keys: Keys) -> int | None:
         """The line of the last key that is found, each being sought after the one before."""
         text = re.sub(r"(?m)(?:^|(?<=\s))#[^\n]*", "", self.text)
@@ -197,7 +205,12 @@ def read_plan(source: PlanFile) -> Plan:
     given: dict[str, Any] = _DEFAULTS | source.checked(source.table, _KEYS)
     _check_choices(source)
     kind = "corpora" if "corpora" in source.table else "tasks"
-    specs = _specs(source, kind, given.get("learners", {}))
+    pipeline = chosen_pipeline()
+    if pipeline is None and "pipeline" in given:
+        with source.noting(("pipeline",)):
+            pipeline = source.pipeline(given["pipeline"])
+    with using_pipeline(pipeline):
+        specs = _specs(source, kind, given.get("learners", {}))
     datasets = _datasets(source, kind, given)
     protocol = next((name for name in ("folds", "splits") if name in given), "test")
     count = given.get(protocol, 1)
@@ -318,10 +331,15 @@ def read_specs(plan: PlanFile, kind: str, name: str, table: dict[str, Any]) -> l
     with plan.noting((*keys, "path" if "path" in given else "use" if "use" in given else name)):
         path, code, kinds = _resolve(plan, kind, use, given.get("path"))
         combinations = _combinations(plan, given, kinds, keys)
-        return [
-            LearnerSpec(name, varied, use, path and str(path), settings, digest([use, code, stamp]))
-            for varied, settings, stamp in combinations
-        ]
+        specs = []
+        for varied, settings, stamp in combinations:
+            is_own = isinstance(settings.get("pipeline"), Pipeline)
+            pipeline = settings.pop("pipeline") if is_own else chosen_pipeline()
+            basis = digest([use, code, stamp, *([pipeline.key] if pipeline else [])])
+            specs.append(
+                LearnerSpec(name, varied, use, path and str(path), settings, basis, pipeline)
+            )
+        return specs
     return []
 
 
@@ -353,9 +371,11 @@ def _learn_options(learner: str) -> dict[str, ValueType]:
         for name, parameter in parameters.items()
         if name not in ("corpus", "learner", "slots", "format", "encoding", "seed", "tagging")
     }
-    kinds["clauses"] = whole(1)
+    kinds |= {"clauses": whole(1), "pipeline": _PIPELINE}
     if learner == WINNOW:
-        kinds = {name: kinds[name] for name in ("sorts", "valency", "template")} | _tagger_options()
+        kinds = {
+            name: kinds[name] for name in ("sorts", "valency", "template", "pipeline")
+        } | _tagger_options()
     return kinds | {"evidence": _one_of(LEVELS), "count": _one_of(("one", "all"))}
 
 
@@ -449,7 +469,10 @@ def _combinations(
         chosen = dict(zip(grid, values, strict=True))
         settings, stamp = fixed | chosen, fixed | chosen
         for name, value in settings.items():
-            if kinds[name] in (_PATH, _PATHS):
+            if kinds[name] is _PIPELINE:
+                with plan.noting((*keys, name)):
+                    settings[name], stamp[name] = plan.pipeline(value), None
+            elif kinds[name] in (_PATH, _PATHS):
                 with plan.noting((*keys, name)):
                     paths = list(map(plan.path, [value] if isinstance(value, str) else value))
                     settings[name] = str(paths[0]) if isinstance(value, str) else [*map(str, paths)]

@@ -15,7 +15,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -23,6 +23,7 @@ from typing import TYPE_CHECKING, Any
 
 from case_frames.documents import Document
 from case_frames.parsing import parse
+from case_frames.pipelines import Pipeline, using_pipeline
 from ilp.studies import peers, splits
 from ilp.studies.datasets import Dataset, LoadedData, count_examples, open_dataset
 from ilp.studies.peers import PEERS, last_lines
@@ -51,6 +52,7 @@ class LearnerSpec:
     path: str | None  # A peer's installation, or the folder to import the module from.
     settings: dict[str, Any]
     digest: str
+    pipeline: Pipeline | None = None  # None for the default.
 
     @property
     def is_own(self) -> bool:
@@ -126,16 +128,21 @@ def outcome_of(run: Run, future: Future[Outcome]) -> Outcome:
 def parse_ahead(run: Run) -> None:
     """Parse the corpus into the cache, so that parsing is not counted in the first run's time."""
     if run.dataset.kind == "corpora" and not run.spec.is_own:
-        with open_dataset(run.dataset) as examples:
+        with open_dataset(run.dataset) as examples, _pipeline_of(run):
             for documents in (*examples.strata, *(examples.test or ())):
                 parse(documents)
+
+
+def _pipeline_of(run: Run) -> AbstractContextManager[None]:
+    return using_pipeline(run.spec.pipeline and run.spec.pipeline.found_here())
 
 
 def _tried(run: Run, parsed: bool) -> Outcome:
     try:
         if not parsed:
             parse_ahead(run)
-        return {"status": "ok", "message": ""} | trial(run, Path(tempfile.mkdtemp()))
+        with _pipeline_of(run):
+            return {"status": "ok", "message": ""} | trial(run, Path(tempfile.mkdtemp()))
     except subprocess.TimeoutExpired as error:
         return {"status": "timeout", "message": f"killed after {error.timeout:g} s (timeout)"}
     except SortalError as error:

@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from case_frames.parsing import model_version
+from case_frames.languages import language_of
+from case_frames.pipelines import adopted, label_to_record, language_in, preferring
 from prolog.errors import SortalError, warn
 from prolog.support.files import FilePath
 from prolog.support.output_guard import MODEL, seal
@@ -40,8 +41,10 @@ def holds_tagger(path: FilePath) -> bool:
     return is_tagger(opening.decode("ascii", "ignore"))
 
 
-def file_text(saved: dict[str, Any]) -> str:
-    saved = {"made_with": _resources(), **saved}
+def file_text(saved: dict[str, Any], pipeline: str) -> str:
+    label = label_to_record(pipeline)
+    parser = {"language": language_in(label).code, "language_model": label}
+    saved = {"made_with": {"wordnet": WORDNET_VERSION, **parser}, **saved}
     lines = (f'"{key}": {json.dumps(value, default=_packed)}' for key, value in saved.items())
     title = "% A tagger's weights, from Sortal.\n"
     rest = f"sortal_tagger({FORMAT_VERSION}).\nend_of_file.\n{{\n" + ",\n".join(lines) + "\n}\n"
@@ -59,11 +62,14 @@ def parse_file(text: str, file: str, build: Callable[[dict[str, Any]], Built]) -
         raise SortalError(cause, file, remedy=remedy)
     try:
         saved = json.loads(text[heading.end() :], object_hook=_Unpacker())
-        for part, version in _resources().items():
-            if (then := saved["made_with"][part]) != version:
-                cause = f"learned with {part} {then}, but {version} is installed"
-                warn(f"{cause}: fills may differ", file)
-        return build(saved)
+        made_with = saved["made_with"]
+        if (then := made_with["wordnet"]) != WORDNET_VERSION:
+            cause = f"learned with wordnet {then}, but {WORDNET_VERSION} is installed"
+            warn(f"{cause}: fills may differ", file)
+        if "language" in made_with:
+            language_of(typed(made_with["language"], str))
+        with preferring(adopted(typed(made_with["language_model"], str), file)):
+            return build(saved)
     except SortalError as error:
         raise SortalError(error.cause, file, remedy=error.remedy) from error
     except _DAMAGE as error:
@@ -75,10 +81,6 @@ def typed(value: Any, kind: type) -> Any:
     if not isinstance(value, kind) or (isinstance(value, int) and not 0 <= value < 1 << 48):
         raise TypeError(f"{value!r} is out of place")
     return value
-
-
-def _resources() -> dict[str, str]:
-    return {"wordnet": WORDNET_VERSION, "language_model": model_version()}
 
 
 def _packed(value: Any) -> Any:

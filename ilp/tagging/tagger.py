@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from case_frames.corpus.spacy_docs import for_slots
 from case_frames.documents import Document
 from case_frames.knowledge import Knowledge
 from case_frames.semantics.structures import Analysis
@@ -144,7 +145,7 @@ class Tagger:
 
     def page(self, document: Document | Analysis) -> Page:
         if isinstance(document, Document):
-            [document] = self.knowledge.analyse([document])
+            [document] = self.knowledge.analyse([for_slots(document, self.slots)])
         return Page(document, self.knowledge.hierarchy, self.slots)
 
     def features(self, page: Page) -> Hashes:
@@ -261,7 +262,7 @@ def tagger_text(tagger: Tagger) -> str:
         "seen": tagger.seen.bytes,
         "state": dict(tagger.classifier.state()),
     }
-    return file_text(saved)
+    return file_text(saved, knowledge.pipeline)
 
 
 def parse_tagger(text: str, file: str, **parts: Any) -> Tagger:

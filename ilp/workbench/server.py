@@ -6,6 +6,7 @@ import webbrowser
 from contextlib import suppress
 from threading import Thread
 
+from case_frames.pipelines import Choice, with_pipeline
 from ilp.workbench.shell.project import Project
 from prolog.errors import SortalError
 from prolog.progress import listening
@@ -16,7 +17,10 @@ from prolog.support.files import FilePath
 SHUTDOWN_SECONDS = 2
 
 
-def serve(folder: FilePath = ".", *, port: int = 0, browser: bool = False) -> None:
+@with_pipeline
+def serve(
+    folder: FilePath = ".", *, port: int = 0, browser: bool = False, pipeline: Choice = None
+) -> None:
     """Print the workbench's address, and serve it until Ctrl-C. Port 0 is any free one.
 
     A process can do this once.

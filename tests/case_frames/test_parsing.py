@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from case_frames import parsing
 from case_frames.documents import Document
-from case_frames.parsing import FILE_NAME, ParseCache, model_version, parse
+from case_frames.languages import DEFAULT
+from case_frames.parsing import FILE_NAME, ParseCache, parse
+from case_frames.pipelines import current_pipeline
 from prolog.errors import SortalError, SortalWarning
 from prolog.progress import listening
 
@@ -159,9 +160,9 @@ def test_an_unwritable_cache_is_only_a_warning(cache):
 
 
 def test_a_missing_model_names_the_remedy(monkeypatch):
-    assert model_version().startswith("en_core_web_sm-3.")
-    monkeypatch.setattr(parsing, "MODEL", "en_core_web_absent")
-    with pytest.raises(SortalError, match="-m spacy download en_core_web_absent"):
+    assert current_pipeline().label.startswith("en_core_web_sm-3.")
+    monkeypatch.setattr(DEFAULT, "default_pipeline", "en_core_news_lg")
+    with pytest.raises(SortalError, match="-m spacy download en_core_news_lg"):
         words_of("Hello.")
 
 
@@ -178,8 +179,8 @@ def test_the_oldest_parses_make_room(cache, monkeypatch):
 def test_forgetting_the_vocabulary_changes_no_parse(monkeypatch):
     from case_frames.english import spacy_parser
 
-    parser = spacy_parser.load_parser(parsing.MODEL)
+    parser = current_pipeline().parser()
     before = parser.parse(NEWS), parser.parse("Zyxxy came.")
-    monkeypatch.setattr(spacy_parser, "MOST_STRINGS", 0)
+    monkeypatch.setattr(spacy_parser, "MOST_NEW_STRINGS", 0)
     assert parser.parse(NEWS) == before[0]
     assert "Zyxxy" not in parser._nlp.vocab.strings

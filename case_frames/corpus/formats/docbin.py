@@ -1,4 +1,4 @@
-"""spaCy's DocBin. Entities and the spans of every group are annotations."""
+"""spaCy's DocBin. Entities and the spans of every group are annotations, and a parse is kept."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -7,9 +7,9 @@ from pathlib import Path
 from spacy.tokens import Doc, DocBin, Span
 from spacy.vocab import Vocab
 
-from case_frames.corpus.alignment import Counting, Standoff, annotated, placed
 from case_frames.corpus.formats.json_records import METADATA_KEYS, metadata_field, metadata_in
 from case_frames.corpus.reading import MAX_COLLECTION_BYTES, File, Reading, unread
+from case_frames.corpus.spacy_docs import DocReader, labelled_spans
 from case_frames.corpus.token_tags import tokenised
 from case_frames.documents import Document, with_metadata, without_overlaps
 from prolog.errors import SortalError
@@ -19,18 +19,20 @@ SPAN_GROUP = "sc"  # Where spaCy's span categoriser looks.
 
 
 def read(file: File, reading: Reading) -> Iterator[Document]:
-    for number, doc in enumerate(_docs(file), 1):
+    docs = _docs(file)
+    reader = DocReader(docs, file.path)
+    for number, doc in enumerate(docs, 1):
         with reading.skipping():
-            counting, id = Counting(doc.text), doc.user_data.get("id")
-            document = file.member(None if id is None else str(id), number, counting.text)
-            given = {key: doc.user_data[key] for key in METADATA_KEYS if key in doc.user_data}
-            document = with_metadata(document, metadata_in(given, file))
-            spans = [(span.label_, span) for span in doc.ents]
-            spans += [(s.label_ or key, s) for key, group in doc.spans.items() for s in group]
-            stated = (Standoff(slot, [(s.start_char, s.end_char)]) for slot, s in spans)
-            for what in _other_layers(doc, [span for _, span in spans]):
+            id = doc.user_data.get("id")
+            document = file.member(None if id is None else str(id), number, doc.text)
+            for what in _other_layers(doc, [span for _, span in labelled_spans(doc)]):
                 unread(file.path, what)
-            yield annotated(document, [placed(counting, each, document.place) for each in stated])
+            yield reader.read(doc, with_user_data(document, doc, file))
+
+
+def with_user_data(document: Document, doc: Doc, file: File) -> Document:
+    given = {key: doc.user_data[key] for key in METADATA_KEYS if key in doc.user_data}
+    return with_metadata(document, metadata_in(given, file))
 
 
 def _other_layers(doc: Doc, spans: list[Span]) -> Iterator[str]:

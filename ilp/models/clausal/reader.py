@@ -10,7 +10,8 @@ from typing import TypeVar
 from case_frames.facts.optional import OPTIONAL
 from case_frames.facts.tables import LONGEST_SPAN
 from case_frames.knowledge import Knowledge, Text
-from case_frames.parsing import model_version
+from case_frames.languages import language_of
+from case_frames.pipelines import adopted, current_label
 from ilp.models.features.candidates import UNITS, Pairs, Shapes
 from ilp.models.features.lexicon import LEXICON_FACTS, Entries, consulted
 from ilp.models.features.modes import EVIDENCE, ModeBias
@@ -81,7 +82,9 @@ def parse_rule_set(kind: type[_Rules], text: str, file: str) -> _Rules:
     if not slots and not linkings:
         remedy = "Run `sortal learn`, or write rules such as: who(Doc, X) :- mention(Doc, X), ..."
         raise SortalError("this is not a model: it has no slots", file, remedy=remedy)
-    knowledge = Knowledge(tuple(reader.embedded["sorts"]), tuple(reader.embedded["valency"]))
+    knowledge = Knowledge(
+        tuple(reader.embedded["sorts"]), tuple(reader.embedded["valency"]), reader.pipeline
+    )
     complete = tuple(map(reader.complete, slots))
     model = kind(text, file, complete, reader.template, knowledge, clauses, declares)
     if files := reader.rule_files:
@@ -185,6 +188,7 @@ class _Reader:
     embedded: dict[str, list[Text]] = field(default_factory=lambda: defaultdict(list))
     rule_files: dict[str, str] = field(default_factory=dict)  # The main one first.
     needs_facts: bool = False
+    pipeline: str = field(default_factory=current_label)
     bias: ModeBias = field(default=ModeBias(EVIDENCE))
 
     def read(self, clause: Clause, line: int) -> None:
@@ -203,7 +207,7 @@ class _Reader:
             case Compound("sortal_model", (version,)):
                 self._check_version(version, line)
             case Compound("sortal_made_with", (str(part), str(version))):
-                self._compare_resource(part, version, line)
+                self._read_resource(part, version, line)
             case Compound("sortal_requires", ("facts",)):
                 self.needs_facts = True
             case Compound("sortal_evidence", (tuple(names),)):
@@ -276,11 +280,14 @@ class _Reader:
             cause = f"this model has format {format_term(version)}, not 1 to {FORMAT_VERSION}"
             raise SortalError(cause, self.file, line, "Upgrade Sortal to read it.")
 
-    def _compare_resource(self, part: str, version: str, line: int) -> None:
-        here = {"wordnet": lambda: WORDNET_VERSION, "language_model": model_version}.get(part)
-        if here is not None and here() != version:
-            cause = f"learned with {part} {version}, but {here()} is installed: fills may differ"
-            warn(cause, self.file, line)
+    def _read_resource(self, part: str, version: str, line: int) -> None:
+        if part == "language_model":
+            self.pipeline = adopted(version, self.file, line)
+        elif part == "language":
+            language_of(version, self.file, line)
+        elif part == "wordnet" and version != WORDNET_VERSION:
+            cause = f"learned with {part} {version}, but {WORDNET_VERSION} is installed"
+            warn(f"{cause}: fills may differ", self.file, line)
 
     def complete(self, slot: Slot) -> Slot:
         shapes, flags = None, {flag for name, flag in self.flags if name == slot.name}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from case_frames.knowledge import Knowledge
-from case_frames.parsing import model_version
+from case_frames.pipelines import label_to_record, language_in
 from ilp.models.features.lexicon import Entries, consulted
 from ilp.models.features.modes import ModeBias
 from ilp.models.rule_set import FORMAT_VERSION, Linking, Part, Slot, SlotRule, format_fact
@@ -61,7 +61,7 @@ def model_text(
         format_fact("sortal_model", FORMAT_VERSION),
         format_fact("sortal_made_with", "learner", learner),
         format_fact("sortal_made_with", "wordnet", WORDNET_VERSION),
-        format_fact("sortal_made_with", "language_model", model_version()),
+        pipeline_facts(label_to_record(knowledge.pipeline)),
         format_fact("sortal_template", template),
         format_fact("sortal_evidence", bias.evidence),
         *(legible(format_fact("sortal_mode", *declared)) for declared in bias.declared),
@@ -89,6 +89,11 @@ def model_text(
         lines += _heading("The DIAL rules whose annotations the clauses test, line by line")
         lines += [_embedded("sortal_rules", text, name) for name, text in files.items()]
     return "\n".join(lines) + "\n"
+
+
+def pipeline_facts(label: str) -> str:
+    parts = {"language": language_in(label).code, "language_model": label}
+    return "\n".join(format_fact("sortal_made_with", *each) for each in parts.items())
 
 
 def _used(lexicon: Sequence[Entries], slots: Sequence[Slot], background: str) -> list[Entries]:

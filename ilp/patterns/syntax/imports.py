@@ -1,6 +1,7 @@
 """A rule file with all that it imports: other rules, word lists, Prolog, sorts and valency."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -8,6 +9,8 @@ from itertools import count, takewhile
 from pathlib import Path
 
 from case_frames.knowledge import Knowledge, Text
+from case_frames.languages import language_of
+from case_frames.pipelines import adopted, language_in
 from ilp.patterns.syntax.parser import DEEPEST, Parsed, parse_leniently
 from ilp.patterns.syntax.tree import Node, Source
 from prolog.errors import SortalError
@@ -20,6 +23,7 @@ from sorts.ontologies.ontology import ONTOLOGY_SUFFIXES
 
 _IMPORTS = (".dial", ".pl", ".sorts", ".valency")
 _OTHER_HIERARCHIES = (*ONTOLOGY_SUFFIXES, ".csv", ".tsv", ".xml")
+_PIPELINE = re.compile(r"^// pipeline: (\w+_\S+?)(?:, language: (\w+))?[ \t\r]*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -82,8 +86,18 @@ class Files:
 def gather(source: Source, embedded: Mapping[str, str] | None = None) -> Files:
     parsed = parse_leniently(source)
     files = Files(parsed.tree, dict(embedded or {}), embedded is not None)
+    if recorded := _PIPELINE.search(source.text):
+        line = source.text.count("\n", 0, recorded.start()) + 1
+        if recorded[2]:
+            language_of(recorded[2], source.file, line)
+        files.knowledge = Knowledge(pipeline=adopted(recorded[1], source.file, line))
     _add(files, parsed, "", {Path(source.file).name}, 0)
     return files
+
+
+def pipeline_comment(label: str) -> str:
+    """The line by which a DIAL file records its pipeline."""
+    return f"// pipeline: {label}, language: {language_in(label).code}"
 
 
 @cache

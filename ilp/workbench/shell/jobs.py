@@ -12,6 +12,7 @@ from functools import partial
 from threading import Event, Thread
 from typing import Any, TypeVar
 
+from case_frames.pipelines import Pipeline, chosen_pipeline, using_pipeline
 from prolog.errors import SortalError, SortalWarning
 from prolog.parallel.children import Pool, WorkerDied, outcome, tell
 from prolog.progress import Listener, listening
@@ -55,7 +56,7 @@ async def in_thread(job: Callable[[], Result], messages: list[str]) -> Result:
 
 async def in_process(job: Callable[[], Result], messages: list[str], progress: Listener) -> Result:
     """The job and its result are pickled. Cancelling the caller kills the process."""
-    ended, request = Event(), pickle.dumps((reporting, (job,), {}))
+    ended, request = Event(), pickle.dumps((reporting, (job, chosen_pipeline()), {}))
 
     def deliver(note: str | tuple[str, int, int]) -> None:
         if isinstance(note, str):
@@ -82,7 +83,7 @@ async def stop_workers() -> None:
     _pool.close()
 
 
-def reporting(job: Callable[[], object]) -> object:
+def reporting(job: Callable[[], object], pipeline: Pipeline | None) -> object:
     """Run a job in the worker. It sends the page each warning, and (stage, done, total)."""
     last = 0.0
 
@@ -96,7 +97,7 @@ def reporting(job: Callable[[], object]) -> object:
         if issubclass(category, SortalWarning):
             tell(str(message))
 
-    with warnings.catch_warnings(), listening(report):
+    with warnings.catch_warnings(), listening(report), using_pipeline(pipeline):
         warnings.simplefilter("always", SortalWarning)
         warnings.showwarning = show
         try:

@@ -3,15 +3,15 @@ import spacy
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from case_frames.english.labels import DEFAULT_PIPELINE
 from case_frames.english.spacy_parser import COMPONENTS, Lemmas
-from case_frames.parsing import MODEL
 
 WORDS = "there is are I it gon na got ta let 's ai n't y' all but had did that to saw Saw mice ."
 
 
 @pytest.fixture(scope="module")
 def pipeline():
-    nlp = spacy.load(MODEL, exclude=["ner"])
+    nlp = spacy.load(DEFAULT_PIPELINE, exclude=["ner"])
     return nlp, Lemmas(nlp)
 
 

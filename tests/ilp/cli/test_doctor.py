@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from case_frames import parsing
+from case_frames.languages import DEFAULT
 from ilp.installation import check_installation
 from prolog import SortalError, installation
 
@@ -72,7 +72,7 @@ def test_an_old_swipl_is_named(tmp_path, monkeypatch):
 
 
 def test_a_missing_model_names_the_download(monkeypatch):
-    monkeypatch.setattr(parsing, "MODEL", "absent_model")
+    monkeypatch.setattr(DEFAULT, "default_pipeline", "en_core_news_lg")
     assert "-m spacy download" in failures()["Language model"].remedy
 
 
