@@ -6,13 +6,14 @@ Condoravdi and Karttunen's polarity propagation, with more values than true and 
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from case_frames.english.clause_forms import AUXILIARIES, MODALS, SUBJECTS, TIMES, ClauseForms
 from case_frames.english.tense import is_bare_conjunct
 from case_frames.english.word_lists import word_list
 from case_frames.semantics.phrases import Predicate
-from case_frames.semantics.structures import Factuality, Implication, Valency
+from case_frames.semantics.structures import POLARITIES, Factuality, Implication, Valency
 from case_frames.semantics.tree import Tree
 
 _PRESUPPOSING = word_list("modality.presupposing")
@@ -25,6 +26,10 @@ _ACTUAL_IN_THE_PAST = word_list("modality.actual_in_the_past")
 _RELATIVES = word_list("grammar.relative_pronouns")
 
 _CLAUSES = "ccomp", "xcomp", "advcl", "acl", "relcl", "csubj", "csubjpass", "pcomp"
+
+_INERT = frozenset(
+    ("det", "punct", "compound", "amod", "nummod", "aux", "auxpass", "cc", "mark", "case", "prep")
+)
 
 _FACTIVE = Implication("actual", "actual")
 _ENTAILED = Implication("actual", "negated")
@@ -60,6 +65,14 @@ class _Status(NamedTuple):
         return outer if value == "ended" else outer.under(value)
 
 
+_ACTUAL = _Status()
+
+
+@lru_cache(maxsize=256)
+def _factuality(status: _Status, within: int | None, is_called_off: bool) -> Factuality:
+    return Factuality(status.modality, POLARITIES[status.negative], within, is_called_off)
+
+
 class _Link(NamedTuple):
     governor: int
     marker: str  # As in the valency dictionary, or "" if the link is of no such kind.
@@ -90,15 +103,28 @@ class _Propagation:
             sentences.setdefault(self.words[word].sentence, []).append(word)
         for _, words in sorted(sentences.items()):
             for word in words:
-                self._settle(word)
+                if self._is_inert(word):
+                    above = self.passed[self.words[word].head]
+                    self.context[word] = self.status[word] = self.passed[word] = above
+                else:
+                    self._settle(word)
             verbs = (w for w in sorted(words, reverse=True) if w in self.events)
             self.latest |= {self.events[word]: self.status[word] for word in verbs}
-        found = []
-        for word in range(len(self.words)):
-            own, passed = self.status.get(word, _Status()), self.passed.get(word, _Status())
-            polarity = "negative" if own.negative else "positive"
-            found.append(Factuality(own.modality, polarity, self.within.get(word), passed.negative))
-        return found
+        return [
+            _factuality(
+                self.status.get(word, _ACTUAL),
+                self.within.get(word),
+                self.passed.get(word, _ACTUAL).negative,
+            )
+            for word in range(len(self.words))
+        ]
+
+    def _is_inert(self, word: int) -> bool:
+        """Whether a word only has the status of its head, as most do. This saves time."""
+        dep = self.words[word].dep
+        if dep not in _INERT or word in self.events or self.words[word].head not in self.passed:
+            return False
+        return not self.forms.is_clause(word) and (dep == "prep" or not self.tree.below[word])
 
     def _settle(self, word: int) -> None:
         """Find the status of a word, after that of any governor which is not its head."""
@@ -108,7 +134,7 @@ class _Propagation:
             word = pending[word].governor
         for word, link in reversed(pending.items()):
             if link.governor not in self.status:
-                context = _Status()
+                context = _ACTUAL
             elif self.forms.is_clause(word):
                 context = self._clause_context(word, link)
             else:
@@ -206,7 +232,7 @@ class _Propagation:
         if dep == "conj":
             return self._conjunct_context(verb, governor)
         if dep == "ccomp" and verb < governor and not self._is_quoted(verb, governor):
-            return _Status()  # Two main clauses with only punctuation between them.
+            return _ACTUAL  # Two main clauses with only punctuation between them.
         implication = self._implication(governor, marker)
         if implication or dep in ("ccomp", "xcomp") or marker == "infinitive":
             self.within[verb] = governor
@@ -217,7 +243,7 @@ class _Propagation:
         if marker == "infinitive":
             return self._infinitive_context(verb, governor, implication)
         if marker == "clause" and self.forms.takes_for_granted(verb):
-            return _Status()
+            return _ACTUAL
         is_past = self.tenses[verb] == "past" and self.forms.is_finite(verb)
         if marker == "clause" and is_past and above.mood in ("planned", "required"):
             above = _Status(negative=above.negative)  # "I must stress that we paid"
@@ -233,12 +259,12 @@ class _Propagation:
             return self._relative_context(verb, governor)
         if dep in ("advcl", "pcomp"):
             return self._adverbial_context(verb, link)
-        return _Status() if self.forms.is_finite(verb) else above.positive()
+        return _ACTUAL if self.forms.is_finite(verb) else above.positive()
 
     def _conjunct_context(self, verb: int, first: int) -> _Status:
         tree, word = self.tree, self.words[verb]
         if not self.forms.is_clause(first):
-            return _Status() if self.forms.is_finite(verb) else self.passed[first].positive()
+            return _ACTUAL if self.forms.is_finite(verb) else self.passed[first].positive()
         is_participle = word.tag == "VBN" and self.words[first].tag == "VB"
         if self.forms.is_finite(verb) or (is_participle and tree.lower[verb] != word.lemma):
             # In "dropped plans to float it and sold it", the parser may join "sold" to "float".
@@ -248,7 +274,7 @@ class _Propagation:
             self.within[verb] = self.within[first]
         conjunction = tree.word_at(tree.child(first, "cc"))
         has_subject = tree.child(verb, *SUBJECTS) is not None
-        context = self.context.get(first, _Status())
+        context = self.context.get(first, _ACTUAL)
         if conjunction == "rather":
             return _Status(context.mood, True)
         # The parser may take the base form in "will buy and sell" for a finite one.
@@ -259,7 +285,7 @@ class _Propagation:
             is_negated_only_there = conjunction == "but" or self.forms.has_negative_object(first)
             return _Status(shared.mood, context.negative) if is_negated_only_there else shared
         if conjunction == "but" and (has_subject or context.negative):
-            return _Status()
+            return _ACTUAL
         return context
 
     def _infinitive_context(
@@ -286,12 +312,12 @@ class _Propagation:
             return _Status("conditional")
         is_past = self.tenses[verb] == "past" or self.words[verb].tag == "VBN"
         is_open = determiner in ("a", "an", "no") and not is_past
-        return self.passed[noun].positive() if is_open and verb > noun else _Status()
+        return self.passed[noun].positive() if is_open and verb > noun else _ACTUAL
 
     def _adverbial_context(self, verb: int, link: _Link) -> _Status:
         above, marker = self.passed[link.governor].positive(), link.marker
         if marker in _PRESUPPOSING:
-            return _Status()
+            return _ACTUAL
         if not self.forms.is_finite(verb):
             is_topic = marker in _TOPICS and not self.tree.is_verb(link.governor)
             return above.under("possible") if is_topic or marker == "against" else above
@@ -340,7 +366,7 @@ class _Propagation:
         is_dropped = value in ("negated", "ended") and self._is_plan(noun)
         if above.negative or not (is_dropped or (value == "denied" and "content" in own)):
             return above.implies(implication)
-        self.status[noun] = _Status()
+        self.status[noun] = _ACTUAL
         return _Status("denied" if value == "denied" else above.mood, True)
 
     def _noun_context(self, noun: int, link: _Link) -> _Status:
@@ -349,17 +375,15 @@ class _Propagation:
         determiner = tree.word_at(tree.child(noun, "det"))
         is_definite = determiner in _DEFINITE or tree.child(noun, "poss") is not None
         if link.marker in _PRESUPPOSING:
-            return _Status()
+            return _ACTUAL
         if not is_definite:
             is_argument = link.marker in ("subject", "object") and tree.is_verb(link.governor)
             return above if is_argument else above.positive()
         if earlier := self.latest.get(self.events.get(noun, "")):
-            return _Status() if earlier.negative else earlier
+            return _ACTUAL if earlier.negative else earlier
         is_to_come = above.mood in ("planned", "conditional") and not self._is_plan(noun)
         is_subject = self.words[noun].dep in SUBJECTS
-        return (
-            above.positive() if is_to_come and (is_subject or link.marker in TIMES) else _Status()
-        )
+        return above.positive() if is_to_come and (is_subject or link.marker in TIMES) else _ACTUAL
 
     # What a word adds itself.
 
