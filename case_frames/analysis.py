@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from case_frames.documents import Document
 from case_frames.language import Language, Phrases
-from case_frames.languages import DEFAULT
 from case_frames.parsing import has_given_parse, parse
 from case_frames.pipelines import Choice, current_label, language_in, with_pipeline
 from case_frames.semantics.case_analyser import Assignment, CaseAnalyser
@@ -49,7 +48,8 @@ def analyse_words(
     document: Document, words: Sequence[Word], hierarchy: Hierarchy, valency: Valency
 ) -> Analysis:
     """Analyse one document that has been parsed."""
-    return _analyse(document, words, CaseAnalyser(DEFAULT.senses(hierarchy), valency), DEFAULT)
+    language = language_in(current_label())
+    return _analyse(document, words, CaseAnalyser(language.senses(hierarchy), valency), language)
 
 
 def formula(analysis: Analysis, frame: Frame) -> str:

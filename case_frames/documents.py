@@ -1,6 +1,5 @@
 """Documents, their annotations and their structure. Offsets count characters of the plain text."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -94,12 +93,6 @@ class Document:
 
     def line_of(self, offset: int) -> int:
         return self.lined_text.count("\n", 0, offset) + 1
-
-    def occurrences(self, text: str, flags: int = 0) -> list[tuple[int, int]]:
-        """Where these whole words stand, whatever the white space between them."""
-        words = r"\s+".join(map(re.escape, text.split()))
-        pattern = rf"(?!(?<=\w)\w){words}(?!(?<=\w)\w)"
-        return [found.span() for found in re.finditer(pattern, self.text, flags)]
 
 
 def with_metadata(document: Document, pairs: Iterable[tuple[str, str]]) -> Document:

@@ -11,6 +11,8 @@ from itertools import groupby, pairwise
 from math import hypot
 from typing import TYPE_CHECKING, NamedTuple
 
+from case_frames.language import Language
+from case_frames.languages import language_of
 from case_frames.semantics.structures import Analysis, Word
 from case_frames.semantics.tree import Tree
 from prolog.interning import Tables
@@ -20,23 +22,7 @@ if TYPE_CHECKING:
 
 START, END = "start", "end"
 GRAPH_FACTS = frozenset({"semantic_edge", "semantic_value", "syntactic_edge"})
-CONSTITUENTS = {
-    **dict.fromkeys(("det", "adj", "num", "noun", "propn", "pron", "sym"), "np"),
-    **dict.fromkeys(("aux", "part", "adv", "verb"), "vp"),
-    **dict.fromkeys(("cconj", "sconj"), "conjunction"),
-    "adp": "pp",
-    "punct": "punctuation",
-}
 _HEADS = {"np": ("NOUN", "PROPN"), "vp": ("VERB", "AUX"), "pp": ("ADP",)}
-_CLAUSES = {
-    "ccomp": "complement",
-    "csubj": "subject",
-    "xcomp": "infinitive",
-    "advcl": "adverbial",
-    "relcl": "relative",
-    "acl": "attributive",
-    "conj": "coordinate",
-}
 
 
 class Constituent(NamedTuple):
@@ -129,42 +115,32 @@ class Graphs:
     @cached_property
     def _sentences(self) -> list[list[Constituent]]:
         return [
-            list(_constituents(words))
+            list(_constituents(words, language_of(analysis.language)))
             for analysis in self.analyses
             for _, words in groupby(analysis.words, key=lambda word: word.sentence)
         ]
 
 
-def _constituents(sentence: Iterable[Word]) -> Iterator[Constituent]:
-    for kind, run in groupby(sentence, key=_kind):
+def _constituents(sentence: Iterable[Word], language: Language) -> Iterator[Constituent]:
+    for kind, run in groupby(sentence, key=language.constituent_kind):
         words: list[Word] = []
         for word in run:
-            if words and (kind == "pp" or _opens_group(word, words[-1])):
+            if words and (kind == "pp" or language.opens_constituent(word, words[-1])):
                 yield Constituent(kind, tuple(words))
                 words = []
             words.append(word)
         yield Constituent(kind, tuple(words))
 
 
-def _kind(word: Word) -> str:
-    if word.tag == "POS" or word.dep in ("amod", "compound", "quantmod"):
-        return "np"
-    return "vp" if word.dep == "prt" else CONSTITUENTS.get(word.pos.lower(), "other")
-
-
-def _opens_group(word: Word, before: Word) -> bool:
-    return word.pos in ("DET", "PRON") or word.tag == "TO" or before.tag == "PRP"
-
-
 def _clauses(analysis: Analysis) -> Iterator[list[str]]:
     """For each sentence, the kinds of the clauses that its words pass through."""
-    words, owner = analysis.words, {}
+    words, owner, kinds = analysis.words, {}, language_of(analysis.language).clause_kinds
     for index in Tree(analysis.document.lined_text, words).top_down:
         word = words[index]
         if word.head == index:
             owner[index] = index, "main"
-        elif word.pos in _HEADS["vp"] and word.dep in _CLAUSES:
-            owner[index] = index, _CLAUSES[word.dep]
+        elif word.pos in _HEADS["vp"] and word.dep in kinds:
+            owner[index] = index, kinds[word.dep]
         else:
             owner[index] = owner[word.head]
     spoken = (index for index in sorted(owner) if words[index].pos != "PUNCT")

@@ -77,6 +77,7 @@ class Language(Protocol):
     name: str
     default_pipeline: str
     entity_types: frozenset[str]  # The labels of its entity recognisers.
+    clause_kinds: dict[str, str]  # By the dependency of a subordinate clause's verb.
     markers: frozenset[str]  # Those of arguments, which a valency entry may name.
     valency_file: Path  # The dictionary that ships with Sortal.
     title_fields: str  # A regular expression for the names of the headers that hold a title.
@@ -90,6 +91,15 @@ class Language(Protocol):
 
     def passages(self, text: str) -> Iterable[Passage]: ...
 
+    def token_spans(self, text: str) -> list[tuple[int, int]]:
+        """The tokens that rules match, which may be finer than the parser's words."""
+
+    def shape(self, token: str) -> str:
+        """The class of a token. Candidates class one of the shape `x` by its part of speech."""
+
+    def occurrences(self, text: str, phrase: str, flags: int = 0) -> list[tuple[int, int]]:
+        """Where a phrase stands as whole words, whatever the white space between them."""
+
     # The parse.
 
     def parser(self, source: str, key: str) -> Parser:
@@ -100,6 +110,12 @@ class Language(Protocol):
 
     def paraphrases(self, text: str, words: Sequence[Word], senses: Senses) -> Iterable[Paraphrase]:
         """One for each sentence in which the parser broke up one of the user's terms."""
+
+    def constituent_kind(self, word: Word) -> str:
+        """The kind of flat group that a word belongs to, such as "np"."""
+
+    def opens_constituent(self, word: Word, before: Word) -> bool:
+        """Whether a word starts a new group after another of the same kind."""
 
     # The analysis.
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from case_frames.documents import Attributes
-from case_frames.facts.tokens import token_spans
 from case_frames.language import Language
 from case_frames.languages import language_of
 from case_frames.semantics.nesting import nested
@@ -119,5 +118,5 @@ def _sentences(analysis: Analysis) -> Iterator[Node]:
 
 def _tokens(analysis: Analysis) -> Iterator[Node]:
     text, starts = analysis.document.text, [word.start for word in analysis.words]
-    for start, end in token_spans(text):
+    for start, end in language_of(analysis.language).token_spans(text):
         yield Node("token", text[start:end], start, end, max(bisect_right(starts, start) - 1, 0))

@@ -129,8 +129,9 @@ def test_the_commands_page_has_every_command_with_exactly_its_options():
     page = (ROOT / "docs/reference/commands.md").read_text("utf-8").partition("\n## ")[0]
     rows = re.findall(r"^\| `([a-z]+)(.*)", page, re.MULTILINE)
     shown = {name: set(re.findall(r"--(?:no-)?([a-z-]+)", rest)) for name, rest in rows}
+    shared = {"encoding", "pipeline"}
     assert shown == {
-        name: {p.opts[0][2:] for p in command.params if p.opts[0].startswith("--")} - {"encoding"}
+        name: {p.opts[0][2:] for p in command.params if p.opts[0].startswith("--")} - shared
         for name, command in typer.main.get_command(application()).commands.items()
     }
 

@@ -18,6 +18,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from case_frames.documents import Annotation, Argument, Attributes, Document, Relation, Value
+from case_frames.languages import DEFAULT
 from prolog.errors import Place, SortalError, suggestion, warn
 
 _WIDE = re.compile("\r\n|[\U00010000-\U0010ffff]")
@@ -194,7 +195,7 @@ def places(document: Document, text: str) -> list[tuple[int, int]]:
     forms = [text, html.unescape(text), normalize("NFC", text), normalize("NFD", text)]
     for wording in dict.fromkeys(forms):
         for flags in (0, re.IGNORECASE):
-            if wording.strip() and (spans := document.occurrences(wording, flags)):
+            if wording.strip() and (spans := DEFAULT.occurrences(document.text, wording, flags)):
                 return spans
     return []
 

@@ -1,6 +1,7 @@
 """English as a `case_frames.language.Language`. The other modules of this package do the work."""
 
 from case_frames.english import (
+    constituents,
     entities,
     labels,
     modality,
@@ -9,6 +10,7 @@ from case_frames.english import (
     reparsing,
     span_values,
     tense,
+    tokens,
 )
 from case_frames.english.arguments import PredicateFinder
 from case_frames.english.coreference import resolve_coreference
@@ -31,12 +33,19 @@ class English:
     name = "English"
     default_pipeline = labels.DEFAULT_PIPELINE
     entity_types = labels.ENTITY_TYPES
+    clause_kinds = constituents.CLAUSE_KINDS
     markers = word_list("grammar.prepositions") | {*FUNCTIONS, "adverbial"}
     valency_file = DATA / "english.valency"
     title_fields = word_pattern("layout.title_fields")
 
     evidence_against = staticmethod(other_language)
     passages = staticmethod(passages)
+    token_spans = staticmethod(tokens.token_spans)
+    shape = staticmethod(tokens.shape)
+    occurrences = staticmethod(tokens.occurrences)
+
+    constituent_kind = staticmethod(constituents.constituent_kind)
+    opens_constituent = staticmethod(constituents.opens_constituent)
     other_scheme = staticmethod(labels.other_scheme)
     paraphrases = staticmethod(reparsing.paraphrases)
     translate_valency = staticmethod(translate_verbnet)

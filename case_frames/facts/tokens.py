@@ -4,46 +4,23 @@ Tokens are finer than the parser's words: letters, digits and punctuation come a
 filler can start or end inside "4-5pm". Each token inherits the tags of the word it lies in.
 """
 
-import re
 from collections.abc import Sequence
-from functools import cache, cached_property, lru_cache
-from itertools import groupby
+from functools import cache, cached_property
 
 import numpy as np
 
+from case_frames.language import Language
+from case_frames.languages import DEFAULT, language_of
 from case_frames.semantics.structures import Analysis, Word
 from prolog.interning import Ids, Mask
 from sorts import Hierarchy
 
-_LETTER = r"[^\W\d_]"
-_TOKEN = re.compile(
-    rf"(?:{_LETTER}[\u0300-\u036f]*)+|\d+(?:[.,:]\d+)*|['’][sS](?!{_LETTER})|([-=*_~#])\1+"
-    r"|[^\s\ufeff]"
-)
-_LONGEST_RUN = 4
 WORDNET_POS = {"NOUN": "n", "PROPN": "n", "VERB": "v"}
 
 
-def split(text: str) -> list[str]:
+def split(text: str, language: Language = DEFAULT) -> list[str]:
     """The tokens of a phrase, as they would be in a document."""
-    return [found[0] for found in _TOKEN.finditer(text)]
-
-
-def token_spans(text: str) -> list[tuple[int, int]]:
-    return [found.span() for found in _TOKEN.finditer(text)]
-
-
-@lru_cache(maxsize=1 << 16)
-def shape(text: str) -> str:
-    """`Xx`, `X`, `XX` or `x` for letters, `d:dd` for "3:30", and punctuation as it is."""
-    if text[0].isalpha():
-        if not text[0].isupper():
-            return "x"
-        return "X" if len(text) == 1 else "XX" if text.isupper() else "Xx"
-    if text[0].isdigit():
-        runs = groupby("d" if character.isdigit() else character for character in text)
-        return "".join(kind * min(len(list(run)), _LONGEST_RUN) for kind, run in runs)
-    return text[:2].lower()
+    return [text[start:end] for start, end in language.token_spans(text)]
 
 
 class Tokens:
@@ -59,19 +36,20 @@ class Tokens:
             for index, sorts in analysis.word_sorts.items()
         }
         self.text: list[str] = []
+        self.shape: list[str] = []
         rows: list[tuple[int, int, int, int]] = []
         for number, analysis in enumerate(analyses):
             source, previous = analysis.document.lined_text, 0
-            for found in _TOKEN.finditer(source) if analysis.words else ():
-                start, end = found.span()
+            language = language_of(analysis.language)
+            for start, end in language.token_spans(source) if analysis.words else ():
                 rows.append((number, start, end, source.count("\n", previous, start)))
-                self.text.append(found[0])
+                self.text.append(source[start:end])
                 previous = end
+            self.shape += map(language.shape, self.text[len(self.shape) :])
         columns = np.array(rows, np.intp).reshape(-1, 4).T
         self.document, self.start, self.end, self.breaks_before = columns
         self.first_token: Ids = np.searchsorted(self.document, np.arange(len(analyses) + 1))
         self.lower = [text.lower() for text in self.text]
-        self.shape = [shape(text) for text in self.text]
 
     def __len__(self) -> int:
         return len(self.text)

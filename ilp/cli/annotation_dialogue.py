@@ -9,7 +9,8 @@ from unicodedata import normalize
 from rich.console import Console
 from rich.text import Text
 
-from case_frames.facts.tokens import split, token_spans
+from case_frames.facts.tokens import split
+from case_frames.languages import DEFAULT
 from ilp.annotation.annotator import Annotator, checked_name
 from ilp.cli.tables import escaped, printable
 from ilp.tagging.fills import Fill
@@ -44,7 +45,7 @@ class Draft:
     """The fills of the open document, and the corrections made to them so far."""
 
     def __init__(self, text: str, fills: Sequence[Fill]) -> None:
-        self.text, self.tokens = text, list(token_spans(text))
+        self.text, self.tokens = text, list(DEFAULT.token_spans(text))
         self._versions = [list(fills)]
 
     @property

@@ -7,6 +7,7 @@ import numpy as np
 from pandas import DataFrame
 
 from case_frames.documents import Annotation, Document
+from case_frames.languages import DEFAULT
 from case_frames.pipelines import Choice, with_pipeline
 from case_frames.readers import Source, is_path, read_documents
 from case_frames.semantics.structures import Analysis
@@ -220,7 +221,9 @@ class _DocumentErrors:
         if not self.one_answer:
             return [label]
         texts = {self._text(tag) for tag in self.document.annotations if tag.slot == label.slot}
-        places = (place for text in texts for place in self.document.occurrences(text))
+        places = (
+            place for text in texts for place in DEFAULT.occurrences(self.document.text, text)
+        )
         return [label, *(Annotation(start, end, label.slot) for start, end in places)]
 
     def cause(self, answer: Extraction | None, label: Annotation | None) -> str:

@@ -5,6 +5,7 @@ from dataclasses import asdict, fields
 from pandas import DataFrame
 
 from case_frames.documents import Document
+from case_frames.languages import DEFAULT
 from case_frames.pipelines import Choice, with_pipeline
 from case_frames.readers import Source, read_documents
 from ilp.models.load_model import load_model
@@ -50,6 +51,6 @@ def explain(
 
 
 def _occurrences(document: Document, text: str) -> list[Extent]:
-    if not (text.strip() and (found := document.occurrences(text))):
+    if not (text.strip() and (found := DEFAULT.occurrences(document.text, text))):
         raise SortalError(f"the words {text!r} are not in this document", document.place)
     return found

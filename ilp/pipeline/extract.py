@@ -176,7 +176,10 @@ def _with_repeats(
             if any(other.text in row.text for other in again):
                 claimants.setdefault(row.text, row)
         for text, row in claimants.items():
-            spans += (row._replace(start=a, end=b) for a, b in document.occurrences(text))
+            spans += (
+                row._replace(start=a, end=b)
+                for a, b in model.knowledge.language.occurrences(document.text, text)
+            )
         start, end = np.array([(row.start, row.end) for row in spans], np.intp).reshape(-1, 2).T
         new = [spans[n] for n in non_overlapping(start, end) if n >= len(rows)]
         rows += (r._replace(text=document.text[r.start : r.end]) for r in new if r.slot in repeated)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from case_frames.documents import Annotation, Document
+from case_frames.languages import DEFAULT
 from ilp.tagging.features import Page
 from ilp.tagging.strategies import Span, Strategy
 from ilp.tagging.winnow import Labels
@@ -95,7 +96,7 @@ class Tally:
         self.documents += 1
         self.several += has_several(texts)
         if self.takes_one:  # Only `is_repeated` needs these counts, and they can be slow to make.
-            self.repeats += sum(len(document.occurrences(text)[1:]) for text in texts)
+            self.repeats += sum(len(DEFAULT.occurrences(document.text, text)[1:]) for text in texts)
             self.tagged_repeats += len(fillers) - len(texts)
 
 

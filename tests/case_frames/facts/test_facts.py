@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from case_frames.analysis import formula
 from case_frames.documents import Document
-from case_frames.facts.tokens import Tokens, shape
+from case_frames.english.tokens import shape
+from case_frames.facts.tokens import Tokens
 from case_frames.knowledge import Knowledge
 from case_frames.semantics.structures import Analysis, Word
 from ilp.models.rule_set import vocabulary

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from case_frames.documents import Annotation, Document, Value
 from case_frames.knowledge import Knowledge
+from case_frames.languages import DEFAULT
 from ilp.extraction.judge import Judge, Label, judged
 from ilp.extraction.rows import Extraction
 from ilp.learners.examples import slot_examples
@@ -21,7 +22,7 @@ KNOWLEDGE = Knowledge()
 
 @st.composite
 def labelled(draw, text):
-    words = [place for word in set(text.split()) for place in Document("", text).occurrences(word)]
+    words = [place for word in set(text.split()) for place in DEFAULT.occurrences(text, word)]
     words.sort()
     runs = [(a[0], b[1]) for n, a in enumerate(words) for b in words[n : n + 2]]
     spans = draw(st.lists(st.sampled_from(runs), min_size=1, max_size=3, unique=True))

@@ -3,6 +3,7 @@ from typer.testing import CliRunner
 
 import ilp
 from case_frames.documents import Annotation, Document
+from case_frames.languages import DEFAULT
 from case_frames.readers import read_documents
 from ilp.cli import application
 from ilp.learners.demo import CORPUS
@@ -106,7 +107,7 @@ def test_the_simulated_user_gives_a_category():
     user = simulated_user([document])
 
     def answer(text):
-        return user(Question(document, "buyer", *document.occurrences(text)[0]))
+        return user(Question(document, "buyer", *DEFAULT.occurrences(document.text, text)[0]))
 
     answers = map(answer, ["Alder Systems", "Alder", "Brightwell Labs", "cash"])
     assert list(answers) == ["correct", "boundary", "role", "context"]
