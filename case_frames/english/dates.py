@@ -183,7 +183,9 @@ def _days(text: str, today: Days, sides: Sides) -> Iterator[date]:
                 yield from _within(*stated)
             else:
                 yield from (d for day in today for s in sides for d in _nearest(stated, day, s))
-    elif found := re.fullmatch(rf"(.+?),? (?:of )?{_STEP} year|{_STEP} ({MONTH}.*)", text):
+    elif found := re.fullmatch(
+        rf"(.+?),? (?:of )?{_STEP} year|{_STEP} ((?:{_WEEKDAY},? )?{MONTH}.*)", text
+    ):
         yield from _in_another_year(found, today, sides)
     else:
         for day in today:

@@ -8,7 +8,7 @@ from functools import cached_property
 from case_frames.english import dates
 from case_frames.english.quantities import LONGEST, may_be_part, quantity
 from case_frames.english.tense import tenses
-from case_frames.english.word_lists import word_list
+from case_frames.english.word_lists import word_list, word_table
 from case_frames.semantics.structures import Analysis
 from case_frames.semantics.tree import Tree
 from case_frames.semantics.values import NO_UNIT, CalendarDate, Quantity, TimeOfDay, Values
@@ -37,6 +37,7 @@ _DATE_GOES_ON = re.compile(
 )
 _OTHER_ANCHORS = word_list("dates.other_anchors")
 _PLACING, _FORWARD = word_list("dates.placing_prepositions"), word_list("dates.forward_looking")
+_STEPS = word_table("dates.steps")
 _MONTH = re.compile(dates.MONTH, re.I)
 _BEFORE_YEARS, _CHANGES = word_list("dates.before_years"), word_list("quantities.changes")
 
@@ -203,6 +204,9 @@ class SpanValues:
     def _date(self, text: str, first: int, last: int, after: str) -> CalendarDate | None:
         if _MONTH.fullmatch(text) and not self._is_month(first):
             return None
+        step = self._tree.word_at(first - 1) if self._tree.follows_on(first) else ""
+        if step in _STEPS and self._tree.word_at(first - 2) != "the" and not text[0].isdigit():
+            text, first = f"{step} {text}", first - 1  # The mention in "last Friday" is "Friday".
         stated, own = dates.calendar_date(text), self._own_date
         if own is None or self._has_other_anchor(text, first, after):
             return stated

@@ -228,6 +228,8 @@ def values(marked):
         ("Acme failed in [March] of that year.", (None, 3, None)),
         ("Acme failed on [March 3], 1987.", (None, 3, 3)),
         ("Acme closed on [Tuesday].", (2019, 12, 31)),
+        ("Acme closes, it said last [Tuesday].", (2019, 12, 31)),
+        ("Acme closed on the last [Tuesday] of May.", None),
         ("Acme closed every [Tuesday].", None),
         ("Acme [may] close.", None),
         ("Acme closed in [1987].", (1987, None, None)),
