@@ -74,6 +74,11 @@ class _Years(parser.parserinfo):
         return year if year >= 100 else self.near - 50 + (year - self.near + 50) % 100
 
 
+@lru_cache(maxsize=256)
+def _reader(near: int) -> parser.parser:
+    return parser.parser(_Years(near))
+
+
 def known_parts(days: Iterable[date]) -> CalendarDate | None:
     """The parts on which all these days agree, if there are any."""
     parts = [set(part) for part in zip(*((d.year, d.month, d.day) for d in days), strict=True)]
@@ -173,13 +178,13 @@ def _time(found: re.Match[str]) -> TimeOfDay | None:
 
 def _days(text: str, today: Days, sides: Sides) -> Iterator[date]:
     if re.fullmatch(_YEAR, text):
-        yield from _within(int(text), None, None)
+        yield from _period("year", 0, date(int(text), 1, 1))
     elif found := _WRITTEN.fullmatch(text):
         years = {day.year for day in today}
         # Two digits have a century if it puts them in the last 50 years or the next 10.
         centuries = (min(years), min(years) - 40) if len(years) == 1 else (_CENTURY_OF_POSIX, 1990)
         for stated in {each for year in centuries for each in _stated(found[1], year)}:
-            if stated.year or not today:
+            if stated.year or len(years) != 1:
                 yield from _within(*stated)
             else:
                 yield from (d for day in today for s in sides for d in _nearest(stated, day, s))
@@ -189,19 +194,21 @@ def _days(text: str, today: Days, sides: Sides) -> Iterator[date]:
         yield from _in_another_year(found, today, sides)
     else:
         for day in today:
-            yield from _relative(text, day, sides)
+            if not (days := list(_relative(text, day, sides))):
+                break  # It is no date, whichever day it is counted from.
+            yield from days
 
 
 @lru_cache(maxsize=2**12)
 def _stated(text: str, near: int) -> set[CalendarDate]:
     """The readings of a written date. A part that changes with the default is not stated."""
-    names, readings = _Years(near), set()
+    reader, readings = _reader(near), set()
     is_numeric = not re.search(MONTH, text)
     orders = (False, True) if is_numeric and not re.match(_YEAR, text) else (False,)
     text = re.sub(r"\bthe |'", "", text)
     for day_first in orders:
         one, other = (
-            parser.parser(names).parse(text, default, dayfirst=day_first)
+            reader.parse(text, default, dayfirst=day_first)
             for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
         )
         parts = zip(one.timetuple()[:3], other.timetuple()[:3], strict=True)

@@ -8,7 +8,6 @@ from case_frames.english import (
     quantities,
     records,
     reparsing,
-    span_values,
     tense,
     tokens,
 )
@@ -20,11 +19,12 @@ from case_frames.english.mentions import Phrases
 from case_frames.english.passages import passages
 from case_frames.english.verbnet import translate_verbnet
 from case_frames.english.word_lists import DATA, word_list, word_pattern, word_table
-from case_frames.language import Parser
+from case_frames.language import Parser, SpanValues
 from case_frames.semantics.phrases import Predicate
 from case_frames.semantics.senses import Senses
-from case_frames.semantics.structures import FUNCTIONS, Valency
+from case_frames.semantics.structures import FUNCTIONS, Analysis, Valency
 from case_frames.semantics.tree import Tree
+from case_frames.semantics.values import Values
 from sorts import Hierarchy
 
 
@@ -53,8 +53,6 @@ class English:
     factualities = staticmethod(modality.factualities)
     is_called_off = staticmethod(records.is_called_off)
 
-    values = staticmethod(span_values.SpanValues)
-    values_of_text = staticmethod(span_values.values_of_text)
     first_number = staticmethod(quantities.first_number)
 
     name_key = staticmethod(entities.entity_key)
@@ -68,6 +66,16 @@ class English:
         from case_frames.english.spacy_parser import load_parser  # Importing spaCy is slow.
 
         return load_parser(source, key)
+
+    def values(self, analysis: Analysis) -> SpanValues:
+        from case_frames.english import span_values  # Its patterns take a while to compile.
+
+        return span_values.SpanValues(analysis)
+
+    def values_of_text(self, text: str) -> Values:
+        from case_frames.english import span_values
+
+        return span_values.values_of_text(text)
 
     def senses(self, hierarchy: Hierarchy) -> Senses:
         return Senses(hierarchy, word_table("grammar.usual_senses"))

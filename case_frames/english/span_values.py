@@ -32,7 +32,7 @@ _TIME_GOES_ON = re.compile(r" ?[ap]\.? ?m\b", re.I)
 _DATE_GOES_ON = re.compile(
     r" ?,? (?:of )?(?:\d{4}\b|(?:last|next|that|this|the \w+|each|every) (?:year|week|month))"
     rf"| ?,? (?:the )?(?:\d\d?(?:st|nd|rd|th)? (?:of )?)?{dates.MONTH}"
-    r"| (?:before|after) (?:last|next)| \d\d\b(?![:.]\d)",
+    r"| (?:before|after) (?:last|next)",
     re.I,
 )
 _OTHER_ANCHORS = word_list("dates.other_anchors")
@@ -197,8 +197,10 @@ class SpanValues:
         return is_day or bool(_TIME_GOES_ON.match(after)) or after.startswith(" o'clock")
 
     def _is_month(self, index: int) -> bool:
-        """ "May" and "march" are also verbs, and "Jan" is a name."""
-        word = self._words[index]
+        """The name of a month may also be that of a firm or a person, or be a verb."""
+        word, before = self._words[index], self._words[max(index - 1, 0)]
+        if word.dep in ("nsubj", "nsubjpass", "poss") or before.sentence < word.sentence:
+            return False
         return word.entity == "DATE" or (not word.entity and word.pos == "PROPN")
 
     def _date(self, text: str, first: int, last: int, after: str) -> CalendarDate | None:
@@ -210,7 +212,10 @@ class SpanValues:
         stated, own = dates.calendar_date(text), self._own_date
         if own is None or self._has_other_anchor(text, first, after):
             return stated
-        if not any(dates.calendar_date(text, self._today, s) for s in (dates.PAST, dates.FUTURE)):
+        past, future = (
+            dates.calendar_date(text, self._today, s) for s in (dates.PAST, dates.FUTURE)
+        )
+        if past == future == stated:
             return stated
         found = dates.calendar_date(text, self._today, self._sides(first, last))
         is_counted = stated and not stated.year and not re.search(r"last|next|this", text, re.I)
@@ -227,7 +232,8 @@ class SpanValues:
         if before in _OTHER_ANCHORS and self._words[first - 1].pos != "SCONJ":
             return True
         has_day = _MONTH.fullmatch(text) and (after[1:2].isdigit() or before.isdigit())
-        return bool(has_day or _DATE_GOES_ON.match(after))
+        has_year = _MONTH.search(text) and re.match(r" \d\d\b(?![:.]\d)", after)
+        return bool(has_day or has_year or _DATE_GOES_ON.match(after))
 
     def _years_near(self, index: int) -> set[int]:
         """The years that are named before this word, in its sentence or the one before."""

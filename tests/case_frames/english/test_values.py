@@ -231,6 +231,7 @@ def values(marked):
         ("Acme closes, it said last [Tuesday].", (2019, 12, 31)),
         ("Acme closed on the last [Tuesday] of May.", None),
         ("Acme closed every [Tuesday].", None),
+        ("Acme grew. [May] had planned to sell the stores.", None),
         ("Acme [may] close.", None),
         ("Acme closed in [1987].", (1987, None, None)),
         ("Acme paid [1987] dlrs.", None),
