@@ -239,9 +239,13 @@ class DocumentFacts:
             stored, total = StoredRelations([copy]), sum(1 for _ in copy.names("facts"))
             names = track(copy.names("facts"), "Analysing", total)
             documents = (_with_stored_metadata(d, copy) for d in map(copy.document, names) if d)
+            # Texts cannot give the metadata that a store lacks, so the copy lacks it too.
+            head = Compound(METADATA[0], ("", "", ""))
+            left_out = [Clause(head)] if METADATA in store.lacking() else []
             for batch in in_batches(documents, lambda d: len(d.text) + 100, BATCH_CHARACTERS):
                 labels = {document.id: stored.annotations(document.id) for document in batch}
                 with listening(lambda *_: None), model.apply(batch, labels) as application:
+                    application.facts.prepare_for(left_out)
                     results = fact_results(application.facts, tables=application.tables())
                 copy.put(replace(each, title=copy.title(each.document) or "") for each in results)
             yield copy

@@ -1,6 +1,7 @@
 """Values and metadata in every source of a query, in DIAL and in conversion."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 import ilp
 from case_frames.readers import read_corpus, read_documents
+from prolog import SortalError
 
 pytestmark = pytest.mark.filterwarnings("error::prolog.errors.SortalWarning")
 
@@ -50,6 +52,13 @@ def test_documents_stores_and_files_of_facts_agree():
     )
     for sources in every:
         assert answers(*sources, goal=DATES) == [["1", 2020, 1, 1, "Ann"]]
+
+
+def test_a_new_analysis_does_not_hide_that_an_old_store_has_no_metadata():
+    shutil.copy(Path(__file__).parents[1] / "fixtures/released/facts.db", "old.db")
+    Path("my.sorts").write_text("mill < organization.")
+    with pytest.raises(SortalError, match="needs metadata/3"):
+        ilp.query("old.db", "my.sorts", goal="metadata(D, K, V)")
 
 
 def test_a_changed_value_updates_the_store():
