@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from case_frames.documents import Document
-from case_frames.language import Language, Phrases
+from case_frames.language import Language
 from case_frames.parsing import has_given_parse, parse
 from case_frames.pipelines import Choice, current_label, language_in, with_pipeline
 from case_frames.semantics.case_analyser import Assignment, CaseAnalyser
-from case_frames.semantics.phrases import Evidence, Phrase
+from case_frames.semantics.disambiguation import disambiguate
+from case_frames.semantics.phrases import Phrase
 from case_frames.semantics.senses import Senses
 from case_frames.semantics.structures import (
     ROLES,
@@ -89,17 +90,17 @@ def _analyse(
     tree = Tree(document.lined_text, words)
     phrases, predicates = language.phrases(tree, analyser.senses, analyser.valency)
     assignments = [analyser.assign_roles(predicate) for predicate in predicates]
-    _settle_fillers(assignments)
-    _settle_repeats(phrases)
+    assigned = list(zip(predicates, assignments, strict=True))
+    noun_sorts = disambiguate(phrases.in_order(), words, assigned, analyser.senses)
     links = list(phrases.links())
     used = {filler for assignment in assignments for _, filler in assignment.roles}
     kept = [phrase for phrase in phrases.in_order() if phrase.kind != "clause" or phrase in used]
     number = {phrase: index for index, phrase in enumerate(kept)}
     tense = language.tenses(tree)
     factual = language.factualities(tree, analyser.valency, predicates)
-    framed = {each.word for each, own in zip(predicates, assignments, strict=True) if own.roles}
+    framed = {each.word for each, own in assigned if own.roles}
     frames = []
-    for predicate, assignment in zip(predicates, assignments, strict=True):
+    for predicate, assignment in assigned:
         if assignment.roles:
             lemma, word = predicate.lemma, predicate.word
             roles = _roles(assignment, number, analyser.senses)
@@ -115,32 +116,10 @@ def _analyse(
         tuple(_mention(phrase, words, number, analyser.senses) for phrase in kept),
         tuple(frames),
         tuple((number[governor], marker, number[other]) for governor, marker, other in links),
-        phrases.word_sorts(),
+        {**noun_sorts, **phrases.word_sorts()},
         frozenset(word for word, each in enumerate(factual) if each.is_called_off),
         names=language.entity_names(kept, tree, analyser.senses),
     )
-
-
-def _settle_repeats(phrases: Phrases) -> None:
-    """A noun keeps one sense through a document, unless there is evidence for another."""
-    settled: dict[tuple[str, ...], str] = {}
-    nouns = [phrase for phrase in phrases.in_order() if phrase.kind == "nominal"]
-    for noun in nouns:
-        if noun.evidence == Evidence.MARKED:
-            lemma = phrases.tree.words[noun.head].lemma
-            settled.setdefault(phrases.senses.of_noun(lemma), noun.senses[0])
-    for noun in nouns:
-        if noun.evidence == Evidence.GUESSED and noun.senses in settled:
-            noun.settle(settled[noun.senses])
-
-
-def _settle_fillers(assignments: Sequence[Assignment]) -> None:
-    """A filler takes the sense that met the restriction of its first role."""
-    for assignment in assignments:
-        for fit, filler in assignment.roles:
-            phrase = filler if filler.kind == "nominal" else filler.main
-            if fit.sense in phrase.senses and phrase.evidence < Evidence.MARKED:
-                phrase.settle(fit.sense)
 
 
 def _roles(

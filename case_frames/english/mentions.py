@@ -7,10 +7,11 @@ from case_frames.english.terms import NOUN_POSITIONS, Term, TermFinder
 from case_frames.english.values import find_values
 from case_frames.english.word_lists import word_list
 from case_frames.semantics.phrases import Evidence, Phrase
-from case_frames.semantics.senses import EVENT, MOST_SENSES, PERSON, Senses
+from case_frames.semantics.senses import EVENT, PERSON, Senses
 from case_frames.semantics.terms import term_key
 from case_frames.semantics.tree import MOST_CONJUNCTS, Tree
 from sorts import word_key
+from sorts.sense_evidence import MOST_SENSES
 
 Link = tuple[Phrase, str, Phrase]
 

@@ -99,7 +99,7 @@ class Tokens:
         return indented
 
     def sorts(self, hierarchy: Hierarchy) -> list[tuple[str, ...]]:
-        """What the user declared for each token, or else its commonest sense."""
+        """The sorts that analysis gave each token's word, or else its commonest sense."""
 
         @cache
         def usual(text: str, lemma: str, pos: str) -> tuple[str, ...]:

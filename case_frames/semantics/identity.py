@@ -120,7 +120,7 @@ class Vote:
         form = _majority((name.form, count) for name, count in own.items() if name.form)
         others = (LOCATION,) if form in TITLE_FORMS else (LOCATION, PERSON)
         stated = (name for name in own if name.stated and not name.form)
-        return "" if any(_kind(name.sorts) in others for name in stated) else form
+        return "" if any(kind_of(name.sorts) in others for name in stated) else form
 
     def _is_common_surname(self, key: Key) -> bool:
         names = self._names(key.core).items()
@@ -135,10 +135,10 @@ class Vote:
                 if name.form == form and name.sorts:
                     weight = count * (STATED_VOTES if name.stated else 1)
                     votes[name.sorts] += weight
-                    kinds[_kind(name.sorts)] += weight
+                    kinds[kind_of(name.sorts)] += weight
 
         def order(sorts: tuple[str, ...]) -> tuple[int, bool, str, int, tuple[str, ...]]:
-            kind = _kind(sorts)
+            kind = kind_of(sorts)
             return -kinds[kind], kind != GROUP, kind, -votes[sorts], sorts
 
         return min(votes, key=order, default=())
@@ -149,7 +149,8 @@ def _is_acronym(name: Name) -> bool:
     return not name.core.endswith(f" {name.short}")
 
 
-def _kind(sorts: tuple[str, ...]) -> str:
+def kind_of(sorts: tuple[str, ...]) -> str:
+    """Person, group or place if one of them is among these sorts, and otherwise the first."""
     return next((kind for kind in (PERSON, GROUP, LOCATION, *sorts) if kind in sorts), "")
 
 

@@ -5,6 +5,7 @@ from functools import cache
 
 from case_frames.semantics.terms import term_key, terms_of
 from sorts import Hierarchy, verbs_of
+from sorts.sense_evidence import MOST_SENSES
 
 PERSON = "person"
 ORGANIZATION = "organization"
@@ -20,7 +21,6 @@ EVENT = "event"
 OCCASIONS = (EVENT, "gathering", "auditory_communication")
 TIMES = ("time_period", "time_unit", "point.n.06")
 
-MOST_SENSES = 4
 INFORMATIVE_DEPTH = 4  # That of `organization` and `artifact`.
 
 

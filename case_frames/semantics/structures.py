@@ -153,7 +153,7 @@ class Analysis:
     # Noun-to-noun dependencies: governing mention, marker, dependent mention. The marker is a
     # preposition, "possessor" or "modifier".
     links: tuple[tuple[int, str, int], ...] = ()
-    # By index, the words whose sorts the user's terms decide. Others have their commonest sense.
+    # By index, the sorts of nouns and of the user's terms. Other words have their commonest sense.
     word_sorts: Mapping[int, tuple[str, ...]] = field(default_factory=dict, hash=False)
     called_off: frozenset[int] = frozenset()  # The words whose `Factuality` says so.
     # By the index of its main mention, each entity with a name that is no member's.
