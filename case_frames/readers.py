@@ -64,7 +64,7 @@ def read_documents(
     slots = tuple(slots)
     options = Reading(slots=slots, only_slots=only_slots and format != "inline")
     documents, _ = _read(source, format, options, bool(slots), to_parse, only)
-    return [for_slots(document, slots) for document in documents]
+    return for_slots(documents, slots)
 
 
 def _read(
@@ -152,7 +152,7 @@ def read_corpus(
             remedy = suggestion(slot, counts) or f"Its slots are {', '.join(sorted(counts))}."
             raise SortalError(f"the corpus has no slot called {slot}", place, remedy=remedy)
     names = tuple(dict.fromkeys(chosen or sorted(counts)))
-    return [for_slots(document, names) for document in documents], names
+    return for_slots(documents, names), names
 
 
 def _spelt_as(slots: Sequence[str], documents: list[Document]) -> list[Document]:
@@ -278,7 +278,7 @@ class Collection:
         self._entries: Iterable[Entry]
         if not is_path(source):
             given, _ = _read(source, format, options, tagged=False, to_parse=True)
-            self._entries = [Entry(for_slots(each, slots), "") for each in given]
+            self._entries = [Entry(each, "") for each in for_slots(given, slots)]
             self._size = len(self._entries)
             return
         self._source, self._ids, self._size = source, DiskDict(0), 0
@@ -330,7 +330,7 @@ class Collection:
                 skip(error)
             errors.clear()
             _warn_if_empty(document)
-            yield Entry(for_slots(document, options.slots), self._absolute(file.path))
+            yield Entry(for_slots([document], options.slots)[0], self._absolute(file.path))
         report_errors(errors, any_read, self._source)
 
     def _with_files(self, options: Reading) -> Iterator[tuple[File, Document]]:

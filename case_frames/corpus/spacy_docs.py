@@ -49,16 +49,20 @@ def labelled_spans(doc: "Doc") -> list[tuple[str, "Span"]]:
     return spans + [(s.label_ or key, s) for key, group in doc.spans.items() for s in group]
 
 
-def for_slots(document: Document, slots: Collection[str]) -> Document:
-    """The document, without the entities of its parse if they may be the answers for these slots.
+def for_slots(documents: Sequence[Document], slots: Collection[str]) -> list[Document]:
+    """The documents, without the entities of their parses if those are the answers for the slots.
 
-    They may be if a slot is an entity type, or if their labels are not a recogniser's. Rules that
-    tested them would find nothing in other texts, and a score would be worthless.
+    Rules that tested them would find nothing in other texts, and a score would be worthless. A slot
+    with the name of a usual entity type counts even where no document has such an entity.
     """
-    parse, types = document.parse, DEFAULT.entity_types
-    if parse and slots and not (types.isdisjoint(slots) and types.issuperset(parse.entity_labels)):
-        return replace(document, parse=parse._replace(has_entities=False))
-    return document
+    usual = DEFAULT.entity_types
+    own = {label for d in documents if d.parse for label in d.parse.entity_labels} - usual
+    if usual.isdisjoint(slots) and {*map(str.lower, own)}.isdisjoint(map(str.lower, slots)):
+        return list(documents)
+    return [
+        replace(each, parse=each.parse._replace(has_entities=False)) if each.parse else each
+        for each in documents
+    ]
 
 
 def _other_scheme(docs: Sequence["Doc"], language: Language) -> str:

@@ -145,7 +145,7 @@ class Tagger:
 
     def page(self, document: Document | Analysis) -> Page:
         if isinstance(document, Document):
-            [document] = self.knowledge.analyse([for_slots(document, self.slots)])
+            [document] = self.knowledge.analyse(for_slots([document], self.slots))
         return Page(document, self.knowledge.hierarchy, self.slots)
 
     def features(self, page: Page) -> Hashes:

@@ -138,6 +138,11 @@ def test_entities_that_are_the_answers_are_hidden_from_learning_and_scoring(labe
     assert len(ilp.query(file, goal=cheat)) == 4
 
 
+def test_the_labels_of_your_own_recogniser_reach_the_rules(no_parser):
+    Path("own.pl").write_text("who(D, X) :- mention(D, X), head_token(X, T), entity_type(T, cook).")
+    assert list(ilp.extract("own.pl", [doc_of(ents=["O", "O", "B-COOK", "O"])])["text"]) == ["Bob"]
+
+
 def test_a_changed_parse_updates_a_store_and_a_new_analysis_keeps_it(no_parser):
     usual = doc_of(("nsubj", "ROOT", "dobj", "punct"))
     Path("own.sorts").write_text("firm < organization.\n")
