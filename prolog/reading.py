@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from prolog.errors import Place, SortalError
@@ -13,6 +14,7 @@ Operator = tuple[int, str, str]
 UNNAMED = "<text>"
 
 _SECONDS = 60
+_LOADERS = ("consult", "include", "ensure_loaded", "use_module", "load_files")
 _session = Session()
 
 
@@ -104,6 +106,33 @@ def declared_operators(sources: Iterable[SourceTerm]) -> list[Operator]:
         if isinstance(part.args[0], int)
         for name in (part.args[2] if isinstance(part.args[2], tuple) else part.args[2:])
     ]
+
+
+def loaded_files(directive: Term | None) -> list[str]:
+    """The files that a directive loads, apart from libraries."""
+    match directive:
+        case Compound(",", goals):
+            return [name for goal in goals for name in loaded_files(goal)]
+        case Compound(name, (files, *_)) if name in _LOADERS:
+            return loaded_files(files if isinstance(files, tuple) else (files,))
+        case tuple(files):
+            return list(filter(None, map(_path, files)))
+    return []
+
+
+def _path(term: Term) -> str | None:
+    match term:
+        case str(name) | String(name):
+            return name
+        case Compound("/", (folder, file)):
+            return f"{_path(folder)}/{_path(file)}"
+    return None
+
+
+@cache
+def is_provided(name: str, arity: int) -> bool:
+    """Whether SWI-Prolog or its library has the predicate."""
+    return bool(_session.ask(Request(encode(compound("defines", name, arity)), _SECONDS)) == "yes")
 
 
 def _read(how: str, text: str, operators: Iterable[Operator], file: Place) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import islice, product
 
-from prolog.calls import GOALS
+from prolog.calls import GOALS, NEGATIONS
 from prolog.errors import Place, suggestion
 from prolog.terms import (
     Clause,
@@ -21,9 +21,17 @@ from prolog.terms import (
 from sorts.clashes import Chains, SortClash
 from sorts.hierarchy import Hierarchy, Signatures
 from sorts.signatures import TYPE_TESTS, built_in_sort
-from sorts.sorted_variables import sorted_parts
+from sorts.sorted_variables import TAKING_CLOSURES
 from sorts.statements import Statement
-from sorts.unification import Choice, Demand, Mismatch, Sorter, demands_of, most_general_unifier
+from sorts.unification import (
+    Choice,
+    Demand,
+    Mismatch,
+    Sorter,
+    demands_of,
+    most_general_unifier,
+    sorted_parts,
+)
 
 LONGEST_TERM_SHOWN = 80
 _TESTED = {(test, 1): sort for sort, test in TYPE_TESTS.items()}
@@ -93,6 +101,7 @@ class SortChecker:
 
     def _scopes(self, outer: Sequence[Term], body: Sequence[Term]) -> Iterator[list[Choice]]:
         """What must hold together: a body, and each branch or negation with what precedes it."""
+        body = [part for goal in body for part in _outside_once(goal)]
         goals = [goal for goal in (*outer, *body) if isinstance(goal, Compound)]
         equations = (goal.args for goal in goals if goal.indicator == ("=", 2))
         bindings = most_general_unifier((a, b) for a, b in equations) or {}
@@ -100,6 +109,8 @@ class SortChecker:
         for place, goal in enumerate(body):
             if isinstance(goal, Compound) and goal.indicator in GOALS:
                 parts = [conjuncts(goal.args[n]) for n in GOALS[goal.indicator]]
+                if goal.indicator in NEGATIONS and all(map(_is_test, parts[0])):
+                    continue  # A test of sorts that can never succeed may rightly be negated.
                 for inner in parts if goal.indicator == (";", 2) else [sum(parts, ())]:
                     yield from self._scopes([*outer, *body[:place]], inner)
 
@@ -199,13 +210,23 @@ class SortChecker:
         ]
 
 
+def _outside_once(goal: Term) -> Sequence[Term]:
+    is_once = isinstance(goal, Compound) and goal.indicator in (("once", 1), ("call", 1))
+    return conjuncts(goal.args[0]) if is_once and isinstance(goal, Compound) else [goal]
+
+
+def _is_test(goal: Term) -> bool:
+    return isinstance(goal, Compound) and goal.indicator in (("isa", 2), ("=", 2), *_TESTED)
+
+
 def _named_sorts(clause: Clause) -> Iterator[str]:
     """The sorts of its tests, and the names that were not taken for sorts after a variable."""
     for goal in (part for part in subterms(clause.body) if isinstance(part, Compound)):
         if goal.indicator == ("isa", 2) and isinstance(goal.args[1], str):
             yield goal.args[1]
     for goal in (each for each in (clause.head, *clause.body) if isinstance(each, Compound)):
-        for argument in goal.args if goal.indicator not in GOALS else ():
+        is_plain = goal.indicator not in GOALS and goal.name not in TAKING_CLOSURES
+        for argument in goal.args if is_plain else ():
             yield from (sorted_parts(argument) or ((), ()))[1]
 
 

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from prolog.errors import SortalError, suggestion
 from prolog.support.grouping import grouped
+from prolog.terms import LIST_CELL, Term
 from sorts.names import snake_case, spellings
 from sorts.signatures import BUILT_IN
 from sorts.statements import Constant, Signature, Sorts, Statement
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 FULL_NAME = re.compile(r"(?P<word>.+)\.(?P<pos>[nv])\.(?P<sense>[0-9]{1,3})")
 
 ROOT = "entity"
+EMPTY_LIST = "[]"
 ENTITY_SORTS = {
     "CARDINAL": "cardinal_number",
     "DATE": "date",
@@ -304,7 +306,13 @@ class Hierarchy:
 
     def sorts_of(self, term: Any) -> Sorts:
         """The sorts that a member was declared to have. Any other term has none."""
+        if term == () and (LIST_CELL, 2) in self.functions:
+            term = EMPTY_LIST
         return self._members.get(term, ())
+
+    def term_of(self, member: Constant) -> Term:
+        """The member in Prolog. Beside a signature for `"[|]"`, `"[]"` is the empty list."""
+        return () if member == EMPTY_LIST and (LIST_CELL, 2) in self.functions else member
 
     def entity_sort(self, label: str) -> str:
         """The WordNet sort for one of spaCy's entity labels, and `entity` for any other label."""

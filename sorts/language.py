@@ -7,6 +7,7 @@ from heapq import merge
 from typing import Any
 
 from prolog.errors import Place, SortalError
+from prolog.terms import format_term
 from sorts.grammars import LONGEST_QUOTATION, Grammar, Production, check_size, rule
 from sorts.names import snake_case
 from sorts.statements import (
@@ -227,8 +228,8 @@ def format_statement(statement: Statement) -> str:
 
 def format_name(name: Constant) -> str:
     """A sort or a member, in quotes unless it needs none."""
-    if not isinstance(name, str):
-        return repr(name)
+    if not isinstance(name, str):  # A rule may add any term as a member.
+        return repr(name) if isinstance(name, int | float) else format_term(name)
     if _IS_NAME(name) and name[0].isalpha() and not name[0].isupper():
         return name
     return _quoted(name)

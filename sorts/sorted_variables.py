@@ -1,12 +1,9 @@
-"""Sorted variables, as plain Prolog: an argument `X:person` is `X`, with the test `isa(X, person)`.
-
-Where the test goes matters. After a goal that gives X its values it costs one lookup for each.
-Before a goal that needs a value, such as a negation, it is what gives X its values.
-"""
+"""Sorted variables as plain Prolog: an argument `X:person` is `X`, with `isa(X, person)`."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from prolog.calls import CONTROL, GOALS, NEGATIONS
@@ -29,42 +26,20 @@ from prolog.terms import (
     subterms,
     variables,
 )
+from sorts.binding import Binding
 from sorts.hierarchy import Hierarchy
 from sorts.signatures import ANY, BUILT_IN, TYPE_TESTS
+from sorts.unification import sorted_parts, unify
 
 _SKIPPED = r"""%.*|/\*[\s\S]*?\*/|\b0'(?:\\.|''|.)|(['"`])(?:\\[\s\S]|(?!\1)[^\\])*+\1"""
 _SORTED_VARIABLE = re.compile(rf"{_SKIPPED}|(?P<found>\b(?![a-z0-9])\w++\s*+:\s*+(?=[^\W\d]|'))")
 _SORT_OF_A_TEST = re.compile(
-    rf"{_SKIPPED}|\bisa\([\w ]+,\s*(?P<sort>[a-z]\w*|'[^'\\\n]+')(?=\s*\))"
+    rf"{_SKIPPED}|\bisa\((?:[\w ]++|'[^'\\\n]*+')+,\s*(?P<sort>[a-z]\w*|'[^'\\\n]+')(?=\s*\))"
 )
-# The built-in predicates that need values, each with the number of first arguments that do.
-_NEEDING_VALUES = {
-    **dict.fromkeys(
-        [
-            *[
-                r"<",
-                r">",
-                r"=<",
-                r">=",
-                r"=:=",
-                r"=\=",
-                r"==",
-                r"\==",
-                r"\=",
-                r"@<",
-                r"@>",
-                r"@=<",
-                r"@>=",
-                r"=@=",
-                r"\=@=",
-            ]
-        ],
-        2,
-    ),
-    **dict.fromkeys([*TYPE_TESTS.values(), "atomic", "compound", "ground", "nonvar", "var"], 1),
-    **dict.fromkeys(["atom_length", "atom_chars", "atom_codes", "sub_atom", "memberchk"], 1),
-    **dict.fromkeys(["upcase_atom", "downcase_atom", "write", "writeln", "print", "writeq"], 1),
-    **dict.fromkeys(["format", "between", "atom_concat"], 2),
+# In their first argument, `M:name` is a predicate of a module.
+TAKING_CLOSURES = {
+    *("call", "maplist", "include", "exclude", "partition", "foldl", "catch"),
+    *("clause", "retract", "retractall", "predicate_property", "current_predicate"),
 }
 _ASSERTS = {("assert", 1), ("asserta", 1), ("assertz", 1)}
 # Calls whose first argument is to their goal as a head is to its body.
@@ -79,8 +54,7 @@ class Sorted(NamedTuple):
 def plain_goal(goal: Term, hierarchy: Hierarchy, rules: Iterable[Clause] = ()) -> Term:
     """The goal without sorted variables. `rules` are those that it may call."""
     hidden = (Var(f"_#sorted{var.name}") for var in fresh_variables(()))
-    expanded = _Expander(hierarchy, rules, hidden).goals(goal)
-    return goal if expanded == [goal] else conjunction(tuple(expanded))
+    return _Expander(hierarchy, rules, hidden).goal(goal)
 
 
 def plain_text(
@@ -88,20 +62,24 @@ def plain_text(
     file: Place,
     hierarchy: Hierarchy | None,
     read: Callable[[str, Place], list[SourceTerm]] = read_program,
+    others: Iterable[Clause] = (),
 ) -> str:
     """A program without sorted variables, and with its sorts spelt as answers spell them.
 
     Every clause stays on its lines. Without a hierarchy, any name after a variable is a sort.
+    `others` are the clauses of the program's other files. They are read only if they are needed.
     """
     if hierarchy is not None and "isa(" in text:
         text = _SORT_OF_A_TEST.sub(lambda found: _respelt(found, hierarchy), text)
-    if ":" not in text or not any(found["found"] for found in _SORTED_VARIABLE.finditer(text)):
+    if not may_have_sorted_variables(text):
         return text
     try:
         sources = read(text, file)
     except SortalError:  # Whatever loads the text reports its syntax errors.
         return text
-    expander = _Expander(hierarchy, [each.clause for each in sources if each.clause], iter(()))
+    expander = _Expander(
+        hierarchy, chain((s.clause for s in sources if s.clause), others), iter(())
+    )
     pieces, done = [], 0
     for source in sources:
         for start, end, new in _edits(source, text, file, expander):
@@ -114,17 +92,8 @@ def plain_text(
     return "".join([*pieces, text[done:]])
 
 
-def sorted_parts(term: Term) -> tuple[Var, list[str]] | None:
-    """The variable and the sorts of `X:a`, or of `X:a:b` for a variable that has both."""
-    names = []
-    if not (isinstance(term, Compound) and term.indicator == (":", 2)):
-        return None
-    variable, rest = term.args
-    while isinstance(rest, Compound) and rest.indicator == (":", 2):
-        name, rest = rest.args
-        names.append(name)
-    sorts = [name for name in (*names, rest) if isinstance(name, str)]
-    return (variable, sorts) if isinstance(variable, Var) and len(sorts) > len(names) else None
+def may_have_sorted_variables(text: str) -> bool:
+    return ":" in text and any(found["found"] for found in _SORTED_VARIABLE.finditer(text))
 
 
 def _respelt(found: re.Match[str], hierarchy: Hierarchy) -> str:
@@ -181,7 +150,7 @@ class _Expander:
     def __init__(
         self, hierarchy: Hierarchy | None, rules: Iterable[Clause], fresh: Iterator[Var]
     ) -> None:
-        self.hierarchy, self.rules, self.fresh = hierarchy, rules, fresh
+        self.hierarchy, self.fresh, self._binding = hierarchy, fresh, Binding(rules)
         self.place: tuple[Place, int | None] = None, None
         self._reported: set[str] = set()
 
@@ -189,35 +158,46 @@ class _Expander:
         """The head, and the goals that stand for each literal of the body or for an empty body."""
         wanted: list[Sorted] = []
         head = self._stripped(clause.head, wanted, is_goal=True)
-        groups = [self.goals(literal) for literal in clause.body] or [[]]
-        for each in reversed(wanted):
-            self._place_test(each, groups)
+        literals = [self._literal(literal) for literal in clause.body]
+        groups = [[goal] for goal, _ in literals] or [[]]
+        tests = [(0, each) for each in wanted]
+        tests += ((place, each) for place, (_, own) in enumerate(literals) for each in own)
+        for start, each in reversed(tests):
+            self._place_test(each, groups[start:])
         return head, groups
 
-    def goals(self, goal: Term) -> list[Term]:
-        """One goal of a body, with the tests of its sorted variables around it."""
+    def goal(self, goal: Term) -> Term:
+        if not any(map(sorted_parts, subterms(goal))):
+            return goal
+        return conjunction(self._whole(Clause("goal", conjuncts(goal)).term).body)
+
+    def _literal(self, goal: Term) -> tuple[Term, list[Sorted]]:
+        """A literal without sorted variables, and those whose tests belong beside it."""
+        wanted: list[Sorted] = []
         if not isinstance(goal, Compound) or not any(map(sorted_parts, subterms(goal.args))):
-            return [goal]
-        if goal.indicator == (",", 2):
-            return [each for part in conjuncts(goal) for each in self.goals(part)]
-        if goal.indicator == (":", 2):
-            return [compound(":", goal.args[0], conjunction(tuple(self.goals(goal.args[1]))))]
+            return goal, wanted
         if goal.indicator in _ASSERTS:
-            return [compound(goal.name, self._whole(goal.args[0]).term)]
-        args, inner = list(goal.args), GOALS.get(goal.indicator, ())
+            return compound(goal.name, self._whole(goal.args[0]).term), wanted
+        args = list(goal.args)
+        inner = [1] if goal.indicator == (":", 2) else GOALS.get(goal.indicator, ())
         if goal.name in _WITH_TEMPLATE and 1 in inner:
             args[:2] = self._with_template(args[0], args[1])
-        wanted: list[Sorted] = []
         for place, arg in enumerate(args):
+            is_closure = place == 0 and goal.name in TAKING_CLOSURES
             args[place] = (
-                conjunction(tuple(self.goals(arg)))
-                if place in inner
-                else self._stripped(arg, wanted)
+                self.goal(arg) if place in inner else self._stripped(arg, wanted, is_closure)
             )
-        groups: list[list[Term]] = [[Compound(goal.name, tuple(args))]]
-        for each in reversed(wanted):
-            self._place_test(each, groups)
-        return groups[0]
+        if goal.indicator == ("=", 2) and self._never_unify(goal, wanted):
+            return "fail", []
+        return Compound(goal.name, tuple(args)), wanted
+
+    def _never_unify(self, equation: Compound, wanted: Sequence[Sorted]) -> bool:
+        """Listing the members of an endless sort would never show this."""
+        if self.hierarchy is None or not wanted or not all(map(variables, equation.args)):
+            return False
+        by_signatures = {sort for _, sort in wanted}.isdisjoint(self._defined_by_clauses)
+        made = by_signatures and all(self._is_made(sort) for _, sort in wanted)
+        return made and not unify(equation.args[0], equation.args[1], self.hierarchy)
 
     def _whole(self, term: Term) -> Clause:
         head, groups = self.clause(Clause.from_term(term))
@@ -251,6 +231,8 @@ class _Expander:
     def _is_sort(self, name: str) -> bool:
         if self.hierarchy is None or name in self.hierarchy or name in BUILT_IN:
             return True
+        if name in self._defined_by_clauses:
+            return True
         if name not in self._reported:
             self._reported.add(name)
             cause = f"{format_term(name)} is not a sort, so the variable before it is not sorted"
@@ -272,64 +254,33 @@ class _Expander:
             test = compound(
                 "isa", variable, self.hierarchy.canonical(sort) if self.hierarchy else sort
             )
+        goals = [goal for group in groups for goal in group]
+        is_finite = not (self._is_built_in(sort) or self._is_made(sort))
+        place = self._binding.place(goals, variable, is_finite)
+        if test in goals[: place + 1]:
+            return
         for group in groups:
-            for place, goal in enumerate(group):
-                if goal == test:
-                    return
-                if _cuts(goal) or variable in variables(goal):
-                    unsafe = set() if self._is_infinite(sort) else self._needing_values
-                    is_after = not _cuts(goal) and _binds(goal, variable, unsafe)
-                    if not (is_after and test in group[place:]):
-                        group.insert(place + is_after, test)
-                    return
-        groups[0].insert(0, test)
+            if place <= len(group):
+                group.insert(place, test)
+                return
+            place -= len(group)
 
-    def _is_infinite(self, sort: str) -> bool:
-        """Whether a test could go on giving members for ever, or cannot give any."""
-        if self._is_built_in(sort):
-            return True
+    def _is_made(self, sort: str) -> bool:
+        """Whether a function or a clause makes terms of this sort, so that it may be endless."""
         sorts = self.hierarchy
-        return sorts is not None and any(
-            each.result and sorts.subsumes(sort, each.result) for each in sorts.axioms.signatures
-        )
+        results = [each.result for each in sorts.axioms.signatures if each.result] if sorts else []
+        results += (name for name, makes in self._defined_by_clauses.items() if makes)
+        if sorts is None or sort not in sorts:
+            return sort in results
+        return any(each in sorts and sorts.subsumes(sort, each) for each in results)
 
     @cached_property
-    def _needing_values(self) -> set[tuple[tuple[str, int], int]]:
-        """The arguments of the rules' predicates that would give other answers if left unbound."""
-        rules = [each for each in self.rules if each.body and isinstance(each.head, Compound)]
-        found: set[tuple[tuple[str, int], int]] = set()
-        count = -1
-        while len(found) > count:
-            count = len(found)
-            for rule in rules:
-                assert isinstance(rule.head, Compound)
-                body = conjunction(rule.body)
-                for place, argument in enumerate(rule.head.args):
-                    given = () if sorted_parts(argument) else variables(argument)
-                    if _cuts(body) or not all(_binds(body, var, found) for var in given):
-                        found.add((rule.head.indicator, place))
+    def _defined_by_clauses(self) -> dict[str, bool]:
+        """The sorts of the user's clauses for `isa/2`, and whether one makes terms of them."""
+        found: dict[str, bool] = {}
+        for clause in self._binding.clauses:
+            match clause.head:
+                case Compound("isa", (member, str(sort))):
+                    makes = isinstance(member, Compound) and not sorted_parts(member)
+                    found[sort] = found.get(sort, False) or (makes and bool(variables(member)))
         return found
-
-
-def _cuts(goal: Term) -> bool:
-    if isinstance(goal, Compound) and goal.indicator in CONTROL:
-        return goal.indicator not in NEGATIONS and any(map(_cuts, goal.args))
-    return goal == "!"
-
-
-def _binds(goal: Term, variable: Var, unsafe: set[tuple[tuple[str, int], int]]) -> bool:
-    """Whether a goal has the same answers when the variable is given its value afterwards."""
-    for part in conjuncts(goal):
-        if not isinstance(part, Compound):
-            if part == variable:
-                return False
-        elif places := [n for n, arg in enumerate(part.args) if variable in variables(arg)]:
-            if part.indicator == (";", 2):
-                return all(_binds(branch, variable, unsafe) for branch in part.args)
-            if part.indicator in GOALS:
-                return min(places) > max(GOALS[part.indicator])
-            if part.indicator == ("is", 2):
-                return places == [0]
-            needed = _NEEDING_VALUES.get(part.name, 0)
-            return all(n >= needed and (part.indicator, n) not in unsafe for n in places)
-    return True

@@ -16,12 +16,10 @@ from prolog.terms import (
     fresh_variables,
     identical,
     substitute,
-    subterms,
     variables,
 )
 from sorts.hierarchy import Hierarchy, unique
 from sorts.signatures import ANY, built_in_sort, built_in_subsumes
-from sorts.sorted_variables import sorted_parts
 from sorts.statements import Signature, Sorts
 
 
@@ -80,6 +78,19 @@ def unify(one: Term, other: Term, hierarchy: Hierarchy) -> list[Term]:
             for place, rival in enumerate(found)
         )
     ]
+
+
+def sorted_parts(term: Term) -> tuple[Var, list[str]] | None:
+    """The variable and the sorts of `X:a`, or of `X:a:b` for a variable that has both."""
+    names = []
+    if not (isinstance(term, Compound) and term.indicator == (":", 2)):
+        return None
+    variable, rest = term.args
+    while isinstance(rest, Compound) and rest.indicator == (":", 2):
+        name, rest = rest.args
+        names.append(name)
+    sorts = [name for name in (*names, rest) if isinstance(name, str)]
+    return (variable, sorts) if isinstance(variable, Var) and len(sorts) > len(names) else None
 
 
 def _sorted(variable: Term, sorts: Sorts) -> Term:
@@ -153,21 +164,27 @@ class Sorter:
 
     def sorts_of(self, term: Term) -> Sorts:
         """The declared sorts of a constant, or the results of the signatures that fit a term."""
-        if not isinstance(term, Compound):
-            return self.hierarchy.sorts_of(term)
-        found: dict[int, Sorts] = {}
-        for part in reversed([each for each in subterms(term) if isinstance(each, Compound)]):
-            found[id(part)] = unique(
-                str(each.result)
-                for each in self.hierarchy.functions.get(part.indicator, ())
-                if all(
-                    self._fits(
-                        arg, found[id(arg)] if id(arg) in found else self.sorts_of(arg), sort
-                    )
-                    for arg, sort in zip(part.args, each.arguments, strict=True)
+        declared, functions = self.hierarchy.sorts_of, self.hierarchy.functions
+        parts = [self._as_function(term)]
+        for part in parts:
+            if isinstance(part, Compound) and part.indicator in functions:
+                parts += map(self._as_function, part.args)
+        end = len(parts)  # The parts are in breadth-first order, so arguments come last.
+        sorts: list[Sorts] = [()] * end
+        for place, part in reversed(list(enumerate(parts))):
+            sorts[place] = declared(part)
+            if isinstance(part, Compound) and part.indicator in functions:
+                end -= len(part.args)
+                own = list(zip(part.args, sorts[end : end + len(part.args)], strict=True))
+                sorts[place] += unique(
+                    str(each.result)
+                    for each in functions[part.indicator]
+                    if all(self._fits(*arg, s) for arg, s in zip(own, each.arguments, strict=True))
                 )
-            )
-        return found[id(term)]
+        return sorts[0]
+
+    def _as_function(self, term: Term) -> Term:
+        return _with_cell(term) if (LIST_CELL, 2) in self.hierarchy.functions else term
 
     def has_sort(self, term: Term, sort: str) -> bool:
         return self._fits(term, self.sorts_of(term), sort)
@@ -210,7 +227,7 @@ class Sorter:
         term, is_ground = demand.term, not variables(demand.term)
         if self.has_sort(term, demand.sort) or (is_ground and self._accepts(demand)):
             return [[]]
-        if not isinstance(term, Compound):
+        if not isinstance(term := self._as_function(term), Compound):
             return []
         signatures = self.hierarchy.functions.get(term.indicator, ())
         fitting = [each for each in signatures if self.subsumes(demand.sort, str(each.result))]

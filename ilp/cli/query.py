@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import ilp
-from ilp.cli.options import Facts, Force, Format, Plugins, WordNet, load_plugins
+from ilp.cli.options import Facts, Force, Format, Plugins, load_plugins
 from ilp.cli.reporting import FAILED, report, tidy_on_termination
 from ilp.cli.tables import print_table
 from prolog.errors import SortalError
@@ -35,7 +35,9 @@ def query(
     first: Annotated[int | None, Option(min=1, help="Stop after this many answers.")] = None,
     timeout: Annotated[float, Option(help="The seconds that a goal may take.")] = 60,
     answers: Annotated[int, Option(min=1, help="The limit on a goal's answers.")] = 1_000_000,
-    wordnet: WordNet = False,
+    wordnet: Annotated[
+        bool | None, Option(help="Put WordNet under the sorts. The default, but for a task.")
+    ] = None,
     facts: Facts = None,
     plugin: Plugins = None,
     format: Format = None,

@@ -6,7 +6,7 @@ Importing this takes longer than a whole query of a task, so it waits until a so
 from collections import Counter
 from collections.abc import Collection as Names
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -42,6 +42,9 @@ from prolog.errors import SortalError, warn
 from prolog.interning import Tables
 from prolog.progress import listening, track
 from prolog.terms import Compound, Term, format_term
+from sorts import Hierarchy, wordnet
+from sorts.loading import build
+from sorts.statements import Subsorts
 
 _WITHOUT_REPEATS = """
 :- forall(( lists:member(Fact, [subsort(_, _), isa(_, _), slot(_, _, _, _)]),
@@ -83,6 +86,25 @@ class DocumentFacts:
         if found.files["facts"] and found.files["sorts"]:
             cause = "these facts keep the sorts that they were written with"
             warn(f"{cause}. To apply a sorts file, give the documents", found.files["facts"][0])
+
+    def hierarchy_with_stored(self, program: PrologProgram) -> Hierarchy:
+        """The hierarchy for goals. Stores and files of facts have the links of their own sorts."""
+        hierarchy = self.hierarchy
+        links = [row for shared in self.stored.shared() for row in shared.rows(("subsort", 2))]
+        if ("subsort", 2) in program.own_predicates():
+            links += (tuple(row.values()) for row in program.prolog.solutions("subsort(A, B)"))
+        known = hierarchy.links
+        new = [Subsorts((str(a),), (str(b),)) for a, b in links if b not in known.get(str(a), ())]
+        if not new or hierarchy is not wordnet():
+            return hierarchy
+        # WordNet's sort has its full name where the user's sorts took its bare name.
+        spellings = {
+            (name, hierarchy.canonical(name)) for each in new for name in each.sorts + each.parents
+        }
+        taken = tuple(sorted(bare for name, bare in spellings if name != bare))
+        with suppress(SortalError):  # Two sources may have sorts that do not fit together.
+            return build([Subsorts(taken), *new], hierarchy)
+        return hierarchy
 
     def finish(self, program: PrologProgram, own: Names[Indicator]) -> None:
         """Add the model's Prolog, and analyse the documents. The user's files define `own`."""

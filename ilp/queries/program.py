@@ -60,6 +60,8 @@ class QueryProgram:
         self._lines: dict[str, list[str]] = {}
         with ExitStack() as stack:
             if found.about_documents:
+                if found.wordnet is False:
+                    raise SortalError("the sorts of text need WordNet", remedy="Leave it on.")
                 from ilp.queries import document_facts
 
                 self.documents = document_facts.DocumentFacts(found, stack)
@@ -69,7 +71,7 @@ class QueryProgram:
             self.program.support(_INSPECTION)
             if self.documents:
                 self.documents.add_written_facts(self.program)
-                self.program.hierarchy = self.documents.hierarchy
+                self.program.hierarchy = self.documents.hierarchy_with_stored(self.program)
             before = self.program.own_predicates()
             self._add_own_files()
             # The predicates that the user's files define.
@@ -105,6 +107,8 @@ class QueryProgram:
         if self.documents:
             expect_sort_rules(program)
         before = self._isa_clauses()
+        if program.hierarchy:
+            program.expected |= {str(path): read_text(path) for path in self.found.files["prolog"]}
         brought = self.found.task and brings_assertions(self.found.task)
         for path in self._asserting:
             if not (brought and path == self.found.files["sorts"][0]):
@@ -163,7 +167,8 @@ class QueryProgram:
     @property
     def _base(self) -> Hierarchy:
         """A task's sorts stand alone, as they do in learning."""
-        return Hierarchy() if self.found.task and not self.found.wordnet else wordnet()
+        wanted = not self.found.task if self.found.wordnet is None else self.found.wordnet
+        return wordnet() if wanted else Hierarchy()
 
     @property
     def hierarchy(self) -> Hierarchy:

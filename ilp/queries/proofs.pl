@@ -1,4 +1,4 @@
-:- module(sortal_query_proofs, [proof/4]).
+:- module(sortal_query_proofs, [proof/4, by_rule/2]).
 :- set_module(base(system)).
 :- autoload(library(lists), [append/3, member/2, reverse/2]).
 :- autoload(library(solution_sequences), [limit/2]).
@@ -349,13 +349,22 @@ by_sort_rules(user:isa(_, _)) :-
     current_predicate(sortal_sort_rules:(rule)/6),
     \+ \+ sortal_sort_rules:rule(_, _, _, _, _, _).
 
+%!  by_rule(+Member, -Sort) is nondet.
+%
+%   True when only one of the user's rules for isa/2 gives Member that sort.
+
+by_rule(Member, Sort) :-
+    by_sort_rules(user:isa(_, _)),
+    clause(user:isa(Member, Sort), true, Clause),
+    sortal_sort_rules:added(rule, Clause).
+
 membership(Goal, step(Goal, sort, [])) :-
     clause(user:Goal, Body, Clause),
     Body \= sortal_sort_rules:_,
     \+ sortal_sort_rules:added(rule, Clause),
     called(Body, user).
 membership(isa(Member, Sort), step(isa(Member, Sort), sort, [Step])) :-
-    ( Own = Sort ; sortal_sort_rules:above(Own, Sort), Own \== Sort ),
+    ( Own = Sort ; sortal_sort_rules:isa_above(Own, Sort), Own \== Sort ),
     sortal_sort_rules:rule(_, Member, Own, Body, File, Line),
     catch(steps(Body, user, Steps), error(type_error(_, _), _), fail),
     Step = step(isa(Member, Own), rule(File, Line), Steps).

@@ -134,10 +134,14 @@ class ProofBuilder:
             if self._path([own], sort) and self._fits(member, signature):
                 declared = self._declared(signature, self._places.get(signature))
                 return Proof(compound("isa", member, own), "sort", steps=[declared])
-        if path := self._path(hierarchy.sorts_of(member), sort):
+        # A sort that a rule added may rest on this very fact.
+        added = self._solve(
+            compound(":", "sortal_query_proofs", compound("by_rule", member, FOUND))
+        )
+        if path := self._path([s for s in hierarchy.sorts_of(member) if s not in added], sort):
             return self._stated(compound("isa", member, path[0]), "fact")
         # A token, a mention or an event has facts for its own sorts and for all above them.
-        sorts = [s for s in self._solve(compound("isa", member, FOUND)) if isinstance(s, str)]
+        sorts = [s for s in self._solve(compound("isa", member, FOUND)) if s not in added]
         above = {parent for each in sorts for parent in self._parents(each)}
         path = self._path([each for each in sorts if each not in above], sort)
         return Proof(compound("isa", member, path[0]), "fact") if path else None

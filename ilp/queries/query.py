@@ -33,7 +33,7 @@ from prolog.terms import (
     subterms,
     variables,
 )
-from sorts.sorted_variables import plain_goal, sorted_parts
+from sorts.sorted_variables import plain_goal
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -58,7 +58,7 @@ def query(
     goal: Term,
     facts: "Tagged | None" = None,
     format: str | None = None,
-    wordnet: bool = False,
+    wordnet: bool | None = None,
     encoding: str | None = None,
     **options: Any,
 ) -> "DataFrame":
@@ -80,7 +80,7 @@ class Workspace:
         model: FilePath | None = None,
         facts: "Tagged | None" = None,
         format: str | None = None,
-        wordnet: bool = False,
+        wordnet: bool | None = None,
         encoding: str | None = None,
     ) -> None:
         self._model, self._facts, self._format, self._wordnet = model, facts, format, wordnet
@@ -246,7 +246,7 @@ class Workspace:
         atoms = (part for part in subterms(parsed) if isinstance(part, str))
         if _WITH_SORTS_OR_ROLES.isdisjoint([*atoms, *(name for name, _ in called)]):
             return parsed, shown
-        if any(map(sorted_parts, subterms(parsed))):
+        if program.program.hierarchy:
             parsed = plain_goal(parsed, program.hierarchy, program.rules(parsed))
         checker = GoalChecker(program.hierarchy, program.own, self._has_clause)
         given = [var for var in variables(parsed) if isinstance(options.get(var.name), str)]

@@ -12,6 +12,7 @@ from ilp.queries.task_source import task_file, task_hierarchies
 from prolog.errors import SortalError, warn
 from prolog.support.files import FilePath, read_text
 from sorts import is_hierarchy_file, load_sorts
+from sorts.sorted_variables import may_have_sorted_variables
 
 if TYPE_CHECKING:
     from case_frames.readers import Source
@@ -28,6 +29,7 @@ OWN_FORMATS = {
     ),
     "extraction": re.compile(r"^extraction_format\(", re.MULTILINE),
 }
+_LINKS = re.compile(r"^subsort\(", re.MULTILINE).search
 _KINDS = {
     ".db": "store",
     ".sorts": "sorts",
@@ -45,7 +47,7 @@ class Sources:
 
     facts: "Tagged | None" = None
     format: str | None = None
-    wordnet: bool = False  # Whether it goes under the sorts of a task, even without documents.
+    wordnet: bool | None = None  # By default it is under all sorts but a task's. Text needs it.
     task: Path | None = None  # Its main file.
     files: dict[str, list[FilePath]] = field(default_factory=lambda: defaultdict(list))
     others: list["QuerySource"] = field(default_factory=list)  # For `DocumentFacts` to tell apart.
@@ -82,7 +84,10 @@ class Sources:
 
     def _add_prolog(self, path: FilePath) -> None:
         """A file of facts about sorts is a hierarchy, and its facts can still be called."""
-        is_hierarchy = is_hierarchy_file(path)
+        text = read_text(path)  # With sorted variables, it may have rules as well.
+        is_hierarchy = is_hierarchy_file(path) or (
+            bool(_LINKS(text)) and may_have_sorted_variables(text)
+        )
         if is_hierarchy:
             try:
                 load_sorts(path)
@@ -90,7 +95,7 @@ class Sources:
             except SortalError as error:
                 is_hierarchy = False
                 warn(f"these facts are not taken as a hierarchy: {error.cause}", path, error.line)
-        if not (is_hierarchy and _TABLES_ISA in read_text(path)):
+        if not (is_hierarchy and _TABLES_ISA in text):
             self.files["prolog"].append(path)
 
     def _add_task(self, main: Path) -> None:

@@ -16,7 +16,9 @@ GENERATED = {
 }
 
 _HEADER = "% Generated from the sort hierarchy: isa(Member, Sort) for every declared member.\n"
+# Of a theory and an exported background that both have the text, only the first defines isa/2.
 _MEMBER_RULE = """\
+:- if(\\+ current_predicate(isa_member/2)).
 :- multifile isa/2.
 :- dynamic isa_member/2, isa_sorts/2.
 isa(Member, Sort) :- isa_member(Member, Own), isa_sorts(Own, Sorts), arg(_, Sorts, Sort).
@@ -34,8 +36,10 @@ isa_each([]).
 isa_each([A-S|Parts]) :- isa(A, S), isa_each(Parts).
 isa_among(Item, [First|Rest]) :- ( Item = First ; isa_among(Item, Rest) ).
 """
-_LINE = r"(?::- \w+ isa[/_]|isa\((?:Member|Term), Sort\) :-|isa_\w+\(|    ).*\n?"
-_BLOCK = re.compile(rf"^{re.escape(_HEADER)}(?:{_LINE})*+", re.MULTILINE)
+_LINE = (
+    r"(?::- \w+ isa[/_]|:- if\(.*isa_member|isa\((?:Member|Term), Sort\) :-|isa_\w+\(|    ).*\n?"
+)
+_BLOCK = re.compile(rf"^{re.escape(_HEADER)}(?:{_LINE})*+(?::- endif.\n?)?", re.MULTILINE)
 
 
 @lru_cache(maxsize=4)
@@ -47,12 +51,12 @@ def isa_block(hierarchy: "Hierarchy") -> str:
     members, closures = [], {}
     for member, sorts in hierarchy.members.items():
         own: Term = sorts[0] if len(sorts) == 1 else sorts
-        members.append(Compound("isa_member", (member, own)))
+        members.append(Compound("isa_member", (hierarchy.term_of(member), own)))
         if own not in closures:
             above = dict.fromkeys(name for sort in sorts for name in hierarchy.closure(sort))
             closures[own] = Compound("isa_sorts", (own, Compound("sorts", tuple(above))))
     facts = "".join(f"{format_term(fact)}.\n" for fact in [*members, *closures.values()])
-    return _HEADER + _MEMBER_RULE + function_rules(hierarchy) + facts
+    return _HEADER + _MEMBER_RULE + function_rules(hierarchy) + facts + ":- endif.\n"
 
 
 def function_rules(hierarchy: "Hierarchy") -> str:

@@ -1,7 +1,8 @@
 """Background knowledge: its source text, the Prolog that runs it, and questions about both."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,13 +12,15 @@ from ilp.tasks.isa import GENERATED, isa_block, without_isa_block
 from prolog.calls import CallGraph
 from prolog.errors import Place, SortalError
 from prolog.knowledge_base import KnowledgeBase
-from prolog.reading import Operator, SourceTerm, declared_operators, read_program
+from prolog.reading import Operator, SourceTerm, declared_operators, loaded_files, read_program
+from prolog.support.files import read_text
 from prolog.terms import Clause, Compound, Term, format_indicator, format_term, quote_atom, subterms
 
 if TYPE_CHECKING:
     from sorts import Hierarchy
 
 Indicator = tuple[str, int]
+_NOT_ONLY_FACTS = re.compile(r":-|-->|\bisa\(")
 _OP_DIRECTIVE = re.compile(r"^:-\s*op\(.*\)\.(?=\s)", re.MULTILINE)
 ALEPH_OPERATORS = ":- op(500, fy, #), op(500, fy, *), op(900, xfy, because).\n"
 
@@ -38,6 +41,7 @@ class PrologProgram:
     def __init__(self, hierarchy: "Hierarchy | None" = None) -> None:
         self.hierarchy = hierarchy
         self.sources: list[tuple[str, str | None]] = []  # The user's texts, as plain Prolog.
+        self.expected: dict[str, str] = {}  # The user's texts as written, loaded yet or not.
         self.consulted: dict[str, str] = {}  # Those of the files that they load, by path.
         self._texts: list[tuple[str, str | None]] = []  # Those and Sortal's own, in order.
         self._rules: list[Clause] = []
@@ -64,11 +68,29 @@ class PrologProgram:
             return text
         from sorts.sorted_variables import plain_text
 
-        return plain_text(without_isa_block(text), file, self.hierarchy, self.read)
+        others = self._clauses_around(text, file)
+        return plain_text(without_isa_block(text), file, self.hierarchy, self.read, others)
 
     def read(self, text: str, file: Place = None) -> list[SourceTerm]:
         """The terms of a text, under the program's operators."""
         return read_program(text, file, operators=self._operators())
+
+    def _clauses_around(self, text: str, file: str | None) -> Iterator[Clause]:
+        """Those of the program's other files, and of the files that any of them loads."""
+        pending = [(file or "", text), *self.expected.items()]
+        seen = set()
+        for name, content in pending:
+            if (path := Path(name).resolve()) in seen or not _NOT_ONLY_FACTS.search(content):
+                continue
+            seen.add(path)
+            with suppress(SortalError):  # It is reported when the file is loaded.
+                sources = self.read(content, name)
+                yield from (each.clause for each in sources if each.clause and content is not text)
+                for loaded in (one for each in sources for one in loaded_files(each.directive)):
+                    found = (Path(name).parent / f"{loaded}{suffix}" for suffix in (".pl", ""))
+                    pending += [(str(each), read_text(each)) for each in found if each.is_file()][
+                        :1
+                    ]
 
     def _operators(self) -> list[Operator]:
         texts = [text for text, _ in self._texts] + [*self.consulted.values()]
@@ -84,6 +106,8 @@ class PrologProgram:
 
     def add(self, text: str, file: str | None = None, clauses: Iterable[Clause] = ()) -> None:
         """Add source text. Its `clauses` are needed only for `reachable`."""
+        if file and self.hierarchy is not None:
+            self.expected[file] = text
         text = self.plain(text, file)
         self.add_own(text, file)
         self.sources.append((text, file))

@@ -1,6 +1,6 @@
 :- module(sortal_sort_rules,
-          [ keep/0, take/0, stated/4, taken/4, unlisted/2, add/2, forget/0, settle/1, concluded/3,
-            concludes/3, ask_for/1, typed/6 ]).
+          [ keep/0, take/0, stated/4, taken/4, ask_for/1, unlisted/2, add/2, forget/0, settle/1,
+            concluded/4, concludes/3, question_facts/1, typed/6 ]).
 :- set_module(base(system)).
 
 /** <module> A user's own clauses for isa/2
@@ -9,10 +9,14 @@ They are taken out of isa/2, and sort_rules.py adds what they conclude to it as 
 sort and those above it. So a rule may call isa/2 on the sorts that it adds to, and still end.
 
 Some rules have too many conclusions to list, such as the one for even numbers. A term that is not
-settled/1 is therefore put to the rules when isa/2 is called on it.
+settled is therefore put to the rules when isa/2 is called on it. sort_questions.pl does that, and
+is plain Prolog so that an exported task can have it too.
 */
 
-:- dynamic kept/1, stated/4, rule/6, settled/1, above/2, added/2.
+:- include(sort_questions).
+:- dynamic kept/1, stated/4, rule/6, added/2.
+
+deepest_member(50).
 
 %!  keep is det.
 %!  take is det.
@@ -36,9 +40,10 @@ take(Clause) :-
     flag(sortal_sort_rule, N, N + 1),
     clause(user:isa(Member, Sort), Body, Clause),
     sortal_inspection:place(Clause, File, Line),
-    (   Body == true, atomic(Member), atomic(Sort)
+    (   Body == true, ground(Member-Sort)
     ->  assertz(stated(Member, Sort, File, Line))
-    ;   assertz(rule(N, Member, Sort, Body, File, Line))
+    ;   assertz(rule(N, Member, Sort, Body, File, Line)),
+        assertz(isa_rule(Member, Sort, Body))
     ),
     erase(Clause).
 
@@ -50,6 +55,22 @@ taken(N, Named, File, Line) :-
     rule(N, _, Sort, _, File, Line),
     ( atom(Sort) -> Named = Sort ; Named = [] ).
 
+%!  ask_for(+Pairs) is det.
+%
+%   Let isa/2 ask the rules. Pairs has an [Own, Sort] for the sort of each rule and those above it.
+
+ask_for(Pairs) :-
+    forall('$member'([Own, Sort], Pairs), assertz(isa_above(Own, Sort))),
+    assertz((user:isa(Member, Sort) :- sortal_sort_rules:isa_on_demand(Member, Sort))).
+
+%!  question_facts(-Fact) is nondet.
+%
+%   True when sort_questions.pl needs Fact in another Prolog.
+
+question_facts(Fact) :-
+    '$member'(Fact, [isa_rule(_, _, _), isa_above(_, _)]),
+    clause(Fact, true).
+
 %!  unlisted(+Pairs, -New) is det.
 %!  add(+Reason, +New) is det.
 %!  forget is det.
@@ -58,7 +79,7 @@ taken(N, Named, File, Line) :-
 %   forget/0 erases those whose Reason is `rule`.
 
 unlisted(Pairs, New) :-
-    findall([Member, Sort], ( '$member'([Member, Sort], Pairs), \+ listed(Member, Sort) ), New).
+    findall([Member, Sort], ( '$member'([Member, Sort], Pairs), \+ isa_listed(Member, Sort) ), New).
 
 add(Reason, New) :-
     forall('$member'([Member, Sort], New),
@@ -69,18 +90,14 @@ forget :-
     forall(retract(added(rule, Clause)), erase(Clause)),
     abolish_all_tables.
 
-listed(Member, Sort) :-
-    b_setval(sortal_asked, none),
-    user:isa(Member, Sort).
-
-%!  settle(+Constants) is det.
+%!  settle(+Terms) is det.
 %
-%   Settle these constants, and those of the program's facts.
+%   Settle these terms, and the constants of the program's facts.
 
-settle(Constants) :-
-    findall(Value, ( '$member'(Value, Constants) ; in_fact(Value) ), All),
+settle(Terms) :-
+    findall(Value, ( '$member'(Value, Terms) ; in_fact(Value) ), All),
     sort(All, Values),
-    forall('$member'(Value, Values), assertz(settled(Value))).
+    forall('$member'(Value, Values), assertz(isa_settled(Value))).
 
 in_fact(Value) :-
     sortal_database:own_predicate(Name, Arity, _),
@@ -93,69 +110,50 @@ in_fact(Value) :-
     atomic(Value),
     Name-Place \== isa_member-2.
 
-%!  concluded(+Rule, -Member, -Sort) is nondet.
+%!  concluded(+Rule, +How, -Member, -Sort) is nondet.
 %
-%   True when the rule makes the constant Member a member of Sort, which isa/2 does not list yet.
+%   True when the rule makes Member a member of Sort, which isa/2 does not list yet. How is
+%   `settled` to try the settled terms, or `listed` to let the rule find its members. A member
+%   with a variable in it shows that the rule is a test, and ends the list. So does a very deep
+%   one, whose Sort is [], since the rule then seems to have no end of members.
 
-concluded(N, Member, Sort) :-
+concluded(N, How, Member, Found) :-
     rule(N, Member, Sort, Body, _, _),
-    \+ compound(Member),
-    ( true ; var(Member), settled(Member) ),
-    proved(Body),
-    atomic(Member),
-    atom(Sort),
-    \+ listed(Member, Sort).
+    (   How == settled
+    ->  isa_settled(Member)
+    ;   \+ ( isa_constructor(Pattern, _, Its), Pattern-Its =@= Member-Body )
+    ),
+    isa_proved(Body, Member),
+    (   \+ ground(Member)
+    ->  !,
+        fail
+    ;   How == listed, deepest_member(Depth), deeper(Member, Depth)
+    ->  !,
+        Found = []
+    ;   atom(Sort),
+        \+ isa_listed(Member, Sort),
+        Found = Sort
+    ).
+
+deeper(Term, Depth) :-
+    compound(Term),
+    (   Depth =:= 0
+    ->  true
+    ;   Less is Depth - 1,
+        arg(_, Term, Part),
+        deeper(Part, Less)
+    ).
 
 %!  concludes(+Rule, +Member, +Sort) is semidet.
 
 concludes(N, Member, Sort) :-
     (   rule(N, Member, Sort, Body, _, _),
-        proved(Body)
+        isa_proved(Body, Member)
     ;   rule(N, Any, Its, Body, _, _),
-        proved(Body),
+        isa_proved(Body, Any),
         Any-Its == Member-Sort
     ),
     !.
-
-% A rule about numbers is tried on atoms too, and with no value at all.
-proved(Body) :-
-    catch(user:Body, error(Error, Context), unsuitable(Error, Context)).
-
-unsuitable(Error, Context) :-
-    Error \= instantiation_error,
-    Error \= type_error(_, _),
-    throw(error(Error, Context)).
-
-%!  ask_for(+Pairs) is det.
-%
-%   Let isa/2 ask the rules. Pairs has an [Own, Sort] for the sort of each rule and those above it.
-
-ask_for(Pairs) :-
-    forall('$member'([Own, Sort], Pairs), assertz(above(Own, Sort))),
-    assertz((user:isa(Member, Sort) :- sortal_sort_rules:on_demand(Member, Sort))).
-
-on_demand(Member, Sort) :-
-    ground(Member),
-    \+ settled(Member),
-    \+ nb_current(sortal_asked, none),
-    findall(Sort, ( above(Own, Sort), asked(Member, Own) ), Found),
-    sort(Found, Sorts),
-    '$member'(Sort, Sorts),
-    \+ listed(Member, Sort).
-
-% Each question is asked once during the outermost one, and has no proof while it is being asked.
-asked(Member, Sort) :-
-    (   nb_current(sortal_asked, Asked), is_trie(Asked)
-    ->  true
-    ;   trie_new(Asked),
-        b_setval(sortal_asked, Asked)
-    ),
-    (   trie_lookup(Asked, Member-Sort, Answer)
-    ->  Answer == true
-    ;   trie_insert(Asked, Member-Sort, false),
-        \+ \+ ( rule(_, Member, Sort, Body, _, _), proved(Body) ),
-        trie_update(Asked, Member-Sort, true)
-    ).
 
 %!  typed(+Name, +Arity, +Place, -Value, -File, -Line) is nondet.
 %

@@ -1,20 +1,24 @@
 """The members that a program adds to its sorts, by clauses for `isa/2` and by typed facts."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ilp.tasks.isa import isa_block
 from ilp.tasks.program import PrologProgram
-from prolog.errors import Place, SortalError
-from prolog.swi.session import PrologError
-from prolog.terms import Compound, Term, compound, format_term, subterms
+from prolog.errors import Place, SortalError, warn
+from prolog.swi.session import LimitExceeded, PrologError
+from prolog.terms import Clause, Compound, Term, compound, format_clause, format_term, subterms
 
 if TYPE_CHECKING:
     from sorts import Hierarchy
     from sorts.statements import Constant, Members
 
 Solve = Callable[..., list[Any]]
+_CONCLUDED = "concluded(_N, _How, Member, Sort)"
+_STRATIFY = "Do not let a sort depend on its own negation."
 MOST_ROUNDS = 5000  # Of one rule giving new members. Each round may give any number of them.
 
 
@@ -48,7 +52,7 @@ def take_sort_rules(program: PrologProgram) -> None:
 
 
 def add_members(
-    program: PrologProgram, examples: Iterable[Compound] | None = None, solve: Solve | None = None
+    program: PrologProgram, examples: Sequence[Compound] | None = None, solve: Solve | None = None
 ) -> "Hierarchy | None":
     """Give `isa/2` all that the user's clauses add to it. Return the hierarchy with those members.
 
@@ -74,8 +78,11 @@ def add_members(
         program.add_own(f":- sortal_sort_rules:ask_for({format_term(tuple(above))}).\n")
         if examples is not None:
             parts = (part for example in examples for part in subterms(example.args))
-            constants = tuple({part: None for part in parts if isinstance(part, str | int | float)})
-            program.add_own(f":- sortal_sort_rules:settle({format_term(constants)}).\n")
+            constants = (part for part in parts if isinstance(part, str | int | float))
+            terms = (*constants, *(arg for example in examples for arg in example.args))
+            program.add_own(
+                f":- sortal_sort_rules:settle({format_term(tuple(dict.fromkeys(terms)))}).\n"
+            )
         found.add_concluded(rules)
     named = [*(sort for each in found.statements for sort in each.sorts), *(r.sort for r in rules)]
     new = tuple({sort: None for sort in named if sort and sort not in hierarchy})
@@ -84,12 +91,25 @@ def add_members(
     return program.hierarchy
 
 
+def isa_definition(program: PrologProgram) -> str:
+    """Plain Prolog with which `isa/2` answers as it does here, in place of the user's clauses."""
+    if program.hierarchy is None:
+        return ""
+    program.using("inspection")
+    rows = program.using("sort_rules").solutions("sortal_sort_rules:question_facts(Fact)")
+    facts = "".join(f"{format_clause(Clause(row['Fact']))}\n" for row in rows)
+    questions = Path(__file__).with_name("sort_questions.pl").read_text()
+    asking = f"\nisa(Member, Sort) :- isa_on_demand(Member, Sort).\n\n{questions}\n{facts}"
+    return isa_block(program.hierarchy) + (asking if facts else "")
+
+
 class _Members:
     """Memberships as they are found. Each is added to the program's `isa/2` at once."""
 
     def __init__(self, program: PrologProgram, hierarchy: "Hierarchy", solve: Solve) -> None:
         self.program, self.hierarchy, self._solve = program, hierarchy, solve
         self.statements: list[Members] = []
+        self._endless: set[_Rule] = set()
         self._sorts: dict[Constant, set[str]] = {}
 
     def closure(self, sort: str) -> tuple[str, ...]:
@@ -134,32 +154,45 @@ class _Members:
                     self._add("fact", ((row["Value"], sort, *self._place(row)) for row in fitting))
 
     def add_concluded(self, rules: list[_Rule]) -> None:
+        """With stratified negation the order of the rules makes no difference, which is checked."""
+        before = {member: set(sorts) for member, sorts in self._sorts.items()}, len(self.statements)
+
+        def start_again() -> None:
+            self.program.add_own(":- sortal_sort_rules:forget.\n")
+            self._sorts = {member: set(sorts) for member, sorts in before[0].items()}
+            del self.statements[before[1] :]
+
+        results = []
+        for order in (rules[::-1], rules) if rules[1:] else (rules,):
+            self._settle(list(order), start_again)
+            results.append(self._sorts)
+        for each in self.statements[before[1] :]:
+            if each.sorts[0] not in results[0].get(each.members[0], ()):
+                cause = "the members that this rule adds depend on the order of the rules"
+                raise SortalError(cause, each.file, each.line, _STRATIFY)
+
+    def _settle(self, order: list[_Rule], start_again: Callable[[], None]) -> None:
         """Apply the first rule that gives a new member, until none does.
 
         A later member may take away a rule's reason, through negation. That rule then goes last,
         and all start again. So negation is stratified without an analysis of the rules.
         """
-        before, count = {m: set(sorts) for m, sorts in self._sorts.items()}, len(self.statements)
-        order = list(rules)
-        for _ in range(len(rules) ** 2 + 1):
+        for _ in range(len(order) ** 2 + 1):
+            start_again()
             concluded = self._apply(order)
             stale = next((rule for rule in order if not self._holds(rule, concluded[rule])), None)
             if stale is None:
                 return
-            self.program.add_own(":- sortal_sort_rules:forget.\n")
-            self._sorts = {member: set(sorts) for member, sorts in before.items()}
-            del self.statements[count:]
             order.append(order.pop(order.index(stale)))
         cause = "the members that this rule adds take away its own reason for adding them"
-        remedy = "Do not let a sort depend on its own negation."
-        raise SortalError(cause, order[-1].file, order[-1].line, remedy)
+        raise SortalError(cause, order[-1].file, order[-1].line, _STRATIFY)
 
     def _apply(self, rules: list[_Rule]) -> dict[_Rule, list[Term]]:
         concluded: dict[_Rule, list[Term]] = {rule: [] for rule in rules}
         place = 0
         for _ in range(MOST_ROUNDS * len(rules)):
             rule = rules[place]
-            rows = self._ask("concluded(_N, Member, Sort)", rule, _N=rule.number)
+            rows = self._concluded(rule)
             pairs = list({(row["Member"], row["Sort"]): None for row in rows})
             concluded[rule] += pairs
             new = self._add("rule", ((*pair, rule.file, rule.line) for pair in pairs))
@@ -169,6 +202,25 @@ class _Members:
         last = self.statements[-1]
         cause = f"this rule still adds members after {MOST_ROUNDS:,} rounds"
         raise SortalError(cause, last.file, last.line, "Give it a bound.")
+
+    def _concluded(self, rule: _Rule) -> list[Any]:
+        """What the rule lists, and what it says of the settled terms."""
+        try:
+            return self._listed(rule) + self._ask(_CONCLUDED, _N=rule.number, _How="settled")
+        except PrologError as error:
+            cause = f"the members that this rule adds cannot be found: {error.cause}"
+            raise SortalError(cause, rule.file, rule.line) from None
+
+    def _listed(self, rule: _Rule) -> list[Any]:
+        if rule not in self._endless:
+            with suppress(LimitExceeded):
+                rows = self._ask(_CONCLUDED, _N=rule.number, _How="listed")
+                if all(row["Sort"] != () for row in rows):
+                    return rows
+            self._endless.add(rule)
+            cause = "this rule has too many members to list, so it only tests given terms"
+            warn(cause, rule.file, rule.line)
+        return []
 
     def _holds(self, rule: _Rule, pairs: list[Term]) -> bool:
         goal = "forall('$member'([M, S], _Pairs), sortal_sort_rules:concludes(_N, M, S))"
@@ -180,8 +232,6 @@ class _Members:
 
         facts: list[tuple[Term, str]] = []
         for member, sort, file, line in found:
-            if not isinstance(member, str | int | float):
-                continue
             known = self._known(member)
             if above := [each for each in self.closure(sort) if each not in known]:
                 self.statements.append(Members((member,), (sort,), file=file, line=line))
@@ -205,11 +255,5 @@ class _Members:
     def _place(self, row: Any) -> tuple[Place, int | None]:
         return self.program.given_name(row["File"]), row["Line"] or None
 
-    def _ask(self, goal: str, rule: _Rule | None = None, **values: Term) -> list[Any]:
-        try:
-            return self._solve(f"sortal_sort_rules:{goal}", **values)
-        except PrologError as error:
-            if rule is None:
-                raise
-            cause = f"the members that this rule adds cannot be listed: {error.cause}"
-            raise SortalError(cause, rule.file, rule.line) from None
+    def _ask(self, goal: str, **values: Term) -> list[Any]:
+        return self._solve(f"sortal_sort_rules:{goal}", **values)

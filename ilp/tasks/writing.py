@@ -16,11 +16,11 @@ from ilp.tasks.formats.aleph import FIELDS
 from ilp.tasks.formats.hierarchy_files import METARULES_FILE
 from ilp.tasks.formats.popper import LIMITS
 from ilp.tasks.formats.read_task import TestExamples
-from ilp.tasks.isa import isa_block
 from ilp.tasks.mode_inference import connected
 from ilp.tasks.modes import Argument, Mode, sort_tests
 from ilp.tasks.probing import Row, Samples, head_samples, sample_outputs
-from ilp.tasks.program import ALEPH_OPERATORS, Indicator, format_indicators
+from ilp.tasks.program import ALEPH_OPERATORS, Indicator, format_indicators, indicator
+from ilp.tasks.sort_rules import isa_definition
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, check_choice, warn
 from prolog.support.files import FilePath, read_text
@@ -83,12 +83,10 @@ def write_task(
     folder = Path(folder)
     if task.source is not None and folder.resolve() == task.source.resolve().parent:
         raise SortalError("the task was read from here", folder, remedy="Choose another folder.")
-    background = background_text(task)
+    background = background_text(task) + isa_definition(task.background)
     if dialect == "prolog":
         write_text(folder / "background.pl", background)
         return folder / "background.pl"
-    if task.hierarchy is not None:
-        background += isa_block(task.hierarchy)
     task = _without_subsorts(task)
     stem = re.sub(r"[^\w-]", "_", task.name)
     stem = "task" if stem.lower() in ("", "test") else stem
@@ -357,6 +355,11 @@ def background_text(task: Task) -> str:
                 yield from edited(text, file)
 
     whole = "".join(part for text, file in program.sources for part in edited(text, file))
+    if program.hierarchy is not None and "isa(" in whole:  # `isa_definition` stands for these.
+        terms = program.read(whole, task.source)
+        own = [t for t in terms if t.clause and indicator(t.clause.head) == ("isa", 2)]
+        ends, starts = [0, *(t.end for t in own)], [*(t.start for t in own), len(whole)]
+        whole = "".join(whole[end:start] for end, start in zip(ends, starts, strict=True))
     if re.search("#|because", whole) and program.prolog.holds("sortal_source:option(aleph)"):
         return ALEPH_OPERATORS + whole
     return whole

@@ -60,7 +60,11 @@ def is_table_of_edges(text: str) -> bool:
 
     def fits(cells: list[str]) -> bool:
         roles = {_role(cell) for cell in cells if cell.strip()}
-        return None not in roles and bool(roles & {"child", "parent"}) and bool(_columns(cells))
+        return (
+            None not in roles
+            and bool(roles & {"child", "parent", "member"})
+            and bool(_columns(cells))
+        )
 
     return spreadsheets.find_header(lines, fits) is not None
 

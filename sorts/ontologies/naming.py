@@ -41,6 +41,8 @@ _NO_NAMESPACE_WORDS = {"http", "https", "www", "owl", "rdf", "ttl", "obo", "org"
 _REFINEMENTS = 4
 # Prolog lets no program define these with two arguments, and `isa/2` is Sortal's.
 _RESERVED = {"call", "clause", "close", "is", "isa", "length", "phrase", "read", "sort", "write"}
+# Rules beside an ontology are likely to call these from the library.
+_RESERVED |= {"append", "last", "member", "msort", "permutation", "reverse", "subset", "succ"}
 
 
 def read_labels(triples: Triples, left_out: Counter[str]) -> dict[str, list[str]]:

@@ -59,6 +59,16 @@ _RULES = """\
 % isa(?Member, ?Sort): Member belongs to Sort, or to a sort below it.
 isa(Member, Sort) :- instance_of(Member, Below), below(Below, Sort).
 isa(Member, Alias) :- equivalent(Sort, Alias), isa(Member, Sort).
+isa(Term, Sort) :-
+    compound(Term), Term =.. [Name|Parts], signature(Made, Below), Made =.. [Name|Sorts],
+    once(maplist(fits, Parts, Sorts)), below(Below, Sort).
+
+% fits(+Term, +Sort): Term may stand where a signature has Sort, which may be built in.
+fits(Term, Sort) :- sort(Sort), !, isa(Term, Sort).
+fits(_, any) :- !.
+fits(Term, list) :- !, is_list(Term).
+fits(Term, Sort) :- memberchk(Sort, [number, integer, float, atom, string]), !, call(Sort, Term).
+fits(Term, Sort) :- isa(Term, Sort).
 
 % below(+Sort, ?Above): Above is Sort or one of its ancestors.
 below(Sort, Sort).

@@ -42,6 +42,7 @@ def check(tmp_path, monkeypatch):
         "p(X:agent) :- owns(X, _), employs(X, _).",
         "p(X:agent) :- \\+ isa(X, person), employs(X, _).",
         "isa(cy, person). age(cy, 3).",
+        "p(X:bank, Y:person) :- \\+ isa(X, person), \\+ X = Y, call(_M:q, X).",
         "isa(M, bank) :- filler(_:'lend.v.01', n1, M).",
     ],
 )
@@ -57,6 +58,7 @@ def test_well_sorted_clauses_pass(check, clause):
         ("age(ann, 4.5).", "integer, but 4.5 is of the sort float"),
         ("half(s(zero), zero).", "must be of the sort odd, but zero is of the sort even"),
         ("owns(zero, acme).", "must be of the sort person or bank"),
+        ("p(X) :- once(age(X, _)), employs(X, _).", "but these are disjoint"),
         ("p(X) :- employs(X, X).", "but these are disjoint"),
         ("p(X:bank) :- age(X, _).", "isa(X, bank), but these are disjoint"),
         ("p(X) :- employs(X, _), age(Y, _), X = Y.", "but these are disjoint"),

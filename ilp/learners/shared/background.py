@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ilp.models.clausal.reader import check_helpers, loaded_files
+from ilp.models.clausal.reader import check_helpers
 from ilp.models.features.modes import FRAME_MODES, TOKEN_MODES
 from ilp.models.rule_set import vocabulary
 from ilp.tasks.modes import Mode, declared_mode
 from ilp.tasks.program import PrologProgram, indicator
 from prolog.errors import SortalError, suggestion, warn
-from prolog.reading import SourceTerm, read_program
+from prolog.reading import SourceTerm, loaded_files, read_program
 from prolog.support.files import FilePath, read_text
 from prolog.terms import Clause, Compound, Term, format_indicator
 

@@ -31,12 +31,11 @@ from ilp.tasks.modes import declared_mode
 from ilp.tasks.program import indicator
 from prolog.errors import SortalError, suggestion, warn
 from prolog.knowledge_base import KnowledgeBase
-from prolog.reading import SourceTerm, read_program
+from prolog.reading import SourceTerm, loaded_files, read_program
 from prolog.support.files import read_text
 from prolog.terms import (
     Clause,
     Compound,
-    String,
     Term,
     format_indicator,
     format_term,
@@ -62,7 +61,6 @@ _FORMS = {
 }
 _RANGES = {"confidence": (0, 1), "weight": (-1e6, 1e6)}
 LONGEST_REACH = 1_000_000
-_LOADERS = ("consult", "include", "ensure_loaded", "use_module", "load_files")
 
 
 def parse_rule_set(kind: type[_Rules], text: str, file: str) -> _Rules:
@@ -345,27 +343,6 @@ def check_helpers(sources: Sequence[SourceTerm], file: str, slots: Collection[st
             if is_declaration(source.clause) or (arity == 2 and name in slots):
                 cause = f"{format_indicator(name, arity)} can be defined only in the model itself"
                 raise SortalError(cause, file, source.line, "Move it there, or rename it.")
-
-
-def loaded_files(directive: Term | None) -> list[str]:
-    """The files that a directive loads, apart from libraries."""
-    match directive:
-        case Compound(",", goals):
-            return [name for goal in goals for name in loaded_files(goal)]
-        case Compound(name, (files, *_)) if name in _LOADERS:
-            return loaded_files(files if isinstance(files, tuple) else (files,))
-        case tuple(files):
-            return list(filter(None, map(_path, files)))
-    return []
-
-
-def _path(term: Term) -> str | None:
-    match term:
-        case str(name) | String(name):
-            return name
-        case Compound("/", (folder, file)):
-            return f"{_path(folder)}/{_path(file)}"
-    return None
 
 
 def imported_clauses(

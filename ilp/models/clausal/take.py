@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 from typing import TypeVar, cast
 
-from ilp.models.clausal.reader import loaded_files, parse_rule_set
+from ilp.models.clausal.reader import parse_rule_set
 from ilp.models.clausal.writer import ascii_rule
 from ilp.models.features.lexicon import consulted
 from ilp.models.features.stacked_predictions import stacked_slots
@@ -14,7 +14,7 @@ from ilp.tasks.program import indicator
 from prolog.calls import CallGraph
 from prolog.errors import SortalError, warn
 from prolog.interning import Indicator
-from prolog.reading import SourceTerm, read_program
+from prolog.reading import SourceTerm, loaded_files, read_program
 from prolog.support.grouping import grouped
 from prolog.terms import (
     Clause,

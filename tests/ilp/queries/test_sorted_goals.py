@@ -67,3 +67,42 @@ def test_a_model_may_have_sorted_variables(tmp_path):
     (tmp_path / "helpers.pl").write_text("buys(X) :- filler(_:'get.v.01', n1, X).\n")
     text = "Alder Systems Inc bought Brightwell Labs Inc. Mary Smith bought a car."
     assert list(ilp.extract(tmp_path / "rules.pl", [text])["text"]) == ["Alder Systems Inc"]
+
+
+def test_a_bad_value_loses_no_other_member(tmp_path):
+    (tmp_path / "a.pl").write_text(
+        "age(bob, unknown). age(cy, 7).\nisa(P, kid) :- age(P, Y), Y < 18.\n"
+    )
+    assert list(ilp.query(["Nobody came."], tmp_path / "a.pl", goal="isa(X, kid)")["X"]) == ["cy"]
+
+
+def test_endless_sorts_that_cannot_unify_fail(tmp_path):
+    (tmp_path / "a.sorts").write_text(
+        "disjoint even, odd. even, odd. zero : even.\n"
+        "function s(even) : odd. function s(odd) : even."
+    )
+    with ilp.Workspace(tmp_path / "a.sorts", wordnet=False) as opened:
+        assert opened.query("X:even = Y:odd").empty and opened.query("X:even = s(Y:even)").empty
+        assert values(opened, "once(X:odd = s(_:even))") == ["s(zero)"]
+
+
+@pytest.mark.parametrize("name", ["a.db", "facts.pl"])
+def test_stored_facts_bring_their_sorts(tmp_path, name):
+    (tmp_path / "a.sorts").write_text("margherita < pizza_pie. pizza_pie, bank < supper.")
+    ilp.frames_to(["Mary ate a margherita."], tmp_path / name, sorts=tmp_path / "a.sorts")
+    with ilp.Workspace(tmp_path / name) as opened:
+        assert values(opened, "text(_:pizza_pie, X)") == ["margherita"]
+        assert values(opened, "greatest_common(pizza_pie, supper, X)") == ["pizza_pie"]
+
+
+def test_one_prolog_file_may_have_the_links_and_the_sorted_rules(tmp_path):
+    (tmp_path / "a.pl").write_text(
+        "subsort(dog, animal).\nisa(rex, dog).\nowns(ann, rex). owns(ann, van).\n"
+        "pet(X:animal) :- owns(_, X).\n"
+    )
+    assert list(ilp.query(tmp_path / "a.pl", goal="pet(X)")["X"]) == ["rex"]
+
+
+def test_without_a_hierarchy_no_variable_is_sorted(tmp_path):
+    (tmp_path / "a.pl").write_text("slot(buyer:organization).\n")
+    assert list(ilp.query(tmp_path / "a.pl", goal="slot(X:organization)")["X"]) == ["buyer"]

@@ -1,13 +1,12 @@
 """Sorted variables and `isa/2` in the background knowledge of a task."""
 
-import subprocess
-
 import pytest
 
 import ilp
 from ilp.tasks.formats.read_task import read_task
 from ilp.tasks.judging import judge
-from prolog.errors import SortalError
+from ilp.tasks.writing import write_task
+from prolog.errors import SortalError, SortalWarning
 
 PEOPLE = """
 adult, child, noble < person. bank < organization. person, organization < agent.
@@ -99,7 +98,10 @@ def test_a_rule_with_endless_members_is_asked_about_each(task):
     [
         ("isa(X:person, adult) :- \\+ isa(X, adult).", "its own negation"),
         ("isa(X, adult) :- agee(X, _).", "agee/2"),
-        ("isa(0, n). isa(Y, n) :- between(1, inf, Y).", "cannot be listed"),
+        (
+            "isa(X:person, adult) :- \\+ isa(X, child). isa(X:person, child) :- \\+ isa(X, adult).",
+            "depend on the order",
+        ),
     ],
 )
 def test_a_rule_that_cannot_be_settled_is_reported_with_its_line(task, rule, words):
@@ -122,17 +124,79 @@ def test_functions_make_members(task):
     assert not answers(read, "isa(s(ann), X)")
 
 
-def test_a_theory_over_derived_sorts_runs_in_plain_prolog(task, tmp_path):
+def test_a_theory_over_derived_sorts_runs_beside_its_background(task, tmp_path, swipl):
     examples = "pos(t(ann)). pos(t(cy)). pos(t(ed)). neg(t(bob)). neg(t(di)). neg(t(acme))."
     read = task("isa(X, adult) :- isa(X, person), age(X, A), A >= 18.\n", examples)
     theory = ilp.induce(read)
     assert [clause.body[0].args[1] for clause in theory.clauses] == ["adult"]
     assert judge(read, theory.text).accuracy == 1
-    (tmp_path / "theory.pl").write_text(theory.text)
-    goal = "setof(X, t(X), All), print(All)"
-    command = ["swipl", "-q", "-g", goal, "-t", "halt", "bk.pl", "theory.pl"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert (run.stdout, run.stderr) == ("[ann,cy,ed]", "")
+    background = (tmp_path / "bk.pl").read_text()
+    assert swipl("setof(X, t(X), All), print(All)", background, theory.text) == "[ann,cy,ed]"
+
+
+def test_an_exported_background_has_the_same_sorts(task, tmp_path, swipl):
+    rules = """
+        isa(N, even) :- 0 is N mod 2.
+        isa(Y, noble) :- isa(X, noble), parent(X, Y).
+        isa(ed, noble).
+        banked(P) :- pays(_:bank, P).
+    """
+    read = task(rules, "pos(t(acme)). neg(t(guild)).", PEOPLE + "even < whole.")
+    background = write_task(read, tmp_path / "out", "prolog").read_text()
+    goal = "findall(X, (member(X, [20, 21, bob, cy]), (isa(X, whole) ; isa(X, noble))), All)"
+    for theory in "", ilp.induce(read).text:
+        assert swipl(f"{goal}, print(All)", background, theory) == "[20,bob]"
+        assert swipl("findall(X, banked(X), All), print(All)", background, theory) == "[ann,guild]"
+
+
+def test_a_rule_in_another_file_may_need_the_members_first(task, tmp_path):
+    (tmp_path / "more.pl").write_text("unpaid(X) :- Y = X, \\+ pays(_, Y).\n")
+    read = task("""free(P:person) :- unpaid(P).
+        before(P:bank, Q:organization) :- compare(<, P, Q).
+        eldest(A:integer) :- once(age(_, B)), A = B.
+        :- [more].
+    """)
+    assert answers(read, "free(X)") == ["di", "ed"]
+    assert answers(read, "before(_, X)") == ["guild"]
+    assert answers(read, "eldest(X)") == ["40"]
+
+
+def test_a_sort_that_only_a_rule_names_may_sort_a_variable(task):
+    read = task("paid(O) :- pays(O, _:kid).\nisa(P, kid) :- age(P, A), A < 18.\n")
+    assert answers(read, "paid(X)") == ["guild"]
+
+
+def test_members_may_be_terms(task):
+    read = task("""isa(pair(X, Y), couple) :- parent(X, Y), age(X, 70).
+        isa(zero, nat). isa(s(N), nat) :- isa(N, nat).
+        isa(L, even_list) :- length(L, N), 0 is N mod 2.
+        isa(N, small) :- 10 / (N - 8) > 1.
+    """)
+    assert answers(read, "isa(X, couple)") == ["pair(ed, ann)"]
+    assert answers(read, "limit(3, isa(X, nat))") == ["s(s(zero))", "s(zero)", "zero"]
+    assert answers(read, "member(X, [s(zero), s(ann)]), isa(X, nat)") == ["s(zero)"]
+    assert answers(read, "member(_L, [[a], [a, b]]), isa(_L, even_list), length(_L, X)") == ["2"]
+    assert answers(read, "isa(X, small)") == ["12"]
+
+
+def test_a_rule_with_no_end_of_members_still_tests_terms(task):
+    with pytest.warns(SortalWarning, match="bk.pl:5: .* only tests given terms"):
+        read = task("isa(zero, nat). isa(Y, nat) :- Y = s(X), isa(X, nat).")
+    assert answers(read, f"isa({'s(' * 70}zero{')' * 70}, X)") == ["nat"]
+
+
+def test_a_question_is_asked_again_after_another_has_been_answered(task):
+    read = task("""isa(X, c) :- isa(X, a), isa(X, b).
+        isa(X, a) :- isa(X, b).  isa(X, b) :- isa(X, a).  isa(X, a) :- X = f(_).
+    """)
+    assert answers(read, "isa(f(1), X)") == ["a", "b", "c"]
+
+
+def test_lists_may_have_a_sort(task):
+    read = task("", sorts=PEOPLE + 'crew. "[]" : crew. function "[|]"(person, crew) : crew.')
+    assert answers(read, "member(_L, [[], [ann, cy], [acme]]), isa(_L, crew), length(_L, X)") == [
+        *("0", "2")
+    ]
 
 
 def test_a_theory_is_judged_by_the_sorts_of_the_task_and_not_by_those_it_was_saved_with(task):
