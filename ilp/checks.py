@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # Reading warns of the first few of these, and here they are all listed.
-_LISTED_ANYWAY = ".*(must be of the sort|break their sorts|is not a sort)"
+_LISTED_ANYWAY = ".*(must be of the sort|is a member of|break their sorts|is not a sort)"
 
 
 @with_encoding

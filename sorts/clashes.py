@@ -41,9 +41,12 @@ def clashes(hierarchy: Hierarchy) -> list[SortalError]:
     """The highest sorts that can have no member, and the members of disjoint sorts."""
     if not hierarchy.disjoint_groups:
         return []
+    return [*_empty_sorts(hierarchy, Chains(hierarchy)), *member_clashes(hierarchy)]
+
+
+def member_clashes(hierarchy: Hierarchy) -> Iterator[SortalError]:
     chains = Chains(hierarchy)
-    found: list[SortalError] = list(_empty_sorts(hierarchy, chains))
-    for member, sorts in hierarchy.members.items():
+    for member, sorts in hierarchy.members.items() if hierarchy.disjoint_groups else ():
         if pair := hierarchy.clash(sorts):
             own = [next(s for s in sorts if hierarchy.subsumes(side, s)) for side in pair]
             sides = [
@@ -53,8 +56,7 @@ def clashes(hierarchy: Hierarchy) -> list[SortalError]:
             last = max((side[0] for side in sides), key=chains.order)
             cause = f"{format_name(member)} is a member of {_both(pair)}"
             chain = [*sides[0], *sides[1], chains.disjointness(*pair)]
-            found.append(SortClash(cause, last.file, last.line, chain))
-    return found
+            yield SortClash(cause, last.file, last.line, chain)
 
 
 def _empty_sorts(hierarchy: Hierarchy, chains: "Chains") -> Iterator[SortClash]:

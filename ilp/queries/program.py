@@ -11,14 +11,13 @@ from ilp.queries import running, sort_relations
 from ilp.queries.meanings import meanings
 from ilp.queries.sources import Sources
 from ilp.queries.task_source import (
-    AS_PROLOG,
     LoadedTask,
     add_examples,
     brings_assertions,
     load_task,
 )
 from ilp.tasks.isa import function_rules
-from ilp.tasks.program import Indicator, PrologProgram, facts_text, indicator
+from ilp.tasks.program import AS_PROLOG, Indicator, PrologProgram, facts_text, indicator
 from ilp.tasks.sort_rules import add_members, expect_sort_rules, sorted_program, take_sort_rules
 from prolog.errors import SortalError, warn
 from prolog.reading import read_program

@@ -20,7 +20,7 @@ from ilp.tasks.formats.read_task import (
     ontology_files,
 )
 from ilp.tasks.modes import Mode
-from ilp.tasks.program import Indicator, PrologProgram, facts_text
+from ilp.tasks.program import AS_PROLOG, Indicator, PrologProgram, facts_text
 from ilp.tasks.task import Task
 from prolog.errors import SortalError, warn
 from prolog.support.files import read_text
@@ -28,7 +28,6 @@ from prolog.support.grouping import grouped
 from prolog.terms import Compound, compound, format_term, legible, substitute
 from sorts.ontologies.ontology import ONTOLOGY_SUFFIXES
 
-AS_PROLOG = " as Prolog"  # After the name of a file that is translated, whose lines mean nothing.
 Usages = Iterable[tuple[Indicator, str]]
 
 _CLAUSE = re.compile(r"^(?::-|[a-z]\w*\(.*(?:\)\.|:-))", re.MULTILINE)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Indicator = tuple[str, int]
 _NOT_ONLY_FACTS = re.compile(r":-|-->|\bisa\(")
 _OP_DIRECTIVE = re.compile(r"^:-\s*op\(.*\)\.(?=\s)", re.MULTILINE)
+AS_PROLOG = " as Prolog"  # After the name of a file that is translated, whose lines mean nothing.
 ALEPH_OPERATORS = ":- op(500, fy, #), op(500, fy, *), op(900, xfy, because).\n"
 
 
@@ -215,6 +216,13 @@ class PrologProgram:
         path = re.sub(r"#\d+$", "", str(source or "the background knowledge"))
         given = (file for _, file in self.sources if file)
         return next((file for file in given if Path(file).resolve() == Path(path).resolve()), path)
+
+    def given_place(self, source: Term, line: Term) -> tuple[str, int | None]:
+        """The user's file for a clause, with its line unless that is unknown or translated."""
+        name = self.given_name(source)
+        if name.endswith(AS_PROLOG) or not isinstance(line, int):
+            return name.removesuffix(AS_PROLOG), None
+        return name, line
 
     def declare_targets(self, targets: Iterable[Indicator], file: Path | None) -> None:
         for name, arity in targets:

@@ -1,7 +1,7 @@
 """The facts, examples and rules of a program that break their signatures or the sorts of modes."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from ilp.tasks.examples import Examples
@@ -21,10 +21,13 @@ MAX_REPORTS = 10
 
 
 def warn_of_sorts(task: Task) -> None:
-    """Report the first ill-sorted facts and examples of a task that has just been read."""
+    """Report the first ill-sorted members, facts and examples of a task that has just been read."""
     if task.hierarchy is None:
         return
+    from sorts.clashes import member_clashes
+
     problems = data_problems(task.background, checker_for(task), task.read)
+    problems = chain(member_clashes(task.hierarchy), problems)
     for problem in islice(problems, MAX_REPORTS):
         warn(problem.cause, problem.file, problem.line)
     if next(problems, None):
@@ -89,7 +92,7 @@ def data_problems(
             )
             for row in rows:
                 if not checker.is_well_sorted(fact := Clause(row["Fact"])):
-                    place = program.given_name(row["File"]), row["Line"] or None
+                    place = program.given_place(row["File"], row["Line"])
                     yield from filter(None, [checker.problem(fact, *place)])
 
 

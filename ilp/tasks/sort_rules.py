@@ -253,7 +253,7 @@ class _Members:
         return bool(sorts.clash([sort, *filter(sorts.__contains__, self._known(member))]))
 
     def _place(self, row: Any) -> tuple[Place, int | None]:
-        return self.program.given_name(row["File"]), row["Line"] or None
+        return self.program.given_place(row["File"], row["Line"])
 
     def _ask(self, goal: str, **values: Term) -> list[Any]:
         return self._solve(f"sortal_sort_rules:{goal}", **values)

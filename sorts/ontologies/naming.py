@@ -41,6 +41,9 @@ _NO_NAMESPACE_WORDS = {"http", "https", "www", "owl", "rdf", "ttl", "obo", "org"
 _REFINEMENTS = 4
 # Prolog lets no program define these with two arguments, and `isa/2` is Sortal's.
 _RESERVED = {"call", "clause", "close", "is", "isa", "length", "phrase", "read", "sort", "write"}
+_RESERVED |= {"atom_chars", "atom_codes", "atom_length", "char_code", "copy_term", "keysort"}
+_RESERVED |= {"number_chars", "number_codes", "read_term", "term_variables", "write_term"}
+_RESERVED |= {"predicate_property", "stream_property", "thread_property", "subsumes_term"}
 # Rules beside an ontology are likely to call these from the library.
 _RESERVED |= {"append", "last", "member", "msort", "permutation", "reverse", "subset", "succ"}
 

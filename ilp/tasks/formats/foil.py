@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ilp.tasks.examples import Examples, choose_targets
 from ilp.tasks.mode_inference import connected
 from ilp.tasks.modes import Mode, declared_mode, flat_mode, mode
-from ilp.tasks.program import PrologProgram, facts_text
+from ilp.tasks.program import AS_PROLOG, PrologProgram, facts_text
 from ilp.tasks.sort_rules import add_members
 from ilp.tasks.task import Bias, Task
 from prolog.deadline import until_deadline
@@ -190,7 +190,7 @@ def read_foil(
     background = [relation for relation in relations if relation not in targets]
     tests = _comparisons(types, relations)
     program.record_directives(aleph=False, lines=hierarchy is not None)
-    program.add(_prolog(background, tests), f"{file} as Prolog")
+    program.add(_prolog(background, tests), f"{file}{AS_PROLOG}")
     merged = _merged(types)
     heads = tuple(head for target in targets for head in _keyed(target, merged, "#"))
     modes = [made for relation in background for made in _relation_modes(relation, merged)]

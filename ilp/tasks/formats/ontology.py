@@ -9,7 +9,7 @@ from ilp.tasks.examples import Examples, sibling
 from ilp.tasks.formats.aleph import declared_task
 from ilp.tasks.formats.individuals import Individuals, Row
 from ilp.tasks.formats.properties import Properties, unused_name
-from ilp.tasks.program import PrologProgram, facts_text
+from ilp.tasks.program import AS_PROLOG, PrologProgram, facts_text
 from ilp.tasks.task import Task
 from prolog.deadline import reading
 from prolog.errors import SortalError, counted, warn
@@ -43,7 +43,7 @@ def read_ontology_task(
     subjects = {str(subject) for rows in tables.values() for subject, _ in rows}
     individuals = Individuals(hierarchy, names, subjects)
     properties = Properties(tables, individuals.names, hierarchy, rules.exists())
-    program.add(properties.text(), str(ontology_file))
+    program.add(properties.text(), f"{ontology_file}{AS_PROLOG}")
     if rules.exists():
         program.add(read_text(rules), str(rules))
     positives, negatives = _examples(individuals, file, wanted, tables)
