@@ -20,7 +20,7 @@ _COMPARISONS = {"<", ">", "=<", ">=", "=:=", "=\\=", "==", "\\==", "\\=", "@<", 
 
 
 class Binding:
-    """What the goals of a program do with an unbound variable. A predicate without rules is facts."""
+    """What goals do with an unbound variable. A predicate without rules is taken for facts."""
 
     def __init__(self, clauses: Iterable[Clause]) -> None:
         self._given = clauses

@@ -80,6 +80,9 @@ def _status_of(command: Callable[[], object]) -> int | str | None:
     except KeyboardInterrupt:
         return INTERRUPTED
     except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:
+            report("error", f"{error.filename!s:.60}...: this is too long to be a file's name")
+            return FAILED
         if error.errno not in _CANNOT_WRITE or error.filename:
             raise
         # Python flushes once more on its way out, and would complain.

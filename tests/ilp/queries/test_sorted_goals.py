@@ -106,3 +106,8 @@ def test_one_prolog_file_may_have_the_links_and_the_sorted_rules(tmp_path):
 def test_without_a_hierarchy_no_variable_is_sorted(tmp_path):
     (tmp_path / "a.pl").write_text("slot(buyer:organization).\n")
     assert list(ilp.query(tmp_path / "a.pl", goal="slot(X:organization)")["X"]) == ["buyer"]
+
+
+def test_a_text_in_place_of_a_file_name_gets_a_message(sortal):
+    status, _, err = sortal("query", "Mary bought a car. " * 20, "--goal", "true")
+    assert status == 1 and "too long to be a file's name" in err
