@@ -12,14 +12,13 @@ from ilp.queries import running, sort_relations
 from ilp.queries.meanings import meanings
 from ilp.queries.sources import Sources
 from ilp.queries.task_source import (
-    AS_PROLOG,
     LoadedTask,
     add_examples,
     brings_assertions,
     load_task,
 )
 from ilp.tasks.isa import function_rules
-from ilp.tasks.program import Indicator, PrologProgram, facts_text, indicator
+from ilp.tasks.program import AS_PROLOG, Indicator, PrologProgram, facts_text, indicator
 from ilp.tasks.sort_rules import add_members, expect_sort_rules, sorted_program, take_sort_rules
 from prolog.errors import SortalError, warn
 from prolog.reading import read_program
@@ -61,6 +60,8 @@ class QueryProgram:
         self._lines: dict[str, list[str]] = {}
         with ExitStack() as stack:
             if found.about_documents:
+                if found.wordnet is False:
+                    raise SortalError("the sorts of text need WordNet", remedy="Leave it on.")
                 from ilp.queries import document_facts
 
                 self.documents = document_facts.DocumentFacts(found, stack)
@@ -70,7 +71,7 @@ class QueryProgram:
             self.program.support(_INSPECTION)
             if self.documents:
                 self.documents.add_written_facts(self.program)
-                self.program.hierarchy = self.documents.hierarchy
+                self.program.hierarchy = self.documents.hierarchy_with_stored(self.program)
             before = self.program.own_predicates()
             self._add_own_files()
             # The predicates that the user's files define.
@@ -106,6 +107,8 @@ class QueryProgram:
         if self.documents:
             expect_sort_rules(program)
         before = self._isa_clauses()
+        if program.hierarchy:
+            program.expected |= {str(path): read_text(path) for path in self.found.files["prolog"]}
         brought = self.found.task and brings_assertions(self.found.task)
         for path in self._asserting:
             if not (brought and path == self.found.files["sorts"][0]):
@@ -164,7 +167,8 @@ class QueryProgram:
     @property
     def _base(self) -> Hierarchy:
         """A task's sorts stand alone, as they do in learning."""
-        return Hierarchy() if self.found.task and not self.found.wordnet else wordnet()
+        wanted = not self.found.task if self.found.wordnet is None else self.found.wordnet
+        return wordnet() if wanted else Hierarchy()
 
     @property
     def hierarchy(self) -> Hierarchy:
