@@ -223,7 +223,7 @@ def _missing(name: str, recorded: bool) -> SortalError:
         remedy = python_remedy("spacy", "download", name)
     else:
         remedy = suggestion(name, known) or "Give --pipeline an installed pipeline, or a folder."
-    whose = ", which the model or store records," if recorded else ""
+    whose = ", which a model, store or manifest records," if recorded else ""
     shown = name if _NAME.fullmatch(name) else repr(name[:100])
     return SortalError(f"the spaCy pipeline {shown}{whose} is not installed", remedy=remedy)
 
@@ -279,6 +279,6 @@ def _remembered(label: str) -> Pipeline:
             source = os.fsdecode(note.read_bytes())
         if source and (found := _folder(Path(source))).label == label:
             return found
-    cause = f"the pipeline {label!r:.160}, which the model or store records, is a folder"
+    cause = f"the pipeline {label!r:.160}, which a model, store or manifest records, is a folder"
     remedy = "Give --pipeline that folder, or another pipeline."
     raise SortalError(f"{cause} that has changed or has not been named here", remedy=remedy)

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 
 from case_frames.convert import with_annotations, with_slots
 from case_frames.corpus.alignment import normal_text
+from case_frames.corpus.spacy_docs import for_slots
 from case_frames.documents import Annotation, Document
 from case_frames.knowledge import Knowledge
 from case_frames.pipelines import Choice, with_pipeline
@@ -207,7 +208,9 @@ class Annotator:
 
     def _analyse(self, id: str) -> Analysis:
         with listening(lambda stage, done, total: None):
-            return self.tagger.knowledge.analyse([self.document(id)])[0]
+            return self.tagger.knowledge.analyse(for_slots([self.document(id)], self.tagger.slots))[
+                0
+            ]
 
     def _propose(self, id: str) -> Proposal:
         if not self.tagger.has_fillers:

@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from case_frames.corpus.spacy_docs import for_slots
 from case_frames.documents import Annotation, Document
 from case_frames.facts.tables import Facts
 from case_frames.knowledge import Knowledge
@@ -65,7 +66,7 @@ def outside_labels(source: "Tagged | None", documents: Sequence[Document]) -> La
         return None
     if (tagger := tagger_in(source)) is None:
         return _outside(source).matched(documents)
-    analyses = tagger.knowledge.analyse(documents)
+    analyses = tagger.knowledge.analyse(for_slots(documents, tagger.slots))
     return _labels({each.document.id: tagger.propose(each) for each in analyses})
 
 

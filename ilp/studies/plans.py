@@ -21,7 +21,13 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from case_frames.pipelines import Pipeline, chosen_pipeline, find_pipeline, using_pipeline
+from case_frames.pipelines import (
+    Pipeline,
+    chosen_pipeline,
+    current_pipeline,
+    find_pipeline,
+    using_pipeline,
+)
 from ilp.induction.limits import LIMITS, ValueType, whole
 from ilp.induction.strategies import STRATEGIES
 from ilp.learners.learning import LEARNER_NAMES, learn
@@ -227,6 +233,8 @@ def read_plan(source: PlanFile) -> Plan:
     )
     fingerprints = software | {f"data {dataset.label}": data for dataset, data in datasets}
     fingerprints |= {f"learner {e.name} {e.varied}".strip(): e.digest for e in specs}
+    if chosen := chosen_pipeline():  # The plan's text does not have it.
+        fingerprints["pipeline"] = chosen.label
     return Plan(source, kind, runs, given["confidence"], fingerprints)
 
 
@@ -510,8 +518,10 @@ def load_plan(file: Path, paths: Mapping[str, FilePath]) -> Plan:
     manifest = _parsed_manifest(text, file)
     recorded = {name: str((here / str(path)).resolve()) for name, path in manifest["paths"].items()}
     folder = (here / manifest["folder"]).resolve()
-    plan = read_plan(PlanFile(manifest["plan"], file, folder, recorded | given))
-    then, now = manifest["fingerprints"], plan.fingerprints
+    then = manifest["fingerprints"]
+    with using_pipeline(current_pipeline(str(then["pipeline"])) if "pipeline" in then else None):
+        plan = read_plan(PlanFile(manifest["plan"], file, folder, recorded | given))
+    now = plan.fingerprints
     if changed := [name for name in then | now if then.get(name) != now.get(name)]:
         warn(f"results may differ, as these have changed: {'; '.join(changed)}", file)
     return plan

@@ -193,7 +193,7 @@ def cross_fitted(tagger: Tagger, documents: Sequence[Document]) -> dict[str, Pro
     A document that the tagger has seen is tagged by a new tagger, trained on the other folds.
     Copies of one text are in the same fold.
     """
-    analyses = tagger.knowledge.analyse(documents)
+    analyses = tagger.knowledge.analyse(for_slots(documents, tagger.slots))
     found = {a.document.id: tagger.propose(a) for a in analyses if a.document not in tagger.seen}
     if len(found) == len(documents):
         return found

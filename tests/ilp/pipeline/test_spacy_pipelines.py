@@ -126,7 +126,7 @@ def test_a_recorded_name_loads_no_folder_and_imports_no_module(other, tmp_path, 
     Path("en_folder").symlink_to(other)
     monkeypatch.syspath_prepend(tmp_path)
     for name in "en_module-1", "en_folder", other, f"{other}#{'0' * 24}", "blank:en", "numpy":
-        with pytest.raises(SortalError, match="which the model or store records"):
+        with pytest.raises(SortalError, match="store or manifest records"):
             ilp.extract(recording(name), "texts")
     assert not Path("imported").exists()
 
@@ -270,12 +270,15 @@ def test_a_plan_varies_the_pipeline(other):
 
 
 def test_a_plan_names_one_for_all_and_a_missing_one_is_its_problem(other):
-    from ilp.studies.plans import load_plan
+    from ilp.studies.plans import load_plan, write_manifest
 
     plan = f'corpora = ["{CORPUS / "test"}"]\nsplits = 1\nlearners = ["foil"]\npipeline = "%s"\n'
     Path("plan.toml").write_text(plan % other)
     assert load_plan(Path("plan.toml"), {}).runs[0].spec.pipeline == find_pipeline(other)
     Path("plan.toml").write_text(plan % "en_absent")
+    with using_pipeline(other):
+        write_manifest(load_plan(Path("plan.toml"), {}), Path())
+    assert load_plan(Path("manifest.json"), {}).runs[0].spec.pipeline == find_pipeline(other)
     with pytest.raises(SortalError, match=r"plan.toml:4: .*en_absent is not installed"):
         load_plan(Path("plan.toml"), {})
 
