@@ -240,6 +240,8 @@ class PredicateFinder:
         if is_infinitive(tree, clause):
             return "infinitive"
         marker = adverbial_marker(tree, verb, clause)
+        if not marker and tree.word_at(verb + 1) == "that" and tree.first[clause] == verb + 1:
+            return "clause" if self._reports(lemma) else ""
         follows = tree.first[clause] == verb + 1 and tree.child(verb, *COMPLEMENTS) is None
         asks = follows and self.words[verb].lemma in _ASKING and not self._is_passive(verb)
         if asks and marker in ("if", "whether", "when", "where"):
@@ -285,7 +287,11 @@ class PredicateFinder:
 
     def _antecedent(self, verb: int) -> Phrase | None:
         word = self.words[verb]
-        return self.phrases.owner[word.head] if word.dep in ("relcl", "acl", "amod") else None
+        on_noun = word.dep == "advcl" and self.words[word.head].pos == "NOUN" and word.head < verb
+        is_relative = word.dep in ("relcl", "acl", "amod")
+        if is_relative or (on_noun and is_infinitive(self.tree, verb)):
+            return self.phrases.owner[word.head]
+        return None
 
     def _own_places(self, verb: int, lemma: str, arguments: list[Argument]) -> list[Argument]:
         """In "there is a mill in Oslo" and "found a mill in Oslo", the place is the verb's."""
@@ -305,7 +311,13 @@ class PredicateFinder:
             if self.words[child].dep == "prep" and tree.lower[child] in LOCATIVES
             for argument in prepositional(phrases, child)
         ]
-        return [each for each in found if is_existential or is_place(phrases, each.filler)]
+        return [
+            each
+            for each in found
+            if is_existential
+            or is_place(phrases, each.filler)
+            or (each.marker in ("at", "on") and each.filler.kind == "name")
+        ]
 
     def _shared_adjuncts(self, verb: int, arguments: list[Argument]) -> list[Argument]:
         """An adjunct before the subject holds of each conjunct: "On Monday, Ann came and left".

@@ -1,5 +1,6 @@
 """The phrases of a document that become its mentions, and the dependencies between them."""
 
+import re
 from collections.abc import Iterator
 
 from case_frames.english.names import GENDERS, describe_name, find_names, is_number
@@ -19,6 +20,8 @@ LONGEST_NOMINAL = 12
 LONGEST_UNIT = 4  # Letters, in a unit that WordNet does not have.
 MODIFIERS = {"compound", "amod", "nmod", "nummod"}
 PERSONAL = word_list("grammar.personal_pronouns")
+
+_is_web_address = re.compile(r"(https?://|www\.)\S+|[\w.-]+\.(com|org|net)").fullmatch
 
 
 class Phrases:
@@ -274,6 +277,8 @@ class Phrases:
         lemma = tree.words[head].lemma
         compound = senses.of_noun(f"{tree.lower[head - 1]} {lemma}") if first < head else ()
         sorts = compound or senses.of_noun(lemma) or senses.of_noun(tree.lower[head])
+        if _is_web_address(tree.lower[head]):
+            sorts = senses.known("web_site")
         numbered = tree.child(head, "nummod") == head + 1 and is_number(tree.word_at(head + 1))
         last = head + 1 if numbered and tree.follows_on(head + 1) else head  # "room 12"
         return Phrase(first, last, head, "nominal", sorts, Evidence(bool(sorts)))

@@ -82,6 +82,9 @@ Police found the weapons in a house near the border. | find | n1 Police; n2 weap
 The bomb exploded east of the city. | explode | n1 bomb; n8 city
 He spent two weeks in Paris. | spend | n1 He; n8 Paris; quant two weeks
 He works abroad now. | work | n1 He; n8 abroad; tn1 now
+Ann listed it in the memo. | list | n1 Ann; n2 it; n8 memo
+Ann posted the pictures on Facebook. | post | n1 Ann; n2 pictures; n8 Facebook
+He appeared before the court. | appear | n1 He; n8 court
 Ann went there. | go | n1 Ann; n5 there
 Ann went back to Oslo. | go | n1 Ann; n5 Oslo
 """)
