@@ -283,7 +283,7 @@ def from_rows(rows):
         words.append(Word(start, end, text, text.lower(), pos, tag, dep, head, "", False, 0))
         start = end + 1
     document = Document("d", " ".join(row[0] for row in rows))
-    with patch("case_frames.analysis.parse", return_value=[words]):
+    with patch("case_frames.analysis.parse", lambda documents: [words] * len(documents)):
         return analyse([document])[0]
 
 
