@@ -1,8 +1,9 @@
 """The Prolog file of facts: which predicates it holds, and how it is written.
 
 Many things have the same sorts, and many roles the same mentions. So `isa/2`, `role/3` and
-`link/3` are written as numbered sets and a rule. A set is a list of distinct items, and a thing
-has one set, so the rule gives each answer once. `docs/reference/facts.md` has the layout.
+`link/3` are written as numbered sets and a rule, and so is `sentence_text/2`. A set is a list of
+distinct items, and a thing has one set, so the rule gives each answer once.
+`docs/reference/facts.md` has the layout.
 """
 
 import re
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
-from case_frames.facts.optional import OPTIONAL
+from case_frames.facts.optional import OPTIONAL, SENTENCE_TEXT
 from prolog.errors import SortalError, suggestion
 from prolog.interning import Indicator, Tables
 from prolog.support.grouping import grouped
@@ -23,6 +24,7 @@ DOCUMENT, TEXT, FRAME = ("document", 1), ("text", 2), ("frame", 6)
 ISA, SUBSORT = ("isa", 2), ("subsort", 2)
 MODEL_FACTS = {("candidate", 3), ("dial_fill", 5)}  # What is written with a model has one.
 MODEL_GROUP = "model"
+SET_ASIDE = "sortal_optional_"
 GROUPS = {
     "tokens": "token next_token text span word lemma word_ending shape pos tag dependency "
     "entity_type",
@@ -44,7 +46,12 @@ _WITH_TEXT = "spans", "mentions", "frames", "values", "annotations"
 _PROVED_FROM = {"kind_of": "subsort", "kind_of/2": "subsort", "fill": "model", "fill/5": "model"}
 
 # The predicates that are written as sets, with the arguments that select a set.
-_AS_SETS = {ISA: "Thing", ("role", 3): "Event, Role", ("link", 3): "Noun, Marker"}
+_AS_SETS = {
+    ISA: "Thing",
+    ("role", 3): "Event, Role",
+    ("link", 3): "Noun, Marker",
+    SENTENCE_TEXT: "Thing",
+}
 _SET_DECLARATION = ":- dynamic sortal_{0}/{1}, sortal_{0}_set/2, sortal_{0}_item/2.\n"
 _SET_RULE = """\
 % It also holds of each item of a set. A directive at the end of the file indexes the items.
@@ -61,7 +68,7 @@ _SET_INDEX = """
 """
 _SET_ANSWERS = """
 :- forall(( sortal_{name}({key}, Set), sortal_{name}_item(Set, Item) ),
-          assertz({name}({key}, Item))),
+          assertz({answer}({key}, Item))),
    retractall(sortal_{name}({key}, _)), retractall(sortal_{name}_set(_, _)).
 """
 _FRAME_PARTS = {  # Beside frame/6, these are written as rules.
@@ -163,8 +170,9 @@ def printed(tables: Tables, selection: Selection) -> Printed:
         arguments = _arguments(table, texts)
         if key in _AS_SETS:
             groups = grouped((", ".join(row[:-1]), row[-1]) for row in arguments).items()
-            sets[key] = [(first, ", ".join(items)) for first, items in groups if len(items) > 1]
-            arguments = ((first, *items) for first, items in groups if len(items) == 1)
+            least = 1 if key == SENTENCE_TEXT else 2  # A long text is worth a set of its own.
+            sets[key] = [(first, ", ".join(own)) for first, own in groups if len(own) >= least]
+            arguments = ((first, *own) for first, own in groups if len(own) < least)
         functor = quote_atom(key[0])
         facts[key] = "".join([f"{functor}({', '.join(row)}).\n" for row in arguments])
     links = facts.get(SUBSORT, "").splitlines(keepends=True)
@@ -248,6 +256,7 @@ def without_rules(text: str) -> str:
     """A file of facts with directives that assert the answers of its rules, in their place.
 
     Another file can be loaded after it, although that gives its own sets the same numbers.
+    The optional facts get names that start with `SET_ASIDE`, in case the user has taken theirs.
     """
     directives = []
     for key in (*_AS_SETS, *_FRAME_PARTS):
@@ -255,10 +264,15 @@ def without_rules(text: str) -> str:
             continue
         text, name = text.replace(rule, "\n" * rule.count("\n")), key[0]
         if key in _AS_SETS:
-            directives.append(_SET_ANSWERS.format(name=name, key=_AS_SETS[key]))
+            answer = SET_ASIDE + name if key in OPTIONAL else name
+            directives.append(_SET_ANSWERS.format(name=name, answer=answer, key=_AS_SETS[key]))
         else:
             new = f"{_FRAME_PARTS[key]}, \\+ {name}(Event, _)"
             directives.append(f"\n:- forall(( {new} ), assertz({name}(Event, Value))).\n")
+    for name, arity in OPTIONAL:
+        text = text.replace(f"\n{name}(", f"\n{SET_ASIDE}{name}(")
+        declared = f"{name}/{arity})."
+        text = text.replace(f"\n:- dynamic({declared}", f"\n:- dynamic({SET_ASIDE}{declared}")
     return "".join([text, *directives])
 
 

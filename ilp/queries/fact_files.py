@@ -8,6 +8,7 @@ from case_frames.facts.optional import OPTIONAL, SENTENCE_TEXT
 from ilp.extraction.fact_files import (
     DOCUMENT,
     FACTS_VERSION,
+    SET_ASIDE,
     SUBSORT,
     TEXT,
     Selection,
@@ -25,7 +26,7 @@ from prolog.interning import Indicator
 from prolog.support.files import FilePath, read_text
 from prolog.terms import Compound, Var, compound, format_indicator, format_term
 
-_RESTORED = ":- dynamic({0}/{1}).\n:- forall(retract(sortal_{2}), assertz({2})).\n"
+_RESTORED = ":- dynamic({0}/{1}).\n:- forall(retract(" + SET_ASIDE + "{2}), assertz({2})).\n"
 WRITE_AGAIN = "Write it again from the documents with `sortal frames`, or query the documents."
 _FILLS = re.compile(r"^:- dynamic.dial_(fill|predicate)/", re.MULTILINE)
 
@@ -57,11 +58,7 @@ class FactFiles:
             warn(f"{cause}. Write them with `sortal frames --model`", path)
         if DOCUMENT in selection:
             self._selections[str(path)] = selection
-        # An optional fact has another name until it is known whether the user has taken its own.
         found_here = [key for key in OPTIONAL if f"\n:- dynamic({key[0]}/{key[1]})." in text]
-        for name, arity in found_here:
-            text = text.replace(f"\n{name}(", f"\nsortal_{name}(")
-            text = text.replace(f":- dynamic({name}/{arity})", f":- dynamic(sortal_{name}/{arity})")
         self._renamed.update(found_here)
         if selection.predicates is None:
             self._lacking[str(path)] = [k for k in OPTIONAL if k not in found_here]

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import ilp
+from case_frames.documents import Document
 from prolog.errors import SortalError
 
 TEXT = "It rained. Ann Vale said that\nNorvik Ltd bought a mill."
@@ -33,8 +34,9 @@ def test_an_event_has_a_place_and_a_sentence(source):
 
 
 def test_the_users_own_predicate_wins(source):
-    Path("own.pl").write_text("embeds(a, b).")
-    assert ilp.query(source, "own.pl", goal="embeds(A, B)").values.tolist() == [["a", "b"]]
+    Path("own.pl").write_text("embeds(a, b). sentence_text(a, b).")
+    goal = "embeds(A, B), \\+ (sentence_text(_X, _), _X \\== a)"
+    assert ilp.query(source, "own.pl", goal=goal).values.tolist() == [["a", "b"]]
 
 
 @pytest.mark.parametrize(
@@ -69,6 +71,33 @@ def test_an_older_source_says_what_it_lacks(name):
         assert ilp.query(name, goal="predicate(E, _), span(E, A, _)").empty
     with pytest.warns(match="written without embeds/2"):
         assert len(ilp.query(name, TEXT, goal="embeds(A, B)")) == 1
+
+
+def test_two_files_keep_their_own_sentences():
+    ilp.frames_to([Document("a", "Ann sold a mill.")], "a.pl")
+    ilp.frames_to([Document("b", "Bob sold a farm.")], "b.pl")
+    found = ilp.query("a.pl", "b.pl", goal="happened(_E), sentence_text(_E, Text)")
+    assert found.Text.tolist() == ["Ann sold a mill.", "Bob sold a farm."]
+
+
+def test_a_learner_may_be_given_an_optional_fact():
+    Path("train").mkdir()
+    real, unreal = "managed happened dared had", "failed wanted refused tried"
+    for number, verb in enumerate(f"{real} {unreal}".split() * 3):
+        mill = "<what>mill</what>" if verb in real else "mill"
+        Path(f"train/{number}.txt").write_text(f"Ann {verb} to buy a {mill} in {1950 + number}.")
+    Path("own.pl").write_text(
+        ":- modeb(1, real(+span)).\nreal(S) :- filler(E, n2, S), happened(E)."
+    )
+    model = ilp.learn("train", learner="foil", background="own.pl", evidence="tokens")
+    found = ilp.extract(model, [f"Ann {v} to buy a mill in 1990." for v in ("hoped", "bothered")])
+    assert found.document.tolist() == ["1"]
+
+
+def test_the_prolog_of_dial_rules_has_them():
+    Path("own.pl").write_text("done(Text) :- text(E, Text), happened(E).")
+    Path("m.dial").write_text('import "own.pl";\nDone(v) :- @Word -> v verify(done(v));')
+    assert ilp.extract("m.dial", "Ann failed to buy a mill.").text.tolist() == ["failed"]
 
 
 def test_a_store_with_older_and_newer_documents_warns():
