@@ -291,18 +291,3 @@ def test_the_component_takes_a_pipeline_or_the_parse_before_it(other):
         host.add_pipe("sortal", config={"model": "rules.pl"} | config)
         doc = host(TEXT)
         assert [span.text for span in doc.spans["sortal"]] == ["zorp"]
-
-
-def test_the_jobs_of_the_workbench_use_its_pipeline_in_its_sandbox(other, tmp_path):
-    import asyncio
-    from functools import partial
-
-    from ilp.workbench.shell import jobs
-
-    job = partial(ilp.extract, tmp_path / "rules.pl", [TEXT])
-    with using_pipeline(other), sandbox(tmp_path), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(jobs, "_pool", jobs.Pool())
-        try:
-            assert len(asyncio.run(jobs.in_process(job, [], lambda *_: None))) == 1
-        finally:
-            jobs._pool.close()

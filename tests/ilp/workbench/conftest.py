@@ -40,8 +40,9 @@ class Server:
 
 
 @contextmanager
-def _serving(folder):
+def _serving(folder, *options):
     command = [sys.executable, "-c", "from ilp.cli import main; main()", "workbench", folder]
+    command += options
     environment = {name: v for name, v in os.environ.items() if not name.startswith("PYTEST_")}
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         try:

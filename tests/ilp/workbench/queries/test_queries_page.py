@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import spacy
 from playwright.sync_api import expect
 
 
@@ -74,3 +75,15 @@ def test_a_proof_and_the_predicates_are_shown(server, visit, tmp_path):
     page.get_by_role("button", name="Predicates").click()
     first = answers.locator("tbody tr").first.locator("td")
     expect(first).to_have_text(["old/1", "Who is old.", "kin.pl", "1"])
+
+
+def test_the_pipeline_that_the_workbench_was_given_parses(serving, visit, tmp_path):
+    nlp = spacy.load("en_core_web_sm")
+    nlp.add_pipe("entity_ruler", before="ner").add_patterns([{"label": "LAW", "pattern": "zorp"}])
+    nlp.to_disk(tmp_path / "outside")
+    (texts := tmp_path / "project" / "texts").mkdir(parents=True)
+    (texts / "a.txt").write_text("Acme bought a zorp.")
+    with serving(texts.parent, "--pipeline", tmp_path / "outside") as own:
+        page = visit("/queries", at=own, sources="texts")
+        expect(run(page, "entity_type(_T, law), text(_T, Text)")).to_contain_text("zorp")
+        page.goto("about:blank")
