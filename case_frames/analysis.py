@@ -59,7 +59,8 @@ def formula(analysis: Analysis, frame: Frame) -> str:
     for place, (role, index) in enumerate(frame.roles):
         mention = analysis.mentions[index]
         text = " ".join(analysis.document.text[mention.start : mention.end].split())
-        sorts = [sort for sort in (*frame.asked[place : place + 1], *mention.sorts) if sort]
+        asked = () if mention.members else frame.asked[place : place + 1]
+        sorts = [sort for sort in (*asked, *mention.sorts) if sort]
         arguments.append(f"{role}: " + ":".join(map(quote_atom, [text, *sorts[:1]])))
     return f"{quote_atom(frame.predicate)}({', '.join(arguments)})"
 

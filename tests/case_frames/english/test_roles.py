@@ -2,7 +2,7 @@
 
 import pytest
 
-from case_frames.analysis import analyse
+from case_frames.analysis import analyse, formula
 from case_frames.documents import Document
 from sorts import parse_sorts, wordnet
 
@@ -114,3 +114,4 @@ def test_a_hyphenated_name_has_its_own_sort():
     [analysis] = analyse([Document("d", text)], hierarchy)
     names = {text[m.start : m.end]: m.sorts for m in analysis.mentions if m.kind == "name"}
     assert names == {"Omar al-Tessari": ("person",), "al-Tessa Front": ("militia",)}
+    assert formula(analysis, analysis.frames[1]).startswith("plant(n1: 'al-Tessa Front':militia,")
