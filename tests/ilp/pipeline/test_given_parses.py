@@ -126,7 +126,8 @@ def test_rules_are_learned_from_the_given_parse(no_parser):
 @pytest.mark.parametrize("label", ["payer", "LAW"])
 def test_entities_that_are_the_answers_are_hidden_from_learning_and_scoring(label):
     file = saved(*tagged_docs(label))
-    documents, slots = read_corpus(file)
+    with pytest.warns(SortalWarning, match="its entities are taken for tags"):
+        documents, slots = read_corpus(file)
     assert slots == (label,)
     [words] = parse(documents[:1])
     assert [word.dep for word in words] == ["dobj", "ROOT", "nsubj", "punct"]
