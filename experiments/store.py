@@ -23,6 +23,7 @@ from tempfile import TemporaryDirectory
 import ilp
 from case_frames.readers import read_documents
 from case_frames.semantics.entities import Entity
+from case_frames.semantics.identity import Named
 from ilp.extraction.results import Result, extraction_results, fact_results
 from ilp.extraction.store import Store
 from ilp.maps.events import event_map, event_types, evidence, find_entities
@@ -50,6 +51,11 @@ def copies(real: list[Result], number: int, hubs: set[str]) -> Iterator[Result]:
         word = f"Z{number // 2}"
         return entity._replace(name=f"{word} {entity.name}", core=f"{word.lower()} {entity.core}")
 
+    def renamed_in_vote(named: Named) -> Named:
+        name = named.name
+        core = renamed(Entity("", "name", name.core, name.form)).core
+        return named._replace(name=name._replace(core=core))
+
     for result in real:
         assert result.rows is not None and result.facts is not None
         name = f"{number}/{result.document}"
@@ -61,6 +67,7 @@ def copies(real: list[Result], number: int, hubs: set[str]) -> Iterator[Result]:
             document=name,
             rows=tuple(row._replace(document=name) for row in result.rows),
             contexts=tuple(c._replace(entity=renamed(c.entity)) for c in result.contexts),
+            named=tuple(map(renamed_in_vote, result.named)),
             facts=result.facts._replace(data=zlib.compress(header + b"\n" + body)),
         )
 
@@ -114,6 +121,7 @@ def time_goals(path: Path) -> None:
         "one text in the facts": ("text(M, T), mention(Doc, M)", "T"),
         "count a slot": (f"aggregate_all(count, {ROW('_', 'S', '_')}, N)", "S"),
         "join documents": (f"{ROW('A', 'S', 'T')}, {ROW('B', '_', 'T')}, A @< B", "ST"),
+        "one entity": ("once(refers_to(_M, E)), aggregate_all(count, refers_to(_, E), N)", ""),
         "all frames": ("aggregate_all(count, (predicate(E, buy), polarity(E, positive)), N)", ""),
     }
 

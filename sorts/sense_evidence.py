@@ -91,7 +91,9 @@ class SenseEvidence:
         sums = []
         for start in range(0, len(senses), _SENSES_AT_ONCE):
             part = slice(start, start + _SENSES_AT_ONCE)
-            products = np.maximum(senses[part] @ context.T, 0) * (own[part, None] != numbers)
+            # With `@`, the threads of BLAS would spin between documents and double the CPU time.
+            products = np.einsum("ik,jk->ij", senses[part], context)
+            products = np.maximum(products, 0) * (own[part, None] != numbers)
             weighted = np.tile(weights, (len(products), 1))
             for row, columns in zip(weighted, near[part], strict=True):
                 if columns:
