@@ -36,11 +36,13 @@ class Entities:
     def voted(self) -> Iterator[tuple[str, str, Key]]:
         """Each core and form that is not its own key. A surname's key has any document's id."""
         select = self.store.select
-        with_forms = select("SELECT DISTINCT core FROM sortal_context WHERE form <> ''")
-        cores = {*(core for (core,) in with_forms), *self._names.shorts()}
+        has_form = "EXISTS (SELECT 1 FROM {} o WHERE o.core = c.core AND o.form <> '')".format
+        tests = [has_form("sortal_context")]
         if self._names.exists:
-            cores.update(c for (c,) in select("SELECT core FROM sortal_name WHERE form <> ''"))
-        for core in cores:
+            tests.append(has_form("sortal_name"))
+        formless = "(SELECT DISTINCT core FROM sortal_context WHERE form = '') c"
+        joined = select(f"SELECT core FROM {formless} WHERE {' OR '.join(tests)}")
+        for core in {*(core for (core,) in joined), *self._names.shorts()}:
             for (form,) in select("SELECT DISTINCT form FROM sortal_context WHERE core = ?", core):
                 if (key := self.vote.key(core, form, "any")) != Key(core, form):
                     yield core, form, key
