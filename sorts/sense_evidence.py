@@ -78,8 +78,8 @@ class SenseEvidence:
         counts = {self._words[word]: words[word] for word in sorted(words) if word in self._words}
         numbers = np.array(list(counts), np.intp)
         context = self._vectors(numbers)
-        weights = self._rarity[numbers] * np.sqrt(list(counts.values()))
-        weights /= np.sqrt((weights**2).sum())
+        weights = self._rarity[numbers].astype(float) * np.sqrt(list(counts.values()))
+        weights = weights / np.sqrt((weights**2).sum())
         lengths = (context**2).sum(axis=1) * _LENGTH**2
         senses = np.concatenate([noun.vectors for noun in nouns.values()])
         own = np.array([self._words.get(word, -1) for word in nouns for _ in nouns[word].verbs])
