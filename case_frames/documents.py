@@ -61,7 +61,6 @@ class GivenParse(NamedTuple):
 
     words: bytes  # As `semantics.packing` packs them.
     entity_labels: tuple[str, ...] = ()  # Those in all the `Doc`s that it was read with.
-    has_entities: bool = True  # False if they are annotations, and the pipeline must find its own.
     problem: str = ""  # The warning to give, if it cannot be used.
 
 

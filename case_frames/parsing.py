@@ -3,7 +3,7 @@
 import os
 import re
 import sqlite3
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from typing import Any
@@ -31,14 +31,9 @@ def parse(documents: Sequence[Document], *, pipeline: Choice = None) -> list[tup
     given = list(map(_given_words, documents))
     for problem in dict.fromkeys(d.parse.problem for d in documents if d.parse and d.parse.problem):
         warn(problem)
-    wanted = [
-        number
-        for number, (document, words) in enumerate(zip(documents, given, strict=True))
-        if words is None or not (document.parse and document.parse.has_entities)
-    ]
+    wanted = [number for number, words in enumerate(given) if words is None]
     for number, own in zip(wanted, _parsed([documents[n].text for n in wanted]), strict=True):
-        words = given[number]
-        given[number] = own if words is None else _with_entities(words, own)
+        given[number] = own
     return [words or () for words in given]
 
 
@@ -63,20 +58,6 @@ def _parsed(originals: Sequence[str]) -> list[tuple[Word, ...]]:
             parses[text] = words = pipeline.parser().parse(text)
             cache.put(text, words)
     return [_placed(parses[text] or (), own) for text, own in zip(texts, originals, strict=True)]
-
-
-def _with_entities(words: Sequence[Word], other: Sequence[Word]) -> tuple[Word, ...]:
-    """The words, each with the entity that another parse has at its start."""
-    starts = [word.start for word in other]
-
-    def marked(word: Word) -> Word:
-        at = bisect_right(starts, word.start) - 1
-        if at < 0 or other[at].end <= word.start:
-            return word._replace(entity="", begins_entity=False)
-        begins = other[at].begins_entity and other[at].start == word.start
-        return word._replace(entity=other[at].entity, begins_entity=begins)
-
-    return tuple(map(marked, words))
 
 
 def _placed(words: tuple[Word, ...], text: str) -> tuple[Word, ...]:

@@ -152,13 +152,7 @@ def read_corpus(
             remedy = suggestion(slot, counts) or f"Its slots are {', '.join(sorted(counts))}."
             raise SortalError(f"the corpus has no slot called {slot}", place, remedy=remedy)
     names = tuple(dict.fromkeys(chosen or sorted(counts)))
-    documents = for_slots(documents, names)
-    is_by_product = (d.parse and d.parse.words and not d.parse.has_entities for d in documents)
-    if to_parse and place is not None and any(is_by_product):  # As in `doc = nlp(text)`, then tags.
-        cause = "its entities are taken for tags, and the rest of its parse is used as it is"
-        advice = "For rules to use on plain text, drop the parse with `sortal convert --to jsonl`"
-        warn(f"{cause}. {advice}", place)
-    return documents, names
+    return for_slots(documents, names), names
 
 
 def _spelt_as(slots: Sequence[str], documents: list[Document]) -> list[Document]:

@@ -15,6 +15,7 @@ from prolog.errors import Place, SortalError
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span, Token
 
+_NOT_USED = "a given parse is not used, and the text is parsed anew"
 _LAYERS = {"TAG": "tags", "POS": "parts of speech", "LEMMA": "lemmas"}
 
 
@@ -38,7 +39,7 @@ class DocReader:
         if not (len(doc) and doc.has_annotation("DEP")):
             return None
         if problem := self._problem or _fault(doc):
-            cause = f"a given parse is not used, and the text is parsed anew: {problem}"
+            cause = f"{_NOT_USED}: {problem}"
             return GivenParse(b"", problem=str(SortalError(cause, self._file)))
         return GivenParse(pack_words(text_key(doc.text), _words(doc)), self._entity_labels)
 
@@ -50,7 +51,7 @@ def labelled_spans(doc: "Doc") -> list[tuple[str, "Span"]]:
 
 
 def for_slots(documents: Sequence[Document], slots: Collection[str]) -> list[Document]:
-    """The documents, without the entities of their parses if those are the answers for the slots.
+    """The documents, without their parses if the entities in those are the answers for the slots.
 
     Rules that tested them would find nothing in other texts, and a score would be worthless. A slot
     with the name of a usual entity type counts even where no document has such an entity.
@@ -59,10 +60,9 @@ def for_slots(documents: Sequence[Document], slots: Collection[str]) -> list[Doc
     own = {label for d in documents if d.parse for label in d.parse.entity_labels} - usual
     if usual.isdisjoint(slots) and {*map(str.lower, own)}.isdisjoint(map(str.lower, slots)):
         return list(documents)
-    return [
-        replace(each, parse=each.parse._replace(has_entities=False)) if each.parse else each
-        for each in documents
-    ]
+    remedy = "To keep the parse, put the tags in a span group and name the slots."
+    unused = GivenParse(b"", problem=f"{_NOT_USED}: its entities are the answers. {remedy}")
+    return [replace(each, parse=unused) if each.parse else each for each in documents]
 
 
 def _other_scheme(docs: Sequence["Doc"], language: Language) -> str:

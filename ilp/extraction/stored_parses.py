@@ -8,8 +8,7 @@ import sqlite3
 from case_frames.documents import GivenParse
 
 _SCHEMA = (
-    "CREATE TABLE IF NOT EXISTS sortal_parse"
-    " (id INTEGER PRIMARY KEY, words BLOB NOT NULL, has_entities INTEGER NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS sortal_parse (id INTEGER PRIMARY KEY, words BLOB NOT NULL)",
     "CREATE TRIGGER IF NOT EXISTS sortal_facts_deleted AFTER DELETE ON sortal_facts"
     " BEGIN DELETE FROM sortal_parse WHERE id = old.id; END",
 )
@@ -19,13 +18,12 @@ def put_parse(database: sqlite3.Connection, number: int, parse: GivenParse | Non
     if parse and parse.words:
         for statement in _SCHEMA:
             database.execute(statement)
-        values = number, parse.words, parse.has_entities
-        database.execute("REPLACE INTO sortal_parse VALUES (?, ?, ?)", values)
+        database.execute("REPLACE INTO sortal_parse VALUES (?, ?)", (number, parse.words))
 
 
 def stored_parse(database: sqlite3.Connection, name: str) -> GivenParse | None:
     if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'sortal_parse'").fetchone():
         return None
-    query = "SELECT words, has_entities FROM sortal_document JOIN sortal_parse USING (id)"
+    query = "SELECT words FROM sortal_document JOIN sortal_parse USING (id)"
     found = database.execute(f"{query} WHERE document = ?", [name]).fetchone()
-    return GivenParse(found[0], has_entities=bool(found[1])) if found else None
+    return GivenParse(found[0]) if found else None

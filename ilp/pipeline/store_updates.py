@@ -174,7 +174,7 @@ class _Update:
     def _stamp(self, item: Item, origin: str, content: str) -> Stamp:
         given = item.document.parse if has_given_parse(item.document) else None
         parse = sha256(given.words).hexdigest()[:24] if given else ""
-        pipeline = None if given and given.has_entities else self._pipeline
+        pipeline = None if given else self._pipeline
         label, key = (pipeline.label, pipeline.key) if pipeline else ("", "")
         basis = digest([self.basis, repr(item.labels), key])
         metadata = digest(sorted(item.document.metadata)) if item.document.metadata else ""

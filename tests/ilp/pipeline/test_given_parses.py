@@ -126,12 +126,10 @@ def test_rules_are_learned_from_the_given_parse(no_parser):
 @pytest.mark.parametrize("label", ["payer", "LAW"])
 def test_entities_that_are_the_answers_are_hidden_from_learning_and_scoring(label):
     file = saved(*tagged_docs(label))
-    with pytest.warns(SortalWarning, match="its entities are taken for tags"):
-        documents, slots = read_corpus(file)
+    documents, slots = read_corpus(file)
     assert slots == (label,)
-    [words] = parse(documents[:1])
-    assert [word.dep for word in words] == ["dobj", "ROOT", "nsubj", "punct"]
-    assert [word.entity for word in words] == [w.entity for w in parse(read_documents([TEXT]))[0]]
+    with pytest.warns(SortalWarning, match="its entities are the answers"):
+        assert parse(documents[:1]) == parse(read_documents([TEXT]))
     cheat = f"mention(D, X), head_token(X, T), entity_type(T, {label.lower()})"
     Path("cheat.pl").write_text(f"slot('{label}', s, many, 0.5).\ns(D, X) :- {cheat}.\n")
     assert not len(ilp.extract("cheat.pl", file))
