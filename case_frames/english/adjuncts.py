@@ -13,6 +13,7 @@ MOST_HOSTS = 10  # The nouns under a verb that are searched for phrases that bel
 
 LOCATIVES = word_list("grammar.locative_prepositions")
 _COMPLEX = word_table("grammar.complex_prepositions")
+_PAIRS = word_table("grammar.two_word_prepositions")
 _IDIOMS = word_list("grammar.idioms")
 _STATES = word_list("grammar.stative_verbs")
 _COMMENTS = word_list("grammar.commenting_verbs")
@@ -35,8 +36,9 @@ def prepositional(phrases: Phrases, preposition: int) -> Iterator[Argument]:
             marker, fillers = inner
         elif f"{marker}_{tree.word_at(word + 1)}" in _IDIOMS and _is_alone(phrases, fillers):
             continue
-        if marker == "to" and tree.word_at(word - 1) in ("prior", "next", "due", "owing"):
-            marker = f"{tree.lower[word - 1]}_to"
+        marker = _PAIRS.get(f"{tree.word_at(word - 1)}_{marker}") or _PAIRS.get(marker, marker)
+        if marker == "to" and tree.word_at(word - 1) == "close" and not tree.is_verb(word - 1):
+            marker = "near" if fillers and is_place(phrases, fillers[0]) else marker
         yield from (Argument(marker, filler) for filler in fillers)
         if marker == "from" and fillers:
             below = phrases.dependents(fillers[0]) if fillers[0].kind != "clause" else []
@@ -64,6 +66,10 @@ def conjunction(tree: Tree, clause: int) -> str:
     """The word that introduces a clause, or "". The parser takes "when" for an adverb."""
     adverbs = (tree.lower[child] for child in tree.children(clause, ("advmod",)) if child < clause)
     relative = next((_RELATIVE_ADVERBS[word] for word in adverbs if word in _RELATIVE_ADVERBS), "")
+    opening = tree.words[first := tree.first[clause]]
+    above = tree.words[opening.head]
+    if above.dep == "conj" and above.head == clause and first < clause:  # "where we sat and ate"
+        relative = relative or _RELATIVE_ADVERBS.get(tree.lower[first], "")
     return relative or tree.word_at(tree.child(clause, "mark"))
 
 
@@ -97,7 +103,7 @@ def adverb(phrases: Phrases, verb: str, word: int) -> Iterator[Argument]:
     tree, senses, text = phrases.tree, phrases.senses, phrases.tree.lower[word]
     prepositions = tree.children(word, ("prep",))
     for preposition in prepositions:
-        if tree.lower[preposition] not in ("than", "as", "of"):
+        if tree.lower[preposition] not in ("than", "as", "of") or f"{text}_of" in _PAIRS:
             yield from prepositional(phrases, preposition)
     yield from bearing(phrases, word)
     if prepositions or tree.words[word].dep == "prt":

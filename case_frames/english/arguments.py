@@ -13,7 +13,6 @@ from case_frames.english.adjuncts import (
     adverbial_marker,
     agent_as_subject,
     bearing,
-    is_place,
     is_time,
     low_attachments,
     prepositional,
@@ -22,16 +21,16 @@ from case_frames.english.control import CAUSATIVES, Control, is_infinitive
 from case_frames.english.gaps import COMPLEMENTS, Gaps
 from case_frames.english.mentions import Phrases
 from case_frames.english.nominalisations import Nominalisations
+from case_frames.english.places import default_places, is_setting, places_of_objects, shared_places
 from case_frames.english.word_lists import word_list
 from case_frames.semantics.phrases import Argument, Phrase, Predicate
-from case_frames.semantics.senses import POSSESSION
 from case_frames.semantics.structures import FUNCTIONS, Valency
 from case_frames.semantics.tree import MOST_CONJUNCTS
 
 RELATIVES = word_list("grammar.relative_pronouns")
-_PLACING = word_list("grammar.verbs_that_place_objects")
 _ASKING = word_list("grammar.verbs_before_questions")
 _GOVERNED = word_list("grammar.governed_prepositions")
+_ADJECTIVE_OBJECTS = word_list("grammar.adjectives_with_prepositions")
 _RAISING = word_list("grammar.raising_verbs")
 _REPORTING_SORTS = tuple(word_list("grammar.sorts_of_reporting"))
 _FUNCTIONS = {
@@ -129,14 +128,15 @@ class PredicateFinder:
         if passive:
             has_object = any(marker == "object" for marker, *_ in arguments)
             function = "indirect" if has_object else "object"
-        arguments += self._own_places(verb, lemma, relative)
+        arguments += places_of_objects(phrases, verb, lemma, relative)
         arguments += low_attachments(phrases, arguments)
         arguments += self._shared_adjuncts(verb, arguments)
         if passive:
             arguments = [agent_as_subject(phrases, argument) for argument in arguments]
         arguments[:0] = [Argument(function, filler) for filler in surface]
         shared, governed = surface[:MOST_CONJUNCTS], self._governed(verb)
-        return Predicate(lemma, verb, False, arguments, shared, passive, governed)
+        places = default_places(phrases, arguments)
+        return Predicate(lemma, verb, False, arguments, shared, passive, governed, places)
 
     def _governed(self, verb: int) -> Phrase | None:
         """The object of a preposition that stands where the verb's own would: "comply with it"."""
@@ -196,9 +196,10 @@ class PredicateFinder:
         elif word.dep in ("acomp", "oprd", "attr"):
             yield Argument("complement", phrases.clause(child))
             for preposition in tree.children(child, ("prep",)):  # "is popular in Oslo"
-                if tree.lower[preposition] in LOCATIVES and word.dep == "acomp":
+                is_own = f"{tree.lower[child]}_{tree.lower[preposition]}" in _ADJECTIVE_OBJECTS
+                if tree.lower[preposition] in LOCATIVES and word.dep == "acomp" and not is_own:
                     found = prepositional(phrases, preposition)
-                    yield from (each for each in found if is_place(phrases, each.filler))
+                    yield from (each for each in found if is_setting(phrases, each))
         elif word.dep in ("csubj", "csubjpass"):
             yield Argument("subject", phrases.clause(child))
         elif word.dep in ("prt", "advmod"):
@@ -293,32 +294,6 @@ class PredicateFinder:
             return self.phrases.owner[word.head]
         return None
 
-    def _own_places(self, verb: int, lemma: str, arguments: list[Argument]) -> list[Argument]:
-        """In "there is a mill in Oslo" and "found a mill in Oslo", the place is the verb's."""
-        tree, phrases = self.tree, self.phrases
-        is_existential = tree.child(verb, "expl") is not None
-        if not is_existential and lemma not in _PLACING:
-            return []
-        if not is_existential and any(each.marker in LOCATIVES for each in arguments):
-            return []
-        markers = ("complement", "subject") if is_existential else ("object",)
-        things = [each.filler for each in arguments if each.marker in markers]
-        found = [
-            argument
-            for thing in things[:MOST_CONJUNCTS]
-            if not self.senses.under(thing.sorts, POSSESSION)  # "has a stake in Acme"
-            for child in phrases.dependents(thing)
-            if self.words[child].dep == "prep" and tree.lower[child] in LOCATIVES
-            for argument in prepositional(phrases, child)
-        ]
-        return [
-            each
-            for each in found
-            if is_existential
-            or is_place(phrases, each.filler)
-            or (each.marker in ("at", "on") and each.filler.kind == "name")
-        ]
-
     def _shared_adjuncts(self, verb: int, arguments: list[Argument]) -> list[Argument]:
         """An adjunct before the subject holds of each conjunct: "On Monday, Ann came and left".
 
@@ -347,7 +322,7 @@ class PredicateFinder:
         return inherited
 
     def _share_objects(self) -> None:
-        """In "bought and sold shares", the first verb has the object of the second."""
+        """In "bought and sold shares", the first verb has the object and place of the second."""
         for index in sorted(self.found, reverse=True):
             word = self.words[index]
             before = self.found.get(word.head)
@@ -355,3 +330,6 @@ class PredicateFinder:
             if adjacent and before and not before.nominal and not self.objects[word.head]:
                 self.objects[word.head] = self.objects[index]
                 before.arguments += [Argument("object", filler) for filler in self.objects[index]]
+                later = [each for each in self.found[index].arguments if each.filler.first > index]
+                before.arguments += shared_places(self.phrases, before.arguments, later)
+                before.places += self.found[index].places

@@ -11,6 +11,7 @@ from case_frames.semantics.tree import Tree
 
 _NEED_OBJECTS = word_list("grammar.verbs_of_harm")
 _SUBJECT_PRONOUNS = word_list("grammar.subject_pronouns")
+_PLACES = tuple(word_list("grammar.sorts_of_places"))
 _CLAUSES = {"ROOT", "conj", "advcl", "relcl", "ccomp", "xcomp", "parataxis"}
 _AS_CLAUSE = {"pobj": "pcomp", "nsubj": "csubj", "dobj": "ccomp"}
 _ENDINGS = (
@@ -34,7 +35,7 @@ def corrected(tree: Tree, senses: Senses) -> Tree:
             continue
         if verb := _as_verb(tree, index, senses):
             words[index] = verb
-        if (noun := _antecedent(tree, index)) is not None:
+        if (noun := _antecedent(tree, index) or _place_before(tree, index, senses)) is not None:
             words[index] = words[index]._replace(dep="relcl", head=noun)
         if _is_subject(tree, index - 1, index):
             words[index - 1] = words[index - 1]._replace(dep="nsubj")
@@ -56,6 +57,23 @@ def _antecedent(tree: Tree, verb: int) -> int | None:
     noun = tree.words[first - 1]
     is_object = noun.dep == "dobj" and noun.head == word.head and noun.pos in ("NOUN", "PROPN")
     return first - 1 if is_object and tree.words[word.head].lemma not in ("ask", "tell") else None
+
+
+def _place_before(tree: Tree, verb: int, senses: Senses) -> int | None:
+    """The place right before a clause with "where", whatever the clause was attached to."""
+    word, first = tree.words[verb], tree.first[verb]
+    if tree.lower[first] != "where" or word.dep not in ("relcl", "advcl", "ccomp"):
+        return None
+    index = first - 1 - (tree.word_at(first - 1) == ",")
+    if index < word.head or word.head > verb or tree.words[first + 1].pos == "AUX":  # A question.
+        return None
+    noun = tree.words[index]
+    if noun.dep not in ("pobj", "dobj", "attr", "appos", "conj"):
+        return None
+    if noun.pos == "PROPN":
+        return index if noun.entity in ("GPE", "LOC", "FAC") else None
+    is_place = noun.pos == "NOUN" and senses.under(senses.of_noun(noun.lemma)[:2], *_PLACES)
+    return index if is_place else None
 
 
 def _is_subject(tree: Tree, name: int, verb: int) -> bool:

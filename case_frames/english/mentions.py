@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from case_frames.english.names import GENDERS, describe_name, find_names, is_number
 from case_frames.english.terms import NOUN_POSITIONS, Term, TermFinder
-from case_frames.english.values import find_values
+from case_frames.english.values import PHONE_NUMBER, find_values
 from case_frames.english.word_lists import word_list
 from case_frames.semantics.phrases import Evidence, Phrase
 from case_frames.semantics.senses import EVENT, PERSON, Senses
@@ -110,6 +110,10 @@ class Phrases:
         if tree.word_at(word + 1) in ("of", "to") and tree.words[word + 1].head == word:
             marker = f"{marker}_{tree.lower[word + 1]}"
             inner = tree.child(word + 1, "pobj", "pcomp") or tree.child(word, "pobj")
+        after = self.owner[word + 1] if word + 1 < len(self.owner) else None
+        if after and after.kind == "value" and PHONE_NUMBER in after.senses:  # Often misparsed.
+            others = self.coordinated(inner) if inner is not None else []
+            return marker, list(dict.fromkeys([after, *others]))
         if inner is None:
             return marker, []
         if tree.is_verb(inner) and not self.owner[inner]:

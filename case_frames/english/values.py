@@ -11,6 +11,7 @@ from case_frames.semantics.tree import Tree
 TypedSpan = tuple[int, int, str]  # First word, last word and entity type.
 
 LONGEST_VALUE = 12
+PHONE_NUMBER = "phone_number"
 VALUE_TYPES = {"DATE", "TIME", "MONEY", "PERCENT", "QUANTITY", "CARDINAL"}
 
 _MERIDIEM = r"\s?(?:[ap]\.m\b\.?|[ap]m\b|noon\b|o'clock\b)"
@@ -26,6 +27,14 @@ _DATE = (
     rf"(?:,?\s\d{{4}}\b)?|\d\d?-{_MONTH}-\d{{2,4}}|\d\d?/\d\d?/\d{{2,4}}|\d{{4}}-\d\d-\d\d|{_WEEKDAY}"
 )
 _WHEN = re.compile(rf"(?<![\w:.])(?:(?P<TIME>{_CLOCK})|(?P<DATE>{_DATE}))", re.IGNORECASE)
+_PHONE = re.compile(
+    r"(?=[+(\d])(?<![\w$.,/-])(?P<PHONE>"
+    r"(?:\+?1[ .-])?(?:\(\d{3}\) ?|\d{3}[./-]|\d{3} (?=\d{3}-))\d{3}[ .-]\d{4}"  # North American.
+    r"|\+\d{1,3}(?: ?\(\d{1,4}\))?(?:[ -]\d{1,8}){1,4}[ -]\d{2,8}"
+    r"|\(?0\d{2,4}\)?[ -]\d{3,4}[ -]\d{3,4}"
+    r"|(?<=\bat )[2-9]\d\d-\d\d(?![05]0)\d\d"  # A local number, and not a range of round ones.
+    r")(?![.,-]?\d)"
+)
 _CALENDAR_WORD = re.compile(rf"{_MONTH}\.?|{_WEEKDAY}|{word_pattern('values.relative_days')}")
 _MULTIPLIERS = word_list("values.multipliers")
 _SMALL_NUMBERS = word_list("values.small_numbers")
@@ -38,18 +47,20 @@ def find_values(tree: Tree, senses: Senses, addresses: Sequence[bool]) -> list[P
     """Values that do not overlap. Dates and times win over amounts, and those over entities."""
     taken = list(addresses)
     values = []
-    for first, last, label in (*_written_times(tree), *_amounts(tree, senses), *_entities(tree)):
+    for first, last, label in (*_written(tree), *_amounts(tree, senses), *_entities(tree)):
         if not any(taken[first : last + 1]):
             taken[first : last + 1] = [True] * (last + 1 - first)
-            head, sorts = tree.head_of(first, last), senses.of_entity(label)
+            head = tree.head_of(first, last)
+            sorts = senses.known(PHONE_NUMBER) if label == "PHONE" else senses.of_entity(label)
             values.append(Phrase(first, last, head, "value", sorts, Evidence.MARKED))
     return values
 
 
-def _written_times(tree: Tree) -> Iterator[TypedSpan]:
+def _written(tree: Tree) -> Iterator[TypedSpan]:
+    """Telephone numbers, dates and times, which are known by their form."""
     starts = {word.start: index for index, word in enumerate(tree.words)}
     ends = {word.end: index for index, word in enumerate(tree.words)}
-    for match in _WHEN.finditer(tree.text):
+    for match in (*_PHONE.finditer(tree.text), *_WHEN.finditer(tree.text)):
         if match.start() in starts and match.end() in ends:
             yield starts[match.start()], ends[match.end()], str(match.lastgroup)
 
@@ -116,6 +127,8 @@ def _entities(tree: Tree) -> Iterator[TypedSpan]:
             if words[last + 1].begins_entity:
                 break
             last += 1
+        if words[last].tag == "POS" and first < last:
+            last -= 1
         if tree.lower[first] == "the" and first < last:
             first += 1
         if words[last].pos == "PUNCT" and first < last:

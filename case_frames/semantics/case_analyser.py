@@ -9,7 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from case_frames.semantics.phrases import Argument, Evidence, Phrase, Predicate
-from case_frames.semantics.senses import OCCASIONS, TIMES, Senses
+from case_frames.semantics.senses import DISTRICT, EVENT, OCCASIONS, TIMES, Senses
 from case_frames.semantics.structures import ANY_VERB, FUNCTIONS, Case, Reading, Readings, Valency
 
 UNRESTRICTED = 1.0
@@ -49,7 +49,7 @@ class CaseAnalyser:
         sorts = tuple(dict.fromkeys(self.senses.declared_for_verb(lemma) + sense))
         general = [self._best(layer, arguments) for layer in self._inherited(sorts)]
         roles = [(self._assign(readings, general, each), each.filler) for each in arguments]
-        roles = [(fit or _as_governed(predicate, filler), filler) for fit, filler in roles]
+        roles = [(fit or _by_default(predicate, filler), filler) for fit, filler in roles]
         return Assignment(sorts, [(fit, filler) for fit, filler in roles if fit])
 
     def _layers_of_sorts(self, sorts: tuple[str, ...]) -> list[Readings]:
@@ -94,13 +94,23 @@ class CaseAnalyser:
         if not (fit := self._role(own + general, argument)) or not fit.asked:
             return None
         is_time = fit.role in _TIME_ROLES and argument.filler.kind == "value"
-        is_place = fit.role == "n8" and self.senses.under(argument.host.sorts, *OCCASIONS, *TIMES)
-        return fit if is_time or is_place else None
+        return fit if is_time or (fit.role == "n8" and self._is_venue(argument)) else None
+
+    def _is_venue(self, argument: Argument) -> bool:
+        """Whether a phrase says where its host happens. Not so in "a part in the election"."""
+        marker, filler, host = argument
+        if not host or not self.senses.under(host.sorts, *OCCASIONS, *TIMES):
+            return False
+        if marker == "on" and self.senses.under(filler.sorts, DISTRICT):  # "an assault on Oslo"
+            return False
+        return not self.senses.under(filler.sorts, EVENT, "state.n.02")
 
     def _best_case(self, reading: Reading, argument: Argument) -> Fit | None:
         best = None
         for case in _cases(reading, argument.marker):
             fit = self._fit(case, *_candidates(argument.filler), argument.marker in FUNCTIONS)
+            if fit and fit.role == "n8" and _is_gerund(argument):
+                continue
             if fit and (not best or fit.preference > best.preference):
                 best = fit
         return best
@@ -123,8 +133,15 @@ class CaseAnalyser:
         return Fit(UNRESTRICTED / 2, case.role) if open_ended and core else None
 
 
-def _as_governed(predicate: Predicate, filler: Phrase) -> Fit | None:
+def _by_default(predicate: Predicate, filler: Phrase) -> Fit | None:
+    if filler in predicate.places:
+        return Fit(0, "n8")
     return Fit(0, "n3") if filler is predicate.governed else None
+
+
+def _is_gerund(argument: Argument) -> bool:
+    """A clause after a preposition is no place: "in buying it"."""
+    return argument.filler.kind == "clause" and argument.marker in ("in", "at", "on")
 
 
 def _cases(reading: Reading, marker: str) -> Iterator[Case]:

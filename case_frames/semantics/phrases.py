@@ -71,6 +71,7 @@ class Predicate:
     surface: list[Phrase]  # The surface subject, which other verbs may share.
     passive: bool = False
     governed: Phrase | None = None  # A second object, unless its preposition gives it a role.
+    places: tuple[Phrase, ...] = ()  # Places, unless their preposition gives them a role.
 
     def marked(self, marker: str) -> list[Phrase]:
         return [argument.filler for argument in self.arguments if argument.marker == marker]

@@ -107,6 +107,32 @@ The food was cold, we left the restaurant. | leave | n1 we; n4 restaurant
 Prices rose, Ann said. | say | n1 Ann; n10 Prices rose
 """)
 
+test_places_beyond_the_map_and_the_parse = check("""
+You can find the form on our intranet. | find | n1 You; n2 form; n8 intranet
+I ordered the boots on ebay. | order | n1 I; n2 boots; n8 ebay
+He wrote a book on Norway. | write | n1 He; n2 book
+I called a friend in Oslo. | call | n1 I; n2 friend
+There are lots of good bars around the harbour. | be | n2 lots; n8 harbour
+They live and work in Leeds. | live | n1 They; n8 Leeds
+It is a city where you can walk and eat safely. | eat | n1 you; n8 city
+They live outside of Dallas. | live | n1 They; n8 Dallas
+He works across from the station. | work | n1 He; n8 station
+He said in an interview that it was over. | say | n1 He; n8 interview; n10 it was over
+He explained it in simple terms. | explain | n1 He; n2 it; n14 simple terms
+In this case, we should wait. | wait | n1 we; n14 case
+He is interested in Norway. | be | n1 He; n2 interested in Norway
+The US imposed sanctions on Iraq. | impose | n1 US; n2 sanctions; n3 Iraq
+We talked on the phone about the sale. | talk | n1 We; n2 sale; n13 phone
+""")
+
+test_a_value_is_whole_and_has_no_possessive_ending = check("""
+Last week's attack shocked everyone. | attack | tn1 Last week
+Please contact me at 713-853-7906 tomorrow. | contact | n2 me; n8 713-853-7906; tn1 tomorrow
+Call us at (713) 853-7906. | call | n2 us; n8 (713) 853-7906
+You can reach him on +44 20 7946 0958. | reach | n1 You; n2 him; n8 +44 20 7946 0958
+Call me at 853-7906. | call | n2 me; n8 853-7906
+""")
+
 
 def test_a_hyphenated_name_has_its_own_sort():
     hierarchy = parse_sorts('militia < organization. "al-Tessa Front" : militia.', base=wordnet())
