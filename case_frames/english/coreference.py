@@ -36,7 +36,11 @@ MEMORY = 40  # How many phrases back an antecedent is sought.
 _NEUTER = word_list("grammar.neuter_pronouns")
 _PLURALS = word_list("grammar.plural_pronouns")
 _COMPANY_NOUNS = word_list("names.company_nouns")
-_ORGANIZATION_NOUNS = _COMPANY_NOUNS | word_list("names.organization_nouns")
+_BUSINESS_NOUNS = word_list("names.business_nouns")
+_INSTITUTION_NOUNS = word_list("names.institution_nouns")
+_SPECIFIC_NOUNS = _BUSINESS_NOUNS | _INSTITUTION_NOUNS
+_ORGANIZATION_NOUNS = _COMPANY_NOUNS | _SPECIFIC_NOUNS | word_list("names.organization_nouns")
+_TIME_ZONES = word_list("dates.time_zones")
 _PART_OF = ("possessor", "modifier", "of")
 _SUBJECTS = ("nsubj", "nsubjpass")
 
@@ -232,7 +236,27 @@ class _Discourse:
         if phrase.kind == "nominal" or self.phrases.tree.words[phrase.head].dep == "dobj":
             subject = self._subject_over(phrase)
             candidates = [other for other in candidates if other.main is not subject]
+        if phrase.kind == "nominal":
+            candidates = [other for other in candidates if self._may_describe(phrase, other.main)]
         return max(candidates, key=lambda other: self._salience(other, phrase), default=None)
+
+    def _may_describe(self, description: Phrase, main: Phrase) -> bool:
+        """Any firm may be "the company", but "the union" or "the bank" is often another party."""
+        tree = self.phrases.tree
+        noun = tree.words[description.head].lemma
+        if noun not in _SPECIFIC_NOUNS or main.kind != "name":
+            return True
+        aliases = (each for each in self.seen[-MEMORY:] if each.main is main)
+        said = {*main.core, *(tree.words[each.head].lemma for each in aliases)}
+        if noun in said:
+            return True
+        if said & _SPECIFIC_NOUNS:
+            return False
+        if noun in _INSTITUTION_NOUNS:  # An acronym may stand for a name with this noun.
+            is_acronym = len(main.core) == 1 and main.in_capitals and not main.form
+            return is_acronym and noun[0] in main.core[0]
+        word = tree.words[description.head]  # "Acme will buy Bolt if the bank agrees"
+        return word.dep not in _SUBJECTS or tree.words[word.head].dep != "advcl"
 
     def _subject_over(self, phrase: Phrase) -> Phrase | None:
         """Acme is not "it" or "the company" in "Acme bought it", or "Acme bought the company"."""
@@ -281,6 +305,8 @@ class _Discourse:
         tree, senses, main = self.phrases.tree, self.phrases.senses, other.main
         word, own = tree.words[other.head], tree.words[anaphor.head]
         if main.kind in ("pronoun", "value") or anaphor.differs_in_gender(other):
+            return False
+        if main.in_capitals and " ".join(main.core) in _TIME_ZONES and word.dep not in _SUBJECTS:
             return False
         plural = main.kind == "nominal" and tree.words[main.head].tag == "NNS"
         if kind == "plural" or plural:
