@@ -42,14 +42,14 @@ _WRITTEN = re.compile(rf"(?:{_WEEKDAY},? (?:the )?)?({_NAMED}|{_NUMERIC}|{MONTH}
 _STEP = r"(last|this|next)"
 _PART_OF_DAY = word_pattern("dates.parts_of_day")
 _OPENING = re.compile(rf"^(?:{word_pattern('dates.openings')}[ -])+")
-_ZONE = word_pattern("dates.time_zones").replace("_", " ")
+ZONE = word_pattern("dates.time_zones").replace("_", " ")
 _HOURS = [*word_sequence("values.small_numbers"), "eleven", "twelve"]
 _CLOCK = re.compile(
     rf"(?<![\w:.,/-])(?:(?:12(?::00)? )?(?P<named>noon|midday|midnight)"
     rf"|(?P<hour>\d\d?|{'|'.join(_HOURS)})(?:(?P<mark>[:.]?)(?P<minute>[0-5]\d)(?::[0-5]\d)?)?"
     r"(?P<oclock> o'clock)?"
     rf"(?: ?(?P<half>[ap])\.? ?m\b\.?| (?:in the|at) (?P<part>{_PART_OF_DAY}))?)"
-    rf"(?P<zone> {_ZONE})?(?![\w:/-])"
+    rf"(?P<zone> {ZONE})?(?![\w:/-])"
 )
 _DATELINE = re.compile(
     rf"^[ \t]*(?:[A-Z][\w.'/-]*,? ){{1,5}}?(?P<date>(?i:{_NAMED}))"

@@ -28,6 +28,10 @@ _JOINED_AFTER = re.compile(r"\w|[.,:/]\d")
 _SPLIT_DECIMAL = re.compile(r"(?<![\w.,])\d\d?\. \d\Z")
 _MILITARY_TIME = re.compile(r"\bat (?:\w+ )?(?:[01]\d|2[0-3])[0-5]\d\Z", re.I)
 _TIME_ENDS = re.compile(r" ?(?:--?|–|to|until) ?(\d\d?(?:[:.]\d\d)? ?[ap]\.? ?m)\b", re.I)
+_ZONE_FOLLOWS = re.compile(rf" (?:{dates.ZONE})\b", re.I)
+_EARLIER_MESSAGE = re.compile(
+    r"^[ >]*(?:-+ ?(?:original|forwarded) message|begin forwarded message)", re.I | re.M
+)
 _TIME_GOES_ON = re.compile(r" ?[ap]\.? ?m\b", re.I)
 _DATE_GOES_ON = re.compile(
     r" ?,? (?:of )?(?:\d{4}\b|(?:last|next|that|this|the \w+|each|every) (?:year|week|month))"
@@ -87,6 +91,11 @@ class SpanValues:
     def _own_date(self) -> CalendarDate | None:
         return dates.known_parts(self._today)
 
+    @cached_property
+    def _end_of_own_message(self) -> int:
+        found = _EARLIER_MESSAGE.search(self._document.lined_text)
+        return found.start() if found else len(self._text)
+
     def document_date(self) -> CalendarDate | None:
         return self._own_date
 
@@ -97,6 +106,9 @@ class SpanValues:
         first = max(bisect_right(self._starts, start) - 1, 0)
         last = max(bisect_left(self._starts, end) - 1, first)
         after = re.sub(r"\s+", " ", self._text[end : end + 40])
+        zone = _ZONE_FOLLOWS.match(after) if text.isdigit() else None
+        if zone and (time := dates.time_of_day(text + zone[0])):  # "1130 GMT"
+            return Values(time=time)
         own, whole = self._quantities(text, start, end, first, last)
         is_bare = whole is not None and whole.unit == NO_UNIT
         if is_bare and self._is_no_number(end, first, last):
@@ -210,7 +222,7 @@ class SpanValues:
         if step in _STEPS and self._tree.word_at(first - 2) != "the" and not text[0].isdigit():
             text, first = f"{step} {text}", first - 1  # The mention in "last Friday" is "Friday".
         stated, own = dates.calendar_date(text), self._own_date
-        if own is None or self._has_other_anchor(text, first, after):
+        if own is None or self._is_quoted(first) or self._has_other_anchor(text, first, after):
             return stated
         past, future = (
             dates.calendar_date(text, self._today, s) for s in (dates.PAST, dates.FUTURE)
@@ -222,6 +234,12 @@ class SpanValues:
         if found and is_counted and self._years_near(first) - {own.year, found.year}:
             return stated  # "It grew in 1998. In March it bought a mill."
         return found
+
+    def _is_quoted(self, index: int) -> bool:
+        """Whether a word is in an earlier message, which was written on another day."""
+        start, text = self._starts[index], self._document.lined_text
+        line = text[text.rfind("\n", 0, start) + 1 : start]
+        return start > self._end_of_own_message or line.lstrip().startswith(">")
 
     def _has_other_anchor(self, text: str, first: int, after: str) -> bool:
         """Whether its neighbours say which is meant: "every Tuesday", "March of that year"."""

@@ -228,6 +228,10 @@ def values(marked):
         ("Acme failed in [March] of that year.", (None, 3, None)),
         ("Acme failed on [March 3], 1987.", (None, 3, 3)),
         ("Acme closed on [Tuesday].", (2019, 12, 31)),
+        ("Thanks.\n\nAnn wrote:\n> I paid [yesterday].", None),
+        ("> Did you pay?\n\nI paid [yesterday].", (2020, 1, 1)),
+        ("Thanks.\n\n-----Original Message-----\nI paid on [March 3].", (None, 3, 3)),
+        ("Shares fell by [1130] GMT.", None),
         ("Acme closes, it said last [Tuesday].", (2019, 12, 31)),
         ("Acme closed on the last [Tuesday] of May.", None),
         ("Acme closed every [Tuesday].", None),
@@ -263,3 +267,7 @@ def test_a_time_takes_its_half_of_the_day_from_the_end_of_its_range():
     assert values("We meet [11:30]-1:00 pm.").time == (11, 30)
     assert values("We meet [3:30] to 5 pm.").time == (15, 30)
     assert values("We meet at [03:30] pm.").time is None
+
+
+def test_four_digits_before_a_time_zone_are_a_time():
+    assert values("Shares fell by [1130] GMT.") == (None, None, None, (11, 30))
