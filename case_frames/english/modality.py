@@ -80,7 +80,16 @@ class _Link(NamedTuple):
 
 def factualities(tree: Tree, valency: Valency, predicates: Sequence[Predicate]) -> list[Factuality]:
     """One for each word."""
-    return _Propagation(tree, valency, predicates).run()
+    return _Propagation(_with_verbs(tree, predicates), valency, predicates).run()
+
+
+def _with_verbs(tree: Tree, predicates: Sequence[Predicate]) -> Tree:
+    """The tree in which each verb that has a frame is a verb, whatever the tagger took it for."""
+    words = list(tree.words)
+    for each in predicates:
+        if not each.nominal and not tree.is_verb(each.word) and words[each.word].dep != "amod":
+            words[each.word] = words[each.word]._replace(pos="VERB", lemma=each.lemma)
+    return tree if words == list(tree.words) else Tree(tree.text, words)
 
 
 class _Propagation:
@@ -169,7 +178,7 @@ class _Propagation:
     def _marker(self, word: int) -> str:
         tree, (dep, head) = self.tree, self.words[word][6:8]
         if dep in ("pobj", "pcomp") and self.forms.first_auxiliary(word) != "to":
-            return tree.lower[head]
+            return "instead" if tree.word_at(head - 1) == "instead" else tree.lower[head]
         if dep in ("dobj", "nsubjpass"):
             return "object"
         if dep == "nsubj":

@@ -58,6 +58,8 @@ The sale:negated of the mill did not take place.
 The report that it sold:denied the mill was false.
 If the deal fails, Ann may sell:conditional the mill, the firm said.
 Instead of cutting:negated jobs, the firm sold:actual its mill, Ann said.
+Instead of selling:negated the unit, Brightwell closed:actual it on 3 May.
+Did the ministry cut:asked wages?
 When the deal failed, the firm sold:actual the mill, Ann said.
 The firm allegedly bribed:possible the mayor.
 """.splitlines()
