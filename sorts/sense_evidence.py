@@ -22,6 +22,7 @@ CONTEXT = 2.5  # The weight of relatedness, where that of the count is 1.
 NEIGHBOURS = 0.5  # The weight of the words next to the noun, where that of the whole text is 1.
 UNRELATED = 0.05  # This is added to every relatedness, so that small ones do not differ.
 DERIVED = 2.5  # What a sense gains if the text has a verb in the sense that it derives from.
+OFTEN = 5  # The count from which a first sense shows that an uncounted one is rare.
 
 _SENSES_AT_ONCE = 256
 _LENGTH = 200  # Of the vector of a sense.
@@ -67,6 +68,11 @@ class SenseEvidence:
             scores[word] = (noun.prior + CONTEXT * related[start:end] + derived).tolist()
             start = end
         return scores
+
+    def rare(self, noun: str) -> list[bool]:
+        """Whether each sense was never counted, although the first one often was."""
+        prior = self._noun(noun).prior if noun in self._nouns else np.zeros(0)
+        return [bool(each < 0 and prior[0] > np.log(OFTEN)) for each in prior]
 
     def _relatedness(
         self,

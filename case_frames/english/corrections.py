@@ -4,6 +4,8 @@ The parser labels a word by its context, and the tagger by its form. Where they 
 dictionary decides. The words of an `Analysis` stay as the parser gave them.
 """
 
+import re
+
 from case_frames.english.word_lists import word_list
 from case_frames.semantics.senses import Senses
 from case_frames.semantics.structures import Word
@@ -14,6 +16,7 @@ _SUBJECT_PRONOUNS = word_list("grammar.subject_pronouns")
 _PLACES = tuple(word_list("grammar.sorts_of_places"))
 _CLAUSES = {"ROOT", "conj", "advcl", "relcl", "ccomp", "xcomp", "parataxis"}
 _AS_CLAUSE = {"pobj": "pcomp", "nsubj": "csubj", "dobj": "ccomp"}
+_DOUBLES = re.compile("[^aeiou]+[aeiou][bdgklmnprt]").fullmatch
 _ENDINGS = (
     ("", "", "VB"),
     ("s", "", "VBZ"),
@@ -35,6 +38,8 @@ def corrected(tree: Tree, senses: Senses) -> Tree:
             continue
         if verb := _as_verb(tree, index, senses):
             words[index] = verb
+        if lemma := _with_silent_e(words[index], senses):
+            words[index] = words[index]._replace(lemma=lemma)
         if (noun := _antecedent(tree, index) or _place_before(tree, index, senses)) is not None:
             words[index] = words[index]._replace(dep="relcl", head=noun)
         if _is_subject(tree, index - 1, index):
@@ -44,6 +49,14 @@ def corrected(tree: Tree, senses: Senses) -> Tree:
             for subject in tree.children(index, ("nsubj",)):
                 words[subject] = words[subject]._replace(dep="nsubjpass")
     return tree if words == list(tree.words) else Tree(tree.text, words)
+
+
+def _with_silent_e(word: Word, senses: Senses) -> str | None:
+    """ "Staged" is a form of "stage", since "stag" would double its consonant."""
+    is_regular = word.pos == "VERB" and word.text.lower().removeprefix(word.lemma) in ("ed", "ing")
+    if is_regular and _DOUBLES(word.lemma) and senses.of_verb(word.lemma + "e"):
+        return word.lemma + "e"
+    return None
 
 
 def _antecedent(tree: Tree, verb: int) -> int | None:

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from case_frames.semantics.case_analyser import Assignment
 from case_frames.semantics.phrases import Evidence, Phrase, Predicate
-from case_frames.semantics.senses import Senses
+from case_frames.semantics.senses import PERSON, Senses
 from case_frames.semantics.structures import Word
 from sorts import word_key
 from sorts.sense_evidence import sense_evidence
@@ -28,9 +28,11 @@ def disambiguate(
     senses: Senses,
 ) -> dict[int, Sorts]:
     """Settle the sense of each phrase, and give by index that of each noun among the words."""
-    allowed = _restrictions([assignment for _, assignment in frames], senses)
     nominals = [phrase for phrase in phrases if phrase.kind == "nominal" and phrase.senses]
     lemma = {phrase: _lemma(phrase, words, senses) for phrase in nominals}
+    for _, assignment in frames:
+        _waive_restrictions(assignment, lemma, senses)
+    allowed = _restrictions([assignment for _, assignment in frames], senses)
     nouns = {index: word.lemma for index, word in enumerate(words) if word.pos == "NOUN"}
     context = Counter(word.lemma for word in words if word.pos in _CONTENT)
     every: dict[str, set[str]] = {noun: set() for noun in (*lemma.values(), *nouns.values())}
@@ -44,6 +46,10 @@ def disambiguate(
         return next((sense for sense in ranked[noun] if sense in among), among[0])
 
     usual: dict[str, str] = {}
+    for phrase in nominals:  # "A drone strike" is later "the strike".
+        head, is_plain = words[phrase.head].lemma, len(phrase.senses) == 1
+        if lemma[phrase] != head and is_plain and phrase.senses[0] in ranked.get(head, ()):
+            usual.setdefault(head, phrase.senses[0])
     for phrase in nominals:
         among = phrase.senses[:1] if phrase.evidence == Evidence.MARKED else allowed.get(phrase)
         if among:
@@ -82,6 +88,22 @@ def ranked_senses(
             score[own[0]] += MARGIN
             ranked[noun] = tuple(sorted(own, key=lambda sense: -score.get(sense, -1e9)))
     return ranked
+
+
+def _waive_restrictions(
+    assignment: Assignment, nouns: Mapping[Phrase, str], senses: Senses
+) -> None:
+    """A thing often stands for its people, as in "the plant employs 300".
+
+    That is likelier than a rare sense in which the noun is a person, so the filler keeps its role
+    without meeting the restriction.
+    """
+    for place, (fit, filler) in enumerate(assignment.roles):
+        if filler in nouns and fit.sense in filler.senses[1:] and senses.under([fit.sense], PERSON):
+            key = word_key(nouns[filler])
+            listed = senses.hierarchy.lexicon.senses(key, "n")
+            if dict(zip(listed, sense_evidence().rare(key), strict=False)).get(fit.sense):
+                assignment.roles[place] = fit._replace(asked="", sense=""), filler
 
 
 def _restrictions(assignments: Sequence[Assignment], senses: Senses) -> dict[Phrase, Sorts]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from case_frames.semantics.terms import term_key, terms_of
-from sorts import Hierarchy, verbs_of
+from sorts import Hierarchy, verbs_of, word_key
 from sorts.sense_evidence import MOST_SENSES
 
 PERSON = "person"
@@ -81,7 +81,8 @@ class Senses:
         senses = self.hierarchy.senses(lemma, "n")
         if lemma in self._usual and not self.hierarchy.declared(lemma):
             usual = self.hierarchy.canonical(self._usual[lemma])
-            is_wordnets = self.hierarchy.lexicon.senses(lemma, "n").__contains__
+            is_wordnets = self.hierarchy.lexicon.senses(word_key(lemma), "n").__contains__
+            senses = tuple(dict.fromkeys(senses + self.known(usual)))
             senses = tuple(sorted(senses, key=lambda sort: sort != usual and is_wordnets(sort)))
         return senses[:MOST_SENSES]
 

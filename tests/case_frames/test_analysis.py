@@ -236,6 +236,12 @@ def test_names_leave_out_what_surrounds_them():
         ("Dr. Ann Lee arrived. She spoke.", "She", "Dr. Ann Lee"),
         ("Dr. Ann Lee arrived. We met Lee.", "Lee", "Dr. Ann Lee"),
         ("Acme Corp praised Bolt Inc and said it will buy the company.", "company", "Bolt Inc"),
+        ("Orla Corp would have bought Tessel Inc if the bank had agreed.", "bank", "bank"),
+        ("Orla Corp grew. The bank hired staff.", "bank", "Orla Corp"),
+        ("Orla Corp, an airline, grew. The bank hired staff.", "bank", "bank"),
+        ("Norvik Air cut wages. The union called a strike.", "union", "union"),
+        ("The Dockers Union met Acme Inc. The union left.", "union", "Dockers Union"),
+        ("Shares in Halden Inc fell by 1130 GMT. The company grew.", "company", "Halden Inc"),
         ("Greyhound Corp sold Greyhound Lines today.", "Greyhound Lines", "Greyhound Lines"),
         ("Texas Instruments Inc built a plant in Texas.", "Texas", "Texas"),
         ("Mr. Smith met Mrs. Smith.", "Mrs. Smith", "Mrs. Smith"),
@@ -332,3 +338,10 @@ def test_roles_stay_linear_in_long_coordinations():
 @pytest.mark.parametrize("text", ["", " \n", "?!", "(", "Acme (", "12", "Café Ünal'ın 東京 😀"])
 def test_odd_texts(text):
     check_consistency(analysed(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "verb"), [("Nurses staged two protests.", "stage"), ("Ann hopped a train.", "hop")]
+)
+def test_a_verb_keeps_its_silent_e(text, verb):
+    assert analysed(text).frames[0].predicate == verb

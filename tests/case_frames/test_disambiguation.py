@@ -26,6 +26,12 @@ def senses(text, noun, hierarchy=None):
         ("Airline pilots began a strike after talks on pay failed.", "strike", ["strike"]),
         ("Soldiers broke up the miners' strike and killed two people.", "strike", ["strike"]),
         ("Lightning struck the airport during the strike.", "strike", ["strike"]),
+        ("The plant employs 300 people.", "plant", ["plant"]),
+        ("The head employs 300 people.", "head", ["head.n.04"]),
+        ("Pilots conducted nine strikes against the rebels.", "strike", ["strike.n.02"]),
+        ("Nurses held two strikes against the government.", "strike", ["strike"]),
+        ("A drone strike hit a depot. He died in the strike.", "strike", ["strike.n.02"] * 2),
+        ("The chief executive left.", "executive", ["chief_executive_officer"]),
         ("The fire killed five.", "fire", ["fire"]),
     ],
 )
