@@ -23,6 +23,8 @@ class ClauseForms:
 
     def is_negated(self, word: int) -> bool:
         tree = self.tree
+        if self.words[word].dep == "conj" and tree.word_at(word - 1) == "nor":
+            return True
         for child in tree.below[word]:
             dep, lower = self.words[child].dep, tree.lower[child]
             if dep == "neg" or (lower in ("not", "never", "neither", "nor") and dep != "cc"):
@@ -87,6 +89,9 @@ class ClauseForms:
         return any(tuple(self.tree.lower[n : n + len(words)]) == words for n in starts if n >= 0)
 
     def follows_exclusion(self, word: int) -> bool:
+        is_gerund = self.words[word].tag == "VBG" and self.is_clause(word)
+        if is_gerund and any(self.opens_with(word, each, "from") for each in ("far", "away")):
+            return True  # "Far from cutting jobs", but not "far from the blast".
         return self.opens_with(word, "instead", "of") or self.opens_with(word, "rather", "than")
 
     def is_condition(self, verb: int) -> bool:

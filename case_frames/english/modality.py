@@ -242,6 +242,8 @@ class _Propagation:
             return self._conjunct_context(verb, governor)
         if dep == "ccomp" and verb < governor and not self._is_quoted(verb, governor):
             return _ACTUAL  # Two main clauses with only punctuation between them.
+        if dep == "ccomp" and mark in ("once", "until", "after", "before"):
+            return self._adverbial_context(verb, _Link(governor, mark))  # These open no complement.
         implication = self._implication(governor, marker)
         if implication or dep in ("ccomp", "xcomp") or marker == "infinitive":
             self.within[verb] = governor

@@ -60,6 +60,10 @@ If the deal fails, Ann may sell:conditional the mill, the firm said.
 Instead of cutting:negated jobs, the firm sold:actual its mill, Ann said.
 Instead of selling:negated the unit, Brightwell closed:actual it on 3 May.
 Did the ministry cut:asked wages?
+Far from cutting:negated jobs, Acme hired:actual 40 workers.
+Acme backed away from buying:negated Bolt.
+Acme neither confirmed:negated nor denied:negated that it bought:possible Bolt.
+Let me know once you have signed:conditional the lease.
 When the deal failed, the firm sold:actual the mill, Ann said.
 The firm allegedly bribed:possible the mayor.
 """.splitlines()
