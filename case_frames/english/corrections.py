@@ -40,9 +40,10 @@ def corrected(tree: Tree, senses: Senses) -> Tree:
             words[index] = verb
         if lemma := _with_silent_e(words[index], senses):
             words[index] = words[index]._replace(lemma=lemma)
-        if (noun := _antecedent(tree, index) or _place_before(tree, index, senses)) is not None:
+        is_clause = tree.words[index].dep in _CLAUSES
+        if is_clause and (noun := _antecedent(tree, index) or _place_before(tree, index, senses)):
             words[index] = words[index]._replace(dep="relcl", head=noun)
-        if _is_subject(tree, index - 1, index):
+        if is_clause and _is_subject(tree, index - 1, index):
             words[index - 1] = words[index - 1]._replace(dep="nsubj")
         if words[index].pos == "VERB" and _is_reduced_passive(tree, words, index):
             words[index] = words[index]._replace(tag="VBN")

@@ -91,6 +91,8 @@ class Phrases:
         """The phrase at a word, and those that are coordinated with it."""
         if not (first := self.owner[word]):
             return []
+        if first not in self._dependents:
+            return [first]
         if first not in self._conjuncts:
             found = {first: None}
             pending = [first]

@@ -131,7 +131,7 @@ class _NameFinder:
     def _is_proper(self, index: int) -> bool:
         tree, word = self.tree, self.words[index]
         if word.text == tree.lower[index] or _HAS_SYMBOL(word.text):
-            return _plain(tree, index) in _ONLY_LEGAL_FORMS
+            return tree.lower[index].replace(".", "") in _ONLY_LEGAL_FORMS
         if word.text[0].isdigit() and not word.tag.startswith("NNP"):
             return False
         leads = tree.follows_on(index + 1) and self.words[index + 1].text[0].isupper()

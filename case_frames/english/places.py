@@ -78,9 +78,9 @@ def places_of_objects(
     is_placing = is_existential or lemma in _PLACING
     found = []
     for thing in things[:MOST_HOSTS]:
-        if senses.under(thing.sorts, POSSESSION):  # "has a stake in Acme"
-            continue
         for argument, host in _locatives_under(phrases, thing):
+            if senses.under(thing.sorts, POSSESSION):  # "has a stake in Acme"
+                break
             is_fixed = any(
                 senses.under(each.sorts, PERSON, ORGANIZATION, *_FIXED) for each in (thing, host)
             )

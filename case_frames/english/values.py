@@ -28,13 +28,17 @@ _DATE = (
 )
 _WHEN = re.compile(rf"(?<![\w:.])(?:(?P<TIME>{_CLOCK})|(?P<DATE>{_DATE}))", re.IGNORECASE)
 _PHONE = re.compile(
-    r"(?=[+(\d])(?<![\w$.,/-])(?P<PHONE>"
+    r"(?<![\w$.,/-])(?P<PHONE>"
     r"(?:\+?1[ .-])?(?:\(\d{3}\) ?|\d{3}[./-]|\d{3} (?=\d{3}-))\d{3}[ .-]\d{4}"  # North American.
     r"|\+\d{1,3}(?: ?\(\d{1,4}\))?(?:[ -]\d{1,8}){1,4}[ -]\d{2,8}"
     r"|\(?0\d{2,4}\)?[ -]\d{3,4}[ -]\d{3,4}"
     r"|(?<=\bat )[2-9]\d\d-\d\d(?![05]0)\d\d"  # A local number, and not a range of round ones.
     r")(?![.,-]?\d)"
 )
+_OPENINGS = {  # A date or a time that opens with a word has these first letters.
+    word[:3].lower()
+    for word in (*word_list("values.months"), *word_list("values.weekdays"), "noon", "midnight")
+}
 _CALENDAR_WORD = re.compile(rf"{_MONTH}\.?|{_WEEKDAY}|{word_pattern('values.relative_days')}")
 _MULTIPLIERS = word_list("values.multipliers")
 _SMALL_NUMBERS = word_list("values.small_numbers")
@@ -58,11 +62,19 @@ def find_values(tree: Tree, senses: Senses, addresses: Sequence[bool]) -> list[P
 
 def _written(tree: Tree) -> Iterator[TypedSpan]:
     """Telephone numbers, dates and times, which are known by their form."""
-    starts = {word.start: index for index, word in enumerate(tree.words)}
     ends = {word.end: index for index, word in enumerate(tree.words)}
-    for match in (*_PHONE.finditer(tree.text), *_WHEN.finditer(tree.text)):
-        if match.start() in starts and match.end() in ends:
-            yield starts[match.start()], ends[match.end()], str(match.lastgroup)
+    openings = [
+        (index, tree.words[index].start)
+        for index, text in enumerate(tree.lower)
+        if text[0] in "0123456789+(" or text[:3] in _OPENINGS
+    ]
+    for pattern in (_PHONE, _WHEN):
+        end = 0
+        for index, start in openings:
+            if start >= end and (match := pattern.match(tree.text, start)):
+                end = match.end()
+                if end in ends:
+                    yield index, ends[end], str(match.lastgroup)
 
 
 def _amounts(tree: Tree, senses: Senses) -> Iterator[TypedSpan]:

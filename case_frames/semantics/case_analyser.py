@@ -4,7 +4,7 @@ Of a verb's readings, it prefers the one whose selectional restrictions lie near
 hierarchy to the sorts of the arguments. The entries for the verb's sorts supply what that lacks.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -39,6 +39,7 @@ class CaseAnalyser:
         self.senses, self.valency = senses, valency
         self._inherited = cache(self._layers_of_sorts)
         self._fit = cache(self._fit_sorts)
+        self._marked: dict[tuple[int, str], list[Case]] = {}
 
     def assign_roles(self, predicate: Predicate) -> Assignment:
         """The verb's sorts, and the role of each argument that has one."""
@@ -79,7 +80,7 @@ class CaseAnalyser:
             if fit := self._best_case(reading, argument):
                 return fit
             if argument.marker in FUNCTIONS[:3]:
-                for case in _cases(reading, argument.marker):
+                for case in self._cases(reading, argument.marker):
                     return Fit(0, case.role)
         return None
 
@@ -106,14 +107,22 @@ class CaseAnalyser:
         return not self.senses.under(filler.sorts, EVENT, "state.n.02")
 
     def _best_case(self, reading: Reading, argument: Argument) -> Fit | None:
-        best = None
-        for case in _cases(reading, argument.marker):
-            fit = self._fit(case, *_candidates(argument.filler), argument.marker in FUNCTIONS)
+        if not (cases := self._cases(reading, argument.marker)):
+            return None
+        best, candidates = None, _candidates(argument.filler)
+        for case in cases:
+            fit = self._fit(case, *candidates, argument.marker in FUNCTIONS)
             if fit and fit.role == "n8" and _is_gerund(argument):
                 continue
             if fit and (not best or fit.preference > best.preference):
                 best = fit
         return best
+
+    def _cases(self, reading: Reading, marker: str) -> list[Case]:
+        key = id(reading), marker  # The valency dictionary keeps its readings alive.
+        if key not in self._marked:
+            self._marked[key] = [case for case in reading.cases if marker in case.markers]
+        return self._marked[key]
 
     def _fit_sorts(
         self, case: Case, sorts: tuple[str, ...], open_ended: bool, core: bool
@@ -142,10 +151,6 @@ def _by_default(predicate: Predicate, filler: Phrase) -> Fit | None:
 def _is_gerund(argument: Argument) -> bool:
     """A clause after a preposition is no place: "in buying it"."""
     return argument.filler.kind == "clause" and argument.marker in ("in", "at", "on")
-
-
-def _cases(reading: Reading, marker: str) -> Iterator[Case]:
-    return (case for case in reading.cases if marker in case.markers)
 
 
 def _candidates(filler: Phrase) -> tuple[tuple[str, ...], bool]:
