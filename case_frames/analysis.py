@@ -1,6 +1,7 @@
 """The analysis of documents, step by step: parse, mentions, coreference, arguments and roles."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from case_frames.documents import Document
 from case_frames.language import Language
@@ -39,7 +40,7 @@ def analyse(
     hierarchy = wordnet() if hierarchy is None else hierarchy
     language = language_in(current_label())
     valency = valency or shipped_valency(language, hierarchy)
-    analyser = CaseAnalyser(language.senses(hierarchy), valency)
+    analyser = CaseAnalyser(_senses(language, hierarchy), valency)
     parses = _with_whole_terms(documents, parse(documents), analyser.senses, language)
     parsed = track(zip(documents, parses, strict=True), "Analysing", len(documents))
     return [_analyse(document, words, analyser, language) for document, words in parsed]
@@ -50,7 +51,7 @@ def analyse_words(
 ) -> Analysis:
     """Analyse one document that has been parsed."""
     language = language_in(current_label())
-    return _analyse(document, words, CaseAnalyser(language.senses(hierarchy), valency), language)
+    return _analyse(document, words, CaseAnalyser(_senses(language, hierarchy), valency), language)
 
 
 def formula(analysis: Analysis, frame: Frame) -> str:
@@ -63,6 +64,11 @@ def formula(analysis: Analysis, frame: Frame) -> str:
         sorts = [sort for sort in (*asked, *mention.sorts) if sort]
         arguments.append(f"{role}: " + ":".join(map(quote_atom, [text, *sorts[:1]])))
     return f"{quote_atom(frame.predicate)}({', '.join(arguments)})"
+
+
+@lru_cache(maxsize=1)
+def _senses(language: Language, hierarchy: Hierarchy) -> Senses:
+    return language.senses(hierarchy)
 
 
 def _with_whole_terms(

@@ -12,6 +12,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from prolog.errors import SortalError
 
@@ -45,7 +46,7 @@ class SenseEvidence:
         self._nouns = dict(line.split("\t", 1) for line in nouns)
         self._terms, self._weights = arrays["terms"], arrays["weights"]
         self._rarity, self._packed = arrays["rarity"], arrays["vectors"]
-        self._noun = cache(self._read_noun)
+        self._noun, self._threads = cache(self._read_noun), ThreadpoolController()
 
     def scores(
         self,
@@ -97,8 +98,9 @@ class SenseEvidence:
         sums = []
         for start in range(0, len(senses), _SENSES_AT_ONCE):
             part = slice(start, start + _SENSES_AT_ONCE)
-            # With `@`, the threads of BLAS would spin between documents and double the CPU time.
-            products = np.einsum("ik,jk->ij", senses[part], context)
+            # More threads would spin between documents. The products are whole numbers, so exact.
+            with self._threads.limit(limits=1, user_api="blas"):
+                products = senses[part] @ context.T
             products = np.maximum(products, 0) * (own[part, None] != numbers)
             weighted = np.tile(weights, (len(products), 1))
             for row, columns in zip(weighted, near[part], strict=True):

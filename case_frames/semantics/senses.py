@@ -1,7 +1,7 @@
 """Word senses and subsumption in the sort hierarchy, cached for analysis."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import lru_cache
 
 from case_frames.semantics.terms import term_key, terms_of
 from sorts import Hierarchy, verbs_of, word_key
@@ -21,6 +21,7 @@ EVENT = "event"
 OCCASIONS = (EVENT, "gathering", "auditory_communication")
 TIMES = ("time_period", "time_unit", "point.n.06")
 
+MOST_REMEMBERED = 200_000  # Answers of each kind. They are kept from one batch to the next.
 INFORMATIVE_DEPTH = 4  # That of `organization` and `artifact`.
 
 
@@ -29,10 +30,9 @@ class Senses:
 
     def __init__(self, hierarchy: Hierarchy, usual: Mapping[str, str]) -> None:
         self.hierarchy, self._usual = hierarchy, usual
-        self.of_noun = cache(self._of_noun)
-        self.terms = terms_of(hierarchy)
-        self.of_verb = cache(self._of_verb)
-        self.distance = cache(self._distance)
+        self.terms, cache = terms_of(hierarchy), lru_cache(MOST_REMEMBERED)
+        self.of_noun, self.of_verb = cache(self._of_noun), cache(self._of_verb)
+        self.distance, self._is_under = cache(self._distance), cache(self._lies_under)
         self.verbs_of = cache(verbs_of)
 
     def known(self, *sorts: str | None) -> tuple[str, ...]:
@@ -52,10 +52,15 @@ class Senses:
     def under(self, sorts: Iterable[str], *generals: str) -> str | None:
         """The first of the sorts that lies under one of the general ones, which are WordNet's."""
         for sort in sorts:
-            for general in generals:
-                if self.distance(self.hierarchy.from_wordnet(general), sort) is not None:
-                    return sort
+            if self._is_under(sort, generals):
+                return sort
         return None
+
+    def _lies_under(self, sort: str, generals: tuple[str, ...]) -> bool:
+        if sort not in self.hierarchy:
+            return False
+        names = map(self.hierarchy.from_wordnet, generals)
+        return not {*map(self.hierarchy.canonical, names)}.isdisjoint(self.hierarchy.closure(sort))
 
     def is_of_nouns(self, sort: str) -> bool:
         return "n" in map(self.hierarchy.lexicon.pos, self.hierarchy.closure(sort))
