@@ -103,8 +103,8 @@ def _analyse(
     used = {filler for assignment in assignments for _, filler in assignment.roles}
     kept = [phrase for phrase in phrases.in_order() if phrase.kind != "clause" or phrase in used]
     number = {phrase: index for index, phrase in enumerate(kept)}
-    tense = language.tenses(tree)
-    factual = language.factualities(tree, analyser.valency, predicates)
+    tense = language.tenses(phrases.tree)
+    factual = language.factualities(phrases.tree, analyser.valency, predicates)
     framed = {each.word for each, own in assigned if own.roles}
     frames = []
     for predicate, assignment in assigned:

@@ -42,7 +42,7 @@ class Paraphrase(Protocol):
 class Phrases(Protocol):
     """The phrases of one document, with their coreference resolved."""
 
-    tree: Tree
+    tree: Tree  # With the parser's mistakes corrected.
     senses: Senses
 
     def in_order(self) -> list[Phrase]: ...

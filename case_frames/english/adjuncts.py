@@ -22,6 +22,7 @@ _TIME_ADVERBS = word_list("grammar.adverbs_of_time")
 _PLACE_ADVERBS = word_list("grammar.adverbs_of_place")
 _MOVING = tuple(word_list("grammar.sorts_of_moving"))
 _PLACES = tuple(word_list("grammar.sorts_of_places"))
+_SUMS = word_list("grammar.nouns_of_sums")
 _RELATIVE_ADVERBS = {"when": "when", "whenever": "when", "where": "where", "wherever": "where"}
 
 
@@ -43,6 +44,10 @@ def prepositional(phrases: Phrases, preposition: int) -> Iterator[Argument]:
         if marker == "from" and fillers:
             below = phrases.dependents(fillers[0]) if fillers[0].kind != "clause" else []
             pending += [child for child in below if tree.lower[child] in ("to", "until")]
+
+
+def _is_figure(phrases: Phrases, phrase: Phrase) -> bool:
+    return phrase.kind == "value" and not is_time(phrases, phrase)
 
 
 def _is_alone(phrases: Phrases, fillers: list[Phrase]) -> bool:
@@ -155,6 +160,31 @@ def low_attachments(phrases: Phrases, arguments: list[Argument]) -> list[Argumen
             elif words[child].dep == "npadvmod" and child > host.last and "adverbial" not in taken:
                 found += [Argument("adverbial", f, host) for f in phrases.coordinated(child)[:1]]
     return found
+
+
+def figures(phrases: Phrases, arguments: list[Argument]) -> Iterator[tuple[Phrase, Phrase]]:
+    """Each noun of a sum, with the figure that states it: "a fee of $5" or "a $5 fee"."""
+    tree = phrases.tree
+    for _, noun, _ in arguments:
+        if noun.kind != "nominal" or tree.words[noun.head].lemma not in _SUMS:
+            continue
+        near = phrases.owner[noun.first : noun.head]
+        if tree.word_at(noun.last + 1) == "of":
+            near = [*phrases.preposition(noun.last + 1)[1], *near]
+        if figure := next((each for each in near if each and _is_figure(phrases, each)), None):
+            yield noun, figure
+
+
+def without_lower_bounds(phrases: Phrases, arguments: list[Argument]) -> list[Argument]:
+    """A range such as "between $10 and $15" is one amount. Its last figure has the unit."""
+    tree, starts = phrases.tree, {each.filler.first for each in arguments}
+
+    def is_lower_bound(phrase: Phrase) -> bool:
+        around = tree.word_at(phrase.first - 1), tree.word_at(phrase.last + 1)
+        has_upper = around == ("between", "and") and phrase.last + 2 in starts
+        return has_upper and _is_figure(phrases, phrase)
+
+    return [each for each in arguments if not is_lower_bound(each.filler)]
 
 
 def agent_as_subject(phrases: Phrases, argument: Argument) -> Argument:

@@ -13,9 +13,11 @@ from case_frames.english.adjuncts import (
     adverbial_marker,
     agent_as_subject,
     bearing,
+    figures,
     is_time,
     low_attachments,
     prepositional,
+    without_lower_bounds,
 )
 from case_frames.english.control import CAUSATIVES, Control, is_infinitive
 from case_frames.english.gaps import COMPLEMENTS, Gaps
@@ -131,12 +133,13 @@ class PredicateFinder:
         arguments += places_of_objects(phrases, verb, lemma, relative)
         arguments += low_attachments(phrases, arguments)
         arguments += self._shared_adjuncts(verb, arguments)
+        arguments = without_lower_bounds(phrases, arguments)
         if passive:
             arguments = [agent_as_subject(phrases, argument) for argument in arguments]
         arguments[:0] = [Argument(function, filler) for filler in surface]
         shared, governed = surface[:MOST_CONJUNCTS], self._governed(verb)
-        places = default_places(phrases, arguments)
-        return Predicate(lemma, verb, False, arguments, shared, passive, governed, places)
+        places, sums = default_places(phrases, arguments), tuple(figures(phrases, arguments))
+        return Predicate(lemma, verb, False, arguments, shared, passive, governed, places, sums)
 
     def _governed(self, verb: int) -> Phrase | None:
         """The object of a preposition that stands where the verb's own would: "comply with it"."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from case_frames.english.corrections import is_opposed_plan
 from case_frames.english.mentions import Phrases
 from case_frames.english.word_lists import word_list
 from case_frames.semantics.phrases import Phrase, Predicate
@@ -147,6 +148,9 @@ class Control:
             return owners
         if (own := self.found.get(noun.head)) and own.surface:
             return own.surface
+        if is_opposed_plan(tree, noun.head):  # Only "a plot by rebels" says whose it is.
+            has_agent = tree.word_at(noun.last + 1) == "by"
+            return self._agents(self.phrases.preposition(noun.last + 1)[1]) if has_agent else []
         if self.is_agent(noun) and word.dep in ("dobj", "nsubj"):
             return [noun]
         if word.dep == "attr" and not self.is_agent(noun):  # "It is a good time to buy."

@@ -14,6 +14,9 @@ from case_frames.semantics.tree import Tree
 _NEED_OBJECTS = word_list("grammar.verbs_of_harm")
 _SUBJECT_PRONOUNS = word_list("grammar.subject_pronouns")
 _PLACES = tuple(word_list("grammar.sorts_of_places"))
+_OPPOSING = word_list("grammar.verbs_of_opposing")
+_PLANS = word_list("grammar.nouns_of_plans")
+_PASTS = dict(pair.split(":") for pair in word_list("grammar.irregular_pasts"))
 _CLAUSES = {"ROOT", "conj", "advcl", "relcl", "ccomp", "xcomp", "parataxis"}
 _AS_CLAUSE = {"pobj": "pcomp", "nsubj": "csubj", "dobj": "ccomp"}
 _DOUBLES = re.compile("[^aeiou]+[aeiou][bdgklmnprt]").fullmatch
@@ -32,6 +35,7 @@ _ENDINGS = (
 
 def corrected(tree: Tree, senses: Senses) -> Tree:
     """The tree with the mistakes corrected that its own words show."""
+    tree = _with_headline_subjects(tree, senses)
     words = list(tree.words)
     for index in tree.top_down:
         if not tree.below[index]:
@@ -40,7 +44,11 @@ def corrected(tree: Tree, senses: Senses) -> Tree:
             words[index] = verb
         if lemma := _with_silent_e(words[index], senses):
             words[index] = words[index]._replace(lemma=lemma)
+        if words[index].pos == "VERB" and words[index].lemma in _PASTS:
+            words[index] = _as_past(tree, index, words[index])
         is_clause = tree.words[index].dep in _CLAUSES
+        if is_clause and (plan := _opposed_plan(tree, index)):
+            words[index] = words[index]._replace(dep="acl", head=plan)
         if is_clause and (noun := _antecedent(tree, index) or _place_before(tree, index, senses)):
             words[index] = words[index]._replace(dep="relcl", head=noun)
         if is_clause and _is_subject(tree, index - 1, index):
@@ -50,6 +58,47 @@ def corrected(tree: Tree, senses: Senses) -> Tree:
             for subject in tree.children(index, ("nsubj",)):
                 words[subject] = words[subject]._replace(dep="nsubjpass")
     return tree if words == list(tree.words) else Tree(tree.text, words)
+
+
+def is_opposed_plan(tree: Tree, noun: int) -> bool:
+    """Whether a noun is a plan that the subject of its verb is against: "foiled a plot"."""
+    word = tree.words[noun]
+    return word.dep == "dobj" and word.lemma in _PLANS and tree.words[word.head].lemma in _OPPOSING
+
+
+def _opposed_plan(tree: Tree, verb: int) -> int | None:
+    """The plan whose infinitive was taken for the purpose of opposing it."""
+    word, first = tree.words[verb], tree.first[verb]
+    noun = tree.child(word.head, "dobj")
+    if word.dep not in ("advcl", "xcomp") or tree.lower[first] != "to" or noun is None:
+        return None
+    follows = noun < first and "," not in tree.lower[noun:first]
+    return noun if follows and is_opposed_plan(tree, noun) else None
+
+
+def _with_headline_subjects(tree: Tree, senses: Senses) -> Tree:
+    """In "Acme to buy Bolt", a name that is no verb may have been taken for a command."""
+    words = list(tree.words)
+    for index, word in enumerate(tree.words):
+        if word.head != index or word.pos != "VERB" or tree.word_at(index + 1) != "to":
+            continue
+        to, verb = words[index + 1], words[index + 1].head
+        opens = tree.first[index] == index and word.text[0].isupper() and word.tag == "VB"
+        if not opens or to.dep != "aux" or words[verb].head != index or verb == index:
+            continue
+        if not senses.of_verb(word.lemma) and word.lemma not in _PASTS:
+            for child in tree.below[index]:
+                words[child] = words[child]._replace(head=verb)
+            words[verb] = words[verb]._replace(dep="ROOT")
+            words[index] = word._replace(pos="PROPN", tag="NNP", dep="nsubj", head=verb)
+    return tree if words == list(tree.words) else Tree(tree.text, words)
+
+
+def _as_past(tree: Tree, index: int, word: Word) -> Word:
+    """An irregular past form that was taken for a verb of its own."""
+    has_auxiliary = tree.child(index, "aux", "auxpass") is not None
+    tag = "VBN" if has_auxiliary or word.tag == "VBN" else "VBD"
+    return word._replace(lemma=_PASTS[word.lemma], tag=tag)
 
 
 def _with_silent_e(word: Word, senses: Senses) -> str | None:

@@ -31,7 +31,7 @@ _ANY_YEAR = range(2000, 2012)  # In these, each date falls on every weekday.
 _CENTURY_OF_POSIX = 2019  # Two digits then stand for a year from 1969 to 2068.
 
 MONTH = rf"(?:{word_pattern('values.months')}|{word_pattern('values.short_months')})\b\.?"
-_WEEKDAY = rf"(?:{word_pattern('values.weekdays')}|mon|tues?|wed|thur?s?|fri|sat|sun)\b\.?"
+_WEEKDAY = rf"(?:{word_pattern('values.weekdays')}|{word_pattern('values.short_weekdays')})\b\.?"
 _DAY, _YEAR = r"\d\d?(?:st|nd|rd|th)?", r"[12]\d{3}"
 _NAMED = (
     rf"(?:{MONTH} ?(?:the )?{_DAY}|{_DAY}(?: of |[ -])?{MONTH})(?:(?:, ?|[ -]){_YEAR}|[ -]'?\d\d)?"

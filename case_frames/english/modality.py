@@ -23,6 +23,7 @@ _DEFINITE = word_list("modality.definite")
 _FREE_CHOICE = word_list("modality.free_choice")
 _COPULAS = word_list("modality.copulas")
 _ACTUAL_IN_THE_PAST = word_list("modality.actual_in_the_past")
+_EFFECTS = word_list("modality.effects")
 _RELATIVES = word_list("grammar.relative_pronouns")
 
 _CLAUSES = "ccomp", "xcomp", "advcl", "acl", "relcl", "csubj", "csubjpass", "pcomp"
@@ -80,16 +81,7 @@ class _Link(NamedTuple):
 
 def factualities(tree: Tree, valency: Valency, predicates: Sequence[Predicate]) -> list[Factuality]:
     """One for each word."""
-    return _Propagation(_with_verbs(tree, predicates), valency, predicates).run()
-
-
-def _with_verbs(tree: Tree, predicates: Sequence[Predicate]) -> Tree:
-    """The tree in which each verb that has a frame is a verb, whatever the tagger took it for."""
-    words = list(tree.words)
-    for each in predicates:
-        if not each.nominal and not tree.is_verb(each.word) and words[each.word].dep != "amod":
-            words[each.word] = words[each.word]._replace(pos="VERB", lemma=each.lemma)
-    return tree if words == list(tree.words) else Tree(tree.text, words)
+    return _Propagation(tree, valency, predicates).run()
 
 
 class _Propagation:
@@ -390,6 +382,9 @@ class _Propagation:
         if not is_definite:
             is_argument = link.marker in ("subject", "object") and tree.is_verb(link.governor)
             return above if is_argument else above.positive()
+        has_acted = self.words[noun].dep == "nsubj" and self.tenses[link.governor] == "past"
+        if has_acted and above == _ACTUAL and self.words[link.governor].lemma in _EFFECTS:
+            return _ACTUAL
         if earlier := self.latest.get(self.events.get(noun, "")):
             return _ACTUAL if earlier.negative else earlier
         is_to_come = above.mood in ("planned", "conditional") and not self._is_plan(noun)

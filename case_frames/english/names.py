@@ -8,6 +8,7 @@ from case_frames.semantics.phrases import Evidence, Phrase
 from case_frames.semantics.senses import (
     ARTIFACT,
     DISTRICT,
+    GROUP,
     LOCATION,
     ORGANIZATION,
     PERSON,
@@ -37,6 +38,7 @@ _SURNAME_PARTICLES = word_list("names.surname_particles")
 _BETWEEN_NAMES = word_list("names.between_names")
 TAKE_OF = word_list("names.followed_by_of")
 RANKS = OFFICES | word_list("names.ranks")
+_GREETINGS = word_list("names.greetings")
 _PAIRS = word_list("names.pairs")
 
 Guess = tuple[tuple[str, ...], Evidence]  # Possible sorts, the likeliest first.
@@ -293,6 +295,8 @@ def describe_name(tree: Tree, first: int, last: int, senses: Senses) -> Phrase:
     if form or titled or (initialled and core[-1].isalpha()):
         name.senses = senses.known(ORGANIZATION if form else PERSON)
         name.evidence = Evidence.MARKED
+    elif _label(tree, name) == "NORP" and _greets_or_signs(tree, name, senses):
+        name.senses, name.evidence = senses.known(PERSON), Evidence.MARKED
     else:
         guess = _from_dictionary(tree, name, senses) or _from_recogniser(tree, name, senses)
         name.senses, name.evidence = guess
@@ -301,6 +305,20 @@ def describe_name(tree: Tree, first: int, last: int, senses: Senses) -> Phrase:
 
 def _label(tree: Tree, name: Phrase) -> str:
     return tree.words[name.last].entity or tree.words[name.first].entity
+
+
+def _greets_or_signs(tree: Tree, name: Phrase, senses: Senses) -> bool:
+    """Whether a name follows a greeting or has a line to itself, and is no word for a people."""
+    text = tree.lower[name.last]
+    known = senses.of_noun(text) + senses.of_noun(text.removesuffix("s"))
+    if name.first < name.last or senses.under(known, PERSON, GROUP, "language"):
+        return False
+    before = name.first - 1 - (tree.word_at(name.first - 1) == ",")
+    after = name.last + 1 + (tree.word_at(name.last + 1) in (",", ":", "!"))
+    ends_line = after == len(tree.words) or "\n" in tree.gap_before(after)
+    if tree.word_at(before) in _GREETINGS:
+        return ends_line or after > name.last + 1
+    return ends_line and (not name.first or "\n" in tree.gap_before(name.first))
 
 
 def _from_dictionary(tree: Tree, name: Phrase, senses: Senses) -> Guess | None:

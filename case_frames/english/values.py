@@ -22,8 +22,10 @@ _MONTH = rf"(?:{word_pattern('values.months')}|{word_pattern('values.short_month
 _WEEKDAY = rf"{word_pattern('values.weekdays')}\b"
 _DAY = r"\d\d?(?:st|nd|rd|th)?\b(?![:.,]\d)"
 _CAPITAL = "(?-i:(?=[A-Z]))"
+_SHORT_WEEKDAY = rf"{_CAPITAL}{word_pattern('values.short_weekdays')}\.?"  # Only before a date.
 _DATE = (
-    rf"(?:{_WEEKDAY},?\s{{1,2}})?(?:{_CAPITAL}{_MONTH}\.?\s{_DAY}|{_DAY} {_CAPITAL}{_MONTH})"
+    rf"(?:(?:{_WEEKDAY}|{_SHORT_WEEKDAY}),?\s{{1,2}})?"
+    rf"(?:{_CAPITAL}{_MONTH}\.?\s{_DAY}|{_DAY} {_CAPITAL}{_MONTH})"
     rf"(?:,?\s\d{{4}}\b)?|\d\d?-{_MONTH}-\d{{2,4}}|\d\d?/\d\d?/\d{{2,4}}|\d{{4}}-\d\d-\d\d|{_WEEKDAY}"
 )
 _WHEN = re.compile(rf"(?<![\w:.])(?:(?P<TIME>{_CLOCK})|(?P<DATE>{_DATE}))", re.IGNORECASE)

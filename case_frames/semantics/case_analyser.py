@@ -51,6 +51,8 @@ class CaseAnalyser:
         general = [self._best(layer, arguments) for layer in self._inherited(sorts)]
         roles = [(self._assign(readings, general, each), each.filler) for each in arguments]
         roles = [(fit or _by_default(predicate, filler), filler) for fit, filler in roles]
+        amounts = [filler for fit, filler in roles if fit and fit.role == "quant"]
+        roles += [(Fit(0, "quant"), value) for noun, value in predicate.figures if noun in amounts]
         return Assignment(sorts, [(fit, filler) for fit, filler in roles if fit])
 
     def _layers_of_sorts(self, sorts: tuple[str, ...]) -> list[Readings]:

@@ -72,6 +72,8 @@ class Predicate:
     passive: bool = False
     governed: Phrase | None = None  # A second object, unless its preposition gives it a role.
     places: tuple[Phrase, ...] = ()  # Places, unless their preposition gives them a role.
+    # The figures that arguments stand for: "$5" for the fee in "a fee of $5".
+    figures: tuple[tuple[Phrase, Phrase], ...] = ()
 
     def marked(self, marker: str) -> list[Phrase]:
         return [argument.filler for argument in self.arguments if argument.marker == marker]

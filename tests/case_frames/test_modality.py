@@ -41,6 +41,12 @@ The firm will buy:planned the mill that Ann built:actual.
 If the firm sells:conditional the mill, Ann will leave:conditional the town.
 Had the firm sold:conditional the mill, Ann would have left:conditional the town.
 Please send:required me the slides.
+I forgot:actual to sign:negated the lease.
+Acme to buy:planned Bolt for $5 million
+Police foiled:actual a plot to assassinate:negated the president.
+Dockers voted to strike:planned next month. The strike:actual against the airline has cost it $5.
+Dockers voted to strike:planned next month. The strike:planned against the airline will cost it $5.
+Acme plans to sell:planned Bolt. The sale:planned of Bolt surprised analysts.
 Ann asked whether the firm sold:asked the mill.
 The firm borrowed:actual money to buy:planned the mill.
 Nobody bought:negated the mill.
@@ -141,3 +147,8 @@ def test_rules(tmp_path, name, rules):
     Path(tmp_path / name).write_text(rules)
     found = ilp.extract(tmp_path / name, "Ann may have bought a mill. Bob bought a farm.")
     assert found.text.tolist() == ["farm"]
+
+
+def test_the_tense_is_that_of_the_corrected_verb():
+    [analysis] = analyse([Document("d", "I forgot to sign the lease.")])
+    assert (analysis.frames[0].predicate, analysis.frames[0].tense) == ("forget", "past")

@@ -141,3 +141,55 @@ def test_a_hyphenated_name_has_its_own_sort():
     names = {text[m.start : m.end]: m.sorts for m in analysis.mentions if m.kind == "name"}
     assert names == {"Omar al-Tessari": ("person",), "al-Tessa Front": ("militia",)}
     assert formula(analysis, analysis.frames[1]).startswith("plant(n1: 'al-Tessa Front':militia,")
+
+
+test_the_figure_of_a_sum_is_an_amount = check("""
+Halden will pay a break fee of $25 million. | pay | n1 Halden; quant break fee; quant $25 million
+Acme paid a $5 million fine. | pay | n1 Acme; quant $5 million; quant $5 million fine
+Acme paid a share of $5 million. | pay | n1 Acme; n2 share
+Acme paid the fees of 300 students. | pay | n1 Acme; quant fees
+War has cost it between 10 and 15 million euros. | cost | n1 War; n3 it; quant 15 million euros
+Acme paid between $10 million and $15 million. | pay | n1 Acme; quant $15 million
+It cost him his job. | cost | n1 It; n3 him; quant job
+""")
+
+test_whoever_opposes_a_plan_does_not_carry_it_out = check("""
+Police foiled a plot to assassinate the president. | assassinate | n2 president
+Police foiled a plot to assassinate the president. | foil | n1 Police; n2 plot
+Police foiled a plot by rebels to kill the king. | kill | n1 rebels; n2 king
+Acme dropped a plan to buy Bolt. | buy | n1 Acme; n2 Bolt
+""")
+
+test_a_mistagged_word_is_corrected = check("""
+I forgot the key. | forget | n1 I; n2 key
+Acme to buy Bolt for $5 million | buy | n1 Acme; n2 Bolt; quant $5 million
+Acme to buy Bolt for $5 million | acme | none
+Remember to buy milk | buy | n2 milk
+""")
+
+
+def entities(text):
+    """The sorts of each mention, and the text of its entity's main mention."""
+    [analysis] = analyse([Document("d", text)])
+    texts = [text[mention.start : mention.end] for mention in analysis.mentions]
+    pairs = zip(texts, analysis.mentions, strict=True)
+    return {own: (mention.sorts, texts[mention.entity]) for own, mention in pairs}
+
+
+@pytest.mark.parametrize(
+    "body", ["Maria,\n\nI sent the contract.\n", "I sent the contract.\n\nThanks,\nMaria\n"]
+)
+def test_the_name_in_a_greeting_or_a_signature_is_a_person(body):
+    found = entities(f"From: Maria Okafor\n\n{body}")
+    assert found["Maria"] == (("person",), "Maria Okafor")
+
+
+def test_a_people_that_is_greeted_is_no_person():
+    found = entities("Americans,\n\nWe sent the contract.\n")
+    assert found["Americans"][0] != ("person",)
+
+
+def test_a_short_weekday_is_part_of_the_date_after_it():
+    found = entities("On Tue, 14 Mar 2023, Maria Okafor wrote:")
+    assert found["Tue, 14 Mar 2023"][0] == ("date",)
+    assert "Tue" not in found
