@@ -25,14 +25,13 @@ from ilp.learners.whisk import whisk
 from ilp.learners.wien import wien
 from ilp.learners.winnow import WINNOW, Tagging, check_no_rule_options, check_tagging, winnow
 from ilp.models.clausal.application import INFERENCES
-from ilp.models.dial.model import is_dial, parse_pattern_model
+from ilp.models.dial.model import parse_pattern_model
 from ilp.models.features.modes import LEVELS, ModeBias
 from ilp.models.load_model import sealed_model
 from ilp.models.model import Model
 from ilp.models.outside_annotations import Tagged, annotated_facts, training_labels
 from ilp.models.rule_set import DEFAULT_TEMPLATE
 from ilp.patterns import RuleBase
-from ilp.patterns.syntax.imports import pipeline_comment
 from prolog.errors import SortalError, check_choice, warn
 from prolog.support.files import FilePath, read_text, with_encoding
 from prolog.terms import Clause, compound
@@ -131,9 +130,7 @@ def learn(
             clauses=clauses,
         )
         text = method(training)
-    if is_dial(text, "<model>"):
-        text += f"\n{pipeline_comment(label_to_record(knowledge.pipeline))}\n"
-    return sealed_model(text, "<model>")
+    return sealed_model(text, "<model>", label_to_record(knowledge.pipeline))
 
 
 def _check_clauses(clauses: int | None, learner: str) -> None:

@@ -9,11 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from case_frames.pipelines import label_to_record, same_pipeline
-from ilp.models.clausal.writer import pipeline_facts
-from ilp.models.dial.model import PatternModel
 from ilp.models.load_model import check_same_language, load_model, parse_any_model
 from ilp.models.model import Model
-from ilp.patterns.syntax.imports import pipeline_comment
 from prolog.errors import SortalError, suggestion, warn
 from prolog.support.files import FilePath, read_text
 from prolog.support.output_files import write_edited
@@ -50,8 +47,7 @@ def addition(model: Model, names: list[str], text: str, file: str) -> tuple[str,
     check_same_language(model, text, file)
     blocks, added = copier(labels, text, file)
     if added and not text.strip() and not same_pipeline(model.knowledge.pipeline, ""):
-        record = pipeline_comment if model.suffix == PatternModel.suffix else pipeline_facts
-        blocks.append(record(model.knowledge.pipeline))
+        blocks.append(model.pipeline_record())
     gap = "\n" * (2 - text.endswith("\n")) if text else ""
     return (gap + "\n\n".join(blocks) + "\n" if added else ""), added
 

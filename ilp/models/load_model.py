@@ -12,6 +12,7 @@ from ilp.models.clausal.model import RuleModel, parse_model
 from ilp.models.dial.model import PatternModel, is_dial, parse_pattern_model
 from ilp.models.model import Model
 from ilp.models.tagger import TaggerModel
+from ilp.patterns.syntax.imports import pipeline_comment
 from ilp.tagging import Tagger
 from ilp.tagging.storage import is_tagger
 from prolog.errors import SortalError
@@ -45,8 +46,13 @@ def note_model_read(model: Model) -> None:
     model.prolog_files()
 
 
-def sealed_model(text: str, file: str) -> Model:
-    """Parse a newly learned model, and add the digest by which later edits are detected."""
+def sealed_model(text: str, file: str, pipeline: str = "") -> Model:
+    """Parse a newly learned model, and add the digest by which later edits are detected.
+
+    DIAL rules get the label of the `pipeline` here. The other kinds are written with it.
+    """
+    if pipeline and is_dial(text, file):
+        text += f"\n{pipeline_comment(pipeline)}\n"
     return parse_any_model(sealed_rules(text, file, MODEL), file)
 
 

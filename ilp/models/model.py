@@ -246,6 +246,10 @@ class Model(ABC):
         """The model after more learning: by `train` if it is a tagger, and else by `add_rules`."""
         return add_rules()
 
+    def pipeline_record(self) -> str:
+        """Text that records its pipeline in another file of its language."""
+        return ""
+
     def rule_copier(self) -> RuleCopier:
         """A function that writes chosen rules, and all that they need, for another file."""
         raise SortalError("this model has no rules to take", self.file)

@@ -12,7 +12,7 @@ from ilp.models.clausal.application import Application, add_rules
 from ilp.models.clausal.explanation import ClauseExplainer, RuleExplainer, record_reasons
 from ilp.models.clausal.reader import parse_rule_set
 from ilp.models.clausal.take import prolog_addition
-from ilp.models.clausal.writer import format_rule
+from ilp.models.clausal.writer import format_rule, pipeline_facts
 from ilp.models.features.candidates import Classes, fitting
 from ilp.models.model import Editor, Labels, Model, RuleCopier, RuleRow
 from ilp.models.reasons import Question, Reason
@@ -119,6 +119,9 @@ class RuleModel(RuleSet, Model):
         self, clauses: Callable[[RuleSet], Editor], patterns: Callable[[RuleBase], Editor]
     ) -> Editor:
         return clauses(self)
+
+    def pipeline_record(self) -> str:
+        return pipeline_facts(self.knowledge.pipeline)
 
     def rule_copier(self) -> RuleCopier:
         return partial(prolog_addition, self)

@@ -45,6 +45,7 @@ from ilp.patterns import (
 )
 from ilp.patterns.run.export import program
 from ilp.patterns.run.results import rewritten, run_actions
+from ilp.patterns.syntax.imports import pipeline_comment
 from ilp.tasks.program import PrologProgram
 from prolog.errors import SortalError
 from prolog.interning import Tables
@@ -179,6 +180,9 @@ class PatternModel(Model):
         self, clauses: Callable[[RuleSet], Editor], patterns: Callable[[RuleBase], Editor]
     ) -> Editor:
         return patterns(self.base)
+
+    def pipeline_record(self) -> str:
+        return pipeline_comment(self.knowledge.pipeline)
 
     def rule_copier(self) -> RuleCopier:
         return partial(dial_addition, self.base)
