@@ -55,12 +55,14 @@ def main() -> None:
         runs = [[measured(file) for file in files.values()] for _ in range(RUNS)]
         sizes = [file.stat().st_size for file in files.values()]
     print(f"{len(documents)} documents, {sum(len(each.text) for each in documents):,} characters\n")
-    print("| File | MB | Times smaller | Load, s | Times faster | Goals, s | Same answers |")
+    print("| File | MB | Times smaller | Load, s | Times faster | Goals, s | As the full file |")
     print("|---|---:|---:|---:|---:|---:|---|")
     times = [[min(run[at][part] for run in runs) for part in (0, 1)] for at in range(len(files))]
     for name, size, (load, goals), (*_, digest) in zip(files, sizes, times, runs[0], strict=True):
         cells = f"{size / 1e6:.1f} | {sizes[0] / size:.1f} | {load:.2f} | {times[0][0] / load:.1f}"
-        print(f"| {name} | {cells} | {goals:.2f} | {'yes' if digest == runs[0][0][2] else 'no'} |")
+        # The plain facts have each document's own sorts, and not those of the collection's vote.
+        same = "" if name == "Plain facts" else "yes" if digest == runs[0][1][2] else "no"
+        print(f"| {name} | {cells} | {goals:.2f} | {same} |")
 
 
 if __name__ == "__main__":
